@@ -1,0 +1,20 @@
+import type { NodeId, QueryNode } from "../../proto/task.ts";
+
+/** One query's work on all nodes. A node is contacted when it is first used. */
+export interface ClusterQuery {
+  on(node: NodeId): QueryNode;
+  /** Stops whatever still runs, and frees the query's scratch space everywhere. */
+  close(): Promise<void>;
+}
+
+/** The coordinator's view of the segments and of its own engine. */
+export interface Cluster {
+  /** The number of segments that a new table is placed on. */
+  readonly segments: number;
+  /** `id` is unique among open queries. When `signal` aborts, all of the query's calls reject with its reason. */
+  open(id: string, signal: AbortSignal): ClusterQuery;
+  /** The stripes and delete sets that a segment holds. */
+  listFiles(segment: NodeId): Promise<readonly Readonly<{ file: string; bytes: number }>[]>;
+  removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
+  describe(): readonly Readonly<{ segment: NodeId; host: string; port: number; dataDirectory: string; up: boolean }>[];
+}

@@ -1,0 +1,39 @@
+export type Row = readonly (string | null)[];
+
+export type Field = Readonly<{
+  name: string;
+  tableOid: number;
+  attnum: number;
+  typeOid: number;
+  typeSize: number;
+  typmod: number;
+}>;
+
+export type HostResult = Readonly<{ fields: readonly Field[]; rows: readonly Row[]; tag: string }>;
+
+/** Text, NULL, or a list that is sent as an array literal. */
+export type HostValue = string | number | boolean | null | readonly (string | number | null)[];
+
+export type Analysis = Readonly<{
+  /** The rewritten query trees, in `pg_node_tree` text. */
+  tree: string;
+  parameterTypes: readonly number[];
+  /** Absent when the statement returns no rows. */
+  fields?: readonly Field[];
+}>;
+
+/**
+ * A session's backend in the host, inside the session's transaction. Calls made without waiting for each other are
+ * pipelined in order. Errors are `SqlError`s, and notices go to the client.
+ */
+export interface Host {
+  /** Runs as the session's current role, under its settings and `search_path`. */
+  query(sql: string, parameters?: readonly HostValue[]): Promise<HostResult>;
+  /**
+   * Runs as the host's superuser, with `search_path` set to `pg_catalog` and canonical output settings. Parameters
+   * arrive as text: write `$1::oid`. The statement must never run a user's code.
+   */
+  trusted(sql: string, parameters?: readonly HostValue[]): Promise<readonly Row[]>;
+  /** Binds and rewrites one statement without running it. Its locks last until the transaction ends. */
+  analyze(sql: string, parameterTypes?: readonly number[]): Promise<Analysis>;
+}

@@ -1,0 +1,162 @@
+import type { AggregateCall, Column, Computed, Scalar, SortKey, WindowCall } from "./scalar.ts";
+import type { Table } from "./table.ts";
+
+/** Semi and anti joins return left columns only. A mark join adds `mark`: whether a right row matched, never NULL. */
+export type JoinType = "inner" | "left" | "right" | "full" | "semi" | "anti" | "mark";
+
+/** Rows from outside the cluster, COPY's too. Only `coordinator/foreign/` understands `source`. */
+export type ForeignRows = Readonly<{
+  /** The operator's line in EXPLAIN, such as `Foreign Scan on sales`. */
+  label: string;
+  runsOn: "coordinator" | "oneSegment" | "allSegments";
+  source: unknown;
+}>;
+
+/** Operators that mean the same before and after optimization. */
+export type CommonOperator = Readonly<
+  | {
+      kind: "scan";
+      table: Table;
+      alias: string;
+      columns: readonly Readonly<{ column: Column; attnum: number }>[];
+      /** The leaf partitions that may hold matching rows; absent means all. */
+      partitions?: readonly number[];
+      sample?: Readonly<{ percent: number; seed?: number }>;
+    }
+  | {
+      kind: "foreignScan";
+      foreign: ForeignRows;
+      columns: readonly Readonly<{ column: Column; attnum: number }>[];
+      rows: number;
+    }
+  /** No rows is an empty relation, and one row of no columns a query without FROM. */
+  | { kind: "values"; columns: readonly Column[]; rows: readonly (readonly Scalar[])[] }
+  | { kind: "filter"; conditions: readonly Scalar[] }
+  /** Returns the input columns in `keep`, then the computed ones, which read only the input. */
+  | { kind: "project"; keep: readonly Column[]; computed: readonly Computed[] }
+  /** Repeats each input row beside the results of set-returning calls, which advance in step. */
+  | { kind: "expand"; calls: readonly Computed[]; ordinality?: Column }
+  /** Returns the keys, the calls and the grouping columns. With no keys and no sets, always one row. */
+  | {
+      kind: "aggregate";
+      phase: "single" | "partial" | "final";
+      keys: readonly Column[];
+      calls: readonly AggregateCall[];
+      /** Grouping sets. A key that a set omits is NULL in that set's rows, under the same id. */
+      sets?: readonly (readonly Column[])[];
+      /** Columns that hold `GROUPING(of)`. */
+      groupings?: readonly Readonly<{ column: Column; of: readonly Column[] }>[];
+    }
+  | { kind: "window"; partition: readonly Column[]; order: readonly SortKey[]; calls: readonly WindowCall[] }
+  /** `inputColumns[i][j]` of input `i` becomes `columns[j]`. Other set operations are built from joins and groups. */
+  | { kind: "unionAll"; columns: readonly Column[]; inputColumns: readonly (readonly Column[])[] }
+  | { kind: "limit"; phase: "single" | "partial" | "final"; order: readonly SortKey[]; count?: number; offset: number }
+  /** Inputs: the definition, which returns `columns`, then the body. */
+  | { kind: "with"; cte: number; name: string; columns: readonly Column[]; materialized: "always" | "never" | "byCost" }
+  /** Reads a `with`, or inside a `recursiveUnion` its last step. `source` is a column of that operator's `columns`. */
+  | { kind: "cteScan"; cte: number; name: string; columns: readonly Readonly<{ column: Column; source: Column }>[] }
+  /** Inputs: the first rows, then the step. */
+  | {
+      kind: "recursiveUnion";
+      cte: number;
+      all: boolean;
+      columns: readonly Column[];
+      inputColumns: readonly (readonly Column[])[];
+    }
+  /** Passes its input on, and fails with `error` (a `raise`) on a row where `violated` is true. Nothing moves below it. */
+  | { kind: "assert"; checks: readonly Readonly<{ violated: Scalar; error: Scalar }>[] }
+  /** Passes its input on. Only leakproof conditions may move below it. */
+  | { kind: "securityBarrier" }
+  /**
+   * PostgreSQL SQL that the host runs, so always on the coordinator. A `source` has no input. `perRow` adds `columns`
+   * to each input row, `lateral` does so any number of times, and `whole` returns only `columns`. Only
+   * `coordinator/fallback/` knows how `sql` names `arguments`.
+   */
+  | {
+      kind: "host";
+      mode: "source" | "perRow" | "lateral" | "whole";
+      sql: string;
+      arguments: readonly Column[];
+      columns: readonly Column[];
+      volatile: boolean;
+      /** Why the segments cannot do it, for EXPLAIN. */
+      reason: string;
+      rows?: number;
+    }
+  /**
+   * Writes return no rows, and those that are `counted` add up to the command tag's count. `values` follows
+   * `table.columns`. `partition` (bigint) holds the oid of each row's leaf partition.
+   */
+  | { kind: "insert"; table: Table; values: readonly Column[]; partition?: Column; counted: boolean }
+  | { kind: "delete"; table: Table; segment: Column; stripe: Column; row: Column; counted: boolean }
+  | { kind: "foreignInsert"; foreign: ForeignRows; values: readonly Column[]; hashedBy: readonly Column[] }
+  /** Runs every input to its end and returns the last one's rows. All see the statement's snapshot. */
+  | { kind: "sequence" }
+>;
+
+export type LogicalOperator =
+  | CommonOperator
+  /** The right input of a `lateral` join names columns of the left. None is left after normalization. */
+  | Readonly<{ kind: "join"; type: JoinType; on: readonly Scalar[]; mark?: Column; lateral?: boolean }>;
+
+export type Relation = LogicalOperator & Readonly<{ inputs: readonly Relation[] }>;
+
+/** What the optimizer is asked for. Parameters are constants by now. */
+export type Query = Readonly<{
+  root: Relation;
+  /** A column may appear twice, and `order` may name columns that are not returned. */
+  output: readonly Column[];
+  order: readonly SortKey[];
+  /** The first column or CTE id that the query does not use. */
+  nextId: number;
+}>;
+
+/** The columns that an operator returns, given those of its inputs. */
+export function outputColumns(operator: LogicalOperator, inputs: readonly (readonly Column[])[]): readonly Column[] {
+  const columnsOf = (items: readonly { column: Column }[] = []): Column[] => items.map((item) => item.column);
+  switch (operator.kind) {
+    case "scan":
+    case "foreignScan":
+    case "cteScan":
+      return columnsOf(operator.columns);
+    case "values":
+    case "unionAll":
+    case "recursiveUnion":
+      return operator.columns;
+    case "filter":
+    case "limit":
+    case "assert":
+    case "securityBarrier":
+      return inputs[0];
+    case "project":
+      return [...operator.keep, ...columnsOf(operator.computed)];
+    case "expand":
+      return [...inputs[0], ...columnsOf(operator.calls), ...(operator.ordinality ? [operator.ordinality] : [])];
+    case "aggregate":
+      return [...operator.keys, ...columnsOf(operator.calls), ...columnsOf(operator.groupings)];
+    case "window":
+      return [...inputs[0], ...columnsOf(operator.calls)];
+    case "with":
+    case "sequence":
+      return inputs[inputs.length - 1];
+    case "host":
+      return operator.mode === "perRow" || operator.mode === "lateral"
+        ? [...inputs[0], ...operator.columns]
+        : operator.columns;
+    case "insert":
+    case "delete":
+    case "foreignInsert":
+      return [];
+    case "join":
+      if (operator.mark) return [...inputs[0], operator.mark];
+      return operator.type === "semi" || operator.type === "anti" ? inputs[0] : [...inputs[0], ...inputs[1]];
+  }
+}
+
+const knownOutputs = new WeakMap<Relation, readonly Column[]>();
+
+export function outputOf(relation: Relation): readonly Column[] {
+  const output = knownOutputs.get(relation) ?? outputColumns(relation, relation.inputs.map(outputOf));
+  knownOutputs.set(relation, output);
+  return output;
+}

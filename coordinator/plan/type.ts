@@ -1,0 +1,64 @@
+/** How segments treat a value. An `opaque` value is kept as its canonical text, and only the host computes with it. */
+export type TypeKind =
+  | "bool"
+  | "int2"
+  | "int4"
+  | "int8"
+  | "float4"
+  | "float8"
+  | "numeric"
+  | "text"
+  | "varchar"
+  | "bpchar"
+  | "bytea"
+  | "uuid"
+  | "json"
+  | "jsonb"
+  | "date"
+  | "time"
+  | "timestamp"
+  | "timestamptz"
+  | "interval"
+  | "enum"
+  | "array"
+  | "opaque";
+
+/** A PostgreSQL type. A domain appears as its base type. */
+export type PgType = Readonly<{
+  kind: TypeKind;
+  oid: number;
+  typmod: number;
+  /** Spelled for a cast on the host under any `search_path`, without the typmod. */
+  sqlName: string;
+  element?: PgType;
+  /** An enum's labels, in their order. */
+  labels?: readonly string[];
+  /** The quoted name of a collation that does not order by bytes. */
+  collation?: string;
+}>;
+
+function builtIn(kind: TypeKind, oid: number): PgType {
+  return { kind, oid, typmod: -1, sqlName: `pg_catalog.${kind}` };
+}
+
+export const TYPES = {
+  bool: builtIn("bool", 16),
+  bytea: builtIn("bytea", 17),
+  int8: builtIn("int8", 20),
+  int2: builtIn("int2", 21),
+  int4: builtIn("int4", 23),
+  text: builtIn("text", 25),
+  json: builtIn("json", 114),
+  float4: builtIn("float4", 700),
+  float8: builtIn("float8", 701),
+  bpchar: builtIn("bpchar", 1042),
+  varchar: builtIn("varchar", 1043),
+  date: builtIn("date", 1082),
+  time: builtIn("time", 1083),
+  timestamp: builtIn("timestamp", 1114),
+  timestamptz: builtIn("timestamptz", 1184),
+  interval: builtIn("interval", 1186),
+  numeric: builtIn("numeric", 1700),
+  uuid: builtIn("uuid", 2950),
+  jsonb: builtIn("jsonb", 3802),
+} as const;

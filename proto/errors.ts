@@ -1,0 +1,210 @@
+/** The optional fields of a PostgreSQL error or notice. `position` is 1-based and counts characters. */
+export type ErrorFields = Readonly<{
+  detail?: string;
+  hint?: string;
+  position?: number;
+  internalPosition?: number;
+  internalQuery?: string;
+  context?: string;
+  schema?: string;
+  table?: string;
+  column?: string;
+  dataType?: string;
+  constraint?: string;
+}>;
+
+/** An error as plain data, for gRPC and for generated SQL. */
+export type ErrorData = ErrorFields & Readonly<{ code: string; message: string }>;
+
+/** An error that a client sees with its SQLSTATE and fields intact. */
+export class SqlError extends Error {
+  readonly code: string;
+  readonly fields: ErrorFields;
+
+  constructor(code: string, message: string, fields: ErrorFields = {}) {
+    super(message);
+    this.code = code;
+    this.fields = fields;
+  }
+
+  static fromData({ code, message, ...fields }: ErrorData): SqlError {
+    return new SqlError(code, message, fields);
+  }
+
+  toData(): ErrorData {
+    return { ...this.fields, code: this.code, message: this.message };
+  }
+}
+
+/** The refusal of a feature that Damson does not have. */
+export function unsupported(feature: string, fields?: ErrorFields): SqlError {
+  return new SqlError(SQLSTATE.featureNotSupported, `${feature} is not supported`, fields);
+}
+
+export function toSqlError(error: unknown): SqlError {
+  if (error instanceof SqlError) return error;
+  const internal = new SqlError(SQLSTATE.internalError, error instanceof Error ? error.message : String(error));
+  internal.cause = error;
+  return internal;
+}
+
+/** Generated SQL raises an error of its own choice as `error(RAISED_ERROR_PREFIX || <ErrorData as JSON>)`. */
+export const RAISED_ERROR_PREFIX = "damson raised ";
+
+export const SQLSTATE = {
+  connectionException: "08000",
+  connectionDoesNotExist: "08003",
+  connectionFailure: "08006",
+  transactionResolutionUnknown: "08007",
+  protocolViolation: "08P01",
+  featureNotSupported: "0A000",
+  cardinalityViolation: "21000",
+  dataException: "22000",
+  arraySubscriptError: "2202E",
+  characterNotInRepertoire: "22021",
+  datetimeFieldOverflow: "22008",
+  divisionByZero: "22012",
+  intervalFieldOverflow: "22015",
+  invalidArgumentForLogarithm: "2201E",
+  invalidArgumentForNtileFunction: "22014",
+  invalidArgumentForNthValueFunction: "22016",
+  invalidArgumentForPowerFunction: "2201F",
+  invalidArgumentForWidthBucketFunction: "2201G",
+  invalidDatetimeFormat: "22007",
+  invalidEscapeSequence: "22025",
+  nonstandardUseOfEscapeCharacter: "22P06",
+  invalidParameterValue: "22023",
+  invalidPrecedingOrFollowingSize: "22013",
+  invalidRegularExpression: "2201B",
+  invalidRowCountInLimitClause: "2201W",
+  invalidRowCountInResultOffsetClause: "2201X",
+  invalidTablesampleArgument: "2202H",
+  invalidTablesampleRepeat: "2202G",
+  invalidTimeZoneDisplacementValue: "22009",
+  invalidUseOfEscapeCharacter: "2200C",
+  nullValueNotAllowed: "22004",
+  numericValueOutOfRange: "22003",
+  sequenceGeneratorLimitExceeded: "2200H",
+  stringDataRightTruncation: "22001",
+  substringError: "22011",
+  floatingPointException: "22P01",
+  invalidTextRepresentation: "22P02",
+  invalidBinaryRepresentation: "22P03",
+  badCopyFileFormat: "22P04",
+  untranslatableCharacter: "22P05",
+  invalidJsonText: "22032",
+  tooManyJsonArrayElements: "2203D",
+  integrityConstraintViolation: "23000",
+  restrictViolation: "23001",
+  notNullViolation: "23502",
+  foreignKeyViolation: "23503",
+  uniqueViolation: "23505",
+  checkViolation: "23514",
+  exclusionViolation: "23P01",
+  invalidCursorState: "24000",
+  invalidTransactionState: "25000",
+  activeSqlTransaction: "25001",
+  readOnlySqlTransaction: "25006",
+  schemaAndDataStatementMixingNotSupported: "25007",
+  noActiveSqlTransaction: "25P01",
+  inFailedSqlTransaction: "25P02",
+  idleInTransactionSessionTimeout: "25P03",
+  transactionTimeout: "25P04",
+  invalidSqlStatementName: "26000",
+  invalidAuthorizationSpecification: "28000",
+  invalidPassword: "28P01",
+  dependentPrivilegeDescriptorsStillExist: "2B000",
+  dependentObjectsStillExist: "2BP01",
+  invalidTransactionTermination: "2D000",
+  functionExecutedNoReturnStatement: "2F005",
+  invalidCursorName: "34000",
+  externalRoutineException: "38000",
+  invalidCatalogName: "3D000",
+  invalidSchemaName: "3F000",
+  transactionRollback: "40000",
+  transactionIntegrityConstraintViolation: "40002",
+  serializationFailure: "40001",
+  statementCompletionUnknown: "40003",
+  deadlockDetected: "40P01",
+  syntaxErrorOrAccessRuleViolation: "42000",
+  syntaxError: "42601",
+  insufficientPrivilege: "42501",
+  cannotCoerce: "42846",
+  groupingError: "42803",
+  windowingError: "42P20",
+  invalidRecursion: "42P19",
+  invalidForeignKey: "42830",
+  invalidName: "42602",
+  nameTooLong: "42622",
+  reservedName: "42939",
+  datatypeMismatch: "42804",
+  indeterminateDatatype: "42P18",
+  collationMismatch: "42P21",
+  indeterminateCollation: "42P22",
+  wrongObjectType: "42809",
+  generatedAlways: "428C9",
+  undefinedColumn: "42703",
+  undefinedFunction: "42883",
+  undefinedTable: "42P01",
+  undefinedParameter: "42P02",
+  undefinedObject: "42704",
+  duplicateColumn: "42701",
+  duplicateCursor: "42P03",
+  duplicateDatabase: "42P04",
+  duplicateFunction: "42723",
+  duplicatePreparedStatement: "42P05",
+  duplicateSchema: "42P06",
+  duplicateTable: "42P07",
+  duplicateAlias: "42712",
+  duplicateObject: "42710",
+  ambiguousColumn: "42702",
+  ambiguousFunction: "42725",
+  ambiguousParameter: "42P08",
+  ambiguousAlias: "42P09",
+  invalidColumnReference: "42P10",
+  invalidColumnDefinition: "42611",
+  invalidCursorDefinition: "42P11",
+  invalidDatabaseDefinition: "42P12",
+  invalidFunctionDefinition: "42P13",
+  invalidPreparedStatementDefinition: "42P14",
+  invalidSchemaDefinition: "42P15",
+  invalidTableDefinition: "42P16",
+  invalidObjectDefinition: "42P17",
+  withCheckOptionViolation: "44000",
+  insufficientResources: "53000",
+  diskFull: "53100",
+  outOfMemory: "53200",
+  tooManyConnections: "53300",
+  configurationLimitExceeded: "53400",
+  programLimitExceeded: "54000",
+  statementTooComplex: "54001",
+  tooManyColumns: "54011",
+  tooManyArguments: "54023",
+  objectNotInPrerequisiteState: "55000",
+  objectInUse: "55006",
+  cantChangeRuntimeParam: "55P02",
+  lockNotAvailable: "55P03",
+  unsafeNewEnumValueUsage: "55P04",
+  operatorIntervention: "57000",
+  queryCanceled: "57014",
+  adminShutdown: "57P01",
+  crashShutdown: "57P02",
+  cannotConnectNow: "57P03",
+  databaseDropped: "57P04",
+  idleSessionTimeout: "57P05",
+  systemError: "58000",
+  ioError: "58030",
+  undefinedFile: "58P01",
+  duplicateFile: "58P02",
+  fileNameTooLong: "58P03",
+  fdwError: "HV000",
+  fdwInvalidOptionName: "HV00D",
+  plpgsqlError: "P0000",
+  raiseException: "P0001",
+  noDataFound: "P0002",
+  tooManyRows: "P0003",
+  assertFailure: "P0004",
+  internalError: "XX000",
+  dataCorrupted: "XX001",
+  indexCorrupted: "XX002",
+} as const;

@@ -1,0 +1,95 @@
+/** A logical segment, or `COORDINATOR`. */
+export type NodeId = number;
+export const COORDINATOR: NodeId = -1;
+
+/** A column of a relation in DuckDB. `type` is DuckDB's spelling. */
+export type EngineColumn = Readonly<{ name: string; type: string }>;
+
+/** One SQL statement for one node. It starts once its inputs are complete. */
+export type Task = Readonly<{
+  slice: number;
+  /** The relations that `sql` reads, by name. The engine binds each as an inlined CTE around `sql`. */
+  inputs: Readonly<Record<string, Source>>;
+  sql: string;
+  /** What `sql` returns, apart from a sink's routing columns. */
+  columns: readonly EngineColumn[];
+  sink: Sink;
+  timeZone: string;
+  profile: boolean;
+}>;
+
+export type Source = Readonly<
+  | { kind: "stripes"; columns: readonly EngineColumn[]; stripes: readonly StripeRead[] }
+  /** Every frame that this node holds under the name: none at all is an empty relation. */
+  | { kind: "spool"; spool: string; columns: readonly EngineColumn[] }
+  | { kind: "query"; sql: string }
+  /** Rows from outside the cluster, COPY's too. `engine/foreign/` alone understands `scan`. */
+  | { kind: "foreign"; columns: readonly EngineColumn[]; scan: unknown }
+>;
+
+export type StripeRead = Readonly<{
+  file: string;
+  /** For each of the source's columns, an expression over the stripe's columns (`a1`, `a2`, ... and `rowid`). */
+  values: readonly string[];
+  rows: number;
+  deleteSets: readonly (StoredFile & Readonly<{ rows: number }>)[];
+}>;
+
+/** The column of a task's rows that names the node each row goes to. */
+export const TARGET_COLUMN = "target";
+/** The column (bigint) that divides a task's rows among the files of a `stripes` or `deleteSets` sink. */
+export const GROUP_COLUMN = "file_group";
+
+export type Sink = Readonly<
+  /**
+   * Frames, added to the spool on each target; the task ends once all have arrived. A routed row goes to the node in
+   * its `TARGET_COLUMN`, any other to every target.
+   */
+  | { kind: "spool"; spool: string; targets: readonly NodeId[]; routed: boolean }
+  /** One BLOB column, concatenated in the statement's order into a file of this node's scratch space. */
+  | { kind: "bytes"; file: string }
+  /** A few rows, returned in the result with each value cast to text. */
+  | { kind: "rows" }
+  /** Durable stripes, also copied to `copyTo`: none for no rows, and one for each `GROUP_COLUMN` when `grouped`. */
+  | { kind: "stripes"; filePrefix: string; grouped: boolean; orderBy?: string; copyTo: readonly NodeId[] }
+  /** Durable sets of the row ids in the one column: a file for each `GROUP_COLUMN`, which holds a stripe's id. */
+  | { kind: "deleteSets"; filePrefix: string; copyTo: readonly NodeId[] }
+>;
+
+export type StoredFile = Readonly<{ file: string; bytes: number; checksum: string }>;
+
+export type WrittenFile = StoredFile &
+  Readonly<{
+    rows: number;
+    group?: number;
+    /** A stripe's minimum and maximum as DuckDB prints them, by column name, for types that compare cheaply. */
+    ranges?: Readonly<Record<string, readonly [string, string]>>;
+  }>;
+
+/** One operator of DuckDB's profile. */
+export type OperatorProfile = Readonly<{
+  name: string;
+  rows: number;
+  milliseconds: number;
+  details: Readonly<Record<string, unknown>>;
+  children: readonly OperatorProfile[];
+}>;
+
+export type TaskResult = Readonly<{
+  rowCount: number;
+  milliseconds: number;
+  /** The size of the frames that left this node. */
+  bytesSent: number;
+  rows?: readonly (readonly (string | null)[])[];
+  files?: readonly WrittenFile[];
+  profile?: OperatorProfile;
+}>;
+
+/** One query's presence on one node, in this process or behind gRPC. */
+export interface QueryNode {
+  run(task: Task): Promise<TaskResult>;
+  /** Streams a scratch file with backpressure, following it while a `bytes` task that was started earlier writes it. */
+  readFile(file: string): AsyncIterable<Buffer>;
+  /** Stores a scratch file for the rest of the query, and returns its path on the node for use in SQL. */
+  writeFile(file: string, content: Buffer): Promise<string>;
+}
