@@ -54,7 +54,12 @@ export type Sink = Readonly<
   | { kind: "stripes"; filePrefix: string; grouped: boolean; orderBy?: string; copyTo: readonly NodeId[] }
   /** Durable sets of the row ids in the one column: a file for each `GROUP_COLUMN`, which holds a stripe's id. */
   | { kind: "deleteSets"; filePrefix: string; copyTo: readonly NodeId[] }
+  /** Rows that leave the cluster. `engine/foreign/` alone understands `write`. */
+  | { kind: "foreign"; write: unknown }
 >;
+
+/** A running task's question to the coordinator, or the answer. `data` must survive JSON. */
+export type Message = Readonly<{ data: unknown; payload?: Buffer }>;
 
 export type StoredFile = Readonly<{ file: string; bytes: number; checksum: string }>;
 
@@ -83,6 +88,8 @@ export type TaskResult = Readonly<{
   rows?: readonly (readonly (string | null)[])[];
   files?: readonly WrittenFile[];
   profile?: OperatorProfile;
+  /** What sources and sinks reported through `TaskContext.report`. */
+  reports?: Readonly<Record<string, unknown>>;
 }>;
 
 /** One query's presence on one node, in this process or behind gRPC. */

@@ -1,8 +1,10 @@
-import type { NodeId, QueryNode } from "../../proto/task.ts";
+import type { Message, NodeId, QueryNode } from "../../proto/task.ts";
 
 /** One query's work on all nodes. A node is contacted when it is first used. */
 export interface ClusterQuery {
   on(node: NodeId): QueryNode;
+  /** Answers the questions that this query's tasks ask under `topic`. An error fails the task that asked. */
+  answer(topic: string, handler: (question: Message, from: NodeId) => Promise<Message>): void;
   /** Stops whatever still runs, and frees the query's scratch space everywhere. */
   close(): Promise<void>;
 }

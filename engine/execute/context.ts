@@ -1,0 +1,33 @@
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import type { Message, NodeId } from "../../proto/task.ts";
+
+/** A DuckDB connection whose statements stop when the query ends, and fail with a `SqlError`. */
+export interface Connection {
+  /** Runs one or more statements, and returns the last one's rows. 64-bit integers arrive as strings. */
+  run(sql: string): Promise<unknown[][]>;
+}
+
+/** What the engine lends to a source or a sink for the length of one task. */
+export interface TaskContext {
+  readonly node: NodeId;
+  readonly threads: number;
+  /** Aborts when the query ends. */
+  readonly signal: AbortSignal;
+  readonly log: Logger;
+  readonly metrics: Registry;
+  /** The connection that runs the task's own SQL, and so shows it temporary tables and variables. */
+  readonly connection: Connection;
+  /** A further connection, closed with the task. It can reach only scratch space and stripes. */
+  connect(): Promise<Connection>;
+  /** The same on an instance with no threads of its own, where a statement uses one core. It has no stripes. */
+  connectSerial(): Promise<Connection>;
+  /** A fresh path in the query's scratch space, which counts towards the quota and goes with the query. */
+  scratchPath(extension: string): string;
+  /** Asks whoever called `ClusterQuery.answer` with this topic. Asking for the next chunk gives backpressure. */
+  ask(topic: string, question: Message): Promise<Message>;
+  /** Adds an entry to the result's `reports`. */
+  report(name: string, value: unknown): void;
+  /** Runs when the task ends, however it ends. */
+  defer(cleanUp: () => void | Promise<void>): void;
+}
