@@ -51,7 +51,15 @@ export type Sink = Readonly<
   /** A few rows, returned in the result with each value cast to text. */
   | { kind: "rows" }
   /** Durable stripes, also copied to `copyTo`: none for no rows, and one for each `GROUP_COLUMN` when `grouped`. */
-  | { kind: "stripes"; filePrefix: string; grouped: boolean; orderBy?: string; copyTo: readonly NodeId[] }
+  | {
+      kind: "stripes";
+      filePrefix: string;
+      grouped: boolean;
+      orderBy?: string;
+      copyTo: readonly NodeId[];
+      /** Chooses the block size. Without it, the size of the inputs does. */
+      expectedRows?: number;
+    }
   /** Durable sets of the row ids in the one column: a file for each `GROUP_COLUMN`, which holds a stripe's id. */
   | { kind: "deleteSets"; filePrefix: string; copyTo: readonly NodeId[] }
   /** Rows that leave the cluster. `engine/foreign/` alone understands `write`. */
@@ -100,3 +108,10 @@ export interface QueryNode {
   /** Stores a scratch file for the rest of the query, and returns its path on the node for use in SQL. */
   writeFile(file: string, content: Buffer): Promise<string>;
 }
+
+export function describeNode(node: NodeId): string {
+  return node === COORDINATOR ? "the coordinator" : `segment ${node}`;
+}
+
+/** A task that is running now. `rows` estimates how many rows of its stripes and frames it has read. */
+export type RunningTask = Readonly<{ query: string; node: NodeId; slice: number; milliseconds: number; rows: number }>;

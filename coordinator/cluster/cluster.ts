@@ -1,4 +1,4 @@
-import type { Message, NodeId, QueryNode } from "../../proto/task.ts";
+import type { Message, NodeId, QueryNode, RunningTask } from "../../proto/task.ts";
 
 /** One query's work on all nodes. A node is contacted when it is first used. */
 export interface ClusterQuery {
@@ -18,5 +18,7 @@ export interface Cluster {
   /** The stripes and delete sets that a segment holds. */
   listFiles(segment: NodeId): Promise<readonly Readonly<{ file: string; bytes: number }>[]>;
   removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
+  /** The tasks that run now, on the coordinator and on every segment that answers promptly. */
+  runningTasks(): Promise<readonly RunningTask[]>;
   describe(): readonly Readonly<{ segment: NodeId; host: string; port: number; dataDirectory: string; up: boolean }>[];
 }

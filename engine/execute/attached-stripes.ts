@@ -1,0 +1,86 @@
+import { SQLSTATE, toSqlError } from "../../proto/errors.ts";
+import { quoteEngineLiteral } from "../../proto/quote.ts";
+import type { Database } from "./database.ts";
+import type { Store } from "./store.ts";
+
+/** The one table in a stripe's file. */
+export const STRIPE_TABLE = "stripe";
+
+type Attachment = { readonly alias: string; readonly attached: Promise<void>; users: number };
+
+/** Keeps recently used stripes attached, read-only. Each holds a descriptor and about 70 KB. */
+export class AttachedStripes {
+  readonly #database: Database;
+  readonly #store: Store;
+  readonly #capacity: number;
+  /** From the least recently used to the most. */
+  readonly #attachments = new Map<string, Attachment>();
+  /** DuckDB refuses to attach a file whose detachment has not finished. */
+  readonly #detaching = new Map<string, Promise<unknown>>();
+  #aliases = 0;
+
+  constructor(database: Database, store: Store, capacity: number) {
+    this.#database = database;
+    this.#store = store;
+    this.#capacity = capacity;
+  }
+
+  /** Gives the stripe's table, which stays attached until `release`. */
+  async acquire(file: string): Promise<Readonly<{ table: string; release(): Promise<void> }>> {
+    const attachment = this.#attachments.get(file) ?? this.#attach(file);
+    this.#attachments.delete(file);
+    this.#attachments.set(file, attachment);
+    attachment.users++;
+    try {
+      await attachment.attached;
+    } catch (error) {
+      if (this.#attachments.get(file) === attachment) this.#attachments.delete(file);
+      throw error;
+    }
+    return {
+      table: `${attachment.alias}.main.${STRIPE_TABLE}`,
+      release: async () => {
+        attachment.users--;
+        await this.#evict();
+      },
+    };
+  }
+
+  /** Lets go of a file that is about to be removed. A scan that is running survives this. */
+  async detach(file: string): Promise<void> {
+    const attachment = this.#attachments.get(file);
+    if (!attachment) return;
+    this.#attachments.delete(file);
+    const detaching = attachment.attached.then(
+      () => this.#database.run(`DETACH ${attachment.alias}`),
+      () => undefined,
+    );
+    this.#detaching.set(file, detaching);
+    await detaching.finally(() => this.#detaching.get(file) === detaching && this.#detaching.delete(file));
+  }
+
+  #attach(file: string): Attachment {
+    const alias = `stripe${this.#aliases++}`;
+    const path = quoteEngineLiteral(this.#store.pathOf(file));
+    const attach = async (): Promise<void> => {
+      await this.#detaching.get(file);
+      try {
+        await this.#database.run(`ATTACH ${path} AS ${alias} (TYPE duckdb, READ_ONLY)`);
+      } catch (error) {
+        await this.#store.requireFile(file);
+        const { code, message } = toSqlError(error);
+        throw code === SQLSTATE.dataCorrupted ? this.#store.damaged(file, message) : error;
+      }
+    };
+    return { alias, attached: attach(), users: 0 };
+  }
+
+  async #evict(): Promise<void> {
+    const detaching: Promise<void>[] = [];
+    for (const [file, { users }] of this.#attachments) {
+      if (this.#attachments.size <= this.#capacity) break;
+      if (users === 0) detaching.push(this.detach(file));
+    }
+    await Promise.all(detaching);
+  }
+}

@@ -1,0 +1,153 @@
+import { DuckDBInstance, JsonDuckDBValueConverter, type DuckDBConnection } from "@duckdb/node-api";
+import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { onAbort } from "../../runtime/abort.ts";
+import type { Connection } from "./context.ts";
+import { translateError } from "./errors.ts";
+
+/** DuckDB loses an interrupt that comes before its statement has started, so it is repeated. */
+const INTERRUPT_INTERVAL_MS = 5;
+const IDLE_CONNECTIONS = 8;
+
+export type DatabaseOptions = Readonly<{
+  /** The node, as errors name it. */
+  where: string;
+  threads: number;
+  memoryLimit: number;
+  spillDirectory: string;
+  spillLimit: number;
+  /** The only places that SQL can read or write. */
+  directories: readonly string[];
+}>;
+
+/** An in-memory DuckDB instance, confined to a few directories. */
+export class Database {
+  readonly #instance: DuckDBInstance;
+  readonly #where: string;
+  readonly #idle: DatabaseConnection[] = [];
+
+  private constructor(instance: DuckDBInstance, where: string) {
+    this.#instance = instance;
+    this.#where = where;
+  }
+
+  static async open(options: DatabaseOptions): Promise<Database> {
+    const instance = await DuckDBInstance.create(":memory:", {
+      threads: String(options.threads),
+      memory_limit: `${Math.floor(options.memoryLimit)}B`,
+      temp_directory: options.spillDirectory,
+      max_temp_directory_size: `${Math.floor(options.spillLimit)}B`,
+      // With asynchronous I/O threads, an interrupted COPY can deadlock for good.
+      async_threads: "0",
+      // Our optimizer chose the joins. type_pushdown skips the checks of casts from CSV.
+      disabled_optimizers: "join_order,build_side_probe_side,type_pushdown",
+      preserve_insertion_order: "false",
+      // A frame is read once, so caching it would only evict stripes.
+      enable_external_file_cache: "false",
+      // Stripes are immutable, so one statement's fatal error leaves nothing half changed for the others.
+      disable_database_invalidation: "true",
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      // Several processes share the machine, and would all pin to the same cores.
+      pin_threads: "off",
+    });
+    const database = new Database(instance, options.where);
+    await database.run(`
+      SET GLOBAL TimeZone = 'UTC';
+      SET GLOBAL Calendar = 'gregorian';
+      SET allowed_directories = [${options.directories.map(quoteEngineLiteral).join(", ")}];
+      SET allowed_configs = ['TimeZone', 'enable_profiling', 'profiling_output', 'tracked_metrics',
+        'enable_progress_bar', 'enable_progress_bar_print'];
+      SET enable_external_access = false;
+      SET lock_configuration = true`);
+    return database;
+  }
+
+  async connect(): Promise<DatabaseConnection> {
+    return new DatabaseConnection(await this.#instance.connect(), this.#where);
+  }
+
+  /** A connection that tracks its progress. Setting one up costs as much as a small task, so they are kept. */
+  async borrow(): Promise<DatabaseConnection> {
+    const idle = this.#idle.pop();
+    if (idle) return idle;
+    const connection = await this.connect();
+    await connection.run("SET enable_progress_bar = true; SET enable_progress_bar_print = false");
+    return connection;
+  }
+
+  /** Takes back a borrowed connection that holds no temporary tables, variables or settings but its time zone. */
+  giveBack(connection: DatabaseConnection): void {
+    connection.signal = undefined;
+    if (this.#idle.length < IDLE_CONNECTIONS) this.#idle.push(connection);
+    else connection.close();
+  }
+
+  /** Runs housekeeping that no query's cancellation may interrupt. */
+  async run(sql: string): Promise<unknown[][]> {
+    const connection = await this.connect();
+    try {
+      return await connection.run(sql);
+    } finally {
+      connection.close();
+    }
+  }
+
+  close(): void {
+    for (const connection of this.#idle.splice(0)) connection.close();
+    this.#instance.closeSync();
+  }
+}
+
+export class DatabaseConnection implements Connection {
+  /** Interrupts the running statement, and refuses later ones. */
+  signal?: AbortSignal;
+  #timeZone = "UTC";
+  readonly #connection: DuckDBConnection;
+  readonly #where: string;
+
+  constructor(connection: DuckDBConnection, where: string) {
+    this.#connection = connection;
+    this.#where = where;
+  }
+
+  async run(sql: string): Promise<unknown[][]> {
+    const { signal } = this;
+    signal?.throwIfAborted();
+    let interrupter: NodeJS.Timeout | undefined;
+    const stopListening =
+      signal &&
+      onAbort(signal, () => {
+        this.#connection.interrupt();
+        interrupter = setInterval(() => this.#connection.interrupt(), INTERRUPT_INTERVAL_MS);
+      });
+    try {
+      const result = await this.#connection.run(sql);
+      const rows: unknown[][] = [];
+      // The result is complete, so reading its chunks needs no further trips through the thread pool.
+      for (let index = 0; index < result.chunkCount; index++) {
+        rows.push(...result.getChunk(index).convertRows(JsonDuckDBValueConverter));
+      }
+      return rows;
+    } catch (error) {
+      throw signal?.aborted ? signal.reason : translateError(error, this.#where);
+    } finally {
+      stopListening?.();
+      clearInterval(interrupter);
+    }
+  }
+
+  async useTimeZone(timeZone: string): Promise<void> {
+    if (timeZone === this.#timeZone) return;
+    await this.run(`SET TimeZone = ${quoteEngineLiteral(timeZone)}`);
+    this.#timeZone = timeZone;
+  }
+
+  /** How much of its input the running statement has read, from 0 to 1. */
+  get progress(): number {
+    return Math.max(0, this.#connection.progress.percentage) / 100;
+  }
+
+  close(): void {
+    this.#connection.closeSync();
+  }
+}

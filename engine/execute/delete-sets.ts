@@ -1,0 +1,61 @@
+import { LRUCache } from "lru-cache";
+import type { EngineColumn, StripeRead } from "../../proto/task.ts";
+import { readFramesSql } from "../interconnect/frame.ts";
+import type { Store } from "./store.ts";
+import type { TaskRun } from "./task-run.ts";
+
+/** A delete set is a frame with this one column. */
+export const DELETED_ROW: EngineColumn = { name: "deleted_row", type: "BIGINT" };
+
+const MOST_LISTED_ROWS = 4;
+const MOST_JOINED_FRACTION = 0.01;
+
+type DeleteSet = StripeRead["deleteSets"][number];
+
+/** Hides a stripe's deleted rows in whichever way is fastest for their number. */
+export class DeleteSets {
+  readonly #store: Store;
+  /** The row ids of tiny sets. */
+  readonly #known = new LRUCache<string, readonly string[]>({ max: 10_000 });
+  #bitmaps = 0;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** What follows the stripe's table in a SELECT. */
+  async exclusion({ deleteSets, rows }: StripeRead, run: TaskRun): Promise<string> {
+    const deleted = deleteSets.reduce((sum, set) => sum + set.rows, 0);
+    if (deleted === 0) return "";
+    if (deleted <= MOST_LISTED_ROWS) {
+      const ids: string[] = [];
+      for (const set of deleteSets) ids.push(...(await this.#list(set, run)));
+      return ` WHERE ${ids.map((id) => `rowid <> ${id}`).join(" AND ")}`;
+    }
+    // Parquet has no checksums of its own, and a flipped bit would hide the wrong row.
+    await Promise.all(deleteSets.map((set) => this.#store.verify(set)));
+    const ids = this.#read(deleteSets);
+    if (deleted <= rows * MOST_JOINED_FRACTION) return ` ANTI JOIN (${ids}) ON rowid = ${DELETED_ROW.name}`;
+    const variable = `deleted${this.#bitmaps++}`;
+    const bitmap = `SELECT bitstring_agg(${DELETED_ROW.name}, 0::BIGINT, ${rows - 1}::BIGINT) FROM (${ids})`;
+    await run.connection.run(`SET VARIABLE ${variable} = (${bitmap})`);
+    return ` WHERE get_bit(getvariable('${variable}'), rowid::INTEGER) = 0`;
+  }
+
+  async #list(set: DeleteSet, run: TaskRun): Promise<readonly string[]> {
+    let ids = this.#known.get(set.file);
+    if (!ids) {
+      await this.#store.verify(set);
+      ids = (await run.run(this.#read([set]))).map(([id]) => String(id));
+      this.#known.set(set.file, ids);
+    }
+    return ids;
+  }
+
+  #read(sets: readonly DeleteSet[]): string {
+    return readFramesSql(
+      sets.map(({ file }) => this.#store.pathOf(file)),
+      [DELETED_ROW],
+    );
+  }
+}

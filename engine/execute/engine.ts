@@ -1,0 +1,167 @@
+import { randomUUID } from "node:crypto";
+import { mkdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import bytes from "bytes";
+import { LRUCache } from "lru-cache";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { describeNode, type NodeId, type RunningTask } from "../../proto/task.ts";
+import { Peers } from "../interconnect/peers.ts";
+import { AttachedStripes } from "./attached-stripes.ts";
+import { Database, type DatabaseOptions } from "./database.ts";
+import { DeleteSets } from "./delete-sets.ts";
+import { LocalQuery } from "./local-query.ts";
+import { createEngineMetrics, type EngineMetrics } from "./metrics.ts";
+import { resetScratch, ScratchFolder } from "./scratch.ts";
+import { Store } from "./store.ts";
+
+const QUOTA_INTERVAL_MS = 250;
+const REMEMBERED_QUERIES = 50_000;
+
+export type EngineOptions = Readonly<{
+  node: NodeId;
+  /** Holds `scratch/`, which is emptied at start, and `stripes/`. */
+  dataDirectory: string;
+  secret: string;
+  threads: number;
+  memoryLimit: number;
+  /** Bounds frames and results, and separately what operators spill. By default, half of the free disk. */
+  scratchLimit?: number;
+  attachedStripes?: number;
+  log: Logger;
+  metrics: Registry;
+}>;
+
+export type QueryRef = Readonly<{ lease: string; key: string; id: string }>;
+
+/** What runs tasks on one node. It knows nothing of plans. */
+export class Engine {
+  readonly options: EngineOptions;
+  /** This node, as errors name it. */
+  readonly where: string;
+  readonly database: Database;
+  readonly store: Store;
+  readonly stripes: AttachedStripes;
+  readonly deleteSets: DeleteSets;
+  readonly peers: Peers;
+  readonly metrics: EngineMetrics;
+  readonly #databaseOptions: DatabaseOptions;
+  readonly #queries = new Map<string, LocalQuery>();
+  /** A call that its query's cancellation has overtaken must find the query closed. */
+  readonly #closed = new LRUCache<string, true>({ max: REMEMBERED_QUERIES });
+  readonly #quotaTimer: NodeJS.Timeout;
+  #serialDatabase?: Promise<Database>;
+  #lease = randomUUID();
+  #folders = 0;
+
+  private constructor(options: EngineOptions, databaseOptions: DatabaseOptions, database: Database) {
+    this.options = options;
+    this.where = databaseOptions.where;
+    this.#databaseOptions = databaseOptions;
+    this.database = database;
+    this.store = new Store(join(options.dataDirectory, "stripes"), this.where);
+    this.stripes = new AttachedStripes(database, this.store, options.attachedStripes ?? 1000);
+    this.deleteSets = new DeleteSets(this.store);
+    this.peers = new Peers(options.secret);
+    this.metrics = createEngineMetrics(options.metrics, async () => (await this.#scratchUse()).total);
+    this.#quotaTimer = setInterval(() => void this.#enforceQuota(), QUOTA_INTERVAL_MS).unref();
+  }
+
+  static async open(given: EngineOptions): Promise<Engine> {
+    const options = { ...given, dataDirectory: resolve(given.dataDirectory) };
+    const [scratch, stripes] = ["scratch", "stripes"].map((name) => join(options.dataDirectory, name));
+    const defaultLimit = await resetScratch(scratch);
+    await mkdir(stripes, { recursive: true, mode: 0o700 });
+    const databaseOptions = {
+      where: describeNode(options.node),
+      threads: options.threads,
+      memoryLimit: options.memoryLimit,
+      spillDirectory: join(scratch, "spill"),
+      spillLimit: options.scratchLimit ?? defaultLimit,
+      directories: [scratch, stripes],
+    };
+    return new Engine(options, databaseOptions, await Database.open(databaseOptions));
+  }
+
+  get lease(): string {
+    return this.#lease;
+  }
+
+  requireLease(lease: string): void {
+    if (lease === this.#lease) return;
+    throw new SqlError(SQLSTATE.connectionFailure, `${this.where} restarted or lost the coordinator during the query`);
+  }
+
+  /** Refuses all further calls under the present lease, and closes its queries. */
+  endLease(): Promise<void>[] {
+    const closing = [...this.#queries.keys()].map((key) => this.close(key));
+    this.#lease = randomUUID();
+    return closing;
+  }
+
+  /** The query's state on this node, made by whichever call comes first. */
+  query({ lease, key, id }: QueryRef): LocalQuery {
+    this.requireLease(lease);
+    if (this.#closed.has(key)) throw queryEnded();
+    let query = this.#queries.get(key);
+    if (!query) {
+      const folder = new ScratchFolder(join(this.options.dataDirectory, "scratch", String(this.#folders++)));
+      query = new LocalQuery(this, { key, id }, folder);
+      this.#queries.set(key, query);
+      this.metrics.openQueries.set(this.#queries.size);
+    }
+    return query;
+  }
+
+  /** Resolves when the query's tasks have stopped and its scratch space is free. */
+  async close(key: string): Promise<void> {
+    this.#closed.set(key, true);
+    await this.#queries.get(key)?.stop(queryEnded());
+    this.#queries.delete(key);
+    this.metrics.openQueries.set(this.#queries.size);
+  }
+
+  runningTasks(): RunningTask[] {
+    return [...this.#queries.values()].flatMap((query) => query.runningTasks());
+  }
+
+  async removeFiles(files: readonly string[]): Promise<void> {
+    for (const file of files) await this.stripes.detach(file);
+    await this.store.remove(files);
+  }
+
+  /** An instance where each statement has only its caller's thread. Few nodes ever need it. */
+  serialDatabase(): Promise<Database> {
+    const options = this.#databaseOptions;
+    const spillDirectory = `${options.spillDirectory}-serial`;
+    return (this.#serialDatabase ??= Database.open({ ...options, threads: 1, spillDirectory }));
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.#quotaTimer);
+    await Promise.all(this.endLease());
+    this.peers.close();
+    (await this.#serialDatabase)?.close();
+    this.database.close();
+  }
+
+  async #scratchUse(): Promise<Readonly<{ total: number; largest?: LocalQuery }>> {
+    const queries = [...this.#queries.values()];
+    const sizes = await Promise.all(queries.map((query) => query.scratch.bytes()));
+    return { total: sizes.reduce((sum, size) => sum + size, 0), largest: queries[sizes.indexOf(Math.max(...sizes))] };
+  }
+
+  /** Nothing slows DuckDB's writer, so the quota is kept by watching, and by failing the query that holds most. */
+  async #enforceQuota(): Promise<void> {
+    const limit = this.#databaseOptions.spillLimit;
+    const { total, largest } = await this.#scratchUse();
+    if (total <= limit) return;
+    const detail = `Queries on ${this.where} may hold ${bytes(limit)}, and this one held the most.`;
+    await largest?.stop(new SqlError(SQLSTATE.diskFull, "out of scratch space", { detail }));
+  }
+}
+
+function queryEnded(): SqlError {
+  return new SqlError(SQLSTATE.queryCanceled, "canceling statement because its query has ended");
+}

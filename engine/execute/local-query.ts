@@ -1,0 +1,128 @@
+import { writeFile } from "node:fs/promises";
+import { extname } from "node:path";
+import type { Logger } from "pino";
+import type { SqlError } from "../../proto/errors.ts";
+import type { Message, RunningTask, Task, TaskResult } from "../../proto/task.ts";
+import { abortable, deferred, sharedController, type Deferred } from "../../runtime/abort.ts";
+import type { Frame } from "../interconnect/frame.ts";
+import type { Peer } from "../interconnect/peers.ts";
+import type { Engine } from "./engine.ts";
+import { translateError } from "./errors.ts";
+import { followFile, type ScratchFolder } from "./scratch.ts";
+import { TaskRun } from "./task-run.ts";
+
+type NamedFile = Readonly<{ path: string; writing: Promise<unknown> }>;
+
+/** One query's tasks, spools and files on this node. */
+export class LocalQuery {
+  readonly engine: Engine;
+  readonly key: string;
+  readonly id: string;
+  readonly scratch: ScratchFolder;
+  /** On the coordinator, who answers a topic's questions. */
+  readonly answerers = new Map<string, (question: Message, from: number) => Promise<Message>>();
+  readonly #controller = sharedController();
+  readonly #spools = new Map<string, Frame[]>();
+  readonly #files = new Map<string, Deferred<NamedFile>>();
+  readonly #tasks = new Set<TaskRun>();
+  readonly #work = new Set<Promise<unknown>>();
+  #stopping?: Promise<void>;
+  #log?: Logger;
+
+  constructor(engine: Engine, { key, id }: Readonly<{ key: string; id: string }>, scratch: ScratchFolder) {
+    this.engine = engine;
+    this.key = key;
+    this.id = id;
+    this.scratch = scratch;
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get log(): Logger {
+    return (this.#log ??= this.engine.options.log.child({ queryId: this.id }));
+  }
+
+  /** Runs something that writes scratch space, which `stop` must wait for before it frees that. */
+  async track<T>(start: () => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    const work = start();
+    this.#work.add(work);
+    try {
+      return await work;
+    } catch (error) {
+      throw this.signal.aborted ? this.signal.reason : translateError(error, this.engine.where);
+    } finally {
+      this.#work.delete(work);
+    }
+  }
+
+  /** `peers` says where the task's targets and the coordinator are. */
+  run(task: Task, peers: readonly Peer[]): Promise<TaskResult> {
+    return this.track(async () => {
+      const run = new TaskRun(this, task, peers);
+      const output = task.sink.kind === "bytes" ? { name: task.sink.file, path: run.outputPath } : undefined;
+      this.#tasks.add(run);
+      const writing = run.start().finally(() => this.#tasks.delete(run));
+      if (output) this.#file(output.name).resolve({ path: output.path, writing });
+      return await writing;
+    });
+  }
+
+  /** Waits for the file's writer to arrive, since a call to read can overtake it. */
+  async *readFile(name: string): AsyncIterable<Buffer> {
+    try {
+      const { path, writing } = await abortable(this.#file(name).promise, this.signal);
+      for await (const chunk of followFile(path, writing)) {
+        this.signal.throwIfAborted();
+        yield chunk;
+      }
+    } catch (error) {
+      throw this.signal.aborted ? this.signal.reason : translateError(error, this.engine.where);
+    }
+  }
+
+  async pathOf(name: string): Promise<string> {
+    return (await this.#file(name).promise).path;
+  }
+
+  writeFile(name: string, content: Buffer): Promise<string> {
+    return this.track(async () => {
+      const path = this.scratch.newPath(/^\.\w+$/.test(extname(name)) ? extname(name) : "file");
+      const writing = writeFile(path, content);
+      this.#file(name).resolve({ path, writing });
+      await writing;
+      return path;
+    });
+  }
+
+  frames(spool: string): readonly Frame[] {
+    // A stopped query's spools are gone, which must not look like no rows.
+    this.signal.throwIfAborted();
+    return this.#spools.get(spool) ?? [];
+  }
+
+  addFrame(spool: string, frame: Frame): void {
+    const frames = this.#spools.get(spool);
+    if (frames) frames.push(frame);
+    else this.#spools.set(spool, [frame]);
+  }
+
+  runningTasks(): RunningTask[] {
+    return [...this.#tasks].map((run) => run.describe());
+  }
+
+  /** Fails this and every later call with `reason`. Resolves when the work has stopped and its files are gone. */
+  stop(reason: SqlError): Promise<void> {
+    this.#controller.abort(reason);
+    return (this.#stopping ??= Promise.allSettled(this.#work)
+      .then(() => this.scratch.remove())
+      .catch((error) => this.log.error({ err: error }, "could not free a query's scratch space")));
+  }
+
+  #file(name: string): Deferred<NamedFile> {
+    if (!this.#files.has(name)) this.#files.set(name, deferred());
+    return this.#files.get(name)!;
+  }
+}

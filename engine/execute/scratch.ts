@@ -1,0 +1,83 @@
+import { mkdirSync } from "node:fs";
+import { mkdir, open, readdir, rm, stat, statfs } from "node:fs/promises";
+import { join } from "node:path";
+import { within } from "../../runtime/abort.ts";
+
+const CHUNK_BYTES = 2 ** 20;
+const FOLLOW_INTERVAL_MS = 10;
+
+/** Empties the scratch space that an earlier process left, and returns the default quota: half of the free disk. */
+export async function resetScratch(directory: string): Promise<number> {
+  await rm(directory, { recursive: true, force: true });
+  await mkdir(directory, { recursive: true, mode: 0o700 });
+  const { bavail, bsize } = await statfs(directory);
+  return Math.floor((bavail * bsize) / 2);
+}
+
+/** One query's folder, made when it is first needed. */
+export class ScratchFolder {
+  readonly #directory: string;
+  #files = 0;
+
+  constructor(directory: string) {
+    this.#directory = directory;
+  }
+
+  newPath(extension: string): string {
+    if (this.#files === 0) mkdirSync(this.#directory, { recursive: true });
+    return join(this.#directory, `${this.#files++}.${extension.replace(/^\./, "")}`);
+  }
+
+  /** Files come and go while this looks, so the sum is approximate. */
+  async bytes(): Promise<number> {
+    if (this.#files === 0) return 0;
+    const names = await readdir(this.#directory, { recursive: true }).catch(() => []);
+    // A stripe that is being written is the table's, however large.
+    const temporary = names.filter((name) => !name.endsWith(".stripe"));
+    const files = await Promise.all(temporary.map((name) => stat(join(this.#directory, name)).catch(() => undefined)));
+    // A file with a second link is somebody else's, and takes no space of ours.
+    return files.reduce((sum, file) => sum + (file?.nlink === 1 ? file.size : 0), 0);
+  }
+
+  async remove(): Promise<void> {
+    if (this.#files > 0) await rm(this.#directory, { recursive: true, force: true });
+  }
+}
+
+/** Reads a file while `writing` makes it, to its end. Fails as `writing` does. */
+export async function* followFile(path: string, writing: Promise<unknown>): AsyncIterable<Buffer> {
+  const writer = { done: false, wake: (): void => {} };
+  const finish = (): void => {
+    writer.done = true;
+    writer.wake();
+  };
+  writing.then(finish, finish);
+  const pause = (): Promise<unknown> => within(FOLLOW_INTERVAL_MS, new Promise<void>((wake) => (writer.wake = wake)));
+
+  while (!writer.done) {
+    await pause();
+    if (writer.done || (await stat(path).catch(() => undefined))) break;
+  }
+  if (writer.done) await writing;
+  const file = await open(path);
+  try {
+    for (let position = 0; ;) {
+      const isComplete = writer.done;
+      if (isComplete) await writing;
+      const { size } = await file.stat();
+      while (position < size) {
+        const { buffer, bytesRead } = await file.read({
+          buffer: Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position)),
+          position,
+        });
+        if (bytesRead === 0) break;
+        position += bytesRead;
+        yield buffer.subarray(0, bytesRead);
+      }
+      if (isComplete) return;
+      if (!writer.done) await pause();
+    }
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,36 @@
+import { writeFile } from "node:fs/promises";
+import { unsupported } from "../../proto/errors.ts";
+import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import type { Sink, TaskResult } from "../../proto/task.ts";
+import { runMotion } from "../interconnect/motion.ts";
+import { selectList } from "./select-list.ts";
+import { writeDeleteSets, writeStripes } from "./stored-sinks.ts";
+import type { TaskRun } from "./task-run.ts";
+
+export type SinkResult = Pick<TaskResult, "rowCount"> & Partial<Pick<TaskResult, "bytesSent" | "rows" | "files">>;
+
+/** Runs `select` into the sink. */
+export async function runSink(sink: Sink, select: string, run: TaskRun): Promise<SinkResult> {
+  switch (sink.kind) {
+    case "spool":
+      return runMotion(sink, select, run);
+    case "bytes": {
+      const path = run.outputPath;
+      const [[count]] = await run.runMain(`COPY (${select}) TO ${quoteEngineLiteral(path)} (FORMAT blob)`);
+      if (Number(count) === 0) await writeFile(path, "");
+      return { rowCount: Number(count) };
+    }
+    case "rows": {
+      const { columns } = run.task;
+      const values = selectList(columns, ({ name }) => `CAST(${quoteIdentifier(name)} AS VARCHAR)`);
+      const rows = (await run.runMain(`SELECT ${values} FROM (${select})`)) as (string | null)[][];
+      return { rowCount: rows.length, rows: columns.length > 0 ? rows : rows.map(() => []) };
+    }
+    case "stripes":
+      return writeStripes(sink, select, run);
+    case "deleteSets":
+      return writeDeleteSets(sink, select, run);
+    case "foreign":
+      throw unsupported("writing foreign data");
+  }
+}

@@ -1,0 +1,64 @@
+import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
+import type { EngineColumn, Source, StripeRead } from "../../proto/task.ts";
+import { readFramesSql } from "../interconnect/frame.ts";
+import { emptyRelation, selectList } from "./select-list.ts";
+import type { TaskRun } from "./task-run.ts";
+
+/** Makes the source ready to be read, and gives the SELECT that reads it. */
+export async function bindSource(source: Source, run: TaskRun): Promise<string> {
+  switch (source.kind) {
+    case "query":
+      return source.sql;
+    case "spool": {
+      const frames = run.query.frames(source.spool);
+      for (const frame of frames) run.inputRows += frame.rows;
+      return readFramesSql(
+        frames.map((frame) => frame.path),
+        source.columns,
+      );
+    }
+    case "stripes": {
+      const selects: string[] = [];
+      for (const stripe of source.stripes) selects.push(await bindStripe(stripe, source.columns, run));
+      return selects.length === 0 ? emptyRelation(source.columns) : unionAll(selects);
+    }
+    case "foreign":
+      throw unsupported("reading foreign data");
+  }
+}
+
+async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], run: TaskRun): Promise<string> {
+  run.signal.throwIfAborted();
+  const { table, release } = await run.engine.stripes.acquire(stripe.file);
+  run.defer(release);
+  run.inputRows += stripe.rows;
+  const values = selectList(columns, ({ type }, index) => `CAST(${stripe.values[index]} AS ${type})`);
+  return `SELECT ${values} FROM ${table}${await run.engine.deleteSets.exclusion(stripe, run)}`;
+}
+
+/** A balanced tree, since a chain of a thousand would pass DuckDB's limit on nesting. */
+function unionAll(selects: readonly string[]): string {
+  if (selects.length <= 64) return selects.join("\nUNION ALL ");
+  const middle = Math.floor(selects.length / 2);
+  return `(${unionAll(selects.slice(0, middle))})\nUNION ALL (${unionAll(selects.slice(middle))})`;
+}
+
+/** DuckDB says that a block is damaged but not always whose, so this reads the task's stripes one by one. */
+export async function nameDamagedStripe(error: unknown, run: TaskRun): Promise<unknown> {
+  const isDamage = (found: unknown): found is SqlError =>
+    found instanceof SqlError && found.code === SQLSTATE.dataCorrupted;
+  if (!isDamage(error) || error.message.startsWith("file ")) return error;
+  const stripes = Object.values(run.task.inputs).flatMap((source) => (source.kind === "stripes" ? source.stripes : []));
+  const connection = await run.connect();
+  for (const { file } of stripes) {
+    const { table, release } = await run.engine.stripes.acquire(file);
+    try {
+      await connection.run(`SELECT max(hash(COLUMNS(*))) FROM ${table}`);
+    } catch (found) {
+      return isDamage(found) ? run.engine.store.damaged(file, found.message) : found;
+    } finally {
+      await release();
+    }
+  }
+  return error;
+}

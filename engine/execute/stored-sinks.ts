@@ -1,0 +1,121 @@
+import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import { GROUP_COLUMN, type EngineColumn, type NodeId, type Sink, type WrittenFile } from "../../proto/task.ts";
+import { splitFramesSql, splitValueOf } from "../interconnect/frame.ts";
+import { STRIPE_TABLE } from "./attached-stripes.ts";
+import { DELETED_ROW } from "./delete-sets.ts";
+import { selectList, typedColumn } from "./select-list.ts";
+import type { SinkResult } from "./sinks.ts";
+import type { TaskRun } from "./task-run.ts";
+
+type StripesSink = Extract<Sink, { kind: "stripes" }>;
+type DeleteSetsSink = Extract<Sink, { kind: "deleteSets" }>;
+
+/** Small blocks keep a one-row stripe at 45 KB instead of 520, but double the size of a large one. */
+const SMALL_STRIPE_ROWS = 10_000;
+const SMALL_BLOCK_BYTES = 2 ** 14;
+const LARGE_BLOCK_BYTES = 2 ** 18;
+
+/** Pinned, so that a later DuckDB goes on writing files that this one reads. */
+const STORAGE_VERSION = "v1.5.0";
+
+const RANGED_TYPE = /^((TINY|SMALL|BIG)INT|INTEGER|DECIMAL\(.*\)|DATE|TIMESTAMP)$/i;
+
+let aliases = 0;
+
+export async function writeStripes(sink: StripesSink, select: string, run: TaskRun): Promise<SinkResult> {
+  const values = selectList(run.task.columns, typedColumn);
+  const order = sink.orderBy ? ` ORDER BY ${sink.orderBy}` : "";
+  const files: WrittenFile[] = [];
+  if (sink.grouped) {
+    // Sorted, so that each group's scan skips the others' row groups.
+    await run.runMain(`CREATE TEMP TABLE staged AS SELECT * FROM (${select}) ORDER BY ${GROUP_COLUMN}`);
+    for (const [group, rows] of await run.connection.run(
+      `SELECT ${GROUP_COLUMN}, count(*) FROM temp.staged GROUP BY 1 ORDER BY 1`,
+    )) {
+      const rowsOfGroup = `SELECT ${values} FROM temp.staged WHERE ${GROUP_COLUMN} = ${Number(group)}${order}`;
+      const file = await writeStripe(sink, Number(rows), run, (into) => run.run(`${into} ${rowsOfGroup}`));
+      if (file) files.push({ ...file, group: Number(group) });
+    }
+  } else {
+    const isForeign = Object.values(run.task.inputs).some((source) => source.kind === "foreign");
+    const expectedRows = isForeign ? Infinity : Math.max(sink.expectedRows ?? 0, run.inputRows);
+    const rows = `SELECT ${values} FROM (${select})${order}`;
+    const file = await writeStripe(sink, expectedRows, run, (into) => run.runMain(`${into} ${rows}`));
+    if (file) files.push(file);
+  }
+  return publish(files, sink.copyTo, run);
+}
+
+/** Writes in scratch space, so that only whole files ever reach the store. Gives nothing for no rows. */
+async function writeStripe(
+  sink: StripesSink,
+  expectedRows: number,
+  run: TaskRun,
+  fill: (createTableAs: string) => Promise<unknown[][]>,
+): Promise<WrittenFile | undefined> {
+  const { database, store } = run.engine;
+  const path = run.scratchPath("stripe");
+  const alias = `writing${aliases++}`;
+  const table = `${alias}.main.${STRIPE_TABLE}`;
+  const blockSize = expectedRows < SMALL_STRIPE_ROWS ? SMALL_BLOCK_BYTES : LARGE_BLOCK_BYTES;
+  const options = `TYPE duckdb, BLOCK_SIZE ${blockSize}, STORAGE_VERSION '${STORAGE_VERSION}', RECOVERY_MODE no_wal_writes`;
+  let rows: number;
+  let ranges: WrittenFile["ranges"];
+  try {
+    await run.run(`ATTACH ${quoteEngineLiteral(path)} AS ${alias} (${options})`);
+    rows = Number((await fill(`CREATE TABLE ${table} AS`))[0][0]);
+    ranges = rows > 0 ? await readRanges(table, run.task.columns, run) : undefined;
+    // A write that failed may say so only here.
+    await run.run(`DETACH ${alias}`);
+  } catch (error) {
+    await database
+      .run(`DETACH DATABASE IF EXISTS ${alias}`)
+      .catch((err) => run.log.debug({ err }, "abandoned a stripe"));
+    throw error;
+  }
+  if (rows === 0) return undefined;
+  return { ...(await store.adopt(path, store.newFile(sink.filePrefix, "stripe"))), rows, ranges };
+}
+
+async function readRanges(
+  table: string,
+  columns: readonly EngineColumn[],
+  run: TaskRun,
+): Promise<WrittenFile["ranges"]> {
+  const names = columns.filter(({ type }) => RANGED_TYPE.test(type)).map(({ name }) => name);
+  if (names.length === 0) return {};
+  const all = `COLUMNS([${names.map(quoteEngineLiteral).join(", ")}])`;
+  const [limits] = (await run.run(`SELECT min(${all})::VARCHAR, max(${all})::VARCHAR FROM ${table}`)) as string[][];
+  const ranges = names.map((name, index) => [name, [limits[index], limits[names.length + index]]] as const);
+  return Object.fromEntries(ranges.filter(([, [minimum]]) => minimum !== null));
+}
+
+export async function writeDeleteSets(sink: DeleteSetsSink, select: string, run: TaskRun): Promise<SinkResult> {
+  const { store } = run.engine;
+  const id = quoteIdentifier(run.task.columns[0].name);
+  // A join can name a row twice, and a stripe's live rows are counted by subtracting its sets' rows.
+  const ids = `SELECT DISTINCT ${id} AS ${DELETED_ROW.name}, ${GROUP_COLUMN} FROM (${select})`;
+  const written = await run.runMain(
+    splitFramesSql(ids, [DELETED_ROW], GROUP_COLUMN, run.scratchPath("frames"), "RETURN_STATS"),
+  );
+  const files = await Promise.all(
+    written.map(async ([path, rows]) => ({
+      ...(await store.adopt(String(path), store.newFile(sink.filePrefix, "deletes"))),
+      rows: Number(rows),
+      group: splitValueOf(String(path)),
+    })),
+  );
+  return publish(files, sink.copyTo, run);
+}
+
+/** Makes the files durable here and on the nodes that hold copies. What a failure leaves is the sweeper's. */
+async function publish(files: readonly WrittenFile[], copyTo: readonly NodeId[], run: TaskRun): Promise<SinkResult> {
+  const { store, peers, metrics } = run.engine;
+  if (files.length > 0) {
+    const copies = files.map(({ file, checksum, rows }) => ({ name: file, path: store.pathOf(file), checksum, rows }));
+    const others = copyTo.filter((node) => node !== run.node);
+    await Promise.all([store.sync(), ...others.map((node) => peers.push(run.peer(node), run.query, copies))]);
+  }
+  for (const { bytes } of files) metrics.storedBytes.inc(bytes);
+  return { rowCount: files.reduce((sum, file) => sum + file.rows, 0), files };
+}

@@ -1,0 +1,192 @@
+import { readFile } from "node:fs/promises";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import { COORDINATOR, describeNode } from "../../proto/task.ts";
+import type { Message, NodeId, OperatorProfile, RunningTask, Task, TaskResult } from "../../proto/task.ts";
+import { abortable } from "../../runtime/abort.ts";
+import type { Peer } from "../interconnect/peers.ts";
+import { answerQuestion } from "../interconnect/service.ts";
+import type { Connection, TaskContext } from "./context.ts";
+import type { Database, DatabaseConnection } from "./database.ts";
+import type { Engine } from "./engine.ts";
+import type { LocalQuery } from "./local-query.ts";
+import { parseProfile } from "./profile.ts";
+import { runSink } from "./sinks.ts";
+import { bindSource, nameDamagedStripe } from "./sources.ts";
+
+/** One task, from binding its sources to the end of its sink. */
+export class TaskRun implements TaskContext {
+  readonly query: LocalQuery;
+  readonly engine: Engine;
+  readonly task: Task;
+  /** The rows of the task's stripes and frames. */
+  inputRows = 0;
+  /** Whether `runMain` keeps DuckDB's profile. */
+  isProfiled: boolean;
+  profile?: OperatorProfile;
+  readonly #peers: readonly Peer[];
+  readonly #started = performance.now();
+  readonly #cleanUps: (() => void | Promise<void>)[] = [];
+  #reports?: Record<string, unknown>;
+  #connection?: DatabaseConnection;
+  #isConnectionClean = true;
+  #mainState: "waiting" | "running" | "done" = "waiting";
+  #outputPath?: string;
+
+  constructor(query: LocalQuery, task: Task, peers: readonly Peer[]) {
+    this.query = query;
+    this.engine = query.engine;
+    this.task = task;
+    this.isProfiled = task.profile;
+    this.#peers = peers;
+  }
+
+  get node(): NodeId {
+    return this.engine.options.node;
+  }
+
+  get threads(): number {
+    return this.engine.options.threads;
+  }
+
+  get signal(): AbortSignal {
+    return this.query.signal;
+  }
+
+  get log(): Logger {
+    return this.query.log;
+  }
+
+  get metrics(): Registry {
+    return this.engine.options.metrics;
+  }
+
+  /** Whoever takes this may leave state on it, so it is not used again. */
+  get connection(): Connection {
+    this.#isConnectionClean = false;
+    return this.#connection!;
+  }
+
+  /** Where a `bytes` sink writes. */
+  get outputPath(): string {
+    return (this.#outputPath ??= this.scratchPath("bytes"));
+  }
+
+  async start(): Promise<TaskResult> {
+    const { metrics } = this.engine;
+    let outcome = "failed";
+    metrics.runningTasks.inc();
+    try {
+      this.#connection = await this.engine.database.borrow();
+      this.#connection.signal = this.signal;
+      await this.#connection.useTimeZone(this.task.timeZone);
+      const result = await runSink(this.task.sink, await this.#bind(), this);
+      outcome = "succeeded";
+      const profile = this.task.profile ? this.profile : undefined;
+      return { bytesSent: 0, ...result, milliseconds: this.#milliseconds, profile, reports: this.#reports };
+    } catch (error) {
+      throw await nameDamagedStripe(error, this);
+    } finally {
+      await this.#finish(outcome === "succeeded");
+      metrics.runningTasks.dec();
+      metrics.tasks.inc({ outcome: outcome === "failed" && this.signal.aborted ? "canceled" : outcome });
+      metrics.taskSeconds.observe(this.#milliseconds / 1000);
+    }
+  }
+
+  /** Runs a statement that leaves nothing behind on the connection. */
+  run(sql: string): Promise<unknown[][]> {
+    return this.#connection!.run(sql);
+  }
+
+  /** Runs the one statement that holds the task's SQL. */
+  async runMain(sql: string): Promise<unknown[][]> {
+    const path = this.isProfiled ? this.scratchPath("json") : undefined;
+    if (path) await this.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteEngineLiteral(path)}`);
+    this.#mainState = "running";
+    const rows = await this.run(sql);
+    this.#mainState = "done";
+    if (path) {
+      this.profile = parseProfile(await readFile(path, "utf8"));
+      await this.run("RESET enable_profiling");
+    }
+    return rows;
+  }
+
+  connect(): Promise<Connection> {
+    return this.#connectTo(this.engine.database);
+  }
+
+  async connectSerial(): Promise<Connection> {
+    return this.#connectTo(await this.engine.serialDatabase());
+  }
+
+  scratchPath(extension: string): string {
+    // A path handed out after the query's folder has gone would bring the folder back.
+    this.signal.throwIfAborted();
+    return this.query.scratch.newPath(extension);
+  }
+
+  ask(topic: string, question: Message): Promise<Message> {
+    if (this.node !== COORDINATOR) return this.engine.peers.ask(this.peer(COORDINATOR), this.query, topic, question);
+    return abortable(answerQuestion(this.query, topic, question, this.node), this.signal);
+  }
+
+  report(name: string, value: unknown): void {
+    (this.#reports ??= {})[name] = value;
+  }
+
+  defer(cleanUp: () => void | Promise<void>): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  peer(node: NodeId): Peer {
+    const peer = this.#peers.find((candidate) => candidate.node === node);
+    if (!peer) throw new SqlError(SQLSTATE.internalError, `the task has no address for ${describeNode(node)}`);
+    return peer;
+  }
+
+  describe(): RunningTask {
+    const progress = this.#mainState === "running" ? this.#connection?.progress : Number(this.#mainState === "done");
+    const rows = Math.round((progress ?? 0) * this.inputRows);
+    return { query: this.query.id, node: this.node, slice: this.task.slice, milliseconds: this.#milliseconds, rows };
+  }
+
+  get #milliseconds(): number {
+    return performance.now() - this.#started;
+  }
+
+  async #bind(): Promise<string> {
+    const definitions: string[] = [];
+    for (const [name, source] of Object.entries(this.task.inputs)) {
+      definitions.push(`${quoteIdentifier(name)} AS NOT MATERIALIZED (${await bindSource(source, this)})`);
+    }
+    return definitions.length === 0
+      ? this.task.sql
+      : `WITH ${definitions.join(",\n")}\nSELECT * FROM (${this.task.sql})`;
+  }
+
+  async #connectTo(database: Database): Promise<Connection> {
+    const connection = await database.connect();
+    connection.signal = this.signal;
+    this.defer(() => connection.close());
+    await connection.useTimeZone(this.task.timeZone);
+    return connection;
+  }
+
+  async #finish(succeeded: boolean): Promise<void> {
+    for (const cleanUp of this.#cleanUps.reverse()) {
+      try {
+        await cleanUp();
+      } catch (error) {
+        this.log.error({ err: error }, "could not clean up after a slice");
+      }
+    }
+    const connection = this.#connection;
+    this.#connection = undefined;
+    if (connection && succeeded && this.#isConnectionClean) this.engine.database.giveBack(connection);
+    else connection?.close();
+  }
+}

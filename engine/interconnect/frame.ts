@@ -1,0 +1,54 @@
+import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import type { EngineColumn } from "../../proto/task.ts";
+import { emptyRelation, selectList, typedColumn } from "../execute/select-list.ts";
+import { codecFor } from "./frame-types.ts";
+
+export type Frame = Readonly<{ path: string; rows: number }>;
+
+// A small dictionary halves the size of flags and codes; a large one costs more time than its bytes are worth.
+const FRAME_OPTIONS = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false";
+
+function encoded(columns: readonly EngineColumn[]): string {
+  return selectList(columns, (column) => codecFor(column.type).encode(typedColumn(column)));
+}
+
+/** Writes the rows as one frame, or with no rows no file. The statement returns the row count and a list of paths. */
+export function writeFrameSql(select: string, columns: readonly EngineColumn[], path: string): string {
+  const options = `${FRAME_OPTIONS}, RETURN_FILES, WRITE_EMPTY_FILE false`;
+  return `COPY (SELECT ${encoded(columns)} FROM (${select})) TO ${quoteEngineLiteral(path)} (${options})`;
+}
+
+/**
+ * Like `writeFrameSql`, in one pass, with a folder of frames for each value of the integer column `by`. With the slower
+ * RETURN_STATS, the statement returns each frame's path and row count.
+ */
+export function splitFramesSql(
+  select: string,
+  columns: readonly EngineColumn[],
+  by: string,
+  folder: string,
+  returning: "RETURN_FILES" | "RETURN_STATS" = "RETURN_FILES",
+): string {
+  const options = `${FRAME_OPTIONS}, ${returning}, PARTITION_BY (${by})`;
+  return `COPY (SELECT ${encoded(columns)}, ${by} FROM (${select})) TO ${quoteEngineLiteral(folder)} (${options})`;
+}
+
+/** The value of `splitFramesSql`'s column for the frame at `path`. */
+export function splitValueOf(path: string): number {
+  return Number(/=([^=/]*)\/[^/]*$/.exec(path)?.[1]);
+}
+
+/** Reads columns of frames by name. */
+export function readFramesSql(paths: readonly string[], columns: readonly EngineColumn[]): string {
+  if (paths.length === 0) return emptyRelation(columns);
+  const values = selectList(
+    columns,
+    ({ name, type }) => `CAST(${codecFor(type).decode(quoteIdentifier(name))} AS ${type})`,
+  );
+  return `SELECT ${values} FROM read_parquet([${paths.map(literalPath).join(", ")}], hive_partitioning = false)`;
+}
+
+/** DuckDB reads a path as a pattern, and a data directory may have brackets in its name. */
+function literalPath(path: string): string {
+  return quoteEngineLiteral(path.replace(/[*?[]/g, "[$&]"));
+}

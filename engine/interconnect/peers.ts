@@ -1,0 +1,103 @@
+import { open } from "node:fs/promises";
+import type { ClientWritableStream } from "@grpc/grpc-js";
+import type { Answer__Output } from "../../proto/generated/damson/v1/Answer.ts";
+import type { FilePart } from "../../proto/generated/damson/v1/FilePart.ts";
+import type { InterconnectClient } from "../../proto/generated/damson/v1/Interconnect.ts";
+import { Interconnect } from "../../proto/services.ts";
+import { describeNode, type Message, type NodeId } from "../../proto/task.ts";
+import { abortable } from "../../runtime/abort.ts";
+import { blame, connected, dial, request } from "../../runtime/grpc.ts";
+import type { LocalQuery } from "../execute/local-query.ts";
+
+const PART_BYTES = 2 ** 20;
+
+export type Peer = Readonly<{ node: NodeId; address: string; lease: string }>;
+
+/** A frame for the spool `name`, or with a checksum the stored file `name`. */
+export type OutgoingFile = Readonly<{ name: string; path: string; rows: number; checksum?: string }>;
+
+/** This node's connections to the others, kept open between queries. */
+export class Peers {
+  readonly #secret: string;
+  readonly #clients = new Map<NodeId, Readonly<{ lease: string; client: InterconnectClient }>>();
+
+  constructor(secret: string) {
+    this.#secret = secret;
+  }
+
+  /** Resolves, with the bytes sent, once the peer holds all the files. */
+  async push(peer: Peer, query: LocalQuery, files: readonly OutgoingFile[]): Promise<number> {
+    const client = await this.#connect(peer, query.signal);
+    query.signal.throwIfAborted();
+    let call!: ClientWritableStream<FilePart>;
+    const reply = request((done) => (call = client.push(done)), query.signal).catch((error) => {
+      throw blame(describeNode(peer.node), error);
+    });
+    const send = async (): Promise<number> => {
+      let bytes = 0;
+      for await (const part of partsOf(files)) {
+        bytes += part.content.length;
+        const message = { ...part, query: { lease: peer.lease, key: query.key, id: query.id } };
+        // One part at a time: a stream of objects would buffer sixteen for each peer before it pushed back.
+        await Promise.race([new Promise((flushed) => call.write(message, flushed)), reply]);
+      }
+      call.end();
+      return bytes;
+    };
+    const sending = send();
+    sending.catch(() => call.cancel());
+    return (await Promise.all([sending, reply]))[0];
+  }
+
+  async ask(peer: Peer, query: LocalQuery, topic: string, { data, payload }: Message): Promise<Message> {
+    const client = await this.#connect(peer, query.signal);
+    const question = {
+      query: { lease: peer.lease, key: query.key, id: query.id },
+      from: query.engine.options.node,
+      topic,
+      json: JSON.stringify(data ?? null),
+      payload,
+    };
+    const answer = await request<Answer__Output>((done) => client.ask(question, done), query.signal).catch((error) => {
+      throw blame(describeNode(peer.node), error);
+    });
+    return { data: JSON.parse(answer.json), payload: answer.payload };
+  }
+
+  close(): void {
+    for (const { client } of this.#clients.values()) client.close();
+    this.#clients.clear();
+  }
+
+  async #connect({ node, address, lease }: Peer, signal: AbortSignal): Promise<InterconnectClient> {
+    // A new lease may be a new process, which a channel that is backing off would find too late.
+    if (this.#clients.get(node)?.lease !== lease) {
+      this.#clients.get(node)?.client.close();
+      this.#clients.set(node, { lease, client: dial(Interconnect, address, this.#secret) });
+    }
+    const { client } = this.#clients.get(node)!;
+    await abortable(connected(client), signal).catch((error) => {
+      throw blame(describeNode(node), error);
+    });
+    return client;
+  }
+}
+
+async function* partsOf(files: readonly OutgoingFile[]): AsyncIterable<FilePart & { content: Buffer }> {
+  for (const { path, ...header } of files) {
+    const file = await open(path);
+    try {
+      const { size } = await file.stat();
+      for (let position = 0; position < size;) {
+        const { buffer, bytesRead } = await file.read({
+          buffer: Buffer.allocUnsafe(Math.min(PART_BYTES, size - position)),
+        });
+        if (bytesRead === 0) throw new Error(`file "${path}" shrank while it was sent`);
+        position += bytesRead;
+        yield { ...header, content: buffer.subarray(0, bytesRead), last: position === size };
+      }
+    } finally {
+      await file.close();
+    }
+  }
+}

@@ -1,0 +1,12 @@
+// Original file: engine.proto
+
+
+export interface AttendRequest {
+  'cluster'?: (string);
+  'segment'?: (number);
+}
+
+export interface AttendRequest__Output {
+  'cluster': (string);
+  'segment': (number);
+}

@@ -1,0 +1,14 @@
+// Original file: engine.proto
+
+
+export interface Lease {
+  'error'?: (string);
+  'lease'?: (string);
+  'dataDirectory'?: (string);
+}
+
+export interface Lease__Output {
+  'error': (string);
+  'lease': (string);
+  'dataDirectory': (string);
+}

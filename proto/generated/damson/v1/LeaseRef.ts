@@ -1,0 +1,10 @@
+// Original file: engine.proto
+
+
+export interface LeaseRef {
+  'lease'?: (string);
+}
+
+export interface LeaseRef__Output {
+  'lease': (string);
+}

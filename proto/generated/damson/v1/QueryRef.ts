@@ -1,0 +1,14 @@
+// Original file: engine.proto
+
+
+export interface QueryRef {
+  'lease'?: (string);
+  'key'?: (string);
+  'id'?: (string);
+}
+
+export interface QueryRef__Output {
+  'lease': (string);
+  'key': (string);
+  'id': (string);
+}

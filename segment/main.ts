@@ -1,0 +1,54 @@
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import { Engine } from "../engine/execute/engine.ts";
+import { interconnectService } from "../engine/interconnect/service.ts";
+import { listen } from "../runtime/grpc.ts";
+import { segmentService, type Watchdog } from "./service.ts";
+import { Stamp } from "./stamp.ts";
+
+const STUCK_SLICE_MS = 30_000;
+
+export type SegmentOptions = Readonly<{
+  segment: number;
+  dataDirectory: string;
+  host: string;
+  port: number;
+  secret: string;
+  threads: number;
+  memoryLimit: number;
+  scratchLimit?: number;
+  attachedStripes?: number;
+  /** By default the process ends itself, to be restarted, 30 s after a cancellation that a slice has ignored. */
+  watchdog?: Watchdog;
+  log: Logger;
+  metrics: Registry;
+}>;
+
+export async function startSegment(
+  options: SegmentOptions,
+): Promise<Readonly<{ port: number; stop(): Promise<void> }>> {
+  const stamp = await Stamp.open(options.dataDirectory, options.segment);
+  const engine = await Engine.open({ ...options, node: options.segment });
+  const watchdog = options.watchdog ?? {
+    milliseconds: STUCK_SLICE_MS,
+    onStuck() {
+      options.log.fatal({ slices: engine.runningTasks() }, "a slice has outlived its cancellation; ending the segment");
+      options.log.flush();
+      // An ordinary exit would wait for the stuck thread.
+      process.kill(process.pid, "SIGKILL");
+    },
+  };
+  const listener = await listen(options, [segmentService(engine, stamp, watchdog), interconnectService(engine)]).catch(
+    async (error) => {
+      await engine.stop();
+      throw error;
+    },
+  );
+  return {
+    port: listener.port,
+    async stop() {
+      listener.stop();
+      await engine.stop();
+    },
+  };
+}

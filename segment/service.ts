@@ -1,0 +1,94 @@
+import { readFile, stat } from "node:fs/promises";
+import type { ServerWritableStream } from "@grpc/grpc-js";
+import type { Engine } from "../engine/execute/engine.ts";
+import type { Chunk } from "../proto/generated/damson/v1/Chunk.ts";
+import type { SegmentHandlers } from "../proto/generated/damson/v1/Segment.ts";
+import { Segment } from "../proto/services.ts";
+import type { Task } from "../proto/task.ts";
+import { abortable, within } from "../runtime/abort.ts";
+import { errorReply, replying, type Service } from "../runtime/grpc.ts";
+import type { Stamp } from "./stamp.ts";
+
+const INLINE_OUTPUT_BYTES = 2 ** 18;
+
+export type Watchdog = Readonly<{ milliseconds: number; onStuck(): void }>;
+
+/** What a segment does for its coordinator. The watchdog fires when a slice outlives its cancellation. */
+export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog): Service {
+  const watch = async (closing: Promise<void>): Promise<void> => {
+    if (
+      !(await within(
+        watchdog.milliseconds,
+        closing.then(() => true),
+      ))
+    )
+      watchdog.onStuck();
+    await closing;
+  };
+  const endLease = (): void => engine.endLease().forEach((closing) => void watch(closing));
+
+  const handlers: SegmentHandlers = {
+    Attend: async (call) => {
+      try {
+        await stamp.admit(call.request.cluster, call.request.segment);
+      } catch (error) {
+        call.write(errorReply(error));
+        call.end();
+        return;
+      }
+      if (call.cancelled) return;
+      endLease();
+      const { lease } = engine;
+      call.on("cancelled", () => engine.lease === lease && endLease());
+      call.write({ lease, dataDirectory: engine.options.dataDirectory });
+    },
+    Run: replying(async ({ request }) => {
+      const query = engine.query(request.query!);
+      const task = JSON.parse(request.task) as Task;
+      const json = JSON.stringify(await query.run(task, request.peers));
+      if (task.sink.kind !== "bytes") return { json };
+      const path = await query.pathOf(task.sink.file);
+      return query.track(async () => ({
+        json,
+        output: (await stat(path)).size <= INLINE_OUTPUT_BYTES ? await readFile(path) : undefined,
+      }));
+    }),
+    ReadFile: (call) => void sendChunks(call, () => engine.query(call.request.query!).readFile(call.request.file)),
+    WriteFile: replying(async ({ request }) => ({
+      json: JSON.stringify(await engine.query(request.query!).writeFile(request.file, request.content)),
+    })),
+    EndQuery: replying(async ({ request }) => {
+      await watch(engine.close(request.key));
+      return {};
+    }),
+    ListTasks: replying(async () => ({ json: JSON.stringify(engine.runningTasks()) })),
+    ListFiles: replying(async ({ request }) => {
+      engine.requireLease(request.lease);
+      return { json: JSON.stringify(await engine.store.list()) };
+    }),
+    RemoveFiles: replying(async ({ request }) => {
+      engine.requireLease(request.lease);
+      await engine.removeFiles(request.files);
+      return {};
+    }),
+  };
+  return [Segment.service, handlers];
+}
+
+async function sendChunks(
+  call: ServerWritableStream<unknown, Chunk>,
+  read: () => AsyncIterable<Buffer>,
+): Promise<void> {
+  const gone = new AbortController();
+  call.on("cancelled", () => gone.abort());
+  try {
+    for await (const content of read()) {
+      // A stream of objects would buffer sixteen chunks before it pushed back.
+      await abortable(new Promise((flushed) => call.write({ content }, flushed)), gone.signal);
+    }
+  } catch (error) {
+    if (call.cancelled) return;
+    call.write(errorReply(error));
+  }
+  call.end();
+}

@@ -1,0 +1,70 @@
+import { existsSync, readdirSync } from "node:fs";
+import { mkdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { SqlError, SQLSTATE } from "../proto/errors.ts";
+import { writeDurably } from "../runtime/durable.ts";
+
+const FORMAT = 1;
+
+const StampFile = z.object({ format: z.number(), segment: z.number(), cluster: z.string().optional() });
+
+function refusal(message: string): SqlError {
+  return new SqlError(SQLSTATE.objectNotInPrerequisiteState, message);
+}
+
+/** Says whose a data directory is. The first coordinator to attend gives it its cluster. */
+export class Stamp {
+  readonly #directory: string;
+  #content: z.infer<typeof StampFile>;
+
+  private constructor(directory: string, content: z.infer<typeof StampFile>) {
+    this.#directory = directory;
+    this.#content = content;
+  }
+
+  static async open(directory: string, segment: number): Promise<Stamp> {
+    const path = join(directory, "segment.json");
+    if (!existsSync(path)) {
+      const stripes = join(directory, "stripes");
+      if (existsSync(stripes) && readdirSync(stripes).length > 0) {
+        throw refusal(`"${directory}" holds stripes, but "${path}", which says whose they are, is missing`);
+      }
+      await mkdir(directory, { recursive: true, mode: 0o700 });
+      await writeDurably(path, JSON.stringify({ format: FORMAT, segment }));
+    }
+    const content = parseStamp(await readFile(path, "utf8"), path);
+    if (content.format !== FORMAT) {
+      throw refusal(`"${directory}" has storage format ${content.format}, and this release reads format ${FORMAT}`);
+    }
+    if (content.segment !== segment) {
+      throw refusal(`"${directory}" belongs to segment ${content.segment}, not to segment ${segment}`);
+    }
+    return new Stamp(directory, content);
+  }
+
+  /** Throws unless the coordinator is looking for this very segment. */
+  async admit(cluster: string, segment: number): Promise<void> {
+    if (segment !== this.#content.segment) {
+      throw refusal(`the address of segment ${segment} is answered by segment ${this.#content.segment}`);
+    }
+    if (this.#content.cluster === undefined) {
+      const content = { ...this.#content, cluster };
+      await writeDurably(join(this.#directory, "segment.json"), JSON.stringify(content));
+      this.#content = content;
+    }
+    if (cluster !== this.#content.cluster) {
+      throw refusal(
+        `"${this.#directory}" of segment ${segment} belongs to cluster ${this.#content.cluster}, not to cluster ${cluster}`,
+      );
+    }
+  }
+}
+
+function parseStamp(text: string, path: string): z.infer<typeof StampFile> {
+  try {
+    return StampFile.parse(JSON.parse(text));
+  } catch {
+    throw new SqlError(SQLSTATE.dataCorrupted, `file "${path}" is damaged`);
+  }
+}
