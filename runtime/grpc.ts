@@ -99,7 +99,7 @@ export function checked<R extends Reply>(reply: R): R {
 }
 
 /** A handler with one reply, which carries the `SqlError` if `handle` throws. */
-export function replying<Call, R extends Reply>(
+export function replying<Call, R extends object>(
   handle: (call: Call) => Promise<R>,
 ): (call: Call, respond: grpc.sendUnaryData<R>) => void {
   return (call, respond) => {
