@@ -1,0 +1,45 @@
+import { aggregateBelowJoin, deduplicateSemiJoinInput } from "./aggregate-early.ts";
+import { implementAggregate, implementLimit, implementWindow } from "./implement-groups.ts";
+import { colocateJoin, joinInOnePlace, replicateJoinInput } from "./implement-joins.ts";
+import { implementHostStep, implementRowOperator, implementSequence, implementUnionAll } from "./implement-rows.ts";
+import { implementCteScan, implementForeignScan, implementScan, implementValues } from "./implement-sources.ts";
+import { implementWrite } from "./implement-writes.ts";
+import { buildSemiJoinOnLeft, commuteJoin, orderJoinsExhaustively, orderJoinsGreedily } from "./reorder-joins.ts";
+import type { ExplorationRule, ImplementationRule } from "./rule.ts";
+import { preAggregateGroupingSets, splitGroupingSets, splitPlainAggregate } from "./split-aggregate.ts";
+import { splitDistinctAggregate, splitSeveralDistinctAggregates } from "./split-distinct.ts";
+import { splitLimit } from "./split-limit.ts";
+
+export const EXPLORATION_RULES: readonly ExplorationRule[] = [
+  orderJoinsExhaustively,
+  orderJoinsGreedily,
+  commuteJoin,
+  buildSemiJoinOnLeft,
+  deduplicateSemiJoinInput,
+  splitPlainAggregate,
+  splitDistinctAggregate,
+  splitSeveralDistinctAggregates,
+  preAggregateGroupingSets,
+  splitGroupingSets,
+  aggregateBelowJoin,
+  splitLimit,
+];
+
+/** Of two plans that cost the same, the one from the earlier rule wins. */
+export const IMPLEMENTATION_RULES: readonly ImplementationRule[] = [
+  implementScan,
+  implementForeignScan,
+  implementValues,
+  implementCteScan,
+  implementRowOperator,
+  colocateJoin,
+  replicateJoinInput,
+  joinInOnePlace,
+  implementAggregate,
+  implementWindow,
+  implementLimit,
+  implementUnionAll,
+  implementSequence,
+  implementHostStep,
+  implementWrite,
+];
