@@ -1,0 +1,64 @@
+// Commands load their code when they run, so that each process holds only its own role.
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import { count, endpoints, port, size } from "./flags.ts";
+
+const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+const program = new Command("damson").description(description).version(version);
+
+program
+  .command("start")
+  .description("run a cluster on this machine")
+  .option("--segments <count>", "segments of a new cluster (default: 3)", count(1))
+  .option("--anser-workers <count>", "processes that merge runtime filters", count(0), 1)
+  .option("--port <port>", "port for PostgreSQL clients", port, 5433)
+  .option("--metrics-port <port>", "port of /metrics for all processes", port, 9187)
+  .option("--listen <address>", "address for clients and metrics; any but loopback needs passwords", "127.0.0.1")
+  .option("--data-dir <folder>", "where the cluster keeps its data", ".damson")
+  .option("--threads <count>", "threads of each segment (default: its share of the cores)", count(1))
+  .option("--memory-limit <size>", "memory of each segment, such as 4GB (default: its share)", size)
+  .option("--tls-cert <file>", "certificate for clients' TLS")
+  .option("--tls-key <file>", "key of that certificate")
+  .action(async (flags) => (await import("./start.ts")).start(flags));
+
+program
+  .command("demo")
+  .description("fill a running cluster with a small star schema, and query it")
+  .argument("[url]", "the cluster", "postgresql://damson@127.0.0.1:5433/damson")
+  .action(async (url) => (await import("./demo.ts")).demo(url));
+
+/** A command for one process of a cluster. All of them read the cluster's shared secret from DAMSON_SECRET. */
+function role(name: string, defaultPort: number): Command {
+  return program
+    .command(name)
+    .description(`run one ${name} process, as a pod does`)
+    .option("--listen <address>", "address to listen on", "127.0.0.1")
+    .option("--port <port>", "port to listen on", port, defaultPort)
+    .option("--metrics-port <port>", "port of /metrics", port);
+}
+
+function roleWithEngine(name: string, defaultPort: number): Command {
+  return role(name, defaultPort)
+    .requiredOption("--data-dir <folder>", "where the process keeps its data")
+    .option("--threads <count>", "threads (default: the cores it may use)", count(1))
+    .option("--memory-limit <size>", "memory, such as 4GB (default: a share of what it may use)", size);
+}
+
+roleWithEngine("coordinator", 5433)
+  .requiredOption("--segments <addresses>", "host:port of each segment in order, with commas between", endpoints)
+  .option("--anser-workers <addresses>", "host:port of each Anser worker", endpoints, [])
+  .option("--internal-host <address>", "where segments reach the coordinator", "127.0.0.1")
+  .option("--trust", "let clients in without a password; otherwise DAMSON_PASSWORD is the superuser's first")
+  .option("--tls-cert <file>", "certificate for clients' TLS")
+  .option("--tls-key <file>", "key of that certificate")
+  .action(async (flags) => (await import("./roles.ts")).runCoordinator(flags));
+
+roleWithEngine("segment", 7000)
+  .requiredOption("--segment <number>", "the segment's number, from 0", count(0))
+  .action(async (flags) => (await import("./roles.ts")).runSegment(flags));
+
+await program.parseAsync().catch((error: Error) => {
+  // A supervisor prints its child's reason itself.
+  if (process.connected) process.send!({ failed: error.message }, () => process.exit(1));
+  else program.error(`damson: ${error.message}`);
+});

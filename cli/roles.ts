@@ -1,0 +1,41 @@
+import type { Endpoint } from "./flags.ts";
+import { resources, type Resources } from "./resources.ts";
+import { runRole, type RoleFlags } from "./role-process.ts";
+
+type EngineFlags = RoleFlags & Partial<Resources> & Readonly<{ dataDir: string }>;
+
+type CoordinatorFlags = EngineFlags &
+  Readonly<{
+    segments: readonly Endpoint[];
+    anserWorkers: readonly Endpoint[];
+    internalHost: string;
+    trust?: boolean;
+    tlsCert?: string;
+    tlsKey?: string;
+  }>;
+
+export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
+  const { startCoordinator } = await import("../coordinator/main.ts");
+  const { tlsCert, tlsKey } = flags;
+  if (!tlsCert !== !tlsKey) throw new Error("give both --tls-cert and --tls-key, or neither");
+  const password = process.env.DAMSON_PASSWORD;
+  delete process.env.DAMSON_PASSWORD;
+  await runRole({ role: "coordinator" }, flags, (context) =>
+    startCoordinator({
+      ...flags,
+      ...context,
+      ...resources(flags),
+      dataDirectory: flags.dataDir,
+      requirePassword: !flags.trust,
+      password,
+      tls: tlsCert && tlsKey ? { certFile: tlsCert, keyFile: tlsKey } : undefined,
+    }),
+  );
+}
+
+export async function runSegment(flags: EngineFlags & Readonly<{ segment: number }>): Promise<void> {
+  const { startSegment } = await import("../segment/main.ts");
+  await runRole({ role: "segment", segment: flags.segment }, flags, (context) =>
+    startSegment({ ...flags, ...context, ...resources(flags), host: flags.listen, dataDirectory: flags.dataDir }),
+  );
+}
