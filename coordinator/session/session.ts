@@ -14,8 +14,13 @@ export interface Services {
   readonly metrics: Registry;
   readonly log: Logger;
   readonly dataDirectory: string;
-  /** Runs background work in a superuser's session that has no client. */
+  /** Runs background work as one transaction, in a superuser's session that has no client. */
   withSession<T>(database: string, work: (session: Session) => Promise<T>): Promise<T>;
+  /**
+   * Answers `pg_damson.ask(topic, argument)` with JSON, for views of what only the coordinator knows. The backend that
+   * asks is busy, so `respond` must not use that session's host.
+   */
+  answer(topic: string, respond: (argument: string, session: Session) => unknown): void;
 }
 
 export type Statement = Readonly<{
@@ -75,7 +80,9 @@ export interface Session {
   /** The running statement. `signal` aborts with the `SqlError` that the client is to see. */
   readonly current: Readonly<{ queryId: string; signal: AbortSignal; log: Logger }>;
   readonly copy?: CopyChannel;
-  /** TimeZone, DateStyle, IntervalStyle, extra_float_digits, bytea_output and all of Damson's own, by lowercase name. */
+  /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
+  readonly inTransactionBlock: boolean;
+  /** TimeZone, DateStyle, IntervalStyle, extra_float_digits, bytea_output, client_encoding and Damson's own, by lowercase name. */
   settings(): Promise<Readonly<Record<string, string>>>;
   /** Prepares one statement through the handlers, as if the client had sent it. */
   prepare(sql: string, parameterTypes?: readonly number[]): Promise<PreparedStatement>;

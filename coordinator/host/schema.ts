@@ -1,0 +1,12 @@
+/**
+ * The scripts, relative to coordinator/, that make Damson's objects in every database. Each runs once per database, in
+ * this order, as the host's superuser and with `search_path` set to `pg_catalog`. A released script never changes: a
+ * new one is added at the end.
+ *
+ * Private objects go in the schema `pg_damson`, which clients and pg_dump take for a system schema. Objects that users
+ * name, such as `gp_*`, go in `pg_catalog`. Anybody may call a new function until its script revokes that.
+ */
+export const SCHEMA_SCRIPTS: readonly string[] = [
+  // One script a line, so that a new one is a one-line change.
+  "host/sql/trusted.sql",
+];
