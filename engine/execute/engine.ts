@@ -70,6 +70,10 @@ export class Engine {
 
   static async open(given: EngineOptions): Promise<Engine> {
     const options = { ...given, dataDirectory: resolve(given.dataDirectory) };
+    if (/[*?[]/.test(options.dataDirectory)) {
+      const message = `the data directory "${options.dataDirectory}" has *, ? or [ in its path, which DuckDB reads as a pattern`;
+      throw new SqlError(SQLSTATE.invalidName, message, { hint: "Choose another directory." });
+    }
     const [scratch, stripes] = ["scratch", "stripes"].map((name) => join(options.dataDirectory, name));
     const defaultLimit = await resetScratch(scratch);
     await mkdir(stripes, { recursive: true, mode: 0o700 });

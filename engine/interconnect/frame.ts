@@ -45,10 +45,5 @@ export function readFramesSql(paths: readonly string[], columns: readonly Engine
     columns,
     ({ name, type }) => `CAST(${codecFor(type).decode(quoteIdentifier(name))} AS ${type})`,
   );
-  return `SELECT ${values} FROM read_parquet([${paths.map(literalPath).join(", ")}], hive_partitioning = false)`;
-}
-
-/** DuckDB reads a path as a pattern, and a data directory may have brackets in its name. */
-function literalPath(path: string): string {
-  return quoteEngineLiteral(path.replace(/[*?[]/g, "[$&]"));
+  return `SELECT ${values} FROM read_parquet([${paths.map(quoteEngineLiteral).join(", ")}], hive_partitioning = false)`;
 }
