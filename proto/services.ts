@@ -1,6 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { loadPackageDefinition } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
+import type { ProtoGrpcType as AdminProto } from "./generated/admin.ts";
+import type { ProtoGrpcType as AnserProto } from "./generated/anser.ts";
 import type { ProtoGrpcType as EngineProto } from "./generated/engine.ts";
 
 function load<Proto>(file: string): Proto {
@@ -9,3 +11,5 @@ function load<Proto>(file: string): Proto {
 }
 
 export const { Segment, Interconnect } = load<EngineProto>("engine.proto").damson.v1;
+export const { Admin } = load<AdminProto>("admin.proto").damson.v1;
+export const { Anser } = load<AnserProto>("anser.proto").damson.v1;

@@ -1,5 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { isIPv6 } from "node:net";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import * as grpc from "@grpc/grpc-js";
 import { SqlError, SQLSTATE, toSqlError, type ErrorData } from "../proto/errors.ts";
@@ -7,6 +9,17 @@ import { onAbort } from "./abort.ts";
 
 /** A peer that does not answer a ping or accept a connection for this long counts as lost. */
 export const PEER_TIMEOUT_MS = 10_000;
+
+/** The name in every peer's certificate. Peers are dialled by address, so that is what a client verifies. */
+export const PEER_NAME = "damson-peer";
+
+/** PEM text. */
+export type PeerTls = Readonly<{ ca: string; cert: string; key: string }>;
+
+/** What a process shows its peers, and demands of them. */
+export type Credentials = Readonly<{ secret: string; peerTls?: PeerTls }>;
+
+export type Endpoint = Readonly<{ host: string; port: number }>;
 
 const SECRET_HEADER = "authorization";
 
@@ -27,6 +40,33 @@ const CHANNEL_OPTIONS: grpc.ChannelOptions = {
 
 export function formatAddress(host: string, port: number): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
+
+export function parseAddress(address: string): Endpoint {
+  const match = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(address);
+  const port = Number(match?.[3]);
+  if (!match || port < 1 || port > 65_535) {
+    throw new SqlError(SQLSTATE.invalidParameterValue, `"${address}" is not an address of the form host:port`);
+  }
+  return { host: match[1] ?? match[2], port };
+}
+
+/** Reads a folder that is laid out as a Kubernetes TLS Secret. */
+export async function readPeerTls(directory: string): Promise<PeerTls> {
+  const names = ["ca.crt", "tls.crt", "tls.key"];
+  const [ca, cert, key] = await Promise.all(names.map((name) => readFile(join(directory, name), "utf8")));
+  return { ca, cert, key };
+}
+
+function serverCredentials(tls: PeerTls | undefined): grpc.ServerCredentials {
+  if (!tls) return grpc.ServerCredentials.createInsecure();
+  const own = { cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) };
+  return grpc.ServerCredentials.createSsl(Buffer.from(tls.ca), [own], true);
+}
+
+function clientCredentials(tls: PeerTls | undefined): grpc.ChannelCredentials {
+  if (!tls) return grpc.credentials.createInsecure();
+  return grpc.credentials.createSsl(Buffer.from(tls.ca), Buffer.from(tls.key), Buffer.from(tls.cert));
 }
 
 // A digest is a valid header whatever characters the secret has, and its fixed length suits timingSafeEqual.
@@ -54,25 +94,35 @@ export type Listener = Readonly<{ port: number; stop(): void }>;
 
 /** Serves callers that know the secret. Port 0 picks a free one. */
 export async function listen(
-  { host, port, secret }: Readonly<{ host: string; port: number; secret: string }>,
+  { host, port, secret, peerTls }: Endpoint & Credentials,
   services: readonly Service[],
 ): Promise<Listener> {
   const server = new grpc.Server({ ...CHANNEL_OPTIONS, interceptors: [requireSecret(secret)] });
   for (const [definition, handlers] of services) server.addService(definition, handlers);
   const bind = promisify(server.bindAsync.bind(server));
+  const bound = await bind(formatAddress(host, port), serverCredentials(peerTls));
   return {
-    port: await bind(formatAddress(host, port), grpc.ServerCredentials.createInsecure()),
-    stop: () => server.forceShutdown(),
+    port: bound,
+    stop() {
+      // With channelz off, forceShutdown alone leaves open connections open.
+      server.drain(formatAddress(host, bound), 0);
+      server.forceShutdown();
+    },
   };
 }
 
 type ClientClass<C> = new (address: string, credentials: grpc.ChannelCredentials, options: grpc.ClientOptions) => C;
 
 /** A client that sends the secret with every call. */
-export function dial<C extends grpc.Client>(Client: ClientClass<C>, address: string, secret: string): C {
+export function dial<C extends grpc.Client>(
+  Client: ClientClass<C>,
+  address: string,
+  { secret, peerTls }: Credentials,
+): C {
   const header = bearer(secret);
-  return new Client(address, grpc.credentials.createInsecure(), {
+  return new Client(address, clientCredentials(peerTls), {
     ...CHANNEL_OPTIONS,
+    ...(peerTls && { "grpc.ssl_target_name_override": PEER_NAME, "grpc.default_authority": PEER_NAME }),
     callInvocationTransformer(properties) {
       properties.metadata.set(SECRET_HEADER, header);
       return properties;

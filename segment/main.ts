@@ -2,27 +2,29 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { Engine } from "../engine/execute/engine.ts";
 import { interconnectService } from "../engine/interconnect/service.ts";
-import { listen } from "../runtime/grpc.ts";
+import { listen, type Credentials } from "../runtime/grpc.ts";
 import { segmentService, type Watchdog } from "./service.ts";
 import { Stamp } from "./stamp.ts";
 
 const STUCK_SLICE_MS = 30_000;
 
-export type SegmentOptions = Readonly<{
-  segment: number;
-  dataDirectory: string;
-  host: string;
-  port: number;
-  secret: string;
-  threads: number;
-  memoryLimit: number;
-  scratchLimit?: number;
-  attachedStripes?: number;
-  /** By default the process ends itself, to be restarted, 30 s after a cancellation that a slice has ignored. */
-  watchdog?: Watchdog;
-  log: Logger;
-  metrics: Registry;
-}>;
+export type SegmentOptions = Credentials &
+  Readonly<{
+    segment: number;
+    dataDirectory: string;
+    host: string;
+    port: number;
+    /** The machine that it runs on. A mirror goes to another, where there is one. */
+    zone?: string;
+    threads: number;
+    memoryLimit: number;
+    scratchLimit?: number;
+    attachedStripes?: number;
+    /** By default the process ends itself, to be restarted, 30 s after a cancellation that a slice has ignored. */
+    watchdog?: Watchdog;
+    log: Logger;
+    metrics: Registry;
+  }>;
 
 export async function startSegment(
   options: SegmentOptions,

@@ -10,7 +10,16 @@ import { COORDINATOR } from "../../proto/task.ts";
 import { dial, request } from "../../runtime/grpc.ts";
 import { startSegment } from "../../segment/main.ts";
 import { connectCluster } from "./connect.ts";
-import { columnsOf, ENDLESS, metricValue, SECRET, SHARED, startTestCluster, task, type TestCluster } from "./testing/test-cluster.ts";
+import {
+  columnsOf,
+  ENDLESS,
+  metricValue,
+  SECRET,
+  SHARED,
+  startTestCluster,
+  task,
+  type TestCluster,
+} from "./testing/test-cluster.ts";
 
 const CANCELED = new SqlError("57014", "canceling statement due to user request");
 const ONE = task("SELECT 1 AS a", { a: "INTEGER" });
@@ -22,7 +31,8 @@ async function start(...options: Parameters<typeof startTestCluster>) {
   return cluster;
 }
 
-const running = (cluster: TestCluster, segment: number) => metricValue(cluster.segments[segment].metrics, "damson_slices_running");
+const running = (cluster: TestCluster, segment: number) =>
+  metricValue(cluster.segments[segment].metrics, "damson_slices_running");
 
 async function expectNothingLeft(cluster: TestCluster) {
   for (const { metrics } of cluster.segments) {
@@ -37,7 +47,9 @@ test("a cancellation is one request to each segment that has work, however many 
   await cluster.query((query) => query.on(2).run(ONE));
   await cluster.query(async (query, controller) => {
     const runs = Promise.allSettled([0, 0, 1].map((node) => query.on(node).run(ENDLESS)));
-    await expect.poll(async () => (await cluster.cluster.runningTasks()).map(({ node }) => node), SOON).toEqual([0, 0, 1]);
+    await expect
+      .poll(async () => (await cluster.cluster.runningTasks()).map(({ node }) => node), SOON)
+      .toEqual([0, 0, 1]);
     controller.abort(CANCELED);
     expect(await runs).toEqual(Array(3).fill({ status: "rejected", reason: CANCELED }));
     await expect(query.on(COORDINATOR).run(ONE)).rejects.toBe(CANCELED);
@@ -58,7 +70,8 @@ test("cancellations at any moment leave nothing, and spare the next query of the
     await cluster.query(async (query, controller) => {
       setTimeout(() => controller.abort(CANCELED), (round * 7) % 60);
       const runs = [0, 1].map((node) => query.on(node).run(task(sql, { a1: "BIGINT" }, sinks[round % 2])));
-      for (const outcome of await Promise.allSettled(runs)) if (outcome.status === "rejected") expect(outcome.reason).toBe(CANCELED);
+      for (const outcome of await Promise.allSettled(runs))
+        if (outcome.status === "rejected") expect(outcome.reason).toBe(CANCELED);
     });
     expect((await cluster.query((query) => query.on(0).run(ONE))).rows).toEqual([["1"]]);
   }
@@ -69,7 +82,7 @@ test("a cancellation that overtakes its task still cancels it, and a stranger is
   const cluster = await start(1);
   await cluster.cluster.stop();
   const address = `127.0.0.1:${cluster.segments[0].port}`;
-  const [client, stranger] = [dial(Segment, address, SECRET), dial(Segment, address, "another secret")];
+  const [client, stranger] = [dial(Segment, address, { secret: SECRET }), dial(Segment, address, "another secret")];
   onTestFinished(() => [client, stranger].forEach((each) => each.close()));
   const identity = JSON.parse(await readFile(join(cluster.segments[0].dataDirectory, "segment.json"), "utf8")).cluster;
   const attendance = client.attend({ cluster: identity, segment: 0 }).on("error", () => undefined);
@@ -85,7 +98,11 @@ test("a segment drops the work of a coordinator that has gone", async () => {
   const cluster = await start(1);
   const proxy = await startProxy(cluster.segments[0].port);
   const coordinator = await reconnect(cluster, { segments: [proxy] });
-  const run = coordinator.open("q", new AbortController().signal).on(0).run(ENDLESS).catch((error) => error);
+  const run = coordinator
+    .open("q", new AbortController().signal)
+    .on(0)
+    .run(ENDLESS)
+    .catch((error) => error);
   await expect.poll(() => running(cluster, 0), SOON).toBe(1);
   proxy.cut();
   expect(await run).toMatchObject({ code: "08006", message: "lost the connection to segment 0" });
@@ -121,9 +138,14 @@ test("a segment that restarts fails the query that had rows there, and serves th
     await expect.poll(() => cluster.cluster.describe()[1].up, SOON).toBe(false);
     await cluster.startAgain(1);
     const inputs = { s: { kind: "spool", spool: "s", columns: columnsOf({ a: "INTEGER" }) } as const };
-    await expect(query.on(1).run({ ...ONE, sql: "FROM s", inputs })).rejects.toMatchObject({ code: "08006", message: expect.stringContaining("segment 1") });
+    await expect(query.on(1).run({ ...ONE, sql: "FROM s", inputs })).rejects.toMatchObject({
+      code: "08006",
+      message: expect.stringContaining("segment 1"),
+    });
   });
-  const sent = await cluster.query((query) => query.on(0).run({ ...ONE, sink: { kind: "spool", spool: "s", targets: [1], routed: false } }));
+  const sent = await cluster.query((query) =>
+    query.on(0).run({ ...ONE, sink: { kind: "spool", spool: "s", targets: [1], routed: false } }),
+  );
   expect(sent.bytesSent).toBeGreaterThan(0);
   expect(cluster.cluster.describe().map(({ up }) => up)).toEqual([true, true]);
 });
@@ -134,7 +156,10 @@ test("the watchdog fires when a slice outlives its cancellation", async () => {
   await cluster.query(async (query) => {
     // One scalar call cannot be interrupted.
     const sql = "SELECT levenshtein(repeat('a', 20000 + range), repeat('b', 20000)) AS a FROM range(1)";
-    query.on(0).run({ ...ONE, sql }).catch(() => undefined);
+    query
+      .on(0)
+      .run({ ...ONE, sql })
+      .catch(() => undefined);
     await expect.poll(async () => (await cluster.cluster.runningTasks())[0]?.milliseconds, SOON).toBeGreaterThan(200);
   });
   await expect.poll(() => stuck, SOON).toBe(1);
@@ -142,10 +167,15 @@ test("the watchdog fires when a slice outlives its cancellation", async () => {
 
 test("a segment's directory refuses another cluster, another segment and another format", async () => {
   const cluster = await start(2);
-  await expect(reconnect(cluster, { dataDirectory: join(cluster.directory, "other") })).rejects.toThrow(/belongs to cluster .* not to cluster/);
-  await expect(reconnect(cluster, { segments: cluster.options.segments.toReversed() })).rejects.toThrow(/is answered by segment/);
+  await expect(reconnect(cluster, { dataDirectory: join(cluster.directory, "other") })).rejects.toThrow(
+    /belongs to cluster .* not to cluster/,
+  );
+  await expect(reconnect(cluster, { segments: cluster.options.segments.toReversed() })).rejects.toThrow(
+    /is answered by segment/,
+  );
   const { dataDirectory } = cluster.segments[1];
-  const open = (segment: number) => startSegment({ ...SHARED, segment, dataDirectory, host: "127.0.0.1", port: 0, metrics: new Registry() });
+  const open = (segment: number) =>
+    startSegment({ ...SHARED, segment, dataDirectory, host: "127.0.0.1", port: 0, metrics: new Registry() });
   await expect(open(0)).rejects.toThrow("belongs to segment 1, not to segment 0");
   await writeFile(join(dataDirectory, "segment.json"), '{"format": 2, "segment": 1}');
   await expect(open(1)).rejects.toThrow("has storage format 2");
@@ -166,7 +196,10 @@ async function startProxy(port: number) {
   const sockets: Socket[] = [];
   const server = createServer((client) => {
     const segment = connect(port, "127.0.0.1");
-    sockets.push(client.on("error", () => undefined), segment.on("error", () => undefined));
+    sockets.push(
+      client.on("error", () => undefined),
+      segment.on("error", () => undefined),
+    );
     client.pipe(segment).pipe(client);
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -175,5 +208,10 @@ async function startProxy(port: number) {
     sockets.forEach((socket) => socket.destroy());
   };
   onTestFinished(cut);
-  return { host: "127.0.0.1", port: (server.address() as AddressInfo).port, cut, freeze: () => sockets.forEach((socket) => socket.unpipe()) };
+  return {
+    host: "127.0.0.1",
+    port: (server.address() as AddressInfo).port,
+    cut,
+    freeze: () => sockets.forEach((socket) => socket.unpipe()),
+  };
 }

@@ -10,7 +10,7 @@ import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
 import { COORDINATOR, type NodeId, type RunningTask } from "../../proto/task.ts";
 import { writeDurably } from "../../runtime/durable.ts";
-import { formatAddress, listen, request } from "../../runtime/grpc.ts";
+import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../runtime/grpc.ts";
 import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
 import type { Cluster } from "./cluster.ts";
 import { DistributedQuery, rethrowFrom } from "./distributed-query.ts";
@@ -19,35 +19,37 @@ import { SegmentLink } from "./segment-link.ts";
 const START_WAIT_MS = 60_000;
 const LIST_TASKS_WAIT_MS = 1_000;
 
-type Endpoint = Readonly<{ host: string; port: number }>;
-
-export type ClusterOptions = Readonly<{
-  segments: readonly Endpoint[];
-  anserWorkers: readonly Endpoint[];
-  secret: string;
-  /** Where the coordinator listens for segments, and how they address it. */
-  internalHost: string;
-  dataDirectory: string;
-  threads: number;
-  memoryLimit: number;
-  scratchLimit?: number;
-  cancelTiming?: CancelTiming;
-  log: Logger;
-  metrics: Registry;
-}>;
+export type ClusterOptions = Credentials &
+  Readonly<{
+    segments: readonly Endpoint[];
+    anserWorkers: readonly Endpoint[];
+    /** Where the Admin service listens, on `internalHost`. By default a free port. */
+    adminPort?: number;
+    /** Whether each file has a copy on a second segment. */
+    mirrors?: boolean;
+    /** Where the coordinator listens for segments, and how they address it. */
+    internalHost: string;
+    dataDirectory: string;
+    threads: number;
+    memoryLimit: number;
+    scratchLimit?: number;
+    cancelTiming?: CancelTiming;
+    log: Logger;
+    metrics: Registry;
+  }>;
 
 /** Starts the coordinator's own engine, and resolves once every segment has answered. */
 export async function connectCluster(options: ClusterOptions): Promise<Cluster & { stop(): Promise<void> }> {
-  const { secret, internalHost, log, metrics } = options;
+  const { internalHost, log, metrics } = options;
   const engine = await Engine.open({
     ...options,
     node: COORDINATOR,
     dataDirectory: join(options.dataDirectory, "engine"),
   });
   const cluster = await clusterIdentity(options.dataDirectory);
-  const listener = await listen({ host: internalHost, port: 0, secret }, [interconnectService(engine)]);
+  const listener = await listen({ ...options, host: internalHost, port: 0 }, [interconnectService(engine)]);
   const links = options.segments.map(
-    (endpoint, segment) => new SegmentLink({ ...endpoint, segment, cluster, secret, log }),
+    (endpoint, segment) => new SegmentLink({ ...endpoint, segment, cluster, credentials: options, log }),
   );
   const link = (segment: NodeId): SegmentLink => {
     if (!links[segment])

@@ -6,7 +6,7 @@ import type { SegmentClient } from "../../proto/generated/damson/v1/Segment.ts";
 import { Segment } from "../../proto/services.ts";
 import { describeNode, type NodeId } from "../../proto/task.ts";
 import { deferred, sharedController, within } from "../../runtime/abort.ts";
-import { blame, checked, dial, formatAddress, PEER_TIMEOUT_MS } from "../../runtime/grpc.ts";
+import { blame, checked, dial, formatAddress, PEER_TIMEOUT_MS, type Credentials } from "../../runtime/grpc.ts";
 
 const RECONNECT_INTERVAL_MS = 100;
 /** Even a segment that has long been down is given a few tries, so that one that is just back is found. */
@@ -27,7 +27,7 @@ export type LinkOptions = Readonly<{
   host: string;
   port: number;
   cluster: string;
-  secret: string;
+  credentials: Credentials;
   log: Logger;
 }>;
 
@@ -74,9 +74,9 @@ export class SegmentLink {
   }
 
   async #attend(): Promise<void> {
-    const { segment, host, port, cluster, secret, log } = this.options;
+    const { segment, host, port, cluster, credentials, log } = this.options;
     const address = formatAddress(host, port);
-    const client = dial(Segment, address, secret);
+    const client = dial(Segment, address, credentials);
     const call = client.attend({ cluster, segment });
     const controller = sharedController();
     this.#hangUp = () => call.cancel();

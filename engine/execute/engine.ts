@@ -7,6 +7,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { describeNode, type NodeId, type RunningTask } from "../../proto/task.ts";
+import type { Credentials } from "../../runtime/grpc.ts";
 import { Peers } from "../interconnect/peers.ts";
 import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
@@ -19,19 +20,19 @@ import { Store } from "./store.ts";
 const QUOTA_INTERVAL_MS = 250;
 const REMEMBERED_QUERIES = 50_000;
 
-export type EngineOptions = Readonly<{
-  node: NodeId;
-  /** Holds `scratch/`, which is emptied at start, and `stripes/`. */
-  dataDirectory: string;
-  secret: string;
-  threads: number;
-  memoryLimit: number;
-  /** Bounds frames and results, and separately what operators spill. By default, half of the free disk. */
-  scratchLimit?: number;
-  attachedStripes?: number;
-  log: Logger;
-  metrics: Registry;
-}>;
+export type EngineOptions = Credentials &
+  Readonly<{
+    node: NodeId;
+    /** Holds `scratch/`, which is emptied at start, and `stripes/`. */
+    dataDirectory: string;
+    threads: number;
+    memoryLimit: number;
+    /** Bounds frames and results, and separately what operators spill. By default, half of the free disk. */
+    scratchLimit?: number;
+    attachedStripes?: number;
+    log: Logger;
+    metrics: Registry;
+  }>;
 
 export type QueryRef = Readonly<{ lease: string; key: string; id: string }>;
 
@@ -63,7 +64,7 @@ export class Engine {
     this.store = new Store(join(options.dataDirectory, "stripes"), this.where);
     this.stripes = new AttachedStripes(database, this.store, options.attachedStripes ?? 1000);
     this.deleteSets = new DeleteSets(this.store);
-    this.peers = new Peers(options.secret);
+    this.peers = new Peers(options);
     this.metrics = createEngineMetrics(options.metrics, async () => (await this.#scratchUse()).total);
     this.#quotaTimer = setInterval(() => void this.#enforceQuota(), QUOTA_INTERVAL_MS).unref();
   }

@@ -71,19 +71,31 @@ test.each([1, 3, 50, 4000])("%i deleted rows are gone, and no filter fails on th
   const remaining = [String(10000 - count)];
   expect(await read("SELECT count(*) AS v FROM t", stripes, sets)).toEqual(remaining);
   expect(await read("SELECT min(a) AS v FROM t", stripes, sets)).toEqual([String(count)]);
-  for (const failsOnZero of ["1 // a >= 0", "(2147483648 - a)::INTEGER > 0", "9223372036854775807 - a + 1 > 0", "if(a = 0, error('zero'), true)"]) {
+  for (const failsOnZero of [
+    "1 // a >= 0",
+    "(2147483648 - a)::INTEGER > 0",
+    "9223372036854775807 - a + 1 > 0",
+    "if(a = 0, error('zero'), true)",
+  ]) {
     expect(await read(`SELECT count(*) AS v FROM t WHERE ${failsOnZero}`, stripes, sets)).toEqual(remaining);
   }
 });
 
 test("a missing or damaged file is named", async () => {
-  const [missing, cut, flipped, whole] = await write("SELECT hash(range) >> 2 AS a1, range % 4 AS file_group FROM range(36000)", undefined, { grouped: true });
+  const [missing, cut, flipped, whole] = await write(
+    "SELECT hash(range) >> 2 AS a1, range % 4 AS file_group FROM range(36000)",
+    undefined,
+    { grouped: true },
+  );
   const sets = await deleteRows("FROM range(20)");
   await rm(pathOf(missing));
   await truncate(pathOf(cut), 100);
   await flipBit(pathOf(flipped), 40000);
   await flipBit(pathOf(sets[0]), 40);
-  const naming = (code: string, { file }: WrittenFile) => ({ code, message: expect.stringMatching(`${file}.* on segment 0`) });
+  const naming = (code: string, { file }: WrittenFile) => ({
+    code,
+    message: expect.stringMatching(`${file}.* on segment 0`),
+  });
   const sum = "SELECT bit_xor(a) AS v FROM t";
   await expect(read(sum, [whole, missing])).rejects.toMatchObject(naming("58P01", missing));
   await expect(read(sum, [whole, cut])).rejects.toMatchObject(naming("XX001", cut));

@@ -1,5 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { columnsOf, metricValue, startTestCluster, task, type TestCluster } from "../../coordinator/cluster/testing/test-cluster.ts";
+import {
+  columnsOf,
+  metricValue,
+  startTestCluster,
+  task,
+  type TestCluster,
+} from "../../coordinator/cluster/testing/test-cluster.ts";
 import { COORDINATOR } from "../../proto/task.ts";
 
 let test3: TestCluster;
@@ -7,14 +13,18 @@ beforeAll(async () => void (test3 = await startTestCluster(3)));
 afterAll(() => test3.stop());
 
 const spool = (targets: number[], routed = false) => ({ kind: "spool", spool: "m", targets, routed }) as const;
-const from = (types: Record<string, string>) => ({ m: { kind: "spool", spool: "m", columns: columnsOf(types) } as const });
+const from = (types: Record<string, string>) => ({
+  m: { kind: "spool", spool: "m", columns: columnsOf(types) } as const,
+});
 const motionBytes = async () => metricValue(test3.segments[0].metrics, "damson_motion_bytes_total");
 
 test("a redistribution brings each row to its target, in frames of many parts", () =>
   test3.query(async (query) => {
     const types = { a: "BIGINT", p: "VARCHAR" };
     const sql = "SELECT range AS a, md5(range::VARCHAR) AS p, (range % 3)::INTEGER AS target FROM range(150000)";
-    const sent = await Promise.all([0, 1, 2].map((node) => query.on(node).run(task(sql, types, spool([0, 1, 2], true)))));
+    const sent = await Promise.all(
+      [0, 1, 2].map((node) => query.on(node).run(task(sql, types, spool([0, 1, 2], true)))),
+    );
     expect(sent.map((result) => result.rowCount)).toEqual([150000, 150000, 150000]);
     const check = "SELECT count(*) AS n, bit_or(1 << (a % 3)) AS owners, bool_and(p = md5(a::VARCHAR)) AS ok FROM m";
     for (const node of [0, 1, 2]) {
@@ -49,14 +59,20 @@ test("rows routed to a node that is no target fail the query instead of vanishin
 const LONGEST = "to_months(-2147483648) + to_days(2147483647) + to_microseconds(-9223372036854775807)";
 
 test.each([
-  ["HUGEINT", ["170141183460469231731687303715884105727", "-170141183460469231731687303715884105727", "9007199254740995"]],
+  [
+    "HUGEINT",
+    ["170141183460469231731687303715884105727", "-170141183460469231731687303715884105727", "9007199254740995"],
+  ],
   ["UHUGEINT", ["'340282366920938463463374607431768211455'"]],
   ["UBIGINT", ["18446744073709551615"]],
   ["BIGNUM", ["'-123456789012345678901234567890123456789012345678901234567890'"]],
   ["DECIMAL(38,10)", ["'-9999999999999999999999999999.9999999999'"]],
   ["DOUBLE", ["'nan'", "0", "'-0.0'", "0", "'-0.0'", "'inf'", "'-inf'", "5e-324"]],
   ["FLOAT", ["'-0.0'", "0", "'nan'", "0"]],
-  ["INTERVAL", [LONGEST, "'2000 hours'", "'-1 microsecond'", "'1 month -1 day'", "to_microseconds(9223372036854775807)"]],
+  [
+    "INTERVAL",
+    [LONGEST, "'2000 hours'", "'-1 microsecond'", "'1 month -1 day'", "to_microseconds(9223372036854775807)"],
+  ],
   ["TIME WITH TIME ZONE", ["'24:00:00-15:59:59'", "'01:02:03.000004+05:30'"]],
   ["TIME", ["'24:00:00'", "'00:00:00.000001'"]],
   ["DATE", ["'infinity'", "'-infinity'", "'4713-01-01 (BC)'", "'5874897-12-31'"]],
@@ -71,7 +87,10 @@ test.each([
   ["INTEGER[2]", ["[1, NULL]"]],
   ["INTERVAL[][]", [`[[${LONGEST}, NULL], NULL, []]`, "[]"]],
   ["MAP(HUGEINT, INTERVAL)", ["MAP {9007199254740995: INTERVAL '-1 day'}", "MAP {}"]],
-  ['STRUCT("a, ""b" HUGEINT, i INTERVAL[], d DECIMAL(4,1))[]', ["[row(9007199254740995, [INTERVAL '-3 hours'], 1.5), row(NULL, NULL, NULL), NULL]"]],
+  [
+    'STRUCT("a, ""b" HUGEINT, i INTERVAL[], d DECIMAL(4,1))[]',
+    ["[row(9007199254740995, [INTERVAL '-3 hours'], 1.5), row(NULL, NULL, NULL), NULL]"],
+  ],
 ])("a frame keeps %s exactly", (type, values) =>
   test3.query(async (query) => {
     const rows = [...values, "NULL"].map((value, index) => `(${index}, CAST(${value} AS ${type}))`);
@@ -89,6 +108,8 @@ test.each([
 test("a filter on a frame sees NaN", () =>
   test3.query(async (query) => {
     await query.on(0).run(task("SELECT unnest([1, 2, 'nan'::DOUBLE]) AS v", { v: "DOUBLE" }, spool([0])));
-    const { rows } = await query.on(0).run(task("SELECT v FROM m WHERE v > 5", { v: "" }, undefined, from({ v: "DOUBLE" })));
+    const { rows } = await query
+      .on(0)
+      .run(task("SELECT v FROM m WHERE v > 5", { v: "" }, undefined, from({ v: "DOUBLE" })));
     expect(rows).toEqual([["nan"]]);
   }));

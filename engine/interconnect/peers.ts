@@ -6,7 +6,7 @@ import type { InterconnectClient } from "../../proto/generated/damson/v1/Interco
 import { Interconnect } from "../../proto/services.ts";
 import { describeNode, type Message, type NodeId } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
-import { blame, connected, dial, request } from "../../runtime/grpc.ts";
+import { blame, connected, dial, request, type Credentials } from "../../runtime/grpc.ts";
 import type { LocalQuery } from "../execute/local-query.ts";
 
 const PART_BYTES = 2 ** 20;
@@ -18,11 +18,11 @@ export type OutgoingFile = Readonly<{ name: string; path: string; rows: number; 
 
 /** This node's connections to the others, kept open between queries. */
 export class Peers {
-  readonly #secret: string;
+  readonly #credentials: Credentials;
   readonly #clients = new Map<NodeId, Readonly<{ lease: string; client: InterconnectClient }>>();
 
-  constructor(secret: string) {
-    this.#secret = secret;
+  constructor(credentials: Credentials) {
+    this.#credentials = credentials;
   }
 
   /** Resolves, with the bytes sent, once the peer holds all the files. */
@@ -73,7 +73,7 @@ export class Peers {
     // A new lease may be a new process, which a channel that is backing off would find too late.
     if (this.#clients.get(node)?.lease !== lease) {
       this.#clients.get(node)?.client.close();
-      this.#clients.set(node, { lease, client: dial(Interconnect, address, this.#secret) });
+      this.#clients.set(node, { lease, client: dial(Interconnect, address, this.#credentials) });
     }
     const { client } = this.#clients.get(node)!;
     await abortable(connected(client), signal).catch((error) => {

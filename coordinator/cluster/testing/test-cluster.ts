@@ -20,7 +20,12 @@ export async function startTestCluster(
 ) {
   const directory = await mkdtemp(join(tmpdir(), "damson's engine p=1 "));
   const start = async (segment: number, port = 0) => {
-    const options = { ...SHARED, segment, dataDirectory: join(directory, `segment${segment}`), metrics: new Registry() };
+    const options = {
+      ...SHARED,
+      segment,
+      dataDirectory: join(directory, `segment${segment}`),
+      metrics: new Registry(),
+    };
     return { ...options, ...(await startSegment({ ...options, host: "127.0.0.1", port, ...segmentOptions })) };
   };
   const segments = await Promise.all(Array.from({ length: count }, (_, segment) => start(segment)));

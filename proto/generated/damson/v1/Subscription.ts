@@ -1,0 +1,10 @@
+// Original file: anser.proto
+
+
+export interface Subscription {
+  'channel'?: (string);
+}
+
+export interface Subscription__Output {
+  'channel': (string);
+}

@@ -1,0 +1,8 @@
+// Original file: anser.proto
+
+
+export interface WatchRequest {
+}
+
+export interface WatchRequest__Output {
+}
