@@ -1,0 +1,27 @@
+import { isUtf8 } from "node:buffer";
+import { SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
+import type { Dialect } from "./dialect.ts";
+
+export function isText(bytes: Buffer): boolean {
+  return isUtf8(bytes) && !bytes.includes(0);
+}
+
+/** What PostgreSQL says of the first character that is not valid. */
+export function encodingFault(bytes: Buffer, { encoding }: Pick<Dialect, "encoding">): ErrorData | undefined {
+  if (isText(bytes)) return undefined;
+  const code = SQLSTATE.characterNotInRepertoire;
+  if (encoding !== "UTF8") return { code, message: `invalid byte sequence for encoding "${encoding}"` };
+  for (let at = 0; ; ) {
+    const lead = bytes[at];
+    const length = lead >= 0xf8 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 1;
+    if ((lead === 0 || lead >= 0x80) && !isText(bytes.subarray(at, at + length))) {
+      const spelled = [...bytes.subarray(at, at + length)].map((byte) => `0x${byte.toString(16).padStart(2, "0")}`);
+      const hint =
+        lead === 0
+          ? "Text cannot hold a zero byte. If the file is UTF-16, save it as UTF-8."
+          : "If the file has another encoding, name it with the ENCODING option, such as ENCODING 'WIN1252'.";
+      return { code, message: `invalid byte sequence for encoding "UTF8": ${spelled.join(" ")}`, hint };
+    }
+    at += length;
+  }
+}
