@@ -1,0 +1,104 @@
+import type * as k8s from "@kubernetes/client-node";
+import { z } from "zod";
+import { embedded, podFields, rules, statusFields, stringMap, type Resource } from "./fields.ts";
+
+export const DEFAULT_SEGMENTS = 3;
+export const MOST_SEGMENTS = 256;
+
+const Storage = z
+  .object({
+    size: z
+      .string()
+      .max(20)
+      .regex(/^[1-9][0-9]*(Mi|Gi|Ti)$/)
+      .default("10Gi")
+      .describe("The size of each pod's volume, in Mi, Gi or Ti. It can grow if the storage class allows that.")
+      .meta(rules(["!quantity(self).isLessThan(quantity(oldSelf))", "a volume cannot shrink"])),
+    storageClassName: z.string().optional().describe("The class of volumes made from now on."),
+  })
+  .prefault({});
+
+const StatefulPods = z.object({ ...podFields, storage: Storage }).prefault({});
+
+const location = z.string().regex(/^(\/|s3:\/\/)./);
+
+export const ClusterSpec = z
+  .object({
+    segments: z
+      .int()
+      .min(1)
+      .max(MOST_SEGMENTS)
+      .optional()
+      .describe("The number of segments. Changing it resizes the cluster while it serves queries."),
+    mirrors: z.boolean().default(false).describe("Keep a second copy of every stripe on another segment."),
+    image: z.string().min(1).describe("The image of every role."),
+    imagePullPolicy: z.enum(["Always", "IfNotPresent", "Never"]).default("IfNotPresent"),
+    imagePullSecrets: z.array(z.object({ name: z.string() })).optional(),
+    settings: stringMap.optional().describe("Defaults for PostgreSQL's and Damson's settings, by name."),
+    logLevel: z.enum(["debug", "info", "warn", "error"]).default("info"),
+    coordinator: StatefulPods,
+    segment: StatefulPods,
+    env: z.array(embedded<k8s.V1EnvVar>()).optional().describe("Added to the coordinator and the segments."),
+    envFrom: z.array(embedded<k8s.V1EnvFromSource>()).optional().describe("Secrets and ConfigMaps, such as S3 keys."),
+    extraVolumes: z.array(embedded<k8s.V1Volume>()).optional().describe("Added to the coordinator and the segments."),
+    extraVolumeMounts: z.array(embedded<k8s.V1VolumeMount>()).optional(),
+    serviceAccountAnnotations: stringMap.optional().describe("For a cloud's workload identity."),
+    service: z
+      .object({
+        type: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).default("ClusterIP"),
+        annotations: stringMap.optional(),
+      })
+      .prefault({})
+      .describe("The Service that clients connect to."),
+    networkPolicy: z
+      .object({
+        enabled: z.boolean().default(true),
+        clients: z
+          .array(embedded<k8s.V1NetworkPolicyPeer>())
+          .optional()
+          .describe("Who may reach the SQL port. By default, anyone."),
+      })
+      .prefault({}),
+    tls: z
+      .object({
+        peerSecretName: z
+          .string()
+          .optional()
+          .describe("A Secret with ca.crt, tls.crt and tls.key for the name damson-peer, as both server and client."),
+        serverSecretName: z.string().optional().describe("A Secret with the tls.crt and tls.key that SQL clients see."),
+        extraHostNames: z.array(z.string()).optional().describe("More names for the certificate that SQL clients see."),
+      })
+      .prefault({})
+      .describe("The operator issues and renews each certificate that is not given here."),
+    backup: z
+      .object({
+        schedule: z.string().min(1).describe("When to back up, in cron syntax and UTC."),
+        destination: location.describe("An s3:// URL, or a folder on one of extraVolumes."),
+      })
+      .optional(),
+    restore: z
+      .object({ source: location.describe("The destination of another cluster's backups.") })
+      .optional()
+      .describe("Fills a new cluster from a backup. A cluster that already has a catalog ignores it."),
+  })
+  .meta(rules(["!self.mirrors || !has(self.segments) || self.segments >= 2", "mirrors need at least 2 segments"]));
+
+export const ClusterStatus = z.object({
+  ...statusFields,
+  segments: z.int().optional().describe("The number of segments on which the data has settled."),
+  readySegments: z.int().optional().describe("The number of segment pods that are ready."),
+  rebalance: z
+    .object({
+      targetSegments: z.int(),
+      tablesDone: z.int(),
+      tablesTotal: z.int(),
+      progress: z.string(),
+      blockedBy: z.string().optional().describe("The transaction that a table's last step waits for."),
+    })
+    .optional()
+    .describe("Present while a resize runs."),
+});
+
+export type ClusterSpec = z.infer<typeof ClusterSpec>;
+export type ClusterStatus = z.infer<typeof ClusterStatus>;
+export type DamsonCluster = Resource<"DamsonCluster", ClusterSpec, ClusterStatus>;

@@ -1,0 +1,53 @@
+import type { V1NetworkPolicy, V1Service } from "@kubernetes/client-node";
+import type { DamsonCluster } from "../api/damson-cluster.ts";
+import { OPERATOR, PORTS, workloadName, type StatefulRole } from "../api/names.ts";
+import { ownedMetadata, selectorOf, type Manifest, type Owner } from "./metadata.ts";
+
+export function clientService(cluster: DamsonCluster): Manifest<V1Service> {
+  const { type, annotations } = cluster.spec.service;
+  return {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { ...ownedMetadata(cluster, cluster.metadata.name), annotations },
+    spec: { type, selector: selectorOf(cluster, "coordinator"), ports: [{ name: "sql", port: PORTS.sql }] },
+  };
+}
+
+/** Gives each pod a host name from the moment it has an address. */
+export function headlessService(owner: Owner, role: StatefulRole): Manifest<V1Service> {
+  return {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: ownedMetadata(owner, workloadName(owner.metadata.name, role), role),
+    spec: {
+      clusterIP: "None",
+      publishNotReadyAddresses: true,
+      selector: selectorOf(owner, role),
+      ports: [
+        { name: "peer", port: PORTS.peer },
+        { name: "metrics", port: PORTS.metrics },
+      ],
+    },
+  };
+}
+
+export function networkPolicy(cluster: DamsonCluster): Manifest<V1NetworkPolicy> {
+  const members = { matchLabels: selectorOf(cluster) };
+  const operators = { matchLabels: { "app.kubernetes.io/name": OPERATOR } };
+  return {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: ownedMetadata(cluster, cluster.metadata.name),
+    spec: {
+      podSelector: members,
+      policyTypes: ["Ingress"],
+      // The client library calls the field `from` `_from`.
+      ingress: [
+        { _from: [{ podSelector: members }] },
+        { _from: [{ podSelector: operators }], ports: [{ port: PORTS.peer }] },
+        { _from: cluster.spec.networkPolicy.clients, ports: [{ port: PORTS.sql }] },
+        { ports: [{ port: PORTS.metrics }] },
+      ],
+    },
+  };
+}

@@ -1,0 +1,20 @@
+import type { KubernetesObject } from "@kubernetes/client-node";
+import type { Manifest } from "../manifests/metadata.ts";
+
+export type Reference = Readonly<{ apiVersion: string; kind: string; metadata: { name: string; uid?: string } }>;
+
+/** What a step decides. Every action is safe to repeat, so the operator may die between any two. */
+export type Action = Readonly<
+  /** Server-side apply: takes back any field that somebody else has changed. */
+  | { kind: "apply"; object: Manifest }
+  /** Leaves an object that already exists as it is. */
+  | { kind: "create"; object: Manifest }
+  | { kind: "patch"; object: Manifest<KubernetesObject & { spec?: object }> }
+  | { kind: "delete"; object: Reference; event?: string }
+  | { kind: "issue"; purpose: "superuser" | "token" | "authority" | "peer" | "server" }
+  | { kind: "configure"; segments: readonly string[]; anserWorkers: readonly string[] }
+>;
+
+export function apply(object: Manifest): Action {
+  return { kind: "apply", object };
+}

@@ -1,0 +1,67 @@
+import type * as k8s from "@kubernetes/client-node";
+import { LABELS, type Role } from "../api/names.ts";
+import type { Secrets } from "../manifests/secrets.ts";
+
+/** The coordinator's own account of the cluster. */
+export type CoordinatorState = Readonly<{
+  /** The count on which every table has settled. */
+  segments: number;
+  targetSegments: number;
+  /** Segments below this number hold rows or serve a query. */
+  segmentsInUse: number;
+  isResizing: boolean;
+  tablesDone: number;
+  tablesTotal: number;
+  blockedBy?: string;
+  resizeError?: string;
+  downSegments: readonly number[];
+  unmirroredFiles: number;
+}>;
+
+/** The objects that carry one cluster's label, its pools' among them. */
+export type Observed = Readonly<{
+  now: Date;
+  secrets: Secrets;
+  statefulSets: readonly k8s.V1StatefulSet[];
+  pods: readonly k8s.V1Pod[];
+  claims: readonly k8s.V1PersistentVolumeClaim[];
+  cronJobs: readonly k8s.V1CronJob[];
+  networkPolicies: readonly k8s.V1NetworkPolicy[];
+  /** Read during this very pass. Absent if the coordinator did not answer. */
+  coordinator?: CoordinatorState;
+}>;
+
+export function withRole<T extends k8s.KubernetesObject>(objects: readonly T[], role: Role): T[] {
+  return objects.filter(({ metadata }) => metadata?.labels?.[LABELS.role] === role);
+}
+
+export function named<T extends k8s.KubernetesObject>(objects: readonly T[], name: string): T | undefined {
+  return objects.find(({ metadata }) => metadata?.name === name);
+}
+
+export function isDeleting({ metadata }: k8s.KubernetesObject): boolean {
+  return metadata?.deletionTimestamp !== undefined;
+}
+
+export function isReady(pod: k8s.V1Pod | undefined): boolean {
+  if (!pod || isDeleting(pod)) return false;
+  return pod.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+}
+
+/** Whether every pod of the set runs its current template. */
+export function isRolledOut(set: k8s.V1StatefulSet | undefined): boolean {
+  if (!set?.status || set.status.observedGeneration !== set.metadata?.generation) return false;
+  return (set.status.updatedReplicas ?? 0) >= (set.spec?.replicas ?? 0);
+}
+
+/** Why a pod is not ready, in the words of whoever knows best: its last output, the kubelet or the scheduler. */
+export function explainPod(name: string, pod: k8s.V1Pod | undefined): string {
+  const container = pod?.status?.containerStatuses?.[0];
+  const ended = container?.state?.terminated ?? container?.lastState?.terminated;
+  const cause =
+    ended?.message?.trim().split("\n").at(-1) ??
+    ended?.reason ??
+    container?.state?.waiting?.message ??
+    pod?.status?.conditions?.find(({ type }) => type === "PodScheduled")?.message;
+  return cause ? `pod ${name} is not ready: ${cause}` : `pod ${name} is not ready`;
+}
