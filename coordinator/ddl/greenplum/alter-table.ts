@@ -1,0 +1,37 @@
+import type { GreenplumClauses } from "./clauses.ts";
+import { blankEncodingClauses } from "./create-table.ts";
+import { readDistribution } from "./distribution.ts";
+import type { Tokens } from "./tokens.ts";
+
+/** An action that PostgreSQL ignores, after it has found the table, checked its owner and locked it exclusively. */
+const NO_ACTION = "SET WITHOUT OIDS";
+
+export function readAlterTable(tokens: Tokens): GreenplumClauses | undefined {
+  if (!tokens.accept("alter", "table") && !tokens.accept("alter", "materialized", "view")) return undefined;
+  tokens.accept("if", "exists");
+  tokens.accept("only");
+  tokens.qualifiedName();
+  const start = tokens.index;
+  const clauses = readRedistribution(tokens);
+  if (clauses) {
+    if (!tokens.atEnd) throw tokens.syntaxError();
+    tokens.replace(start, tokens.index, NO_ACTION);
+    return clauses;
+  }
+  tokens.index = start;
+  do blankEncodingClauses(tokens);
+  while (tokens.accept(","));
+  return undefined;
+}
+
+function readRedistribution(tokens: Tokens): GreenplumClauses | undefined {
+  if (tokens.accept("expand", "table")) return { redistribute: {} };
+  if (!tokens.accept("set")) return undefined;
+  let reorganize: boolean | undefined;
+  if (tokens.accept("with", "(", "reorganize")) {
+    reorganize = !tokens.accept("=") || /^'?(t|true|on|yes|1)'?$/i.test(tokens.expression());
+    tokens.expect(")");
+  }
+  const distribution = readDistribution(tokens);
+  return distribution || reorganize !== undefined ? { distribution, redistribute: { reorganize } } : undefined;
+}
