@@ -13,7 +13,8 @@ export async function parseStatements(text: string): Promise<Statement[]> {
   await loadModule();
   const bytes = Buffer.from(text);
   const parsed = tryParse(text);
-  const spans = parsed instanceof SqlError ? splitOrThrow(text, parsed) : parsed.map((raw) => spanOf(raw, bytes.length));
+  const spans =
+    parsed instanceof SqlError ? splitOrThrow(text, parsed) : parsed.map((raw) => spanOf(raw, bytes.length));
   if (spans.length === 1 && Array.isArray(parsed)) {
     const own = bytes.toString("utf8", 0, spans[0].end);
     return [{ text: own, hostText: own, ast: parsed[0].stmt!, greenplum: {}, offset: 0 }];

@@ -31,6 +31,8 @@ export type Statement = Readonly<{
   /** The raw parse tree of `hostText`. Its locations count bytes from the start of `hostText`. */
   ast: Node;
   greenplum: GreenplumClauses;
+  /** The characters that come before `text` in what the client sent. */
+  offset: number;
 }>;
 
 export type Format = "text" | "binary";
