@@ -1,0 +1,50 @@
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import type { ScanState } from "./scan-state.ts";
+import type { TextChunk } from "./text/cut.ts";
+import type { Dialect } from "./text/dialect.ts";
+import { fieldName, readCsvSql, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
+import { parseDelimited } from "./text/parse.ts";
+import { checkPlain } from "./text/plain.ts";
+import type { Typist } from "./typing.ts";
+
+/** A bounded part of the input, which any of the scan's workers can read. */
+export type Piece = (typist: Typist) => Promise<void>;
+
+export function delimitedPiece(scan: ScanState, chunk: TextChunk, dialect: Dialect): Piece {
+  return async (typist) => {
+    const { fields } = scan.spec;
+    scan.countBytes(chunk.bytes.length);
+    const plain = scan.expectsOddValues ? undefined : checkPlain(chunk, dialect, fields.length);
+    if (plain) {
+      const sql = readCsvSql(await typist.spool(chunk.bytes), chunk.bytes.length, fieldNames(scan), plain.options);
+      if (await readQuickly(scan, typist, sql, plain.count)) return;
+    }
+    const names = fields.map(({ name }) => name);
+    await parsedPiece(scan, parseDelimited(chunk, dialect, names), chunk.file)(typist);
+  };
+}
+
+export function parsedPiece(scan: ScanState, rows: ParsedRows, file?: string): Piece {
+  return async (typist) => {
+    const sql = readNormalSql(await typist.spool(rows.bytes), rows.bytes.length, fieldNames(scan));
+    if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, sql, rows.count))) return;
+    await typist.readCarefully({ sql }, rows, file);
+  };
+}
+
+async function readQuickly(scan: ScanState, typist: Typist, sql: string, count: number): Promise<boolean> {
+  const kept = await typist.tryQuickly({ sql });
+  if (kept === undefined) {
+    scan.expectsOddValues = true;
+    return false;
+  }
+  if (kept !== count && scan.spec.conditions.length === 0) {
+    throw new SqlError(SQLSTATE.internalError, `${scan.spec.subject}: read ${kept} of a chunk's ${count} rows`);
+  }
+  scan.countRows(count);
+  return true;
+}
+
+function fieldNames(scan: ScanState): string[] {
+  return scan.spec.fields.map((_, index) => fieldName(index));
+}

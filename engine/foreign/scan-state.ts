@@ -1,0 +1,75 @@
+import type { EngineColumn, Message } from "../../proto/task.ts";
+import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
+import type { TaskContext } from "../execute/context.ts";
+import type { Frame } from "../interconnect/frame.ts";
+import type { BadRow } from "./faults.ts";
+import { foreignMetrics, type ForeignMetrics } from "./metrics.ts";
+import type { ScanQuestion, ScanSpec } from "./spec.ts";
+
+const REJECTS_PER_QUESTION = 500;
+
+/** What the workers of one scan share on one node. */
+export class ScanState {
+  readonly spec: ScanSpec;
+  readonly columns: readonly EngineColumn[];
+  readonly context: TaskContext;
+  readonly metrics: ForeignMetrics;
+  readonly frames: Frame[] = [];
+  rowsRead = 0;
+  bytesRead = 0;
+  /** Whether the last chunk had values for the host, in which case the next probably has too. */
+  expectsOddValues: boolean;
+  readonly #controller = sharedController();
+  #rowsKept = 0;
+
+  constructor(spec: ScanSpec, columns: readonly EngineColumn[], context: TaskContext) {
+    this.spec = spec;
+    this.columns = columns;
+    this.context = context;
+    this.metrics = foreignMetrics(context.metrics);
+    this.expectsOddValues = spec.fields.some((field) => !field.fast);
+    context.defer(onAbort(context.signal, () => this.stop(context.signal.reason)));
+  }
+
+  /** Aborts when the scan ends for any reason, which closes its connections and child processes. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get hasEnough(): boolean {
+    return this.#rowsKept >= (this.spec.limit ?? Infinity);
+  }
+
+  stop(reason?: unknown): void {
+    this.#controller.abort(reason);
+  }
+
+  keep(frame: Frame): void {
+    if (frame.rows > 0) this.frames.push(frame);
+    this.#rowsKept += frame.rows;
+  }
+
+  /** Returns how many rows had been read before. */
+  countRows(rows: number): number {
+    this.metrics.rows.inc({ wrapper: this.spec.wrapper, direction: "read" }, rows);
+    return (this.rowsRead += rows) - rows;
+  }
+
+  countBytes(bytes: number): void {
+    this.metrics.bytes.inc({ wrapper: this.spec.wrapper, direction: "read" }, bytes);
+    this.bytesRead += bytes;
+  }
+
+  ask(question: ScanQuestion, payload?: Buffer): Promise<Message> {
+    return abortable(this.context.ask(this.spec.topic, { data: question, payload }), this.signal);
+  }
+
+  /** Fails unless the statement tolerates these rows. They are described only as far as it does. */
+  async reject<Key>(keys: readonly Key[], describe: (key: Key) => BadRow): Promise<void> {
+    for (let start = 0; start < keys.length; start += REJECTS_PER_QUESTION) {
+      const rows = keys.slice(start, start + REJECTS_PER_QUESTION).map(describe);
+      await this.ask({ ask: "reject", rows });
+      this.metrics.rejects.inc({ wrapper: this.spec.wrapper }, rows.length);
+    }
+  }
+}

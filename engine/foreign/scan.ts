@@ -1,0 +1,99 @@
+import type { EngineColumn } from "../../proto/task.ts";
+import { abortable } from "../../runtime/abort.ts";
+import type { TaskContext } from "../execute/context.ts";
+import type { Frame } from "../interconnect/frame.ts";
+import { delimitedPiece, type Piece } from "./pieces.ts";
+import { ScanState } from "./scan-state.ts";
+import type { ScanReport, ScanSpec } from "./spec.ts";
+import type { TextChunk } from "./text/cut.ts";
+import { Typist } from "./typing.ts";
+
+/** One file or connection. It opens when it is first read. */
+type Feed = AsyncGenerator<Piece>;
+
+/** Reads this node's share of a foreign scan into frames. */
+export async function scanForeign(
+  spec: ScanSpec,
+  columns: readonly EngineColumn[],
+  context: TaskContext,
+): Promise<Frame[]> {
+  const scan = new ScanState(spec, columns, context);
+  const planned = spec.workers ?? context.threads;
+  const feeds = new Feeds(Array.from({ length: planned }, () => chunksFromCoordinator(scan)));
+  const workers = feeds.isEmpty ? 0 : planned;
+  if (workers > 0) scan.metrics.parallelism.observe(workers);
+  let failure: Readonly<{ error: unknown }> | undefined;
+  const runWorker = async (): Promise<void> => {
+    scan.metrics.activeWorkers.inc();
+    try {
+      await work(scan, feeds);
+    } catch (error) {
+      if (!scan.signal.aborted) failure = { error };
+      scan.stop(error);
+    } finally {
+      scan.metrics.activeWorkers.dec();
+    }
+  };
+  await Promise.all(Array.from({ length: workers }, runWorker));
+  scan.stop();
+  feeds.close();
+  context.signal.throwIfAborted();
+  if (failure) throw failure.error;
+  context.report(spec.topic, { workers, rows: scan.rowsRead, bytes: scan.bytesRead } satisfies ScanReport);
+  return scan.frames;
+}
+
+async function work(scan: ScanState, feeds: Feeds): Promise<void> {
+  let typist: Typist | undefined;
+  for (let feed = feeds.take(); feed; feed = feeds.take()) {
+    for (;;) {
+      if (scan.hasEnough) scan.stop();
+      scan.signal.throwIfAborted();
+      const next = await abortable(feed.next(), scan.signal);
+      if (next.done) break;
+      typist ??= new Typist(scan, await scan.context.connectSerial());
+      await next.value(typist);
+      await typist.tidy();
+    }
+    feeds.finish(feed);
+  }
+}
+
+/** Gives each worker a feed of its own while there are any, and then lets it help with another's. */
+class Feeds {
+  readonly #waiting: Feed[];
+  readonly #open = new Set<Feed>();
+
+  constructor(feeds: readonly Feed[]) {
+    this.#waiting = feeds.toReversed();
+  }
+
+  get isEmpty(): boolean {
+    return this.#waiting.length + this.#open.size === 0;
+  }
+
+  take(): Feed | undefined {
+    const [leastHelped] = this.#open;
+    const feed = this.#waiting.pop() ?? leastHelped;
+    this.#open.delete(feed);
+    if (feed) this.#open.add(feed);
+    return feed;
+  }
+
+  finish(feed: Feed): void {
+    this.#open.delete(feed);
+  }
+
+  /** Does not wait, since a feed may be stuck in a read that ignores the scan's signal. */
+  close(): void {
+    for (const feed of this.#open) feed.return(undefined).catch(() => undefined);
+  }
+}
+
+async function* chunksFromCoordinator(scan: ScanState): Feed {
+  for (;;) {
+    const { data, payload } = await scan.ask({ ask: "chunk" });
+    if (!data) return;
+    yield delimitedPiece(scan, { ...(data as Omit<TextChunk, "bytes">), bytes: payload! }, scan.spec.dialect);
+  }
+}

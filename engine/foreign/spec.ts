@@ -1,0 +1,52 @@
+import type { ErrorData } from "../../proto/errors.ts";
+import type { BadRow } from "./faults.ts";
+import type { Dialect } from "./text/dialect.ts";
+
+/** The name under which SQL sees the canonical text that the host made of a field's text. */
+export function convertedName(index: number): string {
+  return `converted${index}`;
+}
+
+/** A field of the input. Its SQL reads `fieldName` and `convertedName`. */
+export type FieldSpec = Readonly<{
+  name: string;
+  /** Which texts a segment may cast by itself, and the value that it gets. */
+  fast?: Readonly<{ accepts: string; value: string }>;
+  converted: string;
+}>;
+
+/** What a `foreign` source does on one node. */
+export type ScanSpec = Readonly<{
+  /** Where the coordinator answers this scan's `ScanQuestion`s. */
+  topic: string;
+  /** Labels the metrics. */
+  wrapper: string;
+  /** The table, as errors name it. */
+  subject: string;
+  /** Every field is checked, whether or not a column needs it. */
+  fields: readonly FieldSpec[];
+  /** For each of the source's columns, the index of its field, or its SQL. */
+  values: readonly (number | string)[];
+  /** SQL over the source's columns. Rows that fail it need not be kept. */
+  conditions: readonly string[];
+  /** The scan may stop once it has kept this many rows. */
+  limit?: number;
+  /** By default, one for each of the node's threads. */
+  workers?: number;
+  dialect: Dialect;
+}>;
+
+export type ScanQuestion = Readonly<
+  /** Answered with a `TextChunk`, whose bytes are the payload, or with null after the last. */
+  | { ask: "chunk" }
+  /** Answered with a `Conversion` for each text. */
+  | { ask: "convert"; field: number; texts: readonly string[] }
+  /** Fails unless the rows may be skipped. */
+  | { ask: "reject"; rows: readonly BadRow[] }
+>;
+
+/** Canonical text, or why the type refuses the value. */
+export type Conversion = string | ErrorData;
+
+/** What a node reports under the scan's topic. */
+export type ScanReport = Readonly<{ workers: number; rows: number; bytes: number }>;
