@@ -60,3 +60,8 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
   gp_create_table_random_default_distribution: flag("off", "Distributes a table randomly unless it says otherwise."),
   gp_default_storage_options: text("", "Accepted so that Greenplum's dumps load. It has no effect."),
 };
+
+/** The host accepts a setting that it does not know only under a name with a dot. */
+export function hostName(name: string): string {
+  return `damson.${name}`;
+}

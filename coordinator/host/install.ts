@@ -1,0 +1,104 @@
+// What a host must hold before clients come. Each step can be interrupted and repeated.
+import { randomBytes, scryptSync } from "node:crypto";
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { toSqlError } from "../../proto/errors.ts";
+import { quoteHostLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import { writeDurably } from "../../runtime/durable.ts";
+import { hostName, SETTINGS } from "../settings/definitions.ts";
+import { readRows } from "../wire/rows.ts";
+import type { Backend } from "./backend.ts";
+import { privatePath } from "./directory.ts";
+import type { Row } from "./host.ts";
+import { simpleQuery } from "./requests.ts";
+import { SCHEMA_SCRIPTS } from "./schema.ts";
+
+type Connect = (database: string) => Promise<Backend>;
+
+/** The name of the first superuser, and of its database. */
+const OWNER = "damson";
+
+export async function install(connect: Connect, directory: string, password?: string): Promise<void> {
+  const template = await connect("template1");
+  try {
+    await installEverywhere(connect, template);
+    await run(template, clusterWideStatements());
+    if (!existsSync(privatePath(directory, "initialized"))) {
+      await createOwner(template);
+      await writeDurably(privatePath(directory, "initialized"), "");
+    }
+    if (password) await applyPassword(template, privatePath(directory, "password-hash"), password);
+  } finally {
+    template.close();
+  }
+}
+
+async function run(backend: Backend, sql: string): Promise<Row[]> {
+  const rows: Row[] = [];
+  await backend.request([simpleQuery(Buffer.from(sql))], (type, message) => {
+    if (type === "D") rows.push(...readRows(message));
+  });
+  return rows;
+}
+
+/** template0 gets the schema too, since pg_dump's scripts create databases from it. */
+async function installEverywhere(connect: Connect, template: Backend): Promise<void> {
+  const halfDropped = "datconnlimit = -2";
+  const databases = await run(template, `SELECT datname, datallowconn FROM pg_database WHERE NOT ${halfDropped}`);
+  for (const [name, isOpen] of databases as [string, string][]) {
+    const allow = (allowed: boolean): Promise<unknown> =>
+      run(template, `ALTER DATABASE ${quoteIdentifier(name)} ALLOW_CONNECTIONS ${allowed}`);
+    if (isOpen === "f") await allow(true);
+    try {
+      const backend = await connect(name);
+      await installScripts(backend, name).finally(() => backend.close());
+    } finally {
+      if (isOpen === "f" || name === "template0") await allow(false);
+    }
+  }
+}
+
+async function installScripts(backend: Backend, database: string): Promise<void> {
+  const rows = await run(
+    backend,
+    `SET allow_system_table_mods = on; SET search_path = pg_catalog; SET event_triggers = off; BEGIN;
+     CREATE SCHEMA IF NOT EXISTS pg_damson;
+     CREATE TABLE IF NOT EXISTS pg_damson.installed_scripts (name text PRIMARY KEY);
+     SELECT name FROM pg_damson.installed_scripts`,
+  );
+  const installed = rows.map(([name]) => name as string);
+  const unknown = installed.find((name) => !SCHEMA_SCRIPTS.includes(name));
+  if (unknown) throw new Error(`database "${database}" was upgraded by a newer release (it has "${unknown}")`);
+  for (const name of SCHEMA_SCRIPTS.filter((name) => !installed.includes(name))) {
+    await run(backend, await readFile(new URL(`../${name}`, import.meta.url), "utf8")).catch((error) => {
+      throw new Error(`could not install "${name}" in database "${database}": ${toSqlError(error).message}`);
+    });
+    await run(backend, `INSERT INTO pg_damson.installed_scripts VALUES (${quoteHostLiteral(name)})`);
+  }
+  await run(backend, "COMMIT");
+}
+
+function clusterWideStatements(): string {
+  const settings = Object.keys(SETTINGS).map(hostName).join(", ");
+  // Query trees are sent at level LOG, and users' errors are theirs to see. The grant lets a role keep its own defaults.
+  return `ALTER ROLE ALL SET log_min_messages = fatal; GRANT SET ON PARAMETER ${settings} TO PUBLIC`;
+}
+
+async function createOwner(template: Backend): Promise<void> {
+  const [[hasRole, hasDatabase]] = await run(
+    template,
+    `SELECT to_regrole('${OWNER}'), (SELECT oid FROM pg_database WHERE datname = '${OWNER}')`,
+  );
+  if (!hasRole) await run(template, `CREATE ROLE ${OWNER} LOGIN SUPERUSER CREATEDB CREATEROLE BYPASSRLS`);
+  if (!hasDatabase) await run(template, `CREATE DATABASE ${OWNER} OWNER ${OWNER}`);
+}
+
+/** The given password is set when it is new, so one chosen with ALTER ROLE outlasts a restart. */
+async function applyPassword(template: Backend, hashFile: string, password: string): Promise<void> {
+  const stored = existsSync(hashFile) ? await readFile(hashFile, "utf8") : undefined;
+  const salt = stored?.split(":")[0] ?? randomBytes(16).toString("hex");
+  const hash = `${salt}:${scryptSync(password, salt, 32).toString("hex")}`;
+  if (hash === stored) return;
+  await run(template, `ALTER ROLE ${OWNER} PASSWORD ${quoteHostLiteral(password)}`);
+  await writeDurably(hashFile, hash);
+}
