@@ -1,3 +1,5 @@
+import type { FilterChannel } from "./anser.ts";
+
 /** A logical segment, or `COORDINATOR`. */
 export type NodeId = number;
 export const COORDINATOR: NodeId = -1;
@@ -23,6 +25,11 @@ export type Source = Readonly<
   /** Every frame that this node holds under the name: none at all is an empty relation. */
   | { kind: "spool"; spool: string; columns: readonly EngineColumn[] }
   | { kind: "query"; sql: string }
+  /**
+   * The rows of `sql`, less some whose `hash` (an expression over them) the channel's filter lacks. `label` is a plain
+   * name, unique in the task. `storedRows` is given when `sql` only reads stripes, and so can be sampled.
+   */
+  | { kind: "filtered"; sql: string; hash: string; channel: FilterChannel; label: string; storedRows?: number }
   /** Rows from outside the cluster, COPY's too. `engine/foreign/` alone understands `scan`. */
   | { kind: "foreign"; columns: readonly EngineColumn[]; scan: unknown }
 >;
@@ -48,6 +55,8 @@ export type Sink = Readonly<
   | { kind: "spool"; spool: string; targets: readonly NodeId[]; routed: boolean }
   /** One BLOB column, concatenated in the statement's order into a file of this node's scratch space. */
   | { kind: "bytes"; file: string }
+  /** This node's part of a runtime filter, from the hashes in `HASH_COLUMN`. */
+  | { kind: "filter"; channel: FilterChannel }
   /** A few rows, returned in the result with each value cast to text. */
   | { kind: "rows" }
   /** Durable stripes, also copied to `copyTo`: none for no rows, and one for each `GROUP_COLUMN` when `grouped`. */

@@ -8,6 +8,7 @@ import type { Registry } from "prom-client";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { describeNode, type NodeId, type RunningTask } from "../../proto/task.ts";
 import type { Credentials } from "../../runtime/grpc.ts";
+import { AnserClients } from "../anser/clients.ts";
 import { Peers } from "../interconnect/peers.ts";
 import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
@@ -46,6 +47,7 @@ export class Engine {
   readonly stripes: AttachedStripes;
   readonly deleteSets: DeleteSets;
   readonly peers: Peers;
+  readonly anser: AnserClients;
   readonly metrics: EngineMetrics;
   readonly #databaseOptions: DatabaseOptions;
   readonly #queries = new Map<string, LocalQuery>();
@@ -65,6 +67,7 @@ export class Engine {
     this.stripes = new AttachedStripes(database, this.store, options.attachedStripes ?? 1000);
     this.deleteSets = new DeleteSets(this.store);
     this.peers = new Peers(options);
+    this.anser = new AnserClients(options);
     this.metrics = createEngineMetrics(options.metrics, async () => (await this.#scratchUse()).total);
     this.#quotaTimer = setInterval(() => void this.#enforceQuota(), QUOTA_INTERVAL_MS).unref();
   }
@@ -147,6 +150,7 @@ export class Engine {
     clearInterval(this.#quotaTimer);
     await Promise.all(this.endLease());
     this.peers.close();
+    this.anser.close();
     (await this.#serialDatabase)?.close();
     this.database.close();
   }

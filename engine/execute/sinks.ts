@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { unsupported } from "../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
+import { produceFilter } from "../anser/producer.ts";
 import { runMotion } from "../interconnect/motion.ts";
 import { selectList } from "./select-list.ts";
 import { writeDeleteSets, writeStripes } from "./stored-sinks.ts";
@@ -26,6 +27,8 @@ export async function runSink(sink: Sink, select: string, run: TaskRun): Promise
       const rows = (await run.runMain(`SELECT ${values} FROM (${select})`)) as (string | null)[][];
       return { rowCount: rows.length, rows: columns.length > 0 ? rows : rows.map(() => []) };
     }
+    case "filter":
+      return produceFilter(sink.channel, select, run);
     case "stripes":
       return writeStripes(sink, select, run);
     case "deleteSets":

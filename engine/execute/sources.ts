@@ -1,5 +1,6 @@
 import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 import type { EngineColumn, Source, StripeRead } from "../../proto/task.ts";
+import { consumeFilter } from "../anser/consumer.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
 import { emptyRelation, selectList } from "./select-list.ts";
 import type { TaskRun } from "./task-run.ts";
@@ -9,6 +10,8 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
   switch (source.kind) {
     case "query":
       return source.sql;
+    case "filtered":
+      return consumeFilter(source, run);
     case "spool": {
       const frames = run.query.frames(source.spool);
       for (const frame of frames) run.inputRows += frame.rows;

@@ -23,12 +23,12 @@ export class TaskRun implements TaskContext {
   readonly task: Task;
   /** The rows of the task's stripes and frames. */
   inputRows = 0;
-  /** Whether `runMain` keeps DuckDB's profile. */
-  isProfiled: boolean;
   profile?: OperatorProfile;
   readonly #peers: readonly Peer[];
   readonly #started = performance.now();
   readonly #cleanUps: (() => void | Promise<void>)[] = [];
+  readonly #definitions: string[] = [];
+  readonly #profileListeners: ((profile: OperatorProfile) => void)[] = [];
   #reports?: Record<string, unknown>;
   #connection?: DatabaseConnection;
   #isConnectionClean = true;
@@ -39,7 +39,6 @@ export class TaskRun implements TaskContext {
     this.query = query;
     this.engine = query.engine;
     this.task = task;
-    this.isProfiled = task.profile;
     this.#peers = peers;
   }
 
@@ -103,7 +102,8 @@ export class TaskRun implements TaskContext {
 
   /** Runs the one statement that holds the task's SQL. */
   async runMain(sql: string): Promise<unknown[][]> {
-    const path = this.isProfiled ? this.scratchPath("json") : undefined;
+    const isProfiled = this.task.profile || this.#profileListeners.length > 0;
+    const path = isProfiled ? this.scratchPath("json") : undefined;
     if (path) await this.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteEngineLiteral(path)}`);
     this.#mainState = "running";
     const rows = await this.run(sql);
@@ -111,8 +111,19 @@ export class TaskRun implements TaskContext {
     if (path) {
       this.profile = parseProfile(await readFile(path, "utf8"));
       await this.run("RESET enable_profiling");
+      if (this.profile) for (const listener of this.#profileListeners) listener(this.profile);
     }
     return rows;
+  }
+
+  /** Has the main statement profiled, whether or not the task asks for that. */
+  onProfile(listener: (profile: OperatorProfile) => void): void {
+    this.#profileListeners.push(listener);
+  }
+
+  /** Lets `sql` read the inputs that have been bound so far. */
+  withInputs(sql: string): string {
+    return this.#definitions.length === 0 ? sql : `WITH ${this.#definitions.join(",\n")}\nSELECT * FROM (${sql})`;
   }
 
   connect(): Promise<Connection> {
@@ -159,13 +170,10 @@ export class TaskRun implements TaskContext {
   }
 
   async #bind(): Promise<string> {
-    const definitions: string[] = [];
     for (const [name, source] of Object.entries(this.task.inputs)) {
-      definitions.push(`${quoteIdentifier(name)} AS NOT MATERIALIZED (${await bindSource(source, this)})`);
+      this.#definitions.push(`${quoteIdentifier(name)} AS NOT MATERIALIZED (${await bindSource(source, this)})`);
     }
-    return definitions.length === 0
-      ? this.task.sql
-      : `WITH ${definitions.join(",\n")}\nSELECT * FROM (${this.task.sql})`;
+    return this.withInputs(this.task.sql);
   }
 
   async #connectTo(database: Database): Promise<Connection> {
