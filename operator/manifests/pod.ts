@@ -73,7 +73,7 @@ export function podTemplate(recipe: PodRecipe): k8s.V1PodTemplateSpec & { spec: 
     imagePullPolicy: cluster.spec.imagePullPolicy,
     args: [...container.args, `--tls-dir=${PEER_TLS_PATH}`],
     env: [
-      fromSecret("DAMSON_CLUSTER_SECRET", secrets.token, "token"),
+      fromSecret("DAMSON_SECRET", secrets.token, "token"),
       { name: "DAMSON_LOG_LEVEL", value: cluster.spec.logLevel },
       ...(container.env ?? []),
     ],

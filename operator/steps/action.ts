@@ -1,5 +1,6 @@
 import type { KubernetesObject } from "@kubernetes/client-node";
 import type { Manifest } from "../manifests/metadata.ts";
+import type { SecretPurpose } from "../manifests/secrets.ts";
 
 export type Reference = Readonly<{ apiVersion: string; kind: string; metadata: { name: string; uid?: string } }>;
 
@@ -11,7 +12,7 @@ export type Action = Readonly<
   | { kind: "create"; object: Manifest }
   | { kind: "patch"; object: Manifest<KubernetesObject & { spec?: object }> }
   | { kind: "delete"; object: Reference; event?: string }
-  | { kind: "issue"; purpose: "superuser" | "token" | "authority" | "peer" | "server" }
+  | { kind: "issue"; purpose: SecretPurpose }
   | { kind: "configure"; segments: readonly string[]; anserWorkers: readonly string[] }
 >;
 

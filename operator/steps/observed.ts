@@ -1,22 +1,10 @@
 import type * as k8s from "@kubernetes/client-node";
+import type { ClusterStatus__Output } from "../../proto/generated/damson/v1/ClusterStatus.ts";
 import { LABELS, type Role } from "../api/names.ts";
 import type { Secrets } from "../manifests/secrets.ts";
 
 /** The coordinator's own account of the cluster. */
-export type CoordinatorState = Readonly<{
-  /** The count on which every table has settled. */
-  segments: number;
-  targetSegments: number;
-  /** Segments below this number hold rows or serve a query. */
-  segmentsInUse: number;
-  isResizing: boolean;
-  tablesDone: number;
-  tablesTotal: number;
-  blockedBy?: string;
-  resizeError?: string;
-  downSegments: readonly number[];
-  unmirroredFiles: number;
-}>;
+export type CoordinatorState = Readonly<ClusterStatus__Output>;
 
 /** The objects that carry one cluster's label, its pools' among them. */
 export type Observed = Readonly<{

@@ -1,0 +1,215 @@
+import type * as k8s from "@kubernetes/client-node";
+import type { AnserPool } from "../api/anser-pool.ts";
+import type { DamsonCluster } from "../api/damson-cluster.ts";
+import { DATA_VOLUME, peerAddress, PORTS, segmentAddresses, workloadName, type StatefulRole } from "../api/names.ts";
+import { labelsOf, ownedMetadata, selectorOf, type Manifest, type Owner } from "./metadata.ts";
+import { fromPod, fromSecret, literalArgument, podTemplate, serviceAccountName, serving } from "./pod.ts";
+import { secretNames, type Secrets } from "./secrets.ts";
+import { claimSpec, type StoringRole } from "./storage.ts";
+
+const DATA_PATH = "/var/lib/damson";
+const SERVER_TLS_PATH = "/etc/damson/server-tls";
+const LISTEN = ["--listen=0.0.0.0", `--metrics-port=${PORTS.metrics}`];
+
+function statefulSet(
+  owner: Owner,
+  role: StatefulRole,
+  spec: Pick<k8s.V1StatefulSetSpec, "replicas" | "template" | "volumeClaimTemplates">,
+): Manifest<k8s.V1StatefulSet> {
+  const name = workloadName(owner.metadata.name, role);
+  return {
+    apiVersion: "apps/v1",
+    kind: "StatefulSet",
+    metadata: ownedMetadata(owner, name, role),
+    spec: {
+      ...spec,
+      serviceName: name,
+      selector: { matchLabels: selectorOf(owner, role) },
+      // Pods start together. An update still replaces one at a time, so a bad image stops at one pod.
+      podManagementPolicy: "Parallel",
+      updateStrategy: { type: "RollingUpdate", rollingUpdate: { partition: 0 } },
+    },
+  };
+}
+
+/** A StatefulSet's claim template cannot change, so one that exists keeps its own. */
+function claimTemplates(
+  cluster: DamsonCluster,
+  role: StoringRole,
+  current: k8s.V1StatefulSet | undefined,
+): k8s.V1PersistentVolumeClaim[] {
+  const metadata = { name: DATA_VOLUME, labels: labelsOf(cluster, role) };
+  return [{ metadata, spec: current?.spec?.volumeClaimTemplates?.[0]?.spec ?? claimSpec(cluster, role) }];
+}
+
+function storingContainer(
+  { spec }: DamsonCluster,
+  own: Readonly<{ args: string[]; env: k8s.V1EnvVar[]; volumeMounts?: k8s.V1VolumeMount[] }>,
+): Partial<k8s.V1Container> & { args: string[] } {
+  return {
+    // A folder of its own, since the volume's root may hold lost+found and belongs to another user.
+    args: [...own.args, ...LISTEN, `--data-dir=${DATA_PATH}/data`],
+    env: [...own.env, ...(spec.env ?? [])],
+    envFrom: spec.envFrom,
+    volumeMounts: [
+      { name: DATA_VOLUME, mountPath: DATA_PATH },
+      ...(own.volumeMounts ?? []),
+      ...(spec.extraVolumeMounts ?? []),
+    ],
+  };
+}
+
+function topologyName(cluster: DamsonCluster): string {
+  return `${cluster.metadata.name}-topology`;
+}
+
+/** The segments that a coordinator starts with. Kept out of its pod template, so that scaling does not restart it. */
+export function topology(cluster: DamsonCluster, segments: number): Manifest<k8s.V1ConfigMap> {
+  return {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: ownedMetadata(cluster, topologyName(cluster)),
+    data: { segments: segmentAddresses(cluster.metadata.name, segments).join(",") },
+  };
+}
+
+export function coordinatorSet(
+  cluster: DamsonCluster,
+  secrets: Secrets,
+  current: k8s.V1StatefulSet | undefined,
+): Manifest<k8s.V1StatefulSet> {
+  const { spec } = cluster;
+  const names = secretNames(cluster);
+  const chosen = [
+    ...(spec.mirrors ? ["--mirrors"] : []),
+    ...(spec.restore ? [`--restore-from=${spec.restore.source}`] : []),
+    ...Object.entries(spec.settings ?? {}).map(([name, value]) => `--set=${name}=${value}`),
+  ];
+  const container = storingContainer(cluster, {
+    args: [
+      "coordinator",
+      `--port=${PORTS.sql}`,
+      `--admin-port=${PORTS.peer}`,
+      "--internal-host=$(POD_IP)",
+      "--segments=$(SEGMENTS)",
+      `--tls-cert=${SERVER_TLS_PATH}/tls.crt`,
+      `--tls-key=${SERVER_TLS_PATH}/tls.key`,
+      "--reset-password",
+      ...chosen.map(literalArgument),
+    ],
+    env: [
+      fromPod("POD_IP", "status.podIP"),
+      { name: "SEGMENTS", valueFrom: { configMapKeyRef: { name: topologyName(cluster), key: "segments" } } },
+      fromSecret("DAMSON_PASSWORD", names.superuser, "password"),
+    ],
+    volumeMounts: [{ name: "server-tls", mountPath: SERVER_TLS_PATH, readOnly: true }],
+  });
+  const template = podTemplate({
+    cluster,
+    owner: cluster,
+    role: "coordinator",
+    fields: spec.coordinator,
+    restartWith: [secrets.token, secrets.peer, secrets.server, secrets.superuser],
+    container: { ...container, ...serving("sql") },
+    volumes: [
+      { name: "server-tls", secret: { secretName: names.server, defaultMode: 0o440 } },
+      ...(spec.extraVolumes ?? []),
+    ],
+  });
+  // The pod's pause process then reaps the backends that a crashed PostgreSQL leaves behind.
+  template.spec.shareProcessNamespace = true;
+  const volumeClaimTemplates = claimTemplates(cluster, "coordinator", current);
+  return statefulSet(cluster, "coordinator", { replicas: 1, template, volumeClaimTemplates });
+}
+
+export function segmentSet(
+  cluster: DamsonCluster,
+  replicas: number,
+  secrets: Secrets,
+  current: k8s.V1StatefulSet | undefined,
+): Manifest<k8s.V1StatefulSet> {
+  const container = storingContainer(cluster, {
+    args: ["segment", `--port=${PORTS.peer}`, "--segment=$(SEGMENT)", "--zone=$(NODE_NAME)"],
+    env: [fromPod("SEGMENT", "metadata.labels['apps.kubernetes.io/pod-index']"), fromPod("NODE_NAME", "spec.nodeName")],
+  });
+  const template = podTemplate({
+    cluster,
+    owner: cluster,
+    role: "segment",
+    fields: cluster.spec.segment,
+    restartWith: [secrets.token, secrets.peer],
+    container: { ...container, ...serving("peer") },
+    volumes: cluster.spec.extraVolumes,
+  });
+  // A segment's watchdog ends its own process with SIGKILL, which process 1 of a container cannot do.
+  template.spec.shareProcessNamespace = true;
+  const volumeClaimTemplates = claimTemplates(cluster, "segment", current);
+  return statefulSet(cluster, "segment", { replicas, template, volumeClaimTemplates });
+}
+
+/** Workers keep no state. They are a StatefulSet for the host names, which stay valid while no operator runs. */
+export function anserSet(
+  pool: AnserPool,
+  cluster: DamsonCluster,
+  replicas: number,
+  secrets: Secrets,
+): Manifest<k8s.V1StatefulSet> {
+  const template = podTemplate({
+    cluster,
+    owner: pool,
+    role: "anser",
+    fields: pool.spec,
+    restartWith: [secrets.token, secrets.peer],
+    container: { args: ["anser", `--port=${PORTS.peer}`, ...LISTEN], ...serving("peer") },
+  });
+  return statefulSet(pool, "anser", { replicas, template });
+}
+
+/** The job only asks for a backup and waits for it: the database's pods write the files. */
+export function backupJob(
+  cluster: DamsonCluster,
+  { schedule, destination }: NonNullable<DamsonCluster["spec"]["backup"]>,
+): Manifest<k8s.V1CronJob> {
+  const { name } = cluster.metadata;
+  const { nodeSelector, tolerations, podAnnotations, podLabels } = cluster.spec.coordinator;
+  const resources = { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } };
+  const coordinator = peerAddress(name, "coordinator", 0);
+  const template = podTemplate({
+    cluster,
+    owner: cluster,
+    role: "backup",
+    fields: { nodeSelector, tolerations, podAnnotations, podLabels, resources },
+    restartWith: [],
+    container: { args: ["backup", `--coordinator=${coordinator}`, `--to=${literalArgument(destination)}`] },
+  });
+  template.spec.restartPolicy = "Never";
+  return {
+    apiVersion: "batch/v1",
+    kind: "CronJob",
+    metadata: ownedMetadata(cluster, workloadName(name, "backup"), "backup"),
+    spec: {
+      schedule,
+      timeZone: "Etc/UTC",
+      concurrencyPolicy: "Forbid",
+      jobTemplate: { spec: { backoffLimit: 3, template } },
+    },
+  };
+}
+
+export function serviceAccount(cluster: DamsonCluster): Manifest<k8s.V1ServiceAccount> {
+  const annotations = cluster.spec.serviceAccountAnnotations;
+  return {
+    apiVersion: "v1",
+    kind: "ServiceAccount",
+    metadata: { ...ownedMetadata(cluster, serviceAccountName(cluster)), annotations },
+  };
+}
+
+export function disruptionBudget(owner: Owner, role: StatefulRole): Manifest<k8s.V1PodDisruptionBudget> {
+  return {
+    apiVersion: "policy/v1",
+    kind: "PodDisruptionBudget",
+    metadata: ownedMetadata(owner, workloadName(owner.metadata.name, role), role),
+    spec: { maxUnavailable: 1, selector: { matchLabels: selectorOf(owner, role) } },
+  };
+}
