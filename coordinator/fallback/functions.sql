@@ -1,0 +1,55 @@
+-- What the SQL that coordinator/fallback/ generates needs in the host.
+
+-- A value's text as segments keep it, whatever the session's settings.
+CREATE FUNCTION pg_damson.canonical(anyelement) RETURNS text LANGUAGE sql STABLE STRICT
+  SET DateStyle = 'ISO' SET TimeZone = 'UTC' SET IntervalStyle = 'postgres'
+  SET extra_float_digits = 1 SET bytea_output = 'hex'
+  AS $$ SELECT pg_catalog.format('%s', $1) $$;
+
+-- Fails with an error of the plan's choice. The first argument only gives the call its type. Being STABLE keeps the
+-- planner from raising the error ahead of the CASE that guards it.
+CREATE FUNCTION pg_damson.raise_error(anyelement, code text, message text, detail text, names json)
+  RETURNS anyelement LANGUAGE plpgsql STABLE SET search_path = pg_catalog AS $$
+BEGIN
+  IF detail IS NULL THEN
+    RAISE USING ERRCODE = code, MESSAGE = message, CONSTRAINT = coalesce(names ->> 'constraint', '');
+  END IF;
+  RAISE USING ERRCODE = code, MESSAGE = message, DETAIL = detail, CONSTRAINT = coalesce(names ->> 'constraint', '');
+END $$;
+
+-- UPDATE's assignments to a subscript, which SQL has no expression for.
+CREATE FUNCTION pg_damson.set_element(container anycompatiblearray, path int4[], element anycompatible)
+  RETURNS anycompatiblearray LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog AS $$
+BEGIN
+  CASE cardinality(path)
+    WHEN 1 THEN container[path[1]] := element;
+    WHEN 2 THEN container[path[1]][path[2]] := element;
+    WHEN 3 THEN container[path[1]][path[2]][path[3]] := element;
+  END CASE;
+  RETURN container;
+END $$;
+
+CREATE FUNCTION pg_damson.set_member(container jsonb, path text[], member jsonb)
+  RETURNS jsonb LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog AS $$
+BEGIN
+  CASE cardinality(path)
+    WHEN 1 THEN container[path[1]] := member;
+    WHEN 2 THEN container[path[1]][path[2]] := member;
+    WHEN 3 THEN container[path[1]][path[2]][path[3]] := member;
+  END CASE;
+  RETURN container;
+END $$;
+
+CREATE FUNCTION pg_damson.set_slice(container anyarray, low int4, high int4, slice anyarray)
+  RETURNS anyarray LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog AS $$
+BEGIN
+  container[low:high] := slice;
+  RETURN container;
+END $$;
+
+GRANT EXECUTE ON FUNCTION pg_damson.canonical, pg_damson.raise_error, pg_damson.set_element, pg_damson.set_member,
+  pg_damson.set_slice TO PUBLIC;
+
+-- pg_get_expr for a tree that is held as text. A forged tree can crash a backend, so only the coordinator may call it.
+CREATE FUNCTION pg_damson.deparse(text, oid) RETURNS text LANGUAGE internal STABLE STRICT AS 'pg_get_expr';
+REVOKE ALL ON FUNCTION pg_damson.deparse FROM PUBLIC;
