@@ -1,0 +1,75 @@
+-- What a statement asks of the manifest. In PL/pgSQL, so that a session plans each query once.
+
+CREATE FUNCTION pg_damson.placement(t pg_damson.tables) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object('policy', t.policy, 'key', t.key, 'segments', t.segments, 'fingerprint', t.fingerprint)
+$$;
+
+-- Gives the placements of `shared`, as they are once the locks are held.
+CREATE FUNCTION pg_damson.lock_tables(shared oid[], exclusive oid[]) RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM pg_damson.tables WHERE relation = ANY (shared) ORDER BY relation FOR KEY SHARE;
+  PERFORM FROM pg_damson.tables WHERE relation = ANY (exclusive) ORDER BY relation FOR NO KEY UPDATE;
+  RETURN (SELECT coalesce(json_object_agg(relation, pg_damson.placement(t)), '{}')
+          FROM pg_damson.tables t WHERE relation = ANY (shared));
+END $$;
+
+-- Being STABLE, all calls within one statement share its snapshot.
+CREATE FUNCTION pg_damson.read_manifest(root oid, leaves oid[]) RETURNS json LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+  RETURN json_build_object(
+    'placement', (SELECT pg_damson.placement(t) FROM pg_damson.tables t WHERE relation = root),
+    'leaves', ARRAY(
+      SELECT json_build_object(
+        'relation', relation::bigint,
+        'attnums', CASE WHEN relation <> root THEN pg_damson.column_map(root, relation) END,
+        'stripes', json_agg(json_build_object(
+          'id', id, 'segment', segment, 'file', file, 'bytes', bytes, 'checksum', checksum, 'copies', copies,
+          'rows', rows, 'columns', columns, 'ranges', ranges,
+          'deleteSets', ARRAY(
+            SELECT json_build_object('file', d.file, 'bytes', d.bytes, 'checksum', d.checksum, 'rows', d.rows)
+            FROM pg_damson.delete_sets d WHERE d.stripe = s.id)) ORDER BY id))
+      FROM pg_damson.live_stripes(leaves) s GROUP BY relation ORDER BY relation));
+END $$;
+
+-- `written` holds the attnums of `root` that the files have. Gives each new stripe, and whether its leaf has unique keys.
+CREATE FUNCTION pg_damson.add_stripes(root oid, written int2[], files json)
+RETURNS TABLE (stripe bigint, leaf oid, name text, keyed boolean) LANGUAGE plpgsql AS $$
+DECLARE
+  file record;
+  owner pg_damson.tables;
+  numbers int2[];
+BEGIN
+  FOR file IN SELECT * FROM json_populate_recordset(NULL::pg_damson.stripes, files) ORDER BY relation LOOP
+    IF file.relation IS DISTINCT FROM leaf THEN
+      leaf := file.relation;
+      keyed := EXISTS (SELECT FROM pg_index WHERE indrelid = leaf AND indisunique);
+      IF keyed THEN
+        UPDATE pg_damson.tables SET version = version + 1 WHERE relation = leaf RETURNING * INTO owner;
+      ELSE
+        SELECT * INTO owner FROM pg_damson.tables WHERE relation = leaf FOR KEY SHARE;
+      END IF;
+      IF NOT FOUND THEN
+        RAISE serialization_failure USING MESSAGE = 'could not serialize access due to a concurrent DROP';
+      END IF;
+      numbers := ARRAY(
+        SELECT CASE WHEN number = ANY (written) THEN number END FROM unnest(pg_damson.column_map(leaf, root)) number);
+    END IF;
+    name := file.file;
+    INSERT INTO pg_damson.stripes (relation, layout, segment, file, bytes, checksum, copies, rows, columns, ranges, only_in)
+    VALUES (leaf, owner.layout, file.segment, name, file.bytes, file.checksum, file.copies, file.rows, numbers,
+            file.ranges, CASE WHEN owner.empties_on_commit THEN pg_current_xact_id() END)
+    RETURNING id INTO stripe;
+    RETURN NEXT;
+  END LOOP;
+END $$;
+
+CREATE FUNCTION pg_damson.add_delete_sets(files json) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  WITH added AS (
+    INSERT INTO pg_damson.delete_sets (stripe, file, bytes, checksum, copies, rows)
+    SELECT stripe, file, bytes, checksum, copies, rows FROM json_populate_recordset(NULL::pg_damson.delete_sets, files)
+    RETURNING stripe)
+  UPDATE pg_damson.tables SET version = version + 1
+  WHERE relation = ANY (ARRAY(SELECT (SELECT relation FROM pg_damson.stripes WHERE id = stripe) FROM added));
+END $$;

@@ -1,0 +1,63 @@
+-- Choosing and changing where a table's rows go. Moving rows that exist is the coordinator's work.
+
+-- pg_dump knows nothing of DISTRIBUTED, but it prints a table's options. So they repeat the policy.
+CREATE FUNCTION pg_damson.set_distribution_option(target oid, option text) RETURNS void LANGUAGE sql AS $$
+  UPDATE pg_class SET reloptions = wanted FROM (
+    SELECT nullif(array_remove(
+      ARRAY(SELECT kept FROM unnest(reloptions) kept WHERE kept !~ '^distributed(_by)?=') || option, NULL), '{}') AS wanted
+    FROM pg_class WHERE oid = target) options
+  WHERE oid = target AND reloptions IS DISTINCT FROM wanted
+$$;
+
+CREATE FUNCTION pg_damson.publish_distribution(relations oid[]) RETURNS void LANGUAGE sql AS $$
+  SELECT pg_damson.set_distribution_option(relation, CASE policy
+    WHEN 'random' THEN 'distributed=randomly'
+    WHEN 'replicated' THEN 'distributed=replicated'
+    ELSE 'distributed_by=' || array_to_string(
+      ARRAY(SELECT quote_ident(name) FROM unnest(pg_damson.column_names(relation, key)) name), ', ') END)
+  FROM pg_damson.tables WHERE relation = ANY (relations)
+$$;
+
+-- The columns that all unique keys share, else those of the primary key, else the first of a plain type.
+CREATE FUNCTION pg_damson.default_key(target oid) RETURNS int2[] LANGUAGE sql STABLE AS $$
+  WITH keys AS (
+    SELECT (indkey::int2[])[0:indnkeyatts - 1] AS attnums, indisprimary, indexrelid
+    FROM pg_index WHERE indrelid = target AND indisunique
+  ), first_key AS (SELECT attnums FROM keys ORDER BY indisprimary DESC, indexrelid LIMIT 1)
+  SELECT coalesce(
+    (SELECT array_agg(attnum) FROM first_key, unnest(attnums) attnum
+     WHERE NOT EXISTS (SELECT FROM keys WHERE attnum <> ALL (keys.attnums))),
+    (SELECT attnums FROM first_key),
+    (SELECT ARRAY[attnum] FROM pg_attribute
+     WHERE attrelid = target AND attnum > 0 AND attgenerated = '' AND pg_basetype(atttypid) = ANY (
+       '{bool,int2,int4,int8,float4,float8,numeric,text,varchar,bpchar,bytea,uuid,date,time,timestamp,timestamptz,interval}')
+     ORDER BY attnum LIMIT 1),
+    '{}')
+$$;
+
+-- Gives `target` and its partitions the placement of `model`, matching columns by name.
+CREATE FUNCTION pg_damson.place_like(target oid, model oid) RETURNS void LANGUAGE sql AS $$
+  UPDATE pg_damson.tables t
+  SET policy = m.policy, declared = m.declared, segments = m.segments, fingerprint = m.fingerprint,
+      key = pg_damson.column_numbers(t.relation, pg_damson.column_names(model, m.key))
+  FROM pg_damson.tables m WHERE m.relation = model AND t.relation = ANY (pg_damson.family(target));
+  SELECT pg_damson.publish_distribution(pg_damson.family(target));
+$$;
+
+CREATE FUNCTION pg_damson.is_placed_like(target oid, model oid) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT count(DISTINCT (policy, segments, fingerprint, pg_damson.column_names(relation, key))) = 1
+  FROM pg_damson.tables WHERE relation IN (target, model)
+$$;
+
+CREATE FUNCTION pg_damson.distribute(root oid, new_policy text, names name[], is_declared boolean)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  attnums int2[] := pg_damson.column_numbers(root, names);
+BEGIN
+  IF array_position(attnums, NULL) IS NOT NULL THEN
+    RAISE undefined_column USING MESSAGE =
+      format('column "%s" named in the distribution key does not exist', names[array_position(attnums, NULL)]);
+  END IF;
+  UPDATE pg_damson.tables SET policy = new_policy, key = attnums, declared = is_declared WHERE relation = root;
+  PERFORM pg_damson.place_like(root, root);
+END $$;
