@@ -15,7 +15,7 @@ import {
 import { UNKNOWN } from "./build.ts";
 import { distinctScalars, isConstant } from "./expressions.ts";
 import type { Context } from "./rules.ts";
-import { orderOf } from "./value-sets.ts";
+import { withOrder } from "./value-sets.ts";
 
 const NEGATED: Partial<Record<Comparison, Comparison>> = {
   "=": "<>",
@@ -126,8 +126,8 @@ function foldComparison(op: Comparison, left: Scalar, right: Scalar): Scalar | u
   if (op !== "notDistinct" && (isNullConstant(left) || isNullConstant(right))) return UNKNOWN;
   if (left.kind !== "constant" || right.kind !== "constant") return undefined;
   if (left.value === null || right.value === null) return truth(left.value === right.value);
-  const order = orderOf(right.type) && orderOf(left.type);
-  return order && truth(HOLDS[op](order(left.value, right.value)));
+  const [a, b] = [left.value, right.value];
+  return right.type.collation ? undefined : withOrder(left.type, (order) => truth(HOLDS[op](order(a, b))));
 }
 
 function foldCase(scalar: Scalar): Scalar {
@@ -143,7 +143,9 @@ function foldCase(scalar: Scalar): Scalar {
     }
   }
   if (args.length === 0 && otherwise.kind !== "raise") return otherwise;
-  return args.length === 0 || args.length === scalar.args.length - 1 ? scalar : { ...scalar, args: [...args, otherwise] };
+  return args.length === 0 || args.length === scalar.args.length - 1
+    ? scalar
+    : { ...scalar, args: [...args, otherwise] };
 }
 
 /** A result out of range is left to fail when, and if, it is evaluated. */

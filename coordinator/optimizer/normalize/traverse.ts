@@ -1,13 +1,6 @@
 // Walking and rebuilding relations. An unchanged part keeps its identity, and so what is cached about it.
 import { outputOf, type Relation } from "../../plan/relation.ts";
-import {
-  columnsIn,
-  reference,
-  type Column,
-  type ColumnId,
-  type FrameBound,
-  type Scalar,
-} from "../../plan/scalar.ts";
+import { columnsIn, reference, type Column, type ColumnId, type FrameBound, type Scalar } from "../../plan/scalar.ts";
 import { idsOf, scalarsOf } from "../memo/operators.ts";
 
 /** Remembers a function's result for each relation. */
@@ -126,7 +119,8 @@ export function mapOwnColumns(relation: Relation, change: (column: Column) => Co
     if (Array.isArray(value)) return value.map(visit);
     if (typeof value !== "object" || value === null) return value;
     if ("id" in value && "type" in value) return change(value as Column);
-    if ("kind" in value && value.kind === "column") return reference(change((value as Scalar & { kind: "column" }).column));
+    if ("kind" in value && value.kind === "column")
+      return reference(change((value as Scalar & { kind: "column" }).column));
     if ("kind" in value && value.kind === "constant") return value;
     const fields: Record<string, unknown> = { ...value };
     for (const name in fields) if (!COLUMN_FREE_FIELDS.has(name)) fields[name] = visit(fields[name]);

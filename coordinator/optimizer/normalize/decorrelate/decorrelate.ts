@@ -51,7 +51,8 @@ function decorrelateJoin(
   const names = (scalar: Scalar, side: SubqueryJoiner): boolean =>
     dependsOn(filter(ONE_ROW, [scalar]), outputIds(side.relation));
   const onOneSide = (scalar: Scalar): Scalar => {
-    if (scalar.kind !== "subquery") return hasSubquery(scalar) ? { ...scalar, args: scalar.args.map(onOneSide) } : scalar;
+    if (scalar.kind !== "subquery")
+      return hasSubquery(scalar) ? { ...scalar, args: scalar.args.map(onOneSide) } : scalar;
     if (!names(scalar, left)) return right.replace(scalar);
     return names(scalar, right) ? scalar : left.replace(scalar);
   };

@@ -64,7 +64,10 @@ export function unnestByDomain(
   };
   const valuesFrom = (own: readonly Column[]): Map<ColumnId, Scalar> =>
     new Map(
-      named.map((column, at) => [column.id, keys[at] === column ? reference(own[at]) : throughText(own[at], column.type)]),
+      named.map((column, at) => [
+        column.id,
+        keys[at] === column ? reference(own[at]) : throughText(own[at], column.type),
+      ]),
     );
 
   const outerIds = new Set(named.map(({ id }) => id));

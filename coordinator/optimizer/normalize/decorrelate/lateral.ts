@@ -3,6 +3,7 @@ import { outputOf, type JoinType, type Relation } from "../../../plan/relation.t
 import {
   and,
   conjunctsOf,
+  FALSE,
   isVolatile,
   not,
   reference,
@@ -10,8 +11,8 @@ import {
   type Column,
   type Scalar,
 } from "../../../plan/scalar.ts";
-import { bigint, coalesce, extend, filter, isTrue, join, type RelationOf } from "../build.ts";
-import { mentions, partition, substitute, valuesById } from "../expressions.ts";
+import { bigint, caseOf, coalesce, extend, filter, isTrue, join, type RelationOf } from "../build.ts";
+import { mayFail, mentions, partition, substitute, valuesById } from "../expressions.ts";
 import { hasEffects, hasExactlyOneRow, hasGrandTotal, isScalarAggregate } from "../properties.ts";
 import type { Context } from "../rules.ts";
 import { dependsOn, outputIds } from "../traverse.ts";
@@ -35,7 +36,7 @@ export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
   const testsExistence = type === "semi" || type === "anti" || type === "mark";
   const simpler = testsExistence ? peelForExistence(lateral) : undefined;
   if (simpler) return lateralJoin(simpler, context);
-  if (!dependsOn(right, outputIds(left))) return join(type, left, right, on, mark);
+  if (!dependsOn(right, outputIds(left))) return join(type, left, right, guarded(on, lateral), mark);
 
   if (hasExactlyOneRow(right) && (testsExistence || (type === "left" && on.length === 0))) {
     const joined = lateralJoin({ ...lateral, type: "inner", on: [], mark: undefined }, context);
@@ -45,7 +46,11 @@ export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
   const lifted = type === "inner" ? liftOverJoin(lateral, context) : undefined;
   if (lifted) return filter(lifted, on);
   const unnested = unnest(lateral, context);
-  return unnested.enclose(join(type, unnested.left, unnested.right, [...unnested.on, ...on], mark));
+  return unnested.enclose(join(type, unnested.left, unnested.right, guarded([...unnested.on, ...on], lateral), mark));
+}
+
+function guarded(conditions: readonly Scalar[], { guard = [] }: LateralJoin): Scalar[] {
+  return conditions.map((test) => (guard.length > 0 && mayFail(test) ? caseOf(and(guard), test, FALSE) : test));
 }
 
 function unnest({ left, right, guard = [] }: LateralJoin, context: Context, sparse?: Relation): Unnested {
@@ -68,7 +73,8 @@ function peelForExistence(lateral: LateralJoin): LateralJoin | undefined {
       return { ...lateral, right: input, on: [...kept, ...moved, ...on] };
     }
     case "project": {
-      const isUsed = ({ column }: { column: Column }): boolean => on.some((test) => mentions(test, new Set([column.id])));
+      const isUsed = ({ column }: { column: Column }): boolean =>
+        on.some((test) => mentions(test, new Set([column.id])));
       const used = right.computed.filter(isUsed);
       if (used.length > 0 && (!isCorrelated || used.some(({ value }) => isVolatile(value)))) return undefined;
       return { ...lateral, right: input, on: on.map((condition) => substitute(condition, valuesById(used))) };
@@ -102,14 +108,20 @@ function liftOverJoin(lateral: LateralJoin, context: Context): Relation | undefi
   // Volatile work below must still run once for each left row.
   if (!isRowByRow || hasEffects(right.inputs[0])) return undefined;
   const joined = lateralJoin({ ...lateral, right: right.inputs[0], on: [] }, context);
-  return right.kind === "project" ? { ...right, keep: outputOf(joined), inputs: [joined] } : { ...right, inputs: [joined] };
+  return right.kind === "project"
+    ? { ...right, keep: outputOf(joined), inputs: [joined] }
+    : { ...right, inputs: [joined] };
 }
 
 const COUNTS = new Set(["count", "regr_count"]);
 const HYPOTHETICAL = new Set(["rank", "dense_rank", "percent_rank", "cume_dist"]);
 
 /** Groups by the correlation and left-joins. A left row with no group gets NULLs, which for a count must be 0. */
-function joinScalarAggregate(lateral: LateralJoin, right: RelationOf<"aggregate">, context: Context): Relation | undefined {
+function joinScalarAggregate(
+  lateral: LateralJoin,
+  right: RelationOf<"aggregate">,
+  context: Context,
+): Relation | undefined {
   const isKnownWhenEmpty = ({ fn }: AggregateCall): boolean => fn.schema === "pg_catalog" && !HYPOTHETICAL.has(fn.name);
   if (!right.calls.every(isKnownWhenEmpty)) {
     const unnested = unnest(lateral, context);

@@ -88,7 +88,9 @@ class DomainPusher {
 
   private isCorrelated(relation: Relation): boolean {
     if (dependsOn(relation, this.domain.outerIds)) return true;
-    return this.cteKeys.size > 0 && someRelation(relation, (part) => part.kind === "cteScan" && this.cteKeys.has(part.cte));
+    return (
+      this.cteKeys.size > 0 && someRelation(relation, (part) => part.kind === "cteScan" && this.cteKeys.has(part.cte))
+    );
   }
 
   private fresh(columns: readonly Column[]): Column[] {
@@ -124,10 +126,16 @@ class DomainPusher {
     const right = needsRight ? this.push(inputs[1]) : undefined;
     const { keys } = (type === "right" ? right : (left ?? right)) as Bound;
     const on = left && right ? [...sameKeys(left, right), ...relation.on] : relation.on;
-    const joined = this.bind({ ...relation, on, inputs: [left?.relation ?? inputs[0], right?.relation ?? inputs[1]] }, keys);
+    const joined = this.bind(
+      { ...relation, on, inputs: [left?.relation ?? inputs[0], right?.relation ?? inputs[1]] },
+      keys,
+    );
     if (type !== "full" || !right) return { relation: joined, keys };
     const merged = this.fresh(keys);
-    const computed = merged.map((column, at) => ({ column, value: coalesce(reference(keys[at]), reference(right.keys[at])) }));
+    const computed = merged.map((column, at) => ({
+      column,
+      value: coalesce(reference(keys[at]), reference(right.keys[at])),
+    }));
     return { relation: extend(joined, computed), keys: merged };
   }
 
@@ -167,7 +175,10 @@ class DomainPusher {
     const all = this.domain.instance();
     const marked = extend(input.relation, [{ column: present, value: TRUE }]);
     const padded = { relation: join("left", all.relation, marked, sameKeys(all, input)), keys: all.keys };
-    const calls = relation.calls.map((call) => ({ ...call, filter: and([isPresent, ...(call.filter ? [call.filter] : [])]) }));
+    const calls = relation.calls.map((call) => ({
+      ...call,
+      filter: and([isPresent, ...(call.filter ? [call.filter] : [])]),
+    }));
     const someKeyOfEachSet = (relation.sets ?? []).flatMap((set) => set.slice(0, 1));
     if (someKeyOfEachSet.length === 0) return this.groupByKeys({ ...relation, calls }, padded);
 
@@ -177,7 +188,10 @@ class DomainPusher {
     const groupings = [...(relation.groupings ?? []), ...omitted];
     const grouped = this.groupByKeys({ ...relation, calls: [...calls, rows], groupings }, padded);
     const isTotal = and(omitted.map(({ column }) => compare("=", reference(column), constant("1", TYPES.int4))));
-    return { ...grouped, relation: filter(grouped.relation, [or([compare(">", reference(rows.column), bigint(0)), isTotal])]) };
+    return {
+      ...grouped,
+      relation: filter(grouped.relation, [or([compare(">", reference(rows.column), bigint(0)), isTotal])]),
+    };
   }
 
   private groupByKeys(relation: RelationOf<"aggregate">, { relation: input, keys }: Bound): Bound {

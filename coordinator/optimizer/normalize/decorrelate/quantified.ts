@@ -57,7 +57,8 @@ function isEverUnknown({ query, test, outerNotNull }: Quantified, ids: IdSource)
   const { relation, columnFor } = copyRelation(query, ids);
   const copied = mapScalar(test, (part) => (part.kind === "column" ? reference(columnFor(part.column)) : part));
   const own = outputIds(relation);
-  const [outer, inner] = copied.args.length === 2 && mentions(copied.args[0], own) ? copied.args.toReversed() : copied.args;
+  const [outer, inner] =
+    copied.args.length === 2 && mentions(copied.args[0], own) ? copied.args.toReversed() : copied.args;
   if (copied.kind !== "compare" || mentions(outer, own) || !mentionsOnly(inner, own)) {
     return exists(filter(relation, [isNull(copied)]));
   }

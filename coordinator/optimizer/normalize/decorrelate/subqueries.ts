@@ -48,7 +48,10 @@ export class SubqueryJoiner {
       for (const part of parts) this.requireOne(part);
     } else if (subquery && this.context.fire("SubqueryToSemiJoin")) {
       const right = this.decorrelate(subquery.query);
-      this.relation = lateralJoin({ type: isNegated ? "anti" : "semi", left: this.relation, right, on: [] }, this.context);
+      this.relation = lateralJoin(
+        { type: isNegated ? "anti" : "semi", left: this.relation, right, on: [] },
+        this.context,
+      );
     } else {
       const replaced = this.replace(condition, AS_CONDITION);
       this.relation = filter(this.relation, [replaced]);
@@ -72,7 +75,10 @@ export class SubqueryJoiner {
     }
     const mark = ids.column("found", TYPES.bool);
     const right = this.decorrelate(subquery.query);
-    this.relation = lateralJoin({ type: "mark", left: this.relation, right, on: [], mark, guard: place.guard }, this.context);
+    this.relation = lateralJoin(
+      { type: "mark", left: this.relation, right, on: [], mark, guard: place.guard },
+      this.context,
+    );
     return reference(mark);
   }
 
@@ -81,7 +87,10 @@ export class SubqueryJoiner {
     const hoist = (scalar: Scalar): Scalar => {
       if (mentions(scalar, outputIds(query))) return { ...scalar, args: scalar.args.map(hoist) };
       if (!hasSubquery(scalar) && !isVolatile(scalar)) return scalar;
-      const computed = { value: this.replace(scalar, { guard, nullIsFalse: false }), column: this.context.ids.column("operand", scalar.type) };
+      const computed = {
+        value: this.replace(scalar, { guard, nullIsFalse: false }),
+        column: this.context.ids.column("operand", scalar.type),
+      };
       this.relation = extend(this.relation, [computed]);
       return reference(computed.column);
     };
@@ -129,15 +138,24 @@ function placeOfNext(parent: Scalar, before: readonly Scalar[], { guard, nullIsF
   });
   switch (parent.kind) {
     case "and":
-      return under(before.map((operand) => not(isTrue(not(operand)))), nullIsFalse);
+      return under(
+        before.map((operand) => not(isTrue(not(operand)))),
+        nullIsFalse,
+      );
     case "or":
-      return under(before.map((operand) => not(isTrue(operand))), nullIsFalse);
+      return under(
+        before.map((operand) => not(isTrue(operand))),
+        nullIsFalse,
+      );
     case "coalesce":
       return under(before.map(isNull), false);
     case "case": {
       const isResult = before.length % 2 === 1;
       const passedOver = before.filter((_, index) => index % 2 === 0 && index + 1 < before.length);
-      const conditions = [...passedOver.map((condition) => not(isTrue(condition))), ...(isResult ? before.slice(-1) : [])];
+      const conditions = [
+        ...passedOver.map((condition) => not(isTrue(condition))),
+        ...(isResult ? before.slice(-1) : []),
+      ];
       return under(conditions, isResult || before.length === parent.args.length - 1 ? nullIsFalse : true);
     }
     default:

@@ -1,0 +1,60 @@
+import type { Query, Relation } from "../../plan/relation.ts";
+import { IdSource } from "../../plan/scalar.ts";
+import { idsOf } from "../memo/operators.ts";
+import { inlineCtes, pushIntoCtes } from "./ctes.ts";
+import { decorrelate } from "./decorrelate/decorrelate.ts";
+import { eliminatePartitions } from "./partitions.ts";
+import { prune } from "./prune.ts";
+import { pushFilters } from "./push-filters.ts";
+import { removeRenames } from "./renames.ts";
+import type { Context, NormalizationRule } from "./rules.ts";
+import { simplify } from "./simplify.ts";
+
+export type NormalizeOptions = Readonly<{
+  disabledRules: ReadonlySet<string>;
+  /** Common table expressions to inline though several readers share them. */
+  inlinedCtes?: ReadonlySet<number>;
+  onRule?(rule: NormalizationRule): void;
+}>;
+
+/** Rewrites a query into the form that the search starts from: no subqueries, no lateral joins, filters at the bottom. */
+export function normalize(
+  original: Query,
+  { disabledRules, inlinedCtes = new Set(), onRule }: NormalizeOptions,
+): Query {
+  const context: Context = {
+    ids: new IdSource(original.nextId),
+    fire(rule) {
+      if (!disabledRules.has(rule)) onRule?.(rule);
+      return !disabledRules.has(rule);
+    },
+  };
+  const onRoot =
+    (pass: (root: Relation, context: Context) => Relation) =>
+    (query: Query): Query => ({ ...query, root: pass(query.root, context) });
+  const pruneUnused = (query: Query): Query => ({
+    ...query,
+    root: prune(query.root, idsOf([...query.output, ...query.order.map(({ column }) => column)]), context),
+  });
+  const inline = onRoot((root) => inlineCtes(root, context, inlinedCtes));
+  const passes: readonly ((query: Query) => Query)[] = [
+    inline,
+    onRoot(simplify),
+    onRoot(decorrelate),
+    inline,
+    (query) => removeRenames(query, context),
+    pruneUnused,
+    onRoot(simplify),
+    onRoot((root) => pushFilters(root, context, false)),
+    onRoot((root) => pushFilters(root, context, true)),
+    onRoot(pushIntoCtes),
+    onRoot(simplify),
+    // Pruning and emptiness may have removed readers.
+    pruneUnused,
+    inline,
+    (query) => removeRenames(query, context),
+    pruneUnused,
+    onRoot(eliminatePartitions),
+  ];
+  return { ...passes.reduce((query, pass) => pass(query), original), nextId: context.ids.next };
+}

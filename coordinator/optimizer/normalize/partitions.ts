@@ -1,0 +1,73 @@
+// Static partition elimination: a scan keeps only the leaves whose bounds its conditions leave possible.
+import type { Relation } from "../../plan/relation.ts";
+import type { Scalar } from "../../plan/scalar.ts";
+import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../plan/table.ts";
+import type { RelationOf } from "./build.ts";
+import type { Context } from "./rules.ts";
+import { mapInputs } from "./traverse.ts";
+import {
+  BOTTOM,
+  complement,
+  intersect,
+  overlaps,
+  point,
+  possibleValues,
+  TOP,
+  unite,
+  withOrder,
+  type Cut,
+  type Interval,
+} from "./value-sets.ts";
+
+export function eliminatePartitions(relation: Relation, context: Context): Relation {
+  const [scan] = relation.inputs;
+  if (relation.kind !== "filter" || scan.kind !== "scan" || !scan.table.partitioning) {
+    return mapInputs(relation, (input) => eliminatePartitions(input, context));
+  }
+  const leaves = (partitioning: Partitioning, conditions: readonly Scalar[]): number[] =>
+    possibleChildren(partitioning, scan, conditions).flatMap((child) =>
+      child.partitioning ? leaves(child.partitioning, conditions) : [child.oid],
+    );
+  const before = new Set(scan.partitions ?? leaves(scan.table.partitioning, []));
+  const partitions = leaves(scan.table.partitioning, relation.conditions).filter((oid) => before.has(oid));
+  const narrows = partitions.length < before.size && context.fire("EliminatePartitions");
+  return narrows ? { ...relation, inputs: [{ ...scan, partitions }] } : relation;
+}
+
+/** Looks at the key's first column only. */
+function possibleChildren(
+  { key, children }: Partitioning,
+  scan: RelationOf<"scan">,
+  conditions: readonly Scalar[],
+): readonly Partition[] {
+  const column = scan.columns.find(({ attnum }) => attnum === key[0])?.column;
+  if (!column || conditions.length === 0) return children;
+  const possible = withOrder(column.type, (order) => {
+    const { intervals, hasNull } = possibleValues(conditions, column, order);
+    const listsNull = (bound: PartitionBound): boolean => bound.kind === "list" && bound.values.includes(null);
+    const reachesDefault = (): boolean => {
+      if (key.length > 1 || (hasNull && !children.some(({ bound }) => listsNull(bound)))) return true;
+      const taken = unite(
+        children.flatMap(({ bound }) => intervalsOf(bound, true)),
+        order,
+      );
+      return intersect(intervals, complement(taken, order), order).length > 0;
+    };
+    return children.filter(({ bound }) => {
+      if (bound.kind === "hash") return true;
+      if (bound.kind === "default") return reachesDefault();
+      const own = intervalsOf(bound, key.length === 1);
+      return (hasNull && listsNull(bound)) || own.some((interval) => overlaps(intervals, interval, order));
+    });
+  });
+  return possible ?? children;
+}
+
+/** With more key columns, a range may hold rows whose first column equals that of its upper limit. */
+function intervalsOf(bound: PartitionBound, isWholeKey: boolean): Interval[] {
+  if (bound.kind === "list") return bound.values.flatMap((value) => (value === null ? [] : [point(value)]));
+  if (bound.kind !== "range") return [];
+  const cut = (limit: RangeLimit, side: Cut["side"]): Cut =>
+    limit === "min" ? BOTTOM : limit === "max" ? TOP : { value: limit.value, side };
+  return [[cut(bound.from[0], -1), cut(bound.to[0], isWholeKey ? -1 : 1)]];
+}
