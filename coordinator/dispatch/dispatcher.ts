@@ -1,0 +1,205 @@
+// Runs a plan's slices, each as soon as the rows that it reads are complete.
+import { unsupported } from "../../proto/errors.ts";
+import { COORDINATOR, type NodeId, type Task, type TaskResult } from "../../proto/task.ts";
+import type { ClusterQuery } from "../cluster/cluster.ts";
+import { openForeignScan } from "../foreign/scan.ts";
+import type { Plan, PlanNode } from "../plan/physical.ts";
+import type { Session } from "../session/session.ts";
+import type { Snapshot, WrittenFiles } from "../storage/storage.ts";
+import type { Scope } from "../types/index.ts";
+import { runHostStep } from "./host-step.ts";
+import { spoolInput, type Input, type Spool } from "./input.ts";
+import { Measurements } from "./measurements.ts";
+import { runMotion, spoolInPlace } from "./motion.ts";
+import { allNodes, bodyOf, isWrite, type NodeOf } from "./plan-walk.ts";
+import { renamedFor, Slice } from "./slice.ts";
+import { columnName, engineColumns, render, selectFrom } from "./sql/select.ts";
+import { storedForms } from "./sql/unions.ts";
+import { matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
+import { runWrite } from "./writes.ts";
+
+export type DispatchContext = Readonly<{
+  session: Session;
+  plan: Plan;
+  query: ClusterQuery;
+  snapshot: Snapshot;
+  settings: Scope["settings"];
+  signal: AbortSignal;
+  isProfiled: boolean;
+}>;
+
+/** A slice's statement, and what becomes of its rows. */
+export type Work = Pick<Task, "sql" | "columns" | "sink">;
+export type Done = Readonly<{ node: NodeId; result: TaskResult }>;
+
+export class Dispatcher {
+  readonly context: DispatchContext;
+  readonly measurements = new Measurements();
+  readonly written: WrittenFiles[] = [];
+  rowsWritten = 0;
+  readonly #inputs = new Map<number, Input>();
+  readonly #definitions = new Map<number, Promise<Spool>>();
+  /** For each foreign scan, what to call with the results of the tasks that read it. */
+  readonly #foreignEndings = new Map<number, (results: TaskResult[]) => Promise<void>>();
+  readonly #readyAfter = new Map<number, number>();
+  readonly #sliceNumbers = new Map<number, number>();
+  readonly #started = performance.now();
+
+  constructor(context: DispatchContext) {
+    this.context = context;
+    const motions = allNodes(context.plan.root).filter(({ kind }) => kind === "motion");
+    motions.forEach(({ inputs: [top] }, index) => this.#sliceNumbers.set(top.id, index + 1));
+  }
+
+  get elapsed(): number {
+    return performance.now() - this.#started;
+  }
+
+  get allSegments(): NodeId[] {
+    return Array.from({ length: this.context.plan.segments }, (_, segment) => segment);
+  }
+
+  /** Runs everything that the slice under `top` reads, and then generates its SQL. */
+  async slice(top: PlanNode, nodes: readonly NodeId[]): Promise<Slice> {
+    await this.#prepare(top, nodes);
+    const { settings, isProfiled } = this.context;
+    return new Slice({ top, nodes, inputs: this.#inputs, settings, isProfiled });
+  }
+
+  /** Starts the slice on each of its nodes that may have rows. */
+  async run(slice: Slice, workOn: (node: NodeId) => Work, nodes = slice.busyNodes): Promise<Done[]> {
+    const number = this.#sliceNumbers.get(slice.top.id) ?? 0;
+    const done = await Promise.all(
+      nodes.map(async (node) => {
+        const task = { ...workOn(node), slice: number, inputs: slice.sourcesOn(node), profile: this.context.isProfiled };
+        return { node, result: await this.task(node, task) };
+      }),
+    );
+    const results = done.map(({ result }) => result);
+    for (const result of results) this.measurements.addTask(result, (id) => this.#readyAfter.get(id) ?? 0);
+    for (const { id } of this.#foreignEndings.size > 0 ? ownNodes(slice.top) : []) {
+      const finish = this.#foreignEndings.get(id);
+      this.#foreignEndings.delete(id);
+      await finish?.(results);
+    }
+    return done;
+  }
+
+  task(node: NodeId, task: Work & Partial<Task>): Promise<TaskResult> {
+    const { query, settings, session } = this.context;
+    session.current.log.trace({ node, sql: task.sql }, "dispatching a slice");
+    return query.on(node).run({ slice: 0, inputs: {}, profile: false, timeZone: settings.timezone, ...task });
+  }
+
+  /** Runs a plan for its effects alone. */
+  async runToEnd(plan: PlanNode): Promise<void> {
+    const body = bodyOf(plan);
+    await Promise.all([...this.startPreludes(plan), isWrite(body) ? runWrite(this, body) : this.#discard(body)]);
+  }
+
+  /** Starts the definitions and writes that stand above `bodyOf(plan)`. */
+  startPreludes(plan: PlanNode): Promise<unknown>[] {
+    if (plan.kind === "sequence") {
+      return [...plan.inputs.slice(0, -1).map((input) => this.runToEnd(input)), ...this.startPreludes(plan.inputs.at(-1)!)];
+    }
+    if (plan.kind !== "with") return [];
+    const [definition, body] = plan.inputs;
+    this.#refuseWorkTables(definition, "a shared WITH query");
+    const spool = this.slice(definition, this.homeOf(definition)).then((slice) => spoolInPlace(this, slice, `cte${plan.cte}`));
+    this.#definitions.set(plan.cte, spool);
+    return [spool, ...this.startPreludes(body)];
+  }
+
+  /** Where a plan runs that no motion collects. */
+  homeOf(plan: PlanNode): NodeId[] {
+    const { kind } = plan.distribution;
+    if (kind === "singleton" || kind === "anywhere") return [COORDINATOR];
+    return plan.kind === "motion" && plan.target.kind === "oneSegment" ? [0] : this.allSegments;
+  }
+
+  /** A recursive union is one statement, so nothing that runs apart can read its rows step by step. */
+  #refuseWorkTables(plan: PlanNode, what: string): void {
+    const nodes = allNodes(plan);
+    const own = nodes.flatMap((node) => (node.kind === "recursiveUnion" || node.kind === "with" ? [node.cte] : []));
+    if (nodes.some((node) => node.kind === "cteScan" && !own.includes(node.cte) && !this.#definitions.has(node.cte))) {
+      throw unsupported("a recursive step that needs work of its own", { detail: `It needs this: ${what}.` });
+    }
+  }
+
+  async #discard(plan: PlanNode): Promise<void> {
+    const slice = await this.slice(plan, this.homeOf(plan));
+    const sql = render(slice.select, ["count(*) AS counted"]);
+    await this.run(slice, () => ({ sql, columns: [{ name: "counted", type: "BIGINT" }], sink: { kind: "rows" } }));
+  }
+
+  async #prepare(plan: PlanNode, nodes: readonly NodeId[], parent?: PlanNode): Promise<void> {
+    const input = await this.#inputFor(plan, nodes, parent);
+    if (input) this.#inputs.set(plan.id, input);
+    const waits = plan.inputs.map(({ id }) => this.#readyAfter.get(id) ?? 0);
+    this.#readyAfter.set(plan.id, input && plan.kind !== "scan" ? this.elapsed : Math.max(0, ...waits));
+  }
+
+  /** Gives nothing for an operator that is part of its slice's statement, once its own inputs are ready. */
+  async #inputFor(plan: PlanNode, nodes: readonly NodeId[], parent?: PlanNode): Promise<Input | undefined> {
+    const conditions = parent?.kind === "filter" ? parent.conditions : [];
+    switch (plan.kind) {
+      case "scan":
+        return this.#scan(plan, nodes, parent);
+      case "foreignScan":
+        return this.#foreignScan(plan, nodes, conditions);
+      case "motion":
+        return spoolInput(await runMotion(this, plan, nodes));
+      case "host":
+        this.#refuseWorkTables(plan, plan.reason);
+        return runHostStep(this, plan);
+      case "cteScan": {
+        const spool = await this.#definitions.get(plan.cte);
+        const input = spool && spoolInput(spool);
+        return input && { ...input, select: renamedFor(plan, input.select) };
+      }
+      case "with":
+      case "sequence":
+        await Promise.all([...this.startPreludes(plan), this.#prepare(bodyOf(plan), nodes)]);
+        return undefined;
+      default:
+        await Promise.all(plan.inputs.map((input) => this.#prepare(input, nodes, plan)));
+        return undefined;
+    }
+  }
+
+  #scan(scan: NodeOf<"scan">, nodes: readonly NodeId[], parent?: PlanNode): Input {
+    const name = `scan${scan.id}`;
+    const all = this.context.snapshot.stripes(scan);
+    const stripes = parent?.kind === "filter" ? matchingStripes(scan, parent.conditions, all) : all;
+    const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
+    const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id), attnum, type }));
+    if (this.context.isProfiled) {
+      const scanned = nodes.flatMap((node) => stripesOn(node, stripes));
+      const skipped = nodes.flatMap((node) => stripesOn(node, all)).length - scanned.length;
+      const live = scanned.reduce((sum, { rows, deleteSets }) => deleteSets.reduce((left, set) => left - set.rows, sum + rows), 0);
+      const details = skipped > 0 ? { "Stripes Skipped": `${skipped} of ${skipped + scanned.length}` } : undefined;
+      this.measurements.add(scan.id, { rows: parent?.kind === "filter" ? live : 0, details });
+    }
+    return {
+      sources: { [name]: (node) => stripesSource(scan.table, columns, stripesOn(node, stripes), node, scan.sample) },
+      select: { ...selectFrom(name, storedForms(scan.output)), where: scan.sample ? [SAMPLED] : [] },
+      mayHaveRows: (node) => stripesOn(node, stripes).length > 0,
+    };
+  }
+
+  async #foreignScan(scan: NodeOf<"foreignScan">, nodes: readonly NodeId[], conditions: NodeOf<"filter">["conditions"]): Promise<Input> {
+    const { session, query } = this.context;
+    const name = `scan${scan.id}`;
+    const forms = storedForms(scan.columns.map(({ column }) => column));
+    const opened = await openForeignScan(session, query, scan, { nodes: [...nodes], columns: engineColumns(forms), conditions: [...conditions] });
+    this.#foreignEndings.set(scan.id, async (results) => this.measurements.add(scan.id, { details: await opened.finish(results) }));
+    const sources = new Map(nodes.map((node) => [node, opened.source(node)]));
+    return { sources: { [name]: (node) => sources.get(node)! }, select: selectFrom(name, forms), mayHaveRows: () => true };
+  }
+}
+
+/** The operators of one slice's statement. */
+function ownNodes(top: PlanNode): PlanNode[] {
+  const body = bodyOf(top);
+  return body.kind === "motion" || body.kind === "host" ? [] : [body, ...body.inputs.flatMap(ownNodes)];
+}

@@ -1,0 +1,120 @@
+// Results are streams of protocol messages, built in SQL: a type byte, a length that counts itself, and a body.
+
+export const HEADER_BYTES = 5;
+const MERGED_BUFFER_BYTES = 2 ** 18;
+
+/** `body` is a BLOB, and is evaluated twice unless DuckDB shares it. */
+export function messageSql(type: string, body: string): string {
+  return `('${type}'::BLOB || (octet_length(${body}) + 4)::INTEGER::BIT::BLOB || ${body})`;
+}
+
+export function messageEnd(buffer: Buffer, start: number): number {
+  return start + 1 + buffer.readInt32BE(start + 1);
+}
+
+/** Cuts a stream so that each buffer holds whole rows, of so many messages each. */
+export async function* wholeRows(chunks: AsyncIterable<Buffer>, messagesPerRow = 1): AsyncIterable<Buffer> {
+  let pending: Buffer[] = [];
+  let missing = 0;
+  for await (const chunk of chunks) {
+    pending.push(chunk);
+    // A huge value is joined once, and not again for each chunk.
+    if ((missing -= chunk.length) > 0) continue;
+    const buffer = pending.length === 1 ? chunk : Buffer.concat(pending);
+    let [whole, at] = [0, 0];
+    for (let count = 1; at + HEADER_BYTES <= buffer.length && (at = messageEnd(buffer, at)) <= buffer.length; count++) {
+      if (count % messagesPerRow === 0) whole = at;
+    }
+    missing = at - buffer.length;
+    pending = whole < buffer.length ? [buffer.subarray(whole)] : [];
+    if (whole > 0) yield buffer.subarray(0, whole);
+  }
+  if (pending.length > 0) throw new Error("a result ended inside a row");
+}
+
+/** A stream's place in a merge: its row's key runs from `key` to `row`, and the row from there to `end`. */
+class Head {
+  buffer: Buffer = Buffer.alloc(0);
+  key = 0;
+  row = 0;
+  end = 0;
+  readonly #buffers: AsyncIterator<Buffer>;
+
+  constructor(chunks: AsyncIterable<Buffer>) {
+    this.#buffers = wholeRows(chunks, 2)[Symbol.asyncIterator]();
+  }
+
+  /** False when the buffer is used up. */
+  step(): boolean {
+    if (this.end === this.buffer.length) return false;
+    this.key = this.end + HEADER_BYTES;
+    this.row = messageEnd(this.buffer, this.end);
+    this.end = messageEnd(this.buffer, this.row);
+    return true;
+  }
+
+  /** False when the stream has ended. */
+  async refill(): Promise<boolean> {
+    const next = await this.#buffers.next();
+    if (next.done) return false;
+    [this.buffer, this.end] = [next.value, 0];
+    return this.step();
+  }
+
+  precedes(other: Head): boolean {
+    const [mine, theirs] = [this.row - this.key, other.row - other.key];
+    // For short keys a loop beats a call into Buffer.compare.
+    for (let at = 0; at < mine && at < theirs; at++) {
+      const difference = this.buffer[this.key + at] - other.buffer[other.key + at];
+      if (difference !== 0) return difference < 0;
+    }
+    return mine < theirs;
+  }
+
+  async close(): Promise<void> {
+    await this.#buffers.return?.();
+  }
+}
+
+/** Merges sorted streams in which a message with its sort key comes before each row, and drops the keys. */
+export async function* mergeRows(streams: readonly AsyncIterable<Buffer>[]): AsyncIterable<Buffer> {
+  const all = streams.map((stream) => new Head(stream));
+  try {
+    const started = await Promise.all(all.map((head) => head.refill()));
+    const heads = all.filter((_, at) => started[at]);
+    let [output, length] = [Buffer.allocUnsafe(0), 0];
+    while (heads.length > 0) {
+      let first = heads[0];
+      for (let at = 1; at < heads.length; at++) if (heads[at].precedes(first)) first = heads[at];
+      const size = first.end - first.row;
+      if (length + size > output.length) {
+        if (length > 0) yield output.subarray(0, length);
+        [output, length] = [Buffer.allocUnsafe(Math.max(size, MERGED_BUFFER_BYTES)), 0];
+      }
+      length += first.buffer.copy(output, length, first.row, first.end);
+      if (!first.step() && !(await first.refill())) heads.splice(heads.indexOf(first), 1);
+    }
+    if (length > 0) yield output.subarray(0, length);
+  } finally {
+    for (const head of all) head.close().catch(() => undefined);
+  }
+}
+
+/** Counts rows as they pass, skipping the first `offset` and stopping after `count` more. */
+export async function* limitRows(
+  buffers: AsyncIterable<Buffer>,
+  { offset = 0, count = Infinity }: Readonly<{ offset?: number; count?: number }>,
+  onRows: (rows: number) => void,
+): AsyncIterable<Buffer> {
+  let [toSkip, wanted] = [offset, count];
+  if (wanted === 0) return;
+  for await (const buffer of buffers) {
+    let start = 0;
+    for (; toSkip > 0 && start < buffer.length; toSkip--) start = messageEnd(buffer, start);
+    let [end, rows] = [start, 0];
+    for (; rows < wanted && end < buffer.length; rows++) end = messageEnd(buffer, end);
+    onRows(rows);
+    if (rows > 0) yield buffer.subarray(start, end);
+    if ((wanted -= rows) === 0) return;
+  }
+}

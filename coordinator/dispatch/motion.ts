@@ -1,0 +1,82 @@
+import { COORDINATOR, TARGET_COLUMN, type NodeId } from "../../proto/task.ts";
+import type { MotionTarget, Senders } from "../plan/physical.ts";
+import { compileScalar, segmentOf } from "../types/index.ts";
+import type { Dispatcher, Done } from "./dispatcher.ts";
+import type { Spool } from "./input.ts";
+import type { NodeOf } from "./plan-walk.ts";
+import type { Slice } from "./slice.ts";
+import { engineColumns, formsOf, narrowed, render, selectItems, valueOf, type Select } from "./sql/select.ts";
+
+/** Runs the slice below a motion. `receivers` are the nodes that run the slice above it. */
+export async function runMotion(dispatcher: Dispatcher, motion: NodeOf<"motion">, receivers: readonly NodeId[]): Promise<Spool> {
+  const slice = await dispatcher.slice(motion.inputs[0], await sendersOf(dispatcher, motion.senders));
+  const select = narrowed(slice.select, motion.output);
+  const forms = formsOf(select.values);
+  const name = `motion${motion.id}`;
+  const { targets, route } = routing(dispatcher, motion.target, slice.select, receivers);
+  const routed = route !== undefined && targets.length > 1;
+  const sql = render(select, [...selectItems(select), ...(routed ? [`${route} AS ${TARGET_COLUMN}`] : [])]);
+  const done = await dispatcher.run(slice, () => ({
+    sql,
+    columns: engineColumns(forms),
+    sink: { kind: "spool", spool: name, targets, routed },
+  }));
+  const bytes = done.reduce((sum, { result }) => sum + result.bytesSent, 0);
+  dispatcher.measurements.add(motion.id, { milliseconds: dispatcher.elapsed, details: { "Bytes Sent": bytes } });
+  return { name, forms, ...tally(done) };
+}
+
+/** Leaves each node's rows on that node, for later statements to read. */
+export async function spoolInPlace(dispatcher: Dispatcher, slice: Slice, name: string, select = slice.select): Promise<Spool> {
+  const forms = formsOf(select.values);
+  const work = { sql: render(select), columns: engineColumns(forms) };
+  const done = await dispatcher.run(slice, (node) => ({ ...work, sink: { kind: "spool", spool: name, targets: [node], routed: false } }));
+  return { name, forms, ...tally(done) };
+}
+
+function tally(done: readonly Done[]): Pick<Spool, "rows" | "holders"> {
+  return {
+    rows: done.reduce((sum, { result }) => sum + result.rowCount, 0),
+    holders: new Set(done.flatMap(({ result }) => result.reached ?? [])),
+  };
+}
+
+/** With no `route`, every row goes to every target. */
+function routing(
+  { allSegments }: Dispatcher,
+  target: MotionTarget,
+  rows: Select,
+  receivers: readonly NodeId[],
+): Readonly<{ targets: readonly NodeId[]; route?: string }> {
+  switch (target.kind) {
+    case "gather":
+      return { targets: [COORDINATOR] };
+    case "oneSegment":
+      return { targets: [0] };
+    case "broadcast":
+      return { targets: receivers };
+    case "spread":
+      return { targets: allSegments, route: `CAST(floor(random() * ${allSegments.length}) AS INTEGER)` };
+    case "explicit":
+      return { targets: allSegments, route: valueOf(rows, target.segment.id).sql };
+    case "hash": {
+      const keys = target.keys.map(({ id }) => valueOf(rows, id));
+      return { targets: allSegments.slice(0, target.segments), route: segmentOf(keys, target.segments) };
+    }
+  }
+}
+
+export async function sendersOf(dispatcher: Dispatcher, senders: Senders): Promise<NodeId[]> {
+  if (senders.kind === "coordinator") return [COORDINATOR];
+  if (senders.kind !== "owners") return senders.kind === "oneSegment" ? [0] : dispatcher.allSegments;
+  if (senders.segments === 1) return [0];
+  // The same SQL that placed the rows says where they are.
+  const scope = { column: (id: number) => valueOf({ values: new Map() }, id), settings: dispatcher.context.settings };
+  const owners = senders.keys.map((row) => segmentOf(row.map((key) => compileScalar(key, scope)), senders.segments));
+  const { rows } = await dispatcher.task(COORDINATOR, {
+    sql: `SELECT ${owners.map((owner, at) => `${owner} AS owner${at}`).join(", ")}`,
+    columns: owners.map((_, at) => ({ name: `owner${at}`, type: "INTEGER" })),
+    sink: { kind: "rows" },
+  });
+  return [...new Set(rows![0].map(Number))];
+}

@@ -1,0 +1,27 @@
+// Rows as canonical text, for the few steps that need values in JavaScript. Each travels as one message of JSON.
+import type { Row } from "../host/host.ts";
+import { canonicalText, type Value } from "../types/index.ts";
+import { HEADER_BYTES, messageEnd, messageSql } from "./messages.ts";
+
+export function encodeTextRow(values: readonly Value[]): string {
+  return messageSql("J", `encode(to_json(CAST([${values.map(canonicalText).join(", ")}] AS VARCHAR[])))`);
+}
+
+/** Gives the rows in batches of at most about `size`. */
+export async function* decodeTextRows(messages: AsyncIterable<Buffer>, size = Infinity): AsyncIterable<Row[]> {
+  let batch: Row[] = [];
+  for await (const buffer of messages) {
+    for (let at = 0; at < buffer.length; at = messageEnd(buffer, at)) {
+      batch.push(JSON.parse(buffer.toString("utf8", at + HEADER_BYTES, messageEnd(buffer, at))) as Row);
+      if (batch.length < size) continue;
+      yield batch;
+      batch = [];
+    }
+  }
+  if (batch.length > 0) yield batch;
+}
+
+export async function collectTextRows(messages: AsyncIterable<Buffer>): Promise<Row[]> {
+  for await (const rows of decodeTextRows(messages)) return rows;
+  return [];
+}
