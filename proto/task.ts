@@ -78,6 +78,13 @@ export type Sink = Readonly<
 /** A running task's question to the coordinator, or the answer. `data` must survive JSON. */
 export type Message = Readonly<{ data: unknown; payload?: Buffer }>;
 
+/** Asks the coordinator to bring a file to a segment's process from another that has it. */
+export const MISSING_FILE_TOPIC = "missing file";
+export type MissingFile = Readonly<{ segment: NodeId; file: string; checksum?: string }>;
+
+/** The volume under a segment's data directory, and how much of it the stored files take. */
+export type DiskUse = Readonly<{ size: number; free: number; stored: number }>;
+
 export type StoredFile = Readonly<{ file: string; bytes: number; checksum: string }>;
 
 export type WrittenFile = StoredFile &

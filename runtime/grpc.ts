@@ -8,7 +8,7 @@ import { SqlError, SQLSTATE, toSqlError, type ErrorData } from "../proto/errors.
 import { onAbort } from "./abort.ts";
 
 /** A peer that does not answer a ping or accept a connection for this long counts as lost. */
-export const PEER_TIMEOUT_MS = 10_000;
+export const PEER_TIMEOUT_MS = 7_500;
 
 /** The name in every peer's certificate. Peers are dialled by address, so that is what a client verifies. */
 export const PEER_NAME = "damson-peer";

@@ -3,6 +3,7 @@ import type { Registry } from "prom-client";
 import { Engine } from "../engine/execute/engine.ts";
 import { interconnectService } from "../engine/interconnect/service.ts";
 import { listen, type Credentials } from "../runtime/grpc.ts";
+import { watchDisk } from "./disk-metrics.ts";
 import { segmentService, type Watchdog } from "./service.ts";
 import { Stamp } from "./stamp.ts";
 
@@ -31,6 +32,7 @@ export async function startSegment(
 ): Promise<Readonly<{ port: number; stop(): Promise<void> }>> {
   const stamp = await Stamp.open(options.dataDirectory, options.segment);
   const engine = await Engine.open({ ...options, node: options.segment });
+  watchDisk(engine.store, options.metrics);
   const watchdog = options.watchdog ?? {
     milliseconds: STUCK_SLICE_MS,
     onStuck() {
@@ -40,12 +42,13 @@ export async function startSegment(
       process.kill(process.pid, "SIGKILL");
     },
   };
-  const listener = await listen(options, [segmentService(engine, stamp, watchdog), interconnectService(engine)]).catch(
-    async (error) => {
-      await engine.stop();
-      throw error;
-    },
-  );
+  const listener = await listen(options, [
+    segmentService(engine, stamp, watchdog, options.zone ?? ""),
+    interconnectService(engine),
+  ]).catch(async (error) => {
+    await engine.stop();
+    throw error;
+  });
   return {
     port: listener.port,
     async stop() {

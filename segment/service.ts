@@ -14,7 +14,7 @@ const INLINE_OUTPUT_BYTES = 2 ** 18;
 export type Watchdog = Readonly<{ milliseconds: number; onStuck(): void }>;
 
 /** What a segment does for its coordinator. The watchdog fires when a slice outlives its cancellation. */
-export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog): Service {
+export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog, zone: string): Service {
   const watch = async (closing: Promise<void>): Promise<void> => {
     if (
       !(await within(
@@ -40,7 +40,7 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog)
       endLease();
       const { lease } = engine;
       call.on("cancelled", () => engine.lease === lease && endLease());
-      call.write({ lease, dataDirectory: engine.options.dataDirectory });
+      call.write({ lease, zone, dataDirectory: engine.options.dataDirectory });
     },
     Run: replying(async ({ request }) => {
       const query = engine.query(request.query!);
@@ -71,6 +71,20 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog)
       await engine.removeFiles(request.files);
       return {};
     }),
+    ReadStored: (call) =>
+      void sendChunks(call, () => {
+        engine.requireLease(call.request.lease);
+        return engine.store.read(call.request.file);
+      }),
+    SendStored: replying(async ({ request: { query: ref, file, checksum, to } }) => {
+      const query = engine.query(ref!);
+      await engine.store.requireFile(file);
+      const expected = checksum || (await engine.store.describe(file)).checksum;
+      const outgoing = { name: file, path: engine.store.pathOf(file), checksum: expected, rows: 0 };
+      await query.track(() => engine.peers.push(to!, query, [outgoing]));
+      return {};
+    }),
+    ReadDisk: replying(async () => ({ json: JSON.stringify(await engine.store.diskUse()) })),
   };
   return [Segment.service, handlers];
 }

@@ -55,7 +55,7 @@ export class Stamp {
     }
     if (cluster !== this.#content.cluster) {
       throw refusal(
-        `"${this.#directory}" of segment ${segment} belongs to cluster ${this.#content.cluster}, not to cluster ${cluster}`,
+        `"${this.#directory}" of segment ${segment} belongs to cluster ${this.#content.cluster}, not to cluster ${cluster}; if the coordinator's data was lost, restore a backup`,
       );
     }
   }

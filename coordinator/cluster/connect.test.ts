@@ -82,7 +82,10 @@ test("a cancellation that overtakes its task still cancels it, and a stranger is
   const cluster = await start(1);
   await cluster.cluster.stop();
   const address = `127.0.0.1:${cluster.segments[0].port}`;
-  const [client, stranger] = [dial(Segment, address, { secret: SECRET }), dial(Segment, address, { secret: "another secret" })];
+  const [client, stranger] = [
+    dial(Segment, address, { secret: SECRET }),
+    dial(Segment, address, { secret: "another secret" }),
+  ];
   onTestFinished(() => [client, stranger].forEach((each) => each.close()));
   const identity = JSON.parse(await readFile(join(cluster.segments[0].dataDirectory, "segment.json"), "utf8")).cluster;
   const attendance = client.attend({ cluster: identity, segment: 0 }).on("error", () => undefined);

@@ -1,26 +1,27 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
+import { anserService } from "../../engine/anser/service.ts";
 import { Engine } from "../../engine/execute/engine.ts";
 import { interconnectService } from "../../engine/interconnect/service.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
-import { COORDINATOR, type NodeId, type RunningTask } from "../../proto/task.ts";
-import { writeDurably } from "../../runtime/durable.ts";
+import { COORDINATOR, MISSING_FILE_TOPIC, type MissingFile, type RunningTask } from "../../proto/task.ts";
 import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../runtime/grpc.ts";
+import { AnserWorkers } from "./anser-workers.ts";
 import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
 import type { Cluster } from "./cluster.ts";
-import { DistributedQuery, rethrowFrom } from "./distributed-query.ts";
-import { SegmentLink } from "./segment-link.ts";
+import { DistributedQuery } from "./distributed-query.ts";
+import { Membership } from "./membership.ts";
+import type { SegmentLink } from "./segment-link.ts";
+import { StoredFiles } from "./stored-files.ts";
+import { clusterIdentity, readTopology, type Topology } from "./topology.ts";
 
-const START_WAIT_MS = 60_000;
 const LIST_TASKS_WAIT_MS = 1_000;
 
 export type ClusterOptions = Credentials &
   Readonly<{
+    /** A new cluster's segments. Later the stored count holds, and these only replace the stored addresses. */
     segments: readonly Endpoint[];
     anserWorkers: readonly Endpoint[];
     /** Where the Admin service listens, on `internalHost`. By default a free port. */
@@ -38,62 +39,71 @@ export type ClusterOptions = Credentials &
     metrics: Registry;
   }>;
 
-/** Starts the coordinator's own engine, and resolves once every segment has answered. */
-export async function connectCluster(options: ClusterOptions): Promise<Cluster & { stop(): Promise<void> }> {
-  const { internalHost, log, metrics } = options;
-  const engine = await Engine.open({
-    ...options,
-    node: COORDINATOR,
-    dataDirectory: join(options.dataDirectory, "engine"),
-  });
-  const cluster = await clusterIdentity(options.dataDirectory);
-  const listener = await listen({ ...options, host: internalHost, port: 0 }, [interconnectService(engine)]);
-  const links = options.segments.map(
-    (endpoint, segment) => new SegmentLink({ ...endpoint, segment, cluster, credentials: options, log }),
-  );
-  const link = (segment: NodeId): SegmentLink => {
-    if (!links[segment])
-      throw new SqlError(SQLSTATE.connectionFailure, `segment ${segment} is not part of the cluster`);
-    return links[segment];
-  };
+/** The cluster, with what resizing, mirroring and backups need beyond queries. */
+export type ManagedCluster = Cluster &
+  Readonly<{
+    membership: Membership;
+    files: StoredFiles;
+    anserWorkers: AnserWorkers;
+    openQueries: ReadonlySet<DistributedQuery>;
+    stop(): Promise<void>;
+  }>;
+
+/** Starts the coordinator's own engine, and resolves once the segments have answered. */
+export async function connectCluster(options: ClusterOptions): Promise<ManagedCluster> {
+  const { dataDirectory, internalHost, mirrors = false, log, metrics } = options;
+  const stored = await readTopology(dataDirectory);
+  const topology = startingTopology(stored, options.segments);
+  if (mirrors) requireRoomForMirrors(topology.target);
+  const engine = await Engine.open({ ...options, node: COORDINATOR, dataDirectory: join(dataDirectory, "engine") });
+  const services = [interconnectService(engine), anserService(metrics)];
+  const listener = await listen({ ...options, host: internalHost, port: 0 }, services);
+  const address = formatAddress(internalHost, listener.port);
+  const anserWorkers = new AnserWorkers(address, options, log);
+  anserWorkers.use(options.anserWorkers);
+  const cluster = await clusterIdentity(dataDirectory);
+  const membership = new Membership({ dataDirectory, mirrors, cluster, credentials: options, log }, topology);
   const stop = async (): Promise<void> => {
-    for (const each of links) each.stop();
+    membership.stop();
+    anserWorkers.stop();
     listener.stop();
     await engine.stop();
   };
-  await Promise.all(links.map((each) => each.lease(START_WAIT_MS))).catch(async (error) => {
+  try {
+    await membership.meet(stored === undefined);
+    await membership.update((met) => met);
+  } catch (error) {
     await stop();
     throw error;
-  });
+  }
 
-  new Gauge({
-    name: "damson_segment_up",
-    help: "Whether the coordinator is connected to the segment.",
-    labelNames: ["target"],
-    registers: [metrics],
-    collect() {
-      for (const { options, current } of links) this.set({ target: options.segment }, current ? 1 : 0);
-    },
-  });
+  watchSegments(membership, metrics);
   const canceller = new Canceller(options.cancelTiming ?? CANCEL_TIMING, log, metrics);
-  const environment = { engine, address: formatAddress(internalHost, listener.port), canceller, link };
+  const files = new StoredFiles(membership, engine, canceller);
+  engine.answerers.set(MISSING_FILE_TOPIC, async ({ data }) => {
+    const { segment, file, checksum } = data as MissingFile;
+    await files.fetch(segment, file, checksum);
+    return { data: null };
+  });
+  const openQueries = new Set<DistributedQuery>();
+  const environment = { engine, address, canceller, membership, anserWorkers, openQueries };
   return {
-    segments: links.length,
+    membership,
+    files,
+    anserWorkers,
+    openQueries,
+    get segments() {
+      return membership.topology.target;
+    },
     open: (id, signal) => new DistributedQuery(environment, id, signal),
-    async listFiles(segment) {
-      const { client, lease } = await link(segment).lease();
-      const reply = await request<JsonReply__Output>((done) => client.listFiles({ lease }, done)).catch(
-        rethrowFrom(segment),
-      );
-      return JSON.parse(reply.json) as Awaited<ReturnType<Cluster["listFiles"]>>;
-    },
-    async removeFiles(segment, files) {
-      const { client, lease } = await link(segment).lease();
-      await request((done) => client.removeFiles({ lease, files: [...files] }, done)).catch(rethrowFrom(segment));
-    },
-    runningTasks: async () => [...engine.runningTasks(), ...(await Promise.all(links.map(listTasks))).flat()],
+    listFiles: (segment) => files.list(segment),
+    removeFiles: (segment, names) => files.remove(segment, names),
+    runningTasks: async () => [
+      ...engine.runningTasks(),
+      ...(await Promise.all(membership.links.map(listTasks))).flat(),
+    ],
     describe: () =>
-      links.map(({ options: { segment, host, port }, dataDirectory, current }) => ({
+      membership.links.map(({ options: { segment, host, port }, dataDirectory, current }) => ({
         segment,
         host,
         port,
@@ -102,6 +112,28 @@ export async function connectCluster(options: ClusterOptions): Promise<Cluster &
       })),
     stop,
   };
+}
+
+export function requireRoomForMirrors(segments: number): void {
+  if (segments < 2) throw new SqlError(SQLSTATE.invalidParameterValue, "mirrors need at least 2 segments");
+}
+
+function startingTopology(stored: Topology | undefined, given: readonly Endpoint[]): Topology {
+  if (stored) return { ...stored, segments: stored.segments.map((endpoint, segment) => given[segment] ?? endpoint) };
+  return { segments: given, target: given.length, settled: given.length, isResizing: false };
+}
+
+function watchSegments(membership: Membership, metrics: Registry): void {
+  new Gauge({
+    name: "damson_segment_up",
+    help: "Whether the coordinator is connected to the segment.",
+    labelNames: ["target"],
+    registers: [metrics],
+    collect() {
+      this.reset();
+      for (const { options, current } of membership.links) this.set({ target: options.segment }, current ? 1 : 0);
+    },
+  });
 }
 
 /** A segment that is down or frozen must not keep anyone from seeing what the others do. */
@@ -114,13 +146,4 @@ async function listTasks({ current }: SegmentLink): Promise<RunningTask[]> {
     ({ json }) => JSON.parse(json) as RunningTask[],
     () => [],
   );
-}
-
-/** Made once, and stamped on each segment, which then refuses any other coordinator. */
-async function clusterIdentity(dataDirectory: string): Promise<string> {
-  const path = join(dataDirectory, "cluster-identity");
-  if (!existsSync(path)) await writeDurably(path, `${randomUUID()}\n`);
-  const identity = (await readFile(path, "utf8")).trim();
-  if (identity === "") throw new SqlError(SQLSTATE.dataCorrupted, `file "${path}" is empty`);
-  return identity;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Engine } from "../../engine/execute/engine.ts";
 import type { LocalQuery } from "../../engine/execute/local-query.ts";
 import type { Peer } from "../../engine/interconnect/peers.ts";
+import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { Chunk__Output } from "../../proto/generated/damson/v1/Chunk.ts";
 import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
@@ -10,9 +11,11 @@ import { COORDINATOR, describeNode } from "../../proto/task.ts";
 import type { Message, NodeId, QueryNode, Task, TaskResult } from "../../proto/task.ts";
 import { abortable, onAbort, sharedController, within } from "../../runtime/abort.ts";
 import { blame, checked, request } from "../../runtime/grpc.ts";
+import type { AnserWorkers, ChannelRequest } from "./anser-workers.ts";
 import type { Canceller } from "./cancellation.ts";
 import type { ClusterQuery } from "./cluster.ts";
-import type { Lease, SegmentLink } from "./segment-link.ts";
+import type { Membership } from "./membership.ts";
+import { rethrowFrom, type Lease } from "./segment-link.ts";
 
 /** A task that ends this soon brings a small output with its reply. */
 const INLINE_OUTPUT_WAIT_MS = 25;
@@ -22,7 +25,9 @@ export type QueryEnvironment = Readonly<{
   /** Where segments reach the coordinator's engine. */
   address: string;
   canceller: Canceller;
-  link(segment: NodeId): SegmentLink;
+  membership: Membership;
+  anserWorkers: AnserWorkers;
+  openQueries: Set<DistributedQuery>;
 }>;
 
 export class DistributedQuery implements ClusterQuery {
@@ -30,6 +35,7 @@ export class DistributedQuery implements ClusterQuery {
   readonly #name: Readonly<{ key: string; id: string }>;
   readonly #controller = sharedController();
   readonly #pendingLeases = new Map<NodeId, Promise<Lease>>();
+  /** One for each process, however many segments it stands in for. */
   readonly #leases: Lease[] = [];
   /** The scratch files by node and name, each with its whole content if that came back with its task. */
   readonly #files = new Map<string, Promise<Buffer | undefined>>();
@@ -41,6 +47,7 @@ export class DistributedQuery implements ClusterQuery {
     this.#environment = environment;
     // The session's next statement may have the same id, and must not be hit by this one's cancellation.
     this.#name = { key: randomUUID(), id };
+    environment.openQueries.add(this);
     this.#stopListening.push(onAbort(signal, () => void this.#end(signal.reason, true)));
   }
 
@@ -59,6 +66,15 @@ export class DistributedQuery implements ClusterQuery {
     if (!this.#controller.signal.aborted) this.#local().answerers.set(topic, handler);
   }
 
+  openChannel(wanted: ChannelRequest): Promise<FilterChannel | FailOpenReason> {
+    return this.#guard(this.#environment.anserWorkers.open(wanted, this.#controller.signal));
+  }
+
+  /** Whether the query has had any work for the segment. */
+  uses(segment: NodeId): boolean {
+    return this.#pendingLeases.has(segment);
+  }
+
   async close(): Promise<void> {
     const reason = new SqlError(SQLSTATE.queryCanceled, "canceling statement because its query has ended");
     await this.#end(reason, this.#runningTasks > 0);
@@ -66,7 +82,8 @@ export class DistributedQuery implements ClusterQuery {
 
   #end(reason: unknown, isCancellation: boolean): Promise<unknown> {
     if (this.#ending) return this.#ending;
-    const { engine, canceller } = this.#environment;
+    const { engine, canceller, openQueries } = this.#environment;
+    openQueries.delete(this);
     const locally = engine.close(this.#name.key);
     if (isCancellation) {
       this.#ending = within(canceller.timing.graceMilliseconds, canceller.cancel(this.#leases, this.#name, locally));
@@ -89,7 +106,7 @@ export class DistributedQuery implements ClusterQuery {
 
   #local(): LocalQuery {
     const { engine } = this.#environment;
-    return engine.query({ ...this.#name, lease: engine.lease });
+    return engine.query({ ...this.#name, lease: engine.lease, node: COORDINATOR });
   }
 
   async #lease(segment: NodeId): Promise<Lease> {
@@ -101,8 +118,9 @@ export class DistributedQuery implements ClusterQuery {
   }
 
   async #takeLease(segment: NodeId): Promise<Lease> {
-    const lease = await this.#environment.link(segment).lease();
+    const lease = await this.#environment.membership.route(segment);
     this.#controller.signal.throwIfAborted();
+    if (this.#leases.includes(lease)) return lease;
     this.#leases.push(lease);
     // Another node's task may be waiting on the lost segment. With none running, its part may well be done.
     const onLoss = (): void => void (this.#runningTasks > 0 && this.#end(lease.lost.reason, true));
@@ -122,14 +140,24 @@ export class DistributedQuery implements ClusterQuery {
     return running.then(({ result }) => result);
   }
 
-  async #start(node: NodeId, task: Task): Promise<Readonly<{ result: TaskResult; output?: Buffer }>> {
+  /** Has the files that the task stores copied to the mirror of the process that runs it. */
+  async #mirrored(node: NodeId, task: Task): Promise<Task> {
+    if (node === COORDINATOR || !("copyTo" in task.sink)) return task;
+    const mirror = this.#environment.membership.liveMirrorOf((await this.#lease(node)).node);
+    return mirror ? { ...task, sink: { ...task.sink, copyTo: [...task.sink.copyTo, mirror.node] } } : task;
+  }
+
+  async #start(node: NodeId, given: Task): Promise<Readonly<{ result: TaskResult; output?: Buffer }>> {
     const { engine, address } = this.#environment;
-    const leases = await Promise.all(segmentsOf(node, task).map((segment) => this.#lease(segment)));
-    const peers: Peer[] = [...leases, { node: COORDINATOR, address, lease: engine.lease }];
+    const task = await this.#mirrored(node, given);
+    const segments = segmentsOf(node, task);
+    const leases = await Promise.all(segments.map((segment) => this.#lease(segment)));
+    const others = leases.map(({ address, lease }, index) => ({ node: segments[index], address, lease }));
+    const peers: Peer[] = [...others, { node: COORDINATOR, address, lease: engine.lease }];
     if (node === COORDINATOR) return { result: await this.#local().run(task, peers) };
-    const { client, lease } = leases[0];
-    const call = { query: { ...this.#name, lease }, task: JSON.stringify(task), peers };
-    const reply = await request<RunReply__Output>((done) => client.run(call, done)).catch(rethrowFrom(node));
+    const { client, lease, node: runner } = leases[0];
+    const call = { query: { ...this.#name, lease, node }, task: JSON.stringify(task), peers };
+    const reply = await request<RunReply__Output>((done) => client.run(call, done)).catch(rethrowFrom(runner));
     return { result: JSON.parse(reply.json) as TaskResult, output: reply.output };
   }
 
@@ -157,7 +185,7 @@ export class DistributedQuery implements ClusterQuery {
 
   async *#readRemote(segment: NodeId, file: string): AsyncIterable<Buffer> {
     const { client, lease } = await this.#guard(this.#lease(segment));
-    const call = client.readFile({ query: { ...this.#name, lease }, file });
+    const call = client.readFile({ query: { ...this.#name, lease, node: segment }, file });
     // Cancelling makes the stream emit an error, which may come after the loop has stopped listening.
     call.on("error", () => undefined);
     const stopListening = onAbort(this.#controller.signal, () => call.cancel());
@@ -174,7 +202,7 @@ export class DistributedQuery implements ClusterQuery {
   async #writeFile(node: NodeId, file: string, content: Buffer): Promise<string> {
     if (node === COORDINATOR) return this.#local().writeFile(file, content);
     const { client, lease } = await this.#lease(node);
-    const call = { query: { ...this.#name, lease }, file, content };
+    const call = { query: { ...this.#name, lease, node }, file, content };
     const reply = await request<JsonReply__Output>((done) => client.writeFile(call, done)).catch(rethrowFrom(node));
     return JSON.parse(reply.json) as string;
   }
@@ -184,10 +212,4 @@ export class DistributedQuery implements ClusterQuery {
 function segmentsOf(node: NodeId, { sink }: Task): NodeId[] {
   const targets = "targets" in sink ? sink.targets : "copyTo" in sink ? sink.copyTo : [];
   return [...new Set([node, ...targets])].filter((target) => target !== COORDINATOR);
-}
-
-export function rethrowFrom(node: NodeId): (error: unknown) => never {
-  return (error) => {
-    throw blame(describeNode(node), error);
-  };
 }

@@ -34,7 +34,9 @@ export type LinkOptions = Readonly<{
 /** Keeps a lease on one segment, taking a new one whenever the last has ended. */
 export class SegmentLink {
   readonly options: LinkOptions;
+  readonly address: string;
   dataDirectory = "";
+  zone = "";
   #current?: Lease;
   #next = deferred<Lease | SqlError>();
   #downSince = Date.now();
@@ -44,6 +46,7 @@ export class SegmentLink {
 
   constructor(options: LinkOptions) {
     this.options = options;
+    this.address = formatAddress(options.host, options.port);
     void this.#keepAttending();
   }
 
@@ -56,8 +59,7 @@ export class SegmentLink {
     const found = this.#current ?? (await within(Math.max(patience, SHORTEST_WAIT_MS), this.#next.promise));
     if (found instanceof SqlError) throw found;
     if (found) return found;
-    const { segment, host, port } = this.options;
-    const message = `${describeNode(segment)} at ${formatAddress(host, port)} is down`;
+    const message = `${describeNode(this.options.segment)} at ${this.address} is down`;
     throw new SqlError(SQLSTATE.connectionFailure, message, { detail: this.#failure?.fields.detail });
   }
 
@@ -74,8 +76,8 @@ export class SegmentLink {
   }
 
   async #attend(): Promise<void> {
-    const { segment, host, port, cluster, credentials, log } = this.options;
-    const address = formatAddress(host, port);
+    const { segment, cluster, credentials, log } = this.options;
+    const { address } = this;
     const client = dial(Segment, address, credentials);
     const call = client.attend({ cluster, segment });
     const controller = sharedController();
@@ -83,7 +85,8 @@ export class SegmentLink {
     let failure: unknown = new Error("The segment ended the call.");
     try {
       for await (const reply of call as AsyncIterable<Lease__Output>) {
-        const { lease, dataDirectory } = checked(reply);
+        const { lease, dataDirectory, zone } = checked(reply);
+        this.zone = zone;
         this.dataDirectory = dataDirectory;
         this.#current = { node: segment, address, lease, client, lost: controller.signal };
         this.#announce(this.#current);
@@ -107,4 +110,10 @@ export class SegmentLink {
     this.#next.resolve(outcome);
     this.#next = deferred();
   }
+}
+
+export function rethrowFrom(node: NodeId): (error: unknown) => never {
+  return (error) => {
+    throw blame(describeNode(node), error);
+  };
 }

@@ -52,7 +52,9 @@ function probe(source: FilteredSource, path: string): string {
   const [index, item] = [`${hash}_index`, `${hash}_item`];
   const list = `SELECT string_split(content, ',')[:-2] AS items FROM read_text(${quoteEngineLiteral(path)})`;
   const items = `SELECT unnest(range(len(items)))::UBIGINT AS ${index}, unnest(items)::UBIGINT AS ${item} FROM (${list})`;
-  const condition = wordBits ? `${wordOf(hash, wordBits)} = ${index} AND ${hasBitsSql(item, hash)}` : `${hash} = ${item}`;
+  const condition = wordBits
+    ? `${wordOf(hash, wordBits)} = ${index} AND ${hasBitsSql(item, hash)}`
+    : `${hash} = ${item}`;
   return `SEMI JOIN (${items}) ON ${condition}`;
 }
 

@@ -13,7 +13,7 @@ import { Peers } from "../interconnect/peers.ts";
 import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
 import { DeleteSets } from "./delete-sets.ts";
-import { LocalQuery } from "./local-query.ts";
+import { LocalQuery, type Answerer } from "./local-query.ts";
 import { createEngineMetrics, type EngineMetrics } from "./metrics.ts";
 import { resetScratch, ScratchFolder } from "./scratch.ts";
 import { Store } from "./store.ts";
@@ -35,7 +35,7 @@ export type EngineOptions = Credentials &
     metrics: Registry;
   }>;
 
-export type QueryRef = Readonly<{ lease: string; key: string; id: string }>;
+export type QueryRef = Readonly<{ lease: string; key: string; id: string; node: NodeId }>;
 
 /** What runs tasks on one node. It knows nothing of plans. */
 export class Engine {
@@ -49,8 +49,11 @@ export class Engine {
   readonly peers: Peers;
   readonly anser: AnserClients;
   readonly metrics: EngineMetrics;
+  /** On the coordinator, who answers a topic's questions for all queries. */
+  readonly answerers = new Map<string, Answerer>();
   readonly #databaseOptions: DatabaseOptions;
-  readonly #queries = new Map<string, LocalQuery>();
+  /** By key: the query's part for this node, and for each that it stands in for. */
+  readonly #queries = new Map<string, LocalQuery[]>();
   /** A call that its query's cancellation has overtaken must find the query closed. */
   readonly #closed = new LRUCache<string, true>({ max: REMEMBERED_QUERIES });
   readonly #quotaTimer: NodeJS.Timeout;
@@ -109,14 +112,16 @@ export class Engine {
   }
 
   /** The query's state on this node, made by whichever call comes first. */
-  query({ lease, key, id }: QueryRef): LocalQuery {
+  query(ref: QueryRef): LocalQuery {
+    const { lease, key, node } = ref;
     this.requireLease(lease);
     if (this.#closed.has(key)) throw queryEnded();
-    let query = this.#queries.get(key);
+    const parts = this.#queries.get(key) ?? [];
+    let query = parts.find((part) => part.node === node);
     if (!query) {
       const folder = new ScratchFolder(join(this.options.dataDirectory, "scratch", String(this.#folders++)));
-      query = new LocalQuery(this, { key, id }, folder);
-      this.#queries.set(key, query);
+      query = new LocalQuery(this, ref, folder);
+      this.#queries.set(key, [...parts, query]);
       this.metrics.openQueries.set(this.#queries.size);
     }
     return query;
@@ -125,13 +130,13 @@ export class Engine {
   /** Resolves when the query's tasks have stopped and its scratch space is free. */
   async close(key: string): Promise<void> {
     this.#closed.set(key, true);
-    await this.#queries.get(key)?.stop(queryEnded());
+    await Promise.all((this.#queries.get(key) ?? []).map((query) => query.stop(queryEnded())));
     this.#queries.delete(key);
     this.metrics.openQueries.set(this.#queries.size);
   }
 
   runningTasks(): RunningTask[] {
-    return [...this.#queries.values()].flatMap((query) => query.runningTasks());
+    return [...this.#queries.values()].flat().flatMap((query) => query.runningTasks());
   }
 
   async removeFiles(files: readonly string[]): Promise<void> {
@@ -156,7 +161,7 @@ export class Engine {
   }
 
   async #scratchUse(): Promise<Readonly<{ total: number; largest?: LocalQuery }>> {
-    const queries = [...this.#queries.values()];
+    const queries = [...this.#queries.values()].flat();
     const sizes = await Promise.all(queries.map((query) => query.scratch.bytes()));
     return { total: sizes.reduce((sum, size) => sum + size, 0), largest: queries[sizes.indexOf(Math.max(...sizes))] };
   }

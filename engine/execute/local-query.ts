@@ -2,14 +2,16 @@ import { writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Logger } from "pino";
 import type { SqlError } from "../../proto/errors.ts";
-import type { Message, RunningTask, Task, TaskResult } from "../../proto/task.ts";
+import type { Message, NodeId, RunningTask, Task, TaskResult } from "../../proto/task.ts";
 import { abortable, deferred, sharedController, type Deferred } from "../../runtime/abort.ts";
 import type { Frame } from "../interconnect/frame.ts";
 import type { Peer } from "../interconnect/peers.ts";
-import type { Engine } from "./engine.ts";
+import type { Engine, QueryRef } from "./engine.ts";
 import { translateError } from "./errors.ts";
 import { followFile, type ScratchFolder } from "./scratch.ts";
 import { TaskRun } from "./task-run.ts";
+
+export type Answerer = (question: Message, from: NodeId) => Promise<Message>;
 
 type NamedFile = Readonly<{ path: string; writing: Promise<unknown> }>;
 
@@ -18,9 +20,11 @@ export class LocalQuery {
   readonly engine: Engine;
   readonly key: string;
   readonly id: string;
+  /** Whose work this is, which need not be this process's own. */
+  readonly node: NodeId;
   readonly scratch: ScratchFolder;
   /** On the coordinator, who answers a topic's questions. */
-  readonly answerers = new Map<string, (question: Message, from: number) => Promise<Message>>();
+  readonly answerers = new Map<string, Answerer>();
   readonly #controller = sharedController();
   readonly #spools = new Map<string, Frame[]>();
   readonly #files = new Map<string, Deferred<NamedFile>>();
@@ -29,10 +33,11 @@ export class LocalQuery {
   #stopping?: Promise<void>;
   #log?: Logger;
 
-  constructor(engine: Engine, { key, id }: Readonly<{ key: string; id: string }>, scratch: ScratchFolder) {
+  constructor(engine: Engine, { key, id, node }: QueryRef, scratch: ScratchFolder) {
     this.engine = engine;
     this.key = key;
     this.id = id;
+    this.node = node;
     this.scratch = scratch;
   }
 

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
-import type { EngineColumn, Source, StripeRead } from "../../proto/task.ts";
+import { MISSING_FILE_TOPIC } from "../../proto/task.ts";
+import type { EngineColumn, MissingFile, Source, StripeRead } from "../../proto/task.ts";
 import { consumeFilter } from "../anser/consumer.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
 import { emptyRelation, selectList } from "./select-list.ts";
@@ -22,12 +24,27 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
     }
     case "stripes": {
       const selects: string[] = [];
-      for (const stripe of source.stripes) selects.push(await bindStripe(stripe, source.columns, run));
+      for (const stripe of source.stripes) selects.push(await bindOrFetch(stripe, source.columns, run));
       return selects.length === 0 ? emptyRelation(source.columns) : unionAll(selects);
     }
     case "foreign":
       throw unsupported("reading foreign data");
   }
+}
+
+/** A segment that is new, was away or stands in for another may lack files that others have. */
+async function bindOrFetch(stripe: StripeRead, columns: readonly EngineColumn[], run: TaskRun): Promise<string> {
+  try {
+    return await bindStripe(stripe, columns, run);
+  } catch (error) {
+    if (!(error instanceof SqlError) || error.code !== SQLSTATE.undefinedFile) throw error;
+  }
+  const { store, options } = run.engine;
+  for (const { file, checksum } of [{ file: stripe.file, checksum: undefined }, ...stripe.deleteSets]) {
+    if (existsSync(store.pathOf(file))) continue;
+    await run.ask(MISSING_FILE_TOPIC, { data: { segment: options.node, file, checksum } satisfies MissingFile });
+  }
+  return bindStripe(stripe, columns, run);
 }
 
 async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], run: TaskRun): Promise<string> {

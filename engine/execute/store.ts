@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { readdir, rename, rm, stat } from "node:fs/promises";
+import { readdir, rename, rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import type { StoredFile } from "../../proto/task.ts";
+import type { DiskUse, StoredFile } from "../../proto/task.ts";
 import { syncPath } from "../../runtime/durable.ts";
 
 /** The directory of a node's immutable files: stripes and delete sets. */
@@ -64,6 +64,16 @@ export class Store {
     // A failed write may take its file away meanwhile.
     const found = await Promise.all(files.map((file) => stat(join(this.directory, file)).catch(() => undefined)));
     return files.flatMap((file, index) => (found[index]?.isFile() ? [{ file, bytes: found[index].size }] : []));
+  }
+
+  async diskUse(): Promise<DiskUse> {
+    const [{ blocks, bavail, bsize }, files] = await Promise.all([statfs(this.directory), this.list()]);
+    return { size: blocks * bsize, free: bavail * bsize, stored: files.reduce((sum, { bytes }) => sum + bytes, 0) };
+  }
+
+  async *read(file: string): AsyncIterable<Buffer> {
+    await this.requireFile(file);
+    yield* createReadStream(this.pathOf(file), { highWaterMark: 2 ** 20 });
   }
 
   async remove(files: readonly string[]): Promise<void> {

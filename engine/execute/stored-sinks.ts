@@ -113,8 +113,10 @@ async function publish(files: readonly WrittenFile[], copyTo: readonly NodeId[],
   const { store, peers, metrics } = run.engine;
   if (files.length > 0) {
     const copies = files.map(({ file, checksum, rows }) => ({ name: file, path: store.pathOf(file), checksum, rows }));
-    const others = copyTo.filter((node) => node !== run.node);
-    await Promise.all([store.sync(), ...others.map((node) => peers.push(run.peer(node), run.query, copies))]);
+    // A process that stands in for another segment needs only one copy.
+    const others = new Map(copyTo.map((node) => run.peer(node)).map((peer) => [peer.lease, peer]));
+    others.delete(run.engine.lease);
+    await Promise.all([store.sync(), ...[...others.values()].map((peer) => peers.push(peer, run.query, copies))]);
   }
   for (const { bytes } of files) metrics.storedBytes.inc(bytes);
   return { rowCount: files.reduce((sum, file) => sum + file.rows, 0), files };

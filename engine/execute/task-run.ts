@@ -43,7 +43,7 @@ export class TaskRun implements TaskContext {
   }
 
   get node(): NodeId {
-    return this.engine.options.node;
+    return this.query.node;
   }
 
   get threads(): number {

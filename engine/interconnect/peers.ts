@@ -7,6 +7,7 @@ import { Interconnect } from "../../proto/services.ts";
 import { describeNode, type Message, type NodeId } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import { blame, connected, dial, request, type Credentials } from "../../runtime/grpc.ts";
+import type { QueryRef } from "../execute/engine.ts";
 import type { LocalQuery } from "../execute/local-query.ts";
 
 const PART_BYTES = 2 ** 20;
@@ -19,7 +20,7 @@ export type OutgoingFile = Readonly<{ name: string; path: string; rows: number; 
 /** This node's connections to the others, kept open between queries. */
 export class Peers {
   readonly #credentials: Credentials;
-  readonly #clients = new Map<NodeId, Readonly<{ lease: string; client: InterconnectClient }>>();
+  readonly #clients = new Map<string, Readonly<{ lease: string; client: InterconnectClient }>>();
 
   constructor(credentials: Credentials) {
     this.#credentials = credentials;
@@ -37,7 +38,7 @@ export class Peers {
       let bytes = 0;
       for await (const part of partsOf(files)) {
         bytes += part.content.length;
-        const message = { ...part, query: { lease: peer.lease, key: query.key, id: query.id } };
+        const message = { ...part, query: refOn(peer, query) };
         // One part at a time: a stream of objects would buffer sixteen for each peer before it pushed back.
         await Promise.race([new Promise((flushed) => call.write(message, flushed)), reply]);
       }
@@ -52,8 +53,8 @@ export class Peers {
   async ask(peer: Peer, query: LocalQuery, topic: string, { data, payload }: Message): Promise<Message> {
     const client = await this.#connect(peer, query.signal);
     const question = {
-      query: { lease: peer.lease, key: query.key, id: query.id },
-      from: query.engine.options.node,
+      query: refOn(peer, query),
+      from: query.node,
       topic,
       json: JSON.stringify(data ?? null),
       payload,
@@ -71,16 +72,20 @@ export class Peers {
 
   async #connect({ node, address, lease }: Peer, signal: AbortSignal): Promise<InterconnectClient> {
     // A new lease may be a new process, which a channel that is backing off would find too late.
-    if (this.#clients.get(node)?.lease !== lease) {
-      this.#clients.get(node)?.client.close();
-      this.#clients.set(node, { lease, client: dial(Interconnect, address, this.#credentials) });
+    if (this.#clients.get(address)?.lease !== lease) {
+      this.#clients.get(address)?.client.close();
+      this.#clients.set(address, { lease, client: dial(Interconnect, address, this.#credentials) });
     }
-    const { client } = this.#clients.get(node)!;
+    const { client } = this.#clients.get(address)!;
     await abortable(connected(client), signal).catch((error) => {
       throw blame(describeNode(node), error);
     });
     return client;
   }
+}
+
+function refOn({ lease, node }: Peer, { key, id }: LocalQuery): QueryRef {
+  return { lease, node, key, id };
 }
 
 async function* partsOf(files: readonly OutgoingFile[]): AsyncIterable<FilePart & { content: Buffer }> {

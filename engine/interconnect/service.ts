@@ -30,7 +30,7 @@ export async function answerQuestion(
   question: Message,
   from: NodeId,
 ): Promise<Message> {
-  const answerer = query.answerers.get(topic);
+  const answerer = query.answerers.get(topic) ?? query.engine.answerers.get(topic);
   if (!answerer) throw new SqlError(SQLSTATE.internalError, `nothing answers questions about "${topic}"`);
   return answerer(question, from);
 }

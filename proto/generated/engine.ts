@@ -17,6 +17,8 @@ import type { RunReply as _damson_v1_RunReply, RunReply__Output as _damson_v1_Ru
 import type { RunRequest as _damson_v1_RunRequest, RunRequest__Output as _damson_v1_RunRequest__Output } from './damson/v1/RunRequest.ts';
 import type { ScratchFile as _damson_v1_ScratchFile, ScratchFile__Output as _damson_v1_ScratchFile__Output } from './damson/v1/ScratchFile.ts';
 import type { SegmentClient as _damson_v1_SegmentClient, SegmentDefinition as _damson_v1_SegmentDefinition } from './damson/v1/Segment.ts';
+import type { SendRequest as _damson_v1_SendRequest, SendRequest__Output as _damson_v1_SendRequest__Output } from './damson/v1/SendRequest.ts';
+import type { StoredRef as _damson_v1_StoredRef, StoredRef__Output as _damson_v1_StoredRef__Output } from './damson/v1/StoredRef.ts';
 
 type SubtypeConstructor<Constructor extends new (...args: any) => any, Subtype> = {
   new(...args: ConstructorParameters<Constructor>): Subtype;
@@ -41,6 +43,8 @@ export interface ProtoGrpcType {
       RunRequest: MessageTypeDefinition<_damson_v1_RunRequest, _damson_v1_RunRequest__Output>
       ScratchFile: MessageTypeDefinition<_damson_v1_ScratchFile, _damson_v1_ScratchFile__Output>
       Segment: SubtypeConstructor<typeof grpc.Client, _damson_v1_SegmentClient> & { service: _damson_v1_SegmentDefinition }
+      SendRequest: MessageTypeDefinition<_damson_v1_SendRequest, _damson_v1_SendRequest__Output>
+      StoredRef: MessageTypeDefinition<_damson_v1_StoredRef, _damson_v1_StoredRef__Output>
     }
   }
 }

@@ -5,10 +5,12 @@ export interface QueryRef {
   'lease'?: (string);
   'key'?: (string);
   'id'?: (string);
+  'node'?: (number);
 }
 
 export interface QueryRef__Output {
   'lease': (string);
   'key': (string);
   'id': (string);
+  'node': (number);
 }

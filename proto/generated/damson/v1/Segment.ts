@@ -12,6 +12,8 @@ import type { RemoveFilesRequest as _damson_v1_RemoveFilesRequest, RemoveFilesRe
 import type { RunReply as _damson_v1_RunReply, RunReply__Output as _damson_v1_RunReply__Output } from '../../damson/v1/RunReply.ts';
 import type { RunRequest as _damson_v1_RunRequest, RunRequest__Output as _damson_v1_RunRequest__Output } from '../../damson/v1/RunRequest.ts';
 import type { ScratchFile as _damson_v1_ScratchFile, ScratchFile__Output as _damson_v1_ScratchFile__Output } from '../../damson/v1/ScratchFile.ts';
+import type { SendRequest as _damson_v1_SendRequest, SendRequest__Output as _damson_v1_SendRequest__Output } from '../../damson/v1/SendRequest.ts';
+import type { StoredRef as _damson_v1_StoredRef, StoredRef__Output as _damson_v1_StoredRef__Output } from '../../damson/v1/StoredRef.ts';
 
 export interface SegmentClient extends grpc.Client {
   Attend(argument: _damson_v1_AttendRequest, metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Lease__Output>;
@@ -46,10 +48,24 @@ export interface SegmentClient extends grpc.Client {
   listTasks(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   listTasks(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   
+  ReadDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  ReadDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  ReadDisk(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  ReadDisk(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  readDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  readDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  readDisk(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  readDisk(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  
   ReadFile(argument: _damson_v1_ScratchFile, metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
   ReadFile(argument: _damson_v1_ScratchFile, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
   readFile(argument: _damson_v1_ScratchFile, metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
   readFile(argument: _damson_v1_ScratchFile, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
+  
+  ReadStored(argument: _damson_v1_StoredRef, metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
+  ReadStored(argument: _damson_v1_StoredRef, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
+  readStored(argument: _damson_v1_StoredRef, metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
+  readStored(argument: _damson_v1_StoredRef, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
   
   RemoveFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   RemoveFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
@@ -68,6 +84,15 @@ export interface SegmentClient extends grpc.Client {
   run(argument: _damson_v1_RunRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
   run(argument: _damson_v1_RunRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
   run(argument: _damson_v1_RunRequest, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
+  
+  SendStored(argument: _damson_v1_SendRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  SendStored(argument: _damson_v1_SendRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  SendStored(argument: _damson_v1_SendRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  SendStored(argument: _damson_v1_SendRequest, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  sendStored(argument: _damson_v1_SendRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  sendStored(argument: _damson_v1_SendRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  sendStored(argument: _damson_v1_SendRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  sendStored(argument: _damson_v1_SendRequest, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   
   WriteFile(argument: _damson_v1_ScratchFile, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   WriteFile(argument: _damson_v1_ScratchFile, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
@@ -89,11 +114,17 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
   
   ListTasks: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
   
+  ReadDisk: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
+  
   ReadFile: grpc.handleServerStreamingCall<_damson_v1_ScratchFile__Output, _damson_v1_Chunk>;
+  
+  ReadStored: grpc.handleServerStreamingCall<_damson_v1_StoredRef__Output, _damson_v1_Chunk>;
   
   RemoveFiles: grpc.handleUnaryCall<_damson_v1_RemoveFilesRequest__Output, _damson_v1_JsonReply>;
   
   Run: grpc.handleUnaryCall<_damson_v1_RunRequest__Output, _damson_v1_RunReply>;
+  
+  SendStored: grpc.handleUnaryCall<_damson_v1_SendRequest__Output, _damson_v1_JsonReply>;
   
   WriteFile: grpc.handleUnaryCall<_damson_v1_ScratchFile__Output, _damson_v1_JsonReply>;
   
@@ -104,8 +135,11 @@ export interface SegmentDefinition extends grpc.ServiceDefinition {
   EndQuery: MethodDefinition<_damson_v1_QueryRef, _damson_v1_JsonReply, _damson_v1_QueryRef__Output, _damson_v1_JsonReply__Output>
   ListFiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ListTasks: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
+  ReadDisk: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ReadFile: MethodDefinition<_damson_v1_ScratchFile, _damson_v1_Chunk, _damson_v1_ScratchFile__Output, _damson_v1_Chunk__Output>
+  ReadStored: MethodDefinition<_damson_v1_StoredRef, _damson_v1_Chunk, _damson_v1_StoredRef__Output, _damson_v1_Chunk__Output>
   RemoveFiles: MethodDefinition<_damson_v1_RemoveFilesRequest, _damson_v1_JsonReply, _damson_v1_RemoveFilesRequest__Output, _damson_v1_JsonReply__Output>
   Run: MethodDefinition<_damson_v1_RunRequest, _damson_v1_RunReply, _damson_v1_RunRequest__Output, _damson_v1_RunReply__Output>
+  SendStored: MethodDefinition<_damson_v1_SendRequest, _damson_v1_JsonReply, _damson_v1_SendRequest__Output, _damson_v1_JsonReply__Output>
   WriteFile: MethodDefinition<_damson_v1_ScratchFile, _damson_v1_JsonReply, _damson_v1_ScratchFile__Output, _damson_v1_JsonReply__Output>
 }
