@@ -109,6 +109,8 @@ export type TaskResult = Readonly<{
   milliseconds: number;
   /** The size of the frames that left this node. */
   bytesSent: number;
+  /** The targets of a `spool` sink that got rows. */
+  reached?: readonly NodeId[];
   rows?: readonly (readonly (string | null)[])[];
   files?: readonly WrittenFile[];
   profile?: OperatorProfile;

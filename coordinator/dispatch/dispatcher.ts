@@ -2,7 +2,6 @@
 import { unsupported } from "../../proto/errors.ts";
 import { COORDINATOR, type NodeId, type Task, type TaskResult } from "../../proto/task.ts";
 import type { ClusterQuery } from "../cluster/cluster.ts";
-import { openForeignScan } from "../foreign/scan.ts";
 import type { Plan, PlanNode } from "../plan/physical.ts";
 import type { Session } from "../session/session.ts";
 import type { Snapshot, WrittenFiles } from "../storage/storage.ts";
@@ -11,11 +10,10 @@ import { runHostStep } from "./host-step.ts";
 import { spoolInput, type Input, type Spool } from "./input.ts";
 import { Measurements } from "./measurements.ts";
 import { runMotion, spoolInPlace } from "./motion.ts";
-import { allNodes, bodyOf, isWrite, type NodeOf } from "./plan-walk.ts";
+import { allNodes, bodyOf, isWrite } from "./plan-walk.ts";
+import { foreignScanInput, scanInput } from "./scans.ts";
 import { renamedFor, Slice } from "./slice.ts";
-import { columnName, engineColumns, render, selectFrom } from "./sql/select.ts";
-import { storedForms } from "./sql/unions.ts";
-import { matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
+import { render } from "./sql/select.ts";
 import { runWrite } from "./writes.ts";
 
 export type DispatchContext = Readonly<{
@@ -39,8 +37,6 @@ export class Dispatcher {
   rowsWritten = 0;
   readonly #inputs = new Map<number, Input>();
   readonly #definitions = new Map<number, Promise<Spool>>();
-  /** For each foreign scan, what to call with the results of the tasks that read it. */
-  readonly #foreignEndings = new Map<number, (results: TaskResult[]) => Promise<void>>();
   readonly #readyAfter = new Map<number, number>();
   readonly #sliceNumbers = new Map<number, number>();
   readonly #started = performance.now();
@@ -71,17 +67,18 @@ export class Dispatcher {
     const number = this.#sliceNumbers.get(slice.top.id) ?? 0;
     const done = await Promise.all(
       nodes.map(async (node) => {
-        const task = { ...workOn(node), slice: number, inputs: slice.sourcesOn(node), profile: this.context.isProfiled };
+        const task = {
+          ...workOn(node),
+          slice: number,
+          inputs: slice.sourcesOn(node),
+          profile: this.context.isProfiled,
+        };
         return { node, result: await this.task(node, task) };
       }),
     );
     const results = done.map(({ result }) => result);
     for (const result of results) this.measurements.addTask(result, (id) => this.#readyAfter.get(id) ?? 0);
-    for (const { id } of this.#foreignEndings.size > 0 ? ownNodes(slice.top) : []) {
-      const finish = this.#foreignEndings.get(id);
-      this.#foreignEndings.delete(id);
-      await finish?.(results);
-    }
+    for (const input of slice.inputs) await input.finish?.(results);
     return done;
   }
 
@@ -100,12 +97,17 @@ export class Dispatcher {
   /** Starts the definitions and writes that stand above `bodyOf(plan)`. */
   startPreludes(plan: PlanNode): Promise<unknown>[] {
     if (plan.kind === "sequence") {
-      return [...plan.inputs.slice(0, -1).map((input) => this.runToEnd(input)), ...this.startPreludes(plan.inputs.at(-1)!)];
+      return [
+        ...plan.inputs.slice(0, -1).map((input) => this.runToEnd(input)),
+        ...this.startPreludes(plan.inputs.at(-1)!),
+      ];
     }
     if (plan.kind !== "with") return [];
     const [definition, body] = plan.inputs;
     this.#refuseWorkTables(definition, "a shared WITH query");
-    const spool = this.slice(definition, this.homeOf(definition)).then((slice) => spoolInPlace(this, slice, `cte${plan.cte}`));
+    const spool = this.slice(definition, this.homeOf(definition)).then((slice) =>
+      spoolInPlace(this, slice, `cte${plan.cte}`),
+    );
     this.#definitions.set(plan.cte, spool);
     return [spool, ...this.startPreludes(body)];
   }
@@ -132,21 +134,27 @@ export class Dispatcher {
     await this.run(slice, () => ({ sql, columns: [{ name: "counted", type: "BIGINT" }], sink: { kind: "rows" } }));
   }
 
-  async #prepare(plan: PlanNode, nodes: readonly NodeId[], parent?: PlanNode): Promise<void> {
-    const input = await this.#inputFor(plan, nodes, parent);
+  async #prepare(plan: PlanNode, nodes: readonly NodeId[], above: readonly PlanNode[] = []): Promise<void> {
+    const input = await this.#inputFor(plan, nodes, above);
     if (input) this.#inputs.set(plan.id, input);
     const waits = plan.inputs.map(({ id }) => this.#readyAfter.get(id) ?? 0);
     this.#readyAfter.set(plan.id, input && plan.kind !== "scan" ? this.elapsed : Math.max(0, ...waits));
   }
 
-  /** Gives nothing for an operator that is part of its slice's statement, once its own inputs are ready. */
-  async #inputFor(plan: PlanNode, nodes: readonly NodeId[], parent?: PlanNode): Promise<Input | undefined> {
-    const conditions = parent?.kind === "filter" ? parent.conditions : [];
+  /**
+   * Gives nothing for an operator that is part of its slice's statement, once its own inputs are ready. `above` has the
+   * nearest operators over it, its parent first.
+   */
+  async #inputFor(
+    plan: PlanNode,
+    nodes: readonly NodeId[],
+    above: readonly PlanNode[] = [],
+  ): Promise<Input | undefined> {
     switch (plan.kind) {
       case "scan":
-        return this.#scan(plan, nodes, parent);
+        return scanInput(this, plan, nodes, above);
       case "foreignScan":
-        return this.#foreignScan(plan, nodes, conditions);
+        return foreignScanInput(this, plan, nodes, above);
       case "motion":
         return spoolInput(await runMotion(this, plan, nodes));
       case "host":
@@ -162,44 +170,8 @@ export class Dispatcher {
         await Promise.all([...this.startPreludes(plan), this.#prepare(bodyOf(plan), nodes)]);
         return undefined;
       default:
-        await Promise.all(plan.inputs.map((input) => this.#prepare(input, nodes, plan)));
+        await Promise.all(plan.inputs.map((input) => this.#prepare(input, nodes, [plan, ...above.slice(0, 3)])));
         return undefined;
     }
   }
-
-  #scan(scan: NodeOf<"scan">, nodes: readonly NodeId[], parent?: PlanNode): Input {
-    const name = `scan${scan.id}`;
-    const all = this.context.snapshot.stripes(scan);
-    const stripes = parent?.kind === "filter" ? matchingStripes(scan, parent.conditions, all) : all;
-    const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
-    const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id), attnum, type }));
-    if (this.context.isProfiled) {
-      const scanned = nodes.flatMap((node) => stripesOn(node, stripes));
-      const skipped = nodes.flatMap((node) => stripesOn(node, all)).length - scanned.length;
-      const live = scanned.reduce((sum, { rows, deleteSets }) => deleteSets.reduce((left, set) => left - set.rows, sum + rows), 0);
-      const details = skipped > 0 ? { "Stripes Skipped": `${skipped} of ${skipped + scanned.length}` } : undefined;
-      this.measurements.add(scan.id, { rows: parent?.kind === "filter" ? live : 0, details });
-    }
-    return {
-      sources: { [name]: (node) => stripesSource(scan.table, columns, stripesOn(node, stripes), node, scan.sample) },
-      select: { ...selectFrom(name, storedForms(scan.output)), where: scan.sample ? [SAMPLED] : [] },
-      mayHaveRows: (node) => stripesOn(node, stripes).length > 0,
-    };
-  }
-
-  async #foreignScan(scan: NodeOf<"foreignScan">, nodes: readonly NodeId[], conditions: NodeOf<"filter">["conditions"]): Promise<Input> {
-    const { session, query } = this.context;
-    const name = `scan${scan.id}`;
-    const forms = storedForms(scan.columns.map(({ column }) => column));
-    const opened = await openForeignScan(session, query, scan, { nodes: [...nodes], columns: engineColumns(forms), conditions: [...conditions] });
-    this.#foreignEndings.set(scan.id, async (results) => this.measurements.add(scan.id, { details: await opened.finish(results) }));
-    const sources = new Map(nodes.map((node) => [node, opened.source(node)]));
-    return { sources: { [name]: (node) => sources.get(node)! }, select: selectFrom(name, forms), mayHaveRows: () => true };
-  }
-}
-
-/** The operators of one slice's statement. */
-function ownNodes(top: PlanNode): PlanNode[] {
-  const body = bodyOf(top);
-  return body.kind === "motion" || body.kind === "host" ? [] : [body, ...body.inputs.flatMap(ownNodes)];
 }

@@ -41,12 +41,21 @@ export async function readText(session: Session, plan: Plan): Promise<Row[]> {
   return collectTextRows((await streamPlan(session, plan, encodeTextRow)).rows);
 }
 
-export async function streamPlan(session: Session, plan: Plan, encode: RowEncoder, isProfiled = false): Promise<RunningPlan> {
+export async function streamPlan(
+  session: Session,
+  plan: Plan,
+  encode: RowEncoder,
+  isProfiled = false,
+): Promise<RunningPlan> {
   const { storage } = session.services;
   const nodes = allNodes(plan.root);
   const scans = nodes.filter((node) => node.kind === "scan");
   const writes = nodes.filter((node) => node.kind === "insert" || node.kind === "delete");
-  if (writes.length > 0) await storage.lock(session, writes.map((write) => accessOf(write, scans)));
+  if (writes.length > 0)
+    await storage.lock(
+      session,
+      writes.map((write) => accessOf(write, scans)),
+    );
   const [settings, snapshot] = await Promise.all([session.settings(), storage.snapshot(session, scans)]);
 
   const controller = sharedController();
@@ -92,7 +101,10 @@ export async function streamPlan(session: Session, plan: Plan, encode: RowEncode
 }
 
 /** A delete touches only the partitions whose rows the plan identifies. */
-function accessOf(write: NodeOf<"insert" | "delete">, scans: readonly NodeOf<"scan">[]): Parameters<Storage["lock"]>[1][number] {
+function accessOf(
+  write: NodeOf<"insert" | "delete">,
+  scans: readonly NodeOf<"scan">[],
+): Parameters<Storage["lock"]>[1][number] {
   const { table } = write;
   const own = scans.filter((scan) => scan.table.oid === table.oid);
   const targets = own.filter(({ columns }) => columns.some(({ attnum }) => attnum === SYSTEM_ATTNUM.row));

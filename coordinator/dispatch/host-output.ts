@@ -19,9 +19,11 @@ export async function* outputOnHost(
     types.map(async ({ oid, sqlName }, at) => {
       const value = `(texts OPERATOR(pg_catalog.->>) ${at})::${sqlName}`;
       if (formats[at] === "text") return value;
-      const sender = "SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid";
+      const sender =
+        "SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid";
       const [found] = await session.host.trusted(sender, [oid]);
-      if (!found) throw new SqlError(SQLSTATE.undefinedFunction, `no binary output function available for type ${sqlName}`);
+      if (!found)
+        throw new SqlError(SQLSTATE.undefinedFunction, `no binary output function available for type ${sqlName}`);
       return `pg_catalog.encode(${found[0]}(${value}), 'hex')`;
     }),
   );

@@ -32,7 +32,9 @@ export async function runHostStep(dispatcher: Dispatcher, step: HostStep): Promi
   const slice = await dispatcher.slice(step.inputs[0], [COORDINATOR]);
   const order = "order" in slice.top ? slice.orderBy(slice.select, slice.top.order) : "";
   const number = { sql: `row_number() OVER (${order}) - 1`, form: storedForm(TYPES.int8) };
-  const rows = spoolInput(await spoolInPlace(dispatcher, slice, `asked${step.id}`, withValues(slice.select, [[asked.id, number]])));
+  const rows = spoolInput(
+    await spoolInPlace(dispatcher, slice, `asked${step.id}`, withValues(slice.select, [[asked.id, number]])),
+  );
   const batches = readArguments(dispatcher, step, rows, asked);
 
   if (step.mode === "whole") {
@@ -56,7 +58,12 @@ export async function runHostStep(dispatcher: Dispatcher, step: HostStep): Promi
   };
 }
 
-async function* readArguments(dispatcher: Dispatcher, step: HostStep, rows: Input, number: Column): AsyncIterable<Row[]> {
+async function* readArguments(
+  dispatcher: Dispatcher,
+  step: HostStep,
+  rows: Input,
+  number: Column,
+): AsyncIterable<Row[]> {
   if (!rows.mayHaveRows(COORDINATOR)) return;
   const file = `arguments${step.id}`;
   const message = encodeTextRow(step.arguments.map(({ id }) => valueOf(rows.select, id)));

@@ -1,4 +1,4 @@
-import type { NodeId, Source } from "../../proto/task.ts";
+import type { NodeId, Source, TaskResult } from "../../proto/task.ts";
 import { engineColumns, selectFrom, type Forms, type Select } from "./sql/select.ts";
 
 /** The rows that an operator at the edge of a slice stands for, ready to be read. */
@@ -8,6 +8,8 @@ export type Input = Readonly<{
   select: Select;
   /** False only where there is certain to be no row. */
   mayHaveRows(node: NodeId): boolean;
+  /** Gets the results of the tasks that read it. */
+  finish?(results: TaskResult[]): Promise<void>;
 }>;
 
 /** Frames that tasks have left on their targets. `rows` counts a broadcast row once. */

@@ -27,7 +27,8 @@ export class Measurements {
     const visit = (operator: OperatorProfile): number => {
       const milliseconds = operator.children.reduce((sum, child) => sum + visit(child), operator.milliseconds);
       const planNode = Number(operator.details.Limit) - FIRST_MARKER;
-      if (planNode >= 0 && planNode < 2 ** 32) this.add(planNode, { rows: operator.rows, milliseconds: milliseconds + waited(planNode) });
+      if (planNode >= 0 && planNode < 2 ** 32)
+        this.add(planNode, { rows: operator.rows, milliseconds: milliseconds + waited(planNode) });
       return milliseconds;
     };
     if (profile) visit(profile);

@@ -1,15 +1,12 @@
 // Results are streams of protocol messages, built in SQL: a type byte, a length that counts itself, and a body.
+import { endOf, HEADER_BYTES } from "../wire/frames.ts";
+import { measureRows } from "../wire/rows.ts";
 
-export const HEADER_BYTES = 5;
 const MERGED_BUFFER_BYTES = 2 ** 18;
 
 /** `body` is a BLOB, and is evaluated twice unless DuckDB shares it. */
 export function messageSql(type: string, body: string): string {
   return `('${type}'::BLOB || (octet_length(${body}) + 4)::INTEGER::BIT::BLOB || ${body})`;
-}
-
-export function messageEnd(buffer: Buffer, start: number): number {
-  return start + 1 + buffer.readInt32BE(start + 1);
 }
 
 /** Cuts a stream so that each buffer holds whole rows, of so many messages each. */
@@ -22,7 +19,7 @@ export async function* wholeRows(chunks: AsyncIterable<Buffer>, messagesPerRow =
     if ((missing -= chunk.length) > 0) continue;
     const buffer = pending.length === 1 ? chunk : Buffer.concat(pending);
     let [whole, at] = [0, 0];
-    for (let count = 1; at + HEADER_BYTES <= buffer.length && (at = messageEnd(buffer, at)) <= buffer.length; count++) {
+    for (let count = 1; at + HEADER_BYTES <= buffer.length && (at = endOf(buffer, at)) <= buffer.length; count++) {
       if (count % messagesPerRow === 0) whole = at;
     }
     missing = at - buffer.length;
@@ -48,8 +45,8 @@ class Head {
   step(): boolean {
     if (this.end === this.buffer.length) return false;
     this.key = this.end + HEADER_BYTES;
-    this.row = messageEnd(this.buffer, this.end);
-    this.end = messageEnd(this.buffer, this.row);
+    this.row = endOf(this.buffer, this.end);
+    this.end = endOf(this.buffer, this.row);
     return true;
   }
 
@@ -109,12 +106,11 @@ export async function* limitRows(
   let [toSkip, wanted] = [offset, count];
   if (wanted === 0) return;
   for await (const buffer of buffers) {
-    let start = 0;
-    for (; toSkip > 0 && start < buffer.length; toSkip--) start = messageEnd(buffer, start);
-    let [end, rows] = [start, 0];
-    for (; rows < wanted && end < buffer.length; rows++) end = messageEnd(buffer, end);
+    const skipped = measureRows(buffer, toSkip);
+    toSkip -= skipped.count;
+    const { count: rows, end } = measureRows(buffer.subarray(skipped.end), wanted);
     onRows(rows);
-    if (rows > 0) yield buffer.subarray(start, end);
+    if (rows > 0) yield buffer.subarray(skipped.end, skipped.end + end);
     if ((wanted -= rows) === 0) return;
   }
 }

@@ -8,7 +8,11 @@ import type { Slice } from "./slice.ts";
 import { engineColumns, formsOf, narrowed, render, selectItems, valueOf, type Select } from "./sql/select.ts";
 
 /** Runs the slice below a motion. `receivers` are the nodes that run the slice above it. */
-export async function runMotion(dispatcher: Dispatcher, motion: NodeOf<"motion">, receivers: readonly NodeId[]): Promise<Spool> {
+export async function runMotion(
+  dispatcher: Dispatcher,
+  motion: NodeOf<"motion">,
+  receivers: readonly NodeId[],
+): Promise<Spool> {
   const slice = await dispatcher.slice(motion.inputs[0], await sendersOf(dispatcher, motion.senders));
   const select = narrowed(slice.select, motion.output);
   const forms = formsOf(select.values);
@@ -27,10 +31,18 @@ export async function runMotion(dispatcher: Dispatcher, motion: NodeOf<"motion">
 }
 
 /** Leaves each node's rows on that node, for later statements to read. */
-export async function spoolInPlace(dispatcher: Dispatcher, slice: Slice, name: string, select = slice.select): Promise<Spool> {
+export async function spoolInPlace(
+  dispatcher: Dispatcher,
+  slice: Slice,
+  name: string,
+  select = slice.select,
+): Promise<Spool> {
   const forms = formsOf(select.values);
   const work = { sql: render(select), columns: engineColumns(forms) };
-  const done = await dispatcher.run(slice, (node) => ({ ...work, sink: { kind: "spool", spool: name, targets: [node], routed: false } }));
+  const done = await dispatcher.run(slice, (node) => ({
+    ...work,
+    sink: { kind: "spool", spool: name, targets: [node], routed: false },
+  }));
   return { name, forms, ...tally(done) };
 }
 
@@ -72,7 +84,12 @@ export async function sendersOf(dispatcher: Dispatcher, senders: Senders): Promi
   if (senders.segments === 1) return [0];
   // The same SQL that placed the rows says where they are.
   const scope = { column: (id: number) => valueOf({ values: new Map() }, id), settings: dispatcher.context.settings };
-  const owners = senders.keys.map((row) => segmentOf(row.map((key) => compileScalar(key, scope)), senders.segments));
+  const owners = senders.keys.map((row) =>
+    segmentOf(
+      row.map((key) => compileScalar(key, scope)),
+      senders.segments,
+    ),
+  );
   const { rows } = await dispatcher.task(COORDINATOR, {
     sql: `SELECT ${owners.map((owner, at) => `${owner} AS owner${at}`).join(", ")}`,
     columns: owners.map((_, at) => ({ name: `owner${at}`, type: "INTEGER" })),

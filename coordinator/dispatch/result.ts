@@ -37,8 +37,14 @@ export async function startResult(dispatcher: Dispatcher, encode: RowEncoder): P
   const order = relay?.order ?? plan.order;
   const row = encode(plan.output.map(({ id }) => valueOf(slice.select, id)));
   const isMerged = order.length > 0 && nodes.length > 1;
-  const sql = isMerged ? keyedRowsSql(slice.select, row, order) : render(slice.select, [`${row} AS message`]) + slice.orderBy(slice.select, order);
-  const work = { sql, columns: [{ name: "message", type: "BLOB" }], sink: { kind: "bytes", file: RESULT_FILE } } as const;
+  const sql = isMerged
+    ? keyedRowsSql(slice.select, row, order)
+    : render(slice.select, [`${row} AS message`]) + slice.orderBy(slice.select, order);
+  const work = {
+    sql,
+    columns: [{ name: "message", type: "BLOB" }],
+    sink: { kind: "bytes", file: RESULT_FILE },
+  } as const;
   const written = dispatcher.run(slice, () => work, nodes);
 
   const read = (node: NodeId): AsyncIterable<Buffer> => dispatcher.context.query.on(node).readFile(RESULT_FILE);

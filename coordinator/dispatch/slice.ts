@@ -10,7 +10,17 @@ import { countedAs } from "./measurements.ts";
 import { aggregateSql } from "./sql/aggregates.ts";
 import { expandSql, valuesSql } from "./sql/generated-rows.ts";
 import { joinSql } from "./sql/joins.ts";
-import { fenced, narrowed, nested, plain, selectFrom, valueOf, withValues, type Forms, type Select } from "./sql/select.ts";
+import {
+  fenced,
+  narrowed,
+  nested,
+  plain,
+  selectFrom,
+  valueOf,
+  withValues,
+  type Forms,
+  type Select,
+} from "./sql/select.ts";
 import { branchSql, storedForms, unionAllSql } from "./sql/unions.ts";
 
 /** A relation whose one value is the number of the node that runs the task. */
@@ -30,6 +40,8 @@ export class Slice {
   readonly nodes: readonly NodeId[];
   /** The rows of `top`. */
   readonly select: Select;
+  /** Those that the statement reads. */
+  readonly inputs: Input[] = [];
   readonly #options: SliceOptions;
   readonly #sources: Record<string, (node: NodeId) => Source> = {};
   readonly #workTables = new Map<number, Forms>();
@@ -51,14 +63,16 @@ export class Slice {
   }
 
   orderBy(select: Select, order: readonly SortKey[]): string {
-    return order.length === 0 ? "" : ` ORDER BY ${order.map((key) => sortKeySql(key, this.scopeOf(select))).join(", ")}`;
+    return order.length === 0
+      ? ""
+      : ` ORDER BY ${order.map((key) => sortKeySql(key, this.scopeOf(select))).join(", ")}`;
   }
 
   /** The nodes that may return rows. The others need no task. */
   get busyNodes(): NodeId[] {
     // A foreign source expects each of its readers.
-    const isForeign = (node: NodeId): boolean => Object.values(this.sourcesOn(node)).some(({ kind }) => kind === "foreign");
-    return this.nodes.filter((node) => this.#mayHaveRows(this.top, node) || isForeign(node));
+    const isExpected = this.inputs.some(({ finish }) => finish);
+    return this.nodes.filter((node) => isExpected || this.#mayHaveRows(this.top, node));
   }
 
   #mayHaveRows(plan: PlanNode, node: NodeId): boolean {
@@ -95,6 +109,7 @@ export class Slice {
   #operator(plan: PlanNode): Select {
     const ready = this.#options.inputs.get(plan.id);
     if (ready) {
+      this.inputs.push(ready);
       Object.assign(this.#sources, ready.sources);
       return ready.select;
     }
@@ -108,7 +123,10 @@ export class Slice {
       case "project": {
         const rows = input();
         const scope = this.scopeOf(rows);
-        return withValues(rows, plan.computed.map(({ column, value }) => [column.id, compileScalar(value, scope)]));
+        return withValues(
+          rows,
+          plan.computed.map(({ column, value }) => [column.id, compileScalar(value, scope)]),
+        );
       }
       case "expand":
         return expandSql(plan, input(), this.scopeOf);
@@ -117,7 +135,12 @@ export class Slice {
       case "window": {
         const rows = input();
         const scope = this.scopeOf(rows);
-        return nested(withValues(rows, plan.calls.map((call) => [call.column.id, compileWindow(call, plan, scope)])));
+        return nested(
+          withValues(
+            rows,
+            plan.calls.map((call) => [call.column.id, compileWindow(call, plan, scope)]),
+          ),
+        );
       }
       case "join":
         return joinSql(plan, inputs(), this.scopeOf);
@@ -163,7 +186,13 @@ export class Slice {
 
   #ownRows(rows: Select, keys: readonly Column[], segments: number): Select {
     this.#sources[HERE] = (node) => ({ kind: "query", sql: `SELECT ${node}` });
-    const owner = keys.length === 0 ? "0" : segmentOf(keys.map(({ id }) => valueOf(rows, id)), segments);
+    const owner =
+      keys.length === 0
+        ? "0"
+        : segmentOf(
+            keys.map(({ id }) => valueOf(rows, id)),
+            segments,
+          );
     return { ...rows, where: [...rows.where, `${owner} = (FROM ${HERE})`] };
   }
 
@@ -173,7 +202,9 @@ export class Slice {
     const loose = plan.columns.find(({ id }) => comparisonKey(valueOf(rows, id)) !== valueOf(rows, id).sql);
     if (loose && !plan.all) throw unsupported(`recursive UNION without ALL over type ${loose.type.sqlName}`);
     this.#workTables.set(plan.cte, forms);
-    const branches = plan.inputs.map((input, at) => branchSql(this.#compile(input), plan.inputColumns[at], plan.columns, forms));
+    const branches = plan.inputs.map((input, at) =>
+      branchSql(this.#compile(input), plan.inputColumns[at], plan.columns, forms),
+    );
     const union = branches.join(plan.all ? " UNION ALL " : " UNION ");
     return selectFrom(`(WITH RECURSIVE ${rows.from} AS (${union}) FROM ${rows.from})`, forms);
   }
@@ -182,7 +213,10 @@ export class Slice {
 /** A definition's rows under a scan's own columns. Nested at once, since a statement may read it twice. */
 export function renamedFor({ columns, output }: Extract<PlanNode, { kind: "cteScan" }>, definition: Select): Select {
   const read = columns.filter(({ column }) => output.some(({ id }) => id === column.id));
-  return nested({ ...definition, values: new Map(read.map(({ column, source }) => [column.id, valueOf(definition, source.id)])) });
+  return nested({
+    ...definition,
+    values: new Map(read.map(({ column, source }) => [column.id, valueOf(definition, source.id)])),
+  });
 }
 
 /** True for a row that passes every check; raises the first failing check's error for any other. */

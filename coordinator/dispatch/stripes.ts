@@ -44,7 +44,10 @@ export function stripesSource(
       file: stripe.file,
       rows: stripe.rows,
       deleteSets: stripe.deleteSets,
-      values: [...columns.map((column) => valueIn(stripe, table, column, segment)), ...(sample ? [sampled(stripe)] : [])],
+      values: [
+        ...columns.map((column) => valueIn(stripe, table, column, segment)),
+        ...(sample ? [sampled(stripe)] : []),
+      ],
     })),
   };
 }
@@ -68,7 +71,11 @@ function valueIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, 
 }
 
 /** Leaves out the stripes whose minimum and maximum rule out a condition. */
-export function matchingStripes(scan: Scan, conditions: readonly Scalar[], stripes: readonly Stripe[]): readonly Stripe[] {
+export function matchingStripes(
+  scan: Scan,
+  conditions: readonly Scalar[],
+  stripes: readonly Stripe[],
+): readonly Stripe[] {
   const attnums = new Map(scan.columns.map(({ column, attnum }) => [column.id, attnum]));
   const mayHold = (stripe: Stripe, subject: Scalar, op: Comparison, bound: Scalar): boolean => {
     if (subject.kind !== "column" || bound.kind !== "constant" || bound.value === null) return true;

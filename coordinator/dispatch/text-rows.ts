@@ -1,7 +1,8 @@
 // Rows as canonical text, for the few steps that need values in JavaScript. Each travels as one message of JSON.
 import type { Row } from "../host/host.ts";
 import { canonicalText, type Value } from "../types/index.ts";
-import { HEADER_BYTES, messageEnd, messageSql } from "./messages.ts";
+import { endOf, HEADER_BYTES } from "../wire/frames.ts";
+import { messageSql } from "./messages.ts";
 
 export function encodeTextRow(values: readonly Value[]): string {
   return messageSql("J", `encode(to_json(CAST([${values.map(canonicalText).join(", ")}] AS VARCHAR[])))`);
@@ -11,8 +12,8 @@ export function encodeTextRow(values: readonly Value[]): string {
 export async function* decodeTextRows(messages: AsyncIterable<Buffer>, size = Infinity): AsyncIterable<Row[]> {
   let batch: Row[] = [];
   for await (const buffer of messages) {
-    for (let at = 0; at < buffer.length; at = messageEnd(buffer, at)) {
-      batch.push(JSON.parse(buffer.toString("utf8", at + HEADER_BYTES, messageEnd(buffer, at))) as Row);
+    for (let at = 0; at < buffer.length; at = endOf(buffer, at)) {
+      batch.push(JSON.parse(buffer.toString("utf8", at + HEADER_BYTES, endOf(buffer, at))) as Row);
       if (batch.length < size) continue;
       yield batch;
       batch = [];

@@ -13,7 +13,9 @@ import { render, valueOf } from "./sql/select.ts";
 /** Writes files, which count only once the statement records them in the manifest. */
 export async function runWrite(dispatcher: Dispatcher, write: Write): Promise<void> {
   const slice = await dispatcher.slice(write.inputs[0], dispatcher.homeOf(write.inputs[0]));
-  const done = await (write.kind === "foreignInsert" ? writeForeign(dispatcher, write, slice) : writeFiles(dispatcher, write, slice));
+  const done = await (write.kind === "foreignInsert"
+    ? writeForeign(dispatcher, write, slice)
+    : writeFiles(dispatcher, write, slice));
   const rows = done.reduce((sum, { result }) => sum + result.rowCount, 0);
   if (write.kind === "foreignInsert" || write.counted) dispatcher.rowsWritten += rows;
   dispatcher.measurements.add(write.id, { milliseconds: dispatcher.elapsed, details: { "Rows Written": rows } });
@@ -21,13 +23,17 @@ export async function runWrite(dispatcher: Dispatcher, write: Write): Promise<vo
 
 async function writeFiles(dispatcher: Dispatcher, write: NodeOf<"insert" | "delete">, slice: Slice): Promise<Done[]> {
   const { session } = dispatcher.context;
-  const destination = { filePrefix: session.services.storage.reserveFilePrefix(session), copyTo: copiesOf(write.table) };
+  const destination = {
+    filePrefix: session.services.storage.reserveFilePrefix(session),
+    copyTo: copiesOf(write.table),
+  };
   const work = write.kind === "insert" ? insertWork(write, slice, destination) : deleteWork(write, slice, destination);
   const done = await dispatcher.run(slice, () => work);
   const files: WrittenFiles["files"] = done.flatMap(({ node, result }) =>
     (result.files ?? []).map((file) => ({ ...file, segment: node, copies: destination.copyTo })),
   );
-  if (files.length > 0) dispatcher.written.push({ table: write.table, kind: write.kind === "insert" ? "stripes" : "deleteSets", files });
+  if (files.length > 0)
+    dispatcher.written.push({ table: write.table, kind: write.kind === "insert" ? "stripes" : "deleteSets", files });
   return done;
 }
 
@@ -48,13 +54,19 @@ function insertWork({ table, values, partition }: NodeOf<"insert">, slice: Slice
 }
 
 function deleteWork({ row, stripe }: NodeOf<"delete">, slice: Slice, destination: Destination): Work {
-  return { ...storedRows(slice, [{ name: "deleted", type: row.type, column: row }], stripe), sink: { kind: "deleteSets", ...destination } };
+  return {
+    ...storedRows(slice, [{ name: "deleted", type: row.type, column: row }], stripe),
+    sink: { kind: "deleteSets", ...destination },
+  };
 }
 
 async function writeForeign(dispatcher: Dispatcher, write: NodeOf<"foreignInsert">, slice: Slice): Promise<Done[]> {
   const { session, query } = dispatcher.context;
   const opened = await openForeignWrite(session, query, write, [...slice.nodes]);
-  const rows = storedRows(slice, write.values.map((column, at) => ({ name: `a${at + 1}`, type: column.type, column })));
+  const rows = storedRows(
+    slice,
+    write.values.map((column, at) => ({ name: `a${at + 1}`, type: column.type, column })),
+  );
   const done = await dispatcher.run(slice, (node) => ({ ...rows, sink: opened.sink(node) }), [...slice.nodes]);
   await opened.finish(done.map(({ result }) => result));
   return done;
@@ -65,7 +77,12 @@ function storedRows(
   stored: readonly Readonly<{ name: string; type: PgType; column: Column }>[],
   group?: Column,
 ): Pick<Work, "sql" | "columns"> {
-  const items = stored.map(({ name, type, column }) => `${convertForm(valueOf(select, column.id), storedForm(type)).sql} AS ${name}`);
+  const items = stored.map(
+    ({ name, type, column }) => `${convertForm(valueOf(select, column.id), storedForm(type)).sql} AS ${name}`,
+  );
   if (group) items.push(`${valueOf(select, group.id).sql} AS ${GROUP_COLUMN}`);
-  return { sql: render(select, items), columns: stored.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) })) };
+  return {
+    sql: render(select, items),
+    columns: stored.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) })),
+  };
 }

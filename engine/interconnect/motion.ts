@@ -28,7 +28,8 @@ export async function runMotion(sink: SpoolSink, select: string, run: TaskRun): 
   const others = sink.targets.filter((node) => node !== run.node);
   const sizes = await Promise.all(others.map((node) => send(node, sink.spool, framesFor(node), run)));
   await Promise.all(frames.filter((frame) => !kept.includes(frame)).map(({ path }) => rm(path)));
-  return { rowCount, bytesSent: sizes.reduce((sum, size) => sum + size, 0) };
+  const reached = sink.targets.filter((node) => framesFor(node).length > 0);
+  return { rowCount, reached, bytesSent: sizes.reduce((sum, size) => sum + size, 0) };
 }
 
 async function send(node: NodeId, spool: string, frames: readonly Frame[], run: TaskRun): Promise<number> {

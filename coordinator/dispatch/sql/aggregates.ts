@@ -29,5 +29,9 @@ export function aggregateSql(aggregate: Aggregate, rows: Select, scopeOf: (selec
   const items = [...values].map(([id, { sql }]) => `${sql} AS g${id}`);
   const groupBy = sets ? `GROUPING SETS (${sets.map((set) => `(${list(set)})`).join(", ")})` : list(keys) || "()";
   const grouped = `(${render(input, items.length > 0 ? items : ["count(*)"])} GROUP BY ${groupBy})`;
-  return { from: grouped, where: [], values: new Map([...values].map(([id, { form }]) => [id, { sql: `g${id}`, form }])) };
+  return {
+    from: grouped,
+    where: [],
+    values: new Map([...values].map(([id, { form }]) => [id, { sql: `g${id}`, form }])),
+  };
 }

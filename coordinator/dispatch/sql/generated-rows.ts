@@ -30,7 +30,12 @@ export function valuesSql({ columns, rows }: Values, scope: Scope): Select {
 
   const cells = rows.map((row) => row.map((cell) => compileScalar(cell, scope)));
   const forms = columns.map(({ type }, at) =>
-    rows.length === 0 ? storedForm(type) : commonForm(type, cells.map((row) => row[at].form)),
+    rows.length === 0
+      ? storedForm(type)
+      : commonForm(
+          type,
+          cells.map((row) => row[at].form),
+        ),
   );
   const tuple = (sqlOf: (at: number) => string): string =>
     `(${forms.map((form, at) => `CAST(${sqlOf(at)} AS ${engineType(form)})`).join(", ")})`;
@@ -44,7 +49,10 @@ export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select
   const series = integerSeries(expand);
   if (series) return series;
   const input = plain(rows);
-  const calls = expand.calls.map(({ column, value }) => ({ id: column.id, ...compileSetReturning(value, scopeOf(input)) }));
+  const calls = expand.calls.map(({ column, value }) => ({
+    id: column.id,
+    ...compileSetReturning(value, scopeOf(input)),
+  }));
   const kept = selectItems(input);
   const lists = render(input, [...kept, ...calls.map(({ id, list }) => `${list} AS list${id}`)]);
   const elements = calls.map(({ id }) => `unnest(list${id}) AS element${id}`);
@@ -61,9 +69,16 @@ export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select
 /** A series between constants streams, where a list would have to fit in memory. */
 function integerSeries({ calls, ordinality, inputs: [input] }: Expand): Select | undefined {
   const [{ column, value }] = calls;
-  const isAlone = calls.length === 1 && !ordinality && input.kind === "values" && input.rows.length === 1 && input.columns.length === 0;
+  const isAlone =
+    calls.length === 1 &&
+    !ordinality &&
+    input.kind === "values" &&
+    input.rows.length === 1 &&
+    input.columns.length === 0;
   const isSeries = value.kind === "call" && value.fn.schema === "pg_catalog" && value.fn.name === "generate_series";
-  const bounds = value.args.map((arg) => (arg.kind === "constant" && /^int[48]$/.test(arg.type.kind) ? arg.value : null));
+  const bounds = value.args.map((arg) =>
+    arg.kind === "constant" && /^int[48]$/.test(arg.type.kind) ? arg.value : null,
+  );
   if (!isAlone || !isSeries || bounds.includes(null) || bounds[2] === "0") return undefined;
   const form = storedForm(column.type);
   const series = `generate_series(${bounds.map((bound) => `CAST(${quoteEngineLiteral(bound!)} AS BIGINT)`).join(", ")})`;

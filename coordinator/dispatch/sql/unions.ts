@@ -11,7 +11,9 @@ export function branchSql(rows: Select, sources: readonly Column[], columns: rea
   const items = columns.flatMap(({ id }, at) => {
     const form = forms.get(id);
     if (!form) return [];
-    return [`CAST(${convertForm(valueOf(input, sources[at].id), form).sql} AS ${engineType(form)}) AS ${columnName(id)}`];
+    return [
+      `CAST(${convertForm(valueOf(input, sources[at].id), form).sql} AS ${engineType(form)}) AS ${columnName(id)}`,
+    ];
   });
   return render(input, items);
 }
