@@ -29,3 +29,9 @@ export function endpoints(text: string): Endpoint[] {
     return { host, port: port(number) };
   });
 }
+
+export function setting(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const [, name, value] = /^([\w.]+)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError(`"${text}" is not name=value.`);
+  return { ...earlier, [name]: value };
+}

@@ -1,7 +1,7 @@
 // Commands load their code when they run, so that each process holds only its own role.
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { count, endpoints, port, size } from "./flags.ts";
+import { count, endpoints, port, setting, size } from "./flags.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("damson").description(description).version(version);
@@ -34,7 +34,8 @@ function role(name: string, defaultPort: number): Command {
     .description(`run one ${name} process, as a pod does`)
     .option("--listen <address>", "address to listen on", "127.0.0.1")
     .option("--port <port>", "port to listen on", port, defaultPort)
-    .option("--metrics-port <port>", "port of /metrics", port);
+    .option("--metrics-port <port>", "port of /metrics", port)
+    .option("--tls-dir <folder>", "ca.crt, tls.crt and tls.key, for mutual TLS between the processes");
 }
 
 function roleWithEngine(name: string, defaultPort: number): Command {
@@ -48,6 +49,11 @@ roleWithEngine("coordinator", 5433)
   .requiredOption("--segments <addresses>", "host:port of each segment in order, with commas between", endpoints)
   .option("--anser-workers <addresses>", "host:port of each Anser worker", endpoints, [])
   .option("--internal-host <address>", "where segments reach the coordinator", "127.0.0.1")
+  .option("--admin-port <port>", "port on the internal host for segments, the operator and backups", port)
+  .option("--mirrors", "keep a second copy of every stripe on another segment")
+  .option("--restore-from <location>", "fill a new cluster from the backups in this folder or s3:// URL")
+  .option("--set <name=value>", "default of a setting; may be repeated", setting)
+  .option("--reset-password", "make DAMSON_PASSWORD the superuser's password at every start")
   .option("--trust", "let clients in without a password; otherwise DAMSON_PASSWORD is the superuser's first")
   .option("--tls-cert <file>", "certificate for clients' TLS")
   .option("--tls-key <file>", "key of that certificate")
@@ -55,7 +61,16 @@ roleWithEngine("coordinator", 5433)
 
 roleWithEngine("segment", 7000)
   .requiredOption("--segment <number>", "the segment's number, from 0", count(0))
+  .option("--zone <name>", "what fails together, such as a machine; mirrors prefer another zone")
   .action(async (flags) => (await import("./roles.ts")).runSegment(flags));
+
+program
+  .command("operator")
+  .description("run the DamsonClusters and AnserPools of a Kubernetes namespace")
+  .requiredOption("--namespace <name>", "the namespace")
+  .option("--listen <address>", "address of /metrics", "127.0.0.1")
+  .option("--metrics-port <port>", "port of /metrics", port)
+  .action(async (flags) => (await import("./operator.ts")).runOperator(flags));
 
 await program.parseAsync().catch((error: Error) => {
   // A supervisor prints its child's reason itself.

@@ -1,11 +1,12 @@
 // What every process of a cluster does around its role: logs, metrics, readiness and stopping.
 import type { Logger } from "pino";
 import { collectDefaultMetrics, Registry } from "prom-client";
+import { readPeerTls, type Credentials } from "../runtime/grpc.ts";
 import { createLogger } from "../runtime/log.ts";
 import { serveMetrics } from "./metrics-endpoint.ts";
 
-export type RoleFlags = Readonly<{ listen: string; port: number; metricsPort?: number }>;
-export type RoleContext = Readonly<{ log: Logger; metrics: Registry; secret: string }>;
+export type RoleFlags = Readonly<{ listen: string; port: number; metricsPort?: number; tlsDir?: string }>;
+export type RoleContext = Credentials & Readonly<{ log: Logger; metrics: Registry }>;
 export type RunningRole = Readonly<{ port: number; stop(): Promise<void> }>;
 
 /** What a process tells the `damson start` that forked it. */
@@ -26,7 +27,8 @@ export async function runRole(
   collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
   process.on("unhandledRejection", (err) => log.error({ err }, "an error went unhandled"));
 
-  const starting = start({ log, metrics, secret });
+  const peerTls = flags.tlsDir ? await readPeerTls(flags.tlsDir) : undefined;
+  const starting = start({ log, metrics, secret, peerTls });
   let stopping: Promise<void> | undefined;
   const stop = (): void => {
     stopping ??= starting.then((role) => role.stop()).finally(() => process.exit(0));

@@ -9,6 +9,7 @@ type CoordinatorFlags = EngineFlags &
     segments: readonly Endpoint[];
     anserWorkers: readonly Endpoint[];
     internalHost: string;
+    set?: Readonly<Record<string, string>>;
     trust?: boolean;
     tlsCert?: string;
     tlsKey?: string;
@@ -28,6 +29,7 @@ export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
       dataDirectory: flags.dataDir,
       requirePassword: !flags.trust,
       password,
+      settings: flags.set,
       tls: tlsCert && tlsKey ? { certFile: tlsCert, keyFile: tlsKey } : undefined,
     }),
   );

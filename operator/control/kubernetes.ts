@@ -53,8 +53,11 @@ export class Kubernetes {
     return metadata.resourceVersion !== cached;
   }
 
+  /** An object that somebody has made beforehand only gets the labels, by which the caches find it. */
   async create(object: Manifest): Promise<void> {
-    await unless(409, this.#objects.create(object, undefined, undefined, OPERATOR));
+    const created = await unless(409, this.#objects.create(object, undefined, undefined, OPERATOR));
+    const { apiVersion, kind, metadata } = object;
+    if (!created) await this.patch({ apiVersion, kind, metadata });
   }
 
   /** A conflict means that the object has changed, and so that another pass is on its way. */

@@ -8,7 +8,7 @@ export type Reference = Readonly<{ apiVersion: string; kind: string; metadata: {
 export type Action = Readonly<
   /** Server-side apply: takes back any field that somebody else has changed. */
   | { kind: "apply"; object: Manifest }
-  /** Leaves an object that already exists as it is. */
+  /** Leaves the spec of an object that already exists as it is. */
   | { kind: "create"; object: Manifest }
   | { kind: "patch"; object: Manifest<KubernetesObject & { spec?: object }> }
   | { kind: "delete"; object: Reference; event?: string }
