@@ -1,0 +1,396 @@
+# Generated from operator/api by `npm run generate:chart`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: damsonclusters.damsondb.io
+spec:
+  group: damsondb.io
+  scope: Namespaced
+  names:
+    kind: DamsonCluster
+    plural: damsonclusters
+    singular: damsoncluster
+    categories:
+      - damson
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.segments
+          statusReplicasPath: .status.segments
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - name: Desired
+          type: integer
+          jsonPath: .spec.segments
+        - name: Segments
+          type: integer
+          jsonPath: .status.segments
+        - name: Rebalance
+          type: string
+          jsonPath: .status.rebalance.progress
+        - name: Mirrors
+          type: boolean
+          jsonPath: .spec.mirrors
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: "A Damson warehouse: one coordinator and its segments."
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$')
+              message: the name must start with a letter and have at most 40 lower-case letters, digits and hyphens
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                segments:
+                  description: The number of segments. Changing it resizes the cluster while it serves queries.
+                  type: integer
+                  minimum: 1
+                  maximum: 256
+                mirrors:
+                  default: false
+                  description: Keep a second copy of every stripe on another segment.
+                  type: boolean
+                image:
+                  type: string
+                  minLength: 1
+                  description: The image of every role.
+                imagePullPolicy:
+                  default: IfNotPresent
+                  type: string
+                  enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                imagePullSecrets:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                    required:
+                      - name
+                settings:
+                  description: Defaults for PostgreSQL's and Damson's settings, by name.
+                  type: object
+                  additionalProperties:
+                    type: string
+                logLevel:
+                  default: info
+                  type: string
+                  enum:
+                    - debug
+                    - info
+                    - warn
+                    - error
+                coordinator:
+                  default: {}
+                  type: object
+                  properties:
+                    resources:
+                      description: CPU and memory of each pod. The engine sizes its threads and memory from the limits.
+                      type: object
+                      properties: {}
+                      x-kubernetes-preserve-unknown-fields: true
+                    nodeSelector:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    affinity:
+                      description: By default, pods of one role prefer different nodes.
+                      type: object
+                      properties: {}
+                      x-kubernetes-preserve-unknown-fields: true
+                    tolerations:
+                      type: array
+                      items:
+                        type: object
+                        properties: {}
+                        x-kubernetes-preserve-unknown-fields: true
+                    topologySpreadConstraints:
+                      type: array
+                      items:
+                        type: object
+                        properties: {}
+                        x-kubernetes-preserve-unknown-fields: true
+                    priorityClassName:
+                      type: string
+                    podAnnotations:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    podLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    storage:
+                      default: {}
+                      type: object
+                      properties:
+                        size:
+                          default: 10Gi
+                          description: The size of each pod's volume, in Mi, Gi or Ti. It can grow if the storage class allows that.
+                          x-kubernetes-validations:
+                            - rule: "!quantity(self).isLessThan(quantity(oldSelf))"
+                              message: a volume cannot shrink
+                          type: string
+                          maxLength: 20
+                          pattern: ^[1-9][0-9]*(Mi|Gi|Ti)$
+                        storageClassName:
+                          description: The class of volumes made from now on.
+                          type: string
+                segment:
+                  default: {}
+                  type: object
+                  properties:
+                    resources:
+                      description: CPU and memory of each pod. The engine sizes its threads and memory from the limits.
+                      type: object
+                      properties: {}
+                      x-kubernetes-preserve-unknown-fields: true
+                    nodeSelector:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    affinity:
+                      description: By default, pods of one role prefer different nodes.
+                      type: object
+                      properties: {}
+                      x-kubernetes-preserve-unknown-fields: true
+                    tolerations:
+                      type: array
+                      items:
+                        type: object
+                        properties: {}
+                        x-kubernetes-preserve-unknown-fields: true
+                    topologySpreadConstraints:
+                      type: array
+                      items:
+                        type: object
+                        properties: {}
+                        x-kubernetes-preserve-unknown-fields: true
+                    priorityClassName:
+                      type: string
+                    podAnnotations:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    podLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    storage:
+                      default: {}
+                      type: object
+                      properties:
+                        size:
+                          default: 10Gi
+                          description: The size of each pod's volume, in Mi, Gi or Ti. It can grow if the storage class allows that.
+                          x-kubernetes-validations:
+                            - rule: "!quantity(self).isLessThan(quantity(oldSelf))"
+                              message: a volume cannot shrink
+                          type: string
+                          maxLength: 20
+                          pattern: ^[1-9][0-9]*(Mi|Gi|Ti)$
+                        storageClassName:
+                          description: The class of volumes made from now on.
+                          type: string
+                env:
+                  description: Added to the coordinator and the segments.
+                  type: array
+                  items:
+                    type: object
+                    properties: {}
+                    x-kubernetes-preserve-unknown-fields: true
+                envFrom:
+                  description: Secrets and ConfigMaps, such as S3 keys.
+                  type: array
+                  items:
+                    type: object
+                    properties: {}
+                    x-kubernetes-preserve-unknown-fields: true
+                extraVolumes:
+                  description: Added to the coordinator and the segments.
+                  type: array
+                  items:
+                    type: object
+                    properties: {}
+                    x-kubernetes-preserve-unknown-fields: true
+                extraVolumeMounts:
+                  type: array
+                  items:
+                    type: object
+                    properties: {}
+                    x-kubernetes-preserve-unknown-fields: true
+                serviceAccountAnnotations:
+                  description: For a cloud's workload identity.
+                  type: object
+                  additionalProperties:
+                    type: string
+                service:
+                  description: The Service that clients connect to.
+                  default: {}
+                  type: object
+                  properties:
+                    type:
+                      default: ClusterIP
+                      type: string
+                      enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                    annotations:
+                      type: object
+                      additionalProperties:
+                        type: string
+                networkPolicy:
+                  default: {}
+                  type: object
+                  properties:
+                    enabled:
+                      default: true
+                      type: boolean
+                    clients:
+                      description: Who may reach the SQL port. By default, anyone.
+                      type: array
+                      items:
+                        type: object
+                        properties: {}
+                        x-kubernetes-preserve-unknown-fields: true
+                tls:
+                  description: The operator issues and renews each certificate that is not given here.
+                  default: {}
+                  type: object
+                  properties:
+                    peerSecretName:
+                      description: A Secret with ca.crt, tls.crt and tls.key for the name damson-peer, as both server and client.
+                      type: string
+                    serverSecretName:
+                      description: A Secret with the tls.crt and tls.key that SQL clients see.
+                      type: string
+                    extraHostNames:
+                      description: More names for the certificate that SQL clients see.
+                      type: array
+                      items:
+                        type: string
+                backup:
+                  type: object
+                  properties:
+                    schedule:
+                      type: string
+                      minLength: 1
+                      description: When to back up, in cron syntax and UTC.
+                    destination:
+                      type: string
+                      pattern: ^(\/|s3:\/\/).
+                      description: An s3:// URL, or a folder on one of extraVolumes.
+                  required:
+                    - schedule
+                    - destination
+                restore:
+                  description: Fills a new cluster from a backup. A cluster that already has a catalog ignores it.
+                  type: object
+                  properties:
+                    source:
+                      type: string
+                      pattern: ^(\/|s3:\/\/).
+                      description: The destination of another cluster's backups.
+                  required:
+                    - source
+              required:
+                - image
+              x-kubernetes-validations:
+                - rule: "!self.mirrors || !has(self.segments) || self.segments >= 2"
+                  message: mirrors need at least 2 segments
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status describes; -1 until the operator has seen one.
+                selector:
+                  description: Selects the pods that scaling adds and removes, for autoscalers.
+                  type: string
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                segments:
+                  description: The number of segments on which the data has settled.
+                  type: integer
+                readySegments:
+                  description: The number of segment pods that are ready.
+                  type: integer
+                rebalance:
+                  description: Present while a resize runs.
+                  type: object
+                  properties:
+                    targetSegments:
+                      type: integer
+                    tablesDone:
+                      type: integer
+                    tablesTotal:
+                      type: integer
+                    progress:
+                      type: string
+                    blockedBy:
+                      description: The transaction that a table's last step waits for.
+                      type: string
+                  required:
+                    - targetSegments
+                    - tablesDone
+                    - tablesTotal
+                    - progress
+              required:
+                - observedGeneration
+              default:
+                observedGeneration: -1
