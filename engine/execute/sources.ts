@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
-import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { MISSING_FILE_TOPIC } from "../../proto/task.ts";
 import type { EngineColumn, MissingFile, Source, StripeRead } from "../../proto/task.ts";
 import { consumeFilter } from "../anser/consumer.ts";
+import { scanForeign } from "../foreign/scan.ts";
+import type { ScanSpec } from "../foreign/spec.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
 import { emptyRelation, selectList } from "./select-list.ts";
 import type { TaskRun } from "./task-run.ts";
@@ -27,8 +29,14 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
       for (const stripe of source.stripes) selects.push(await bindOrFetch(stripe, source.columns, run));
       return selects.length === 0 ? emptyRelation(source.columns) : unionAll(selects);
     }
-    case "foreign":
-      throw unsupported("reading foreign data");
+    case "foreign": {
+      const frames = await scanForeign(source.scan as ScanSpec, source.columns, run);
+      for (const frame of frames) run.inputRows += frame.rows;
+      return readFramesSql(
+        frames.map((frame) => frame.path),
+        source.columns,
+      );
+    }
   }
 }
 

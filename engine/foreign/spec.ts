@@ -41,6 +41,8 @@ export type ScanQuestion = Readonly<
   | { ask: "chunk" }
   /** Answered with a `Conversion` for each text. */
   | { ask: "convert"; field: number; texts: readonly string[] }
+  /** The payload, whole lines, is answered with the same in UTF-8. */
+  | { ask: "transcode"; encoding: string }
   /** Fails unless the rows may be skipped. */
   | { ask: "reject"; rows: readonly BadRow[] }
 >;

@@ -2,6 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
 import type { Dialect } from "./dialect.ts";
 
+/** UTF-8 has neither byte, so they mark a line that could not be converted to it, and make its row a bad one. */
+export const INVALID_LINE = 0xff;
+export const UNTRANSLATABLE_LINE = 0xfe;
+
 export function isText(bytes: Buffer): boolean {
   return isUtf8(bytes) && !bytes.includes(0);
 }
@@ -10,7 +14,14 @@ export function isText(bytes: Buffer): boolean {
 export function encodingFault(bytes: Buffer, { encoding }: Pick<Dialect, "encoding">): ErrorData | undefined {
   if (isText(bytes)) return undefined;
   const code = SQLSTATE.characterNotInRepertoire;
-  if (encoding !== "UTF8") return { code, message: `invalid byte sequence for encoding "${encoding}"` };
+  if (encoding !== "UTF8") {
+    const hint = "If the file has another encoding, name it with the ENCODING option.";
+    if (bytes.find((byte) => byte >= UNTRANSLATABLE_LINE) === UNTRANSLATABLE_LINE) {
+      const message = `a character in encoding "${encoding}" has no equivalent in encoding "UTF8"`;
+      return { code: SQLSTATE.untranslatableCharacter, message, hint };
+    }
+    return { code, message: `invalid byte sequence for encoding "${encoding}"`, hint };
+  }
   for (let at = 0; ; ) {
     const lead = bytes[at];
     const length = lead >= 0xf8 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 1;

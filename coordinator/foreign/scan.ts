@@ -1,0 +1,123 @@
+import { randomUUID } from "node:crypto";
+import { convertedName, type FieldSpec, type ScanQuestion } from "../../engine/foreign/spec.ts";
+import type { ScanReport, ScanSpec } from "../../engine/foreign/spec.ts";
+import type { TextChunk } from "../../engine/foreign/text/cut.ts";
+import { fieldName } from "../../engine/foreign/text/normal-rows.ts";
+import { quoteIdentifier } from "../../proto/quote.ts";
+import type { EngineColumn, Message, NodeId, Source, TaskResult } from "../../proto/task.ts";
+import type { ClusterQuery } from "../cluster/cluster.ts";
+import type { NodeMeasurement } from "../plan/physical.ts";
+import type { CommonOperator } from "../plan/relation.ts";
+import { columnsIn, isVolatile, someScalar, type Scalar } from "../plan/scalar.ts";
+import { SYSTEM_ATTNUM, type TableColumn } from "../plan/table.ts";
+import type { Session } from "../session/session.ts";
+import { compileScalar, fastInput, fromCanonicalText, segmentsCompute, storedForm } from "../types/index.ts";
+import { convertOnHost, linesToUtf8 } from "./convert.ts";
+import type { RejectPolicy } from "./rejects.ts";
+
+export type ForeignScan = Extract<CommonOperator, { kind: "foreignScan" }>;
+export type InputField = Pick<TableColumn, "attnum" | "name" | "type">;
+type Settings = Awaited<ReturnType<Session["settings"]>>;
+
+export type ScanOptions = Readonly<{
+  nodes: readonly NodeId[];
+  /** One for each of the scan's columns. */
+  columns: readonly EngineColumn[];
+  conditions: readonly Scalar[];
+  /** How many rows that pass the conditions each node needs at most. */
+  limit?: number;
+}>;
+
+/** One execution's input, as COPY or a foreign table supplies it. */
+export type ScanInput = Readonly<{
+  tableOid: number;
+  fields: readonly InputField[];
+  rejects: RejectPolicy;
+  spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit">;
+  /** For input that the coordinator itself reads. */
+  nextChunk?(): Promise<TextChunk | undefined>;
+}>;
+
+/** The `source` of every `ForeignRows` that is scanned. Being a function, it puts no credentials in a minidump. */
+export type RowSource = Readonly<{ open(scan: ForeignScan, options: ScanOptions): Promise<ScanInput> }>;
+
+export type OpenScan = Readonly<{
+  source(node: NodeId): Source;
+  finish(results: readonly TaskResult[]): Promise<NodeMeasurement["details"]>;
+}>;
+
+export async function openForeignScan(
+  session: Session,
+  query: ClusterQuery,
+  scan: ForeignScan,
+  options: ScanOptions,
+): Promise<OpenScan> {
+  const input = await (scan.foreign.source as RowSource).open(scan, options);
+  const settings = await session.settings();
+  const topic = `scan ${randomUUID()}`;
+  query.answer(topic, (question, node) => answer(session, input, question, node));
+  const fields = input.fields.map((field, index) => fieldSpec(field, index, settings));
+  const conditions = compileConditions(scan, options, settings);
+  const limit = conditions.length === options.conditions.length ? options.limit : undefined;
+  const valueOf = (attnum: number, node: NodeId): number | string => {
+    if (attnum === SYSTEM_ATTNUM.segment) return String(node);
+    if (attnum === SYSTEM_ATTNUM.tableOid) return String(input.tableOid);
+    return input.fields.findIndex((field) => field.attnum === attnum);
+  };
+  return {
+    source(node) {
+      const values = scan.columns.map(({ attnum }) => valueOf(attnum, node));
+      const spec: ScanSpec = { ...input.spec(node), topic, fields, values, conditions, limit };
+      return { kind: "foreign", columns: options.columns, scan: spec };
+    },
+    async finish(results) {
+      input.rejects.finish();
+      const reports = results.flatMap((result) => (result.reports?.[topic] as ScanReport | undefined) ?? []);
+      return {
+        "Workers Launched": Math.max(0, ...reports.map(({ workers }) => workers)),
+        "Rows Read": reports.reduce((sum, { rows }) => sum + rows, 0),
+        "Bytes Read": reports.reduce((sum, { bytes }) => sum + bytes, 0),
+        ...(input.rejects.count > 0 && { "Rows Rejected": input.rejects.count }),
+      };
+    },
+  };
+}
+
+async function answer(session: Session, input: ScanInput, { data, payload }: Message, node: NodeId): Promise<Message> {
+  const question = data as ScanQuestion;
+  switch (question.ask) {
+    case "chunk": {
+      const { bytes, ...chunk } = (await input.nextChunk!()) ?? {};
+      return bytes ? { data: chunk, payload: bytes } : { data: null };
+    }
+    case "convert":
+      return { data: await convertOnHost(session, input.fields[question.field].type, question.texts) };
+    case "transcode":
+      return { data: null, payload: await linesToUtf8(session, question.encoding, payload!) };
+    case "reject":
+      await input.rejects.reject(question.rows, node);
+      return { data: null };
+  }
+}
+
+function fieldSpec({ name, type }: InputField, index: number, settings: Settings): FieldSpec {
+  return {
+    name,
+    fast: fastInput(fieldName(index), type, settings),
+    converted: fromCanonicalText(convertedName(index), type).sql,
+  };
+}
+
+/** The conditions that workers can apply as they read, which keeps their frames small. */
+function compileConditions(scan: ForeignScan, { columns, conditions }: ScanOptions, settings: Settings): string[] {
+  const values = new Map(
+    scan.columns.map(({ column }, index) => [
+      column.id,
+      { sql: quoteIdentifier(columns[index].name), form: storedForm(column.type) },
+    ]),
+  );
+  return conditions
+    .filter((condition) => !isVolatile(condition) && !someScalar(condition, (part) => !segmentsCompute(part, settings)))
+    .filter((condition) => [...columnsIn(condition).keys()].every((id) => values.has(id)))
+    .map((condition) => compileScalar(condition, { column: (id) => values.get(id)!, settings }).sql);
+}
