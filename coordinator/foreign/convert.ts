@@ -12,7 +12,7 @@ const ALWAYS_CANONICAL: ReadonlySet<TypeKind> = new Set<TypeKind>([
 
 /** Host SQL for the canonical text of a value that is not NULL. */
 export function canonicalOutput(sql: string, type: PgType): string {
-  return ALWAYS_CANONICAL.has(type.kind) ? `pg_catalog.format('%s', ${sql})` : `pg_damson.canonical_output(${sql})`;
+  return ALWAYS_CANONICAL.has(type.kind) ? `pg_catalog.format('%s', ${sql})` : `pg_damson.canonical(${sql})`;
 }
 
 /** Runs the type's input function on each text, under the session's settings. */
@@ -73,11 +73,11 @@ export async function linesToUtf8(session: Session, encoding: string, lines: Buf
   );
 }
 
-export async function textsFromUtf8(session: Session, encoding: string, texts: readonly string[]): Promise<Buffer[]> {
+export async function linesFromUtf8(session: Session, encoding: string, lines: readonly Buffer[]): Promise<Buffer[]> {
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.encode(pg_catalog.convert_to(given, $2), 'base64')
-     FROM pg_catalog.unnest($1::pg_catalog.text[]) AS given`,
-    [texts, encoding],
+    `SELECT pg_catalog.encode(pg_catalog.convert(pg_catalog.decode(line, 'base64'), 'UTF8', $2), 'base64')
+     FROM pg_catalog.unnest($1::pg_catalog.text[]) AS line`,
+    [lines.map((line) => line.toString("base64")), encoding],
   );
   return rows.map(([converted]) => Buffer.from(converted!, "base64"));
 }

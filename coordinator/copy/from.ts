@@ -1,0 +1,109 @@
+import type { CopyStmt } from "libpg-query";
+import { cutRows, type TextChunk } from "../../engine/foreign/text/cut.ts";
+import { CSV } from "../../engine/foreign/text/dialect.ts";
+import { transcode } from "../../engine/foreign/text/transcode.ts";
+import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
+import { onAbort, sharedController } from "../../runtime/abort.ts";
+import { linesToUtf8 } from "../foreign/convert.ts";
+import { ignoreErrors, rejectNothing, segmentRejectLimit, type RejectPolicy } from "../foreign/rejects.ts";
+import type { InputField, RowSource } from "../foreign/scan.ts";
+import type { Relation } from "../plan/relation.ts";
+import { IdSource } from "../plan/scalar.ts";
+import type { Table } from "../plan/table.ts";
+import { runQuery } from "../query/run.ts";
+import type { Session, Statement } from "../session/session.ts";
+import { buildInsert } from "../translate/insert.ts";
+import { binaryToCsv } from "./binary.ts";
+import { receive } from "./endpoint.ts";
+import { parseCopyOptions, type CopyOptions } from "./options.ts";
+import { checkMayLoad, copiedColumns } from "./target.ts";
+
+/** Nothing tells how much a client will send. */
+const ASSUMED_ROWS = 1_000_000;
+
+/** The coordinator only cuts the input at row ends. Segments ask for the chunks, parse them and insert the rows. */
+export async function copyFrom(session: Session, statement: Statement, copy: CopyStmt, table: Table): Promise<string> {
+  const copied = await copiedColumns(session, table.oid, copy);
+  await checkMayLoad(session, table, copied);
+  if (copy.whereClause) throw unsupported("COPY FROM with WHERE", { hint: "Use INSERT from an external table." });
+  const fields = copied.map(({ attnum }) => table.columns.find((column) => column.attnum === attnum)!);
+  const options = await parseCopyOptions(session, statement, copy, fields.map(({ name }) => name));
+  const subject = `COPY ${table.name}`;
+  const rejects = await rejectPolicy(session, statement, table, options, subject);
+
+  const reading = sharedController();
+  const { signal } = session.current;
+  const stopListening = onAbort(signal, () => reading.abort(signal.reason));
+  const chunks = readChunks(session, copy, fields, options, subject, reading.signal);
+  const source: RowSource = {
+    open: async () => ({
+      tableOid: table.oid,
+      fields,
+      rejects,
+      spec: () => ({ wrapper: "copy", subject, dialect: options.isBinary ? CSV : options.dialect }),
+      nextChunk: readAhead(chunks),
+    }),
+  };
+  const ids = new IdSource();
+  const columns = fields.map(({ attnum, name, type }) => ({ attnum, column: ids.column(name, type) }));
+  const foreign = { label: "Copy", runsOn: "allSegments", source } as const;
+  const scan: Relation = { kind: "foreignScan", foreign, columns, rows: ASSUMED_ROWS, inputs: [] };
+  try {
+    const supplied = new Map(columns.map(({ attnum, column }) => [attnum, column]));
+    const query = await buildInsert(session, table, scan, supplied, ids);
+    const execution = await runQuery(session, query, [], (count) => `COPY ${count}`);
+    for await (const rows of execution.rows) void rows;
+    return execution.tag();
+  } finally {
+    stopListening();
+    reading.abort();
+    // After an error a read may still wait for the client, which must get the error first.
+    chunks.return(undefined).catch(() => undefined);
+  }
+}
+
+function readChunks(
+  session: Session,
+  copy: CopyStmt,
+  fields: readonly InputField[],
+  { isBinary, dialect }: CopyOptions,
+  subject: string,
+  signal: AbortSignal,
+): AsyncGenerator<TextChunk> {
+  const origin = { subject };
+  const columns = fields.map(({ name }) => name);
+  const bytes = receive(session, copy, isBinary ? "binary" : "text", fields.length, signal);
+  if (isBinary) return cutRows(binaryToCsv(session, bytes, fields, origin), { dialect: CSV, origin, columns });
+  const { encoding } = dialect;
+  const text = encoding === "UTF8" ? bytes : transcode(bytes, (lines) => linesToUtf8(session, encoding, lines));
+  // psql before version 18 sends the `\.` that ends inline CSV.
+  const endMarker = !dialect.csv ? "anywhere" : copy.filename === undefined ? "lastLine" : undefined;
+  return cutRows(text, { dialect, origin, columns, endMarker });
+}
+
+/** Keeps one chunk ready, so that the client sends while the segments parse. */
+function readAhead(chunks: AsyncGenerator<TextChunk>): () => Promise<TextChunk | undefined> {
+  let next: Promise<IteratorResult<TextChunk>> | undefined;
+  return async () => {
+    const current = next ?? chunks.next();
+    // Chained, so that once the input has failed nobody takes it for finished.
+    next = current.then((result) => (result.done ? result : chunks.next()));
+    next.catch(() => undefined);
+    return (await current).value;
+  };
+}
+
+async function rejectPolicy(
+  session: Session,
+  { greenplum }: Statement,
+  table: Table,
+  { ignore, isBinary }: CopyOptions,
+  subject: string,
+): Promise<RejectPolicy> {
+  if (!greenplum.rejects) return ignore ? ignoreErrors(session, subject, ignore) : rejectNothing(subject);
+  if (ignore || isBinary) {
+    const message = `cannot specify SEGMENT REJECT LIMIT ${ignore ? "with ON_ERROR" : "in BINARY mode"}`;
+    throw new SqlError(SQLSTATE.syntaxError, message);
+  }
+  return segmentRejectLimit(session, subject, table, greenplum.rejects);
+}
