@@ -9,4 +9,6 @@
 export const SCHEMA_SCRIPTS: readonly string[] = [
   // One script a line, so that a new one is a one-line change.
   "host/sql/trusted.sql",
+  "foreign/sql/conversion.sql",
+  "foreign/sql/error-log.sql",
 ];

@@ -29,6 +29,8 @@ export type ClassicPartitions = Readonly<{ levels: readonly PartitionLevel[]; it
 export type GreenplumClauses = Readonly<{
   distribution?: Distribution;
   rejects?: Readonly<{ limit: number; unit: "rows" | "percent"; logErrors: boolean; persistently: boolean }>;
+  /** COPY's `NEWLINE` and `FILL MISSING FIELDS`, as options. */
+  copyOptions?: readonly (readonly [string, string])[];
   partitions?: ClassicPartitions;
   /** `ALTER TABLE ... SET DISTRIBUTED`, `SET WITH (reorganize = ...)` or `EXPAND TABLE`, instead of `hostText`'s action. */
   redistribute?: Readonly<{ reorganize?: boolean }>;
