@@ -1,8 +1,12 @@
+-- A recent transaction's id, with its epoch.
+CREATE FUNCTION pg_damson.widen(id xid) RETURNS xid8 LANGUAGE sql STABLE STRICT AS $$
+  SELECT (next + (((id::text::bigint - next) << 32) >> 32))::text::xid8
+  FROM CAST(pg_snapshot_xmax(pg_current_snapshot())::text AS bigint) next
+$$;
+
 -- Whether a catalog row that the snapshot shows has been replaced since. `replacer` is the row's xmax.
 CREATE FUNCTION pg_damson.is_outdated(replacer xid) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT CASE WHEN replacer = '0' THEN false
-              ELSE pg_xact_status((next + (((replacer::text::bigint - next) << 32) >> 32))::text::xid8) = 'committed' END
-  FROM CAST(pg_snapshot_xmax(pg_current_snapshot())::text AS bigint) next
+  SELECT CASE WHEN replacer = '0' THEN false ELSE pg_xact_status(pg_damson.widen(replacer)) = 'committed' END
 $$;
 
 CREATE FUNCTION pg_damson.partition_key(root oid, member oid) RETURNS json LANGUAGE sql STABLE AS $$

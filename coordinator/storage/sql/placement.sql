@@ -30,7 +30,7 @@ CREATE FUNCTION pg_damson.default_key(target oid) RETURNS int2[] LANGUAGE sql ST
     (SELECT attnums FROM first_key),
     (SELECT ARRAY[attnum] FROM pg_attribute
      WHERE attrelid = target AND attnum > 0 AND attgenerated = '' AND pg_basetype(atttypid) = ANY (
-       '{bool,int2,int4,int8,float4,float8,numeric,text,varchar,bpchar,bytea,uuid,date,time,timestamp,timestamptz,interval}')
+       '{bool,int2,int4,int8,float4,float8,numeric,text,varchar,bpchar,bytea,uuid,date,time,timestamp,timestamptz,interval}'::regtype[])
      ORDER BY attnum LIMIT 1),
     '{}')
 $$;

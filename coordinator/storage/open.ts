@@ -1,0 +1,49 @@
+import type { Services } from "../session/session.ts";
+import { PLACEMENT_FINGERPRINT } from "../types/index.ts";
+import { queryDatabase } from "./databases.ts";
+import { Maintenance } from "./maintenance.ts";
+import { Pins } from "./pins.ts";
+import { segmentConfiguration } from "./segment-configuration.ts";
+import { takeSnapshot } from "./snapshot.ts";
+import type { Storage } from "./storage.ts";
+import { listLiveFiles } from "./sweeper.ts";
+import { lockTables, recordFiles } from "./writes.ts";
+
+export type OpenStorage = Storage & Readonly<{ start(services: Services): void; stop(): Promise<void> }>;
+
+/** The services need the storage and it needs them, hence `start`, which comes before the first session. */
+export async function openStorage(_options?: unknown): Promise<OpenStorage> {
+  const pins = new Pins();
+  let started: Readonly<{ services: Services; maintenance: Maintenance }> | undefined;
+  return {
+    lock: lockTables,
+    snapshot: (session, reads) => takeSnapshot(session, reads, pins),
+    reserveFilePrefix(session) {
+      const [prefix, release] = pins.reserve();
+      session.onTransactionEnd(() => {
+        release();
+        started!.maintenance.noteWrite(session.database);
+      });
+      return prefix;
+    },
+    record: recordFiles,
+    liveFiles: () => listLiveFiles(started!.services),
+    holdFiles: () => pins.holdAll(),
+    vacuum: (session, relations) => started!.maintenance.vacuum(session.database, relations, session.current.signal),
+    leaveDatabase: (database) => started!.maintenance.leaveDatabase(database),
+    start(services) {
+      answerQuestions(services);
+      started = { services, maintenance: new Maintenance(services, pins) };
+    },
+    stop: async () => started?.maintenance.stop(),
+  };
+}
+
+function answerQuestions(services: Services): void {
+  services.answer("placement", () => ({ segments: services.cluster.segments, fingerprint: PLACEMENT_FINGERPRINT }));
+  services.answer("segment configuration", () => segmentConfiguration(services));
+  services.answer("database size", async (database) => {
+    const [[bytes]] = await queryDatabase(services, database, "SELECT pg_damson.database_stripe_bytes()");
+    return Number(bytes);
+  });
+}

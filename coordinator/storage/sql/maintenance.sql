@@ -1,0 +1,71 @@
+-- What the sweeper and compaction ask of the manifest.
+
+-- Every snapshot shows the transactions before this one as ended.
+CREATE FUNCTION pg_damson.oldest_snapshot(in_this_database boolean) RETURNS xid8 LANGUAGE sql AS $$
+  SELECT least(pg_snapshot_xmin(pg_current_snapshot()), min(pg_damson.widen(backend_xmin)))
+  FROM pg_stat_activity WHERE backend_type = 'client backend' AND (datname = current_database() OR NOT in_this_database)
+$$;
+
+-- First forgets temporary tables, which go without firing an event trigger.
+CREATE FUNCTION pg_damson.named_files() RETURNS TABLE (file text, bytes bigint, checksum text, segment int)
+LANGUAGE sql AS $$
+  DELETE FROM pg_damson.tables WHERE relation IN (
+    SELECT relation FROM pg_damson.tables WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)
+    FOR UPDATE SKIP LOCKED);
+  DELETE FROM pg_damson.stripes WHERE id IN (
+    SELECT id FROM pg_damson.stripes WHERE only_in IS NOT NULL FOR UPDATE SKIP LOCKED);
+  SELECT file, bytes, checksum, segment FROM pg_damson.stripes
+  UNION ALL
+  SELECT d.file, d.bytes, d.checksum, segment FROM pg_damson.delete_sets d JOIN pg_damson.stripes ON id = stripe;
+$$;
+
+-- Locks as a deleting writer does, but never waits and leaves the version alone, so that no user gets 40001.
+CREATE FUNCTION pg_damson.try_lock(target oid) RETURNS boolean LANGUAGE sql AS $$
+  SELECT EXISTS (SELECT FROM pg_damson.tables WHERE relation = target FOR NO KEY UPDATE SKIP LOCKED)
+$$;
+
+-- Once no snapshot is older than a merge, drops its sources, or its result if it was overtaken.
+CREATE FUNCTION pg_damson.settle_merges() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  horizon xid8 := pg_damson.oldest_snapshot(true);
+  target oid;
+  overtaken xid8[];
+BEGIN
+  FOR target IN SELECT DISTINCT relation FROM pg_damson.stripes WHERE retired_by < horizon LOOP
+    CONTINUE WHEN NOT pg_damson.try_lock(target);
+    overtaken := ARRAY(SELECT DISTINCT * FROM pg_damson.overtaken_merges(ARRAY[target]));
+    DELETE FROM pg_damson.stripes WHERE relation = target AND (
+      retired_by < horizon AND retired_by <> ALL (overtaken) OR merged_by < horizon AND merged_by = ANY (overtaken));
+    UPDATE pg_damson.delete_sets SET folded = false
+    WHERE stripe IN (SELECT id FROM pg_damson.stripes WHERE relation = target AND retired_by < horizon);
+    UPDATE pg_damson.stripes SET retired_by = NULL, merged_by = NULL
+    WHERE relation = target AND (retired_by < horizon OR merged_by < horizon);
+  END LOOP;
+END $$;
+
+-- The stripes that a merge may take, for each segment of each leaf that has more than one or has deleted rows.
+CREATE FUNCTION pg_damson.merge_candidates(roots oid[]) RETURNS TABLE (relation oid, layout bigint, stripes json)
+LANGUAGE sql STABLE AS $$
+  SELECT s.relation, s.layout,
+         json_agg(json_build_object('id', id, 'rows', s.rows, 'deleted', d.rows, 'deleteSets', d.sets) ORDER BY id)
+  FROM pg_damson.stripes s JOIN pg_class c ON c.oid = s.relation, LATERAL (
+    SELECT coalesce(sum(rows), 0) AS rows, count(*) AS sets FROM pg_damson.delete_sets WHERE stripe = s.id) d
+  WHERE retired_by IS NULL AND merged_by IS NULL AND only_in IS NULL
+    AND (roots IS NULL OR s.relation IN (SELECT unnest(pg_damson.family(root)) FROM unnest(roots) root))
+  GROUP BY s.relation, s.layout, s.segment HAVING count(*) > 1 OR sum(d.sets) > 0
+$$;
+
+-- Retires a merge's sources, unless a user holds the table or has changed them since they were read.
+CREATE FUNCTION pg_damson.retire_stripes(target oid, seen_layout bigint, sources bigint[], seen_delete_sets int)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT pg_damson.try_lock(target) THEN RETURN false; END IF;
+  IF (SELECT count(*) FROM pg_damson.stripes WHERE id = ANY (sources) AND layout = seen_layout) <> cardinality(sources)
+    OR (SELECT count(*) FROM pg_damson.delete_sets WHERE stripe = ANY (sources)) <> seen_delete_sets
+  THEN
+    RETURN false;
+  END IF;
+  UPDATE pg_damson.stripes SET retired_by = pg_current_xact_id() WHERE id = ANY (sources);
+  UPDATE pg_damson.delete_sets SET folded = true WHERE stripe = ANY (sources);
+  RETURN true;
+END $$;
