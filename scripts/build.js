@@ -5,9 +5,13 @@ import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
-const compiler = spawnSync(process.execPath, ["node_modules/@typescript/native/bin/tsc", ...process.argv.slice(2)], {
-  stdio: "inherit",
-});
+const compiler = spawnSync(
+  process.execPath,
+  ["node_modules/@typescript/native/bin/tsc", "--project", "tsconfig.build.json", ...process.argv.slice(2)],
+  {
+    stdio: "inherit",
+  },
+);
 
 const isAssetOrFolder = (path) => /\.(sql|proto)$/.test(path) || statSync(path).isDirectory();
 for (const folder of ["cli", "coordinator", "proto"]) {

@@ -1,14 +1,8 @@
-// The public data sets and cases live beside the project, in ../shared.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, it } from "vitest";
+import { sharedPath } from "./shared-path.ts";
 
-const SHARED = fileURLToPath(new URL("../../../shared", import.meta.url));
-
-export function sharedPath(...parts: string[]): string {
-  return join(SHARED, ...parts);
-}
+export { sharedPath };
 
 /** A suite that needs something a fresh machine lacks. Without it the suite says it was skipped, and in CI it fails. */
 export function describeIf(isPresent: boolean, needs: string, name: string, suite: () => void): void {
@@ -21,5 +15,5 @@ export function describeIf(isPresent: boolean, needs: string, name: string, suit
 }
 
 export function describeWithShared(name: string, suite: () => void): void {
-  describeIf(existsSync(SHARED), "../shared", name, suite);
+  describeIf(existsSync(sharedPath()), "../shared", name, suite);
 }

@@ -1,0 +1,108 @@
+// The three databases that the TPC benchmarks compare, each with its tables created.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { connect, psql, rows, type TextRow } from "../../e2e/testing/client.ts";
+import {
+  hostProcessId,
+  processIds,
+  removeFolder,
+  startCluster,
+  temporaryFolder,
+  type StartOptions,
+} from "../../e2e/testing/cluster.ts";
+import { startOracle } from "../../e2e/testing/oracle.ts";
+import { schemaOf, type Benchmark } from "../../e2e/testing/tpc.ts";
+import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { peakMemory } from "./measure.ts";
+import { copyTables } from "./tpc-data.ts";
+
+export type Subject = Readonly<{
+  name: string;
+  /** For the subjects that psql can reach. */
+  url?: string;
+  load(folder: string, tables: readonly string[]): Promise<void>;
+  /** Untimed work after the load: statistics, keys and indexes. */
+  settle(): Promise<unknown>;
+  query(sql: string): Promise<TextRow[]>;
+  /** In MB, by process. */
+  peakMemory(): Record<string, number>;
+  stop(): Promise<void>;
+}>;
+
+const POSTGRES_SETTINGS = {
+  shared_buffers: "4GB",
+  work_mem: "256MB",
+  max_wal_size: "8GB",
+  maintenance_work_mem: "1GB",
+  random_page_cost: "1.1",
+  jit: "off",
+};
+
+function plainSchema(benchmark: Benchmark): string {
+  return schemaOf(benchmark).replace(/\) DISTRIBUTED .*;/g, ");");
+}
+
+export async function damsonSubject(benchmark: Benchmark, options: StartOptions): Promise<Subject> {
+  const cluster = await startCluster(options);
+  const url = cluster.url();
+  await psql(url, schemaOf(benchmark));
+  const client = await connect(url);
+  return {
+    name: "Damson",
+    url,
+    load: (folder, tables) => copyTables(url, folder, tables),
+    settle: () => client.query("ANALYZE"),
+    query: (sql) => rows(client, sql),
+    peakMemory: () =>
+      Object.fromEntries(
+        Object.entries({ ...processIds(cluster), host: hostProcessId(cluster) }).map(([name, pid]) => [
+          name,
+          peakMemory(pid),
+        ]),
+      ),
+    stop: () => client.end().then(cluster.stop),
+  };
+}
+
+export async function postgresSubject(benchmark: Benchmark): Promise<Subject> {
+  const server = await startOracle(POSTGRES_SETTINGS);
+  const url = server.url();
+  await psql(url, plainSchema(benchmark));
+  const client = await connect(url);
+  const [[backend]] = await rows(client, "SELECT pg_backend_pid()");
+  return {
+    name: "PostgreSQL",
+    url,
+    load: (folder, tables) => copyTables(url, folder, tables),
+    settle: () => psql(url, readFileSync(new URL(`${benchmark}-keys.sql`, import.meta.url), "utf8")),
+    query: (sql) => rows(client, sql),
+    peakMemory: () => ({ backend: peakMemory(Number(backend)) }),
+    stop: () => client.end().then(server.stop),
+  };
+}
+
+/** One database file with DuckDB's own optimizer, in this process, loaded from Parquet. */
+export async function duckdbSubject(benchmark: Benchmark): Promise<Subject> {
+  const home = temporaryFolder();
+  const instance = await DuckDBInstance.create(join(home, "tpc.duckdb"));
+  const connection = await instance.connect();
+  await connection.run(`SET integer_division = true; SET default_null_order = 'postgres'; ${plainSchema(benchmark)}`);
+  return {
+    name: "DuckDB",
+    async load(folder, tables) {
+      for (const table of tables)
+        await connection.run(`INSERT INTO ${table} FROM ${quoteEngineLiteral(join(folder, `${table}.parquet`))}`);
+    },
+    settle: () => connection.run("CHECKPOINT"),
+    query: async (sql) =>
+      (await connection.runAndReadAll(sql))
+        .getRows()
+        .map((row) => row.map((value) => (value === null ? null : String(value)))),
+    peakMemory: () => ({ process: peakMemory(process.pid) }),
+    async stop() {
+      instance.closeSync();
+      removeFolder(home);
+    },
+  };
+}

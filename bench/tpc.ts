@@ -1,0 +1,124 @@
+import { psql, type TextRow } from "../e2e/testing/client.ts";
+import { queriesOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
+import { geometricMean, printMachine, printRow, ratio, sideBySide, sum } from "./support/measure.ts";
+import { damsonSubject, duckdbSubject, postgresSubject, type Subject } from "./support/subjects.ts";
+import { tpcData } from "./support/tpc-data.ts";
+
+type Flags = Readonly<{
+  scale: string;
+  segments: number;
+  memoryLimit?: string;
+  runs: number;
+  queries?: string;
+  postgres: boolean;
+}>;
+
+const LARGEST_TABLE = { tpch: "lineitem", tpcds: "store_sales" };
+
+export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<void> {
+  const folder = tpcData(benchmark, flags.scale);
+  const subjects: Subject[] = [];
+  try {
+    const limit = flags.memoryLimit ? ["--memory-limit", flags.memoryLimit] : [];
+    subjects.push(await damsonSubject(benchmark, { segments: flags.segments, flags: limit }));
+    subjects.push(await duckdbSubject(benchmark));
+    if (flags.postgres && benchmark === "tpch") subjects.push(await postgresSubject(benchmark));
+    printMachine();
+    console.log(
+      `Scale ${flags.scale}, ${flags.segments} segments. Milliseconds; a query's time is its median of ${flags.runs}.\n`,
+    );
+    printRow("", ...subjects.map(({ name }) => name), ...subjects.slice(1).map(({ name }) => `/ ${name}`));
+    await measureTransfer(benchmark, folder, subjects, flags);
+    await measureQueries(benchmark, subjects, flags);
+    console.log("\nPeak resident memory, MB");
+    for (const { name, peakMemory } of subjects) {
+      for (const [part, megabytes] of Object.entries(peakMemory())) printRow(`${name} ${part}`, megabytes);
+    }
+  } finally {
+    for (const subject of subjects) await subject.stop();
+  }
+}
+
+function printTimes(label: string, times: readonly number[], note = ""): void {
+  const shown = (text: string | number, time: number): string | number => (Number.isNaN(time) ? "-" : text);
+  printRow(
+    label,
+    ...times.map((time) => shown(time, time)),
+    ...times.slice(1).map((time) => shown(ratio(times[0], time), time)),
+    note,
+  );
+}
+
+/** DuckDB loads Parquet and has no client, so it has no comparable times here. */
+async function measureTransfer(
+  benchmark: Benchmark,
+  folder: string,
+  subjects: readonly Subject[],
+  flags: Flags,
+): Promise<void> {
+  const timeEach = async (work: (subject: Subject) => Promise<unknown>): Promise<number[]> => {
+    const times = await sideBySide(
+      subjects.map((subject) => () => work(subject)),
+      1,
+    );
+    return times.map((time, at) => (subjects[at].url ? time : NaN));
+  };
+  const largest = LARGEST_TABLE[benchmark];
+  printTimes(`\\copy ${largest}`, await timeEach(({ load }) => load(folder, [largest])));
+  printTimes(
+    "\\copy the other tables",
+    await timeEach(({ load }) =>
+      load(
+        folder,
+        tablesOf(benchmark).filter((table) => table !== largest),
+      ),
+    ),
+  );
+  for (const { settle } of subjects) await settle();
+  if (flags.queries) return;
+  const fetch = `SELECT * FROM ${largest} LIMIT 7000000`;
+  printTimes(
+    `return ${largest} to psql`,
+    await timeEach(async ({ url }) => url && psql(url, fetch, "-Ato", "/dev/null", "-v", "FETCH_COUNT=10000")),
+  );
+}
+
+async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[], flags: Flags): Promise<void> {
+  const wanted = flags.queries?.split(",").map(Number);
+  const measured: number[][] = [];
+  for (const { name, sql } of queriesOf(benchmark).filter(({ name }) => wanted?.includes(Number(name)) ?? true)) {
+    const results: TextRow[][] = [];
+    for (const { query } of subjects) results.push(await query(sql));
+    const isAgreed = results.every((rows) => agree(results[0], rows));
+    if (!isAgreed) process.exitCode = 1;
+    measured.push(
+      await sideBySide(
+        subjects.map(
+          ({ query }) =>
+            () =>
+              query(sql),
+        ),
+        flags.runs,
+      ),
+    );
+    printTimes(`query ${name}`, measured.at(-1)!, isAgreed ? "" : "ROWS DIFFER");
+  }
+  const bySubject = subjects.map((_, at) => measured.map((times) => times[at]));
+  printTimes("total", bySubject.map(sum));
+  printTimes("geometric mean", bySubject.map(geometricMean));
+}
+
+/** DuckDB neither pads `char(n)` nor keeps PostgreSQL's digits, and rows that tie may come in any order. */
+function agree(mine: readonly TextRow[], theirs: readonly TextRow[]): boolean {
+  const isNumber = (text: string | null): boolean => /^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text ?? "");
+  const rough = (row: TextRow): string =>
+    JSON.stringify(row.map((text) => (isNumber(text) ? Number(text).toPrecision(5) : text?.trimEnd())));
+  const [left, right] = [mine, theirs].map((rows) => rows.toSorted((a, b) => (rough(a) < rough(b) ? -1 : 1)));
+  const isClose = (a: string | null, b: string | null): boolean =>
+    isNumber(a) && isNumber(b)
+      ? Math.abs(Number(a) - Number(b)) <= 1e-9 * Math.abs(Number(b))
+      : a?.trimEnd() === b?.trimEnd();
+  const match = (a: readonly TextRow[], b: readonly TextRow[]): boolean =>
+    a.every((row, line) => row.every((text, at) => isClose(text, b[line][at])));
+  return mine.length === theirs.length && (match(mine, theirs) || match(left, right));
+}
