@@ -52,6 +52,10 @@ export async function issueAuthority(name: string, now: Date, previous?: Identit
   return toIdentity(certificate, keys);
 }
 
+function toGeneralName(value: string): x509.JsonGeneralName {
+  return { type: isIP(value) ? "ip" : "dns", value };
+}
+
 /** A certificate for both ends of a connection. */
 export async function issueLeaf(authority: Identity, hosts: readonly string[], now: Date): Promise<Identity> {
   const [keys, signer] = await Promise.all([generateKeys(), importKeys(authority.key)]);
@@ -66,7 +70,7 @@ export async function issueLeaf(authority: Identity, hosts: readonly string[], n
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
-      new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? "ip" : "dns", value }))),
+      new x509.SubjectAlternativeNameExtension(hosts.map(toGeneralName)),
       await x509.AuthorityKeyIdentifierExtension.create(signer.publicKey),
     ],
   });
