@@ -15,10 +15,11 @@ export type TransactionStatus = "I" | "T" | "E";
  */
 export type ReplyListener = (type: string, message: Buffer) => void | Promise<void>;
 
+/** Here too, a returned promise holds back the backend. */
 export interface BackendEvents {
-  notice(report: Report): void;
+  notice(report: Report): void | Promise<void>;
   /** A ParameterStatus or a NotificationResponse. */
-  announce(message: Buffer): void;
+  announce(message: Buffer): void | Promise<void>;
   /** The connection has ended, and not through `close`. */
   lost(error: SqlError): void;
 }
@@ -127,7 +128,8 @@ export class Backend {
     while (!this.#isHeld && !this.#ending) {
       const message = this.#nextMessage();
       if (!message) break;
-      this.#dispatch(typeOf(message), message);
+      const busy = this.#dispatch(typeOf(message), message);
+      if (busy) this.#holdUntil(busy);
     }
     if (this.#socket.destroyed && !this.#isHeld) {
       this.#end(fatal(SQLSTATE.crashShutdown, "the coordinator's PostgreSQL is restarting", "Connect again shortly."));
@@ -146,7 +148,7 @@ export class Backend {
     return this.#input.take(end);
   }
 
-  #dispatch(type: string, message: Buffer): void {
+  #dispatch(type: string, message: Buffer): void | Promise<void> {
     const request = this.#requests.at(0);
     switch (type) {
       case "N":
@@ -167,28 +169,31 @@ export class Backend {
         this.#requests.shift();
         return request?.error ? request.reject(request.error) : request?.resolve(this.status);
       default:
-        if (request && !request.error) this.#tell(request, type, message);
+        return request && !request.error ? this.#tell(request, type, message) : undefined;
     }
   }
 
-  #tell(request: Request, type: string, message: Buffer): void {
+  #tell(request: Request, type: string, message: Buffer): void | Promise<void> {
     const fail = (error: unknown): void => {
       request.error ??= toSqlError(error);
       if (this.#requests.length === 1) this.interrupt();
     };
     try {
-      const busy = request.listener(type, message);
-      if (!busy) return;
-      this.#isHeld = true;
-      this.#socket.pause();
-      void busy.catch(fail).then(() => {
-        this.#isHeld = false;
-        this.#socket.resume();
-        this.#deliver();
-      });
+      return request.listener(type, message)?.catch(fail);
     } catch (error) {
       fail(error);
     }
+  }
+
+  #holdUntil(busy: Promise<void>): void {
+    const resume = (): void => {
+      this.#isHeld = false;
+      this.#socket.resume();
+      this.#deliver();
+    };
+    this.#isHeld = true;
+    this.#socket.pause();
+    busy.then(resume, resume);
   }
 
   #readParameterStatus(message: Buffer): void {

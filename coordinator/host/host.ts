@@ -27,8 +27,8 @@ export type Analysis = Readonly<{
  * pipelined in order. Errors are `SqlError`s, and notices go to the client.
  */
 export interface Host {
-  /** Runs as the session's current role, under its settings and `search_path`. */
-  query(sql: string, parameters?: readonly HostValue[]): Promise<HostResult>;
+  /** Runs as the session's current role, under its settings and `search_path`. A Buffer is in binary format. */
+  query(sql: string, parameters?: readonly (HostValue | Buffer)[]): Promise<HostResult>;
   /**
    * Runs as the host's superuser, with `search_path` set to `pg_catalog` and canonical output settings. Parameters
    * arrive as text: write `$1::oid`. The statement must never run a user's code.

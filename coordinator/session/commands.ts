@@ -2,10 +2,8 @@ import { unsupported } from "../../proto/errors.ts";
 import type { Field, Row } from "../host/host.ts";
 import { TYPES } from "../plan/type.ts";
 import { dataRow } from "../wire/rows.ts";
+import { TEXTUAL_TYPES } from "../wire/transcode.ts";
 import type { Execution, PreparedStatement } from "./session.ts";
-
-/** These types have the same bytes in text and in binary format. */
-const TEXTUAL_TYPES = new Set([TYPES.text.oid, TYPES.varchar.oid, TYPES.bpchar.oid, TYPES.json.oid]);
 
 /** A statement that returns no rows. `run` resolves to its command tag. */
 export function command(run: () => Promise<string>): PreparedStatement {

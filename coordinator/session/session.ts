@@ -50,6 +50,8 @@ export interface Execution {
 export interface PreparedStatement {
   readonly parameterTypes: readonly number[];
   readonly fields?: readonly Field[];
+  /** The format in a simple query. Text, unless the rows come from a binary cursor. */
+  readonly simpleFormat?: Format;
   /** `formats` has an entry for each field. The snapshot is taken, and writes are done, before this resolves. */
   execute(parameters: readonly Parameter[], formats: readonly Format[]): Promise<Execution>;
 }

@@ -41,8 +41,8 @@ export const UTF8: Encoding = {
   encode: (text) => Buffer.from(text),
   decode(bytes) {
     const text = bytes.toString();
-    if (!text.includes(REPLACEMENT) || isUtf8(bytes)) return text;
-    const bad = Buffer.from(text).findIndex((byte, index) => byte !== bytes[index]);
+    if (!/[\0\ufffd]/.test(text) || (isUtf8(bytes) && !bytes.includes(0))) return text;
+    const bad = Buffer.from(text).findIndex((byte, index) => byte !== bytes[index] || byte === 0);
     const message = `invalid byte sequence for encoding "UTF8": ${hex([bytes[bad] ?? bytes.at(-1)])}`;
     throw new SqlError(SQLSTATE.characterNotInRepertoire, message);
   },
@@ -56,7 +56,7 @@ export function encodingNamed(name: string): Encoding {
     name,
     converts: true,
     decode(bytes) {
-      if (isAscii(bytes)) return bytes.toString();
+      if (isAscii(bytes) || bytes.includes(0)) return UTF8.decode(bytes);
       if (!charset) throw refusal(name);
       const text = iconv.decode(bytes, charset);
       const bad = text.indexOf(REPLACEMENT);

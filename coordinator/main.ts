@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { connectCluster, type ClusterOptions } from "./cluster/connect.ts";
+import { HANDLERS } from "./handlers.ts";
+import { startHost } from "./host/server.ts";
+import { Sessions } from "./session/sessions.ts";
+import { openStorage } from "./storage/open.ts";
+import { listenForClients, type ListenOptions } from "./wire/listener.ts";
+
+export type CoordinatorOptions = ClusterOptions &
+  ListenOptions &
+  Readonly<{ requirePassword: boolean; password?: string }>;
+
+type Part = Readonly<{ stop(): Promise<void> }>;
+
+/** The port opens last, so a client that can connect finds the cluster ready. */
+export async function startCoordinator(options: CoordinatorOptions): Promise<Part & { port: number }> {
+  const { log, metrics, dataDirectory } = options;
+  const parts: Part[] = [];
+  const started = <T extends Part>(part: T): T => (parts.push(part), part);
+  const stop = async (): Promise<void> => {
+    for (const part of parts.splice(0).reverse()) {
+      await part.stop().catch((err) => log.error({ err }, "a part of the coordinator did not stop cleanly"));
+    }
+  };
+  try {
+    const host = started(await startHost({ ...options, directory: join(dataDirectory, "host") }));
+    const cluster = started(await connectCluster(options));
+    const storage = started(await openStorage({ cluster, log, metrics, dataDirectory }));
+    const sessions = new Sessions({ host, cluster, storage, log, metrics, dataDirectory, handlers: HANDLERS });
+    storage.start(sessions);
+    const { port } = started(await listenForClients(options, sessions));
+    return { port, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
