@@ -5,8 +5,8 @@ import { catalogLookup } from "./lookup.ts";
 export type FunctionEntry = Readonly<{
   ref: FunctionRef;
   parameterTypes: readonly number[];
-  /** The types of its output parameters, or of `RETURNS TABLE`. */
-  outputTypes: readonly number[];
+  /** Its output parameters, or the columns of `RETURNS TABLE`. */
+  outputs: readonly Readonly<{ name?: string; oid: number }>[];
 }>;
 
 export type OperatorEntry = Readonly<{
@@ -22,8 +22,9 @@ export const lookUpFunctions = catalogLookup<FunctionEntry>(`
     'ref', json_build_object('schema', n.nspname, 'name', proname, 'strict', proisstrict, 'leakproof', proleakproof,
       'volatility', CASE provolatile WHEN 'i' THEN 'immutable' WHEN 's' THEN 'stable' ELSE 'volatile' END),
     'parameterTypes', proargtypes::oid[]::int8[],
-    'outputTypes', ARRAY(
-      SELECT type::int8 FROM unnest(proallargtypes, proargmodes) parameter (type, mode) WHERE mode IN ('o', 'b', 't')))
+    'outputs', ARRAY(
+      SELECT json_build_object('name', name, 'oid', type::int8)
+      FROM unnest(proargnames, proallargtypes, proargmodes) parameter (name, type, mode) WHERE mode IN ('o', 'b', 't')))
   FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE p.oid = ANY ($1::oid[])`);
 
 export const lookUpOperators = catalogLookup<OperatorEntry>(`
@@ -34,3 +35,10 @@ export const lookUpOperators = catalogLookup<OperatorEntry>(`
       FROM pg_amop JOIN pg_opclass ON opcfamily = amopfamily AND opcdefault JOIN pg_am ON pg_am.oid = amopmethod
       WHERE amname = 'btree' AND (amopopr = o.oid OR amopopr = o.oprnegate AND amopstrategy = 3) LIMIT 1)))
   FROM pg_operator o JOIN pg_namespace n ON n.oid = oprnamespace WHERE o.oid = ANY ($1::oid[])`);
+
+/** By source type. A cast with no function keeps the bytes. */
+export const lookUpImplicitCasts = catalogLookup<readonly Readonly<{ target: number; function: number }>[]>(`
+  SELECT source, to_json(ARRAY(
+    SELECT json_build_object('target', casttarget::int8, 'function', castfunc::int8)
+    FROM pg_cast WHERE castsource = source AND castcontext = 'i' AND castmethod <> 'i'))
+  FROM unnest($1::oid[]) source`);

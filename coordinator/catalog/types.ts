@@ -1,6 +1,6 @@
 import { TYPES, type PgType, type TypeKind } from "../plan/type.ts";
 import type { Session } from "../session/session.ts";
-import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
+import { catalogLookup } from "./lookup.ts";
 
 export type TypeReference = Readonly<{ oid: number; typmod: number; collation?: number }>;
 export type RowField = Required<TypeReference> & Readonly<{ attnum: number; name: string }>;
@@ -23,9 +23,12 @@ export type TypeEntry = Readonly<{
   }>;
 }>;
 
-type CollationEntry = Readonly<{ sqlName: string; ordersByBytes: boolean; foldsAsciiOnly: boolean }>;
+type CollationEntry = Readonly<{ sqlName: string; ordersByBytes: boolean; foldsAsciiOnly: boolean; deterministic: boolean }>
 
-export const TYPE_OID = { name: 19, oid: 26, unknown: 705, regclass: 2205, record: 2249, void: 2278 } as const;
+/** What an operation takes from its collation. */
+export type CollationUse = "equality" | "order" | "letterCase";
+
+export const TYPE_OID = { name: 19, oid: 26, unknown: 705, regclass: 2205, record: 2249, recordArray: 2287, void: 2278 } as const;
 const DEFAULT_COLLATION = 100;
 
 const lookUpTypes = catalogLookup<TypeEntry>(`
@@ -49,6 +52,7 @@ const lookUpTypes = catalogLookup<TypeEntry>(`
 const COLLATIONS_SQL = `
   SELECT c.oid, json_build_object(
     'sqlName', format('%s.%I', c.collnamespace::regnamespace, c.collname),
+    'deterministic', c.collisdeterministic,
     'ordersByBytes', provider = 'b' OR provider = 'c' AND ordering IN ('C', 'POSIX', 'C.UTF-8', 'C.utf8'),
     'foldsAsciiOnly', provider <> 'i' AND ctype IN ('C', 'POSIX'))
   FROM pg_collation c, pg_database d, LATERAL (
@@ -78,7 +82,7 @@ export class TypeCatalog {
       wanted = [];
       for (const [oid, entry] of found) {
         this.entries.set(oid, entry);
-        wanted.push(entry.element ?? 0, entry.domain?.base ?? 0, oid < FIRST_USER_OID ? (entry.array ?? 0) : 0);
+        wanted.push(entry.element ?? 0, entry.domain?.base ?? 0, entry.array ?? 0);
         for (const field of entry.fields ?? []) {
           wanted.push(field.oid);
           collations.add(field.collation);
@@ -104,12 +108,17 @@ export class TypeCatalog {
     return type;
   }
 
-  /** The name that `PgType.collation` holds. Where letter case matters, an ASCII-only collation needs one too. */
-  collationName(oid: number, caseMatters = false): string | undefined {
+  arrayOf(element: PgType): PgType {
+    const { collation, typmod } = element;
+    return { ...this.type(this.entry(element.oid).array ?? 0, typmod), element, ...(collation && { collation }) };
+  }
+
+  /** The name that `PgType.collation` holds. It is undefined where the collation does what segments do. */
+  collationName(oid: number, use: CollationUse = "order"): string | undefined {
     const entry = this.collations.get(oid);
-    if (!entry) return undefined;
-    const differs = !entry.ordersByBytes || (caseMatters && (entry.foldsAsciiOnly || oid !== DEFAULT_COLLATION));
-    return differs ? entry.sqlName : undefined;
+    if (!entry || (use === "equality" && entry.deterministic)) return undefined;
+    const foldsOtherwise = entry.foldsAsciiOnly || oid !== DEFAULT_COLLATION;
+    return !entry.ordersByBytes || (use === "letterCase" && foldsOtherwise) ? entry.sqlName : undefined;
   }
 
   private describe(oid: number, typmod: number, collationOid: number): PgType {

@@ -53,3 +53,32 @@ GRANT EXECUTE ON FUNCTION pg_damson.canonical, pg_damson.raise_error, pg_damson.
 -- pg_get_expr for a tree that is held as text. A forged tree can crash a backend, so only the coordinator may call it.
 CREATE FUNCTION pg_damson.deparse(text, oid) RETURNS text LANGUAGE internal STABLE STRICT AS 'pg_get_expr';
 REVOKE ALL ON FUNCTION pg_damson.deparse FROM PUBLIC;
+
+-- An identity column's next value needs a privilege on the table, and none on the sequence.
+CREATE FUNCTION pg_damson.next_identity(sequence int8) RETURNS int8
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
+BEGIN
+  IF NOT EXISTS (
+    SELECT FROM pg_depend
+    WHERE classid = 'pg_class'::regclass AND objid = sequence::oid AND refclassid = 'pg_class'::regclass AND deptype = 'i'
+      AND EXISTS (
+        SELECT FROM pg_roles
+        WHERE pg_has_role(session_user, oid, 'MEMBER') AND has_any_column_privilege(oid, refobjid, 'INSERT, UPDATE'))
+  ) THEN
+    RAISE insufficient_privilege USING MESSAGE = format('permission denied for sequence %s', sequence::oid::regclass);
+  END IF;
+  RETURN nextval(sequence::oid);
+END $$;
+
+-- Gives an array's elements a length or a precision. An assignment refuses the strings that a cast would cut.
+CREATE FUNCTION pg_damson.fit_array(value anycompatiblearray, element oid, typmod int4, assigned bool, model anyarray)
+  RETURNS anyarray LANGUAGE plpgsql STABLE SET search_path = pg_catalog AS $$
+DECLARE
+  target text := format_type(element, typmod) || '[]';
+BEGIN
+  IF assigned AND element IN ('varchar'::regtype, 'bpchar'::regtype, 'bit'::regtype, 'varbit'::regtype) THEN
+    RETURN textin(array_out(array_in(array_out(value), element, typmod)));
+  END IF;
+  EXECUTE format('SELECT $1::%s', target) INTO model USING value;
+  RETURN model;
+END $$;

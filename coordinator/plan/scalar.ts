@@ -17,6 +17,8 @@ export type FunctionRef = Readonly<{
   /** How the user wrote it, for EXPLAIN and for SQL that the host passes on to a wrapper. */
   operator?: string;
   isCast?: boolean;
+  /** The last argument is the array of a VARIADIC parameter. */
+  variadic?: boolean;
 }>;
 
 export type Comparison = "=" | "<>" | "<" | "<=" | ">" | ">=" | "notDistinct";

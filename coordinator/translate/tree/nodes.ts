@@ -13,6 +13,7 @@ export type Var = Tagged<
     vartype: number;
     vartypmod: number;
     varcollid: number;
+    varnullingrels: readonly number[];
     varlevelsup: number;
     varreturningtype: number;
   }
@@ -83,7 +84,7 @@ export type Expr =
   | Tagged<"COERCETODOMAIN", { arg: Expr; resulttype: number; resulttypmod: number; resultcollid: number }>
   | Tagged<"COERCEVIAIO", { arg: Expr; resulttype: number; resultcollid: number }>
   | Tagged<"CONVERTROWTYPEEXPR", { arg: Expr; resulttype: number }>
-  | Tagged<"ARRAYCOERCEEXPR", { arg: Expr; elemexpr: Expr; resulttype: number; resulttypmod: number; resultcollid: number }>
+  | Tagged<"ARRAYCOERCEEXPR", { arg: Expr; elemexpr: Expr; coerceformat: number; resulttype: number; resulttypmod: number; resultcollid: number }>
   | Tagged<"COLLATEEXPR", { arg: Expr; collOid: number }>
   | Tagged<
       "CASEEXPR",

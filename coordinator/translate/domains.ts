@@ -1,0 +1,41 @@
+import { SQLSTATE } from "../../proto/errors.ts";
+import { isNull, isVolatile, not, type Scalar } from "../plan/scalar.ts";
+import { choose, hostSql, raise, relabel } from "./build.ts";
+import { operandOf } from "./expression.ts";
+import { Scope } from "./scope.ts";
+
+export type Check = Readonly<{ violated: Scalar; error: Scalar }>;
+
+/** The value, or the error of the first constraint that it breaks. `value` is called for each use. */
+export function toDomain(value: () => Scalar, oid: number, scope: Scope, collation: number): Scalar {
+  const first = value();
+  const result = relabel(first, scope.type(oid, -1, collation));
+  const checks = domainChecks(value, oid, scope);
+  if (checks.length > 0 && isVolatile(first)) {
+    return hostSql(["(", `)::${scope.catalog.types.entry(oid).sqlName}`], result.type, [first], "stable");
+  }
+  return choose(result.type, ...checks.flatMap(({ violated, error }) => [violated, { ...error, type: result.type }]), result);
+}
+
+/** The constraints of a domain and of those it is built on. None for any other type. */
+export function domainChecks(value: () => Scalar, oid: number, scope: Scope, checked = oid): Check[] {
+  const { domain } = scope.catalog.types.entry(oid);
+  if (!domain) return [];
+  const { name } = scope.catalog.types.entry(checked);
+  const inner = new Scope(scope.translation);
+  inner.placeholders = { operand: value };
+  const notNull = (): Check => ({
+    violated: isNull(value()),
+    error: raise(SQLSTATE.notNullViolation, `domain ${name} does not allow null values`),
+  });
+  return [
+    ...(domain.notNull ? [notNull()] : []),
+    ...domainChecks(value, domain.base, scope, checked),
+    ...domain.checks.map((check) => ({
+      violated: not(operandOf(scope.catalog.stored(check.tree), inner)),
+      error: raise(SQLSTATE.checkViolation, `value for domain ${name} violates check constraint "${check.name}"`, {
+        names: { constraint: check.name },
+      }),
+    })),
+  ];
+}

@@ -1,0 +1,119 @@
+import { LRUCache } from "lru-cache";
+import { FIRST_USER_OID } from "../catalog/lookup.ts";
+import { canonicalSql, isAnonymousRow, scalarSql } from "../fallback/scalar-sql.ts";
+import type { Host } from "../host/host.ts";
+import { constant, someScalar, type Scalar } from "../plan/scalar.ts";
+import { foldLocally, narrowDateComparison } from "./fold-locally.ts";
+
+/** PostgreSQL allows 1,664 columns in a select list. */
+const BATCH = 1000;
+
+/** Results of built-in immutable functions, by their SQL. */
+const everywhere = new LRUCache<string, { value: string | null }>({
+  maxSize: 4 * 1024 * 1024,
+  maxEntrySize: 4096,
+  sizeCalculation: ({ value }, sql) => 100 + sql.length + (value?.length ?? 0),
+});
+
+/**
+ * Replaces each expression that reads no column and is not volatile by its value, for one execution. Translation does no
+ * I/O, so a pass only notes the values that it lacks; it is repeated after the host has computed them.
+ */
+export class Folder {
+  private readonly known = new Map<string, { value: string | null }>();
+  private readonly wanted = new Map<string, Scalar>();
+  private readonly standIns = new WeakSet<Scalar>();
+
+  /** Runs `pass` until it has had every value that it asks for. */
+  async settle<T>(host: Host, pass: () => T): Promise<T> {
+    for (;;) {
+      const result = pass();
+      if (this.wanted.size === 0) return result;
+      const wanted = [...this.wanted];
+      this.wanted.clear();
+      for (let at = 0; at < wanted.length; at += BATCH) await this.compute(host, wanted.slice(at, at + BATCH));
+    }
+  }
+
+  fold(scalar: Scalar): Scalar {
+    const { value, closed } = this.foldOperands(scalar);
+    return closed ? this.evaluate(value) : value;
+  }
+
+  private async compute(host: Host, batch: readonly (readonly [string, Scalar])[]): Promise<void> {
+    const { rows } = await host.query(`SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type)).join(", ")}`);
+    batch.forEach(([sql, scalar], index) => {
+      const result = { value: rows[0][index] };
+      this.known.set(sql, result);
+      if (!someScalar(scalar, mayChange)) everywhere.set(sql, result);
+    });
+  }
+
+  /** A closed expression is left whole, because only the largest ones are sent to the host. */
+  private foldOperands(scalar: Scalar): { value: Scalar; closed: boolean } {
+    if (scalar.kind === "subquery") return { value: scalar, closed: false };
+    if (scalar.args.length === 0) return { value: scalar, closed: isFoldable(scalar) };
+    if (isLazy(scalar)) return this.foldLazily(scalar);
+    const operands = scalar.args.map((arg) => this.foldOperands(arg));
+    const closed = isFoldable(scalar) && operands.every((operand) => operand.closed);
+    const args = operands.map((operand) => (operand.closed && !closed ? this.evaluate(operand.value) : operand.value));
+    const value = { ...scalar, args };
+    if (args.some((arg) => this.standIns.has(arg))) return { value, closed: false };
+    return { value: closed ? (foldLocally(value) ?? value) : narrowDateComparison(value), closed };
+  }
+
+  /** An operand behind a constant condition may never run, and so must not fail: `CASE WHEN $1 <> 0 THEN 1 / $1 END`. */
+  private foldLazily(scalar: Scalar): { value: Scalar; closed: boolean } {
+    if (!someScalar(scalar, (part) => !isFoldable(part) || this.standIns.has(part))) return { value: scalar, closed: true };
+    const args: Scalar[] = [];
+    for (let at = 0; at < scalar.args.length; at++) {
+      const operand = this.fold(scalar.args[at]);
+      if (this.standIns.has(operand) && !isResult(scalar, at)) return { value: scalar, closed: false };
+      if (operand.kind !== "constant" || isResult(scalar, at)) {
+        args.push(operand);
+      } else if (scalar.kind !== "case") {
+        args.push(operand);
+        if (scalar.kind === "coalesce" ? operand.value !== null : operand.value === (scalar.kind === "or" ? "t" : "f")) break;
+      } else if (operand.value === "t") {
+        args.push(this.fold(scalar.args[at + 1]));
+        break;
+      } else at++;
+    }
+    return { value: args.length === 1 ? args[0] : { ...scalar, args }, closed: false };
+  }
+
+  private evaluate(scalar: Scalar): Scalar {
+    if (scalar.kind === "constant") return scalar;
+    // The host could not read such a value back.
+    if (isAnonymousRow(scalar.type)) return scalar;
+    const sql = scalarSql(scalar);
+    const result = this.known.get(sql) ?? everywhere.get(sql);
+    if (result) return constant(result.value, scalar.type);
+    this.wanted.set(sql, scalar);
+    const standIn = constant(null, scalar.type);
+    this.standIns.add(standIn);
+    return standIn;
+  }
+}
+
+function isLazy({ kind }: Scalar): boolean {
+  return kind === "case" || kind === "coalesce" || kind === "and" || kind === "or";
+}
+
+function isResult({ kind, args }: Scalar, at: number): boolean {
+  return at === args.length - 1 || (kind === "case" && at % 2 === 1);
+}
+
+/** This node alone. */
+function isFoldable(scalar: Scalar): boolean {
+  if (scalar.kind === "call") return scalar.fn.volatility !== "volatile";
+  if (scalar.kind === "hostSql") return scalar.volatility !== "volatile";
+  return scalar.kind !== "column" && scalar.kind !== "subquery" && scalar.kind !== "raise";
+}
+
+function mayChange(scalar: Scalar): boolean {
+  if (scalar.type.oid >= FIRST_USER_OID || scalar.type.kind === "opaque" || scalar.type.collation) return true;
+  if (scalar.type.element?.kind === "opaque") return true;
+  if (scalar.kind === "call") return scalar.fn.schema !== "pg_catalog" || scalar.fn.volatility !== "immutable";
+  return scalar.kind === "hostSql" || (scalar.kind === "convert" && scalar.via === "text");
+}

@@ -1,0 +1,74 @@
+// Composite values, which only the host builds and takes apart.
+import { unsupported } from "../../proto/errors.ts";
+import { quoteIdentifier } from "../../proto/quote.ts";
+import type { RowField } from "../catalog/types.ts";
+import { isAnonymousRow } from "../fallback/scalar-sql.ts";
+import { and, isNull, not, type Scalar } from "../plan/scalar.ts";
+import { TYPES, type PgType } from "../plan/type.ts";
+import { hostSql, listParts } from "./build.ts";
+import { operandOf, operandsOf } from "./expression.ts";
+import type { Scope } from "./scope.ts";
+import type { Expr, ExprOf } from "./tree/nodes.ts";
+import { fieldsOfWholeRow } from "./variables.ts";
+
+export function fieldsOfType(type: PgType, scope: Scope): readonly RowField[] {
+  return scope.catalog.types.entry(type.oid).fields ?? [];
+}
+
+/** `names` matter only to an anonymous row, where `to_json` shows them. */
+export function makeRow(type: PgType, values: readonly Scalar[], names: readonly string[] = []): Scalar {
+  if (!isAnonymousRow(type)) return hostSql(listParts("ROW(", values.length, `)::${type.sqlName}`), type, values);
+  if (names.every((name, at) => name === `f${at + 1}`)) return hostSql(listParts("ROW(", values.length, ")"), type, values);
+  const labels = names.map((name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`);
+  return hostSql(['(SELECT "whole row" FROM (SELECT ', ...labels], type, values);
+}
+
+export function rowConstructor(node: ExprOf<"ROWEXPR">, scope: Scope): Scalar {
+  const type = scope.type(node.row_typeid);
+  // A named type's constructor has a place for each dropped field too.
+  const args = isAnonymousRow(type) ? node.args : fieldsOfType(type, scope).map(({ attnum }) => node.args[attnum - 1]);
+  return makeRow(type, operandsOf(args, scope), node.colnames);
+}
+
+export function rowConversion(node: ExprOf<"CONVERTROWTYPEEXPR">, scope: Scope): Scalar {
+  const type = scope.type(node.resulttype);
+  return hostSql(["(", `)::${type.sqlName}`], type, [operandOf(node.arg, scope)]);
+}
+
+function selectField(row: Scalar, name: string, type: PgType): Scalar {
+  return hostSql(["(", `).${quoteIdentifier(name)}`], type, [row]);
+}
+
+export function fieldOf(node: ExprOf<"FIELDSELECT">, scope: Scope): Scalar {
+  const { arg, fieldnum } = node;
+  if (arg.tag === "ROWEXPR") return operandOf(arg.args[fieldnum - 1], scope);
+  const row = operandOf(arg, scope);
+  const name =
+    fieldsOfType(row.type, scope).find(({ attnum }) => attnum === fieldnum)?.name ??
+    (arg.tag === "FUNCEXPR" && !arg.funcretset ? scope.catalog.function(arg.funcid).outputs[fieldnum - 1]?.name : undefined);
+  if (!name) throw unsupported("selecting a field of an anonymous row", { hint: "Call the function in FROM instead." });
+  return selectField(row, name, scope.type(node.resulttype, node.resulttypmod, node.resultcollid));
+}
+
+export function storeFields(node: ExprOf<"FIELDSTORE">, scope: Scope): Scalar {
+  const type = scope.type(node.resulttype);
+  const values = fieldsOfType(type, scope).map(({ attnum, name, oid, typmod, collation }) => {
+    const previous = (): Scalar => selectField(operandOf(node.arg, scope), name, scope.type(oid, typmod, collation));
+    const at = node.fieldnums.lastIndexOf(attnum);
+    return at < 0 ? previous() : scope.withPlaceholders({ operand: previous }, () => operandOf(node.newvals[at], scope));
+  });
+  return makeRow(type, values);
+}
+
+/** A row IS NULL when all its fields are, and IS NOT NULL when none is. */
+export function rowNullTest(node: ExprOf<"NULLTEST">, scope: Scope): Scalar {
+  const wantsNull = node.nulltesttype === 0;
+  const fields = plainFields(node.arg, scope);
+  if (fields) return and(fields.map((field) => (wantsNull ? isNull(field) : not(isNull(field)))));
+  return hostSql(["", wantsNull ? " IS NULL" : " IS NOT NULL"], TYPES.bool, [operandOf(node.arg, scope)]);
+}
+
+function plainFields(row: Expr, scope: Scope): readonly Scalar[] | undefined {
+  if (row.tag === "ROWEXPR" && isAnonymousRow(scope.type(row.row_typeid))) return operandsOf(row.args, scope);
+  return row.tag === "VAR" && row.varattno === 0 ? fieldsOfWholeRow(row, scope) : undefined;
+}
