@@ -27,6 +27,13 @@ program
   .argument("[url]", "the cluster", "postgresql://damson@127.0.0.1:5433/damson")
   .action(async (url) => (await import("./demo.ts")).demo(url));
 
+program
+  .command("replay")
+  .description("print the plan of a minidump, with no cluster")
+  .argument("<file>", "a file that optimizer_minidump wrote")
+  .option("--set <name=value>", "change one of its settings; may be repeated", setting)
+  .action(async (file, flags) => (await import("./replay.ts")).replay(file, flags));
+
 /** A command for one process of a cluster. All of them read the cluster's shared secret from DAMSON_SECRET. */
 function role(name: string, defaultPort: number): Command {
   return program

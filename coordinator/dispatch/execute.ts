@@ -4,6 +4,7 @@ import type { Row } from "../host/host.ts";
 import type { NodeMeasurement, Plan } from "../plan/physical.ts";
 import { SYSTEM_ATTNUM } from "../plan/table.ts";
 import type { Format, Session } from "../session/session.ts";
+import { noteWrite } from "../statistics/automatic.ts";
 import type { Storage } from "../storage/storage.ts";
 import { canOutput, dataRowSql } from "../types/index.ts";
 import { Dispatcher } from "./dispatcher.ts";
@@ -79,6 +80,7 @@ export async function streamPlan(
     result?.written.catch(fail);
     if (isWriting) await result?.written;
     if (dispatcher.written.length > 0) await storage.record(session, dispatcher.written);
+    for (const { table } of writes) await noteWrite(session, table);
   } catch (error) {
     fail(error);
     await close();

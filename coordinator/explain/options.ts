@@ -13,7 +13,14 @@ export type ExplainOptions = Readonly<{
 /** They report on PostgreSQL's executor, so there is nothing to show for them. */
 const IGNORED = ["buffers", "wal", "settings", "memory", "serialize"];
 const FLAGS = ["analyze", "verbose", "costs", "timing", "summary", "generic_plan"];
-const BOOLEANS: Readonly<Record<string, boolean>> = { true: true, on: true, 1: true, false: false, off: false, 0: false };
+const BOOLEANS: Readonly<Record<string, boolean>> = {
+  true: true,
+  on: true,
+  1: true,
+  false: false,
+  off: false,
+  0: false,
+};
 
 export function optionsOf(nodes: readonly Node[] = []): DefElem[] {
   return nodes.flatMap((node) => ("DefElem" in node ? [node.DefElem] : []));
@@ -56,5 +63,12 @@ export function readOptions(options: readonly DefElem[]): ExplainOptions {
     throw new SqlError(SQLSTATE.invalidParameterValue, "EXPLAIN option TIMING requires ANALYZE");
   }
   const [verbose, costs] = [flags.get("verbose") ?? false, flags.get("costs") ?? true];
-  return { analyze, verbose, costs, timing: flags.get("timing") ?? analyze, summary: flags.get("summary") ?? analyze, format };
+  return {
+    analyze,
+    verbose,
+    costs,
+    timing: flags.get("timing") ?? analyze,
+    summary: flags.get("summary") ?? analyze,
+    format,
+  };
 }

@@ -12,4 +12,6 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "settings/settings.sql",
   "foreign/sql/conversion.sql",
   "foreign/sql/error-log.sql",
+  "statistics/statistics.sql",
+  "explain/optimizer.sql",
 ];

@@ -21,8 +21,9 @@ function hasChanged(sampledRows: number, rows: number, factor: number): boolean 
   return more - fewer >= MIN_CHANGE && more > fewer * factor;
 }
 
-async function isSwitchedOn(session: Session): Promise<boolean> {
-  return (await session.settings()).gp_autostats_mode !== "none";
+async function isWanted(session: Session, { columns }: Table): Promise<boolean> {
+  const mode = (await session.settings()).gp_autostats_mode;
+  return mode === "on_no_stats" ? !columns.some(({ statistics }) => statistics) : mode !== "none";
 }
 
 function scannedTables(relation: Relation, found = new Map<number, Table>()): Map<number, Table> {
@@ -42,16 +43,19 @@ export async function withFreshStatistics(session: Session, query: Query): Promi
     const known = cachedStatistics(session, oid);
     return known && rows > 0 && hasChanged((known.unsaved ?? known.saved).rows, rows, MISLEADING);
   });
-  if (outdated.length === 0 || !someRelation(query.root, needsEstimates) || !(await isSwitchedOn(session))) return query;
+  if (outdated.length === 0 || !someRelation(query.root, needsEstimates)) return query;
   const fresh = new Map<number, Table>();
   for (const table of outdated) {
+    if (!(await isWanted(session, table))) continue;
     const gathered = await gatherStatistics(session, table);
     rememberStatistics(session, table.oid, { rows: table.rows, columns: gathered });
     const columns = table.columns.map((column) => ({ ...column, statistics: gathered.get(column.attnum) }));
     fresh.set(table.oid, { ...table, columns });
   }
   const refresh = (relation: Relation): Relation =>
-    relation.kind === "scan" ? { ...relation, table: fresh.get(relation.table.oid) ?? relation.table } : mapChildren(relation, refresh);
+    relation.kind === "scan"
+      ? { ...relation, table: fresh.get(relation.table.oid) ?? relation.table }
+      : mapChildren(relation, refresh);
   return { ...query, root: refresh(query.root) };
 }
 
@@ -60,8 +64,9 @@ const timers = new Map<string, NodeJS.Timeout>();
 let queue = Promise.resolve();
 
 /** Tells that the session's transaction has added or deleted rows of a table. */
-export async function noteWrite(session: Session, { oid, schema }: Table): Promise<void> {
-  if (schema.startsWith("pg_temp") || !(await isSwitchedOn(session))) return;
+export async function noteWrite(session: Session, table: Table): Promise<void> {
+  const { oid, schema } = table;
+  if (schema.startsWith("pg_temp") || !(await isWanted(session, table))) return;
   const { services, database } = session;
   const key = `${oid} ${database}`;
   session.onTransactionEnd((outcome) => {

@@ -10,7 +10,9 @@ import { gatherStatistics } from "./sample.ts";
 
 export const analyzeHandler: StatementHandler = async (session, { ast }) => {
   if (!("VacuumStmt" in ast) || ast.VacuumStmt.is_vacuumcmd) return undefined;
-  const targets = (ast.VacuumStmt.rels ?? []).flatMap((node) => ("VacuumRelation" in node ? [node.VacuumRelation] : []));
+  const targets = (ast.VacuumStmt.rels ?? []).flatMap((node) =>
+    "VacuumRelation" in node ? [node.VacuumRelation] : [],
+  );
   return command(async () => {
     for (const target of targets) await analyzeNamed(session, target);
     if (targets.length === 0) await analyzeAll(session);
@@ -19,7 +21,9 @@ export const analyzeHandler: StatementHandler = async (session, { ast }) => {
 };
 
 async function analyzeNamed(session: Session, { relation, va_cols: list = [] }: VacuumRelation): Promise<void> {
-  const name = [relation?.schemaname, relation?.relname].flatMap((part) => (part ? [quoteIdentifier(part)] : [])).join(".");
+  const name = [relation?.schemaname, relation?.relname]
+    .flatMap((part) => (part ? [quoteIdentifier(part)] : []))
+    .join(".");
   const columns = list.flatMap((node) => ("String" in node ? [node.String.sval ?? ""] : []));
   const { rows } = await session.host.query("SELECT $1::pg_catalog.regclass::pg_catalog.oid", [name]);
   if (await analyzeTable(session, Number(rows[0][0]), columns)) return;
@@ -48,10 +52,17 @@ async function analyzeTable(session: Session, oid: number, names: readonly strin
     [oid],
   );
   if (rows[0][0] !== "t") {
-    session.notice({ severity: "WARNING", code: "01000", message: `permission denied to analyze "${table.name}", skipping it` });
+    session.notice({
+      severity: "WARNING",
+      code: "01000",
+      message: `permission denied to analyze "${table.name}", skipping it`,
+    });
     return true;
   }
   const columns = table.columns.filter(({ name }) => names.length === 0 || names.includes(name));
-  await saveStatistics(session, oid, { rows: table.rows, columns: await gatherStatistics(session, { ...table, columns }) });
+  await saveStatistics(session, oid, {
+    rows: table.rows,
+    columns: await gatherStatistics(session, { ...table, columns }),
+  });
   return true;
 }

@@ -41,7 +41,10 @@ export async function readStatistics(session: Session, oids: readonly number[]):
 
 async function readSaved(session: Session, oid: number): Promise<TableStatistics> {
   const [[json]] = await session.host.trusted("SELECT pg_damson.read_statistics($1::oid)", [oid]);
-  const { rows, columns } = (json ? JSON.parse(json) : { rows: 0, columns: [] }) as { rows: number; columns: StoredColumn[] };
+  const { rows, columns } = (json ? JSON.parse(json) : { rows: 0, columns: [] }) as {
+    rows: number;
+    columns: StoredColumn[];
+  };
   const entries = columns.map(({ attnum, values, fractions, ...rest }): [number, ColumnStatistics] => [
     attnum,
     { ...rest, mostCommon: values.map((value, at) => ({ value, fraction: fractions[at] })) },
@@ -71,6 +74,10 @@ export async function saveStatistics(session: Session, oid: number, { rows, colu
   }));
   await Promise.all([
     session.host.trusted("SELECT pg_damson.write_row_counts($1::oid)", [oid]),
-    session.host.trusted("SELECT pg_damson.write_statistics($1::oid, $2::float8, $3::json)", [oid, rows, JSON.stringify(stored)]),
+    session.host.trusted("SELECT pg_damson.write_statistics($1::oid, $2::float8, $3::json)", [
+      oid,
+      rows,
+      JSON.stringify(stored),
+    ]),
   ]);
 }

@@ -55,7 +55,8 @@ function sampleQuery(table: Table): Readonly<{ query: Query; readers: SampleRead
 /** Adds to `fetched` what is needed of one column. */
 function fetch({ type }: TableColumn, value: Scalar, fetched: Scalar[]): SampleReader {
   const first = fetched.length;
-  const cells = (rows: readonly Row[], at: number): string[] => rows.map((row) => row[at]).filter((cell) => cell !== null);
+  const cells = (rows: readonly Row[], at: number): string[] =>
+    rows.map((row) => row[at]).filter((cell) => cell !== null);
   const mean = (sizes: readonly number[]): number => Math.round(sizes.reduce((a, b) => a + b, 0) / (sizes.length || 1));
   const isText = TEXT_KINDS.includes(type.kind);
   if (!UNREAD_KINDS.includes(type.kind) && (!isText || (type.typmod >= 0 && type.typmod <= MAX_VALUE_BYTES))) {

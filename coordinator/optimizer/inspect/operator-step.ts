@@ -37,7 +37,10 @@ export function headingOf(operator: PhysicalOperator, context: HeadingContext): 
         Sampling: sample && `${sample.percent}%`,
         "Partitions selected": total === undefined ? undefined : `${partitions?.length ?? total} (out of ${total})`,
       };
-      return { ...on(sample ? "Sample Scan" : table.partitioning ? "Dynamic Seq Scan" : "Seq Scan", table, alias), lines };
+      return {
+        ...on(sample ? "Sample Scan" : table.partitioning ? "Dynamic Seq Scan" : "Seq Scan", table, alias),
+        lines,
+      };
     }
     case "foreignScan":
       return { type: "Foreign Scan", title: operator.foreign.label };
@@ -62,7 +65,11 @@ export function headingOf(operator: PhysicalOperator, context: HeadingContext): 
     case "unionAll":
       return { type: "Append" };
     case "limit": {
-      const lines = { "Sort Key": text.order(operator.order), Count: operator.count, Offset: operator.offset || undefined };
+      const lines = {
+        "Sort Key": text.order(operator.order),
+        Count: operator.count,
+        Offset: operator.offset || undefined,
+      };
       return { type: "Limit", lines };
     }
     case "sort":
@@ -74,7 +81,10 @@ export function headingOf(operator: PhysicalOperator, context: HeadingContext): 
     case "cteScan":
       return { type: "Shared Scan", title: `Shared Scan on ${operator.name}`, fields: { "CTE Name": operator.name } };
     case "recursiveUnion":
-      return { type: "Recursive Union", lines: { "On Coordinator": "each step of a recursion waits for the last one" } };
+      return {
+        type: "Recursive Union",
+        lines: { "On Coordinator": "each step of a recursion waits for the last one" },
+      };
     case "assert":
       return { type: "Assert", lines: { "Fails If": operator.checks.map(({ violated }) => text.scalar(violated)) } };
     case "securityBarrier":

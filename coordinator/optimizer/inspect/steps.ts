@@ -48,7 +48,9 @@ export function planSteps(plan: Plan, { verbose = false, measurements }: StepOpt
     return {
       ...heading,
       lines: { ...output, ...heading.lines },
-      ...(slice && { slice: { number: slice, segments: isOnSegments ? senderCount(node.senders, plan.segments) : undefined } }),
+      ...(slice && {
+        slice: { number: slice, segments: isOnSegments ? senderCount(node.senders, plan.segments) : undefined },
+      }),
       estimate: node.estimate,
       actual,
       children,

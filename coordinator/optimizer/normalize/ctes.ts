@@ -36,19 +36,20 @@ function isOnlyScans(relation: Relation): boolean {
   return ["scan", "cteScan", "filter", "project"].includes(relation.kind) && childrenOf(relation).every(isOnlyScans);
 }
 
-/** `chosen` names further definitions to inline. Readers are dealt with before the definitions that they read. */
-export function inlineCtes(original: Relation, context: Context, chosen: ReadonlySet<number>): Relation {
-  const relation = mapChildren(original, (child) => inlineCtes(child, context, chosen));
+/** Readers are dealt with before the definitions that they read. */
+export function inlineCtes(original: Relation, context: Context): Relation {
+  const relation = mapChildren(original, (child) => inlineCtes(child, context));
   if (relation.kind !== "with" || writes(relation.inputs[0])) return relation;
   const [definition, body] = relation.inputs;
   const readers = readersOf(relation).length;
   if (readers === 0) return body;
   if (relation.materialized === "always" || hasEffects(definition)) return relation;
-  const isWanted =
-    relation.materialized === "never" ||
-    (isRepeatable(definition) && (isOnlyScans(definition) || chosen.has(relation.cte)));
-  const isSmall = (readers - 1) * operatorCount(definition) <= MAX_COPIED_OPERATORS;
-  if (!(readers === 1 || (isWanted && isSmall)) || !context.fire("InlineCte")) return relation;
+  const isPlain = readers === 1 || relation.materialized === "never" || isOnlyScans(definition);
+  if ((readers - 1) * operatorCount(definition) > MAX_COPIED_OPERATORS) return relation;
+  const isInlined = isPlain
+    ? context.fire("InlineCte")
+    : isRepeatable(definition) && context.choose("InlineSharedCte", relation.cte);
+  if (!isInlined) return relation;
 
   const replace = (part: Relation): Relation => {
     if (part.kind !== "cteScan" || part.cte !== relation.cte) {

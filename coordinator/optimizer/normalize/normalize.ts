@@ -12,21 +12,23 @@ import { simplify } from "./simplify.ts";
 
 export type NormalizeOptions = Readonly<{
   disabledRules: ReadonlySet<string>;
-  /** Common table expressions to inline though several readers share them. */
-  inlinedCtes?: ReadonlySet<number>;
+  /** The costed rewrites to make, as an earlier attempt offered them. */
+  chosen?: ReadonlySet<string>;
+  onOffer?(choice: string): void;
   onRule?(rule: NormalizationRule): void;
 }>;
 
 /** Rewrites a query into the form that the search starts from: no subqueries, no lateral joins, filters at the bottom. */
-export function normalize(
-  original: Query,
-  { disabledRules, inlinedCtes = new Set(), onRule }: NormalizeOptions,
-): Query {
+export function normalize(original: Query, { disabledRules, chosen, onOffer, onRule }: NormalizeOptions): Query {
   const context: Context = {
     ids: new IdSource(original.nextId),
     fire(rule) {
       if (!disabledRules.has(rule)) onRule?.(rule);
       return !disabledRules.has(rule);
+    },
+    choose(rule, subject) {
+      if (!disabledRules.has(rule)) onOffer?.(`${rule} ${subject}`);
+      return chosen?.has(`${rule} ${subject}`) === true && context.fire(rule);
     },
   };
   const onRoot =
@@ -36,7 +38,7 @@ export function normalize(
     ...query,
     root: prune(query.root, idsOf([...query.output, ...query.order.map(({ column }) => column)]), context),
   });
-  const inline = onRoot((root) => inlineCtes(root, context, inlinedCtes));
+  const inline = onRoot(inlineCtes);
   const passes: readonly ((query: Query) => Query)[] = [
     inline,
     onRoot(simplify),

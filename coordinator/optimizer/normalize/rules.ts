@@ -22,10 +22,18 @@ export const NORMALIZATION_RULES = {
   EliminatePartitions: "Scans only the partitions whose bounds allow a matching row.",
 } as const;
 
-export type NormalizationRule = keyof typeof NORMALIZATION_RULES;
+/** Rewrites that change a query too widely for the memo. The query is planned with and without each, and cost decides. */
+export const COSTED_REWRITES = {
+  InlineSharedCte: "Gives each reader of a common table expression its own copy, narrowed by its own conditions.",
+  SubqueryToWindow: "Computes an aggregate subquery over the outer query's own table as a window function.",
+} as const;
+
+export type NormalizationRule = keyof typeof NORMALIZATION_RULES | keyof typeof COSTED_REWRITES;
 
 export type Context = Readonly<{
   ids: IdSource;
   /** Asked once a rule is known to apply: false if it is switched off, else the use is recorded. */
   fire(rule: NormalizationRule): boolean;
+  /** Offers a costed rewrite of the thing that `subject` numbers. True if this attempt is to make it. */
+  choose(rule: keyof typeof COSTED_REWRITES, subject: number): boolean;
 }>;

@@ -44,7 +44,9 @@ export type Candidate = Readonly<{
   /** The part of this operator's own cost that would shrink with its rows. */
   rowCost: number;
   filter?: RuntimeFilter;
+  /** The rule that offered the expression, if one did, and the rule that implemented it. */
   rule: string;
+  implementation: string;
 }>;
 
 export const ANY: Requirement = { kind: "any" };

@@ -79,10 +79,21 @@ export class Search implements ImplementationContext {
     const filter = expression && operator.kind === "join" ? chooseFilter(operator, group, inputs, this) : undefined;
     const ownCost = own.fixed + own.rows + (alternative.penalty ?? 0) - (filter?.gain ?? 0);
     const cost = inputs.reduce((sum, input) => sum + input.cost, ownCost);
-    return { operator, group, inputs, locus, order, cost, rowCost: own.rows, filter, rule: expression?.rule ?? rule };
+    return {
+      operator,
+      group,
+      inputs,
+      locus,
+      order,
+      cost,
+      rowCost: own.rows,
+      filter,
+      rule: expression?.rule ?? rule,
+      implementation: rule,
+    };
   }
 
-  private meets(plan: Pick<Candidate, "locus" | "order">, group: Group, required: Requirement): boolean {
+  meets(plan: Pick<Candidate, "locus" | "order">, group: Group, required: Requirement): boolean {
     return isPlaced(plan.locus, required, group, this.memo.segments) && isOrdered(plan.order, required.order);
   }
 

@@ -19,6 +19,7 @@ import { dependsOn, outputIds } from "../traverse.ts";
 import type { Unnested } from "./correlation.ts";
 import { unnestByDomain } from "./domain.ts";
 import { pullUp } from "./pull-up.ts";
+import { asWindow } from "./to-window.ts";
 
 /** Neither input nor `on` holds a subquery. The result may have more columns than the join. */
 export type LateralJoin = Readonly<{
@@ -101,7 +102,7 @@ function liftOverJoin(lateral: LateralJoin, context: Context): Relation | undefi
       right.columns.map((column, at) => ({ column, value: right.rows[0][at] })),
     );
   }
-  if (isScalarAggregate(right)) return joinScalarAggregate(lateral, right, context);
+  if (isScalarAggregate(right)) return asWindow(left, right, context) ?? joinScalarAggregate(lateral, right, context);
   const isRowByRow =
     ["project", "filter", "expand"].includes(right.kind) ||
     (right.kind === "host" && (right.mode === "perRow" || right.mode === "lateral"));
