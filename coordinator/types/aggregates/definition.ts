@@ -1,0 +1,14 @@
+import type { CallContext, Table } from "../functions/definition.ts";
+import type { Value } from "../form.ts";
+
+export type AggregateContext = CallContext &
+  Readonly<{
+    /** A call of one of DuckDB's aggregates, with the FILTER and OVER clauses that apply. */
+    over(name: string, ...operands: string[]): string;
+    /** The same, in the call's ORDER BY. */
+    ordered(name: string, ...operands: string[]): string;
+  }>;
+
+/** Like a scalar function's, but an operand may appear only inside `over` or `ordered`. */
+export type AggregateImplementation = (args: readonly Value[], context: AggregateContext) => Value | string | undefined;
+export type Aggregates = Table<AggregateImplementation>;

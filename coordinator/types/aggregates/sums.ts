@@ -1,0 +1,115 @@
+import { TYPES } from "../../plan/type.ts";
+import { checkedInterval, daysOf, microsOf, monthsOf } from "../datetime/interval.ts";
+import { decimalType, MAX_PRECISION, plain, type Value } from "../form.ts";
+import { forEach } from "../functions/definition.ts";
+import { OVERFLOW } from "../functions/floats.ts";
+import { divide, specialText } from "../numeric/arithmetic.ts";
+import { isSpecial, scaledUp, scaleOf, withPoint, zeros } from "../numeric/digits.ts";
+import {
+  decimal,
+  digits,
+  integerShape,
+  isFinite,
+  mixedScale,
+  numberOf,
+  shapeOf,
+  shownScaleOf,
+} from "../numeric/forms.ts";
+import { cast, choose, mapList, share } from "../sql.ts";
+import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
+
+/** Text of up to `SHORT_LENGTH` characters and this scale fits 64 bits, where adding is many times faster. */
+const SHORT_SCALE = 6;
+const SHORT_LENGTH = 12;
+/** Values with more digits after the point than this are collected, and added at the end. */
+const LONG_SCALE = 60;
+
+export function integerAsNumeric({ sql, form }: Value): Value {
+  const shape = integerShape(form.type);
+  return decimal(cast(sql, decimalType(shape)), shape);
+}
+
+/** The largest scale is not known until the end, so each value goes to the cheapest of three sums that holds it. */
+function sumOfDigits(value: Value, { over }: AggregateContext): Value {
+  const sumOf = (name: string, term: (x: string, scale: string) => string): string =>
+    over(
+      name,
+      share([value.sql], (x) => term(x, scaleOf(x))),
+    );
+  const isShort = (x: string, scale: string): string =>
+    `(strlen(${x}) <= ${SHORT_LENGTH} AND ${scale} <= ${SHORT_SCALE})`;
+  const parts = [
+    sumOf("max", (_, scale) => scale),
+    sumOf("sum", (x, scale) => choose(isShort(x, scale), `TRY_CAST(${x} AS DECIMAL(18,${SHORT_SCALE}))`)),
+    sumOf("sum", (x, scale) =>
+      choose(`NOT ${isShort(x, scale)} AND ${scale} <= ${LONG_SCALE}`, `${scaledUp(x, String(LONG_SCALE))}::BIGNUM`),
+    ),
+    sumOf("string_agg", (x, scale) => choose(`${scale} > ${LONG_SCALE}`, x)),
+    isFinite(value.form) ? "NULL::DOUBLE" : sumOf("sum", (x) => choose(isSpecial(x), `${x}::DOUBLE`)),
+  ];
+  const sql = share(parts, (scale, short, long, longest, special) =>
+    share([`greatest(${scale}, ${LONG_SCALE})`], (common) => {
+      const terms = mapList(
+        `list_concat([${short}::VARCHAR], string_split(${longest}, ','))`,
+        (x) => `${scaledUp(x, common)}::BIGNUM`,
+      );
+      const all = `list_concat(${terms}, [(${long}::VARCHAR || ${zeros(`${common} - ${LONG_SCALE}`)})::BIGNUM])`;
+      const total = share(
+        [`list_aggregate(${all}, 'sum')::VARCHAR`],
+        (text) => `left(${text}, greatest(strlen(${text}) - ${common} + ${scale}, 0))`,
+      );
+      return `coalesce(${specialText(special)}, ${withPoint(total, scale)})`;
+    }),
+  );
+  return digits(sql, isFinite(value.form));
+}
+
+export function sumOfNumerics(value: Value, context: AggregateContext): Value {
+  const own = shapeOf(value.form);
+  if (!own) return sumOfDigits(value, context);
+  const shape = { ...own, precision: MAX_PRECISION };
+  const total = context.over("sum", numberOf(value));
+  if (value.form.kind === "decimal") return decimal(total, shape);
+  return mixedScale(total, context.over("max", shownScaleOf(value)), shape);
+}
+
+const sumOfIntegers: AggregateImplementation = ([x], { over, type }) => {
+  if (type.kind === "int8") return cast(over("sum", x.sql), "BIGINT");
+  const shape = { precision: MAX_PRECISION, scale: 0, wide: false };
+  return decimal(cast(over("sum", x.sql), decimalType(shape)), shape);
+};
+
+function sumOfFloats(x: string, { over }: AggregateContext): string {
+  return share([over("sum", x), over("bool_and", `isfinite(${x})`)], (total, areFinite) =>
+    choose(`${areFinite} AND NOT isfinite(${total})`, OVERFLOW, total),
+  );
+}
+
+export const countOf = (x: Value, { over }: AggregateContext): Value =>
+  integerAsNumeric(plain(over("count", x.form.kind === "mixedScale" ? numberOf(x) : x.sql), TYPES.int8));
+
+const numericAverage: AggregateImplementation = ([x], context) => {
+  const numeric = x.form.type.kind === "numeric" ? x : integerAsNumeric(x);
+  return divide(sumOfNumerics(numeric, context), countOf(x, context));
+};
+
+export function sumOfIntervals(x: string, { over }: AggregateContext): string {
+  const [months, days, micros] = [monthsOf, daysOf, microsOf].map((part) => over("sum", share([x], part)));
+  return checkedInterval(months, days, micros);
+}
+
+export const SUMS: Aggregates = {
+  ...forEach<string, AggregateImplementation>(["int2", "int4", "int8"], (kind) => ({
+    [`sum(${kind})`]: sumOfIntegers,
+    [`avg(${kind})`]: numericAverage,
+  })),
+  "sum(numeric)": ([x], context) => sumOfNumerics(x, context),
+  "avg(numeric)": numericAverage,
+  "sum(float4)": ([x], context) => cast(sumOfFloats(x.sql, context), "FLOAT"),
+  "sum(float8)": ([x], context) => sumOfFloats(x.sql, context),
+  ...forEach<string, AggregateImplementation>(["float4", "float8"], (kind) => ({
+    [`avg(${kind})`]: ([x], context) => `(${sumOfFloats(x.sql, context)} / ${context.over("count", x.sql)})`,
+  })),
+  "sum(interval)": ([x], context) => sumOfIntervals(x.sql, context),
+  "damson.add_counts(int8)": ([x], { over }) => cast(`coalesce(${over("sum", x.sql)}, 0)`, "BIGINT"),
+};

@@ -1,0 +1,51 @@
+import { orderKey, segmentsCompare } from "../compare.ts";
+import { forEach, indexOf } from "../functions/definition.ts";
+import { numberOf } from "../numeric/forms.ts";
+import { choose, share } from "../sql.ts";
+import type { AggregateImplementation, Aggregates } from "./definition.ts";
+import { STATISTICS } from "./statistics.ts";
+import { SUMS } from "./sums.ts";
+
+const native =
+  (name: string): AggregateImplementation =>
+  ([x], { over }) =>
+    over(name, x.sql);
+
+function extreme(name: "min" | "max"): AggregateImplementation {
+  return ([x], { over }) => {
+    if (!segmentsCompare(x.form.type)) return undefined;
+    const key = orderKey(x);
+    return { sql: key === x.sql ? over(name, key) : over(`arg_${name}`, x.sql, key), form: x.form };
+  };
+}
+
+/** Each value brings the separator before it, and DuckDB takes only a constant one. */
+const joinStrings: AggregateImplementation = ([text, separator], { ordered }) => {
+  if (separator.constant !== undefined) {
+    return ordered("string_agg", text.sql, separator.constant === null ? "''" : separator.sql);
+  }
+  const before = `coalesce(${separator.sql}, '')`;
+  const joined = ordered("string_agg", `${before} || ${text.sql}`, "''");
+  const firstLength = ordered("any_value", choose(`${text.sql} IS NOT NULL`, `length(${before})`));
+  return share([joined, firstLength], (all, skipped) => `substr(${all}, ${skipped} + 1)`);
+};
+
+/** Every aggregate that segments compute, in groups and over windows. */
+export const AGGREGATES: Aggregates = {
+  ...SUMS,
+  ...STATISTICS,
+  "count()": (_, { over }) => over("count", "*"),
+  "count(any)": ([x], { over }) => over("count", x.form.kind === "mixedScale" ? numberOf(x) : x.sql),
+  "min(any)": extreme("min"),
+  "max(any)": extreme("max"),
+  "any_value(any)": ([x], { ordered }) => ({ sql: ordered("any_value", x.sql), form: x.form }),
+  "bool_and(bool)": native("bool_and"),
+  "every(bool)": native("bool_and"),
+  "bool_or(bool)": native("bool_or"),
+  ...forEach(["int2", "int4", "int8"], (kind) =>
+    forEach(["bit_and", "bit_or", "bit_xor"], (name) => ({ [`${name}(${kind})`]: native(name) })),
+  ),
+  "string_agg(text,text)": joinStrings,
+};
+
+export const findAggregate = indexOf(AGGREGATES);

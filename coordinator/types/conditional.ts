@@ -1,0 +1,44 @@
+import type { PgType } from "../plan/type.ts";
+import { compareSql, equalityKeys, orderKey } from "./compare.ts";
+import { commonFormOf, convertForm } from "./convert.ts";
+import type { Value } from "./form.ts";
+import { numberOf, shownScaleOf } from "./numeric/forms.ts";
+import { choose, shareValues } from "./sql.ts";
+
+/** `parts` repeat their operands, so beyond this length nesting would make the SQL grow exponentially. */
+const LONGEST_WITH_PARTS = 4000;
+
+/** A CASE or COALESCE: `pick` chooses among the SQL of `results`. `isRepeatable` lets it be evaluated twice. */
+export function pickAmong(
+  results: readonly Value[],
+  type: PgType,
+  pick: (results: string[]) => string,
+  isRepeatable: boolean,
+): Value {
+  const form = commonFormOf(type, results);
+  const sql = pick(results.map((result) => convertForm(result, form).sql));
+  if (form.kind !== "mixedScale" || !isRepeatable || sql.length > LONGEST_WITH_PARTS) return { sql, form };
+  const field = (read: (result: Value) => string): string =>
+    pick(results.map((result) => (result.constant === null ? "NULL" : read(result))));
+  return { sql, form, parts: { number: field((result) => numberOf(result, form)), shownScale: field(shownScaleOf) } };
+}
+
+/** Ignores NULLs, and of equal values keeps the first. */
+export function extreme(kind: "greatest" | "least", values: readonly Value[], type: PgType): Value {
+  const form = commonFormOf(type, values);
+  const converted = values.map((value) => convertForm(value, form));
+  if (orderKey(converted[0]) === converted[0].sql) {
+    return { sql: `${kind}(${converted.map(({ sql }) => sql).join(", ")})`, form };
+  }
+  return converted.reduce((best, next) => ({
+    sql: shareValues([best, next], (a, b) =>
+      choose(`${a.sql} IS NULL OR ${compareSql(kind === "least" ? "<" : ">", b, a)}`, b.sql, a.sql),
+    ),
+    form,
+  }));
+}
+
+export function isAmong(values: readonly Value[]): string {
+  const [sought, ...list] = equalityKeys(values);
+  return list.length === 0 ? "false" : `(${sought} IN (${list.join(", ")}))`;
+}

@@ -1,0 +1,47 @@
+import type { Settings } from "../form.ts";
+import { integer, literal } from "../sql.ts";
+
+/** Seconds east of Greenwich, or a region's name. */
+export type Zone = number | string;
+
+const UTC_NAMES = /^(etc\/)?(utc|uct|gmt|zulu|universal|greenwich)$/i;
+/** POSIX counts hours west. A name alone could be an abbreviation, which only PostgreSQL can resolve. */
+const POSIX_OFFSET = /^(?:<[^>]*>|etc\/gmt|utc|gmt)([-+]?)(\d\d?)(?::(\d\d))?$/i;
+const REGION = /^(Africa|America|Antarctica|Asia|Atlantic|Australia|Canada|Europe|Indian|Pacific|US)\/[\w/-]+$/;
+
+/** Undefined for a zone that DuckDB might understand differently. */
+export function parseZone(name: string): Zone | undefined {
+  if (UTC_NAMES.test(name)) return 0;
+  const [, sign, hours, minutes = "0"] = POSIX_OFFSET.exec(name) ?? [];
+  if (hours) return (sign === "-" ? 1 : -1) * (Number(hours) * 3600 + Number(minutes) * 60) || 0;
+  return REGION.test(name) && isKnownRegion(name) ? name : undefined;
+}
+
+const knownRegions = new Set<string>();
+
+function isKnownRegion(timeZone: string): boolean {
+  if (knownRegions.has(timeZone)) return true;
+  try {
+    new Intl.DateTimeFormat("en", { timeZone });
+  } catch {
+    return false;
+  }
+  knownRegions.add(timeZone);
+  return true;
+}
+
+export function sessionZone(settings: Settings): Zone | undefined {
+  return parseZone(settings.timezone ?? "UTC");
+}
+
+/** What the zone's clocks show at an instant. */
+export function toLocal(instant: string, zone: Zone): string {
+  if (typeof zone === "string") return `timezone(${literal(zone)}, timezone('UTC', ${instant}))`;
+  return zone === 0 ? instant : `(${instant} + to_seconds(${integer(zone)}))`;
+}
+
+/** The instant at which the zone's clocks show a time. */
+export function fromLocal(local: string, zone: Zone): string {
+  if (typeof zone === "string") return `timezone('UTC', timezone(${literal(zone)}, ${local}))`;
+  return toLocal(local, -zone);
+}

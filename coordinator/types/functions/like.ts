@@ -1,0 +1,28 @@
+import { paddedText } from "../convert.ts";
+import type { Value } from "../form.ts";
+import { literal } from "../sql.ts";
+import { forEach, type Functions, type Implementation } from "./definition.ts";
+import { ofDefaultCollation } from "./strings.ts";
+
+/** Trailing blanks cannot matter to a pattern that ends in `%` after a character that a blank does not match. */
+const IGNORES_PADDING = /(^|[^ _\\%])%+$/;
+
+function like(text: Value, pattern: Value, ignoresCase: boolean): string {
+  const { constant } = pattern;
+  const subject = constant && IGNORES_PADDING.test(constant) ? text.sql : paddedText(text);
+  // Without an ESCAPE clause, DuckDB turns simple patterns into ranges and substring searches.
+  const escape = typeof constant === "string" && !constant.includes("\\") ? "" : ` ESCAPE ${literal("\\")}`;
+  return ignoresCase
+    ? `(lower(${subject}) LIKE lower(${pattern.sql})${escape})`
+    : `(${subject} LIKE ${pattern.sql}${escape})`;
+}
+
+const matcher = (ignoresCase: boolean, prefix: string): Implementation =>
+  ofDefaultCollation(([text, pattern]) => `(${prefix}${like(text, pattern, ignoresCase)})`);
+
+export const LIKE_FUNCTIONS: Functions = forEach(["text", "bpchar"], (kind) => ({
+  [`${kind}like(${kind},text)`]: matcher(false, ""),
+  [`${kind}nlike(${kind},text)`]: matcher(false, "NOT "),
+  [`${kind}iclike(${kind},text)`]: matcher(true, ""),
+  [`${kind}icnlike(${kind},text)`]: matcher(true, "NOT "),
+}));

@@ -1,0 +1,23 @@
+import { SPREAD_FUNCTIONS } from "../aggregates/statistics.ts";
+import { indexOf, type Functions } from "./definition.ts";
+import { DATETIME_FUNCTIONS } from "./datetimes.ts";
+import { FIELD_FUNCTIONS } from "./fields.ts";
+import { FLOAT_FUNCTIONS } from "./floats.ts";
+import { INTEGER_FUNCTIONS } from "./integers.ts";
+import { LIKE_FUNCTIONS } from "./like.ts";
+import { NUMERIC_FUNCTIONS } from "./numerics.ts";
+import { STRING_FUNCTIONS } from "./strings.ts";
+
+/** Every scalar function that segments compute. The host computes the rest. */
+export const FUNCTIONS: Functions = {
+  ...INTEGER_FUNCTIONS,
+  ...FLOAT_FUNCTIONS,
+  ...NUMERIC_FUNCTIONS,
+  ...STRING_FUNCTIONS,
+  ...LIKE_FUNCTIONS,
+  ...DATETIME_FUNCTIONS,
+  ...FIELD_FUNCTIONS,
+  ...SPREAD_FUNCTIONS,
+};
+
+export const findFunction = indexOf(FUNCTIONS);

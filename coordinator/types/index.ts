@@ -1,0 +1,22 @@
+export { compileAggregate, segmentsAggregate } from "./aggregates/aggregate.ts";
+export { splitAggregate } from "./aggregates/split.ts";
+export { compileWindow, segmentsWindow } from "./aggregates/window.ts";
+export { comparisonKey, joinKeys, orderKey, segmentsCompare, sortKeySql } from "./compare.ts";
+export { commonForm, commonFormOf, convertForm } from "./convert.ts";
+export { engineType, storedForm, type Form, type Scope, type Settings, type Value } from "./form.ts";
+export { constantValue, fromCanonicalText } from "./io/canonical-input.ts";
+export { canOutput, dataRowSql, fieldsSql } from "./io/data-row.ts";
+export { fastInput } from "./io/fast-input.ts";
+export { canonicalText, outputText } from "./io/output.ts";
+export {
+  BUCKETS,
+  bucketOf,
+  hashFamily,
+  keyHash,
+  ownerOfBucket,
+  PLACEMENT_FINGERPRINT,
+  segmentOf,
+} from "./placement.ts";
+export { compileScalar, compileSetReturning, segmentsCompute } from "./scalar.ts";
+export { share } from "./sql.ts";
+export { compareValues, stripeMayMatch, valueToNumber } from "./values.ts";

@@ -1,0 +1,109 @@
+import { TYPES } from "../../plan/type.ts";
+import { decimalType, MAX_PRECISION, NARROW_PRECISION, type Form, type Shape, type Value } from "../form.ts";
+import { cases, cast, choose, outOfRange, refuse, share } from "../sql.ts";
+import { isSpecial } from "./digits.ts";
+
+/**
+ * A result that might in theory exceed a DECIMAL, such as a product of three prices, stays one while this many digits
+ * are left before its point. DuckDB raises an error if it does overflow.
+ */
+const AMPLE_WHOLE_DIGITS = 24;
+
+export const NAN_IN_DECIMAL: string = refuse("NaN in a numeric with a precision", {
+  hint: "Use numeric without a precision, or double precision.",
+});
+
+export function shapeOf(form: Form): Shape | undefined {
+  return form.kind === "decimal" || form.kind === "mixedScale" ? form : undefined;
+}
+
+export const wholeDigits = ({ precision, scale }: Shape): number => precision - scale;
+
+/** Undefined when the result must be held as digits. */
+export function resultShape(whole: number, scale: number, operands: readonly Shape[]): Shape | undefined {
+  const wide = operands.some((operand) => operand.wide);
+  const precision = Math.max(whole, 1) + scale;
+  if (precision <= MAX_PRECISION) return { precision, scale, wide };
+  return !wide && MAX_PRECISION - scale >= AMPLE_WHOLE_DIGITS ? { precision: MAX_PRECISION, scale, wide } : undefined;
+}
+
+/** A shape that holds the values of all the forms, with `extraDigits` to spare. */
+export function commonShape(forms: readonly Form[], extraDigits = 0): Shape | undefined {
+  const shapes = forms.flatMap((form) => shapeOf(form) ?? []);
+  if (shapes.length < forms.length) return undefined;
+  const whole = shapes.reduce((most, shape) => Math.max(most, wholeDigits(shape)), 1);
+  const scale = shapes.reduce((most, shape) => Math.max(most, shape.scale), 0);
+  return resultShape(whole + extraDigits, scale, shapes);
+}
+
+export function decimal(sql: string, { precision, scale, wide }: Shape): Value {
+  return { sql, form: { kind: "decimal", type: TYPES.numeric, precision, scale, wide } };
+}
+
+export function digits(sql: string, finite: boolean): Value {
+  return { sql, form: { kind: "digits", type: TYPES.numeric, finite } };
+}
+
+/** `shownScale` must be NULL where `number` is. */
+export function mixedScale(number: string, shownScale: string, { precision, scale, wide }: Shape): Value {
+  return {
+    sql: packScale(number, shownScale),
+    form: { kind: "mixedScale", type: TYPES.numeric, precision, scale, wide },
+    parts: { number, shownScale },
+  };
+}
+
+export function packScale(number: string, shownScale: string): string {
+  return share([number], (n) => choose(`${n} IS NOT NULL`, `{number: ${n}, shown: ${cast(shownScale, "TINYINT")}}`));
+}
+
+export function isFinite(form: Form): boolean {
+  return form.kind !== "digits" || form.finite;
+}
+
+/** The DECIMAL of a value that has a shape, cast to `shape` if one is given. */
+export function numberOf(value: Value, shape?: Shape): string {
+  const own = shapeOf(value.form)!;
+  const number = value.form.kind === "decimal" ? value.sql : (value.parts?.number ?? `(${value.sql}).number`);
+  return !shape || decimalType(shape) === decimalType(own) ? number : cast(number, decimalType(shape));
+}
+
+/** NULL where the value is. */
+export function shownScaleOf({ sql, form, parts, constant }: Value): string {
+  if (form.kind !== "decimal") return parts?.shownScale ?? `(${sql}).shown`;
+  const scale = `${form.scale}::TINYINT`;
+  return typeof constant === "string" ? scale : choose(`${sql} IS NOT NULL`, scale);
+}
+
+/** Canonical text. */
+export function digitsOf(value: Value): string {
+  const { sql, form } = value;
+  if (form.kind === "decimal") return value.constant ? `'${value.constant}'` : cast(sql, "VARCHAR");
+  if (form.kind !== "mixedScale") return sql;
+  return share([sql], (pair) =>
+    share([`${pair}.number::VARCHAR`, `${form.scale} - ${pair}.shown`], (text, hidden) =>
+      choose(`${hidden} = 0`, text, `rtrim(left(${text}, -${hidden}), '.')`),
+    ),
+  );
+}
+
+export function integerShape({ kind }: Form["type"]): Shape {
+  return { precision: kind === "int2" ? 5 : kind === "int4" ? 10 : NARROW_PRECISION, scale: 0, wide: false };
+}
+
+/** For text that has no more digits after its point than the shape has. */
+export function digitsToDecimal(text: string, shape: Shape, overflow = outOfRange("numeric field overflow")): string {
+  return share([text], (x) => {
+    const failure = cases([
+      [`${x} = 'NaN'`, NAN_IN_DECIMAL],
+      [`${x} IS NOT NULL`, overflow],
+    ]);
+    return `coalesce(TRY_CAST(${x} AS ${decimalType(shape)}), ${failure})`;
+  });
+}
+
+/** The condition that one of the values, all names, is NaN or infinite; or false if none can be. */
+export function anySpecial(values: readonly Value[]): string | false {
+  const tests = values.filter(({ form }) => !isFinite(form)).map(({ sql }) => isSpecial(sql));
+  return tests.length > 0 && tests.join(" OR ");
+}

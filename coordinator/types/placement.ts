@@ -1,0 +1,57 @@
+import type { PgType } from "../plan/type.ts";
+import { comparisonKey, numericKey } from "./compare.ts";
+import { isFloat, isInteger, type Value } from "./form.ts";
+import { cast } from "./sql.ts";
+
+/** Names the whole scheme. Change it when the test vectors change, as they would if DuckDB changed its `hash`. */
+export const PLACEMENT_FINGERPRINT = "duckdb-hash-1/4096/jump";
+export const BUCKETS = 4096;
+
+/** Equal values of types in one family are placed alike. Undefined for a type that cannot be a distribution key. */
+export function hashFamily(type: PgType): string | undefined {
+  if (type.collation !== undefined || ["json", "jsonb", "array", "opaque"].includes(type.kind)) return undefined;
+  if (isInteger(type)) return "integer";
+  if (isFloat(type)) return "float";
+  return type.kind === "varchar" ? "text" : type.kind;
+}
+
+/** DuckDB's hash depends on the type, so a family hashes one type. */
+function hashed(value: Value): string {
+  const { type } = value.form;
+  if (isInteger(type)) return cast(value.sql, "BIGINT");
+  if (isFloat(type)) return cast(value.sql, "DOUBLE");
+  return type.kind === "numeric" ? numericKey(value) : comparisonKey(value);
+}
+
+/** A UBIGINT. */
+export function keyHash(keys: readonly Value[]): string {
+  return `hash(${keys.map(hashed).join(", ")})`;
+}
+
+export function bucketOf(keys: readonly Value[]): string {
+  return cast(`${keyHash(keys)} & ${BUCKETS - 1}`, "BIGINT");
+}
+
+/** Jump consistent hash (Lamping and Veach): one more segment takes a fair share from each, and nothing else moves. */
+export function ownerOfBucket(bucket: number, segments: number): number {
+  let state = BigInt(bucket);
+  let owner = 0;
+  for (let next = 0; next < segments; next = Math.floor(((owner + 1) * 2 ** 31) / (Number(state >> 33n) + 1))) {
+    owner = next;
+    state = BigInt.asUintN(64, state * 2862933555777941757n + 1n);
+  }
+  return owner;
+}
+
+const ownerLists = new Map<number, string>();
+
+/** The number of the segment that owns a row, as an INTEGER. */
+export function segmentOf(keys: readonly Value[], segments: number): string {
+  if (segments === 1 || keys.length === 0) return "0::INTEGER";
+  // One string parses much faster than a list of as many literals.
+  const owners =
+    ownerLists.get(segments) ??
+    `'[${Array.from({ length: BUCKETS }, (_, bucket) => ownerOfBucket(bucket, segments)).join()}]'::INTEGER[]`;
+  ownerLists.set(segments, owners);
+  return `(${owners})[${bucketOf(keys)} + 1]`;
+}
