@@ -52,7 +52,14 @@ export type Sink = Readonly<
    * Frames, added to the spool on each target; the task ends once all have arrived. A routed row goes to the node in
    * its `TARGET_COLUMN`, any other to every target.
    */
-  | { kind: "spool"; spool: string; targets: readonly NodeId[]; routed: boolean }
+  | {
+      kind: "spool";
+      spool: string;
+      targets: readonly NodeId[];
+      routed: boolean;
+      /** Also keeps the rows here, in a spool of this name, and sends nothing if there are more than `above`. */
+      hold?: Readonly<{ spool: string; above: number }>;
+    }
   /** One BLOB column, concatenated in the statement's order into a file of this node's scratch space. */
   | { kind: "bytes"; file: string }
   /** This node's part of a runtime filter, from the hashes in `HASH_COLUMN`. */

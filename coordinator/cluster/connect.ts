@@ -8,6 +8,7 @@ import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
 import { COORDINATOR, MISSING_FILE_TOPIC, type MissingFile, type RunningTask } from "../../proto/task.ts";
 import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../runtime/grpc.ts";
+import { anserMetrics } from "../anser/metrics.ts";
 import { AnserWorkers } from "./anser-workers.ts";
 import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
 import type { Cluster } from "./cluster.ts";
@@ -78,6 +79,7 @@ export async function connectCluster(options: ClusterOptions): Promise<ManagedCl
   }
 
   watchSegments(membership, metrics);
+  anserMetrics(metrics);
   const canceller = new Canceller(options.cancelTiming ?? CANCEL_TIMING, log, metrics);
   const files = new StoredFiles(membership, engine, canceller);
   engine.answerers.set(MISSING_FILE_TOPIC, async ({ data }) => {

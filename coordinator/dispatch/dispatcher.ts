@@ -1,6 +1,8 @@
 // Runs a plan's slices, each as soon as the rows that it reads are complete.
 import { unsupported } from "../../proto/errors.ts";
 import { COORDINATOR, type NodeId, type Task, type TaskResult } from "../../proto/task.ts";
+import { AdaptiveJoins } from "../anser/adaptive-joins.ts";
+import { RuntimeFilters } from "../anser/runtime-filters.ts";
 import type { ClusterQuery } from "../cluster/cluster.ts";
 import type { Plan, PlanNode } from "../plan/physical.ts";
 import type { Session } from "../session/session.ts";
@@ -9,7 +11,7 @@ import type { Scope } from "../types/index.ts";
 import { runHostStep } from "./host-step.ts";
 import { spoolInput, type Input, type Spool } from "./input.ts";
 import { Measurements } from "./measurements.ts";
-import { runMotion, spoolInPlace } from "./motion.ts";
+import { spoolInPlace } from "./motion.ts";
 import { allNodes, bodyOf, isWrite } from "./plan-walk.ts";
 import { foreignScanInput, scanInput } from "./scans.ts";
 import { renamedFor, Slice } from "./slice.ts";
@@ -35,6 +37,9 @@ export class Dispatcher {
   readonly measurements = new Measurements();
   readonly written: WrittenFiles[] = [];
   rowsWritten = 0;
+  readonly filters: RuntimeFilters;
+  readonly #joins: AdaptiveJoins;
+  readonly #preparations = new Map<number, Promise<void>>();
   readonly #inputs = new Map<number, Input>();
   readonly #definitions = new Map<number, Promise<Spool>>();
   readonly #readyAfter = new Map<number, number>();
@@ -43,6 +48,8 @@ export class Dispatcher {
 
   constructor(context: DispatchContext) {
     this.context = context;
+    this.filters = new RuntimeFilters(this, context.plan.root);
+    this.#joins = new AdaptiveJoins(this);
     const motions = allNodes(context.plan.root).filter(({ kind }) => kind === "motion");
     motions.forEach(({ inputs: [top] }, index) => this.#sliceNumbers.set(top.id, index + 1));
   }
@@ -62,6 +69,11 @@ export class Dispatcher {
     return new Slice({ top, nodes, inputs: this.#inputs, settings, isProfiled });
   }
 
+  /** For an operator of a slice that has been made. */
+  inputOf({ id }: PlanNode): Input | undefined {
+    return this.#inputs.get(id);
+  }
+
   /** Starts the slice on each of its nodes that may have rows. */
   async run(slice: Slice, workOn: (node: NodeId) => Work, nodes = slice.busyNodes): Promise<Done[]> {
     const number = this.#sliceNumbers.get(slice.top.id) ?? 0;
@@ -77,6 +89,7 @@ export class Dispatcher {
       }),
     );
     const results = done.map(({ result }) => result);
+    this.filters.record(results);
     for (const result of results) this.measurements.addTask(result, (id) => this.#readyAfter.get(id) ?? 0);
     for (const input of slice.inputs) await input.finish?.(results);
     return done;
@@ -134,7 +147,12 @@ export class Dispatcher {
     await this.run(slice, () => ({ sql, columns: [{ name: "counted", type: "BIGINT" }], sink: { kind: "rows" } }));
   }
 
-  async #prepare(plan: PlanNode, nodes: readonly NodeId[], above: readonly PlanNode[] = []): Promise<void> {
+  #prepare(plan: PlanNode, nodes: readonly NodeId[], above: readonly PlanNode[] = []): Promise<void> {
+    if (!this.#preparations.has(plan.id)) this.#preparations.set(plan.id, this.#prepareOnce(plan, nodes, above));
+    return this.#preparations.get(plan.id)!;
+  }
+
+  async #prepareOnce(plan: PlanNode, nodes: readonly NodeId[], above: readonly PlanNode[]): Promise<void> {
     const input = await this.#inputFor(plan, nodes, above);
     if (input) this.#inputs.set(plan.id, input);
     const waits = plan.inputs.map(({ id }) => this.#readyAfter.get(id) ?? 0);
@@ -150,28 +168,32 @@ export class Dispatcher {
     nodes: readonly NodeId[],
     above: readonly PlanNode[] = [],
   ): Promise<Input | undefined> {
+    if (this.filters.runs(plan)) return this.filters.run(plan, nodes);
     switch (plan.kind) {
       case "scan":
         return scanInput(this, plan, nodes, above);
       case "foreignScan":
         return foreignScanInput(this, plan, nodes, above);
       case "motion":
-        return spoolInput(await runMotion(this, plan, nodes));
+        return this.#joins.move(plan, nodes);
       case "host":
         this.#refuseWorkTables(plan, plan.reason);
         return runHostStep(this, plan);
       case "cteScan": {
         const spool = await this.#definitions.get(plan.cte);
         const input = spool && spoolInput(spool);
-        return input && { ...input, select: renamedFor(plan, input.select) };
+        return input && { ...input, spool: undefined, select: renamedFor(plan, input.select) };
       }
       case "with":
       case "sequence":
         await Promise.all([...this.startPreludes(plan), this.#prepare(bodyOf(plan), nodes)]);
         return undefined;
-      default:
+      default: {
         await Promise.all(plan.inputs.map((input) => this.#prepare(input, nodes, [plan, ...above.slice(0, 3)])));
+        const probe = await this.#joins.movedProbe(plan);
+        if (probe) this.#inputs.set(plan.inputs[0].id, probe);
         return undefined;
+      }
     }
   }
 }

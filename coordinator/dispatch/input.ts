@@ -8,17 +8,33 @@ export type Input = Readonly<{
   select: Select;
   /** False only where there is certain to be no row. */
   mayHaveRows(node: NodeId): boolean;
+  /** Set when the rows are just those of a spool. */
+  spool?: Spool;
+  /** An earlier statement has counted the operator's rows for EXPLAIN ANALYZE. */
+  isCounted?: boolean;
   /** Gets the results of the tasks that read it. */
   finish?(results: TaskResult[]): Promise<void>;
 }>;
 
 /** Frames that tasks have left on their targets. `rows` counts a broadcast row once. */
-export type Spool = Readonly<{ name: string; forms: Forms; rows: number; holders: ReadonlySet<NodeId> }>;
+export type Spool = Readonly<{
+  name: string;
+  forms: Forms;
+  rows: number;
+  holders: ReadonlySet<NodeId>;
+  isBroadcast?: boolean;
+}>;
 
-export function spoolInput({ name, forms, holders }: Spool): Input {
+export function spoolInput(spool: Spool): Input {
+  const { name, forms, holders } = spool;
   return {
+    spool,
     sources: { [name]: () => ({ kind: "spool", spool: name, columns: engineColumns(forms) }) },
     select: selectFrom(name, forms),
     mayHaveRows: (node) => holders.has(node),
   };
+}
+
+export function sourcesOn({ sources }: Pick<Input, "sources">, node: NodeId): Record<string, Source> {
+  return Object.fromEntries(Object.entries(sources).map(([name, source]) => [name, source(node)]));
 }

@@ -7,12 +7,16 @@ import type { NodeOf } from "./plan-walk.ts";
 import type { Slice } from "./slice.ts";
 import { engineColumns, formsOf, narrowed, render, selectItems, valueOf, type Select } from "./sql/select.ts";
 
-/** Runs the slice below a motion. `receivers` are the nodes that run the slice above it. */
+/**
+ * Runs the slice below a motion. `receivers` are the nodes that run the slice above it. If a sender has more rows
+ * than `holdAbove`, the spool is incomplete, and `held` has all rows, each on its sender.
+ */
 export async function runMotion(
   dispatcher: Dispatcher,
   motion: NodeOf<"motion">,
   receivers: readonly NodeId[],
-): Promise<Spool> {
+  holdAbove?: number,
+): Promise<Spool & Readonly<{ held?: Spool }>> {
   const slice = await dispatcher.slice(motion.inputs[0], await sendersOf(dispatcher, motion.senders));
   const select = narrowed(slice.select, motion.output);
   const forms = formsOf(select.values);
@@ -20,14 +24,20 @@ export async function runMotion(
   const { targets, route } = routing(dispatcher, motion.target, slice.select, receivers);
   const routed = route !== undefined && targets.length > 1;
   const sql = render(select, [...selectItems(select), ...(routed ? [`${route} AS ${TARGET_COLUMN}`] : [])]);
+  const hold = holdAbove === undefined ? undefined : { spool: `${name}_held`, above: holdAbove };
   const done = await dispatcher.run(slice, () => ({
     sql,
     columns: engineColumns(forms),
-    sink: { kind: "spool", spool: name, targets, routed },
+    sink: { kind: "spool", spool: name, targets, routed, hold },
   }));
   const bytes = done.reduce((sum, { result }) => sum + result.bytesSent, 0);
   dispatcher.measurements.add(motion.id, { milliseconds: dispatcher.elapsed, details: { "Bytes Sent": bytes } });
-  return { name, forms, ...tally(done) };
+  const spool = { name, forms, ...tally(done), isBroadcast: motion.target.kind === "broadcast" };
+  if (!hold || done.every(({ result }) => result.rowCount <= hold.above)) return spool;
+  return {
+    ...spool,
+    held: { name: hold.spool, forms, rows: spool.rows, holders: new Set(done.map(({ node }) => node)) },
+  };
 }
 
 /** Leaves each node's rows on that node, for later statements to read. */

@@ -3,23 +3,22 @@ import type { NodeId } from "../../proto/task.ts";
 import { openForeignScan } from "../foreign/scan.ts";
 import type { PlanNode } from "../plan/physical.ts";
 import type { Scalar } from "../plan/scalar.ts";
-import type { Stripe } from "../storage/storage.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Input } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import { columnName, engineColumns, selectFrom } from "./sql/select.ts";
 import { storedForms } from "./sql/unions.ts";
-import { matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
+import { liveRows, matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
 
-export function scanInput(
+export async function scanInput(
   dispatcher: Dispatcher,
   scan: NodeOf<"scan">,
   nodes: readonly NodeId[],
   above: readonly PlanNode[],
-): Input {
+): Promise<Input> {
   const name = `scan${scan.id}`;
   const all = dispatcher.context.snapshot.stripes(scan);
-  const stripes = matchingStripes(scan, conditionsOf(above), all);
+  const stripes = await dispatcher.filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
   const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id), attnum, type }));
   if (dispatcher.context.isProfiled) {
@@ -39,14 +38,15 @@ export function scanInput(
 }
 
 export async function foreignScanInput(
-  { context: { session, query }, measurements }: Dispatcher,
+  { context: { session, query }, measurements, filters }: Dispatcher,
   scan: NodeOf<"foreignScan">,
   nodes: readonly NodeId[],
   above: readonly PlanNode[],
 ): Promise<Input> {
   const name = `scan${scan.id}`;
   const forms = storedForms(scan.columns.map(({ column }) => column));
-  const request = { nodes, columns: engineColumns(forms), conditions: conditionsOf(above), limit: limitOf(above) };
+  const conditions = [...conditionsOf(above), ...(await filters.hints(scan))];
+  const request = { nodes, columns: engineColumns(forms), conditions, limit: limitOf(above) };
   const opened = await openForeignScan(session, query, scan, request);
   return {
     sources: { [name]: (node) => opened.source(node) },
@@ -66,8 +66,4 @@ function limitOf(above: readonly PlanNode[]): number | undefined {
   return first?.kind === "limit" && first.order.length === 0 && first.count !== undefined
     ? first.count + first.offset
     : undefined;
-}
-
-function liveRows({ rows, deleteSets }: Stripe): number {
-  return deleteSets.reduce((left, set) => left - set.rows, rows);
 }

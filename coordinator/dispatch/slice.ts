@@ -5,7 +5,7 @@ import type { PlanNode } from "../plan/physical.ts";
 import { TRUE, type Column, type Scalar, type SortKey } from "../plan/scalar.ts";
 import { TYPES } from "../plan/type.ts";
 import { comparisonKey, compileScalar, compileWindow, segmentOf, sortKeySql, type Scope } from "../types/index.ts";
-import type { Input } from "./input.ts";
+import { sourcesOn, type Input } from "./input.ts";
 import { countedAs } from "./measurements.ts";
 import { aggregateSql } from "./sql/aggregates.ts";
 import { expandSql, valuesSql } from "./sql/generated-rows.ts";
@@ -59,7 +59,21 @@ export class Slice {
   });
 
   sourcesOn(node: NodeId): Record<string, Source> {
-    return Object.fromEntries(Object.entries(this.#sources).map(([name, source]) => [name, source(node)]));
+    return sourcesOn({ sources: this.#sources }, node);
+  }
+
+  /** Makes the operators part of a larger statement. */
+  asInput(): Input {
+    const finishing = this.inputs.filter(({ finish }) => finish);
+    const finish: Input["finish"] = async (results) => {
+      for (const input of finishing) await input.finish!(results);
+    };
+    return {
+      sources: this.#sources,
+      select: this.select,
+      mayHaveRows: (node) => this.#mayHaveRows(this.top, node),
+      finish: finishing.length > 0 ? finish : undefined,
+    };
   }
 
   orderBy(select: Select, order: readonly SortKey[]): string {
@@ -103,7 +117,8 @@ export class Slice {
     const select = narrowed(this.#operator(plan), plan.output);
     // Counting a scan's rows apart would keep its filter out of it.
     const isFilteredScan = plan.kind === "scan" && parent?.kind === "filter";
-    return this.#options.isProfiled && !isFilteredScan ? countedAs(plan.id, select) : select;
+    const isCounted = this.#options.inputs.get(plan.id)?.isCounted;
+    return this.#options.isProfiled && !isFilteredScan && !isCounted ? countedAs(plan.id, select) : select;
   }
 
   #operator(plan: PlanNode): Select {

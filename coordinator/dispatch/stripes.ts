@@ -92,3 +92,7 @@ export function matchingStripes(
   const conjuncts = conditions.flatMap(conjunctsOf);
   return stripes.filter((stripe) => conjuncts.every((condition) => mayMatch(stripe, condition)));
 }
+
+export function liveRows({ rows, deleteSets }: Stripe): number {
+  return deleteSets.reduce((left, set) => left - set.rows, rows);
+}

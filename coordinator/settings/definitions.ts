@@ -53,9 +53,10 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
   gp_anser_enable: flag("on", "Lets queries use Anser channels."),
   gp_anser_runtime_filter: flag("on", "Lets the optimizer place runtime filters."),
   gp_anser_force_runtime_filter: flag("off", "Places a runtime filter wherever one is allowed, whatever it costs."),
+  gp_anser_adaptive_join: flag("on", "Lets a running join switch between broadcast and redistribution."),
   gp_anser_max_channels: integer(128, "The most channels that may be open at once."),
   gp_anser_max_info_size: integer(64 * 2 ** 20, "The size of the largest runtime filter, in bytes."),
-  gp_anser_timeout_ms: integer(1000, "How long a scan waits for its runtime filter, in milliseconds."),
+  gp_anser_timeout_ms: integer(1000, "How long a call to an Anser worker may take, in milliseconds."),
 
   enable_parallel: flag("off", "Lets each segment read a foreign table with several workers."),
   gp_external_max_segs: integer(64, "The most segments that read one gpfdist location.", 1),

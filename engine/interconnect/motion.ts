@@ -23,11 +23,15 @@ export async function runMotion(sink: SpoolSink, select: string, run: TaskRun): 
   }
   const framesFor = (node: NodeId): Frame[] => frames.filter(({ path }) => !isSplit || splitValueOf(path) === node);
 
+  const { hold } = sink;
+  if (hold) for (const frame of frames) run.query.addFrame(hold.spool, frame);
+  if (hold && rowCount > hold.above) return { rowCount };
+
   const kept = sink.targets.includes(run.node) ? framesFor(run.node) : [];
   for (const frame of kept) run.query.addFrame(sink.spool, frame);
   const others = sink.targets.filter((node) => node !== run.node);
   const sizes = await Promise.all(others.map((node) => send(node, sink.spool, framesFor(node), run)));
-  await Promise.all(frames.filter((frame) => !kept.includes(frame)).map(({ path }) => rm(path)));
+  await Promise.all(frames.filter((frame) => !hold && !kept.includes(frame)).map(({ path }) => rm(path)));
   const reached = sink.targets.filter((node) => framesFor(node).length > 0);
   return { rowCount, reached, bytesSent: sizes.reduce((sum, size) => sum + size, 0) };
 }

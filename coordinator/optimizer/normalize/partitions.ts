@@ -24,20 +24,30 @@ export function eliminatePartitions(relation: Relation, context: Context): Relat
   if (relation.kind !== "filter" || scan.kind !== "scan" || !scan.table.partitioning) {
     return mapInputs(relation, (input) => eliminatePartitions(input, context));
   }
-  const leaves = (partitioning: Partitioning, conditions: readonly Scalar[]): number[] =>
-    possibleChildren(partitioning, scan, conditions).flatMap((child) =>
-      child.partitioning ? leaves(child.partitioning, conditions) : [child.oid],
-    );
-  const before = new Set(scan.partitions ?? leaves(scan.table.partitioning, []));
-  const partitions = leaves(scan.table.partitioning, relation.conditions).filter((oid) => before.has(oid));
+  const before = new Set(scan.partitions ?? possibleLeaves(scan.table.partitioning, scan, []));
+  const partitions = possibleLeaves(scan.table.partitioning, scan, relation.conditions).filter((oid) =>
+    before.has(oid),
+  );
   const narrows = partitions.length < before.size && context.fire("EliminatePartitions");
   return narrows ? { ...relation, inputs: [{ ...scan, partitions }] } : relation;
+}
+
+type ScannedColumns = Pick<RelationOf<"scan">, "columns">;
+
+export function possibleLeaves(
+  partitioning: Partitioning,
+  scan: ScannedColumns,
+  conditions: readonly Scalar[],
+): number[] {
+  return possibleChildren(partitioning, scan, conditions).flatMap((child) =>
+    child.partitioning ? possibleLeaves(child.partitioning, scan, conditions) : [child.oid],
+  );
 }
 
 /** Looks at the key's first column only. */
 function possibleChildren(
   { key, children }: Partitioning,
-  scan: RelationOf<"scan">,
+  scan: ScannedColumns,
   conditions: readonly Scalar[],
 ): readonly Partition[] {
   const column = scan.columns.find(({ attnum }) => attnum === key[0])?.column;
