@@ -9,11 +9,11 @@ const Storage = z
   .object({
     size: z
       .string()
-      .max(20)
       .regex(/^[1-9][0-9]*(Mi|Gi|Ti)$/)
       .default("10Gi")
-      .describe("The size of each pod's volume, in Mi, Gi or Ti. It can grow if the storage class allows that.")
-      .meta(rules(["!quantity(self).isLessThan(quantity(oldSelf))", "a volume cannot shrink"])),
+      .describe(
+        "The size of each pod's volume, in Mi, Gi or Ti. Volumes grow if their class allows it, and never shrink.",
+      ),
     storageClassName: z.string().optional().describe("The class of volumes made from now on."),
   })
   .prefault({});

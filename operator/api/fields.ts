@@ -43,7 +43,9 @@ const Condition = z.object({
 export type Condition = z.infer<typeof Condition>;
 
 export const statusFields = {
-  observedGeneration: z.int().describe("The generation that this status describes; -1 until the operator has seen one."),
+  observedGeneration: z
+    .int()
+    .describe("The generation that this status describes; -1 until the operator has seen one."),
   selector: z.string().optional().describe("Selects the pods that scaling adds and removes, for autoscalers."),
   conditions: z
     .array(Condition)

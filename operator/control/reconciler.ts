@@ -125,7 +125,8 @@ async function perform(pass: Pass, owner: Owner, action: Action): Promise<boolea
       return true;
     case "delete":
       await kubernetes.delete(action.object);
-      if (action.event) await kubernetes.recordEvent(owner, { type: "Normal", reason: "Deleted", message: action.event });
+      if (action.event)
+        await kubernetes.recordEvent(owner, { type: "Normal", reason: "Deleted", message: action.event });
       return true;
     case "issue": {
       const cluster = owner as DamsonCluster;

@@ -5,8 +5,15 @@ export type Notice = Readonly<{ type: "Normal" | "Warning"; reason: string; mess
 const WARNINGS = new Set(["ReconcileFailed", "ResizeRefused", "ResizeBlocked", "ResizeRetrying", "SegmentsDown"]);
 
 /** An Event for each new reason of the `Ready` condition, so that `kubectl describe` tells the story. */
-export function noticeOfChange(before: readonly Condition[] = [], after: readonly Condition[] = []): Notice | undefined {
+export function noticeOfChange(
+  before: readonly Condition[] = [],
+  after: readonly Condition[] = [],
+): Notice | undefined {
   const [previous, current] = [before, after].map((conditions) => conditions.find(({ type }) => type === "Ready"));
   if (!current || current.reason === previous?.reason) return undefined;
-  return { type: WARNINGS.has(current.reason) ? "Warning" : "Normal", reason: current.reason, message: current.message };
+  return {
+    type: WARNINGS.has(current.reason) ? "Warning" : "Normal",
+    reason: current.reason,
+    message: current.message,
+  };
 }

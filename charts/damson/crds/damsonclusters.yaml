@@ -151,12 +151,8 @@ spec:
                       properties:
                         size:
                           default: 10Gi
-                          description: The size of each pod's volume, in Mi, Gi or Ti. It can grow if the storage class allows that.
-                          x-kubernetes-validations:
-                            - rule: "!quantity(self).isLessThan(quantity(oldSelf))"
-                              message: a volume cannot shrink
+                          description: The size of each pod's volume, in Mi, Gi or Ti. Volumes grow if their class allows it, and never shrink.
                           type: string
-                          maxLength: 20
                           pattern: ^[1-9][0-9]*(Mi|Gi|Ti)$
                         storageClassName:
                           description: The class of volumes made from now on.
@@ -207,12 +203,8 @@ spec:
                       properties:
                         size:
                           default: 10Gi
-                          description: The size of each pod's volume, in Mi, Gi or Ti. It can grow if the storage class allows that.
-                          x-kubernetes-validations:
-                            - rule: "!quantity(self).isLessThan(quantity(oldSelf))"
-                              message: a volume cannot shrink
+                          description: The size of each pod's volume, in Mi, Gi or Ti. Volumes grow if their class allows it, and never shrink.
                           type: string
-                          maxLength: 20
                           pattern: ^[1-9][0-9]*(Mi|Gi|Ti)$
                         storageClassName:
                           description: The class of volumes made from now on.

@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["e2e/kube/*.test.ts"],
+    // Each test goes on from the state that the one before it left.
+    bail: 1,
+    reporters: ["verbose"],
+    testTimeout: 300_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 180_000, interval: 500 } },
+  },
+});
