@@ -33,7 +33,7 @@ export function comparisonKey(value: Value): string {
 }
 
 /** Sorts as values of one form do. */
-export function orderKey(value: Value): string {
+export function orderingKey(value: Value): string {
   const { sql, form } = value;
   if (!segmentsCompare(form.type)) throw unsupported(`ordering ${form.type.sqlName} on segments`);
   if (form.kind === "digits") return share([sql], orderKeyOfDigits);
@@ -46,7 +46,7 @@ export function direction({ descending, nullsFirst }: Omit<SortKey, "column">): 
 }
 
 export function sortKeySql(key: SortKey, scope: Pick<Scope, "column">): string {
-  return `${orderKey(scope.column(key.column.id))} ${direction(key)}`;
+  return `${orderingKey(scope.column(key.column.id))} ${direction(key)}`;
 }
 
 function needsDigits(values: readonly Value[]): boolean {
@@ -67,7 +67,7 @@ export function compareSql(op: Comparison, left: Value, right: Value): string {
   if (op === "=" || op === "<>" || op === "notDistinct") {
     return `(${joinKeys(left, right).join(op === "notDistinct" ? " IS NOT DISTINCT FROM " : ` ${op} `)})`;
   }
-  if (!needsDigits([left, right])) return `(${orderKey(left)} ${op} ${orderKey(right)})`;
+  if (!needsDigits([left, right])) return `(${orderingKey(left)} ${op} ${orderingKey(right)})`;
   // Rounding to a double keeps the order of all but very close values, and is much cheaper than the exact key.
   return share([digitsOf(left), digitsOf(right)], (a, b) =>
     share([`TRY_CAST(${a} AS DOUBLE)`, `TRY_CAST(${b} AS DOUBLE)`], (x, y) =>

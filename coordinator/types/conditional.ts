@@ -1,5 +1,5 @@
 import type { PgType } from "../plan/type.ts";
-import { compareSql, equalityKeys, orderKey } from "./compare.ts";
+import { compareSql, equalityKeys, orderingKey } from "./compare.ts";
 import { commonFormOf, convertForm } from "./convert.ts";
 import type { Value } from "./form.ts";
 import { numberOf, shownScaleOf } from "./numeric/forms.ts";
@@ -27,7 +27,7 @@ export function pickAmong(
 export function extreme(kind: "greatest" | "least", values: readonly Value[], type: PgType): Value {
   const form = commonFormOf(type, values);
   const converted = values.map((value) => convertForm(value, form));
-  if (orderKey(converted[0]) === converted[0].sql) {
+  if (orderingKey(converted[0]) === converted[0].sql) {
     return { sql: `${kind}(${converted.map(({ sql }) => sql).join(", ")})`, form };
   }
   return converted.reduce((best, next) => ({

@@ -1,6 +1,6 @@
 import { unsupported } from "../../../proto/errors.ts";
 import { reference, type AggregateCall, type Scalar } from "../../plan/scalar.ts";
-import { comparisonKey, direction, orderKey, segmentsCompare } from "../compare.ts";
+import { comparisonKey, direction, orderingKey, segmentsCompare } from "../compare.ts";
 import type { Scope, Settings, Value } from "../form.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
 import { distinctAggregate } from "./distinct.ts";
@@ -31,7 +31,7 @@ function build(
   if (!implementation || !compared.every(segmentsCompare)) return undefined;
   const args = call.args.map(compile);
   const filter = filterClause(call.filter, compile);
-  const keys = call.order.map((key) => `${orderKey(compile(reference(key.column)))} ${direction(key)}`);
+  const keys = call.order.map((key) => `${orderingKey(compile(reference(key.column)))} ${direction(key)}`);
   const context = { type: call.column.type, settings };
   if (call.distinct && !["min", "max"].includes(call.fn.name)) {
     if (call.fn.name === "count") return `count(DISTINCT ${comparisonKey(args[0])})${filter}`;

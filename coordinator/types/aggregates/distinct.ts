@@ -1,5 +1,5 @@
 import type { SortKey } from "../../plan/scalar.ts";
-import { direction, orderKey } from "../compare.ts";
+import { direction, orderingKey } from "../compare.ts";
 import type { Value } from "../form.ts";
 import type { CallContext } from "../functions/definition.ts";
 import { lambda, mapList, share } from "../sql.ts";
@@ -33,11 +33,11 @@ function distinctValues(value: Value, order: SortKey | undefined, filter: string
   const { descending, nullsFirst } = order ?? { descending: false, nullsFirst: false };
   const [sense, ...nulls] = direction({ descending, nullsFirst }).split(" ");
   const sorted = (list: string): string => `list_sort(${list}, '${sense}', '${nulls.join(" ")}')`;
-  if (orderKey(value) === value.sql) return sorted(`list(DISTINCT ${value.sql})${filter}`);
+  if (orderingKey(value) === value.sql) return sorted(`list(DISTINCT ${value.sql})${filter}`);
   const of = (sql: string): Value => ({ sql, form: value.form });
   const pairs = mapList(
     `list(${value.sql})${filter}`,
-    (x) => `CASE WHEN ${x} IS NOT NULL THEN {key: ${orderKey(of(x))}, value: ${x}} END`,
+    (x) => `CASE WHEN ${x} IS NOT NULL THEN {key: ${orderingKey(of(x))}, value: ${x}} END`,
   );
   return share([sorted(pairs)], (list) => {
     const firsts = lambda(2, (pair, at) => `${at} = 1 OR ${pair}.key IS DISTINCT FROM ${list}[${at} - 1].key`);

@@ -1,4 +1,4 @@
-import { orderKey, segmentsCompare } from "../compare.ts";
+import { orderingKey, segmentsCompare } from "../compare.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
 import { numberOf } from "../numeric/forms.ts";
 import { choose, share } from "../sql.ts";
@@ -14,7 +14,7 @@ const native =
 function extreme(name: "min" | "max"): AggregateImplementation {
   return ([x], { over }) => {
     if (!segmentsCompare(x.form.type)) return undefined;
-    const key = orderKey(x);
+    const key = orderingKey(x);
     return { sql: key === x.sql ? over(name, key) : over(`arg_${name}`, x.sql, key), form: x.form };
   };
 }

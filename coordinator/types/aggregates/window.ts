@@ -7,7 +7,7 @@ import {
   type SortKey,
   type WindowCall,
 } from "../../plan/scalar.ts";
-import { comparisonKey, direction, orderKey } from "../compare.ts";
+import { comparisonKey, direction, orderingKey } from "../compare.ts";
 import { commonFormOf, convertForm } from "../convert.ts";
 import { isInteger, type Scope, type Settings, type Value } from "../form.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
@@ -105,7 +105,7 @@ function overClause(call: WindowCall, { partition, order }: Window, compile: (sc
   const isMeasured = unit === "range" && offsetsOf(call).length > 0;
   const keys = order.map((key) => {
     const value = compile(reference(key.column));
-    return `${isMeasured ? measurable(value) : orderKey(value)} ${direction(key)}`;
+    return `${isMeasured ? measurable(value) : orderingKey(value)} ${direction(key)}`;
   });
   const bound = (limit: FrameBound): string =>
     "offset" in limit ? `${compile(limit.offset).sql} ${limit.kind.toUpperCase()}` : FIXED_BOUNDS[limit.kind];
@@ -128,5 +128,5 @@ function measurable(value: Value): string {
   if (type.kind === "time") return `to_microseconds(epoch_us(${value.sql}))`;
   if (type.kind === "interval") return value.sql;
   if (value.form.kind === "digits") throw unsupported("RANGE with an offset over a numeric that has no precision");
-  return orderKey(value);
+  return orderingKey(value);
 }

@@ -1,0 +1,61 @@
+// How each entry of the function table is called in tests. Most need nothing but their signature.
+import type { PgType } from "../../plan/type.ts";
+import { parseSignature } from "../functions/definition.ts";
+import type { Operand } from "./check-expression.ts";
+import { char, numeric, typesOfKind, varchar } from "./sample-types.ts";
+
+/** An operand's values, by position: as a column where the function allows it, and each as a constant. */
+type Samples = Readonly<Record<number, readonly string[]>>;
+
+const words = (text: string) => text.split(" ");
+const typmods = (types: PgType[]) => types.map(({ typmod }) => String(typmod));
+
+const UNITS = words(
+  "year isoyear decade century millennium quarter month week day dow isodow doy hour minute second milliseconds microseconds epoch timezone",
+);
+const ZONES = words("UTC America/New_York Asia/Kolkata Australia/Lord_Howe UTC+3 Etc/GMT-14 PST");
+const COUNTS = words("-3 -1 0 1 2 5 30");
+const LIKE_PATTERNS = ["a%", "%b", "%a%", "a_", "%", "", "_%_", "a %", "a_%", "%\\%", "%\\_%", "\\a%", "%É%", "ab", "%\\\\%"];
+
+const SAMPLES: readonly (readonly [RegExp, Samples])[] = [
+  [/^(extract|date_part)\(/, { 0: UNITS }],
+  [/^date_trunc\(/, { 0: UNITS, 2: ZONES }],
+  [/^timezone\(/, { 0: ZONES }],
+  [/^time(stamp)?(tz)?\(\w+,int4/, { 1: words("0 2 5 6") }],
+  [/^numeric\(numeric,int4/, { 1: typmods([numeric(15, 2), numeric(5, 0), numeric(3, 3), numeric(2, 4), numeric(4, -1), numeric(38, 20), numeric(50, 2)]) }],
+  [/^varchar\(/, { 1: typmods([varchar(2), varchar(5)]), 2: ["t", "f", "f"] }],
+  [/^bpchar\(/, { 1: typmods([char(2), char(7)]), 2: ["t", "f", "f"] }],
+  [/^(round|trunc)\(numeric,int4/, { 1: words("-50 -2 -1 0 1 2 6 40") }],
+  [/^([lr]pad|repeat)\(/, { 1: COUNTS }],
+  [/like\(/, { 1: LIKE_PATTERNS }],
+  [/^make_date\(/, { 0: words("2024 2023 0 -44 1 5874898 -4714"), 1: words("0 1 2 12 13"), 2: words("0 1 29 31") }],
+  [/^date_bin\(/, { 0: ["00:15:00", "1 day", "7 days 00:00:00.5", "1 mon", "-01:00:00", "00:00:00"] }],
+  [/^width_bucket\(/, { 3: COUNTS }],
+];
+
+export function samplesFor(signature: string): Samples {
+  return SAMPLES.find(([pattern]) => pattern.test(signature))?.[1] ?? {};
+}
+
+/** Lists of operands that cover every form of each parameter, and every sample as a constant. */
+export function operandLists(signature: string): Operand[][] {
+  const kinds = parseSignature(signature).parameters.map((kind) => (kind === "..." ? "any" : kind));
+  const samples = samplesFor(signature);
+  const variants = kinds.map(typesOfKind);
+  const pick = <T>(items: readonly T[], turn: number) => items[turn % items.length];
+  const inTurn = (count: number, operand: (turn: number, index: number) => Operand) =>
+    Array.from({ length: count }, (_, turn) => kinds.map((_, index) => operand(turn, index)));
+  const forms = Math.max(1, ...variants.map(({ length }) => length));
+  const isPolymorphic = kinds.includes("array") || kinds.includes("any");
+  const mixes = !isPolymorphic && variants.filter(({ length }) => length > 1).length > 1 ? 2 : 1;
+  const typeAt = (turn: number, index: number) => pick(variants[index], turn + (turn >= forms ? index : 0));
+  const constants = Math.max(0, ...Object.values(samples).map(({ length }) => length));
+  return [
+    ...inTurn(forms * mixes, (turn, index) => ({ type: typeAt(turn, index), values: samples[index] })),
+    ...inTurn(constants * Math.min(forms, 3), (turn, index) => ({
+      type: pick(variants[index], Math.floor(turn / constants)),
+      constant: samples[index] && pick(samples[index], turn),
+    })),
+  ];
+}
+
