@@ -96,9 +96,9 @@ export class Dispatcher {
   }
 
   task(node: NodeId, task: Work & Partial<Task>): Promise<TaskResult> {
-    const { query, settings, session } = this.context;
+    const { query, session } = this.context;
     session.current.log.trace({ node, sql: task.sql }, "dispatching a slice");
-    return query.on(node).run({ slice: 0, inputs: {}, profile: false, timeZone: settings.timezone, ...task });
+    return query.on(node).run({ slice: 0, inputs: {}, profile: false, timeZone: "UTC", ...task });
   }
 
   /** Runs a plan for its effects alone. */

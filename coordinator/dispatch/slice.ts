@@ -22,6 +22,7 @@ import {
   type Select,
 } from "./sql/select.ts";
 import { branchSql, storedForms, unionAllSql } from "./sql/unions.ts";
+import { withSettledArguments } from "./sql/volatile-arguments.ts";
 
 /** A relation whose one value is the number of the node that runs the task. */
 const HERE = "here";
@@ -148,12 +149,12 @@ export class Slice {
       case "aggregate":
         return aggregateSql(plan, input(), this.scopeOf);
       case "window": {
-        const rows = input();
+        const { input: rows, calls } = withSettledArguments(input(), plan.calls, this.scopeOf);
         const scope = this.scopeOf(rows);
         return nested(
           withValues(
             rows,
-            plan.calls.map((call) => [call.column.id, compileWindow(call, plan, scope)]),
+            calls.map((call) => [call.column.id, compileWindow(call, plan, scope)]),
           ),
         );
       }

@@ -2,13 +2,14 @@ import type { PhysicalOperator } from "../../plan/physical.ts";
 import type { Column, ColumnId } from "../../plan/scalar.ts";
 import { TYPES } from "../../plan/type.ts";
 import { comparisonKey, compileAggregate, storedForm, type Scope, type Value } from "../../types/index.ts";
-import { plain, render, valueOf, type Select } from "./select.ts";
+import { render, valueOf, type Select } from "./select.ts";
+import { withSettledArguments } from "./volatile-arguments.ts";
 
 type Aggregate = Extract<PhysicalOperator, { kind: "aggregate" }>;
 
 export function aggregateSql(aggregate: Aggregate, rows: Select, scopeOf: (select: Select) => Scope): Select {
-  const input = plain(rows);
-  const { keys, sets, calls, groupings = [] } = aggregate;
+  const { input, calls } = withSettledArguments(rows, aggregate.calls, scopeOf);
+  const { keys, sets, groupings = [] } = aggregate;
   const keySql = ({ id }: Column): string => comparisonKey(valueOf(input, id));
   const list = (columns: readonly Column[]): string => columns.map(keySql).join(", ");
 

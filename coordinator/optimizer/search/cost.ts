@@ -178,8 +178,8 @@ export class CostModel {
     const building = load(build) * perRow(RATE.build, build.group.width);
     if (keys.length === 0) return building + load(probe) * entries * RATE.comparison * Math.max(1, residual.length);
     const probing = load(probe) * (RATE.probe + missCost(entries) + RATE.expression * (keys.length + residual.length));
-    // The engine can only build on the right, so it reads the left side twice and groups the matches between.
-    return buildLeft ? 2 * building + 1.5 * probing : building + probing;
+    // Building on the returned side means marking its rows, and reading them all once more at the end.
+    return buildLeft ? 1.2 * (building + probing) : building + probing;
   }
 
   private motion({ target, merge }: OperatorOf<"motion">, input: Candidate, locus: Locus): number {
