@@ -76,16 +76,14 @@ export async function describeTable(session: Session, oid: number): Promise<Tabl
 
 function buildTable(oid: number, stored: StoredTable, types: readonly PgType[], statistics: Statistics): Table {
   const { schema, name, uniqueKeys, sortOrder, partitionKey, partitions, rows } = stored;
-  const columns = stored.columns.map(
-    ({ attnum, name, notNull, missingValue }, index): TableColumn => ({
-      attnum,
-      name,
-      notNull,
-      type: types[index],
-      missingValue: missingValue ?? undefined,
-      statistics: statistics?.get(attnum),
-    }),
-  );
+  const columns = stored.columns.map(({ attnum, name, notNull, missingValue }, index): TableColumn => ({
+    attnum,
+    name,
+    notNull,
+    type: types[index],
+    missingValue: missingValue ?? undefined,
+    statistics: statistics?.get(attnum),
+  }));
   return {
     oid,
     schema,

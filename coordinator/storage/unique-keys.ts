@@ -87,7 +87,9 @@ export async function findDuplicate(
 ): Promise<Row | undefined> {
   const ids = new IdSource();
   const scanKeys = (stripe?: Column): { keys: Column[]; relation: Relation } => {
-    const scan = scanTable(access, ids, new Map(stripe ? [[SYSTEM_ATTNUM.stripe, stripe]] : []));
+    // The optimizer must not take for granted what is being tested.
+    const unproven = { ...access, table: { ...access.table, uniqueKeys: [] } };
+    const scan = scanTable(unproven, ids, new Map(stripe ? [[SYSTEM_ATTNUM.stripe, stripe]] : []));
     const keys = key.map((attnum) => scan.columns.get(attnum)!);
     const conditions = keys.flatMap((column, index) => [
       not(isNull(reference(column))),

@@ -82,6 +82,11 @@ export class Tokens {
     return false;
   }
 
+  /** Moves to the token at a location of the parse tree. */
+  moveTo(location: number): void {
+    this.index = this.#tokens.findIndex(({ start }) => start >= location);
+  }
+
   identifier(): string {
     const text = this.#tokens[this.index]?.text ?? "";
     const quoted = QUOTED_NAME.exec(text);

@@ -73,3 +73,27 @@ BEGIN
   UPDATE pg_damson.tables SET version = version + 1
   WHERE relation = ANY (ARRAY(SELECT (SELECT relation FROM pg_damson.stripes WHERE id = stripe) FROM added));
 END $$;
+
+-- Copies the value that the host keeps for rows older than a new column, since the host forgets it at the shadow's next
+-- rewrite. Gives the columns that have no such value and are not simply NULL.
+CREATE FUNCTION pg_damson.record_missing_values(root oid, added name[]) RETURNS SETOF name LANGUAGE plpgsql AS $$
+DECLARE
+  members oid[] := pg_damson.family(root);
+  new_column record;
+  value text;
+BEGIN
+  FOR new_column IN
+    SELECT attname, typdelim = ',' AS is_plain,
+           atthasdef OR attidentity <> '' OR typtype = 'd' AS may_have_value
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = root AND attname = ANY (added) ORDER BY attnum
+  LOOP
+    SELECT (attmissingval::text::text[])[1] INTO value FROM pg_attribute
+    WHERE attrelid = ANY (members) AND attname = new_column.attname AND atthasmissing AND new_column.is_plain LIMIT 1;
+    IF FOUND THEN
+      UPDATE pg_damson.tables SET missing_values = missing_values || jsonb_build_object(attnum, value)
+      FROM pg_attribute WHERE relation = ANY (members) AND attrelid = relation AND attname = new_column.attname;
+    ELSIF new_column.may_have_value THEN
+      RETURN NEXT new_column.attname;
+    END IF;
+  END LOOP;
+END $$;

@@ -20,6 +20,8 @@ CREATE TABLE pg_damson.tables (
   sort_order int2[] NOT NULL DEFAULT '{}',
   -- By attnum, the value of a column in stripes that are older than it.
   missing_values jsonb NOT NULL DEFAULT '{}',
+  -- The levels of classic partitioning below this table, with the templates that ADD PARTITION follows.
+  partition_levels jsonb,
   empties_on_commit boolean NOT NULL DEFAULT false,
   UNIQUE (relation, layout)
 );
@@ -140,4 +142,15 @@ BEGIN
   RETURN ARRAY(
     SELECT (SELECT t.attnum FROM pg_attribute t WHERE t.attrelid = target AND t.attname = s.attname AND NOT s.attisdropped)
     FROM pg_attribute s WHERE s.attrelid = source AND s.attnum > 0 ORDER BY s.attnum);
+END $$;
+
+-- A writer that goes through a parent takes no host lock on the partition, so the parents are locked too.
+CREATE FUNCTION pg_damson.seal_table(root oid) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  parent regclass;
+BEGIN
+  FOR parent IN SELECT relid FROM pg_partition_ancestors(root) WITH ORDINALITY WHERE relid <> root ORDER BY ordinality DESC LOOP
+    EXECUTE format('LOCK TABLE ONLY %s IN SHARE MODE', parent);
+  END LOOP;
+  PERFORM pg_damson.seal(pg_damson.family(root));
 END $$;

@@ -61,3 +61,23 @@ BEGIN
   UPDATE pg_damson.tables SET policy = new_policy, key = attnums, declared = is_declared WHERE relation = root;
   PERFORM pg_damson.place_like(root, root);
 END $$;
+
+-- An empty table whose key nobody chose takes one that its unique keys include, so that one segment can check them.
+CREATE FUNCTION pg_damson.follow_unique_keys(root oid) RETURNS void LANGUAGE sql AS $$
+  SELECT pg_damson.distribute(root, 'hashed', pg_damson.column_names(root, pg_damson.default_key(root)), false)
+  FROM pg_damson.tables JOIN pg_class ON oid = relation
+  WHERE relation = root AND policy = 'hashed' AND NOT declared AND NOT relispartition
+    AND NOT key <@ pg_damson.default_key(root)
+$$;
+
+-- Places a newly attached table as its parent is, and says whether its rows must be written again. They must also if
+-- a stripe is older than a column, because a scan of the parent would fill in the parent's value.
+CREATE FUNCTION pg_damson.adopt_partition(child oid, parent oid) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  must_rewrite boolean := NOT pg_damson.is_placed_like(child, parent) OR EXISTS (
+    SELECT FROM pg_damson.live_stripes(pg_damson.family(child)) s JOIN pg_attribute ON attrelid = s.relation
+    WHERE attnum > 0 AND NOT attisdropped AND s.columns[attnum] IS NULL);
+BEGIN
+  PERFORM pg_damson.place_like(child, parent);
+  RETURN must_rewrite;
+END $$;

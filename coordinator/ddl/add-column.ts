@@ -1,0 +1,32 @@
+import { unsupported } from "../../proto/errors.ts";
+import { quoteIdentifier } from "../../proto/quote.ts";
+import type { Table } from "../plan/table.ts";
+import type { Session } from "../session/session.ts";
+import { withSetting } from "./local-setting.ts";
+import { quoteName } from "./names.ts";
+
+export type ColumnChanges = Readonly<{
+  added: readonly string[];
+  /** Generated columns whose expression is new. */
+  recomputed: readonly string[];
+  /** Columns whose default the statement also sets or drops. */
+  redefaulted: readonly string[];
+}>;
+
+/**
+ * Gives the existing rows their values for new columns. Where PostgreSQL itself would rewrite nothing, the manifest
+ * records one value for all stripes that lack the column; otherwise an UPDATE computes each row's.
+ */
+export async function fillColumns(session: Session, table: Table, changes: ColumnChanges): Promise<void> {
+  const unfilled = await session.host.trusted("SELECT pg_damson.record_missing_values($1::oid, $2::name[])", [
+    table.oid,
+    changes.added,
+  ]);
+  const added = unfilled.map(([name]) => name!);
+  const ambiguous = added.find((name) => changes.redefaulted.includes(name));
+  if (ambiguous) throw unsupported(`adding column "${ambiguous}" and changing its default in one statement`);
+  const assignments = [...added, ...changes.recomputed].map((name) => `${quoteIdentifier(name)} = DEFAULT`);
+  if (assignments.length === 0) return;
+  const update = `UPDATE ${quoteName(table)} SET ${assignments.join(", ")}`;
+  await withSetting(session, "row_security", "off", () => session.run(update));
+}

@@ -1,0 +1,45 @@
+import type { Node } from "libpg-query";
+import { command } from "../session/commands.ts";
+import type { Session, Statement, StatementHandler } from "../session/session.ts";
+import { alterTable } from "./alter-table.ts";
+import { clusterTable } from "./cluster.ts";
+import { createIndex } from "./create-index.ts";
+import { prepareTableFromQuery, readTableFromQuery } from "./create-table-as.ts";
+import { createTable } from "./create-table.ts";
+import { refreshMaterializedView } from "./materialized-view.ts";
+import { nodesOf } from "./names.ts";
+import { changeUnstoredType, readTypeChange } from "./stored-types.ts";
+import { prepareVacuum } from "./vacuum.ts";
+
+/** Takes the definitions that involve rows or placement. DROP and TRUNCATE reach the manifest through triggers. */
+export const ddlHandler: StatementHandler = async (session, statement, parameterTypes) => {
+  const { ast } = statement;
+  const source = readTableFromQuery(statement);
+  if (source) return prepareTableFromQuery(session, statement, source, parameterTypes);
+  if ("VacuumStmt" in ast && ast.VacuumStmt.is_vacuumcmd) return prepareVacuum(session, ast.VacuumStmt);
+  const database = databaseToLeave(ast);
+  if (database) session.services.storage.leaveDatabase(database);
+  const run = commandFor(session, statement);
+  return run && command(run);
+};
+
+function commandFor(session: Session, statement: Statement): (() => Promise<string>) | undefined {
+  const { ast } = statement;
+  const typeChange = readTypeChange(ast);
+  if (typeChange) return () => changeUnstoredType(session, statement.hostText, typeChange);
+  if ("CreateStmt" in ast) return () => createTable(session, statement, ast.CreateStmt);
+  if ("AlterTableStmt" in ast) return () => alterTable(session, statement, ast.AlterTableStmt);
+  if ("IndexStmt" in ast) return () => createIndex(session, statement, ast.IndexStmt);
+  if ("ClusterStmt" in ast) return () => clusterTable(session, statement, ast.ClusterStmt);
+  if ("RefreshMatViewStmt" in ast) return () => refreshMaterializedView(session, statement, ast.RefreshMatViewStmt);
+  return undefined;
+}
+
+/** The database that the statement needs to have no sessions. */
+function databaseToLeave(ast: Node): string | undefined {
+  if ("DropdbStmt" in ast) return ast.DropdbStmt.dbname;
+  if ("RenameStmt" in ast && ast.RenameStmt.renameType === "OBJECT_DATABASE") return ast.RenameStmt.subname;
+  if (!("CreatedbStmt" in ast)) return undefined;
+  const template = nodesOf(ast.CreatedbStmt.options, "DefElem").find(({ defname }) => defname === "template")?.arg;
+  return template && "String" in template ? template.String.sval : "template1";
+}

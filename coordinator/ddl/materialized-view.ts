@@ -1,0 +1,53 @@
+import type { RefreshMatViewStmt } from "libpg-query";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { quoteIdentifier } from "../../proto/quote.ts";
+import { describeTable } from "../catalog/tables.ts";
+import { bindQuery } from "../query/bind.ts";
+import type { Session, Statement } from "../session/session.ts";
+import { fillTable } from "./fill.ts";
+import { withSetting } from "./local-setting.ts";
+import { findDistributed, nameOf, quoteName } from "./names.ts";
+
+export async function markPopulated(session: Session, oid: number): Promise<void> {
+  await session.host.trusted("UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid", [oid]);
+}
+
+export async function refreshMaterializedView(
+  session: Session,
+  statement: Statement,
+  { relation, concurrent, skipData }: RefreshMatViewStmt,
+): Promise<string> {
+  const { host } = session;
+  const view = await findDistributed(session, nameOf(relation!));
+  // The host has the right error for each of these.
+  if (view?.kind !== "materialized" || (concurrent && skipData)) return (await host.query(statement.hostText)).tag;
+  const { oid } = view;
+  if (concurrent) await lockForConcurrentRefresh(session, oid, view.name);
+  else await host.query(`REFRESH MATERIALIZED VIEW ${quoteName(view)} WITH NO DATA`);
+  await host.trusted("SELECT pg_damson.forget_rows(ARRAY[$1::oid])", [oid]);
+  if (skipData) return "REFRESH MATERIALIZED VIEW";
+  if (!concurrent) await markPopulated(session, oid);
+  const [[owner]] = await host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [oid]);
+  await withSetting(session, "role", owner!, async () => {
+    const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
+    const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
+    await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));
+  });
+  return "REFRESH MATERIALIZED VIEW";
+}
+
+/** Readers go on with the old stripes, so no unique index is needed. The manifest's lock queues other refreshes. */
+async function lockForConcurrentRefresh(session: Session, oid: number, name: string): Promise<void> {
+  const { rows } = await session.host.query(
+    `SELECT pg_catalog.has_table_privilege(oid, 'MAINTAIN'), relispopulated FROM pg_catalog.pg_class WHERE oid = $1`,
+    [oid],
+  );
+  const [[isAllowed, isPopulated]] = rows;
+  if (isAllowed !== "t") {
+    throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for materialized view ${name}`);
+  }
+  if (isPopulated !== "t") {
+    const message = `CONCURRENTLY cannot be used when materialized view ${quoteIdentifier(name)} is not populated`;
+    throw new SqlError(SQLSTATE.featureNotSupported, message);
+  }
+}
