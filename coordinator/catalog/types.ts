@@ -28,7 +28,7 @@ type CollationEntry = Readonly<{ sqlName: string; ordersByBytes: boolean; foldsA
 /** What an operation takes from its collation. */
 export type CollationUse = "equality" | "order" | "letterCase";
 
-export const TYPE_OID = { name: 19, oid: 26, unknown: 705, regclass: 2205, record: 2249, recordArray: 2287, void: 2278 } as const;
+export const TYPE_OID = { name: 19, oid: 26, tid: 27, unknown: 705, regclass: 2205, record: 2249, recordArray: 2287, void: 2278 } as const;
 const DEFAULT_COLLATION = 100;
 
 const lookUpTypes = catalogLookup<TypeEntry>(`

@@ -12,7 +12,7 @@ import type { Const, Expr, TreeNode } from "./tree/nodes.ts";
 import { readTree, type Tree } from "./tree/read.ts";
 import { referencesIn } from "./tree/references.ts";
 
-const COMMON_TYPES = Object.values(TYPES).map(({ oid }) => oid);
+const COMMON_TYPES = [...Object.values(TYPES).map(({ oid }) => oid), TYPE_OID.tid, TYPE_OID.oid];
 
 /** Everything that translating one statement needs from the host, fetched first so that translation does no I/O. */
 export class StatementCatalog {

@@ -40,6 +40,11 @@ export class Folder {
     return closed ? this.evaluate(value) : value;
   }
 
+  /** Whether this NULL only stands in for a value until the next pass. */
+  awaits(scalar: Scalar): boolean {
+    return this.standIns.has(scalar);
+  }
+
   private async compute(host: Host, batch: readonly (readonly [string, Scalar])[]): Promise<void> {
     const { rows } = await host.query(`SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type)).join(", ")}`);
     batch.forEach(([sql, scalar], index) => {

@@ -37,7 +37,7 @@ export type Range = Readonly<{
   new?: Range;
 }>;
 
-export type CommonTable = Readonly<{ cte: number; name: string; columns: readonly Column[] }>;
+export type CommonTable = Readonly<{ cte: number; name: string; output: readonly Column[]; order: readonly SortKey[] }>;
 
 /** What the placeholder nodes of the expression being translated stand for. */
 export type Placeholders = Readonly<{

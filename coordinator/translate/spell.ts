@@ -17,10 +17,8 @@ export function needsSpelling(node: TreeNode): node is Expr {
 
 async function deparse(session: Session, trees: readonly string[]): Promise<string[]> {
   if (trees.length === 0) return [];
-  const sql = `SELECT pg_damson.deparse(tree, 0), current_setting('standard_conforming_strings')
-    FROM unnest($1::text[]) WITH ORDINALITY input (tree, position) ORDER BY position`;
-  const rows = await session.host.trusted(sql, [trees]);
-  return rows.map(([text, conforming]) => (conforming === "on" ? String(text) : String(text).replaceAll("\\\\", "\\")));
+  const sql = "SELECT pg_damson.deparse(tree, 0) FROM unnest($1::text[]) WITH ORDINALITY input (tree, n) ORDER BY n";
+  return (await session.host.trusted(sql, [trees])).map(([text]) => String(text));
 }
 
 /** The canonical text of constants. `text` is the tree that holds them. */

@@ -1,0 +1,64 @@
+import { unsupported } from "../../proto/errors.ts";
+import type { Relation } from "../plan/relation.ts";
+import { compare, reference, type Column, type SortKey } from "../plan/scalar.ts";
+import { bigint, distinct, filter, numbered, Projection } from "./build.ts";
+import { translateCommonTables } from "./common-tables.ts";
+import { conditionsOf, scalarOf } from "./expression.ts";
+import { translateFrom, type Source } from "./from.ts";
+import { Grouping } from "./grouping.ts";
+import { applyLimit } from "./limit.ts";
+import { Scope, type Rows, type Translation } from "./scope.ts";
+import { SetCalls } from "./set-calls.ts";
+import { firstOperand, translateSetOperation } from "./set-operations.ts";
+import type { QueryNode, SortGroupClause, TargetEntry } from "./tree/nodes.ts";
+import { Windows } from "./windows.ts";
+
+export function translateSelect(query: QueryNode, parent: Scope | Translation): Rows {
+  const scope = parent instanceof Scope ? new Scope(parent.translation, query, parent) : new Scope(parent, query);
+  const enclose = translateCommonTables(scope);
+  const source = sourceOf(query, scope);
+  const isGrouped = query.hasAggs || query.groupClause.length + query.groupingSets.length > 0 || query.havingQual;
+  const grouping = isGrouped ? new Grouping(query, source, scope) : undefined;
+  const inherited = grouping || query.distinctClause.length > 0 ? [] : source.order;
+  const windows = new Windows(query, inherited, scope);
+  const setCalls = new SetCalls(scope.translation);
+  Object.assign(scope, { grouping, windows, setCalls });
+  const listed = query.targetList.map(({ expr }) => scalarOf(expr, scope));
+  const having = conditionsOf(query.havingQual, scope);
+  const windowed = windows.apply(filter(grouping?.apply() ?? source.relation, having), listed);
+
+  const projection = new Projection(setCalls.apply(windowed.relation), scope.translation.ids);
+  const columns = query.targetList.map(({ resname }, at) => projection.columnFor(windowed.values[at], resname));
+  const columnOf = (clause: SortGroupClause): Column => columns[positionOf(clause, query.targetList)];
+  const order = query.sortClause.length > 0 ? query.sortClause.map((clause) => sortKey(clause, columnOf(clause), scope)) : inherited;
+  const projected = projection.narrowed([...columns, ...order.map(({ column }) => column)]);
+  const unique = withoutDuplicates(projected, query, query.distinctClause.map(columnOf), order, scope);
+  const output = columns.filter((_, at) => !query.targetList[at].resjunk);
+  return { relation: enclose(applyLimit(unique, query, order, scope)), output, order };
+}
+
+function sourceOf(query: QueryNode, scope: Scope): Source {
+  if (!query.setOperations) return translateFrom(query.jointree, scope);
+  const { relation, output } = translateSetOperation(query.setOperations, scope);
+  const values = new Map(output.map((column, at) => [at + 1, reference(column)]));
+  scope.ranges.set(firstOperand(query.setOperations), { values });
+  return { relation, order: [] };
+}
+
+export function positionOf({ tleSortGroupRef }: SortGroupClause, entries: readonly TargetEntry[]): number {
+  return entries.findIndex(({ ressortgroupref }) => ressortgroupref === tleSortGroupRef);
+}
+
+export function sortKey({ sortop, nulls_first }: SortGroupClause, column: Column, scope: Scope): SortKey {
+  const { comparison, name } = scope.catalog.operator(sortop);
+  if (comparison !== "<" && comparison !== ">") throw unsupported(`ORDER BY ... USING ${name} on distributed tables`);
+  return { column, descending: comparison === ">", nullsFirst: nulls_first };
+}
+
+function withoutDuplicates(input: Relation, query: QueryNode, keys: readonly Column[], order: readonly SortKey[], scope: Scope): Relation {
+  if (query.distinctClause.length === 0) return input;
+  if (!query.hasDistinctOn) return distinct(input, keys);
+  const withinGroup = order.filter(({ column }) => !keys.includes(column));
+  const { relation, number } = numbered(input, scope.translation.ids, "row_number", keys, withinGroup);
+  return filter(relation, [compare("=", number, bigint(1))]);
+}
