@@ -1,20 +1,26 @@
 import { join } from "node:path";
 import { connectCluster, type ClusterOptions } from "./cluster/connect.ts";
 import { HANDLERS } from "./handlers.ts";
+import type { Passwords } from "./host/install.ts";
 import { startHost } from "./host/server.ts";
+import { History } from "./session/monitor/history.ts";
 import { Sessions } from "./session/sessions.ts";
+import { answerAboutSettings } from "./settings/answers.ts";
+import { readServerSettings } from "./settings/server.ts";
 import { openStorage } from "./storage/open.ts";
 import { listenForClients, type ListenOptions } from "./wire/listener.ts";
 
 export type CoordinatorOptions = ClusterOptions &
   ListenOptions &
-  Readonly<{ requirePassword: boolean; password?: string }>;
+  Passwords &
+  Readonly<{ settings?: Readonly<Record<string, string>> }>;
 
 type Part = Readonly<{ stop(): Promise<void> }>;
 
 /** The port opens last, so a client that can connect finds the cluster ready. */
 export async function startCoordinator(options: CoordinatorOptions): Promise<Part & { port: number }> {
   const { log, metrics, dataDirectory } = options;
+  const settings = readServerSettings(options.settings);
   const parts: Part[] = [];
   const started = <T extends Part>(part: T): T => (parts.push(part), part);
   const stop = async (): Promise<void> => {
@@ -23,10 +29,15 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     }
   };
   try {
-    const host = started(await startHost({ ...options, directory: join(dataDirectory, "host") }));
+    const host = started(await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, "host") }));
     const cluster = started(await connectCluster(options));
     const storage = started(await openStorage({ cluster, log, metrics, dataDirectory }));
-    const sessions = new Sessions({ host, cluster, storage, log, metrics, dataDirectory, handlers: HANDLERS });
+    const history = new History(dataDirectory, log);
+    await history.load();
+    started({ stop: () => history.flush() });
+    const places = { long: settings.coordinator.max_running_queries, short: settings.coordinator.max_running_short_queries };
+    const sessions = new Sessions({ host, cluster, storage, log, metrics, dataDirectory, history, places, handlers: HANDLERS });
+    answerAboutSettings(sessions);
     storage.start(sessions);
     const { port } = started(await listenForClients(options, sessions));
     return { port, stop };

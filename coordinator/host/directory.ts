@@ -4,11 +4,11 @@ import { existsSync } from "node:fs";
 import { chmod, chown, mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { syncPath } from "../../runtime/durable.ts";
 import { LIMITS } from "../limits.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
 import { lastLine, POSTGRES_MAJOR, unprivileged } from "./binaries.ts";
+import type { HostOptions } from "./server.ts";
 
 /** The coordinator's own superuser. It needs no password, so no client may log in as it. */
 export const SYSTEM_ROLE = "damson_system";
@@ -36,7 +36,7 @@ export function privatePath(directory: string, ...names: readonly string[]): str
   return join(directory, "damson", ...names);
 }
 
-export async function prepareDirectory(binaries: string, directory: string, requirePassword: boolean): Promise<void> {
+export async function prepareDirectory(binaries: string, directory: string, { requirePassword, settings }: Pick<HostOptions, "requirePassword" | "settings">): Promise<void> {
   if (!existsSync(directory)) await initialize(binaries, directory);
   const version = await readFile(join(directory, "PG_VERSION"), "utf8").catch(() => {
     throw new Error(`"${directory}" is not a PostgreSQL data directory that this user can read`);
@@ -52,7 +52,7 @@ export async function prepareDirectory(binaries: string, directory: string, requ
     await mkdir(folder, { recursive: true });
     await handOver(folder);
   }
-  await writeFile(join(directory, "postgresql.conf"), configuration());
+  await writeFile(join(directory, "postgresql.conf"), configuration(settings));
   await writeFile(
     join(directory, "pg_hba.conf"),
     `local all ${SYSTEM_ROLE} trust\nlocal all all ${requirePassword ? "md5" : "trust"}\n`,
@@ -78,7 +78,7 @@ async function initialize(binaries: string, directory: string): Promise<void> {
   await syncPath(parent);
 }
 
-function configuration(): string {
+function configuration(settings: HostOptions["settings"]): string {
   const values: Record<string, string | number> = {
     max_connections: LIMITS.connections + BACKGROUND_CONNECTIONS,
     superuser_reserved_connections: BACKGROUND_CONNECTIONS,
@@ -99,7 +99,12 @@ function configuration(): string {
     log_checkpoints: "off",
     log_min_error_statement: "panic",
     ...Object.fromEntries(Object.entries(SETTINGS).map(([name, setting]) => [hostName(name), setting.default])),
+    ...settings,
   };
-  const lines = Object.entries(values).map(([name, value]) => `${name} = ${quoteEngineLiteral(String(value))}\n`);
+  const lines = Object.entries(values).map(([name, value]) => `${name} = ${quoteConfiguration(String(value))}\n`);
   return `# Written at every start. Change settings with ALTER SYSTEM.\n${lines.join("")}`;
+}
+
+function quoteConfiguration(value: string): string {
+  return `'${value.replace(/['\\]/g, "\\$&").replaceAll("\n", "\\n")}'`;
 }

@@ -1,7 +1,7 @@
 // What a host must hold before clients come. Each step can be interrupted and repeated.
 import { randomBytes, scryptSync } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
 import { toSqlError } from "../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import { writeDurably } from "../../runtime/durable.ts";
@@ -15,10 +15,18 @@ import { SCHEMA_SCRIPTS } from "./schema.ts";
 
 type Connect = (database: string) => Promise<Backend>;
 
+export type Passwords = Readonly<{
+  requirePassword: boolean;
+  /** The first superuser's. */
+  password?: string;
+  /** Sets it at every start, even if ALTER ROLE has chosen another since. */
+  resetPassword?: boolean;
+}>;
+
 /** The name of the first superuser, and of its database. */
 const OWNER = "damson";
 
-export async function install(connect: Connect, directory: string, password?: string): Promise<void> {
+export async function install(connect: Connect, directory: string, { password, resetPassword }: Passwords): Promise<void> {
   const template = await connect("template1");
   try {
     await installEverywhere(connect, template);
@@ -27,7 +35,9 @@ export async function install(connect: Connect, directory: string, password?: st
       await createOwner(template);
       await writeDurably(privatePath(directory, "initialized"), "");
     }
-    if (password) await applyPassword(template, privatePath(directory, "password-hash"), password);
+    const hashFile = privatePath(directory, "password-hash");
+    if (resetPassword) await rm(hashFile, { force: true });
+    if (password) await applyPassword(template, hashFile, password);
   } finally {
     template.close();
   }

@@ -87,7 +87,9 @@ export class Postmaster {
     this.#child = child;
     let failure = "it ended without a message";
     const output = createInterface(child.stderr).on("line", (line) => {
-      if (/^(FATAL|PANIC|postgres):/.test(line)) failure = line;
+      // The line that names a bad setting is only a LOG, and the FATAL after it says less.
+      const isCause = /^(FATAL|PANIC|postgres):|parameter "/.test(line) && !line.includes("contains errors");
+      if (isCause) failure = line.replace(/^.*?:\s+/, "");
       this.#log[/^PANIC|terminated by signal/.test(line) ? "error" : "debug"]({ host: true }, line);
     });
     const outputEnded = once(output, "close");

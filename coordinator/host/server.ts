@@ -4,11 +4,11 @@ import type { Logger } from "pino";
 import { Backend } from "./backend.ts";
 import { findPostgres } from "./binaries.ts";
 import { prepareDirectory, SYSTEM_ROLE } from "./directory.ts";
-import { install } from "./install.ts";
+import { install, type Passwords } from "./install.ts";
 import { Postmaster } from "./postmaster.ts";
 import { SigningKey } from "./signing-key.ts";
 
-export type HostOptions = Readonly<{ directory: string; requirePassword: boolean; password?: string; log: Logger }>;
+export type HostOptions = Passwords & Readonly<{ directory: string; settings: Readonly<Record<string, string>>; log: Logger }>;
 
 /** The coordinator's private PostgreSQL. */
 export interface HostServer {
@@ -40,7 +40,7 @@ const SYSTEM_SESSION = {
 export async function startHost(options: HostOptions): Promise<HostServer> {
   const directory = resolve(options.directory);
   const [binaries] = await Promise.all([findPostgres(options.log), loadModule()]);
-  await prepareDirectory(binaries, directory, options.requirePassword);
+  await prepareDirectory(binaries, directory, options);
   const key = new SigningKey();
   await key.shareWith(directory);
   const postmaster = new Postmaster(binaries, directory, options.log);
@@ -52,7 +52,7 @@ export async function startHost(options: HostOptions): Promise<HostServer> {
   };
   try {
     await postmaster.start();
-    await install(connectAsSystem, directory, options.password);
+    await install(connectAsSystem, directory, options);
   } catch (error) {
     await postmaster.stop();
     throw error;

@@ -2,11 +2,16 @@ import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { sharedController } from "../../runtime/abort.ts";
+import type { Plan } from "../plan/physical.ts";
 
 /** Keeps the query ids of one start apart from those of another. */
 const START_ID = randomBytes(4).toString("hex");
 
 let started = 0;
+
+export function sessionOfQuery(queryId: string): number | undefined {
+  return queryId.startsWith(START_ID) ? Number(queryId.split("-")[1]) : undefined;
+}
 
 export function userCancel(): SqlError {
   return new SqlError(SQLSTATE.queryCanceled, "canceling statement due to user request");
@@ -14,19 +19,24 @@ export function userCancel(): SqlError {
 
 /** A session's work on one statement of its client. */
 export class Activity {
-  readonly queryId = `${START_ID}-${++started}`;
+  readonly queryId: string;
   readonly startedAt = new Date();
   text: string;
   /** False while a statement is only prepared, and for the later fetches from a portal. */
   isQuery = false;
   isQueued = false;
+  queuedMilliseconds = 0;
+  /** The costliest of the plans that the statement has run. */
+  plan?: Plan;
+  endedAt?: Date;
   readonly #controller = sharedController();
   readonly #parentLog: Logger;
   readonly #startTime = performance.now();
   #log?: Logger;
   #timer?: NodeJS.Timeout;
 
-  constructor(text: string, log: Logger) {
+  constructor(sessionId: number, text: string, log: Logger) {
+    this.queryId = `${START_ID}-${sessionId}-${++started}`;
     this.text = text;
     this.#parentLog = log;
   }
@@ -56,7 +66,8 @@ export class Activity {
     );
   }
 
-  stopClock(): void {
+  end(): void {
+    this.endedAt = new Date();
     clearTimeout(this.#timer);
   }
 }

@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE, toSqlError, unsupported } from "../../proto/errors.
 import { abortable } from "../../runtime/abort.ts";
 import type { ReplyListener } from "../host/backend.ts";
 import * as requests from "../host/requests.ts";
+import { withHostSettingNames } from "../settings/statements.ts";
 import { UTF8 } from "../wire/encoding.ts";
 import { cstring, FieldReader, frame } from "../wire/frames.ts";
 import { transcodeRows } from "../wire/transcode.ts";
@@ -76,7 +77,7 @@ export class HostPortal implements Portal {
   #messages(limit: number): Buffer[] {
     const { transaction, backend } = this.#session;
     if (this.#name !== undefined) return [requests.execute(this.#name, limit), requests.SYNC];
-    const sql = transaction.encode(this.#statement.hostText);
+    const sql = transaction.encode(withHostSettingNames(this.#statement));
     if (!this.#binding) return [requests.simpleQuery(sql)];
     const { parameterTypes, parameters, formats } = this.#binding;
     this.#name = limit === Infinity ? "" : `damson portal ${++portalsNamed}`;

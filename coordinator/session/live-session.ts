@@ -5,10 +5,13 @@ import { parseStatements } from "../ddl/parse.ts";
 import type { Backend, ReplyListener } from "../host/backend.ts";
 import type { Row } from "../host/host.ts";
 import { answerQuestion, forgetAnswers, isQuestion } from "../host/questions.ts";
+import type { Plan } from "../plan/physical.ts";
 import { fatal, isFatal, type Report } from "../wire/reports.ts";
 import { readRows } from "../wire/rows.ts";
 import { Activity } from "./activity.ts";
-import { Cursors } from "./cursors.ts";
+import { Cursors } from "./cursors/cursors.ts";
+import { cursorHandler } from "./cursors/handler.ts";
+import { prepareHandler } from "./prepare-handler.ts";
 import { PreparedStatements } from "./prepared-statements.ts";
 import { hostStatement } from "./host-portal.ts";
 import { isWanted, SessionHost } from "./session-host.ts";
@@ -25,6 +28,8 @@ export interface Client {
   /** What a CancelRequest must hold. */
   readonly secret: Buffer;
   readonly copy: CopyChannel;
+  /** Whether the session is waiting for the client to send, or to read. */
+  isAwaited(): "ClientRead" | "ClientWrite" | undefined;
   notice(report: Report): void | Promise<void>;
   announce(message: Buffer): void | Promise<void>;
   /** Ends the connection with a FATAL error. */
@@ -50,7 +55,7 @@ export class LiveSession implements Session {
   readonly host: SessionHost;
   readonly client?: Client;
   readonly prepared = new PreparedStatements();
-  readonly cursors = new Cursors(this);
+  readonly cursors: Cursors;
   /** The running statement, or else the last. */
   current: Activity;
   isRunning = false;
@@ -71,8 +76,9 @@ export class LiveSession implements Session {
     this.database = login.database;
     this.user = login.user;
     this.#log = services.log.child({ session: backend.pid });
-    this.current = new Activity("", this.#log);
+    this.current = new Activity(this.id, "", this.#log);
     this.transaction = new Transaction(backend, (err) => this.#log.error({ err }, "a transaction's listener failed"));
+    this.cursors = new Cursors(this.transaction);
     this.host = new SessionHost(backend, this.transaction, services.host.key, (...request) => this.#send(...request));
     backend.events = {
       notice: (report) => this.#hostNotice(report),
@@ -134,9 +140,17 @@ export class LiveSession implements Session {
     this.transaction.onEnd(listener);
   }
 
+  async admit(plan: Plan): Promise<void> {
+    const { cost } = plan.root.estimate;
+    if (!this.current.plan || cost > this.current.plan.root.estimate.cost) this.current.plan = plan;
+    if (this.client) await this.services.admission.enter(this, cost);
+  }
+
   /** The handler's statement, or undefined if it is the host's. */
   async route(statement: Statement, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {
     if (this.transaction.hasFailed || "TransactionStmt" in statement.ast) return undefined;
+    const own = prepareHandler(this, statement) ?? (await cursorHandler(this, statement, parameterTypes));
+    if (own) return own;
     for (const handler of this.services.handlers) {
       const prepared = await handler(this, statement, parameterTypes);
       if (prepared) return prepared;
@@ -159,6 +173,9 @@ export class LiveSession implements Session {
     if (!isClients || !isWhole || this.inTransactionBlock) await this.transaction.open();
     else if (!isQueryOrWrite(statement)) await this.transaction.leaveBlock();
     await run();
+    const discardsAll = "DiscardStmt" in ast && ast.DiscardStmt.target === "DISCARD_ALL";
+    if (discardsAll || ("DeallocateStmt" in ast && ast.DeallocateStmt.isall)) this.prepared.removeNamed();
+    if (discardsAll || ("ClosePortalStmt" in ast && !ast.ClosePortalStmt.portalname)) await this.cursors.closeAll();
   }
 
   markChanged(): void {
@@ -180,7 +197,7 @@ export class LiveSession implements Session {
   start(text: string): void {
     if (this.#ending) throw this.#ending;
     if (this.isRunning) return void (this.current.text = text);
-    this.current = new Activity(text, this.#log);
+    this.current = new Activity(this.id, text, this.#log);
     this.isRunning = true;
     this.#settings = undefined;
     if (this.#basics?.version === this.version) this.#limitTime(this.#basics.timeout);
@@ -189,8 +206,9 @@ export class LiveSession implements Session {
   finish(error?: SqlError): void {
     if (!this.isRunning) return;
     this.isRunning = false;
-    this.current.stopClock();
-    this.services.record(this, this.current, error);
+    this.current.end();
+    this.services.admission.leave(this);
+    this.services.recorder.record(this, error);
   }
 
   /** Stops what is left of the statement and aborts its transaction. Gives the error that the client is to see. */
@@ -224,7 +242,9 @@ export class LiveSession implements Session {
   /** Comes last, once no statement runs. */
   async close(): Promise<void> {
     this.terminate(fatal(SQLSTATE.connectionDoesNotExist, "the session has ended"));
+    this.finish(this.#ending);
     await this.transaction.abandon();
+    await this.cursors.closeAll();
     this.services.forget(this);
     if (this.#hasAsked) await forgetAnswers(this.services.host.directory, this.id);
   }

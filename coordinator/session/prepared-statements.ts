@@ -5,10 +5,17 @@ import type { ClientStatement } from "./client-statement.ts";
 export class PreparedStatements {
   readonly #statements = new Map<string, ClientStatement | undefined>();
 
+  has(name: string): boolean {
+    return this.#statements.has(name);
+  }
+
+  requireUnused(name: string): void {
+    if (name === "" || !this.has(name)) return;
+    throw new SqlError(SQLSTATE.duplicatePreparedStatement, `prepared statement "${name}" already exists`);
+  }
+
   add(name: string, statement: ClientStatement | undefined): void {
-    if (name !== "" && this.#statements.has(name)) {
-      throw new SqlError(SQLSTATE.duplicatePreparedStatement, `prepared statement "${name}" already exists`);
-    }
+    this.requireUnused(name);
     this.#statements.set(name, statement);
   }
 
@@ -22,7 +29,7 @@ export class PreparedStatements {
     this.#statements.delete(name);
   }
 
-  named(): [string, ClientStatement | undefined][] {
-    return [...this.#statements].filter(([name]) => name !== "");
+  removeNamed(): void {
+    for (const name of this.#statements.keys()) if (name !== "") this.remove(name);
   }
 }

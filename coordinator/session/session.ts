@@ -5,6 +5,7 @@ import type { ErrorData } from "../../proto/errors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GreenplumClauses } from "../ddl/greenplum/clauses.ts";
 import type { Field, Host, Row } from "../host/host.ts";
+import type { Plan } from "../plan/physical.ts";
 import type { Storage } from "../storage/storage.ts";
 
 /** What all sessions of a coordinator share. */
@@ -92,6 +93,8 @@ export interface Session {
   prepare(sql: string, parameterTypes?: readonly number[]): Promise<PreparedStatement>;
   /** Prepares and executes one statement, and collects its rows as text. */
   run(sql: string, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
+  /** Waits until the running statement may start this plan. Comes before the plan's locks and snapshot. */
+  admit(plan: Plan): Promise<void>;
   notice(notice: Notice): void;
   /** Called once, after the current transaction has ended. */
   onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;

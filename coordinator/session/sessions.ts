@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { Counter, Gauge, Histogram, type Registry } from "prom-client";
+import { Gauge, type Registry } from "prom-client";
 import { SQLSTATE, type SqlError } from "../../proto/errors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Backend } from "../host/backend.ts";
@@ -7,12 +7,15 @@ import { SYSTEM_ROLE } from "../host/directory.ts";
 import type { HostServer } from "../host/server.ts";
 import type { Storage } from "../storage/storage.ts";
 import { fatal } from "../wire/reports.ts";
-import type { Activity } from "./activity.ts";
+import { Admission, type Places } from "./admission.ts";
 import { LiveSession, type Client } from "./live-session.ts";
+import { answerAboutSessions } from "./monitor/answers.ts";
+import type { History } from "./monitor/history.ts";
+import { Recorder } from "./monitor/recorder.ts";
 import type { Services, Session, StatementHandler } from "./session.ts";
 
 type Parts = Pick<Services, "cluster" | "storage" | "metrics" | "log" | "dataDirectory"> &
-  Readonly<{ host: HostServer; handlers: readonly StatementHandler[] }>;
+  Readonly<{ host: HostServer; handlers: readonly StatementHandler[]; history: History; places: Places }>;
 
 type Responder = (argument: string, session: Session) => unknown;
 
@@ -29,10 +32,10 @@ export class Sessions implements Services {
   readonly dataDirectory: string;
   readonly host: HostServer;
   readonly handlers: readonly StatementHandler[];
+  readonly admission: Admission;
+  readonly recorder: Recorder;
   readonly #open = new Map<number, LiveSession>();
   readonly #responders = new Map<string, Responder>();
-  readonly #queries: Counter<"outcome">;
-  readonly #duration: Histogram;
 
   constructor(parts: Parts) {
     this.cluster = parts.cluster;
@@ -42,24 +45,13 @@ export class Sessions implements Services {
     this.dataDirectory = parts.dataDirectory;
     this.host = parts.host;
     this.handlers = parts.handlers;
-    const registers = [parts.metrics];
-    this.#queries = new Counter({
-      name: "damson_queries_total",
-      help: "Statements that clients have run, by outcome: success, error or canceled.",
-      labelNames: ["outcome"],
-      registers,
-    });
-    for (const outcome of ["success", "error", "canceled"]) this.#queries.inc({ outcome }, 0);
-    this.#duration = new Histogram({
-      name: "damson_query_duration_seconds",
-      help: "Time from a statement's arrival to its end.",
-      buckets: [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800],
-      registers,
-    });
+    this.admission = new Admission(this, parts.places);
+    this.recorder = new Recorder(parts.metrics, parts.history);
+    answerAboutSessions(this, parts.history);
     const connections: Gauge = new Gauge({
       name: "damson_connections",
       help: "Clients that are logged in.",
-      registers,
+      registers: [parts.metrics],
       collect: () => connections.set(this.clients().length),
     });
   }
@@ -88,6 +80,7 @@ export class Sessions implements Services {
       session.start("background work");
       const result = await work(session);
       await session.transaction.commitImplicit();
+      session.finish();
       return result;
     } catch (error) {
       await session.fail(error);
@@ -106,21 +99,4 @@ export class Sessions implements Services {
     if (!responder) throw new Error(`the coordinator cannot answer "${topic}"`);
     return responder(argument, session);
   }
-
-  /** Statements' texts and errors' messages can hold users' data, so they are not logged. */
-  record(session: LiveSession, activity: Activity, error?: SqlError): void {
-    if (error?.code === SQLSTATE.internalError) activity.log.error({ err: error.cause ?? error }, "internal error");
-    if (!session.client || (!activity.isQuery && !error)) return;
-    const outcome = !error ? "success" : error.code.startsWith("57") ? "canceled" : "error";
-    const milliseconds = Math.round(activity.milliseconds * 10) / 10;
-    this.#queries.inc({ outcome });
-    this.#duration.observe(milliseconds / 1_000);
-    const { user, database } = session;
-    const level = milliseconds >= SLOW_MILLISECONDS ? "info" : "debug";
-    if (this.log.isLevelEnabled(level)) {
-      activity.log[level]({ user, database, outcome, code: error?.code, milliseconds }, "statement ended");
-    }
-  }
 }
-
-const SLOW_MILLISECONDS = 1_000;

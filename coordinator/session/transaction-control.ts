@@ -14,7 +14,7 @@ const ENDS: Readonly<Record<string, string>> = { TRANS_STMT_COMMIT: "COMMIT", TR
 
 export async function controlTransaction(
   session: LiveSession,
-  { kind = "TRANS_STMT_BEGIN", chain }: TransactionStmt,
+  { kind = "TRANS_STMT_BEGIN", chain, savepoint_name: savepoint = "" }: TransactionStmt,
   isClients: boolean,
   run: () => Promise<void>,
 ): Promise<void> {
@@ -45,5 +45,6 @@ export async function controlTransaction(
     if (hasRolledBackAndChained) transaction.ended("aborted");
   } else {
     await run();
+    await session.cursors.followSavepoint(kind, savepoint);
   }
 }

@@ -33,6 +33,10 @@ export class Channel {
     socket.on("error", () => undefined);
   }
 
+  get wait(): "ClientRead" | "ClientWrite" | undefined {
+    return this.#drain ? "ClientWrite" : this.#arrival && "ClientRead";
+  }
+
   /** Gives the socket up, to TLS. */
   detach(): void {
     if (this.#input.length > 0) throw fatal(SQLSTATE.protocolViolation, "received unencrypted data after SSL request");

@@ -101,6 +101,7 @@ export class Connection {
       port: this.#port,
       secret: randomBytes(SECRET_BYTES),
       copy: copyChannel(channel, () => session.current.signal),
+      isAwaited: () => channel.wait,
       notice: (report) => sendNow(reportMessage("N", report, backend.encoding)),
       announce: sendNow,
       terminate: (error) => this.end(error),

@@ -133,7 +133,7 @@ export class ExtendedQuery {
   /** A cursor is a portal too, and psycopg asks for its columns in this way. */
   async #describeCursor(name: string): Promise<void> {
     const { backend, transaction, cursors } = this.#session;
-    const fields = cursors.find(name)?.fields;
+    const fields = cursors.find(name)?.definition.fields;
     if (fields) return this.#reply(replies.rowDescription(fields, [], backend.encoding));
     if (name === "") throw missingPortal(name);
     const request = frame("D", cstring(backend.encoding.encode(`P${name}`)));

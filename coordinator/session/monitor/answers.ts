@@ -1,0 +1,47 @@
+// What monitor.sql asks the coordinator.
+import { sessionOfQuery, userCancel } from "../activity.ts";
+import type { LiveSession } from "../live-session.ts";
+import type { Sessions } from "../sessions.ts";
+import { storable, type History } from "./history.ts";
+
+const SHOWN_CHARACTERS = 4_000;
+
+const IDLE_STATES = { I: "idle", T: "idle in transaction", E: "idle in transaction (aborted)" } as const;
+
+export function answerAboutSessions(sessions: Sessions, history: History): void {
+  sessions.answer("sessions", () => sessions.clients().map(describeSession));
+  sessions.answer("query history", () => history.entries());
+  sessions.answer("running slices", async () =>
+    (await sessions.cluster.runningTasks()).map((task) => ({ ...task, pid: sessionOfQuery(task.query) })),
+  );
+  sessions.answer("cancel", (pid) => {
+    const session = sessions.find(Number(pid));
+    session?.cancel(userCancel());
+    return session !== undefined;
+  });
+}
+
+function describeSession(session: LiveSession): object {
+  const { current, isRunning, client, backend } = session;
+  const [waitType, wait] = waitOf(session) ?? [];
+  return {
+    pid: session.id,
+    client_addr: client?.address,
+    client_port: client?.port,
+    state: isRunning ? "active" : IDLE_STATES[backend.status],
+    state_change: current.endedAt ?? current.startedAt,
+    query_start: current.text === "" ? null : current.startedAt,
+    query: storable(current.text, SHOWN_CHARACTERS),
+    wait_event_type: waitType,
+    wait_event: wait,
+  };
+}
+
+/** Undefined while the backend is at work, and so knows better. */
+function waitOf({ current, isRunning, client, backend }: LiveSession): [type: string, event: string] | undefined {
+  if (!isRunning) return ["Client", "ClientRead"];
+  if (current.isQueued) return ["ResourceQueue", "Admission"];
+  const awaited = client?.isAwaited();
+  if (awaited) return ["Client", awaited];
+  return backend.isBusy ? undefined : ["IPC", "Segments"];
+}
