@@ -10,6 +10,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   // One script a line, so that a new one is a one-line change.
   "host/sql/trusted.sql",
   "settings/settings.sql",
+  "session/monitor/monitor.sql",
   "foreign/sql/conversion.sql",
   "foreign/sql/error-log.sql",
   "statistics/statistics.sql",
