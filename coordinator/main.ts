@@ -29,14 +29,29 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     }
   };
   try {
-    const host = started(await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, "host") }));
+    const host = started(
+      await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, "host") }),
+    );
     const cluster = started(await connectCluster(options));
     const storage = started(await openStorage({ cluster, log, metrics, dataDirectory }));
     const history = new History(dataDirectory, log);
     await history.load();
     started({ stop: () => history.flush() });
-    const places = { long: settings.coordinator.max_running_queries, short: settings.coordinator.max_running_short_queries };
-    const sessions = new Sessions({ host, cluster, storage, log, metrics, dataDirectory, history, places, handlers: HANDLERS });
+    const places = {
+      long: settings.coordinator.max_running_queries,
+      short: settings.coordinator.max_running_short_queries,
+    };
+    const sessions = new Sessions({
+      host,
+      cluster,
+      storage,
+      log,
+      metrics,
+      dataDirectory,
+      history,
+      places,
+      handlers: HANDLERS,
+    });
     answerAboutSettings(sessions);
     storage.start(sessions);
     const { port } = started(await listenForClients(options, sessions));

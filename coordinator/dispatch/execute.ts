@@ -48,6 +48,7 @@ export async function streamPlan(
   encode: RowEncoder,
   isProfiled = false,
 ): Promise<RunningPlan> {
+  await session.admit(plan);
   const { storage } = session.services;
   const nodes = allNodes(plan.root);
   const scans = nodes.filter((node) => node.kind === "scan");

@@ -1,5 +1,3 @@
-import { createRequire } from "node:module";
+import { VERSION } from "../version.ts";
 
-const { version } = createRequire(import.meta.url)("damsondb/package.json") as { version: string };
-
-export const OPTIMIZER_VERSION = `Damson Cascades ${version}`;
+export const OPTIMIZER_VERSION = `Damson Cascades ${VERSION}`;

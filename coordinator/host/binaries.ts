@@ -85,14 +85,24 @@ async function install(link: string, log?: Pick<Logger, "info">): Promise<void> 
   await rm(prefix, { recursive: true });
   const channel = ["--override-channels", "--channel", "conda-forge"];
   try {
-    await run(installer, ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, `postgresql=${POSTGRES_MAJOR}`]);
+    await run(installer, [
+      "create",
+      "--yes",
+      "--quiet",
+      "--prefix",
+      prefix,
+      ...channel,
+      `postgresql=${POSTGRES_MAJOR}`,
+    ]);
     if (!existsSync(link)) await rm(link, { force: true });
     await symlink(prefix, link);
   } catch (error) {
     await rm(prefix, { recursive: true, force: true });
     const anotherStartInstalledIt = existsSync(link);
     if (anotherStartInstalledIt) return;
-    throw new Error(`${installer} could not install PostgreSQL ${POSTGRES_MAJOR}: ${lastLine(error)}`, { cause: error });
+    throw new Error(`${installer} could not install PostgreSQL ${POSTGRES_MAJOR}: ${lastLine(error)}`, {
+      cause: error,
+    });
   }
 }
 

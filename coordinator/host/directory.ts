@@ -36,7 +36,11 @@ export function privatePath(directory: string, ...names: readonly string[]): str
   return join(directory, "damson", ...names);
 }
 
-export async function prepareDirectory(binaries: string, directory: string, { requirePassword, settings }: Pick<HostOptions, "requirePassword" | "settings">): Promise<void> {
+export async function prepareDirectory(
+  binaries: string,
+  directory: string,
+  { requirePassword, settings }: Pick<HostOptions, "requirePassword" | "settings">,
+): Promise<void> {
   if (!existsSync(directory)) await initialize(binaries, directory);
   const version = await readFile(join(directory, "PG_VERSION"), "utf8").catch(() => {
     throw new Error(`"${directory}" is not a PostgreSQL data directory that this user can read`);

@@ -26,7 +26,11 @@ export type Passwords = Readonly<{
 /** The name of the first superuser, and of its database. */
 const OWNER = "damson";
 
-export async function install(connect: Connect, directory: string, { password, resetPassword }: Passwords): Promise<void> {
+export async function install(
+  connect: Connect,
+  directory: string,
+  { password, resetPassword }: Passwords,
+): Promise<void> {
   const template = await connect("template1");
   try {
     await installEverywhere(connect, template);

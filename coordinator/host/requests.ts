@@ -51,7 +51,9 @@ export function closePortal(portal: string): Buffer {
 export function toText(value: HostValue): string | null {
   if (value === null) return null;
   if (typeof value !== "object") return String(value);
-  const elements = value.map((element) => (element === null ? "NULL" : `"${String(element).replace(/["\\]/g, "\\$&")}"`));
+  const elements = value.map((element) =>
+    element === null ? "NULL" : `"${String(element).replace(/["\\]/g, "\\$&")}"`,
+  );
   return `{${elements.join(",")}}`;
 }
 

@@ -8,7 +8,8 @@ import { install, type Passwords } from "./install.ts";
 import { Postmaster } from "./postmaster.ts";
 import { SigningKey } from "./signing-key.ts";
 
-export type HostOptions = Passwords & Readonly<{ directory: string; settings: Readonly<Record<string, string>>; log: Logger }>;
+export type HostOptions = Passwords &
+  Readonly<{ directory: string; settings: Readonly<Record<string, string>>; log: Logger }>;
 
 /** The coordinator's private PostgreSQL. */
 export interface HostServer {

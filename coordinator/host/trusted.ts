@@ -33,7 +33,7 @@ export function trustedArguments(
 /** Reads the text of a record, such as `(1,"a b",)`. */
 export function readRecord(text: string): Row {
   const cells: (string | null)[] = [];
-  for (let start = 1; start < text.length; ) {
+  for (let start = 1; start < text.length;) {
     let end = start;
     if (text[start] === '"') {
       do end = text.indexOf('"', end + 1) + 1;

@@ -23,7 +23,12 @@ export class ClientStatement {
   #handled?: PreparedStatement;
   #version: number;
 
-  private constructor(session: LiveSession, statement: Statement, description: Description, handled?: PreparedStatement) {
+  private constructor(
+    session: LiveSession,
+    statement: Statement,
+    description: Description,
+    handled?: PreparedStatement,
+  ) {
     this.#session = session;
     this.statement = statement;
     this.description = description;
@@ -91,7 +96,11 @@ export async function openHandled(
 }
 
 /** Parsing SET or BEGIN on the host would tell nothing, and would open a transaction for it. */
-async function describeOnHost(session: LiveSession, statement: Statement, types: readonly number[]): Promise<Description> {
+async function describeOnHost(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<Description> {
   const mustAsk = isQueryOrWrite(statement) || TAKES_PARAMETERS_OR_RETURNS_ROWS.some((kind) => kind in statement.ast);
   if (mustAsk) return session.withoutNotices(() => session.host.describe(statement.hostText, types));
   return { parameterTypes: types };

@@ -69,7 +69,12 @@ export class LiveSession implements Session {
   #hasAsked = false;
   #ending?: SqlError;
 
-  constructor(services: Sessions, backend: Backend, login: Readonly<{ database: string; user: string }>, client?: Client) {
+  constructor(
+    services: Sessions,
+    backend: Backend,
+    login: Readonly<{ database: string; user: string }>,
+    client?: Client,
+  ) {
     this.services = services;
     this.backend = backend;
     this.client = client;
@@ -259,7 +264,8 @@ export class LiveSession implements Session {
     if (this.isRunning) this.current.signal.throwIfAborted();
     else if (!this.transaction.isOpen) throw new Error("the host was used between statements");
     const { version } = this;
-    if (this.#basics?.version === version || this.transaction.hasFailed) return this.transaction.send(messages, listener);
+    if (this.#basics?.version === version || this.transaction.hasFailed)
+      return this.transaction.send(messages, listener);
     const basics = (this.#basics = { timeout: 0, messageLevel: this.#basics?.messageLevel ?? "notice", version });
     const shown: string[] = [];
     let completed = 0;

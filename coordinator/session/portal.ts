@@ -42,7 +42,9 @@ export class ExecutionPortal implements Portal {
       while (sent < limit && (await this.#fill())) {
         signal.throwIfAborted();
         const takesAll = isFirst && limit === Infinity;
-        const { count, end } = takesAll ? { count: 0, end: this.#unread.length } : measureRows(this.#unread, limit - sent);
+        const { count, end } = takesAll
+          ? { count: 0, end: this.#unread.length }
+          : measureRows(this.#unread, limit - sent);
         const busy = sink(this.#unread.subarray(0, end));
         this.#unread = this.#unread.subarray(end);
         sent += count;

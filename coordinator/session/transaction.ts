@@ -53,7 +53,8 @@ export class Transaction {
 
   /** Any SQL that may come from a user passes through here. */
   encode(sql: string): Buffer {
-    if (sql === TRUSTED_CALL) throw new SqlError(SQLSTATE.insufficientPrivilege, "permission denied for function trusted");
+    if (sql === TRUSTED_CALL)
+      throw new SqlError(SQLSTATE.insufficientPrivilege, "permission denied for function trusted");
     return this.#backend.encoding.encode(sql);
   }
 

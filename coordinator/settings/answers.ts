@@ -1,13 +1,11 @@
 // What settings.sql asks the coordinator.
-import { createRequire } from "node:module";
 import type { Services } from "../session/session.ts";
+import { VERSION } from "../version.ts";
 import { SETTINGS } from "./definitions.ts";
 import { canonicalValue, ownSetting } from "./values.ts";
 
-const { version } = createRequire(import.meta.url)("damsondb/package.json") as { version: string };
-
 export function answerAboutSettings(services: Services): void {
-  services.answer("version", () => version);
+  services.answer("version", () => VERSION);
   services.answer("settings", () => Object.entries(SETTINGS).map(([name, setting]) => ({ name, ...setting })));
   services.answer("checked setting", (argument) => {
     const [name, value] = JSON.parse(argument) as string[];

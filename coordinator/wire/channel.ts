@@ -75,7 +75,11 @@ export class Channel {
   /** The data of that message and of the CopyData that has arrived behind it, since some clients send one a row. */
   takeCopyData(): Buffer {
     const pieces = [this.take().subarray(HEADER_BYTES)];
-    for (let next = this.#input.peek(HEADER_BYTES); next && typeOf(next) === "d"; next = this.#input.peek(HEADER_BYTES)) {
+    for (
+      let next = this.#input.peek(HEADER_BYTES);
+      next && typeOf(next) === "d";
+      next = this.#input.peek(HEADER_BYTES)
+    ) {
       const end = endOf(next, 0);
       if (end < HEADER_BYTES || end > next.length) break;
       pieces.push(this.#input.take(end).subarray(HEADER_BYTES));
@@ -100,7 +104,9 @@ export class Channel {
   }
 
   backlog(): Promise<void> | undefined {
-    return !this.#isClosed && this.socket.writableLength > UNSENT_BYTES ? (this.#drain ??= deferred()).promise : undefined;
+    return !this.#isClosed && this.socket.writableLength > UNSENT_BYTES
+      ? (this.#drain ??= deferred()).promise
+      : undefined;
   }
 
   /** A client that does not read its last messages is cut off. */

@@ -60,12 +60,17 @@ export class ExtendedQuery {
       );
     }
     if (parameterCodes.length > 1 && parameterCodes.length !== values.length) {
-      throw protocolViolation(`bind message has ${parameterCodes.length} parameter formats but ${values.length} parameters`);
+      throw protocolViolation(
+        `bind message has ${parameterCodes.length} parameter formats but ${values.length} parameters`,
+      );
     }
     if (resultCodes.length > 1 && resultCodes.length !== fields.length && source?.description.fields) {
-      throw protocolViolation(`bind message has ${resultCodes.length} result formats but query has ${fields.length} columns`);
+      throw protocolViolation(
+        `bind message has ${resultCodes.length} result formats but query has ${fields.length} columns`,
+      );
     }
-    if (name !== "" && this.#find(name)) throw new SqlError(SQLSTATE.duplicateCursor, `cursor "${name}" already exists`);
+    if (name !== "" && this.#find(name))
+      throw new SqlError(SQLSTATE.duplicateCursor, `cursor "${name}" already exists`);
     const parameters = values.map((value, index) =>
       value && formatAt(parameterCodes, index) === "text" ? this.#session.backend.encoding.decode(value) : value,
     );
@@ -153,7 +158,8 @@ export class ExtendedQuery {
   #target(reader: FieldReader, message: string): ["statement" | "portal", string] {
     const [kind, name] = [reader.bytes(1).toString("latin1"), this.#name(reader)];
     reader.end();
-    if (kind !== "S" && kind !== "P") throw protocolViolation(`invalid ${message} message subtype ${kind.charCodeAt(0)}`);
+    if (kind !== "S" && kind !== "P")
+      throw protocolViolation(`invalid ${message} message subtype ${kind.charCodeAt(0)}`);
     return [kind === "S" ? "statement" : "portal", name];
   }
 

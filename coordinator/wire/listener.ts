@@ -50,6 +50,9 @@ async function readCertificate({ certFile, keyFile }: NonNullable<ListenOptions[
   try {
     return createSecureContext({ cert: await readFile(certFile), key: await readFile(keyFile) });
   } catch (cause) {
-    throw new Error(`cannot use the TLS certificate "${certFile}" with the key "${keyFile}": ${(cause as Error).message}`, { cause });
+    throw new Error(
+      `cannot use the TLS certificate "${certFile}" with the key "${keyFile}": ${(cause as Error).message}`,
+      { cause },
+    );
   }
 }

@@ -59,7 +59,8 @@ export function authenticate(channel: Channel, backend: Backend, { parameters }:
     const relayChallenge = (message: Buffer): void => {
       void channel.write(message);
       const kind = new FieldReader(message).int32();
-      if (kind !== AUTHENTICATION_OK && kind !== SASL_FINAL) relayResponse().catch((error) => reject(toSqlError(error)));
+      if (kind !== AUTHENTICATION_OK && kind !== SASL_FINAL)
+        relayResponse().catch((error) => reject(toSqlError(error)));
     };
     backend.logIn(parameters, relayChallenge).then(resolve, reject);
   });

@@ -69,7 +69,7 @@ export class Cursor {
   }
 
   async *#forward(count: number): AsyncIterable<Batch> {
-    for (let left = count; left > 0; ) {
+    for (let left = count; left > 0;) {
       const size = Math.min(left, ROWS_PER_BATCH);
       const kept = Math.min(size, this.#rowsTaken - this.#position);
       const batch = kept > 0 ? await this.#reread(this.#position + 1, kept) : await this.#take(size);
@@ -82,7 +82,7 @@ export class Cursor {
 
   async *#backward(count: number): AsyncIterable<Batch> {
     this.#requireScroll();
-    for (let left = count; left > 0; ) {
+    for (let left = count; left > 0;) {
       const size = Math.min(left, ROWS_PER_BATCH, this.#position - 1);
       if (size <= 0) return void (this.#position = 0);
       this.#position -= size;

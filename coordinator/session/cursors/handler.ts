@@ -57,7 +57,13 @@ async function declare(
       }
       const onHost = await session.host.query("SELECT FROM pg_catalog.pg_cursors WHERE name = $1", [name]);
       if (onHost.rows.length > 0) throw duplicate();
-      const source = new ExecutionPortal(session, await query.execute(parameters, fields.map(() => "text")));
+      const source = new ExecutionPortal(
+        session,
+        await query.execute(
+          parameters,
+          fields.map(() => "text"),
+        ),
+      );
       const spool = scrolls || isHeld ? await Spool.create(session.services.dataDirectory) : undefined;
       const format = has(OPTION.binary) ? "binary" : "text";
       session.cursors.add(name, new Cursor({ fields, format, scrolls, isHeld, source, spool }));
@@ -101,7 +107,9 @@ async function* reformat(
   formats: readonly Format[],
 ): AsyncIterable<Buffer> {
   const typeOids = fields.map(({ typeOid }) => typeOid);
-  const types = await session.host.query("SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)", [typeOids]);
+  const types = await session.host.query("SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)", [
+    typeOids,
+  ]);
   const columns = types.rows.map(([type], index) => {
     const text = `pg_catalog.unnest($${index + 1}::pg_catalog.text[])`;
     return formats[index] === "binary" ? `${text}::${type}` : text;

@@ -53,7 +53,8 @@ export class History {
 
   /** A failure to write the history must not fail anybody's statement. */
   flush(): Promise<void> {
-    const write = (): Promise<void> => this.#write().catch((err) => this.#log.warn({ err }, "query history is not saved"));
+    const write = (): Promise<void> =>
+      this.#write().catch((err) => this.#log.warn({ err }, "query history is not saved"));
     return (this.#writing = this.#writing?.then(write) ?? write());
   }
 
