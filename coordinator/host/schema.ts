@@ -15,4 +15,12 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "foreign/sql/error-log.sql",
   "statistics/statistics.sql",
   "explain/optimizer.sql",
+  "storage/sql/manifest.sql",
+  "storage/sql/access.sql",
+  "storage/sql/describe.sql",
+  "storage/sql/placement.sql",
+  "storage/sql/shadows.sql",
+  "storage/sql/maintenance.sql",
+  "storage/sql/events.sql",
+  "storage/sql/catalogs.sql",
 ];
