@@ -38,18 +38,17 @@ function manifestEntry({ file, bytes, checksum, rows, segment, copies }: Files[n
 }
 
 /** Adds stripes to the manifest and checks no keys. */
-export async function addStripes(session: Session, table: Table, files: Files): Promise<NewStripe[]> {
+export async function addStripes(session: Session, table: Table, files: Files, isMerge = false): Promise<NewStripe[]> {
   const entries = files.map((file) => ({
     ...manifestEntry(file),
     relation: file.group ?? table.oid,
     segment: table.placement.kind === "replicated" ? null : file.segment,
     ranges: file.ranges ?? {},
   }));
-  const added = await session.host.trusted("SELECT * FROM pg_damson.add_stripes($1::oid, $2::int2[], $3::json)", [
-    table.oid,
-    table.columns.map(({ attnum }) => attnum),
-    JSON.stringify(entries),
-  ]);
+  const added = await session.host.trusted(
+    "SELECT * FROM pg_damson.add_stripes($1::oid, $2::int2[], $3::json, $4::boolean)",
+    [table.oid, table.columns.map(({ attnum }) => attnum), JSON.stringify(entries), isMerge],
+  );
   const byName = new Map(files.map((file) => [file.file, file]));
   return added.map(([id, leaf, file, keyed]) => ({
     id: Number(id),

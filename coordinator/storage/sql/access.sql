@@ -33,7 +33,7 @@ BEGIN
 END $$;
 
 -- `written` holds the attnums of `root` that the files have. Gives each new stripe, and whether its leaf has unique keys.
-CREATE FUNCTION pg_damson.add_stripes(root oid, written int2[], files json)
+CREATE FUNCTION pg_damson.add_stripes(root oid, written int2[], files json, is_merge boolean)
 RETURNS TABLE (stripe bigint, leaf oid, name text, keyed boolean) LANGUAGE plpgsql AS $$
 DECLARE
   file record;
@@ -44,7 +44,7 @@ BEGIN
     IF file.relation IS DISTINCT FROM leaf THEN
       leaf := file.relation;
       keyed := EXISTS (SELECT FROM pg_index WHERE indrelid = leaf AND indisunique);
-      IF keyed THEN
+      IF keyed AND NOT is_merge THEN
         UPDATE pg_damson.tables SET version = version + 1 WHERE relation = leaf RETURNING * INTO owner;
       ELSE
         SELECT * INTO owner FROM pg_damson.tables WHERE relation = leaf FOR KEY SHARE;
@@ -56,9 +56,11 @@ BEGIN
         SELECT CASE WHEN number = ANY (written) THEN number END FROM unnest(pg_damson.column_map(leaf, root)) number);
     END IF;
     name := file.file;
-    INSERT INTO pg_damson.stripes (relation, layout, segment, file, bytes, checksum, copies, rows, columns, ranges, only_in)
+    INSERT INTO pg_damson.stripes (relation, layout, segment, file, bytes, checksum, copies, rows, columns, ranges,
+                                   only_in, merged_by)
     VALUES (leaf, owner.layout, file.segment, name, file.bytes, file.checksum, file.copies, file.rows, numbers,
-            file.ranges, CASE WHEN owner.empties_on_commit THEN pg_current_xact_id() END)
+            file.ranges, CASE WHEN owner.empties_on_commit THEN pg_current_xact_id() END,
+            CASE WHEN is_merge THEN pg_current_xact_id() END)
     RETURNING id INTO stripe;
     RETURN NEXT;
   END LOOP;

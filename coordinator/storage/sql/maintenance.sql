@@ -24,8 +24,9 @@ CREATE FUNCTION pg_damson.try_lock(target oid) RETURNS boolean LANGUAGE sql AS $
   SELECT EXISTS (SELECT FROM pg_damson.tables WHERE relation = target FOR NO KEY UPDATE SKIP LOCKED)
 $$;
 
--- Once no snapshot is older than a merge, drops its sources, or its result if it was overtaken.
-CREATE FUNCTION pg_damson.settle_merges() RETURNS void LANGUAGE plpgsql AS $$
+-- Once no snapshot is older than a merge, drops its sources, or its result if it was overtaken. Says whether
+-- any merge is left.
+CREATE FUNCTION pg_damson.settle_merges() RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   horizon xid8 := pg_damson.oldest_snapshot(true);
   target oid;
@@ -41,6 +42,7 @@ BEGIN
     UPDATE pg_damson.stripes SET retired_by = NULL, merged_by = NULL
     WHERE relation = target AND (retired_by < horizon OR merged_by < horizon);
   END LOOP;
+  RETURN EXISTS (SELECT FROM pg_damson.stripes WHERE retired_by IS NOT NULL);
 END $$;
 
 -- The stripes that a merge may take, for each segment of each leaf that has more than one or has deleted rows.

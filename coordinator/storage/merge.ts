@@ -1,0 +1,79 @@
+import { describeTables } from "../catalog/tables.ts";
+import { stripesSource } from "../dispatch/stripes.ts";
+import type { Table } from "../plan/table.ts";
+import type { Session } from "../session/session.ts";
+import { liveRows, type Candidate } from "./merge-policy.ts";
+import type { Stripe, WrittenFiles } from "./storage.ts";
+import { addStripes } from "./writes.ts";
+
+export type Merge = Readonly<{ relation: number; layout: string; sources: readonly Candidate[] }>;
+
+/** The longest that a merge waits for a table, and about the most rows that it keeps writers waiting for. */
+const LOCK_WAIT = "500ms";
+const MOST_LOCKED_ROWS = 200_000;
+
+/**
+ * Replaces stripes by one, as the session's whole transaction. It gives up, and says so, if a user changed them
+ * meanwhile. A small merge that `insists` queues with the table's writers first, so that a busy table is served too.
+ */
+export async function mergeStripes(
+  session: Session,
+  { relation, layout, sources }: Merge,
+  insists: boolean,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { host, services } = session;
+  if (insists && sources.reduce((sum, source) => sum + liveRows(source), 0) <= MOST_LOCKED_ROWS) {
+    await host.query(`SET LOCAL lock_timeout = '${LOCK_WAIT}'`);
+    await host.trusted("SELECT pg_damson.lock_tables('{}', ARRAY[$1::oid])", [relation]);
+  }
+  const table = (await describeTables(session, [relation])).get(relation);
+  if (!table) return false;
+  const snapshot = await services.storage.snapshot(session, [{ table }]);
+  try {
+    const ids = new Set(sources.map(({ id }) => id));
+    const stripes = snapshot.stripes({ table }).filter(({ id }) => ids.has(id));
+    if (stripes.length < ids.size) return false;
+    const isDead = sources.every((source) => liveRows(source) === 0);
+    const files = isDead ? [] : await writeMerged(session, table, stripes, signal);
+    const [[isRetired]] = await host.trusted(
+      "SELECT pg_damson.retire_stripes($1::oid, $2::bigint, $3::bigint[], $4::int)",
+      [relation, layout, [...ids], stripes.flatMap(({ deleteSets }) => deleteSets).length],
+    );
+    if (isRetired === "t") await addStripes(session, table, files, true);
+    return isRetired === "t";
+  } finally {
+    snapshot.release();
+  }
+}
+
+async function writeMerged(
+  session: Session,
+  table: Table,
+  stripes: readonly Stripe[],
+  signal: AbortSignal,
+): Promise<WrittenFiles["files"]> {
+  const { cluster, storage } = session.services;
+  const { placement, sortOrder } = table;
+  const segment = stripes[0].segment ?? 0;
+  const copies = placement.kind === "replicated" ? [...Array(placement.segments).keys()].slice(1) : [];
+  const columns = table.columns.map(({ attnum, type }) => ({ name: `a${attnum}`, attnum, type }));
+  const source = stripesSource(table, columns, stripes, segment);
+  const filePrefix = storage.reserveFilePrefix(session);
+  const orderBy = sortOrder.map((attnum) => `a${attnum}`).join(", ") || undefined;
+  const query = cluster.open(`merge-${filePrefix}`, signal);
+  try {
+    const { files = [] } = await query.on(segment).run({
+      slice: 0,
+      inputs: { sources: source },
+      sql: "SELECT * FROM sources",
+      columns: source.kind === "stripes" ? source.columns : [],
+      sink: { kind: "stripes", filePrefix, grouped: false, orderBy, copyTo: copies },
+      timeZone: "UTC",
+      profile: false,
+    });
+    return files.map((file) => ({ ...file, segment, copies }));
+  } finally {
+    await query.close();
+  }
+}
