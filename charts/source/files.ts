@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import { customResourceDefinitions } from "../../operator/api/definitions.ts";
+import { DASHBOARDS } from "./dashboards/all.ts";
 import { valuesSchema } from "./values.ts";
 
 function json(value: object): string {
@@ -12,5 +13,6 @@ export function generatedFiles(): Record<string, string> {
     `crds/${plural}.yaml`,
     `# Generated from operator/api by \`npm run generate:chart\`.\n${stringify(definition, { aliasDuplicateObjects: false, lineWidth: 120 })}`,
   ]);
-  return { ...Object.fromEntries(definitions), "values.schema.json": json(valuesSchema()) };
+  const dashboards = DASHBOARDS.map((dashboard) => [`dashboards/${dashboard.uid}.json`, json(dashboard)]);
+  return { ...Object.fromEntries([...definitions, ...dashboards]), "values.schema.json": json(valuesSchema()) };
 }

@@ -1,0 +1,66 @@
+# Prometheus rules for every series with a damson_cluster label. The chart narrows them to its own cluster.
+groups:
+  - name: damson
+    rules:
+      - alert: DamsonDiskAlmostFull
+        expr: damson_disk_free_bytes{damson_cluster!=""} / damson_disk_size_bytes < 0.1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.pod }} has {{ $value | humanizePercentage }} of its volume free. Grow it or add segments."
+
+      - alert: DamsonCoordinatorDown
+        expr: |
+          group by (namespace, damson_cluster) (damson_data_bytes{damson_cluster!=""})
+          unless group by (namespace, damson_cluster) (damson_segment_up)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "The coordinator of {{ $labels.damson_cluster }} does not answer."
+
+      - alert: DamsonSegmentDown
+        expr: min by (namespace, damson_cluster, target) (damson_segment_up{damson_cluster!=""}) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "Segment {{ $labels.target }} of {{ $labels.damson_cluster }} is down."
+
+      - alert: DamsonMirrorsLost
+        expr: max by (namespace, damson_cluster) (damson_unmirrored_files{damson_cluster!=""}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} files of {{ $labels.damson_cluster }} have only one copy."
+
+      # A cluster that has never been backed up counts from its coordinator's start.
+      - alert: DamsonBackupStale
+        expr: |
+          time() - (
+            max by (namespace, damson_cluster) (damson_backup_last_success_timestamp_seconds{damson_cluster!=""} > 0)
+            or max by (namespace, damson_cluster) (process_start_time_seconds{damson_cluster!="", role="coordinator"})
+          ) > 36 * 3600
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.damson_cluster }} has had no backup for 36 hours."
+
+      - alert: DamsonResizeStalled
+        expr: |
+          max by (namespace, damson_cluster) (
+            damson_resize_in_progress{damson_cluster!=""} == 1
+            and changes(damson_resize_tables_done[5m]) == 0
+            and changes(damson_resize_moved_rows_total[5m]) == 0
+          )
+        for: 25m
+        labels: { severity: warning }
+        annotations:
+          summary: "The resize of {{ $labels.damson_cluster }} makes no progress. Its status says what it waits for."
+
+      - alert: DamsonCancelsSlow
+        expr: |
+          histogram_quantile(0.95,
+            sum by (namespace, damson_cluster, le) (rate(damson_cancel_latency_seconds_bucket{damson_cluster!=""}[15m]))
+          ) > 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Cancelled queries of {{ $labels.damson_cluster }} take more than a second to stop."
