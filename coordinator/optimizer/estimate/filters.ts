@@ -1,5 +1,5 @@
 import { conjunctsOf, type Column, type ColumnId, type Scalar } from "../../plan/scalar.ts";
-import { clampFraction, clampRows, thinned, type ColumnEstimate, type Estimate } from "./estimate.ts";
+import { clampFraction, clampRows, columnOf, thinned, type ColumnEstimate, type Estimate } from "./estimate.ts";
 import { estimateScalar, uncast } from "./scalars.ts";
 import {
   GUESS,
@@ -53,7 +53,13 @@ function apply(input: Estimate, conditions: readonly Scalar[]): Outcome {
   for (const condition of conditions.flatMap(conjunctsOf)) {
     const test = asTest(condition);
     const column = test && columnUnder(test.subject);
-    if (!test) fraction *= otherFraction(input, condition);
+    const excluded = asExclusion(condition);
+    if (excluded) {
+      const earlier = restricted.get(excluded.column.id);
+      const after = exclude(earlier?.column ?? columnOf(input, excluded.column), excluded);
+      fraction *= after.fraction;
+      restricted.set(excluded.column.id, { ...after, fraction: after.fraction * (earlier?.fraction ?? 1) });
+    } else if (!test) fraction *= otherFraction(input, condition);
     else if (!column || "values" in test) restrict(test);
     else ranges.set(column.id, { subject: test.subject, range: intersect(test, ranges.get(column.id)?.range) });
   }
@@ -98,6 +104,29 @@ function asTest(condition: Scalar): Test | undefined {
   if (condition.op === "=" || condition.op === "notDistinct") return { subject, values: [value] };
   const limit = { value, inclusive: condition.op.endsWith("=") };
   return { subject, range: condition.op.startsWith("<") !== flipped ? { high: limit } : { low: limit } };
+}
+
+type Exclusion = Readonly<{ column: Column; values: readonly string[] }>;
+
+/** IS NOT NULL, `<>` and NOT IN drop a column's NULLs, and the values that they list. */
+function asExclusion(condition: Scalar): Exclusion | undefined {
+  const isUnequal = condition.kind === "compare" && condition.op === "<>";
+  const denied = isUnequal ? { ...condition, op: "=" as const } : condition.kind === "not" && condition.args[0];
+  if (!denied || denied.kind === "column") return undefined;
+  const test = denied.kind === "isNull" ? { subject: denied.args[0], values: [] } : asTest(denied);
+  const column = test && columnUnder(test.subject);
+  return column && "values" in test ? { column, values: test.values } : undefined;
+}
+
+function exclude(before: ColumnEstimate, { column, values }: Exclusion): Restriction {
+  const listed = values.length > 0 ? restrictToValues(before, column.type, values).fraction : 0;
+  const fraction = Math.max(1 - before.nullFraction - listed, GUESS.equality);
+  const dropped = new Set(values);
+  const mostCommon = before.mostCommon.flatMap((common) =>
+    dropped.has(common.value) ? [] : [{ ...common, fraction: clampFraction(common.fraction / fraction) }],
+  );
+  const distinct = Math.max(1, before.distinct - values.length);
+  return { fraction, column: { ...before, nullFraction: 0, mostCommon, distinct } };
 }
 
 function otherFraction(input: Estimate, condition: Scalar): number {

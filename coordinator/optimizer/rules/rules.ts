@@ -9,6 +9,7 @@ import type { ExplorationRule, ImplementationRule } from "./rule.ts";
 import { preAggregateGroupingSets, splitGroupingSets, splitPlainAggregate } from "./split-aggregate.ts";
 import { splitDistinctAggregate, splitSeveralDistinctAggregates } from "./split-distinct.ts";
 import { splitLimit } from "./split-limit.ts";
+import { spreadHotKeys } from "./spread-hot-keys.ts";
 
 export const EXPLORATION_RULES: readonly ExplorationRule[] = [
   orderJoinsExhaustively,
@@ -16,6 +17,7 @@ export const EXPLORATION_RULES: readonly ExplorationRule[] = [
   commuteJoin,
   buildSemiJoinOnLeft,
   deduplicateSemiJoinInput,
+  spreadHotKeys,
   splitPlainAggregate,
   splitDistinctAggregate,
   splitSeveralDistinctAggregates,

@@ -42,7 +42,8 @@ export const spreadHotKeys: ExplorationRule<"join"> = {
     const listed = (column: Column): Scalar => ({ kind: "in", type: TYPES.bool, args: [reference(column), ...hot] });
     const isCommon = (column: Column): Scalar =>
       or([isNull(reference(column)), ...(hot.length > 0 ? [listed(column)] : [])]);
-    const parts = [isCommon, (column: Column) => not(isCommon(column))].map((test) => {
+    const isRare = (column: Column): Scalar => not(hot.length > 0 ? listed(column) : isNull(reference(column)));
+    const parts = [isCommon, isRare].map((test) => {
       const sides = [key.left, key.right].map((column, side) =>
         memo.insert({ kind: "filter", conditions: [test(column)] }, [inputs[side]]),
       );
