@@ -66,10 +66,12 @@ export class Kubernetes {
     await unless(409, this.#objects.patch(this.#here(object), undefined, undefined, OPERATOR, undefined, strategy));
   }
 
-  async delete(object: Reference): Promise<void> {
+  /** Resolves to false if the object is gone already, or another has taken its name. */
+  async delete(object: Reference): Promise<boolean> {
     const options = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background" };
     const none = undefined;
-    await unless(404, this.#objects.delete(this.#here(object), none, none, none, none, none, options));
+    const request = this.#objects.delete(this.#here(object), none, none, none, none, none, options);
+    return (await unless(404, unless(409, request))) !== undefined;
   }
 
   async writeStatus({ kind, metadata: { name, uid } }: Owner, status: object): Promise<void> {

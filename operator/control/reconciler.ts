@@ -124,9 +124,9 @@ async function perform(pass: Pass, owner: Owner, action: Action): Promise<boolea
       await kubernetes.patch(action.object);
       return true;
     case "delete":
-      await kubernetes.delete(action.object);
-      if (action.event)
+      if ((await kubernetes.delete(action.object)) && action.event) {
         await kubernetes.recordEvent(owner, { type: "Normal", reason: "Deleted", message: action.event });
+      }
       return true;
     case "issue": {
       const cluster = owner as DamsonCluster;

@@ -25,9 +25,9 @@ function statefulSet(
       ...spec,
       serviceName: name,
       selector: { matchLabels: selectorOf(owner, role) },
-      // Pods start together. An update still replaces one at a time, so a bad image stops at one pod.
       podManagementPolicy: "Parallel",
-      updateStrategy: { type: "RollingUpdate", rollingUpdate: { partition: 0 } },
+      // The operator itself replaces pods that hold data: see steps/rollout.ts.
+      updateStrategy: { type: spec.volumeClaimTemplates ? "OnDelete" : "RollingUpdate" },
     },
   };
 }

@@ -7,6 +7,7 @@ import { ensureCredentials } from "./credentials.ts";
 import { named, type Observed } from "./observed.ts";
 import { adoptReplicas } from "./replicas.ts";
 import { configureCoordinator, segmentPodCount } from "./resize.ts";
+import { rollOut } from "./rollout.ts";
 import { ensureClaims, releaseClaims, rememberSegments, retainedSegments } from "./volumes.ts";
 
 function ensureBackups(cluster: DamsonCluster, observed: Observed): Action[] {
@@ -52,5 +53,6 @@ export function reconcileCluster(cluster: DamsonCluster, observed: Observed): Ac
     ...ensureBackups(cluster, observed),
     ...configureCoordinator(name, segments, observed),
     ...releaseClaims(cluster, pods, observed),
+    ...rollOut(name, pods, observed),
   ];
 }

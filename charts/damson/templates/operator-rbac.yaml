@@ -19,7 +19,7 @@ rules:
     verbs: [patch]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch]
+    verbs: [list, watch, delete]
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, create, patch]

@@ -1,0 +1,49 @@
+import type { V1Pod } from "@kubernetes/client-node";
+import { ordinalOf, ordinals, podName, workloadName } from "../api/names.ts";
+import type { StoringRole } from "../manifests/storage.ts";
+import type { Action } from "./action.ts";
+import { isDeleting, isReady, named, withRole, type Observed } from "./observed.ts";
+
+/** The role's pods that run an earlier template, the highest first. Unknown until Kubernetes has seen the last one. */
+function stalePods(cluster: string, role: StoringRole, { statefulSets, pods }: Observed): V1Pod[] | undefined {
+  const set = named(statefulSets, workloadName(cluster, role));
+  if (!set?.status || set.status.observedGeneration !== set.metadata?.generation) return undefined;
+  return withRole(pods, role)
+    .filter((pod) => pod.metadata?.labels?.["controller-revision-hash"] !== set.status!.updateRevision)
+    .sort((left, right) => ordinalOf(right) - ordinalOf(left));
+}
+
+function replace(pods: readonly V1Pod[]): Action[] {
+  return pods
+    .filter((pod) => !isDeleting(pod))
+    .map(({ metadata }) => ({
+      kind: "delete",
+      object: { apiVersion: "v1", kind: "Pod", metadata: { name: metadata!.name!, uid: metadata!.uid } },
+      event: `Deleted pod ${metadata!.name} to update it`,
+    }));
+}
+
+/**
+ * Replaces the segments one at a time, and the coordinator last, so that a bad image stops at one pod.
+ *
+ * A StatefulSet would go on as soon as a pod is ready. That can be before the coordinator has found the pod or
+ * refilled its mirrors, and the next pod may hold the only other copy.
+ */
+export function rollOut(cluster: string, segments: number, observed: Observed): Action[] {
+  const { coordinator, pods } = observed;
+  const staleSegments = stalePods(cluster, "segment", observed);
+  const staleCoordinators = stalePods(cluster, "coordinator", observed);
+  if (!staleSegments || !staleCoordinators) return [];
+
+  const serves = (segment: number): boolean =>
+    isReady(named(pods, podName(cluster, "segment", segment))) && !coordinator?.downSegments.includes(segment);
+  // Replacing a pod that does not serve costs nothing, and is how a bad change is undone.
+  const idle = [
+    ...staleSegments.filter((pod) => !serves(ordinalOf(pod))),
+    ...staleCoordinators.filter((pod) => !isReady(pod)),
+  ];
+  if (idle.some((pod) => !isDeleting(pod))) return replace(idle);
+  if (staleSegments.length === 0) return replace(staleCoordinators);
+  const canSpareOne = ordinals(segments).every(serves) && !coordinator?.unmirroredFiles;
+  return canSpareOne ? replace(staleSegments.slice(0, 1)) : [];
+}
