@@ -17,4 +17,13 @@ for (const benchmark of ["tpch", "tpcds"] as const) {
     .action(async (flags) => (await import("./tpc.ts")).benchmarkTpc(benchmark, flags));
 }
 
+program
+  .command("planning")
+  .description(
+    "time the planning of TPC-DS, of a wide join and of many partitions, and compare estimated with actual rows",
+  )
+  .option("--scale <factor>", "scale factor", "1")
+  .option("--runs <count>", "timed runs of each statement", count(1), 3)
+  .action(async (flags) => (await import("./planning.ts")).benchmarkPlanning(flags));
+
 await program.parseAsync();

@@ -1,10 +1,14 @@
 import { ddlHandler } from "./ddl/handler.ts";
+import { explainHandler } from "./explain/handler.ts";
 import type { StatementHandler } from "./session/session.ts";
 import { showHandler } from "./settings/statements.ts";
+import { analyzeHandler } from "./statistics/handler.ts";
 
 /** Asked in this order. A statement that none of them takes runs on the host as it is. */
 export const HANDLERS: readonly StatementHandler[] = [
   showHandler,
+  explainHandler,
+  analyzeHandler,
   ddlHandler,
   // The query handler comes last, because it has to analyse a statement before it can decline.
 ];

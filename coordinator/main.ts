@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { connectCluster, type ClusterOptions } from "./cluster/connect.ts";
+import { answerAboutOptimizer } from "./explain/views.ts";
 import { HANDLERS } from "./handlers.ts";
 import type { Passwords } from "./host/install.ts";
 import { startHost } from "./host/server.ts";
@@ -53,6 +54,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
       handlers: HANDLERS,
     });
     answerAboutSettings(sessions);
+    answerAboutOptimizer(sessions);
     storage.start(sessions);
     const { port } = started(await listenForClients(options, sessions));
     return { port, stop };

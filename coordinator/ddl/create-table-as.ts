@@ -111,8 +111,9 @@ async function withNullParameters(session: Session, query: string, types: readon
 /** Keeps the rows where the query leaves them, if it leaves them hashed by columns that it returns. */
 async function inheritedDistribution(session: Session, oid: number, query?: Query): Promise<Distribution> {
   if (!query || (await wantsRandomDefault(session))) return { kind: "random" };
-  const keys = hashKeysOf((await planQuery(session, { ...query, order: [] })).root);
-  const places = [...new Set(keys.map((key) => query.output.findIndex(({ id }) => id === key)))];
+  const { root, output } = await planQuery(session, { ...query, order: [] });
+  const keys = hashKeysOf(root);
+  const places = [...new Set(keys.map((key) => output.findIndex(({ id }) => id === key)))];
   if (places.length === 0 || places.includes(-1)) return { kind: "random" };
   const found = await session.host.trusted("SELECT unnest(pg_damson.column_names($1::oid, $2::int2[]))", [
     oid,

@@ -1,13 +1,15 @@
-import { scanSync, type DefElem } from "libpg-query";
 import { unsupported } from "../../proto/errors.ts";
+import { readTableFromQuery } from "../ddl/create-table-as.ts";
 import { executePlan } from "../dispatch/execute.ts";
 import type { Field } from "../host/host.ts";
 import type { Plan } from "../plan/physical.ts";
 import { TYPES } from "../plan/type.ts";
 import { bindQuery } from "../query/bind.ts";
 import { rowsStatement, textField } from "../session/commands.ts";
+import { textAfter } from "../session/inner-statement.ts";
 import type { Session, StatementHandler } from "../session/session.ts";
-import { optionsOf, readOptions } from "./options.ts";
+import { splitExplain } from "./inner-statement.ts";
+import { readOptions } from "./options.ts";
 import { planInSession } from "./planning.ts";
 import { report, type Explained } from "./report.ts";
 import { OPTIMIZER_VERSION } from "./version.ts";
@@ -15,22 +17,27 @@ import { OPTIMIZER_VERSION } from "./version.ts";
 const QUERIES = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"];
 
 /** A statement that touches no distributed table is left to the host's own EXPLAIN. */
-export const explainHandler: StatementHandler = async (session, { ast, hostText }, parameterTypes) => {
-  if (!("ExplainStmt" in ast) || !ast.ExplainStmt.query) return undefined;
-  const { query } = ast.ExplainStmt;
-  const written = optionsOf(ast.ExplainStmt.options);
-  const createsTable = "CreateTableAsStmt" in query || ("SelectStmt" in query && query.SelectStmt.intoClause);
-  if (createsTable || "RefreshMatViewStmt" in query) {
-    throw unsupported("EXPLAIN of a statement that creates or refreshes a table", {
-      hint: "Explain its query by itself.",
-    });
+export const explainHandler: StatementHandler = async (session, statement, parameterTypes) => {
+  if (!("ExplainStmt" in statement.ast)) return undefined;
+  const explain = statement.ast.ExplainStmt;
+  const { inner } = splitExplain(statement, explain);
+  const created = readTableFromQuery(inner);
+  const isRefresh = "RefreshMatViewStmt" in inner.ast;
+  if (isRefresh || (created && readOptions(explain.options).analyze)) {
+    throw unsupported(
+      isRefresh ? "EXPLAIN REFRESH MATERIALIZED VIEW" : "EXPLAIN ANALYZE of a statement that creates a table",
+      {
+        hint: "Explain its query by itself.",
+      },
+    );
   }
-  const isCursor = "DeclareCursorStmt" in query;
-  if (!isCursor && !QUERIES.some((kind) => kind in query)) return undefined;
-  const bound = await bindQuery(session, innerText(hostText, written, isCursor), parameterTypes);
+  const isQuery = QUERIES.some((kind) => kind in inner.ast);
+  const sql =
+    created?.query ?? ("DeclareCursorStmt" in inner.ast ? textAfter(inner, "for") : isQuery && inner.hostText);
+  const bound = sql && (await bindQuery(session, sql, parameterTypes));
   if (!bound) return undefined;
 
-  const options = readOptions(written);
+  const options = readOptions(explain.options);
   const field: Field = { ...textField("QUERY PLAN"), ...(options.format === "json" && { typeOid: TYPES.json.oid }) };
   return {
     parameterTypes: bound.parameterTypes,
@@ -46,16 +53,6 @@ export const explainHandler: StatementHandler = async (session, { ast, hostText 
       }).execute([], formats),
   };
 };
-
-/** The query alone, with blanks before it so that the positions of errors hold. */
-function innerText(text: string, options: readonly DefElem[], isCursor: boolean): string {
-  const tokens = scanSync(text).tokens.filter((token) => !/^(--|\/\*)/.test(token.text));
-  const words = tokens.map((token) => token.text.toUpperCase());
-  let first = options.length > 0 && words[1] === "(" ? words.indexOf(")") + 1 : options.length + 1;
-  if (isCursor) first = words.indexOf("FOR", first) + 1;
-  const prefix = Buffer.from(text).toString("utf8", 0, tokens[first].start);
-  return " ".repeat([...prefix].length) + text.slice(prefix.length);
-}
 
 async function measure(session: Session, plan: Plan): Promise<Explained["run"]> {
   const started = performance.now();

@@ -22,10 +22,6 @@ const BOOLEANS: Readonly<Record<string, boolean>> = {
   0: false,
 };
 
-export function optionsOf(nodes: readonly Node[] = []): DefElem[] {
-  return nodes.flatMap((node) => ("DefElem" in node ? [node.DefElem] : []));
-}
-
 function valueOf({ arg }: DefElem): string {
   if (!arg) return "true";
   if ("Integer" in arg) return String(arg.Integer.ival ?? 0);
@@ -33,10 +29,10 @@ function valueOf({ arg }: DefElem): string {
   return "String" in arg ? (arg.String.sval ?? "").toLowerCase() : "";
 }
 
-export function readOptions(options: readonly DefElem[]): ExplainOptions {
+export function readOptions(nodes: readonly Node[] = []): ExplainOptions {
   const flags = new Map<string, boolean>();
   let format = "text";
-  for (const option of options) {
+  for (const option of nodes.flatMap((node) => ("DefElem" in node ? [node.DefElem] : []))) {
     const [name, value] = [option.defname ?? "", valueOf(option)];
     if (name === "format") {
       format = value;

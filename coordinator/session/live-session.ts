@@ -11,7 +11,7 @@ import { readRows } from "../wire/rows.ts";
 import { Activity } from "./activity.ts";
 import { Cursors } from "./cursors/cursors.ts";
 import { cursorHandler } from "./cursors/handler.ts";
-import { prepareHandler } from "./prepare-handler.ts";
+import { explainExecuteHandler, prepareHandler } from "./prepare-handler.ts";
 import { PreparedStatements } from "./prepared-statements.ts";
 import { hostStatement } from "./host-portal.ts";
 import { isWanted, SessionHost } from "./session-host.ts";
@@ -154,7 +154,10 @@ export class LiveSession implements Session {
   /** The handler's statement, or undefined if it is the host's. */
   async route(statement: Statement, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {
     if (this.transaction.hasFailed || "TransactionStmt" in statement.ast) return undefined;
-    const own = prepareHandler(this, statement) ?? (await cursorHandler(this, statement, parameterTypes));
+    const own =
+      prepareHandler(this, statement) ??
+      (await explainExecuteHandler(this, statement)) ??
+      (await cursorHandler(this, statement, parameterTypes));
     if (own) return own;
     for (const handler of this.services.handlers) {
       const prepared = await handler(this, statement, parameterTypes);

@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { Tokens } from "../ddl/greenplum/tokens.ts";
 import { parseStatements } from "../ddl/parse.ts";
+import { splitExplain } from "../explain/inner-statement.ts";
 import type { Row } from "../host/host.ts";
 import { ClientStatement } from "./client-statement.ts";
 import { command } from "./commands.ts";
@@ -28,6 +29,22 @@ export function prepareHandler(session: LiveSession, statement: Statement): Prep
     session.prepared.remove(name);
     return "DEALLOCATE";
   });
+}
+
+/** EXPLAIN EXECUTE explains the prepared statement for the given arguments. */
+export async function explainExecuteHandler(
+  session: LiveSession,
+  statement: Statement,
+): Promise<PreparedStatement | undefined> {
+  const explain = "ExplainStmt" in statement.ast ? statement.ast.ExplainStmt : undefined;
+  if (!explain?.query || !("ExecuteStmt" in explain.query)) return undefined;
+  const { name = "", params = [] } = explain.query.ExecuteStmt;
+  const source = session.prepared.has(name) ? session.prepared.get(name) : undefined;
+  if (!source) return undefined;
+  const { head, inner } = splitExplain(statement, explain);
+  const [explained] = await parseStatements(`${head} ${source.statement.hostText}`);
+  const prepared = await ClientStatement.prepare(session, explained, source.description.parameterTypes);
+  return execute(session, inner, prepared, name, params.length);
 }
 
 async function prepare(session: LiveSession, statement: Statement, name: string): Promise<string> {

@@ -1,0 +1,90 @@
+import { queriesOf, tablesOf } from "../e2e/testing/tpc.ts";
+import { median, milliseconds, printMachine, printRow, quantile, ratio, sideBySide } from "./support/measure.ts";
+import { damsonSubject, type Subject } from "./support/subjects.ts";
+import { tpcData } from "./support/tpc-data.ts";
+
+type Step = Readonly<{
+  "Node Type": string;
+  "Relation Name"?: string;
+  "Plan Rows": number;
+  "Actual Rows"?: number;
+  Plans?: readonly Step[];
+}>;
+
+const FACT_TABLE = /_sales$|_returns$|^inventory$/;
+const WIDE_JOIN = 30;
+const PARTITIONS = 1000;
+
+export async function benchmarkPlanning({ scale, runs }: Readonly<{ scale: string; runs: number }>): Promise<void> {
+  const damson = await damsonSubject("tpcds", { segments: 3 });
+  try {
+    await damson.load(tpcData("tpcds", scale), tablesOf("tpcds"));
+    await damson.settle();
+    printMachine();
+    await measureTpcds(damson, runs);
+    await measureLargeStatements(damson, runs);
+  } finally {
+    await damson.stop();
+  }
+}
+
+function stepsOf(step: Step): Step[] {
+  return [step, ...(step.Plans ?? []).flatMap(stepsOf)];
+}
+
+/** Whether a fact table's rows reach the coordinator one by one, with no aggregate or limit on the way. */
+function gathersFacts(step: Step, isGathered = false): boolean {
+  if (FACT_TABLE.test(step["Relation Name"] ?? "")) return isGathered;
+  const type = step["Node Type"];
+  const below =
+    type === "Gather Motion" || (isGathered && type !== "Aggregate" && type !== "Limit" && !/Join|Loop/.test(type));
+  return (step.Plans ?? []).some((child) => gathersFacts(child, below));
+}
+
+async function measureTpcds({ query }: Subject, runs: number): Promise<void> {
+  const [planning, running, errors, gathering]: [number[], number[], number[], string[]] = [[], [], [], []];
+  const queries = queriesOf("tpcds");
+  for (const { name, sql } of queries) {
+    const [[json]] = await query(`EXPLAIN (ANALYZE, FORMAT JSON) ${sql}`);
+    const plan: Step = JSON.parse(json!)[0].Plan;
+    if (gathersFacts(plan)) gathering.push(name);
+    for (const step of stepsOf(plan).filter((each) => /Join|Loop|Aggregate/.test(each["Node Type"]))) {
+      const counts = [step["Plan Rows"], step["Actual Rows"] ?? 0].map((count) => Math.max(count, 1));
+      errors.push(Math.max(...counts) / Math.min(...counts));
+    }
+    planning.push((await sideBySide([() => query(`EXPLAIN ${sql}`)], runs))[0]);
+    running.push(await milliseconds(() => query(sql)));
+  }
+  const spread = (values: readonly number[]): number[] => [median(values), quantile(values, 0.9), Math.max(...values)];
+  printRow("TPC-DS", "median", "90th", "worst");
+  printRow("EXPLAIN, ms", ...spread(planning), `query ${queries[planning.indexOf(Math.max(...planning))].name}`);
+  printRow("EXPLAIN / running, %", ...spread(planning.map((time, at) => (100 * time) / running[at])));
+  printRow("q-error of joins and groups", ...spread(errors));
+  console.log(`Plans that gather a fact table: ${gathering.join(" ") || "none"}\n`);
+}
+
+async function measureLargeStatements({ query }: Subject, runs: number): Promise<void> {
+  const compare = async (label: string, large: string, small: string): Promise<void> => {
+    const times = await sideBySide(
+      [large, small].map((sql) => () => query(`EXPLAIN ${sql}`)),
+      runs,
+    );
+    printRow(label, ...times, ratio(times[0], times[1]));
+  };
+  const star = (tables: number): string =>
+    Array.from({ length: tables - 1 }, (_, at) => at).reduce(
+      (sql, at) => `${sql} JOIN date_dim d${at} ON d${at}.d_date_sk = ss_sold_date_sk + ${at} AND d${at}.d_dom > ${at}`,
+      "SELECT count(*) FROM store_sales",
+    );
+  await query("CREATE TABLE whole (k int, v int); CREATE TABLE parted (k int, v int) PARTITION BY RANGE (k)");
+  for (let at = 0; at < PARTITIONS; at++) {
+    await query(`CREATE TABLE parted_${at} PARTITION OF parted FOR VALUES FROM (${at}) TO (${at + 1})`);
+  }
+  printRow("EXPLAIN, ms", "large", "small", "ratio");
+  await compare(`${WIDE_JOIN} tables / 3`, star(WIDE_JOIN), star(3));
+  await compare(
+    `${PARTITIONS} partitions / none`,
+    "SELECT * FROM parted WHERE k < 500",
+    "SELECT * FROM whole WHERE k < 500",
+  );
+}
