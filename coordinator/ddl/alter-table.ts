@@ -9,6 +9,7 @@ import { Tokens } from "./greenplum/tokens.ts";
 import { findDistributed, findRelation, nameOf, nodesOf, quoteName, type DistributedRelation } from "./names.ts";
 import { readTableOptions } from "./options.ts";
 import { completeAttach } from "./partitions/attach.ts";
+import { maintainPartitions } from "./partitions/maintain.ts";
 import { redistribute } from "./redistribute.ts";
 import { sealTable } from "./rewrite.ts";
 import { announceForeignKeys, listConstraints, validateNewConstraints } from "./validate.ts";
@@ -17,11 +18,12 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   const { host } = session;
   const { greenplum } = statement;
   const table = await findDistributed(session, nameOf(alter.relation!));
-  if (!table || greenplum.redistribute) {
+  if (!table || greenplum.redistribute || greenplum.partitionAction) {
     const { tag } = await host.query(statement.hostText);
     // The name may have come to mean another table while the host waited for its lock.
     const locked = await findDistributed(session, nameOf(alter.relation!));
     if (locked && greenplum.redistribute) await redistribute(session, locked, greenplum);
+    else if (locked && greenplum.partitionAction) await maintainPartitions(session, locked, greenplum.partitionAction);
     else if (locked) throw unsupported("altering a table that was created during the statement");
     return tag;
   }

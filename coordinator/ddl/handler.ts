@@ -6,6 +6,8 @@ import { clusterTable } from "./cluster.ts";
 import { createIndex } from "./create-index.ts";
 import { prepareTableFromQuery, readTableFromQuery } from "./create-table-as.ts";
 import { createTable } from "./create-table.ts";
+import { withoutDistRandom } from "./dist-random.ts";
+import { isForGreenplumAlone, runGreenplumStatement } from "./greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "./names.ts";
 import { changeUnstoredType, readTypeChange } from "./stored-types.ts";
@@ -14,6 +16,8 @@ import { prepareVacuum } from "./vacuum.ts";
 /** Takes the definitions that involve rows or placement. DROP and TRUNCATE reach the manifest through triggers. */
 export const ddlHandler: StatementHandler = async (session, statement, parameterTypes) => {
   const { ast } = statement;
+  const undistributed = await withoutDistRandom(session, statement.text);
+  if (undistributed) return session.prepare(undistributed, parameterTypes);
   const source = readTableFromQuery(statement);
   if (source) return prepareTableFromQuery(session, statement, source, parameterTypes);
   if ("VacuumStmt" in ast && ast.VacuumStmt.is_vacuumcmd) return prepareVacuum(session, ast.VacuumStmt);
@@ -25,6 +29,7 @@ export const ddlHandler: StatementHandler = async (session, statement, parameter
 
 function commandFor(session: Session, statement: Statement): (() => Promise<string>) | undefined {
   const { ast } = statement;
+  if (isForGreenplumAlone(statement)) return () => runGreenplumStatement(session, statement);
   const typeChange = readTypeChange(ast);
   if (typeChange) return () => changeUnstoredType(session, statement.hostText, typeChange);
   if ("CreateStmt" in ast) return () => createTable(session, statement, ast.CreateStmt);

@@ -23,4 +23,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "storage/sql/maintenance.sql",
   "storage/sql/events.sql",
   "storage/sql/catalogs.sql",
+  "storage/sql/toolkit.sql",
 ];

@@ -65,6 +65,9 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
 
   gp_create_table_random_default_distribution: flag("off", "Distributes a table randomly unless it says otherwise."),
   gp_default_storage_options: text("", "Accepted so that Greenplum's dumps load. It has no effect."),
+  gp_use_legacy_hashops: text("", "Accepted so that Greenplum's dumps load. It has no effect."),
+  gp_enable_segment_copy_checking: text("", "Accepted so that Greenplum's dumps load. It has no effect."),
+  statement_mem: text("", "Accepted so that Greenplum's dumps load. It has no effect."),
 };
 
 /** The host accepts a setting that it does not know only under a name with a dot. */

@@ -1,6 +1,7 @@
 import type { GreenplumClauses } from "./clauses.ts";
 import { blankEncodingClauses } from "./create-table.ts";
 import { readDistribution } from "./distribution.ts";
+import { readPartitionAction } from "./partition-actions.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** An action that PostgreSQL ignores, after it has found the table, checked its owner and locked it exclusively. */
@@ -12,7 +13,8 @@ export function readAlterTable(tokens: Tokens): GreenplumClauses | undefined {
   tokens.accept("only");
   tokens.qualifiedName();
   const start = tokens.index;
-  const clauses = readRedistribution(tokens);
+  const partitionAction = readPartitionAction(tokens);
+  const clauses = partitionAction ? { partitionAction } : readRedistribution(tokens);
   if (clauses) {
     if (!tokens.atEnd) throw tokens.syntaxError();
     tokens.replace(start, tokens.index, NO_ACTION);

@@ -25,6 +25,29 @@ export type PartitionLevel = Readonly<{
 
 export type ClassicPartitions = Readonly<{ levels: readonly PartitionLevel[]; items: readonly PartitionItem[] }>;
 
+export type PartitionSelector = Readonly<
+  | { kind: "default" }
+  | { kind: "name"; name: string }
+  | { kind: "rank"; rank: number }
+  | { kind: "value"; value: string }
+>;
+
+/** An action of classic partition maintenance. */
+export type PartitionAction = Readonly<
+  | { kind: "add"; item: PartitionItem }
+  | { kind: "template"; items: readonly PartitionItem[] }
+  | { kind: "alter"; partition: PartitionSelector; action: PartitionAction }
+  | { kind: "drop"; partition: PartitionSelector; ifExists: boolean; cascade: boolean }
+  | { kind: "truncate"; partition: PartitionSelector; cascade: boolean }
+  | { kind: "rename"; partition: PartitionSelector; name: string }
+  | { kind: "exchange"; partition: PartitionSelector; table: readonly string[] }
+  /** `AT` is a list bound here, whatever the strategy. */
+  | { kind: "split"; partition: PartitionSelector; at: PartitionItem["bound"]; into: readonly PartitionSelector[] }
+>;
+
+/** A resource queue or a resource group. */
+export type ResourcePool = Readonly<{ kind: "queue" | "group"; name: string }>;
+
 /** The clauses of a statement that PostgreSQL does not know. */
 export type GreenplumClauses = Readonly<{
   distribution?: Distribution;
@@ -32,6 +55,14 @@ export type GreenplumClauses = Readonly<{
   /** COPY's `NEWLINE` and `FILL MISSING FIELDS`, as options. */
   copyOptions?: readonly (readonly [string, string])[];
   partitions?: ClassicPartitions;
+  /** Stands instead of `hostText`'s action. */
+  partitionAction?: PartitionAction;
+  /** A notice for each clause that is accepted and has no effect. */
+  ignored?: readonly string[];
+  /** Stands instead of `hostText`. `limit` is the number of statements that may run at once. */
+  poolChange?: Readonly<{ verb: "create" | "alter" | "drop"; pool: ResourcePool; limit?: number }>;
+  /** The pools that CREATE ROLE or ALTER ROLE puts the role in. */
+  rolePools?: readonly ResourcePool[];
   /** `ALTER TABLE ... SET DISTRIBUTED`, `SET WITH (reorganize = ...)` or `EXPAND TABLE`, instead of `hostText`'s action. */
   redistribute?: Readonly<{ reorganize?: boolean }>;
 }>;

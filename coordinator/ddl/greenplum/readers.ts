@@ -2,6 +2,16 @@ import { readCopy } from "../../copy/clauses.ts";
 import { readAlterTable } from "./alter-table.ts";
 import type { ClauseReader } from "./clauses.ts";
 import { readCreateTable } from "./create-table.ts";
+import { readFunctionAttributes, readProtocolStatement } from "./functions.ts";
+import { readPoolStatement, readRoleAttributes } from "./roles.ts";
 
 /** Each of these sees a statement that PostgreSQL's grammar rejects. */
-export const CLAUSE_READERS: readonly ClauseReader[] = [readCreateTable, readAlterTable, readCopy];
+export const CLAUSE_READERS: readonly ClauseReader[] = [
+  readCreateTable,
+  readAlterTable,
+  readFunctionAttributes,
+  readProtocolStatement,
+  readPoolStatement,
+  readRoleAttributes,
+  readCopy,
+];

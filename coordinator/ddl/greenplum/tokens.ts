@@ -3,7 +3,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 
 const QUOTED_NAME = /^"(.*)"$/s;
 const BARE_NAME = /^[A-Za-z_\u0080-\u{10ffff}][\w$\u0080-\u{10ffff}]*$/u;
-const MOST_NAME_BYTES = 63;
+export const MOST_NAME_BYTES = 63;
 
 type Edit = Readonly<{ start: number; end: number; text: string }>;
 

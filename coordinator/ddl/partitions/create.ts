@@ -2,11 +2,11 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../session/session.ts";
 import type { ClassicPartitions, PartitionItem, PartitionLevel } from "../greenplum/clauses.ts";
-import { truncateName } from "../greenplum/tokens.ts";
+import { MOST_NAME_BYTES, truncateName } from "../greenplum/tokens.ts";
 import { quoteName, type DistributedRelation, type RelationName } from "../names.ts";
 import { MOST_PARTITIONS, resolveBounds, type Bound } from "./bounds.ts";
 
-const MOST_NAME_BYTES = 63;
+export type PlannedPartition = Readonly<{ name: RelationName; statement: string }>;
 
 /** Greenplum's name for a child. `depth` is 1 below the root. */
 export function partitionTableName(parent: string, depth: number, name: string): string {
@@ -23,7 +23,8 @@ export async function createClassicPartitions(
     table.oid,
     JSON.stringify(levels),
   ]);
-  for (const statement of await planPartitions(session, table, levels, 1, items)) await session.host.query(statement);
+  for (const { statement } of await planPartitions(session, table, levels, 1, items))
+    await session.host.query(statement);
 }
 
 /**
@@ -37,10 +38,10 @@ export async function planPartitions(
   depth: number,
   items: readonly PartitionItem[],
   firstNumber = 1,
-): Promise<string[]> {
+): Promise<PlannedPartition[]> {
   const types = await Promise.all(levels.map(({ columns }) => keyTypes(session, table.oid, columns)));
   const resolved = new Map<readonly PartitionItem[], Bound[]>();
-  const statements: string[] = [];
+  const statements: PlannedPartition[] = [];
 
   const plan = async (parent: RelationName, index: number, own: readonly PartitionItem[]): Promise<void> => {
     if (!resolved.has(own)) resolved.set(own, await resolveBounds(session, levels[index], types[index], own));
@@ -56,9 +57,10 @@ export async function planPartitions(
       const name = item.tableName && isAlone ? item.tableName : partitionTableName(parent.name, depth + index, label);
       const child = { schema: table.schema, name };
       const key = below ? ` PARTITION BY ${below.strategy} (${below.columns.map(quoteIdentifier).join(", ")})` : "";
-      const count = statements.push(
-        `CREATE TABLE ${quoteName(child)} PARTITION OF ${quoteName(parent)} ${clause}${key}`,
-      );
+      const count = statements.push({
+        name: child,
+        statement: `CREATE TABLE ${quoteName(child)} PARTITION OF ${quoteName(parent)} ${clause}${key}`,
+      });
       if (count > MOST_PARTITIONS) {
         throw new SqlError(SQLSTATE.programLimitExceeded, `a statement may make at most ${MOST_PARTITIONS} partitions`);
       }

@@ -1,0 +1,129 @@
+// Classic partition maintenance, as PostgreSQL statements that run with the user's own privileges.
+import { randomBytes } from "node:crypto";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import type { Session } from "../../session/session.ts";
+import type { PartitionAction, PartitionItem } from "../greenplum/clauses.ts";
+import { withSetting } from "../local-setting.ts";
+import { findDistributed, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
+import { partitionTableName, planPartitions } from "./create.ts";
+import { describeMissing, describeParent, findChild, partitionLabel, type Child, type Parent } from "./select.ts";
+import { splitItems } from "./split.ts";
+
+export async function maintainPartitions(
+  session: Session,
+  table: DistributedRelation,
+  action: PartitionAction,
+): Promise<void> {
+  const parent = await describeParent(session, table);
+  if (action.kind === "add") return addPartitions(session, parent, [action.item]);
+  if (action.kind === "template") return setTemplate(session, parent, action.items);
+  const child = await findChild(session, parent, action.partition);
+  if (!child) {
+    const message = describeMissing(parent, action.partition);
+    if (action.kind !== "drop" || !action.ifExists) throw new SqlError(SQLSTATE.undefinedObject, message);
+    return session.notice({ severity: "NOTICE", code: "00000", message: `${message}, skipping` });
+  }
+  switch (action.kind) {
+    case "alter":
+      return maintainPartitions(session, child, action.action);
+    case "drop":
+    case "truncate":
+      return void (await session.host.query(
+        `${action.kind} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`,
+      ));
+    case "rename":
+      return renameFamily(session, child, partitionTableName(table.name, parent.depth, action.name));
+    case "exchange":
+      return exchange(session, parent, child, action.table);
+    case "split":
+      requireLeaf(child, "splitting");
+      return split(session, parent, child, await splitItems(session, parent, child, action));
+  }
+}
+
+async function addPartitions(session: Session, parent: Parent, items: readonly PartitionItem[]): Promise<void> {
+  const { table, levels, depth, children } = parent;
+  const lastNumber = children.reduce((last, { name }) => Math.max(last, Number(partitionLabel(name)) || 0), 0);
+  const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [
+    table.oid,
+  ]);
+  for (const { name, statement } of await planPartitions(session, table, levels, depth, items, lastNumber + 1)) {
+    await session.run(statement);
+    await session.host.query(`ALTER TABLE ${quoteName(name)} OWNER TO ${quoteIdentifier(owner!)}`);
+  }
+}
+
+async function setTemplate(
+  session: Session,
+  { table, root, depth, levels }: Parent,
+  items: readonly PartitionItem[],
+): Promise<void> {
+  if (levels.length < 2) {
+    throw new SqlError(SQLSTATE.undefinedObject, `table "${table.name}" was not created with SUBPARTITION BY`);
+  }
+  await session.host.trusted(
+    "UPDATE pg_damson.tables SET partition_levels = jsonb_set(partition_levels, ARRAY[$2], $3::jsonb) WHERE relation = $1::oid",
+    [root, depth, JSON.stringify({ ...levels[1], template: items.length > 0 ? items : undefined })],
+  );
+}
+
+async function rename(session: Session, table: RelationName, name: string): Promise<RelationName> {
+  await session.host.query(`ALTER TABLE ${quoteName(table)} RENAME TO ${quoteIdentifier(name)}`);
+  return { ...table, name };
+}
+
+function setAside(session: Session, table: RelationName): Promise<RelationName> {
+  return rename(session, table, `aside_${randomBytes(8).toString("hex")}`);
+}
+
+/** The names of subpartitions start with their parent's. */
+async function renameFamily(session: Session, child: Child, name: string): Promise<void> {
+  const members = await session.host.trusted(
+    "SELECT relname FROM pg_class WHERE oid = ANY (pg_damson.family($1::oid)) AND starts_with(relname, $2)",
+    [child.oid, child.name],
+  );
+  for (const [old] of members) await rename(session, { ...child, name: old! }, name + old!.slice(child.name.length));
+}
+
+function requireLeaf(child: Child, action: string): void {
+  if (child.kind === "partitioned") throw unsupported(`${action} a partition that has subpartitions`);
+}
+
+/** The two tables swap places and names. No row is copied unless their distributions differ. */
+async function exchange(session: Session, { table }: Parent, child: Child, parts: readonly string[]): Promise<void> {
+  const { host } = session;
+  requireLeaf(child, "exchanging");
+  const named = { schema: parts.at(-2), name: parts.at(-1)! };
+  await host.query("SELECT $1::pg_catalog.regclass", [quoteName(named)]);
+  const other = await findDistributed(session, named);
+  if (!other) throw unsupported("a partition that is not a distributed table");
+  const printBound = "SELECT pg_catalog.pg_get_expr(relpartbound, oid) FROM pg_catalog.pg_class WHERE oid = $1";
+  const [[bound]] = (await host.query(printBound, [child.oid])).rows;
+  await session.run(`ALTER TABLE ${quoteName(table)} DETACH PARTITION ${quoteName(child)}`);
+  await session.run(`ALTER TABLE ${quoteName(table)} ATTACH PARTITION ${quoteName(other)} ${bound}`);
+  const [leaving, joining] = [await setAside(session, child), await setAside(session, other)];
+  for (const [moved, { schema, name }] of [
+    [leaving, other],
+    [joining, child],
+  ] as const) {
+    if (moved.schema !== schema)
+      await host.query(`ALTER TABLE ${quoteName(moved)} SET SCHEMA ${quoteIdentifier(schema)}`);
+    await rename(session, { schema, name: moved.name }, name);
+  }
+}
+
+async function split(session: Session, parent: Parent, child: Child, items: readonly PartitionItem[]): Promise<void> {
+  const table = quoteName(parent.table);
+  await session.run(`ALTER TABLE ${table} DETACH PARTITION ${quoteName(child)}`);
+  const old = quoteName(await setAside(session, child));
+  await addPartitions(session, { ...parent, levels: parent.levels.slice(0, 1) }, items);
+  const [[columns]] = await session.host.trusted(
+    `SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+     WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''`,
+    [child.oid],
+  );
+  const move = `INSERT INTO ${table} (${columns}) OVERRIDING SYSTEM VALUE SELECT ${columns} FROM ${old}`;
+  await withSetting(session, "row_security", "off", () => session.run(move));
+  await session.host.query(`DROP TABLE ${old}`);
+}
