@@ -11,6 +11,7 @@ import { writeDurably } from "../runtime/durable.ts";
 
 const FORMAT = 1;
 const STAMP_FILE = "cluster.json";
+const MIRRORS_FILE = "mirrors";
 const DEFAULT_SEGMENTS = 3;
 
 /** Relative to the data directory, whose own path may be too long for a socket's. */
@@ -60,6 +61,14 @@ export async function storedSegments(directory: string, requested: number | unde
     );
   }
   return segments;
+}
+
+/** Once asked for, mirrors stay until they are declined: a forgotten flag must not leave new rows with one copy. */
+export async function storedMirrors(directory: string, requested: boolean | undefined): Promise<boolean> {
+  const path = join(directory, MIRRORS_FILE);
+  if (requested) await writeDurably(path, "");
+  if (requested === false) await rm(path, { force: true });
+  return existsSync(path);
 }
 
 export function storeSegments(directory: string, segments: number): Promise<void> {

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { renameSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { AggregatorRegistry } from "prom-client";
 import { createLogger } from "../runtime/log.ts";
+import { storeSegments } from "./data-directory.ts";
 import { resources, type Resources } from "./resources.ts";
 import { SupervisedProcess } from "./supervised-process.ts";
 
@@ -19,27 +21,63 @@ export type LocalClusterOptions = Partial<Resources> &
     password?: string;
     tlsCert?: string;
     tlsKey?: string;
+    mirrors?: boolean;
+    restoring?: Readonly<{ from: string; backup: string }>;
   }>;
 
 /** The processes of a cluster on one machine. `processes.json` in the data directory lists their ids and ports. */
 export class LocalCluster {
   readonly coordinator: SupervisedProcess;
+  readonly secret = randomBytes(32).toString("hex");
   readonly #options: LocalClusterOptions;
-  readonly #secret = randomBytes(32).toString("hex");
   readonly #log = createLogger("supervisor");
   readonly #segments: SupervisedProcess[];
+  readonly #anserWorkers: readonly SupervisedProcess[];
 
   constructor(options: LocalClusterOptions) {
     this.#options = options;
     this.#segments = Array.from({ length: options.segments }, (_, segment) => this.#segment(segment));
+    this.#anserWorkers = Array.from({ length: options.anserWorkers }, (_, worker) =>
+      this.#process(`anser-${worker}`, () => ["anser", "--worker", String(worker)]),
+    );
     this.coordinator = this.#process("coordinator", () => this.#coordinatorCommand(), options.port, {
       DAMSON_PASSWORD: options.password,
     });
   }
 
+  get coordinatorDirectory(): string {
+    return join(this.#options.dataDirectory, this.coordinator.name);
+  }
+
+  get addresses(): Readonly<{ segments: string[]; anserWorkers: string[] }> {
+    return { segments: this.#segments.map(addressOf), anserWorkers: this.#anserWorkers.map(addressOf) };
+  }
+
   async start(): Promise<void> {
     await Promise.all(this.#workers.map((worker) => worker.start()));
     await this.coordinator.start();
+  }
+
+  /** The count is stored first, so that after a crash every segment that may hold rows is started. */
+  async growTo(count: number): Promise<void> {
+    if (count <= this.#segments.length) return;
+    await storeSegments(this.#options.dataDirectory, count);
+    const first = this.#segments.length;
+    const added = Array.from({ length: count - first }, (_, at) => this.#segment(first + at));
+    this.#segments.push(...added);
+    await Promise.all(added.map((segment) => segment.start()));
+  }
+
+  /** Ends the segments from `count` up, and removes their data. */
+  async shrinkTo(count: number): Promise<void> {
+    if (count >= this.#segments.length) return;
+    const { dataDirectory } = this.#options;
+    await storeSegments(dataDirectory, count);
+    for (const segment of this.#segments.splice(count)) {
+      await segment.stop();
+      await rm(join(dataDirectory, segment.name), { recursive: true, force: true });
+    }
+    this.#listProcesses();
   }
 
   async metrics(): Promise<string> {
@@ -54,21 +92,25 @@ export class LocalCluster {
   }
 
   get #workers(): readonly SupervisedProcess[] {
-    return this.#segments;
+    return [...this.#segments, ...this.#anserWorkers];
   }
 
   #segment(segment: number): SupervisedProcess {
     const name = `segment-${segment}`;
-    const share = resources(this.#options, this.#options.segments);
-    return this.#process(name, () => ["segment", "--segment", String(segment), ...this.#engineFlags(name, share)]);
+    const share = (): Resources => resources(this.#options, this.#segments.length);
+    return this.#process(name, () => ["segment", "--segment", String(segment), ...this.#engineFlags(name, share())]);
   }
 
   #coordinatorCommand(): string[] {
-    const { listen, password, segments, tlsCert, tlsKey } = this.#options;
+    const { listen, password, tlsCert, tlsKey, mirrors, restoring } = this.#options;
+    const { segments, anserWorkers } = this.addresses;
     // The top slice runs when the segments have finished, so it may use every core.
-    const share = { ...resources(this.#options, segments), threads: resources(this.#options).threads };
+    const share = { ...resources(this.#options, segments.length), threads: resources(this.#options).threads };
     return [
-      ...["coordinator", "--listen", listen, "--segments", addresses(this.#segments)],
+      ...["coordinator", "--listen", listen, "--segments", segments.join()],
+      ...(anserWorkers.length > 0 ? ["--anser-workers", anserWorkers.join()] : []),
+      ...(mirrors ? ["--mirrors"] : []),
+      ...(restoring ? ["--restore-from", restoring.from, "--restore-backup", restoring.backup] : []),
       ...this.#engineFlags("coordinator", share),
       ...(password === undefined ? ["--trust"] : []),
       ...(tlsCert ? ["--tls-cert", tlsCert] : []),
@@ -88,7 +130,7 @@ export class LocalCluster {
       command,
       port,
       cwd: this.#options.cwd,
-      env: { ...process.env, DAMSON_PASSWORD: undefined, DAMSON_SECRET: this.#secret, ...env },
+      env: { ...process.env, DAMSON_PASSWORD: undefined, DAMSON_SECRET: this.secret, ...env },
       log: this.#log,
       onReady: () => this.#listProcesses(),
     });
@@ -110,6 +152,6 @@ export class LocalCluster {
   }
 }
 
-function addresses(processes: readonly SupervisedProcess[]): string {
-  return processes.map(({ port }) => `127.0.0.1:${port}`).join();
+function addressOf({ port }: SupervisedProcess): string {
+  return `127.0.0.1:${port}`;
 }

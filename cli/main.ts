@@ -17,9 +17,35 @@ program
   .option("--data-dir <folder>", "where the cluster keeps its data", ".damson")
   .option("--threads <count>", "threads of each segment (default: its share of the cores)", count(1))
   .option("--memory-limit <size>", "memory of each segment, such as 4GB (default: its share)", size)
+  .option("--mirrors", "keep a second copy of every stripe on another segment, from now on")
+  .option("--no-mirrors", "stop making second copies")
   .option("--tls-cert <file>", "certificate for clients' TLS")
   .option("--tls-key <file>", "key of that certificate")
   .action(async (flags) => (await import("./start.ts")).start(flags));
+
+program
+  .command("scale")
+  .description("resize a running cluster on this machine, while it serves")
+  .requiredOption("--segments <count>", "the number of segments to have", count(1))
+  .option("--data-dir <folder>", "the cluster's folder", ".damson")
+  .action(async (flags) => (await import("./scale.ts")).scale(flags));
+
+program
+  .command("backup")
+  .description("copy a running cluster's catalog, and the files that are new since the last backup")
+  .requiredOption("--to <location>", "a folder, or s3://bucket/prefix")
+  .option("--data-dir <folder>", "the folder of a cluster on this machine", ".damson")
+  .option("--coordinator <address>", "host:port of another cluster's --admin-port; needs DAMSON_SECRET")
+  .option("--tls-dir <folder>", "ca.crt, tls.crt and tls.key, if that cluster uses mutual TLS")
+  .action(async (flags) => (await import("./backup.ts")).backUp(flags));
+
+program
+  .command("restore")
+  .description("make a cluster on this machine from a backup")
+  .requiredOption("--from <location>", "a folder, or s3://bucket/prefix")
+  .option("--backup <name>", "which backup (default: the latest)")
+  .option("--data-dir <folder>", "an empty folder for the cluster", ".damson")
+  .action(async (flags) => (await import("./backup.ts")).restore(flags));
 
 program
   .command("demo")
@@ -31,6 +57,7 @@ program
   .command("replay")
   .description("print the plan of a minidump, with no cluster")
   .argument("<file>", "a file that optimizer_minidump wrote")
+  .option("--restore-backup <name>", "which of those backups (default: the latest)")
   .option("--set <name=value>", "change one of its settings; may be repeated", setting)
   .action(async (file, flags) => (await import("./replay.ts")).replay(file, flags));
 
@@ -70,6 +97,10 @@ roleWithEngine("segment", 7000)
   .requiredOption("--segment <number>", "the segment's number, from 0", count(0))
   .option("--zone <name>", "what fails together, such as a machine; mirrors prefer another zone")
   .action(async (flags) => (await import("./roles.ts")).runSegment(flags));
+
+role("anser", 7000)
+  .option("--worker <number>", "the worker's number in its metrics", count(0))
+  .action(async (flags) => (await import("./roles.ts")).runAnserWorker(flags));
 
 program
   .command("operator")

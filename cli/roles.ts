@@ -41,3 +41,9 @@ export async function runSegment(flags: EngineFlags & Readonly<{ segment: number
     startSegment({ ...flags, ...context, ...resources(flags), host: flags.listen, dataDirectory: flags.dataDir }),
   );
 }
+
+export async function runAnserWorker(flags: RoleFlags & Readonly<{ worker?: number }>): Promise<void> {
+  const { startAnserWorker } = await import("../engine/anser/worker.ts");
+  const labels = { role: "anser", ...(flags.worker !== undefined && { worker: flags.worker }) };
+  await runRole(labels, flags, (context) => startAnserWorker({ ...context, host: flags.listen, port: flags.port }));
+}

@@ -1,7 +1,10 @@
 import { once } from "node:events";
 import { createServer, isIPv6, type AddressInfo } from "node:net";
 import { resolve } from "node:path";
-import { lockDataDirectory, storedPassword, storedSegments } from "./data-directory.ts";
+import { deferred } from "../runtime/abort.ts";
+import { serveControl } from "./control.ts";
+import { lockDataDirectory, storedMirrors, storedPassword, storedSegments } from "./data-directory.ts";
+import { LocalAdmin } from "./local-admin.ts";
 import { LocalCluster, type LocalClusterOptions } from "./local-cluster.ts";
 import { serveMetrics } from "./metrics-endpoint.ts";
 
@@ -15,14 +18,18 @@ export async function start(flags: StartFlags): Promise<void> {
   const cwd = process.cwd();
   const dataDirectory = resolve(flags.dataDir);
   const control = await lockDataDirectory(dataDirectory);
+  const ready = deferred<LocalAdmin>();
+  serveControl(control, ready.promise);
   await requireFreePort(listen, flags.port, "--port");
   await requireFreePort(listen, flags.metricsPort, "--metrics-port");
   const segments = await storedSegments(dataDirectory, flags.segments);
+  if (flags.mirrors && segments < 2) throw new Error("mirrors need at least 2 segments");
+  const mirrors = await storedMirrors(dataDirectory, flags.mirrors);
   const given = process.env.DAMSON_PASSWORD;
   const stored = LOOPBACK.test(listen) || given ? undefined : await storedPassword(dataDirectory);
   const password = LOOPBACK.test(listen) ? undefined : given || stored?.password;
 
-  const cluster = new LocalCluster({ ...flags, dataDirectory, cwd, segments, password });
+  const cluster = new LocalCluster({ ...flags, dataDirectory, cwd, segments, mirrors, password });
   let isStopping = false;
   const stop = async (): Promise<void> => {
     isStopping = true;
@@ -38,6 +45,10 @@ export async function start(flags: StartFlags): Promise<void> {
     await stop();
     throw error;
   }
+
+  const admin = new LocalAdmin(cluster);
+  ready.resolve(admin);
+  void admin.watch();
 
   const host = isIPv6(listen) ? `[${listen}]` : listen;
   console.log(`Damson is ready with ${segments} ${segments === 1 ? "segment" : "segments"}. Ctrl-C stops it.`);

@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { startAdmin } from "./admin/admin.ts";
+import { beginRestore, type RestoreOptions } from "./backup/restore.ts";
 import { connectCluster, type ClusterOptions } from "./cluster/connect.ts";
 import { answerAboutOptimizer } from "./explain/views.ts";
 import { HANDLERS } from "./handlers.ts";
@@ -13,6 +15,7 @@ import { listenForClients, type ListenOptions } from "./wire/listener.ts";
 
 export type CoordinatorOptions = ClusterOptions &
   ListenOptions &
+  RestoreOptions &
   Passwords &
   Readonly<{ settings?: Readonly<Record<string, string>> }>;
 
@@ -30,10 +33,12 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     }
   };
   try {
+    const fillSegments = await beginRestore(options);
     const host = started(
       await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, "host") }),
     );
     const cluster = started(await connectCluster(options));
+    await fillSegments?.(cluster);
     const storage = started(await openStorage({ cluster, log, metrics, dataDirectory }));
     const history = new History(dataDirectory, log);
     await history.load();
@@ -56,6 +61,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     answerAboutSettings(sessions);
     answerAboutOptimizer(sessions);
     storage.start(sessions);
+    started(await startAdmin(options, sessions, cluster, host));
     const { port } = started(await listenForClients(options, sessions));
     return { port, stop };
   } catch (error) {

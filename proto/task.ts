@@ -24,6 +24,8 @@ export type Source = Readonly<
   | { kind: "stripes"; columns: readonly EngineColumn[]; stripes: readonly StripeRead[] }
   /** Every frame that this node holds under the name: none at all is an empty relation. */
   | { kind: "spool"; spool: string; columns: readonly EngineColumn[] }
+  /** One column: the row ids in the sets. */
+  | { kind: "deletedRows"; deleteSets: StripeRead["deleteSets"] }
   | { kind: "query"; sql: string }
   /**
    * The rows of `sql`, less some whose `hash` (an expression over them) the channel's filter lacks. `label` is a plain

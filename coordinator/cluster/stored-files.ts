@@ -3,7 +3,7 @@ import type { Engine } from "../../engine/execute/engine.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { Chunk__Output } from "../../proto/generated/damson/v1/Chunk.ts";
 import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
-import { COORDINATOR, describeNode, type NodeId, type StoredFile } from "../../proto/task.ts";
+import { COORDINATOR, describeNode, type DiskUse, type NodeId, type StoredFile } from "../../proto/task.ts";
 import { blame, checked, request } from "../../runtime/grpc.ts";
 import type { Canceller } from "./cancellation.ts";
 import type { Membership } from "./membership.ts";
@@ -20,7 +20,6 @@ export class StoredFiles {
   readonly #canceller: Canceller;
   /** Many queries may miss the same file at once. */
   readonly #fetching = new Map<string, Promise<void>>();
-  #holds = 0;
 
   constructor(membership: Membership, engine: Engine, canceller: Canceller) {
     this.#membership = membership;
@@ -28,18 +27,12 @@ export class StoredFiles {
     this.#canceller = canceller;
   }
 
-  get isHeld(): boolean {
-    return this.#holds > 0;
-  }
-
-  /** No file is removed while `work` runs. The sweeper finds them again in its next round. */
-  async hold<T>(work: () => Promise<T>): Promise<T> {
-    this.#holds++;
-    try {
-      return await work();
-    } finally {
-      this.#holds--;
-    }
+  async diskUse(segment: NodeId): Promise<DiskUse> {
+    const { client, lease } = await this.#lease(segment);
+    const reply = await request<JsonReply__Output>((done) => client.readDisk({ lease }, done)).catch(
+      rethrowFrom(segment),
+    );
+    return JSON.parse(reply.json) as DiskUse;
   }
 
   async list(segment: NodeId): Promise<readonly ListedFile[]> {
@@ -52,7 +45,6 @@ export class StoredFiles {
 
   async remove(segment: NodeId, files: readonly string[]): Promise<void> {
     const { client, lease } = await this.#lease(segment);
-    if (this.isHeld) return;
     await request((done) => client.removeFiles({ lease, files: [...files] }, done)).catch(rethrowFrom(segment));
   }
 

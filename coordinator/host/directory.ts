@@ -59,7 +59,7 @@ export async function prepareDirectory(
   await writeFile(join(directory, "postgresql.conf"), configuration(settings));
   await writeFile(
     join(directory, "pg_hba.conf"),
-    `local all ${SYSTEM_ROLE} trust\nlocal all all ${requirePassword ? "md5" : "trust"}\n`,
+    `local all,replication ${SYSTEM_ROLE} trust\nlocal all all ${requirePassword ? "md5" : "trust"}\n`,
   );
 }
 

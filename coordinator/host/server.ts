@@ -14,6 +14,7 @@ export type HostOptions = Passwords &
 /** The coordinator's private PostgreSQL. */
 export interface HostServer {
   readonly directory: string;
+  readonly socketPath: string;
   readonly key: SigningKey;
   /** A connection that has yet to log in. */
   connect(): Backend;
@@ -58,5 +59,5 @@ export async function startHost(options: HostOptions): Promise<HostServer> {
     await postmaster.stop();
     throw error;
   }
-  return { directory, key, connect, connectAsSystem, stop: () => postmaster.stop() };
+  return { directory, socketPath: postmaster.socketPath, key, connect, connectAsSystem, stop: () => postmaster.stop() };
 }

@@ -52,6 +52,7 @@ export async function addStripes(session: Session, table: Table, files: Files, i
   const byName = new Map(files.map((file) => [file.file, file]));
   return added.map(([id, leaf, file, keyed]) => ({
     id: Number(id),
+    file: file!,
     leaf: Number(leaf),
     isKeyed: keyed === "t",
     ranges: byName.get(file!)!.ranges ?? {},

@@ -32,14 +32,18 @@ export class DeleteSets {
       for (const set of deleteSets) ids.push(...(await this.#list(set, run)));
       return ` WHERE ${ids.map((id) => `rowid <> ${id}`).join(" AND ")}`;
     }
-    // Parquet has no checksums of its own, and a flipped bit would hide the wrong row.
-    await Promise.all(deleteSets.map((set) => this.#store.verify(set)));
-    const ids = this.#read(deleteSets);
+    const ids = await this.verified(deleteSets);
     if (deleted <= rows * MOST_JOINED_FRACTION) return ` ANTI JOIN (${ids}) ON rowid = ${DELETED_ROW.name}`;
     const variable = `deleted${this.#bitmaps++}`;
     const bitmap = `SELECT bitstring_agg(${DELETED_ROW.name}, 0::BIGINT, ${rows - 1}::BIGINT) FROM (${ids})`;
     await run.connection.run(`SET VARIABLE ${variable} = (${bitmap})`);
     return ` WHERE get_bit(getvariable('${variable}'), rowid::INTEGER) = 0`;
+  }
+
+  /** A SELECT of the sets' row ids. Parquet has no checksums of its own, and a flipped bit would hide the wrong row. */
+  async verified(sets: readonly DeleteSet[]): Promise<string> {
+    await Promise.all(sets.map((set) => this.#store.verify(set)));
+    return this.#read(sets);
   }
 
   async #list(set: DeleteSet, run: TaskRun): Promise<readonly string[]> {

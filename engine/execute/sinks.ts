@@ -8,7 +8,8 @@ import { selectList } from "./select-list.ts";
 import { writeDeleteSets, writeStripes } from "./stored-sinks.ts";
 import type { TaskRun } from "./task-run.ts";
 
-export type SinkResult = Pick<TaskResult, "rowCount"> & Partial<Pick<TaskResult, "bytesSent" | "reached" | "rows" | "files">>;
+export type SinkResult = Pick<TaskResult, "rowCount"> &
+  Partial<Pick<TaskResult, "bytesSent" | "reached" | "rows" | "files">>;
 
 /** Runs `select` into the sink. */
 export async function runSink(sink: Sink, select: string, run: TaskRun): Promise<SinkResult> {

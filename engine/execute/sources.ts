@@ -16,6 +16,9 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
       return source.sql;
     case "filtered":
       return consumeFilter(source, run);
+    case "deletedRows":
+      await fetchMissing(source.deleteSets, run);
+      return run.engine.deleteSets.verified(source.deleteSets);
     case "spool": {
       const frames = run.query.frames(source.spool);
       for (const frame of frames) run.inputRows += frame.rows;
@@ -47,12 +50,16 @@ async function bindOrFetch(stripe: StripeRead, columns: readonly EngineColumn[],
   } catch (error) {
     if (!(error instanceof SqlError) || error.code !== SQLSTATE.undefinedFile) throw error;
   }
+  await fetchMissing([stripe, ...stripe.deleteSets], run);
+  return bindStripe(stripe, columns, run);
+}
+
+async function fetchMissing(files: readonly Omit<MissingFile, "segment">[], run: TaskRun): Promise<void> {
   const { store, options } = run.engine;
-  for (const { file, checksum } of [{ file: stripe.file, checksum: undefined }, ...stripe.deleteSets]) {
+  for (const { file, checksum } of files) {
     if (existsSync(store.pathOf(file))) continue;
     await run.ask(MISSING_FILE_TOPIC, { data: { segment: options.node, file, checksum } satisfies MissingFile });
   }
-  return bindStripe(stripe, columns, run);
 }
 
 async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], run: TaskRun): Promise<string> {

@@ -1,0 +1,27 @@
+import type { ClientUnaryCall, requestCallback } from "@grpc/grpc-js";
+import type { AdminClient } from "../proto/generated/damson/v1/Admin.ts";
+import type { BackupReply__Output } from "../proto/generated/damson/v1/BackupReply.ts";
+import type { ClusterStatus__Output } from "../proto/generated/damson/v1/ClusterStatus.ts";
+import { Admin } from "../proto/services.ts";
+import { blame, dial, request, type Credentials } from "../runtime/grpc.ts";
+
+export type Status = ClusterStatus__Output;
+export type BackupSummary = BackupReply__Output;
+
+/** Makes one call to a coordinator's Admin service. */
+export async function askCoordinator<Reply extends Status | BackupSummary>(
+  address: string,
+  credentials: Credentials,
+  start: (client: AdminClient, done: requestCallback<Reply>) => ClientUnaryCall,
+  signal?: AbortSignal,
+): Promise<Reply> {
+  const client = dial(Admin, address, credentials);
+  try {
+    return await request<Reply>((done) => start(client, done), signal);
+  } catch (error) {
+    const { message, fields } = blame(`the coordinator at ${address}`, error);
+    throw new Error(fields.detail ? `${message} (${fields.detail})` : message, { cause: error });
+  } finally {
+    client.close();
+  }
+}

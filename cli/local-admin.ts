@@ -1,0 +1,65 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { ADMIN_ADDRESS_FILE } from "../proto/admin.ts";
+import { askCoordinator, type BackupSummary, type Status } from "./admin-client.ts";
+import type { LocalCluster } from "./local-cluster.ts";
+
+const WATCH_INTERVAL_MS = 500;
+
+/** Does for a local cluster what the operator does for pods: starts and ends segments around a resize. */
+export class LocalAdmin {
+  readonly #cluster: LocalCluster;
+  readonly #oneAtATime = pLimit(1);
+  #isWatching = false;
+
+  constructor(cluster: LocalCluster) {
+    this.#cluster = cluster;
+  }
+
+  /** Resolves when the resize has begun. */
+  scale(count: number): Promise<Status> {
+    return this.#oneAtATime(async () => {
+      try {
+        await this.#cluster.growTo(count);
+        const { segments, anserWorkers } = this.#cluster.addresses;
+        const wanted = { segments: segments.slice(0, count), anserWorkers };
+        return await this.#ask<Status>((client, done) => client.configure(wanted, done));
+      } finally {
+        void this.watch();
+      }
+    });
+  }
+
+  /** Also ends the segments that the coordinator no longer needs. */
+  status(): Promise<Status> {
+    return this.#oneAtATime(async () => {
+      const status = await this.#ask<Status>((client, done) => client.status({}, done));
+      await this.#cluster.shrinkTo(status.segmentsInUse);
+      return status;
+    });
+  }
+
+  backUp(destination: string, signal: AbortSignal): Promise<BackupSummary> {
+    return this.#ask<BackupSummary>((client, done) => client.backup({ destination }, done), signal);
+  }
+
+  /** Sees a resize to its end, whether or not whoever asked for it still waits. */
+  async watch(): Promise<void> {
+    if (this.#isWatching) return;
+    this.#isWatching = true;
+    // The coordinator may be restarting.
+    while ((await this.status().catch(() => undefined))?.resizing !== false) await sleep(WATCH_INTERVAL_MS);
+    this.#isWatching = false;
+  }
+
+  async #ask<Reply extends Status | BackupSummary>(
+    start: Parameters<typeof askCoordinator<Reply>>[2],
+    signal?: AbortSignal,
+  ): Promise<Reply> {
+    const { coordinatorDirectory, secret } = this.#cluster;
+    const address = await readFile(join(coordinatorDirectory, ADMIN_ADDRESS_FILE), "utf8");
+    return askCoordinator(address, { secret }, start, signal);
+  }
+}
