@@ -1,0 +1,151 @@
+import type pg from "pg";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { connect, rows } from "./testing/client.ts";
+import { metric, processIds, startCluster, type TestCluster } from "./testing/cluster.ts";
+
+const SOON = { timeout: 60_000, interval: 50 };
+const FACTS = 60_000;
+
+// Metrics are the cluster's, and workers get killed, so these tests have one of their own.
+let cluster: TestCluster;
+let client: pg.Client;
+
+const explain = async (sql: string) => (await rows(client, `EXPLAIN (ANALYZE, COSTS OFF) ${sql}`)).join("\n");
+
+/** Runs the query, and gives its rows and what it added to a metric. */
+async function measured(sql: string, name: string, labels?: Record<string, string>) {
+  const before = await metric(cluster, name, labels);
+  const found = await rows(client, sql);
+  return { found, added: (await metric(cluster, name, labels)) - before };
+}
+
+async function withoutAnser(sql: string) {
+  await client.query("BEGIN; SET LOCAL gp_anser_enable = off");
+  return rows(client, sql).finally(() => client.query("COMMIT"));
+}
+
+const LOOKUP = "SELECT count(*), count(f.note), sum(f.id) FROM wanted w LEFT JOIN fact f ON f.code = w.code";
+const LOOKUP_ROWS = [["100", "100", String((100 * 101 * 500) / 2)]];
+
+beforeAll(async () => {
+  cluster = await startCluster({ segments: 3 });
+  client = await connect(cluster.url());
+  await client.query(`
+    CREATE TABLE fact AS SELECT n AS id, n AS code, 'k' || n % 5000 AS name, (n % 700 / 4.0)::numeric(8, 2) AS price,
+      date '2024-01-01' + n % 366 AS day, repeat(md5(n::text), 4) AS note
+    FROM generate_series(1, ${FACTS}) n DISTRIBUTED BY (id);
+    CREATE TABLE wanted AS SELECT n AS id, n::bigint * 500 AS code, ('k' || n)::varchar(9) AS name, (n / 2.0)::numeric(6, 1) AS price,
+      date '2024-03-01' + n % 5 AS day
+    FROM generate_series(1, 100) n DISTRIBUTED BY (id);
+    ANALYZE`);
+});
+
+beforeEach(() => client.query("RESET ALL"));
+
+afterAll(async () => {
+  await client?.end();
+  await cluster?.stop();
+});
+
+test("a filter keeps rows without a partner off the interconnect, and the metrics say so at once", async () => {
+  const on = await measured(LOOKUP, "damson_motion_bytes_total");
+  expect(await measured(LOOKUP, "damson_anser_rows_filtered_total")).toEqual({
+    found: LOOKUP_ROWS,
+    added: FACTS - 100,
+  });
+  expect(await explain(LOOKUP)).toMatch(/Anser Bloom Consumer.*Rows Removed by Bloom Filter: 59900/s);
+  expect(await explain(LOOKUP)).toMatch(/Anser Bloom Producer.*Bloom Filter Size: \d+ bytes/s);
+  await client.query("SET gp_anser_runtime_filter = off");
+  const off = await measured(LOOKUP, "damson_motion_bytes_total");
+  expect(off.found).toEqual(LOOKUP_ROWS);
+  expect(on.added).toBeLessThan(off.added / 50);
+  await expect.poll(() => metric(cluster, "damson_anser_channels_open"), SOON).toBe(0);
+});
+
+test.each([
+  "f.name = w.name",
+  "f.price = w.price",
+  "f.day = w.day",
+  "f.name = w.name AND f.price = w.price",
+  "f.code = w.code AND w.id < 0",
+])("a filter on %s removes rows and changes no result", async (condition) => {
+  await client.query("SET gp_anser_force_runtime_filter = on; SET optimizer_enable_motion_broadcast = off");
+  const sql = `SELECT w.id, count(f.id), sum(f.code) FROM wanted w JOIN fact f ON ${condition} GROUP BY 1 ORDER BY 1`;
+  const { found, added } = await measured(sql, "damson_anser_rows_filtered_total");
+  expect(found).toEqual(await withoutAnser(sql));
+  expect(added).toBeGreaterThan(FACTS / 2);
+});
+
+test("a large build side gets a bloom filter", async () => {
+  await client.query("SET gp_anser_force_runtime_filter = on; SET optimizer_enable_motion_broadcast = off");
+  const sql = "SELECT count(*), max(a.note) FROM fact a JOIN fact b ON a.code = b.code WHERE b.id <= 15000";
+  expect(await explain(sql)).toMatch(/Bloom Filter Size: 32768 bytes/);
+  const { found, added } = await measured(sql, "damson_anser_rows_filtered_total");
+  expect(found).toEqual(await withoutAnser(sql));
+  expect(added).toBeGreaterThan(43_000);
+});
+
+test.each([
+  { key: "day", by: "RANGE", bounds: ["FROM (MINVALUE) TO ('2024-03-01')", "FROM ('2024-03-01') TO ('2024-04-01')"] },
+  { key: "name", by: "LIST", bounds: ["IN ('k4000', 'k4001')", "IN ('k1', 'k2')"] },
+])("a filter on $key skips $by partitions", async ({ key, by, bounds }) => {
+  await client.query(`
+    CREATE TABLE parted (LIKE fact) PARTITION BY ${by} (${key}) DISTRIBUTED BY (id);
+    ${bounds.map((bound, at) => `CREATE TABLE part${at} PARTITION OF parted FOR VALUES ${bound};`).join("")}
+    CREATE TABLE rest PARTITION OF parted DEFAULT;
+    INSERT INTO parted SELECT * FROM fact; ANALYZE parted`);
+  const sql = `SELECT count(*), sum(p.id) FROM parted p JOIN wanted w ON p.${key} = w.${key}${key === "name" ? "::text" : ""} WHERE w.id < 3`;
+  try {
+    expect(await explain(sql)).toMatch(/Stripes Skipped: 6 of 9/);
+    expect(await rows(client, sql)).toEqual(await withoutAnser(sql));
+  } finally {
+    await client.query("DROP TABLE parted");
+  }
+});
+
+describe("a scan runs unfiltered", () => {
+  const failOpens = (reason: string) => measured(LOOKUP, "damson_anser_fail_opens_total", { reason });
+
+  test.each([
+    ["gp_anser_max_channels = 0", "channels_full"],
+    ["gp_anser_max_info_size = 8", "too_large"],
+  ])("with %s", async (setting, reason) => {
+    await client.query(`SET ${setting}`);
+    expect(await failOpens(reason)).toEqual({ found: LOOKUP_ROWS, added: 1 });
+  });
+
+  test("when its worker is frozen, and the next query does not wait for that worker", async () => {
+    const worker = processIds(cluster)["anser-0"];
+    process.kill(worker, "SIGSTOP");
+    try {
+      expect(await explain(LOOKUP)).toContain("Filter Not Applied: timed out");
+      expect(await explain(LOOKUP)).toContain("Rows Removed by Bloom Filter: 59900");
+    } finally {
+      process.kill(worker, "SIGCONT");
+    }
+  });
+
+  test("or not, with the same rows, while its worker is killed", async () => {
+    for (const delay of [0, 15, 30]) {
+      const merged = () => measured(LOOKUP, "damson_anser_parts_total", { role: "anser" });
+      await expect.poll(async () => (await merged()).added, SOON).toBeGreaterThan(0);
+      const worker = processIds(cluster)["anser-0"];
+      setTimeout(() => process.kill(worker, "SIGKILL"), delay);
+      while (processIds(cluster)["anser-0"] === worker) expect(await rows(client, LOOKUP)).toEqual(LOOKUP_ROWS);
+    }
+  });
+});
+
+describe("a join whose build side is a surprise", () => {
+  beforeEach(() => client.query("SET gp_anser_runtime_filter = off"));
+
+  test.each([
+    // Estimates take conditions to be independent, and these are one and the same.
+    { to: "Broadcast to Redistribute", when: [1, 2, 3, 4].map((n) => `b.id * ${n} / ${n} = b.code`).join(" AND ") },
+    { to: "Redistribute to Broadcast", when: "(b.id % 1000 = 0 OR length(b.note) <> 128)" },
+  ])("switches from $to", async ({ to, when }) => {
+    const sql = `SELECT count(*), sum(b.id), max(a.note), max(b.note) FROM fact a JOIN fact b ON a.code = b.code WHERE ${when}`;
+    expect(await explain(sql)).toContain(`Adaptive Switch: ${to}`);
+    expect(await rows(client, sql)).toEqual(await withoutAnser(sql));
+  });
+});
