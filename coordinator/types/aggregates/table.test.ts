@@ -1,0 +1,41 @@
+import { describe, expect, it } from "vitest";
+import { parseSignature } from "../functions/definition.ts";
+import { compareValues } from "../index.ts";
+import { checkAggregate, loadOperands, type Tolerance, type Variant } from "../testing/check-aggregate.ts";
+import { areClose, useEngines } from "../testing/engines.ts";
+import { typesOfKind } from "../testing/sample-types.ts";
+import type { PgType } from "../../plan/type.ts";
+import { AGGREGATES } from "./table.ts";
+
+const engines = useEngines();
+
+const DEPENDS_ON_ORDER = /^(string_agg|array_agg|jsonb?_agg|any_value)/;
+
+function tolerance(name: string, [type]: readonly PgType[]): Tolerance {
+  // Of equal values, such as 1.5 and 1.50, either may be the least.
+  if (name === "min" || name === "max") return (a, b) => a !== null && b !== null && compareValues(type, a, b) === 0;
+  if (type?.kind === "float4" && name === "sum") return (a, b) => areClose(a, b, 1e-6);
+  return (a, b) => (type?.kind.startsWith("float") || name.startsWith("stddev")) && areClose(a, b, 1e-9);
+}
+
+describe("gives PostgreSQL's result, at once and in two phases", () => {
+  for (const signature of Object.keys(AGGREGATES).filter((signature) => !signature.startsWith("damson."))) {
+    it(signature, async () => {
+      const { name, parameters } = parseSignature(signature);
+      const variants: Variant[] = DEPENDS_ON_ORDER.test(name) ? ["ordered"] : ["plain", "filter"];
+      if (parameters.length === 1 && name !== "any_value") variants.push("distinct");
+      const checked = [];
+      for (const first of parameters.length > 0 ? typesOfKind(parameters[0]) : [undefined]) {
+        if (/^(min|max)$/.test(name) && /^(bool|uuid|json)/.test(first!.kind)) continue;
+        const types = first ? [first, ...parameters.slice(1).map((kind) => typesOfKind(kind)[0])] : [];
+        const operands = await loadOperands(engines, types, name);
+        for (const variant of variants) {
+          if (variant === "distinct" && first!.kind === "json") continue;
+          checked.push(await checkAggregate(engines, operands, name, variant, tolerance(name, types)));
+        }
+      }
+      expect(checked.flatMap((differences) => differences ?? []).slice(0, 4)).toEqual([]);
+      expect(checked.filter(Boolean)).not.toEqual([]);
+    });
+  }
+});
