@@ -40,7 +40,7 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
       tableOid: table.oid,
       fields,
       rejects,
-      spec: () => ({ wrapper: "copy", subject, dialect: options.isBinary ? CSV : options.dialect }),
+      spec: () => ({ wrapper: "copy", subject, input: { kind: "coordinator", dialect: options.isBinary ? CSV : options.dialect } }),
       nextChunk: readAhead(chunks),
     }),
   };

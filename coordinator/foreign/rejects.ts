@@ -13,6 +13,7 @@ export type IgnoreErrors = Readonly<{ limit?: number; verbosity: "default" | "ve
 
 /** Decides what becomes of one scan's bad rows. */
 export interface RejectPolicy {
+  readonly isTolerant: boolean;
   readonly count: number;
   /** Throws unless the rows may be skipped. */
   reject(rows: readonly BadRow[], node: NodeId): Promise<void>;
@@ -29,13 +30,14 @@ export function checkRejectLimit({ limit, unit }: RejectLimit): void {
 }
 
 export function rejectNothing(subject: string): RejectPolicy {
-  return { count: 0, reject: ([row]) => Promise.reject(rowError(row, subject)), finish: () => undefined };
+  return { isTolerant: false, count: 0, reject: ([row]) => Promise.reject(rowError(row, subject)), finish: () => undefined };
 }
 
 export function ignoreErrors(session: Session, subject: string, { limit, verbosity }: IgnoreErrors): RejectPolicy {
   let count = 0;
   const notice = (message: string): void => session.notice({ severity: "NOTICE", code: "00000", message });
   return {
+    isTolerant: true,
     get count() {
       return count;
     },
@@ -83,6 +85,7 @@ export async function segmentRejectLimit(
   // Workers report out of order, so a row's own position may lag behind what the segment has read.
   const furthest = new Map<NodeId, number>();
   return {
+    isTolerant: true,
     get count() {
       return count;
     },

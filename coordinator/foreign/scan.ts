@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { convertedName, type FieldSpec, type ScanQuestion } from "../../engine/foreign/spec.ts";
-import type { ScanReport, ScanSpec } from "../../engine/foreign/spec.ts";
+import type { Condition, ScanReport, ScanSpec } from "../../engine/foreign/spec.ts";
 import type { TextChunk } from "../../engine/foreign/text/cut.ts";
 import { fieldName } from "../../engine/foreign/text/normal-rows.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
@@ -11,8 +11,9 @@ import type { CommonOperator } from "../plan/relation.ts";
 import { columnsIn, isVolatile, someScalar, type Scalar } from "../plan/scalar.ts";
 import { SYSTEM_ATTNUM, type TableColumn } from "../plan/table.ts";
 import type { Session } from "../session/session.ts";
-import { compileScalar, fastInput, fromCanonicalText, segmentsCompute, storedForm } from "../types/index.ts";
+import { compileScalar, engineType, fastInput, fromCanonicalText, segmentsCompute, storedForm } from "../types/index.ts";
 import { convertOnHost, linesToUtf8 } from "./convert.ts";
+import { fieldIndexes, toFilter } from "./pushdown.ts";
 import type { RejectPolicy } from "./rejects.ts";
 
 export type ForeignScan = Extract<CommonOperator, { kind: "foreignScan" }>;
@@ -33,13 +34,26 @@ export type ScanInput = Readonly<{
   tableOid: number;
   fields: readonly InputField[];
   rejects: RejectPolicy;
-  spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit">;
+  spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit" | "countsRejects">;
   /** For input that the coordinator itself reads. */
   nextChunk?(): Promise<TextChunk | undefined>;
+  end?(): void;
 }>;
 
 /** The `source` of every `ForeignRows` that is scanned. Being a function, it puts no credentials in a minidump. */
-export type RowSource = Readonly<{ open(scan: ForeignScan, options: ScanOptions): Promise<ScanInput> }>;
+export type RowSource = Readonly<{
+  open(scan: ForeignScan, options: ScanOptions): Promise<ScanInput>;
+  explain?(scan: ForeignScan, conditions: readonly Scalar[], limit?: number): NodeMeasurement["details"];
+}>;
+
+/** EXPLAIN's lines about workers and pushdown, for the conditions and limit that the scan would be opened with. */
+export function explainForeignScan(
+  scan: ForeignScan,
+  conditions: readonly Scalar[],
+  limit?: number,
+): NodeMeasurement["details"] {
+  return (scan.foreign.source as RowSource | undefined)?.explain?.(scan, conditions, limit);
+}
 
 export type OpenScan = Readonly<{
   source(node: NodeId): Source;
@@ -57,8 +71,9 @@ export async function openForeignScan(
   const topic = `scan ${randomUUID()}`;
   query.answer(topic, (question, node) => answer(session, input, question, node));
   const fields = input.fields.map((field, index) => fieldSpec(field, index, settings));
-  const conditions = compileConditions(scan, options, settings);
+  const conditions = compileConditions(scan, options, input.fields, settings);
   const limit = conditions.length === options.conditions.length ? options.limit : undefined;
+  const countsRejects = input.rejects.isTolerant;
   const valueOf = (attnum: number, node: NodeId): number | string => {
     if (attnum === SYSTEM_ATTNUM.segment) return String(node);
     if (attnum === SYSTEM_ATTNUM.tableOid) return String(input.tableOid);
@@ -67,10 +82,11 @@ export async function openForeignScan(
   return {
     source(node) {
       const values = scan.columns.map(({ attnum }) => valueOf(attnum, node));
-      const spec: ScanSpec = { ...input.spec(node), topic, fields, values, conditions, limit };
+      const spec: ScanSpec = { ...input.spec(node), topic, fields, values, conditions, limit, countsRejects };
       return { kind: "foreign", columns: options.columns, scan: spec };
     },
     async finish(results) {
+      input.end?.();
       input.rejects.finish();
       const reports = results.flatMap((result) => (result.reports?.[topic] as ScanReport | undefined) ?? []);
       return {
@@ -103,13 +119,14 @@ async function answer(session: Session, input: ScanInput, { data, payload }: Mes
 function fieldSpec({ name, type }: InputField, index: number, settings: Settings): FieldSpec {
   return {
     name,
+    stored: engineType(storedForm(type)),
     fast: fastInput(fieldName(index), type, settings),
     converted: fromCanonicalText(convertedName(index), type).sql,
   };
 }
 
 /** The conditions that workers can apply as they read, which keeps their frames small. */
-function compileConditions(scan: ForeignScan, { columns, conditions }: ScanOptions, settings: Settings): string[] {
+function compileConditions(scan: ForeignScan, { columns, conditions }: ScanOptions, fields: readonly InputField[], settings: Settings): Condition[] {
   const values = new Map(
     scan.columns.map(({ column }, index) => [
       column.id,
@@ -119,5 +136,9 @@ function compileConditions(scan: ForeignScan, { columns, conditions }: ScanOptio
   return conditions
     .filter((condition) => !isVolatile(condition) && !someScalar(condition, (part) => !segmentsCompute(part, settings)))
     .filter((condition) => [...columnsIn(condition).keys()].every((id) => values.has(id)))
-    .map((condition) => compileScalar(condition, { column: (id) => values.get(id)!, settings }).sql);
+    .map((condition) => ({
+      sql: compileScalar(condition, { column: (id) => values.get(id)!, settings }).sql,
+      columns: [...columnsIn(condition).keys()].map((id) => scan.columns.findIndex(({ column }) => column.id === id)),
+      filter: toFilter(condition, fieldIndexes(scan, fields)),
+    }));
 }

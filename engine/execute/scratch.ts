@@ -36,7 +36,7 @@ export class ScratchFolder {
     const temporary = names.filter((name) => !name.endsWith(".stripe"));
     const files = await Promise.all(temporary.map((name) => stat(join(this.#directory, name)).catch(() => undefined)));
     // A file with a second link is somebody else's, and takes no space of ours.
-    return files.reduce((sum, file) => sum + (file?.nlink === 1 ? file.size : 0), 0);
+    return files.reduce((sum, file) => sum + (file?.nlink === 1 ? Math.min(file.size, file.blocks * 512) : 0), 0);
   }
 
   async remove(): Promise<void> {

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
-import { unsupported } from "../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
 import { produceFilter } from "../anser/producer.ts";
+import { writeForeign, type WriteSpec } from "../foreign/write.ts";
 import { runMotion } from "../interconnect/motion.ts";
 import { selectList } from "./select-list.ts";
 import { writeDeleteSets, writeStripes } from "./stored-sinks.ts";
@@ -35,6 +35,6 @@ export async function runSink(sink: Sink, select: string, run: TaskRun): Promise
     case "deleteSets":
       return writeDeleteSets(sink, select, run);
     case "foreign":
-      throw unsupported("writing foreign data");
+      return { rowCount: await writeForeign(sink.write as WriteSpec, select, run, (sql) => run.runMain(sql)) };
   }
 }

@@ -33,12 +33,9 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
       return selects.length === 0 ? emptyRelation(source.columns) : unionAll(selects);
     }
     case "foreign": {
-      const frames = await scanForeign(source.scan as ScanSpec, source.columns, run);
-      for (const frame of frames) run.inputRows += frame.rows;
-      return readFramesSql(
-        frames.map((frame) => frame.path),
-        source.columns,
-      );
+      const { selects, rows } = await scanForeign(source.scan as ScanSpec, source.columns, run);
+      run.inputRows += rows;
+      return unionAll(selects);
     }
   }
 }

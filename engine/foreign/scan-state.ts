@@ -1,6 +1,8 @@
+import pLimit from "p-limit";
 import type { EngineColumn, Message } from "../../proto/task.ts";
 import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
-import type { TaskContext } from "../execute/context.ts";
+import type { Connection, TaskContext } from "../execute/context.ts";
+import { selectList } from "../execute/select-list.ts";
 import type { Frame } from "../interconnect/frame.ts";
 import type { BadRow } from "./faults.ts";
 import { foreignMetrics, type ForeignMetrics } from "./metrics.ts";
@@ -15,11 +17,15 @@ export class ScanState {
   readonly context: TaskContext;
   readonly metrics: ForeignMetrics;
   readonly frames: Frame[] = [];
+  /** SELECTs over files that need no checking, which the task's own statement reads. */
+  readonly selects: string[] = [];
   rowsRead = 0;
   bytesRead = 0;
   /** Whether the last chunk had values for the host, in which case the next probably has too. */
   expectsOddValues: boolean;
   readonly #controller = sharedController();
+  readonly #oneAtATime = pLimit(1);
+  #inspector?: Connection;
   #rowsKept = 0;
 
   constructor(spec: ScanSpec, columns: readonly EngineColumn[], context: TaskContext) {
@@ -40,6 +46,14 @@ export class ScanState {
     return this.#rowsKept >= (this.spec.limit ?? Infinity);
   }
 
+  /** The source's columns, given SQL for each field's value. */
+  selectList(valueOf: (field: number) => string): string {
+    return selectList(this.columns, ({ type }, index) => {
+      const value = this.spec.values[index];
+      return `CAST(${typeof value === "number" ? valueOf(value) : value} AS ${type})`;
+    });
+  }
+
   stop(reason?: unknown): void {
     this.#controller.abort(reason);
   }
@@ -47,6 +61,19 @@ export class ScanState {
   keep(frame: Frame): void {
     if (frame.rows > 0) this.frames.push(frame);
     this.#rowsKept += frame.rows;
+  }
+
+  /** Runs a short statement outside any worker. */
+  inspect(sql: string): Promise<unknown[][]> {
+    return this.#oneAtATime(async () => {
+      this.signal.throwIfAborted();
+      return (this.#inspector ??= await this.context.connectSerial()).run(sql);
+    });
+  }
+
+  /** Resolves once `inspect` has nothing running, after which its connection may be closed. */
+  async settle(): Promise<void> {
+    await this.#oneAtATime(() => undefined);
   }
 
   /** Returns how many rows had been read before. */

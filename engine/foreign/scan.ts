@@ -1,25 +1,32 @@
 import type { EngineColumn } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import type { TaskContext } from "../execute/context.ts";
-import type { Frame } from "../interconnect/frame.ts";
+import { readFramesSql } from "../interconnect/frame.ts";
+import { readSplit } from "./batches.ts";
 import { delimitedPiece, type Piece } from "./pieces.ts";
 import { ScanState } from "./scan-state.ts";
 import type { ScanReport, ScanSpec } from "./spec.ts";
 import type { TextChunk } from "./text/cut.ts";
+import type { Dialect } from "./text/dialect.ts";
 import { Typist } from "./typing.ts";
 
 /** One file or connection. It opens when it is first read. */
 type Feed = AsyncGenerator<Piece>;
 
-/** Reads this node's share of a foreign scan into frames. */
+/** Reads and checks this node's share of a foreign scan. The rows are those of all the SELECTs. */
 export async function scanForeign(
   spec: ScanSpec,
   columns: readonly EngineColumn[],
   context: TaskContext,
-): Promise<Frame[]> {
+): Promise<Readonly<{ selects: readonly string[]; rows: number }>> {
   const scan = new ScanState(spec, columns, context);
+  const { input } = spec;
   const planned = spec.workers ?? context.threads;
-  const feeds = new Feeds(Array.from({ length: planned }, () => chunksFromCoordinator(scan)));
+  const feeds = new Feeds(
+    input.kind === "coordinator"
+      ? Array.from({ length: planned }, () => chunksFromCoordinator(scan, input.dialect))
+      : input.splits.map((split) => readSplit(scan, input, split)),
+  );
   const workers = feeds.isEmpty ? 0 : planned;
   if (workers > 0) scan.metrics.parallelism.observe(workers);
   let failure: Readonly<{ error: unknown }> | undefined;
@@ -37,10 +44,13 @@ export async function scanForeign(
   await Promise.all(Array.from({ length: workers }, runWorker));
   scan.stop();
   feeds.close();
+  await scan.settle();
   context.signal.throwIfAborted();
   if (failure) throw failure.error;
   context.report(spec.topic, { workers, rows: scan.rowsRead, bytes: scan.bytesRead } satisfies ScanReport);
-  return scan.frames;
+  const paths = scan.frames.map(({ path }) => path);
+  const framed = paths.length > 0 || scan.selects.length === 0 ? [readFramesSql(paths, columns)] : [];
+  return { selects: [...framed, ...scan.selects], rows: scan.rowsRead };
 }
 
 async function work(scan: ScanState, feeds: Feeds): Promise<void> {
@@ -90,10 +100,10 @@ class Feeds {
   }
 }
 
-async function* chunksFromCoordinator(scan: ScanState): Feed {
+async function* chunksFromCoordinator(scan: ScanState, dialect: Dialect): Feed {
   for (;;) {
     const { data, payload } = await scan.ask({ ask: "chunk" });
     if (!data) return;
-    yield delimitedPiece(scan, { ...(data as Omit<TextChunk, "bytes">), bytes: payload! }, scan.spec.dialect);
+    yield delimitedPiece(scan, { ...(data as Omit<TextChunk, "bytes">), bytes: payload! }, dialect);
   }
 }

@@ -1,6 +1,7 @@
 import type { ErrorData } from "../../proto/errors.ts";
 import type { BadRow } from "./faults.ts";
 import type { Dialect } from "./text/dialect.ts";
+import type { Filter, ScanRequest } from "./wrapper.ts";
 
 /** The name under which SQL sees the canonical text that the host made of a field's text. */
 export function convertedName(index: number): string {
@@ -10,10 +11,15 @@ export function convertedName(index: number): string {
 /** A field of the input. Its SQL reads `fieldName` and `convertedName`. */
 export type FieldSpec = Readonly<{
   name: string;
+  /** DuckDB's type for the stored value. */
+  stored: string;
   /** Which texts a segment may cast by itself, and the value that it gets. */
   fast?: Readonly<{ accepts: string; value: string }>;
   converted: string;
 }>;
+
+/** `sql` reads the source's columns with the indexes in `columns`. `filter` says the same, if it is simple. */
+export type Condition = Readonly<{ sql: string; columns: readonly number[]; filter?: Filter }>;
 
 /** What a `foreign` source does on one node. */
 export type ScanSpec = Readonly<{
@@ -27,13 +33,18 @@ export type ScanSpec = Readonly<{
   fields: readonly FieldSpec[];
   /** For each of the source's columns, the index of its field, or its SQL. */
   values: readonly (number | string)[];
-  /** SQL over the source's columns. Rows that fail it need not be kept. */
-  conditions: readonly string[];
+  /** Rows that fail one need not be kept. */
+  conditions: readonly Condition[];
   /** The scan may stop once it has kept this many rows. */
   limit?: number;
   /** By default, one for each of the node's threads. */
   workers?: number;
-  dialect: Dialect;
+  input: Readonly<
+    | { kind: "coordinator"; dialect: Dialect }
+    | { kind: "wrapper"; request: ScanRequest; splits: readonly unknown[]; timeoutSeconds: number }
+  >;
+  /** Whether bad rows are counted, in which case a Parquet file's unread columns are checked too. */
+  countsRejects: boolean;
 }>;
 
 export type ScanQuestion = Readonly<

@@ -1,7 +1,6 @@
 import { rm, writeFile } from "node:fs/promises";
 import type { ErrorData } from "../../proto/errors.ts";
 import type { Connection } from "../execute/context.ts";
-import { selectList } from "../execute/select-list.ts";
 import { writeFrameSql } from "../interconnect/frame.ts";
 import type { ScanState } from "./scan-state.ts";
 import { convertedName, type Conversion, type FieldSpec } from "./spec.ts";
@@ -14,7 +13,7 @@ const BARRIER = "LIMIT 9223372036854775807";
 /** Rows whose fields are text, in columns named by `fieldName`. */
 export type TextRelation = Readonly<{
   sql: string;
-  /** Fields that need no conversion, and are of their stored type already. */
+  /** Fields that are of their stored type already, or that nothing reads. */
   typed?: ReadonlySet<number>;
 }>;
 
@@ -24,12 +23,12 @@ type ValueFault = Readonly<{ error: ErrorData; column: string; value: string }>;
 /** Turns one worker's text into frames of typed values, on one thread. */
 export class Typist {
   readonly #scan: ScanState;
-  readonly #connection: Connection;
+  readonly connection: Connection;
   #files: string[] = [];
 
   constructor(scan: ScanState, connection: Connection) {
     this.#scan = scan;
-    this.#connection = connection;
+    this.connection = connection;
   }
 
   /** Stores bytes for SQL to read, until `tidy`. */
@@ -64,7 +63,7 @@ export class Typist {
   async readCarefully(relation: TextRelation, rows: Omit<ParsedRows, "bytes">, file?: string): Promise<void> {
     const scan = this.#scan;
     const { fields } = scan.spec;
-    await this.#connection.run(`CREATE OR REPLACE TEMP TABLE texts AS SELECT * FROM ${relation.sql}`);
+    await this.connection.run(`CREATE OR REPLACE TEMP TABLE texts AS SELECT * FROM ${relation.sql}`);
     const converted = await this.#convertOddValues(relation);
     scan.expectsOddValues = converted.length > 0;
     const joined = `texts ${converted.map(({ join }) => join).join(" ")}`;
@@ -88,7 +87,7 @@ export class Typist {
     };
     const good = [`${ORDINAL} > 0`, ...refusing.map(({ field }) => `NOT (${isRefused(field)})`)].join(" AND ");
     await this.#writeFrame(valueOf, `(SELECT * FROM ${joined} WHERE ${good} ORDER BY ${ORDINAL} ${BARRIER})`);
-    await this.#connection.run("DROP TABLE texts");
+    await this.connection.run("DROP TABLE texts");
   }
 
   async #convertOddValues({ typed }: TextRelation): Promise<Converted[]> {
@@ -97,7 +96,7 @@ export class Typist {
     const lists = checked.map(
       ([index, field]) => `list(DISTINCT ${fieldName(index)}) FILTER (WHERE NOT (${isUsual(field, index)}))`,
     );
-    const [odd] = (await this.#connection.run(`SELECT ${lists.join(", ")} FROM texts`)) as (string[] | null)[][];
+    const [odd] = (await this.connection.run(`SELECT ${lists.join(", ")} FROM texts`)) as (string[] | null)[][];
     const converted: Converted[] = [];
     for (const [position, [field]] of checked.entries()) {
       if (odd[position]?.length) converted.push(await this.#convert(field, odd[position]));
@@ -126,7 +125,7 @@ export class Typist {
     if (refusing.length === 0) return faults;
     const first = (result: (field: number, position: number) => string | number): string =>
       `CASE ${refusing.map(({ field }, position) => `WHEN ${isRefused(field)} THEN ${result(field, position)}`).join(" ")} END`;
-    const found = await this.#connection.run(`
+    const found = await this.connection.run(`
       SELECT abs(${ORDINAL}), ${first((_, position) => position)} AS culprit, ${first((field) => `odd${field}`)}
       FROM ${joined} WHERE culprit IS NOT NULL`);
     for (const [ordinal, position, index] of found as number[][]) {
@@ -139,16 +138,12 @@ export class Typist {
 
   async #writeFrame(valueOf: (field: number) => string, from: string): Promise<number> {
     const { spec, columns, context } = this.#scan;
-    const values = selectList(columns, ({ type }, index) => {
-      const value = spec.values[index];
-      return `CAST(${typeof value === "number" ? valueOf(value) : value} AS ${type})`;
-    });
-    let select = `SELECT ${values} FROM ${from}`;
+    let select = `SELECT ${this.#scan.selectList(valueOf)} FROM ${from}`;
     if (spec.conditions.length > 0) {
-      select = `SELECT * FROM (${select} ${BARRIER}) WHERE ${spec.conditions.map((sql) => `(${sql})`).join(" AND ")}`;
+      select = `SELECT * FROM (${select} ${BARRIER}) WHERE ${spec.conditions.map(({ sql }) => `(${sql})`).join(" AND ")}`;
     }
     const path = context.scratchPath("parquet");
-    const [[count]] = await this.#connection.run(writeFrameSql(select, columns, path));
+    const [[count]] = await this.connection.run(writeFrameSql(select, columns, path));
     this.#scan.keep({ path, rows: Number(count) });
     return Number(count);
   }

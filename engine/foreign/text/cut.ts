@@ -12,7 +12,14 @@ const END_MARKER = "\\.";
 const TAIL_BYTES = 5;
 
 /** Whole rows of UTF-8 text. */
-export type TextChunk = Readonly<{ bytes: Buffer; file?: string; firstLine: number; newline: Newline }>;
+export type TextChunk = Readonly<{
+  bytes: Buffer;
+  file?: string;
+  firstLine: number;
+  newline: Newline;
+  /** Where the rows were not neighbours in the file: from each `line` on, the file's numbers are `shift` higher. */
+  jumps?: readonly Readonly<{ line: number; shift: number }>[];
+}>;
 
 export type CutOptions = Readonly<{
   dialect: Dialect;
@@ -22,7 +29,8 @@ export type CutOptions = Readonly<{
   /** Where a line of just `\.` ends the data. Elsewhere it is a bad row of text, or a value of CSV. */
   endMarker?: "anywhere" | "lastLine";
   chunkBytes?: number;
-  firstLine?: number;
+  /** Chunks start this small and grow, for a reader that may need only the first rows. */
+  firstChunkBytes?: number;
 }>;
 
 /**
@@ -37,19 +45,18 @@ export async function* cutRows(input: AsyncIterable<Buffer>, options: CutOptions
 
 class Cutter {
   readonly #options: CutOptions;
-  readonly #chunkBytes: number;
+  #chunkBytes: number;
   #pieces: Buffer[] = [];
   #size = 0;
   /** The next cut is the last row end within this many bytes. */
   #window: number;
-  #line: number;
+  #line = 1;
   #newline?: Newline;
   #hasMetEndMarker = false;
 
   constructor(options: CutOptions) {
     this.#options = options;
-    this.#window = this.#chunkBytes = options.chunkBytes ?? CHUNK_BYTES;
-    this.#line = options.firstLine ?? 1;
+    this.#window = this.#chunkBytes = options.firstChunkBytes ?? options.chunkBytes ?? CHUNK_BYTES;
   }
 
   *add(piece: Buffer): Generator<TextChunk> {
@@ -72,6 +79,7 @@ class Cutter {
         this.#widen();
         continue;
       }
+      this.#chunkBytes = Math.min(this.#chunkBytes * 4, this.#options.chunkBytes ?? CHUNK_BYTES);
       this.#keep(bytes.subarray(end));
       yield* this.#chunk(bytes.subarray(0, end));
     }

@@ -59,7 +59,8 @@ export function rowLocator(chunk: TextChunk, starts: readonly number[], ends: re
     if (to < counted.to) counted = { to: 0, line: chunk.firstLine };
     counted = { to, line: counted.line + countByte(chunk.bytes.subarray(counted.to, to), lastByteOf(chunk.newline)) };
     const row = chunk.bytes.subarray(start, end);
-    return { line: counted.line, raw: isText(row) ? row.toString() : undefined };
+    const shift = chunk.jumps?.findLast(({ line }) => line <= counted.line)?.shift ?? 0;
+    return { line: counted.line + shift, raw: isText(row) ? row.toString() : undefined };
   };
 }
 

@@ -6,13 +6,16 @@ import type { Dialect } from "./dialect.ts";
 export const INVALID_LINE = 0xff;
 export const UNTRANSLATABLE_LINE = 0xfe;
 
+/** For a reader that only passes rows on. */
+export const UNKNOWN_ENCODING = "SQL_ASCII";
+
 export function isText(bytes: Buffer): boolean {
   return isUtf8(bytes) && !bytes.includes(0);
 }
 
 /** What PostgreSQL says of the first character that is not valid. */
 export function encodingFault(bytes: Buffer, { encoding }: Pick<Dialect, "encoding">): ErrorData | undefined {
-  if (isText(bytes)) return undefined;
+  if (encoding === UNKNOWN_ENCODING || isText(bytes)) return undefined;
   const code = SQLSTATE.characterNotInRepertoire;
   if (encoding !== "UTF8") {
     const hint = "If the file has another encoding, name it with the ENCODING option.";

@@ -1,0 +1,69 @@
+import { pipeline, type Transform } from "node:stream";
+import { createGunzip, createGzip } from "node:zlib";
+import { Decompress } from "fzstd";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+
+export type Compression = "gzip" | "zstd";
+
+const MAGIC_BYTES = 4;
+const OUTPUT_BYTES = 2 ** 18;
+/** Four bytes of zstd can stand for 128 KiB, and the decoder gives all of a slice's output at once. */
+const ZSTD_SLICE_BYTES = 4096;
+
+export function gzip(input: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  return through(input, createGzip({ chunkSize: OUTPUT_BYTES }));
+}
+
+/** Recognizes gzip and zstd by their first bytes, with which no text starts. */
+export async function* decompress(input: AsyncIterable<Buffer>, file: string): AsyncGenerator<Buffer> {
+  const iterator = input[Symbol.asyncIterator]();
+  let head: Buffer = Buffer.alloc(0);
+  let sourceError: unknown;
+  async function* whole(): AsyncGenerator<Buffer> {
+    try {
+      yield head;
+      for (let next = await iterator.next(); !next.done; next = await iterator.next()) yield next.value;
+    } catch (error) {
+      throw (sourceError = error);
+    }
+  }
+  let compression: Compression | undefined;
+  try {
+    while (head.length < MAGIC_BYTES) {
+      const { done, value } = await iterator.next();
+      if (done) break;
+      head = head.length > 0 ? Buffer.concat([head, value]) : value;
+    }
+    const magic = head.toString("hex", 0, MAGIC_BYTES);
+    compression = magic.startsWith("1f8b") ? "gzip" : /^(28b52ffd|5.2a4d18)/.test(magic) ? "zstd" : undefined;
+    if (compression === "gzip") yield* through(whole(), createGunzip({ chunkSize: OUTPUT_BYTES }));
+    else yield* compression ? unzstd(whole()) : whole();
+  } catch (error) {
+    if (!compression || error === sourceError) throw error;
+    const message = `${compression} file "${file}" is damaged or cut short: ${(error as Error).message}`;
+    throw new SqlError(SQLSTATE.dataException, message);
+  } finally {
+    iterator.return?.().catch(() => undefined);
+  }
+}
+
+function through(input: AsyncIterable<Buffer>, transform: Transform): AsyncIterable<Buffer> {
+  // An error also destroys `transform`, whose reader gets it.
+  return pipeline(input, transform, () => undefined);
+}
+
+async function* unzstd(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const output: Buffer[] = [];
+  const decoder = new Decompress((bytes) => output.push(Buffer.from(bytes)));
+  let held: Buffer | undefined;
+  // The decoder must be told which slice is the last, to notice a file that ends early.
+  for await (const piece of input) {
+    for (let start = 0; start < piece.length; start += ZSTD_SLICE_BYTES) {
+      if (held) decoder.push(held);
+      held = piece.subarray(start, start + ZSTD_SLICE_BYTES);
+      yield* output.splice(0);
+    }
+  }
+  decoder.push(held!, true);
+  yield* output;
+}

@@ -1,0 +1,100 @@
+import { createWriteStream } from "node:fs";
+import { link, open, writeFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { FileBatch } from "../wrapper.ts";
+
+const MAGIC = "PAR1";
+const TAIL_BYTES = 2 ** 16;
+const MAX_FOOTER_BYTES = 2 ** 28;
+/** Reading past a gap this small is quicker than a new request. */
+const GAP_BYTES = 2 ** 16;
+
+export type Range = Readonly<{ start: number; end: number }>;
+
+/** DuckDB sees only scratch space. There a file is a second link to itself, or else has only the parts that are read. */
+export class LocalCopy {
+  readonly path: string;
+  readonly #batch: FileBatch;
+  readonly #count: (bytes: number) => void;
+  /** Where the part starts that is there from the outset. */
+  #presentFrom = 0;
+
+  constructor(batch: FileBatch, path: string, count: (bytes: number) => void) {
+    this.#batch = batch;
+    this.path = path;
+    this.#count = count;
+  }
+
+  get isWhole(): boolean {
+    return this.#presentFrom === 0;
+  }
+
+  async start(): Promise<void> {
+    const { path, size } = this.#batch;
+    if (path && (await link(path, this.path).then(() => true, () => false))) return;
+    if (size === undefined) return pipeline(this.#batch.read(), createWriteStream(this.path));
+    const tail = await readTail(this.#batch, size);
+    await writeFile(this.path, MAGIC);
+    await this.#write(size - tail.length, [tail]);
+    this.#presentFrom = size - tail.length;
+  }
+
+  async fetch(ranges: readonly Range[]): Promise<void> {
+    for (const { start, end } of coalesce(ranges)) {
+      const range = { start, end: Math.min(end, this.#presentFrom) };
+      if (range.start >= range.end) continue;
+      if ((await this.#write(start, this.#batch.read(range))) !== range.end) throw changed(this.#batch);
+    }
+  }
+
+  async #write(start: number, pieces: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<number> {
+    const file = await open(this.path, "r+");
+    try {
+      for await (const piece of pieces) {
+        for (let done = 0; done < piece.length; ) {
+          done += (await file.write(piece, done, piece.length - done, start + done)).bytesWritten;
+        }
+        start += piece.length;
+        this.#count(piece.length);
+      }
+      return start;
+    } finally {
+      await file.close();
+    }
+  }
+}
+
+/** The end of the file, with all of its footer. */
+export async function readTail(batch: FileBatch, size: number): Promise<Buffer> {
+  const readLast = async (bytes: number): Promise<Buffer> => {
+    const tail = await buffer(batch.read({ start: size - bytes, end: size }));
+    if (tail.length !== bytes) throw changed(batch);
+    return tail;
+  };
+  const tail = size < 12 ? Buffer.alloc(8) : await readLast(Math.min(size, TAIL_BYTES));
+  const needed = tail.readUInt32LE(tail.length - 8) + 8;
+  if (tail.toString("latin1", tail.length - 4) !== MAGIC || needed > Math.min(size, MAX_FOOTER_BYTES)) {
+    throw notParquet(batch.file);
+  }
+  return needed > tail.length ? readLast(needed) : tail;
+}
+
+export function notParquet(file: string, detail?: string): SqlError {
+  return new SqlError(SQLSTATE.dataException, `"${file}" is not a whole Parquet file`, { detail });
+}
+
+function changed({ file }: FileBatch): SqlError {
+  return new SqlError(SQLSTATE.ioError, `"${file}" changed while it was being read`);
+}
+
+function coalesce(ranges: readonly Range[]): Range[] {
+  const joined: { start: number; end: number }[] = [];
+  for (const { start, end } of ranges.toSorted((a, b) => a.start - b.start)) {
+    const last = joined.at(-1);
+    if (last && start <= last.end + GAP_BYTES) last.end = Math.max(last.end, end);
+    else joined.push({ start, end });
+  }
+  return joined;
+}

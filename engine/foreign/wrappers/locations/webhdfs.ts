@@ -1,0 +1,99 @@
+import type { IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
+import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { bodyOf, get, redirectOf, send, shortBody, statusError } from "../../io/http.ts";
+import type { ForeignTable } from "../../wrapper.ts";
+import { isHidden, noFiles, requirePinnedServer, splitFiles, toHttpUrl } from "./protocol.ts";
+import type { FileSplit, Listed, Protocol } from "./protocol.ts";
+
+type FileStatus = Readonly<{ pathSuffix: string; type: string; length: number }>;
+
+/** `webhdfs://namenode:9870/path`, or `swebhdfs://` over TLS. The path's last part may have `*` and `?`. */
+export const webHdfsProtocol: Protocol<FileSplit> = {
+  options: [],
+  isParallel: false,
+
+  validate(location, table) {
+    parse(location);
+    requirePinnedServer(table, table.userOptions.token);
+    return ["network"];
+  },
+
+  list,
+
+  plan: async (location, request, signal) => splitFiles(await list(location, request.table, signal), request, false),
+
+  async *scan(location, { name, size, share }, { table }, signal) {
+    const file = `${parse(location).base}${name}`;
+    async function* read({ start, end } = { start: 0, end: size }): AsyncGenerator<Buffer> {
+      const url = operation(location, table, name, { op: "OPEN", offset: String(start), length: String(end - start) });
+      let missing = end - start;
+      if (missing === 0) return;
+      for await (const piece of bodyOf(await expect(200, url, await get(url, { signal })), url, signal)) {
+        missing -= piece.length;
+        yield piece;
+      }
+      if (missing !== 0) throw new SqlError(SQLSTATE.ioError, `${file} did not have the length that was listed`);
+    }
+    yield { file, size, share, read };
+  },
+
+  async write(location, { table, rowCount, node, fileName, content }, signal) {
+    if (rowCount === 0 && node > 0) return;
+    const folder = parse(location).path.replace(/\/$/, "");
+    const unfinished = `${folder}/.${fileName}`;
+    const create = operation(location, table, unfinished, { op: "CREATE", overwrite: "false" });
+    const redirect = await send(create, { method: "PUT", signal });
+    const dataNode = redirectOf(redirect, create);
+    if (!dataNode) throw await failure(create, redirect);
+    const headers = { "Content-Type": "application/octet-stream" };
+    (await expect(201, create, await send(dataNode, { method: "PUT", headers, body: content(), signal }))).resume();
+    const rename = operation(location, table, unfinished, { op: "RENAME", destination: `${folder}/${fileName}` });
+    const renamed = (await json(await expect(200, rename, await send(rename, { method: "PUT", signal })))) as { boolean: boolean };
+    if (!renamed.boolean) throw new SqlError(SQLSTATE.ioError, `HDFS did not rename "${unfinished}"`);
+  },
+};
+
+/** The path is taken as it is written, without percent escapes. */
+function parse(location: string): Readonly<{ base: string; path: string; server: URL }> {
+  const [, base, path = "/"] = /^(\w+:\/\/[^/]*)(\/.*)?$/s.exec(location)!;
+  return { base, path, server: toHttpUrl(base, /^s/i.test(base)) };
+}
+
+function operation(location: string, table: ForeignTable, path: string, parameters: Record<string, string>): URL {
+  const url = new URL(`/webhdfs/v1${path.split("/").map(encodeURIComponent).join("/")}`, parse(location).server);
+  const { user = table.user.name, token } = table.userOptions;
+  url.search = new URLSearchParams({ ...parameters, ...(token ? { delegation: token } : { "user.name": user }) }).toString();
+  return url;
+}
+
+async function list(location: string, table: ForeignTable, signal: AbortSignal): Promise<Listed[]> {
+  const { path } = parse(location);
+  const [, folder, last] = /^(.*)\/([^/]*)$/s.exec(path)!;
+  const isPattern = /[*?]/.test(last);
+  const wildcards = last.replace(/[^\w*?]/g, "\\$&").replaceAll("*", ".*").replaceAll("?", ".");
+  const walk = async (parent: string, matches: RegExp): Promise<Listed[]> => {
+    const url = operation(location, table, parent || "/", { op: "LISTSTATUS" });
+    const listing = await json(bodyOf(await expect(200, url, await get(url, { signal })), url, signal));
+    const files: Listed[] = [];
+    for (const { pathSuffix, type, length } of (listing as { FileStatuses: { FileStatus: FileStatus[] } }).FileStatuses.FileStatus) {
+      if (isHidden(pathSuffix) || !matches.test(pathSuffix)) continue;
+      const name = pathSuffix ? `${parent}/${pathSuffix}` : parent;
+      for (const file of type === "DIRECTORY" ? await walk(name, /^/) : [{ name, size: length }]) files.push(file);
+    }
+    return files;
+  };
+  const files = await (isPattern ? walk(folder, new RegExp(`^${wildcards}$`, "s")) : walk(path.replace(/\/$/, ""), /^/));
+  if (files.length === 0) throw noFiles(location);
+  return files;
+}
+
+async function expect(status: number, url: URL, response: IncomingMessage): Promise<IncomingMessage> {
+  if (response.statusCode !== status) throw await failure(url, response);
+  return response;
+}
+
+async function failure(url: URL, response: IncomingMessage): Promise<SqlError> {
+  const [, message] = /"message"\s*:\s*("(?:[^"\\]|\\.)*")/.exec(await shortBody(response)) ?? [];
+  return statusError(response, url, message && (JSON.parse(message) as string).split("\n")[0]);
+}

@@ -1,0 +1,128 @@
+// A client of a PXF server, for pxf:// locations and for the wrappers of Greenplum's pxf_fdw.
+import type { IncomingMessage } from "node:http";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { bodyOf, send, shortBody, statusError } from "../io/http.ts";
+import type { Batch, ForeignDataWrapper, ForeignTable, PlannedSplit, ScanRequest, Traits, WriteRequest } from "../wrapper.ts";
+import { badLocation, toHttpUrl, type Protocol } from "./locations/protocol.ts";
+import { LIST_TYPES, pxfHeaders, type PxfTarget, type VirtualSegment } from "./pxf-request.ts";
+
+const SERVICE_OPTIONS = ["pxf_host", "pxf_port", "pxf_protocol", "disable_ppd"];
+const CONNECTORS = ["jdbc", "hdfs", "hive", "hbase", "s3", "gs", "abfss", "wasbs", "file"];
+const FDW_OPTIONS = ["resource", "format", "config"];
+
+const ORDERED_TYPES = ["int2", "int4", "int8", "numeric", "date", "timestamp"];
+/** The other system's collation is unknown, so text is only tested for equality. */
+const EQUATED_TYPES = ["text", "varchar"];
+
+export const pxfProtocol: Protocol<VirtualSegment> = {
+  options: SERVICE_OPTIONS,
+  isParallel: false,
+  validate(location, table) {
+    targetOfLocation(location, table);
+    return ["network"];
+  },
+  plan: async (_location, request) => virtualSegments(request),
+  scan: (location, split, request, signal) => read(targetOfLocation(location, request.table), split, request, signal),
+  write: (location, request, signal) => write(targetOfLocation(location, request.table), request, signal),
+};
+
+export const pxfWrappers: readonly ForeignDataWrapper<VirtualSegment>[] = CONNECTORS.map((connector) => ({
+  name: `${connector}_pxf_fdw`,
+  options: [...SERVICE_OPTIONS, ...FDW_OPTIONS],
+  takesAnyOption: true,
+  validate(table) {
+    targetOfTable(connector, table);
+    return { access: ["network"], runsOn: "all segments", writesFiles: true, label: "pxf", pushdown: pxfPushdown(table) };
+  },
+  plan: async (request) => virtualSegments(request),
+  scan: (split, request, signal) => read(targetOfTable(connector, request.table), split, request, signal),
+  write: (request, signal) => write(targetOfTable(connector, request.table), request, signal),
+}));
+
+export function pxfPushdown({ options, columns }: ForeignTable): Traits["pushdown"] {
+  if (/^(true|on|t|1)$/i.test(options.disable_ppd ?? "")) return undefined;
+  return {
+    columns: true,
+    filter({ column, op, values, typeOid }) {
+      if (op === "isNull" || op === "isNotNull") return "inexact";
+      if (op === "in" && !LIST_TYPES[typeOid]) return undefined;
+      const { type } = columns[column];
+      // PXF's parser counts a constant's length in characters, and knows neither infinity nor eras.
+      const isPlain = values.every((value) => (EQUATED_TYPES.includes(type) ? /^[ -~]+$/ : /^[-\d .:]+$/).test(value));
+      const isComparable = ORDERED_TYPES.includes(type) || (EQUATED_TYPES.includes(type) && (op === "=" || op === "in"));
+      return isPlain && isComparable ? "inexact" : undefined;
+    },
+  };
+}
+
+/** Worker w of segment s announces itself as segment s + w * N of N * W, and the server deals out the fragments. */
+function virtualSegments({ nodes, workers }: ScanRequest): PlannedSplit<VirtualSegment>[] {
+  const of = nodes.length * workers;
+  return Array.from({ length: of }, (_, index) => ({ split: { index, of }, node: index % nodes.length }));
+}
+
+async function* read(
+  target: PxfTarget,
+  segment: VirtualSegment,
+  request: ScanRequest,
+  signal: AbortSignal,
+): AsyncGenerator<Batch> {
+  const url = new URL("/pxf/read", target.url);
+  const response = await checked(await send(url, { headers: pxfHeaders(target, request, segment), signal }), url);
+  yield { file: `pxf://${target.resource}`, read: () => bodyOf(response, url, signal) };
+}
+
+async function write(target: PxfTarget, request: WriteRequest, signal: AbortSignal): Promise<void> {
+  if (request.rowCount === 0) return;
+  const url = new URL("/pxf/write", target.url);
+  const segment = { index: request.node, of: request.nodes.length };
+  const headers = { ...pxfHeaders(target, request, segment), "Content-Type": "application/octet-stream" };
+  (await checked(await send(url, { method: "POST", headers, body: request.content(), signal }), url)).resume();
+}
+
+async function checked(response: IncomingMessage, url: URL): Promise<IncomingMessage> {
+  if (response.statusCode === 200) return response;
+  const body = await shortBody(response, 2 ** 20);
+  const isJson = response.headers["content-type"]?.includes("json") && body.endsWith("}");
+  const { message, hint } = (isJson ? JSON.parse(body) : {}) as { message?: string; hint?: string };
+  throw statusError(response, url, message, hint);
+}
+
+/** `pxf://path?PROFILE=p&SERVER=s&OPTION=v` */
+function targetOfLocation(location: string, table: ForeignTable): PxfTarget {
+  const [, resource, query] = /^pxf:\/\/([^?]*)\?(.*)$/is.exec(location) ?? [];
+  const pairs = (query ?? "").split("&").map((pair) => pair.split(/=(.*)/s, 2));
+  const options = Object.fromEntries(pairs.map(([name, value]) => [name.toLowerCase(), value])) as Record<string, string>;
+  if (!(options.profile ?? options.accessor) || pairs.some(([, value]) => !value)) {
+    throw badLocation("PXF's is pxf://path?PROFILE=name[&OPTION=value...]");
+  }
+  return target(table, resource, options);
+}
+
+function targetOfTable(connector: string, table: ForeignTable): PxfTarget {
+  const { resource, format, config } = table.options;
+  if (resource === undefined) throw new SqlError(SQLSTATE.fdwError, "the resource option must be defined at the foreign table level");
+  const profile = format === undefined ? connector : `${connector}:${format}`;
+  // A table must not point the server's credentials at another database.
+  const pinned = Object.entries(table.serverOptions).filter(([name]) => name in table.otherOptions);
+  const passed = { ...table.otherOptions, ...Object.fromEntries(pinned), ...table.userOptions } as Record<string, string>;
+  if (Object.keys(table.userOptions).length > 0 && Object.keys(table.otherOptions).some((name) => /url|endpoint/i.test(name) && !(name in table.serverOptions))) {
+    throw new SqlError(SQLSTATE.insufficientPrivilege, "with a user mapping, a URL or endpoint must be an option of the server");
+  }
+  return target(table, resource, { ...passed, profile, server: table.serverName, ...(config && { config }) });
+}
+
+function target(table: ForeignTable, resource: string, options: Readonly<Record<string, string>>): PxfTarget {
+  const { format } = table;
+  if (format.kind !== "delimited") throw unsupported("this format with PXF", { hint: "The profile says what PXF reads." });
+  const { delimiter, quote, escape, null: nullText, header, csv } = format.dialect;
+  if (header !== "none") throw unsupported("HEADER with PXF", { hint: "Use PXF's SKIP_HEADER_COUNT option." });
+  const badName = Object.keys(options).find((name) => !/^[\w.-]+$/.test(name));
+  if (badName !== undefined) throw new SqlError(SQLSTATE.fdwInvalidOptionName, `invalid PXF option "${badName}"`);
+  // Only the built-in server, which has no owner to choose, lets a table say where the service is.
+  const service = table.wrapper === "gp_exttable_fdw" ? { ...table.options, ...table.serverOptions } : table.serverOptions;
+  const { pxf_host: host = process.env.PXF_HOST ?? "localhost", pxf_port: port = process.env.PXF_PORT ?? "5888" } = service;
+  const url = toHttpUrl(`pxf://${host}:${port}`, service.pxf_protocol === "https");
+  const text = { delimiter: delimiter ?? "OFF", escape: escape ?? "OFF", null: nullText, ...(csv && { quote }) };
+  return { url, resource, options: { ...text, ...options } };
+}
