@@ -54,6 +54,12 @@ program
   .action(async (url) => (await import("./demo.ts")).demo(url));
 
 program
+  .command("check")
+  .description("list what Damson refuses or does otherwise in a Greenplum dump, with no cluster")
+  .argument("<dump>", "a plain SQL file from pg_dump or pg_dumpall")
+  .action(async (dump) => (await import("./check.ts")).check(dump));
+
+program
   .command("replay")
   .description("print the plan of a minidump, with no cluster")
   .argument("<file>", "a file that optimizer_minidump wrote")

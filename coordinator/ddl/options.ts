@@ -18,6 +18,10 @@ const IGNORED_OPTIONS = new Map([
   ["tablename", /./],
 ]);
 
+export function isIgnoredOption(name: string): boolean {
+  return IGNORED_OPTIONS.has(name);
+}
+
 export type TableOptions = Readonly<{
   /** The options that PostgreSQL knows, as they were written. */
   kept: readonly string[];

@@ -81,6 +81,10 @@ BEGIN
                  WHERE oid = command.objid AND tgfoid <> 'pg_damson.guard_write'::regproc) THEN
         RAISE feature_not_supported USING MESSAGE = 'a trigger on a distributed table is not supported';
       END IF;
+    ELSIF command.classid = 'pg_rewrite'::regclass THEN
+      IF EXISTS (SELECT FROM pg_rewrite JOIN pg_damson.tables ON relation = ev_class WHERE oid = command.objid AND ev_type <> '1') THEN
+        RAISE feature_not_supported USING MESSAGE = 'a rule on a distributed table is not supported';
+      END IF;
     ELSIF command.command_tag IN ('ALTER TYPE', 'ALTER DOMAIN') THEN
       target := coalesce((SELECT reltype FROM pg_class WHERE oid = command.objid AND command.classid = tableoid), command.objid);
       PERFORM pg_damson.refuse('altering a type of', stored) FROM pg_damson.tables_storing(target) stored WHERE is_nested;
@@ -131,7 +135,7 @@ END $$;
 
 CREATE EVENT TRIGGER pg_damson_after_ddl ON ddl_command_end
 WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO', 'CREATE MATERIALIZED VIEW', 'CREATE FOREIGN TABLE',
-             'CREATE SCHEMA', 'CREATE INDEX', 'CREATE TRIGGER', 'ALTER TABLE', 'ALTER FOREIGN TABLE',
+             'CREATE SCHEMA', 'CREATE INDEX', 'CREATE TRIGGER', 'CREATE RULE', 'ALTER TABLE', 'ALTER FOREIGN TABLE',
              'ALTER MATERIALIZED VIEW', 'REFRESH MATERIALIZED VIEW', 'ALTER TYPE', 'ALTER DOMAIN')
 EXECUTE FUNCTION pg_damson.after_ddl();
 CREATE EVENT TRIGGER pg_damson_after_drop ON sql_drop EXECUTE FUNCTION pg_damson.after_drop();

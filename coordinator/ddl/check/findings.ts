@@ -1,0 +1,116 @@
+// What can be told about a dump's statement without running it.
+import type { AlterTableStmt, Constraint, CreateStmt, IndexStmt, Node, RangeVar } from "libpg-query";
+import type { Statement } from "../../session/session.ts";
+import { SETTINGS } from "../../settings/definitions.ts";
+import { ignoredClauses } from "../greenplum-statements.ts";
+import type { Distribution } from "../greenplum/clauses.ts";
+import { nodesOf } from "../names.ts";
+import { isIgnoredOption } from "../options.ts";
+
+export type Finding = Readonly<{ verdict: "refused" | "differs"; message: string }>;
+
+const refused = (message: string): Finding => ({ verdict: "refused", message });
+const differs = (message: string): Finding => ({ verdict: "differs", message });
+
+const LANGUAGES = new Set(["sql", "plpgsql", "internal"]);
+const GREENPLUM_SETTING = /^(gp_|optimizer|statement_mem$|max_statement_mem$|memory_spill_ratio$)/;
+
+/** Remembers the tables of the statements that it has seen, by their names without schemas. */
+export class DumpInspector {
+  readonly #distributions = new Map<string, Distribution | undefined>();
+  readonly #foreignTables = new Set<string>();
+
+  *inspect(statement: Statement): Iterable<Finding> {
+    const { ast, greenplum } = statement;
+    const ignored = ignoredClauses(statement);
+    yield* ignored.map(differs);
+    const action = greenplum.partitionAction;
+    for (let step = action; step; step = step.kind === "alter" ? step.action : undefined) {
+      if (step.kind === "exchange") yield* this.#asPartition(step.table.at(-1)!);
+    }
+    if ("CreateStmt" in ast) yield* this.#createTable(ast.CreateStmt, greenplum.distribution);
+    else if ("AlterTableStmt" in ast) yield* this.#alterTable(ast.AlterTableStmt);
+    else if ("IndexStmt" in ast) yield* this.#createIndex(ast.IndexStmt);
+    else if ("CreateForeignTableStmt" in ast) {
+      const { relation, partbound } = ast.CreateForeignTableStmt.base!;
+      this.#foreignTables.add(relation!.relname!);
+      if (partbound) yield* this.#asPartition(relation!.relname!);
+    } else if ("CreateTrigStmt" in ast && this.#distributions.has(ast.CreateTrigStmt.relation!.relname!)) {
+      yield refused("a trigger on a distributed table is not supported");
+    } else if ("RuleStmt" in ast && this.#distributions.has(ast.RuleStmt.relation!.relname!)) {
+      yield refused("a rule on a distributed table is not supported");
+    } else if ("CreateExtensionStmt" in ast && ignored.length === 0 && ast.CreateExtensionStmt.extname !== "plpgsql") {
+      yield differs(`extension "${ast.CreateExtensionStmt.extname}" must be one that the host's PostgreSQL has`);
+    } else yield* inspectOther(ast);
+  }
+
+  *#asPartition(name: string): Iterable<Finding> {
+    if (this.#foreignTables.has(name)) yield refused("an external table as a partition is not supported");
+  }
+
+  *#createTable(create: CreateStmt, distribution?: Distribution): Iterable<Finding> {
+    const { relation, tableElts, inhRelations, partbound, options, accessMethod = "" } = create;
+    this.#distributions.set(relation!.relname!, distribution);
+    if (inhRelations && !partbound) yield refused("table inheritance is not supported");
+    if (
+      accessMethod.startsWith("ao_") ||
+      nodesOf(options, "DefElem").some(({ defname }) => isIgnoredOption(defname!))
+    ) {
+      yield differs("storage options have no effect: every table is stored in compressed columns");
+    }
+    for (const { colname, constraints } of nodesOf(tableElts, "ColumnDef")) {
+      for (const constraint of nodesOf(constraints, "Constraint"))
+        yield* this.#constraint(relation!, constraint, colname);
+    }
+    for (const constraint of nodesOf(tableElts, "Constraint")) yield* this.#constraint(relation!, constraint);
+  }
+
+  *#alterTable({ relation, cmds }: AlterTableStmt): Iterable<Finding> {
+    for (const { subtype, def } of nodesOf(cmds, "AlterTableCmd")) {
+      if (subtype === "AT_AddInherit") yield refused("table inheritance is not supported");
+      if (def && "Constraint" in def) yield* this.#constraint(relation!, def.Constraint);
+      if (def && "PartitionCmd" in def) yield* this.#asPartition(def.PartitionCmd.name!.relname!);
+    }
+  }
+
+  *#constraint(relation: RangeVar, { contype, keys, initdeferred }: Constraint, column?: string): Iterable<Finding> {
+    if (contype === "CONSTR_FOREIGN") yield differs("foreign keys are recorded, but not enforced");
+    if (contype === "CONSTR_EXCLUSION") yield refused("an exclusion constraint is not supported");
+    if (contype !== "CONSTR_PRIMARY" && contype !== "CONSTR_UNIQUE") return;
+    if (initdeferred) yield refused("a unique key that is INITIALLY DEFERRED is not supported");
+    yield* this.#uniqueKey(relation, column ? [column] : nodesOf(keys, "String").map(({ sval }) => sval));
+  }
+
+  *#createIndex({ relation, unique, whereClause, indexParams }: IndexStmt): Iterable<Finding> {
+    const columns = nodesOf(indexParams, "IndexElem").map(({ name }) => name);
+    if (!unique) yield differs("an index is recorded, but not built: scans skip stripes by minimum and maximum");
+    else if (whereClause) yield refused("a partial unique index is not supported");
+    else if (columns.includes(undefined)) yield refused("a unique index on an expression is not supported");
+    else yield* this.#uniqueKey(relation!, columns);
+  }
+
+  *#uniqueKey({ relname }: RangeVar, columns: readonly (string | undefined)[]): Iterable<Finding> {
+    const distribution = this.#distributions.get(relname!);
+    const misses = distribution?.kind === "hashed" && distribution.columns.some((name) => !columns.includes(name));
+    if (misses || distribution?.kind === "random") yield refused("a unique key must include the distribution key");
+    else yield differs("transactions that insert into a table with a unique key take turns");
+  }
+}
+
+function* inspectOther(ast: Node): Iterable<Finding> {
+  if ("CreateTableSpaceStmt" in ast)
+    yield differs("a tablespace needs its folder on the coordinator, and holds no rows");
+  if ("CreateFunctionStmt" in ast) {
+    const { arg } =
+      nodesOf(ast.CreateFunctionStmt.options, "DefElem").find(({ defname }) => defname === "language") ?? {};
+    const language = arg && "String" in arg ? arg.String.sval! : "sql";
+    if (!LANGUAGES.has(language))
+      yield refused(`functions in language "${language}" need code that Damson does not have`);
+  }
+  const set =
+    ("VariableSetStmt" in ast && ast.VariableSetStmt) ||
+    ("AlterRoleSetStmt" in ast && ast.AlterRoleSetStmt.setstmt) ||
+    ("AlterDatabaseSetStmt" in ast && ast.AlterDatabaseSetStmt.setstmt);
+  const setting = set ? (set.name ?? "").toLowerCase() : "";
+  if (GREENPLUM_SETTING.test(setting) && !(setting in SETTINGS)) yield refused(`there is no setting "${setting}"`);
+}
