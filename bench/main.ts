@@ -1,5 +1,5 @@
 // Every benchmark measures its subjects side by side in one run, and prints ratios.
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { count } from "../cli/flags.ts";
 
 const program = new Command("npm run bench --");
@@ -25,5 +25,34 @@ program
   .option("--scale <factor>", "scale factor", "1")
   .option("--runs <count>", "timed runs of each statement", count(1), 3)
   .action(async (flags) => (await import("./planning.ts")).benchmarkPlanning(flags));
+
+program
+  .command("anser")
+  .description("runtime filters on against off: a few rows joined to many wide ones, or a TPC benchmark")
+  .addOption(new Option("--tpc <benchmark>", "run these queries instead").choices(["tpch", "tpcds"]))
+  .option("--scale <factor>", "scale factor", "1")
+  .option("--rows <count>", "wide rows", count(1_000, 1e8), 1_000_000)
+  .option("--segments <count>", "segments", count(1), 3)
+  .option("--runs <count>", "timed runs of each query", count(1), 5)
+  .action(async (flags) => (await import("./anser.ts")).benchmarkAnser(flags));
+
+program
+  .command("cancel")
+  .description("time cancellation on 3 and 8 segments, and look for what many cancels leave behind")
+  .option("--runs <count>", "timed cancels", count(1), 15)
+  .option("--cancels <count>", "cancels at seeded moments", count(4, 1e6), 1_000)
+  .action(async (flags) => (await import("./cancel.ts")).benchmarkCancel(flags));
+
+program
+  .command("resize")
+  .description("go from 3 to 4 segments under reads and writes")
+  .option("--rows <count>", "rows of the table", count(2, 2e7), 5_000_000)
+  .action(async (flags) => (await import("./resize.ts")).benchmarkResize(flags));
+
+program
+  .command("failover")
+  .description("time how soon a mirror answers for a segment that is killed or frozen")
+  .option("--rows <count>", "rows of the table", count(2, 2e7), 1_000_000)
+  .action(async (flags) => (await import("./resize.ts")).benchmarkFailover(flags));
 
 await program.parseAsync();

@@ -1,7 +1,7 @@
 import { psql, type TextRow } from "../e2e/testing/client.ts";
 import { queriesOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
 import { geometricMean, printMachine, printRow, ratio, sideBySide, sum } from "./support/measure.ts";
-import { damsonSubject, duckdbSubject, postgresSubject, type Subject } from "./support/subjects.ts";
+import { agree, damsonSubject, duckdbSubject, postgresSubject, type Subject } from "./support/subjects.ts";
 import { tpcData } from "./support/tpc-data.ts";
 
 type Flags = Readonly<{
@@ -106,19 +106,4 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
   const bySubject = subjects.map((_, at) => measured.map((times) => times[at]));
   printTimes("total", bySubject.map(sum));
   printTimes("geometric mean", bySubject.map(geometricMean));
-}
-
-/** DuckDB neither pads `char(n)` nor keeps PostgreSQL's digits, and rows that tie may come in any order. */
-function agree(mine: readonly TextRow[], theirs: readonly TextRow[]): boolean {
-  const isNumber = (text: string | null): boolean => /^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text ?? "");
-  const rough = (row: TextRow): string =>
-    JSON.stringify(row.map((text) => (isNumber(text) ? Number(text).toPrecision(5) : text?.trimEnd())));
-  const [left, right] = [mine, theirs].map((rows) => rows.toSorted((a, b) => (rough(a) < rough(b) ? -1 : 1)));
-  const isClose = (a: string | null, b: string | null): boolean =>
-    isNumber(a) && isNumber(b)
-      ? Math.abs(Number(a) - Number(b)) <= 1e-9 * Math.abs(Number(b))
-      : a?.trimEnd() === b?.trimEnd();
-  const match = (a: readonly TextRow[], b: readonly TextRow[]): boolean =>
-    a.every((row, line) => row.every((text, at) => isClose(text, b[line][at])));
-  return mine.length === theirs.length && (match(mine, theirs) || match(left, right));
 }

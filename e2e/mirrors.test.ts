@@ -14,7 +14,10 @@ let client: pg.Client;
 const folderOf = (segment: number) => join(cluster.dataDirectory, `segment-${segment}`);
 const statuses = async () =>
   (
-    await rows(client, "SELECT status FROM gp_segment_configuration WHERE content >= 0 AND role = 'p' ORDER BY content")
+    await rows(
+      client,
+      "SELECT status FROM gp_segment_configuration WHERE content >= 0 AND preferred_role = 'p' ORDER BY content",
+    )
   ).join();
 
 /** The supervisor is held still, so that the segment stays away until `work` has ended, and comes back empty. */
@@ -52,6 +55,8 @@ test("reads and writes go on without a segment, which comes back empty and refil
   let transfers = 0;
   await withoutSegment(1, async () => {
     ({ transfers } = await underTraffic(cluster.url(), () => client.query("INSERT INTO branch VALUES (10, 'new')")));
+    const roles = "SELECT preferred_role, role, status FROM gp_segment_configuration WHERE content = 1 ORDER BY dbid";
+    expect((await rows(client, roles)).join(" ")).toBe("p,m,d m,p,u");
     expect(await value(client, "SELECT count(DISTINCT gp_segment_id) FROM account")).toBe("3");
   });
   await expectRefilled(1);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import type pg from "pg";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { BUSY_TABLE, ENDLESS_QUERY, leftovers, sendCancel } from "./testing/cancel.ts";
+import { BUSY_TABLE, cancelAfter, ENDLESS_QUERY, leftovers, sendCancel } from "./testing/cancel.ts";
 import { connect, rows, value } from "./testing/client.ts";
 import { metric, processIds, startCluster, type TestCluster } from "./testing/cluster.ts";
 
@@ -67,12 +67,7 @@ test("a frozen segment holds up neither the client nor the others, and is report
 
 test("cancels at seeded moments leave nothing, and never hit the next statement", async () => {
   for (const delay of fc.sample(fc.integer({ min: 0, max: 60 }), { seed: 6, numRuns: 25 })) {
-    let code: string | undefined;
-    const ended = client.query(ENDLESS_QUERY).catch((error) => (code = error.code));
-    await sleep(delay);
-    // As in PostgreSQL, a cancel that comes before its statement is lost.
-    while (!code) await sendCancel(cluster, client).then(() => Promise.race([ended, sleep(1_000)]));
-    expect(code).toBe("57014");
+    expect(await cancelAfter(cluster, client, delay)).toBe("57014");
     expect(await value(client, "SELECT count(*) FROM busy WHERE k = 1")).toBe("50");
   }
 });

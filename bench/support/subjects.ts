@@ -106,3 +106,18 @@ export async function duckdbSubject(benchmark: Benchmark): Promise<Subject> {
     },
   };
 }
+
+/** DuckDB neither pads `char(n)` nor keeps PostgreSQL's digits, and rows that tie may come in any order. */
+export function agree(mine: readonly TextRow[], theirs: readonly TextRow[]): boolean {
+  const isNumber = (text: string | null): boolean => /^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text ?? "");
+  const rough = (row: TextRow): string =>
+    JSON.stringify(row.map((text) => (isNumber(text) ? Number(text).toPrecision(5) : text?.trimEnd())));
+  const [left, right] = [mine, theirs].map((rows) => rows.toSorted((a, b) => (rough(a) < rough(b) ? -1 : 1)));
+  const isClose = (a: string | null, b: string | null): boolean =>
+    isNumber(a) && isNumber(b)
+      ? Math.abs(Number(a) - Number(b)) <= 1e-9 * Math.abs(Number(b))
+      : a?.trimEnd() === b?.trimEnd();
+  const match = (a: readonly TextRow[], b: readonly TextRow[]): boolean =>
+    a.every((row, line) => row.every((text, at) => isClose(text, b[line][at])));
+  return mine.length === theirs.length && (match(mine, theirs) || match(left, right));
+}

@@ -24,5 +24,15 @@ export interface Cluster {
   removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
   /** The tasks that run now, on the coordinator and on every segment that answers promptly. */
   runningTasks(): Promise<readonly RunningTask[]>;
-  describe(): readonly Readonly<{ segment: NodeId; host: string; port: number; dataDirectory: string; up: boolean }>[];
+  describe(): readonly SegmentDescription[];
 }
+
+/** `mirror` is the segment that keeps the second copy of this one's files. */
+export type SegmentDescription = Readonly<{
+  segment: NodeId;
+  host: string;
+  port: number;
+  dataDirectory: string;
+  up: boolean;
+  mirror?: NodeId;
+}>;

@@ -111,6 +111,7 @@ export async function connectCluster(options: ClusterOptions): Promise<ManagedCl
         port,
         dataDirectory,
         up: current !== undefined,
+        mirror: membership.mirrorOf(segment),
       })),
     stop,
   };

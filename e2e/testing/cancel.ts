@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { connect as connectSocket } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { metric, processIds, type ClusterAddress } from "./cluster.ts";
 
@@ -17,6 +18,16 @@ export async function sendCancel(cluster: ClusterAddress, client: pg.Client): Pr
   const { processID, secretKey } = client as pg.Client & { processID: number; secretKey: number };
   const request = Buffer.from(new Int32Array([16, 80877102, processID, secretKey]).buffer).swap32();
   await once(connectSocket(cluster.port, "127.0.0.1").end(request).resume(), "close");
+}
+
+/** Starts the endless query, cancels it after the delay, and gives its SQLSTATE. */
+export async function cancelAfter(cluster: ClusterAddress, client: pg.Client, delay: number): Promise<string> {
+  let code: string | undefined;
+  const ended = client.query(ENDLESS_QUERY).catch((error) => (code = String(error.code)));
+  await sleep(delay);
+  // As in PostgreSQL, a cancel that comes before its statement is lost.
+  while (!code) await sendCancel(cluster, client).then(() => Promise.race([ended, sleep(1_000)]));
+  return code;
 }
 
 /** Names whatever queries still hold anywhere. */
