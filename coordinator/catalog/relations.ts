@@ -1,3 +1,4 @@
+import { quoteIdentifier } from "../../proto/quote.ts";
 import { catalogLookup } from "./lookup.ts";
 import type { RowField } from "./types.ts";
 
@@ -18,7 +19,6 @@ export type RelationEntry = Readonly<{
   temporary: boolean;
   rows: number;
   rowType: number;
-  server?: number;
   columns: readonly RelationColumn[];
   /** Enforced CHECK constraints, as node trees. */
   checks: readonly Readonly<{ name: string; tree: string }>[];
@@ -29,11 +29,14 @@ export type RelationEntry = Readonly<{
   partitions: readonly Readonly<{ oid: number; hasOwnRules: boolean }>[];
 }>;
 
+export function qualifiedName({ schema, name }: Readonly<{ schema: string; name: string }>): string {
+  return `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
+}
+
 export const lookUpRelations = catalogLookup<RelationEntry>(`
   SELECT c.oid, json_strip_nulls(json_build_object(
     'schema', n.nspname, 'name', c.relname, 'kind', c.relkind, 'temporary', c.relpersistence = 't',
     'rows', c.reltuples, 'rowType', c.reltype::int8,
-    'server', (SELECT ftserver::int8 FROM pg_foreign_table WHERE ftrelid = c.oid),
     'columns', ARRAY(
       SELECT json_build_object('attnum', attnum, 'name', attname, 'oid', atttypid::int8, 'typmod', atttypmod,
         'collation', attcollation::int8, 'notNull', attnotnull, 'generated', attgenerated <> '',

@@ -4,6 +4,8 @@ import { builtInFunction, conjunctsOf, constant, FALSE, reference } from "../pla
 import type { AggregateCall, Column, Computed, FunctionRef, IdSource, Scalar, SortKey } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
 
+const DEFAULT_FRAME = { unit: "range", start: { kind: "unboundedPreceding" }, end: { kind: "currentRow" } } as const;
+
 export function oneRow(): Relation {
   return { kind: "values", columns: [], rows: [[]], inputs: [] };
 }
@@ -74,10 +76,15 @@ export function numbered(
   order: readonly SortKey[] = [],
 ): { relation: Relation; number: Scalar; column: Column } {
   const column = ids.column(name, TYPES.int8);
-  const frame = { unit: "range", start: { kind: "unboundedPreceding" }, end: { kind: "currentRow" } } as const;
-  const calls = [{ column, fn: builtInFunction(name), args: [], frame }];
+  const calls = [{ column, fn: builtInFunction(name), args: [], frame: DEFAULT_FRAME }];
   const relation: Relation = { kind: "window", partition: uniqueColumns(partition), order, calls, inputs: [input] };
   return { relation, number: reference(column), column };
+}
+
+/** Adds an aggregate of each row's whole partition. */
+export function overPartition(input: Relation, name: string, column: Column, args: readonly Scalar[], partition: readonly Column[]): Relation {
+  const calls = [{ column, fn: builtInFunction(name), args, frame: DEFAULT_FRAME }];
+  return { kind: "window", partition: uniqueColumns(partition), order: [], calls, inputs: [input] };
 }
 
 export function aggregateCall(name: string, column: Column, args: readonly Scalar[]): AggregateCall {

@@ -1,6 +1,6 @@
 import { lookUpFunctions, lookUpImplicitCasts, lookUpOperators } from "../catalog/functions.ts";
 import type { FunctionEntry, OperatorEntry } from "../catalog/functions.ts";
-import { lookUpRelations, type RelationEntry } from "../catalog/relations.ts";
+import { lookUpRelations, qualifiedName, type RelationEntry } from "../catalog/relations.ts";
 import { TYPE_OID, TypeCatalog } from "../catalog/types.ts";
 import type { MppForeignTable } from "../foreign/describe.ts";
 import type { Table } from "../plan/table.ts";
@@ -8,8 +8,8 @@ import { TYPES } from "../plan/type.ts";
 import type { Session } from "../session/session.ts";
 import { cString, datumText } from "./datum.ts";
 import { needsSpelling, spellConstants, spellExpressions, type Spelling } from "./spell.ts";
-import type { Const, Expr, TreeNode } from "./tree/nodes.ts";
-import { readTree, type Tree } from "./tree/read.ts";
+import type { Const, Expr, QueryNode, TreeNode } from "./tree/nodes.ts";
+import { readTree, unwrapLines, type Tree } from "./tree/read.ts";
 import { referencesIn } from "./tree/references.ts";
 
 const COMMON_TYPES = [...Object.values(TYPES).map(({ oid }) => oid), TYPE_OID.tid, TYPE_OID.oid];
@@ -23,7 +23,7 @@ export class StatementCatalog {
   readonly spellings = new Map<Expr, Spelling>();
   /** The functions whose privileges are checked. */
   readonly called = new Set<number>();
-  readonly tables: Map<number, Table>;
+  readonly tables: ReadonlyMap<number, Table>;
   readonly foreignTables: ReadonlyMap<number, MppForeignTable>;
   usesSystemColumns = false;
   usesWholeRows = false;
@@ -34,7 +34,7 @@ export class StatementCatalog {
 
   constructor(session: Session, tables: ReadonlyMap<number, Table>, foreign = new Map<number, MppForeignTable>()) {
     this.session = session;
-    this.tables = new Map(tables);
+    this.tables = tables;
     this.foreignTables = foreign;
   }
 
@@ -73,6 +73,18 @@ export class StatementCatalog {
     await this.load(tree);
   }
 
+  /** Prepares an expression over a table's columns that the catalog gives only as SQL. */
+  async loadSql(sql: string, table: RelationEntry): Promise<void> {
+    const select = selectOver(sql, table);
+    const tree = readTree<QueryNode[]>(unwrapLines((await this.session.host.analyze(select)).tree));
+    this.storedExpressions.set(select, tree.root[0].targetList[0].expr);
+    await this.load(tree);
+  }
+
+  async loadCommonTypes(): Promise<void> {
+    await this.types.load(this.session, COMMON_TYPES, []);
+  }
+
   async loadDomain(oid: number): Promise<void> {
     const { domain } = this.types.entry(oid);
     if (!domain) return;
@@ -82,6 +94,14 @@ export class StatementCatalog {
 
   stored(text: string): Expr {
     return known(this.storedExpressions.get(text), "a stored expression");
+  }
+
+  sql(sql: string, table: RelationEntry): Expr {
+    return this.stored(selectOver(sql, table));
+  }
+
+  table(oid: number): Table {
+    return known(this.tables.get(oid), `table ${oid}`);
   }
 
   function(oid: number): FunctionEntry {
@@ -117,7 +137,7 @@ export class StatementCatalog {
       ...parameterTypes,
       ...outputs.map(({ oid }) => oid),
     ]);
-    await this.types.load(this.session, [...COMMON_TYPES, ...types], []);
+    await this.types.load(this.session, types, []);
   }
 
   /** The branches of a set operation keep their own types in the tree. */
@@ -140,6 +160,10 @@ export class StatementCatalog {
     const spellings = await spellExpressions(this.session, text, expressions);
     expressions.forEach((node, index) => this.spellings.set(node, spellings[index]));
   }
+}
+
+function selectOver(sql: string, table: RelationEntry): string {
+  return `SELECT ${sql} FROM ${qualifiedName(table)}`;
 }
 
 function known<Entry>(entry: Entry | undefined, what: string): Entry {

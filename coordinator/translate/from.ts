@@ -114,9 +114,12 @@ function valuesList(entry: RangeEntry, scope: Scope): Rows {
   return { relation, output: columns, order: [] };
 }
 
-/** An INSERT returns its rows in the order of its VALUES, which drivers use to match them with generated keys. */
+/**
+ * An INSERT returns its rows in the order of its VALUES, which drivers use to match them with generated keys.
+ * The order also decides which of two conflicting rows is first.
+ */
 function valuesInOrder(columns: readonly Column[], rows: readonly (readonly Scalar[])[], scope: Scope): Rows {
-  if (!scope.query?.returningList.length) {
+  if (!scope.query?.returningList.length && !scope.query?.onConflict) {
     return { relation: { kind: "values", columns, rows, inputs: [] }, output: columns, order: [] };
   }
   const position = scope.column("position", TYPES.int8);

@@ -1,7 +1,7 @@
 // Reading tables: distributed ones, those of Damson's wrappers, and the host's own.
 import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
-import type { RelationColumn, RelationEntry } from "../catalog/relations.ts";
+import { qualifiedName, type RelationColumn, type RelationEntry } from "../catalog/relations.ts";
 import { TYPE_OID } from "../catalog/types.ts";
 import { hostSource } from "../fallback/operators.ts";
 import type { Relation } from "../plan/relation.ts";
@@ -31,10 +31,6 @@ export function isHostView(entry: RangeEntry, { tables, foreignTables }: Stateme
     entry.perminfoindex > 0 &&
     !someNode(entry.subquery, (node) => node.tag === "RANGETBLENTRY" && (tables.has(node.relid) || foreignTables.has(node.relid)))
   );
-}
-
-export function qualifiedName({ schema, name }: Readonly<{ schema: string; name: string }>): string {
-  return `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
 }
 
 export function scanRelation(index: number, scope: Scope): Relation {
@@ -115,15 +111,18 @@ function withTableOid(scanned: Scanned, entry: RangeEntry, scope: Scope): Scanne
   };
 }
 
-/** Reads only the columns that the statement names, because the user may have no privilege on the others. */
+/** Only the columns that the statement names, because the user may have no privilege on the others. */
+export function selectedColumns(entry: RangeEntry, scope: Scope): Scanned["columns"] {
+  const selected = scope.query?.rteperminfos[entry.perminfoindex - 1]?.selectedCols;
+  const isRead = ({ attnum }: RelationColumn): boolean =>
+    !selected || [0, attnum].some((wanted) => selected.includes(wanted + COLUMN_SET_OFFSET));
+  return columnsFor(scope.catalog.relation(entry.relid).columns.filter(isRead), scope);
+}
+
 function scanHost(entry: RangeEntry, isTarget: boolean, scope: Scope): Scanned {
   const described = scope.catalog.relation(entry.relid);
-  const selected = scope.query?.rteperminfos[entry.perminfoindex - 1]?.selectedCols;
-  const isRead = (attnum: number): boolean =>
-    !selected || [0, attnum].some((wanted) => selected.includes(wanted + COLUMN_SET_OFFSET));
-  const read = described.columns.filter(({ attnum }) => isRead(attnum));
   const columns = [
-    ...columnsFor(read, scope),
+    ...selectedColumns(entry, scope),
     ...(isTarget ? [{ column: scope.column("ctid", scope.type(TYPE_OID.tid)), attnum: ROW_POINTER_ATTNUM }] : []),
   ];
   const names = columns.map(({ column }) => quoteIdentifier(column.name)).join(", ");
@@ -131,7 +130,7 @@ function scanHost(entry: RangeEntry, isTarget: boolean, scope: Scope): Scanned {
   const relation = hostSource(
     sql,
     columns.map(({ column }) => column),
-    { reason: reasonFor(described), rows: described.rows > 0 ? described.rows : DEFAULT_HOST_ROWS, server: described.server },
+    { reason: reasonFor(described), rows: described.rows > 0 ? described.rows : DEFAULT_HOST_ROWS },
   );
   return described.kind === "p" ? { relation, columns } : withTableOid({ relation, columns }, entry, scope);
 }

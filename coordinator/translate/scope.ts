@@ -88,6 +88,16 @@ export class Scope {
     return this.translation.ids.column(name, type);
   }
 
+  /** Runs `work` with the statement's target standing for `row`. */
+  withTarget<T>(row: Range, work: () => T): T {
+    const index = this.query?.resultRelation ?? 0;
+    const before = this.ranges.get(index);
+    this.ranges.set(index, row);
+    const result = work();
+    if (before) this.ranges.set(index, before);
+    return result;
+  }
+
   withPlaceholders<T>(placeholders: Placeholders, work: () => T): T {
     const before = this.placeholders;
     this.placeholders = { ...before, ...placeholders };

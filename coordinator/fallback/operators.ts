@@ -1,0 +1,39 @@
+// Makes `host` operators. Their `sql` is a query that returns `columns` in order, after the number of an argument row
+// where the mode needs one. It reads the argument rows from `input`, whose columns are `n` and `c<id>` for each argument.
+import type { Relation } from "../plan/relation.ts";
+import { columnsIn, isVolatile, type Column, type ColumnId, type Computed, type Scalar } from "../plan/scalar.ts";
+import { scalarSql } from "./scalar-sql.ts";
+
+export type HostOperator = Extract<Relation, { kind: "host" }>;
+
+type Details = Readonly<{ reason: string; volatile?: boolean; rows?: number }>;
+
+export function columnsOf(scalars: readonly Scalar[]): Column[] {
+  const found = new Map<ColumnId, Column>();
+  for (const scalar of scalars) columnsIn(scalar, found);
+  return [...found.values()];
+}
+
+export function hostSource(sql: string, columns: readonly Column[], details: Details): HostOperator {
+  return { kind: "host", mode: "source", sql, arguments: [], columns, volatile: false, ...details, inputs: [] };
+}
+
+export function hostWhole(input: Relation, sql: string, args: readonly Column[], columns: readonly Column[], details: Details): HostOperator {
+  return { kind: "host", mode: "whole", sql, arguments: args, columns, volatile: false, ...details, inputs: [input] };
+}
+
+export function hostPerRow(input: Relation, computed: readonly Computed[], reason: string): Relation {
+  if (computed.length === 0) return input;
+  const values = computed.map(({ value }) => value);
+  const sql = `SELECT n, ${values.map((value) => scalarSql(value)).join(", ")} FROM input`;
+  const columns = computed.map(({ column }) => column);
+  const volatile = values.some(isVolatile);
+  return { kind: "host", mode: "perRow", sql, arguments: columnsOf(values), columns, volatile, reason, inputs: [input] };
+}
+
+/** `from` is a FROM item that computes `calls`. */
+export function hostLateral(input: Relation, from: string, calls: readonly Scalar[], columns: readonly Column[], reason: string): Relation {
+  const sql = `SELECT input.n, produced.* FROM input, LATERAL ${from} produced`;
+  const volatile = calls.some(isVolatile);
+  return { kind: "host", mode: "lateral", sql, arguments: columnsOf(calls), columns, volatile, reason, inputs: [input] };
+}

@@ -1,0 +1,129 @@
+import { unsupported } from "../../proto/errors.ts";
+import { FIRST_USER_OID } from "../catalog/lookup.ts";
+import { describeTables } from "../catalog/tables.ts";
+import { describeForeignTables, type MppForeignTable } from "../foreign/describe.ts";
+import type { Field } from "../host/host.ts";
+import type { Query } from "../plan/relation.ts";
+import type { Table } from "../plan/table.ts";
+import type { Parameter, Session } from "../session/session.ts";
+import { StatementCatalog } from "../translate/catalog.ts";
+import { withinStack } from "../translate/limits.ts";
+import { isHostView } from "../translate/scans.ts";
+import type { ForeignAccess } from "../translate/scope.ts";
+import { translateStatement } from "../translate/translate.ts";
+import { COMMAND, RTE, type QueryNode, type TreeNode } from "../translate/tree/nodes.ts";
+import { readTree, unwrapLines, type Tree } from "../translate/tree/read.ts";
+import { walk } from "../translate/tree/walk.ts";
+import { loadTarget } from "../translate/write/target.ts";
+import { parameterConstants } from "./parameters.ts";
+import { privilegeCheck } from "./privileges.ts";
+import { withSegmentIds } from "./segment-id.ts";
+
+export type BoundQuery = Readonly<{
+  parameterTypes: readonly number[];
+  /** Absent when the statement returns no rows to the client. */
+  fields?: readonly Field[];
+  /** The tables of FOR UPDATE and FOR SHARE, which are locked before the statement runs. */
+  lockedTables: readonly Table[];
+  tag(count: number): string;
+  /** Checks privileges, and gives the query for one execution. */
+  instantiate(parameters: readonly Parameter[]): Promise<Query>;
+}>;
+
+const COMMAND_NAMES = ["", "SELECT", "UPDATE", "INSERT", "DELETE", "MERGE"];
+const STORED_RELATION = /:relid (\d+) :inh \w+ :relkind ([rpmf]) /g;
+
+/** Undefined for a statement that touches nothing of Damson's, unless `always` asks for it to be translated too. */
+export async function bindQuery(
+  session: Session,
+  sql: string,
+  declaredTypes: readonly number[] = [],
+  { always = false } = {},
+): Promise<BoundQuery | undefined> {
+  const analysis = await withSegmentIds(session, sql, (text) => session.host.analyze(text, declaredTypes));
+  const text = unwrapLines(analysis.tree);
+  const catalog = await catalogFor(session, text);
+  if (catalog.tables.size + catalog.foreignTables.size === 0 && !always) return undefined;
+
+  const tree = withinStack(() => readTree<QueryNode[] | undefined>(text));
+  if (tree.root?.length !== 1) throw unsupported("a rule that adds statements, on distributed tables,");
+  const [statement] = tree.root;
+  const { parameterTypes, fields } = analysis;
+  await load(session, catalog, tree, parameterTypes);
+  const command = COMMAND_NAMES[statement.commandType];
+  if (!command) throw unsupported("this statement on distributed tables");
+  const checkPrivileges = privilegeCheck(session, tree.nodes, catalog, command);
+  return {
+    parameterTypes,
+    fields,
+    lockedTables: lockedTables(tree.nodes, catalog),
+    tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
+    async instantiate(given) {
+      const parameters = await parameterConstants(session, catalog.types, parameterTypes, given);
+      await checkPrivileges();
+      const foreign = await planForeignAccess(tree.nodes, catalog.foreignTables);
+      return translateStatement(session, statement, { catalog, foreign, parameters });
+    },
+  };
+}
+
+/** Finds Damson's tables without reading the tree, which most catalog queries never need. */
+async function catalogFor(session: Session, text: string): Promise<StatementCatalog> {
+  const [stored, foreign] = [new Set<number>(), new Set<number>()];
+  for (const [, oid, kind] of text.matchAll(STORED_RELATION)) {
+    if (Number(oid) >= FIRST_USER_OID) (kind === "f" ? foreign : stored).add(Number(oid));
+  }
+  const tables = stored.size > 0 ? await describeTables(session, [...stored]) : new Map<number, Table>();
+  return new StatementCatalog(session, tables, foreign.size > 0 ? await describeForeignTables(session, [...foreign]) : undefined);
+}
+
+async function load(session: Session, catalog: StatementCatalog, tree: Tree<unknown>, parameterTypes: readonly number[]): Promise<void> {
+  await catalog.loadCommonTypes();
+  await catalog.types.load(session, parameterTypes, []);
+  await catalog.load(tree);
+  const others: number[] = [];
+  if (tree.nodes.some((node) => node.tag === "RANGETBLENTRY" && node.relid && !catalog.tables.has(node.relid))) {
+    walk(tree.root, (node) => {
+      if (node.tag !== "RANGETBLENTRY") return true;
+      const isScanned = node.rtekind === RTE.relation || isHostView(node, catalog);
+      if (isScanned && !catalog.tables.has(node.relid)) others.push(node.relid);
+      return !isScanned || node.rtekind === RTE.relation;
+    });
+  }
+  await catalog.loadRelations(others);
+  for (const { rtable, resultRelation } of queriesIn(tree.nodes)) {
+    if (resultRelation) await loadTarget(rtable[resultRelation - 1].relid, catalog, false);
+  }
+}
+
+function queriesIn(nodes: readonly TreeNode[]): QueryNode[] {
+  return nodes.filter((node) => node.tag === "QUERY");
+}
+
+/** As in Greenplum, FOR UPDATE queues all writers of the table, and not only those of the rows that it returns. */
+function lockedTables(nodes: readonly TreeNode[], catalog: StatementCatalog): Table[] {
+  return queriesIn(nodes).flatMap(({ rowMarks, rtable }) =>
+    rowMarks.flatMap(({ rti, waitPolicy }) => {
+      const { rtekind, relid, eref } = rtable[rti - 1];
+      if (waitPolicy !== 0) throw unsupported("NOWAIT or SKIP LOCKED on distributed tables");
+      if (rtekind !== RTE.relation) return [];
+      const table = catalog.tables.get(relid);
+      if (!table) throw unsupported(`FOR UPDATE or FOR SHARE of "${eref.aliasname}" beside distributed tables`);
+      return [table];
+    }),
+  );
+}
+
+async function planForeignAccess(nodes: readonly TreeNode[], tables: ReadonlyMap<number, MppForeignTable>): Promise<ForeignAccess> {
+  const scans = new Map<number, Awaited<ReturnType<MppForeignTable["scan"]>>>();
+  const inserts = new Map<number, Awaited<ReturnType<MppForeignTable["insert"]>>>();
+  for (const { rtable, resultRelation, commandType } of tables.size > 0 ? queriesIn(nodes) : []) {
+    for (const [at, { relid, rtekind, relkind }] of rtable.entries()) {
+      const table = rtekind === RTE.relation && relkind === "f" ? tables.get(relid) : undefined;
+      if (!table) continue;
+      if (at + 1 !== resultRelation) scans.set(relid, scans.get(relid) ?? (await table.scan()));
+      else if (commandType === COMMAND.insert) inserts.set(relid, await table.insert());
+    }
+  }
+  return { scans, inserts };
+}
