@@ -7,11 +7,37 @@ import type { Scope, Value } from "./form.ts";
 import { orderKeyOfDigits, withoutTrailingZeros } from "./numeric/digits.ts";
 import { commonShape, digitsOf, numberOf, shapeOf } from "./numeric/forms.ts";
 import { choose, literal, share } from "./sql.ts";
+import { jsonbKey } from "./containers/json.ts";
 
 /** Whether segments can sort, group and join values of the type. */
 export function segmentsCompare(type: PgType): boolean {
   return type.collation === undefined && !["json", "jsonb", "array", "opaque"].includes(type.kind);
 }
+
+/** Kinds that have one text for each value. */
+const SPELLED_ONE_WAY = [
+  "bool",
+  "int2",
+  "int4",
+  "int8",
+  "text",
+  "varchar",
+  "bytea",
+  "uuid",
+  "enum",
+  "date",
+  "time",
+  "timestamp",
+  "timestamptz",
+];
+
+/** Whether segments can tell equal values of the type, even if they cannot order them. */
+export function segmentsEquate(type: PgType): boolean {
+  if (type.kind !== "array") return type.kind === "jsonb" || segmentsCompare(type);
+  return type.collation === undefined && segmentsCompare(type.element!) && SPELLED_ONE_WAY.includes(type.element!.kind);
+}
+
+export const isEquality = (op: Comparison): boolean => op === "=" || op === "<>" || op === "notDistinct";
 
 /** Equal for equal numerics, whatever their forms. */
 export function numericKey(value: Value): string {
@@ -27,6 +53,8 @@ export function comparisonKey(value: Value): string {
       return trimmedText(value);
     case "interval":
       return intervalSpan(value.sql);
+    case "jsonb":
+      return jsonbKey(value.sql);
     default:
       return value.sql;
   }
@@ -64,7 +92,7 @@ export function joinKeys(left: Value, right: Value): [string, string] {
 }
 
 export function compareSql(op: Comparison, left: Value, right: Value): string {
-  if (op === "=" || op === "<>" || op === "notDistinct") {
+  if (isEquality(op)) {
     return `(${joinKeys(left, right).join(op === "notDistinct" ? " IS NOT DISTINCT FROM " : ` ${op} `)})`;
   }
   if (!needsDigits([left, right])) return `(${orderingKey(left)} ${op} ${orderingKey(right)})`;

@@ -1,7 +1,7 @@
-import { unsupported } from "../../proto/errors.ts";
+import { unsupported, type SqlError } from "../../proto/errors.ts";
 import { isVolatile, type Scalar } from "../plan/scalar.ts";
 import type { PgType } from "../plan/type.ts";
-import { compareSql, segmentsCompare } from "./compare.ts";
+import { compareSql, isEquality, segmentsCompare, segmentsEquate } from "./compare.ts";
 import { extreme, isAmong, pickAmong } from "./conditional.ts";
 import { paddedText } from "./convert.ts";
 import { engineType, isString, nullOf, plain, storedForm, type Scope, type Settings, type Value } from "./form.ts";
@@ -9,6 +9,13 @@ import { findFunction } from "./functions/table.ts";
 import { constantValue } from "./io/canonical-input.ts";
 import { canOutputText, outputText } from "./io/output.ts";
 import { cases, cast, literal, raiseComputed, type Branch } from "./sql.ts";
+import { arrayOf } from "./functions/arrays.ts";
+import { findSetFunction, type Rows } from "./functions/sets.ts";
+import { hasPlainElements } from "./containers/array.ts";
+import { castFromText } from "./io/text-casts.ts";
+
+/** `name` has the kind of text, but cuts its input short. */
+const NAME_OID = 19;
 
 /** Stands for an operand whose SQL does not matter, to see whether a node compiles. */
 export function placeholder(scalar: Scalar): Value {
@@ -20,7 +27,8 @@ export function placeholder(scalar: Scalar): Value {
 /** Whether segments compute this node exactly, given its operands. */
 export function segmentsCompute(scalar: Scalar, settings: Settings = {}): boolean {
   if (scalar.kind === "column" || scalar.kind === "constant") return true;
-  return compileNode(scalar, scalar.args.map(placeholder), settings) !== undefined;
+  const args = scalar.args.map(placeholder);
+  return (compileNode(scalar, args, settings) ?? compileSet(scalar, args, settings)) !== undefined;
 }
 
 export function compileScalar(scalar: Scalar, scope: Scope): Value {
@@ -29,15 +37,32 @@ export function compileScalar(scalar: Scalar, scope: Scope): Value {
   const args = scalar.args.map((arg) => compileScalar(arg, scope));
   const result = compileNode(scalar, args, scope.settings);
   if (result !== undefined) return asValue(result, scalar.type);
-  throw unsupported(`computing ${scalar.kind === "call" ? scalar.fn.name : "this expression"} on segments`);
+  throw notComputable(scalar);
 }
 
 export function asValue(result: Value | string, type: PgType): Value {
   return typeof result === "string" ? plain(result, type) : { ...result, form: { ...result.form, type } };
 }
 
-export function compileSetReturning(scalar: Scalar, _scope: Scope): { list: string; element(sql: string): Value } {
-  throw unsupported(`computing ${scalar.kind === "call" ? scalar.fn.name : "this expression"} on segments`);
+/** A DuckDB list to unnest, and the value of each of its elements. */
+export function compileSetReturning(scalar: Scalar, scope: Scope): { list: string; element(sql: string): Value } {
+  const args = scalar.args.map((arg) => compileScalar(arg, scope));
+  const rows = compileSet(scalar, args, scope.settings);
+  if (rows === undefined) throw notComputable(scalar);
+  if (typeof rows === "string") return { list: rows, element: (sql) => plain(sql, scalar.type) };
+  return { list: rows.list, element: (sql) => asValue(rows.element(sql), scalar.type) };
+}
+
+function compileSet(scalar: Scalar, args: readonly Value[], settings: Settings): Rows | undefined {
+  if (scalar.kind !== "call") return undefined;
+  return findSetFunction(
+    scalar.fn,
+    scalar.args.map(({ type }) => type),
+  )?.(args, { type: scalar.type, settings });
+}
+
+function notComputable(scalar: Scalar): SqlError {
+  return unsupported(`computing ${scalar.kind === "call" ? scalar.fn.name : "this expression"} on segments`);
 }
 
 type Operation = Exclude<Scalar, { kind: "column" | "constant" }>;
@@ -46,19 +71,23 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
   const { type } = scalar;
   const operands = args.map(({ sql }) => sql);
   const areComparable = args.every(({ form }) => segmentsCompare(form.type));
+  const areEquatable = args.every(({ form }) => segmentsEquate(form.type));
   switch (scalar.kind) {
     case "call": {
       const types = scalar.args.map((arg) => arg.type);
-      const implementation = scalar.fn.variadic ? undefined : findFunction(scalar.fn, types);
+      const spreadsArray = scalar.fn.variadic && !scalar.fn.name.includes("_extract_path");
+      const implementation = spreadsArray ? undefined : findFunction(scalar.fn, types);
       if (implementation && scalar.fn.strict && args.some(({ constant }) => constant === null)) {
         return nullOf(storedForm(type));
       }
       return implementation?.(args, { type, settings });
     }
     case "compare":
-      return areComparable ? compareSql(scalar.op, args[0], args[1]) : undefined;
+      return (isEquality(scalar.op) ? areEquatable : areComparable)
+        ? compareSql(scalar.op, args[0], args[1])
+        : undefined;
     case "in":
-      return areComparable ? isAmong(args) : undefined;
+      return areEquatable ? isAmong(args) : undefined;
     case "greatest":
     case "least":
       return areComparable ? extreme(scalar.kind, args, type) : undefined;
@@ -91,6 +120,7 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
       return { sql: cast(raiseComputed(scalar.code, fields), engineType(form)), form };
     }
     case "array":
+      return hasPlainElements(type) && args.every(({ form }) => form.type.kind !== "array") ? arrayOf(args) : undefined;
     case "hostSql":
     case "subquery":
       return undefined;
@@ -116,7 +146,7 @@ function relabel(value: Value, type: PgType): Value | string | undefined {
 
 function viaText(value: Value, type: PgType, settings: Settings): Value | string | undefined {
   if (!canOutputText(value.form.type, settings)) return undefined;
-  return isString(type) && type.oid !== NAME_OID ? outputText(value, settings) : undefined;
+  const text = outputText(value, settings);
+  if (isString(type)) return type.oid === NAME_OID ? undefined : text;
+  return value.form.type.kind === "jsonb" && type.kind === "json" ? text : castFromText(text, type);
 }
-
-const NAME_OID = 19;

@@ -7,6 +7,8 @@ type Translation = readonly [pattern: RegExp, code: string, message: string | ((
 const outOfRange = (match: RegExpExecArray): string => `${INTEGER_NAMES[match[1]]} out of range`;
 const original = (match: RegExpExecArray): string => match.input.replace(/^[\w ]+ Error: /, "");
 const RANGE = SQLSTATE.numericValueOutOfRange;
+const TOO_MANY_DIGITS =
+  "a result of more than 38 digits from numerics with a precision is not supported on distributed tables";
 
 /** DuckDB's messages in PostgreSQL's words. The first match wins; anchors keep users' values from matching. */
 const TRANSLATIONS: readonly Translation[] = [
@@ -20,11 +22,20 @@ const TRANSLATIONS: readonly Translation[] = [
     "bigint out of range",
   ],
   [/^Out of Range Error: Overflow in negation of (integer|numeric value)/, RANGE, "integer out of range"],
+  [
+    /^Conversion Error: Type INT32 with value \d+-\d\d-\d\d /,
+    SQLSTATE.datetimeFieldOverflow,
+    "date out of range for timestamp",
+  ],
   [/^Conversion Error: Type \w+ with value \S+ can't be cast .* type (INT16|INT32|INT64)\b/, RANGE, outOfRange],
   [/^Conversion Error: Failed to cast decimal value \S+ to type (INT16|INT32|INT64)\b/, RANGE, outOfRange],
   [/^Conversion Error: Type \w+ with value \S+ can't be cast .* type FLOAT/, RANGE, "value out of range: overflow"],
-  [/^Conversion Error: (Casting value|Could not cast value) \S+ to (type )?DECIMAL/, RANGE, "numeric field overflow"],
-  [/^Out of Range Error: .*\b(DECIMAL|HUGEINT|INT128)/, RANGE, "numeric field overflow"],
+  [
+    /^Conversion Error: (Casting value|Could not cast value) \S+ to (type )?DECIMAL/,
+    SQLSTATE.featureNotSupported,
+    TOO_MANY_DIGITS,
+  ],
+  [/^Out of Range Error: .*\b(DECIMAL|HUGEINT|INT128)/, SQLSTATE.featureNotSupported, TOO_MANY_DIGITS],
   [/^Out of Range Error: .*\binterval/i, SQLSTATE.datetimeFieldOverflow, "interval out of range"],
   [
     /^Conversion Error: Could not convert string '(.*)' to (INT16|INT32|INT64)\b/s,

@@ -5,6 +5,7 @@ import type { Scope, Settings, Value } from "../form.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
 import { distinctAggregate } from "./distinct.ts";
 import { findAggregate } from "./table.ts";
+import { findOrderedSet, orderedSet } from "./ordered-set.ts";
 
 export function segmentsAggregate(call: AggregateCall, settings: Settings = {}): boolean {
   return build(call, placeholder, settings) !== undefined;
@@ -26,10 +27,16 @@ function build(
   settings: Settings,
 ): Value | string | undefined {
   const types = call.args.map(({ type }) => type);
-  const implementation = call.withinGroup ? undefined : findAggregate(call.fn, types);
-  const compared = [...call.order.map(({ column }) => column.type), ...(call.distinct ? types : [])];
-  if (!implementation || !compared.every(segmentsCompare)) return undefined;
+  const ordered = call.order.map(({ column }) => column.type);
+  if (![...ordered, ...(call.distinct ? types : [])].every(segmentsCompare)) return undefined;
   const args = call.args.map(compile);
+  if (call.withinGroup) {
+    const [key] = call.order;
+    const found = findOrderedSet(call.fn, [...types, ...ordered]);
+    return found && orderedSet(found, args, compile(reference(key.column)), key, call.filter && compile(call.filter));
+  }
+  const implementation = findAggregate(call.fn, types);
+  if (!implementation) return undefined;
   const filter = filterClause(call.filter, compile);
   const keys = call.order.map((key) => `${orderingKey(compile(reference(key.column)))} ${direction(key)}`);
   const context = { type: call.column.type, settings };

@@ -89,6 +89,7 @@ function combine({ fn, args, column: { type } }: AggregateCall, partial: AddCall
       final("damson.combine_distances", float8, ...parts),
     );
   }
+  if (x.type.kind === "interval") return apply("interval_div", type, sum(x, type), convert(count(), float8));
   if (!isInteger(x.type) && x.type.kind !== "numeric") return undefined;
   if (name === "avg") return apply("numeric_div", type, sum(x, numeric), convert(count(), numeric));
   const square = apply("numeric_mul", numeric, convert(x, numeric), convert(x, numeric));

@@ -1,11 +1,12 @@
-import type { Value } from "../form.ts";
+import { MAX_PRECISION, type Value } from "../form.ts";
 import { forEach, type Functions } from "../functions/definition.ts";
 import { add, divide, multiply } from "../numeric/arithmetic.ts";
 import { isSpecial, isZero } from "../numeric/digits.ts";
-import { decimal, digits, digitsOf, isFinite } from "../numeric/forms.ts";
+import { decimal, digits, digitsOf, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
 import { cases, cast, choose, mapList, share, shareValues } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
 import { countOf, integerAsNumeric, sumOfNumerics } from "./sums.ts";
+import { OVERFLOW } from "../functions/floats.ts";
 
 export type Spread = Readonly<{ isSample: boolean; isRoot: boolean }>;
 
@@ -26,14 +27,25 @@ function rootOfQuotient(dividend: string, divisor: string): string {
   });
 }
 
+/** `count * squares - sum * sum` as text. The first term is the larger, and often more than a DECIMAL holds. */
+function spreadDividend(count: Value, sum: Value, squares: Value): string {
+  const difference = (total: Value, ofSquares: Value): string =>
+    digitsOf(add(multiply(count, ofSquares), multiply(total, total), "-"));
+  const asDigits = (value: Value): Value => digits(digitsOf(value), isFinite(value.form));
+  const shape = shapeOf(squares.form);
+  const exact = shareValues([asDigits(sum), asDigits(squares)], difference);
+  if (!shape || shape.wide) return exact;
+  const fits = `${count.sql}::DOUBLE * ${numberOf(squares)}::DOUBLE < 1e${MAX_PRECISION - 1 - shape.scale}`;
+  return choose(fits, difference(sum, squares), exact);
+}
+
 /** From the count, the sum and the sum of squares, which are exact, so that their difference loses nothing. */
 function numericSpread(moments: readonly Value[], { isSample, isRoot }: Spread): Value {
   const sql = shareValues(moments, (count, sum, squares) => {
     const degrees = isSample
       ? decimal(`(${count.sql} - 1)::DECIMAL(19,0)`, { precision: 19, scale: 0, wide: false })
       : count;
-    const dividend = add(multiply(count, squares), multiply(sum, sum), "-");
-    return share([digitsOf(dividend), digitsOf(multiply(count, degrees))], (top, bottom) =>
+    return share([spreadDividend(count, sum, squares), digitsOf(multiply(count, degrees))], (top, bottom) =>
       cases(
         [[`${bottom} = '0'`, "NULL"], !isFinite(sum.form) && [isSpecial(sum.sql), "'NaN'"], [isZero(top), "'0'"]],
         isRoot ? rootOfQuotient(top, bottom) : divide(digits(top, true), digits(bottom, true)).sql,
@@ -59,7 +71,7 @@ function squaredDistances(x: string, { over }: AggregateContext): string {
   return choose(
     over("bool_or", `NOT isfinite(${x})`),
     "'NaN'::DOUBLE",
-    `${over("var_pop", finite)} * ${over("count", x)}`,
+    share([`${over("var_pop", finite)} * ${over("count", x)}`], (sum) => choose(`NOT isfinite(${sum})`, OVERFLOW, sum)),
   );
 }
 

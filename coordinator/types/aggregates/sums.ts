@@ -17,6 +17,7 @@ import {
 } from "../numeric/forms.ts";
 import { cast, choose, mapList, share } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
+import { scaleInterval } from "../datetime/interval-arithmetic.ts";
 
 /** Text of up to `SHORT_LENGTH` characters and this scale fits 64 bits, where adding is many times faster. */
 const SHORT_SCALE = 6;
@@ -111,5 +112,9 @@ export const SUMS: Aggregates = {
     [`avg(${kind})`]: ([x], context) => `(${sumOfFloats(x.sql, context)} / ${context.over("count", x.sql)})`,
   })),
   "sum(interval)": ([x], context) => sumOfIntervals(x.sql, context),
+  "avg(interval)": ([x], context) =>
+    share([sumOfIntervals(x.sql, context), `${context.over("count", x.sql)}::DOUBLE`], (total, count) =>
+      choose(`${count} > 0`, scaleInterval(total, "/", count)),
+    ),
   "damson.add_counts(int8)": ([x], { over }) => cast(`coalesce(${over("sum", x.sql)}, 0)`, "BIGINT"),
 };

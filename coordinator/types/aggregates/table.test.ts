@@ -15,7 +15,9 @@ function tolerance(name: string, [type]: readonly PgType[]): Tolerance {
   // Of equal values, such as 1.5 and 1.50, either may be the least.
   if (name === "min" || name === "max") return (a, b) => a !== null && b !== null && compareValues(type, a, b) === 0;
   if (type?.kind === "float4" && name === "sum") return (a, b) => areClose(a, b, 1e-6);
-  return (a, b) => (type?.kind.startsWith("float") || name.startsWith("stddev")) && areClose(a, b, 1e-9);
+  if (!name.startsWith("stddev")) return (a, b) => type?.kind.startsWith("float") && areClose(a, b, 1e-9);
+  // PostgreSQL rounds a large deviation to a whole number, and before that the variance.
+  return (a, b) => areClose(a, b, 1e-9) || (/^\d{8,}$/.test(a!) && Math.abs(Number(a) - Number(b)) <= 1);
 }
 
 describe("gives PostgreSQL's result, at once and in two phases", () => {

@@ -5,6 +5,9 @@ import { choose, share } from "../sql.ts";
 import type { AggregateImplementation, Aggregates } from "./definition.ts";
 import { STATISTICS } from "./statistics.ts";
 import { SUMS } from "./sums.ts";
+import { BOX_OID, quote } from "../containers/array.ts";
+import { toJson } from "../containers/json.ts";
+import { canonicalText } from "../io/output.ts";
 
 const native =
   (name: string): AggregateImplementation =>
@@ -30,6 +33,13 @@ const joinStrings: AggregateImplementation = ([text, separator], { ordered }) =>
   return share([joined, firstLength], (all, skipped) => `substr(${all}, ${skipped} + 1)`);
 };
 
+function collectJson(kind: "json" | "jsonb"): AggregateImplementation {
+  return ([x], { ordered, settings }) => {
+    const json = toJson(x, kind, settings);
+    return json && `('[' || ${ordered("string_agg", `coalesce(${json}, 'null')`, "', '")} || ']')`;
+  };
+}
+
 /** Every aggregate that segments compute, in groups and over windows. */
 export const AGGREGATES: Aggregates = {
   ...SUMS,
@@ -46,6 +56,12 @@ export const AGGREGATES: Aggregates = {
     forEach(["bit_and", "bit_or", "bit_xor"], (name) => ({ [`${name}(${kind})`]: native(name) })),
   ),
   "string_agg(text,text)": joinStrings,
+  "array_agg(any)": ([x], { ordered }) =>
+    x.form.type.kind === "array" || x.form.type.oid === BOX_OID
+      ? undefined
+      : `('{' || ${ordered("string_agg", quote(canonicalText(x)), "','")} || '}')`,
+  "json_agg(any)": collectJson("json"),
+  "jsonb_agg(any)": collectJson("jsonb"),
 };
 
 export const findAggregate = indexOf(AGGREGATES);

@@ -79,3 +79,6 @@ export function roundMicros(micros: string, digits: number): string {
   const unit = 10 ** (6 - digits);
   return share([micros], (x) => `(sign(${x}) * ((abs(${x}) + ${Math.floor(unit / 2)}) // ${unit} * ${unit}))`);
 }
+
+/** DuckDB has a year 0, which PostgreSQL calls 1 BC and counts as -1. */
+export const eraYear = (year: string): string => share([year], (x) => `(${x} - (${x} <= 0)::INTEGER)`);

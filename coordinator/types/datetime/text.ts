@@ -19,8 +19,8 @@ function withEra(local: string, offset: string): string {
   );
 }
 
-export function timestampText(timestamp: string): string {
-  return share([timestamp], (local) => withEra(local, "''"));
+export function timestampText(timestamp: string, offset = "''"): string {
+  return share([timestamp], (local) => withEra(local, offset));
 }
 
 /** Such as `+05:30`. Seconds appear only where they are not zero, and so do minutes unless `withMinutes`. */
@@ -41,7 +41,7 @@ export function offsetText(seconds: string, withMinutes = false): string {
 export const offsetBetween = (instant: string, local: string): string => `date_diff('second', ${instant}, ${local})`;
 
 export function timestamptzText(timestamp: string, zone: Zone): string {
-  if (zone === 0) return share([timestamp], (instant) => withEra(instant, "'+00'"));
+  if (zone === 0) return timestampText(timestamp, "'+00'");
   return share([timestamp], (instant) =>
     share([toLocal(instant, zone)], (local) => withEra(local, offsetText(offsetBetween(instant, local)))),
   );

@@ -1,5 +1,5 @@
 import { SQLSTATE } from "../../../proto/errors.ts";
-import { checkedTimestamp, floorModulo } from "../datetime/arithmetic.ts";
+import { checkedTimestamp, eraYear, floorModulo } from "../datetime/arithmetic.ts";
 import { daysOf, MICROS_PER_DAY, MICROS_PER_SECOND, microsOf, monthsOf } from "../datetime/interval.ts";
 import { offsetBetween } from "../datetime/text.ts";
 import { fromLocal, parseZone, sessionZone, toLocal, type Zone } from "../datetime/zone.ts";
@@ -16,8 +16,6 @@ type Fields = Readonly<Record<string, Field | undefined>>;
 const small = (count: Field["count"]): Field => ({ count, digits: 3 });
 const growing = (count: Field["count"]): Field => ({ count, digits: 9, grows: true });
 
-/** DuckDB has a year 0, which PostgreSQL calls 1 BC and counts as -1. */
-export const eraYear = (year: string): string => share([year], (x) => `(${x} - (${x} <= 0)::INTEGER)`);
 const period = (years: number): Field =>
   growing((x) =>
     share([eraYear(`year(${x})`)], (year) => `sign(${year}) * ((abs(${year}) + ${years - 1}) // ${years})`),

@@ -4,6 +4,7 @@ import { TYPMOD_OFFSET, type Settings, type Value } from "../form.ts";
 import { canOutputText, outputText } from "../io/output.ts";
 import { cases, cast, choose, mapList, raise, share } from "../sql.ts";
 import { direct, forEach, strict, strictly, type Functions, type Implementation } from "./definition.ts";
+import { namedClass, setPattern } from "../regex/character-sets.ts";
 
 /** PostgreSQL's limit on the size of a value. */
 const MAX_BYTES = 2 ** 30 - 5;
@@ -110,7 +111,8 @@ export function ofDefaultCollation(implementation: Implementation): Implementati
 }
 
 const initcap = (text: string): string => {
-  const words = `regexp_extract_all(${text}, '[\\p{L}\\p{Nd}]+|[^\\p{L}\\p{Nd}]+')`;
+  const letters = setPattern(namedClass("alnum")!);
+  const words = `regexp_extract_all(${text}, '(?s)${letters}+|.')`;
   const capitalized = mapList(words, (word) => `${upper(`left(${word}, 1)`)} || lower(substr(${word}, 2))`);
   return `coalesce(list_aggregate(${capitalized}, 'string_agg', ''), ${text})`;
 };
@@ -165,7 +167,10 @@ export const STRING_FUNCTIONS: Functions = {
   "overlay(text,text,int4)": strict(overlay),
   "overlay(text,text,int4,int4)": strict(overlay),
   "left(text,int4)": direct((x, count) => `left(${x}, ${count})`),
-  "right(text,int4)": direct((x, count) => `right(${x}, ${count})`),
+  // PostgreSQL's negation of the smallest integer overflows, and keeps everything.
+  "right(text,int4)": direct(
+    (x, count) => `right(${x}, ${share([count], (n) => choose(`${n} = -2147483648`, "2147483647", n))})`,
+  ),
   "lower(text)": ofDefaultCollation(direct((x) => `lower(${x})`)),
   "upper(text)": ofDefaultCollation(direct(upper)),
   "initcap(text)": ofDefaultCollation(strict(initcap)),

@@ -7,6 +7,12 @@ import { INTEGER_FUNCTIONS } from "./integers.ts";
 import { LIKE_FUNCTIONS } from "./like.ts";
 import { NUMERIC_FUNCTIONS } from "./numerics.ts";
 import { STRING_FUNCTIONS } from "./strings.ts";
+import { ARRAY_FUNCTIONS } from "./arrays.ts";
+import { BYTE_FUNCTIONS } from "./bytes.ts";
+import { FORMATTING_FUNCTIONS } from "./formatting.ts";
+import { INTERVAL_FUNCTIONS } from "./intervals.ts";
+import { JSON_FUNCTIONS } from "./json.ts";
+import { REGEX_FUNCTIONS } from "./regexes.ts";
 
 /** Every scalar function that segments compute. The host computes the rest. */
 export const FUNCTIONS: Functions = {
@@ -17,6 +23,12 @@ export const FUNCTIONS: Functions = {
   ...LIKE_FUNCTIONS,
   ...DATETIME_FUNCTIONS,
   ...FIELD_FUNCTIONS,
+  ...INTERVAL_FUNCTIONS,
+  ...FORMATTING_FUNCTIONS,
+  ...REGEX_FUNCTIONS,
+  ...BYTE_FUNCTIONS,
+  ...ARRAY_FUNCTIONS,
+  ...JSON_FUNCTIONS,
   ...SPREAD_FUNCTIONS,
 };
 

@@ -6,7 +6,8 @@ import { dateText, timestampText, timestamptzText } from "../datetime/text.ts";
 import { sessionZone } from "../datetime/zone.ts";
 import type { Settings, Value } from "../form.ts";
 import { digitsOf } from "../numeric/forms.ts";
-import { cases, cast, choose, share } from "../sql.ts";
+import { cast } from "../sql.ts";
+import { float4Text, float8Text } from "./float-text.ts";
 
 /** Types without a kind of their own whose text depends on no setting, by oid. */
 const SETTLED_TYPES = new Set([
@@ -71,9 +72,9 @@ export function canonicalText(value: Value): string {
     case "time":
       return cast(sql, "VARCHAR");
     case "float4":
-      return floatText(sql, "1e6");
+      return float4Text(sql);
     case "float8":
-      return floatText(sql, "1e15");
+      return float8Text(sql);
     case "numeric":
       return digitsOf(value);
     case "bytea":
@@ -89,24 +90,4 @@ export function canonicalText(value: Value): string {
     default:
       return paddedText(value);
   }
-}
-
-/** Both print the shortest exact digits, but DuckDB adds `.0` and changes to an exponent only at 1e16. */
-function floatText(float: string, exponentFrom: string): string {
-  return share([float], (x) =>
-    share([`${x}::VARCHAR`], (text) => {
-      const mantissa = `rtrim(rtrim(regexp_replace(replace(${text}, '.', ''), '\\d', '\\0.'), '0'), '.')`;
-      return cases(
-        [
-          [`isnan(${x})`, "'NaN'"],
-          [`isinf(${x})`, `replace(${text}, 'inf', 'Infinity')`],
-          [
-            `abs(${x}) >= ${exponentFrom} AND NOT contains(${text}, 'e')`,
-            `${mantissa} || printf('e+%02d', strpos(ltrim(${text}, '-'), '.') - 2)`,
-          ],
-        ],
-        choose(`suffix(${text}, '.0')`, `left(${text}, -2)`, text),
-      );
-    }),
-  );
 }

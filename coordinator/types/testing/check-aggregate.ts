@@ -1,17 +1,33 @@
 import { builtInFunction, constant, IdSource, reference, type AggregateCall, type Column } from "../../plan/scalar.ts";
 import { TYPES, type PgType } from "../../plan/type.ts";
-import { canonicalText, compileAggregate, compileScalar, engineType, segmentsAggregate, splitAggregate, type Scope, type Value } from "../index.ts";
+import {
+  canonicalText,
+  compileAggregate,
+  compileScalar,
+  engineType,
+  segmentsAggregate,
+  splitAggregate,
+  type Scope,
+  type Value,
+} from "../index.ts";
 import { resultTypeOf } from "./check-expression.ts";
 import { hostLiteral, REFUSED, type Engines, type Outcome, type Text } from "./engines.ts";
 import { spell } from "./sample-types.ts";
-import { sample } from "./sample-values.ts";
+import { sample, valuesOf } from "./sample-values.ts";
 
 const ROWS = Number(process.env.DAMSON_TEST_ROWS ?? 40) * 2;
+
+/** Near the ends of a float's range, whether an intermediate result overflows depends on the order of the rows. */
+function summable(type: PgType) {
+  const isModerate = (size: number) => size === 0 || !Number.isFinite(size) || (size > 1e-9 && size < 1e12);
+  return valuesOf(type).filter((text) => !type.kind.startsWith("float") || isModerate(Math.abs(Number(text))));
+}
 
 /** Sample rows as the table `operands` of both engines: `id`, the group `g`, a flag, then the given types. */
 export async function loadOperands(engines: Engines, types: readonly PgType[], label: string) {
   const samples = [];
-  for (const [index, type] of types.entries()) samples.push(await sample(engines, type, ROWS, label + spell(type) + index));
+  for (const [index, type] of types.entries())
+    samples.push(await sample(engines, type, ROWS, label + spell(type) + index, summable(type)));
   // Groups of growing size, from one row up.
   const rows: Text[][] = Array.from({ length: ROWS }, (_, id) => [
     String(id),
@@ -34,10 +50,20 @@ export type Variant = "plain" | "filter" | "distinct" | "ordered";
 export type Tolerance = (expected: Outcome, actual: Outcome) => boolean;
 
 /** Compares each group's result, computed at once and, where it can be, in two phases. Gives the differences. */
-export async function checkAggregate(engines: Engines, operands: Operands, name: string, variant: Variant, tolerates: Tolerance, extra?: string) {
-  const { id, flag, columns, scope, rows } = operands;
-  const names = [...columns.map((column) => column.name), ...(extra === undefined ? [] : [`'${extra}'`])].join(", ") || "*";
-  const inside = { plain: names, filter: names, distinct: `DISTINCT ${names}`, ordered: `${names} ORDER BY c0 DESC` }[variant];
+export async function checkAggregate(
+  engines: Engines,
+  operands: Operands,
+  name: string,
+  variant: Variant,
+  tolerates: Tolerance,
+  extra?: string,
+) {
+  const { id, flag, columns } = operands;
+  const names =
+    [...columns.map((column) => column.name), ...(extra === undefined ? [] : [`'${extra}'`])].join(", ") || "*";
+  const inside = { plain: names, filter: names, distinct: `DISTINCT ${names}`, ordered: `${names} ORDER BY c0 DESC` }[
+    variant
+  ];
   const hostSql = `${name}(${inside})${variant === "filter" ? " FILTER (WHERE c2)" : ""}`;
   const ids = new IdSource(100);
   const call: AggregateCall = {
@@ -51,12 +77,24 @@ export async function checkAggregate(engines: Engines, operands: Operands, name:
   return checkCall(engines, operands, call, hostSql, tolerates);
 }
 
-export async function checkCall(engines: Engines, { scope, rows }: Operands, call: AggregateCall, hostSql: string, tolerates: Tolerance) {
+export async function checkCall(
+  engines: Engines,
+  { scope, rows }: Operands,
+  call: AggregateCall,
+  hostSql: string,
+  tolerates: Tolerance,
+) {
   if (!segmentsAggregate(call)) return undefined;
   const groups = [...new Set(rows.map((row) => row[1]))];
-  const expected = await engines.expected(`(SELECT ${hostSql} FROM operands WHERE c1 = $1[1]::int)`, groups.map((group) => [group]));
+  const expected = await engines.expected(
+    `(SELECT ${hostSql} FROM operands WHERE c1 = $1[1]::int)`,
+    groups.map((group) => [group]),
+  );
   const whole = compileAggregate(call, scope);
-  const queries = [(where: string) => `SELECT ${canonicalText({ ...whole, sql: "r" })} FROM (SELECT c1, ${whole.sql} AS r FROM operands WHERE ${where} GROUP BY c1) ORDER BY c1`];
+  const queries = [
+    (where: string) =>
+      `SELECT ${canonicalText({ ...whole, sql: "r" })} FROM (SELECT c1, ${whole.sql} AS r FROM operands WHERE ${where} GROUP BY c1) ORDER BY c1`,
+  ];
   const split = splitAggregate(call, new IdSource(200));
   if (split) {
     const known = new Map<number, Value>();
@@ -69,7 +107,10 @@ export async function checkCall(engines: Engines, { scope, rows }: Operands, cal
       }),
     );
     const result = canonicalText(compileScalar(split.result, within));
-    queries.push((where) => `SELECT ${result} FROM (SELECT c1, ${finals.join()} FROM (SELECT c1, ${partials.join()} FROM operands WHERE ${where} GROUP BY c1, c0 % 3) GROUP BY c1) ORDER BY c1`);
+    queries.push(
+      (where) =>
+        `SELECT ${result} FROM (SELECT c1, ${finals.join()} FROM (SELECT c1, ${partials.join()} FROM operands WHERE ${where} GROUP BY c1, c0 % 3) GROUP BY c1) ORDER BY c1`,
+    );
   }
   const differences: string[] = [];
   const [[, actualType]] = await engines.duckdb(`DESCRIBE SELECT ${whole.sql} FROM operands`);
@@ -81,7 +122,9 @@ export async function checkCall(engines: Engines, { scope, rows }: Operands, cal
       const actual = Array.isArray(one) ? one[0] : one.error;
       if (actual === expected[index] || actual === REFUSED || tolerates(expected[index], actual)) continue;
       const input = rows.filter((row) => row[1] === group).map((row) => row.slice(3).join(" "));
-      differences.push(`${hostSql} ${call.args.map(({ type }) => spell(type))} in ${phases + 1}: ${actual}, not ${expected[index]}, of ${input.join("; ")}`);
+      differences.push(
+        `${hostSql} ${call.args.map(({ type }) => spell(type))} in ${phases + 1}: ${actual}, not ${expected[index]}, of ${input.join("; ")}`,
+      );
     }
   }
   return differences;

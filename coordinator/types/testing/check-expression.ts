@@ -43,7 +43,9 @@ export async function checkExpression(engines: Engines, expression: Expression):
   const hostSql = expression.sql(hostOperands);
   const type = await resultTypeOf(engines, expression.sql(operands.map(({ type }) => hostLiteral(null, type))));
   const args = operands.map((operand, id) =>
-    operand.constant === undefined ? reference({ id, name: "x", type: operand.type }) : constant(operand.constant, operand.type),
+    operand.constant === undefined
+      ? reference({ id, name: "x", type: operand.type })
+      : constant(operand.constant, operand.type),
   );
   const scalar = expression.scalar(args, type);
   if (!segmentsCompute(scalar, settings)) return undefined;
@@ -51,14 +53,19 @@ export async function checkExpression(engines: Engines, expression: Expression):
   const columns: Text[][] = [];
   for (const [index, { type, values, constant }] of operands.entries()) {
     const texts = values && fc.constantFrom(...values);
-    columns.push(constant === undefined ? await sample(engines, type, ROWS, hostSql + index, texts) : Array(ROWS).fill(null));
+    columns.push(
+      constant === undefined ? await sample(engines, type, ROWS, hostSql + index, texts) : Array(ROWS).fill(null),
+    );
   }
   const rows = Array.from({ length: ROWS }, (_, row) => columns.map((column) => column[row]));
   const hasSettings = Object.keys(settings).length > 0;
   if (hasSettings) await engines.useSettings(settings);
   const expected = await engines.expected(hostSql, rows).finally(() => hasSettings && engines.useSettings({}));
 
-  const stored = await engines.store(operands.map(({ type }) => type), rows);
+  const stored = await engines.store(
+    operands.map(({ type }) => type),
+    rows,
+  );
   const value = compileScalar(scalar, { column: (id) => stored[id], settings });
   const actual = await evaluate(engines, outputText(value, settings), expected);
   const differences = await checkEngineType(engines, value.sql, engineType(value.form));
@@ -66,8 +73,15 @@ export async function checkExpression(engines: Engines, expression: Expression):
   for (const [id, outcome] of actual) {
     if (outcome === expected[id] || expression.tolerates?.(expected[id], outcome, rows[id])) agreed++;
     else if (outcome !== REFUSED) {
-      const shown = operands.map(({ type, constant = rows[id] }, index) => `${JSON.stringify(Array.isArray(constant) ? constant[index] : constant)}::${spell(type)}`);
-      differences.push(`${expression.sql(shown)} ${settings.timezone ?? ""}: ${outcome}, not ${expected[id]}`.replaceAll("pg_catalog.", "").slice(0, 600));
+      const shown = operands.map(
+        ({ type, constant = rows[id] }, index) =>
+          `${JSON.stringify(Array.isArray(constant) ? constant[index] : constant)}::${spell(type)}`,
+      );
+      differences.push(
+        `${expression.sql(shown)} ${settings.timezone ?? ""}: ${outcome}, not ${expected[id]}`
+          .replaceAll("pg_catalog.", "")
+          .slice(0, 600),
+      );
     }
   }
   return { agreed, differences };

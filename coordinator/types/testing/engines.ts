@@ -77,7 +77,8 @@ export function useEngines() {
       const source = values.map((row, id) => `(${[id, ...row.map(literal)].join(", ")})`).join(", ");
       const names = types.map((_, index) => `c${index}`);
       const columns = types.map(
-        (type, index) => `${fromCanonicalText(names[index], type).sql}::${engineType(storedForm(type))} AS ${names[index]}`,
+        (type, index) =>
+          `${fromCanonicalText(names[index], type).sql}::${engineType(storedForm(type))} AS ${names[index]}`,
       );
       await duckdb(`CREATE OR REPLACE TABLE operands AS
         SELECT ${["id", ...columns].join(", ")} FROM (VALUES ${source}) AS source (${["id", ...names].join(", ")})`);

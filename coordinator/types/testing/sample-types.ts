@@ -1,7 +1,13 @@
 import { TYPES, type PgType } from "../../plan/type.ts";
 import { numericTypmod, TYPMOD_OFFSET } from "../form.ts";
 
-export const MOOD: PgType = { kind: "enum", oid: 70000, typmod: -1, sqlName: "mood", labels: ["sad", "so so", "it's ok", "happy"] };
+export const MOOD: PgType = {
+  kind: "enum",
+  oid: 70000,
+  typmod: -1,
+  sqlName: "mood",
+  labels: ["sad", "so so", "it's ok", "happy"],
+};
 export const INET: PgType = { kind: "opaque", oid: 869, typmod: -1, sqlName: "inet" };
 
 export const numeric = (precision: number, scale: number): PgType => ({
@@ -26,7 +32,15 @@ export function spell({ kind, sqlName, typmod }: PgType): string {
 }
 
 const VARIANTS: Readonly<Record<string, readonly PgType[]>> = {
-  numeric: [TYPES.numeric, numeric(15, 2), numeric(7, 4), numeric(38, 10), numeric(4, 0), numeric(45, 5), numeric(3, -2)],
+  numeric: [
+    TYPES.numeric,
+    numeric(15, 2),
+    numeric(7, 4),
+    numeric(38, 10),
+    numeric(4, 0),
+    numeric(45, 5),
+    numeric(3, -2),
+  ],
   bpchar: [char(6), TYPES.bpchar, char(9)],
   enum: [MOOD],
   opaque: [INET],

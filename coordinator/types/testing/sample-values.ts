@@ -49,11 +49,19 @@ const days = fc.oneof(
 );
 const clocks = fc.oneof(
   oneOf("00:00:00|23:59:59.999999|12:00:00|01:30:00|02:30:00|06:30:00|10:00:00.5|00:00:00.0005"),
-  fc.tuple(fc.nat(23), fc.nat(59), fc.nat(59), digitString(6)).map(([h, m, s, f]) => `${pad(h)}:${pad(m)}:${pad(s)}.${f}0`),
+  fc
+    .tuple(fc.nat(23), fc.nat(59), fc.nat(59), digitString(6))
+    .map(([h, m, s, f]) => `${pad(h)}:${pad(m)}:${pad(s)}.${f}0`),
 );
-const OLD_DAYS = "infinity|-infinity|4714-11-25 BC|0044-03-15 BC|0001-12-31 BC|0001-01-01|1582-10-10|1900-02-28|12345-06-07";
+const OLD_DAYS =
+  "infinity|-infinity|4714-11-25 BC|0044-03-15 BC|0001-12-31 BC|0001-01-01|1582-10-10|1900-02-28|12345-06-07";
 const dayTimes = fc.tuple(days, clocks).map((parts) => parts.join(" "));
-const timestamps = fc.oneof(dayTimes, dayTimes, dayTimes, oneOf(`${OLD_DAYS}|294246-12-30 23:59:59.999999|0100-05-05 10:11:12.5 BC`));
+const timestamps = fc.oneof(
+  dayTimes,
+  dayTimes,
+  dayTimes,
+  oneOf(`${OLD_DAYS}|294246-12-30 23:59:59.999999|0100-05-05 10:11:12.5 BC`),
+);
 
 const intervalPart = (most: number) => fc.oneof(fc.constant(0), fc.integer({ min: -most, max: most }));
 const intervals = fc.oneof(
@@ -88,7 +96,10 @@ const jsonTexts: Texts = fc.letrec<{ value: string }>((again) => ({
 })).value;
 
 function arrays(element: PgType): Texts {
-  const item = fc.option(valuesOf(element).map((text) => `"${text.replace(/["\\]/g, "\\$&")}"`), { nil: "NULL" });
+  const item = fc.option(
+    valuesOf(element).map((text) => `"${text.replace(/["\\]/g, "\\$&")}"`),
+    { nil: "NULL" },
+  );
   const list = fc.array(item, { maxLength: 4 }).map((items) => `{${items.join(",")}}`);
   const pair = fc.tuple(item, item).map((items) => `{${items.join(",")}}`);
   const unusual = fc.oneof(
@@ -144,7 +155,13 @@ export function valuesOf(type: PgType): Texts {
 }
 
 /** Canonical text, now and then NULL. `label` varies the values from one use to the next. */
-export async function sample(engines: Engines, type: PgType, count: number, label: string, texts = valuesOf(type)): Promise<Text[]> {
+export async function sample(
+  engines: Engines,
+  type: PgType,
+  count: number,
+  label: string,
+  texts = valuesOf(type),
+): Promise<Text[]> {
   const seed = [...label].reduce((hash, character) => (Math.imul(hash, 31) + character.charCodeAt(0)) | 0, SEED);
   const values = fc.sample(fc.option(texts, { freq: 15 }), { seed, numRuns: count, unbiased: true });
   const canonical = await engines.postgres(
