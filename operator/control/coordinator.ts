@@ -6,7 +6,8 @@ import { PORTS } from "../api/names.ts";
 import type { Secrets } from "../manifests/secrets.ts";
 import { isReady, type CoordinatorState } from "../steps/observed.ts";
 
-const ANSWER_WITHIN_MS = 5_000;
+/** The coordinator itself waits up to 7 s for a new segment to answer. */
+const ANSWER_WITHIN_MS = 10_000;
 
 /** A connection to a cluster's coordinator, for one pass. */
 export class CoordinatorClient {
