@@ -1,0 +1,208 @@
+// These need a cluster of their own: they kill its processes, and any other session's snapshot would hold files back.
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type pg from "pg";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { connect, rows, value, withClient } from "../testing/client.ts";
+import {
+  hostProcessId,
+  processIds,
+  removeFolder,
+  startCluster,
+  temporaryFolder,
+  type TestCluster,
+} from "../testing/cluster.ts";
+import { Random } from "../testing/generator/random.ts";
+import { Ledger, type Step } from "./ledger.ts";
+
+const patience = { timeout: 60_000, interval: 200 };
+const dataDirectory = temporaryFolder();
+let cluster: TestCluster;
+let clients: pg.Client[] = [];
+
+async function session(database?: string) {
+  clients.push(await connect(cluster.url(database)));
+  return clients.at(-1)!;
+}
+
+const storeOf = (segment: number | string) => join(dataDirectory, `segment-${segment}`, "stripes");
+
+async function pathsOf(client: pg.Client, table: string) {
+  const found = await rows(client, "SELECT segment, file FROM pg_damson.live_stripes(ARRAY[$1::regclass::oid])", [
+    table,
+  ]);
+  return found.map(([segment, file]) => join(storeOf(segment!), file!));
+}
+
+beforeAll(async () => void (cluster = await startCluster({ segments: 2, dataDirectory })));
+afterEach(async () => {
+  await Promise.all(clients.map((client) => client.end()));
+  clients = [];
+});
+afterAll(async () => {
+  await cluster?.stop();
+  removeFolder(dataDirectory);
+});
+
+describe("upkeep", () => {
+  it("merges small stripes in the background", async () => {
+    const client = await session();
+    await client.query("CREATE TABLE trickle (id int) DISTRIBUTED REPLICATED");
+    await client.query(Array.from({ length: 8 }, (_, id) => `INSERT INTO trickle VALUES (${id})`).join(";"));
+    await expect.poll(() => pathsOf(client, "trickle"), patience).toHaveLength(1);
+    expect(await rows(client, "SELECT count(*), sum(id) FROM trickle")).toEqual([["8", "28"]]);
+  });
+
+  it("frees what is deleted, dropped, rolled back or temporary, and reports true sizes", async () => {
+    const client = await session();
+    const onDisk = () =>
+      [0, 1].flatMap((segment) => readdirSync(storeOf(segment)).map((file) => join(storeOf(segment), file)));
+    await client.query("DROP TABLE IF EXISTS trickle");
+    const fill = (name: string) =>
+      `${name} AS SELECT g, md5(g::text) FROM generate_series(1, 20000) g DISTRIBUTED BY (g)`;
+    await client.query(`CREATE TABLE ${fill("shrunk")}; CREATE SCHEMA doomed; CREATE TABLE ${fill("doomed.t")}`);
+    await client.query(`BEGIN; CREATE TABLE ${fill("undone")}; ROLLBACK; DROP SCHEMA doomed CASCADE`);
+    await client.query(`CREATE TEMP TABLE ${fill("fleeting")}; DISCARD TEMP`);
+    const before = Number(await value(client, "SELECT pg_table_size('shrunk')"));
+    await client.query("DELETE FROM shrunk WHERE g > 100");
+    await client.query("VACUUM");
+    const paths = await pathsOf(client, "shrunk");
+    await expect.poll(() => client.query("VACUUM").then(() => onDisk().sort()), patience).toEqual(paths.sort());
+    const bytes = paths.reduce((sum, path) => sum + statSync(path).size, 0);
+    expect(await value(client, "SELECT pg_table_size('shrunk')")).toBe(String(bytes));
+    expect(bytes).toBeLessThan(before / 2);
+  });
+
+  it("takes no file from a cursor, an old snapshot, an open transaction or a copied database", async () => {
+    const [admin, cursor, snapshot, writer] = [await session(), await session(), await session(), await session()];
+    await admin.query("CREATE DATABASE original");
+    await withClient(cluster.url("original"), (client) => client.query("CREATE TABLE t AS SELECT 42 AS answer"));
+    await admin.query("CREATE DATABASE copied TEMPLATE original");
+    await admin.query("DROP DATABASE original");
+    await admin.query("CREATE TABLE held AS SELECT g FROM generate_series(1, 10) g; CREATE TABLE pending (g int)");
+    await cursor.query("BEGIN; DECLARE c CURSOR FOR SELECT sum(g) FROM held");
+    await snapshot.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+    await writer.query("BEGIN; INSERT INTO pending VALUES (7)");
+    await admin.query("DELETE FROM held");
+    await admin.query("VACUUM");
+    expect(await value(snapshot, "SELECT sum(g) FROM held")).toBe("55");
+    await snapshot.query("COMMIT");
+    await writer.query("COMMIT");
+    await admin.query("VACUUM");
+    expect(await value(cursor, "FETCH c")).toBe("55");
+    expect(await value(admin, "SELECT g FROM pending")).toBe("7");
+    expect(await value(await session("copied"), "SELECT answer FROM t")).toBe("42");
+  });
+
+  it("gives way to a transaction whose snapshot is older than a merge", async () => {
+    const [admin, older] = [await session(), await session()];
+    await admin.query("CREATE TABLE merged (id int PRIMARY KEY) DISTRIBUTED REPLICATED");
+    await admin.query(
+      "INSERT INTO merged VALUES (1), (2); INSERT INTO merged VALUES (3), (4); DELETE FROM merged WHERE id = 4",
+    );
+    await older.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT * FROM merged");
+    await admin.query("VACUUM merged");
+    expect(await pathsOf(admin, "merged")).toHaveLength(1);
+    await older.query("UPDATE merged SET id = 10 WHERE id = 1; COMMIT");
+    const ids = () => value(admin, "SELECT string_agg(id::text, ' ' ORDER BY id) FROM merged");
+    expect(await ids()).toBe("2 3 10");
+    await admin.query("VACUUM merged");
+    expect(await pathsOf(admin, "merged")).toHaveLength(1);
+    expect(await ids()).toBe("2 3 10");
+  });
+
+  it("keeps the order that CLUSTER recorded through loads and merges", async () => {
+    const client = await session();
+    await client.query("CREATE TABLE sorted (n int) DISTRIBUTED REPLICATED; CREATE INDEX by_n ON sorted (n)");
+    await client.query(
+      "INSERT INTO sorted VALUES (5), (1); CLUSTER sorted USING by_n; INSERT INTO sorted VALUES (4), (2)",
+    );
+    await client.query("VACUUM sorted");
+    expect((await rows(client, "SELECT n FROM sorted")).flat()).toEqual(["1", "2", "4", "5"]);
+  });
+});
+
+describe("a fault of the disk", () => {
+  it.each([
+    ["missing", "58P01", (path: string) => rmSync(path)],
+    ["cut short", "XX001", (path: string) => writeFileSync(path, readFileSync(path).subarray(0, 20_000))],
+    ["overwritten", "XX001", (path: string) => writeFileSync(path, readFileSync(path).fill(1, 14_000, 14_100))],
+  ])("names a stripe that is %s", async (_how, code, damage) => {
+    const client = await session();
+    await client.query("CREATE TABLE harmed (g int, hash text) DISTRIBUTED BY (g)");
+    await client.query("INSERT INTO harmed SELECT g, md5(g::text) FROM generate_series(1, 5000) g");
+    const [path] = await pathsOf(client, "harmed");
+    damage(path);
+    const failure = await client.query("SELECT max(hash), sum(g) FROM harmed").catch((error) => error);
+    await client.query("DROP TABLE harmed");
+    expect(failure).toMatchObject({ code, message: expect.stringContaining(path) });
+  });
+
+  it.skipIf(!existsSync("/usr/bin/prlimit"))("fails the statement that finds no room, and harms nothing", async () => {
+    const client = await session();
+    const limitFiles = (bytes: string) =>
+      execFileSync("prlimit", [`--pid=${processIds(cluster)["segment-1"]}`, `--fsize=${bytes}:`]);
+    const load = "INSERT INTO roomy SELECT g, md5(g::text) FROM generate_series(1, 100000) g";
+    await client.query("CREATE TABLE roomy AS SELECT 0 AS g, '' AS hash DISTRIBUTED BY (g)");
+    limitFiles("700000");
+    const failure = await client.query(load).catch((error) => error);
+    limitFiles("unlimited");
+    expect(failure.code).toMatch(/^(53100|58030)$/);
+    expect(await value(client, "SELECT count(*) FROM roomy")).toBe("1");
+    await client.query(load);
+    expect(await value(client, "SELECT count(*) FROM roomy")).toBe("100001");
+  });
+});
+
+describe("random transfers", () => {
+  let ledger: Ledger;
+  beforeAll(async () => void (ledger = await withClient(cluster.url(), Ledger.open)));
+
+  it("keep their total in every snapshot, beside VACUUM", async () => {
+    let isRunning = true;
+    const repeat = async (work: (client: pg.Client) => Promise<unknown>) => {
+      const client = await session();
+      while (isRunning) await work(client);
+    };
+    const writers = [1, 2, 3].map(async (seed) => {
+      const [client, random] = [await session(), new Random(seed)];
+      for (let round = 0; round < 8; round++)
+        expect([undefined, "40001"]).toContain((await ledger.transact(client, random))?.code);
+    });
+    await Promise.all([
+      Promise.all(writers).finally(() => (isRunning = false)),
+      repeat((client) => ledger.expectTotal(client)),
+      repeat((client) => client.query("VACUUM accounts, journal")),
+    ]);
+    expect(ledger.committed).toBeGreaterThan(8);
+    await ledger.expectModel(await session());
+  });
+
+  const kill = (pid: () => number) => () => process.kill(pid(), "SIGKILL");
+  const VICTIMS = {
+    "a segment": kill(() => processIds(cluster)["segment-1"]),
+    "the coordinator": kill(() => processIds(cluster).coordinator),
+    "the host": kill(() => hostProcessId(cluster)),
+    "every process": () => cluster.kill(),
+  };
+
+  it.each<[keyof typeof VICTIMS, Step]>([
+    ["a segment", "writing"],
+    ["a segment", "written"],
+    ["the coordinator", "written"],
+    ["the host", "committing"],
+    ["every process", "committed"],
+  ])("are whole or absent when %s dies at the step %s", async (victim, step) => {
+    let death: unknown;
+    const strike = (reached: Step) => (reached === step ? (death ??= VICTIMS[victim]()) : undefined);
+    const bystander = await session();
+    await bystander.query("BEGIN; INSERT INTO journal VALUES (-1, 0)");
+    await ledger.transact(await session(), new Random(victim + step), strike);
+    expect(death).toBeDefined();
+    if (victim === "every process") cluster = await startCluster({ dataDirectory });
+    const isUp = () => withClient(cluster.url(), (client) => value(client, "SELECT count(*) > 0 FROM accounts"));
+    await expect.poll(isUp, patience).toBe("t");
+    await ledger.expectModel(await session());
+  });
+});
