@@ -69,7 +69,10 @@ it("speaks TLS, and takes up a renewed certificate", async () => {
   const verified = `${urlOf("damson:first")}?sslmode=verify-full&sslrootcert=${certificate}`;
   expect(await psql(verified, "SELECT count(*) FROM numbers", "-At")).toBe("20000\n");
   makeCertificate();
-  const client = new pg.Client({ connectionString: urlOf("damson:first"), ssl: { ca: readFileSync(certificate), host: "127.0.0.1" } });
+  const client = new pg.Client({
+    connectionString: urlOf("damson:first"),
+    ssl: { ca: readFileSync(certificate), host: "127.0.0.1" },
+  });
   await client.connect();
   expect((await client.query("SELECT repeat('x', 500) FROM numbers")).rowCount).toBe(20_000);
   await client.end();
@@ -77,12 +80,17 @@ it("speaks TLS, and takes up a renewed certificate", async () => {
 
 it("refuses plain text that was slipped in behind the request for TLS", async () => {
   const hello = startup(new Map([["user", "damson"]]));
-  expect(await new RawClient(cluster.url()).exchange([int32(8), int32(80877103), hello])).toEqual(["E FATAL 08P01", "closed"]);
+  expect(await new RawClient(cluster.url()).exchange([int32(8), int32(80877103), hello])).toEqual([
+    "E FATAL 08P01",
+    "closed",
+  ]);
 });
 
 it("gives an ordinary role no way to the coordinator's own powers", async () => {
   const ann = await connect(urlOf("ann:p%C3%A4ssword"));
-  await expect(ann.query("SELECT pg_damson.trusted($1, $2, $3, $4)", ["SELECT 1", true, "{}", "0"])).rejects.toMatchObject({ code: "42501" });
+  await expect(
+    ann.query("SELECT pg_damson.trusted($1, $2, $3, $4)", ["SELECT 1", true, "{}", "0"]),
+  ).rejects.toMatchObject({ code: "42501" });
   for (const sql of [
     "SELECT pg_damson.trusted('SELECT 1', true, '{}', NULL)",
     "SELECT pg_damson.signature('trusted')",
@@ -96,7 +104,9 @@ it("gives an ordinary role no way to the coordinator's own powers", async () => 
 });
 
 it("applies the settings it was started with", async () => {
-  expect(await asOwner("SELECT current_setting('optimizer_segments'), current_setting('work_mem')")).toEqual([["5", "7MB"]]);
+  expect(await asOwner("SELECT current_setting('optimizer_segments'), current_setting('work_mem')")).toEqual([
+    ["5", "7MB"],
+  ]);
 });
 
 it("queues long queries past its limit, and lets a short one by", async () => {

@@ -24,8 +24,13 @@ beforeAll(async () => {
 afterAll(() => database.damson.query(`DROP ROLE ${["ann", "bob", "one"].map(role).join()}`));
 
 const pidOf = (client: pg.Client) => value(client, "SELECT pg_backend_pid()");
-const outcomeOf = (client: pg.Client, sql: string) => client.query(sql).then(() => "done", ({ code }) => code);
-const slicesOf = (pid: unknown) => value(database.damson, "SELECT count(*) FROM gp_running_slices WHERE pid = $1", [pid]);
+const outcomeOf = (client: pg.Client, sql: string) =>
+  client.query(sql).then(
+    () => "done",
+    ({ code }) => code,
+  );
+const slicesOf = (pid: unknown) =>
+  value(database.damson, "SELECT count(*) FROM gp_running_slices WHERE pid = $1", [pid]);
 
 async function untilWaiting(pid: unknown, event: string) {
   const wait = () => value(database.damson, "SELECT max(wait_event) FROM pg_stat_activity WHERE pid = $1", [pid]);
@@ -97,7 +102,9 @@ describe.each([
     const { client, pid } = await waiting();
     if (cause === "a disconnect") client.socket.destroy();
     else await database.damson.query("SELECT pg_terminate_backend($1)", [pid]);
-    await expect.poll(() => rows(database.damson, "SELECT FROM pg_stat_activity WHERE pid = $1", [pid]), PATIENCE).toEqual([]);
+    await expect
+      .poll(() => rows(database.damson, "SELECT FROM pg_stat_activity WHERE pid = $1", [pid]), PATIENCE)
+      .toEqual([]);
     await untilStopped(pid);
     expect((await client.exchange([])).at(-1)).toBe("closed");
   });
@@ -105,7 +112,10 @@ describe.each([
 
 it("ignores a cancel with the wrong key, and one between statements", async () => {
   const { client, pid } = await started("SELECT pg_sleep(0.3)");
-  await client.cancel(database.url, Buffer.concat([client.key.subarray(0, 4), client.key.subarray(4).map((byte) => ~byte)]));
+  await client.cancel(
+    database.url,
+    Buffer.concat([client.key.subarray(0, 4), client.key.subarray(4).map((byte) => ~byte)]),
+  );
   expect(await client.exchange([])).toContain("C SELECT 1");
   await client.cancel(database.url);
   await database.damson.query("SELECT pg_cancel_backend($1)", [pid]);
@@ -115,7 +125,9 @@ it("ignores a cancel with the wrong key, and one between statements", async () =
 
 it("does not take a session whose segments work for an idle one", async () => {
   const client = await database.connect();
-  await client.query("SET statement_timeout = 900; SET idle_in_transaction_session_timeout = 400; SET lock_timeout = 50");
+  await client.query(
+    "SET statement_timeout = 900; SET idle_in_transaction_session_timeout = 400; SET lock_timeout = 50",
+  );
   expect(await outcomeOf(client, ENDLESS)).toBe("57014");
   const ended = new Promise((resolve) => client.once("error", resolve));
   await client.query("RESET statement_timeout; BEGIN; SELECT count(*) FROM numbers");
@@ -153,7 +165,10 @@ describe("a role that may run one query at a time", () => {
     const running = outcomeOf(first, ENDLESS);
     await untilWorking(firstPid);
     await second.query("SET damson.max_role_queries = 5");
-    for (const [cancelled, outcome] of [[secondPid, "57014"], [firstPid, "done"]]) {
+    for (const [cancelled, outcome] of [
+      [secondPid, "57014"],
+      [firstPid, "done"],
+    ]) {
       const queued = outcomeOf(second, "SELECT count(*) FROM numbers");
       await untilWaiting(secondPid, "Admission");
       expect(await value(database.damson, "SELECT count(*) FROM numbers")).toBe("20000");

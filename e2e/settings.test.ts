@@ -14,7 +14,9 @@ it("sets, shows and resets Greenplum's settings, within transactions", async () 
   expect(await value(client, "COMMIT; SHOW optimizer")).toBe("off");
   expect(await value(client, "RESET optimizer; SHOW optimizer")).toBe("on");
   expect(await value(client, "SELECT set_config('gp_anser_enable', 'no', false)")).toBe("off");
-  expect(await rows(client, "SELECT setting, vartype FROM pg_settings WHERE name = 'gp_anser_enable'")).toEqual([["off", "bool"]]);
+  expect(await rows(client, "SELECT setting, vartype FROM pg_settings WHERE name = 'gp_anser_enable'")).toEqual([
+    ["off", "bool"],
+  ]);
   expect(await value(client, "RESET ALL; SHOW gp_anser_enable")).toBe("on");
 });
 
@@ -58,7 +60,9 @@ it("does not let a made-up setting stand in for a real one", async () => {
 });
 
 it("names both PostgreSQL and Damson in its version", async () => {
-  expect(await value(database.damson, "SELECT version()")).toMatch(/^PostgreSQL 18\.\d+.* \(Damson \d+\.\d+\.\d+\) on /);
+  expect(await value(database.damson, "SELECT version()")).toMatch(
+    /^PostgreSQL 18\.\d+.* \(Damson \d+\.\d+\.\d+\) on /,
+  );
 });
 
 it("has every setting in the manual", () => {

@@ -33,7 +33,10 @@ it("takes as many parameters as the protocol can carry", async () => {
 it("refuses a message by its announced length, without waiting for it", async () => {
   const client = await RawClient.logIn(database.url);
   expect(await client.exchange([Buffer.from("B"), int32(LIMITS.messageBytes)])).toEqual(["E FATAL 54000", "closed"]);
-  expect(await new RawClient(database.url).exchange([int32(LIMITS.startupBytes + 1)])).toEqual(["E FATAL 08P01", "closed"]);
+  expect(await new RawClient(database.url).exchange([int32(LIMITS.startupBytes + 1)])).toEqual([
+    "E FATAL 08P01",
+    "closed",
+  ]);
 });
 
 /** Changes some bytes and cuts some off. */
@@ -59,15 +62,25 @@ it("answers messages in any order, whole or damaged, with no internal error and 
     sql.map(message.query),
     sql.map(message.run),
     fc.tuple(sql, name).map(([text, statement]) => message.parse(text, statement)),
-    fc.record({ portal: name, statement: name, values, results: fc.array(fc.nat(1), { maxLength: 1 }) }).map(message.bind),
+    fc
+      .record({ portal: name, statement: name, values, results: fc.array(fc.nat(1), { maxLength: 1 }) })
+      .map(message.bind),
     fc.tuple(name, fc.nat(2)).map((args) => message.execute(...args)),
     target.map((args) => message.describe(...args)),
     target.map((args) => message.close(...args)),
     fc.constantFrom(message.sync, message.sync, message.flush, message.copyData("6\n"), message.copyDone),
   );
-  const broken = whole.chain((bytes) => damaged(bytes, HEADER_BYTES).map((body) => frame(String.fromCharCode(bytes[0]), body)));
+  const broken = whole.chain((bytes) =>
+    damaged(bytes, HEADER_BYTES).map((body) => frame(String.fromCharCode(bytes[0]), body)),
+  );
   const conversation = fc.array(fc.oneof({ arbitrary: whole, weight: 6 }, broken), { minLength: 4, maxLength: 16 });
-  const ending = [message.copyFail, message.sync, message.query("ROLLBACK"), message.query("SELECT 'alive'"), frame("X")];
+  const ending = [
+    message.copyFail,
+    message.sync,
+    message.query("ROLLBACK"),
+    message.query("SELECT 'alive'"),
+    frame("X"),
+  ];
   const property = fc.asyncProperty(conversation, async (messages) => {
     const client = await RawClient.logIn(database.url);
     const replies = await client.exchange([...messages, ...ending], "none");
@@ -78,7 +91,9 @@ it("answers messages in any order, whole or damaged, with no internal error and 
 });
 
 it("answers a damaged start-up packet with a login or a clear refusal", async () => {
-  const hello = startup(new Map(Object.entries({ user: "damson", database: database.name, options: "-c optimizer=on" })));
+  const hello = startup(
+    new Map(Object.entries({ user: "damson", database: database.name, options: "-c optimizer=on" })),
+  );
   const property = fc.asyncProperty(damaged(hello, 4), async (body) => {
     const client = new RawClient(database.url);
     const replies = await client.exchange([int32(body.length + 4), body]);

@@ -81,7 +81,12 @@ describe.each(["t", "on_host"])("rows of %s", (from) => {
     "in the client's encoding",
     [query("SET client_encoding = LATIN1")],
     [query(Buffer.from(`SELECT b AS "é", length(b) FROM ${from} WHERE b = 'é1'`, "latin1"))],
-    [parse(`SELECT b FROM ${from} WHERE b = $1`), bind({ values: [Buffer.from("é2", "latin1")], results: [1] }), execute(), sync],
+    [
+      parse(`SELECT b FROM ${from} WHERE b = $1`),
+      bind({ values: [Buffer.from("é2", "latin1")], results: [1] }),
+      execute(),
+      sync,
+    ],
     [query(`SELECT b || chr(8364) FROM ${from} WHERE a = 1`)],
   );
 });
@@ -96,15 +101,27 @@ describe("transactions", () => {
     [run("CREATE VIEW v AS SELECT 1"), run("CREATE TABLE u (a int)"), run("SELECT missing"), sync],
     [query("SELECT to_regclass('v'), to_regclass('u')")],
   );
-  agrees("BEGIN adopts what came before", [query("INSERT INTO t VALUES (9); BEGIN")], count, [query("ROLLBACK")], count);
+  agrees(
+    "BEGIN adopts what came before",
+    [query("INSERT INTO t VALUES (9); BEGIN")],
+    count,
+    [query("ROLLBACK")],
+    count,
+  );
   agrees(
     "COMMIT and ROLLBACK divide a string",
-    [query("INSERT INTO t VALUES (9); COMMIT; INSERT INTO t VALUES (10); ROLLBACK; INSERT INTO t VALUES (11); SELECT missing")],
+    [
+      query(
+        "INSERT INTO t VALUES (9); COMMIT; INSERT INTO t VALUES (10); ROLLBACK; INSERT INTO t VALUES (11); SELECT missing",
+      ),
+    ],
     [query("DELETE FROM t WHERE a > 5")],
   );
   agrees(
     "some statements need a block",
-    ...["SAVEPOINT a", "SELECT 1; SAVEPOINT a", "COMMIT", "COMMIT AND CHAIN", "LOCK t", "SET LOCAL work_mem = 999"].map((sql) => [query(sql)]),
+    ...["SAVEPOINT a", "SELECT 1; SAVEPOINT a", "COMMIT", "COMMIT AND CHAIN", "LOCK t", "SET LOCAL work_mem = 999"].map(
+      (sql) => [query(sql)],
+    ),
     [query("DECLARE c CURSOR FOR SELECT a FROM t")],
   );
   agrees(
@@ -136,28 +153,49 @@ describe("transactions", () => {
     [parse("SELECT * FROM w", "all"), parse("SELECT a FROM w", "one"), sync],
     [query("ALTER TABLE w ADD b int")],
     [bind({ statement: "one" }), execute(), sync],
-    [query("EXECUTE \"all\"")],
+    [query('EXECUTE "all"')],
   );
 });
 
 describe("COPY", () => {
   const start = [query("BEGIN; COPY t FROM STDIN"), "G"];
 
-  agrees("in pieces that cut rows", start, [copyData("6\tx\n7"), flush, copyData("\ty\n"), copyDone], [
-    query("COPY (SELECT a FROM t WHERE a = 7) TO STDOUT"),
-  ]);
+  agrees(
+    "in pieces that cut rows",
+    start,
+    [copyData("6\tx\n7"), flush, copyData("\ty\n"), copyDone],
+    [query("COPY (SELECT a FROM t WHERE a = 7) TO STDOUT")],
+  );
   agrees("given up", start, [copyData("6\tx\n"), copyFail], [copyData("late"), copyDone, query("ROLLBACK")]);
-  agrees("in the extended protocol", [run("BEGIN"), run("COPY t FROM STDIN"), sync, "G"], [copyData("6\tx\n"), copyDone, sync]);
+  agrees(
+    "in the extended protocol",
+    [run("BEGIN"), run("COPY t FROM STDIN"), sync, "G"],
+    [copyData("6\tx\n"), copyDone, sync],
+  );
   agrees("from the host", [run("COPY (SELECT * FROM on_host) TO STDOUT"), sync]);
 });
 
 describe("mistakes", () => {
-  agrees("no statement", [query("")], [query(" ; -- nothing")], [parse(""), bind(), message.describe("P"), execute(), sync]);
-  agrees("positions count characters of the whole string", [query("SELECT '😀'; SELECT é FROM t")], [query("SELECT '😀'; SELEC")]);
+  agrees(
+    "no statement",
+    [query("")],
+    [query(" ; -- nothing")],
+    [parse(""), bind(), message.describe("P"), execute(), sync],
+  );
+  agrees(
+    "positions count characters of the whole string",
+    [query("SELECT '😀'; SELECT é FROM t")],
+    [query("SELECT '😀'; SELEC")],
+  );
   agrees("two statements in one Parse", [parse("SELECT 1; SELECT 2"), sync]);
   agrees("a name used twice", [parse("SELECT 1", "s"), parse("SELECT 2", "s"), sync]);
   agrees("the wrong number of parameters", [parse("SELECT $1::int"), bind(), execute(), sync]);
-  agrees("unknown names", [message.describe("S", "x"), sync], [message.describe("P", "x"), sync], [close("S", "x"), sync]);
+  agrees(
+    "unknown names",
+    [message.describe("S", "x"), sync],
+    [message.describe("P", "x"), sync],
+    [close("S", "x"), sync],
+  );
   agrees("bytes that are not UTF-8", [query(Buffer.from("SELECT '\xff'", "latin1"))]);
   agrees("a NUL in a parameter", [parse("SELECT a FROM t WHERE b = $1"), bind({ values: ["a\0"] }), execute(), sync]);
   agrees("a message that is cut short", [frame("B", Buffer.from("p")), sync]);
@@ -165,7 +203,12 @@ describe("mistakes", () => {
 
   it("offers protocol 3.0 to a client that asks for more", async () => {
     const client = new RawClient(database.url);
-    const hello = startup(new Map([["user", "damson"], ["_pq_.extra", "1"]]));
+    const hello = startup(
+      new Map([
+        ["user", "damson"],
+        ["_pq_.extra", "1"],
+      ]),
+    );
     hello.writeUInt16BE(2, 6);
     const replies = await client.exchange([hello]);
     client.socket.destroy();

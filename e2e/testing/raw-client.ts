@@ -58,7 +58,7 @@ export class RawClient {
   async exchange(messages: readonly Buffer[], last = "Z", count = 1): Promise<string[]> {
     this.socket.write(Buffer.concat(messages));
     const replies: string[] = [];
-    for (let left = count; left > 0; ) {
+    for (let left = count; left > 0;) {
       const reply = await this.#read();
       if (!reply) return [...replies, "closed"];
       const type = wire.typeOf(reply);
