@@ -1,5 +1,6 @@
 import { ddlHandler } from "./ddl/handler.ts";
 import { explainHandler } from "./explain/handler.ts";
+import { queryHandler } from "./query/handler.ts";
 import type { StatementHandler } from "./session/session.ts";
 import { showHandler } from "./settings/statements.ts";
 import { analyzeHandler } from "./statistics/handler.ts";
@@ -11,4 +12,5 @@ export const HANDLERS: readonly StatementHandler[] = [
   analyzeHandler,
   ddlHandler,
   // The query handler comes last, because it has to analyse a statement before it can decline.
+  queryHandler,
 ];
