@@ -2,7 +2,7 @@
 import { COORDINATOR, type NodeId } from "../../proto/task.ts";
 import type { PlanNode } from "../plan/physical.ts";
 import type { SortKey } from "../plan/scalar.ts";
-import { orderKey, type Value } from "../types/index.ts";
+import { orderingKey, type Value } from "../types/index.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { limitRows, mergeRows, messageSql, wholeRows } from "./messages.ts";
 import { sendersOf } from "./motion.ts";
@@ -80,7 +80,7 @@ function relayedGather(top: PlanNode, wanted: readonly SortKey[]): Relay | undef
 function keyedRowsSql(select: Select, row: string, order: readonly SortKey[]): string {
   const parts = order.map(({ column, descending, nullsFirst }) => {
     const direction = `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
-    return `${orderKey(valueOf(select, column.id))}, '${direction}'`;
+    return `${orderingKey(valueOf(select, column.id))}, '${direction}'`;
   });
   const keyed = render(select, [`create_sort_key(${parts.join(", ")}) AS sort_key`, `${row} AS body`]);
   return `SELECT ${messageSql("K", "sort_key")} || body AS message FROM (${keyed}) ORDER BY sort_key`;
