@@ -35,7 +35,7 @@ LEFT JOIN pg_authid u ON u.oid = a.usesysid;
 CREATE FUNCTION pg_damson.running_slices()
 RETURNS TABLE (query_id text, pid integer, segment integer, slice integer, duration interval, rows bigint)
 LANGUAGE sql SECURITY DEFINER BEGIN ATOMIC
-  SELECT query, t.pid, node, t.slice, milliseconds * interval '1 ms', t.rows
+  SELECT t.query, t.pid, node, t.slice, milliseconds * interval '1 ms', t.rows
   FROM json_to_recordset(pg_damson.ask('running slices'))
     AS t (query text, pid integer, node integer, slice integer, milliseconds float8, rows bigint)
   LEFT JOIN pg_stat_get_activity(NULL) a USING (pid)
