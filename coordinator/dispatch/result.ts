@@ -82,6 +82,8 @@ function keyedRowsSql(select: Select, row: string, order: readonly SortKey[]): s
     const direction = `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
     return `${orderingKey(valueOf(select, column.id))}, '${direction}'`;
   });
+  // A constant string keeps the key a BLOB: short fixed-size keys come back as a BIGINT.
+  parts.push("'', 'ASC NULLS LAST'");
   const keyed = render(select, [`create_sort_key(${parts.join(", ")}) AS sort_key`, `${row} AS body`]);
   return `SELECT ${messageSql("K", "sort_key")} || body AS message FROM (${keyed}) ORDER BY sort_key`;
 }
