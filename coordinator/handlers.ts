@@ -1,3 +1,4 @@
+import { copyHandler } from "./copy/handler.ts";
 import { ddlHandler } from "./ddl/handler.ts";
 import { explainHandler } from "./explain/handler.ts";
 import { queryHandler } from "./query/handler.ts";
@@ -10,6 +11,7 @@ export const HANDLERS: readonly StatementHandler[] = [
   showHandler,
   explainHandler,
   analyzeHandler,
+  copyHandler,
   ddlHandler,
   // The query handler comes last, because it has to analyse a statement before it can decline.
   queryHandler,
