@@ -63,7 +63,6 @@ program
   .command("replay")
   .description("print the plan of a minidump, with no cluster")
   .argument("<file>", "a file that optimizer_minidump wrote")
-  .option("--restore-backup <name>", "which of those backups (default: the latest)")
   .option("--set <name=value>", "change one of its settings; may be repeated", setting)
   .action(async (file, flags) => (await import("./replay.ts")).replay(file, flags));
 
@@ -92,6 +91,7 @@ roleWithEngine("coordinator", 5433)
   .option("--admin-port <port>", "port on the internal host for segments, the operator and backups", port)
   .option("--mirrors", "keep a second copy of every stripe on another segment")
   .option("--restore-from <location>", "fill a new cluster from the backups in this folder or s3:// URL")
+  .option("--restore-backup <name>", "which of those backups (default: the latest)")
   .option("--set <name=value>", "default of a setting; may be repeated", setting)
   .option("--reset-password", "make DAMSON_PASSWORD the superuser's password at every start")
   .option("--trust", "let clients in without a password; otherwise DAMSON_PASSWORD is the superuser's first")
