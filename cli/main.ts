@@ -60,6 +60,15 @@ program
   .action(async (dump) => (await import("./check.ts")).check(dump));
 
 program
+  .command("gpfdist")
+  .description("serve a folder's files to external tables")
+  .option("-d, --directory <folder>", "the folder", ".")
+  .option("-p, --port <port>", "port to listen on", port, 8080)
+  .option("--listen <address>", "address to listen on; whoever reaches it can read and append", "127.0.0.1")
+  .option("--ssl <folder>", "server.crt, server.key and the root.crt of clients' certificates, for gpfdists://")
+  .action(async (flags) => (await import("./gpfdist.ts")).serveFiles(flags));
+
+program
   .command("replay")
   .description("print the plan of a minidump, with no cluster")
   .argument("<file>", "a file that optimizer_minidump wrote")

@@ -1,6 +1,7 @@
 import { copyHandler } from "./copy/handler.ts";
 import { ddlHandler } from "./ddl/handler.ts";
 import { explainHandler } from "./explain/handler.ts";
+import { foreignHandler } from "./foreign/handler.ts";
 import { queryHandler } from "./query/handler.ts";
 import type { StatementHandler } from "./session/session.ts";
 import { showHandler } from "./settings/statements.ts";
@@ -12,6 +13,7 @@ export const HANDLERS: readonly StatementHandler[] = [
   explainHandler,
   analyzeHandler,
   copyHandler,
+  foreignHandler,
   ddlHandler,
   // The query handler comes last, because it has to analyse a statement before it can decline.
   queryHandler,

@@ -3,6 +3,7 @@ import { startAdmin } from "./admin/admin.ts";
 import { beginRestore, type RestoreOptions } from "./backup/restore.ts";
 import { connectCluster, type ClusterOptions } from "./cluster/connect.ts";
 import { answerAboutOptimizer } from "./explain/views.ts";
+import { serveErrorLogs } from "./foreign/error-log.ts";
 import { HANDLERS } from "./handlers.ts";
 import type { Passwords } from "./host/install.ts";
 import { startHost } from "./host/server.ts";
@@ -60,6 +61,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     });
     answerAboutSettings(sessions);
     answerAboutOptimizer(sessions);
+    serveErrorLogs(sessions);
     storage.start(sessions);
     started(await startAdmin(options, sessions, cluster, host));
     const { port } = started(await listenForClients(options, sessions));

@@ -34,7 +34,7 @@ export async function* binaryToCsv(
         const lines = rows.length === 1 ? `line ${line}` : `lines ${line} to ${line + rows.length - 1}`;
         throw SqlError.fromData({ ...error.toData(), context: `${origin.subject}, ${lines}, column ${name}` });
       });
-      columns.push(texts.map((text) => text === null ? "" : `"${text.replaceAll('"', '""')}"`));
+      columns.push(texts.map((text) => (text === null ? "" : `"${text.replaceAll('"', '""')}"`)));
     }
     yield Buffer.from(rows.map((_, row) => `${columns.map((column) => column[row]).join(",")}\n`).join(""));
     line += rows.length;
@@ -88,14 +88,14 @@ async function* readTuples(input: AsyncIterable<Buffer>, width: number, origin: 
     await take(header.readUInt32BE(4), "invalid COPY file header (wrong length)");
 
     let rows: Cell[][] = [];
-    for (let batchBytes = 0; await fill(1); ) {
+    for (let batchBytes = 0; await fill(1);) {
       line++;
       const count = (await take(2)).readInt16BE();
       if (count === -1 && (await fill(1))) throw fail("received copy data after EOF marker");
       if (count === -1) break;
       if (count !== width) throw fail(`row field count is ${count}, expected ${width}`);
       const row: Cell[] = [];
-      for (let rowBytes = 0; row.length < width; ) {
+      for (let rowBytes = 0; row.length < width;) {
         const length = (await take(4)).readInt32BE();
         if (length < -1) throw fail("invalid field size");
         if ((rowBytes += length) > MAX_ROW_BYTES) {

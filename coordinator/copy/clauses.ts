@@ -35,7 +35,12 @@ export function readRejects(tokens: Tokens): RejectLimit | undefined {
   // Old dumps name an error table, which the log has replaced.
   if (logErrors && tokens.accept("into")) tokens.qualifiedName();
   tokens.expect("segment", "reject", "limit");
-  const rejects = { limit: tokens.integer(), unit: tokens.acceptOneOf("rows", "percent") ?? "rows", logErrors, persistently };
+  const rejects = {
+    limit: tokens.integer(),
+    unit: tokens.acceptOneOf("rows", "percent") ?? "rows",
+    logErrors,
+    persistently,
+  };
   checkRejectLimit(rejects);
   return rejects;
 }

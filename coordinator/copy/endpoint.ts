@@ -44,7 +44,9 @@ export function send(
   async function* content(): AsyncGenerator<Buffer> {
     for await (const batch of messages) yield Buffer.concat(bodiesOf(batch));
   }
-  return is_program ? writeProgram(filename, content(), session.current.signal) : writeLocalFile(filename, content(), FILE_HINT);
+  return is_program
+    ? writeProgram(filename, content(), session.current.signal)
+    : writeLocalFile(filename, content(), FILE_HINT);
 }
 
 export function bodiesOf(messages: Buffer): Buffer[] {

@@ -27,7 +27,12 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
   await checkMayLoad(session, table, copied);
   if (copy.whereClause) throw unsupported("COPY FROM with WHERE", { hint: "Use INSERT from an external table." });
   const fields = copied.map(({ attnum }) => table.columns.find((column) => column.attnum === attnum)!);
-  const options = await parseCopyOptions(session, statement, copy, fields.map(({ name }) => name));
+  const options = await parseCopyOptions(
+    session,
+    statement,
+    copy,
+    fields.map(({ name }) => name),
+  );
   const subject = `COPY ${table.name}`;
   const rejects = await rejectPolicy(session, statement, table, options, subject);
 
@@ -40,7 +45,11 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
       tableOid: table.oid,
       fields,
       rejects,
-      spec: () => ({ wrapper: "copy", subject, input: { kind: "coordinator", dialect: options.isBinary ? CSV : options.dialect } }),
+      spec: () => ({
+        wrapper: "copy",
+        subject,
+        input: { kind: "coordinator", dialect: options.isBinary ? CSV : options.dialect },
+      }),
       nextChunk: readAhead(chunks),
     }),
   };

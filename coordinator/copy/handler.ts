@@ -19,8 +19,14 @@ export const copyHandler: StatementHandler = async (session, statement) => {
   if (!copy.is_from && statement.greenplum.rejects) {
     throw new SqlError(SQLSTATE.syntaxError, "COPY single row error handling only available using COPY FROM");
   }
-  const prepared = await (copy.relation ? prepareTable(session, statement, copy) : prepareQuery(session, statement, copy));
-  if (!prepared && statement.text !== statement.hostText && (!copy.relation || (await findRelation(session, copy.relation)))) {
+  const prepared = await (copy.relation
+    ? prepareTable(session, statement, copy)
+    : prepareQuery(session, statement, copy));
+  if (
+    !prepared &&
+    statement.text !== statement.hostText &&
+    (!copy.relation || (await findRelation(session, copy.relation)))
+  ) {
     throw unsupported("Greenplum's COPY clauses on data that is not distributed");
   }
   return prepared;

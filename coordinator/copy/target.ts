@@ -7,7 +7,9 @@ import { namesIn } from "./options.ts";
 export type CopiedColumn = Readonly<{ attnum: number; name: string }>;
 
 export function spellRelation({ catalogname, schemaname, relname }: RangeVar): string {
-  return [catalogname, schemaname, relname].flatMap((part) => (part === undefined ? [] : quoteIdentifier(part))).join(".");
+  return [catalogname, schemaname, relname]
+    .flatMap((part) => (part === undefined ? [] : quoteIdentifier(part)))
+    .join(".");
 }
 
 export async function findRelation(session: Session, relation: RangeVar): Promise<number | undefined> {
@@ -49,7 +51,9 @@ export async function checkMayLoad(
   columns: readonly CopiedColumn[],
 ): Promise<void> {
   const [[role]] = (await session.host.query("SELECT CURRENT_USER")).rows;
-  const [[hasRowSecurity]] = (await session.host.query("SELECT pg_catalog.row_security_active($1::pg_catalog.oid)", [table.oid])).rows;
+  const [[hasRowSecurity]] = (
+    await session.host.query("SELECT pg_catalog.row_security_active($1::pg_catalog.oid)", [table.oid])
+  ).rows;
   const [[mayInsert, isReadOnly]] = await session.host.trusted(
     `SELECT has_any_column_privilege($1::name, oid, 'INSERT')
               AND true = ALL (SELECT has_column_privilege($1::name, oid, attnum, 'INSERT') FROM unnest($3::int2[]) AS attnum),
@@ -57,7 +61,8 @@ export async function checkMayLoad(
      FROM pg_class WHERE oid = $2::oid`,
     [role, table.oid, columns.map(({ attnum }) => attnum)],
   );
-  if (mayInsert !== "t") throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for table ${table.name}`);
+  if (mayInsert !== "t")
+    throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for table ${table.name}`);
   if (hasRowSecurity === "t") {
     const hint = "Use INSERT statements instead.";
     throw new SqlError(SQLSTATE.featureNotSupported, "COPY FROM not supported with row-level security", { hint });

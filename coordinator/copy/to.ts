@@ -24,7 +24,9 @@ export async function copyTo(
   names: readonly string[],
   { isBinary, dialect }: CopyOptions,
 ): Promise<string> {
-  const { messages, tag } = await (isBinary ? binaryMessages(session, query) : textMessages(session, query, names, dialect));
+  const { messages, tag } = await (isBinary
+    ? binaryMessages(session, query)
+    : textMessages(session, query, names, dialect));
   const iterator = messages[Symbol.asyncIterator]();
   try {
     await send(session, copy, isBinary ? "binary" : "text", names.length, { [Symbol.asyncIterator]: () => iterator });
@@ -45,7 +47,10 @@ async function textMessages(
   const settings = await session.settings();
   const plan = await planQuery(session, withHostOutput(query, settings));
   const { rows, count } = await streamPlan(session, plan, (values) => {
-    const line = lineSql(values.map((value) => outputText(value, settings)), dialect);
+    const line = lineSql(
+      values.map((value) => outputText(value, settings)),
+      dialect,
+    );
     return `'${COPY_DATA}'::BLOB || (strlen(${line}) + 4)::INTEGER::BIT::BLOB || encode(${line})`;
   });
   const encoded = async (batch: Buffer): Promise<Buffer> => {

@@ -10,6 +10,7 @@ const GREENPLUM_EXTENSIONS = new Set([
   "gp_internal_tools",
   "gp_ao_co_diagnostics",
   "pxf",
+  "pxf_fdw",
 ]);
 
 function greenplumExtensionOf(ast: Node): Readonly<{ name: string; tag: string }> | undefined {

@@ -1,7 +1,7 @@
 // Stored and foreign tables as a slice's inputs.
 import type { NodeId } from "../../proto/task.ts";
-import { openForeignScan } from "../foreign/scan.ts";
-import type { PlanNode } from "../plan/physical.ts";
+import { explainForeignScan, openForeignScan } from "../foreign/scan.ts";
+import type { NodeMeasurement, PlanNode } from "../plan/physical.ts";
 import type { Scalar } from "../plan/scalar.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Input } from "./input.ts";
@@ -54,6 +54,17 @@ export async function foreignScanInput(
     mayHaveRows: () => true,
     finish: async (results) => measurements.add(scan.id, { details: await opened.finish(results) }),
   };
+}
+
+/** What EXPLAIN says of each foreign scan's workers and pushdown, by the operator's id. */
+export function foreignScanDetails(
+  node: PlanNode,
+  above: readonly PlanNode[] = [],
+  found = new Map<number, NodeMeasurement["details"]>(),
+): ReadonlyMap<number, NodeMeasurement["details"]> {
+  if (node.kind === "foreignScan") found.set(node.id, explainForeignScan(node, conditionsOf(above), limitOf(above)));
+  for (const input of node.inputs) foreignScanDetails(input, node.kind === "motion" ? [] : [node, ...above], found);
+  return found;
 }
 
 function conditionsOf([parent]: readonly PlanNode[]): readonly Scalar[] {

@@ -1,3 +1,4 @@
+import { foreignScanDetails } from "../dispatch/scans.ts";
 import { stepLines, stepObject } from "../optimizer/inspect/formats.ts";
 import { planSteps } from "../optimizer/inspect/steps.ts";
 import type { NodeMeasurement, Plan } from "../plan/physical.ts";
@@ -12,7 +13,11 @@ export type Explained = Readonly<{
 
 /** The rows of EXPLAIN's one column. */
 export function report({ plan, optimizer, planningMilliseconds, run }: Explained, options: ExplainOptions): string[] {
-  const root = planSteps(plan, { verbose: options.verbose, measurements: run?.measurements });
+  const root = planSteps(plan, {
+    verbose: options.verbose,
+    measurements: run?.measurements,
+    details: foreignScanDetails(plan.root),
+  });
   const times: [string, number][] = options.summary ? [["Planning Time", planningMilliseconds]] : [];
   if (options.summary && run) times.push(["Execution Time", run.milliseconds]);
   if (options.format === "text") {

@@ -2,6 +2,7 @@ import type { Options } from "../../engine/foreign/wrapper.ts";
 import type { Session } from "../session/session.ts";
 
 export type ServerEntry = Readonly<{
+  oid: number;
   name: string;
   wrapper: string;
   wrapperOptions: Options;
@@ -52,7 +53,7 @@ export async function readServer(session: Session, server: number | string): Pro
     ORDER BY umuser DESC LIMIT 1)`;
   const [found] = await session.host.trusted(
     `SELECT json_build_object(
-       'name', s.srvname, 'wrapper', w.fdwname, 'wrapperOptions', ${optionsOf("w.fdwoptions")},
+       'oid', s.oid::int8, 'name', s.srvname, 'wrapper', w.fdwname, 'wrapperOptions', ${optionsOf("w.fdwoptions")},
        'options', ${optionsOf("s.srvoptions")}, 'userOptions', ${optionsOf(mapping)},
        'isOwnedBySuperuser', (SELECT rolsuper FROM pg_roles WHERE oid = s.srvowner),
        'user', json_build_object('name', u.rolname, 'isSuperuser', u.rolsuper))

@@ -68,7 +68,10 @@ export async function linesToUtf8(session: Session, encoding: string, lines: Buf
   return Buffer.concat(
     (await convert(parts)).flatMap(([converted, failure], index) => {
       if (converted !== null) return [Buffer.from(converted, "base64")];
-      return [Buffer.of(failure === SQLSTATE.untranslatableCharacter ? UNTRANSLATABLE_LINE : INVALID_LINE), parts[index]];
+      return [
+        Buffer.of(failure === SQLSTATE.untranslatableCharacter ? UNTRANSLATABLE_LINE : INVALID_LINE),
+        parts[index],
+      ];
     }),
   );
 }

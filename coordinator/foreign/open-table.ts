@@ -46,7 +46,9 @@ export async function openTable(session: Session, entry: TableEntry, use?: Direc
   }
 
   const encoding = await resolveEncoding(session, options.encoding ?? "UTF8");
-  const formatOptions = wrapper.options.includes("format") ? { ...options, format: wireFormat(options.format) } : options;
+  const formatOptions = wrapper.options.includes("format")
+    ? { ...options, format: wireFormat(options.format) }
+    : options;
   const format = parseFormat(formatOptions, entry.columns, direction, encoding);
   const types = await describeTypes(session, entry.columns);
   const table: ForeignTable = {
@@ -113,6 +115,9 @@ function checkDirection(
     throw new SqlError(SQLSTATE.featureNotSupported, `cannot insert into foreign table "${name}"`);
   }
   if (isWritable && rejects) {
-    throw new SqlError(SQLSTATE.syntaxError, "single row error handling may not be used with a writable external table");
+    throw new SqlError(
+      SQLSTATE.syntaxError,
+      "single row error handling may not be used with a writable external table",
+    );
   }
 }

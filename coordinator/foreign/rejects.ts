@@ -30,7 +30,12 @@ export function checkRejectLimit({ limit, unit }: RejectLimit): void {
 }
 
 export function rejectNothing(subject: string): RejectPolicy {
-  return { isTolerant: false, count: 0, reject: ([row]) => Promise.reject(rowError(row, subject)), finish: () => undefined };
+  return {
+    isTolerant: false,
+    count: 0,
+    reject: ([row]) => Promise.reject(rowError(row, subject)),
+    finish: () => undefined,
+  };
 }
 
 export function ignoreErrors(session: Session, subject: string, { limit, verbosity }: IgnoreErrors): RejectPolicy {

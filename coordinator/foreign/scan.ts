@@ -11,7 +11,14 @@ import type { CommonOperator } from "../plan/relation.ts";
 import { columnsIn, isVolatile, someScalar, type Scalar } from "../plan/scalar.ts";
 import { SYSTEM_ATTNUM, type TableColumn } from "../plan/table.ts";
 import type { Session } from "../session/session.ts";
-import { compileScalar, engineType, fastInput, fromCanonicalText, segmentsCompute, storedForm } from "../types/index.ts";
+import {
+  compileScalar,
+  engineType,
+  fastInput,
+  fromCanonicalText,
+  segmentsCompute,
+  storedForm,
+} from "../types/index.ts";
 import { convertOnHost, linesToUtf8 } from "./convert.ts";
 import { fieldIndexes, toFilter } from "./pushdown.ts";
 import type { RejectPolicy } from "./rejects.ts";
@@ -126,7 +133,12 @@ function fieldSpec({ name, type }: InputField, index: number, settings: Settings
 }
 
 /** The conditions that workers can apply as they read, which keeps their frames small. */
-function compileConditions(scan: ForeignScan, { columns, conditions }: ScanOptions, fields: readonly InputField[], settings: Settings): Condition[] {
+function compileConditions(
+  scan: ForeignScan,
+  { columns, conditions }: ScanOptions,
+  fields: readonly InputField[],
+  settings: Settings,
+): Condition[] {
   const values = new Map(
     scan.columns.map(({ column }, index) => [
       column.id,

@@ -5,6 +5,7 @@ import type { Estimate, PlannedSplit, ScanRequest } from "../../engine/foreign/w
 import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
 import type { ForeignRows } from "../plan/relation.ts";
 import type { Session } from "../session/session.ts";
+import { readStatistics } from "../statistics/read.ts";
 import { requestFor, type OpenTable } from "./open-table.ts";
 import { choosePushdown, describePushdown } from "./pushdown.ts";
 import { rejectNothing, segmentRejectLimit } from "./rejects.ts";
@@ -16,7 +17,10 @@ const BYTES_PER_FIELD = 9;
 const MAX_WORKERS = 32;
 
 /** The table as the optimizer sees it. */
-export async function planTableScan(session: Session, open: OpenTable): Promise<{ foreign: ForeignRows; rows: number }> {
+export async function planTableScan(
+  session: Session,
+  open: OpenTable,
+): Promise<{ foreign: ForeignRows; rows: number }> {
   const { entry, table, wrapper, runsOn } = open;
   const lifetime = statementLifetime(session);
   // EXPLAIN needs no source, and a scan reports the failure itself.
@@ -32,12 +36,19 @@ export async function planTableScan(session: Session, open: OpenTable): Promise<
     }),
   };
   const label = `${workers > 1 ? "Parallel " : ""}Foreign Scan on ${entry.name}`;
-  const fromBytes = estimate?.bytes === undefined ? UNKNOWN_ROWS : estimate.bytes / BYTES_PER_FIELD / (open.fields.length || 1);
+  const fromBytes =
+    estimate?.bytes === undefined ? UNKNOWN_ROWS : estimate.bytes / BYTES_PER_FIELD / (open.fields.length || 1);
   const rows = entry.rows >= 0 ? entry.rows : (estimate?.rows ?? fromBytes);
-  return { foreign: { label, runsOn, source }, rows: Math.max(1, Math.round(rows)) };
+  const analyzed = entry.rows > 0 ? (await readStatistics(session, [entry.oid])).get(entry.oid) : undefined;
+  const statistics = analyzed && Object.fromEntries(analyzed.columns);
+  return { foreign: { label, runsOn, source, statistics }, rows: Math.max(1, Math.round(rows)) };
 }
 
-async function plannedWorkers(session: Session, { common, traits, runsOn }: OpenTable, estimate: Estimate): Promise<number> {
+async function plannedWorkers(
+  session: Session,
+  { common, traits, runsOn }: OpenTable,
+  estimate: Estimate,
+): Promise<number> {
   if (!(common.isParallel ?? traits.isParallel) || (await session.settings()).enable_parallel !== "on") return 1;
   const { rows } = await session.host.query("SHOW max_parallel_workers_per_gather");
   const nodes = runsOn === "allSegments" ? Math.min(session.services.cluster.segments, common.segments ?? Infinity) : 1;
@@ -62,7 +73,10 @@ async function openTableScan(
   const pushdown = choosePushdown(open, scan, conditions, limit);
   const request: ScanRequest = { ...requestFor(session, open, nodes), ...pushdown, workers };
   const lifetime = statementLifetime(session);
-  const shares = shareOut(await call(open, lifetime.signal, () => wrapper.plan(request, lifetime.signal)), nodes.length);
+  const shares = shareOut(
+    await call(open, lifetime.signal, () => wrapper.plan(request, lifetime.signal)),
+    nodes.length,
+  );
   const { rejects, timeoutSeconds } = common;
   return {
     tableOid: entry.oid,

@@ -20,11 +20,15 @@ export type OpenWrite = Readonly<{ sink(node: NodeId): Sink; finish(results: rea
 type RowSink = Readonly<{ open(query: ClusterQuery, nodes: readonly NodeId[]): Promise<OpenWrite> }>;
 
 /** Parquet has these exactly. */
-const PARQUET_TYPE = /^(BOOLEAN|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL\(.*\)|BLOB|UUID|DATE|TIME|TIMESTAMP(TZ)?)$/;
+const PARQUET_TYPE =
+  /^(BOOLEAN|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL\(.*\)|BLOB|UUID|DATE|TIME|TIMESTAMP(TZ)?)$/;
 
 export function planTableWrite(session: Session, open: OpenTable): { foreign: ForeignRows; hashedBy: number[] } {
   const source: RowSink = { open: (query, nodes) => openTableWrite(session, open, query, nodes) };
-  return { foreign: { label: `Insert on ${open.entry.name}`, runsOn: open.runsOn, source }, hashedBy: distributionKey(open) };
+  return {
+    foreign: { label: `Insert on ${open.entry.name}`, runsOn: open.runsOn, source },
+    hashedBy: distributionKey(open),
+  };
 }
 
 export function distributionKey({ common, fields }: OpenTable): number[] {

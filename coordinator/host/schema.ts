@@ -14,6 +14,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "fallback/functions.sql",
   "foreign/sql/conversion.sql",
   "foreign/sql/error-log.sql",
+  "foreign/sql/wrappers.sql",
   "explain/optimizer.sql",
   "storage/sql/manifest.sql",
   "storage/sql/access.sql",

@@ -1,5 +1,5 @@
 import type { AggregateCall, Column, Computed, Scalar, SortKey, WindowCall } from "./scalar.ts";
-import type { Table } from "./table.ts";
+import type { ColumnStatistics, Table } from "./table.ts";
 
 /** Semi and anti joins return left columns only. A mark join adds `mark`: whether a right row matched, never NULL. */
 export type JoinType = "inner" | "left" | "right" | "full" | "semi" | "anti" | "mark";
@@ -10,6 +10,8 @@ export type ForeignRows = Readonly<{
   label: string;
   runsOn: "coordinator" | "oneSegment" | "allSegments";
   source: unknown;
+  /** What ANALYZE found, by attnum. */
+  statistics?: Readonly<Record<number, ColumnStatistics>>;
 }>;
 
 /** Operators that mean the same before and after optimization. */

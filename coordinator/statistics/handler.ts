@@ -1,10 +1,11 @@
 // ANALYZE. The host's own would read the empty shadows.
 import type { VacuumRelation } from "libpg-query";
-import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { describeTables } from "../catalog/tables.ts";
+import { analyzeForeignTable } from "../foreign/analyze.ts";
 import { command } from "../session/commands.ts";
 import type { Session, StatementHandler } from "../session/session.ts";
+import { columnsToAnalyze } from "./permission.ts";
 import { saveStatistics } from "./read.ts";
 import { gatherStatistics } from "./sample.ts";
 
@@ -27,6 +28,7 @@ async function analyzeNamed(session: Session, { relation, va_cols: list = [] }: 
   const columns = list.flatMap((node) => ("String" in node ? [node.String.sval ?? ""] : []));
   const { rows } = await session.host.query("SELECT $1::pg_catalog.regclass::pg_catalog.oid", [name]);
   if (await analyzeTable(session, Number(rows[0][0]), columns)) return;
+  if (await analyzeForeignTable(session, Number(rows[0][0]), columns)) return;
   await session.host.query(`ANALYZE ${name}${columns.length > 0 ? ` (${columns.map(quoteIdentifier).join()})` : ""}`);
 }
 
@@ -43,23 +45,8 @@ async function analyzeAll(session: Session): Promise<void> {
 async function analyzeTable(session: Session, oid: number, names: readonly string[]): Promise<boolean> {
   const table = (await describeTables(session, [oid])).get(oid);
   if (!table) return false;
-  const unknown = names.find((name) => !table.columns.some((column) => column.name === name));
-  if (unknown !== undefined) {
-    throw new SqlError(SQLSTATE.undefinedColumn, `column "${unknown}" of relation "${table.name}" does not exist`);
-  }
-  const { rows } = await session.host.query(
-    `SELECT pg_catalog.has_table_privilege($1::pg_catalog.oid, 'MAINTAIN') OR pg_catalog.pg_has_role('pg_database_owner', 'USAGE')`,
-    [oid],
-  );
-  if (rows[0][0] !== "t") {
-    session.notice({
-      severity: "WARNING",
-      code: "01000",
-      message: `permission denied to analyze "${table.name}", skipping it`,
-    });
-    return true;
-  }
-  const columns = table.columns.filter(({ name }) => names.length === 0 || names.includes(name));
+  const columns = await columnsToAnalyze(session, table, names);
+  if (!columns) return true;
   await saveStatistics(session, oid, {
     rows: table.rows,
     columns: await gatherStatistics(session, { ...table, columns }),

@@ -5,7 +5,16 @@ import type { Row } from "../host/host.ts";
 import { typeWidth } from "../optimizer/estimate/estimate.ts";
 import { optimize } from "../optimizer/optimize.ts";
 import type { Query, Relation } from "../plan/relation.ts";
-import { builtInFunction, compare, constant, IdSource, isNull, reference, type Scalar } from "../plan/scalar.ts";
+import {
+  builtInFunction,
+  compare,
+  constant,
+  IdSource,
+  isNull,
+  reference,
+  type Column,
+  type Scalar,
+} from "../plan/scalar.ts";
 import type { ColumnStatistics, Table, TableColumn } from "../plan/table.ts";
 import { TYPES } from "../plan/type.ts";
 import type { Session } from "../session/session.ts";
@@ -24,10 +33,25 @@ const TEXT_KINDS = ["text", "varchar", "bpchar"];
 const UNREAD_KINDS = ["bytea", "json", "jsonb", "array", "opaque"];
 
 /** By attnum. Reads past privileges and row security, so the values must not reach the client. */
-export async function gatherStatistics(session: Session, table: Table): Promise<Map<number, ColumnStatistics>> {
+export function gatherStatistics(session: Session, table: Table): Promise<Map<number, ColumnStatistics>> {
+  return sampleStatistics(session, table, (columns, percent) => {
+    const sample = percent < 100 ? { percent, seed: SEED } : undefined;
+    return { kind: "scan", table, alias: table.name, columns, sample, inputs: [] };
+  });
+}
+
+type Sampled = Readonly<{ rows: number; columns: readonly Pick<TableColumn, "attnum" | "name" | "type">[] }>;
+/** Gives about `percent` of the rows, which may be more than 100. */
+type Sampler = (columns: readonly Readonly<{ attnum: number; column: Column }>[], percent: number) => Relation;
+
+export async function sampleStatistics(
+  session: Session,
+  table: Sampled,
+  sampler: Sampler,
+): Promise<Map<number, ColumnStatistics>> {
   const statistics = new Map<number, ColumnStatistics>();
   if (table.rows === 0 || table.columns.length === 0) return statistics;
-  const { query, readers } = sampleQuery(table);
+  const { query, readers } = sampleQuery(table, sampler);
   const rows = await readText(session, optimize(query, { segments: session.services.cluster.segments, settings: {} }));
   for (const [index, { attnum, type }] of table.columns.entries()) {
     statistics.set(attnum, summarize(readers[index](rows), type, table.rows));
@@ -39,21 +63,20 @@ export async function gatherStatistics(session: Session, table: Table): Promise<
 
 type SampleReader = (rows: readonly Row[]) => ColumnSample;
 
-function sampleQuery(table: Table): Readonly<{ query: Query; readers: SampleReader[] }> {
+function sampleQuery(table: Sampled, sampler: Sampler): Readonly<{ query: Query; readers: SampleReader[] }> {
   const ids = new IdSource();
   const columns = table.columns.map(({ attnum, name, type }) => ({ attnum, column: ids.column(name, type) }));
   const fetched: Scalar[] = [];
   const readers = table.columns.map((column, at) => fetch(column, reference(columns[at].column), fetched));
   const percent = (100 * Math.min(SAMPLE_ROWS, SAMPLE_VALUES / columns.length)) / table.rows;
-  const sample = percent < 100 ? { percent, seed: SEED } : undefined;
-  const scan: Relation = { kind: "scan", table, alias: table.name, columns, sample, inputs: [] };
+  const scan = sampler(columns, percent);
   const computed = fetched.map((value) => ({ column: ids.column("sampled", value.type), value }));
   const root: Relation = { kind: "project", keep: [], computed, inputs: [scan] };
   return { query: { root, output: computed.map(({ column }) => column), order: [], nextId: ids.next }, readers };
 }
 
 /** Adds to `fetched` what is needed of one column. */
-function fetch({ type }: TableColumn, value: Scalar, fetched: Scalar[]): SampleReader {
+function fetch({ type }: Pick<TableColumn, "type">, value: Scalar, fetched: Scalar[]): SampleReader {
   const first = fetched.length;
   const cells = (rows: readonly Row[], at: number): string[] =>
     rows.map((row) => row[at]).filter((cell) => cell !== null);

@@ -138,7 +138,8 @@ class RowGatherer {
         throw new SqlError(SQLSTATE.fdwError, `the wrapper gave a row that is not ${fields.length} strings or nulls`);
       }
       this.#count++;
-      if (row.some((value) => value?.includes("\0"))) this.#faults.set(this.#count, formatFault("a value holds a zero byte"));
+      if (row.some((value) => value?.includes("\0")))
+        this.#faults.set(this.#count, formatFault("a value holds a zero byte"));
       else this.#output.addRow(this.#count, row);
       if (this.#output.length >= CHUNK_BYTES || this.#count >= Math.max(limit, this.#before)) yield* this.flush();
     }

@@ -15,7 +15,10 @@ const NOT_AN_OBJECT = formatFault(
   "the line is not a JSON object",
   "JSON Lines has one whole object on each line. For a file that is one array, try: jq -c '.[]'",
 );
-const NO_KNOWN_KEY = formatFault("none of the object's keys is a column", "A column's column_name option names its key.");
+const NO_KNOWN_KEY = formatFault(
+  "none of the object's keys is a column",
+  "A column's column_name option names its key.",
+);
 const NOT_TEXT = { code: SQLSTATE.untranslatableCharacter, message: "unsupported Unicode escape sequence" };
 
 /** One object a line. Keys find their columns in any letter case, and a missing key is NULL. */
@@ -33,7 +36,8 @@ export function parseJsonLines(chunk: TextChunk, columns: readonly ForeignColumn
     if (line.trim() === "") continue;
     ends.push(end);
     const ordinal = starts.push(start);
-    const row = (isAllText ? undefined : encodingFault(bytes.subarray(start, end), { encoding })) ?? toRow(line, columns);
+    const row =
+      (isAllText ? undefined : encodingFault(bytes.subarray(start, end), { encoding })) ?? toRow(line, columns);
     if (Array.isArray(row)) output.addRow(ordinal, row);
     else faults.set(ordinal, row);
   }

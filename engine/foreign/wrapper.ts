@@ -133,7 +133,7 @@ export type Estimate = Readonly<{ rows?: number; bytes?: number; splits?: number
 export type ImportedTable = Readonly<{
   name: string;
   /** `type` is SQL, such as `numeric(12, 2)`. Without columns, they are derived from the table's first file. */
-  columns?: readonly Readonly<{ name: string; type: string }>[];
+  columns?: readonly Readonly<{ name: string; type: string; sourceName?: string }>[];
   options: Options;
 }>;
 

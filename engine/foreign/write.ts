@@ -56,7 +56,8 @@ export async function writeForeign(
   }
   async function* content(): AsyncGenerator<Buffer> {
     const { transcodeTopic: topic, compression } = spec;
-    const convert = async (payload: Buffer): Promise<Buffer> => (await context.ask(topic!, { data: null, payload })).payload!;
+    const convert = async (payload: Buffer): Promise<Buffer> =>
+      (await context.ask(topic!, { data: null, payload })).payload!;
     const encoded = topic ? transcode(plain(), convert) : plain();
     for await (const bytes of compression && !spec.isParquet ? gzip(encoded) : encoded) {
       metrics.bytes.inc(labels, bytes.length);

@@ -1,4 +1,5 @@
 import { readCopy } from "../../copy/clauses.ts";
+import { readExternalTable } from "../../foreign/external-table.ts";
 import { readAlterTable } from "./alter-table.ts";
 import type { ClauseReader } from "./clauses.ts";
 import { readCreateTable } from "./create-table.ts";
@@ -7,6 +8,7 @@ import { readPoolStatement, readRoleAttributes } from "./roles.ts";
 
 /** Each of these sees a statement that PostgreSQL's grammar rejects. */
 export const CLAUSE_READERS: readonly ClauseReader[] = [
+  readExternalTable,
   readCreateTable,
   readAlterTable,
   readFunctionAttributes,

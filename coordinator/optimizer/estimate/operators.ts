@@ -38,7 +38,7 @@ export function estimateOperator(
     case "scan":
       return estimateScan(operator);
     case "foreignScan":
-      return { rows: clampRows(operator.rows), columns: new Map() };
+      return estimateForeignScan(operator);
     case "values":
       return estimateValues(operator);
     case "filter":
@@ -120,6 +120,18 @@ function estimateScan({ table, columns, sample }: Operator<"scan">): Estimate {
   });
   const whole = { rows, columns: new Map(estimates) };
   return sample ? withRows(whole, clampRows((rows * sample.percent) / 100)) : whole;
+}
+
+function estimateForeignScan(scan: Operator<"foreignScan">): Estimate {
+  const rows = clampRows(scan.rows);
+  const origin = { id: scan.columns[0]?.column.id, rows };
+  const estimates = scan.columns.flatMap(({ column, attnum }): [ColumnId, ColumnEstimate][] => {
+    const statistics = scan.foreign.statistics?.[attnum];
+    if (!statistics) return [];
+    const distinct = clampRows(Math.min(statistics.distinct, rows));
+    return [[column.id, { ...statistics, distinct, domain: distinct, origin, originalRows: rows }]];
+  });
+  return { rows, columns: new Map(estimates) };
 }
 
 function estimateValues({ columns, rows }: Operator<"values">): Estimate {

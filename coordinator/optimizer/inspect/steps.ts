@@ -13,9 +13,14 @@ export type Step = Heading &
     children: readonly Step[];
   }>;
 
-export type StepOptions = Readonly<{ verbose?: boolean; measurements?: ReadonlyMap<number, NodeMeasurement> }>;
+export type StepOptions = Readonly<{
+  verbose?: boolean;
+  measurements?: ReadonlyMap<number, NodeMeasurement>;
+  /** More lines, by the operator's id. */
+  details?: ReadonlyMap<number, Properties | undefined>;
+}>;
 
-export function planSteps(plan: Plan, { verbose = false, measurements }: StepOptions = {}): Step {
+export function planSteps(plan: Plan, { verbose = false, measurements, details }: StepOptions = {}): Step {
   const text = new ScalarText();
   const context: HeadingContext = { text, segments: plan.segments, verbose };
   const qualify = verbose || sourceCount(plan.root) > 1;
@@ -47,7 +52,7 @@ export function planSteps(plan: Plan, { verbose = false, measurements }: StepOpt
     const isOnSegments = node.kind === "motion" && node.senders.kind !== "coordinator";
     return {
       ...heading,
-      lines: { ...output, ...heading.lines },
+      lines: { ...output, ...heading.lines, ...details?.get(node.id) },
       ...(slice && {
         slice: { number: slice, segments: isOnSegments ? senderCount(node.senders, plan.segments) : undefined },
       }),

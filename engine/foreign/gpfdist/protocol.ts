@@ -66,7 +66,8 @@ export async function* readBlocks(body: AsyncIterable<Buffer>, source: string): 
       if (bytes.length < (needed += length)) break;
       const payload = bytes.subarray(HEADER_BYTES, needed);
       bytes = bytes.subarray(needed);
-      if (type === "E") throw new SqlError(SQLSTATE.dataException, `gpfdist error: ${payload.toString().replaceAll("\0", "")}`);
+      if (type === "E")
+        throw new SqlError(SQLSTATE.dataException, `gpfdist error: ${payload.toString().replaceAll("\0", "")}`);
       if (type === "F") file = `${source} [${payload.toString().replaceAll("\0", "")}]`;
       if (type === "L") firstLine = Math.max(1, Number(payload.readBigInt64BE()));
       if (type === "D" && length === 0) return;

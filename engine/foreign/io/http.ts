@@ -50,7 +50,10 @@ export function redirectOf(response: IncomingMessage, from: URL): URL | undefine
   response.destroy();
   const target = new URL(headers.location, from);
   if (target.protocol === "https:" || target.protocol === from.protocol) return target;
-  throw new SqlError(SQLSTATE.connectionFailure, `${describeUrl(from)} redirects to ${describeUrl(target)}, without TLS`);
+  throw new SqlError(
+    SQLSTATE.connectionFailure,
+    `${describeUrl(from)} redirects to ${describeUrl(target)}, without TLS`,
+  );
 }
 
 /** Fails if the connection closes before the length or the last chunk that the server announced. */

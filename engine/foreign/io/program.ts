@@ -8,7 +8,11 @@ import { onAbort } from "../../../runtime/abort.ts";
 const KEPT_ERROR_CHARACTERS = 2000;
 
 export type Environment = Readonly<Record<string, string>>;
-type Program = Readonly<{ child: ChildProcessWithoutNullStreams; failure: Promise<SqlError | undefined>; stop(): void }>;
+type Program = Readonly<{
+  child: ChildProcessWithoutNullStreams;
+  failure: Promise<SqlError | undefined>;
+  stop(): void;
+}>;
 
 /** What a shell command prints. It fails if the command does, and a reader that stops early ends the command. */
 export async function* readProgram(command: string, signal: AbortSignal, env?: Environment): AsyncGenerator<Buffer> {

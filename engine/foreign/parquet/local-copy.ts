@@ -33,7 +33,14 @@ export class LocalCopy {
 
   async start(): Promise<void> {
     const { path, size } = this.#batch;
-    if (path && (await link(path, this.path).then(() => true, () => false))) return;
+    if (
+      path &&
+      (await link(path, this.path).then(
+        () => true,
+        () => false,
+      ))
+    )
+      return;
     if (size === undefined) return pipeline(this.#batch.read(), createWriteStream(this.path));
     const tail = await readTail(this.#batch, size);
     await writeFile(this.path, MAGIC);
@@ -53,7 +60,7 @@ export class LocalCopy {
     const file = await open(this.path, "r+");
     try {
       for await (const piece of pieces) {
-        for (let done = 0; done < piece.length; ) {
+        for (let done = 0; done < piece.length;) {
           done += (await file.write(piece, done, piece.length - done, start + done)).bytesWritten;
         }
         start += piece.length;

@@ -1,6 +1,7 @@
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { selectList } from "../../execute/select-list.ts";
+import { pathSql } from "../io/path-sql.ts";
 import type { Piece } from "../pieces.ts";
 import type { ScanState } from "../scan-state.ts";
 import { convertedName, type Conversion } from "../spec.ts";
@@ -30,11 +31,12 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
   if (await isRuledOut(scan, constants)) return;
   const copy = new LocalCopy(batch, context.scratchPath("parquet"), (bytes) => scan.countBytes(bytes));
   await copy.start();
-  const pathSql = quoteEngineLiteral(copy.path.replace(/[*?[]/g, "[$&]"));
-  const mapped = await mapColumns(scan, table, batch.file, pathSql, constants);
-  const groups = await ownRowGroups(scan, batch, pathSql, mapped);
+  const copySql = pathSql(copy.path);
+  const mapped = await mapColumns(scan, table, batch.file, copySql, constants);
+  const groups = await ownRowGroups(scan, batch, copySql, mapped);
   const fetch = async ({ ranges }: RowGroup): Promise<void> => {
-    if (copy.isWhole) scan.countBytes(ranges.reduce((sum, { start, end }) => sum + Math.min(end - start, batch.size ?? 0), 0));
+    if (copy.isWhole)
+      scan.countBytes(ranges.reduce((sum, { start, end }) => sum + Math.min(end - start, batch.size ?? 0), 0));
     else await copy.fetch(ranges);
   };
   const typed = new Set([...spec.fields.keys()].filter((index) => mapped.every((m) => m.field !== index || m.isExact)));
@@ -46,7 +48,7 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
     });
     const fixed = [...constants].map(([field, sql]) => `${sql} AS ${fieldName(field)}`);
     return `(SELECT ${[`${ROW_NUMBER} - ${from} + 1 AS ${ORDINAL}`, ...values, ...fixed].join(", ")}
-      FROM read_parquet(${pathSql}, hive_partitioning = false) WHERE ${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to})`;
+      FROM read_parquet(${copySql}, hive_partitioning = false) WHERE ${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to})`;
   };
 
   const isHeldToOneThread = spec.workers === 1 && context.threads > 1 && (batch.size ?? Infinity) > CHUNK_BYTES;
@@ -82,7 +84,9 @@ function directSelect(scan: ScanState, relation: string, mapped: readonly Mapped
   const { values, conditions } = scan.spec;
   const checked = selectList(scan.columns, ({ name }, index) => {
     const source = mapped.find(({ field }) => field === values[index]);
-    return source?.type === "VARCHAR" ? refuseZeroBytes(quoteIdentifier(name), file, source.name) : quoteIdentifier(name);
+    return source?.type === "VARCHAR"
+      ? refuseZeroBytes(quoteIdentifier(name), file, source.name)
+      : quoteIdentifier(name);
   });
   const where = ["true", ...conditions.map(({ sql }) => `(${sql})`)].join(" AND ");
   return `SELECT ${checked} FROM (SELECT ${scan.selectList(fieldName)} FROM ${relation}) WHERE ${where}`;
@@ -96,7 +100,8 @@ async function folderConstants(scan: ScanState, table: ForeignTable, file: strin
     const text = folders.get(sourceName.toLowerCase());
     if (text === undefined) continue;
     const { converted, stored } = scan.spec.fields[field];
-    const [result] = text === null ? [null] : ((await scan.ask({ ask: "convert", field, texts: [text] })).data as Conversion[]);
+    const [result] =
+      text === null ? [null] : ((await scan.ask({ ask: "convert", field, texts: [text] })).data as Conversion[]);
     if (result !== null && typeof result !== "string") {
       throw SqlError.fromData({ ...result, context: `${scan.spec.subject}, folder of ${file}, column ${name}` });
     }
@@ -111,7 +116,9 @@ async function isRuledOut(scan: ScanState, constants: ReadonlyMap<number, string
   const decided = conditions.filter(({ columns }) => columns.every((index) => constants.has(values[index] as number)));
   if (decided.length === 0 || countsRejects) return false;
   const row = scan.selectList((field) => constants.get(field) ?? "NULL");
-  const kept = await scan.inspect(`SELECT 1 FROM (SELECT ${row}) WHERE ${decided.map(({ sql }) => `(${sql})`).join(" AND ")}`);
+  const kept = await scan.inspect(
+    `SELECT 1 FROM (SELECT ${row}) WHERE ${decided.map(({ sql }) => `(${sql})`).join(" AND ")}`,
+  );
   return kept.length === 0;
 }
 
@@ -119,16 +126,20 @@ async function mapColumns(
   scan: ScanState,
   table: ForeignTable,
   file: string,
-  pathSql: string,
+  copySql: string,
   constants: ReadonlyMap<number, string>,
 ): Promise<Mapped[]> {
   const { fields, values, countsRejects } = scan.spec;
-  const describe = `SELECT column_name, column_type FROM (DESCRIBE FROM read_parquet(${pathSql}, hive_partitioning = false))`;
+  const describe = `SELECT column_name, column_type FROM (DESCRIBE FROM read_parquet(${copySql}, hive_partitioning = false))`;
   const found = (await scan.inspect(describe).catch((error: Error) => {
     scan.signal.throwIfAborted();
-    throw notParquet(file, error.message.split("\n")[0].replaceAll(/"[^"]*\/scratch\/[^"]*"|'[^']*\/scratch\/[^']*'/g, file));
+    throw notParquet(
+      file,
+      error.message.split("\n")[0].replaceAll(/"[^"]*\/scratch\/[^"]*"|'[^']*\/scratch\/[^']*'/g, file),
+    );
   })) as [string, string][];
-  if (found.some(([name]) => name.toLowerCase() === ROW_NUMBER)) throw unsupported(`a Parquet column named ${ROW_NUMBER}`);
+  if (found.some(([name]) => name.toLowerCase() === ROW_NUMBER))
+    throw unsupported(`a Parquet column named ${ROW_NUMBER}`);
   return table.columns.flatMap((column, field) => {
     if (constants.has(field)) return [];
     const [name, type] = found.find(([candidate]) => candidate.toLowerCase() === column.sourceName.toLowerCase()) ?? [];
@@ -146,7 +157,7 @@ async function mapColumns(
 async function ownRowGroups(
   scan: ScanState,
   { share = { index: 0, of: 1 } }: FileBatch,
-  pathSql: string,
+  copySql: string,
   mapped: readonly Mapped[],
 ): Promise<RowGroup[]> {
   const { conditions, countsRejects } = scan.spec;
@@ -155,7 +166,9 @@ async function ownRowGroups(
     return source && !countsRejects ? [{ ...source, filter: filter! }] : [];
   });
   const wanted = mapped.map(({ name }) => name);
-  const kept = (await readRowGroups(scan, pathSql, wanted, filters)).filter(({ isPruned, rows }) => !isPruned && rows > 0);
+  const kept = (await readRowGroups(scan, copySql, wanted, filters)).filter(
+    ({ isPruned, rows }) => !isPruned && rows > 0,
+  );
   const edge = (index: number): number => Math.ceil((kept.length * index) / share.of);
   return kept.slice(edge(share.index), edge(share.index + 1));
 }

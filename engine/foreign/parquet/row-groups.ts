@@ -35,7 +35,8 @@ export async function readRowGroups(
 ): Promise<RowGroup[]> {
   // A nested column's path is its name and then those of its parts.
   const isWanted = wanted.map((name) => `starts_with(path_in_schema || ', ', ${quoteEngineLiteral(`${name}, `)})`);
-  const start = "CASE WHEN dictionary_page_offset > 0 THEN least(dictionary_page_offset, data_page_offset) ELSE data_page_offset END";
+  const start =
+    "CASE WHEN dictionary_page_offset > 0 THEN least(dictionary_page_offset, data_page_offset) ELSE data_page_offset END";
   const rows = await scan.inspect(`
     SELECT any_value(row_group_num_rows), coalesce(bool_or(${["false", ...filters.flatMap(excludes)].join(" OR ")}), false),
       list([${start}, total_compressed_size, bloom_filter_offset, coalesce(bloom_filter_length, ${UNKNOWN_LENGTH})])

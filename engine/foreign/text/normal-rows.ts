@@ -1,5 +1,6 @@
 import type { ErrorData } from "../../../proto/errors.ts";
 import { quoteEngineLiteral } from "../../../proto/quote.ts";
+import { pathSql } from "../io/path-sql.ts";
 import { LF } from "./dialect.ts";
 
 /** The column that numbers a chunk's rows from 1. It is negative where a row lacks fields. */
@@ -39,7 +40,8 @@ export class NormalRows {
     const start = this.length;
     let end = start + 1;
     for (let rest = ordinal; rest > 0; rest = (rest / 10) | 0) end++;
-    for (let at = end - 1, rest = ordinal; at >= start; at--, rest = (rest / 10) | 0) this.buffer[at] = 0x30 + (rest % 10);
+    for (let at = end - 1, rest = ordinal; at >= start; at--, rest = (rest / 10) | 0)
+      this.buffer[at] = 0x30 + (rest % 10);
     this.length = end;
     return start;
   }
@@ -80,7 +82,7 @@ export function readCsvSql(path: string, bytes: number, columns: readonly string
   const types = columns.map((name) => `${name}: '${name === ORDINAL ? "INTEGER" : "VARCHAR"}'`);
   // One buffer holds the file, so no row is too long and none straddles two.
   const size = bytes + 1024;
-  return `read_csv(${literal(path.replace(/[*?[]/g, "[$&]"))}, columns = {${types.join(", ")}}, auto_detect = false,
+  return `read_csv(${pathSql(path)}, columns = {${types.join(", ")}}, auto_detect = false,
     header = false, parallel = false, hive_partitioning = false, compression = 'none', strict_mode = true, comment = '',
     delim = ${literal(options.delimiter)}, quote = ${literal(options.quote)}, escape = ${literal(options.quote)},
     nullstr = ${literal(options.null)}, allow_quoted_nulls = false, new_line = ${literal(options.newline)},

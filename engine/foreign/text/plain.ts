@@ -56,7 +56,7 @@ function countPlainRows(bytes: Buffer, dialect: Dialect, fields: number, endsInR
     if (at !== rowStart && bytes[at - 1] !== delimiter) return -1;
     if (dialect.csv) {
       do {
-        for (at++; at < length && bytes[at] !== special; ) at++;
+        for (at++; at < length && bytes[at] !== special;) at++;
         if (at === length) return -1;
       } while (at + 1 < length && bytes[at + 1] === special && ++at);
     } else {

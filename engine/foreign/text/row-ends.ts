@@ -38,7 +38,7 @@ export function lastRowEnd(bytes: Buffer, dialect: Dialect, end: number): number
     }
     return -1;
   }
-  for (let last = -1; ; ) {
+  for (let last = -1; ;) {
     const next = nextRowEnd(bytes, last + 1, dialect, end);
     if (next < 0) return last;
     last = next;

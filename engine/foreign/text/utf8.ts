@@ -25,7 +25,7 @@ export function encodingFault(bytes: Buffer, { encoding }: Pick<Dialect, "encodi
     }
     return { code, message: `invalid byte sequence for encoding "${encoding}"`, hint };
   }
-  for (let at = 0; ; ) {
+  for (let at = 0; ;) {
     const lead = bytes[at];
     const length = lead >= 0xf8 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 1;
     if ((lead === 0 || lead >= 0x80) && !isText(bytes.subarray(at, at + length))) {

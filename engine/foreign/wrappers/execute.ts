@@ -31,7 +31,8 @@ export function planCommand({ table, nodes }: ScanRequest): PlannedSplit<number>
 }
 
 export function scanCommand(node: number, request: ScanRequest, signal: AbortSignal): Batch {
-  const read = (): AsyncIterable<Buffer> => readProgram(request.table.options.command!, signal, environment(request, node));
+  const read = (): AsyncIterable<Buffer> =>
+    readProgram(request.table.options.command!, signal, environment(request, node));
   return { file: "the command's output", read };
 }
 

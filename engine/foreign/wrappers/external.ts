@@ -42,9 +42,11 @@ export const externalWrapper: ForeignDataWrapper<Split> = {
     const runsOn = /^(COORDINATOR|MASTER)_ONLY$/.test(placement) ? "coordinator" : "all segments";
     if (command !== undefined) return { access: ["programs"], runsOn, writesFiles: true, label: "execute" };
 
-    if (runsOn !== "coordinator" && placement !== "ALL_SEGMENTS") throw badLocation("only ON COORDINATOR may follow it");
+    if (runsOn !== "coordinator" && placement !== "ALL_SEGMENTS")
+      throw badLocation("only ON COORDINATOR may follow it");
     const protocol = protocolOf(locations[0]);
-    if (locations.some((location) => protocolOf(location) !== protocol)) throw badLocation("all must have one protocol");
+    if (locations.some((location) => protocolOf(location) !== protocol))
+      throw badLocation("all must have one protocol");
     if (new Set(locations).size < locations.length) throw badLocation("it appears more than once");
     const label = schemeOf(locations[0]);
     if (use === "write" && !protocol.write) throw unsupported(`writing to ${label} locations`);
@@ -58,7 +60,9 @@ export const externalWrapper: ForeignDataWrapper<Split> = {
 
   async estimate(table, signal) {
     if (table.options.command !== undefined) return {};
-    const listings = await Promise.all(locationsOf(table).map((location) => protocolOf(location).list?.(location, table, signal)));
+    const listings = await Promise.all(
+      locationsOf(table).map((location) => protocolOf(location).list?.(location, table, signal)),
+    );
     if (listings.includes(undefined)) return { splits: listings.length };
     const files = listings.flatMap((listed) => listed!);
     return { splits: files.length, bytes: files.reduce((sum, { size }) => sum + size, 0) };
@@ -96,7 +100,9 @@ export function joinLocations(locations: readonly string[]): string {
 }
 
 function locationsOf({ options }: ForeignTable): string[] {
-  return (options.location_uris?.match(/(?:[^\\|]|\\.)+/gs) ?? []).map((location) => location.replace(/\\([\\|])/g, "$1"));
+  return (options.location_uris?.match(/(?:[^\\|]|\\.)+/gs) ?? []).map((location) =>
+    location.replace(/\\([\\|])/g, "$1"),
+  );
 }
 
 function schemeOf(location: string): string {

@@ -8,7 +8,19 @@ import type { Filter, ForeignDataWrapper, ForeignTable, ImportedTable, ScanReque
 
 /** The remote column's type may differ from the one declared here, but these compare alike in all their widths. */
 const COMPARED_TYPES = ["bool", "int2", "int4", "int8", "date", "uuid"];
-const CONSTANT_TYPES: Readonly<Record<number, string>> = { 16: "bool", 20: "int8", 21: "int2", 23: "int4", 25: "text", 1043: "text", 1082: "date", 1114: "timestamp", 1184: "timestamptz", 1700: "numeric", 2950: "uuid" };
+const CONSTANT_TYPES: Readonly<Record<number, string>> = {
+  16: "bool",
+  20: "int8",
+  21: "int2",
+  23: "int4",
+  25: "text",
+  1043: "text",
+  1082: "date",
+  1114: "timestamp",
+  1184: "timestamptz",
+  1700: "numeric",
+  2950: "uuid",
+};
 
 type Split = Readonly<{ snapshot?: string; range: string }>;
 
@@ -72,7 +84,8 @@ export const postgresWrapper: ForeignDataWrapper<Split> = {
     );
     const tables = new Map<string, ImportedTable & { columns: { name: string; type: string }[] }>();
     for (const [table, name, type] of rows) {
-      if (!tables.has(table)) tables.set(table, { name: table, columns: [], options: { schema_name: schema, table_name: table } });
+      if (!tables.has(table))
+        tables.set(table, { name: table, columns: [], options: { schema_name: schema, table_name: table } });
       tables.get(table)!.columns.push({ name, type });
     }
     return [...tables.values()];
@@ -100,7 +113,8 @@ async function findBounds(client: Client, table: ForeignTable, column: string, p
 function selectSql({ table, columns, filters, limit }: ScanRequest, range: string): string {
   const names = table.columns.map(({ sourceName }) => quoteIdentifier(sourceName));
   const tests = filters.map(({ column, op, values, typeOid }) => {
-    if (op === "isNull" || op === "isNotNull") return `pg_catalog.num_nulls(${names[column]}) = ${Number(op === "isNull")}`;
+    if (op === "isNull" || op === "isNotNull")
+      return `pg_catalog.num_nulls(${names[column]}) = ${Number(op === "isNull")}`;
     const type = CONSTANT_TYPES[typeOid];
     const constants = values.map((value) => `${quoteHostLiteral(value)}::pg_catalog.${type}`).join(", ");
     const operand = type === "text" ? `${names[column]}::pg_catalog.text COLLATE "C"` : names[column];

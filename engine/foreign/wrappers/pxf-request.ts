@@ -47,7 +47,9 @@ export function pxfHeaders(
     ...Object.fromEntries(table.columns.flatMap(columnHeaders)),
     ...(isProjected && { "ATTRS-PROJ": projection.length, "ATTRS-PROJ-IDX": projection }),
     "HAS-FILTER": Number(filters.length > 0),
-    ...(filters.length > 0 && { FILTER: filters.map((filter, index) => serialize(filter) + (index > 0 ? "l0" : "")).join("") }),
+    ...(filters.length > 0 && {
+      FILTER: filters.map((filter, index) => serialize(filter) + (index > 0 ? "l0" : "")).join(""),
+    }),
     ...Object.fromEntries(Object.entries(options).map(([name, value]) => [`OPTIONS-${name.toUpperCase()}`, value])),
   };
   const encoded = Object.entries(values).map(([name, value]) => [

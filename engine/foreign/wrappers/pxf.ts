@@ -2,7 +2,15 @@
 import type { IncomingMessage } from "node:http";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { bodyOf, send, shortBody, statusError } from "../io/http.ts";
-import type { Batch, ForeignDataWrapper, ForeignTable, PlannedSplit, ScanRequest, Traits, WriteRequest } from "../wrapper.ts";
+import type {
+  Batch,
+  ForeignDataWrapper,
+  ForeignTable,
+  PlannedSplit,
+  ScanRequest,
+  Traits,
+  WriteRequest,
+} from "../wrapper.ts";
 import { badLocation, toHttpUrl, type Protocol } from "./locations/protocol.ts";
 import { LIST_TYPES, pxfHeaders, type PxfTarget, type VirtualSegment } from "./pxf-request.ts";
 
@@ -32,7 +40,13 @@ export const pxfWrappers: readonly ForeignDataWrapper<VirtualSegment>[] = CONNEC
   takesAnyOption: true,
   validate(table) {
     targetOfTable(connector, table);
-    return { access: ["network"], runsOn: "all segments", writesFiles: true, label: "pxf", pushdown: pxfPushdown(table) };
+    return {
+      access: ["network"],
+      runsOn: "all segments",
+      writesFiles: true,
+      label: "pxf",
+      pushdown: pxfPushdown(table),
+    };
   },
   plan: async (request) => virtualSegments(request),
   scan: (split, request, signal) => read(targetOfTable(connector, request.table), split, request, signal),
@@ -49,7 +63,8 @@ export function pxfPushdown({ options, columns }: ForeignTable): Traits["pushdow
       const { type } = columns[column];
       // PXF's parser counts a constant's length in characters, and knows neither infinity nor eras.
       const isPlain = values.every((value) => (EQUATED_TYPES.includes(type) ? /^[ -~]+$/ : /^[-\d .:]+$/).test(value));
-      const isComparable = ORDERED_TYPES.includes(type) || (EQUATED_TYPES.includes(type) && (op === "=" || op === "in"));
+      const isComparable =
+        ORDERED_TYPES.includes(type) || (EQUATED_TYPES.includes(type) && (op === "=" || op === "in"));
       return isPlain && isComparable ? "inexact" : undefined;
     },
   };
@@ -92,7 +107,10 @@ async function checked(response: IncomingMessage, url: URL): Promise<IncomingMes
 function targetOfLocation(location: string, table: ForeignTable): PxfTarget {
   const [, resource, query] = /^pxf:\/\/([^?]*)\?(.*)$/is.exec(location) ?? [];
   const pairs = (query ?? "").split("&").map((pair) => pair.split(/=(.*)/s, 2));
-  const options = Object.fromEntries(pairs.map(([name, value]) => [name.toLowerCase(), value])) as Record<string, string>;
+  const options = Object.fromEntries(pairs.map(([name, value]) => [name.toLowerCase(), value])) as Record<
+    string,
+    string
+  >;
   if (!(options.profile ?? options.accessor) || pairs.some(([, value]) => !value)) {
     throw badLocation("PXF's is pxf://path?PROFILE=name[&OPTION=value...]");
   }
@@ -101,27 +119,40 @@ function targetOfLocation(location: string, table: ForeignTable): PxfTarget {
 
 function targetOfTable(connector: string, table: ForeignTable): PxfTarget {
   const { resource, format, config } = table.options;
-  if (resource === undefined) throw new SqlError(SQLSTATE.fdwError, "the resource option must be defined at the foreign table level");
+  if (resource === undefined)
+    throw new SqlError(SQLSTATE.fdwError, "the resource option must be defined at the foreign table level");
   const profile = format === undefined ? connector : `${connector}:${format}`;
   // A table must not point the server's credentials at another database.
   const pinned = Object.entries(table.serverOptions).filter(([name]) => name in table.otherOptions);
-  const passed = { ...table.otherOptions, ...Object.fromEntries(pinned), ...table.userOptions } as Record<string, string>;
-  if (Object.keys(table.userOptions).length > 0 && Object.keys(table.otherOptions).some((name) => /url|endpoint/i.test(name) && !(name in table.serverOptions))) {
-    throw new SqlError(SQLSTATE.insufficientPrivilege, "with a user mapping, a URL or endpoint must be an option of the server");
+  const passed = { ...table.otherOptions, ...Object.fromEntries(pinned), ...table.userOptions } as Record<
+    string,
+    string
+  >;
+  if (
+    Object.keys(table.userOptions).length > 0 &&
+    Object.keys(table.otherOptions).some((name) => /url|endpoint/i.test(name) && !(name in table.serverOptions))
+  ) {
+    throw new SqlError(
+      SQLSTATE.insufficientPrivilege,
+      "with a user mapping, a URL or endpoint must be an option of the server",
+    );
   }
   return target(table, resource, { ...passed, profile, server: table.serverName, ...(config && { config }) });
 }
 
 function target(table: ForeignTable, resource: string, options: Readonly<Record<string, string>>): PxfTarget {
   const { format } = table;
-  if (format.kind !== "delimited") throw unsupported("this format with PXF", { hint: "The profile says what PXF reads." });
+  if (format.kind !== "delimited")
+    throw unsupported("this format with PXF", { hint: "The profile says what PXF reads." });
   const { delimiter, quote, escape, null: nullText, header, csv } = format.dialect;
   if (header !== "none") throw unsupported("HEADER with PXF", { hint: "Use PXF's SKIP_HEADER_COUNT option." });
   const badName = Object.keys(options).find((name) => !/^[\w.-]+$/.test(name));
   if (badName !== undefined) throw new SqlError(SQLSTATE.fdwInvalidOptionName, `invalid PXF option "${badName}"`);
   // Only the built-in server, which has no owner to choose, lets a table say where the service is.
-  const service = table.wrapper === "gp_exttable_fdw" ? { ...table.options, ...table.serverOptions } : table.serverOptions;
-  const { pxf_host: host = process.env.PXF_HOST ?? "localhost", pxf_port: port = process.env.PXF_PORT ?? "5888" } = service;
+  const service =
+    table.wrapper === "gp_exttable_fdw" ? { ...table.options, ...table.serverOptions } : table.serverOptions;
+  const { pxf_host: host = process.env.PXF_HOST ?? "localhost", pxf_port: port = process.env.PXF_PORT ?? "5888" } =
+    service;
   const url = toHttpUrl(`pxf://${host}:${port}`, service.pxf_protocol === "https");
   const text = { delimiter: delimiter ?? "OFF", escape: escape ?? "OFF", null: nullText, ...(csv && { quote }) };
   return { url, resource, options: { ...text, ...options } };

@@ -98,7 +98,8 @@ export async function openFile({ name, size, share }: FileSplit): Promise<FileBa
     } catch (error) {
       failed(error);
     }
-    if (stream.bytesRead < end - start) throw new SqlError(SQLSTATE.ioError, `"${name}" shrank while it was being read`);
+    if (stream.bytesRead < end - start)
+      throw new SqlError(SQLSTATE.ioError, `"${name}" shrank while it was being read`);
   }
   return { file: name, path, size, share, read };
 }

@@ -50,7 +50,8 @@ export const gpfdistProtocol: Protocol<Reader> = {
     const body = bodyOf(response, url, signal);
     if (response.headers["x-gp-proto"] === "1") return yield { blocks: readBlocks(body, name) };
     // A session that has finished answers with nothing at all.
-    for await (const _ of body) throw new SqlError(SQLSTATE.protocolViolation, `${name} does not speak gpfdist's protocol`);
+    for await (const _ of body)
+      throw new SqlError(SQLSTATE.protocolViolation, `${name} does not speak gpfdist's protocol`);
   },
 
   async write(location, request, signal) {
@@ -67,7 +68,11 @@ export const gpfdistProtocol: Protocol<Reader> = {
     };
     await post(Buffer.alloc(0));
     // The server appends each segment's posts as they come, so each must hold whole rows.
-    const cut = { dialect: { ...dialectOf(table), newline: "LF" }, origin: { subject: table.name }, columns: [] } as const;
+    const cut = {
+      dialect: { ...dialectOf(table), newline: "LF" },
+      origin: { subject: table.name },
+      columns: [],
+    } as const;
     for await (const { bytes } of cutRows(request.content(), { ...cut, chunkBytes: POST_BYTES })) await post(bytes);
     await post(Buffer.alloc(0), { "X-GP-DONE": 1 });
   },
@@ -102,7 +107,9 @@ function sessionHeaders({ id, table, sessionId }: Request, reader: Reader, trans
 async function readTls(url: URL, { options }: ForeignTable, signal: AbortSignal): Promise<Tls | undefined> {
   const folder = options.certificate_directory;
   if (url.protocol !== "https:" || folder === undefined) return undefined;
-  const files = ["root.crt", "client.crt", "client.key"].map((name) => buffer(readLocalFile(join(folder, name), signal)));
+  const files = ["root.crt", "client.crt", "client.key"].map((name) =>
+    buffer(readLocalFile(join(folder, name), signal)),
+  );
   const [ca, cert, key] = await Promise.all(files);
   return { ca, cert, key };
 }

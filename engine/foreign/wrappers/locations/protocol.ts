@@ -24,13 +24,21 @@ export type FileSplit = Listed & Pick<FileBatch, "share">;
  * A split for each file. A large file is given to every node where they can each read their own part, or where reading
  * all of it costs little.
  */
-export function splitFiles(files: readonly Listed[], request: ScanRequest, isCheapToRead: boolean): PlannedSplit<FileSplit>[] {
+export function splitFiles(
+  files: readonly Listed[],
+  request: ScanRequest,
+  isCheapToRead: boolean,
+): PlannedSplit<FileSplit>[] {
   const { length: of } = request.nodes;
   const total = files.reduce((sum, { size }) => sum + size, 0);
   const mayShare = of > 1 && (isCheapToRead || request.table.format.kind === "parquet");
   return files.flatMap((file): PlannedSplit<FileSplit>[] => {
     if (!mayShare || file.size <= Math.max(2 * CHUNK_BYTES, total / of / 2)) return [{ split: file, bytes: file.size }];
-    return request.nodes.map((_, index) => ({ split: { ...file, share: { index, of } }, bytes: file.size / of, node: index }));
+    return request.nodes.map((_, index) => ({
+      split: { ...file, share: { index, of } },
+      bytes: file.size / of,
+      node: index,
+    }));
   });
 }
 

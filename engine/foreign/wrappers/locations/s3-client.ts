@@ -17,10 +17,15 @@ export type S3Location = Readonly<{ endpoint: string; bucket: string; prefix: st
 export function parseS3Location(location: string): S3Location {
   const [address, ...settings] = location.trim().split(/\s+(?=\w+=)/);
   const [, endpoint, bucket, prefix = ""] = /^s3:\/\/([^/@]+)\/([^/]+)(?:\/(.*))?$/is.exec(address) ?? [];
-  if (!bucket) throw badLocation("S3's is s3://endpoint/bucket/prefix", "For example: s3://s3.us-west-2.amazonaws.com/sales/2024/");
+  if (!bucket)
+    throw badLocation(
+      "S3's is s3://endpoint/bucket/prefix",
+      "For example: s3://s3.us-west-2.amazonaws.com/sales/2024/",
+    );
   const parameters = Object.fromEntries(settings.map((setting) => setting.split(/=(.*)/s, 2))) as Options;
   const unknown = Object.keys(parameters).find((name) => !PARAMETERS.includes(name));
-  if (unknown) throw badLocation(`"${unknown}" is not one of ${PARAMETERS.join(", ")}`, "Credentials go in a user mapping.");
+  if (unknown)
+    throw badLocation(`"${unknown}" is not one of ${PARAMETERS.join(", ")}`, "Credentials go in a user mapping.");
   return { endpoint, bucket, prefix, parameters };
 }
 
@@ -53,7 +58,8 @@ export async function connectS3(
   const { S3Client } = await import("@aws-sdk/client-s3");
   const client = new S3Client({
     endpoint: toHttpUrl(`s3://${endpoint}`, isOn(settings.encryption ?? "true")).origin,
-    region: parameters.region ?? settings.region ?? /^s3[.-]([a-z0-9-]+)\.amazonaws\.com/.exec(endpoint)?.[1] ?? "us-east-1",
+    region:
+      parameters.region ?? settings.region ?? /^s3[.-]([a-z0-9-]+)\.amazonaws\.com/.exec(endpoint)?.[1] ?? "us-east-1",
     forcePathStyle: true,
     maxAttempts: ATTEMPTS,
     defaultsMode: "standard",
@@ -63,16 +69,26 @@ export async function connectS3(
     requestHandler: { httpsAgent: { keepAlive: true, rejectUnauthorized: isOn(settings.verifycert ?? "true") } },
     ...(accessid && secret
       ? { credentials: { accessKeyId: accessid, secretAccessKey: secret, sessionToken: token || undefined } }
-      : isAnonymous && { credentials: { accessKeyId: "", secretAccessKey: "" }, signer: { sign: async (request) => request } }),
+      : isAnonymous && {
+          credentials: { accessKeyId: "", secretAccessKey: "" },
+          signer: { sign: async (request) => request },
+        }),
   });
   onAbort(signal, () => client.destroy());
   return { client, settings };
 }
 
-async function readConfig({ config, config_server, section = "default" }: Options, signal: AbortSignal): Promise<Options> {
+async function readConfig(
+  { config, config_server, section = "default" }: Options,
+  signal: AbortSignal,
+): Promise<Options> {
   if (config === undefined && config_server === undefined) return {};
-  const content = await text(config === undefined ? fetchConfig(config_server!, signal) : readLocalFile(config, signal));
-  const found: unknown = section.split(".").reduce((level, name) => level?.[name], parseIni(content.replace(/^\ufeff/, "")));
+  const content = await text(
+    config === undefined ? fetchConfig(config_server!, signal) : readLocalFile(config, signal),
+  );
+  const found: unknown = section
+    .split(".")
+    .reduce((level, name) => level?.[name], parseIni(content.replace(/^\ufeff/, "")));
   if (typeof found !== "object" || found === null) {
     throw new SqlError(SQLSTATE.invalidParameterValue, `the S3 configuration has no section "${section}"`);
   }

@@ -57,7 +57,10 @@ export const s3Protocol: Protocol<FileSplit> = {
     const Body = Readable.from(content(), { signal });
     const params = { Bucket: parsed.bucket, Key, Body, ServerSideEncryption } as const;
     const upload = new Upload({ client, params, partSize: PART_BYTES, queueSize: 2 }).done();
-    await abortable(upload.finally(() => finished.abort()), signal).catch((error) => {
+    await abortable(
+      upload.finally(() => finished.abort()),
+      signal,
+    ).catch((error) => {
       throw s3Error(error, describe(parsed, Key));
     });
   },
@@ -124,8 +127,11 @@ function s3Error(error: unknown, what: string): SqlError {
   const status = $metadata?.httpStatusCode;
   if (status === 412) return new SqlError(SQLSTATE.ioError, `${what} changed while it was being read`);
   // The store's own words may quote the key's id.
-  if (status === 401 || status === 403) return new SqlError(SQLSTATE.insufficientPrivilege, `access to ${what} was denied: ${name}`);
-  const hint = /EPROTO|wrong version number/.test(message) ? "If the endpoint speaks plain HTTP, set encryption 'false'." : undefined;
+  if (status === 401 || status === 403)
+    return new SqlError(SQLSTATE.insufficientPrivilege, `access to ${what} was denied: ${name}`);
+  const hint = /EPROTO|wrong version number/.test(message)
+    ? "If the endpoint speaks plain HTTP, set encryption 'false'."
+    : undefined;
   const code = status === 404 ? SQLSTATE.undefinedFile : SQLSTATE.connectionFailure;
   return new SqlError(code, `could not reach ${what}: ${message.trim() || name}`, { hint });
 }

@@ -49,7 +49,9 @@ export const webHdfsProtocol: Protocol<FileSplit> = {
     const headers = { "Content-Type": "application/octet-stream" };
     (await expect(201, create, await send(dataNode, { method: "PUT", headers, body: content(), signal }))).resume();
     const rename = operation(location, table, unfinished, { op: "RENAME", destination: `${folder}/${fileName}` });
-    const renamed = (await json(await expect(200, rename, await send(rename, { method: "PUT", signal })))) as { boolean: boolean };
+    const renamed = (await json(await expect(200, rename, await send(rename, { method: "PUT", signal })))) as {
+      boolean: boolean;
+    };
     if (!renamed.boolean) throw new SqlError(SQLSTATE.ioError, `HDFS did not rename "${unfinished}"`);
   },
 };
@@ -63,7 +65,10 @@ function parse(location: string): Readonly<{ base: string; path: string; server:
 function operation(location: string, table: ForeignTable, path: string, parameters: Record<string, string>): URL {
   const url = new URL(`/webhdfs/v1${path.split("/").map(encodeURIComponent).join("/")}`, parse(location).server);
   const { user = table.user.name, token } = table.userOptions;
-  url.search = new URLSearchParams({ ...parameters, ...(token ? { delegation: token } : { "user.name": user }) }).toString();
+  url.search = new URLSearchParams({
+    ...parameters,
+    ...(token ? { delegation: token } : { "user.name": user }),
+  }).toString();
   return url;
 }
 
@@ -71,19 +76,25 @@ async function list(location: string, table: ForeignTable, signal: AbortSignal):
   const { path } = parse(location);
   const [, folder, last] = /^(.*)\/([^/]*)$/s.exec(path)!;
   const isPattern = /[*?]/.test(last);
-  const wildcards = last.replace(/[^\w*?]/g, "\\$&").replaceAll("*", ".*").replaceAll("?", ".");
+  const wildcards = last
+    .replace(/[^\w*?]/g, "\\$&")
+    .replaceAll("*", ".*")
+    .replaceAll("?", ".");
   const walk = async (parent: string, matches: RegExp): Promise<Listed[]> => {
     const url = operation(location, table, parent || "/", { op: "LISTSTATUS" });
     const listing = await json(bodyOf(await expect(200, url, await get(url, { signal })), url, signal));
     const files: Listed[] = [];
-    for (const { pathSuffix, type, length } of (listing as { FileStatuses: { FileStatus: FileStatus[] } }).FileStatuses.FileStatus) {
+    for (const { pathSuffix, type, length } of (listing as { FileStatuses: { FileStatus: FileStatus[] } }).FileStatuses
+      .FileStatus) {
       if (isHidden(pathSuffix) || !matches.test(pathSuffix)) continue;
       const name = pathSuffix ? `${parent}/${pathSuffix}` : parent;
       for (const file of type === "DIRECTORY" ? await walk(name, /^/) : [{ name, size: length }]) files.push(file);
     }
     return files;
   };
-  const files = await (isPattern ? walk(folder, new RegExp(`^${wildcards}$`, "s")) : walk(path.replace(/\/$/, ""), /^/));
+  const files = await (isPattern
+    ? walk(folder, new RegExp(`^${wildcards}$`, "s"))
+    : walk(path.replace(/\/$/, ""), /^/));
   if (files.length === 0) throw noFiles(location);
   return files;
 }

@@ -1,0 +1,44 @@
+import type { Node, RangeVar } from "libpg-query";
+import { findWrapper } from "../../engine/foreign/registry.ts";
+import { findRelation } from "../copy/target.ts";
+import { command } from "../session/commands.ts";
+import type { Session, StatementHandler } from "../session/session.ts";
+import { readServer, readTables } from "./catalog.ts";
+import { importSchema } from "./import-schema.ts";
+import { openTable } from "./open-table.ts";
+import { distributionKey } from "./write.ts";
+
+/** The host keeps the definitions of Damson's foreign tables. This checks them, since it has no validator for them. */
+export const foreignHandler: StatementHandler = async (session, { ast, text, hostText }) => {
+  if ("ImportForeignSchemaStmt" in ast) {
+    const server = await readServer(session, ast.ImportForeignSchemaStmt.server_name!);
+    const wrapper = server && (await findWrapper(server.wrapper));
+    return wrapper && command(() => importSchema(session, ast.ImportForeignSchemaStmt, server, wrapper));
+  }
+  const relation = definedTable(ast);
+  if (!relation) return undefined;
+  return command(async () => {
+    const { tag } = await session.host.query(hostText);
+    await checkDefinition(session, "CreateForeignTableStmt" in ast ? await whereCreated(session, relation) : relation);
+    return text === hostText ? tag : tag.replace("FOREIGN", "EXTERNAL");
+  });
+};
+
+function definedTable(ast: Node): RangeVar | undefined {
+  if ("CreateForeignTableStmt" in ast) return ast.CreateForeignTableStmt.base?.relation;
+  if (!("AlterTableStmt" in ast) || ast.AlterTableStmt.objtype !== "OBJECT_FOREIGN_TABLE") return undefined;
+  return ast.AlterTableStmt.relation;
+}
+
+/** A bare name could find a temporary table first. */
+async function whereCreated(session: Session, relation: RangeVar): Promise<RangeVar> {
+  const schemaname = relation.schemaname ?? (await session.host.query("SELECT CURRENT_SCHEMA")).rows[0][0]!;
+  return { ...relation, schemaname };
+}
+
+async function checkDefinition(session: Session, relation: RangeVar): Promise<void> {
+  const oid = await findRelation(session, relation);
+  for (const entry of oid === undefined ? [] : await readTables(session, [oid])) {
+    if (await findWrapper(entry.wrapper)) distributionKey(await openTable(session, entry));
+  }
+}
