@@ -22,6 +22,7 @@ export type LocalClusterOptions = Partial<Resources> &
     tlsCert?: string;
     tlsKey?: string;
     mirrors?: boolean;
+    scratchLimit?: number;
     restoring?: Readonly<{ from: string; backup: string }>;
   }>;
 
@@ -121,7 +122,11 @@ export class LocalCluster {
   #engineFlags(name: string, { threads, memoryLimit }: Resources): string[] {
     const megabytes = Math.max(128, Math.floor(memoryLimit / 2 ** 20));
     const folder = join(this.#options.dataDirectory, name);
-    return ["--data-dir", folder, "--threads", String(threads), "--memory-limit", `${megabytes}MB`];
+    const { scratchLimit } = this.#options;
+    return [
+      ...["--data-dir", folder, "--threads", String(threads), "--memory-limit", `${megabytes}MB`],
+      ...(scratchLimit ? ["--scratch-limit", `${scratchLimit / 2 ** 20}MB`] : []),
+    ];
   }
 
   #process(name: string, command: () => string[], port = 0, env: NodeJS.ProcessEnv = {}): SupervisedProcess {

@@ -17,6 +17,7 @@ program
   .option("--data-dir <folder>", "where the cluster keeps its data", ".damson")
   .option("--threads <count>", "threads of each segment (default: its share of the cores)", count(1))
   .option("--memory-limit <size>", "memory of each segment, such as 4GB (default: its share)", size)
+  .option("--scratch-limit <size>", "scratch space of each segment (default: half of the free disk)", size)
   .option("--mirrors", "keep a second copy of every stripe on another segment, from now on")
   .option("--no-mirrors", "stop making second copies")
   .option("--tls-cert <file>", "certificate for clients' TLS")
@@ -90,7 +91,8 @@ function roleWithEngine(name: string, defaultPort: number): Command {
   return role(name, defaultPort)
     .requiredOption("--data-dir <folder>", "where the process keeps its data")
     .option("--threads <count>", "threads (default: the cores it may use)", count(1))
-    .option("--memory-limit <size>", "memory, such as 4GB (default: a share of what it may use)", size);
+    .option("--memory-limit <size>", "memory, such as 4GB (default: a share of what it may use)", size)
+    .option("--scratch-limit <size>", "scratch space, such as 100GB (default: half of the free disk)", size);
 }
 
 roleWithEngine("coordinator", 5433)

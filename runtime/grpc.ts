@@ -21,11 +21,15 @@ export type Credentials = Readonly<{ secret: string; peerTls?: PeerTls }>;
 
 export type Endpoint = Readonly<{ host: string; port: number }>;
 
+export const IDLE_CONNECTION_MS = 20_000;
+
 const SECRET_HEADER = "authorization";
 
 const CHANNEL_OPTIONS: grpc.ChannelOptions = {
   "grpc.keepalive_time_ms": 2_000,
   "grpc.keepalive_timeout_ms": PEER_TIMEOUT_MS,
+  // Each segment may dial every other, so connections that no call uses must not stay.
+  "grpc.client_idle_timeout_ms": IDLE_CONNECTION_MS,
   "grpc.max_receive_message_length": -1,
   "grpc.initial_reconnect_backoff_ms": 50,
   "grpc.max_reconnect_backoff_ms": 500,

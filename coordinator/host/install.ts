@@ -8,7 +8,7 @@ import { writeDurably } from "../../runtime/durable.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
 import { readRows } from "../wire/rows.ts";
 import type { Backend } from "./backend.ts";
-import { privatePath } from "./directory.ts";
+import { handOver, privatePath } from "./directory.ts";
 import type { Row } from "./host.ts";
 import { simpleQuery } from "./requests.ts";
 import { SCHEMA_SCRIPTS } from "./schema.ts";
@@ -37,7 +37,7 @@ export async function install(
     await run(template, clusterWideStatements());
     if (!existsSync(privatePath(directory, "initialized"))) {
       await createOwner(template);
-      await writeDurably(privatePath(directory, "initialized"), "");
+      await writeInHost(privatePath(directory, "initialized"), "");
     }
     const hashFile = privatePath(directory, "password-hash");
     if (resetPassword) await rm(hashFile, { force: true });
@@ -114,5 +114,11 @@ async function applyPassword(template: Backend, hashFile: string, password: stri
   const hash = `${salt}:${scryptSync(password, salt, 32).toString("hex")}`;
   if (hash === stored) return;
   await run(template, `ALTER ROLE ${OWNER} PASSWORD ${quoteHostLiteral(password)}`);
-  await writeDurably(hashFile, hash);
+  await writeInHost(hashFile, hash);
+}
+
+/** A backup of the host fails on a file that the host cannot read. */
+async function writeInHost(path: string, content: string): Promise<void> {
+  await writeDurably(path, content);
+  await handOver(path);
 }

@@ -28,6 +28,8 @@ export const implementRowOperator: ImplementationRule<"filter" | "project" | "ex
     matches: ["filter", "project", "expand", "assert", "securityBarrier"],
     level: "required",
     apply({ operator, inputs: [input] }, group, required) {
+      // One row may expand into a whole table, so rows are spread after that and not before.
+      if (operator.kind === "expand" && required.kind === "even") return [];
       const volatile = scalarsOf(operator).some(isVolatile);
       const locate = ([locus]: readonly Locus[]): Locus => (volatile ? computedOnce(locus) : locus);
       const request = passDown(required, group, input);
