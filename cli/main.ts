@@ -20,6 +20,7 @@ program
   .option("--scratch-limit <size>", "scratch space of each segment (default: half of the free disk)", size)
   .option("--mirrors", "keep a second copy of every stripe on another segment, from now on")
   .option("--no-mirrors", "stop making second copies")
+  .option("--set <name=value>", "default of a setting; may be repeated", setting)
   .option("--tls-cert <file>", "certificate for clients' TLS")
   .option("--tls-key <file>", "key of that certificate")
   .action(async (flags) => (await import("./start.ts")).start(flags));

@@ -34,6 +34,7 @@ it("psql", async () => {
   const script = String.raw`
     CREATE SCHEMA shop; SET search_path = shop;
     CREATE TABLE items (id int PRIMARY KEY, name text NOT NULL DEFAULT 'none');
+    CREATE STATISTICS pairs ON id, name FROM items;
     CREATE VIEW names AS SELECT name FROM items;
     \copy items from stdin csv
 1,nut
@@ -44,6 +45,7 @@ it("psql", async () => {
     \di
     \dn shop
     \df
+    \d items
     \d names
     \sv names
     \dp
@@ -53,7 +55,6 @@ it("psql", async () => {
     SELECT * FROM items ORDER BY id;
     \copy (SELECT * FROM items ORDER BY id) to stdout csv header`;
   expect(await expectSameFrom((url) => psql(url, script))).toContain('2,"bolt, long"');
-  expect(await psql(database.url, String.raw`\d shop.items`)).toMatch(/name +\| text +\| +\| not null \| 'none'::text/);
   expect(await psql(database.url, String.raw`\l`)).toContain(database.name);
   expect(await psql(database.url, String.raw`\dn`)).not.toContain("pg_damson");
 });

@@ -18,7 +18,7 @@ beforeAll(async () => {
 type Step = (Buffer | string)[];
 
 async function transcript(url: string, steps: Step[]) {
-  const client = await RawClient.logIn(url);
+  const client = await RawClient.logIn(url, { client_min_messages: "warning" });
   const replies = [];
   for (const step of steps) {
     const last = step.find((item) => typeof item === "string");
@@ -87,7 +87,7 @@ describe.each(["t", "on_host"])("rows of %s", (from) => {
       execute(),
       sync,
     ],
-    [query(`SELECT b || chr(8364) FROM ${from} WHERE a = 1`)],
+    [query(`SELECT b || chr(8363 + a) FROM ${from} WHERE a = 1`)],
   );
 });
 

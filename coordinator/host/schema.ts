@@ -11,6 +11,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "host/sql/trusted.sql",
   "settings/settings.sql",
   "session/monitor/monitor.sql",
+  "session/hidden-guards.sql",
   "fallback/functions.sql",
   "foreign/sql/conversion.sql",
   "foreign/sql/error-log.sql",

@@ -7,6 +7,7 @@ import { withHostSettingNames } from "../settings/statements.ts";
 import { UTF8 } from "../wire/encoding.ts";
 import { cstring, FieldReader, frame } from "../wire/frames.ts";
 import { transcodeRows } from "../wire/transcode.ts";
+import { withoutGuards } from "./hidden-guards.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { Portal, Sink } from "./portal.ts";
 import type { Description } from "./session-host.ts";
@@ -77,7 +78,7 @@ export class HostPortal implements Portal {
   #messages(limit: number): Buffer[] {
     const { transaction, backend } = this.#session;
     if (this.#name !== undefined) return [requests.execute(this.#name, limit), requests.SYNC];
-    const sql = transaction.encode(withHostSettingNames(this.#statement));
+    const sql = transaction.encode(withHostSettingNames(withoutGuards(this.#statement)));
     if (!this.#binding) return [requests.simpleQuery(sql)];
     const { parameterTypes, parameters, formats } = this.#binding;
     this.#name = limit === Infinity ? "" : `damson portal ${++portalsNamed}`;

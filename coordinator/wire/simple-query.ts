@@ -47,8 +47,8 @@ export async function runSimpleQuery(session: LiveSession, channel: Channel, byt
 
 async function open(session: LiveSession, channel: Channel, statement: Statement): Promise<Portal> {
   const handled = await session.route(statement, []);
-  if (!handled) return new HostPortal(session, statement, undefined, true);
-  if (handled.parameterTypes.length > 0) throw new SqlError(SQLSTATE.undefinedParameter, "there is no parameter $1");
+  // The host refuses a parameter in a simple query, and says where it stands.
+  if (!handled || handled.parameterTypes.length > 0) return new HostPortal(session, statement, undefined, true);
   const formats = handled.fields?.map(() => handled.simpleFormat ?? "text") ?? [];
   const description = handled.fields && rowDescription(handled.fields, formats, session.backend.encoding);
   const portal = await openHandled(session, statement, handled, [], formats);

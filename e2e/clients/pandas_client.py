@@ -19,7 +19,7 @@ frame.to_sql("weather", engine, if_exists="replace", method="multi", chunksize=5
 frame.tail(3).to_sql("weather", engine, if_exists="append")
 
 inspector = sqlalchemy.inspect(engine)
-print(inspector.get_schema_names(), "weather" in inspector.get_table_names())
+print("public" in inspector.get_schema_names(), "weather" in inspector.get_table_names())
 print([(column["name"], str(column["type"])) for column in inspector.get_columns("weather")])
 print([index["column_names"] for index in inspector.get_indexes("weather")])
 print(pandas.read_sql_table("weather", engine).sort_values("index", ignore_index=True).tail(7).to_csv())

@@ -1,8 +1,14 @@
-import { DuckDBInstance, JsonDuckDBValueConverter, type DuckDBConnection } from "@duckdb/node-api";
+import { createRequire } from "node:module";
+import type * as duckdb from "@duckdb/node-api";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { onAbort } from "../../runtime/abort.ts";
 import type { Connection } from "./context.ts";
 import { translateError } from "./errors.ts";
+
+// An import would first scan the package's many files for their exports, which takes twice as long as loading them.
+const { DuckDBInstance, JsonDuckDBValueConverter } = createRequire(import.meta.url)(
+  "@duckdb/node-api",
+) as typeof duckdb;
 
 /** DuckDB loses an interrupt that comes before its statement has started, so it is repeated. */
 const INTERRUPT_INTERVAL_MS = 5;
@@ -21,11 +27,11 @@ export type DatabaseOptions = Readonly<{
 
 /** An in-memory DuckDB instance, confined to a few directories. */
 export class Database {
-  readonly #instance: DuckDBInstance;
+  readonly #instance: duckdb.DuckDBInstance;
   readonly #where: string;
   readonly #idle: DatabaseConnection[] = [];
 
-  private constructor(instance: DuckDBInstance, where: string) {
+  private constructor(instance: duckdb.DuckDBInstance, where: string) {
     this.#instance = instance;
     this.#where = where;
   }
@@ -102,10 +108,10 @@ export class DatabaseConnection implements Connection {
   /** Interrupts the running statement, and refuses later ones. */
   signal?: AbortSignal;
   #timeZone = "UTC";
-  readonly #connection: DuckDBConnection;
+  readonly #connection: duckdb.DuckDBConnection;
   readonly #where: string;
 
-  constructor(connection: DuckDBConnection, where: string) {
+  constructor(connection: duckdb.DuckDBConnection, where: string) {
     this.#connection = connection;
     this.#where = where;
   }
