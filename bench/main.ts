@@ -44,6 +44,23 @@ program
   .action(async (flags) => (await import("./cancel.ts")).benchmarkCancel(flags));
 
 program
+  .command("load")
+  .description("many sessions of mixed queries and loads against one session, with memory over time")
+  .option("--sessions <count>", "sessions at once", count(1, 300), 100)
+  .option("--seconds <count>", "how long they run", count(1, 1e6), 20)
+  .option("--rows <count>", "rows of the table that is queried", count(1_000, 5e7), 1_000_000)
+  .option("--segments <count>", "segments", count(1), 2)
+  .action(async (flags) => (await import("./load.ts")).benchmarkLoad(flags));
+
+program
+  .command("fetch")
+  .description("return a large result to psql, beside PostgreSQL, with the coordinator's peak memory")
+  .option("--rows <count>", "rows", count(1, 1e8), 5_000_000)
+  .option("--segments <count>", "segments", count(1), 2)
+  .option("--runs <count>", "timed runs", count(1), 3)
+  .action(async (flags) => (await import("./fetch.ts")).benchmarkFetch(flags));
+
+program
   .command("resize")
   .description("go from 3 to 4 segments under reads and writes")
   .option("--rows <count>", "rows of the table", count(2, 2e7), 5_000_000)
