@@ -23,12 +23,26 @@ export type TypeEntry = Readonly<{
   }>;
 }>;
 
-type CollationEntry = Readonly<{ sqlName: string; ordersByBytes: boolean; foldsAsciiOnly: boolean; deterministic: boolean }>
+type CollationEntry = Readonly<{
+  sqlName: string;
+  ordersByBytes: boolean;
+  foldsAsciiOnly: boolean;
+  deterministic: boolean;
+}>;
 
 /** What an operation takes from its collation. */
 export type CollationUse = "equality" | "order" | "letterCase";
 
-export const TYPE_OID = { name: 19, oid: 26, tid: 27, unknown: 705, regclass: 2205, record: 2249, recordArray: 2287, void: 2278 } as const;
+export const TYPE_OID = {
+  name: 19,
+  oid: 26,
+  tid: 27,
+  unknown: 705,
+  regclass: 2205,
+  record: 2249,
+  recordArray: 2287,
+  void: 2278,
+} as const;
 const DEFAULT_COLLATION = 100;
 
 const lookUpTypes = catalogLookup<TypeEntry>(`
@@ -77,7 +91,7 @@ export class TypeCatalog {
 
   async load(session: Session, typeOids: Iterable<number>, collationOids: Iterable<number>): Promise<void> {
     const collations = new Set(collationOids);
-    for (let wanted = [...typeOids]; (wanted = wanted.filter((oid) => oid && !this.entries.has(oid))).length > 0; ) {
+    for (let wanted = [...typeOids]; (wanted = wanted.filter((oid) => oid && !this.entries.has(oid))).length > 0;) {
       const found = await lookUpTypes(session, new Set(wanted));
       wanted = [];
       for (const [oid, entry] of found) {

@@ -27,7 +27,9 @@ export async function evaluateOnHost(session: Session, step: HostStep, argumentR
 
 function inputSql({ arguments: args }: HostStep): string {
   const names = args.map(columnName);
-  const values = args.map(({ type }, at) => (isAnonymousRow(type) ? names[at] : `${castSql(names[at], type)} AS ${names[at]}`));
+  const values = args.map(({ type }, at) =>
+    isAnonymousRow(type) ? names[at] : `${castSql(names[at], type)} AS ${names[at]}`,
+  );
   const lists = args.map((_, at) => `pg_catalog.unnest($${at + 2}::pg_catalog.text[])`);
   const from = ["pg_catalog.generate_series(0, $1::pg_catalog.int4)", ...lists].join(", ");
   return `SELECT ${["n", ...values].join(", ")} FROM ROWS FROM (${from}) given (${["n", ...names].join(", ")})`;
@@ -37,8 +39,12 @@ function refuseTooMuch({ reason }: HostStep, rows: readonly Row[]): void {
   let characters = 0;
   for (const row of rows) for (const value of row) characters += (value?.length ?? 0) + 4;
   if (characters <= MAX_ARGUMENT_CHARACTERS) return;
-  throw new SqlError(SQLSTATE.programLimitExceeded, "a step on the coordinator needs more than 256 MB of rows at once", {
-    detail: `The segments cannot compute this: ${reason}.`,
-    hint: "Filter or aggregate the rows first.",
-  });
+  throw new SqlError(
+    SQLSTATE.programLimitExceeded,
+    "a step on the coordinator needs more than 256 MB of rows at once",
+    {
+      detail: `The segments cannot compute this: ${reason}.`,
+      hint: "Filter or aggregate the rows first.",
+    },
+  );
 }

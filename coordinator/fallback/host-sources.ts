@@ -36,16 +36,24 @@ export function joinSourcesFirst(join: Join): Relation | undefined {
   if (join.type !== "inner") return undefined;
   for (const [source, other] of [join.inputs, join.inputs.toReversed()]) {
     const merged = isSource(source) && absorb(other, source, join.on);
-    if (merged) return merged.left.length > 0 ? { kind: "filter", conditions: merged.left, inputs: [merged.relation] } : merged.relation;
+    if (merged)
+      return merged.left.length > 0
+        ? { kind: "filter", conditions: merged.left, inputs: [merged.relation] }
+        : merged.relation;
   }
   return undefined;
 }
 
-function absorb(tree: Relation, source: HostOperator, on: readonly Scalar[]): { relation: Relation; left: Scalar[] } | undefined {
+function absorb(
+  tree: Relation,
+  source: HostOperator,
+  on: readonly Scalar[],
+): { relation: Relation; left: Scalar[] } | undefined {
   if (isSource(tree)) {
     const own = new Set([...tree.columns, ...source.columns].map(({ id }) => id));
     const linking = on.filter((condition) => columnsOf([condition]).every(({ id }) => own.has(id)));
-    const relation = linking.length > 0 && mergeIntoSource({ kind: "join", type: "inner", on: linking, inputs: [tree, source] });
+    const relation =
+      linking.length > 0 && mergeIntoSource({ kind: "join", type: "inner", on: linking, inputs: [tree, source] });
     return relation ? { relation, left: on.filter((condition) => !linking.includes(condition)) } : undefined;
   }
   if (tree.kind !== "join" || tree.type !== "inner") return undefined;
@@ -55,7 +63,10 @@ function absorb(tree: Relation, source: HostOperator, on: readonly Scalar[]): { 
     const inputs = tree.inputs.with(at, merged.relation);
     const available = new Set(inputs.flatMap(outputOf).map(({ id }) => id));
     const ready = merged.left.filter((condition) => columnsOf([condition]).every(({ id }) => available.has(id)));
-    return { relation: { ...tree, on: [...tree.on, ...ready], inputs }, left: merged.left.filter((condition) => !ready.includes(condition)) };
+    return {
+      relation: { ...tree, on: [...tree.on, ...ready], inputs },
+      left: merged.left.filter((condition) => !ready.includes(condition)),
+    };
   }
   return undefined;
 }

@@ -1,6 +1,13 @@
 // Aggregates, windows and sorts that need the host. It then sees all of their input at once.
 import { outputOf, type Relation } from "../plan/relation.ts";
-import { constant, isVolatile, type AggregateCall, type Scalar, type SortKey, type WindowCall } from "../plan/scalar.ts";
+import {
+  constant,
+  isVolatile,
+  type AggregateCall,
+  type Scalar,
+  type SortKey,
+  type WindowCall,
+} from "../plan/scalar.ts";
 import { TYPES } from "../plan/type.ts";
 import { segmentsAggregate, segmentsCompare, segmentsWindow } from "../types/index.ts";
 import { Hoisting, type Isolation } from "./isolation.ts";
@@ -23,11 +30,16 @@ export function isolateGroups(relation: Grouped, isolation: Isolation): Relation
   const hoisted = <Call extends AggregateCall | WindowCall>(call: Call): Call => {
     const { filter } = call;
     const guarded = (arg: Scalar): Scalar =>
-      filter && isolation.needsHost(arg) ? { kind: "case", type: arg.type, args: [filter, arg, constant(null, arg.type)] } : arg;
+      filter && isolation.needsHost(arg)
+        ? { kind: "case", type: arg.type, args: [filter, arg, constant(null, arg.type)] }
+        : arg;
     const args = call.args.map((arg) => below.ifOnHostOrVolatile(guarded(arg)));
     return { ...call, args, ...(filter && { filter: below.ifOnHostOrVolatile(filter) }) };
   };
-  const changed = relation.kind === "window" ? { ...relation, calls: relation.calls.map(hoisted) } : { ...relation, calls: relation.calls.map(hoisted) };
+  const changed =
+    relation.kind === "window"
+      ? { ...relation, calls: relation.calls.map(hoisted) }
+      : { ...relation, calls: relation.calls.map(hoisted) };
   return { ...changed, inputs: [below.over(input)] };
 }
 
@@ -52,12 +64,18 @@ function obstacleOf(relation: Grouped, isolation: Isolation): string | undefined
     return `${relation.kind === "window" ? "window function" : "aggregate"} ${call.fn.name}(${types})`;
   }
   const [keys, order] =
-    relation.kind === "window" ? [relation.partition, relation.order] : [relation.keys, relation.calls.flatMap((each) => each.order)];
+    relation.kind === "window"
+      ? [relation.partition, relation.order]
+      : [relation.keys, relation.calls.flatMap((each) => each.order)];
   return isolation.comparisonObstacle([...keys, ...order.map(({ column }) => column)]);
 }
 
 /** Where only the host knows an order, it ranks the rows, and the segments sort by rank. */
-export function isolateOrder(input: Relation, order: readonly SortKey[], isolation: Isolation): { relation: Relation; order: readonly SortKey[] } {
+export function isolateOrder(
+  input: Relation,
+  order: readonly SortKey[],
+  isolation: Isolation,
+): { relation: Relation; order: readonly SortKey[] } {
   const reason = isolation.comparisonObstacle(order.map(({ column }) => column));
   if (!reason) return { relation: input, order };
   const [columns, rank] = [outputOf(input), isolation.ids.column("rank", TYPES.int8)];

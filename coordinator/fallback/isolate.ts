@@ -40,7 +40,10 @@ function isolateOperator(relation: Relation, isolation: Isolation): Relation {
       return isolateGroups(relation, isolation);
     case "join": {
       const regrouped = isolation.obstacle(relation.on) ? undefined : joinSourcesFirst(relation);
-      return regrouped ?? isolateJoin(relation, isolation, (joined, conditions) => isolateFilter(joined, conditions, isolation));
+      return (
+        regrouped ??
+        isolateJoin(relation, isolation, (joined, conditions) => isolateFilter(joined, conditions, isolation))
+      );
     }
     case "limit": {
       const ranked = isolateOrder(input, relation.order, isolation);
@@ -73,7 +76,8 @@ function isolateValues(values: RelationOf<"values">, isolation: Isolation): Rela
 function isolateFilter(input: Relation, conditions: readonly Scalar[], isolation: Isolation): Relation {
   const onHost = conditions.filter((condition) => isolation.needsHost(condition));
   const onSegments = conditions.filter((condition) => !onHost.includes(condition));
-  const narrowed: Relation = onSegments.length > 0 ? { kind: "filter", conditions: onSegments, inputs: [input] } : input;
+  const narrowed: Relation =
+    onSegments.length > 0 ? { kind: "filter", conditions: onSegments, inputs: [input] } : input;
   if (onHost.length === 0) return narrowed;
   const below = new Hoisting(isolation);
   return { kind: "filter", conditions: [below.ifOnHost(and(onHost))], inputs: [below.over(narrowed)] };
@@ -96,9 +100,16 @@ function isolateExpand(expand: RelationOf<"expand">, isolation: Isolation): Rela
   const values = expand.calls.map(({ value }) => value);
   const reason = isolation.obstacle(values);
   if (!reason) return expand;
-  if (values.every((value) => segmentsCompute(value, isolation.settings) && !value.args.some(({ type }) => isAnonymousRow(type)))) {
+  if (
+    values.every(
+      (value) => segmentsCompute(value, isolation.settings) && !value.args.some(({ type }) => isAnonymousRow(type)),
+    )
+  ) {
     const below = new Hoisting(isolation);
-    const calls = expand.calls.map(({ column, value }) => ({ column, value: { ...value, args: value.args.map((arg) => below.ifOnHost(arg)) } }));
+    const calls = expand.calls.map(({ column, value }) => ({
+      column,
+      value: { ...value, args: value.args.map((arg) => below.ifOnHost(arg)) },
+    }));
     return { ...expand, calls, inputs: [below.over(input)] };
   }
   // Naming the input row keeps the host from computing a volatile call once for all rows.

@@ -55,12 +55,15 @@ export class Hoisting {
 
   /** The segments' SQL for an aggregate or a window may repeat an argument. */
   ifOnHostOrVolatile(value: Scalar): Scalar {
-    return !this.isolation.needsHost(value) && isVolatile(value) ? this.add(this.onSegments, value) : this.ifOnHost(value);
+    return !this.isolation.needsHost(value) && isVolatile(value)
+      ? this.add(this.onSegments, value)
+      : this.ifOnHost(value);
   }
 
   over(input: Relation): Relation {
     const computed = this.onSegments;
-    const projected: Relation = computed.length > 0 ? { kind: "project", keep: outputOf(input), computed, inputs: [input] } : input;
+    const projected: Relation =
+      computed.length > 0 ? { kind: "project", keep: outputOf(input), computed, inputs: [input] } : input;
     return hostPerRow(projected, this.onHost, this.isolation.obstacle(this.onHost.map(({ value }) => value)) ?? "");
   }
 

@@ -18,7 +18,13 @@ export function hostSource(sql: string, columns: readonly Column[], details: Det
   return { kind: "host", mode: "source", sql, arguments: [], columns, volatile: false, ...details, inputs: [] };
 }
 
-export function hostWhole(input: Relation, sql: string, args: readonly Column[], columns: readonly Column[], details: Details): HostOperator {
+export function hostWhole(
+  input: Relation,
+  sql: string,
+  args: readonly Column[],
+  columns: readonly Column[],
+  details: Details,
+): HostOperator {
   return { kind: "host", mode: "whole", sql, arguments: args, columns, volatile: false, ...details, inputs: [input] };
 }
 
@@ -28,12 +34,36 @@ export function hostPerRow(input: Relation, computed: readonly Computed[], reaso
   const sql = `SELECT n, ${values.map((value) => scalarSql(value)).join(", ")} FROM input`;
   const columns = computed.map(({ column }) => column);
   const volatile = values.some(isVolatile);
-  return { kind: "host", mode: "perRow", sql, arguments: columnsOf(values), columns, volatile, reason, inputs: [input] };
+  return {
+    kind: "host",
+    mode: "perRow",
+    sql,
+    arguments: columnsOf(values),
+    columns,
+    volatile,
+    reason,
+    inputs: [input],
+  };
 }
 
 /** `from` is a FROM item that computes `calls`. */
-export function hostLateral(input: Relation, from: string, calls: readonly Scalar[], columns: readonly Column[], reason: string): Relation {
+export function hostLateral(
+  input: Relation,
+  from: string,
+  calls: readonly Scalar[],
+  columns: readonly Column[],
+  reason: string,
+): Relation {
   const sql = `SELECT input.n, produced.* FROM input, LATERAL ${from} produced`;
   const volatile = calls.some(isVolatile);
-  return { kind: "host", mode: "lateral", sql, arguments: columnsOf(calls), columns, volatile, reason, inputs: [input] };
+  return {
+    kind: "host",
+    mode: "lateral",
+    sql,
+    arguments: columnsOf(calls),
+    columns,
+    volatile,
+    reason,
+    inputs: [input],
+  };
 }

@@ -41,7 +41,8 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
       return `${select(keys.map(columnName), calls.map(aggregateSql), grouped)} GROUP BY GROUPING SETS (${groups})`;
     }
     case "window": {
-      const partition = relation.partition.length > 0 ? `PARTITION BY ${relation.partition.map(columnSql).join(", ")} ` : "";
+      const partition =
+        relation.partition.length > 0 ? `PARTITION BY ${relation.partition.map(columnSql).join(", ")} ` : "";
       return select(
         passed,
         relation.calls.map((call) => windowSql(call, partition + orderSql(relation.order))),
@@ -62,7 +63,8 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
 
 export function orderSql(order: readonly SortKey[]): string {
   const keys = order.map(
-    ({ column, descending, nullsFirst }) => `${columnSql(column)}${descending ? " DESC" : ""} NULLS ${nullsFirst ? "FIRST" : "LAST"}`,
+    ({ column, descending, nullsFirst }) =>
+      `${columnSql(column)}${descending ? " DESC" : ""} NULLS ${nullsFirst ? "FIRST" : "LAST"}`,
   );
   return keys.length > 0 ? `ORDER BY ${keys.join(", ")}` : "";
 }
@@ -93,14 +95,23 @@ function boundSql(bound: FrameBound): string {
 export function scalarsOf(relation: Renderable): Scalar[] {
   const keys = (columns: readonly Column[], order: readonly SortKey[]): Scalar[] =>
     [...columns, ...order.map(({ column }) => column)].map(reference);
-  const operands = (call: AggregateCall | WindowCall): Scalar[] => [...call.args, ...(call.filter ? [call.filter] : [])];
+  const operands = (call: AggregateCall | WindowCall): Scalar[] => [
+    ...call.args,
+    ...(call.filter ? [call.filter] : []),
+  ];
   switch (relation.kind) {
     case "filter":
       return [...relation.conditions];
     case "project":
       return relation.computed.map(({ value }) => value);
     case "aggregate":
-      return [...keys(relation.keys, relation.calls.flatMap(({ order }) => order)), ...relation.calls.flatMap(operands)];
+      return [
+        ...keys(
+          relation.keys,
+          relation.calls.flatMap(({ order }) => order),
+        ),
+        ...relation.calls.flatMap(operands),
+      ];
     case "window":
       return [...keys(relation.partition, relation.order), ...relation.calls.flatMap(operands)];
     case "limit":

@@ -76,7 +76,9 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
       return `(NOT ${operands()[0]})`;
     case "isNull":
       // IS NULL would look inside a composite value.
-      return scalar.args[0].type.kind === "opaque" ? `(pg_catalog.num_nulls(${operands()[0]}) = 1)` : `(${operands()[0]} IS NULL)`;
+      return scalar.args[0].type.kind === "opaque"
+        ? `(pg_catalog.num_nulls(${operands()[0]}) = 1)`
+        : `(${operands()[0]} IS NULL)`;
     case "coalesce":
     case "greatest":
     case "least":
@@ -109,7 +111,9 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
 
 function caseSql(operands: readonly string[]): string {
   const keyword = (at: number): string => (at === operands.length - 1 ? "ELSE" : at % 2 === 0 ? "WHEN" : "THEN");
-  return operands.length === 1 ? operands[0] : `CASE ${operands.map((sql, at) => `${keyword(at)} ${sql}`).join(" ")} END`;
+  return operands.length === 1
+    ? operands[0]
+    : `CASE ${operands.map((sql, at) => `${keyword(at)} ${sql}`).join(" ")} END`;
 }
 
 function callSql(fn: FunctionRef, args: readonly Scalar[]): string {

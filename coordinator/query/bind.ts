@@ -74,10 +74,19 @@ async function catalogFor(session: Session, text: string): Promise<StatementCata
     if (Number(oid) >= FIRST_USER_OID) (kind === "f" ? foreign : stored).add(Number(oid));
   }
   const tables = stored.size > 0 ? await describeTables(session, [...stored]) : new Map<number, Table>();
-  return new StatementCatalog(session, tables, foreign.size > 0 ? await describeForeignTables(session, [...foreign]) : undefined);
+  return new StatementCatalog(
+    session,
+    tables,
+    foreign.size > 0 ? await describeForeignTables(session, [...foreign]) : undefined,
+  );
 }
 
-async function load(session: Session, catalog: StatementCatalog, tree: Tree<unknown>, parameterTypes: readonly number[]): Promise<void> {
+async function load(
+  session: Session,
+  catalog: StatementCatalog,
+  tree: Tree<unknown>,
+  parameterTypes: readonly number[],
+): Promise<void> {
   await catalog.loadCommonTypes();
   await catalog.types.load(session, parameterTypes, []);
   await catalog.load(tree);
@@ -114,7 +123,10 @@ function lockedTables(nodes: readonly TreeNode[], catalog: StatementCatalog): Ta
   );
 }
 
-async function planForeignAccess(nodes: readonly TreeNode[], tables: ReadonlyMap<number, MppForeignTable>): Promise<ForeignAccess> {
+async function planForeignAccess(
+  nodes: readonly TreeNode[],
+  tables: ReadonlyMap<number, MppForeignTable>,
+): Promise<ForeignAccess> {
   const scans = new Map<number, Awaited<ReturnType<MppForeignTable["scan"]>>>();
   const inserts = new Map<number, Awaited<ReturnType<MppForeignTable["insert"]>>>();
   for (const { rtable, resultRelation, commandType } of tables.size > 0 ? queriesIn(nodes) : []) {

@@ -33,7 +33,7 @@ export const queryHandler: StatementHandler = async (session, { ast, hostText },
 };
 
 function namesTable(ast: object): boolean {
-  for (const pending: unknown[] = [ast]; pending.length > 0; ) {
+  for (const pending: unknown[] = [ast]; pending.length > 0;) {
     const node = pending.pop();
     if (typeof node !== "object" || node === null) continue;
     if ("relname" in node) return true;
@@ -42,7 +42,12 @@ function namesTable(ast: object): boolean {
   return false;
 }
 
-async function execute(session: Session, bound: BoundQuery, parameters: readonly Parameter[], formats: readonly Format[]): Promise<Execution> {
+async function execute(
+  session: Session,
+  bound: BoundQuery,
+  parameters: readonly Parameter[],
+  formats: readonly Format[],
+): Promise<Execution> {
   const query = await bound.instantiate(parameters);
   const locks = bound.lockedTables.map((table) => ({ table, deletes: true }));
   if (locks.length > 0) await session.services.storage.lock(session, locks);

@@ -17,10 +17,15 @@ export async function parameterConstants(
   parameters: readonly Parameter[],
 ): Promise<Scalar[]> {
   if (parameters.length !== oids.length) {
-    throw new SqlError(SQLSTATE.protocolViolation, `${parameters.length} parameters were given, but the statement needs ${oids.length}`);
+    throw new SqlError(
+      SQLSTATE.protocolViolation,
+      `${parameters.length} parameters were given, but the statement needs ${oids.length}`,
+    );
   }
   const types = oids.map((oid) => catalog.type(oid));
-  const values = parameters.map((value, at) => (catalog.entry(oids[at]).domain ? undefined : plainValue(value, types[at])));
+  const values = parameters.map((value, at) =>
+    catalog.entry(oids[at]).domain ? undefined : plainValue(value, types[at]),
+  );
   const others = [...values.keys()].filter((at) => values[at] === undefined);
   for (let from = 0; from < others.length; from += BATCH) {
     const batch = others.slice(from, from + BATCH);

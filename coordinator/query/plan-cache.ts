@@ -16,7 +16,11 @@ export class PlanCache {
   private readonly tableNumbers = new WeakMap<object, number>();
   private tablesSeen = 0;
 
-  async planOf(query: Query, context: unknown, optimize: () => Promise<Plan>): Promise<{ plan: Plan; isCached: boolean }> {
+  async planOf(
+    query: Query,
+    context: unknown,
+    optimize: () => Promise<Plan>,
+  ): Promise<{ plan: Plan; isCached: boolean }> {
     const description = this.describe([query, context]);
     const key = description && hash("sha256", description, "base64");
     const known = key && this.plans.get(key);
@@ -29,7 +33,7 @@ export class PlanCache {
   /** Undefined for what is too large to keep, or holds a wrapper's state. */
   private describe(root: unknown): string | undefined {
     let text = "";
-    for (const pending = [root]; pending.length > 0; ) {
+    for (const pending = [root]; pending.length > 0;) {
       const value = pending.pop();
       if (text.length > MAX_KEY_LENGTH) return undefined;
       if (typeof value !== "object" || value === null) {

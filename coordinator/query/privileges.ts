@@ -15,14 +15,26 @@ const PRIVILEGES = [
   { bit: 8, name: "DELETE", columns: undefined },
 ] as const;
 const SELECT = 2;
-const KIND_NAMES: Readonly<Record<string, string>> = { v: "view", m: "materialized view", f: "foreign table", S: "sequence" };
+const KIND_NAMES: Readonly<Record<string, string>> = {
+  v: "view",
+  m: "materialized view",
+  f: "foreign table",
+  S: "sequence",
+};
 
 const oid = (value: number): string => `${value}::pg_catalog.oid`;
 
 /** Returns a function that throws unless the session's current role may run the statement now. */
-export function privilegeCheck(session: Session, nodes: readonly TreeNode[], catalog: StatementCatalog, command: string): () => Promise<void> {
+export function privilegeCheck(
+  session: Session,
+  nodes: readonly TreeNode[],
+  catalog: StatementCatalog,
+  command: string,
+): () => Promise<void> {
   const accesses = nodes.filter((node) => node.tag === "RTEPERMISSIONINFO");
-  const unpopulated = nodes.flatMap((node) => (node.tag === "RANGETBLENTRY" && node.relkind === "m" ? [node.relid] : []));
+  const unpopulated = nodes.flatMap((node) =>
+    node.tag === "RANGETBLENTRY" && node.relkind === "m" ? [node.relid] : [],
+  );
   const all = [
     ...accesses.filter(({ requiredPerms }) => requiredPerms & ~SELECT).map(({ relid }) => writable(relid, command)),
     ...accesses.map((access) => accessible(access, session)),
@@ -56,7 +68,8 @@ function accessible(access: PermissionInfo, session: Session): Requirement {
   const tests = PRIVILEGES.filter(({ bit }) => access.requiredPerms & bit).map(({ name, columns }) => {
     const onTable = `pg_catalog.has_table_privilege(${subject}, '${name}')`;
     if (!columns) return onTable;
-    const onColumn = (attnum: number | string): string => `pg_catalog.has_column_privilege(${subject}, (${attnum})::pg_catalog.int2, '${name}')`;
+    const onColumn = (attnum: number | string): string =>
+      `pg_catalog.has_column_privilege(${subject}, (${attnum})::pg_catalog.int2, '${name}')`;
     const onAll = `(SELECT pg_catalog.bool_and(${onColumn("attnum")}) FROM pg_catalog.pg_attribute
       WHERE attrelid OPERATOR(pg_catalog.=) ${oid(access.relid)} AND attnum OPERATOR(pg_catalog.>) 0) IS TRUE`;
     const each = access[columns].map((bit) => (bit === COLUMN_SET_OFFSET ? onAll : onColumn(bit - COLUMN_SET_OFFSET)));
@@ -66,7 +79,10 @@ function accessible(access: PermissionInfo, session: Session): Requirement {
     holds: tests.join(" AND ") || "true",
     async error() {
       const { kind = "r", name = "" } = (await lookUpRelations(session, [access.relid])).get(access.relid) ?? {};
-      return new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for ${KIND_NAMES[kind] ?? "table"} ${name}`);
+      return new SqlError(
+        SQLSTATE.insufficientPrivilege,
+        `permission denied for ${KIND_NAMES[kind] ?? "table"} ${name}`,
+      );
     },
   };
 }
@@ -76,13 +92,19 @@ function ownMapping({ relid, checkAsUser }: PermissionInfo, catalog: StatementCa
   const relation = catalog.relations.get(relid);
   if (!checkAsUser || relation?.kind !== "f" || catalog.foreignTables.has(relid)) return [];
   const feature = `joining foreign table "${relation.name}" with distributed tables in another role's view`;
-  return [{ holds: `pg_catalog.pg_get_userbyid(${oid(checkAsUser)}) OPERATOR(pg_catalog.=) current_user`, error: () => unsupported(feature) }];
+  return [
+    {
+      holds: `pg_catalog.pg_get_userbyid(${oid(checkAsUser)}) OPERATOR(pg_catalog.=) current_user`,
+      error: () => unsupported(feature),
+    },
+  ];
 }
 
 function executable(id: number, catalog: StatementCatalog): Requirement {
   return {
     holds: `pg_catalog.has_function_privilege(${oid(id)}, 'EXECUTE')`,
-    error: () => new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for function ${catalog.function(id).ref.name}`),
+    error: () =>
+      new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for function ${catalog.function(id).ref.name}`),
   };
 }
 
@@ -90,8 +112,12 @@ function populated(relid: number, catalog: StatementCatalog): Requirement {
   return {
     holds: fromClass(relid, "relispopulated"),
     error: () =>
-      new SqlError(SQLSTATE.objectNotInPrerequisiteState, `materialized view "${catalog.tables.get(relid)?.name}" has not been populated`, {
-        hint: "Use the REFRESH MATERIALIZED VIEW command.",
-      }),
+      new SqlError(
+        SQLSTATE.objectNotInPrerequisiteState,
+        `materialized view "${catalog.tables.get(relid)?.name}" has not been populated`,
+        {
+          hint: "Use the REFRESH MATERIALIZED VIEW command.",
+        },
+      ),
   };
 }

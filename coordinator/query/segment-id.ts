@@ -12,11 +12,15 @@ type Edit = Readonly<{ position: number; growth: number }>;
  * Runs `attempt` on `sql`. A subquery or a table may have a real column of that name, so only the references that the host
  * fails to find are rewritten, one for each new attempt.
  */
-export async function withSegmentIds<T>(session: Session, sql: string, attempt: (sql: string) => Promise<T>): Promise<T> {
+export async function withSegmentIds<T>(
+  session: Session,
+  sql: string,
+  attempt: (sql: string) => Promise<T>,
+): Promise<T> {
   if (!sql.toLowerCase().includes(NAME)) return attempt(sql);
   const edits: Edit[] = [];
   await session.host.query("SAVEPOINT damson_segment_id");
-  for (let text = sql; ; ) {
+  for (let text = sql; ;) {
     try {
       const result = await attempt(text);
       await session.host.query("RELEASE damson_segment_id");
@@ -47,12 +51,22 @@ async function rewriteAt(sql: string, position: number): Promise<string | undefi
 
 function isUnnamedResult(ast: unknown, location: number): boolean {
   if (typeof ast !== "object" || ast === null) return false;
-  const { name, location: own, val } = (ast as { ResTarget?: { name?: string; location?: number; val?: { ColumnRef?: object } } }).ResTarget ?? {};
-  return (own === location && !name && val?.ColumnRef !== undefined) || Object.values(ast).some((part) => isUnnamedResult(part, location));
+  const {
+    name,
+    location: own,
+    val,
+  } = (ast as { ResTarget?: { name?: string; location?: number; val?: { ColumnRef?: object } } }).ResTarget ?? {};
+  return (
+    (own === location && !name && val?.ColumnRef !== undefined) ||
+    Object.values(ast).some((part) => isUnnamedResult(part, location))
+  );
 }
 
 function asWritten(error: SqlError, position: number, edits: readonly Edit[]): SqlError {
-  const original = edits.reduce((at, edit) => (at > edit.position ? Math.max(edit.position, at - edit.growth) : at), position);
+  const original = edits.reduce(
+    (at, edit) => (at > edit.position ? Math.max(edit.position, at - edit.growth) : at),
+    position,
+  );
   const isOurs = edits.some((edit) => edit.position === position);
   const message = isOurs ? error.message.replace("cmax", NAME) : error.message;
   return new SqlError(error.code, message, isOurs ? { position: original } : { ...error.fields, position: original });

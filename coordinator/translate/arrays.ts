@@ -63,14 +63,21 @@ export function subscript(node: ExprOf<"SUBSCRIPTINGREF">, scope: Scope): Scalar
   return call({ ...builtInFunction("array_element"), schema: "damson" }, type, args);
 }
 
-function assignment(node: ExprOf<"SUBSCRIPTINGREF">, source: Expr, container: Scalar, type: PgType, scope: Scope): Scalar {
+function assignment(
+  node: ExprOf<"SUBSCRIPTINGREF">,
+  source: Expr,
+  container: Scalar,
+  type: PgType,
+  scope: Scope,
+): Scalar {
   const indexes = [...node.reflowerindexpr, ...node.refupperindexpr];
   const isSlice = node.reflowerindexpr.length > 0;
   const isTooDeep = node.refupperindexpr.length > (isSlice ? 1 : MAX_ASSIGNED_SUBSCRIPTS);
   if (isTooDeep || indexes.includes(undefined) || (type.kind !== "array" && type.kind !== "jsonb")) {
     throw unsupported("this form of assignment to a subscript");
   }
-  const previous = (): Scalar => subscript({ ...node, refassgnexpr: undefined, refrestype: type.element?.oid ?? type.oid }, scope);
+  const previous = (): Scalar =>
+    subscript({ ...node, refassgnexpr: undefined, refrestype: type.element?.oid ?? type.oid }, scope);
   const value = scope.withPlaceholders({ operand: previous }, () => operandOf(source, scope));
   const path = operandsOf(indexes as Expr[], scope);
   const args = [container, ...path, value];

@@ -11,10 +11,18 @@ export function oneRow(): Relation {
 }
 
 export function filter(input: Relation, conditions: readonly Scalar[]): Relation {
-  return conditions.length > 0 ? { kind: "filter", conditions: conditions.flatMap(conjunctsOf), inputs: [input] } : input;
+  return conditions.length > 0
+    ? { kind: "filter", conditions: conditions.flatMap(conjunctsOf), inputs: [input] }
+    : input;
 }
 
-export function join(type: JoinType, left: Relation, right: Relation, on: readonly Scalar[], lateral = false): Relation {
+export function join(
+  type: JoinType,
+  left: Relation,
+  right: Relation,
+  on: readonly Scalar[],
+  lateral = false,
+): Relation {
   return { kind: "join", type, on: on.flatMap(conjunctsOf), ...(lateral && { lateral }), inputs: [left, right] };
 }
 
@@ -82,7 +90,13 @@ export function numbered(
 }
 
 /** Adds an aggregate of each row's whole partition. */
-export function overPartition(input: Relation, name: string, column: Column, args: readonly Scalar[], partition: readonly Column[]): Relation {
+export function overPartition(
+  input: Relation,
+  name: string,
+  column: Column,
+  args: readonly Scalar[],
+  partition: readonly Column[],
+): Relation {
   const calls = [{ column, fn: builtInFunction(name), args, frame: DEFAULT_FRAME }];
   return { kind: "window", partition: uniqueColumns(partition), order: [], calls, inputs: [input] };
 }
@@ -139,7 +153,13 @@ export function raise(
   message: string,
   { type = TYPES.bool, detail, names }: { type?: PgType; detail?: Scalar; names?: ErrorNames } = {},
 ): Scalar {
-  return { kind: "raise", code, type, args: detail ? [text(message), detail] : [text(message)], ...(names && { names }) };
+  return {
+    kind: "raise",
+    code,
+    type,
+    args: detail ? [text(message), detail] : [text(message)],
+    ...(names && { names }),
+  };
 }
 
 export type ErrorNames = NonNullable<Extract<Scalar, { kind: "raise" }>["names"]>;
@@ -152,7 +172,12 @@ export function assert(input: Relation, checks: readonly Readonly<{ violated: Sc
 export function relabel(value: Scalar, type: PgType): Scalar {
   if (value.type.oid === type.oid && value.type.collation === type.collation) return value;
   const sameValues = value.type.oid === type.oid;
-  return { kind: "convert", via: "relabel", type: sameValues ? { ...type, typmod: value.type.typmod } : type, args: [value] };
+  return {
+    kind: "convert",
+    via: "relabel",
+    type: sameValues ? { ...type, typmod: value.type.typmod } : type,
+    args: [value],
+  };
 }
 
 /** A choice among values keeps their length or precision only if they all have the same. */

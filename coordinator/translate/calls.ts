@@ -107,7 +107,12 @@ export function comparisonOf(oid: number, left: PgType, right: PgType, scope: Sc
   return isAlike ? scope.catalog.operator(oid).comparison : undefined;
 }
 
-export function comparedOperands(op: Comparison, operands: readonly Scalar[], collation: number, scope: Scope): Scalar[] {
+export function comparedOperands(
+  op: Comparison,
+  operands: readonly Scalar[],
+  collation: number,
+  scope: Scope,
+): Scalar[] {
   const args = collated(operands, collation, scope, op === "=" || op === "<>" ? "equality" : "order");
   if (!args.some(({ type }) => type.kind === "float8")) return args;
   return args.map((arg) => (arg.type.kind === "float4" ? call("float8", TYPES.float8, [arg]) : arg));

@@ -16,9 +16,16 @@ const MATERIALIZED = ["byCost", "always", "never"] as const;
 /** Translates the WITH list of the scope's query, and makes its names visible. */
 export function translateCommonTables(scope: Scope): Enclosure {
   const enclosures = (scope.query?.cteList ?? []).flatMap((node): Enclosure[] => {
-    const write = node.ctequery.commandType === COMMAND.select ? undefined : translateWrite(node.ctequery, scope.translation, scope);
+    const write =
+      node.ctequery.commandType === COMMAND.select
+        ? undefined
+        : translateWrite(node.ctequery, scope.translation, scope);
     if (node.cterefcount === 0) return write ? [write.enclose] : [];
-    const rows = write ? write.returning : node.cterecursive ? recursiveRows(node, scope) : translateSelect(node.ctequery, scope);
+    const rows = write
+      ? write.returning
+      : node.cterecursive
+        ? recursiveRows(node, scope)
+        : translateSelect(node.ctequery, scope);
     const { table, enclose } = defineCommonTable(node.ctename, rows as Rows, MATERIALIZED[node.ctematerialized], scope);
     scope.commonTables.set(node.ctename, table);
     return write ? [write.enclose, enclose] : [enclose];
@@ -41,7 +48,10 @@ export function defineCommonTable(
 }
 
 /** `copyOf` gives the scan's own column for one of the definition. */
-export function readCommonTable(table: CommonTable | undefined, scope: Scope): Rows & { copyOf(source: Column): Column } {
+export function readCommonTable(
+  table: CommonTable | undefined,
+  scope: Scope,
+): Rows & { copyOf(source: Column): Column } {
   if (!table) throw new Error("a common table expression is read before its definition");
   const { cte, name, output, order } = table;
   const sources = uniqueColumns([...output, ...order.map(({ column }) => column)]);
@@ -65,6 +75,13 @@ function recursiveRows({ ctename, ctequery }: CommonTableExpr, owner: Scope): Ro
   const enclose = translateCommonTables(scope);
   const [first, step] = [union.larg, union.rarg].map((operand) => operandRows(operand, columns, scope));
   const inputs = [first.relation, step.relation];
-  const relation = enclose({ kind: "recursiveUnion", cte, all: union.all, columns, inputColumns: [first.output, step.output], inputs });
+  const relation = enclose({
+    kind: "recursiveUnion",
+    cte,
+    all: union.all,
+    columns,
+    inputColumns: [first.output, step.output],
+    inputs,
+  });
   return { relation, output: columns, order: [] };
 }

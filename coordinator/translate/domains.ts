@@ -14,7 +14,11 @@ export function toDomain(value: () => Scalar, oid: number, scope: Scope, collati
   if (checks.length > 0 && isVolatile(first)) {
     return hostSql(["(", `)::${scope.catalog.types.entry(oid).sqlName}`], result.type, [first], "stable");
   }
-  return choose(result.type, ...checks.flatMap(({ violated, error }) => [violated, { ...error, type: result.type }]), result);
+  return choose(
+    result.type,
+    ...checks.flatMap(({ violated, error }) => [violated, { ...error, type: result.type }]),
+    result,
+  );
 }
 
 /** The constraints of a domain and of those it is built on. None for any other type. */

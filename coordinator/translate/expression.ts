@@ -66,7 +66,10 @@ export function operandOf(node: Expr, scope: Scope): Scalar {
     case "COLLATEEXPR":
       return collated([operandOf(node.arg, scope)], node.collOid, scope)[0];
     case "COERCEVIAIO":
-      return segmentNumber(node, scope) ?? viaText(operandOf(node.arg, scope), scope.type(node.resulttype, -1, node.resultcollid));
+      return (
+        segmentNumber(node, scope) ??
+        viaText(operandOf(node.arg, scope), scope.type(node.resulttype, -1, node.resultcollid))
+      );
     case "COERCETODOMAIN":
       return toDomain(() => operandOf(node.arg, scope), node.resulttype, scope, node.resultcollid);
     case "CASETESTEXPR":
@@ -76,7 +79,11 @@ export function operandOf(node: Expr, scope: Scope): Scalar {
       return caseExpression(node, scope);
     case "COALESCEEXPR": {
       const args = operandsOf(node.args, scope);
-      return { kind: "coalesce", type: withCommonTypmod(scope.type(node.coalescetype, -1, node.coalescecollid), args), args };
+      return {
+        kind: "coalesce",
+        type: withCommonTypmod(scope.type(node.coalescetype, -1, node.coalescecollid), args),
+        args,
+      };
     }
     case "MINMAXEXPR": {
       const args = collated(operandsOf(node.args, scope), node.inputcollid, scope);
@@ -115,7 +122,9 @@ export function operandOf(node: Expr, scope: Scope): Scalar {
     case "JSONVALUEEXPR":
       return operandOf(node.formatted_expr, scope);
     case "JSONCONSTRUCTOREXPR":
-      return node.func ? jsonAggregate(node.func, node.coercion, scope) : spelled(node, scope.type(node.returning.typid), scope);
+      return node.func
+        ? jsonAggregate(node.func, node.coercion, scope)
+        : spelled(node, scope.type(node.returning.typid), scope);
     case "JSONEXPR":
       return spelled(node, scope.type(node.returning.typid, node.returning.typmod), scope);
     case "JSONISPREDICATE":
@@ -175,7 +184,8 @@ function nullIf(node: ExprOf<"NULLIFEXPR">, scope: Scope): Scalar {
 function caseExpression(node: ExprOf<"CASEEXPR">, scope: Scope): Scalar {
   const results = [...node.args.map(({ result }) => result), node.defresult].map((result) => operandOf(result, scope));
   const type = withCommonTypmod(scope.type(node.casetype, -1, node.casecollid), results);
-  const interleaved = (tests: readonly Scalar[]): Scalar[] => results.flatMap((result, at) => [...tests.slice(at, at + 1), result]);
+  const interleaved = (tests: readonly Scalar[]): Scalar[] =>
+    results.flatMap((result, at) => [...tests.slice(at, at + 1), result]);
   const { arg } = node;
   const tested = arg && operandOf(arg, scope);
   if (tested && isVolatile(tested)) {
@@ -184,7 +194,9 @@ function caseExpression(node: ExprOf<"CASEEXPR">, scope: Scope): Scalar {
     return hostSql(parts, type, [tested, ...interleaved(candidates)]);
   }
   const outer = scope.placeholders;
-  const operand = arg ? () => scope.withPlaceholders({ operand: outer.operand }, () => operandOf(arg, scope)) : outer.operand;
+  const operand = arg
+    ? () => scope.withPlaceholders({ operand: outer.operand }, () => operandOf(arg, scope))
+    : outer.operand;
   const tests = scope.withPlaceholders({ operand }, () => node.args.map(({ expr }) => operandOf(expr, scope)));
   return { kind: "case", type, args: interleaved(tests) };
 }

@@ -14,7 +14,8 @@ export function fitsInteger(text: string, type: PgType): boolean {
 export function foldLocally(scalar: Scalar): Scalar | undefined {
   const [operand] = scalar.args;
   if (!scalar.args.every(({ kind }) => kind === "constant") || operand.kind !== "constant") return undefined;
-  const isCast = scalar.kind === "convert" || (scalar.kind === "call" && scalar.fn.isCast && scalar.fn.schema === "pg_catalog");
+  const isCast =
+    scalar.kind === "convert" || (scalar.kind === "call" && scalar.fn.isCast && scalar.fn.schema === "pg_catalog");
   if (scalar.kind === "isNull") return constant(operand.value === null ? "t" : "f", TYPES.bool);
   if (!isCast) return undefined;
   const value = operand.value === null ? null : castText(operand.value, operand.type, scalar.type);
@@ -23,7 +24,8 @@ export function foldLocally(scalar: Scalar): Scalar | undefined {
 
 function castText(value: string, from: PgType, to: PgType): string | undefined {
   if (from.kind in INTEGER_BITS && fitsInteger(value, to)) return value;
-  if (to.kind === "numeric" && (from.kind === "numeric" || from.kind in INTEGER_BITS)) return withScale(value, to.typmod);
+  if (to.kind === "numeric" && (from.kind === "numeric" || from.kind in INTEGER_BITS))
+    return withScale(value, to.typmod);
   if (to.kind === "float8" && from.kind === "int4") return value;
   const keepsText = from.kind === "text" || from.kind === "varchar" || (from.kind === "bpchar" && to.kind === "bpchar");
   if (!keepsText) return undefined;

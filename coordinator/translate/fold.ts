@@ -69,7 +69,8 @@ export class Folder {
 
   /** An operand behind a constant condition may never run, and so must not fail: `CASE WHEN $1 <> 0 THEN 1 / $1 END`. */
   private foldLazily(scalar: Scalar): { value: Scalar; closed: boolean } {
-    if (!someScalar(scalar, (part) => !isFoldable(part) || this.standIns.has(part))) return { value: scalar, closed: true };
+    if (!someScalar(scalar, (part) => !isFoldable(part) || this.standIns.has(part)))
+      return { value: scalar, closed: true };
     const args: Scalar[] = [];
     for (let at = 0; at < scalar.args.length; at++) {
       const operand = this.fold(scalar.args[at]);
@@ -78,7 +79,8 @@ export class Folder {
         args.push(operand);
       } else if (scalar.kind !== "case") {
         args.push(operand);
-        if (scalar.kind === "coalesce" ? operand.value !== null : operand.value === (scalar.kind === "or" ? "t" : "f")) break;
+        if (scalar.kind === "coalesce" ? operand.value !== null : operand.value === (scalar.kind === "or" ? "t" : "f"))
+          break;
       } else if (operand.value === "t") {
         args.push(this.fold(scalar.args[at + 1]));
         break;

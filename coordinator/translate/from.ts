@@ -25,7 +25,8 @@ export function entryAt(index: number, scope: Scope): RangeEntry {
 
 export function translateFrom({ fromlist, quals }: FromExpr, scope: Scope): Source {
   let source: Source = fromlist.length > 0 ? translateItem(fromlist[0], scope) : { relation: oneRow(), order: [] };
-  for (const item of fromlist.slice(1)) source = { relation: joinWith(source.relation, "inner", item, scope), order: [] };
+  for (const item of fromlist.slice(1))
+    source = { relation: joinWith(source.relation, "inner", item, scope), order: [] };
   return { ...source, relation: filter(source.relation, conditionsOf(quals, scope)) };
 }
 
@@ -39,7 +40,12 @@ export function translateItem(item: FromItem, scope: Scope): Source {
 
 function joinWith(left: Relation, type: JoinType, item: FromItem, scope: Scope, on = (): Scalar[] => []): Relation {
   const lateral = (type === "inner" || type === "left") && isLateral(item, scope);
-  if (lateral && type === "inner" && item.tag === "RANGETBLREF" && entryAt(item.rtindex, scope).rtekind === RTE.function) {
+  if (
+    lateral &&
+    type === "inner" &&
+    item.tag === "RANGETBLREF" &&
+    entryAt(item.rtindex, scope).rtekind === RTE.function
+  ) {
     const { relation, output } = scanFunctions(entryAt(item.rtindex, scope), scope, left);
     return filter(bindRange(item.rtindex, relation, byPosition(output), scope), on());
   }
@@ -64,7 +70,9 @@ function rowsOf(entry: RangeEntry, scope: Scope): Rows {
   switch (entry.rtekind) {
     case RTE.subquery: {
       const rows = translateSelect(entry.subquery, scope);
-      return entry.security_barrier ? { ...rows, relation: { kind: "securityBarrier", inputs: [rows.relation] } } : rows;
+      return entry.security_barrier
+        ? { ...rows, relation: { kind: "securityBarrier", inputs: [rows.relation] } }
+        : rows;
     }
     case RTE.function:
       return scanFunctions(entry, scope);
@@ -84,7 +92,12 @@ function byPosition(columns: readonly (Column | undefined)[]): Map<number, Scala
 }
 
 /** Makes an entry's values visible to expressions. */
-export function bindRange(index: number, relation: Relation, values: ReadonlyMap<number, Scalar>, scope: Scope): Relation {
+export function bindRange(
+  index: number,
+  relation: Relation,
+  values: ReadonlyMap<number, Scalar>,
+  scope: Scope,
+): Relation {
   if (!scope.catalog.usesWholeRows) {
     scope.ranges.set(index, { values });
     return relation;
@@ -98,7 +111,10 @@ function valuesList(entry: RangeEntry, scope: Scope): Rows {
   const rows = entry.values_lists.map((row) => row.map((cell) => scalarOf(cell, scope)));
   const columns = rows[0].map((_, at) => {
     const cells = rows.map((row) => row[at]);
-    const type = withCommonTypmod({ ...(cells.find(({ type }) => type.collation) ?? cells[0]).type, typmod: -1 }, cells);
+    const type = withCommonTypmod(
+      { ...(cells.find(({ type }) => type.collation) ?? cells[0]).type, typmod: -1 },
+      cells,
+    );
     return scope.column(entry.eref.colnames[at] ?? `column${at + 1}`, type);
   });
   const needsInput = (row: readonly Scalar[]): boolean =>

@@ -19,12 +19,18 @@ export function scanFunctions(entry: RangeEntry, scope: Scope, left?: Relation):
   const projection = new Projection(left ?? oneRow(), scope.translation.ids);
   const functions = entry.functions.map((node) => prepare(node, projection, scope));
   const input = projection.extended();
-  const results = functions.map(({ fields, value }, at) => fields ?? [scope.column(entry.eref.colnames[at], value.type)]);
+  const results = functions.map(
+    ({ fields, value }, at) => fields ?? [scope.column(entry.eref.colnames[at], value.type)],
+  );
   const ordinality = entry.funcordinality ? scope.column("ordinality", TYPES.int8) : undefined;
   const output = [...results.flat(), ...(ordinality ? [ordinality] : [])];
   const calls = functions.map(({ value }, at) => ({ column: results[at][0], value }));
   if (functions.every(({ fields, returnsSet }) => !fields && returnsSet)) {
-    return { relation: { kind: "expand", calls, ...(ordinality && { ordinality }), inputs: [input] }, output, order: [] };
+    return {
+      relation: { kind: "expand", calls, ...(ordinality && { ordinality }), inputs: [input] },
+      output,
+      order: [],
+    };
   }
   if (functions.every(({ fields, returnsSet }) => !fields && !returnsSet)) {
     const computed = ordinality ? [...calls, { column: ordinality, value: bigint(1) }] : calls;
@@ -58,12 +64,15 @@ function prepare(node: RangeFunction, projection: Projection, scope: Scope): Sca
 function fieldsOf(node: RangeFunction, value: Scalar, scope: Scope): Column[] | undefined {
   const { funcexpr, funccolnames, funccoltypes, funccoltypmods, funccolcollations } = node;
   if (funccolnames.length > 0) {
-    return funccolnames.map((name, at) => scope.column(name, scope.type(funccoltypes[at], funccoltypmods[at], funccolcollations[at])));
+    return funccolnames.map((name, at) =>
+      scope.column(name, scope.type(funccoltypes[at], funccoltypmods[at], funccolcollations[at])),
+    );
   }
   const { types } = scope.catalog;
   if (!isAnonymousRow(value.type) || value.type.element) {
     const { fields } = types.entry(value.type.oid);
-    if (fields?.some(({ attnum }, at) => attnum !== at + 1)) throw unsupported("a function in FROM whose row type has dropped columns");
+    if (fields?.some(({ attnum }, at) => attnum !== at + 1))
+      throw unsupported("a function in FROM whose row type has dropped columns");
     return fields?.map(({ name, oid, typmod, collation }) => scope.column(name, scope.type(oid, typmod, collation)));
   }
   const outputs = funcexpr.tag === "FUNCEXPR" ? scope.catalog.function(funcexpr.funcid).outputs : [];

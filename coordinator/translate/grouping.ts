@@ -52,13 +52,19 @@ export class Grouping {
     const direct = node.aggdirectargs.map((arg) => scalarOf(arg, scope));
     this.readsInput = true;
     const filter = node.aggfilter && this.withoutSubqueries(scalarOf(node.aggfilter, scope));
-    const operands = node.args.map(({ expr }) => (ref.name === "count" && node.aggdistinct.length === 0 ? counted(expr, scope) : scalarOf(expr, scope)));
+    const operands = node.args.map(({ expr }) =>
+      ref.name === "count" && node.aggdistinct.length === 0 ? counted(expr, scope) : scalarOf(expr, scope),
+    );
     this.readsInput = false;
 
     const isArgument = (at: number): boolean => !node.args[at].resjunk;
-    const values = operands.map((value, at) => (isArgument(at) ? collated([value], node.inputcollid, scope)[0] : value));
+    const values = operands.map((value, at) =>
+      isArgument(at) ? collated([value], node.inputcollid, scope)[0] : value,
+    );
     const guarded = (value: Scalar): Scalar =>
-      filter && value.kind !== "column" && !isVolatile(filter) ? choose(value.type, filter, value, constant(null, value.type)) : value;
+      filter && value.kind !== "column" && !isVolatile(filter)
+        ? choose(value.type, filter, value, constant(null, value.type))
+        : value;
     // DISTINCT sorts in PostgreSQL, which shows in an aggregate that keeps order.
     const clauses = KEEPS_ORDER.test(ref.name) && node.aggdistinct.length > 0 ? node.aggdistinct : node.aggorder;
     const sorted = clauses.flatMap((clause) => {
@@ -68,8 +74,11 @@ export class Grouping {
       values[at] = reference(column);
       return [sortKey(clause, column, scope)];
     });
-    const order = sorted.length === 0 && node.aggdistinct.length === 0 && KEEPS_ORDER.test(ref.name) ? this.inputOrder : sorted;
-    const args = withinGroup ? direct : values.filter((_, at) => isArgument(at)).map((value) => this.withoutSubqueries(value, guarded));
+    const order =
+      sorted.length === 0 && node.aggdistinct.length === 0 && KEEPS_ORDER.test(ref.name) ? this.inputOrder : sorted;
+    const args = withinGroup
+      ? direct
+      : values.filter((_, at) => isArgument(at)).map((value) => this.withoutSubqueries(value, guarded));
     return this.add(scope.column(ref.name, scope.type(node.aggtype, -1, node.aggcollid)), {
       fn: node.aggvariadic ? { ...ref, variadic: true } : ref,
       args,
@@ -90,7 +99,9 @@ export class Grouping {
   groupingOf(references: readonly number[]): Scalar {
     if (this.query.groupingSets.length === 0) return constant("0", TYPES.int4);
     const of = references.map((number) => this.keys.get(number) as Column);
-    const known = this.groupings.find((other) => other.of.length === of.length && other.of.every((key, at) => key === of[at]));
+    const known = this.groupings.find(
+      (other) => other.of.length === of.length && other.of.every((key, at) => key === of[at]),
+    );
     const column = known?.column ?? this.scope.column("grouping", TYPES.int4);
     if (!known) this.groupings.push({ column, of });
     return reference(column);
@@ -99,7 +110,13 @@ export class Grouping {
   apply(): Relation {
     const { groupingSets, groupDistinct } = this.query;
     const keys = uniqueColumns([...this.keys.values()]);
-    const aggregate = { kind: "aggregate", phase: "single", keys, calls: [...this.calls.values()], inputs: [this.below.extended()] } as const;
+    const aggregate = {
+      kind: "aggregate",
+      phase: "single",
+      keys,
+      calls: [...this.calls.values()],
+      inputs: [this.below.extended()],
+    } as const;
     if (groupingSets.length === 0) return aggregate;
     const all = crossProduct(groupingSets.map(expandSet)).map((set) => [...new Set(set)].sort((a, b) => a - b));
     const kept = groupDistinct ? [...new Map(all.map((set) => [set.join(), set])).values()] : all;
@@ -123,7 +140,10 @@ export class Grouping {
 
 /** `count(t.*)` needs only to know whether there is a row. */
 function counted(node: Expr, scope: Scope): Scalar {
-  const isRow = node.tag === "VAR" && node.varattno === 0 && scope.up(node.varlevelsup).query?.rtable[node.varno - 1].rtekind !== RTE.function;
+  const isRow =
+    node.tag === "VAR" &&
+    node.varattno === 0 &&
+    scope.up(node.varlevelsup).query?.rtable[node.varno - 1].rtekind !== RTE.function;
   return isRow ? (presenceOf(node, scope) ?? TRUE) : scalarOf(node, scope);
 }
 

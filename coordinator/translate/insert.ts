@@ -38,7 +38,10 @@ export async function buildInsert(
       if (value) values.set(column.attnum, translation.folder.fold(value));
       if (given) checks.push(...domainChecks(() => reference(given), column.oid, scope));
     }
-    const checked = assert(source, checks.map(({ violated, error }) => ({ violated: translation.folder.fold(violated), error })));
+    const checked = assert(
+      source,
+      checks.map(({ violated, error }) => ({ violated: translation.folder.fold(violated), error })),
+    );
     const rows = newRows(checked, table.oid, values, scope);
     return { relation: assemble([insertion(rows, [], scope)], table.oid, true, scope).alone(), output: [], order: [] };
   });
@@ -46,10 +49,15 @@ export async function buildInsert(
   return query;
 }
 
-function defaultOf({ oid, collation, generated, expression, identitySequence }: RelationColumn, scope: Scope): Scalar | undefined {
+function defaultOf(
+  { oid, collation, generated, expression, identitySequence }: RelationColumn,
+  scope: Scope,
+): Scalar | undefined {
   if (generated) return undefined;
   if (identitySequence) return nextValue(identitySequence, scope.type(oid));
   if (expression) return operandOf(scope.catalog.stored(expression), scope);
   const inherited = scope.catalog.types.entry(oid).domain?.default;
-  return inherited ? toDomain(() => operandOf(scope.catalog.stored(inherited), scope), oid, scope, collation) : undefined;
+  return inherited
+    ? toDomain(() => operandOf(scope.catalog.stored(inherited), scope), oid, scope, collation)
+    : undefined;
 }

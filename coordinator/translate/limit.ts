@@ -21,7 +21,14 @@ export function applyLimit(input: Relation, query: QueryNode, order: readonly So
     return limitByNumbering(input, offset, count, order, query.limitOption === WITH_TIES, scope);
   }
   const [skipped, kept] = [constantBound(offset, "offset"), constantBound(count, "count")];
-  return { kind: "limit", phase: "single", order, offset: skipped ?? 0, ...(kept !== undefined && { count: kept }), inputs: [input] };
+  return {
+    kind: "limit",
+    phase: "single",
+    order,
+    offset: skipped ?? 0,
+    ...(kept !== undefined && { count: kept }),
+    inputs: [input],
+  };
 }
 
 function constantBound(bound: Scalar | undefined, which: keyof typeof NEGATIVE): number | undefined {

@@ -19,7 +19,8 @@ export function withinStack<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof RangeError && error.message.includes("call stack")) throw tooComplex("It is nested too deeply.");
+    if (error instanceof RangeError && error.message.includes("call stack"))
+      throw tooComplex("It is nested too deeply.");
     throw error;
   }
 }

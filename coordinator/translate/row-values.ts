@@ -18,8 +18,11 @@ export function fieldsOfType(type: PgType, scope: Scope): readonly RowField[] {
 /** `names` matter only to an anonymous row, where `to_json` shows them. */
 export function makeRow(type: PgType, values: readonly Scalar[], names: readonly string[] = []): Scalar {
   if (!isAnonymousRow(type)) return hostSql(listParts("ROW(", values.length, `)::${type.sqlName}`), type, values);
-  if (names.every((name, at) => name === `f${at + 1}`)) return hostSql(listParts("ROW(", values.length, ")"), type, values);
-  const labels = names.map((name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`);
+  if (names.every((name, at) => name === `f${at + 1}`))
+    return hostSql(listParts("ROW(", values.length, ")"), type, values);
+  const labels = names.map(
+    (name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`,
+  );
   return hostSql(['(SELECT "whole row" FROM (SELECT ', ...labels], type, values);
 }
 
@@ -45,7 +48,9 @@ export function fieldOf(node: ExprOf<"FIELDSELECT">, scope: Scope): Scalar {
   const row = operandOf(arg, scope);
   const name =
     fieldsOfType(row.type, scope).find(({ attnum }) => attnum === fieldnum)?.name ??
-    (arg.tag === "FUNCEXPR" && !arg.funcretset ? scope.catalog.function(arg.funcid).outputs[fieldnum - 1]?.name : undefined);
+    (arg.tag === "FUNCEXPR" && !arg.funcretset
+      ? scope.catalog.function(arg.funcid).outputs[fieldnum - 1]?.name
+      : undefined);
   if (!name) throw unsupported("selecting a field of an anonymous row", { hint: "Call the function in FROM instead." });
   return selectField(row, name, scope.type(node.resulttype, node.resulttypmod, node.resultcollid));
 }
@@ -55,7 +60,9 @@ export function storeFields(node: ExprOf<"FIELDSTORE">, scope: Scope): Scalar {
   const values = fieldsOfType(type, scope).map(({ attnum, name, oid, typmod, collation }) => {
     const previous = (): Scalar => selectField(operandOf(node.arg, scope), name, scope.type(oid, typmod, collation));
     const at = node.fieldnums.lastIndexOf(attnum);
-    return at < 0 ? previous() : scope.withPlaceholders({ operand: previous }, () => operandOf(node.newvals[at], scope));
+    return at < 0
+      ? previous()
+      : scope.withPlaceholders({ operand: previous }, () => operandOf(node.newvals[at], scope));
   });
   return makeRow(type, values);
 }

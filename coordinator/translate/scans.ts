@@ -29,7 +29,10 @@ export function isHostView(entry: RangeEntry, { tables, foreignTables }: Stateme
     entry.rtekind === RTE.subquery &&
     entry.relkind === "v" &&
     entry.perminfoindex > 0 &&
-    !someNode(entry.subquery, (node) => node.tag === "RANGETBLENTRY" && (tables.has(node.relid) || foreignTables.has(node.relid)))
+    !someNode(
+      entry.subquery,
+      (node) => node.tag === "RANGETBLENTRY" && (tables.has(node.relid) || foreignTables.has(node.relid)),
+    )
   );
 }
 
@@ -39,7 +42,11 @@ export function scanRelation(index: number, scope: Scope): Relation {
   const table = scope.catalog.tables.get(entry.relid);
   if (!table && entry.tablesample) throw unsupported("TABLESAMPLE of a table that is not distributed");
   const isHosts = !table && !scope.catalog.foreignTables.has(entry.relid);
-  const scanned = table ? scanTable(table, entry, isTarget, scope) : isHosts ? scanHost(entry, isTarget, scope) : scanForeign(entry, scope);
+  const scanned = table
+    ? scanTable(table, entry, isTarget, scope)
+    : isHosts
+      ? scanHost(entry, isTarget, scope)
+      : scanForeign(entry, scope);
   const values = new Map(scanned.columns.map(({ attnum, column }) => [attnum, reference(column)]));
   const bound = bindRange(index, scanned.relation, values, scope);
   // The host applies its own tables' policies.
@@ -50,7 +57,12 @@ export function scanRelation(index: number, scope: Scope): Relation {
 }
 
 /** A scan of all columns. `identified` adds those that say which row it is. */
-export function scanOfTable(table: Table, alias: string, identified: boolean, scope: Scope): Scanned & { relation: { kind: "scan" } } {
+export function scanOfTable(
+  table: Table,
+  alias: string,
+  identified: boolean,
+  scope: Scope,
+): Scanned & { relation: { kind: "scan" } } {
   const system = (name: string, attnum: number, type = TYPES.int8): Scanned["columns"][number] => ({
     column: scope.column(name, type),
     attnum,
@@ -76,7 +88,8 @@ function sampleOf(clause: NonNullable<RangeEntry["tablesample"]>, scope: Scope):
   if (!SAMPLE_METHODS.has(clause.tsmhandler)) throw unsupported("a TABLESAMPLE method other than BERNOULLI and SYSTEM");
   const number = (value: Scalar, code: string, what: string): number => {
     if (value.kind !== "constant") throw unsupported("a TABLESAMPLE argument that is not constant");
-    if (value.value === null && !scope.translation.folder.awaits(value)) throw new SqlError(code, `${what} cannot be null`);
+    if (value.value === null && !scope.translation.folder.awaits(value))
+      throw new SqlError(code, `${what} cannot be null`);
     return Number(value.value);
   };
   const percent = number(scalarOf(clause.args[0], scope), SQLSTATE.invalidTablesampleArgument, "TABLESAMPLE parameter");

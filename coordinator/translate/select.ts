@@ -30,7 +30,10 @@ export function translateSelect(query: QueryNode, parent: Scope | Translation): 
   const projection = new Projection(setCalls.apply(windowed.relation), scope.translation.ids);
   const columns = query.targetList.map(({ resname }, at) => projection.columnFor(windowed.values[at], resname));
   const columnOf = (clause: SortGroupClause): Column => columns[positionOf(clause, query.targetList)];
-  const order = query.sortClause.length > 0 ? query.sortClause.map((clause) => sortKey(clause, columnOf(clause), scope)) : inherited;
+  const order =
+    query.sortClause.length > 0
+      ? query.sortClause.map((clause) => sortKey(clause, columnOf(clause), scope))
+      : inherited;
   const projected = projection.narrowed([...columns, ...order.map(({ column }) => column)]);
   const unique = withoutDuplicates(projected, query, query.distinctClause.map(columnOf), order, scope);
   const output = columns.filter((_, at) => !query.targetList[at].resjunk);
@@ -55,7 +58,13 @@ export function sortKey({ sortop, nulls_first }: SortGroupClause, column: Column
   return { column, descending: comparison === ">", nullsFirst: nulls_first };
 }
 
-function withoutDuplicates(input: Relation, query: QueryNode, keys: readonly Column[], order: readonly SortKey[], scope: Scope): Relation {
+function withoutDuplicates(
+  input: Relation,
+  query: QueryNode,
+  keys: readonly Column[],
+  order: readonly SortKey[],
+  scope: Scope,
+): Relation {
   if (query.distinctClause.length === 0) return input;
   if (!query.hasDistinctOn) return distinct(input, keys);
   const withinGroup = order.filter(({ column }) => !keys.includes(column));

@@ -29,7 +29,8 @@ export class SetCalls {
   apply(input: Relation): Relation {
     return this.levels.reduce<Relation>((relation, level) => {
       const below = new Projection(relation, this.translation.ids);
-      const plain = (arg: Scalar): Scalar => (someScalar(arg, ({ kind }) => kind === "subquery") ? reference(below.columnFor(arg)) : arg);
+      const plain = (arg: Scalar): Scalar =>
+        someScalar(arg, ({ kind }) => kind === "subquery") ? reference(below.columnFor(arg)) : arg;
       const calls = level.map(({ column, value }) => ({ column, value: { ...value, args: value.args.map(plain) } }));
       return { kind: "expand", calls, inputs: [below.extended()] };
     }, input);

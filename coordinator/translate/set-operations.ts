@@ -19,7 +19,9 @@ export function firstOperand(node: Operand): number {
 
 export function resultColumns(node: SetOperation, scope: Scope): Column[] {
   const names = entryAt(firstOperand(node), scope).eref.colnames;
-  return node.colTypes.map((oid, at) => scope.column(names[at], scope.type(oid, node.colTypmods[at], node.colCollations[at])));
+  return node.colTypes.map((oid, at) =>
+    scope.column(names[at], scope.type(oid, node.colTypmods[at], node.colCollations[at])),
+  );
 }
 
 export function translateSetOperation(node: SetOperation, scope: Scope): Rows {
@@ -39,7 +41,11 @@ export function translateSetOperation(node: SetOperation, scope: Scope): Rows {
   });
   const on = kept.keys.map((key, at) => compare("notDistinct", reference(key), reference(other.keys[at])));
   const candidates = node.all ? kept.relation : distinct(kept.relation, left.output);
-  return { relation: join(node.op === INTERSECT ? "semi" : "anti", candidates, other.relation, on), output: left.output, order: [] };
+  return {
+    relation: join(node.op === INTERSECT ? "semi" : "anti", candidates, other.relation, on),
+    output: left.output,
+    order: [],
+  };
 }
 
 function unionOperands(node: Operand, top: SetOperation, found: Operand[] = []): Operand[] {

@@ -8,7 +8,15 @@ export type Spelling = Readonly<{ parts: readonly string[]; operands: readonly E
 
 const SPELLED_TAGS = new Set(["SQLVALUEFUNCTION", "XMLEXPR", "JSONISPREDICATE", "JSONEXPR", "JSONCONSTRUCTOREXPR"]);
 /** What has a meaning only within its query. */
-const OPERAND_TAGS = new Set(["VAR", "PARAM", "AGGREF", "GROUPINGFUNC", "WINDOWFUNC", "SUBLINK", "COERCETODOMAINVALUE"]);
+const OPERAND_TAGS = new Set([
+  "VAR",
+  "PARAM",
+  "AGGREF",
+  "GROUPINGFUNC",
+  "WINDOWFUNC",
+  "SUBLINK",
+  "COERCETODOMAINVALUE",
+]);
 const QUOTED_OR_PARAMETER = /'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\w$])\$(\d+)/g;
 
 export function needsSpelling(node: TreeNode): node is Expr {

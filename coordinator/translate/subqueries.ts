@@ -15,7 +15,9 @@ export function subLink(node: SubLink, scope: Scope): Scalar {
   const query = rows.relation;
   const test = (): Scalar => {
     const subquery = rows.output.map(reference);
-    return scope.translation.folder.fold(scope.withPlaceholders({ subquery }, () => operandOf(node.testexpr as Expr, scope)));
+    return scope.translation.folder.fold(
+      scope.withPlaceholders({ subquery }, () => operandOf(node.testexpr as Expr, scope)),
+    );
   };
   switch (node.subLinkType) {
     case SUBLINK.exists:

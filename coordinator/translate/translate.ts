@@ -21,7 +21,9 @@ export function translateStatement(session: Session, statement: QueryNode, input
   return translateUntilSettled(session, inputs, (translation) => {
     if (statement.commandType === COMMAND.select) return translateSelect(statement, translation);
     const { returning, enclose, alone } = translateWrite(statement, translation);
-    return returning ? { ...returning, relation: enclose(returning.relation) } : { relation: alone(), output: [], order: [] };
+    return returning
+      ? { ...returning, relation: enclose(returning.relation) }
+      : { relation: alone(), output: [], order: [] };
   });
 }
 

@@ -10,7 +10,14 @@ import { positionOf, sortKey } from "./select.ts";
 import type { Expr, ExprOf, QueryNode, SortGroupClause, WindowClause } from "./tree/nodes.ts";
 
 /** The bits of `frameOptions`. Each bound's bit for the end of a frame is twice that for its start. */
-const FRAME = { rows: 0x4, groups: 0x8, unboundedPreceding: 0x20, unboundedFollowing: 0x80, currentRow: 0x200, preceding: 0x800 };
+const FRAME = {
+  rows: 0x4,
+  groups: 0x8,
+  unboundedPreceding: 0x20,
+  unboundedFollowing: 0x80,
+  currentRow: 0x200,
+  preceding: 0x800,
+};
 const EXCLUSIONS = [
   [0x8000, "currentRow"],
   [0x10000, "group"],
@@ -51,9 +58,13 @@ export class Windows {
     const below = new Projection(input, this.scope.translation.ids);
     const keyOf = (clause: SortGroupClause): Column => {
       const at = positionOf(clause, this.query.targetList);
-      if (this.scope.setCalls?.areReadBy(values[at])) throw unsupported("a set-returning function in a window definition");
+      if (this.scope.setCalls?.areReadBy(values[at]))
+        throw unsupported("a set-returning function in a window definition");
       const value = values[at];
-      const column = value.kind === "column" && below.computed.some((own) => own.column === value.column) ? value.column : below.columnFor(value);
+      const column =
+        value.kind === "column" && below.computed.some((own) => own.column === value.column)
+          ? value.column
+          : below.columnFor(value);
       values[at] = reference(column);
       return column;
     };
@@ -78,11 +89,24 @@ export class Windows {
 function frameOf({ frameOptions: options, startOffset, endOffset }: WindowClause, scope: Scope): WindowCall["frame"] {
   const unit = options & FRAME.rows ? "rows" : options & FRAME.groups ? "groups" : "range";
   const bound = (bits: number, node: Expr | undefined, which: string): FrameBound => {
-    if (node) return { kind: bits & FRAME.preceding ? "preceding" : "following", offset: offsetOf(node, unit, which, scope) };
-    return { kind: bits & FRAME.currentRow ? "currentRow" : bits & FRAME.unboundedPreceding ? "unboundedPreceding" : "unboundedFollowing" };
+    if (node)
+      return { kind: bits & FRAME.preceding ? "preceding" : "following", offset: offsetOf(node, unit, which, scope) };
+    return {
+      kind:
+        bits & FRAME.currentRow
+          ? "currentRow"
+          : bits & FRAME.unboundedPreceding
+            ? "unboundedPreceding"
+            : "unboundedFollowing",
+    };
   };
   const exclude = EXCLUSIONS.find(([bit]) => options & bit)?.[1];
-  return { unit, start: bound(options, startOffset, "starting"), end: bound(options >> 1, endOffset, "ending"), ...(exclude && { exclude }) };
+  return {
+    unit,
+    start: bound(options, startOffset, "starting"),
+    end: bound(options >> 1, endOffset, "ending"),
+    ...(exclude && { exclude }),
+  };
 }
 
 function offsetOf(node: Expr, unit: string, which: string, scope: Scope): Scalar {
@@ -92,7 +116,10 @@ function offsetOf(node: Expr, unit: string, which: string, scope: Scope): Scalar
     throw new SqlError(SQLSTATE.nullValueNotAllowed, `frame ${which} offset must not be null`);
   }
   if (offset.value?.startsWith("-") && offset.type.kind !== "interval") {
-    const message = unit === "range" ? "invalid preceding or following size in window function" : `frame ${which} offset must not be negative`;
+    const message =
+      unit === "range"
+        ? "invalid preceding or following size in window function"
+        : `frame ${which} offset must not be negative`;
     throw new SqlError(SQLSTATE.invalidPrecedingOrFollowingSize, message);
   }
   return offset;

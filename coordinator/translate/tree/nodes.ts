@@ -26,7 +26,10 @@ export type OpExpr = Tagged<
   "OPEXPR" | "DISTINCTEXPR" | "NULLIFEXPR",
   { opno: number; opresulttype: number; opretset: boolean; opcollid: number; inputcollid: number; args: Exprs }
 >;
-export type SubLink = Tagged<"SUBLINK", { subLinkType: number; subLinkId: number; testexpr?: Expr; subselect: QueryNode }>;
+export type SubLink = Tagged<
+  "SUBLINK",
+  { subLinkType: number; subLinkId: number; testexpr?: Expr; subselect: QueryNode }
+>;
 
 export type Expr =
   | Var
@@ -84,7 +87,17 @@ export type Expr =
   | Tagged<"COERCETODOMAIN", { arg: Expr; resulttype: number; resulttypmod: number; resultcollid: number }>
   | Tagged<"COERCEVIAIO", { arg: Expr; resulttype: number; resultcollid: number }>
   | Tagged<"CONVERTROWTYPEEXPR", { arg: Expr; resulttype: number }>
-  | Tagged<"ARRAYCOERCEEXPR", { arg: Expr; elemexpr: Expr; coerceformat: number; resulttype: number; resulttypmod: number; resultcollid: number }>
+  | Tagged<
+      "ARRAYCOERCEEXPR",
+      {
+        arg: Expr;
+        elemexpr: Expr;
+        coerceformat: number;
+        resulttype: number;
+        resulttypmod: number;
+        resultcollid: number;
+      }
+    >
   | Tagged<"COLLATEEXPR", { arg: Expr; collOid: number }>
   | Tagged<
       "CASEEXPR",
@@ -107,7 +120,10 @@ export type Expr =
   | Tagged<"NEXTVALUEEXPR", { seqid: number; typeId: number }>
   | Tagged<"MERGESUPPORTFUNC", object>
   | Tagged<"RETURNINGEXPR", { retlevelsup: number; retold: boolean; retexpr: Expr }>
-  | Tagged<"FIELDSELECT", { arg: Expr; fieldnum: number; resulttype: number; resulttypmod: number; resultcollid: number }>
+  | Tagged<
+      "FIELDSELECT",
+      { arg: Expr; fieldnum: number; resulttype: number; resulttypmod: number; resultcollid: number }
+    >
   | Tagged<"FIELDSTORE", { arg: Expr; newvals: Exprs; fieldnums: readonly number[]; resulttype: number }>
   | Tagged<
       "SUBSCRIPTINGREF",

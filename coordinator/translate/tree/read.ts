@@ -21,9 +21,9 @@ const LIST_FIELDS = new Set(
 const NAME_FIELDS = new Set(["aliasname", "resname", "ctename", "name", "relname", "polname"]);
 const NO_ITEMS: readonly unknown[] = [];
 
-const [SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, MINUS, ZERO, NINE, BACKSLASH, OPEN_NODE, CLOSE_NODE] = [...' "()-09\\{}'].map(
-  (character) => character.charCodeAt(0),
-);
+const [SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, MINUS, ZERO, NINE, BACKSLASH, OPEN_NODE, CLOSE_NODE] = [
+  ...' "()-09\\{}',
+].map((character) => character.charCodeAt(0));
 
 /** A log message is wrapped at 78 columns: in place of a space, or inside a longer token. */
 export function unwrapLines(message: string): string {

@@ -17,7 +17,9 @@ const FIELDS: Readonly<Record<Kind, string>> = {
   operators: "opno opnos sortop",
 };
 const KIND_OF_FIELD = new Map(
-  Object.entries(FIELDS).flatMap(([kind, fields]) => fields.split(/\s+/).map((field) => [field, kind as Kind] as const)),
+  Object.entries(FIELDS).flatMap(([kind, fields]) =>
+    fields.split(/\s+/).map((field) => [field, kind as Kind] as const),
+  ),
 );
 
 export const XML_OID = 142;

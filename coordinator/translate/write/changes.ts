@@ -33,15 +33,24 @@ export function rowIdentity({ values }: Range): Column[] {
 }
 
 /** The values that a target list assigns, by attnum, and the relation that they can be computed over. */
-export function assignments(input: Relation, entries: readonly TargetEntry[], scope: Scope): { relation: Relation; values: Map<number, Scalar> } {
+export function assignments(
+  input: Relation,
+  entries: readonly TargetEntry[],
+  scope: Scope,
+): { relation: Relation; values: Map<number, Scalar> } {
   let relation = input;
   const assigned = new Map<number, Scalar[]>();
   for (const { expr } of entries) {
     if (expr.tag !== "SUBLINK" || expr.subLinkType !== SUBLINK.assignment) continue;
     const rows = translateSelect(expr.subselect, scope);
     const counted = numbered(rows.relation, scope.translation.ids, "count", []);
-    const error = raise(SQLSTATE.cardinalityViolation, "more than one row returned by a subquery used as an expression");
-    relation = assert(join("left", relation, counted.relation, [], true), [{ violated: compare(">", counted.number, bigint(1)), error }]);
+    const error = raise(
+      SQLSTATE.cardinalityViolation,
+      "more than one row returned by a subquery used as an expression",
+    );
+    relation = assert(join("left", relation, counted.relation, [], true), [
+      { violated: compare(">", counted.number, bigint(1)), error },
+    ]);
     assigned.set(expr.subLinkId, rows.output.map(reference));
   }
   const values = scope.withPlaceholders({ assigned }, () =>
@@ -54,10 +63,21 @@ export function insertion(rows: NewRows, order: readonly SortKey[], scope: Scope
   return { ...returning(withViewChecks(rows, scope), undefined, rows.range, scope), stored: rows, order };
 }
 
-export function replacement(input: Relation, oid: number, old: Range, entries: readonly TargetEntry[], scope: Scope): Change {
+export function replacement(
+  input: Relation,
+  oid: number,
+  old: Range,
+  entries: readonly TargetEntry[],
+  scope: Scope,
+): Change {
   const { relation, values } = assignments(input, entries, scope);
   const rows = newRows(relation, oid, new Map([...old.values, ...values]), scope, CHECK_OPTION.update);
-  return { ...returning(withViewChecks(rows, scope), old, rows.range, scope), deleted: rowIdentity(old), stored: rows, order: [] };
+  return {
+    ...returning(withViewChecks(rows, scope), old, rows.range, scope),
+    deleted: rowIdentity(old),
+    stored: rows,
+    order: [],
+  };
 }
 
 export function deletion(input: Relation, old: Range, scope: Scope): Change {
@@ -68,7 +88,12 @@ function withViewChecks({ relation, range }: NewRows, scope: Scope): Relation {
   return assert(relation, checkOptions(CHECK_OPTION.view, range, scope));
 }
 
-export function returning(input: Relation, old: Range | undefined, fresh: Range | undefined, scope: Scope): Pick<Change, "relation" | "returned"> {
+export function returning(
+  input: Relation,
+  old: Range | undefined,
+  fresh: Range | undefined,
+  scope: Scope,
+): Pick<Change, "relation" | "returned"> {
   const { values } = (fresh ?? old) as Range;
   const missing: Range = {
     values: new Map([...values].map(([attnum, { type }]) => [attnum, constant(null, type)])),
@@ -82,14 +107,27 @@ export function returning(input: Relation, old: Range | undefined, fresh: Range 
 }
 
 /** Computes `input` once. `branch` reads it again, with the scope's ranges pointing at that reading while `work` runs. */
-export function shareRows(input: Relation, order: readonly SortKey[], scope: Scope): { enclose: Enclosure; branch<T>(work: (rows: ReturnType<typeof readCommonTable>) => T): T } {
-  const { table, enclose } = defineCommonTable("matched rows", { relation: input, output: outputOf(input), order }, "always", scope);
+export function shareRows(
+  input: Relation,
+  order: readonly SortKey[],
+  scope: Scope,
+): { enclose: Enclosure; branch<T>(work: (rows: ReturnType<typeof readCommonTable>) => T): T } {
+  const { table, enclose } = defineCommonTable(
+    "matched rows",
+    { relation: input, output: outputOf(input), order },
+    "always",
+    scope,
+  );
   const ranges = [...scope.ranges];
   const branch = <T>(work: (rows: ReturnType<typeof readCommonTable>) => T): T => {
     const rows = readCommonTable(table, scope);
-    const copy = (value: Scalar): Scalar => mapScalar(value, (part) => (part.kind === "column" ? reference(rows.copyOf(part.column) ?? part.column) : part));
+    const copy = (value: Scalar): Scalar =>
+      mapScalar(value, (part) => (part.kind === "column" ? reference(rows.copyOf(part.column) ?? part.column) : part));
     for (const [index, { values, present }] of ranges) {
-      scope.ranges.set(index, { values: new Map([...values].map(([attnum, value]) => [attnum, copy(value)])), present: present && copy(present) });
+      scope.ranges.set(index, {
+        values: new Map([...values].map(([attnum, value]) => [attnum, copy(value)])),
+        present: present && copy(present),
+      });
     }
     return work(rows);
   };
@@ -97,7 +135,13 @@ export function shareRows(input: Relation, order: readonly SortKey[], scope: Sco
 }
 
 /** `counted` says whether the changes make up the statement's row count. */
-export function assemble(changes: readonly Change[], oid: number, counted: boolean, scope: Scope, outer: Enclosure = (body) => body): Write {
+export function assemble(
+  changes: readonly Change[],
+  oid: number,
+  counted: boolean,
+  scope: Scope,
+  outer: Enclosure = (body) => body,
+): Write {
   const enclosures = [outer];
   const writes: Relation[] = [];
   const returned: Rows[] = [];
@@ -111,15 +155,27 @@ export function assemble(changes: readonly Change[], oid: number, counted: boole
     returned.push({ relation: rows.relation, output: change.returned.map(rows.copyOf), order: rows.order });
   }
   const around = (inputs: readonly Relation[]): Relation =>
-    enclosures.reduceRight<Relation>((body, enclose) => enclose(body), inputs.length === 1 ? inputs[0] : { kind: "sequence", inputs });
-  return { enclose: (body) => around([...writes, body]), alone: () => around(writes), returning: allOf(returned, scope) };
+    enclosures.reduceRight<Relation>(
+      (body, enclose) => enclose(body),
+      inputs.length === 1 ? inputs[0] : { kind: "sequence", inputs },
+    );
+  return {
+    enclose: (body) => around([...writes, body]),
+    alone: () => around(writes),
+    returning: allOf(returned, scope),
+  };
 }
 
 type Reading = Pick<ReturnType<typeof readCommonTable>, "relation" | "order" | "copyOf">;
 
 /** A change that has several uses is computed once. */
-function reader({ relation, deleted, stored, returned, order }: Change, enclosures: Enclosure[], scope: Scope): () => Reading {
-  if ([deleted, stored, returned[0]].filter(Boolean).length === 1) return () => ({ relation, order, copyOf: (column) => column });
+function reader(
+  { relation, deleted, stored, returned, order }: Change,
+  enclosures: Enclosure[],
+  scope: Scope,
+): () => Reading {
+  if ([deleted, stored, returned[0]].filter(Boolean).length === 1)
+    return () => ({ relation, order, copyOf: (column) => column });
   const storedColumns = [...(stored?.columns.values() ?? []), ...(stored?.partition ? [stored.partition] : [])];
   const output = uniqueColumns([...(deleted ?? []), ...storedColumns, ...returned]);
   const { table, enclose } = defineCommonTable("changed rows", { relation, output, order }, "always", scope);
@@ -127,12 +183,24 @@ function reader({ relation, deleted, stored, returned, order }: Change, enclosur
   return () => readCommonTable(table, scope);
 }
 
-function deleteOperator(oid: number, rows: Reading, identity: readonly Column[], counted: boolean, scope: Scope): Relation {
+function deleteOperator(
+  oid: number,
+  rows: Reading,
+  identity: readonly Column[],
+  counted: boolean,
+  scope: Scope,
+): Relation {
   const [segment, stripe, row] = identity.map(rows.copyOf);
   return { kind: "delete", table: scope.catalog.table(oid), segment, stripe, row, counted, inputs: [rows.relation] };
 }
 
-function insertOperator(oid: number, rows: Reading, stored: NonNullable<Change["stored"]>, counted: boolean, scope: Scope): Relation {
+function insertOperator(
+  oid: number,
+  rows: Reading,
+  stored: NonNullable<Change["stored"]>,
+  counted: boolean,
+  scope: Scope,
+): Relation {
   const valueOf = (attnum: number): Column => rows.copyOf(stored.columns.get(attnum) as Column);
   const inputs = [rows.relation];
   const planned = scope.translation.foreign.inserts.get(oid);
@@ -142,7 +210,14 @@ function insertOperator(oid: number, rows: Reading, stored: NonNullable<Change["
   }
   const table = scope.catalog.table(oid);
   const values = table.columns.map(({ attnum }) => valueOf(attnum));
-  return { kind: "insert", table, values, ...(stored.partition && { partition: rows.copyOf(stored.partition) }), counted, inputs };
+  return {
+    kind: "insert",
+    table,
+    values,
+    ...(stored.partition && { partition: rows.copyOf(stored.partition) }),
+    counted,
+    inputs,
+  };
 }
 
 function allOf(branches: readonly Rows[], scope: Scope): Rows | undefined {

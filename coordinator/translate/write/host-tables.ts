@@ -20,7 +20,10 @@ export function writeOnHost(query: QueryNode, oid: number, scope: Scope): Write 
   const projection = new Projection(relation, scope.translation.ids);
   const assigned = described.columns
     .filter(({ attnum, generated }) => values.has(attnum) && !generated)
-    .map(({ attnum, name }) => ({ name: quoteIdentifier(name), column: projection.columnFor(values.get(attnum) as Scalar, name) }));
+    .map(({ attnum, name }) => ({
+      name: quoteIdentifier(name),
+      column: projection.columnFor(values.get(attnum) as Scalar, name),
+    }));
   const pointer = scope.ranges.get(query.resultRelation)?.values.get(ROW_POINTER_ATTNUM);
   const identity = pointer && projection.columnFor(pointer);
 
@@ -32,7 +35,10 @@ export function writeOnHost(query: QueryNode, oid: number, scope: Scope): Write 
   const reason = `the wrapper of ${described.name} runs in the host`;
   const written = hostWhole(projection.narrowed(args), sql, args, columns, { reason, volatile: true });
   const row = { values: new Map(wanted.map(({ attnum, column }) => [attnum, reference(column)])) };
-  const rows = query.commandType === COMMAND.delete ? returning(written, row, undefined, scope) : returning(written, undefined, row, scope);
+  const rows =
+    query.commandType === COMMAND.delete
+      ? returning(written, row, undefined, scope)
+      : returning(written, undefined, row, scope);
   // Without RETURNING there is still a row for each one written, which is how they are counted.
   const output = rows.returned.length > 0 ? rows.returned : [columns[0]];
   return { enclose: (body) => body, alone: () => written, returning: { relation: rows.relation, output, order: [] } };
@@ -49,7 +55,12 @@ function refuseUnlessPlain(query: QueryNode, kind: string, name: string, scope: 
   if (obstacle) throw unsupported(`${obstacle} on "${name}" in a statement that also names distributed tables`);
 }
 
-function statementSql(query: QueryNode, target: string, assigned: readonly { name: string; column: Column }[], identity?: Column): string {
+function statementSql(
+  query: QueryNode,
+  target: string,
+  assigned: readonly { name: string; column: Column }[],
+  identity?: Column,
+): string {
   const valueOf = (column: Column): string => `input.${columnName(column)}`;
   if (!identity) {
     const names = assigned.map(({ name }) => name).join(", ");

@@ -15,7 +15,11 @@ import { CHECK_OPTION, checkOptions, newRows } from "./new-rows.ts";
 
 const MATCH = { both: 0, targetOnly: 1, sourceOnly: 2 } as const;
 const NO_ACTION = bigint(-1);
-const ACTION_NAMES: Readonly<Record<number, string>> = { [COMMAND.insert]: "INSERT", [COMMAND.update]: "UPDATE", [COMMAND.delete]: "DELETE" };
+const ACTION_NAMES: Readonly<Record<number, string>> = {
+  [COMMAND.insert]: "INSERT",
+  [COMMAND.update]: "UPDATE",
+  [COMMAND.delete]: "DELETE",
+};
 
 export function translateMerge(query: QueryNode, oid: number, counted: boolean, scope: Scope): Write {
   const actions = query.mergeActionList;
@@ -46,15 +50,26 @@ function targetOf(query: QueryNode, scope: Scope): Range {
 function chooseActions(query: QueryNode, chosen: Column, scope: Scope): Relation {
   const actions = query.mergeActionList;
   // The conditions of the join tree are those of a view that is the target.
-  const target = filter(translateEntry(query.resultRelation, scope).relation, conditionsOf(query.jointree.quals, scope));
+  const target = filter(
+    translateEntry(query.resultRelation, scope).relation,
+    conditionsOf(query.jointree.quals, scope),
+  );
   const inSource = scope.column("present", TYPES.bool);
   const source = extend(translateItem(query.jointree.fromlist[0], scope).relation, [{ column: inSource, value: TRUE }]);
   const keeps = (kind: number): boolean => actions.some(({ matchKind }) => matchKind === kind);
-  const type: JoinType = keeps(MATCH.targetOnly) ? (keeps(MATCH.sourceOnly) ? "full" : "left") : keeps(MATCH.sourceOnly) ? "right" : "inner";
+  const type: JoinType = keeps(MATCH.targetOnly)
+    ? keeps(MATCH.sourceOnly)
+      ? "full"
+      : "left"
+    : keeps(MATCH.sourceOnly)
+      ? "right"
+      : "inner";
   const joined = join(type, target, source, conditionsOf(query.mergeJoinCondition, scope));
   const firstThatApplies = (kind: number): Scalar => {
     const branches = actions.flatMap((action, at) =>
-      action.matchKind === kind ? [and(conditionsOf(action.qual, scope)), action.commandType === COMMAND.nothing ? NO_ACTION : bigint(at)] : [],
+      action.matchKind === kind
+        ? [and(conditionsOf(action.qual, scope)), action.commandType === COMMAND.nothing ? NO_ACTION : bigint(at)]
+        : [],
     );
     return choose(TYPES.int8, ...branches, NO_ACTION);
   };
@@ -75,16 +90,27 @@ function refuseSecondChange(input: Relation, query: QueryNode, scope: Scope): Re
   if (!query.mergeActionList.some(({ matchKind }) => matchKind === MATCH.both)) return input;
   const { relation, number } = numbered(input, scope.translation.ids, "count", rowIdentity(targetOf(query, scope)));
   const violated = and([not(lacksTarget(query, scope)), compare(">", number, bigint(1))]);
-  return assert(relation, [{ violated, error: raise(SQLSTATE.cardinalityViolation, "MERGE command cannot affect row a second time") }]);
+  return assert(relation, [
+    { violated, error: raise(SQLSTATE.cardinalityViolation, "MERGE command cannot affect row a second time") },
+  ]);
 }
 
-function changeOf({ commandType, targetList }: MergeAction, rows: Relation, oid: number, query: QueryNode, scope: Scope): Change {
+function changeOf(
+  { commandType, targetList }: MergeAction,
+  rows: Relation,
+  oid: number,
+  query: QueryNode,
+  scope: Scope,
+): Change {
   if (commandType === COMMAND.insert) {
     const { relation, values } = assignments(rows, targetList, scope);
     return insertion(newRows(relation, oid, values, scope, CHECK_OPTION.insert), [], scope);
   }
   const old = targetOf(query, scope);
   const isUpdate = commandType === COMMAND.update;
-  const visible = assert(rows, checkOptions(isUpdate ? CHECK_OPTION.mergeUpdate : CHECK_OPTION.mergeDelete, old, scope));
+  const visible = assert(
+    rows,
+    checkOptions(isUpdate ? CHECK_OPTION.mergeUpdate : CHECK_OPTION.mergeDelete, old, scope),
+  );
   return isUpdate ? replacement(visible, oid, old, targetList, scope) : deletion(visible, old, scope);
 }

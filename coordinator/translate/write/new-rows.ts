@@ -22,12 +22,22 @@ export type NewRows = Readonly<{
 export const CHECK_OPTION = { view: 0, insert: 1, update: 2, conflict: 3, mergeUpdate: 4, mergeDelete: 5 } as const;
 
 /** A column with no value in `given` is NULL, or generated. `policy` is the kind of row security check that applies. */
-export function newRows(input: Relation, oid: number, given: ReadonlyMap<number, Scalar>, scope: Scope, policy?: number): NewRows {
+export function newRows(
+  input: Relation,
+  oid: number,
+  given: ReadonlyMap<number, Scalar>,
+  scope: Scope,
+  policy?: number,
+): NewRows {
   const described = scope.catalog.relation(oid);
   const table = scope.catalog.tables.get(oid);
   const columns = new Map<number, Column>();
   const values = new Map<number, Scalar>([[SYSTEM_ATTNUM.tableOid, bigint(oid)]]);
-  const add = (below: Relation, wanted: readonly RelationColumn[], valueOf: (column: RelationColumn) => Scalar): Relation => {
+  const add = (
+    below: Relation,
+    wanted: readonly RelationColumn[],
+    valueOf: (column: RelationColumn) => Scalar,
+  ): Relation => {
     const projection = new Projection(below, scope.translation.ids);
     for (const column of wanted) {
       const own = projection.columnFor(valueOf(column), column.name);
@@ -67,7 +77,9 @@ export function newRows(input: Relation, oid: number, given: ReadonlyMap<number,
 }
 
 function nullFor({ oid, typmod, collation }: RelationColumn, scope: Scope): Scalar {
-  return scope.translation.folder.fold(toDomain(() => constant(null, scope.type(oid, typmod, collation)), oid, scope, collation));
+  return scope.translation.folder.fold(
+    toDomain(() => constant(null, scope.type(oid, typmod, collation)), oid, scope, collation),
+  );
 }
 
 /** Translates an expression from the catalog, in which the table is the first and only range. */
@@ -86,9 +98,13 @@ function constraints(table: RelationEntry, values: ReadonlyMap<number, Scalar>, 
     .filter((column) => column.notNull)
     .map(({ attnum, name }) => ({
       violated: isNull(values.get(attnum) as Scalar),
-      error: raise(SQLSTATE.notNullViolation, `null value in column "${name}" of relation "${table.name}" violates not-null constraint`, {
-        names: { ...namesOf(table), column: name },
-      }),
+      error: raise(
+        SQLSTATE.notNullViolation,
+        `null value in column "${name}" of relation "${table.name}" violates not-null constraint`,
+        {
+          names: { ...namesOf(table), column: name },
+        },
+      ),
     }));
   const checks = table.checks.map(({ name, tree }) => ({
     violated: not(rowExpression(scope.catalog.stored(tree), values, scope)),
@@ -100,7 +116,12 @@ function constraints(table: RelationEntry, values: ReadonlyMap<number, Scalar>, 
 }
 
 /** A partition has its parent's columns by name, and may number them differently. */
-function partitionConstraints(parent: RelationEntry, values: ReadonlyMap<number, Scalar>, leaf: Column, scope: Scope): Check[] {
+function partitionConstraints(
+  parent: RelationEntry,
+  values: ReadonlyMap<number, Scalar>,
+  leaf: Column,
+  scope: Scope,
+): Check[] {
   const byName = new Map(parent.columns.map(({ name, attnum }) => [name, values.get(attnum) as Scalar]));
   return parent.partitions
     .filter(({ hasOwnRules }) => hasOwnRules)
@@ -109,7 +130,10 @@ function partitionConstraints(parent: RelationEntry, values: ReadonlyMap<number,
       const own = new Map(partition.columns.map(({ name, attnum }) => [attnum, byName.get(name) as Scalar]));
       own.set(SYSTEM_ATTNUM.tableOid, bigint(oid));
       const isInside = compare("=", reference(leaf), bigint(oid));
-      return constraints(partition, own, scope).map(({ violated, error }) => ({ violated: and([isInside, violated]), error }));
+      return constraints(partition, own, scope).map(({ violated, error }) => ({
+        violated: and([isInside, violated]),
+        error,
+      }));
     });
 }
 
@@ -119,7 +143,10 @@ export function checkOptions(kind: number, row: Range, scope: Scope): Check[] {
   return options.map(({ qual, relname, polname }) => {
     const violated = not(isTrue(scope.withTarget(row, () => scalarOf(qual, scope))));
     if (kind === CHECK_OPTION.view) {
-      return { violated, error: raise(SQLSTATE.withCheckOptionViolation, `new row violates check option for view "${relname}"`) };
+      return {
+        violated,
+        error: raise(SQLSTATE.withCheckOptionViolation, `new row violates check option for view "${relname}"`),
+      };
     }
     const subject = kind >= CHECK_OPTION.mergeUpdate ? "target" : "new";
     const policy = `policy${polname ? ` "${polname}"` : ""}${kind >= CHECK_OPTION.conflict ? " (USING expression)" : ""}`;

@@ -18,10 +18,20 @@ type UniqueKey = RelationEntry["uniqueKeys"][number];
 
 const DO_NOTHING = 1;
 
-export function resolveConflicts(clause: OnConflict, proposed: NewRows, order: readonly SortKey[], oid: number, counted: boolean, scope: Scope): Write {
+export function resolveConflicts(
+  clause: OnConflict,
+  proposed: NewRows,
+  order: readonly SortKey[],
+  oid: number,
+  counted: boolean,
+  scope: Scope,
+): Write {
   const keys = arbiters(clause, scope.catalog.relation(oid));
   if (clause.action === DO_NOTHING) {
-    const fresh = keys.reduce((input, key) => withExisting("anti", input, proposed, key, oid, scope).relation, proposed.relation);
+    const fresh = keys.reduce(
+      (input, key) => withExisting("anti", input, proposed, key, oid, scope).relation,
+      proposed.relation,
+    );
     const relation = firstOfEachKey(fresh, proposed, keys, order, scope);
     return assemble([insertion({ ...proposed, relation }, order, scope)], oid, counted, scope);
   }
@@ -33,7 +43,10 @@ export function resolveConflicts(clause: OnConflict, proposed: NewRows, order: r
   const [inserts, updates] = ["inserts", "updates"].map((name) => scope.column(name, TYPES.bool));
   const decided = extend(joined, [
     { column: inserts, value: isNew },
-    { column: updates, value: choose(TYPES.bool, isNew, FALSE, isTrue(and(conditionsOf(clause.onConflictWhere, scope)))) },
+    {
+      column: updates,
+      value: choose(TYPES.bool, isNew, FALSE, isTrue(and(conditionsOf(clause.onConflictWhere, scope)))),
+    },
   ]);
   const affects = or([reference(inserts), reference(updates)]);
   const shared = shareRows(refuseSecondChange(decided, affects, proposed, keys[0], order, scope), order, scope);
@@ -49,7 +62,10 @@ export function resolveConflicts(clause: OnConflict, proposed: NewRows, order: r
   });
   const updated = shared.branch(({ relation, copyOf, order: ownOrder }) => {
     const old = scope.ranges.get(target) as Range;
-    const visible = assert(filter(relation, [reference(copyOf(updates))]), checkOptions(CHECK_OPTION.conflict, old, scope));
+    const visible = assert(
+      filter(relation, [reference(copyOf(updates))]),
+      checkOptions(CHECK_OPTION.conflict, old, scope),
+    );
     return { ...replacement(visible, oid, old, clause.onConflictSet, scope), order: ownOrder };
   });
   return assemble([inserted, updated], oid, counted, scope, shared.enclose);
@@ -57,10 +73,13 @@ export function resolveConflicts(clause: OnConflict, proposed: NewRows, order: r
 
 function arbiters({ arbiterElems, constraint }: OnConflict, { uniqueKeys }: RelationEntry): readonly UniqueKey[] {
   const named = new Set(arbiterElems.map(({ expr }) => (expr.tag === "VAR" ? expr.varattno : 0)));
-  if (uniqueKeys.some(({ attnums }) => attnums.includes(0))) throw unsupported("ON CONFLICT with a unique index on an expression");
+  if (uniqueKeys.some(({ attnums }) => attnums.includes(0)))
+    throw unsupported("ON CONFLICT with a unique index on an expression");
   if (!constraint && named.size === 0) return uniqueKeys;
   const keys = uniqueKeys.filter((key) =>
-    constraint ? key.constraint === constraint : new Set(key.attnums).size === named.size && key.attnums.every((attnum) => named.has(attnum)),
+    constraint
+      ? key.constraint === constraint
+      : new Set(key.attnums).size === named.size && key.attnums.every((attnum) => named.has(attnum)),
   );
   if (keys.length > 0) return [keys.find(({ nullsMatch }) => nullsMatch) ?? keys[0]];
   const message = "there is no unique or exclusion constraint matching the ON CONFLICT specification";
@@ -75,7 +94,14 @@ function canConflict(rows: NewRows, key: UniqueKey): Scalar {
   return key.nullsMatch ? TRUE : and(keyColumns(rows, key).map((column) => not(isNull(reference(column)))));
 }
 
-function withExisting(type: "anti" | "left", input: Relation, rows: NewRows, key: UniqueKey, oid: number, scope: Scope): { relation: Relation; existing: Range } {
+function withExisting(
+  type: "anti" | "left",
+  input: Relation,
+  rows: NewRows,
+  key: UniqueKey,
+  oid: number,
+  scope: Scope,
+): { relation: Relation; existing: Range } {
   const table = scope.catalog.table(oid);
   const scan = scanOfTable(table, table.name, type === "left", scope);
   const values = new Map(scan.columns.map(({ attnum, column }) => [attnum, reference(column)]));
@@ -86,7 +112,13 @@ function withExisting(type: "anti" | "left", input: Relation, rows: NewRows, key
 }
 
 /** Of proposed rows that conflict with each other, the first is stored. */
-function firstOfEachKey(input: Relation, rows: NewRows, keys: readonly UniqueKey[], given: readonly SortKey[], scope: Scope): Relation {
+function firstOfEachKey(
+  input: Relation,
+  rows: NewRows,
+  keys: readonly UniqueKey[],
+  given: readonly SortKey[],
+  scope: Scope,
+): Relation {
   const { ids } = scope.translation;
   // With several keys, all must agree on which row is first.
   const position = keys.length > 1 && given.length === 0 ? numbered(input, ids, "row_number", []) : undefined;
@@ -104,12 +136,20 @@ function firstOfEachKey(input: Relation, rows: NewRows, keys: readonly UniqueKey
     relation = overPartition(relation, "bool_or", column, [and(isFirst)], keyColumns(rows, key));
     return and([reference(column), canConflict(rows, key)]);
   });
-  const message = "ON CONFLICT DO NOTHING with new rows that conflict with each other in a chain of different keys is not supported";
+  const message =
+    "ON CONFLICT DO NOTHING with new rows that conflict with each other in a chain of different keys is not supported";
   const violated = not(or([and(isFirst), ...isSettled]));
   return filter(assert(relation, [{ violated, error: raise(SQLSTATE.featureNotSupported, message) }]), isFirst);
 }
 
-function refuseSecondChange(input: Relation, affects: Scalar, rows: NewRows, key: UniqueKey, order: readonly SortKey[], scope: Scope): Relation {
+function refuseSecondChange(
+  input: Relation,
+  affects: Scalar,
+  rows: NewRows,
+  key: UniqueKey,
+  order: readonly SortKey[],
+  scope: Scope,
+): Relation {
   const { ids } = scope.translation;
   const position = numbered(input, ids, "row_number", keyColumns(rows, key), order);
   const copies = numbered(position.relation, ids, "count", keyColumns(rows, key));

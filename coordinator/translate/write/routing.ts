@@ -1,6 +1,17 @@
 // Finds each new row's leaf partition.
 import { SQLSTATE } from "../../../proto/errors.ts";
-import { and, compare, constant, FALSE, isNull, not, or, TRUE, type Comparison, type Scalar } from "../../plan/scalar.ts";
+import {
+  and,
+  compare,
+  constant,
+  FALSE,
+  isNull,
+  not,
+  or,
+  TRUE,
+  type Comparison,
+  type Scalar,
+} from "../../plan/scalar.ts";
 import type { Partition, Partitioning, RangeLimit } from "../../plan/table.ts";
 import { TYPES } from "../../plan/type.ts";
 import { compareValues } from "../../types/index.ts";
@@ -19,7 +30,10 @@ export function leafOf({ oid, name, partitioning }: Parent, valueOf: KeyValue): 
   const fallback = partitioning.children.find(({ bound }) => bound.kind === "default");
   const otherwise = fallback
     ? leafOf(fallback, valueOf)
-    : raise(SQLSTATE.checkViolation, `no partition of relation "${name}" found for row`, { type: TYPES.int8, names: { table: name } });
+    : raise(SQLSTATE.checkViolation, `no partition of relation "${name}" found for row`, {
+        type: TYPES.int8,
+        names: { table: name },
+      });
   const among = (children: readonly Partition[]): Scalar =>
     choose(TYPES.int8, ...children.flatMap((child) => [holds(child, keys, oid), leafOf(child, valueOf)]), otherwise);
   const bounded = partitioning.children.filter((child) => child !== fallback);
@@ -34,7 +48,10 @@ export function leafOf({ oid, name, partitioning }: Parent, valueOf: KeyValue): 
 }
 
 /** By lower bound, which the first may lack. Undefined unless they are ranges that can be ordered here. */
-function sortedRanges(children: readonly Partition[], { type }: Scalar): { child: Partition; from?: string }[] | undefined {
+function sortedRanges(
+  children: readonly Partition[],
+  { type }: Scalar,
+): { child: Partition; from?: string }[] | undefined {
   if (!children.every(({ bound }) => bound.kind === "range")) return undefined;
   const ranges = children.map((child) => {
     const from = child.bound.kind === "range" ? child.bound.from[0] : "min";
@@ -53,7 +70,8 @@ function holds({ bound }: Partition, keys: readonly Scalar[], parent: number): S
   switch (bound.kind) {
     case "list": {
       const values = bound.values.filter((value) => value !== null).map((value) => constant(value, keys[0].type));
-      const isListed: Scalar[] = values.length > 0 ? [{ kind: "in", type: TYPES.bool, args: [keys[0], ...values] }] : [];
+      const isListed: Scalar[] =
+        values.length > 0 ? [{ kind: "in", type: TYPES.bool, args: [keys[0], ...values] }] : [];
       return or([...isListed, ...(bound.values.includes(null) ? [isNull(keys[0])] : [])]);
     }
     case "range":

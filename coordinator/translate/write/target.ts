@@ -18,7 +18,8 @@ export async function loadTarget(oid: number, catalog: StatementCatalog, withDef
   for (const { checks } of [relation, ...partitions.map((partition) => catalog.relation(partition))]) {
     for (const { tree } of checks) await catalog.loadStored(tree);
   }
-  for (const sql of new Set([...conditionOf(relation), ...keyExpressions(table.partitioning)])) await catalog.loadSql(sql, relation);
+  for (const sql of new Set([...conditionOf(relation), ...keyExpressions(table.partitioning)]))
+    await catalog.loadSql(sql, relation);
 }
 
 function conditionOf({ partitionCondition }: RelationEntry): string[] {

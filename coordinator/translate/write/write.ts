@@ -27,9 +27,13 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
   const { relid: oid, relkind, eref } = entryAt(query.resultRelation, scope);
   const { tables, foreignTables } = scope.catalog;
   if (relkind === "m") {
-    throw new SqlError(SQLSTATE.wrongObjectType, `cannot change materialized view "${scope.catalog.relation(oid).name}"`);
+    throw new SqlError(
+      SQLSTATE.wrongObjectType,
+      `cannot change materialized view "${scope.catalog.relation(oid).name}"`,
+    );
   }
-  if (relkind === "v") throw unsupported(`writing to view "${eref.aliasname}" through a trigger, beside distributed tables,`);
+  if (relkind === "v")
+    throw unsupported(`writing to view "${eref.aliasname}" through a trigger, beside distributed tables,`);
   if (!tables.has(oid) && !foreignTables.has(oid)) return writeOnHost(query, oid, scope);
   if (!tables.has(oid) && (query.commandType !== COMMAND.insert || query.onConflict)) {
     throw unsupported(`changing the rows of foreign table "${scope.catalog.relation(oid).name}"`);
@@ -44,7 +48,14 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
     // A sequence numbers sorted rows in their order.
     const input: Relation =
       order.length > 0 && [...values.values()].some(isVolatile)
-        ? { kind: "limit", phase: "single", order, count: Number.MAX_SAFE_INTEGER, offset: 0, inputs: [source.relation] }
+        ? {
+            kind: "limit",
+            phase: "single",
+            order,
+            count: Number.MAX_SAFE_INTEGER,
+            offset: 0,
+            inputs: [source.relation],
+          }
         : source.relation;
     const rows = newRows(input, oid, values, scope, CHECK_OPTION.insert);
     if (query.onConflict) return resolveConflicts(query.onConflict, rows, order, oid, counted, scope);
@@ -52,7 +63,10 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
   }
   const old = scope.ranges.get(query.resultRelation) as Range;
   const matched = query.jointree.fromlist.length > 1 ? onceEach(source.relation, old, query, scope) : source.relation;
-  const change = query.commandType === COMMAND.delete ? deletion(matched, old, scope) : replacement(matched, oid, old, query.targetList, scope);
+  const change =
+    query.commandType === COMMAND.delete
+      ? deletion(matched, old, scope)
+      : replacement(matched, oid, old, query.targetList, scope);
   return assemble([change], oid, counted, scope);
 }
 
@@ -61,7 +75,9 @@ function claim(oid: number, { catalog, translation }: Scope): void {
   const { partitions, name } = catalog.relation(oid);
   const stores = [oid, ...partitions.map((partition) => partition.oid)];
   if (stores.some((store) => translation.modified.has(store))) {
-    throw unsupported(`updating or deleting from "${name}" twice in one statement`, { hint: "Use MERGE, or two statements." });
+    throw unsupported(`updating or deleting from "${name}" twice in one statement`, {
+      hint: "Use MERGE, or two statements.",
+    });
   }
   for (const store of stores) translation.modified.add(store);
 }
