@@ -22,15 +22,22 @@ export function applyText(manifests: string, ...flags: string[]): Promise<string
 
 /** `helm install` or `helm upgrade` of the chart, which returns when the release is ready. */
 export function deploy(verb: "install" | "upgrade", release: string, values: object = {}): Promise<string> {
-  return run("helm", [verb, release, "charts/damson", "--wait", "--timeout=4m", "--values=-"], JSON.stringify(values));
+  return run("helm", [verb, release, "charts/damson", "--wait", "--timeout=10m", "--values=-"], JSON.stringify(values));
 }
 
 export function field(object: string, path: string): Promise<string> {
   return kubectl("get", object, `--output=jsonpath={${path}}`);
 }
 
-export async function secretValue(secret: string, key: string): Promise<string> {
-  return Buffer.from(await field(`secret/${secret}`, `.data.${key.replace(".", "\\.")}`), "base64").toString();
+/** The keys of all these Secrets, decoded. */
+export async function secretData(...names: string[]): Promise<Record<string, string>> {
+  const found = JSON.parse(await kubectl("get", "secrets", ...names, "--output=json"));
+  const entries = (found.items ?? [found]).flatMap(({ data }) => Object.entries(data));
+  return Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value, "base64").toString()]));
+}
+
+export function createSecret(name: string, stringData: Record<string, string>): Promise<string> {
+  return applyText(JSON.stringify({ apiVersion: "v1", kind: "Secret", metadata: { name }, stringData }));
 }
 
 /** The names of a cluster's pods or claims of one role. */

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { expect } from "vitest";
-import { connect, query } from "./sql.ts";
+import { connect, query } from "./connections.ts";
 
 const ACCOUNTS = 20_000;
 const OPENING_BALANCE = 100;

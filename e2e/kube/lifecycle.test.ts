@@ -1,10 +1,11 @@
 // The life of one cluster on real pods, in order.
 import { randomUUID } from "node:crypto";
 import { afterEach, beforeAll, expect, test } from "vitest";
+import { issueAuthority, issueLeaf } from "../../operator/certificates.ts";
 import { applyText, deploy, describeEverything, field, helm, kubectl, NAMESPACE } from "./kubectl.ts";
-import { namesOf, readyMessage, secretValue, stateOf } from "./kubectl.ts";
+import { createSecret, namesOf, readyMessage, secretData, stateOf } from "./kubectl.ts";
 import { Ledger } from "./ledger.ts";
-import { connect, query } from "./sql.ts";
+import { connect, greetPeer, query } from "./connections.ts";
 
 const ledger = new Ledger("demo");
 
@@ -68,13 +69,19 @@ test("helm install --wait returns when SQL works", async () => {
 
 test("the Secret's URI works from another namespace, and no other password does", async () => {
   const image = await field("damsoncluster/demo", ".spec.image");
-  const uri = await secretValue("demo-superuser", "uri");
+  const { uri } = await secretData("demo-superuser");
   const client = ["--namespace=default", "psql"];
   const sql = ["--no-align", "--tuples-only", "--command=SELECT count(*) FROM accounts"];
   await kubectl("run", ...client, `--image=${image}`, "--restart=Never", "--command", "--", "psql", uri, ...sql);
   await expect.poll(() => kubectl("logs", ...client)).not.toBe("");
   expect(await kubectl("logs", ...client)).toBe("20000");
   await expect(connect("demo", { password: "wrong" })).rejects.toMatchObject({ code: "28P01" });
+});
+
+test.each(["demo-coordinator-0", "demo-segment-0", "demo-anser-0"])("%s demands a peer's certificate", async (pod) => {
+  const { "ca.crt": ca, "tls.crt": cert, "tls.key": key } = await secretData("demo-peer-tls");
+  await greetPeer(pod, { ca, cert, key });
+  await expect(greetPeer(pod, { ca })).rejects.toThrow(/certificate required/);
 });
 
 test("the operator repairs drift and grows volumes", async () => {
@@ -156,21 +163,28 @@ test("a mirrored segment that loses its volume is covered for, and refills", asy
   await ledger.verify();
 });
 
-test("a backup restores into a second release beside the first", async () => {
+test("a backup restores into a second release, which brings its own password and certificates", async () => {
+  const authority = await issueAuthority("The user's", new Date());
+  const { certificate, key } = await issueLeaf(authority, ["damson-peer", "localhost", "127.0.0.1"], new Date());
+  await createSecret("copy-server-tls", { "ca.crt": authority.certificate, "tls.crt": certificate, "tls.key": key });
+  await createSecret("copy-superuser", { password: `p@ss 'w$(ORD)"/é` });
+  const tls = { peerSecretName: "copy-server-tls", serverSecretName: "copy-server-tls" };
+
   await kubectl("create", "job", "now", "--from=cronjob/demo-backup");
   await kubectl("wait", "job/now", "--for=condition=Complete", "--timeout=120s");
-  const cluster = { ...backups, segments: 4, restore: { source: destination } };
+  const cluster = { ...backups, tls, segments: 4, restore: { source: destination } };
   await deploy("install", "copy", { cluster, anser: { enabled: false } });
   await ledger.verify("copy");
+  expect((await secretData("copy-server-tls"))["tls.crt"]).toBe(certificate);
   await helm("uninstall", "copy", "--wait");
 });
 
 test("a reinstall finds the data, the segment count and the password", async () => {
-  const password = await secretValue("demo-superuser", "password");
+  const credentials = await secretData("demo-superuser");
   await helm("uninstall", "demo", "--wait");
   await expect.poll(() => kubectl("get", "pods", "--selector=damsondb.io/role=segment", "--output=name")).toBe("");
   await deploy("install", "demo");
-  expect([await stateOf("demo"), await secretValue("demo-superuser", "password")]).toEqual(["4 Settled", password]);
+  expect([await stateOf("demo"), await secretData("demo-superuser")]).toEqual(["4 Settled", credentials]);
   await ledger.verify();
 });
 

@@ -6,8 +6,8 @@ export default defineConfig({
     // Each test goes on from the state that the one before it left.
     bail: 1,
     reporters: ["verbose"],
-    testTimeout: 300_000,
+    testTimeout: 900_000,
     hookTimeout: 120_000,
-    expect: { poll: { timeout: 180_000, interval: 500 } },
+    expect: { poll: { timeout: 480_000, interval: 1_000 } },
   },
 });

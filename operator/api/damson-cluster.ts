@@ -79,7 +79,7 @@ export const ClusterSpec = z
     restore: z
       .object({ source: location.describe("The destination of another cluster's backups.") })
       .optional()
-      .describe("Fills a new cluster from a backup. A cluster that already has a catalog ignores it."),
+      .describe("Fills a new cluster from a backup. A cluster that has served ignores it."),
   })
   .meta(rules(["!self.mirrors || !has(self.segments) || self.segments >= 2", "mirrors need at least 2 segments"]));
 

@@ -30,6 +30,10 @@ export function fromSecret(name: string, secret: string, key: string): k8s.V1Env
   return { name, valueFrom: { secretKeyRef: { name: secret, key } } };
 }
 
+export function fromConfigMap(name: string, configMap: string, key: string): k8s.V1EnvVar {
+  return { name, valueFrom: { configMapKeyRef: { name: configMap, key } } };
+}
+
 export function fromPod(name: string, fieldPath: string): k8s.V1EnvVar {
   return { name, valueFrom: { fieldRef: { fieldPath } } };
 }

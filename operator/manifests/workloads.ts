@@ -3,7 +3,7 @@ import type { AnserPool } from "../api/anser-pool.ts";
 import type { DamsonCluster } from "../api/damson-cluster.ts";
 import { DATA_VOLUME, peerAddress, PORTS, segmentAddresses, workloadName, type StatefulRole } from "../api/names.ts";
 import { labelsOf, ownedMetadata, selectorOf, type Manifest, type Owner } from "./metadata.ts";
-import { fromPod, fromSecret, literalArgument, podTemplate, serviceAccountName, serving } from "./pod.ts";
+import { fromConfigMap, fromPod, fromSecret, literalArgument, podTemplate, serviceAccountName, serving } from "./pod.ts";
 import { secretNames, type Secrets } from "./secrets.ts";
 import { claimSpec, type StoringRole } from "./storage.ts";
 
@@ -63,13 +63,16 @@ function topologyName(cluster: DamsonCluster): string {
   return `${cluster.metadata.name}-topology`;
 }
 
-/** The segments that a coordinator starts with. Kept out of its pod template, so that scaling does not restart it. */
+/** What a coordinator starts with. Kept out of its pod template, so that a change does not restart it. */
 export function topology(cluster: DamsonCluster, segments: number): Manifest<k8s.V1ConfigMap> {
+  // Once the cluster has served, a coordinator that loses its volume must not go back to the backup unasked.
+  const hasServed = cluster.status?.segments !== undefined;
+  const restoreFrom = hasServed ? "" : (cluster.spec.restore?.source ?? "");
   return {
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: ownedMetadata(cluster, topologyName(cluster)),
-    data: { segments: segmentAddresses(cluster.metadata.name, segments).join(",") },
+    data: { segments: segmentAddresses(cluster.metadata.name, segments).join(","), restoreFrom },
   };
 }
 
@@ -82,7 +85,6 @@ export function coordinatorSet(
   const names = secretNames(cluster);
   const chosen = [
     ...(spec.mirrors ? ["--mirrors"] : []),
-    ...(spec.restore ? [`--restore-from=${spec.restore.source}`] : []),
     ...Object.entries(spec.settings ?? {}).map(([name, value]) => `--set=${name}=${value}`),
   ];
   const container = storingContainer(cluster, {
@@ -92,6 +94,7 @@ export function coordinatorSet(
       `--admin-port=${PORTS.peer}`,
       "--internal-host=$(POD_IP)",
       "--segments=$(SEGMENTS)",
+      "--restore-from=$(RESTORE_FROM)",
       `--tls-cert=${SERVER_TLS_PATH}/tls.crt`,
       `--tls-key=${SERVER_TLS_PATH}/tls.key`,
       "--reset-password",
@@ -99,7 +102,8 @@ export function coordinatorSet(
     ],
     env: [
       fromPod("POD_IP", "status.podIP"),
-      { name: "SEGMENTS", valueFrom: { configMapKeyRef: { name: topologyName(cluster), key: "segments" } } },
+      fromConfigMap("SEGMENTS", topologyName(cluster), "segments"),
+      fromConfigMap("RESTORE_FROM", topologyName(cluster), "restoreFrom"),
       fromSecret("DAMSON_PASSWORD", names.superuser, "password"),
     ],
     volumeMounts: [{ name: "server-tls", mountPath: SERVER_TLS_PATH, readOnly: true }],

@@ -23,6 +23,16 @@ describe("a new cluster", () => {
     ]);
   });
 
+  test("may restore a backup only until it has served, and restarts no pod for that", () => {
+    const restoring = cluster({ restore: { source: "s3://bucket/a" } });
+    const [before, after] = [undefined, { segments: 3 }].map((status) =>
+      reconcileCluster({ ...restoring, status }, running(3)),
+    );
+    const sources = [before, after].map((actions) => applied(actions, "demo-topology").data.restoreFrom);
+    expect(sources).toEqual(["s3://bucket/a", ""]);
+    expect(applied(after, "demo-coordinator")).toEqual(applied(before, "demo-coordinator"));
+  });
+
   test("owns everything else", () => {
     const applies = reconcileCluster(cluster(), running(3)).filter((action) => action.kind === "apply");
     expect(new Set(applies.map(({ object }) => object.metadata.ownerReferences[0].uid))).toEqual(new Set(["1"]));

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { connect as connectTls, type SecureContextOptions } from "node:tls";
 import pg from "pg";
-import { NAMESPACE, secretValue } from "./kubectl.ts";
+import { NAMESPACE, secretData } from "./kubectl.ts";
 
 export type Forward = Readonly<{ port: number; close(): void }>;
 
@@ -18,12 +20,21 @@ export function forward(target: string, port: number): Promise<Forward> {
   });
 }
 
+/** Resolves once the pod's peer port has accepted the TLS handshake and begun to speak. */
+export async function greetPeer(pod: string, identity: SecureContextOptions): Promise<void> {
+  const { port, close } = await forward(`pod/${pod}`, 7100);
+  const socket = connectTls({ ...identity, host: "127.0.0.1", port, servername: "damson-peer", ALPNProtocols: ["h2"] });
+  try {
+    await once(socket, "data");
+  } finally {
+    socket.destroy();
+    close();
+  }
+}
+
 /** A connection that verifies the cluster's certificate. It has a tunnel of its own, which ends with it. */
 export async function connect(cluster: string, options: pg.ClientConfig = {}): Promise<pg.Client> {
-  const [password, ca] = await Promise.all([
-    secretValue(`${cluster}-superuser`, "password"),
-    secretValue(`${cluster}-server-tls`, "ca.crt"),
-  ]);
+  const { password, "ca.crt": ca } = await secretData(`${cluster}-superuser`, `${cluster}-server-tls`);
   const { port, close } = await forward(`service/${cluster}`, 5432);
   const address = { host: "127.0.0.1", port, connectionTimeoutMillis: 30_000 };
   const client = new pg.Client({ ...address, user: "damson", database: "damson", password, ssl: { ca }, ...options });
