@@ -40,7 +40,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     );
     const cluster = started(await connectCluster(options));
     await fillSegments?.(cluster);
-    const storage = started(await openStorage({ cluster, log, metrics, dataDirectory }));
+    const storage = started(openStorage());
     const history = new History(dataDirectory, log);
     await history.load();
     started({ stop: () => history.flush() });

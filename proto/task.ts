@@ -142,3 +142,6 @@ export function describeNode(node: NodeId): string {
 
 /** A task that is running now. `rows` estimates how many rows of its stripes and frames it has read. */
 export type RunningTask = Readonly<{ query: string; node: NodeId; slice: number; milliseconds: number; rows: number }>;
+
+/** A query's scratch files on a node. Without `query`, what the node's operators spill, for all queries together. */
+export type Workfiles = Readonly<{ query?: string; node: NodeId; files: number; bytes: number }>;

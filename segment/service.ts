@@ -61,6 +61,7 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       await watch(engine.close(request.key));
       return {};
     }),
+    ListWorkfiles: replying(async () => ({ json: JSON.stringify(await engine.workfiles()) })),
     ListTasks: replying(async () => ({ json: JSON.stringify(engine.runningTasks()) })),
     ListFiles: replying(async ({ request }) => {
       engine.requireLease(request.lease);

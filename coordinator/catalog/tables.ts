@@ -48,12 +48,6 @@ export async function describeTables(session: Session, oids: Iterable<number>): 
   );
   for (const { oid, text } of definitions) {
     const stored = JSON.parse(text) as StoredTable;
-    if (!stored.populated) {
-      const message = `materialized view "${stored.name}" has not been populated`;
-      throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, message, {
-        hint: "Use the REFRESH MATERIALIZED VIEW command.",
-      });
-    }
     const types = await describeTypes(session, stored.columns);
     const statistics = analyzed.get(oid)?.columns;
     const key = JSON.stringify([session.database, oid, types]) + text;
@@ -72,6 +66,15 @@ export async function describeTable(session: Session, oid: number): Promise<Tabl
   const table = (await describeTables(session, [oid])).get(oid);
   if (!table) throw new SqlError(SQLSTATE.undefinedTable, `distributed table with OID ${oid} does not exist`);
   return table;
+}
+
+/** A query may be analysed over a materialized view that has no data, but not run. */
+export function requirePopulated(tables: Iterable<Table>): void {
+  const empty = [...tables].find(({ isUnpopulated }) => isUnpopulated);
+  if (!empty) return;
+  throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, `materialized view "${empty.name}" has not been populated`, {
+    hint: "Use the REFRESH MATERIALIZED VIEW command.",
+  });
 }
 
 function buildTable(oid: number, stored: StoredTable, types: readonly PgType[], statistics: Statistics): Table {
@@ -93,6 +96,7 @@ function buildTable(oid: number, stored: StoredTable, types: readonly PgType[], 
     rows: Object.values(rows).reduce((sum, count) => sum + count, 0),
     uniqueKeys,
     sortOrder,
+    isUnpopulated: !stored.populated || undefined,
     partitioning: partitionKey ? buildPartitioning(oid, partitionKey, partitions, rows) : undefined,
   };
 }

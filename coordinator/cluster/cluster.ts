@@ -1,5 +1,5 @@
 import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
-import type { Message, NodeId, QueryNode, RunningTask } from "../../proto/task.ts";
+import type { Message, NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
 import type { ChannelRequest } from "./anser-workers.ts";
 
 /** One query's work on all nodes. A node is contacted when it is first used. */
@@ -24,6 +24,8 @@ export interface Cluster {
   removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
   /** The tasks that run now, on the coordinator and on every segment that answers promptly. */
   runningTasks(): Promise<readonly RunningTask[]>;
+  /** The scratch space in use, on the same nodes. */
+  workfiles(): Promise<readonly Workfiles[]>;
   describe(): readonly SegmentDescription[];
 }
 

@@ -6,7 +6,7 @@ import { Engine } from "../../engine/execute/engine.ts";
 import { interconnectService } from "../../engine/interconnect/service.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
-import { COORDINATOR, MISSING_FILE_TOPIC, type MissingFile, type RunningTask } from "../../proto/task.ts";
+import { COORDINATOR, MISSING_FILE_TOPIC, type MissingFile, type RunningTask, type Workfiles } from "../../proto/task.ts";
 import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../runtime/grpc.ts";
 import { anserMetrics } from "../anser/metrics.ts";
 import { AnserWorkers } from "./anser-workers.ts";
@@ -102,8 +102,10 @@ export async function connectCluster(options: ClusterOptions): Promise<ManagedCl
     removeFiles: (segment, names) => files.remove(segment, names),
     runningTasks: async () => [
       ...engine.runningTasks(),
-      ...(await Promise.all(membership.links.map(listTasks))).flat(),
+      ...(await Promise.all(membership.links.map((link) => listOn<RunningTask>(link, "listTasks")))).flat(),
     ],
+    workfiles: async () =>
+      (await Promise.all([engine.workfiles(), ...membership.links.map((link) => listOn<Workfiles>(link, "listWorkfiles"))])).flat(),
     describe: () =>
       membership.links.map(({ options: { segment, host, port }, dataDirectory, current }) => ({
         segment,
@@ -140,13 +142,13 @@ function watchSegments(membership: Membership, metrics: Registry): void {
 }
 
 /** A segment that is down or frozen must not keep anyone from seeing what the others do. */
-async function listTasks({ current }: SegmentLink): Promise<RunningTask[]> {
+async function listOn<Item>({ current }: SegmentLink, method: "listTasks" | "listWorkfiles"): Promise<Item[]> {
   if (!current) return [];
   const deadline = Date.now() + LIST_TASKS_WAIT_MS;
   return request<JsonReply__Output>((done) =>
-    current.client.listTasks({ lease: current.lease }, { deadline }, done),
+    current.client[method]({ lease: current.lease }, { deadline }, done),
   ).then(
-    ({ json }) => JSON.parse(json) as RunningTask[],
+    ({ json }) => JSON.parse(json) as Item[],
     () => [],
   );
 }

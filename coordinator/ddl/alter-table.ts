@@ -44,7 +44,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
 
   const setsOptions = ofKind("AT_SetRelOptions", "AT_ResetRelOptions").length > 0;
   // The host would refuse the option that it does not know. The event trigger puts it back.
-  if (setsOptions) await host.trusted("SELECT pg_damson.set_distribution_option($1::oid, NULL)", [table.oid]);
+  if (setsOptions) await host.trusted("SELECT pg_damson.set_own_options($1::oid, '{}')", [table.oid]);
   const text = setsOptions ? withoutOwnOptions(statement.hostText) : statement.hostText;
   const changesColumns = ofKind("AT_AddColumn", "AT_AlterColumnType", "AT_SetExpression").length > 0;
   const tag =
@@ -124,8 +124,8 @@ function withoutOwnOptions(text: string): string {
       tokens.skip();
       continue;
     }
-    const { kept, distribution } = readTableOptions(tokens);
-    if (distribution) throw unsupported("changing the distribution by an option", { hint: "Use SET DISTRIBUTED." });
+    const { kept, own } = readTableOptions(tokens);
+    if (own.distribution ?? own.levels) throw unsupported("changing the distribution or the partitioning by an option", { hint: "Use SET DISTRIBUTED." });
     tokens.replace(start, tokens.index, kept.length > 0 ? `${verb} (${kept.join(", ")})` : "RESET (appendonly)");
   }
   return tokens.edited();

@@ -31,7 +31,7 @@ export async function clusterTable(session: Session, statement: Statement, clust
   const { indexname: index } = cluster;
   // Either action checks the owner. The host marks no index of a partitioned table.
   const action = index && table.kind !== "partitioned" ? `CLUSTER ON ${quoteIdentifier(index)}` : "RESET (appendonly)";
-  await session.host.trusted("SELECT pg_damson.set_distribution_option($1::oid, NULL)", [table.oid]);
+  await session.host.trusted("SELECT pg_damson.set_own_options($1::oid, '{}')", [table.oid]);
   await session.host.query(`ALTER TABLE ${quoteName(table)} ${action}`);
   await sealTable(session, table.oid);
   if (index) await recordSortOrder(session, table, index);

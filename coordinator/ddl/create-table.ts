@@ -7,6 +7,7 @@ import type { Distribution } from "./greenplum/clauses.ts";
 import { distributedRelation, findCreated, findRelation, nameOf, nodesOf } from "./names.ts";
 import { withoutOwnOptions } from "./options.ts";
 import { createClassicPartitions } from "./partitions/create.ts";
+import { storeLevels } from "./partitions/levels.ts";
 import { announceForeignKeys } from "./validate.ts";
 import { validateDefaultPartition } from "./partitions/attach.ts";
 
@@ -14,7 +15,7 @@ export async function createTable(session: Session, statement: Statement, create
   const { host } = session;
   const { partitions, distribution: clause } = statement.greenplum;
   const relation = create.relation!;
-  const options = create.options
+  const options: ReturnType<typeof withoutOwnOptions> = create.options
     ? withoutOwnOptions(statement.hostText, create.partspec !== undefined)
     : { text: statement.hostText };
   if (create.if_not_exists && (await findCreated(session, relation))) return (await host.query(options.text)).tag;
@@ -38,6 +39,7 @@ export async function createTable(session: Session, statement: Statement, create
     announceDefault(session, table.name, (await readPolicy(session, table.oid))!.distribution);
   }
   if (create.oncommit === "ONCOMMIT_DELETE_ROWS") await emptyOnCommit(session, table.oid);
+  if (options.levels) await storeLevels(session, table.oid, options.levels);
   if (partitions) await createClassicPartitions(session, table, partitions);
   const columnConstraints = nodesOf(create.tableElts, "ColumnDef").flatMap(({ constraints }) => constraints ?? []);
   announceForeignKeys(session, [...(create.tableElts ?? []), ...columnConstraints]);

@@ -1,6 +1,9 @@
 // Statements of Greenplum's dumps that are not about tables.
 import type { Node } from "libpg-query";
 import type { Session, Statement } from "../session/session.ts";
+import { withHostSettingNames } from "../settings/statements.ts";
+import { changedSetting, hasNoEffect } from "./greenplum/settings.ts";
+import { nodesOf } from "./names.ts";
 import { assignPools, changePool } from "./resource-pools.ts";
 
 /** Extensions whose objects are built in here, or that only reach into Greenplum's own storage. */
@@ -13,19 +16,26 @@ const GREENPLUM_EXTENSIONS = new Set([
   "pxf_fdw",
 ]);
 
-function greenplumExtensionOf(ast: Node): Readonly<{ name: string; tag: string }> | undefined {
-  const found = (name: string | undefined, tag: string): ReturnType<typeof greenplumExtensionOf> =>
-    name !== undefined && GREENPLUM_EXTENSIONS.has(name) ? { name, tag } : undefined;
-  if ("CreateExtensionStmt" in ast) return found(ast.CreateExtensionStmt.extname, "CREATE EXTENSION");
-  if (!("CommentStmt" in ast) || ast.CommentStmt.objtype !== "OBJECT_EXTENSION") return undefined;
-  const object = ast.CommentStmt.object!;
-  return found("String" in object ? object.String.sval : undefined, "COMMENT");
+type Skipped = Readonly<{ notice: string; tag: string }>;
+
+/** A statement that PostgreSQL can parse, and that only Greenplum has a use for. */
+function skipped(ast: Node): Skipped | undefined {
+  const extension = (name: string | undefined, tag: string): Skipped | undefined =>
+    GREENPLUM_EXTENSIONS.has(name ?? "") ? { notice: `extension "${name}" needs no installing`, tag } : undefined;
+  if ("CreateExtensionStmt" in ast) return extension(ast.CreateExtensionStmt.extname, "CREATE EXTENSION");
+  if ("CommentStmt" in ast && ast.CommentStmt.objtype === "OBJECT_EXTENSION") {
+    return extension(nodesOf([ast.CommentStmt.object!], "String")[0].sval, "COMMENT");
+  }
+  const setting = changedSetting(ast);
+  return setting && hasNoEffect(setting.name)
+    ? { notice: `setting "${setting.name}" has no effect`, tag: setting.tag }
+    : undefined;
 }
 
 /** What a statement asks for in vain. */
 export function ignoredClauses({ ast, greenplum }: Statement): readonly string[] {
-  const extension = greenplumExtensionOf(ast);
-  return extension ? [`extension "${extension.name}" needs no installing`] : (greenplum.ignored ?? []);
+  const notice = skipped(ast)?.notice;
+  return notice ? [notice] : (greenplum.ignored ?? []);
 }
 
 export function isForGreenplumAlone(statement: Statement): boolean {
@@ -34,10 +44,10 @@ export function isForGreenplumAlone(statement: Statement): boolean {
 }
 
 export async function runGreenplumStatement(session: Session, statement: Statement): Promise<string> {
-  const { ast, hostText, greenplum } = statement;
+  const { ast, greenplum } = statement;
   for (const message of ignoredClauses(statement)) session.notice({ severity: "NOTICE", code: "00000", message });
   if (greenplum.poolChange) return changePool(session, greenplum.poolChange);
-  const tag = greenplumExtensionOf(ast)?.tag ?? (await session.host.query(hostText)).tag;
+  const tag = skipped(ast)?.tag ?? (await session.host.query(withHostSettingNames(statement))).tag;
   const role =
     "CreateRoleStmt" in ast ? ast.CreateRoleStmt.role : "AlterRoleStmt" in ast && ast.AlterRoleStmt.role?.rolename;
   if (role && greenplum.rolePools?.length) await assignPools(session, role, greenplum.rolePools);

@@ -7,6 +7,7 @@ import { createIndex } from "./create-index.ts";
 import { prepareTableFromQuery, readTableFromQuery } from "./create-table-as.ts";
 import { createTable } from "./create-table.ts";
 import { withoutDistRandom } from "./dist-random.ts";
+import { grantRole } from "./grant-role.ts";
 import { isForGreenplumAlone, runGreenplumStatement } from "./greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "./names.ts";
@@ -35,6 +36,9 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
   if ("CreateStmt" in ast) return () => createTable(session, statement, ast.CreateStmt);
   if ("AlterTableStmt" in ast) return () => alterTable(session, statement, ast.AlterTableStmt);
   if ("IndexStmt" in ast) return () => createIndex(session, statement, ast.IndexStmt);
+  if ("GrantRoleStmt" in ast && ast.GrantRoleStmt.is_grant && ast.GrantRoleStmt.grantor?.rolename) {
+    return () => grantRole(session, statement, ast.GrantRoleStmt);
+  }
   if ("ClusterStmt" in ast) return () => clusterTable(session, statement, ast.ClusterStmt);
   if ("RefreshMatViewStmt" in ast) return () => refreshMaterializedView(session, statement, ast.RefreshMatViewStmt);
   return undefined;

@@ -1,7 +1,9 @@
+import { z } from "zod";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import type { Distribution } from "./greenplum/clauses.ts";
+import type { Distribution, PartitionLevel } from "./greenplum/clauses.ts";
 import { readDistributionKey } from "./greenplum/distribution.ts";
 import { Tokens } from "./greenplum/tokens.ts";
+import { parseLevels } from "./partitions/levels.ts";
 
 const BOOLEAN = /^(true|false|on|off|yes|no|t|f|1|0)$/i;
 
@@ -22,44 +24,39 @@ export function isIgnoredOption(name: string): boolean {
   return IGNORED_OPTIONS.has(name);
 }
 
-export type TableOptions = Readonly<{
-  /** The options that PostgreSQL knows, as they were written. */
-  kept: readonly string[];
-  /** From the options that stand for a DISTRIBUTED clause in a dump. */
-  distribution?: Distribution;
-}>;
+/** What the options say that stand for DISTRIBUTED and SUBPARTITION BY in a dump. */
+export type OwnOptions = Readonly<{ distribution?: Distribution; levels?: readonly PartitionLevel[] }>;
 
-/** Reads a parenthesized list of options. */
-export function readTableOptions(tokens: Tokens): TableOptions {
-  let distribution: Distribution | undefined;
+const OWN_OPTIONS = new Map<string, (value: string) => OwnOptions>([
+  ["distributed", (value) => ({ distribution: { kind: POLICIES[z.enum(["randomly", "replicated"]).parse(value.toLowerCase())] } })],
+  ["distributed_by", (value) => ({ distribution: { kind: "hashed", columns: readDistributionKey(new Tokens(`(${value})`)) } })],
+  ["partition_levels", (value) => ({ levels: parseLevels(value) })],
+]);
+
+const POLICIES = { randomly: "random", replicated: "replicated" } as const;
+
+/** Reads a parenthesized list of options. Those that PostgreSQL knows are `kept` as they were written. */
+export function readTableOptions(tokens: Tokens): Readonly<{ kept: readonly string[]; own: OwnOptions }> {
+  let own: OwnOptions = {};
   const kept = tokens.list(() => {
     const start = tokens.index;
     const name = tokens.identifier();
     const pattern = IGNORED_OPTIONS.get(name);
-    if (!pattern && name !== "distributed" && name !== "distributed_by") {
+    if (!pattern && !OWN_OPTIONS.has(name)) {
       tokens.index = start;
       return [tokens.expression()];
     }
     if (!tokens.accept("=")) return [];
     const value = tokens.atString ? tokens.string() : tokens.expression();
     if (pattern && !pattern.test(value.replaceAll('"', ""))) throw invalidValue(name, value);
-    if (!pattern) distribution = distributionOption(name, value);
+    try {
+      own = { ...own, ...OWN_OPTIONS.get(name)?.(value) };
+    } catch {
+      throw invalidValue(name, value);
+    }
     return [];
   });
-  return { kept: kept.flat(), distribution };
-}
-
-function distributionOption(name: string, value: string): Distribution {
-  if (name === "distributed") {
-    if (!/^(randomly|replicated)$/i.test(value)) throw invalidValue(name, value);
-    return { kind: value.toLowerCase() === "replicated" ? "replicated" : "random" };
-  }
-  // pg_dump puts a value that is a plain name in no quotes, and any other in a string.
-  try {
-    return { kind: "hashed", columns: readDistributionKey(new Tokens(`(${value})`)) };
-  } catch {
-    throw invalidValue(name, value);
-  }
+  return { kept: kept.flat(), own };
 }
 
 function invalidValue(name: string, value: string): SqlError {
@@ -67,11 +64,11 @@ function invalidValue(name: string, value: string): SqlError {
 }
 
 /** Takes the options that PostgreSQL does not know out of a CREATE statement. A partitioned table may have none. */
-export function withoutOwnOptions(text: string, keepsNone: boolean): { text: string; distribution?: Distribution } {
+export function withoutOwnOptions(text: string, keepsNone: boolean): OwnOptions & { text: string } {
   const tokens = new Tokens(text);
   if (!tokens.seek("with", "(")) return { text };
   const start = tokens.index++;
-  const { kept, distribution } = readTableOptions(tokens);
+  const { kept, own } = readTableOptions(tokens);
   tokens.replace(start, tokens.index, kept.length > 0 && !keepsNone ? `WITH (${kept.join(", ")})` : "");
-  return { text: tokens.edited(), distribution };
+  return { text: tokens.edited(), ...own };
 }

@@ -2,7 +2,6 @@
 import { randomBytes, scryptSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
-import { toSqlError } from "../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import { writeDurably } from "../../runtime/durable.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
@@ -11,7 +10,7 @@ import type { Backend } from "./backend.ts";
 import { handOver, privatePath } from "./directory.ts";
 import type { Row } from "./host.ts";
 import { simpleQuery } from "./requests.ts";
-import { SCHEMA_SCRIPTS } from "./schema.ts";
+import { installScripts, readScripts } from "./scripts.ts";
 
 type Connect = (database: string) => Promise<Backend>;
 
@@ -57,6 +56,7 @@ async function run(backend: Backend, sql: string): Promise<Row[]> {
 
 /** template0 gets the schema too, since pg_dump's scripts create databases from it. */
 async function installEverywhere(connect: Connect, template: Backend): Promise<void> {
+  const scripts = await readScripts();
   const halfDropped = "datconnlimit = -2";
   const databases = await run(template, `SELECT datname, datallowconn FROM pg_database WHERE NOT ${halfDropped}`);
   for (const [name, isOpen] of databases as [string, string][]) {
@@ -65,31 +65,11 @@ async function installEverywhere(connect: Connect, template: Backend): Promise<v
     if (isOpen === "f") await allow(true);
     try {
       const backend = await connect(name);
-      await installScripts(backend, name).finally(() => backend.close());
+      await installScripts((sql) => run(backend, sql), name, scripts).finally(() => backend.close());
     } finally {
       if (isOpen === "f" || name === "template0") await allow(false);
     }
   }
-}
-
-async function installScripts(backend: Backend, database: string): Promise<void> {
-  const rows = await run(
-    backend,
-    `SET allow_system_table_mods = on; SET search_path = pg_catalog; SET event_triggers = off; BEGIN;
-     CREATE SCHEMA IF NOT EXISTS pg_damson;
-     CREATE TABLE IF NOT EXISTS pg_damson.installed_scripts (name text PRIMARY KEY);
-     SELECT name FROM pg_damson.installed_scripts`,
-  );
-  const installed = rows.map(([name]) => name as string);
-  const unknown = installed.find((name) => !SCHEMA_SCRIPTS.includes(name));
-  if (unknown) throw new Error(`database "${database}" was upgraded by a newer release (it has "${unknown}")`);
-  for (const name of SCHEMA_SCRIPTS.filter((name) => !installed.includes(name))) {
-    await run(backend, await readFile(new URL(`../${name}`, import.meta.url), "utf8")).catch((error) => {
-      throw new Error(`could not install "${name}" in database "${database}": ${toSqlError(error).message}`);
-    });
-    await run(backend, `INSERT INTO pg_damson.installed_scripts VALUES (${quoteHostLiteral(name)})`);
-  }
-  await run(backend, "COMMIT");
 }
 
 function clusterWideStatements(): string {

@@ -1,7 +1,8 @@
 /**
  * The scripts, relative to coordinator/, that make Damson's objects in every database. Each runs once per database, in
- * this order, as the host's superuser and with `search_path` set to `pg_catalog`. A released script never changes: a
- * new one is added at the end.
+ * this order, as the host's superuser and with `search_path` set to `pg_catalog`. A released script's functions, views and
+ * grants may be edited in place, and a stored cluster gets them again at its next start. Any other change is a new
+ * script at the end, which older releases refuse.
  *
  * Private objects go in the schema `pg_damson`, which clients and pg_dump take for a system schema. Objects that users
  * name, such as `gp_*`, go in `pg_catalog`. Anybody may call a new function until its script revokes that.

@@ -60,6 +60,8 @@ export type Table = Readonly<{
   uniqueKeys: readonly (readonly number[])[];
   /** The order that CLUSTER recorded, as attnums. */
   sortOrder: readonly number[];
+  /** A materialized view that was made or refreshed WITH NO DATA. */
+  isUnpopulated?: true;
   partitioning?: Partitioning;
 }>;
 

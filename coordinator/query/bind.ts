@@ -1,6 +1,6 @@
 import { unsupported } from "../../proto/errors.ts";
 import { FIRST_USER_OID } from "../catalog/lookup.ts";
-import { describeTables } from "../catalog/tables.ts";
+import { describeTables, requirePopulated } from "../catalog/tables.ts";
 import { describeForeignTables, type MppForeignTable } from "../foreign/describe.ts";
 import type { Field } from "../host/host.ts";
 import type { Query } from "../plan/relation.ts";
@@ -61,6 +61,7 @@ export async function bindQuery(
     async instantiate(given) {
       const parameters = await parameterConstants(session, catalog.types, parameterTypes, given);
       await checkPrivileges();
+      requirePopulated(catalog.tables.values());
       const foreign = await planForeignAccess(tree.nodes, catalog.foreignTables);
       return translateStatement(session, statement, { catalog, foreign, parameters });
     },

@@ -1,3 +1,4 @@
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { Host, Row } from "../host/host.ts";
 import type { Services } from "../session/session.ts";
 
@@ -27,4 +28,16 @@ export async function readHorizon(services: Services): Promise<Readonly<{ oldest
     "SELECT pg_damson.oldest_snapshot(false), pg_snapshot_xmax(pg_current_snapshot())",
   );
   return { oldest: BigInt(oldest!), next: BigInt(next!) };
+}
+
+/** Makes every visible commit durable. One made with `synchronous_commit = off` could still be undone by a crash. */
+export async function flushLog(services: Services): Promise<void> {
+  await queryDatabase(services, MAINTENANCE_DATABASE, "SELECT pg_logical_emit_message(false, 'damson', ''::text, true)");
+}
+
+/** Whether a user dropped the database under the work. */
+export function isGone(error: unknown): boolean {
+  return (
+    error instanceof SqlError && (error.code === SQLSTATE.invalidCatalogName || error.code === SQLSTATE.adminShutdown)
+  );
 }

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { abortable } from "../../runtime/abort.ts";
 import type { Services } from "../session/session.ts";
 import { Compactor } from "./compactor.ts";
-import { listDatabases } from "./databases.ts";
+import { isGone, listDatabases } from "./databases.ts";
 import type { Pins } from "./pins.ts";
 import { Sweeper } from "./sweeper.ts";
 
@@ -90,11 +89,4 @@ export class Maintenance {
       this.#background = undefined;
     }
   }
-}
-
-/** Whether a user dropped the database under the work. */
-function isGone(error: unknown): boolean {
-  return (
-    error instanceof SqlError && (error.code === SQLSTATE.invalidCatalogName || error.code === SQLSTATE.adminShutdown)
-  );
 }

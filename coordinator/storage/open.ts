@@ -1,3 +1,4 @@
+import { sessionOfQuery } from "../session/activity.ts";
 import type { Services } from "../session/session.ts";
 import { PLACEMENT_FINGERPRINT } from "../types/index.ts";
 import { queryDatabase } from "./databases.ts";
@@ -12,7 +13,7 @@ import { lockTables, recordFiles } from "./writes.ts";
 export type OpenStorage = Storage & Readonly<{ start(services: Services): void; stop(): Promise<void> }>;
 
 /** The services need the storage and it needs them, hence `start`, which comes before the first session. */
-export async function openStorage(_options?: unknown): Promise<OpenStorage> {
+export function openStorage(): OpenStorage {
   const pins = new Pins();
   let started: Readonly<{ services: Services; maintenance: Maintenance }> | undefined;
   return {
@@ -42,6 +43,9 @@ export async function openStorage(_options?: unknown): Promise<OpenStorage> {
 function answerQuestions(services: Services): void {
   services.answer("placement", () => ({ segments: services.cluster.segments, fingerprint: PLACEMENT_FINGERPRINT }));
   services.answer("segment configuration", () => segmentConfiguration(services));
+  services.answer("workfiles", async () =>
+    (await services.cluster.workfiles()).map((held) => ({ ...held, pid: held.query && sessionOfQuery(held.query) })),
+  );
   services.answer("database size", async (database) => {
     const [[bytes]] = await queryDatabase(services, database, "SELECT pg_damson.database_stripe_bytes()");
     return Number(bytes);

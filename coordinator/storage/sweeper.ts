@@ -1,10 +1,23 @@
 import { Counter } from "prom-client";
 import type { Services } from "../session/session.ts";
-import { listDatabases, queryDatabase, readHorizon } from "./databases.ts";
+import { flushLog, isGone, listDatabases, queryDatabase, readHorizon } from "./databases.ts";
 import type { Pins } from "./pins.ts";
 import type { LiveFile } from "./storage.ts";
 
+const MOST_LISTINGS = 10;
+
+/** Starts again if a database goes meanwhile, because it may only have been renamed. */
 export async function listLiveFiles(services: Services): Promise<LiveFile[]> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await readAllManifests(services);
+    } catch (error) {
+      if (!isGone(error) || attempt === MOST_LISTINGS) throw error;
+    }
+  }
+}
+
+async function readAllManifests(services: Services): Promise<LiveFile[]> {
   const files = new Map<string, LiveFile>();
   for (const database of await listDatabases(services)) {
     const found = await queryDatabase(services, database, "SELECT * FROM pg_damson.named_files()");
@@ -59,6 +72,7 @@ export class Sweeper {
     const pinned = await this.#pins.pinned();
     const isRemovable = (file: string): boolean =>
       this.#dead.has(file) && earlier.has(file) && earlier.get(file)! <= oldest && !pinned.has(file);
+    if (names.some(isRemovable)) await flushLog(this.#services);
     for (const [index, { segment }] of segments.entries()) {
       const files = stored[index].filter(({ file }) => isRemovable(file));
       if (files.length === 0 || this.#pins.isHoldingAll) continue;

@@ -62,7 +62,7 @@ ALTER TABLE items DROP title;
 ALTER TABLE items SET (fillfactor = 70);
 SELECT * FROM items a JOIN items b USING (id);
 BEGIN;
-ALTER TABLE items ALTER amount TYPE text, DROP day;
+ALTER TABLE items ALTER amount TYPE float8, DROP day;
 ROLLBACK;
 SELECT * FROM items;
 ALTER TABLE IF EXISTS absent ADD a int;

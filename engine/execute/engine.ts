@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import { describeNode, type NodeId, type RunningTask } from "../../proto/task.ts";
+import { describeNode, type NodeId, type RunningTask, type Workfiles } from "../../proto/task.ts";
 import type { Credentials } from "../../runtime/grpc.ts";
 import { AnserClients } from "../anser/clients.ts";
 import { Peers } from "../interconnect/peers.ts";
@@ -15,7 +15,7 @@ import { Database, type DatabaseOptions } from "./database.ts";
 import { DeleteSets } from "./delete-sets.ts";
 import { LocalQuery, type Answerer } from "./local-query.ts";
 import { createEngineMetrics, type EngineMetrics } from "./metrics.ts";
-import { resetScratch, ScratchFolder } from "./scratch.ts";
+import { measureFolder, resetScratch, ScratchFolder } from "./scratch.ts";
 import { Store } from "./store.ts";
 
 const QUOTA_INTERVAL_MS = 250;
@@ -137,6 +137,13 @@ export class Engine {
 
   runningTasks(): RunningTask[] {
     return [...this.#queries.values()].flat().flatMap((query) => query.runningTasks());
+  }
+
+  async workfiles(): Promise<Workfiles[]> {
+    const queries = [...this.#queries.values()].flat();
+    const held = await Promise.all(queries.map(async ({ id, node, scratch }) => ({ query: id, node, ...(await scratch.usage()) })));
+    const spilled = { node: this.options.node, ...(await measureFolder(this.#databaseOptions.spillDirectory)) };
+    return [...held, spilled].filter(({ files }) => files > 0);
   }
 
   async removeFiles(files: readonly string[]): Promise<void> {

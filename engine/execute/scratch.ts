@@ -14,6 +14,19 @@ export async function resetScratch(directory: string): Promise<number> {
   return Math.floor((bavail * bsize) / 2);
 }
 
+type Usage = Readonly<{ files: number; bytes: number }>;
+
+/** Files come and go while this looks, so the sum is approximate. */
+export async function measureFolder(directory: string): Promise<Usage> {
+  const names = await readdir(directory, { recursive: true }).catch(() => []);
+  // A stripe that is being written is the table's, however large.
+  const temporary = names.filter((name) => !name.endsWith(".stripe"));
+  const found = await Promise.all(temporary.map((name) => stat(join(directory, name)).catch(() => undefined)));
+  // A file with a second link is somebody else's, and takes no space of ours.
+  const sizes = found.flatMap((file) => (file?.nlink === 1 ? [Math.min(file.size, file.blocks * 512)] : []));
+  return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
+}
+
 /** One query's folder, made when it is first needed. */
 export class ScratchFolder {
   readonly #directory: string;
@@ -28,15 +41,12 @@ export class ScratchFolder {
     return join(this.#directory, `${this.#files++}.${extension.replace(/^\./, "")}`);
   }
 
-  /** Files come and go while this looks, so the sum is approximate. */
+  async usage(): Promise<Usage> {
+    return this.#files === 0 ? { files: 0, bytes: 0 } : measureFolder(this.#directory);
+  }
+
   async bytes(): Promise<number> {
-    if (this.#files === 0) return 0;
-    const names = await readdir(this.#directory, { recursive: true }).catch(() => []);
-    // A stripe that is being written is the table's, however large.
-    const temporary = names.filter((name) => !name.endsWith(".stripe"));
-    const files = await Promise.all(temporary.map((name) => stat(join(this.#directory, name)).catch(() => undefined)));
-    // A file with a second link is somebody else's, and takes no space of ours.
-    return files.reduce((sum, file) => sum + (file?.nlink === 1 ? Math.min(file.size, file.blocks * 512) : 0), 0);
+    return (await this.usage()).bytes;
   }
 
   async remove(): Promise<void> {

@@ -4,6 +4,7 @@ import type { Statement } from "../../session/session.ts";
 import { SETTINGS } from "../../settings/definitions.ts";
 import { ignoredClauses } from "../greenplum-statements.ts";
 import type { Distribution } from "../greenplum/clauses.ts";
+import { changedSetting, hasNoEffect } from "../greenplum/settings.ts";
 import { nodesOf } from "../names.ts";
 import { isIgnoredOption } from "../options.ts";
 
@@ -13,7 +14,8 @@ const refused = (message: string): Finding => ({ verdict: "refused", message });
 const differs = (message: string): Finding => ({ verdict: "differs", message });
 
 const LANGUAGES = new Set(["sql", "plpgsql", "internal"]);
-const GREENPLUM_SETTING = /^(gp_|optimizer|statement_mem$|max_statement_mem$|memory_spill_ratio$)/;
+const MISSING_TYPES = new Set(["abstime", "reltime", "tinterval", "complex", "gp_hyperloglog_estimator"]);
+const GREENPLUM_SETTING = /^(gp_|optimizer)\w*$/;
 
 /** Remembers the tables of the statements that it has seen, by their names without schemas. */
 export class DumpInspector {
@@ -58,7 +60,9 @@ export class DumpInspector {
     ) {
       yield differs("storage options have no effect: every table is stored in compressed columns");
     }
-    for (const { colname, constraints } of nodesOf(tableElts, "ColumnDef")) {
+    for (const { colname, constraints, typeName } of nodesOf(tableElts, "ColumnDef")) {
+      const type = nodesOf(typeName?.names, "String").map(({ sval }) => sval).join(".");
+      if (MISSING_TYPES.has(type)) yield refused(`there is no type "${type}"`);
       for (const constraint of nodesOf(constraints, "Constraint"))
         yield* this.#constraint(relation!, constraint, colname);
     }
@@ -107,10 +111,12 @@ function* inspectOther(ast: Node): Iterable<Finding> {
     if (!LANGUAGES.has(language))
       yield refused(`functions in language "${language}" need code that Damson does not have`);
   }
-  const set =
-    ("VariableSetStmt" in ast && ast.VariableSetStmt) ||
-    ("AlterRoleSetStmt" in ast && ast.AlterRoleSetStmt.setstmt) ||
-    ("AlterDatabaseSetStmt" in ast && ast.AlterDatabaseSetStmt.setstmt);
-  const setting = set ? (set.name ?? "").toLowerCase() : "";
-  if (GREENPLUM_SETTING.test(setting) && !(setting in SETTINGS)) yield refused(`there is no setting "${setting}"`);
+  if ("CreatedbStmt" in ast) {
+    const hasLocale = nodesOf(ast.CreatedbStmt.options, "DefElem").some(({ defname }) => /^(lc_|locale)/.test(defname!));
+    yield differs(hasLocale ? "a database's locale must be installed where the coordinator runs" : "a database that names no locale sorts text by code point");
+  }
+  const setting = changedSetting(ast)?.name ?? "";
+  if (GREENPLUM_SETTING.test(setting) && !(setting in SETTINGS) && !hasNoEffect(setting)) {
+    yield refused(`there is no setting "${setting}"`);
+  }
 }

@@ -1,5 +1,5 @@
 import type { PartitionAction, PartitionItem, PartitionSelector } from "./clauses.ts";
-import { readPartitionBound, readPartitionItem, readPartitionItems } from "./partitions.ts";
+import { readPartitionBound, readPartitionItem, readTemplate } from "./partitions.ts";
 import type { Tokens } from "./tokens.ts";
 
 const VERBS = ["add", "alter", "drop", "truncate", "rename", "exchange", "split"] as const;
@@ -7,7 +7,7 @@ const VERBS = ["add", "alter", "drop", "truncate", "rename", "exchange", "split"
 /** Reads an action of classic partition maintenance if one comes next. */
 export function readPartitionAction(tokens: Tokens): PartitionAction | undefined {
   if (tokens.accept("set", "subpartition", "template")) {
-    return { kind: "template", items: tokens.accept("(", ")") ? [] : readPartitionItems(tokens) };
+    return { kind: "template", items: tokens.accept("(", ")") ? [] : readTemplate(tokens) };
   }
   const kind = VERBS.find((verb) => tokens.at(verb, "partition") || tokens.at(verb, "default", "partition"));
   if (!kind) return undefined;

@@ -26,12 +26,17 @@ export function readClassicPartitions(tokens: Tokens): ClassicPartitions {
   const levels = [readLevel(tokens)];
   while (tokens.accept("subpartition", "by") || tokens.accept(",", "subpartition", "by")) {
     const level = readLevel(tokens);
-    levels.push(tokens.accept("subpartition", "template") ? { ...level, template: readPartitionItems(tokens) } : level);
+    levels.push(tokens.accept("subpartition", "template") ? { ...level, template: readTemplate(tokens) } : level);
   }
   return { levels, items: readPartitionItems(tokens) };
 }
 
-export function readPartitionItems(tokens: Tokens): PartitionItem[] {
+/** A dump's template names the tables that it once made, and those names are taken. */
+export function readTemplate(tokens: Tokens): PartitionItem[] {
+  return readPartitionItems(tokens).map((item) => ({ ...item, tableName: undefined }));
+}
+
+function readPartitionItems(tokens: Tokens): PartitionItem[] {
   return tokens.list(() => (skipColumnEncodings(tokens) ? [] : [readPartitionItem(tokens)])).flat();
 }
 

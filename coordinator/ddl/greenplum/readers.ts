@@ -3,7 +3,8 @@ import { readExternalTable } from "../../foreign/external-table.ts";
 import { readAlterTable } from "./alter-table.ts";
 import type { ClauseReader } from "./clauses.ts";
 import { readCreateTable } from "./create-table.ts";
-import { readFunctionAttributes, readProtocolStatement } from "./functions.ts";
+import { readFunctionAttributes } from "./functions.ts";
+import { readProtocolStatement, readRootPartition, readTypeEncoding } from "./no-effect.ts";
 import { readPoolStatement, readRoleAttributes } from "./roles.ts";
 
 /** Each of these sees a statement that PostgreSQL's grammar rejects. */
@@ -13,6 +14,8 @@ export const CLAUSE_READERS: readonly ClauseReader[] = [
   readAlterTable,
   readFunctionAttributes,
   readProtocolStatement,
+  readTypeEncoding,
+  readRootPartition,
   readPoolStatement,
   readRoleAttributes,
   readCopy,

@@ -1,6 +1,6 @@
 import { unsupported } from "../../../proto/errors.ts";
 import type { GreenplumClauses, ResourcePool } from "./clauses.ts";
-import { NO_STATEMENT } from "./functions.ts";
+import { NO_STATEMENT } from "./no-effect.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** The spellings of a pool's number of concurrent statements. */

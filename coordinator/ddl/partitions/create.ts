@@ -5,6 +5,7 @@ import type { ClassicPartitions, PartitionItem, PartitionLevel } from "../greenp
 import { MOST_NAME_BYTES, truncateName } from "../greenplum/tokens.ts";
 import { quoteName, type DistributedRelation, type RelationName } from "../names.ts";
 import { MOST_PARTITIONS, resolveBounds, type Bound } from "./bounds.ts";
+import { storeLevels } from "./levels.ts";
 
 export type PlannedPartition = Readonly<{ name: RelationName; statement: string }>;
 
@@ -19,10 +20,7 @@ export async function createClassicPartitions(
   table: DistributedRelation,
   { levels, items }: ClassicPartitions,
 ): Promise<void> {
-  await session.host.trusted("UPDATE pg_damson.tables SET partition_levels = $2::jsonb WHERE relation = $1::oid", [
-    table.oid,
-    JSON.stringify(levels),
-  ]);
+  await storeLevels(session, table.oid, levels);
   for (const { statement } of await planPartitions(session, table, levels, 1, items))
     await session.host.query(statement);
 }
@@ -53,8 +51,7 @@ export async function planPartitions(
     for (const [place, { item, clause, ordinal }] of bounds.entries()) {
       const number = place + (index === 0 ? firstNumber : 1);
       const label = item.name === undefined ? String(number) : item.name + (ordinal ? `_${ordinal}` : "");
-      const isAlone = bounds[place - 1]?.item !== item && bounds[place + 1]?.item !== item;
-      const name = item.tableName && isAlone ? item.tableName : partitionTableName(parent.name, depth + index, label);
+      const name = item.tableName ?? partitionTableName(parent.name, depth + index, label);
       const child = { schema: table.schema, name };
       const key = below ? ` PARTITION BY ${below.strategy} (${below.columns.map(quoteIdentifier).join(", ")})` : "";
       const count = statements.push({

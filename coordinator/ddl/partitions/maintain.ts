@@ -7,6 +7,7 @@ import type { PartitionAction, PartitionItem } from "../greenplum/clauses.ts";
 import { withSetting } from "../local-setting.ts";
 import { findDistributed, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
 import { partitionTableName, planPartitions } from "./create.ts";
+import { storeLevels } from "./levels.ts";
 import { describeMissing, describeParent, findChild, partitionLabel, type Child, type Parent } from "./select.ts";
 import { splitItems } from "./split.ts";
 
@@ -56,16 +57,13 @@ async function addPartitions(session: Session, parent: Parent, items: readonly P
 
 async function setTemplate(
   session: Session,
-  { table, root, depth, levels }: Parent,
+  { table, root, depth, levels, declared }: Parent,
   items: readonly PartitionItem[],
 ): Promise<void> {
   if (levels.length < 2) {
     throw new SqlError(SQLSTATE.undefinedObject, `table "${table.name}" was not created with SUBPARTITION BY`);
   }
-  await session.host.trusted(
-    "UPDATE pg_damson.tables SET partition_levels = jsonb_set(partition_levels, ARRAY[$2], $3::jsonb) WHERE relation = $1::oid",
-    [root, depth, JSON.stringify({ ...levels[1], template: items.length > 0 ? items : undefined })],
-  );
+  await storeLevels(session, root, declared.with(depth, { ...levels[1], template: items.length > 0 ? items : undefined }));
 }
 
 async function rename(session: Session, table: RelationName, name: string): Promise<RelationName> {

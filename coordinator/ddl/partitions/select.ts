@@ -6,6 +6,7 @@ import type { Session } from "../../session/session.ts";
 import type { PartitionLevel, PartitionSelector } from "../greenplum/clauses.ts";
 import { distributedRelation, type DistributedRelation } from "../names.ts";
 import { keyTypes } from "./create.ts";
+import { parseLevels } from "./levels.ts";
 
 /** A partitioned table, as classic maintenance sees it. */
 export type Parent = Readonly<{
@@ -15,6 +16,8 @@ export type Parent = Readonly<{
   depth: number;
   /** Its own, then those below it as far as the classic syntax declared them. */
   levels: readonly PartitionLevel[];
+  /** All levels from the root down, if the classic syntax declared them. */
+  declared: readonly PartitionLevel[];
   types: readonly string[];
   children: readonly Partition[];
 }>;
@@ -24,7 +27,7 @@ export type Child = DistributedRelation & Readonly<{ bound: PartitionBound }>;
 export async function describeParent(session: Session, table: DistributedRelation): Promise<Parent> {
   const { partitioning, columns: all } = await describeTable(session, table.oid);
   if (!partitioning) throw new SqlError(SQLSTATE.wrongObjectType, `table "${table.name}" is not partitioned`);
-  const [[root, depth, strategy, declared]] = await session.host.trusted(
+  const [[root, depth, strategy, stored]] = await session.host.trusted(
     `SELECT relation, (SELECT count(*) FROM pg_partition_ancestors(partrelid)), partstrat, partition_levels
      FROM pg_partitioned_table JOIN pg_damson.tables ON relation = pg_partition_root(partrelid) WHERE partrelid = $1::oid`,
     [table.oid],
@@ -33,12 +36,13 @@ export async function describeParent(session: Session, table: DistributedRelatio
     throw unsupported("classic maintenance of partitions by hash or by an expression");
   }
   const columns = partitioning.key.map((part) => all.find(({ attnum }) => attnum === part)!.name);
-  const below = (JSON.parse(declared ?? "[]") as PartitionLevel[]).slice(Number(depth));
+  const declared = parseLevels(stored ?? "[]");
   return {
     table,
     root: Number(root),
     depth: Number(depth),
-    levels: [{ strategy: strategy === "r" ? "range" : "list", columns }, ...below],
+    levels: [{ strategy: strategy === "r" ? "range" : "list", columns }, ...declared.slice(Number(depth))],
+    declared,
     types: await keyTypes(session, table.oid, columns),
     children: partitioning.children,
   };

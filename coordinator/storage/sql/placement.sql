@@ -1,20 +1,23 @@
 -- Choosing and changing where a table's rows go. Moving rows that exist is the coordinator's work.
 
--- pg_dump knows nothing of DISTRIBUTED, but it prints a table's options. So they repeat the policy.
-CREATE FUNCTION pg_damson.set_distribution_option(target oid, option text) RETURNS void LANGUAGE sql AS $$
+-- pg_dump knows nothing of DISTRIBUTED or SUBPARTITION, but it prints a table's options. So they repeat both.
+CREATE FUNCTION pg_damson.set_own_options(target oid, own text[]) RETURNS void LANGUAGE sql AS $$
   UPDATE pg_class SET reloptions = wanted FROM (
     SELECT nullif(array_remove(
-      ARRAY(SELECT kept FROM unnest(reloptions) kept WHERE kept !~ '^distributed(_by)?=') || option, NULL), '{}') AS wanted
+      ARRAY(SELECT kept FROM unnest(reloptions) kept WHERE kept !~ '^(distributed|distributed_by|partition_levels)=') || own,
+      NULL), '{}') AS wanted
     FROM pg_class WHERE oid = target) options
   WHERE oid = target AND reloptions IS DISTINCT FROM wanted
 $$;
 
 CREATE FUNCTION pg_damson.publish_distribution(relations oid[]) RETURNS void LANGUAGE sql AS $$
-  SELECT pg_damson.set_distribution_option(relation, CASE policy
-    WHEN 'random' THEN 'distributed=randomly'
-    WHEN 'replicated' THEN 'distributed=replicated'
-    ELSE 'distributed_by=' || array_to_string(
-      ARRAY(SELECT quote_ident(name) FROM unnest(pg_damson.column_names(relation, key)) name), ', ') END)
+  SELECT pg_damson.set_own_options(relation, ARRAY[
+    CASE policy
+      WHEN 'random' THEN 'distributed=randomly'
+      WHEN 'replicated' THEN 'distributed=replicated'
+      ELSE 'distributed_by=' || array_to_string(
+        ARRAY(SELECT quote_ident(name) FROM unnest(pg_damson.column_names(relation, key)) name), ', ') END,
+    CASE WHEN jsonb_array_length(partition_levels) > 1 THEN 'partition_levels=' || partition_levels::text END])
   FROM pg_damson.tables WHERE relation = ANY (relations)
 $$;
 

@@ -112,6 +112,25 @@ SELECT * FROM (
   FROM pg_damson.readable_tables t WHERE NOT relispartition) tables
 WHERE NOT smisize OR smirecs < smicols;
 
+CREATE FUNCTION pg_damson.workfiles() RETURNS json LANGUAGE sql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp AS $$ SELECT pg_damson.ask('workfiles') $$;
+
+-- What operators spill belongs to a segment and to no one query, so its row has no session.
+CREATE VIEW gp_toolkit.gp_workfile_entries AS
+SELECT datname, w.pid, w.pid AS sess_id, usename, a.query, node AS segid,
+       CASE WHEN w.query IS NULL THEN 'spill' ELSE 'motion' END AS optype, bytes AS size, files AS numfiles
+FROM json_to_recordset(pg_damson.workfiles()) AS w (query text, pid int, node int, files int, bytes bigint)
+LEFT JOIN pg_stat_activity a USING (pid);
+
+CREATE VIEW gp_toolkit.gp_workfile_usage_per_query AS
+SELECT datname, pid, sess_id, usename, query, segid, sum(size) AS size, sum(numfiles) AS numfiles
+FROM gp_toolkit.gp_workfile_entries WHERE pid IS NOT NULL GROUP BY datname, pid, sess_id, usename, query, segid;
+
+CREATE VIEW gp_toolkit.gp_workfile_usage_per_segment AS
+SELECT content AS segid, coalesce(sum(size), 0) AS size, coalesce(sum(numfiles), 0) AS numfiles
+FROM gp_segment_configuration LEFT JOIN gp_toolkit.gp_workfile_entries ON segid = content
+WHERE preferred_role = 'p' GROUP BY content;
+
 GRANT USAGE ON SCHEMA gp_toolkit TO PUBLIC;
 GRANT SELECT ON ALL TABLES IN SCHEMA gp_toolkit TO PUBLIC;
 GRANT SELECT ON pg_damson.gp_id, pg_partitions, gp_table_segments, gp_table_skew TO PUBLIC;

@@ -48,6 +48,15 @@ export interface SegmentClient extends grpc.Client {
   listTasks(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   listTasks(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   
+  ListWorkfiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  ListWorkfiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  ListWorkfiles(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  ListWorkfiles(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  listWorkfiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  listWorkfiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  listWorkfiles(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  listWorkfiles(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  
   ReadDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   ReadDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   ReadDisk(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
@@ -114,6 +123,8 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
   
   ListTasks: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
   
+  ListWorkfiles: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
+  
   ReadDisk: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
   
   ReadFile: grpc.handleServerStreamingCall<_damson_v1_ScratchFile__Output, _damson_v1_Chunk>;
@@ -135,6 +146,7 @@ export interface SegmentDefinition extends grpc.ServiceDefinition {
   EndQuery: MethodDefinition<_damson_v1_QueryRef, _damson_v1_JsonReply, _damson_v1_QueryRef__Output, _damson_v1_JsonReply__Output>
   ListFiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ListTasks: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
+  ListWorkfiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ReadDisk: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ReadFile: MethodDefinition<_damson_v1_ScratchFile, _damson_v1_Chunk, _damson_v1_ScratchFile__Output, _damson_v1_Chunk__Output>
   ReadStored: MethodDefinition<_damson_v1_StoredRef, _damson_v1_Chunk, _damson_v1_StoredRef__Output, _damson_v1_Chunk__Output>
