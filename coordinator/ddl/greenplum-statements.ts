@@ -1,7 +1,7 @@
 // Statements of Greenplum's dumps that are not about tables.
 import type { Node } from "libpg-query";
 import type { Session, Statement } from "../session/session.ts";
-import { withHostSettingNames } from "../settings/statements.ts";
+import { adaptFunction } from "./function-options.ts";
 import { changedSetting, hasNoEffect } from "./greenplum/settings.ts";
 import { nodesOf } from "./names.ts";
 import { assignPools, changePool } from "./resource-pools.ts";
@@ -33,21 +33,21 @@ function skipped(ast: Node): Skipped | undefined {
 }
 
 /** What a statement asks for in vain. */
-export function ignoredClauses({ ast, greenplum }: Statement): readonly string[] {
-  const notice = skipped(ast)?.notice;
-  return notice ? [notice] : (greenplum.ignored ?? []);
+export function ignoredClauses(statement: Statement): readonly string[] {
+  const notice = skipped(statement.ast)?.notice;
+  return notice ? [notice] : [...(statement.greenplum.ignored ?? []), ...(adaptFunction(statement)?.notices ?? [])];
 }
 
 export function isForGreenplumAlone(statement: Statement): boolean {
   const { poolChange, rolePools } = statement.greenplum;
-  return ignoredClauses(statement).length > 0 || poolChange !== undefined || rolePools !== undefined;
+  return ignoredClauses(statement).length > 0 || (poolChange ?? rolePools ?? adaptFunction(statement)) !== undefined;
 }
 
 export async function runGreenplumStatement(session: Session, statement: Statement): Promise<string> {
   const { ast, greenplum } = statement;
   for (const message of ignoredClauses(statement)) session.notice({ severity: "NOTICE", code: "00000", message });
   if (greenplum.poolChange) return changePool(session, greenplum.poolChange);
-  const tag = skipped(ast)?.tag ?? (await session.host.query(withHostSettingNames(statement))).tag;
+  const tag = skipped(ast)?.tag ?? (await session.host.query(adaptFunction(statement)?.text ?? statement.hostText)).tag;
   const role =
     "CreateRoleStmt" in ast ? ast.CreateRoleStmt.role : "AlterRoleStmt" in ast && ast.AlterRoleStmt.role?.rolename;
   if (role && greenplum.rolePools?.length) await assignPools(session, role, greenplum.rolePools);

@@ -16,10 +16,16 @@ export const showHandler: StatementHandler = async (session, { ast }) => {
 /** The text that the host runs. A value is checked here, since the host takes any for a name with a dot. */
 export function withHostSettingNames({ ast, hostText }: Statement): string {
   const [prefix, set] = findSet(ast) ?? [];
-  const name = ownSetting(set?.name);
-  if (!set || !name) return hostText;
-  if (set.kind === "VAR_RESET") return `${prefix} RESET ${hostName(name)}`;
-  const start = `${prefix} SET ${set.is_local ? "LOCAL" : ""} ${hostName(name)}`;
+  const clause = set && hostSetClause(set);
+  return clause ? `${prefix} ${clause}` : hostText;
+}
+
+/** Undefined for one of PostgreSQL's own settings. */
+export function hostSetClause(set: VariableSetStmt): string | undefined {
+  const name = ownSetting(set.name);
+  if (!name) return undefined;
+  if (set.kind === "VAR_RESET") return `RESET ${hostName(name)}`;
+  const start = `SET ${set.is_local ? "LOCAL" : ""} ${hostName(name)}`;
   if (set.kind === "VAR_SET_DEFAULT") return `${start} TO DEFAULT`;
   if (set.kind === "VAR_SET_CURRENT") return `${start} FROM CURRENT`;
   const values = (set.args ?? []).map(valueOf);

@@ -1,5 +1,5 @@
 import { describeTables } from "../catalog/tables.ts";
-import { stripesSource } from "../dispatch/stripes.ts";
+import { liveRows as liveRowsOf, stripesSource } from "../dispatch/stripes.ts";
 import type { Table } from "../plan/table.ts";
 import type { Session } from "../session/session.ts";
 import { liveRows, type Candidate } from "./merge-policy.ts";
@@ -68,7 +68,7 @@ async function writeMerged(
       inputs: { sources: source },
       sql: "SELECT * FROM sources",
       columns: source.kind === "stripes" ? source.columns : [],
-      sink: { kind: "stripes", filePrefix, grouped: false, orderBy, copyTo: copies },
+      sink: { kind: "stripes", filePrefix, grouped: false, orderBy, expectedRows: stripes.reduce((sum, stripe) => sum + liveRowsOf(stripe), 0), copyTo: copies },
       timeZone: "UTC",
       profile: false,
     });

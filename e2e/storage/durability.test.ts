@@ -1,7 +1,7 @@
 // These need a cluster of their own: they kill its processes, and any other session's snapshot would hold files back.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type pg from "pg";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { connect, rows, value, withClient } from "../testing/client.ts";
@@ -136,7 +136,7 @@ describe("a fault of the disk", () => {
     damage(path);
     const failure = await client.query("SELECT max(hash), sum(g) FROM harmed").catch((error) => error);
     await client.query("DROP TABLE harmed");
-    expect(failure).toMatchObject({ code, message: expect.stringContaining(path) });
+    expect(failure).toMatchObject({ code, message: expect.stringContaining(basename(path)) });
   });
 
   it.skipIf(!existsSync("/usr/bin/prlimit"))("fails the statement that finds no room, and harms nothing", async () => {

@@ -38,7 +38,7 @@ export async function writeStripes(sink: StripesSink, select: string, run: TaskR
     }
   } else {
     const isForeign = Object.values(run.task.inputs).some((source) => source.kind === "foreign");
-    const expectedRows = isForeign ? Infinity : Math.max(sink.expectedRows ?? 0, run.inputRows);
+    const expectedRows = isForeign ? Infinity : (sink.expectedRows ?? run.inputRows);
     const rows = `SELECT ${values} FROM (${select})${order}`;
     const file = await writeStripe(sink, expectedRows, run, (into) => run.runMain(`${into} ${rows}`));
     if (file) files.push(file);
@@ -46,35 +46,43 @@ export async function writeStripes(sink: StripesSink, select: string, run: TaskR
   return publish(files, sink.copyTo, run);
 }
 
+type Fill = (createTableAs: string) => Promise<unknown[][]>;
+type Draft = Readonly<{ path: string; rows: number; ranges: WrittenFile["ranges"] }>;
+
 /** Writes in scratch space, so that only whole files ever reach the store. Gives nothing for no rows. */
-async function writeStripe(
-  sink: StripesSink,
-  expectedRows: number,
-  run: TaskRun,
-  fill: (createTableAs: string) => Promise<unknown[][]>,
-): Promise<WrittenFile | undefined> {
-  const { database, store } = run.engine;
+async function writeStripe(sink: StripesSink, expectedRows: number, run: TaskRun, fill: Fill): Promise<WrittenFile | undefined> {
+  const { store } = run.engine;
+  const { path, rows, ranges } = await writeDraft(blockSizeFor(expectedRows), run, fill);
+  if (rows === 0) return undefined;
+  return { ...(await store.adopt(path, store.newFile(sink.filePrefix, "stripe"))), rows, ranges };
+}
+
+function blockSizeFor(rows: number): number {
+  return rows < SMALL_STRIPE_ROWS ? SMALL_BLOCK_BYTES : LARGE_BLOCK_BYTES;
+}
+
+/** If the rows turn out to suit the other block size, they are copied to a second file. */
+async function writeDraft(blockSize: number, run: TaskRun, fill: Fill): Promise<Draft> {
   const path = run.scratchPath("stripe");
   const alias = `writing${aliases++}`;
   const table = `${alias}.main.${STRIPE_TABLE}`;
-  const blockSize = expectedRows < SMALL_STRIPE_ROWS ? SMALL_BLOCK_BYTES : LARGE_BLOCK_BYTES;
   const options = `TYPE duckdb, BLOCK_SIZE ${blockSize}, STORAGE_VERSION '${STORAGE_VERSION}', RECOVERY_MODE no_wal_writes`;
-  let rows: number;
-  let ranges: WrittenFile["ranges"];
   try {
     await run.run(`ATTACH ${quoteEngineLiteral(path)} AS ${alias} (${options})`);
-    rows = Number((await fill(`CREATE TABLE ${table} AS`))[0][0]);
-    ranges = rows > 0 ? await readRanges(table, run.task.columns, run) : undefined;
+    const rows = Number((await fill(`CREATE TABLE ${table} AS`))[0][0]);
+    const draft =
+      rows > 0 && blockSizeFor(rows) !== blockSize
+        ? await writeDraft(blockSizeFor(rows), run, (into) => run.run(`${into} FROM ${table} ORDER BY rowid`))
+        : { path, rows, ranges: rows > 0 ? await readRanges(table, run.task.columns, run) : undefined };
     // A write that failed may say so only here.
     await run.run(`DETACH ${alias}`);
+    return draft;
   } catch (error) {
-    await database
+    await run.engine.database
       .run(`DETACH DATABASE IF EXISTS ${alias}`)
       .catch((err) => run.log.debug({ err }, "abandoned a stripe"));
     throw error;
   }
-  if (rows === 0) return undefined;
-  return { ...(await store.adopt(path, store.newFile(sink.filePrefix, "stripe"))), rows, ranges };
 }
 
 async function readRanges(

@@ -2,6 +2,7 @@
 import type { AlterTableStmt, Constraint, CreateStmt, IndexStmt, Node, RangeVar } from "libpg-query";
 import type { Statement } from "../../session/session.ts";
 import { SETTINGS } from "../../settings/definitions.ts";
+import { isProtocolFunction } from "../function-options.ts";
 import { ignoredClauses } from "../greenplum-statements.ts";
 import type { Distribution } from "../greenplum/clauses.ts";
 import { changedSetting, hasNoEffect } from "../greenplum/settings.ts";
@@ -104,7 +105,7 @@ export class DumpInspector {
 function* inspectOther(ast: Node): Iterable<Finding> {
   if ("CreateTableSpaceStmt" in ast)
     yield differs("a tablespace needs its folder on the coordinator, and holds no rows");
-  if ("CreateFunctionStmt" in ast) {
+  if ("CreateFunctionStmt" in ast && !isProtocolFunction(ast)) {
     const { arg } =
       nodesOf(ast.CreateFunctionStmt.options, "DefElem").find(({ defname }) => defname === "language") ?? {};
     const language = arg && "String" in arg ? arg.String.sval! : "sql";
