@@ -37,13 +37,18 @@ export async function writeStripes(sink: StripesSink, select: string, run: TaskR
       if (file) files.push({ ...file, group: Number(group) });
     }
   } else {
-    const isForeign = Object.values(run.task.inputs).some((source) => source.kind === "foreign");
-    const expectedRows = isForeign ? Infinity : (sink.expectedRows ?? run.inputRows);
     const rows = `SELECT ${values} FROM (${select})${order}`;
-    const file = await writeStripe(sink, expectedRows, run, (into) => run.runMain(`${into} ${rows}`));
+    const file = await writeStripe(sink, likelyRows(sink, run), run, (into) => run.runMain(`${into} ${rows}`));
     if (file) files.push(file);
   }
   return publish(files, sink.copyTo, run);
+}
+
+/** Rows that were sent here are mostly written, whereas a scan of stripes may keep few of them. */
+function likelyRows({ expectedRows }: StripesSink, { task, inputRows }: TaskRun): number {
+  const kinds = Object.values(task.inputs).map(({ kind }) => kind);
+  if (kinds.includes("foreign")) return Infinity;
+  return kinds.every((kind) => kind === "stripes") ? (expectedRows ?? inputRows) : Math.max(expectedRows ?? 0, inputRows);
 }
 
 type Fill = (createTableAs: string) => Promise<unknown[][]>;

@@ -6,7 +6,7 @@ import { sqlOfScript } from "./script.ts";
 export type Report = Readonly<{ statements: number; findings: readonly (Finding & Readonly<{ lines: number[] }>)[] }>;
 
 /** Lists what Damson refuses in a dump, then what it does otherwise, each with the lines where it occurs. */
-export async function checkDump(lines: AsyncIterable<string>): Promise<Report> {
+export async function checkDump(lines: AsyncIterable<string> | Iterable<string>): Promise<Report> {
   const inspector = new DumpInspector();
   const found = new Map<string, Report["findings"][number]>();
   let statements = 0;

@@ -4,7 +4,7 @@ import type { Statement } from "../../session/session.ts";
 import { SETTINGS } from "../../settings/definitions.ts";
 import { isProtocolFunction } from "../function-options.ts";
 import { ignoredClauses } from "../greenplum-statements.ts";
-import type { Distribution } from "../greenplum/clauses.ts";
+import type { ClassicPartitions, Distribution } from "../greenplum/clauses.ts";
 import { changedSetting, hasNoEffect } from "../greenplum/settings.ts";
 import { nodesOf } from "../names.ts";
 import { isIgnoredOption } from "../options.ts";
@@ -15,6 +15,9 @@ const refused = (message: string): Finding => ({ verdict: "refused", message });
 const differs = (message: string): Finding => ({ verdict: "differs", message });
 
 const LANGUAGES = new Set(["sql", "plpgsql", "internal"]);
+const WITH_OIDS = "tables with OIDs are not supported";
+/** The types whose values have a next one, by the parser's names. */
+const DISCRETE_TYPES = /^(int[248]|smallint|integer|bigint|(small|big)?serial|date|timestamp(tz)?)$/;
 const MISSING_TYPES = new Set(["abstime", "reltime", "tinterval", "complex", "gp_hyperloglog_estimator"]);
 const GREENPLUM_SETTING = /^(gp_|optimizer)\w*$/;
 
@@ -31,6 +34,7 @@ export class DumpInspector {
     for (let step = action; step; step = step.kind === "alter" ? step.action : undefined) {
       if (step.kind === "exchange") yield* this.#asPartition(step.table.at(-1)!);
     }
+    if ("CreateStmt" in ast && greenplum.partitions) yield* inspectBounds(ast.CreateStmt, greenplum.partitions);
     if ("CreateStmt" in ast) yield* this.#createTable(ast.CreateStmt, greenplum.distribution);
     else if ("AlterTableStmt" in ast) yield* this.#alterTable(ast.AlterTableStmt);
     else if ("IndexStmt" in ast) yield* this.#createIndex(ast.IndexStmt);
@@ -54,6 +58,9 @@ export class DumpInspector {
   *#createTable(create: CreateStmt, distribution?: Distribution): Iterable<Finding> {
     const { relation, tableElts, inhRelations, partbound, options, accessMethod = "" } = create;
     this.#distributions.set(relation!.relname!, distribution);
+    if (nodesOf(options, "DefElem").some(({ defname, arg }) => defname === "oids" && !/false|off/i.test(JSON.stringify(arg ?? "")))) {
+      yield refused(WITH_OIDS);
+    }
     if (inhRelations && !partbound) yield refused("table inheritance is not supported");
     if (
       accessMethod.startsWith("ao_") ||
@@ -102,7 +109,23 @@ export class DumpInspector {
   }
 }
 
+function* inspectBounds({ tableElts }: CreateStmt, { levels, items }: ClassicPartitions): Iterable<Finding> {
+  for (const { strategy, columns, template = [] } of levels) {
+    if (strategy === "list" && columns.length > 1) yield refused("list partitions by several columns are not supported");
+    const key = nodesOf(tableElts, "ColumnDef").find(({ colname }) => colname === columns[0]);
+    const type = nodesOf(key?.typeName?.names, "String").at(-1)?.sval ?? "";
+    const needsNext = [...items, ...template].some(({ bound }) => bound.kind === "range" && (bound.start?.inclusive === false || bound.end?.inclusive));
+    if (needsNext && (columns.length > 1 || !DISCRETE_TYPES.test(type))) {
+      yield refused(`START ... EXCLUSIVE or END ... INCLUSIVE on a key of type ${type} is not supported`);
+    }
+    items = items.flatMap(({ children }) => children ?? []);
+  }
+}
+
 function* inspectOther(ast: Node): Iterable<Finding> {
+  if ("DefineStmt" in ast && /"(array_append|array_cat)".*"anyarray"/.test(JSON.stringify(ast.DefineStmt.definition ?? ""))) {
+    yield refused("an aggregate over array_append or array_cat needs anycompatiblearray in place of anyarray");
+  }
   if ("CreateTableSpaceStmt" in ast)
     yield differs("a tablespace needs its folder on the coordinator, and holds no rows");
   if ("CreateFunctionStmt" in ast && !isProtocolFunction(ast)) {
@@ -117,6 +140,7 @@ function* inspectOther(ast: Node): Iterable<Finding> {
     yield differs(hasLocale ? "a database's locale must be installed where the coordinator runs" : "a database that names no locale sorts text by code point");
   }
   const setting = changedSetting(ast)?.name ?? "";
+  if (setting === "default_with_oids" && /"(true|on)"/.test(JSON.stringify(ast))) yield refused(WITH_OIDS);
   if (GREENPLUM_SETTING.test(setting) && !(setting in SETTINGS) && !hasNoEffect(setting)) {
     yield refused(`there is no setting "${setting}"`);
   }

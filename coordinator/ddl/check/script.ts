@@ -1,7 +1,7 @@
 /** `line` is where the text starts, counted from 1. */
 export type ScriptPart = Readonly<{ line: number; text: string }>;
 
-const OPENER = /--|\/\*|(?<![\w$])[eE]'|'|"|(?<![\w$])\$(?:[^\W\d]\w*)?\$|[^\s\w$]|[\w$]+/gu;
+const OPENER = /--|\/\*|(?<![\w$])[eE]'|'|"|(?<![\w$])\$(?:[\p{L}_][\p{L}\w]*)?\$|[^\s\w$]|[\w$]+/gu;
 const COPY_FROM_STDIN = /^\s*COPY\b[^]*\bFROM\s+stdin\b/i;
 
 /** Follows quotes and comments from line to line, to tell where a statement ends. */
@@ -29,7 +29,7 @@ class Lexer {
       at = OPENER.lastIndex;
       if (token === "/*") this.#commentDepth = 1;
       else this.last = token;
-      if (/^(\/\*|[eE]?'|"|\$\w*\$)$/.test(token)) this.#open = token;
+      if (/^(\/\*|[eE]?'|"|\$[\p{L}\w]*\$)$/u.test(token)) this.#open = token;
       this.#parentheses += Number(token === "(") - Number(token === ")");
     }
   }
@@ -52,7 +52,7 @@ class Lexer {
 }
 
 /** The SQL of a psql script, in parts that end with a statement. Backslash commands and COPY's data are left out. */
-export async function* sqlOfScript(lines: AsyncIterable<string>): AsyncIterable<ScriptPart> {
+export async function* sqlOfScript(lines: AsyncIterable<string> | Iterable<string>): AsyncIterable<ScriptPart> {
   let lexer = new Lexer();
   let pending: string[] = [];
   let number = 0;
