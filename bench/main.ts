@@ -1,6 +1,6 @@
 // Every benchmark measures its subjects side by side in one run, and prints ratios.
 import { Command, Option } from "commander";
-import { count } from "../cli/flags.ts";
+import { count, size } from "../cli/flags.ts";
 
 const program = new Command("npm run bench --");
 
@@ -71,5 +71,27 @@ program
   .description("time how soon a mirror answers for a segment that is killed or frozen")
   .option("--rows <count>", "rows of the table", count(2, 2e7), 1_000_000)
   .action(async (flags) => (await import("./resize.ts")).benchmarkFailover(flags));
+
+program
+  .command("scaling")
+  .description("what grows with a cluster: dispatch time, frames, connections and idle memory")
+  .option("--segments <counts...>", "cluster sizes", ["2", "8", "32"])
+  .option("--runs <count>", "timed runs of each query", count(1), 9)
+  .action(async (flags) => (await import("./scaling.ts")).benchmarkScaling(flags));
+
+program
+  .command("memory")
+  .description("join, sort, group and move more rows than fit in memory, and compare each process with its limit")
+  .option("--memory-limit <size>", "memory of each segment", size, 2 ** 29)
+  .option("--rows <count>", "rows of the table", count(1_000, 1e9), 8_000_000)
+  .action(async (flags) => (await import("./memory.ts")).benchmarkMemory(flags));
+
+program
+  .command("faults")
+  .description("kill, freeze and disconnect processes under load, and check every answer and commit")
+  .option("--faults <count>", "faults", count(1, 1e6), 200)
+  .option("--seed <number>", "chooses the faults", count(0, 1e9), 1)
+  .option("--mirrors", "run the cluster with mirrors")
+  .action(async (flags) => (await import("./faults.ts")).benchmarkFaults(flags));
 
 await program.parseAsync();

@@ -14,6 +14,8 @@ const METRICS_WAIT_MS = 2_000;
 export type ProcessDefinition = Readonly<{
   /** Such as `segment-0`. */
   name: string;
+  /** By default the `damson` command beside this file. */
+  program?: string;
   /** The command and its flags, asked for again at each restart. */
   command(): readonly string[];
   /** With 0 the process picks a port, which it keeps when it restarts. */
@@ -45,9 +47,9 @@ export class SupervisedProcess {
 
   /** Resolves when the process serves, and rejects with its own reason if it ends first. */
   start(): Promise<void> {
-    const { command, cwd, env, onReady } = this.#definition;
+    const { program = ENTRY_POINT, command, cwd, env, onReady } = this.#definition;
     // A group of its own keeps a terminal's Ctrl-C from it, so that the processes stop in order.
-    const child = fork(ENTRY_POINT, [...command(), "--port", String(this.port)], { cwd, env, detached: true });
+    const child = fork(program, [...command(), "--port", String(this.port)], { cwd, env, detached: true });
     this.#child = child;
     return new Promise((resolve, reject) => {
       child.on("message", ({ ready, failed, metrics }: ChildMessage) => {

@@ -1,10 +1,27 @@
+// DAMSON_FILTERED_QUERIES chooses how many generated queries with a filter are compared.
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DuckDBInstance } from "@duckdb/node-api";
 import type pg from "pg";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { connect, rows } from "./testing/client.ts";
-import { metric, processIds, startCluster, type TestCluster } from "./testing/cluster.ts";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { connect, psql, rows } from "./testing/client.ts";
+import {
+  metric,
+  processIds,
+  removeFolder,
+  startCluster,
+  temporaryFolder,
+  type TestCluster,
+} from "./testing/cluster.ts";
+import { generateQuery } from "./testing/generator/queries.ts";
+import { Random } from "./testing/generator/random.ts";
+import { schemaScript } from "./testing/generator/tables.ts";
+import { describeWithShared, sharedPath } from "./testing/shared.ts";
 
 const SOON = { timeout: 60_000, interval: 50 };
 const FACTS = 60_000;
+const GENERATED_QUERIES = Number(process.env.DAMSON_FILTERED_QUERIES ?? 20);
+const KILL_EVERY = 8;
 
 // Metrics are the cluster's, and workers get killed, so these tests have one of their own.
 let cluster: TestCluster;
@@ -24,6 +41,16 @@ async function withoutAnser(sql: string) {
   return rows(client, sql).finally(() => client.query("COMMIT"));
 }
 
+/** Sums of fractions depend on the order of their rows. */
+const roundedIfFraction = (text: string | null) =>
+  /^-?\d+\.\d+$/.test(text ?? "") ? Number(text).toPrecision(10) : text;
+
+async function untilWorkerMerges() {
+  await client.query(RESET);
+  const merged = async () => (await measured(LOOKUP, "damson_anser_parts_total", { role: "anser" })).added;
+  await expect.poll(merged, SOON).toBeGreaterThan(0);
+}
+
 const LOOKUP = "SELECT count(*), count(f.note), sum(f.id) FROM wanted w LEFT JOIN fact f ON f.code = w.code";
 const LOOKUP_ROWS = [["100", "100", String((100 * 101 * 500) / 2)]];
 
@@ -40,7 +67,9 @@ beforeAll(async () => {
     ANALYZE`);
 });
 
-beforeEach(() => client.query("RESET ALL"));
+// On a busy machine a worker may miss the default second, which these tests would take for a fault.
+const RESET = "RESET ALL; SET gp_anser_timeout_ms = 30000";
+beforeEach(() => client.query(RESET));
 
 afterAll(async () => {
   await client?.end();
@@ -103,6 +132,57 @@ test.each([
   }
 });
 
+test.each([
+  { what: "a list", keys: "w.id IN (3, 70)", skipped: "6 of 12" },
+  { what: "a range", keys: "true", skipped: "9 of 12", from: "(SELECT id, code FROM fact WHERE id <= 500)" },
+])("$what of keys skips stripes, whose rows count as filtered", async ({ keys, skipped, from = "wanted" }) => {
+  // Compaction cannot merge stripes that are not committed.
+  await client.query("BEGIN; CREATE TABLE loads (LIKE fact) DISTRIBUTED BY (id)");
+  try {
+    for (const quarter of [0, 1, 2, 3]) {
+      await client.query(`INSERT INTO loads SELECT * FROM fact WHERE (id - 1) / ${FACTS / 4} = ${quarter}`);
+    }
+    await client.query("ANALYZE loads; SET gp_anser_force_runtime_filter = on");
+    const sql = `SELECT count(l.note), sum(l.id) FROM ${from} w LEFT JOIN loads l ON l.code = w.code WHERE ${keys}`;
+    expect(await explain(sql)).toContain(`Stripes Skipped: ${skipped}`);
+    const { found, added } = await measured(sql, "damson_anser_rows_filtered_total");
+    expect(added).toBe(FACTS - Number(found[0][0]));
+    await client.query("SET gp_anser_enable = off");
+    expect(found).toEqual(await rows(client, sql));
+  } finally {
+    await client.query("ROLLBACK");
+  }
+});
+
+test("a filter skips the row groups of a Parquet file", async () => {
+  const folder = temporaryFolder();
+  onTestFinished(() => removeFolder(folder));
+  const instance = await DuckDBInstance.create();
+  await (
+    await instance.connect()
+  )
+    .run(`COPY (SELECT range AS code FROM range(40960)) TO '${folder}/codes.parquet' (ROW_GROUP_SIZE 4096)`)
+    .finally(() => instance.closeSync());
+  await client.query(`CREATE EXTERNAL TABLE codes (code bigint) LOCATION ('file://localhost${folder}/codes.parquet')
+    FORMAT 'PARQUET'`);
+  const sql = "SELECT sum(c.code) FROM codes c JOIN wanted w ON c.code = w.code WHERE w.id IN (1, 50)";
+  expect(await measured(sql, "damson_foreign_rows_total")).toEqual({ found: [["25500"]], added: 2 * 4096 });
+});
+
+describeWithShared("reported faults of runtime filters", () => {
+  test.each(["filter-cross-type-keys", "filter-empty-build-hang", "filter-null-safe-join"])("%s", async (name) => {
+    const [script, expected] = ["sql", "out"].map((end) => readFileSync(sharedPath("cases", `${name}.${end}`), "utf8"));
+    const forced = "-c gp_anser_force_runtime_filter=on -c optimizer_enable_motion_broadcast=off";
+    for (const settings of ["", forced]) {
+      await client.query("CREATE SCHEMA reported");
+      const url = `${cluster.url()}?options=${encodeURIComponent(`-c search_path=reported ${settings}`)}`;
+      const printed = await psql(url, script, "-A", "-P", "null=NULL");
+      await client.query("DROP SCHEMA reported CASCADE");
+      expect(printed, settings).toBe(expected);
+    }
+  });
+});
+
 describe("a scan runs unfiltered", () => {
   const failOpens = (reason: string) => measured(LOOKUP, "damson_anser_fail_opens_total", { reason });
 
@@ -118,7 +198,9 @@ describe("a scan runs unfiltered", () => {
     const worker = processIds(cluster)["anser-0"];
     process.kill(worker, "SIGSTOP");
     try {
+      await client.query("SET gp_anser_timeout_ms = 200");
       expect(await explain(LOOKUP)).toContain("Filter Not Applied: timed out");
+      await client.query(RESET);
       expect(await explain(LOOKUP)).toContain("Rows Removed by Bloom Filter: 59900");
     } finally {
       process.kill(worker, "SIGCONT");
@@ -126,15 +208,36 @@ describe("a scan runs unfiltered", () => {
   });
 
   test("or not, with the same rows, while its worker is killed", async () => {
-    for (const delay of [0, 15, 30]) {
-      const merged = () => measured(LOOKUP, "damson_anser_parts_total", { role: "anser" });
-      await expect.poll(async () => (await merged()).added, SOON).toBeGreaterThan(0);
-      const worker = processIds(cluster)["anser-0"];
-      setTimeout(() => process.kill(worker, "SIGKILL"), delay);
-      while (processIds(cluster)["anser-0"] === worker) expect(await rows(client, LOOKUP)).toEqual(LOOKUP_ROWS);
-    }
+    await untilWorkerMerges();
+    const worker = processIds(cluster)["anser-0"];
+    setTimeout(() => process.kill(worker, "SIGKILL"), 15);
+    while (processIds(cluster)["anser-0"] === worker) expect(await rows(client, LOOKUP)).toEqual(LOOKUP_ROWS);
   });
 });
+
+test("generated queries give the same rows with filters forced, with none, and while workers are killed", async () => {
+  await client.query(schemaScript());
+  const outcome = (settings: string, sql: string) =>
+    rows(client, `RESET ALL; ${settings}; ${sql}`).then(
+      (found) => found.map((row) => JSON.stringify(row.map(roundedIfFraction))).sort(),
+      (error) => String(error.code),
+    );
+  const forced = "SET gp_anser_force_runtime_filter = on; SET optimizer_enable_motion_broadcast = off";
+  const random = new Random("kills");
+  const before = await metric(cluster, "damson_anser_rows_filtered_total");
+  for (let seed = 1, compared = 0; compared < GENERATED_QUERIES; seed++) {
+    const sql = generateQuery(seed);
+    if (!String(await outcome(forced, `EXPLAIN ${sql}`)).includes("Anser Bloom Consumer")) continue;
+    const expected = await outcome("SET gp_anser_enable = off", sql);
+    expect.soft(await outcome(forced, sql), `seed ${seed}: ${sql}`).toEqual(expected);
+    if (++compared % KILL_EVERY !== 0) continue;
+    await untilWorkerMerges();
+    const killing = sleep(random.below(30)).then(() => process.kill(processIds(cluster)["anser-0"], "SIGKILL"));
+    expect.soft(await outcome(forced, sql), `seed ${seed}, worker killed: ${sql}`).toEqual(expected);
+    await killing;
+  }
+  expect(await metric(cluster, "damson_anser_rows_filtered_total")).toBeGreaterThan(before);
+}, 600_000);
 
 describe("a join whose build side is a surprise", () => {
   beforeEach(() => client.query("SET gp_anser_runtime_filter = off"));

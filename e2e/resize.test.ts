@@ -32,6 +32,19 @@ async function expectPlaced(): Promise<void> {
   await client.query("DROP TABLE fresh");
 }
 
+/** From six segments on, a small motion goes through one of them. */
+async function expectRelayed(): Promise<void> {
+  const regrouped = `SELECT count(*), sum(total) FROM (SELECT sum(id) AS total FROM account
+    WHERE $ GROUP BY id / 2) pairs`;
+  for (const [condition, rowsKept] of [
+    ["id <= 1000", 1000],
+    ["id > 0", ACCOUNTS],
+  ] as const) {
+    const sum = (rowsKept * (rowsKept + 1)) / 2;
+    expect(String(await rows(client, regrouped.replace("$", condition)))).toBe(`${rowsKept / 2 + 1},${sum}`);
+  }
+}
+
 beforeAll(async () => {
   cluster = await startCluster({ segments: 2, dataDirectory, flags: ["--anser-workers", "0"] });
   client = await connect(cluster.url());
@@ -76,7 +89,8 @@ test("growing moves only the rows that must move, of every kind of table in ever
 test("growing and shrinking under reads and writes fails no statement and loses no row", async () => {
   const leaving = processIds(cluster)["segment-2"];
   const { transfers } = await underTraffic(cluster.url(), async () => {
-    await scale(4);
+    await scale(6);
+    await expectRelayed();
     await scale(2);
   });
   expect(await value(client, "SELECT count(*) FROM transfer")).toBe(String(transfers));

@@ -83,8 +83,12 @@ export class StoredFiles {
     const target = await this.#lease(segment);
     const others = this.#membership.links.filter((link) => link.options.segment !== segment);
     let failure: SqlError | undefined;
-    for (const { current: source } of others) {
-      if (!source) continue;
+    const down: string[] = [];
+    for (const { current: source, options } of others) {
+      if (!source) {
+        down.push(describeNode(options.segment));
+        continue;
+      }
       try {
         return await this.#copy(source, target, file, checksum);
       } catch (error) {
@@ -92,14 +96,19 @@ export class StoredFiles {
         if (found.code !== SQLSTATE.undefinedFile) failure = found;
       }
     }
-    const down = others.filter(({ current }) => !current).map(({ options }) => describeNode(options.segment));
-    throw (
-      failure ??
-      new SqlError(SQLSTATE.undefinedFile, `file "${file}" is missing on ${describeNode(segment)}`, {
-        detail: `No other segment has a copy${down.length > 0 ? `, unless ${down.join(" or ")} does, which is down` : ""}.`,
-        hint: "Bring back the segment's volume, or restore a backup.",
-      })
-    );
+    if (failure) throw failure;
+    const message = `file "${file}" is missing on ${describeNode(segment)}`;
+    // With mirrors the file may be safe on a segment that will be back.
+    if (down.length > 0 && this.#membership.options.mirrors) {
+      throw new SqlError(
+        SQLSTATE.connectionFailure,
+        `${message}, and ${down.join(" and ")} cannot be asked for a copy`,
+      );
+    }
+    throw new SqlError(SQLSTATE.undefinedFile, message, {
+      detail: "No other segment that is up has a copy.",
+      hint: "Bring back the segment's volume, or restore a backup.",
+    });
   }
 
   async #copy(source: Lease, target: Lease, file: string, checksum: string | undefined): Promise<void> {

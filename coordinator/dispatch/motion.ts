@@ -4,6 +4,7 @@ import { compileScalar, segmentOf } from "../types/index.ts";
 import type { Dispatcher, Done } from "./dispatcher.ts";
 import type { Spool } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
+import { deliver } from "./relay.ts";
 import type { Slice } from "./slice.ts";
 import { engineColumns, formsOf, narrowed, render, selectItems, valueOf, type Select } from "./sql/select.ts";
 
@@ -25,11 +26,11 @@ export async function runMotion(
   const routed = route !== undefined && targets.length > 1;
   const sql = render(select, [...selectItems(select), ...(routed ? [`${route} AS ${TARGET_COLUMN}`] : [])]);
   const hold = holdAbove === undefined ? undefined : { spool: `${name}_held`, above: holdAbove };
-  const done = await dispatcher.run(slice, () => ({
+  const done = await deliver(dispatcher, slice, motion, {
     sql,
     columns: engineColumns(forms),
     sink: { kind: "spool", spool: name, targets, routed, hold },
-  }));
+  });
   const bytes = done.reduce((sum, { result }) => sum + result.bytesSent, 0);
   dispatcher.measurements.add(motion.id, { milliseconds: dispatcher.elapsed, details: { "Bytes Sent": bytes } });
   const spool = { name, forms, ...tally(done), isBroadcast: motion.target.kind === "broadcast" };

@@ -94,7 +94,7 @@ export function processIds({ dataDirectory }: ClusterAddress): Record<string, nu
   return Object.fromEntries(Object.entries(listed).map(([name, { pid }]) => [name, pid]));
 }
 
-export function hostProcessId({ dataDirectory }: ClusterAddress): number {
+export function hostProcessId({ dataDirectory }: Pick<ClusterAddress, "dataDirectory">): number {
   return parseInt(readFileSync(join(dataDirectory, "coordinator", "host", "postmaster.pid"), "utf8"));
 }
 

@@ -14,6 +14,7 @@ import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
 import { DeleteSets } from "./delete-sets.ts";
 import { LocalQuery, type Answerer } from "./local-query.ts";
+import { databaseMemory } from "./memory.ts";
 import { createEngineMetrics, type EngineMetrics } from "./metrics.ts";
 import { measureFolder, resetScratch, ScratchFolder } from "./scratch.ts";
 import { Store } from "./store.ts";
@@ -27,6 +28,7 @@ export type EngineOptions = Credentials &
     /** Holds `scratch/`, which is emptied at start, and `stripes/`. */
     dataDirectory: string;
     threads: number;
+    /** For the whole process. */
     memoryLimit: number;
     /** Bounds frames and results, and separately what operators spill. By default, half of the free disk. */
     scratchLimit?: number;
@@ -87,7 +89,7 @@ export class Engine {
     const databaseOptions = {
       where: describeNode(options.node),
       threads: options.threads,
-      memoryLimit: options.memoryLimit,
+      memoryLimit: databaseMemory(options.memoryLimit),
       spillDirectory: join(scratch, "spill"),
       spillLimit: options.scratchLimit ?? defaultLimit,
       directories: [scratch, stripes],
