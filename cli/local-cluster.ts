@@ -22,6 +22,7 @@ export type LocalClusterOptions = Partial<Resources> &
     tlsCert?: string;
     tlsKey?: string;
     mirrors?: boolean;
+    set?: Readonly<Record<string, string>>;
     scratchLimit?: number;
     restoring?: Readonly<{ from: string; backup: string }>;
   }>;
@@ -103,7 +104,7 @@ export class LocalCluster {
   }
 
   #coordinatorCommand(): string[] {
-    const { listen, password, tlsCert, tlsKey, mirrors, restoring } = this.#options;
+    const { listen, password, tlsCert, tlsKey, mirrors, restoring, set = {} } = this.#options;
     const { segments, anserWorkers } = this.addresses;
     // The top slice runs when the segments have finished, so it may use every core.
     const share = { ...resources(this.#options, segments.length), threads: resources(this.#options).threads };
@@ -114,6 +115,7 @@ export class LocalCluster {
       ...(restoring ? ["--restore-from", restoring.from, "--restore-backup", restoring.backup] : []),
       ...this.#engineFlags("coordinator", share),
       ...(password === undefined ? ["--trust"] : []),
+      ...Object.entries(set).flatMap(([name, value]) => ["--set", `${name}=${value}`]),
       ...(tlsCert ? ["--tls-cert", tlsCert] : []),
       ...(tlsKey ? ["--tls-key", tlsKey] : []),
     ];

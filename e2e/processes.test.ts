@@ -42,7 +42,7 @@ describe("a local cluster", () => {
     const client = await connect(cluster.url());
     onTestFinished(() => client.end());
     const running = client.query(ENDLESS).catch((error) => error);
-    await expect.poll(() => metric(cluster, "damson_running_tasks", { segment: "1" }), patience).toBeGreaterThan(0);
+    await expect.poll(() => metric(cluster, "damson_slices_running", { segment: "1" }), patience).toBeGreaterThan(0);
     process.kill(processIds(cluster)["segment-1"], "SIGKILL");
     expect((await running).message).toContain("segment 1");
     await expect.poll(total, patience).toBe("5000050000");

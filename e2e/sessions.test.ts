@@ -6,7 +6,7 @@ import { useDatabase } from "./testing/database.ts";
 import { message, RawClient } from "./testing/raw-client.ts";
 
 const ENDLESS = "SELECT count(*) FROM numbers a, numbers b, numbers c WHERE a.n + b.n + c.n < 0";
-const HUGE_RESULT = "SELECT a.n, repeat('x', 200) FROM numbers a, numbers b";
+const HUGE_RESULT = "SELECT a.n, repeat('x', 200) FROM numbers a, numbers b WHERE b.n <= 10";
 const PATIENCE = { timeout: 30_000 };
 
 const database = useDatabase();
@@ -16,6 +16,7 @@ const urlOf = (name: string) => database.url.replace("damson@", `${role(name)}@`
 beforeAll(async () => {
   await database.damson.query(`
     CREATE TABLE numbers AS SELECT n FROM generate_series(1, 20000) n DISTRIBUTED BY (n); ANALYZE numbers;
+    CREATE EXTERNAL WEB TABLE stalled (n int) EXECUTE 'sleep 600' FORMAT 'TEXT';
     CREATE TABLE locked (n int); GRANT ALL ON numbers, locked TO PUBLIC;
     CREATE ROLE ${role("ann")} LOGIN; CREATE ROLE ${role("bob")} LOGIN;
     CREATE ROLE ${role("one")} LOGIN; ALTER ROLE ${role("one")} SET damson.max_role_queries = 1`);
@@ -58,6 +59,7 @@ describe.each([
   ["sending the segments' rows", HUGE_RESULT, "ClientWrite"],
   ["sending the host's rows", "SELECT generate_series(1, 1e9::int), repeat('x', 200)", "ClientWrite"],
   ["in COPY", "COPY numbers FROM STDIN", "ClientRead"],
+  ["on a stalled foreign source", "SELECT * FROM stalled", "Segments"],
   ["behind a lock", "SELECT * FROM locked", "relation"],
 ])("a statement %s", (_state, sql, event) => {
   let holder: pg.Client;
@@ -93,7 +95,10 @@ describe.each([
 
   it("ends at statement_timeout", async () => {
     const client = await RawClient.logIn(database.url, { statement_timeout: "150" });
-    const replies = await client.exchange([message.query(sql)]);
+    client.socket.write(message.query(sql));
+    const state = "SELECT state, query FROM pg_stat_activity WHERE pid = $1";
+    await expect.poll(() => rows(database.damson, state, [client.key.readInt32BE()]), PATIENCE).toEqual([["idle", sql]]);
+    const replies = await client.exchange([]);
     client.socket.destroy();
     expect(replies.slice(-2)).toEqual(["E ERROR 57014", "Z I"]);
   });

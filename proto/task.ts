@@ -118,6 +118,8 @@ export type TaskResult = Readonly<{
   milliseconds: number;
   /** The size of the frames that left this node. */
   bytesSent: number;
+  /** The most that the node was seen to have spilled while the task ran. */
+  spillBytes?: number;
   /** The targets of a `spool` sink that got rows. */
   reached?: readonly NodeId[];
   rows?: readonly (readonly (string | null)[])[];

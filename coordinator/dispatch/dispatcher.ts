@@ -90,6 +90,7 @@ export class Dispatcher {
     );
     const results = done.map(({ result }) => result);
     this.filters.record(results);
+    this.context.session.current.account(results);
     for (const result of results) this.measurements.addTask(result, (id) => this.#readyAfter.get(id) ?? 0);
     for (const input of slice.inputs) await input.finish?.(results);
     return done;

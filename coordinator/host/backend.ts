@@ -27,6 +27,8 @@ export interface BackendEvents {
 type Request = {
   listener: ReplyListener;
   error?: SqlError;
+  /** The error of an earlier request, which was still unanswered when this one was sent. */
+  cause?: SqlError;
   isInterrupted?: boolean;
   resolve(status: TransactionStatus): void;
   reject(error: SqlError): void;
@@ -161,12 +163,13 @@ export class Backend {
       case "E": {
         const error = new ReportedError(readReport(message, this.encoding));
         if (isFatal(error)) this.#end(error);
-        else if (request) request.error ??= error;
+        else if (request) request.error ??= (error.code === SQLSTATE.inFailedSqlTransaction && request.cause) || error;
         return;
       }
       case "Z":
         this.status = String.fromCharCode(message[HEADER_BYTES]) as TransactionStatus;
         this.#requests.shift();
+        if (request?.error) for (const later of this.#requests) later.cause ??= request.error;
         return request?.error ? request.reject(request.error) : request?.resolve(this.status);
       default:
         return request && !request.error ? this.#tell(request, type, message) : undefined;

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import type { TaskResult } from "../../proto/task.ts";
 import { sharedController } from "../../runtime/abort.ts";
 import type { Plan } from "../plan/physical.ts";
 
@@ -26,6 +27,8 @@ export class Activity {
   isQuery = false;
   isQueued = false;
   queuedMilliseconds = 0;
+  motionBytes = 0;
+  spillBytes = 0;
   /** The costliest of the plans that the statement has run. */
   plan?: Plan;
   endedAt?: Date;
@@ -51,6 +54,13 @@ export class Activity {
 
   get milliseconds(): number {
     return performance.now() - this.#startTime;
+  }
+
+  /** Takes the results of one slice's tasks. Slices mostly follow each other, so their spills do not add up. */
+  account(results: readonly TaskResult[]): void {
+    for (const { bytesSent } of results) this.motionBytes += bytesSent;
+    const spilled = results.reduce((sum, { spillBytes = 0 }) => sum + spillBytes, 0);
+    this.spillBytes = Math.max(this.spillBytes, spilled);
   }
 
   abort(reason: SqlError): void {

@@ -54,14 +54,16 @@ export class HostPortal implements Portal {
       if (type === "C") tag = requests.readTag(message);
       if (type === "G") void this.#relayCopyIn(message);
       if (!RELAYED.includes(type)) return undefined;
-      signal.throwIfAborted();
+      // The host may have committed already, so a cancel is left to it unless the client holds it back.
       const busy = sink(message);
       return busy ? abortable(busy, signal) : undefined;
     };
     const messages = this.#messages(limit);
-    await session.runOnHost(this.#statement, { isClients: this.#isClients, isWhole: limit === Infinity }, () =>
-      session.transaction.sendBare(messages, listener),
-    );
+    await session.runOnHost(this.#statement, { isClients: this.#isClients, isWhole: limit === Infinity }, () => {
+      const sent = session.transaction.sendBare(messages, listener);
+      if (!this.#isClients || !session.isAlone) session.transaction.keepAwake();
+      return sent;
+    });
     this.#transactionNumber = session.transaction.number;
     if (tag !== undefined) await this.close();
     return (this.#finalTag = tag);

@@ -97,11 +97,11 @@ async function evaluateArguments(session: LiveSession, statement: Statement, typ
   const echo = quoteIdentifier(ECHO);
   const [, { rows }] = await Promise.all([
     host.query(`PREPARE ${echo} (${typeNames.join()}) AS SELECT ${types.map((_, index) => `$${index + 1}`).join()}`),
-    host.query(`EXECUTE ${echo} (${tokens.group()})`).catch((error: SqlError) => {
-      throw new SqlError(error.code, error.message, { ...error.fields, position: undefined });
-    }),
+    host.query(`EXECUTE ${echo} (${tokens.group()})`),
     host.query(`DEALLOCATE ${echo}`),
-  ]);
+  ]).catch((error: SqlError) => {
+    throw new SqlError(error.code, error.message, { ...error.fields, position: undefined });
+  });
   return rows[0];
 }
 

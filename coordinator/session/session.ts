@@ -7,6 +7,7 @@ import type { GreenplumClauses } from "../ddl/greenplum/clauses.ts";
 import type { Field, Host, Row } from "../host/host.ts";
 import type { Plan } from "../plan/physical.ts";
 import type { Storage } from "../storage/storage.ts";
+import type { Activity } from "./activity.ts";
 
 /** What all sessions of a coordinator share. */
 export interface Services {
@@ -83,7 +84,7 @@ export interface Session {
   readonly services: Services;
   readonly host: Host;
   /** The running statement. `signal` aborts with the `SqlError` that the client is to see. */
-  readonly current: Readonly<{ queryId: string; signal: AbortSignal; log: Logger }>;
+  readonly current: Pick<Activity, "queryId" | "signal" | "log" | "account">;
   readonly copy?: CopyChannel;
   /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
   readonly inTransactionBlock: boolean;

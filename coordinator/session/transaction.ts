@@ -62,15 +62,21 @@ export class Transaction {
   send(messages: readonly Buffer[], listener?: ReplyListener): Promise<void> {
     const opens = !this.#isOpen;
     this.#isOpen = true;
-    // Any message stops the backend's idle timers, which must not run while segments work.
+    const sent = this.#request([...(opens ? [BEGIN] : []), ...messages, SYNC], { opens, mayCommit: false }, listener);
+    this.keepAwake();
+    return sent;
+  }
+
+  /** Any message after a request stops the backend's idle timers, which must not run until the client is idle. */
+  keepAwake(): void {
     this.#isKeptAwake = true;
-    return this.#request([...(opens ? [BEGIN] : []), ...messages, SYNC, FLUSH], opens, listener);
+    if (!this.#backend.isLost) this.#backend.write(FLUSH);
   }
 
   /** Sends a whole request as it is, whether or not a transaction is open. */
   sendBare(messages: readonly Buffer[], listener?: ReplyListener): Promise<void> {
     this.#isKeptAwake = false;
-    return this.#request(messages, false, listener);
+    return this.#request(messages, { opens: false, mayCommit: true }, listener);
   }
 
   async open(): Promise<void> {
@@ -96,7 +102,12 @@ export class Transaction {
   async abort(): Promise<void> {
     await this.#backend.idle();
     if (this.#backend.isLost) return this.abandon();
-    if (!this.isExplicit) return this.#finish("ROLLBACK");
+    if (!this.isExplicit) {
+      // A very short statement_timeout can end even the ROLLBACK.
+      return this.#finish("ROLLBACK").catch((error: SqlError) =>
+        error.code === SQLSTATE.queryCanceled ? this.abort() : Promise.reject(error),
+      );
+    }
     if (!this.hasFailed) await this.sendBare([parse(FAILING_STATEMENT), SYNC]).catch(() => undefined);
   }
 
@@ -132,7 +143,7 @@ export class Transaction {
     if (hadFailed && verb === "COMMIT") throw new Error("a statement succeeded although its transaction had failed");
   }
 
-  async #request(messages: readonly Buffer[], opens: boolean, listener?: ReplyListener): Promise<void> {
+  async #request(messages: readonly Buffer[], { opens, mayCommit }: Readonly<{ opens: boolean; mayCommit: boolean }>, listener?: ReplyListener): Promise<void> {
     let isBeginning = opens;
     let tag = "";
     const wasOpen = this.#isOpen;
@@ -147,8 +158,7 @@ export class Transaction {
       if (status === "I" || (tag === "COMMIT" && wasOpen)) this.ended(tag === "ROLLBACK" ? "aborted" : "committed");
       else this.#isOpen = true;
     } catch (error) {
-      const mayHaveCommitted = messages.at(-1) !== FLUSH;
-      if (this.#backend.isLost) this.ended(mayHaveCommitted ? "unknown" : "aborted");
+      if (this.#backend.isLost) this.ended(mayCommit ? "unknown" : "aborted");
       else if (this.#backend.status === "I") this.ended("aborted");
       throw error;
     }

@@ -15,6 +15,7 @@ import type { LocalQuery } from "./local-query.ts";
 import { parseProfile } from "./profile.ts";
 import { runSink } from "./sinks.ts";
 import { bindSource, nameDamagedStripe } from "./sources.ts";
+import { watchSpill } from "./spill-watch.ts";
 
 /** One task, from binding its sources to the end of its sink. */
 export class TaskRun implements TaskContext {
@@ -34,6 +35,7 @@ export class TaskRun implements TaskContext {
   #isConnectionClean = true;
   #mainState: "waiting" | "running" | "done" = "waiting";
   #outputPath?: string;
+  #spillBytes?: number;
 
   constructor(query: LocalQuery, task: Task, peers: readonly Peer[]) {
     this.query = query;
@@ -84,7 +86,7 @@ export class TaskRun implements TaskContext {
       const result = await runSink(this.task.sink, await this.#bind(), this);
       outcome = "succeeded";
       const profile = this.task.profile ? this.profile : undefined;
-      return { bytesSent: 0, ...result, milliseconds: this.#milliseconds, profile, reports: this.#reports };
+      return { bytesSent: 0, ...result, milliseconds: this.#milliseconds, profile, reports: this.#reports, spillBytes: this.#spillBytes };
     } catch (error) {
       throw await nameDamagedStripe(error, this);
     } finally {
@@ -106,7 +108,7 @@ export class TaskRun implements TaskContext {
     const path = isProfiled ? this.scratchPath("json") : undefined;
     if (path) await this.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteEngineLiteral(path)}`);
     this.#mainState = "running";
-    const rows = await this.run(sql);
+    const rows = await watchSpill(this.engine.database, this.run(sql), (bytes) => (this.#spillBytes = bytes));
     this.#mainState = "done";
     if (path) {
       this.profile = parseProfile(await readFile(path, "utf8"));

@@ -10,6 +10,8 @@ export type HistoryEntry = Readonly<{
   query_start: string;
   duration_ms: number;
   queued_ms: number;
+  motion_bytes: number;
+  spill_bytes: number;
   sqlstate: string | null;
   error: string | null;
   query: string;

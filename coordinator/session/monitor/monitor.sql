@@ -46,7 +46,7 @@ CREATE VIEW gp_running_slices AS SELECT * FROM pg_damson.running_slices();
 
 CREATE TYPE pg_damson.past_query AS (
   query_id text, pid integer, usename name, datname name, query_start timestamptz, duration_ms float8, queued_ms float8,
-  sqlstate text, error text, query text, plan text);
+  motion_bytes bigint, spill_bytes bigint, sqlstate text, error text, query text, plan text);
 
 CREATE FUNCTION pg_damson.query_history() RETURNS SETOF pg_damson.past_query LANGUAGE sql SECURITY DEFINER BEGIN ATOMIC
   SELECT * FROM json_populate_recordset(NULL::pg_damson.past_query, pg_damson.ask('query history'))

@@ -39,7 +39,7 @@ export class Recorder {
     this.#queries.inc({ outcome });
     this.#duration.observe(milliseconds / 1_000);
     // Statements' texts and errors' messages can hold users' data, so they are not logged.
-    const level = milliseconds >= SLOW_MILLISECONDS ? "info" : "debug";
+    const level = milliseconds >= SLOW_MILLISECONDS || (error && activity.plan) ? "info" : "debug";
     if (services.log.isLevelEnabled(level)) {
       activity.log[level]({ user, database, outcome, code: error?.code, milliseconds }, "statement ended");
     }
@@ -52,6 +52,8 @@ export class Recorder {
       query_start: activity.startedAt.toISOString(),
       duration_ms: milliseconds,
       queued_ms: rounded(activity.queuedMilliseconds),
+      motion_bytes: activity.motionBytes,
+      spill_bytes: activity.spillBytes,
       sqlstate: error?.code ?? null,
       error: error?.message ?? null,
       query: activity.text,
