@@ -36,6 +36,8 @@ export class Dispatcher {
   readonly context: DispatchContext;
   readonly measurements = new Measurements();
   readonly written: WrittenFiles[] = [];
+  /** Of the columns that have been scanned. A column keeps its id, and so these, across motions. */
+  readonly magnitudes = new Map<number, number>();
   rowsWritten = 0;
   readonly filters: RuntimeFilters;
   readonly #joins: AdaptiveJoins;
@@ -66,7 +68,7 @@ export class Dispatcher {
   async slice(top: PlanNode, nodes: readonly NodeId[]): Promise<Slice> {
     await this.#prepare(top, nodes);
     const { settings, isProfiled } = this.context;
-    return new Slice({ top, nodes, inputs: this.#inputs, settings, isProfiled });
+    return new Slice({ top, nodes, inputs: this.#inputs, settings, magnitudes: this.magnitudes, isProfiled });
   }
 
   /** For an operator of a slice that has been made. */

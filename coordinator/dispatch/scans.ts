@@ -8,7 +8,7 @@ import type { Input } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import { columnName, engineColumns, selectFrom } from "./sql/select.ts";
 import { storedForms } from "./sql/unions.ts";
-import { liveRows, matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
+import { liveRows, magnitudeIn, matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
 
 export async function scanInput(
   dispatcher: Dispatcher,
@@ -21,6 +21,9 @@ export async function scanInput(
   const stripes = await dispatcher.filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
   const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id), attnum, type }));
+  for (const { column, attnum } of read) {
+    if (column.type.kind === "numeric") dispatcher.magnitudes.set(column.id, magnitudeIn(stripes, attnum));
+  }
   if (dispatcher.context.isProfiled) {
     const [held, scanned] = [all, stripes].map((some) => nodes.flatMap((node) => stripesOn(node, some)));
     const skipped = held.length - scanned.length;

@@ -33,6 +33,7 @@ export type SliceOptions = Readonly<{
   /** By plan node: every scan, motion and other operator whose rows come from outside the statement. */
   inputs: ReadonlyMap<number, Input>;
   settings: Scope["settings"];
+  magnitudes: Scope["magnitudes"];
   isProfiled: boolean;
 }>;
 
@@ -57,6 +58,7 @@ export class Slice {
   readonly scopeOf = (select: Select): Scope => ({
     column: (id) => valueOf(select, id),
     settings: this.#options.settings,
+    magnitudes: this.#options.magnitudes,
   });
 
   sourcesOn(node: NodeId): Record<string, Source> {

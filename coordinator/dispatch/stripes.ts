@@ -93,6 +93,12 @@ export function matchingStripes(
   return stripes.filter((stripe) => conjuncts.every((condition) => mayMatch(stripe, condition)));
 }
 
+/** How far from zero a number in the column can be. */
+export function magnitudeIn(stripes: readonly Stripe[], attnum: number): number {
+  const limits = stripes.flatMap(({ columns, ranges }) => ranges[columns.get(attnum) ?? ""] ?? ["Infinity"]);
+  return limits.reduce((most, limit) => Math.max(most, Math.abs(Number(limit))), 0);
+}
+
 export function liveRows({ rows, deleteSets }: Stripe): number {
   return deleteSets.reduce((left, set) => left - set.rows, rows);
 }

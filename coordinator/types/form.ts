@@ -41,7 +41,12 @@ export type Value = Readonly<{
 /** A session's settings, by lowercase name. One that is absent has its canonical value. */
 export type Settings = Readonly<Record<string, string>>;
 
-export type Scope = Readonly<{ column(id: ColumnId): Value; settings: Settings }>;
+export type Scope = Readonly<{
+  column(id: ColumnId): Value;
+  settings: Settings;
+  /** For some numeric columns, the furthest from zero that any value is. */
+  magnitudes?: ReadonlyMap<ColumnId, number>;
+}>;
 
 const ENGINE_TYPES: Partial<Record<TypeKind, string>> = {
   bool: "BOOLEAN",

@@ -1,7 +1,7 @@
 import type { PgType } from "../plan/type.ts";
 import { comparisonKey, numericKey } from "./compare.ts";
 import { isFloat, isInteger, type Value } from "./form.ts";
-import { cast } from "./sql.ts";
+import { cast, share } from "./sql.ts";
 
 /** Names the whole scheme. Change it when the test vectors change, as they would if DuckDB changed its `hash`. */
 export const PLACEMENT_FINGERPRINT = "duckdb-hash-1/4096/jump";
@@ -43,15 +43,26 @@ export function ownerOfBucket(bucket: number, segments: number): number {
   return owner;
 }
 
-const ownerLists = new Map<number, string>();
+const ownerBits = new Map<number, string[]>();
+
+/** For each bit of a segment's number, a string of that bit for every bucket. DuckDB indexes a list far more slowly. */
+function ownerBitsOf(segments: number): string[] {
+  const owners = Array.from({ length: BUCKETS }, (_, bucket) => ownerOfBucket(bucket, segments));
+  return Array.from({ length: Math.ceil(Math.log2(segments)) }, (_, place) => {
+    const bits = BigInt(`0b${owners.map((owner) => (owner >> place) & 1).join("")}`);
+    return `unhex('${bits.toString(16).padStart(BUCKETS / 4, "0")}')::BIT`;
+  });
+}
 
 /** The number of the segment that owns a row, as an INTEGER. */
 export function segmentOf(keys: readonly Value[], segments: number): string {
   if (segments === 1 || keys.length === 0) return "0::INTEGER";
-  // One string parses much faster than a list of as many literals.
-  const owners =
-    ownerLists.get(segments) ??
-    `'[${Array.from({ length: BUCKETS }, (_, bucket) => ownerOfBucket(bucket, segments)).join()}]'::INTEGER[]`;
-  ownerLists.set(segments, owners);
-  return `(${owners})[${bucketOf(keys)} + 1]`;
+  const places = ownerBits.get(segments) ?? ownerBitsOf(segments);
+  ownerBits.set(segments, places);
+  const bucket = cast(`${keyHash(keys)} & ${BUCKETS - 1}`, "INTEGER");
+  if (places.length === 1) return `get_bit(${places[0]}, ${bucket})`;
+  return share(
+    [bucket],
+    (at) => `(${places.map((bits, place) => `get_bit(${bits}, ${at}) * ${2 ** place}`).join(" + ")})`,
+  );
 }

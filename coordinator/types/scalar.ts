@@ -8,6 +8,7 @@ import { engineType, isString, nullOf, plain, storedForm, type Scope, type Setti
 import { findFunction } from "./functions/table.ts";
 import { constantValue } from "./io/canonical-input.ts";
 import { canOutputText, outputText } from "./io/output.ts";
+import { narrowArithmetic } from "./numeric/magnitude.ts";
 import { cases, cast, literal, raiseComputed, type Branch } from "./sql.ts";
 import { arrayOf } from "./functions/arrays.ts";
 import { findSetFunction, type Rows } from "./functions/sets.ts";
@@ -35,7 +36,7 @@ export function compileScalar(scalar: Scalar, scope: Scope): Value {
   if (scalar.kind === "column") return scope.column(scalar.column.id);
   if (scalar.kind === "constant") return constantValue(scalar.value, scalar.type);
   const args = scalar.args.map((arg) => compileScalar(arg, scope));
-  const result = compileNode(scalar, args, scope.settings);
+  const result = narrowArithmetic(scalar, args, scope) ?? compileNode(scalar, args, scope.settings);
   if (result !== undefined) return asValue(result, scalar.type);
   throw notComputable(scalar);
 }

@@ -28,8 +28,8 @@ import {
   wholeDigits,
 } from "./forms.ts";
 
-/** DuckDB multiplies DECIMALs of up to this many digits in 64 bits, whatever the product needs. */
-const INT64_PRECISION = 18;
+/** DuckDB computes with DECIMALs of up to this many digits in 64 bits, whatever the result needs. */
+export const INT64_PRECISION = 18;
 
 /** A double that behaves like `x` when the other operand is NaN or infinite. */
 export function standIn(x: string): string {
@@ -88,7 +88,9 @@ function largerScale(operands: readonly Value[], shape: Shape): ((...scales: str
 export function add(a: Value, b: Value, operator: "+" | "-"): Value {
   const shape = commonShape([a.form, b.form], 1);
   if (!shape) return onDigits(a, b, (x, y) => addDigits(x, y, operator), byStandIns(operator));
-  const number = (x: Value, y: Value): string => cast(`${numberOf(x)} ${operator} ${numberOf(y)}`, decimalType(shape));
+  const widened = shape.precision > INT64_PRECISION ? shape : undefined;
+  const number = (x: Value, y: Value): string =>
+    cast(`${numberOf(x, widened)} ${operator} ${numberOf(y)}`, decimalType(shape));
   return onDecimals([a, b], shape, number, largerScale([a, b], shape));
 }
 
