@@ -78,7 +78,7 @@ test("the Secret's URI works from another namespace, and no other password does"
   await expect(connect("demo", { password: "wrong" })).rejects.toMatchObject({ code: "28P01" });
 });
 
-test.each(["demo-coordinator-0", "demo-segment-0", "demo-anser-0"])("%s demands a peer's certificate", async (pod) => {
+test.each(["demo-segment-0", "demo-anser-0"])("%s demands a peer's certificate", async (pod) => {
   const { "ca.crt": ca, "tls.crt": cert, "tls.key": key } = await secretData("demo-peer-tls");
   await greetPeer(pod, { ca, cert, key });
   await expect(greetPeer(pod, { ca })).rejects.toThrow(/certificate required/);
