@@ -25,7 +25,7 @@ export async function rewriteTable(session: Session, before: Table): Promise<voi
 
 /** Replaces all rows of a sealed table. `leaf` holds each row's partition. No constraint is checked. */
 export async function replaceRows(session: Session, table: Table, rows: Query, leaf: Column): Promise<void> {
-  const [[firstNewId]] = await session.host.trusted("SELECT nextval('pg_damson.manifest_ids')");
+  const [[firstNewId]] = await session.host.trusted("SELECT pg_damson.next_manifest_id()");
   if (table.rows > 0) {
     await whileRewriting(session, table.oid, () => fillTable(session, table, rows, table.partitioning && leaf));
   }

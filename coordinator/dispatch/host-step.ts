@@ -1,6 +1,6 @@
 // A step that only the host PostgreSQL can compute. Its arguments go there in batches, and the rest of each row waits.
 import { COORDINATOR } from "../../proto/task.ts";
-import { evaluateOnHost } from "../fallback/evaluate.ts";
+import { evaluateOnHost, readHostSource } from "../fallback/evaluate.ts";
 import type { Row } from "../host/host.ts";
 import type { Column } from "../plan/scalar.ts";
 import { TYPES } from "../plan/type.ts";
@@ -25,7 +25,7 @@ export async function runHostStep(dispatcher: Dispatcher, step: HostStep): Promi
     signal.throwIfAborted();
     return evaluateOnHost(session, step, argumentRows);
   };
-  if (step.mode === "source") return spoolResults(dispatcher, step, step.columns, [await evaluate([])]);
+  if (step.mode === "source") return spoolResults(dispatcher, step, step.columns, readHostSource(session, step));
 
   // Ids above the query's own, for the number of an input row and for the number that its results repeat.
   const [asked, answered] = [1, 2].map((at): Column => ({ id: at * 1e9 + step.id, name: "row", type: TYPES.int8 }));

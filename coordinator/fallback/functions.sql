@@ -17,6 +17,12 @@ BEGIN
   RAISE USING ERRCODE = code, MESSAGE = message, DETAIL = detail, CONSTRAINT = coalesce(names ->> 'constraint', '');
 END $$;
 
+-- The fields in a row's text, such as (1,"a b",).
+CREATE FUNCTION pg_damson.row_fields(text) RETURNS text[] LANGUAGE sql IMMUTABLE STRICT
+RETURN ARRAY(
+  SELECT coalesce(regexp_replace(field[1], E'(["\\\\])\\1', E'\\1', 'g'), nullif(field[2], ''))
+  FROM regexp_matches($1, '[(,](?:"((?:[^"]|"")*)"|([^",)]*))', 'g') field);
+
 -- UPDATE's assignments to a subscript, which SQL has no expression for.
 CREATE FUNCTION pg_damson.set_element(container anycompatiblearray, path int4[], element anycompatible)
   RETURNS anycompatiblearray LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog AS $$

@@ -6,7 +6,7 @@ import { segmentsCompute } from "../types/index.ts";
 import { Hoisting, type Isolation } from "./isolation.ts";
 import { columnsOf, hostWhole } from "./operators.ts";
 import { fromItem, namesOf, relationSql } from "./relation-sql.ts";
-import { columnName, isAnonymousRow } from "./scalar-sql.ts";
+import { columnName, EQUALS, isAnonymousRow } from "./scalar-sql.ts";
 
 type Join = Extract<Relation, { kind: "join" }>;
 
@@ -63,7 +63,7 @@ function joinOnHost(join: Join, reason: string, { ids }: Isolation): Relation {
   const columns = [side, ...carried.flat()];
   const both: Relation = { kind: "unionAll", columns, inputColumns: branches.map(outputOf), inputs: branches };
   const from = sides.map((own, at) =>
-    fromItem(`SELECT ${namesOf(carried[at])} FROM input WHERE ${columnName(side)} = ${at}`, `t${at}`, own),
+    fromItem(`SELECT ${namesOf(carried[at])} FROM input WHERE ${columnName(side)} ${EQUALS} ${at}`, `t${at}`, own),
   );
   return hostWhole(both, relationSql(join, from), columns, outputOf(join), {
     reason,

@@ -1,8 +1,8 @@
-// Makes `host` operators. Their `sql` is a query that returns `columns` in order, after the number of an argument row
-// where the mode needs one. It reads the argument rows from `input`, whose columns are `n` and `c<id>` for each argument.
+// Makes `host` operators from a query that returns `columns` in order, after the number of an argument row where the mode
+// needs one. The query reads the argument rows from `input`, whose columns are `n` and `c<id>` for each argument.
 import type { Relation } from "../plan/relation.ts";
 import { columnsIn, isVolatile, type Column, type ColumnId, type Computed, type Scalar } from "../plan/scalar.ts";
-import { scalarSql } from "./scalar-sql.ts";
+import { columnName, scalarSql } from "./scalar-sql.ts";
 
 export type HostOperator = Extract<Relation, { kind: "host" }>;
 
@@ -25,7 +25,7 @@ export function hostWhole(
   columns: readonly Column[],
   details: Details,
 ): HostOperator {
-  return { kind: "host", mode: "whole", sql, arguments: args, columns, volatile: false, ...details, inputs: [input] };
+  return { kind: "host", mode: "whole", ...overArguments(sql, args), columns, volatile: false, ...details, inputs: [input] };
 }
 
 export function hostPerRow(input: Relation, computed: readonly Computed[], reason: string): Relation {
@@ -37,8 +37,7 @@ export function hostPerRow(input: Relation, computed: readonly Computed[], reaso
   return {
     kind: "host",
     mode: "perRow",
-    sql,
-    arguments: columnsOf(values),
+    ...overArguments(sql, columnsOf(values)),
     columns,
     volatile,
     reason,
@@ -59,11 +58,15 @@ export function hostLateral(
   return {
     kind: "host",
     mode: "lateral",
-    sql,
-    arguments: columnsOf(calls),
+    ...overArguments(sql, columnsOf(calls)),
     columns,
     volatile,
     reason,
     inputs: [input],
   };
+}
+
+/** The SQL finds its arguments in `given` by position, so the optimizer may put other columns in their place. */
+function overArguments(sql: string, args: readonly Column[]): Pick<HostOperator, "sql" | "arguments"> {
+  return { sql: `WITH input (${["n", ...args.map(columnName)].join(", ")}) AS (TABLE given) ${sql}`, arguments: args };
 }

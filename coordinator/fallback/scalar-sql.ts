@@ -1,9 +1,11 @@
 // Scalars as PostgreSQL SQL. Names are qualified and constants typed, so the host finds the same functions again.
 import { unsupported } from "../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../proto/quote.ts";
-import type { Column, FunctionRef, Scalar } from "../plan/scalar.ts";
+import type { Column, Comparison, FunctionRef, Scalar } from "../plan/scalar.ts";
 import type { PgType, TypeKind } from "../plan/type.ts";
 
+/** A bare operator would be looked up in the user's `search_path`, and could then rewrite a row security policy. */
+export const EQUALS = "OPERATOR(pg_catalog.=)";
 const ANONYMOUS_ROWS = new Set(["pg_catalog.record", "pg_catalog._record"]);
 /** No setting changes the text of these. */
 const ALWAYS_CANONICAL = new Set<TypeKind>([
@@ -11,9 +13,27 @@ const ALWAYS_CANONICAL = new Set<TypeKind>([
   ...(["uuid", "json", "jsonb", "enum", "time"] as const),
 ]);
 
-/** The host can write such a value as text, but cannot read it back. */
+/** The host can write such a value as text, but has no cast that reads it back. */
 export function isAnonymousRow(type: PgType): boolean {
   return ANONYMOUS_ROWS.has(type.sqlName);
+}
+
+/** Whether `fromTextSql` gives the value, and not just its text. */
+function isReadable(type: PgType): boolean {
+  return !isAnonymousRow(type) || ((type.element ?? type).fields?.every((field) => isReadable(field.type)) ?? false);
+}
+
+/** Reads canonical text. An anonymous row is put together from its fields. */
+export function fromTextSql(sql: string, type: PgType): string {
+  if (!isAnonymousRow(type)) return castSql(sql, type);
+  if (!isReadable(type)) return sql;
+  if (type.element) {
+    const elements = `SELECT ${fromTextSql("element", type.element)} FROM pg_catalog.unnest(${sql}::pg_catalog.text[]) element`;
+    return `CASE WHEN ${sql} IS NOT NULL THEN ARRAY(${elements}) END`;
+  }
+  const items = type.fields?.map(({ name, type }, at) => `${fromTextSql(`fields[${at + 1}]`, type)} AS ${quoteIdentifier(name)}`);
+  const row = `SELECT ${items?.join(", ")} FROM pg_damson.row_fields(${sql}) fields WHERE fields IS NOT NULL`;
+  return `(SELECT "whole row" FROM (${row}) "whole row")`;
 }
 
 export function canonicalSql(sql: string, type: PgType): string {
@@ -26,7 +46,7 @@ export function columnName({ id }: Column): string {
 
 /** A column whose value is computed with, and not just passed on. */
 export function columnSql(column: Column): string {
-  if (isAnonymousRow(column.type)) {
+  if (!isReadable(column.type)) {
     throw unsupported("computing with a column of anonymous rows from distributed tables", {
       hint: "Use its fields as separate columns, or cast it to a composite type.",
     });
@@ -68,7 +88,7 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
     case "call":
       return callSql(scalar.fn, scalar.args);
     case "compare":
-      return `(${operands().join(scalar.op === "notDistinct" ? " IS NOT DISTINCT FROM " : ` ${scalar.op} `)})`;
+      return comparisonSql(scalar.op, scalar.args);
     case "and":
     case "or":
       return `(${operands().join(` ${scalar.kind.toUpperCase()} `)})`;
@@ -77,7 +97,7 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
     case "isNull":
       // IS NULL would look inside a composite value.
       return scalar.args[0].type.kind === "opaque"
-        ? `(pg_catalog.num_nulls(${operands()[0]}) = 1)`
+        ? `(pg_catalog.num_nulls(${operands()[0]}) ${EQUALS} 1)`
         : `(${operands()[0]} IS NULL)`;
     case "coalesce":
     case "greatest":
@@ -89,7 +109,9 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
       return caseSql(operands());
     case "in": {
       const [value, ...candidates] = operands();
-      return `(${value} IN (${candidates.join(", ")}))`;
+      // There is no array of arrays.
+      if (scalar.args[0].type.element) return `(${candidates.map((each) => `${value} ${EQUALS} ${each}`).join(" OR ")})`;
+      return `(${value} ${EQUALS} ANY (ARRAY[${candidates.join(", ")}]))`;
     }
     case "convert": {
       const dropsCollation = scalar.via === "relabel" && scalar.args[0].type.collation && !scalar.type.collation;
@@ -109,6 +131,21 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
   }
 }
 
+function comparisonSql(op: Comparison, [left, right]: readonly Scalar[]): string {
+  const [a, b] = [scalarSql(left), scalarSql(right)];
+  if (op !== "notDistinct") return `(${a} OPERATOR(pg_catalog.${op}) ${b})`;
+  // Arrays take NULLs for equal, and the host can hash them.
+  if (left.type.oid === right.type.oid && !left.type.element) return `(ARRAY[${a}] ${EQUALS} ARRAY[${b}])`;
+  const [before, between, after] = notDistinctParts(EQUALS);
+  return before + a + between + b + after;
+}
+
+/** The text around the operands of IS NOT DISTINCT FROM, which itself cannot name its operator. */
+export function notDistinctParts(equals: string): string[] {
+  const test = `COALESCE(a ${equals} b, pg_catalog.num_nonnulls(a, b) ${EQUALS} 0)`;
+  return [`(SELECT ${test} FROM (SELECT `, ", ", " OFFSET 0) operands (a, b))"];
+}
+
 function caseSql(operands: readonly string[]): string {
   const keyword = (at: number): string => (at === operands.length - 1 ? "ELSE" : at % 2 === 0 ? "WHEN" : "THEN");
   return operands.length === 1
@@ -117,8 +154,12 @@ function caseSql(operands: readonly string[]): string {
 }
 
 function callSql(fn: FunctionRef, args: readonly Scalar[]): string {
-  if (fn.schema === "damson" && fn.name === "any_equal") return `(${scalarSql(args[0])} = ANY (${scalarSql(args[1])}))`;
+  if (fn.schema === "damson" && fn.name === "any_equal") return `(${scalarSql(args[0])} ${EQUALS} ANY (${scalarSql(args[1])}))`;
   if (fn.schema === "damson" && fn.name === "array_element") return `((${scalarSql(args[0])})[${scalarSql(args[1])}])`;
+  if (fn.schema === "damson" && fn.name === "row_field") {
+    const row = args[0].kind === "column" ? columnName(args[0].column) : scalarSql(args[0]);
+    return `((pg_damson.row_fields(pg_damson.canonical(${row})))[${scalarSql(args[1])}])`;
+  }
   if (!fn.operator) return `${functionSql(fn)}(${argumentsSql(fn, args)})`;
   const operands = args.map((arg) => scalarSql(arg));
   return `(${[...operands.slice(0, -1), `OPERATOR(pg_catalog.${fn.operator})`, operands.at(-1)].join(" ")})`;

@@ -15,7 +15,7 @@ export type HostResult = Readonly<{ fields: readonly Field[]; rows: readonly Row
 export type HostValue = string | number | boolean | null | readonly (string | number | null)[];
 
 export type Analysis = Readonly<{
-  /** The rewritten query trees, in `pg_node_tree` text. */
+  /** The rewritten query trees, in `pg_node_tree` text whose lines the host has wrapped. */
   tree: string;
   parameterTypes: readonly number[];
   /** Absent when the statement returns no rows. */

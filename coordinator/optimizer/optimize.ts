@@ -42,7 +42,7 @@ const MAX_ATTEMPTS = 4;
 
 export function optimize(query: Query, options: OptimizeOptions): Plan {
   const settings = parseSettings(options.settings);
-  const attempt = cheapestAttempt(query, options.segments, settings);
+  const attempt = cheapestAttempt(query, options, settings);
   const { output, order } = attempt.query;
   const winner = settings.planId === undefined ? attempt.best : enumerated(attempt, settings.planId, options.trace);
   const root = extract(winner, neededColumns(attempt.query), settings);
@@ -56,19 +56,19 @@ function neededColumns({ output, order }: Query): Column[] {
 }
 
 /** Tries the costed rewrites one at a time, and keeps each that helps. */
-function cheapestAttempt(query: Query, segments: number, settings: OptimizerSettings): Attempt {
-  let cheapest = attempt(query, segments, settings, new Set());
+function cheapestAttempt(query: Query, options: OptimizeOptions, settings: OptimizerSettings): Attempt {
+  let cheapest = attempt(query, options, settings, new Set());
   let groups = 0;
   for (const choice of settings.fullSearch ? [...cheapest.offered].slice(0, MAX_ATTEMPTS - 1) : []) {
     groups += cheapest.search.memo.groups.length;
     if (cheapest.best.cost < groups * MILLISECONDS_PER_GROUP) break;
-    const next = attempt(query, segments, settings, new Set([...cheapest.chosen, choice]));
+    const next = attempt(query, options, settings, new Set([...cheapest.chosen, choice]));
     if (next.best.cost < cheapest.best.cost) cheapest = next;
   }
   return cheapest;
 }
 
-function attempt(original: Query, segments: number, settings: OptimizerSettings, chosen: ReadonlySet<string>): Attempt {
+function attempt(original: Query, { segments, settings: session }: OptimizeOptions, settings: OptimizerSettings, chosen: ReadonlySet<string>): Attempt {
   const [rewrites, offered] = [new Set<string>(), new Set<string>()];
   const normalized = normalize(original, {
     disabledRules: settings.disabledRules,
@@ -76,7 +76,7 @@ function attempt(original: Query, segments: number, settings: OptimizerSettings,
     onOffer: (choice) => offered.add(choice),
     onRule: (rule) => rewrites.add(rule),
   });
-  const query = isolateHostWork(normalized);
+  const query = isolateHostWork(normalized, session);
   const memo = new Memo(new IdSource(query.nextId), Math.max(segments, widestTable(query.root)));
   const root = copyIn(memo, query.root, idsOf(neededColumns(query)));
   const work = explore(memo, root, settings);

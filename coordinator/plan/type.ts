@@ -31,6 +31,8 @@ export type PgType = Readonly<{
   /** Spelled for a cast on the host under any `search_path`, without the typmod. */
   sqlName: string;
   element?: PgType;
+  /** The fields of an anonymous row, where they are known. */
+  fields?: readonly Readonly<{ name: string; type: PgType }>[];
   /** An enum's labels, in their order. */
   labels?: readonly string[];
   /** The quoted name of a collation that does not order by bytes. */

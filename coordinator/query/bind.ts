@@ -12,7 +12,7 @@ import { isHostView } from "../translate/scans.ts";
 import type { ForeignAccess } from "../translate/scope.ts";
 import { translateStatement } from "../translate/translate.ts";
 import { COMMAND, RTE, type QueryNode, type TreeNode } from "../translate/tree/nodes.ts";
-import { readTree, unwrapLines, type Tree } from "../translate/tree/read.ts";
+import { readLoggedTree, type Tree } from "../translate/tree/read.ts";
 import { walk } from "../translate/tree/walk.ts";
 import { loadTarget } from "../translate/write/target.ts";
 import { parameterConstants } from "./parameters.ts";
@@ -31,7 +31,7 @@ export type BoundQuery = Readonly<{
 }>;
 
 const COMMAND_NAMES = ["", "SELECT", "UPDATE", "INSERT", "DELETE", "MERGE"];
-const STORED_RELATION = /:relid (\d+) :inh \w+ :relkind ([rpmf]) /g;
+const STORED_RELATION = /:relid\s(\d+)\s:inh\s\w+\s:relkind\s([rpmf])\s/g;
 
 /** Undefined for a statement that touches nothing of Damson's, unless `always` asks for it to be translated too. */
 export async function bindQuery(
@@ -41,11 +41,11 @@ export async function bindQuery(
   { always = false } = {},
 ): Promise<BoundQuery | undefined> {
   const analysis = await withSegmentIds(session, sql, (text) => session.host.analyze(text, declaredTypes));
-  const text = unwrapLines(analysis.tree);
+  const text = analysis.tree;
   const catalog = await catalogFor(session, text);
   if (catalog.tables.size + catalog.foreignTables.size === 0 && !always) return undefined;
 
-  const tree = withinStack(() => readTree<QueryNode[] | undefined>(text));
+  const tree = withinStack(() => readLoggedTree<QueryNode[] | undefined>(text));
   if (tree.root?.length !== 1) throw unsupported("a rule that adds statements, on distributed tables,");
   const [statement] = tree.root;
   const { parameterTypes, fields } = analysis;
@@ -88,6 +88,9 @@ async function load(
   tree: Tree<unknown>,
   parameterTypes: readonly number[],
 ): Promise<void> {
+  if (tree.nodes.some((node) => node.tag === "RANGETBLENTRY" && node.rtekind === RTE.tableFunction)) {
+    throw unsupported("XMLTABLE or JSON_TABLE in a statement on distributed tables");
+  }
   await catalog.loadCommonTypes();
   await catalog.types.load(session, parameterTypes, []);
   await catalog.load(tree);

@@ -72,8 +72,7 @@ export class SessionHost implements Host {
       if (this.#printing === printing) this.#printing = undefined;
     }
     if (tree === undefined) throw unsupported("analysis of this statement");
-    // The host breaks lines at spaces.
-    return { ...description, tree: tree.replaceAll("\n", " ") };
+    return { ...description, tree };
   }
 
   /** Parses a statement that the host will run. */

@@ -9,6 +9,7 @@ import { operandOf, operandsOf, scalarOf } from "./expression.ts";
 import type { Scope } from "./scope.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
 import { someNode } from "./tree/walk.ts";
+import { withFieldsOf } from "./row-values.ts";
 
 /** Longer lists under an operator other than equality go to the host as one array. */
 const MAX_EXPANDED_ELEMENTS = 200;
@@ -20,7 +21,7 @@ export function arrayConstructor(node: ExprOf<"ARRAYEXPR">, scope: Scope): Scala
   const type = scope.type(node.array_typeid, -1, node.array_collid);
   const args = operandsOf(node.elements, scope);
   if (args.length === 0) return constant("{}", type);
-  return node.multidims ? hostSql(listParts("ARRAY[", args.length, "]"), type, args) : { kind: "array", type, args };
+  return node.multidims ? hostSql(listParts("ARRAY[", args.length, "]"), type, args) : { kind: "array", type: withFieldsOf(type, args.map((arg) => arg.type)), args };
 }
 
 export function arrayCoercion(node: ExprOf<"ARRAYCOERCEEXPR">, scope: Scope): Scalar {

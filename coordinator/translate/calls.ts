@@ -2,13 +2,14 @@
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { FIRST_USER_OID } from "../catalog/lookup.ts";
 import { TYPE_OID, type CollationUse } from "../catalog/types.ts";
-import { functionSql, isAnonymousRow } from "../fallback/scalar-sql.ts";
-import { compare, constant, isVolatile, not, type Comparison, type Scalar } from "../plan/scalar.ts";
+import { functionSql, isAnonymousRow, notDistinctParts } from "../fallback/scalar-sql.ts";
+import { compare, constant, isVolatile, not, type Comparison, type FunctionRef, type Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
 import { bigint, call, choose, hostSql, listParts, relabel } from "./build.ts";
 import { operandOf, operandsOf } from "./expression.ts";
 import type { Scope } from "./scope.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
+import { withFieldsOf } from "./row-values.ts";
 
 const CAST_FORMATS = new Set([1, 2]);
 const DEPENDS_ON_LETTER_CASE = /^(lower|upper|initcap|casefold|substring)$|icn?like|regex/;
@@ -44,7 +45,7 @@ export function functionCall(node: ExprOf<"FUNCEXPR">, scope: Scope): Scalar {
   const args = collated(operands, node.inputcollid, scope, useOf(ref.name));
   const isCast = CAST_FORMATS.has(node.funcformat);
   const typmod = isCast && args[1]?.kind === "constant" ? Number(args[1].value) : -1;
-  const type = scope.type(node.funcresulttype, typmod, node.funccollid);
+  const type = resultType(ref, scope.type(node.funcresulttype, typmod, node.funccollid), args);
   if (ref.schema === "pg_catalog" && ref.name === "pg_typeof") return declaredType(node.args[0], args[0], type, scope);
   if (names.some(Boolean) || (node.funcvariadic && ref.schema !== "pg_catalog")) {
     const before = names.map((name, at) => (node.funcvariadic && at === names.length - 1 ? `VARIADIC ${name}` : name));
@@ -52,6 +53,11 @@ export function functionCall(node: ExprOf<"FUNCEXPR">, scope: Scope): Scalar {
     return hostSql(parts, type, args, ref.volatility);
   }
   return call({ ...ref, ...(isCast && { isCast }), ...(node.funcvariadic && { variadic: true }) }, type, args);
+}
+
+function resultType({ schema, name }: FunctionRef, type: PgType, args: readonly Scalar[]): PgType {
+  const keepsRows = schema === "pg_catalog" && /^array_(cat|append|prepend)$/.test(name);
+  return keepsRows ? withFieldsOf(type, args.map((arg) => arg.type)) : type;
 }
 
 function argument(node: Expr, declared: number | undefined, scope: Scope): Scalar {
@@ -92,7 +98,7 @@ export function applyOperator(
   }
   const { ref } = scope.catalog.function(operator.function);
   const args = collated(operands, collation, scope, useOf(ref.name));
-  return call(oid < FIRST_USER_OID ? { ...ref, operator: operator.name } : ref, type, args);
+  return call(oid < FIRST_USER_OID ? { ...ref, operator: operator.name } : ref, resultType(ref, type, args), args);
 }
 
 /** What the operator means, if a `compare` can stand for it. */
@@ -126,7 +132,8 @@ export function operatorSql(oid: number, scope: Scope): string {
 export function isDistinct(node: ExprOf<"DISTINCTEXPR">, scope: Scope): Scalar {
   const args = operandsOf(node.args, scope);
   if (comparisonOf(node.opno, args[0].type, args[1].type, scope) !== "=") {
-    return hostSql(["", " IS DISTINCT FROM ", ""], TYPES.bool, collated(args, node.inputcollid, scope), "stable");
+    const parts = notDistinctParts(operatorSql(node.opno, scope));
+    return not(hostSql(parts, TYPES.bool, collated(args, node.inputcollid, scope), "stable"));
   }
   const [left, right] = comparedOperands("=", args, node.inputcollid, scope);
   return not(compare("notDistinct", left, right));

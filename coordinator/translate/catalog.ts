@@ -9,7 +9,7 @@ import type { Session } from "../session/session.ts";
 import { cString, datumText } from "./datum.ts";
 import { needsSpelling, spellConstants, spellExpressions, type Spelling } from "./spell.ts";
 import type { Const, Expr, QueryNode, TreeNode } from "./tree/nodes.ts";
-import { readTree, unwrapLines, type Tree } from "./tree/read.ts";
+import { readLoggedTree, readTree, type Tree } from "./tree/read.ts";
 import { referencesIn } from "./tree/references.ts";
 
 const COMMON_TYPES = [...Object.values(TYPES).map(({ oid }) => oid), TYPE_OID.tid, TYPE_OID.oid];
@@ -76,7 +76,7 @@ export class StatementCatalog {
   /** Prepares an expression over a table's columns that the catalog gives only as SQL. */
   async loadSql(sql: string, table: RelationEntry): Promise<void> {
     const select = selectOver(sql, table);
-    const tree = readTree<QueryNode[]>(unwrapLines((await this.session.host.analyze(select)).tree));
+    const tree = readLoggedTree<QueryNode[]>((await this.session.host.analyze(select)).tree);
     this.storedExpressions.set(select, tree.root[0].targetList[0].expr);
     await this.load(tree);
   }

@@ -1,10 +1,12 @@
 // WITH.
+import { isDeepStrictEqual } from "node:util";
+import { unsupported } from "../../proto/errors.ts";
 import type { Relation } from "../plan/relation.ts";
 import type { Column } from "../plan/scalar.ts";
 import { uniqueColumns } from "./build.ts";
 import { Scope, type CommonTable, type Rows } from "./scope.ts";
 import { translateSelect } from "./select.ts";
-import { operandRows, resultColumns } from "./set-operations.ts";
+import { operandRows, resultColumns, withRowFields } from "./set-operations.ts";
 import { COMMAND, type CommonTableExpr, type SetOperation } from "./tree/nodes.ts";
 import { translateWrite } from "./write/write.ts";
 
@@ -69,11 +71,17 @@ export function readCommonTable(
 function recursiveRows({ ctename, ctequery }: CommonTableExpr, owner: Scope): Rows {
   const scope = new Scope(owner.translation, ctequery, owner);
   const union = ctequery.setOperations as SetOperation;
-  const columns = resultColumns(union, scope);
+  const declared = resultColumns(union, scope);
   const cte = scope.translation.ids.id();
-  owner.commonTables.set(ctename, { cte, name: ctename, output: columns, order: [] });
+  owner.commonTables.set(ctename, { cte, name: ctename, output: declared, order: [] });
   const enclose = translateCommonTables(scope);
-  const [first, step] = [union.larg, union.rarg].map((operand) => operandRows(operand, columns, scope));
+  const first = operandRows(union.larg, declared, scope);
+  const columns = withRowFields(declared, [first]);
+  owner.commonTables.set(ctename, { cte, name: ctename, output: columns, order: [] });
+  const step = operandRows(union.rarg, columns, scope);
+  if (!isDeepStrictEqual(withRowFields(declared, [first, step]), columns)) {
+    throw unsupported("a recursive query whose anonymous rows may change their fields");
+  }
   const inputs = [first.relation, step.relation];
   const relation = enclose({
     kind: "recursiveUnion",

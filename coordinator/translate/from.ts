@@ -83,7 +83,7 @@ function rowsOf(entry: RangeEntry, scope: Scope): Rows {
     case RTE.result:
       return { relation: oneRow(), output: [], order: [] };
     default:
-      throw unsupported("XMLTABLE, JSON_TABLE or a transition table in a statement on distributed tables");
+      throw unsupported("a transition table in a statement on distributed tables");
   }
 }
 

@@ -50,8 +50,9 @@ export class Grouping {
     const { ref } = scope.catalog.function(node.aggfnoid);
     const withinGroup = node.aggkind !== "n";
     const direct = node.aggdirectargs.map((arg) => scalarOf(arg, scope));
+    const condition = node.aggfilter && this.ofInput(node.aggfilter, scope);
+    const filter = condition && this.withoutSubqueries(condition);
     this.readsInput = true;
-    const filter = node.aggfilter && this.withoutSubqueries(scalarOf(node.aggfilter, scope));
     const operands = node.args.map(({ expr }) =>
       ref.name === "count" && node.aggdistinct.length === 0 ? counted(expr, scope) : scalarOf(expr, scope),
     );
@@ -61,10 +62,9 @@ export class Grouping {
     const values = operands.map((value, at) =>
       isArgument(at) ? collated([value], node.inputcollid, scope)[0] : value,
     );
+    // The condition is translated again, so that a subquery in it gets columns of its own.
     const guarded = (value: Scalar): Scalar =>
-      filter && value.kind !== "column" && !isVolatile(filter)
-        ? choose(value.type, filter, value, constant(null, value.type))
-        : value;
+      node.aggfilter && value.kind !== "column" && !isVolatile(condition ?? TRUE) ? choose(value.type, this.ofInput(node.aggfilter, scope), value, constant(null, value.type)) : value;
     // DISTINCT sorts in PostgreSQL, which shows in an aggregate that keeps order.
     const clauses = KEEPS_ORDER.test(ref.name) && node.aggdistinct.length > 0 ? node.aggdistinct : node.aggorder;
     const sorted = clauses.flatMap((clause) => {
@@ -122,6 +122,13 @@ export class Grouping {
     const kept = groupDistinct ? [...new Map(all.map((set) => [set.join(), set])).values()] : all;
     const sets = kept.map((set) => set.map((number) => this.keys.get(number) as Column));
     return { ...aggregate, sets, groupings: this.groupings };
+  }
+
+  private ofInput(node: Expr, scope: Scope): Scalar {
+    this.readsInput = true;
+    const value = scalarOf(node, scope);
+    this.readsInput = false;
+    return value;
   }
 
   /** Equal calls share a column. */

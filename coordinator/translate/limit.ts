@@ -31,6 +31,11 @@ export function applyLimit(input: Relation, query: QueryNode, order: readonly So
   };
 }
 
+/** Makes the rows arrive sorted, for an operator above whose effects show their order. */
+export function inOrder(input: Relation, order: readonly SortKey[]): Relation {
+  return { kind: "limit", phase: "single", order, count: Number.MAX_SAFE_INTEGER, offset: 0, inputs: [input] };
+}
+
 function constantBound(bound: Scalar | undefined, which: keyof typeof NEGATIVE): number | undefined {
   if (bound?.kind !== "constant" || bound.value === null) return undefined;
   if (bound.value.startsWith("-")) throw new SqlError(NEGATIVE[which][0], NEGATIVE[which][1]);

@@ -2,11 +2,11 @@
 import { unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import type { RowField } from "../catalog/types.ts";
-import { isAnonymousRow } from "../fallback/scalar-sql.ts";
-import { and, isNull, not, type Scalar } from "../plan/scalar.ts";
+import { fromTextSql, isAnonymousRow } from "../fallback/scalar-sql.ts";
+import { and, builtInFunction, isNull, not, type Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
-import { hostSql, listParts } from "./build.ts";
-import { operandOf, operandsOf } from "./expression.ts";
+import { bigint, call, hostSql, listParts } from "./build.ts";
+import { operandOf, operandsOf, viaText } from "./expression.ts";
 import type { Scope } from "./scope.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
 import { fieldsOfWholeRow } from "./variables.ts";
@@ -18,12 +18,20 @@ export function fieldsOfType(type: PgType, scope: Scope): readonly RowField[] {
 /** `names` matter only to an anonymous row, where `to_json` shows them. */
 export function makeRow(type: PgType, values: readonly Scalar[], names: readonly string[] = []): Scalar {
   if (!isAnonymousRow(type)) return hostSql(listParts("ROW(", values.length, `)::${type.sqlName}`), type, values);
-  if (names.every((name, at) => name === `f${at + 1}`))
-    return hostSql(listParts("ROW(", values.length, ")"), type, values);
-  const labels = names.map(
-    (name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`,
-  );
-  return hostSql(['(SELECT "whole row" FROM (SELECT ', ...labels], type, values);
+  const shaped = { ...type, fields: values.map((value, at) => ({ name: names[at] ?? `f${at + 1}`, type: value.type })) };
+  if (names.every((name, at) => name === `f${at + 1}`)) return hostSql(listParts("ROW(", values.length, ")"), shaped, values);
+  const labels = names.map((name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`);
+  return hostSql(['(SELECT "whole row" FROM (SELECT ', ...labels], shaped, values);
+}
+
+/** An anonymous row, or an array of them, that is made of `parts` has the fields on which those all agree. */
+export function withFieldsOf(type: PgType, parts: readonly PgType[]): PgType {
+  if (!isAnonymousRow(type)) return type;
+  const [first, ...others] = parts.filter(isAnonymousRow).map((part) => (part.element ?? part).fields);
+  const shapeOf = (fields: PgType["fields"]): string =>
+    JSON.stringify(fields, (key, value: unknown) => (key === "typmod" ? undefined : value));
+  const fields = others.every((other) => shapeOf(other) === shapeOf(first)) ? first : undefined;
+  return type.element ? { ...type, element: { ...type.element, fields } } : { ...type, fields };
 }
 
 export function rowConstructor(node: ExprOf<"ROWEXPR">, scope: Scope): Scalar {
@@ -46,13 +54,16 @@ export function fieldOf(node: ExprOf<"FIELDSELECT">, scope: Scope): Scalar {
   const { arg, fieldnum } = node;
   if (arg.tag === "ROWEXPR") return operandOf(arg.args[fieldnum - 1], scope);
   const row = operandOf(arg, scope);
-  const name =
-    fieldsOfType(row.type, scope).find(({ attnum }) => attnum === fieldnum)?.name ??
-    (arg.tag === "FUNCEXPR" && !arg.funcretset
-      ? scope.catalog.function(arg.funcid).outputs[fieldnum - 1]?.name
-      : undefined);
-  if (!name) throw unsupported("selecting a field of an anonymous row", { hint: "Call the function in FROM instead." });
-  return selectField(row, name, scope.type(node.resulttype, node.resulttypmod, node.resultcollid));
+  const type = scope.type(node.resulttype, node.resulttypmod, node.resultcollid);
+  const field = fieldsOfType(row.type, scope).find(({ attnum }) => attnum === fieldnum);
+  if (field) return selectField(row, field.name, type);
+  const text = call({ ...builtInFunction("row_field"), schema: "damson" }, TYPES.text, [row, bigint(fieldnum)]);
+  return isAnonymousRow(type) ? nestedRow(text, row.type.fields?.[fieldnum - 1].type) : viaText(text, type);
+}
+
+function nestedRow(text: Scalar, type: PgType | undefined): Scalar {
+  if (!type) throw unsupported("selecting an anonymous row from another");
+  return hostSql([`(SELECT ${fromTextSql("nested", type)} FROM (SELECT `, ") field (nested))"], type, [text]);
 }
 
 export function storeFields(node: ExprOf<"FIELDSTORE">, scope: Scope): Scalar {

@@ -1,12 +1,14 @@
 import { unsupported } from "../../proto/errors.ts";
+import { columnsOf } from "../fallback/operators.ts";
 import type { Relation } from "../plan/relation.ts";
-import { compare, reference, type Column, type SortKey } from "../plan/scalar.ts";
+import { compare, isVolatile, reference, someScalar, type Column, type Scalar, type SortKey } from "../plan/scalar.ts";
+import { segmentsCompute } from "../types/index.ts";
 import { bigint, distinct, filter, numbered, Projection } from "./build.ts";
 import { translateCommonTables } from "./common-tables.ts";
 import { conditionsOf, scalarOf } from "./expression.ts";
 import { translateFrom, type Source } from "./from.ts";
 import { Grouping } from "./grouping.ts";
-import { applyLimit } from "./limit.ts";
+import { applyLimit, inOrder } from "./limit.ts";
 import { Scope, type Rows, type Translation } from "./scope.ts";
 import { SetCalls } from "./set-calls.ts";
 import { firstOperand, translateSetOperation } from "./set-operations.ts";
@@ -27,17 +29,32 @@ export function translateSelect(query: QueryNode, parent: Scope | Translation): 
   const having = conditionsOf(query.havingQual, scope);
   const windowed = windows.apply(filter(grouping?.apply() ?? source.relation, having), listed);
 
-  const projection = new Projection(setCalls.apply(windowed.relation), scope.translation.ids);
-  const columns = query.targetList.map(({ resname }, at) => projection.columnFor(windowed.values[at], resname));
-  const columnOf = (clause: SortGroupClause): Column => columns[positionOf(clause, query.targetList)];
-  const order =
-    query.sortClause.length > 0
-      ? query.sortClause.map((clause) => sortKey(clause, columnOf(clause), scope))
-      : inherited;
-  const projected = projection.narrowed([...columns, ...order.map(({ column }) => column)]);
+  const { values } = windowed;
+  const expanded = setCalls.apply(windowed.relation);
+  const isLate = query.hasTargetSRFs ? values.map(() => false) : lateTargets(query, values);
+  const early = new Projection(expanded, scope.translation.ids);
+  const columns = query.targetList.map(({ resname }, at) => (isLate[at] ? undefined : early.columnFor(values[at], resname)));
+  const columnOf = (clause: SortGroupClause): Column => columns[positionOf(clause, query.targetList)] as Column;
+  const order = query.sortClause.length > 0 ? query.sortClause.map((clause) => sortKey(clause, columnOf(clause), scope)) : inherited;
+  const kept = [...columns.filter((column) => column !== undefined), ...order.map(({ column }) => column)];
+  const projected = early.narrowed([...kept, ...columnsOf(values.filter((_, at) => isLate[at]))]);
   const unique = withoutDuplicates(projected, query, query.distinctClause.map(columnOf), order, scope);
-  const output = columns.filter((_, at) => !query.targetList[at].resjunk);
-  return { relation: enclose(applyLimit(unique, query, order, scope)), output, order };
+  const limited = applyLimit(unique, query, order, scope);
+  const late = new Projection(isLate.includes(true) && limited === unique ? inOrder(unique, order) : limited, scope.translation.ids);
+  const output = query.targetList.flatMap(({ resjunk, resname }, at) => (resjunk ? [] : [columns[at] ?? late.columnFor(values[at], resname)]));
+  return { relation: enclose(late.extended()), output, order };
+}
+
+/**
+ * Which values the host computes only after the sort and the limit. As in PostgreSQL, `nextval` then numbers the rows
+ * in their order, and a function is not called for rows that nobody sees.
+ */
+function lateTargets(query: QueryNode, values: readonly Scalar[]): boolean[] {
+  const isWorthWaiting = (value: Scalar): boolean =>
+    (query.limitCount !== undefined || (query.sortClause.length > 0 && isVolatile(value))) &&
+    !someScalar(value, ({ kind }) => kind === "subquery") &&
+    someScalar(value, (part) => !segmentsCompute(part));
+  return values.map((value, at) => query.distinctClause.length === 0 && query.targetList[at].ressortgroupref === 0 && isWorthWaiting(value));
 }
 
 function sourceOf(query: QueryNode, scope: Scope): Source {

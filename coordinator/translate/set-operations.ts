@@ -7,6 +7,7 @@ import { entryAt } from "./from.ts";
 import type { Rows, Scope } from "./scope.ts";
 import { translateSelect } from "./select.ts";
 import type { RangeReference, SetOperation } from "./tree/nodes.ts";
+import { withFieldsOf } from "./row-values.ts";
 
 type Operand = SetOperation | RangeReference;
 
@@ -24,13 +25,20 @@ export function resultColumns(node: SetOperation, scope: Scope): Column[] {
   );
 }
 
+/** Tells columns of anonymous rows the fields that they have in all of the operands. */
+export function withRowFields(columns: readonly Column[], operands: readonly Rows[]): Column[] {
+  const typesAt = (at: number): PgType[] => operands.map(({ output }) => output[at].type);
+  return columns.map((column, at) => ({ ...column, type: withFieldsOf(column.type, typesAt(at)) }));
+}
+
 export function translateSetOperation(node: SetOperation, scope: Scope): Rows {
   const columns = resultColumns(node, scope);
   if (node.op === UNION) {
     const branches = unionOperands(node, node).map((operand) => operandRows(operand, columns, scope));
     const inputs = branches.map(({ relation }) => relation);
-    const all: Relation = { kind: "unionAll", columns, inputColumns: branches.map(({ output }) => output), inputs };
-    return { relation: node.all ? all : distinct(all, columns), output: columns, order: [] };
+    const output = withRowFields(columns, branches);
+    const all: Relation = { kind: "unionAll", columns: output, inputColumns: branches.map(({ output }) => output), inputs };
+    return { relation: node.all ? all : distinct(all, output), output, order: [] };
   }
   const [left, right] = [node.larg, node.rarg].map((operand) => operandRows(operand, columns, scope));
   // With ALL, the nth copy of a row on the left matches the nth copy on the right.

@@ -1,6 +1,17 @@
 -- Which files make up each distributed table. docs/storage-format.md explains the whole.
 
 CREATE SEQUENCE pg_damson.manifest_ids;
+CREATE TABLE pg_damson.manifest_ids_lock ();
+
+-- nextval() would change what lastval() tells the user. Leaving the block by an error lets go of the lock.
+CREATE FUNCTION pg_damson.next_manifest_id(OUT id bigint) LANGUAGE plpgsql AS $$
+BEGIN
+  LOCK TABLE pg_damson.manifest_ids_lock IN EXCLUSIVE MODE;
+  id := setval('pg_damson.manifest_ids', coalesce(pg_sequence_last_value('pg_damson.manifest_ids'), 0) + 1);
+  RAISE SQLSTATE 'DQ001';
+EXCEPTION WHEN SQLSTATE 'DQ001' THEN
+END $$;
+REVOKE ALL ON FUNCTION pg_damson.next_manifest_id FROM PUBLIC;
 
 -- A row for each distributed table, partition and materialized view. The row is also the table's locks:
 --   FOR KEY SHARE        any writer, which keeps the placement as it is
@@ -8,7 +19,7 @@ CREATE SEQUENCE pg_damson.manifest_ids;
 --   a new `layout`       whatever changes the placement or must see all rows; see pg_damson.seal
 CREATE TABLE pg_damson.tables (
   relation oid PRIMARY KEY,
-  layout bigint NOT NULL DEFAULT nextval('pg_damson.manifest_ids'),
+  layout bigint NOT NULL DEFAULT pg_damson.next_manifest_id(),
   version bigint NOT NULL DEFAULT 0,
   policy text NOT NULL CHECK (policy IN ('hashed', 'random', 'replicated')),
   key int2[] NOT NULL CHECK ((policy = 'hashed') = (key <> '{}')),
@@ -27,7 +38,7 @@ CREATE TABLE pg_damson.tables (
 );
 
 CREATE TABLE pg_damson.stripes (
-  id bigint PRIMARY KEY DEFAULT nextval('pg_damson.manifest_ids'),
+  id bigint PRIMARY KEY DEFAULT pg_damson.next_manifest_id(),
   relation oid NOT NULL,
   layout bigint NOT NULL,
   -- The logical segment. NULL in a replicated table.

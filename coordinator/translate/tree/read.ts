@@ -1,4 +1,5 @@
 // Reads PostgreSQL's pg_node_tree text, as outfuncs.c writes it.
+import { unsupported } from "../../../proto/errors.ts";
 import { MAX_TREE_DEPTH, MAX_TREE_LENGTH, tooComplex } from "../limits.ts";
 import type { TreeNode } from "./nodes.ts";
 
@@ -21,14 +22,29 @@ const LIST_FIELDS = new Set(
 const NAME_FIELDS = new Set(["aliasname", "resname", "ctename", "name", "relname", "polname"]);
 const NO_ITEMS: readonly unknown[] = [];
 
-const [SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, MINUS, ZERO, NINE, BACKSLASH, OPEN_NODE, CLOSE_NODE] = [
-  ...' "()-09\\{}',
+const [SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, MINUS, ZERO, NINE, BACKSLASH, OPEN_NODE, CLOSE_NODE, CLOSE_DATUM] = [
+  ...' "()-09\\{}]',
 ].map((character) => character.charCodeAt(0));
 
-/** A log message is wrapped at 78 columns: in place of a space, or inside a longer token. */
-export function unwrapLines(message: string): string {
+/** The host wraps the tree of a statement at this many bytes: in place of a space, or inside a longer token. */
+const LINE_BYTES = 78;
+/** A character has at most four bytes. */
+const LONG_STRETCH = /(?:[^ \n]|(?<=\\)\n){19,}/g;
+
+/** Reads a statement's tree as the host logged it. */
+export function readLoggedTree<Root>(message: string): Tree<Root> {
   if (message.length > MAX_TREE_LENGTH) throw tooComplex("It holds more than about 900,000 values and operators.");
-  return message.replace(/^([^ \n]{78})\n(?!:\w+\s)/gm, "$1").replaceAll("\n", " ");
+  if (message.includes("\\")) refuseBrokenNames(message);
+  return readTree(message.replaceAll("\n", " "));
+}
+
+/** Only its escapes can make a name longer than a line, and then a break in it cannot be told from its end. */
+function refuseBrokenNames(message: string): void {
+  for (const [stretch] of message.matchAll(LONG_STRETCH)) {
+    if (stretch.includes("\\") && Buffer.byteLength(stretch.replace(/(?<!\\)[)}]+$/, "")) >= LINE_BYTES) {
+      throw unsupported("a long name with this many brackets or backslashes, in a statement on distributed tables,");
+    }
+  }
 }
 
 export function readTree<Root>(text: string): Tree<Root> {
@@ -61,15 +77,27 @@ class Reader {
     const start = this.at++;
     const node: Record<string, unknown> = { tag: this.token(), start, end: 0 };
     while (this.peek() !== CLOSE_NODE) {
-      this.at++;
+      this.expect(":");
       const field = this.token();
-      const value = field === "constvalue" ? this.datum() : this.value(depth);
+      const value = this.field(field, depth);
       if (value === undefined) node[field] = LIST_FIELDS.has(field) ? NO_ITEMS : undefined;
-      else node[field] = typeof value === "boolean" && NAME_FIELDS.has(field) ? String(value) : value;
+      else node[field] = value;
     }
     node.end = ++this.at;
     this.nodes.push(node as TreeNode);
     return node as TreeNode;
+  }
+
+  private field(name: string, depth: number): unknown {
+    if (name === "constvalue") return this.datum();
+    return NAME_FIELDS.has(name) ? this.name() : this.value(depth);
+  }
+
+  /** A name may look like any other value, such as `true` or `-`. */
+  private name(): string | undefined {
+    this.peek();
+    const token = this.token();
+    return token === "<>" ? undefined : unescaped(token);
   }
 
   private list(depth: number): unknown[] {
@@ -85,15 +113,35 @@ class Reader {
   /** `4 [ 1 0 0 0 ]`: a length, then bytes that may be signed. */
   private datum(): Buffer | undefined {
     if (this.value(0) === undefined) return undefined;
-    const end = this.text.indexOf("]", this.at);
-    const bytes = this.text.slice(this.at + 3, end - 1).split(" ");
-    this.at = end + 1;
-    return Buffer.from(bytes.map(Number));
+    this.expect("[");
+    const bytes = [];
+    while (this.peek() !== CLOSE_DATUM) bytes.push(this.byte());
+    this.at++;
+    return Buffer.from(bytes);
+  }
+
+  private byte(): number {
+    const { text } = this;
+    const sign = text.charCodeAt(this.at) === MINUS ? -1 : 1;
+    const start = sign < 0 ? ++this.at : this.at;
+    let value = 0;
+    for (let code; (code = text.charCodeAt(this.at)) >= ZERO && code <= NINE; this.at++) value = value * 10 + code - ZERO;
+    if (this.at === start) throw this.malformed();
+    return sign * value;
+  }
+
+  private expect(character: string): void {
+    if (this.peek() !== character.charCodeAt(0)) throw this.malformed();
+    this.at++;
+  }
+
+  private malformed(): Error {
+    return new Error(`the host's query tree is malformed at character ${this.at}`);
   }
 
   private peek(): number {
     while (this.text.charCodeAt(this.at) === SPACE) this.at++;
-    if (this.at >= this.text.length) throw new Error("the host's query tree ends too early");
+    if (this.at >= this.text.length) throw this.malformed();
     return this.text.charCodeAt(this.at);
   }
 
@@ -105,7 +153,7 @@ class Reader {
       if (code === SPACE || code === CLOSE_NODE || code === CLOSE_LIST) break;
       if (code === BACKSLASH) end++;
     }
-    if (end === start) throw new Error(`the host's query tree is malformed at character ${start}`);
+    if (end === start) throw this.malformed();
     this.at = end;
     return text.slice(start, end);
   }

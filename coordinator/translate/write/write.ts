@@ -5,6 +5,7 @@ import { compare, isVolatile } from "../../plan/scalar.ts";
 import { bigint, distinct, filter, numbered } from "../build.ts";
 import { translateCommonTables } from "../common-tables.ts";
 import { entryAt, translateFrom } from "../from.ts";
+import { inOrder } from "../limit.ts";
 import { Scope, type Range, type Translation } from "../scope.ts";
 import { COMMAND, type QueryNode } from "../tree/nodes.ts";
 import { assemble, assignments, deletion, insertion, replacement, rowIdentity, type Write } from "./changes.ts";
@@ -48,14 +49,7 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
     // A sequence numbers sorted rows in their order.
     const input: Relation =
       order.length > 0 && [...values.values()].some(isVolatile)
-        ? {
-            kind: "limit",
-            phase: "single",
-            order,
-            count: Number.MAX_SAFE_INTEGER,
-            offset: 0,
-            inputs: [source.relation],
-          }
+        ? inOrder(source.relation, order)
         : source.relation;
     const rows = newRows(input, oid, values, scope, CHECK_OPTION.insert);
     if (query.onConflict) return resolveConflicts(query.onConflict, rows, order, oid, counted, scope);

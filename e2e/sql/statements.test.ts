@@ -1,0 +1,132 @@
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, it } from "vitest";
+import { postgresTool, rows, value } from "../testing/client.ts";
+import { useDatabase } from "../testing/database.ts";
+import { expectSame } from "../testing/differential.ts";
+import { describeWithShared, sharedPath } from "../testing/shared.ts";
+
+const database = useDatabase();
+
+describe("parameters", () => {
+  beforeAll(() =>
+    expectSame(
+      database,
+      `CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+      CREATE TABLE given (id int PRIMARY KEY, code char(3), amount numeric(5, 2), at timestamptz, data bytea, size positive);`,
+    ),
+  );
+
+  it("give PostgreSQL's rows and errors", async () => {
+    const insert = "INSERT INTO given VALUES ($1, $2, $3, $4, $5, $6) RETURNING *";
+    const runs: [string, ...unknown[][]][] = [
+      [
+        insert,
+        [1, "a", "1.005", "2024-03-01 12:00+05", Buffer.from([0, 255]), 1],
+        [" 2 ", null, "-1e1", "epoch", "\\000", null],
+        [3, "long", 1, null, null, 1],
+        [3, "a", 1000, null, null, 1],
+        [3, "a", 1, "never", null, 1],
+        [3, "a", 1, null, null, 0],
+        [2 ** 31, "a", 1, null, null, 1],
+      ],
+      ["SELECT code FROM given WHERE id = $1", [1], [2], [null], ["x"]],
+      ["SELECT id FROM given WHERE id = $1::numeric OR code = $2", ["1.0", "b"], ["1.5", "a  "]],
+      ["SELECT id FROM given WHERE id = ANY ($1) ORDER BY id", [[2, 1, null]], [[]], [null]],
+      ["SELECT id FROM given ORDER BY id LIMIT $1 OFFSET $2", [1, 1], [null, null], [-1, 0]],
+      ["SELECT CASE WHEN $1 <> 0 THEN id / $1 + 1 / $1 END, $2 FROM given WHERE id = 1", [0, "x"], [1, null]],
+      ["UPDATE given SET amount = amount + $2 WHERE id = $1 RETURNING amount", [1, "0.5"], [1, "0.5"], [9, 1]],
+    ];
+    for (const [at, [text, ...lists]] of runs.entries()) {
+      for (const values of lists) {
+        const [mine, theirs] = await Promise.all(
+          [database.damson, database.oracle].map((client) =>
+            client.query({ name: `run ${at}`, text, values }).then(
+              (result) => result.rows,
+              (error) => error.code,
+            ),
+          ),
+        );
+        expect.soft(mine, `${text} with ${JSON.stringify(values)}`).toEqual(theirs);
+      }
+    }
+  });
+});
+
+describe("caches", () => {
+  const hits = async () =>
+    Number(/^damson_plan_cache_hits_total\S* (\d+)/m.exec(await (await fetch(database.cluster.metricsUrl)).text())?.[1]);
+
+  it("reuse the plan of a repeated query", async () => {
+    await database.damson.query("CREATE TABLE repeated (id int); SELECT * FROM repeated");
+    const before = await hits();
+    await database.damson.query("SELECT * FROM repeated");
+    expect(await hits()).toBeGreaterThan(before);
+  });
+
+  it("never outlive another session's change", async () => {
+    const other = await database.connect();
+    await other.query(`
+      CREATE TYPE level AS ENUM ('low', 'high');
+      CREATE FUNCTION wanted() RETURNS int LANGUAGE sql IMMUTABLE RETURN 1;
+      CREATE TABLE levels (id int, level level) DISTRIBUTED BY (id);
+      INSERT INTO levels VALUES (1, 'low'), (2, 'high');
+      CREATE VIEW chosen AS SELECT level::text FROM levels WHERE id = wanted()`);
+    const steps = [
+      ["SELECT", "low"],
+      ["CREATE OR REPLACE FUNCTION wanted() RETURNS int LANGUAGE sql IMMUTABLE RETURN 2", "high"],
+      ["ALTER TYPE level RENAME VALUE 'high' TO 'top'", undefined],
+      ["ALTER TABLE levels SET DISTRIBUTED BY (level)", "high"],
+      ["CREATE OR REPLACE VIEW chosen AS SELECT min(level)::text AS level FROM levels", "low"],
+      ["DROP TABLE levels CASCADE; CREATE TABLE chosen AS SELECT 'new' AS level", "new"],
+    ].filter(([, expected]) => expected);
+    for (const [change, expected] of steps) {
+      await other.query(change!);
+      const result = await database.damson.query({ name: "chosen", text: "SELECT level FROM chosen" });
+      expect(result.rows, change).toEqual([{ level: expected }]);
+    }
+  });
+
+  it("follow new defaults and constraints, and forget those that were rolled back", () =>
+    expectSame(
+      database,
+      `CREATE TABLE ruled (id int, n int DEFAULT 1);
+      PREPARE add AS INSERT INTO ruled (id) VALUES ($1) RETURNING n;
+      EXECUTE add(1);
+      BEGIN;
+      ALTER TABLE ruled ALTER n SET DEFAULT 2, ADD CHECK (id < 3);
+      EXECUTE add(2);
+      EXECUTE add(3);
+      ROLLBACK;
+      EXECUTE add(3);`,
+    ));
+});
+
+describe("large statements", () => {
+  const list = (count: number, item: (n: number) => string | number) => Array.from({ length: count }, (_, n) => item(n)).join();
+
+  it("insert 50,000 rows of VALUES, and test them against lists of 100,000", async () => {
+    const { damson } = database;
+    await damson.query("CREATE TABLE many (id bigint, name varchar(9), amount numeric(9, 2))");
+    const inserted = await damson.query(`INSERT INTO many VALUES ${list(50_000, (n) => `(${n}, 'n${n}', ${n}.5)`)}`);
+    expect(inserted.rowCount).toBe(50_000);
+    const evens = `SELECT count(*), sum(amount) FROM many WHERE id IN (${list(100_000, (n) => n * 2)})`;
+    expect(await rows(damson, evens)).toEqual([["25000", "624987500.00"]]);
+    const names = Array.from({ length: 100_000 }, (_, n) => `n${n + 7}`);
+    expect(await value(damson, "SELECT count(*) FROM many WHERE name <> ALL ($1)", [names])).toBe("7");
+  });
+
+  it("are refused when they nest too deeply", async () => {
+    const sum = `SELECT ${"id + ".repeat(1_500)}1 FROM generate_series(1, 2) id WHERE EXISTS (TABLE deep)`;
+    await database.damson.query("CREATE TABLE deep (n int)");
+    await expect(database.damson.query(sum)).rejects.toMatchObject({ code: "54001" });
+  });
+});
+
+describeWithShared("reported faults of writes", () => {
+  it.each(["update-distribution-key", "volatile-update-replicated"])("%s prints what PostgreSQL does", async (name) => {
+    const [script, expected] = ["sql", "out"].map((ending) => readFileSync(sharedPath("cases", `${name}.${ending}`), "utf8"));
+    const flags = ["-XA", "-P", "null=NULL", "-v", "VERBOSITY=sqlstate"];
+    const { stdout, stderr } = await postgresTool("psql", [...flags, database.url], script);
+    expect(stdout, stderr).toBe(expected);
+  });
+});
