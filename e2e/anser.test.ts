@@ -60,7 +60,7 @@ beforeAll(async () => {
   await client.query(`
     CREATE TABLE fact AS SELECT n AS id, n AS code, 'k' || n % 5000 AS name, (n % 700 / 4.0)::numeric(8, 2) AS price,
       date '2024-01-01' + n % 366 AS day, repeat(md5(n::text), 4) AS note
-    FROM generate_series(1, ${FACTS}) n DISTRIBUTED BY (id);
+    FROM generate_series(1, ${FACTS}) n DISTRIBUTED BY (note);
     CREATE TABLE wanted AS SELECT n AS id, n::bigint * 500 AS code, ('k' || n)::varchar(9) AS name, (n / 2.0)::numeric(6, 1) AS price,
       date '2024-03-01' + n % 5 AS day
     FROM generate_series(1, 100) n DISTRIBUTED BY (id);
@@ -245,9 +245,10 @@ describe("a join whose build side is a surprise", () => {
   test.each([
     // Estimates take conditions to be independent, and these are one and the same.
     { to: "Broadcast to Redistribute", when: [1, 2, 3, 4].map((n) => `b.id * ${n} / ${n} = b.code`).join(" AND ") },
-    { to: "Redistribute to Broadcast", when: "(b.id % 1000 = 0 OR length(b.note) <> 128)" },
-  ])("switches from $to", async ({ to, when }) => {
-    const sql = `SELECT count(*), sum(b.id), max(a.note), max(b.note) FROM fact a JOIN fact b ON a.code = b.code WHERE ${when}`;
+    { to: "Redistribute to Broadcast", when: "(b.id % 1000 = 0 OR length(b.note) <> 128)", costed: 32 },
+  ])("switches from $to", async ({ to, when, costed = 3 }) => {
+ await client.query(`SET optimizer_segments = ${costed}`);
+    const sql = `SELECT count(*), sum(b.id), max(a.note || b.id) FROM fact a JOIN fact b ON a.code = b.code WHERE ${when}`;
     expect(await explain(sql)).toContain(`Adaptive Switch: ${to}`);
     expect(await rows(client, sql)).toEqual(await withoutAnser(sql));
   });
