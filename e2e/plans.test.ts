@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { beforeAll, expect, it } from "vitest";
 import { rows } from "./testing/client.ts";
 import { useDatabase } from "./testing/database.ts";
-import { expectSame, outcomes } from "./testing/differential.ts";
+import { outcomes, withoutGreenplum } from "./testing/differential.ts";
 import { withNotices } from "./testing/notices.ts";
 
 const pathOf = (name: string) => fileURLToPath(new URL(`plans/${name}`, import.meta.url));
@@ -38,7 +38,9 @@ function casesOf(file: string) {
 }
 
 const database = useDatabase();
-beforeAll(() => expectSame(database, read("schema.sql")));
+beforeAll(() =>
+  Promise.all([database.damson.query(read("schema.sql")), database.oracle.query(withoutGreenplum(read("schema.sql")))]),
+);
 
 it.each(files)("%s", async (file) => {
   const blocks = [];

@@ -3,24 +3,25 @@ import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { writeMinidump } from "../optimizer/inspect/minidump.ts";
-import { optimize, type OptimizeOptions } from "../optimizer/optimize.ts";
+import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import type { Plan } from "../plan/physical.ts";
 import type { Query } from "../plan/relation.ts";
 import type { Session } from "../session/session.ts";
 import { withFreshStatistics } from "../statistics/automatic.ts";
-import { withinStack } from "../translate/limits.ts";
+import { planWithoutBlocking } from "./planner.ts";
 
 const KEPT_MINIDUMPS = 50;
 
 export async function planInSession(session: Session, original: Query): Promise<Plan> {
   const [query, settings] = [await withFreshStatistics(session, original), await session.settings()];
   const notify = (message: string): void => session.notice({ severity: "NOTICE", code: "00000", message });
-  const options = { segments: session.services.cluster.segments, settings, trace: notify };
+  const options = { segments: session.services.cluster.segments, settings };
   const dump = async (): Promise<void> => notify(`minidump written to ${await saveMinidump(session, query, options)}`);
   if (settings.optimizer_minidump === "always") await dump();
   try {
-    return withinStack(() => optimize(query, options));
+    return await planWithoutBlocking({ query, ...options }, session.current.signal, notify);
   } catch (error) {
+    session.current.signal.throwIfAborted();
     const isFault = !(error instanceof SqlError) || error.code === SQLSTATE.internalError;
     if (isFault && settings.optimizer_minidump !== "always") await dump();
     throw error;

@@ -5,6 +5,7 @@ import { childrenOf, someRelation } from "../optimizer/normalize/traverse.ts";
 import type { Query, Relation } from "../plan/relation.ts";
 import type { Table } from "../plan/table.ts";
 import type { Services, Session } from "../session/session.ts";
+import { withinStack } from "../translate/limits.ts";
 import { cachedStatistics, rememberStatistics, saveStatistics } from "./read.ts";
 import { gatherStatistics } from "./sample.ts";
 
@@ -39,11 +40,11 @@ function needsEstimates(relation: Relation): boolean {
 
 /** The query with new statistics for those of its tables whose old ones would mislead the optimizer. */
 export async function withFreshStatistics(session: Session, query: Query): Promise<Query> {
-  const outdated = [...scannedTables(query.root).values()].filter(({ oid, rows }) => {
+  const outdated = [...withinStack(() => scannedTables(query.root)).values()].filter(({ oid, rows }) => {
     const known = cachedStatistics(session, oid);
     return known && rows > 0 && hasChanged((known.unsaved ?? known.saved).rows, rows, MISLEADING);
   });
-  if (outdated.length === 0 || !someRelation(query.root, needsEstimates)) return query;
+  if (outdated.length === 0 || !withinStack(() => someRelation(query.root, needsEstimates))) return query;
   const fresh = new Map<number, Table>();
   for (const table of outdated) {
     if (!(await isWanted(session, table))) continue;
@@ -56,7 +57,7 @@ export async function withFreshStatistics(session: Session, query: Query): Promi
     relation.kind === "scan"
       ? { ...relation, table: fresh.get(relation.table.oid) ?? relation.table }
       : mapChildren(relation, refresh);
-  return { ...query, root: refresh(query.root) };
+  return { ...query, root: withinStack(() => refresh(query.root)) };
 }
 
 const timers = new Map<string, NodeJS.Timeout>();

@@ -17,7 +17,7 @@ SELECT * FROM t LEFT JOIN u ON t.k = u.k AND t.x = 2;
 SELECT * FROM t FULL JOIN u ON t.k = u.k WHERE t.x > 0 OR u.y > 0;
 SELECT * FROM t FULL JOIN u ON false;
 SELECT id FROM t WHERE v::bpchar = 'a' AND v = 'a ';
-SELECT id FROM t WHERE (x <> 0 AND 10 / x > 2) OR (x > 1 AND 10 / x > 2);
+SELECT id FROM t WHERE CASE WHEN x <> 0 THEN 10 / x > 2 END OR CASE WHEN x > 1 THEN 10 / x > 2 END;
 
 -- Joins and groups that look unused.
 SELECT u.* FROM u LEFT JOIN t ON t.id = u.k;

@@ -57,8 +57,15 @@ SELECT a.id, b.id FROM a LEFT JOIN b ON a.k = b.k AND EXISTS (SELECT FROM r WHER
 SELECT a.id, b.id FROM a FULL JOIN b ON a.k = b.k AND b.id IN (SELECT z FROM r WHERE z > 1);
 SELECT k, (SELECT count(*) FROM b WHERE b.y > sum(a.x)) FROM a GROUP BY k HAVING k IN (SELECT k FROM r);
 VALUES ((SELECT max(x) FROM a)), ((SELECT min(y) FROM b));
--- refused
-SELECT 1 FROM a FULL JOIN b ON a.k = b.k AND EXISTS (SELECT FROM r WHERE r.z = a.x AND r.k = b.y);
+SELECT a.id, b.id FROM a FULL JOIN b ON a.k = b.k AND EXISTS (SELECT FROM r WHERE r.z = a.x AND r.k * 20 = b.y);
+SELECT a.id, b.id FROM (SELECT * FROM a ORDER BY id LIMIT 4) a FULL JOIN b
+  ON a.k = b.k AND b.y > (SELECT 9 * count(*) FROM r WHERE r.z < a.x OR r.k = b.id);
+
+-- A recursive step with subqueries of its own.
+WITH RECURSIVE w (n) AS (SELECT 0 UNION ALL SELECT (SELECT min(y) FROM b WHERE y > n) FROM w WHERE n IS NOT NULL) SELECT * FROM w;
+WITH RECURSIVE w (n) AS (SELECT id FROM a UNION SELECT n + 2 FROM w WHERE n NOT IN (SELECT z + 5 FROM r)) SELECT * FROM w;
+WITH RECURSIVE w (n) AS (SELECT 1 UNION ALL SELECT t.id FROM w, LATERAL (SELECT id FROM b WHERE id > n ORDER BY id LIMIT 2) t) SELECT * FROM w;
+WITH RECURSIVE w (n) AS (SELECT 1 UNION (WITH s AS (SELECT n + 1 AS n FROM w WHERE n < 5) SELECT n FROM s UNION SELECT n * 2 FROM s)) SELECT * FROM w;
 
 -- Outer values that are equal can still be told apart.
 SELECT id, (SELECT max(a.span::text || z) FROM r), (SELECT max(a.doc::text || z) FROM r) FROM a;

@@ -1,6 +1,7 @@
 // A plan as the steps that EXPLAIN shows. As in PostgreSQL, a filter or a projection is part of the step below it.
 import type { NodeMeasurement, Plan, PlanNode } from "../../plan/physical.ts";
 import type { LogicalOperator } from "../../plan/relation.ts";
+import { coordinatorNote } from "./coordinator-note.ts";
 import { headingOf, senderCount, type Heading, type HeadingContext, type Properties } from "./operator-step.ts";
 import { ScalarText } from "./scalar-text.ts";
 
@@ -52,7 +53,7 @@ export function planSteps(plan: Plan, { verbose = false, measurements, details }
     const isOnSegments = node.kind === "motion" && node.senders.kind !== "coordinator";
     return {
       ...heading,
-      lines: { ...output, ...heading.lines, ...details?.get(node.id) },
+      lines: { ...output, ...heading.lines, "Runs On": coordinatorNote(node), ...details?.get(node.id) },
       ...(slice && {
         slice: { number: slice, segments: isOnSegments ? senderCount(node.senders, plan.segments) : undefined },
       }),

@@ -37,19 +37,23 @@ function isOnlyScans(relation: Relation): boolean {
 }
 
 /** Readers are dealt with before the definitions that they read. */
-export function inlineCtes(original: Relation, context: Context): Relation {
-  const relation = mapChildren(original, (child) => inlineCtes(child, context));
+export function inlineCtes(original: Relation, context: Context, stepwise: readonly number[] = []): Relation {
+  // The rows of a recursion's last step exist only within that step, so what reads them cannot be spooled before it.
+  const readsStep = original.kind === "with" && readersIn(original.inputs[0]).some(({ scan }) => stepwise.includes(scan.cte));
+  const inside = original.kind === "recursiveUnion" || readsStep ? [...stepwise, original.cte] : stepwise;
+  const relation = mapChildren(original, (child) => inlineCtes(child, context, inside));
   if (relation.kind !== "with" || writes(relation.inputs[0])) return relation;
   const [definition, body] = relation.inputs;
   const readers = readersOf(relation).length;
   if (readers === 0) return body;
-  if (relation.materialized === "always" || hasEffects(definition)) return relation;
+  const isForced = readsStep && (readers === 1 || isRepeatable(definition));
+  if ((relation.materialized === "always" && !isForced) || hasEffects(definition)) return relation;
   const isPlain = readers === 1 || relation.materialized === "never" || isOnlyScans(definition);
   if ((readers - 1) * operatorCount(definition) > MAX_COPIED_OPERATORS) return relation;
   const isInlined = isPlain
     ? context.fire("InlineCte")
     : isRepeatable(definition) && context.choose("InlineSharedCte", relation.cte);
-  if (!isInlined) return relation;
+  if (!isInlined && !isForced) return relation;
 
   const replace = (part: Relation): Relation => {
     if (part.kind !== "cteScan" || part.cte !== relation.cte) {

@@ -1,6 +1,6 @@
 import type { Query, Relation } from "../../plan/relation.ts";
-import { IdSource } from "../../plan/scalar.ts";
 import { idsOf } from "../memo/operators.ts";
+import { BoundedIds } from "./bounded-ids.ts";
 import { inlineCtes, pushIntoCtes } from "./ctes.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
 import { eliminatePartitions } from "./partitions.ts";
@@ -21,7 +21,7 @@ export type NormalizeOptions = Readonly<{
 /** Rewrites a query into the form that the search starts from: no subqueries, no lateral joins, filters at the bottom. */
 export function normalize(original: Query, { disabledRules, chosen, onOffer, onRule }: NormalizeOptions): Query {
   const context: Context = {
-    ids: new IdSource(original.nextId),
+    ids: new BoundedIds(original.nextId),
     fire(rule) {
       if (!disabledRules.has(rule)) onRule?.(rule);
       return !disabledRules.has(rule);

@@ -3,6 +3,7 @@ import type { Relation } from "../../plan/relation.ts";
 import type { Scalar } from "../../plan/scalar.ts";
 import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../plan/table.ts";
 import type { RelationOf } from "./build.ts";
+import { partitionHash } from "./partition-hash.ts";
 import type { Context } from "./rules.ts";
 import { mapInputs } from "./traverse.ts";
 import {
@@ -18,6 +19,8 @@ import {
   type Cut,
   type Interval,
 } from "./value-sets.ts";
+
+const MAX_HASHED_KEYS = 1000;
 
 export function eliminatePartitions(relation: Relation, context: Context): Relation {
   const [scan] = relation.inputs;
@@ -44,12 +47,37 @@ export function possibleLeaves(
   );
 }
 
-/** Looks at the key's first column only. */
+/** Every key column must be held to a few values. */
+function possibleHashes(
+  key: Partitioning["key"],
+  scan: ScannedColumns,
+  conditions: readonly Scalar[],
+): bigint[] | undefined {
+  let rows: Parameters<typeof partitionHash>[0][] = [[]];
+  for (const part of key) {
+    const column = scan.columns.find(({ attnum }) => attnum === part)?.column;
+    const possible = column && withOrder(column.type, (order) => possibleValues(conditions, column, order));
+    if (!possible?.intervals.every(([from, to]) => from.value !== undefined && from.value === to.value)) return undefined;
+    const values = [...possible.intervals.map(([from]) => from.value!), ...(possible.hasNull ? [null] : [])];
+    if (rows.length * values.length > MAX_HASHED_KEYS) return undefined;
+    rows = rows.flatMap((row) => values.map((value) => [...row, { type: column!.type, value }]));
+  }
+  const hashes = rows.map(partitionHash);
+  return hashes.every((hash) => hash !== undefined) ? hashes : undefined;
+}
+
+/** For ranges, looks at the key's first column only. */
 function possibleChildren(
   { key, children }: Partitioning,
   scan: ScannedColumns,
   conditions: readonly Scalar[],
 ): readonly Partition[] {
+  const hashes = children[0]?.bound.kind === "hash" ? possibleHashes(key, scan, conditions) : undefined;
+  if (hashes) {
+    return children.filter(
+      ({ bound }) => bound.kind !== "hash" || hashes.some((hash) => Number(hash % BigInt(bound.modulus)) === bound.remainder),
+    );
+  }
   const column = scan.columns.find(({ attnum }) => attnum === key[0])?.column;
   if (!column || conditions.length === 0) return children;
   const possible = withOrder(column.type, (order) => {

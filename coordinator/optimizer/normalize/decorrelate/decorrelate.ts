@@ -1,10 +1,10 @@
-import { unsupported } from "../../../../proto/errors.ts";
 import type { Relation } from "../../../plan/relation.ts";
 import { conjunctsOf, type Scalar } from "../../../plan/scalar.ts";
 import { filter, ONE_ROW, type RelationOf } from "../build.ts";
 import { hasSubquery, partition } from "../expressions.ts";
 import type { Context } from "../rules.ts";
 import { childrenOf, dependsOn, mapInputs, mapOwnScalars, outputIds } from "../traverse.ts";
+import { fullJoinAsUnion } from "./full-join.ts";
 import { lateralJoin } from "./lateral.ts";
 import { SubqueryJoiner } from "./subqueries.ts";
 import { valuesAsUnion } from "./values.ts";
@@ -17,7 +17,9 @@ export function decorrelate(original: Relation, context: Context): Relation {
   const recurse = (relation: Relation): Relation => decorrelate(relation, context);
   const relation = mapInputs(original, recurse);
   const joinerFor = (input: Relation): SubqueryJoiner => new SubqueryJoiner(input, context, recurse);
-  if (relation.kind === "join") return decorrelateJoin(relation, joinerFor, context);
+  if (relation.kind === "join") {
+    return decorrelateJoin(relation, joinerFor, context) ?? recurse(fullJoinAsUnion(relation, context.ids));
+  }
   if (childrenOf(relation).length === relation.inputs.length) return relation;
   if (relation.kind === "values") return recurse(valuesAsUnion(relation, context.ids));
 
@@ -30,11 +32,12 @@ export function decorrelate(original: Relation, context: Context): Relation {
   return { ...replaced, inputs: [joiner.relation] };
 }
 
+/** Undefined for a full join with a subquery that names both sides. */
 function decorrelateJoin(
   join: RelationOf<"join">,
   joinerFor: (input: Relation) => SubqueryJoiner,
   context: Context,
-): Relation {
+): Relation | undefined {
   const [nested, plain] = partition(join.on.flatMap(conjunctsOf), hasSubquery);
   if (nested.length === 0 && !join.lateral) return join;
   const type = join.type === "right" ? "left" : join.type;
@@ -60,7 +63,7 @@ function decorrelateJoin(
   right.require(onRight);
   const [onBoth, replaced] = partition(others.map(onOneSide), hasSubquery);
   if (onBoth.length === 0) return joinWith([...plain, ...replaced]);
-  if (type === "full") throw unsupported("a subquery that names both sides of a FULL JOIN in its condition");
+  if (type === "full") return undefined;
   right.require([...plain, ...replaced, ...onBoth]);
   return joinWith([]);
 }

@@ -1,0 +1,43 @@
+import { outputOf, type Relation } from "../../../plan/relation.ts";
+import type { IdSource } from "../../../plan/scalar.ts";
+import { join, padWithNulls, type RelationOf } from "../build.ts";
+import { copyRelation } from "../copy.ts";
+
+/**
+ * A left join, and the right rows that it leaves out. Either can test a subquery that names both sides.
+ *
+ *   a FULL JOIN b ON c   =>   WITH a, b (a LEFT JOIN b ON c) UNION ALL (b ANTI JOIN a ON c)
+ */
+export function fullJoinAsUnion(full: RelationOf<"join">, ids: IdSource): Relation {
+  const shared = full.inputs.map((input) => ({ cte: ids.id(), name: "joined", own: outputOf(input), ...copyRelation(input, ids) }));
+  const [left, right] = shared.map(
+    ({ cte, name, own, columnFor }): Relation => ({
+      kind: "cteScan",
+      cte,
+      name,
+      columns: own.map((column) => ({ column, source: columnFor(column) })),
+      inputs: [],
+    }),
+  );
+  const matched = copyRelation(join("left", left, right, full.on), ids);
+  const unmatched = copyRelation(join("anti", right, left, full.on), ids);
+  const padding = outputOf(left).map(({ name, type }) => ids.column(name, type));
+  const columns = outputOf(full);
+  const union: Relation = {
+    kind: "unionAll",
+    columns,
+    inputColumns: [columns.map(matched.columnFor), [...padding, ...outputOf(unmatched.relation)]],
+    inputs: [matched.relation, padWithNulls(unmatched.relation, padding)],
+  };
+  return shared.reduce(
+    (body: Relation, { cte, name, relation }): Relation => ({
+      kind: "with",
+      cte,
+      name,
+      columns: outputOf(relation),
+      materialized: "byCost",
+      inputs: [relation, body],
+    }),
+    union,
+  );
+}
