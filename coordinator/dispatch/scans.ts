@@ -3,6 +3,7 @@ import type { NodeId } from "../../proto/task.ts";
 import { explainForeignScan, openForeignScan } from "../foreign/scan.ts";
 import type { NodeMeasurement, PlanNode } from "../plan/physical.ts";
 import type { Scalar } from "../plan/scalar.ts";
+import { leavesOf } from "../storage/partition-tree.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Input } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
@@ -30,7 +31,12 @@ export async function scanInput(
     dispatcher.measurements.add(scan.id, {
       // A scan without a filter is counted as any other operator is.
       rows: above[0]?.kind === "filter" ? scanned.reduce((sum, stripe) => sum + liveRows(stripe), 0) : 0,
-      details: skipped > 0 ? { "Stripes Skipped": `${skipped} of ${held.length}` } : undefined,
+      details: {
+        ...(scan.table.partitioning && {
+          "Partitions scanned": `${new Set(scanned.map(({ relation }) => relation)).size} (out of ${leavesOf(scan.table).length})`,
+        }),
+        ...(skipped > 0 && { "Stripes Skipped": `${skipped} of ${held.length}` }),
+      },
     });
   }
   return {
