@@ -111,7 +111,7 @@ it("applies the settings it was started with", async () => {
 
 it("queues long queries past its limit, and lets a short one by", async () => {
   const clients = await Promise.all([1, 2].map(() => connect(urlOf("damson:first"))));
-  const endless = "SELECT count(*) FROM numbers a, numbers b, numbers c WHERE a.n + b.n + c.n < 0";
+  const endless = "SELECT max(md5(a.n::text || b.n || c.n)) FROM numbers a, numbers b, numbers c";
   const outcomes = clients.map((client) => client.query(endless).catch(({ code }) => code));
   const waits = () => asOwner(`SELECT wait_event FROM pg_stat_activity WHERE query = '${endless}' ORDER BY 1`);
   await expect.poll(waits, PATIENCE).toEqual([["Admission"], ["Segments"]]);

@@ -13,7 +13,7 @@ import {
   type TestCluster,
 } from "./testing/cluster.ts";
 
-const ENDLESS = "SELECT count(*) FROM numbers a, numbers b, numbers c WHERE a.n + b.n + c.n < 0 OR a.n % b.n > c.n";
+const ENDLESS = "SELECT max(md5(a.n::text || b.n || c.n)) FROM numbers a, numbers b, numbers c";
 const patience = { timeout: 60_000 };
 
 describe("a local cluster", () => {

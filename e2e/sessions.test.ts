@@ -5,7 +5,7 @@ import { rows, value } from "./testing/client.ts";
 import { useDatabase } from "./testing/database.ts";
 import { message, RawClient } from "./testing/raw-client.ts";
 
-const ENDLESS = "SELECT count(*) FROM numbers a, numbers b, numbers c WHERE a.n + b.n + c.n < 0";
+const ENDLESS = "SELECT max(md5(a.n::text || b.n || c.n)) FROM numbers a, numbers b, numbers c";
 const HUGE_RESULT = "SELECT a.n, repeat('x', 200) FROM numbers a, numbers b WHERE b.n <= 10";
 const PATIENCE = { timeout: 30_000 };
 
