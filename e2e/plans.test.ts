@@ -1,5 +1,5 @@
 /**
- * Runs e2e/plans/*.txt against the tables of e2e/plans/schema.sql. A case is a directive, optional SET statements, a
+ * Runs e2e/plans/*.txt against the tables of e2e/plans/schema.sql. A case is a directive, optional settings, a
  * query, `----` and the expected text; blank lines separate cases. The directive is `plan` for EXPLAIN's text or
  * `normalized` for the query before the search, then `fires=Rule,...` and `never=Rule,...`. Each query's rows are also
  * compared with PostgreSQL's. `npx vitest run e2e/plans.test.ts -u` rewrites the expected texts: read the diff.
@@ -16,6 +16,8 @@ const pathOf = (name: string) => fileURLToPath(new URL(`plans/${name}`, import.m
 const read = (name: string) => readFileSync(pathOf(name), "utf8");
 const files = readdirSync(pathOf("")).filter((name) => name.endsWith(".txt"));
 
+const isSetting = (line: string) => /^(SET |SELECT disable_xform)/.test(line);
+
 function casesOf(file: string) {
   return read(file)
     .trim()
@@ -24,8 +26,8 @@ function casesOf(file: string) {
       const [head] = block.split(/\n----(?:\n|$)/);
       const [directive, ...lines] = head.split("\n").filter((line) => !line.startsWith("#"));
       const named = (word: string) => new RegExp(`${word}=(\\S+)`).exec(directive)?.[1].split(",") ?? [];
-      const settings = lines.filter((line) => line.startsWith("SET ")).join(";");
-      const sql = lines.filter((line) => !line.startsWith("SET ")).join("\n");
+      const settings = lines.filter((line) => isSetting(line)).join(";");
+      const sql = lines.filter((line) => !isSetting(line)).join("\n");
       return {
         head,
         showsPlan: directive.startsWith("plan"),
@@ -39,7 +41,10 @@ function casesOf(file: string) {
 
 const database = useDatabase();
 beforeAll(() =>
-  Promise.all([database.damson.query(read("schema.sql")), database.oracle.query(withoutGreenplum(read("schema.sql")))]),
+  Promise.all([
+    database.damson.query(`${read("schema.sql")} CREATE EXTERNAL WEB TABLE outside (n int) EXECUTE 'true' FORMAT 'TEXT'`),
+    database.oracle.query(`${withoutGreenplum(read("schema.sql"))} CREATE TABLE outside (n int); SET jit = off`),
+  ]),
 );
 
 it.each(files)("%s", async (file) => {

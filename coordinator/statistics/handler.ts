@@ -49,7 +49,7 @@ async function analyzeTable(session: Session, oid: number, names: readonly strin
   if (!columns) return true;
   await saveStatistics(session, oid, {
     rows: table.rows,
-    columns: await gatherStatistics(session, { ...table, columns }),
+    columns: await gatherStatistics(session, table, columns),
   });
   return true;
 }

@@ -4,6 +4,7 @@ CREATE TABLE products (id int NOT NULL, kind int) DISTRIBUTED BY (id);
 CREATE TABLE regions (id int, name text) DISTRIBUTED REPLICATED;
 -- Most clicks have the same visitor.
 CREATE TABLE clicks (id int, visitor int, page text) DISTRIBUTED BY (id);
+CREATE INDEX ON clicks (id);
 CREATE TABLE events (day date, customer int) PARTITION BY RANGE (day) DISTRIBUTED BY (customer);
 CREATE TABLE events_2023 PARTITION OF events FOR VALUES FROM ('2023-01-01') TO ('2024-01-01');
 CREATE TABLE events_2024 PARTITION OF events FOR VALUES FROM ('2024-01-01') TO ('2025-01-01');

@@ -78,9 +78,10 @@ export function traceOf({ query, attempt, winner, plan }: Optimized, settings: O
   );
 }
 
-function rulesBehind({ rule, implementation, inputs }: Candidate, found: Set<string>): Set<string> {
+function rulesBehind({ expression, implementation, inputs }: Candidate, found: Set<string>): Set<string> {
   for (const input of inputs) rulesBehind(input, found);
-  return found.add(rule).add(implementation);
+  for (let step = expression; step?.rule; step = step.source) found.add(step.rule);
+  return found.add(implementation);
 }
 
 /** A relation's operators one by one. A subquery's relation follows its operator's inputs. */

@@ -12,6 +12,8 @@ export type Expression<Operator = MemoOperator> = Readonly<{
   inputs: readonly Group[];
   /** The exploration rule that offered it. */
   rule?: string;
+  /** The expression that the rule was applied to. */
+  source?: Expression;
 }>;
 
 /** Rows spread by the hash of `keys` over `segments` segments. */

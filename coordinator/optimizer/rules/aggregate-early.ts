@@ -35,6 +35,9 @@ export const aggregateBelowJoin: ExplorationRule<"aggregate"> = {
         // For a row without a partner, the padded side's parts are NULL, and so must the arguments have been.
         const isPadded = join.type === "left" && index === 1;
         if (isPadded && !operator.calls.every((call) => ignoresNulls(call) && call.args[0].kind === "column")) continue;
+        // Grouping the same rows again would gain nothing, and never end.
+        const [{ operator: top }] = side.expressions;
+        if (top.kind === "aggregate" && top.phase === "partial") continue;
         const keys = argumentIds.every((id) => side.outputIds.has(id)) && earlyKeys(side, join, operator.keys);
         const phases = keys && splitCalls(operator.calls, memo.ids);
         if (!keys || !phases) continue;

@@ -36,7 +36,7 @@ export function explore(memo: Memo, root: Group, settings: OptimizerSettings): n
         if (!rule.matches.includes(expression.operator.kind) || (rule.level === "full" && work() > WORK_BUDGET))
           continue;
         for (const offered of rule.apply(expression, group, context))
-          group.expressions.push({ ...offered, rule: rule.name });
+          group.expressions.push({ ...offered, rule: rule.name, source: expression });
       }
     }
   };

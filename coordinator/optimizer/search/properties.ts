@@ -2,7 +2,7 @@
 import type { PhysicalOperator } from "../../plan/physical.ts";
 import type { Column, SortKey } from "../../plan/scalar.ts";
 import type { RuntimeFilter } from "../filters/route.ts";
-import type { Group, Hashing } from "../memo/memo.ts";
+import type { Expression, Group, Hashing } from "../memo/memo.ts";
 
 export type Locus = Readonly<
   /** `oneSegment` rows come from a slice that must run on one segment alone, though its inputs are on all. */
@@ -44,8 +44,8 @@ export type Candidate = Readonly<{
   /** The part of this operator's own cost that would shrink with its rows. */
   rowCost: number;
   filter?: RuntimeFilter;
-  /** The rule that offered the expression, if one did, and the rule that implemented it. */
-  rule: string;
+  /** What was implemented, unless this is an enforcer, and by which rule. */
+  expression?: Expression;
   implementation: string;
 }>;
 

@@ -88,7 +88,7 @@ export class Search implements ImplementationContext {
       cost,
       rowCost: own.rows,
       filter,
-      rule: expression?.rule ?? rule,
+      expression,
       implementation: rule,
     };
   }
