@@ -2,30 +2,32 @@ import type { CopyStmt } from "libpg-query";
 import { cutRows, type TextChunk } from "../../engine/foreign/text/cut.ts";
 import { CSV } from "../../engine/foreign/text/dialect.ts";
 import { transcode } from "../../engine/foreign/text/transcode.ts";
-import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { onAbort, sharedController } from "../../runtime/abort.ts";
 import { linesToUtf8 } from "../foreign/convert.ts";
 import { ignoreErrors, rejectNothing, segmentRejectLimit, type RejectPolicy } from "../foreign/rejects.ts";
 import type { InputField, RowSource } from "../foreign/scan.ts";
 import type { Relation } from "../plan/relation.ts";
-import { IdSource } from "../plan/scalar.ts";
 import type { Table } from "../plan/table.ts";
 import { runQuery } from "../query/run.ts";
 import type { Session, Statement } from "../session/session.ts";
+import { filter } from "../translate/build.ts";
 import { buildInsert } from "../translate/insert.ts";
 import { binaryToCsv } from "./binary.ts";
 import { receive } from "./endpoint.ts";
 import { parseCopyOptions, type CopyOptions } from "./options.ts";
 import { checkMayLoad, copiedColumns } from "./target.ts";
+import { bindInput } from "./where.ts";
 
 /** Nothing tells how much a client will send. */
 const ASSUMED_ROWS = 1_000_000;
+/** The copies that gRPC makes of a chunk this small die young, and so cause few full garbage collections. */
+const CHUNK_BYTES = 2 ** 20;
 
 /** The coordinator only cuts the input at row ends. Segments ask for the chunks, parse them and insert the rows. */
 export async function copyFrom(session: Session, statement: Statement, copy: CopyStmt, table: Table): Promise<string> {
   const copied = await copiedColumns(session, table.oid, copy);
   await checkMayLoad(session, table, copied);
-  if (copy.whereClause) throw unsupported("COPY FROM with WHERE", { hint: "Use INSERT from an external table." });
   const fields = copied.map(({ attnum }) => table.columns.find((column) => column.attnum === attnum)!);
   const options = await parseCopyOptions(
     session,
@@ -33,6 +35,7 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
     copy,
     fields.map(({ name }) => name),
   );
+  const { ids, columns, conditions } = await bindInput(session, statement, copy, fields);
   const subject = `COPY ${table.name}`;
   const rejects = await rejectPolicy(session, statement, table, options, subject);
 
@@ -40,6 +43,7 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
   const { signal } = session.current;
   const stopListening = onAbort(signal, () => reading.abort(signal.reason));
   const chunks = readChunks(session, copy, fields, options, subject, reading.signal);
+  let rowsRead = 0;
   const source: RowSource = {
     open: async () => ({
       tableOid: table.oid,
@@ -51,16 +55,18 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
         input: { kind: "coordinator", dialect: options.isBinary ? CSV : options.dialect },
       }),
       nextChunk: readAhead(chunks),
+      end: (rows) => void (rowsRead = rows),
     }),
   };
-  const ids = new IdSource();
-  const columns = fields.map(({ attnum, name, type }) => ({ attnum, column: ids.column(name, type) }));
   const foreign = { label: "Copy", runsOn: "allSegments", source } as const;
   const scan: Relation = { kind: "foreignScan", foreign, columns, rows: ASSUMED_ROWS, inputs: [] };
   try {
     const supplied = new Map(columns.map(({ attnum, column }) => [attnum, column]));
-    const query = await buildInsert(session, table, scan, supplied, ids);
-    const execution = await runQuery(session, query, [], (count) => `COPY ${count}`);
+    const query = await buildInsert(session, table, filter(scan, conditions), supplied, ids);
+    const execution = await runQuery(session, query, [], (count) => {
+      if (copy.whereClause || count === rowsRead - rejects.count) return `COPY ${count}`;
+      throw new SqlError(SQLSTATE.internalError, `${subject} stored ${count} of ${rowsRead - rejects.count} rows`);
+    });
     for await (const rows of execution.rows) void rows;
     return execution.tag();
   } finally {
@@ -87,7 +93,7 @@ function readChunks(
   const text = encoding === "UTF8" ? bytes : transcode(bytes, (lines) => linesToUtf8(session, encoding, lines));
   // psql before version 18 sends the `\.` that ends inline CSV.
   const endMarker = !dialect.csv ? "anywhere" : copy.filename === undefined ? "lastLine" : undefined;
-  return cutRows(text, { dialect, origin, columns, endMarker });
+  return cutRows(text, { dialect, origin, columns, endMarker, chunkBytes: CHUNK_BYTES });
 }
 
 /** Keeps one chunk ready, so that the client sends while the segments parse. */

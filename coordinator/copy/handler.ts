@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { describeTables } from "../catalog/tables.ts";
 import { Tokens } from "../ddl/greenplum/tokens.ts";
+import { describeForeignTables } from "../foreign/describe.ts";
 import { bindQuery } from "../query/bind.ts";
 import { command } from "../session/commands.ts";
 import type { PreparedStatement, Session, Statement, StatementHandler } from "../session/session.ts";
@@ -38,7 +39,11 @@ async function prepareTable(
   copy: CopyStmt,
 ): Promise<PreparedStatement | undefined> {
   const oid = await findRelation(session, copy.relation!);
-  if (oid === undefined || !(await describeTables(session, [oid])).has(oid)) return undefined;
+  if (oid === undefined) return undefined;
+  if (!(await describeTables(session, [oid])).has(oid)) {
+    if (!copy.is_from || !(await describeForeignTables(session, [oid])).has(oid)) return undefined;
+    throw unsupported("COPY into an external table", { hint: "COPY into a table, and INSERT from that." });
+  }
   const name = spellRelation(copy.relation!);
   if (!copy.is_from) {
     const columns = (await copiedColumns(session, oid, copy)).map((column) => quoteIdentifier(column.name));

@@ -20,6 +20,7 @@ import {
   storedForm,
 } from "../types/index.ts";
 import { convertOnHost, linesToUtf8 } from "./convert.ts";
+import { shapeOf } from "./field-shape.ts";
 import { fieldIndexes, toFilter } from "./pushdown.ts";
 import type { RejectPolicy } from "./rejects.ts";
 
@@ -44,7 +45,8 @@ export type ScanInput = Readonly<{
   spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit" | "countsRejects">;
   /** For input that the coordinator itself reads. */
   nextChunk?(): Promise<TextChunk | undefined>;
-  end?(): void;
+  /** With the number of rows that were read, bad ones included. */
+  end?(rows: number): void;
 }>;
 
 /** The `source` of every `ForeignRows` that is scanned. Being a function, it puts no credentials in a minidump. */
@@ -93,12 +95,13 @@ export async function openForeignScan(
       return { kind: "foreign", columns: options.columns, scan: spec };
     },
     async finish(results) {
-      input.end?.();
-      input.rejects.finish();
       const reports = results.flatMap((result) => (result.reports?.[topic] as ScanReport | undefined) ?? []);
+      const rowsRead = reports.reduce((sum, { rows }) => sum + rows, 0);
+      input.end?.(rowsRead);
+      input.rejects.finish();
       return {
         "Workers Launched": Math.max(0, ...reports.map(({ workers }) => workers)),
-        "Rows Read": reports.reduce((sum, { rows }) => sum + rows, 0),
+        "Rows Read": rowsRead,
         "Bytes Read": reports.reduce((sum, { bytes }) => sum + bytes, 0),
         ...(input.rejects.count > 0 && { "Rows Rejected": input.rejects.count }),
       };
@@ -124,10 +127,11 @@ async function answer(session: Session, input: ScanInput, { data, payload }: Mes
 }
 
 function fieldSpec({ name, type }: InputField, index: number, settings: Settings): FieldSpec {
+  const fast = fastInput(fieldName(index), type, settings);
   return {
     name,
     stored: engineType(storedForm(type)),
-    fast: fastInput(fieldName(index), type, settings),
+    fast: fast && { ...fast, shape: shapeOf(type) },
     converted: fromCanonicalText(convertedName(index), type).sql,
   };
 }

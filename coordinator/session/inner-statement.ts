@@ -2,7 +2,7 @@ import { Tokens } from "../ddl/greenplum/tokens.ts";
 import type { Statement } from "./session.ts";
 
 /** The statement that follows `keyword` in a PREPARE or a DECLARE. Blanks replace the rest, so that positions hold. */
-export function textAfter({ hostText }: Statement, keyword: "as" | "for"): string {
+export function textAfter({ hostText }: Statement, keyword: "as" | "for" | "where"): string {
   const tokens = new Tokens(hostText);
   tokens.seek(keyword);
   tokens.blank(0, tokens.index + 1);

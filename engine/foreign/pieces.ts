@@ -5,7 +5,7 @@ import type { Dialect } from "./text/dialect.ts";
 import { fieldName, readCsvSql, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
 import { parseDelimited } from "./text/parse.ts";
 import { checkPlain } from "./text/plain.ts";
-import type { Typist } from "./typing.ts";
+import type { TextRelation, Typist } from "./typing.ts";
 
 /** A bounded part of the input, which any of the scan's workers can read. */
 export type Piece = (typist: Typist) => Promise<void>;
@@ -14,10 +14,14 @@ export function delimitedPiece(scan: ScanState, chunk: TextChunk, dialect: Diale
   return async (typist) => {
     const { fields } = scan.spec;
     scan.countBytes(chunk.bytes.length);
-    const plain = scan.expectsOddValues ? undefined : checkPlain(chunk, dialect, fields.length);
+    const shapes = fields.map(({ fast }) => fast?.shape);
+    const plain = scan.expectsOddValues ? undefined : checkPlain(chunk, dialect, shapes);
+    if (plain?.usual.size === fields.length && scan.spec.input.kind === "coordinator") {
+      return scan.checkedChunks.add(chunk.bytes, plain);
+    }
     if (plain) {
-      const sql = readCsvSql(await typist.spool(chunk.bytes), chunk.bytes.length, fieldNames(scan), plain.options);
-      if (await readQuickly(scan, typist, sql, plain.count)) return;
+      const sql = readCsvSql([await typist.spool(chunk.bytes)], chunk.bytes.length, fieldNames(scan), plain.options);
+      if (await readQuickly(scan, typist, { sql, usual: plain.usual }, plain.count)) return;
     }
     const names = fields.map(({ name }) => name);
     await parsedPiece(scan, parseDelimited(chunk, dialect, names), chunk.file)(typist);
@@ -27,13 +31,13 @@ export function delimitedPiece(scan: ScanState, chunk: TextChunk, dialect: Diale
 export function parsedPiece(scan: ScanState, rows: ParsedRows, file?: string): Piece {
   return async (typist) => {
     const sql = readNormalSql(await typist.spool(rows.bytes), rows.bytes.length, fieldNames(scan));
-    if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, sql, rows.count))) return;
+    if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, { sql }, rows.count))) return;
     await typist.readCarefully({ sql }, rows, file);
   };
 }
 
-async function readQuickly(scan: ScanState, typist: Typist, sql: string, count: number): Promise<boolean> {
-  const kept = await typist.tryQuickly({ sql });
+async function readQuickly(scan: ScanState, typist: Typist, relation: TextRelation, count: number): Promise<boolean> {
+  const kept = await typist.tryQuickly(relation);
   if (kept === undefined) {
     scan.expectsOddValues = true;
     return false;

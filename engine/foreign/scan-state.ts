@@ -4,6 +4,7 @@ import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
 import type { Connection, TaskContext } from "../execute/context.ts";
 import { selectList } from "../execute/select-list.ts";
 import type { Frame } from "../interconnect/frame.ts";
+import { CheckedChunks } from "./checked-chunks.ts";
 import type { BadRow } from "./faults.ts";
 import { foreignMetrics, type ForeignMetrics } from "./metrics.ts";
 import type { ScanQuestion, ScanSpec } from "./spec.ts";
@@ -19,6 +20,7 @@ export class ScanState {
   readonly frames: Frame[] = [];
   /** SELECTs over files that need no checking, which the task's own statement reads. */
   readonly selects: string[] = [];
+  readonly checkedChunks: CheckedChunks = new CheckedChunks(this);
   rowsRead = 0;
   bytesRead = 0;
   /** Whether the last chunk had values for the host, in which case the next probably has too. */

@@ -49,8 +49,9 @@ export async function scanForeign(
   if (failure) throw failure.error;
   context.report(spec.topic, { workers, rows: scan.rowsRead, bytes: scan.bytesRead } satisfies ScanReport);
   const paths = scan.frames.map(({ path }) => path);
-  const framed = paths.length > 0 || scan.selects.length === 0 ? [readFramesSql(paths, columns)] : [];
-  return { selects: [...framed, ...scan.selects], rows: scan.rowsRead };
+  const direct = [...scan.selects, ...scan.checkedChunks.selects()];
+  const framed = paths.length > 0 || direct.length === 0 ? [readFramesSql(paths, columns)] : [];
+  return { selects: [...framed, ...direct], rows: scan.rowsRead };
 }
 
 async function work(scan: ScanState, feeds: Feeds): Promise<void> {

@@ -1,6 +1,7 @@
 import type { ErrorData } from "../../proto/errors.ts";
 import type { BadRow } from "./faults.ts";
 import type { Dialect } from "./text/dialect.ts";
+import type { Shape } from "./text/shapes.ts";
 import type { Filter, ScanRequest } from "./wrapper.ts";
 
 /** The name under which SQL sees the canonical text that the host made of a field's text. */
@@ -14,7 +15,7 @@ export type FieldSpec = Readonly<{
   /** DuckDB's type for the stored value. */
   stored: string;
   /** Which texts a segment may cast by itself, and the value that it gets. */
-  fast?: Readonly<{ accepts: string; value: string }>;
+  fast?: Readonly<{ accepts: string; value: string; shape?: Shape }>;
   converted: string;
 }>;
 

@@ -15,6 +15,8 @@ export type TextRelation = Readonly<{
   sql: string;
   /** Fields that are of their stored type already, or that nothing reads. */
   typed?: ReadonlySet<number>;
+  /** Fields whose values are known to be ones that a segment may cast. */
+  usual?: ReadonlySet<number>;
 }>;
 
 type Converted = Readonly<{ field: number; join: string; texts: readonly string[]; results: readonly Conversion[] }>;
@@ -44,9 +46,9 @@ export class Typist {
   }
 
   /** One pass that gives up at the first value which a segment may not cast. Returns the number of rows kept. */
-  async tryQuickly({ sql, typed }: TextRelation): Promise<number | undefined> {
+  async tryQuickly({ sql, typed, usual }: TextRelation): Promise<number | undefined> {
     const { fields } = this.#scan.spec;
-    const tests = fields.flatMap((field, index) => (typed?.has(index) ? [] : [`(${isUsual(field, index)})`]));
+    const tests = fields.flatMap((field, index) => (typed?.has(index) || usual?.has(index) ? [] : [`(${isUsual(field, index)})`]));
     const check = `CASE WHEN ${["true", ...tests].join(" AND ")} THEN true ELSE error('odd value') END`;
     const valueOf = (index: number): string =>
       typed?.has(index) ? fieldName(index) : (fields[index].fast?.value ?? "NULL");

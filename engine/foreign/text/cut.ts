@@ -4,7 +4,7 @@ import { BOM, CR, lastByteOf, LF, type Dialect, type Newline } from "./dialect.t
 import { checkHeader } from "./header.ts";
 import { countByte, detectNewline, isEscaped, lastRowEnd, nextRowEnd } from "./row-ends.ts";
 
-export const CHUNK_BYTES = 8 * 2 ** 20;
+export const CHUNK_BYTES = 4 * 2 ** 20;
 export const MAX_ROW_BYTES = 32 * 2 ** 20;
 
 const END_MARKER = "\\.";

@@ -76,13 +76,13 @@ export type ParsedRows = Readonly<{
 
 export type CsvOptions = Readonly<{ delimiter: string; quote: string; null: string; newline: string }>;
 
-/** Reads a scratch file serially, as text, guessing nothing. */
-export function readCsvSql(path: string, bytes: number, columns: readonly string[], options: CsvOptions): string {
+/** Reads scratch files of at most `bytes`, each serially, as text, guessing nothing. */
+export function readCsvSql(paths: readonly string[], bytes: number, columns: readonly string[], options: CsvOptions): string {
   const literal = quoteEngineLiteral;
   const types = columns.map((name) => `${name}: '${name === ORDINAL ? "INTEGER" : "VARCHAR"}'`);
   // One buffer holds the file, so no row is too long and none straddles two.
   const size = bytes + 1024;
-  return `read_csv(${pathSql(path)}, columns = {${types.join(", ")}}, auto_detect = false,
+  return `read_csv([${paths.map(pathSql).join(", ")}], columns = {${types.join(", ")}}, auto_detect = false,
     header = false, parallel = false, hive_partitioning = false, compression = 'none', strict_mode = true, comment = '',
     delim = ${literal(options.delimiter)}, quote = ${literal(options.quote)}, escape = ${literal(options.quote)},
     nullstr = ${literal(options.null)}, allow_quoted_nulls = false, new_line = ${literal(options.newline)},
@@ -90,5 +90,5 @@ export function readCsvSql(path: string, bytes: number, columns: readonly string
 }
 
 export function readNormalSql(path: string, bytes: number, columns: readonly string[]): string {
-  return readCsvSql(path, bytes, [ORDINAL, ...columns], { delimiter: ",", quote: '"', null: "", newline: "\\n" });
+  return readCsvSql([path], bytes, [ORDINAL, ...columns], { delimiter: ",", quote: '"', null: "", newline: "\\n" });
 }

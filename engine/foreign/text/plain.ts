@@ -2,69 +2,139 @@ import type { TextChunk } from "./cut.ts";
 import { BOM, byteOf, CR, LF, type Dialect } from "./dialect.ts";
 import { holds } from "./fields.ts";
 import type { CsvOptions } from "./normal-rows.ts";
+import { skipDate, skipNumber, skipTimestamp, type Shape } from "./shapes.ts";
 import { isText } from "./utf8.ts";
 
 const USUAL_DELIMITERS = new Set([",", ";", "|", "\t"]);
+const PERIOD = 0x2e;
+const UNLIMITED = 2 ** 30;
+
+const TEXT = 0;
+const NUMBER = 1;
+const DATE = 2;
+const TIMESTAMP = 3;
+const KINDS = { text: TEXT, number: NUMBER, date: DATE, timestamp: TIMESTAMP };
+
+export type PlainChunk = Readonly<{
+  count: number;
+  options: CsvOptions;
+  /** The fields whose every value is NULL or has the field's shape. */
+  usual: ReadonlySet<number>;
+}>;
 
 /**
  * Most chunks use nothing on which DuckDB's CSV reader and PostgreSQL's differ, and need no rewriting. For those, this
  * gives the number of rows and how DuckDB is to read them.
  */
 export function checkPlain(
-  chunk: TextChunk,
+  { bytes, newline }: TextChunk,
   dialect: Dialect,
-  fields: number,
-): Readonly<{ count: number; options: CsvOptions }> | undefined {
-  const { bytes, newline } = chunk;
+  shapes: readonly (Shape | undefined)[],
+): PlainChunk | undefined {
   const { delimiter = "" } = dialect;
-  if (!USUAL_DELIMITERS.has(delimiter) || newline === "CR" || fields === 0) return undefined;
+  if (!USUAL_DELIMITERS.has(delimiter) || newline === "CR" || shapes.length === 0) return undefined;
   if (dialect.csv && (dialect.quote !== '"' || dialect.escape !== '"')) return undefined;
   if (dialect.forceNull?.length || dialect.forceNotNull?.length) return undefined;
-  if (bytes.subarray(0, BOM.length).equals(BOM) || !isText(bytes)) return undefined;
-  const count = countPlainRows(bytes, dialect, fields, newline === "CRLF");
+  if (bytes.subarray(0, BOM.length).equals(BOM) || !isText(bytes) || bytes.at(-1) === CR) return undefined;
+  const ending = newline === "LF" ? "\n" : "\r\n";
+  const scanner = new PlainScanner(dialect, shapes, newline === "CRLF");
+  const count = scanner.countRows(bytes.at(-1) === LF ? bytes : Buffer.concat([bytes, Buffer.from(ending)]));
   if (count < 0) return undefined;
-  const quote = dialect.csv ? '"' : "";
-  return { count, options: { delimiter, quote, null: dialect.null, newline: newline === "LF" ? "\\n" : "\\r\\n" } };
+  const options = { delimiter, quote: dialect.csv ? '"' : "", null: dialect.null, newline: newline === "LF" ? "\\n" : "\\r\\n" };
+  return { count, options, usual: scanner.usual };
 }
 
-/** Gives -1 at a blank line, a wrong number of fields, a stray quote or CR, or an escape other than the null string. */
-function countPlainRows(bytes: Buffer, dialect: Dialect, fields: number, endsInReturn: boolean): number {
-  const delimiter = byteOf(dialect.delimiter);
-  const special = byteOf(dialect.csv ? dialect.quote : dialect.escape);
-  const nullText = Buffer.from(dialect.null);
-  const isMarked = new Uint8Array(256);
-  for (const byte of [LF, CR, special]) if (byte >= 0) isMarked[byte] = 1;
-  const isDelimiter = new Uint8Array(256);
-  isDelimiter[delimiter] = 1;
-  const { length } = bytes;
-  let rows = 0;
-  let rowStart = 0;
-  let delimiters = 0;
-  for (let at = 0; at < length; at++) {
-    const byte = bytes[at];
-    // Delimiters come too often and too unevenly for a branch.
-    delimiters += isDelimiter[byte];
-    if (isMarked[byte] === 0) continue;
-    if (byte !== special) {
-      if (at === rowStart || delimiters !== fields - 1 || endsInReturn !== (byte === CR)) return -1;
-      if (endsInReturn && bytes[++at] !== LF) return -1;
-      rows++;
-      rowStart = at + 1;
-      delimiters = 0;
-      continue;
-    }
-    if (at !== rowStart && bytes[at - 1] !== delimiter) return -1;
-    if (dialect.csv) {
-      do {
-        for (at++; at < length && bytes[at] !== special;) at++;
-        if (at === length) return -1;
-      } while (at + 1 < length && bytes[at + 1] === special && ++at);
-    } else {
-      if (nullText.length !== 2 || !holds(bytes, at, at + 2, nullText) || nullText[1] === 0x2e) return -1;
-      at++;
-    }
-    if (at + 1 < length && bytes[at + 1] !== delimiter && bytes[at + 1] !== LF && bytes[at + 1] !== CR) return -1;
+/** Runs over all the input on one thread, so each field's shape is held as numbers. The bytes end in a newline. */
+class PlainScanner {
+  readonly usual: Set<number>;
+  readonly #kinds: Int32Array;
+  readonly #lengths: Int32Array;
+  readonly #fractions: Int32Array;
+  /** The byte after each field. */
+  readonly #ends: Int32Array;
+  readonly #stops = new Uint8Array(256);
+  readonly #isCsv: boolean;
+  /** The quote of CSV, or the escape of text. */
+  readonly #special: number;
+  readonly #null: Buffer;
+
+  constructor(dialect: Dialect, shapes: readonly (Shape | undefined)[], endsInReturn: boolean) {
+    const known = shapes.map((shape) => ({ kind: "text" as const, maxBytes: UNLIMITED, whole: 0, fraction: 0, ...shape }));
+    const delimiter = byteOf(dialect.delimiter);
+    this.usual = new Set([...shapes.keys()].filter((field) => shapes[field]));
+    this.#kinds = Int32Array.from(known, ({ kind }) => KINDS[kind]);
+    this.#lengths = Int32Array.from(known, ({ kind, maxBytes, whole }) => (kind === "text" ? Math.min(maxBytes, UNLIMITED) : whole));
+    this.#fractions = Int32Array.from(known, ({ fraction }) => fraction);
+    this.#ends = Int32Array.from(known, (_, field) => (field < known.length - 1 ? delimiter : endsInReturn ? CR : LF));
+    this.#isCsv = dialect.csv;
+    this.#special = byteOf(dialect.csv ? dialect.quote : dialect.escape);
+    this.#null = Buffer.from(dialect.null);
+    for (const byte of [LF, CR, delimiter, this.#special]) if (byte >= 0) this.#stops[byte] = 1;
   }
-  if (rowStart === length) return rows;
-  return delimiters === fields - 1 ? rows + 1 : -1;
+
+  /** Gives -1 at a blank line, a wrong number of fields, a stray quote or CR, or an escape other than the null string. */
+  countRows(bytes: Buffer): number {
+    const ends = this.#ends;
+    let rows = 0;
+    for (let at = 0; at < bytes.length; rows++) {
+      if (bytes[at] === LF || bytes[at] === CR) return -1;
+      for (let field = 0; field < ends.length; field++) {
+        let end = this.#skipUsual(bytes, at, field);
+        if (end === at || bytes[end] !== ends[field]) {
+          end = this.#skipOther(bytes, at, field);
+          if (end < 0 || bytes[end] !== ends[field]) return -1;
+        }
+        at = end + 1;
+      }
+      if (bytes[at - 1] === CR && bytes[at++] !== LF) return -1;
+    }
+    return rows;
+  }
+
+  #skipUsual(bytes: Buffer, start: number, field: number): number {
+    const kind = this.#kinds[field];
+    if (kind === NUMBER) return skipNumber(bytes, start, this.#lengths[field], this.#fractions[field]);
+    if (kind === DATE) return skipDate(bytes, start);
+    if (kind === TIMESTAMP) return skipTimestamp(bytes, start, this.#fractions[field]);
+    const end = this.#skipBare(bytes, start);
+    return end - start > this.#lengths[field] ? start : end;
+  }
+
+  #skipBare(bytes: Buffer, start: number): number {
+    const stops = this.#stops;
+    let at = start;
+    while (stops[bytes[at]] === 0) at++;
+    return at;
+  }
+
+  /** A field that is empty, NULL, quoted or not of its shape. */
+  #skipOther(bytes: Buffer, start: number, field: number): number {
+    const nullText = this.#null;
+    const isText = this.#kinds[field] === TEXT;
+    if (bytes[start] !== this.#special) {
+      const end = this.#skipBare(bytes, start);
+      if (!holds(bytes, start, end, nullText) && !(isText && end === start)) this.#markOdd(field);
+      return end;
+    }
+    if (!this.#isCsv) return nullText.length === 2 && nullText[1] !== PERIOD && holds(bytes, start, start + 2, nullText) ? start + 2 : -1;
+    const close = this.#closingQuote(bytes, start);
+    const length = close - start - 1;
+    const isUsual = isText ? length <= this.#lengths[field] : length > 0 && this.#skipUsual(bytes, start + 1, field) === close;
+    if (!isUsual) this.#markOdd(field);
+    return close < 0 ? -1 : close + 1;
+  }
+
+  #closingQuote(bytes: Buffer, open: number): number {
+    const quote = this.#special;
+    for (let at = open + 1; at < bytes.length; at++) {
+      if (bytes[at] === quote && bytes[++at] !== quote) return at - 1;
+    }
+    return -1;
+  }
+
+  #markOdd(field: number): void {
+    this.usual.delete(field);
+    this.#kinds[field] = TEXT;
+    this.#lengths[field] = UNLIMITED;
+  }
 }
