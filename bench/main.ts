@@ -61,6 +61,14 @@ program
   .action(async (flags) => (await import("./fetch.ts")).benchmarkFetch(flags));
 
 program
+  .command("storage")
+  .description("single rows beside PostgreSQL, the bytes that an update writes, and a scan after many one-row inserts")
+  .option("--rows <count>", "rows of the table that is searched and updated", count(100, 1e8), 2_000_000)
+  .option("--inserts <count>", "one-row inserts", count(1, 1e6), 10_000)
+  .option("--runs <count>", "timed runs of each statement", count(1), 51)
+  .action(async (flags) => (await import("./storage.ts")).benchmarkStorage(flags));
+
+program
   .command("resize")
   .description("go from 3 to 4 segments under reads and writes")
   .option("--rows <count>", "rows of the table", count(2, 2e7), 5_000_000)

@@ -9,6 +9,7 @@ import { Tokens } from "./greenplum/tokens.ts";
 import { findDistributed, findRelation, nameOf, nodesOf, quoteName, type DistributedRelation } from "./names.ts";
 import { readTableOptions } from "./options.ts";
 import { completeAttach } from "./partitions/attach.ts";
+import { followOwner } from "./partitions/follow.ts";
 import { maintainPartitions } from "./partitions/maintain.ts";
 import { redistribute } from "./redistribute.ts";
 import { sealTable } from "./rewrite.ts";
@@ -52,6 +53,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
       ? await alterColumns(session, table, text, ofKind)
       : await runAndValidate(session, table.oid, text);
 
+  if (ofKind("AT_ChangeOwner").length > 0 && alter.relation!.inh) await followOwner(session, table.oid);
   for (const { name } of ofKind("AT_ClusterOn", "AT_DropCluster")) await recordSortOrder(session, table, name);
   const definitions = commands.flatMap(({ def }) => def ?? []);
   const columnConstraints = nodesOf(definitions, "ColumnDef").flatMap(({ constraints }) => constraints ?? []);

@@ -11,6 +11,7 @@ import { grantRole } from "./grant-role.ts";
 import { isForGreenplumAlone, runGreenplumStatement } from "./greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "./names.ts";
+import { renameTable } from "./partitions/follow.ts";
 import { changeUnstoredType, readTypeChange } from "./stored-types.ts";
 import { prepareVacuum } from "./vacuum.ts";
 
@@ -35,6 +36,9 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
   if (typeChange) return () => changeUnstoredType(session, statement.hostText, typeChange);
   if ("CreateStmt" in ast) return () => createTable(session, statement, ast.CreateStmt);
   if ("AlterTableStmt" in ast) return () => alterTable(session, statement, ast.AlterTableStmt);
+  if ("RenameStmt" in ast && ast.RenameStmt.renameType === "OBJECT_TABLE") {
+    return () => renameTable(session, statement.hostText, ast.RenameStmt);
+  }
   if ("IndexStmt" in ast) return () => createIndex(session, statement, ast.IndexStmt);
   if ("GrantRoleStmt" in ast && ast.GrantRoleStmt.is_grant && ast.GrantRoleStmt.grantor?.rolename) {
     return () => grantRole(session, statement, ast.GrantRoleStmt);

@@ -6,7 +6,7 @@ import { bindQuery } from "../query/bind.ts";
 import type { Session, Statement } from "../session/session.ts";
 import { fillTable } from "./fill.ts";
 import { withSetting } from "./local-setting.ts";
-import { findDistributed, nameOf, quoteName } from "./names.ts";
+import { findDistributed, nameOf, ownerOf, quoteName } from "./names.ts";
 
 export async function markPopulated(session: Session, oid: number): Promise<void> {
   await session.host.trusted("UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid", [oid]);
@@ -27,8 +27,7 @@ export async function refreshMaterializedView(
   await host.trusted("SELECT pg_damson.forget_rows(ARRAY[$1::oid])", [oid]);
   if (skipData) return "REFRESH MATERIALIZED VIEW";
   if (!concurrent) await markPopulated(session, oid);
-  const [[owner]] = await host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [oid]);
-  await withSetting(session, "role", owner!, async () => {
+  await withSetting(session, "role", await ownerOf(session, oid), async () => {
     const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
     const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
     await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));

@@ -57,3 +57,8 @@ export async function distributedRelation(session: Session, oid?: number): Promi
 export async function findDistributed(session: Session, name: RelationName): Promise<DistributedRelation | undefined> {
   return distributedRelation(session, await findRelation(session, name));
 }
+
+export async function ownerOf(session: Session, oid: number): Promise<string> {
+  const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [oid]);
+  return owner!;
+}

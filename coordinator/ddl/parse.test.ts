@@ -46,6 +46,7 @@ describe("parseStatements", () => {
   it.each([
     ["SELECT '😀'; SELECT 1 frm x", "42601", 26],
     ["SELECT 1; CREATE TABLE t (a int) DISTRIBUTED BY ()", "42601", 50],
+    ["CREATE TABLE t (a int) PARTITION BY LIST (a) (VALUES (1)) oops", "42601", 59],
     ["CREATE TABLE t (a int) DISTRIBUTED BY (a, a)", "42701", 43],
     ["CREATE TABLE t (a int) DISTRIBUTED RANDOMLY; SELECT 'open", "42601", 53],
   ])("points at the fault in %s", async (sql, code, position) => {

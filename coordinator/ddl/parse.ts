@@ -58,7 +58,10 @@ function parseOne(text: string): Parsed {
   }
   const hostText = tokens.edited();
   const parsed = hostText === text ? plain : tryParse(hostText);
-  if (parsed instanceof SqlError) throw parsed;
+  if (parsed instanceof SqlError) {
+    const { position } = parsed.fields;
+    throw new SqlError(parsed.code, parsed.message, { position: position && tokens.originalPosition(position) });
+  }
   return { text, hostText, ast: parsed[0].stmt!, greenplum };
 }
 

@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type pg from "pg";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { connect, rows, value, withClient } from "../testing/client.ts";
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { connect, postgresTool, psql, rows, value, withClient } from "../testing/client.ts";
 import {
   hostProcessId,
   processIds,
@@ -13,8 +13,10 @@ import {
   temporaryFolder,
   type TestCluster,
 } from "../testing/cluster.ts";
+import { openDatabase } from "../testing/database.ts";
 import { Random } from "../testing/generator/random.ts";
-import { Ledger, type Step } from "./ledger.ts";
+import { Ledger, STEPS, type Step } from "./ledger.ts";
+import { expectSample, SAMPLE } from "./sample.ts";
 
 const patience = { timeout: 60_000, interval: 200 };
 const dataDirectory = temporaryFolder();
@@ -155,6 +157,24 @@ describe("a fault of the disk", () => {
   });
 });
 
+describe("pg_dump", () => {
+  it.each(["plain", "custom"])("in the %s format restores into another cluster, of another size", async (format) => {
+    const source = await openDatabase();
+    onTestFinished(source.close);
+    await psql(source.url, SAMPLE);
+    const file = join(dataDirectory, `.${format}.dump`);
+    expect(await postgresTool("pg_dump", ["--format", format, "--file", file, source.url])).toMatchObject({ status: 0, stderr: "" });
+    await (await session()).query(`CREATE DATABASE ${format}_copy TEMPLATE template0`);
+    const url = cluster.url(`${format}_copy`);
+    const restored = await (format === "plain"
+      ? postgresTool("psql", ["-X", "-v", "ON_ERROR_STOP=1", "-f", file, url])
+      : postgresTool("pg_restore", ["--exit-on-error", "--jobs", "2", "--dbname", url, file]));
+    expect(restored).toMatchObject({ status: 0, stderr: "" });
+    await withClient(url, expectSample);
+    await (await session()).query(`DROP DATABASE ${format}_copy`);
+  });
+});
+
 describe("random transfers", () => {
   let ledger: Ledger;
   beforeAll(async () => void (ledger = await withClient(cluster.url(), Ledger.open)));
@@ -187,13 +207,16 @@ describe("random transfers", () => {
     "every process": () => cluster.kill(),
   };
 
-  it.each<[keyof typeof VICTIMS, Step]>([
+  type Death = [keyof typeof VICTIMS, Step];
+  const everyDeath = Object.keys(VICTIMS).flatMap((victim) => STEPS.map((step) => [victim, step] as Death));
+  const someDeaths: Death[] = [
     ["a segment", "writing"],
-    ["a segment", "written"],
     ["the coordinator", "written"],
     ["the host", "committing"],
     ["every process", "committed"],
-  ])("are whole or absent when %s dies at the step %s", async (victim, step) => {
+  ];
+
+  it.each(process.env.EVERY_DEATH ? everyDeath : someDeaths)("are whole or absent when %s dies at the step %s", async (victim, step) => {
     let death: unknown;
     const strike = (reached: Step) => (reached === step ? (death ??= VICTIMS[victim]()) : undefined);
     const bystander = await session();

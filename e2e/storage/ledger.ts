@@ -10,8 +10,9 @@ const OPENING_BALANCE = 100;
 type Transfer = Readonly<{ id: number; from: number; to: number; amount: number }>;
 type Fate = "committed" | "absent" | "unknown";
 
-/** A moment in a transaction's life at which a test may strike. */
-export type Step = "writing" | "written" | "committing" | "committed";
+/** The moments in a transaction's life at which a test may strike. */
+export const STEPS = ["writing", "written", "committing", "committed"] as const;
+export type Step = (typeof STEPS)[number];
 
 export class Ledger {
   readonly #transactions: { transfers: Transfer[]; fate: Fate }[] = [];

@@ -71,8 +71,12 @@ export class DumpInspector {
     for (const { colname, constraints, typeName } of nodesOf(tableElts, "ColumnDef")) {
       const type = nodesOf(typeName?.names, "String").map(({ sval }) => sval).join(".");
       if (MISSING_TYPES.has(type)) yield refused(`there is no type "${type}"`);
-      for (const constraint of nodesOf(constraints, "Constraint"))
-        yield* this.#constraint(relation!, constraint, colname);
+      const own = nodesOf(constraints, "Constraint");
+      for (const [at, constraint] of own.entries()) {
+        // After a column, DEFERRABLE and INITIALLY DEFERRED are parsed as constraints of their own.
+        const initdeferred = own.slice(at + 1, at + 3).some(({ contype }) => contype === "CONSTR_ATTR_DEFERRED");
+        yield* this.#constraint(relation!, { ...constraint, initdeferred }, colname);
+      }
     }
     for (const constraint of nodesOf(tableElts, "Constraint")) yield* this.#constraint(relation!, constraint);
   }

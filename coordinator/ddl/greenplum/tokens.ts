@@ -160,12 +160,29 @@ export class Tokens {
     this.#edits.push({ start: this.#tokens[from].start, end: this.#tokens[to - 1].end, text: text + padding });
   }
 
+  #outerEdits(): Edit[] {
+    const outer: Edit[] = [];
+    for (const edit of this.#edits.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+      if (edit.start >= (outer.at(-1)?.end ?? 0)) outer.push(edit);
+    }
+    return outer;
+  }
+
+  /** Where an error's `position` in the edited statement is in the original. */
+  originalPosition(position: number): number {
+    const characters = (from: number, to: number): number => [...this.#bytes.toString("utf8", from, to)].length;
+    for (const { start, end, text } of this.#outerEdits()) {
+      const growth = [...text].length - characters(start, end);
+      if (growth > 0) position -= Math.min(growth, Math.max(0, position - characters(0, end)));
+    }
+    return position;
+  }
+
   /** The statement with its edits. An edit inside another is dropped. */
   edited(): string {
     let done = 0;
     let result = "";
-    for (const { start, end, text } of this.#edits.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
-      if (start < done) continue;
+    for (const { start, end, text } of this.#outerEdits()) {
       result += this.#bytes.toString("utf8", done, start) + text;
       done = end;
     }

@@ -5,7 +5,7 @@ import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../session/session.ts";
 import type { PartitionAction, PartitionItem } from "../greenplum/clauses.ts";
 import { withSetting } from "../local-setting.ts";
-import { findDistributed, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
+import { findDistributed, ownerOf, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
 import { partitionTableName, planPartitions } from "./create.ts";
 import { storeLevels } from "./levels.ts";
 import { describeMissing, describeParent, findChild, partitionLabel, type Child, type Parent } from "./select.ts";
@@ -46,12 +46,10 @@ export async function maintainPartitions(
 async function addPartitions(session: Session, parent: Parent, items: readonly PartitionItem[]): Promise<void> {
   const { table, levels, depth, children } = parent;
   const lastNumber = children.reduce((last, { name }) => Math.max(last, Number(partitionLabel(name)) || 0), 0);
-  const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [
-    table.oid,
-  ]);
+  const owner = await ownerOf(session, table.oid);
   for (const { name, statement } of await planPartitions(session, table, levels, depth, items, lastNumber + 1)) {
     await session.run(statement);
-    await session.host.query(`ALTER TABLE ${quoteName(name)} OWNER TO ${quoteIdentifier(owner!)}`);
+    await session.host.query(`ALTER TABLE ${quoteName(name)} OWNER TO ${quoteIdentifier(owner)}`);
   }
 }
 

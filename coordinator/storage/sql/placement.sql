@@ -17,7 +17,7 @@ CREATE FUNCTION pg_damson.publish_distribution(relations oid[]) RETURNS void LAN
       WHEN 'replicated' THEN 'distributed=replicated'
       ELSE 'distributed_by=' || array_to_string(
         ARRAY(SELECT quote_ident(name) FROM unnest(pg_damson.column_names(relation, key)) name), ', ') END,
-    CASE WHEN jsonb_array_length(partition_levels) > 1 THEN 'partition_levels=' || partition_levels::text END])
+    'partition_levels=' || partition_levels::text])
   FROM pg_damson.tables WHERE relation = ANY (relations)
 $$;
 

@@ -1,0 +1,78 @@
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { afterAll, expect, it } from "vitest";
+import { checkDump } from "../../coordinator/ddl/check/check-dump.ts";
+import { DAMSON, removeFolder, temporaryFolder } from "../testing/cluster.ts";
+import { useDatabase } from "../testing/database.ts";
+
+const db = useDatabase();
+const folder = temporaryFolder();
+afterAll(() => removeFolder(folder));
+
+function check(content: string | Buffer) {
+  writeFileSync(join(folder, "dump.sql"), content);
+  return spawnSync(process.execPath, [DAMSON, "check", join(folder, "dump.sql")], { encoding: "utf8" });
+}
+
+it("refuses exactly the statements that a cluster refuses", async () => {
+  const lines = [
+    "CREATE TABLE t (a int, b int) WITH (appendonly=true) DISTRIBUTED BY (a);",
+    "CREATE TABLE heir (c int) INHERITS (t) DISTRIBUTED BY (a);",
+    "CREATE TABLE dated (at abstime) DISTRIBUTED RANDOMLY;",
+    "CREATE TABLE numbered (a int) WITH (oids=true) DISTRIBUTED RANDOMLY;",
+    "CREATE TABLE late (a int UNIQUE DEFERRABLE INITIALLY DEFERRED) DISTRIBUTED BY (a);",
+    "CREATE TABLE pairs (a int, b int) DISTRIBUTED BY (a) PARTITION BY LIST (a, b) (VALUES ((1, 2)));",
+    "CREATE TABLE reals (a numeric) DISTRIBUTED BY (a) PARTITION BY RANGE (a) (START (1) END (2) INCLUSIVE);",
+    "CREATE TABLE whole (a int) DISTRIBUTED BY (a) PARTITION BY RANGE (a) (START (1) END (2) INCLUSIVE);",
+    "ALTER TABLE ONLY t ADD PRIMARY KEY (b);",
+    "ALTER TABLE ONLY t ADD UNIQUE (a, b);",
+    "CREATE INDEX ON t USING bitmap (b);",
+    "CREATE UNIQUE INDEX ON t (a) WHERE b > 0;",
+    "CREATE RULE quiet AS ON INSERT TO t DO INSTEAD NOTHING;",
+    "CREATE TRIGGER same BEFORE UPDATE ON t FOR EACH ROW EXECUTE PROCEDURE suppress_redundant_updates_trigger();",
+    "CREATE FUNCTION py() RETURNS int LANGUAGE plpythonu NO SQL AS 'return 1';",
+    "CREATE FUNCTION read_from_s3() RETURNS int LANGUAGE c STABLE NO SQL AS '$libdir/gps3ext.so', 's3_import';",
+    "CREATE AGGREGATE collect(anyelement) (SFUNC = array_append, STYPE = anyarray, INITCOND = '{}');",
+    "CREATE PROTOCOL own (readfunc = 'read_from_s3');",
+    "ALTER ROLE damson DENY BETWEEN DAY 0 TIME '00:00:00' AND DAY 0 TIME '24:00:00';",
+    "SET gp_recursive_cte = on;",
+    "SET gp_never_heard_of = on;",
+    "SET default_with_oids = false;",
+    "SET default_with_oids = true;",
+  ];
+  const failed: number[] = [];
+  for (const [index, line] of lines.entries()) await db.damson.query(line).catch(() => failed.push(index + 1));
+  const { findings } = await checkDump(lines);
+  const refused = findings.filter(({ verdict }) => verdict === "refused").flatMap((finding) => finding.lines);
+  expect(refused.sort((a, b) => a - b)).toEqual(failed);
+  expect(failed).toHaveLength(16);
+});
+
+it("prints lines past comments, bodies and data, in a file saved on Windows", () => {
+  const dump = [
+    "\ufeff-- it's a dump;",
+    "\\connect sales",
+    "CREATE FUNCTION f() RETURNS int LANGUAGE sql EXECUTE ON MASTER AS $é$",
+    "  SELECT 1; -- it's one",
+    "$é$;",
+    "COPY t (a) FROM stdin;",
+    "CREATE TABLE no (thing) INHERITS (t); it's data",
+    "\\.",
+    "CREATE TABLE heir (a int) INHERITS (t);",
+  ];
+  expect(check(dump.join("\r\n"))).toMatchObject({
+    status: 1,
+    stdout: `refused: table inheritance is not supported
+  line 9
+differs: EXECUTE ON has no effect: functions run on the coordinator
+  line 3
+3 statements, 1 refused
+`,
+  });
+});
+
+it("says what to do with a compressed dump", () => {
+  expect(check(gzipSync("SELECT 1;"))).toMatchObject({ status: 1, stderr: expect.stringContaining("gunzip") });
+});
