@@ -38,13 +38,18 @@ export async function benchmarkStorage(flags: Flags): Promise<void> {
 
 async function measureSingleRows(clients: readonly pg.Client[], { rows, runs }: Flags): Promise<void> {
   for (const client of clients) {
-    await client.query(`CREATE TABLE plain ${COLUMNS}; CREATE TABLE large ${COLUMNS}; INSERT INTO large ${rowsOf(rows)}`);
+    await client.query(
+      `CREATE TABLE plain ${COLUMNS}; CREATE TABLE large ${COLUMNS}; INSERT INTO large ${rowsOf(rows)}`,
+    );
     await client.query("ALTER TABLE large ADD PRIMARY KEY (id); ANALYZE large");
   }
   printRow("Median milliseconds", "Damson", "PostgreSQL", "ratio");
   let id = 0;
   const compare = async (label: string, work: (client: pg.Client) => Promise<unknown>): Promise<void> => {
-    const [mine, theirs] = await sideBySide(clients.map((client) => () => work(client)), runs);
+    const [mine, theirs] = await sideBySide(
+      clients.map((client) => () => work(client)),
+      runs,
+    );
     printRow(label, mine, theirs, ratio(mine, theirs));
   };
   await compare("key lookup", (client) => {
@@ -86,7 +91,10 @@ async function measureCompaction(cluster: TestCluster, client: pg.Client, { inse
   const scan = (table: string) => (): Promise<void> =>
     expectValue(client, `SELECT count(note), sum(amount) FROM ${table} WHERE id > 0`, inserts);
   const compare = async (label: string): Promise<void> => {
-    const stripes = await value(client, "SELECT count(*) FROM pg_damson.live_stripes(ARRAY['trickled'::regclass::oid])");
+    const stripes = await value(
+      client,
+      "SELECT count(*) FROM pg_damson.live_stripes(ARRAY['trickled'::regclass::oid])",
+    );
     const [trickled, loaded] = await sideBySide([scan("trickled"), scan("loaded")], runs);
     printRow(label, stripes!, trickled, loaded, ratio(trickled, loaded));
   };

@@ -72,9 +72,13 @@ export async function describeTable(session: Session, oid: number): Promise<Tabl
 export function requirePopulated(tables: Iterable<Table>): void {
   const empty = [...tables].find(({ isUnpopulated }) => isUnpopulated);
   if (!empty) return;
-  throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, `materialized view "${empty.name}" has not been populated`, {
-    hint: "Use the REFRESH MATERIALIZED VIEW command.",
-  });
+  throw new SqlError(
+    SQLSTATE.objectNotInPrerequisiteState,
+    `materialized view "${empty.name}" has not been populated`,
+    {
+      hint: "Use the REFRESH MATERIALIZED VIEW command.",
+    },
+  );
 }
 
 function buildTable(oid: number, stored: StoredTable, types: readonly PgType[], statistics: Statistics): Table {

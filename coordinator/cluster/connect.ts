@@ -6,7 +6,13 @@ import { Engine } from "../../engine/execute/engine.ts";
 import { interconnectService } from "../../engine/interconnect/service.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
-import { COORDINATOR, MISSING_FILE_TOPIC, type MissingFile, type RunningTask, type Workfiles } from "../../proto/task.ts";
+import {
+  COORDINATOR,
+  MISSING_FILE_TOPIC,
+  type MissingFile,
+  type RunningTask,
+  type Workfiles,
+} from "../../proto/task.ts";
 import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../runtime/grpc.ts";
 import { anserMetrics } from "../anser/metrics.ts";
 import { AnserWorkers } from "./anser-workers.ts";
@@ -105,7 +111,12 @@ export async function connectCluster(options: ClusterOptions): Promise<ManagedCl
       ...(await Promise.all(membership.links.map((link) => listOn<RunningTask>(link, "listTasks")))).flat(),
     ],
     workfiles: async () =>
-      (await Promise.all([engine.workfiles(), ...membership.links.map((link) => listOn<Workfiles>(link, "listWorkfiles"))])).flat(),
+      (
+        await Promise.all([
+          engine.workfiles(),
+          ...membership.links.map((link) => listOn<Workfiles>(link, "listWorkfiles")),
+        ])
+      ).flat(),
     describe: () =>
       membership.links.map(({ options: { segment, host, port }, dataDirectory, current }) => ({
         segment,

@@ -127,7 +127,8 @@ function withoutOwnOptions(text: string): string {
       continue;
     }
     const { kept, own } = readTableOptions(tokens);
-    if (own.distribution ?? own.levels) throw unsupported("changing the distribution or the partitioning by an option", { hint: "Use SET DISTRIBUTED." });
+    if (own.distribution ?? own.levels)
+      throw unsupported("changing the distribution or the partitioning by an option", { hint: "Use SET DISTRIBUTED." });
     tokens.replace(start, tokens.index, kept.length > 0 ? `${verb} (${kept.join(", ")})` : "RESET (appendonly)");
   }
   return tokens.edited();

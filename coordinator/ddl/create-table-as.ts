@@ -5,6 +5,7 @@ import type { PlanNode } from "../plan/physical.ts";
 import type { Query } from "../plan/relation.ts";
 import { bindQuery } from "../query/bind.ts";
 import { planQuery } from "../query/run.ts";
+import { withSegmentIds } from "../query/segment-id.ts";
 import { command } from "../session/commands.ts";
 import type { Parameter, PreparedStatement, Session, Statement } from "../session/session.ts";
 import { emptyOnCommit } from "./create-table.ts";
@@ -80,9 +81,10 @@ export async function prepareTableFromQuery(
   const run = async (parameters: readonly Parameter[]): Promise<string> => {
     const select = isView ? source.query : await withNullParameters(session, source.query, parameterTypes);
     const create = `${options.text} ${select}\nWITH NO DATA`;
-    if (source.ifNotExists && (await findCreated(session, into.rel!))) return (await session.host.query(create)).tag;
+    const createShadow = (): Promise<string> => runWithSegmentIds(session, create);
+    if (source.ifNotExists && (await findCreated(session, into.rel!))) return createShadow();
     const query = into.skipData ? undefined : await bound.instantiate(parameters);
-    const { tag } = await session.host.query(create);
+    const tag = await createShadow();
     const oid = (await findCreated(session, into.rel!))!;
     const clause = statement.greenplum.distribution;
     const distribution = clause ?? options.distribution ?? (await inheritedDistribution(session, oid, query));
@@ -93,6 +95,11 @@ export async function prepareTableFromQuery(
     return `SELECT ${await fillTable(session, await describeTable(session, oid), query)}`;
   };
   return { parameterTypes, execute: (parameters, formats) => command(() => run(parameters)).execute([], formats) };
+}
+
+/** Runs a definition whose query may name `gp_segment_id`, and gives its tag. */
+export async function runWithSegmentIds(session: Session, definition: string): Promise<string> {
+  return (await withSegmentIds(session, definition, (text) => session.host.query(text))).tag;
 }
 
 /** The host needs only the parameters' types to make the columns. */

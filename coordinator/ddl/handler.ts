@@ -4,14 +4,14 @@ import type { Session, Statement, StatementHandler } from "../session/session.ts
 import { alterTable } from "./alter-table.ts";
 import { clusterTable } from "./cluster.ts";
 import { createIndex } from "./create-index.ts";
-import { prepareTableFromQuery, readTableFromQuery } from "./create-table-as.ts";
+import { prepareTableFromQuery, readTableFromQuery, runWithSegmentIds } from "./create-table-as.ts";
 import { createTable } from "./create-table.ts";
 import { withoutDistRandom } from "./dist-random.ts";
 import { grantRole } from "./grant-role.ts";
 import { isForGreenplumAlone, runGreenplumStatement } from "./greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "./names.ts";
-import { renameTable } from "./partitions/follow.ts";
+import { renameInTable } from "./partitions/follow.ts";
 import { changeUnstoredType, readTypeChange } from "./stored-types.ts";
 import { prepareVacuum } from "./vacuum.ts";
 
@@ -36,8 +36,9 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
   if (typeChange) return () => changeUnstoredType(session, statement.hostText, typeChange);
   if ("CreateStmt" in ast) return () => createTable(session, statement, ast.CreateStmt);
   if ("AlterTableStmt" in ast) return () => alterTable(session, statement, ast.AlterTableStmt);
-  if ("RenameStmt" in ast && ast.RenameStmt.renameType === "OBJECT_TABLE") {
-    return () => renameTable(session, statement.hostText, ast.RenameStmt);
+  if ("ViewStmt" in ast) return () => runWithSegmentIds(session, statement.hostText);
+  if ("RenameStmt" in ast && ["OBJECT_TABLE", "OBJECT_COLUMN"].includes(ast.RenameStmt.renameType!)) {
+    return () => renameInTable(session, statement.hostText, ast.RenameStmt);
   }
   if ("IndexStmt" in ast) return () => createIndex(session, statement, ast.IndexStmt);
   if ("GrantRoleStmt" in ast && ast.GrantRoleStmt.is_grant && ast.GrantRoleStmt.grantor?.rolename) {

@@ -59,6 +59,8 @@ export async function findDistributed(session: Session, name: RelationName): Pro
 }
 
 export async function ownerOf(session: Session, oid: number): Promise<string> {
-  const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [oid]);
+  const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [
+    oid,
+  ]);
   return owner!;
 }

@@ -28,8 +28,14 @@ export function isIgnoredOption(name: string): boolean {
 export type OwnOptions = Readonly<{ distribution?: Distribution; levels?: readonly PartitionLevel[] }>;
 
 const OWN_OPTIONS = new Map<string, (value: string) => OwnOptions>([
-  ["distributed", (value) => ({ distribution: { kind: POLICIES[z.enum(["randomly", "replicated"]).parse(value.toLowerCase())] } })],
-  ["distributed_by", (value) => ({ distribution: { kind: "hashed", columns: readDistributionKey(new Tokens(`(${value})`)) } })],
+  [
+    "distributed",
+    (value) => ({ distribution: { kind: POLICIES[z.enum(["randomly", "replicated"]).parse(value.toLowerCase())] } }),
+  ],
+  [
+    "distributed_by",
+    (value) => ({ distribution: { kind: "hashed", columns: readDistributionKey(new Tokens(`(${value})`)) } }),
+  ],
   ["partition_levels", (value) => ({ levels: parseLevels(value) })],
 ]);
 

@@ -38,7 +38,9 @@ export async function parseScript(name: string, text: string): Promise<Script> {
 
 export function readScripts(): Promise<Script[]> {
   return Promise.all(
-    SCHEMA_SCRIPTS.map(async (name) => parseScript(name, await readFile(new URL(`../${name}`, import.meta.url), "utf8"))),
+    SCHEMA_SCRIPTS.map(async (name) =>
+      parseScript(name, await readFile(new URL(`../${name}`, import.meta.url), "utf8")),
+    ),
   );
 }
 

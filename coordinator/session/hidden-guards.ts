@@ -9,7 +9,9 @@ const FILTERED = "pg_damson ";
  * leaves the guards out.
  */
 export function withoutGuards(statement: Statement): Statement {
-  const from = "SelectStmt" in statement.ast ? statement.ast.SelectStmt.fromClause : undefined;
+  const select = "SelectStmt" in statement.ast ? statement.ast.SelectStmt : undefined;
+  // pg_dump asks with no condition. It forbids itself views, and leaves out the guards by their schema.
+  const from = select?.whereClause && select.fromClause;
   const table = from?.length === 1 && "RangeVar" in from[0] ? from[0].RangeVar : undefined;
   if (table?.schemaname !== CATALOG || table.relname !== "pg_statistic_ext") return statement;
   const bytes = Buffer.from(statement.hostText);

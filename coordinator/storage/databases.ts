@@ -32,7 +32,11 @@ export async function readHorizon(services: Services): Promise<Readonly<{ oldest
 
 /** Makes every visible commit durable. One made with `synchronous_commit = off` could still be undone by a crash. */
 export async function flushLog(services: Services): Promise<void> {
-  await queryDatabase(services, MAINTENANCE_DATABASE, "SELECT pg_logical_emit_message(false, 'damson', ''::text, true)");
+  await queryDatabase(
+    services,
+    MAINTENANCE_DATABASE,
+    "SELECT pg_logical_emit_message(false, 'damson', ''::text, true)",
+  );
 }
 
 /** Whether a user dropped the database under the work. */

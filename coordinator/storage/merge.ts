@@ -68,7 +68,14 @@ async function writeMerged(
       inputs: { sources: source },
       sql: "SELECT * FROM sources",
       columns: source.kind === "stripes" ? source.columns : [],
-      sink: { kind: "stripes", filePrefix, grouped: false, orderBy, expectedRows: stripes.reduce((sum, stripe) => sum + liveRowsOf(stripe), 0), copyTo: copies },
+      sink: {
+        kind: "stripes",
+        filePrefix,
+        grouped: false,
+        orderBy,
+        expectedRows: stripes.reduce((sum, stripe) => sum + liveRowsOf(stripe), 0),
+        copyTo: copies,
+      },
       timeZone: "UTC",
       profile: false,
     });

@@ -11,7 +11,13 @@ import { compareValues } from "../types/index.ts";
 import { findRow, scanTable } from "./scans.ts";
 import type { Stripe, TableAccess } from "./storage.ts";
 
-export type NewStripe = Readonly<{ id: number; file: string; leaf: number; isKeyed: boolean; ranges: Stripe["ranges"] }>;
+export type NewStripe = Readonly<{
+  id: number;
+  file: string;
+  leaf: number;
+  isKeyed: boolean;
+  ranges: Stripe["ranges"];
+}>;
 
 /** The kinds whose stripe ranges are spelled as PostgreSQL spells the values. */
 const CANONICAL_RANGES = new Set(["int2", "int4", "int8"]);

@@ -4,6 +4,10 @@ INSERT INTO t SELECT g, 'row ' || g, (g * 1.5)::text, date '2024-01-01' + g FROM
 -- New columns have their default in old rows, whatever happens to the default later.
 ALTER TABLE t ADD plain int, ADD fixed text NOT NULL DEFAULT 'it''s', ADD list int[] DEFAULT '{1,2}';
 ALTER TABLE t ADD at timestamptz DEFAULT '2024-05-06 07:08+02', ADD shape box DEFAULT '(1,1),(0,0)';
+ALTER TABLE t ADD span interval DEFAULT '1 day', ADD exact numeric DEFAULT 1.50, ADD padded char(3) DEFAULT 'a';
+ALTER TABLE t ADD thrice int GENERATED ALWAYS AS (id * 3) VIRTUAL;
+SELECT span, exact, padded, thrice FROM t WHERE id = 2;
+ALTER TABLE t DROP span, DROP exact, DROP padded, DROP thrice;
 ALTER TABLE t ALTER fixed SET DEFAULT 'later';
 INSERT INTO t (id, label, amount) VALUES (13, 'new', '0');
 ALTER TABLE t ADD twice int GENERATED ALWAYS AS (id * 2) STORED;

@@ -14,7 +14,10 @@ it("restores a dump of Greenplum 7, with its rows, keys and placement", async ()
     ["Évora", "11.500"],
   ]);
   expect(
-    await rows(damson, "SELECT localoid::regclass, pg_get_table_distributedby(localoid) FROM gp_distribution_policy ORDER BY 1"),
+    await rows(
+      damson,
+      "SELECT localoid::regclass, pg_get_table_distributedby(localoid) FROM gp_distribution_policy ORDER BY 1",
+    ),
   ).toEqual([
     ["readings", "DISTRIBUTED BY (meter)"],
     ["readings_1_prt_jan", "DISTRIBUTED BY (meter)"],

@@ -8,7 +8,10 @@ const run = (sql: string) => db.damson.query(sql);
 /** Each leaf that has rows, with its ids. */
 const contents = async (table = "t") =>
   Object.fromEntries(
-    await rows(db.damson, `SELECT tableoid::regclass::text, string_agg(id::text, ' ' ORDER BY id) FROM ${table} GROUP BY 1`),
+    await rows(
+      db.damson,
+      `SELECT tableoid::regclass::text, string_agg(id::text, ' ' ORDER BY id) FROM ${table} GROUP BY 1`,
+    ),
   ) as unknown;
 
 const bounds = async (table: string) =>
@@ -25,12 +28,26 @@ describe("the classic syntax", () => {
   it.each([
     ["int", "START (1) END (6) EVERY (2)", ["1 FROM (1) TO (3)", "2 FROM (3) TO (5)", "3 FROM (5) TO (6)"]],
     ["int", "START (1) EXCLUSIVE END (3) INCLUSIVE", ["1 FROM (2) TO (4)"]],
-    ["int", "PARTITION a END (0), PARTITION b START (0), PARTITION c START (9)", ["a FROM (MINVALUE) TO (0)", "b FROM (0) TO (9)", "c FROM (9) TO (MAXVALUE)"]],
+    [
+      "int",
+      "PARTITION a END (0), PARTITION b START (0), PARTITION c START (9)",
+      ["a FROM (MINVALUE) TO (0)", "b FROM (0) TO (9)", "c FROM (9) TO (MAXVALUE)"],
+    ],
     ["int", "START (1) END (2), DEFAULT PARTITION rest", ["rest DEFAULT", "2 FROM (1) TO (2)"]],
-    ["date", "PARTITION m START (date '2024-01-01') END ('2024-03-01') EVERY (interval '1 month')", ["m_1 FROM ('2024-01-01') TO ('2024-02-01')", "m_2 FROM ('2024-02-01') TO ('2024-03-01')"]],
-    ["date", "START ('2024-02-29'::date) END ('2024-03-31'::date) EVERY ('1 mon'::interval) WITH (tablename='made_1_prt_7')", ["7 FROM ('2024-02-29') TO ('2024-03-31')"]],
+    [
+      "date",
+      "PARTITION m START (date '2024-01-01') END ('2024-03-01') EVERY (interval '1 month')",
+      ["m_1 FROM ('2024-01-01') TO ('2024-02-01')", "m_2 FROM ('2024-02-01') TO ('2024-03-01')"],
+    ],
+    [
+      "date",
+      "START ('2024-02-29'::date) END ('2024-03-31'::date) EVERY ('1 mon'::interval) WITH (tablename='made_1_prt_7')",
+      ["7 FROM ('2024-02-29') TO ('2024-03-31')"],
+    ],
   ])("on %s makes (%s)", async (type, items, expected) => {
-    await run(`DROP TABLE IF EXISTS made; CREATE TABLE made (k ${type}) DISTRIBUTED BY (k) PARTITION BY RANGE (k) (${items})`);
+    await run(
+      `DROP TABLE IF EXISTS made; CREATE TABLE made (k ${type}) DISTRIBUTED BY (k) PARTITION BY RANGE (k) (${items})`,
+    );
     expect(await bounds("made")).toEqual(expected.map((bound) => `made_1_prt_${bound}`));
   });
 
@@ -42,7 +59,9 @@ describe("the classic syntax", () => {
     ["RANGE (absent) (START (1) END (2))", "42703"],
     ["LIST (k) SUBPARTITION BY LIST (k) (VALUES (1))", "42P16"],
   ])("refuses %s", async (clause, code) => {
-    await expect(run(`CREATE TABLE bad (k int) DISTRIBUTED BY (k) PARTITION BY ${clause}`)).rejects.toMatchObject({ code });
+    await expect(run(`CREATE TABLE bad (k int) DISTRIBUTED BY (k) PARTITION BY ${clause}`)).rejects.toMatchObject({
+      code,
+    });
     expect(await value(db.damson, "SELECT to_regclass('bad')")).toBeNull();
   });
 });
@@ -65,8 +84,14 @@ describe("maintenance of ranges", () => {
     ["RENAME PARTITION low TO early; ALTER TABLE t DROP DEFAULT PARTITION", { t_1_prt_early: "1 8", [high]: "11" }],
     ["RENAME TO staged; CREATE TABLE t AS SELECT * FROM staged_1_prt_low", { t: "1 8" }],
     ["ADD PARTITION more START (30) END (40); INSERT INTO t VALUES (30)", { ...original, t_1_prt_more: "30" }],
-    ["SPLIT PARTITION low AT (8) INTO (PARTITION a, PARTITION b)", { t_1_prt_a: "1", t_1_prt_b: "8", [high]: "11", [rest]: "25 99" }],
-    ["SPLIT DEFAULT PARTITION START (20) END (30) INTO (PARTITION more, DEFAULT PARTITION)", { ...original, t_1_prt_more: "25", [rest]: "99" }],
+    [
+      "SPLIT PARTITION low AT (8) INTO (PARTITION a, PARTITION b)",
+      { t_1_prt_a: "1", t_1_prt_b: "8", [high]: "11", [rest]: "25 99" },
+    ],
+    [
+      "SPLIT DEFAULT PARTITION START (20) END (30) INTO (PARTITION more, DEFAULT PARTITION)",
+      { ...original, t_1_prt_more: "25", [rest]: "99" },
+    ],
   ])("can %s", async (action, expected) => {
     await run(`ALTER TABLE t ${action}`);
     expect(await contents()).toEqual(expected);
@@ -102,6 +127,7 @@ it("maintains lists below ranges, by their template", async () => {
     CREATE TABLE sales (id int, year int, region text) DISTRIBUTED BY (id) PARTITION BY RANGE (year)
       SUBPARTITION BY LIST (region) SUBPARTITION TEMPLATE (SUBPARTITION north VALUES ('se', 'no'))
       (PARTITION a START (2023) END (2024));
+    ALTER TABLE sales RENAME region TO country;
     ALTER TABLE sales ADD PARTITION b START (2024) END (2025);
     ALTER TABLE sales SET SUBPARTITION TEMPLATE (DEFAULT SUBPARTITION anywhere);
     ALTER TABLE sales ADD PARTITION c START (2025) END (2026);

@@ -18,9 +18,13 @@ it("gives the sizes of the stored files", async () => {
     await rows(db.damson, "SELECT sum(bytes) FROM pg_damson.stripes GROUP BY relation ORDER BY relation")
   ).flat();
   const toolkit = (sql: string) => rows(db.damson, sql.replace("FROM ", "FROM gp_toolkit."));
-  expect(await toolkit("SELECT sotdsize FROM gp_size_of_table_disk WHERE sotdtablename = 'lopsided'")).toEqual([[lopsided]]);
+  expect(await toolkit("SELECT sotdsize FROM gp_size_of_table_disk WHERE sotdtablename = 'lopsided'")).toEqual([
+    [lopsided],
+  ]);
   expect(
-    await toolkit("SELECT sopaidpartitiontablename, sopaidpartitiontablesize FROM gp_size_of_partition_and_indexes_disk ORDER BY 1"),
+    await toolkit(
+      "SELECT sopaidpartitiontablename, sopaidpartitiontablesize FROM gp_size_of_partition_and_indexes_disk ORDER BY 1",
+    ),
   ).toEqual([
     ["parts_1_prt_1", part],
     ["parts_1_prt_2", "0"],
@@ -41,8 +45,11 @@ it("shows skew, and the tables without statistics", async () => {
 it("shows the scratch space that a query holds", async () => {
   const holder = await db.connect();
   const pid = await value(holder, "SELECT pg_backend_pid()");
-  const held = () => value(db.damson, "SELECT sum(size) FROM gp_toolkit.gp_workfile_usage_per_query WHERE pid = $1", [pid]);
-  await holder.query("BEGIN; DECLARE c CURSOR FOR SELECT repeat(md5(a.g::text), 4), b.g FROM lopsided a, lopsided b; FETCH c");
+  const held = () =>
+    value(db.damson, "SELECT sum(size) FROM gp_toolkit.gp_workfile_usage_per_query WHERE pid = $1", [pid]);
+  await holder.query(
+    "BEGIN; DECLARE c CURSOR FOR SELECT repeat(md5(a.g::text), 4), b.g FROM lopsided a, lopsided b; FETCH c",
+  );
   expect(Number(await held())).toBeGreaterThan(0);
   const segments = await rows(db.damson, "SELECT segid FROM gp_toolkit.gp_workfile_usage_per_segment ORDER BY 1");
   expect(segments.flat()).toEqual(["-1", "0", "1", "2"]);

@@ -46,7 +46,10 @@ describeIf(hasS3, ".ci/install-s3", "the example warehouse", () => {
       startS3().then((started) => (s3 = started)),
     ]);
     const { accessKeyId, secretAccessKey } = s3.credentials;
-    writeFileSync(join(folder, "s3.conf"), `[default]\naccessid = ${accessKeyId}\nsecret = ${secretAccessKey}\nencryption = false\n`);
+    writeFileSync(
+      join(folder, "s3.conf"),
+      `[default]\naccessid = ${accessKeyId}\nsecret = ${secretAccessKey}\nencryption = false\n`,
+    );
   });
 
   afterAll(async () => {
@@ -59,9 +62,20 @@ describeIf(hasS3, ".ci/install-s3", "the example warehouse", () => {
       .replace("s3.example", s3.endpoint)
       .replace("/etc/s3.conf", join(folder, "s3.conf"));
     await psql(cluster.url(), located);
-    await as("gpadmin", "GRANT USAGE ON FOREIGN DATA WRAPPER gp_exttable_fdw TO etl; GRANT pg_read_server_files TO etl");
-    expect(await as("analyst", "SHOW damson.max_role_queries; SELECT sum(kilos) FROM mart.by_region")).toEqual(["3", "150.0"]);
-    expect(await as("gpadmin", "SELECT rolpassword = 'md5' || md5('pippin' || rolname) FROM pg_authid WHERE rolname = 'analyst'")).toEqual(["t"]);
+    await as(
+      "gpadmin",
+      "GRANT USAGE ON FOREIGN DATA WRAPPER gp_exttable_fdw TO etl; GRANT pg_read_server_files TO etl",
+    );
+    expect(await as("analyst", "SHOW damson.max_role_queries; SELECT sum(kilos) FROM mart.by_region")).toEqual([
+      "3",
+      "150.0",
+    ]);
+    expect(
+      await as(
+        "gpadmin",
+        "SELECT rolpassword = 'md5' || md5('pippin' || rolname) FROM pg_authid WHERE rolname = 'analyst'",
+      ),
+    ).toEqual(["t"]);
     await expect(as("analyst", "SELECT * FROM mart.deliveries")).rejects.toThrow("permission denied");
   });
 

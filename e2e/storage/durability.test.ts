@@ -163,7 +163,10 @@ describe("pg_dump", () => {
     onTestFinished(source.close);
     await psql(source.url, SAMPLE);
     const file = join(dataDirectory, `.${format}.dump`);
-    expect(await postgresTool("pg_dump", ["--format", format, "--file", file, source.url])).toMatchObject({ status: 0, stderr: "" });
+    expect(await postgresTool("pg_dump", ["--format", format, "--file", file, source.url])).toMatchObject({
+      status: 0,
+      stderr: "",
+    });
     await (await session()).query(`CREATE DATABASE ${format}_copy TEMPLATE template0`);
     const url = cluster.url(`${format}_copy`);
     const restored = await (format === "plain"
@@ -216,16 +219,19 @@ describe("random transfers", () => {
     ["every process", "committed"],
   ];
 
-  it.each(process.env.EVERY_DEATH ? everyDeath : someDeaths)("are whole or absent when %s dies at the step %s", async (victim, step) => {
-    let death: unknown;
-    const strike = (reached: Step) => (reached === step ? (death ??= VICTIMS[victim]()) : undefined);
-    const bystander = await session();
-    await bystander.query("BEGIN; INSERT INTO journal VALUES (-1, 0)");
-    await ledger.transact(await session(), new Random(victim + step), strike);
-    expect(death).toBeDefined();
-    if (victim === "every process") cluster = await startCluster({ dataDirectory });
-    const isUp = () => withClient(cluster.url(), (client) => value(client, "SELECT count(*) > 0 FROM accounts"));
-    await expect.poll(isUp, patience).toBe("t");
-    await ledger.expectModel(await session());
-  });
+  it.each(process.env.EVERY_DEATH ? everyDeath : someDeaths)(
+    "are whole or absent when %s dies at the step %s",
+    async (victim, step) => {
+      let death: unknown;
+      const strike = (reached: Step) => (reached === step ? (death ??= VICTIMS[victim]()) : undefined);
+      const bystander = await session();
+      await bystander.query("BEGIN; INSERT INTO journal VALUES (-1, 0)");
+      await ledger.transact(await session(), new Random(victim + step), strike);
+      expect(death).toBeDefined();
+      if (victim === "every process") cluster = await startCluster({ dataDirectory });
+      const isUp = () => withClient(cluster.url(), (client) => value(client, "SELECT count(*) > 0 FROM accounts"));
+      await expect.poll(isUp, patience).toBe("t");
+      await ledger.expectModel(await session());
+    },
+  );
 });

@@ -33,7 +33,9 @@ it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))("opens
     expect(await value(client, "SELECT sum(later) FROM altered")).toBe("906");
     await client.query("INSERT INTO pg_damson.installed_scripts VALUES ('later.sql', '', '')");
   });
-  await expect(startCluster({ dataDirectory })).rejects.toThrow(/format of a newer release .*later\.sql.*upgrade Damson/);
+  await expect(startCluster({ dataDirectory })).rejects.toThrow(
+    /format of a newer release .*later\.sql.*upgrade Damson/,
+  );
 
   writeFileSync(join(dataDirectory, "cluster.json"), '{"format":1000,"segments":2}');
   await expect(startCluster({ dataDirectory })).rejects.toThrow(/has format 1000.*upgrade Damson/);

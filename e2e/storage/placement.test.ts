@@ -18,6 +18,7 @@ describe("a table's distribution", () => {
     ["(a int, b int); ALTER TABLE made ADD PRIMARY KEY (b)", "BY (b)"],
     ["(a int, b int) DISTRIBUTED BY (a, b); ALTER TABLE made DROP b", "RANDOMLY"],
     ['(a int) DISTRIBUTED BY (a); ALTER TABLE made RENAME a TO "A b"', 'BY ("A b")'],
+    ["(a int) DISTRIBUTED RANDOMLY; ALTER TABLE made ALTER a SET ENCODING (compresstype = zlib)", "RANDOMLY"],
     ["(LIKE source)", "BY (k)"],
     ["AS SELECT v, k AS renamed FROM source", "BY (renamed)"],
     ["AS SELECT k, count(*) FROM source GROUP BY k", "BY (k)"],
@@ -72,6 +73,27 @@ describe("a table's distribution", () => {
         "SELECT policytype, numsegments, distkey FROM gp_distribution_policy WHERE localoid = 'uneven'::regclass",
       ),
     ).toEqual([["p", "3", "1"]]);
+  });
+
+  it("shows in gp_segment_id, also to a view and to a new table", async () => {
+    await run(`
+      CREATE TABLE spread AS SELECT g FROM generate_series(1, 90) g DISTRIBUTED BY (g);
+      CREATE VIEW places AS SELECT gp_segment_id, g FROM spread;
+      CREATE MATERIALIZED VIEW counted AS SELECT gp_segment_id AS place, count(*) FROM spread GROUP BY 1 WITH NO DATA;
+      REFRESH MATERIALIZED VIEW counted;
+      ALTER MATERIALIZED VIEW counted SET DISTRIBUTED REPLICATED;
+      CREATE TABLE noted AS SELECT gp_segment_id AS place, g FROM spread DISTRIBUTED RANDOMLY`);
+    const expected = await rows(
+      db.damson,
+      "SELECT segment, rows FROM gp_table_segments WHERE tablename = 'spread' ORDER BY 1",
+    );
+    for (const sql of [
+      "gp_segment_id, count(*) FROM places GROUP BY 1",
+      "* FROM counted",
+      "place, count(*) FROM noted GROUP BY 1",
+    ]) {
+      expect(await rows(db.damson, `SELECT ${sql} ORDER BY 1`), sql).toEqual(expected);
+    }
   });
 
   it("counts as random once another release's hash function placed the rows", async () => {

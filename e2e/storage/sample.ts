@@ -29,7 +29,10 @@ export async function expectSample(client: pg.Client): Promise<void> {
   ]);
   expect(await lines("SELECT count(*), sum(n), sum(later) FROM altered")).toEqual(["180|18000|901"]);
   expect(await lines("SELECT count(*), sum(n) FROM scattered LEFT JOIN everywhere USING (n)")).toEqual(["50|1275"]);
-  expect(await lines("SELECT * FROM recent, yearly, busiest ORDER BY 4")).toEqual(["3|2024|se|2023|2|2", "3|2024|se|2024|1|2"]);
+  expect(await lines("SELECT * FROM recent, yearly, busiest ORDER BY 4")).toEqual([
+    "3|2024|se|2023|2|2",
+    "3|2024|se|2024|1|2",
+  ]);
 
   // New rows must meet the old ones with the same key, with no motion between them.
   await client.query(`CREATE TABLE twin AS SELECT * FROM altered WITH NO DATA DISTRIBUTED BY ("Odd Key", n);
@@ -37,7 +40,9 @@ export async function expectSample(client: pg.Client): Promise<void> {
   expect(await value(client, 'SELECT count(*) FROM altered JOIN twin USING ("Odd Key", n)')).toBe("180");
   await expect(client.query("INSERT INTO typed (id) VALUES (3)")).rejects.toMatchObject({ code: "23505" });
   expect(await lines("INSERT INTO altered VALUES ('new') RETURNING n, later")).toEqual(["201|5"]);
-  await client.query("ALTER TABLE sales ADD PARTITION next START (2025) END (2026); INSERT INTO sales VALUES (4, 2025, 'se')");
+  await client.query(
+    "ALTER TABLE sales ADD PARTITION next START (2025) END (2026); INSERT INTO sales VALUES (4, 2025, 'se')",
+  );
   expect(await lines("SELECT tableoid::regclass FROM sales WHERE id IN (2, 4) ORDER BY id")).toEqual([
     "sales_1_prt_1_2_prt_rest",
     "sales_1_prt_next_2_prt_north",

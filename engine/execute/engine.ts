@@ -143,7 +143,9 @@ export class Engine {
 
   async workfiles(): Promise<Workfiles[]> {
     const queries = [...this.#queries.values()].flat();
-    const held = await Promise.all(queries.map(async ({ id, node, scratch }) => ({ query: id, node, ...(await scratch.usage()) })));
+    const held = await Promise.all(
+      queries.map(async ({ id, node, scratch }) => ({ query: id, node, ...(await scratch.usage()) })),
+    );
     const spilled = { node: this.options.node, ...(await measureFolder(this.#databaseOptions.spillDirectory)) };
     return [...held, spilled].filter(({ files }) => files > 0);
   }

@@ -48,14 +48,21 @@ export async function writeStripes(sink: StripesSink, select: string, run: TaskR
 function likelyRows({ expectedRows }: StripesSink, { task, inputRows }: TaskRun): number {
   const kinds = Object.values(task.inputs).map(({ kind }) => kind);
   if (kinds.includes("foreign")) return Infinity;
-  return kinds.every((kind) => kind === "stripes") ? (expectedRows ?? inputRows) : Math.max(expectedRows ?? 0, inputRows);
+  return kinds.every((kind) => kind === "stripes")
+    ? (expectedRows ?? inputRows)
+    : Math.max(expectedRows ?? 0, inputRows);
 }
 
 type Fill = (createTableAs: string) => Promise<unknown[][]>;
 type Draft = Readonly<{ path: string; rows: number; ranges: WrittenFile["ranges"] }>;
 
 /** Writes in scratch space, so that only whole files ever reach the store. Gives nothing for no rows. */
-async function writeStripe(sink: StripesSink, expectedRows: number, run: TaskRun, fill: Fill): Promise<WrittenFile | undefined> {
+async function writeStripe(
+  sink: StripesSink,
+  expectedRows: number,
+  run: TaskRun,
+  fill: Fill,
+): Promise<WrittenFile | undefined> {
   const { store } = run.engine;
   const { path, rows, ranges } = await writeDraft(blockSizeFor(expectedRows), run, fill);
   if (rows === 0) return undefined;

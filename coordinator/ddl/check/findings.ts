@@ -58,7 +58,11 @@ export class DumpInspector {
   *#createTable(create: CreateStmt, distribution?: Distribution): Iterable<Finding> {
     const { relation, tableElts, inhRelations, partbound, options, accessMethod = "" } = create;
     this.#distributions.set(relation!.relname!, distribution);
-    if (nodesOf(options, "DefElem").some(({ defname, arg }) => defname === "oids" && !/false|off/i.test(JSON.stringify(arg ?? "")))) {
+    if (
+      nodesOf(options, "DefElem").some(
+        ({ defname, arg }) => defname === "oids" && !/false|off/i.test(JSON.stringify(arg ?? "")),
+      )
+    ) {
       yield refused(WITH_OIDS);
     }
     if (inhRelations && !partbound) yield refused("table inheritance is not supported");
@@ -69,7 +73,9 @@ export class DumpInspector {
       yield differs("storage options have no effect: every table is stored in compressed columns");
     }
     for (const { colname, constraints, typeName } of nodesOf(tableElts, "ColumnDef")) {
-      const type = nodesOf(typeName?.names, "String").map(({ sval }) => sval).join(".");
+      const type = nodesOf(typeName?.names, "String")
+        .map(({ sval }) => sval)
+        .join(".");
       if (MISSING_TYPES.has(type)) yield refused(`there is no type "${type}"`);
       const own = nodesOf(constraints, "Constraint");
       for (const [at, constraint] of own.entries()) {
@@ -115,10 +121,13 @@ export class DumpInspector {
 
 function* inspectBounds({ tableElts }: CreateStmt, { levels, items }: ClassicPartitions): Iterable<Finding> {
   for (const { strategy, columns, template = [] } of levels) {
-    if (strategy === "list" && columns.length > 1) yield refused("list partitions by several columns are not supported");
+    if (strategy === "list" && columns.length > 1)
+      yield refused("list partitions by several columns are not supported");
     const key = nodesOf(tableElts, "ColumnDef").find(({ colname }) => colname === columns[0]);
     const type = nodesOf(key?.typeName?.names, "String").at(-1)?.sval ?? "";
-    const needsNext = [...items, ...template].some(({ bound }) => bound.kind === "range" && (bound.start?.inclusive === false || bound.end?.inclusive));
+    const needsNext = [...items, ...template].some(
+      ({ bound }) => bound.kind === "range" && (bound.start?.inclusive === false || bound.end?.inclusive),
+    );
     if (needsNext && (columns.length > 1 || !DISCRETE_TYPES.test(type))) {
       yield refused(`START ... EXCLUSIVE or END ... INCLUSIVE on a key of type ${type} is not supported`);
     }
@@ -127,7 +136,10 @@ function* inspectBounds({ tableElts }: CreateStmt, { levels, items }: ClassicPar
 }
 
 function* inspectOther(ast: Node): Iterable<Finding> {
-  if ("DefineStmt" in ast && /"(array_append|array_cat)".*"anyarray"/.test(JSON.stringify(ast.DefineStmt.definition ?? ""))) {
+  if (
+    "DefineStmt" in ast &&
+    /"(array_append|array_cat)".*"anyarray"/.test(JSON.stringify(ast.DefineStmt.definition ?? ""))
+  ) {
     yield refused("an aggregate over array_append or array_cat needs anycompatiblearray in place of anyarray");
   }
   if ("CreateTableSpaceStmt" in ast)
@@ -140,8 +152,14 @@ function* inspectOther(ast: Node): Iterable<Finding> {
       yield refused(`functions in language "${language}" need code that Damson does not have`);
   }
   if ("CreatedbStmt" in ast) {
-    const hasLocale = nodesOf(ast.CreatedbStmt.options, "DefElem").some(({ defname }) => /^(lc_|locale)/.test(defname!));
-    yield differs(hasLocale ? "a database's locale must be installed where the coordinator runs" : "a database that names no locale sorts text by code point");
+    const hasLocale = nodesOf(ast.CreatedbStmt.options, "DefElem").some(({ defname }) =>
+      /^(lc_|locale)/.test(defname!),
+    );
+    yield differs(
+      hasLocale
+        ? "a database's locale must be installed where the coordinator runs"
+        : "a database that names no locale sorts text by code point",
+    );
   }
   const setting = changedSetting(ast)?.name ?? "";
   if (setting === "default_with_oids" && /"(true|on)"/.test(JSON.stringify(ast))) yield refused(WITH_OIDS);

@@ -5,10 +5,11 @@ import { readPartitionAction } from "./partition-actions.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** An action that PostgreSQL ignores, after it has found the table, checked its owner and locked it exclusively. */
-const NO_ACTION = "SET WITHOUT OIDS";
+const NO_ACTION = { table: "SET WITHOUT OIDS", view: "SET TABLESPACE pg_default" };
 
 export function readAlterTable(tokens: Tokens): GreenplumClauses | undefined {
   if (!tokens.accept("alter", "table") && !tokens.accept("alter", "materialized", "view")) return undefined;
+  const noAction = tokens.peek(-1) === "view" ? NO_ACTION.view : NO_ACTION.table;
   tokens.accept("if", "exists");
   tokens.accept("only");
   tokens.qualifiedName();
@@ -17,13 +18,25 @@ export function readAlterTable(tokens: Tokens): GreenplumClauses | undefined {
   const clauses = partitionAction ? { partitionAction } : readRedistribution(tokens);
   if (clauses) {
     if (!tokens.atEnd) throw tokens.syntaxError();
-    tokens.replace(start, tokens.index, NO_ACTION);
+    tokens.replace(start, tokens.index, noAction);
     return clauses;
   }
   tokens.index = start;
-  do blankEncodingClauses(tokens);
-  while (tokens.accept(","));
+  do {
+    if (!replaceEncodingChange(tokens, noAction)) blankEncodingClauses(tokens);
+  } while (tokens.accept(","));
   return undefined;
+}
+
+/** `ALTER [COLUMN] name SET ENCODING (...)`. */
+function replaceEncodingChange(tokens: Tokens, noAction: string): boolean {
+  const start = tokens.index;
+  const name = tokens.at("alter", "column") ? 2 : 1;
+  if (!tokens.at("alter") || tokens.peek(name + 1) !== "set" || tokens.peek(name + 2) !== "encoding") return false;
+  tokens.index += name + 3;
+  tokens.group();
+  tokens.replace(start, tokens.index, noAction);
+  return true;
 }
 
 function readRedistribution(tokens: Tokens): GreenplumClauses | undefined {

@@ -23,7 +23,8 @@ export function hasNoEffect(setting: string): boolean {
 export function changedSetting(ast: Node): Readonly<{ name: string; tag: string }> | undefined {
   const found = (set: VariableSetStmt | undefined, tag: string): ReturnType<typeof changedSetting> =>
     set?.name === undefined ? undefined : { name: set.name.toLowerCase(), tag };
-  if ("VariableSetStmt" in ast) return found(ast.VariableSetStmt, ast.VariableSetStmt.kind === "VAR_RESET" ? "RESET" : "SET");
+  if ("VariableSetStmt" in ast)
+    return found(ast.VariableSetStmt, ast.VariableSetStmt.kind === "VAR_RESET" ? "RESET" : "SET");
   if ("AlterRoleSetStmt" in ast) return found(ast.AlterRoleSetStmt.setstmt, "ALTER ROLE");
   return "AlterDatabaseSetStmt" in ast ? found(ast.AlterDatabaseSetStmt.setstmt, "ALTER DATABASE") : undefined;
 }

@@ -40,7 +40,8 @@ export async function resolveBounds(
       const from = startOf(bound.start, types) ?? endOf(ranges[place - 1]?.end, types);
       const to = endOf(bound.end, types) ?? startOf(ranges[place + 1]?.start, types);
       // A dump repeats EVERY on each of the tables that it once made.
-      if (bound.every === undefined || item.tableName !== undefined) bounds.push({ item, clause: rangeClause(from, to, types) });
+      if (bound.every === undefined || item.tableName !== undefined)
+        bounds.push({ item, clause: rangeClause(from, to, types) });
       else {
         const limits = await stepThrough(session, from, to, bound.every, types);
         const clauses = limits.slice(1).map((limit, index) => rangeClause(limits[index], limit, types));

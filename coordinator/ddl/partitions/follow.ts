@@ -2,7 +2,8 @@
 import type { RenameStmt } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../session/session.ts";
-import { findDistributed, nameOf, ownerOf, quoteName, type RelationName } from "../names.ts";
+import { findDistributed, nameOf, ownerOf, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
+import { readLevels, storeLevels } from "./levels.ts";
 
 /** None unless `root` was made in the classic syntax. */
 async function classicPartitions(session: Session, root: number): Promise<RelationName[]> {
@@ -21,15 +22,30 @@ export async function followOwner(session: Session, root: number): Promise<void>
   }
 }
 
-/** Frees the partitions' names for the table that a job swaps in next. */
-export async function renameTable(session: Session, text: string, { relation, newname }: RenameStmt): Promise<string> {
-  const table = await findDistributed(session, nameOf(relation!));
+/** Renames a table or one of its columns. */
+export async function renameInTable(session: Session, text: string, rename: RenameStmt): Promise<string> {
+  const table = await findDistributed(session, nameOf(rename.relation!));
   const { tag } = await session.host.query(text);
   if (table?.kind !== "partitioned") return tag;
-  for (const partition of await classicPartitions(session, table.oid)) {
-    if (!partition.name.startsWith(`${table.name}_1_prt_`)) continue;
-    const name = newname! + partition.name.slice(table.name.length);
+  if (rename.subname === undefined) await followName(session, table, rename.newname!);
+  else await followColumnName(session, table.oid, rename.subname, rename.newname!);
+  return tag;
+}
+
+/** Frees the partitions' names for the table that a job swaps in next. */
+async function followName(session: Session, root: DistributedRelation, newName: string): Promise<void> {
+  for (const partition of await classicPartitions(session, root.oid)) {
+    if (!partition.name.startsWith(`${root.name}_1_prt_`)) continue;
+    const name = newName + partition.name.slice(root.name.length);
     await session.host.query(`ALTER TABLE ${quoteName(partition)} RENAME TO ${quoteIdentifier(name)}`);
   }
-  return tag;
+}
+
+async function followColumnName(session: Session, root: number, old: string, newName: string): Promise<void> {
+  const levels = await readLevels(session, root);
+  const renamed = levels.map((level) => ({
+    ...level,
+    columns: level.columns.map((name) => (name === old ? newName : name)),
+  }));
+  if (levels.length > 0) await storeLevels(session, root, renamed);
 }

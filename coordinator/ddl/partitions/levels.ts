@@ -24,6 +24,15 @@ export function parseLevels(json: string): PartitionLevel[] {
   return Levels.parse(JSON.parse(json));
 }
 
+/** None unless the classic syntax made the table. */
+export async function readLevels(session: Session, root: number): Promise<PartitionLevel[]> {
+  const [[json]] = await session.host.trusted(
+    "SELECT partition_levels FROM pg_damson.tables WHERE relation = $1::oid",
+    [root],
+  );
+  return parseLevels(json ?? "[]");
+}
+
 export async function storeLevels(session: Session, root: number, levels: readonly PartitionLevel[]): Promise<void> {
   await session.host.trusted("UPDATE pg_damson.tables SET partition_levels = $2::jsonb WHERE relation = $1::oid", [
     root,

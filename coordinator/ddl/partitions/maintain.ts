@@ -61,7 +61,11 @@ async function setTemplate(
   if (levels.length < 2) {
     throw new SqlError(SQLSTATE.undefinedObject, `table "${table.name}" was not created with SUBPARTITION BY`);
   }
-  await storeLevels(session, root, declared.with(depth, { ...levels[1], template: items.length > 0 ? items : undefined }));
+  await storeLevels(
+    session,
+    root,
+    declared.with(depth, { ...levels[1], template: items.length > 0 ? items : undefined }),
+  );
 }
 
 async function rename(session: Session, table: RelationName, name: string): Promise<RelationName> {

@@ -6,7 +6,7 @@ import type { Session } from "../../session/session.ts";
 import type { PartitionLevel, PartitionSelector } from "../greenplum/clauses.ts";
 import { distributedRelation, type DistributedRelation } from "../names.ts";
 import { keyTypes } from "./create.ts";
-import { parseLevels } from "./levels.ts";
+import { readLevels } from "./levels.ts";
 
 /** A partitioned table, as classic maintenance sees it. */
 export type Parent = Readonly<{
@@ -27,16 +27,16 @@ export type Child = DistributedRelation & Readonly<{ bound: PartitionBound }>;
 export async function describeParent(session: Session, table: DistributedRelation): Promise<Parent> {
   const { partitioning, columns: all } = await describeTable(session, table.oid);
   if (!partitioning) throw new SqlError(SQLSTATE.wrongObjectType, `table "${table.name}" is not partitioned`);
-  const [[root, depth, strategy, stored]] = await session.host.trusted(
-    `SELECT relation, (SELECT count(*) FROM pg_partition_ancestors(partrelid)), partstrat, partition_levels
-     FROM pg_partitioned_table JOIN pg_damson.tables ON relation = pg_partition_root(partrelid) WHERE partrelid = $1::oid`,
+  const [[root, depth, strategy]] = await session.host.trusted(
+    `SELECT pg_partition_root(partrelid)::oid, (SELECT count(*) FROM pg_partition_ancestors(partrelid)), partstrat
+     FROM pg_partitioned_table WHERE partrelid = $1::oid`,
     [table.oid],
   );
   if (strategy === "h" || partitioning.key.some((part) => typeof part === "string")) {
     throw unsupported("classic maintenance of partitions by hash or by an expression");
   }
   const columns = partitioning.key.map((part) => all.find(({ attnum }) => attnum === part)!.name);
-  const declared = parseLevels(stored ?? "[]");
+  const declared = await readLevels(session, Number(root));
   return {
     table,
     root: Number(root),
