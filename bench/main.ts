@@ -102,4 +102,12 @@ program
   .option("--mirrors", "run the cluster with mirrors")
   .action(async (flags) => (await import("./faults.ts")).benchmarkFaults(flags));
 
+program
+  .command("small")
+  .description("time a key lookup and a one-row insert, beside PostgreSQL")
+  .option("--rows <count>", "rows of the table", count(1, 1e8), 1_000_000)
+  .option("--segments <count>", "segments", count(1), 3)
+  .option("--runs <count>", "timed runs of each statement", count(1, 1e6), 200)
+  .action(async (flags) => (await import("./small.ts")).benchmarkSmall(flags));
+
 await program.parseAsync();

@@ -1,12 +1,12 @@
 // Joins on conditions that need the host.
 import { outputOf, type Relation } from "../plan/relation.ts";
-import { constant, isVolatile, reference, type Column, type Scalar } from "../plan/scalar.ts";
-import { TYPES } from "../plan/type.ts";
+import { isVolatile, type Scalar } from "../plan/scalar.ts";
 import { segmentsCompute } from "../types/index.ts";
+import { carryTogether } from "./carry.ts";
 import { Hoisting, type Isolation } from "./isolation.ts";
 import { columnsOf, hostWhole } from "./operators.ts";
-import { fromItem, namesOf, relationSql } from "./relation-sql.ts";
-import { columnName, EQUALS, isAnonymousRow } from "./scalar-sql.ts";
+import { fromItem, relationSql } from "./relation-sql.ts";
+import {  isAnonymousRow } from "./scalar-sql.ts";
 
 type Join = Extract<Relation, { kind: "join" }>;
 
@@ -47,26 +47,8 @@ export function isolateJoin(
   );
 }
 
-/** A host step has one input, so both sides travel in one, each row marked with its side. */
 function joinOnHost(join: Join, reason: string, { ids }: Isolation): Relation {
-  const sides = join.inputs.map(outputOf);
-  const carried = sides.map((columns) => columns.map(({ name, type }) => ids.column(name, type)));
-  const side = ids.column("side", TYPES.int4);
-  const branches = join.inputs.map((input, at) => {
-    const mark = constant(String(at), TYPES.int4);
-    const values = sides.flatMap((columns, other) =>
-      columns.map((column) => (other === at ? reference(column) : constant(null, column.type))),
-    );
-    const computed = [mark, ...values].map((value) => ({ column: ids.column("?column?", value.type), value }));
-    return { kind: "project", keep: [] as Column[], computed, inputs: [input] } as const;
-  });
-  const columns = [side, ...carried.flat()];
-  const both: Relation = { kind: "unionAll", columns, inputColumns: branches.map(outputOf), inputs: branches };
-  const from = sides.map((own, at) =>
-    fromItem(`SELECT ${namesOf(carried[at])} FROM input WHERE ${columnName(side)} ${EQUALS} ${at}`, `t${at}`, own),
-  );
-  return hostWhole(both, relationSql(join, from), columns, outputOf(join), {
-    reason,
-    volatile: join.on.some(isVolatile),
-  });
+  const { relation, columns, queries } = carryTogether(join.inputs, ids);
+  const from = join.inputs.map((input, at) => fromItem(queries[at], `t${at}`, outputOf(input)));
+  return hostWhole(relation, relationSql(join, from), columns, outputOf(join), { reason, volatile: join.on.some(isVolatile) });
 }

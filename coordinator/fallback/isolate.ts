@@ -1,10 +1,10 @@
-import { unsupported } from "../../proto/errors.ts";
 import type { Query, Relation } from "../plan/relation.ts";
 import { and, IdSource, isVolatile, type Scalar } from "../plan/scalar.ts";
 import { segmentsCompute } from "../types/index.ts";
 import { joinSourcesFirst, mergeIntoSource } from "./host-sources.ts";
 import { isolateGroups, isolateOrder } from "./isolate-groups.ts";
 import { isolateJoin } from "./isolate-joins.ts";
+import { isolateRecursion } from "./isolate-recursion.ts";
 import { Hoisting, Isolation, type Settings } from "./isolation.ts";
 import { hostLateral, hostPerRow, hostSource } from "./operators.ts";
 import { isAnonymousRow, scalarSql } from "./scalar-sql.ts";
@@ -19,7 +19,9 @@ export function isolateHostWork(query: Query, settings?: Settings): Query {
 }
 
 function isolateTree(original: Relation, isolation: Isolation): Relation {
-  const inputs = original.inputs.map((input) => isolateTree(input, isolation));
+  const isolate = (part: Relation): Relation => isolateTree(part, isolation);
+  if (original.kind === "recursiveUnion") return isolateRecursion(original, isolation, isolate);
+  const inputs = original.inputs.map(isolate);
   const relation = inputs.every((input, at) => input === original.inputs[at]) ? original : { ...original, inputs };
   return mergeIntoSource(relation) ?? isolateOperator(relation, isolation);
 }
@@ -53,11 +55,6 @@ function isolateOperator(relation: Relation, isolation: Isolation): Relation {
       const below = new Hoisting(isolation);
       const checks = relation.checks.map((check) => ({ ...check, violated: below.ifOnHost(check.violated) }));
       return { ...relation, checks, inputs: [below.over(input)] };
-    }
-    case "recursiveUnion": {
-      const reason = !relation.all && isolation.comparisonObstacle(relation.columns);
-      if (reason) throw unsupported(`a recursive UNION that needs the ${reason}`, { hint: "Use UNION ALL." });
-      return relation;
     }
     default:
       return relation;

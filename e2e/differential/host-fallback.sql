@@ -77,6 +77,10 @@ SELECT (wrap(name)).* FROM sites;
 -- refused
 SELECT w.* FROM sites, wrap(id) w;
 SELECT a.id, b.id FROM sites a JOIN sites b ON twice(a.id) = b.id;
+WITH RECURSIVE hops (address, n) AS (
+  SELECT address, 0 FROM sites WHERE id = 1 UNION SELECT s.address, twice(n) FROM hops h JOIN sites s ON s.address >>= h.address
+)
+SELECT * FROM hops;
 UPDATE sites SET id = twice(id), address = address + 1 WHERE masklen(address) = 32 RETURNING id, abbrev(address);
 DELETE FROM sites WHERE spot <@ circle '((0,0),3)';
 
@@ -90,7 +94,7 @@ SELECT nextval('ticket');
 SET DateStyle = 'SQL, DMY';
 SET TimeZone = 'Asia/Kolkata';
 SET IntervalStyle = sql_standard;
-SELECT born, born::text, format('%s', born), tstzrange(born, NULL), ROW(born), ARRAY[born], age(born, '2000-02-03'), timetz '1:00' FROM sites;
+SELECT born, born::text, format('%s', born), tstzrange(born, NULL), ROW(born), ARRAY[born], make_interval(1, id) - '1 day', timetz '1:00' FROM sites;
 SELECT id FROM sites WHERE born::date = '01/06/2021';
 RESET ALL;
 

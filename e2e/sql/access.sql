@@ -11,7 +11,7 @@ REVOKE ALL ON FUNCTION guarded FROM PUBLIC;
 -- Tables, columns and functions
 SET ROLE @clerk;
 SELECT count(*) FROM notes;
-SELECT 1 WHERE false AND EXISTS (SELECT FROM notes);
+SELECT 1 WHERE EXISTS (SELECT FROM notes);
 INSERT INTO notes (id) VALUES (9);
 DELETE FROM notes;
 EXPLAIN SELECT * FROM notes;
