@@ -62,7 +62,7 @@ export type Sink = Readonly<
       /** Also keeps the rows here, in a spool of this name, and sends nothing if there are more than `above`. */
       hold?: Readonly<{ spool: string; above: number }>;
     }
-  /** One BLOB column, concatenated in the statement's order into a file of this node's scratch space. */
+  /** CSV in the statement's order, in a file of this node's scratch space. Every value is quoted, and NULL is `N`. */
   | { kind: "bytes"; file: string }
   /** This node's part of a runtime filter, from the hashes in `HASH_COLUMN`. */
   | { kind: "filter"; channel: FilterChannel }

@@ -16,7 +16,7 @@ import type { CopyOptions } from "./options.ts";
 
 const COPY_DATA = "d";
 
-/** Segments make whole CopyData messages, which the coordinator passes on. */
+/** Segments make whole lines, which the coordinator passes on. */
 export async function copyTo(
   session: Session,
   copy: CopyStmt,
@@ -51,7 +51,7 @@ async function textMessages(
       values.map((value) => outputText(value, settings)),
       dialect,
     );
-    return `'${COPY_DATA}'::BLOB || (strlen(${line}) + 4)::INTEGER::BIT::BLOB || encode(${line})`;
+    return { type: COPY_DATA, fields: [{ sql: line }] };
   });
   const encoded = async (batch: Buffer): Promise<Buffer> => {
     if (dialect.encoding === "UTF8") return batch;

@@ -6,8 +6,9 @@ import { SYSTEM_ATTNUM } from "../plan/table.ts";
 import type { Format, Session } from "../session/session.ts";
 import { noteWrite } from "../statistics/automatic.ts";
 import type { Storage } from "../storage/storage.ts";
-import { canOutput, dataRowSql } from "../types/index.ts";
+import { canOutput, outputField } from "../types/index.ts";
 import { Dispatcher } from "./dispatcher.ts";
+import { DATA_ROW } from "./frame-rows.ts";
 import { outputOnHost } from "./host-output.ts";
 import { allNodes, bodyOf, isWrite, type NodeOf } from "./plan-walk.ts";
 import { startResult, type Result, type RowEncoder } from "./result.ts";
@@ -31,7 +32,11 @@ export async function executePlan(
   const types = plan.output.map(({ type }) => type);
   const each = types.map((_, at) => formats[at] ?? "text");
   if (types.every((type, at) => canOutput(type, each[at], settings))) {
-    return streamPlan(session, plan, (values) => dataRowSql(values, each, settings), profile);
+    const encode: RowEncoder = (values) => ({
+      type: DATA_ROW,
+      fields: values.map((value, at) => outputField(value, each[at], settings)),
+    });
+    return streamPlan(session, plan, encode, profile);
   }
   const running = await streamPlan(session, plan, encodeTextRow, profile);
   return { ...running, rows: outputOnHost(session, types, each, running.rows) };

@@ -6,8 +6,8 @@ import type { Column } from "../plan/scalar.ts";
 import { TYPES } from "../plan/type.ts";
 import { storedForm } from "../types/index.ts";
 import type { Dispatcher } from "./dispatcher.ts";
+import { fieldItems, frameRows } from "./frame-rows.ts";
 import { spoolInput, type Input } from "./input.ts";
-import { wholeRows } from "./messages.ts";
 import { spoolInPlace } from "./motion.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import { textRowsSql } from "./sql/generated-rows.ts";
@@ -69,11 +69,11 @@ async function* readArguments(
   const message = encodeTextRow(step.arguments.map(({ id }) => valueOf(rows.select, id)));
   await dispatcher.task(COORDINATOR, {
     inputs: Object.fromEntries(Object.entries(rows.sources).map(([name, source]) => [name, source(COORDINATOR)])),
-    sql: `${render(rows.select, [`${message} AS message`])} ORDER BY ${columnName(number.id)}`,
-    columns: [{ name: "message", type: "BLOB" }],
+    sql: `${render(rows.select, fieldItems([message]))} ORDER BY ${columnName(number.id)}`,
+    columns: [],
     sink: { kind: "bytes", file },
   });
-  yield* decodeTextRows(wholeRows(dispatcher.context.query.on(COORDINATOR).readFile(file)), BATCH_ROWS);
+  yield* decodeTextRows(frameRows(dispatcher.context.query.on(COORDINATOR).readFile(file), [message]), BATCH_ROWS);
 }
 
 async function spoolResults(

@@ -1,33 +1,8 @@
-// Results are streams of protocol messages, built in SQL: a type byte, a length that counts itself, and a body.
+// Merges and limits streams of buffers that hold whole rows, as protocol messages.
 import { endOf, HEADER_BYTES } from "../wire/frames.ts";
 import { measureRows } from "../wire/rows.ts";
 
 const MERGED_BUFFER_BYTES = 2 ** 18;
-
-/** `body` is a BLOB, and is evaluated twice unless DuckDB shares it. */
-export function messageSql(type: string, body: string): string {
-  return `('${type}'::BLOB || (octet_length(${body}) + 4)::INTEGER::BIT::BLOB || ${body})`;
-}
-
-/** Cuts a stream so that each buffer holds whole rows, of so many messages each. */
-export async function* wholeRows(chunks: AsyncIterable<Buffer>, messagesPerRow = 1): AsyncIterable<Buffer> {
-  let pending: Buffer[] = [];
-  let missing = 0;
-  for await (const chunk of chunks) {
-    pending.push(chunk);
-    // A huge value is joined once, and not again for each chunk.
-    if ((missing -= chunk.length) > 0) continue;
-    const buffer = pending.length === 1 ? chunk : Buffer.concat(pending);
-    let [whole, at] = [0, 0];
-    for (let count = 1; at + HEADER_BYTES <= buffer.length && (at = endOf(buffer, at)) <= buffer.length; count++) {
-      if (count % messagesPerRow === 0) whole = at;
-    }
-    missing = at - buffer.length;
-    pending = whole < buffer.length ? [buffer.subarray(whole)] : [];
-    if (whole > 0) yield buffer.subarray(0, whole);
-  }
-  if (pending.length > 0) throw new Error("a result ended inside a row");
-}
 
 /** A stream's place in a merge: its row's key runs from `key` to `row`, and the row from there to `end`. */
 class Head {
@@ -37,8 +12,8 @@ class Head {
   end = 0;
   readonly #buffers: AsyncIterator<Buffer>;
 
-  constructor(chunks: AsyncIterable<Buffer>) {
-    this.#buffers = wholeRows(chunks, 2)[Symbol.asyncIterator]();
+  constructor(buffers: AsyncIterable<Buffer>) {
+    this.#buffers = buffers[Symbol.asyncIterator]();
   }
 
   /** False when the buffer is used up. */

@@ -1,17 +1,17 @@
-// The top of a plan. Rows become messages where they are, so under a final gather the coordinator only relays or merges.
+// The top of a plan. Rows become text where they are, so under a final gather the coordinator only relays or merges.
 import { COORDINATOR, type NodeId } from "../../proto/task.ts";
 import type { PlanNode } from "../plan/physical.ts";
 import type { SortKey } from "../plan/scalar.ts";
 import { orderingKey, type Value } from "../types/index.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import { limitRows, mergeRows, messageSql, wholeRows } from "./messages.ts";
+import { fieldItems, frameRows, type RowMessage } from "./frame-rows.ts";
+import { limitRows, mergeRows } from "./messages.ts";
 import { sendersOf } from "./motion.ts";
 import { bodyOf, type NodeOf } from "./plan-walk.ts";
 import type { Slice } from "./slice.ts";
 import { render, valueOf, type Select } from "./sql/select.ts";
 
-/** Gives the SQL of a BLOB that holds one whole message for a row. */
-export type RowEncoder = (values: Value[]) => string;
+export type RowEncoder = (values: Value[]) => RowMessage;
 
 export type Result = Readonly<{
   /** Settles when the last slice has written all of its rows, whether or not they have been read. */
@@ -37,21 +37,18 @@ export async function startResult(dispatcher: Dispatcher, encode: RowEncoder): P
   const order = relay?.order ?? plan.order;
   const row = encode(plan.output.map(({ id }) => valueOf(slice.select, id)));
   const isMerged = order.length > 0 && nodes.length > 1;
-  const sql = isMerged
-    ? keyedRowsSql(slice.select, row, order)
-    : render(slice.select, [`${row} AS message`]) + slice.orderBy(slice.select, order);
-  const work = {
-    sql,
-    columns: [{ name: "message", type: "BLOB" }],
-    sink: { kind: "bytes", file: RESULT_FILE },
-  } as const;
+  const messages = isMerged ? [sortKeyMessage(slice.select, order), row] : [row];
+  const rowsSql = render(slice.select, fieldItems(messages));
+  const sql = rowsSql + (isMerged ? " ORDER BY field0" : slice.orderBy(slice.select, order));
+  const work = { sql, columns: [], sink: { kind: "bytes", file: RESULT_FILE } } as const;
   const written = dispatcher.run(slice, () => work, nodes);
 
-  const read = (node: NodeId): AsyncIterable<Buffer> => dispatcher.context.query.on(node).readFile(RESULT_FILE);
+  const read = (node: NodeId): AsyncIterable<Buffer> =>
+    frameRows(dispatcher.context.query.on(node).readFile(RESULT_FILE), messages);
   const limit = relay?.limit;
   let count = 0;
   async function* inTurn(): AsyncIterable<Buffer> {
-    for (const node of nodes) yield* wholeRows(read(node));
+    for (const node of nodes) yield* read(node);
   }
   async function* rows(): AsyncIterable<Buffer> {
     yield* limitRows(isMerged ? mergeRows(nodes.map(read)) : inTurn(), limit ?? {}, (passed) => (count += passed));
@@ -77,13 +74,12 @@ function relayedGather(top: PlanNode, wanted: readonly SortKey[]): Relay | undef
 }
 
 /** DuckDB's sort keys compare as bytes in the order of their values. */
-function keyedRowsSql(select: Select, row: string, order: readonly SortKey[]): string {
+function sortKeyMessage(select: Select, order: readonly SortKey[]): RowMessage {
   const parts = order.map(({ column, descending, nullsFirst }) => {
     const direction = `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
     return `${orderingKey(valueOf(select, column.id))}, '${direction}'`;
   });
   // A constant string keeps the key a BLOB: short fixed-size keys come back as a BIGINT.
   parts.push("'', 'ASC NULLS LAST'");
-  const keyed = render(select, [`create_sort_key(${parts.join(", ")}) AS sort_key`, `${row} AS body`]);
-  return `SELECT ${messageSql("K", "sort_key")} || body AS message FROM (${keyed}) ORDER BY sort_key`;
+  return { type: "K", fields: [{ sql: `hex(create_sort_key(${parts.join(", ")}))`, isHex: true }] };
 }

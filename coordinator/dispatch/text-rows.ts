@@ -2,10 +2,10 @@
 import type { Row } from "../host/host.ts";
 import { canonicalText, type Value } from "../types/index.ts";
 import { endOf, HEADER_BYTES } from "../wire/frames.ts";
-import { messageSql } from "./messages.ts";
+import type { RowMessage } from "./frame-rows.ts";
 
-export function encodeTextRow(values: readonly Value[]): string {
-  return messageSql("J", `encode(to_json(CAST([${values.map(canonicalText).join(", ")}] AS VARCHAR[])))`);
+export function encodeTextRow(values: readonly Value[]): RowMessage {
+  return { type: "J", fields: [{ sql: `to_json(CAST([${values.map(canonicalText).join(", ")}] AS VARCHAR[]))` }] };
 }
 
 /** Gives the rows in batches of at most about `size`. */

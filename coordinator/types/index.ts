@@ -5,7 +5,7 @@ export { comparisonKey, joinKeys, orderingKey, segmentsCompare, segmentsEquate, 
 export { commonForm, commonFormOf, convertForm } from "./convert.ts";
 export { engineType, storedForm, type Form, type Scope, type Settings, type Value } from "./form.ts";
 export { constantValue, fromCanonicalText } from "./io/canonical-input.ts";
-export { canOutput, dataRowSql, fieldsSql } from "./io/data-row.ts";
+export { canOutput, outputField } from "./io/data-row.ts";
 export { fastInput } from "./io/fast-input.ts";
 export { canonicalText, outputText } from "./io/output.ts";
 export {

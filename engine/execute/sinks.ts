@@ -1,4 +1,3 @@
-import { writeFile } from "node:fs/promises";
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
 import { produceFilter } from "../anser/producer.ts";
@@ -11,6 +10,8 @@ import type { TaskRun } from "./task-run.ts";
 export type SinkResult = Pick<TaskResult, "rowCount"> &
   Partial<Pick<TaskResult, "bytesSent" | "reached" | "rows" | "files">>;
 
+const RESULT_FORMAT = "FORMAT csv, HEADER false, FORCE_QUOTE *, NULLSTR 'N', USE_TMP_FILE false";
+
 /** Runs `select` into the sink. */
 export async function runSink(sink: Sink, select: string, run: TaskRun): Promise<SinkResult> {
   switch (sink.kind) {
@@ -18,8 +19,7 @@ export async function runSink(sink: Sink, select: string, run: TaskRun): Promise
       return runMotion(sink, select, run);
     case "bytes": {
       const path = run.outputPath;
-      const [[count]] = await run.runMain(`COPY (${select}) TO ${quoteEngineLiteral(path)} (FORMAT blob)`);
-      if (Number(count) === 0) await writeFile(path, "");
+      const [[count]] = await run.runMain(`COPY (${select}) TO ${quoteEngineLiteral(path)} (${RESULT_FORMAT})`);
       return { rowCount: Number(count) };
     }
     case "rows": {

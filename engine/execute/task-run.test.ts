@@ -101,17 +101,10 @@ test.each([0, COORDINATOR].flatMap((node) => [0, 3, 400_000].map((rows) => [node
       const inputs = { t: { kind: "query", sql: `SELECT range AS n FROM range(${rows})` } as const };
       const writing = query
         .on(node)
-        .run(
-          task(
-            "SELECT encode(n || ',') AS b FROM t ORDER BY n DESC",
-            { b: "BLOB" },
-            { kind: "bytes", file: "out" },
-            inputs,
-          ),
-        );
+        .run(task("SELECT n AS b FROM t ORDER BY n DESC", { b: "BLOB" }, { kind: "bytes", file: "out" }, inputs));
       const chunks = [];
       for await (const chunk of query.on(node).readFile("out")) chunks.push(chunk);
-      const expected = Array.from({ length: rows }, (_, index) => `${rows - 1 - index},`).join("");
+      const expected = Array.from({ length: rows }, (_, index) => `"${rows - 1 - index}"\n`).join("");
       expect(Buffer.concat(chunks).toString() === expected).toBe(true);
       expect((await writing).rowCount).toBe(rows);
     }),
