@@ -12,6 +12,7 @@ import { spanOf } from "./values.ts";
 
 const DAYS_IN: Readonly<Record<string, number>> = { year: 365, quarter: 91, month: 30, week: 7, day: 1 };
 const VALUES_OF: Readonly<Record<string, number>> = { quarter: 4, month: 12, week: 53, day: 31, dow: 7, hour: 24 };
+const VALUES_OF_CHARACTER = 10;
 
 /** Looks through casts that keep every value apart and in order. */
 export function uncast(scalar: Scalar): Scalar {
@@ -63,6 +64,9 @@ function resultCount(scalar: Scalar, input: Estimate): number {
   }
   if (value.kind !== "call") return Infinity;
   if (value.fn.operator === "%" && second?.kind === "constant") return clampRows(Math.abs(Number(second.value)));
+  const length = ["substr", "substring"].includes(value.fn.name) ? value.args[2] : value.fn.name === "left" && second;
+  if (length && length.kind === "constant" && Number(length.value) > 0)
+    return VALUES_OF_CHARACTER ** Number(length.value);
   if (!["extract", "date_part", "date_trunc"].includes(value.fn.name) || first.kind !== "constant") return Infinity;
   const unit = first.value?.toLowerCase() ?? "";
   if (value.fn.name !== "date_trunc" && Object.hasOwn(VALUES_OF, unit)) return VALUES_OF[unit];

@@ -44,7 +44,7 @@ export type Walk = Readonly<{
 
 /** Undefined if no consumer below `plan` is allowed and worth its checks. */
 export function findRoute(plan: Candidate, keys: readonly Column[], walk: Walk): Route | undefined {
-  const saved = walk.remaining * (1 - walk.passed) * plan.rowCost;
+  const savedBy = (input: number): number => walk.remaining * (1 - walk.passed) * walk.costs.shrinkingWith(plan, input);
   const { kind } = plan.operator;
   const onward = plan.inputs.map((_, index) => keysForInput(plan, index, keys));
   const below = onward.map((inputKeys, index) => {
@@ -54,7 +54,7 @@ export function findRoute(plan: Candidate, keys: readonly Column[], walk: Walk):
       findRoute(plan.inputs[index], inputKeys, {
         ...walk,
         remaining: walk.remaining * (isThinned ? plan.filter.passed : 1),
-        savedAbove: walk.savedAbove + saved,
+        savedAbove: walk.savedAbove + savedBy(index),
         crossedMotion: walk.crossedMotion || kind === "motion",
         checked: kind === "filter" ? plan : undefined,
       })
@@ -63,13 +63,16 @@ export function findRoute(plan: Candidate, keys: readonly Column[], walk: Walk):
   const routes = below.filter((route) => route !== undefined);
   if (routes.length > 0) {
     // Rows that an input without a consumer adds to a union still pass through it.
-    const saving = routes.reduce((sum, route) => sum + route.saving, kind === "unionAll" ? 0 : saved);
+    const saving = below.reduce(
+      (sum, route, index) => (route ? sum + route.saving + (kind === "unionAll" ? 0 : savedBy(index)) : sum),
+      0,
+    );
     return { keys, below, saving, prunes: routes.some((route) => route.prunes) };
   }
   const prunes = kind === "foreignScan" || (plan.operator.kind === "scan" && isPartitionedBy(plan.operator, keys));
   // Within one slice the engine pushes a join's keys into the scans by itself.
   if (!prunes && !walk.crossedMotion) return undefined;
-  const saving = (prunes ? saved : 0) - walk.remaining * walk.costs.filterConsumer(walk.checked ?? plan);
+  const saving = (prunes ? savedBy(0) : 0) - walk.remaining * walk.costs.filterConsumer(walk.checked ?? plan);
   return prunes || walk.forced || saving + walk.savedAbove > 0 ? { keys, saving, prunes } : undefined;
 }
 

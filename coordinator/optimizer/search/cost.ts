@@ -63,6 +63,10 @@ function load({ group, locus }: Pick<Candidate, "group" | "locus">): number {
   return group.estimate.rows * weight(locus);
 }
 
+function building(build: Candidate): number {
+  return load(build) * perRow(RATE.build, build.group.width);
+}
+
 /** The cost of a lookup grows smoothly, so that plans do not flip at one row count. */
 function missCost(entries: number): number {
   return (RATE.cacheMiss * entries) / (entries + CACHED_ROWS);
@@ -108,6 +112,13 @@ export class CostModel {
 
   filterConsumer(site: Candidate): number {
     return load(site) * RATE.bloom.probe;
+  }
+
+  /** The part of a plan's own cost that would shrink with the rows of one input. A hash table is built regardless. */
+  shrinkingWith(plan: Candidate, input: number): number {
+    if (plan.operator.kind !== "join") return plan.rowCost;
+    const build = plan.operator.buildLeft ? 0 : 1;
+    return input === build ? building(plan.inputs[build]) : plan.rowCost - building(plan.inputs[build]);
   }
 
   private spool(plan: Candidate): number {
@@ -175,11 +186,11 @@ export class CostModel {
   private join({ keys, residual, buildLeft }: JoinOperator, [left, right]: readonly Candidate[]): number {
     const [probe, build] = buildLeft ? [right, left] : [left, right];
     const entries = build.group.estimate.rows * shareOf(build.locus);
-    const building = load(build) * perRow(RATE.build, build.group.width);
-    if (keys.length === 0) return building + load(probe) * entries * RATE.comparison * Math.max(1, residual.length);
+    if (keys.length === 0)
+      return building(build) + load(probe) * entries * RATE.comparison * Math.max(1, residual.length);
     const probing = load(probe) * (RATE.probe + missCost(entries) + RATE.expression * (keys.length + residual.length));
     // Building on the returned side means marking its rows, and reading them all once more at the end.
-    return buildLeft ? 1.2 * (building + probing) : building + probing;
+    return buildLeft ? 1.2 * (building(build) + probing) : building(build) + probing;
   }
 
   private motion({ target, merge }: OperatorOf<"motion">, input: Candidate, locus: Locus): number {
