@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import { queriesOf, tablesOf } from "../e2e/testing/tpc.ts";
 import { median, milliseconds, printMachine, printRow, quantile, ratio, sideBySide } from "./support/measure.ts";
 import { damsonSubject, type Subject } from "./support/subjects.ts";
@@ -61,6 +62,7 @@ async function measureTpcds({ query }: Subject, runs: number): Promise<void> {
   printRow("EXPLAIN / running, %", ...spread(planning.map((time, at) => (100 * time) / running[at])));
   printRow("q-error of joins and groups", ...spread(errors));
   console.log(`Plans that gather a fact table: ${gathering.join(" ") || "none"}\n`);
+  if (gathering.length > 0) process.exitCode = 1;
 }
 
 async function measureLargeStatements({ query }: Subject, runs: number): Promise<void> {
@@ -80,6 +82,8 @@ async function measureLargeStatements({ query }: Subject, runs: number): Promise
   for (let at = 0; at < PARTITIONS; at++) {
     await query(`CREATE TABLE parted_${at} PARTITION OF parted FOR VALUES FROM (${at}) TO (${at + 1})`);
   }
+  const plan = (await query("EXPLAIN SELECT * FROM parted WHERE k < 500")).join("\n");
+  assert(plan.includes(`Partitions selected: 500 (out of ${PARTITIONS})`), plan);
   printRow("EXPLAIN, ms", "large", "small", "ratio");
   await compare(`${WIDE_JOIN} tables / 3`, star(WIDE_JOIN), star(3));
   await compare(

@@ -13,7 +13,7 @@ const hashed = (table: string, key: string) => [
 
 const SCHEMA = [
   `CREATE TABLE source (id int, big bigint, word text, day date, at timestamp, code uuid, kind varchar(3)) DISTRIBUTED BY (id)`,
-  `INSERT INTO source SELECT n, (n - 20) * 1234567890123, repeat('é', n / 2) || repeat('x', n % 2), date '1999-12-01' + n * 3,
+  `INSERT INTO source SELECT n, (n - 20) * 1234567890123, left(md5(n::text), n), date '1999-12-01' + n * 3,
      timestamp '1999-12-01' + n * interval '3 days', md5(n::text)::uuid, (ARRAY['a', 'b', 'c'])[n % 4] FROM generate_series(0, 39) n`,
   ...hashed("by_number", "big"),
   ...hashed("by_many", "word, day, code, kind"),

@@ -1,7 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { IdSource } from "../../plan/scalar.ts";
 
-const MAX_ADDED_COLUMNS = 50_000;
+const MAX_ADDED_COLUMNS = 20_000;
 
 /** Nested subqueries can double a query at each level. Every copy takes new ids, so counting those bounds the work. */
 export class BoundedIds extends IdSource {

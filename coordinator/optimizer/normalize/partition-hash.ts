@@ -29,7 +29,8 @@ function hashedBytes({ kind }: PgType, value: string): Buffer | undefined {
       return integerBytes(BigInt((Date.parse(value) - POSTGRES_EPOCH) / DAY_MILLISECONDS));
     case "text":
     case "varchar":
-      return Buffer.from(value);
+      // Only ASCII has the same bytes in every database encoding.
+      return /^\p{ASCII}*$/u.test(value) ? Buffer.from(value) : undefined;
     case "uuid":
       return Buffer.from(value.replaceAll("-", ""), "hex");
     default:

@@ -2,6 +2,7 @@ import { outputOf, type Relation } from "../../../plan/relation.ts";
 import type { IdSource } from "../../../plan/scalar.ts";
 import { join, padWithNulls, type RelationOf } from "../build.ts";
 import { copyRelation } from "../copy.ts";
+import { share } from "./share.ts";
 
 /**
  * A left join, and the right rows that it leaves out. Either can test a subquery that names both sides.
@@ -9,16 +10,8 @@ import { copyRelation } from "../copy.ts";
  *   a FULL JOIN b ON c   =>   WITH a, b (a LEFT JOIN b ON c) UNION ALL (b ANTI JOIN a ON c)
  */
 export function fullJoinAsUnion(full: RelationOf<"join">, ids: IdSource): Relation {
-  const shared = full.inputs.map((input) => ({ cte: ids.id(), name: "joined", own: outputOf(input), ...copyRelation(input, ids) }));
-  const [left, right] = shared.map(
-    ({ cte, name, own, columnFor }): Relation => ({
-      kind: "cteScan",
-      cte,
-      name,
-      columns: own.map((column) => ({ column, source: columnFor(column) })),
-      inputs: [],
-    }),
-  );
+  const shared = full.inputs.map((input) => share(input, "joined", ids));
+  const [left, right] = shared.map(({ reader }) => reader);
   const matched = copyRelation(join("left", left, right, full.on), ids);
   const unmatched = copyRelation(join("anti", right, left, full.on), ids);
   const padding = outputOf(left).map(({ name, type }) => ids.column(name, type));
@@ -29,15 +22,5 @@ export function fullJoinAsUnion(full: RelationOf<"join">, ids: IdSource): Relati
     inputColumns: [columns.map(matched.columnFor), [...padding, ...outputOf(unmatched.relation)]],
     inputs: [matched.relation, padWithNulls(unmatched.relation, padding)],
   };
-  return shared.reduce(
-    (body: Relation, { cte, name, relation }): Relation => ({
-      kind: "with",
-      cte,
-      name,
-      columns: outputOf(relation),
-      materialized: "byCost",
-      inputs: [relation, body],
-    }),
-    union,
-  );
+  return shared.reduce((body: Relation, { enclose }) => enclose(body), union);
 }

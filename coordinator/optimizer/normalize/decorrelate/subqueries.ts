@@ -5,11 +5,12 @@ import { compare, constant, isNull, isVolatile, not, reference, type Scalar } fr
 import { TYPES } from "../../../plan/type.ts";
 import { aggregate, aggregateCall, bigint, caseOf, extend, filter, isTrue } from "../build.ts";
 import { hasSubquery, mayFail, mentions, partition, substitute, valuesById } from "../expressions.ts";
-import { hasExactlyOneRow, isUniqueOn, notNullColumns } from "../properties.ts";
+import { hasExactlyOneRow, isRepeatable, isUniqueOn, notNullColumns } from "../properties.ts";
 import type { Context } from "../rules.ts";
-import { outputIds } from "../traverse.ts";
+import { freeColumns, outputIds, ownScalars, someRelation } from "../traverse.ts";
 import { lateralJoin } from "./lateral.ts";
 import { isAlwaysFalse, isEverTrue, threeValued, type Quantified } from "./quantified.ts";
+import { share } from "./share.ts";
 
 type Subquery = Extract<Scalar, { kind: "subquery" }>;
 
@@ -44,8 +45,10 @@ export class SubqueryJoiner {
     const isNegated = subquery !== condition;
     if (subquery?.form === "any") {
       const quantified = this.quantified(subquery, AS_VALUE);
-      const parts = isNegated ? isAlwaysFalse(quantified, this.context.ids) : [isEverTrue(quantified)];
-      for (const part of parts) this.requireOne(part);
+      if (!isNegated) return this.requireOne(isEverTrue(quantified));
+      this.readingTwice(quantified, (shared) => {
+        for (const part of isAlwaysFalse(shared, this.context.ids)) this.requireOne(part);
+      });
     } else if (subquery && this.context.fire("SubqueryToSemiJoin")) {
       const right = this.decorrelate(subquery.query);
       this.relation = lateralJoin(
@@ -71,7 +74,8 @@ export class SubqueryJoiner {
     if (subquery.form === "scalar") return this.scalarValue(subquery, place);
     if (subquery.form === "any") {
       const quantified = this.quantified(subquery, place);
-      return this.replace(place.nullIsFalse ? isEverTrue(quantified) : threeValued(quantified, ids), place);
+      if (place.nullIsFalse) return this.replace(isEverTrue(quantified), place);
+      return this.readingTwice(quantified, (shared) => this.replace(threeValued(shared, ids), place));
     }
     const mark = ids.column("found", TYPES.bool);
     const right = this.decorrelate(subquery.query);
@@ -80,6 +84,17 @@ export class SubqueryJoiner {
       this.context,
     );
     return reference(mark);
+  }
+
+  /** Telling false from NULL reads the query twice. It is computed once if copies could differ, or would multiply. */
+  private readingTwice<Result>(quantified: Quantified, use: (quantified: Quantified) => Result): Result {
+    const { query } = quantified;
+    const isNested = someRelation(query, (part) => ownScalars(part).some(hasSubquery));
+    if (freeColumns(query).size > 0 || (isRepeatable(query) && !isNested)) return use(quantified);
+    const { reader, enclose } = share(query, "subquery", this.context.ids, this.decorrelate);
+    const result = use({ ...quantified, query: reader });
+    this.relation = enclose(this.relation);
+    return result;
   }
 
   /** The test's outer operands are evaluated once for each outer row, not for each pair of rows. */
