@@ -20,7 +20,8 @@ export function catalogLookup<Entry>(sql: string, isPermanent = (oid: number) =>
       else if (oid !== 0) missing.push(oid);
     }
     for (const [id, json] of missing.length > 0 ? await session.host.trusted(sql, [missing]) : []) {
-      const [oid, entry] = [Number(id), JSON.parse(json ?? "null") as Entry];
+      if (json === null) continue;
+      const [oid, entry] = [Number(id), JSON.parse(json) as Entry];
       found.set(oid, entry);
       if (isPermanent(oid)) permanent.set(oid, entry);
     }

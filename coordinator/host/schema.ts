@@ -13,6 +13,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "settings/settings.sql",
   "session/monitor/monitor.sql",
   "session/hidden-guards.sql",
+  "catalog/relations.sql",
   "fallback/functions.sql",
   "foreign/sql/conversion.sql",
   "foreign/sql/error-log.sql",

@@ -32,15 +32,12 @@ export function privilegeCheck(
   command: string,
 ): () => Promise<void> {
   const accesses = nodes.filter((node) => node.tag === "RTEPERMISSIONINFO");
-  const unpopulated = nodes.flatMap((node) =>
-    node.tag === "RANGETBLENTRY" && node.relkind === "m" ? [node.relid] : [],
-  );
   const all = [
-    ...accesses.filter(({ requiredPerms }) => requiredPerms & ~SELECT).map(({ relid }) => writable(relid, command)),
+    ...accesses.filter(({ requiredPerms, relid }) => requiredPerms & ~SELECT && isLastingTable(relid, catalog)).map(() => writable(command)),
     ...accesses.map((access) => accessible(access, session)),
     ...accesses.flatMap((access) => ownMapping(access, catalog)),
     ...[...catalog.called].map((id) => executable(id, catalog)),
-    ...unpopulated.map((id) => populated(id, catalog)),
+    
   ];
   const requirements = [...new Map(all.map((requirement) => [requirement.holds, requirement])).values()];
   const sql = `SELECT CASE ${requirements.map(({ holds }, at) => `WHEN NOT (${holds}) THEN ${at}`).join(" ")} END`;
@@ -51,14 +48,14 @@ export function privilegeCheck(
   };
 }
 
-function fromClass(relid: number, condition: string): string {
-  return `SELECT ${condition} FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.=) ${oid(relid)}`;
+/** Whatever is not a table of Damson's leads to one, or is checked by the host. */
+function isLastingTable(relid: number, { tables, foreignTables }: StatementCatalog): boolean {
+  return foreignTables.has(relid) || tables.get(relid)?.schema.startsWith("pg_temp_") === false;
 }
 
-function writable(relid: number, command: string): Requirement {
-  const isTemporary = fromClass(relid, "relpersistence OPERATOR(pg_catalog.=) 't'");
+function writable(command: string): Requirement {
   return {
-    holds: `NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool OR (${isTemporary})`,
+    holds: "NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool",
     error: () => new SqlError(SQLSTATE.readOnlySqlTransaction, `cannot execute ${command} in a read-only transaction`),
   };
 }
@@ -105,19 +102,5 @@ function executable(id: number, catalog: StatementCatalog): Requirement {
     holds: `pg_catalog.has_function_privilege(${oid(id)}, 'EXECUTE')`,
     error: () =>
       new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for function ${catalog.function(id).ref.name}`),
-  };
-}
-
-function populated(relid: number, catalog: StatementCatalog): Requirement {
-  return {
-    holds: fromClass(relid, "relispopulated"),
-    error: () =>
-      new SqlError(
-        SQLSTATE.objectNotInPrerequisiteState,
-        `materialized view "${catalog.tables.get(relid)?.name}" has not been populated`,
-        {
-          hint: "Use the REFRESH MATERIALIZED VIEW command.",
-        },
-      ),
   };
 }

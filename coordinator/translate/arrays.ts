@@ -1,11 +1,12 @@
 // Array constructors, casts and subscripts, and `op ANY (array)`.
 import { unsupported } from "../../proto/errors.ts";
-import { and, builtInFunction, constant, FALSE, isVolatile, not, or, reference, TRUE } from "../plan/scalar.ts";
+import type { Relation } from "../plan/relation.ts";
+import { and, builtInFunction, compare, constant, FALSE, isVolatile, not, or, reference, TRUE } from "../plan/scalar.ts";
 import type { Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
-import { call, hostSql, listParts } from "./build.ts";
+import { call, hostSql, listParts, withCommonTypmod } from "./build.ts";
 import { applyOperator, collated, comparedOperands, comparisonOf, operatorSql } from "./calls.ts";
-import { operandOf, operandsOf, scalarOf } from "./expression.ts";
+import { operandOf, operandsOf } from "./expression.ts";
 import type { Scope } from "./scope.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
 import { someNode } from "./tree/walk.ts";
@@ -13,6 +14,8 @@ import { withFieldsOf } from "./row-values.ts";
 
 /** Longer lists under an operator other than equality go to the host as one array. */
 const MAX_EXPANDED_ELEMENTS = 200;
+/** Longer lists of constants become a join with VALUES, which segments read as data and not as SQL. */
+const MAX_LISTED_ELEMENTS = 1000;
 const EXPLICIT_CAST = 1;
 const MAX_ASSIGNED_SUBSCRIPTS = 3;
 const ARRAY_ELEMENT = /"((?:[^"\\]|\\.)*)"|([^{},]+)/gs;
@@ -91,7 +94,8 @@ function assignment(
 export function quantified(node: ExprOf<"SCALARARRAYOPEXPR">, scope: Scope): Scalar {
   const left = operandOf(node.args[0], scope);
   const written = operandOf(node.args[1], scope);
-  const array = written.kind === "array" ? written : scalarOf(node.args[1], scope);
+  const { folder } = scope.translation;
+  const array = written.kind === "array" ? { ...written, args: written.args.map((arg) => folder.fold(arg)) } : folder.fold(written);
   if (array.kind === "constant" && array.value === null) return constant(null, TYPES.bool);
   const elements = elementsOf(array);
   if (elements?.length === 0) return node.useOr ? FALSE : TRUE;
@@ -100,7 +104,7 @@ export function quantified(node: ExprOf<"SCALARARRAYOPEXPR">, scope: Scope): Sca
   if (op === (node.useOr ? "=" : "<>") && (elements || left.type.kind === elementType?.kind)) {
     const args = comparedOperands(op, [left, ...(elements ?? [array])], node.inputcollid, scope);
     const isAmong: Scalar = elements
-      ? { kind: "in", type: TYPES.bool, args }
+      ? amongList(args, scope)
       : call({ ...builtInFunction("any_equal"), schema: "damson", strict: false }, TYPES.bool, args);
     return node.useOr ? isAmong : not(isAmong);
   }
@@ -113,6 +117,15 @@ export function quantified(node: ExprOf<"SCALARARRAYOPEXPR">, scope: Scope): Sca
   const { ref } = scope.catalog.function(scope.catalog.operator(node.opno).function);
   const parts = ["", ` ${operatorSql(node.opno, scope)} ${node.useOr ? "ANY" : "ALL"} (`, ")"];
   return hostSql(parts, TYPES.bool, collated([left, array], node.inputcollid, scope), ref.volatility);
+}
+
+function amongList([value, ...list]: readonly Scalar[], scope: Scope): Scalar {
+  if (list.length <= MAX_LISTED_ELEMENTS || !scope.query || list.some(({ kind }) => kind !== "constant")) {
+    return { kind: "in", type: TYPES.bool, args: [value, ...list] };
+  }
+  const column = scope.column("listed", withCommonTypmod({ ...list[0].type, typmod: -1 }, list));
+  const query: Relation = { kind: "values", columns: [column], rows: list.map((item) => [item]), inputs: [] };
+  return { kind: "subquery", form: "any", query, type: TYPES.bool, args: [compare("=", value, reference(column))] };
 }
 
 function elementsOf(array: Scalar): readonly Scalar[] | undefined {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { beforeAll, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { postgresTool, rows, value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { expectSame } from "../testing/differential.ts";
@@ -8,15 +8,12 @@ import { describeWithShared, sharedPath } from "../testing/shared.ts";
 const database = useDatabase();
 
 describe("parameters", () => {
-  beforeAll(() =>
-    expectSame(
+  it("give PostgreSQL's rows and errors", async () => {
+    await expectSame(
       database,
       `CREATE DOMAIN positive AS int CHECK (VALUE > 0);
       CREATE TABLE given (id int PRIMARY KEY, code char(3), amount numeric(5, 2), at timestamptz, data bytea, size positive);`,
-    ),
-  );
-
-  it("give PostgreSQL's rows and errors", async () => {
+    );
     const insert = "INSERT INTO given VALUES ($1, $2, $3, $4, $5, $6) RETURNING *";
     const runs: [string, ...unknown[][]][] = [
       [
@@ -74,13 +71,14 @@ describe("caches", () => {
     const steps = [
       ["SELECT", "low"],
       ["CREATE OR REPLACE FUNCTION wanted() RETURNS int LANGUAGE sql IMMUTABLE RETURN 2", "high"],
-      ["ALTER TYPE level RENAME VALUE 'high' TO 'top'", undefined],
-      ["ALTER TABLE levels SET DISTRIBUTED BY (level)", "high"],
-      ["CREATE OR REPLACE VIEW chosen AS SELECT min(level)::text AS level FROM levels", "low"],
+      ["ALTER TYPE level ADD VALUE 'least' BEFORE 'low'", "high"],
+      ["UPDATE levels SET level = 'least' WHERE id = 2", "least"],
+      ["ALTER TABLE levels SET DISTRIBUTED BY (level)", "least"],
+      ["CREATE OR REPLACE VIEW chosen AS SELECT min(level)::text AS level FROM levels WHERE id = 1", "low"],
       ["DROP TABLE levels CASCADE; CREATE TABLE chosen AS SELECT 'new' AS level", "new"],
-    ].filter(([, expected]) => expected);
+    ];
     for (const [change, expected] of steps) {
-      await other.query(change!);
+      await other.query(change);
       const result = await database.damson.query({ name: "chosen", text: "SELECT level FROM chosen" });
       expect(result.rows, change).toEqual([{ level: expected }]);
     }
@@ -113,6 +111,19 @@ describe("large statements", () => {
     expect(await rows(damson, evens)).toEqual([["25000", "624987500.00"]]);
     const names = Array.from({ length: 100_000 }, (_, n) => `n${n + 7}`);
     expect(await value(damson, "SELECT count(*) FROM many WHERE name <> ALL ($1)", [names])).toBe("7");
+  });
+
+  it("treat NULLs in a long list as PostgreSQL does, wherever the list stands", () => {
+    const numbers = list(1_100, (n) => n * 2);
+    return expectSame(
+      database,
+      `CREATE TABLE few (id int CHECK (id NOT IN (${list(1_100, (n) => -1 - n)})), price numeric(4, 1));
+      INSERT INTO few VALUES (1, 2), (2, 2.5), (NULL, NULL);
+      INSERT INTO few VALUES (-5);
+      SELECT id IN (${numbers}), id NOT IN (${numbers}, NULL), price IN (${numbers}, 2.55), count(*) FILTER (WHERE id + 1 IN (${numbers}))
+      FROM few GROUP BY id, price;
+      SELECT * FROM few a LEFT JOIN few b ON a.id + b.id IN (${numbers}) WHERE a.id NOT IN (${numbers});`,
+    );
   });
 
   it("are refused when they nest too deeply", async () => {

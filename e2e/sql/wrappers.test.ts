@@ -1,6 +1,7 @@
-import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync,  writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { quoteHostLiteral } from "../../proto/quote.ts";
 import { rows, value } from "../testing/client.ts";
 import { removeFolder, temporaryFolder } from "../testing/cluster.ts";
 import { useDatabase } from "../testing/database.ts";
@@ -22,13 +23,32 @@ beforeAll(async () => {
   chmodSync(folder, 0o755);
   const file = join(folder, "prices.csv");
   writeFileSync(file, "1,2.50\n2,\n3,0.10\n");
-  const script = readFileSync(new URL("wrappers.sql", import.meta.url), "utf8")
-    .replace("@port", new URL(database.oracleUrl).port)
-    .replace("@database", database.name)
-    .replace("@file", file);
-  await expectSame(database, script);
-  await database.damson.query("IMPORT FOREIGN SCHEMA far LIMIT TO (asked, totals) FROM SERVER remote INTO public");
+  const tables = `
+    CREATE EXTENSION postgres_fdw;
+    CREATE EXTENSION file_fdw;
+    CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw
+      OPTIONS (host '127.0.0.1', port '${new URL(database.oracleUrl).port}', dbname '${database.name}');
+    CREATE USER MAPPING FOR CURRENT_USER SERVER remote;
+    IMPORT FOREIGN SCHEMA far FROM SERVER remote INTO public;
+    CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+    CREATE FOREIGN TABLE prices (grower int, price numeric(5, 2)) SERVER files
+      OPTIONS (filename ${quoteHostLiteral(file)}, format 'csv');
+    CREATE TABLE harvests AS SELECT n % 5 AS grower, n AS kilos FROM generate_series(1, 40) n`;
+  await Promise.all([database.damson.query(tables), database.oracle.query(tables)]);
 });
+
+it("joins postgres_fdw and file_fdw with distributed tables", () =>
+  expectSame(
+    database,
+    `SELECT g.name, r.name, sum(kilos) FROM harvests JOIN growers g ON g.id = grower JOIN regions r ON r.id = g.region GROUP BY 1, 2;
+    SELECT grower, sum(kilos * price) FROM harvests LEFT JOIN prices USING (grower) GROUP BY 1;
+    SELECT name, (SELECT max(kilos) FROM harvests WHERE grower = id) FROM growers WHERE id < 7 AND since > '2020-01-02';
+    SELECT DISTINCT grower FROM harvests WHERE NOT EXISTS (SELECT FROM growers WHERE id = grower AND name LIKE 'g%');
+    SELECT count(*), count(grower), max(name) FROM growers LEFT JOIN harvests ON grower = id;
+    CREATE TABLE kept AS SELECT * FROM prices;
+    INSERT INTO kept SELECT id, region FROM growers WHERE id = 9 RETURNING *;
+    UPDATE harvests SET kilos = kilos * price FROM prices WHERE prices.grower = harvests.grower;`,
+  ));
 
 it.each([
   ["filters", "asked a ON a.id = grower AND a.id IN (1, 2) AND a.id + 1 > 2", /WHERE .*ANY.*\+ 1|WHERE .*\+ 1.*ANY/],
