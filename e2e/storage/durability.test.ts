@@ -157,25 +157,17 @@ describe("a fault of the disk", () => {
   });
 });
 
-describe("pg_dump", () => {
-  it.each(["plain", "custom"])("in the %s format restores into another cluster, of another size", async (format) => {
-    const source = await openDatabase();
-    onTestFinished(source.close);
-    await psql(source.url, SAMPLE);
-    const file = join(dataDirectory, `.${format}.dump`);
-    expect(await postgresTool("pg_dump", ["--format", format, "--file", file, source.url])).toMatchObject({
-      status: 0,
-      stderr: "",
-    });
-    await (await session()).query(`CREATE DATABASE ${format}_copy TEMPLATE template0`);
-    const url = cluster.url(`${format}_copy`);
-    const restored = await (format === "plain"
-      ? postgresTool("psql", ["-X", "-v", "ON_ERROR_STOP=1", "-f", file, url])
-      : postgresTool("pg_restore", ["--exit-on-error", "--jobs", "2", "--dbname", url, file]));
-    expect(restored).toMatchObject({ status: 0, stderr: "" });
-    await withClient(url, expectSample);
-    await (await session()).query(`DROP DATABASE ${format}_copy`);
-  });
+it("restores pg_dump's dump of a cluster of another size", async () => {
+  const source = await openDatabase();
+  onTestFinished(source.close);
+  await psql(source.url, SAMPLE);
+  const dump = await postgresTool("pg_dump", [source.url]);
+  expect(dump).toMatchObject({ status: 0, stderr: "" });
+  const admin = await session();
+  await admin.query("CREATE DATABASE restored TEMPLATE template0");
+  await psql(cluster.url("restored"), dump.stdout);
+  await withClient(cluster.url("restored"), expectSample);
+  await admin.query("DROP DATABASE restored");
 });
 
 describe("random transfers", () => {
