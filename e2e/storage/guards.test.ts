@@ -83,6 +83,18 @@ describe("an ordinary role", () => {
     await expect(owner.query(`DROP STATISTICS ${guard}`)).rejects.toMatchObject({ code: "42501" });
   });
 
+  it("gains nothing when a superuser refreshes its materialized view", async () => {
+    await owner.query(`
+      CREATE FUNCTION who() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN current_user; END $$;
+      CREATE VIEW asking AS SELECT who();
+      CREATE MATERIALIZED VIEW asked AS TABLE asking;
+      CREATE MATERIALIZED VIEW plain AS SELECT current_user::text;
+      REFRESH MATERIALIZED VIEW asked`);
+    await expect(db.damson.query("REFRESH MATERIALIZED VIEW asked")).rejects.toMatchObject({ code: "0A000" });
+    await db.damson.query("REFRESH MATERIALIZED VIEW plain");
+    expect(await rows(owner, "SELECT * FROM asked, plain")).toEqual([[role(), role()]]);
+  });
+
   it("alters, vacuums and truncates its own table", async () => {
     await owner.query("ALTER TABLE own ALTER a TYPE bigint, ADD b int DEFAULT 2");
     await owner.query("VACUUM own");
