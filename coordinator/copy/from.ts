@@ -68,6 +68,8 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
       throw new SqlError(SQLSTATE.internalError, `${subject} stored ${count} of ${rowsRead - rejects.count} rows`);
     });
     for await (const rows of execution.rows) void rows;
+    // A WHERE that no row can pass leaves the input unread.
+    for await (const chunk of chunks) void chunk;
     return execution.tag();
   } finally {
     stopListening();

@@ -5,7 +5,7 @@ import type { NodeId, Sink, TaskResult } from "../../proto/task.ts";
 import type { ClusterQuery } from "../cluster/cluster.ts";
 import type { CommonOperator, ForeignRows } from "../plan/relation.ts";
 import type { Session } from "../session/session.ts";
-import { canonicalText, canOutput, engineType, outputText, storedForm, type Value } from "../types/index.ts";
+import { canonicalText, canOutput, outputText, storedForm, type Value } from "../types/index.ts";
 import { linesFromUtf8 } from "./convert.ts";
 import { headerLine, lineSql } from "./format-line.ts";
 import { requestFor, type OpenTable } from "./open-table.ts";
@@ -20,8 +20,7 @@ export type OpenWrite = Readonly<{ sink(node: NodeId): Sink; finish(results: rea
 type RowSink = Readonly<{ open(query: ClusterQuery, nodes: readonly NodeId[]): Promise<OpenWrite> }>;
 
 /** Parquet has these exactly. */
-const PARQUET_TYPE =
-  /^(BOOLEAN|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL\(.*\)|BLOB|UUID|DATE|TIME|TIMESTAMP(TZ)?)$/;
+const PARQUET_KINDS = ["bool", "int2", "int4", "int8", "float4", "float8", "bytea", "uuid", "date", "time", "timestamp"];
 
 export function planTableWrite(session: Session, open: OpenTable): { foreign: ForeignRows; hashedBy: number[] } {
   const source: RowSink = { open: (query, nodes) => openTableWrite(session, open, query, nodes) };
@@ -92,10 +91,7 @@ function chooseLayout({ fields, table, traits, dialect }: OpenTable, settings: S
     return { select: `encode(json_array(${values.map(canonicalText).join(", ")}) || chr(10))`, extension: "json" };
   }
   if (format.kind === "parquet") {
-    const columns = values.map((value, index) => {
-      const sql = PARQUET_TYPE.test(engineType(value.form)) ? value.sql : canonicalText(value);
-      return `${sql} AS ${quoteIdentifier(names[index])}`;
-    });
+    const columns = values.map((value, index) => `${parquetValue(value)} AS ${quoteIdentifier(names[index])}`);
     return { select: columns.join(", "), extension: "parquet" };
   }
   if (format.kind === "jsonl") {
@@ -115,6 +111,12 @@ function chooseLayout({ fields, table, traits, dialect }: OpenTable, settings: S
     extension: dialect!.csv ? "csv" : "txt",
     encoding: dialect!.encoding,
   };
+}
+
+function parquetValue(value: Value): string {
+  const { kind } = value.form.type;
+  if (kind === "timestamptz") return `timezone('UTC', ${value.sql})`;
+  return PARQUET_KINDS.includes(kind) || value.form.kind === "decimal" ? value.sql : canonicalText(value);
 }
 
 function jsonText(value: Value): string {

@@ -2,6 +2,7 @@ import { rm, writeFile } from "node:fs/promises";
 import type { ErrorData } from "../../proto/errors.ts";
 import type { Connection } from "../execute/context.ts";
 import { writeFrameSql } from "../interconnect/frame.ts";
+import type { BadRow } from "./faults.ts";
 import type { ScanState } from "./scan-state.ts";
 import { convertedName, type Conversion, type FieldSpec } from "./spec.ts";
 import { fieldName, NormalRows, ORDINAL, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
@@ -78,7 +79,7 @@ export class Typist {
       file,
       rowsRead: before + ordinal,
       ...rows.locate(ordinal),
-      ...(valueFaults.get(ordinal) ?? { error: rows.faults.get(ordinal)! }),
+      ...faultOf(valueFaults.get(ordinal), rows.faults.get(ordinal)),
     }));
 
     const valueOf = (index: number): string => {
@@ -149,6 +150,11 @@ export class Typist {
     this.#scan.keep({ path, rows: Number(count) });
     return Number(count);
   }
+}
+
+/** As in PostgreSQL, a bad value is reported before missing fields, which may still explain it. */
+function faultOf(value: ValueFault | undefined, shape: ErrorData | undefined): Pick<BadRow, "error" | "column" | "value"> {
+  return value ? { ...value, error: { ...value.error, hint: shape?.hint ?? value.error.hint } } : { error: shape! };
 }
 
 function isUsual({ fast }: FieldSpec, index: number): string {

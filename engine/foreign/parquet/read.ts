@@ -11,7 +11,7 @@ import type { FileBatch, ForeignTable } from "../wrapper.ts";
 import { folderValues } from "./folders.ts";
 import { LocalCopy, notParquet } from "./local-copy.ts";
 import { readRowGroups, type RowGroup } from "./row-groups.ts";
-import { castsExactly, inputText, refuseZeroBytes } from "./types.ts";
+import { castsExactly, exactValue, inputText, refuseZeroBytes } from "./types.ts";
 
 const ROW_NUMBER = "file_row_number";
 /** Bounds what a worker holds, even where a writer made the whole file one row group. */
@@ -42,7 +42,7 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
   const typed = new Set([...spec.fields.keys()].filter((index) => mapped.every((m) => m.field !== index || m.isExact)));
   const relation = ({ from, to }: Rows, isChecked: boolean): string => {
     const values = mapped.map(({ field, name, type, isExact }) => {
-      const value = isExact ? quoteIdentifier(name) : inputText(quoteIdentifier(name), type, table.columns[field]);
+      const value = isExact ? exactValue(quoteIdentifier(name), type) : inputText(quoteIdentifier(name), type, table.columns[field]);
       const mayHoldZero = isChecked && (!isExact || type === "VARCHAR");
       return `${mayHoldZero ? refuseZeroBytes(value, batch.file, name) : value} AS ${fieldName(field)}`;
     });

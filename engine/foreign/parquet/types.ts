@@ -36,6 +36,11 @@ export function castsExactly(source: string, { type, typmod }: ForeignColumn, st
   return Number(from[2]) <= Number(to[2]) && Number(from[1]) - Number(from[2]) <= wholeDigits;
 }
 
+/** For a value that `castsExactly`. An instant is stored as its time in UTC. */
+export function exactValue(sql: string, source: string): string {
+  return CONTAINED.timestamptz.includes(source) ? `timezone('UTC', ${sql})` : sql;
+}
+
 /** The value as text for the column's input function. */
 export function inputText(sql: string, source: string, { type }: Pick<ForeignColumn, "type">): string {
   const isNested = /[\])]$/.test(source) && !DECIMAL.test(source);

@@ -82,8 +82,10 @@ export function readCsvSql(paths: readonly string[], bytes: number, columns: rea
   const types = columns.map((name) => `${name}: '${name === ORDINAL ? "INTEGER" : "VARCHAR"}'`);
   // One buffer holds the file, so no row is too long and none straddles two.
   const size = bytes + 1024;
+  // In strict mode DuckDB reads CRLF as data, and says nothing.
+  const isStrict = options.newline === "\\n";
   return `read_csv([${paths.map(pathSql).join(", ")}], columns = {${types.join(", ")}}, auto_detect = false,
-    header = false, parallel = false, hive_partitioning = false, compression = 'none', strict_mode = true, comment = '',
+    header = false, parallel = false, hive_partitioning = false, compression = 'none', strict_mode = ${isStrict}, comment = '',
     delim = ${literal(options.delimiter)}, quote = ${literal(options.quote)}, escape = ${literal(options.quote)},
     nullstr = ${literal(options.null)}, allow_quoted_nulls = false, new_line = ${literal(options.newline)},
     max_line_size = ${size}, buffer_size = ${size})`;
