@@ -1,4 +1,3 @@
-import { readFile, stat } from "node:fs/promises";
 import type { ServerWritableStream } from "@grpc/grpc-js";
 import type { Engine } from "../engine/execute/engine.ts";
 import type { Chunk } from "../proto/generated/damson/v1/Chunk.ts";
@@ -8,8 +7,6 @@ import type { Task } from "../proto/task.ts";
 import { abortable, within } from "../runtime/abort.ts";
 import { errorReply, replying, type Service } from "../runtime/grpc.ts";
 import type { Stamp } from "./stamp.ts";
-
-const INLINE_OUTPUT_BYTES = 2 ** 18;
 
 export type Watchdog = Readonly<{ milliseconds: number; onStuck(): void }>;
 
@@ -43,16 +40,11 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       call.write({ lease, zone, dataDirectory: engine.options.dataDirectory });
     },
     Run: replying(async ({ request }) => {
-      const query = engine.query(request.query!);
       const task = JSON.parse(request.task) as Task;
-      const json = JSON.stringify(await query.run(task, request.peers));
-      if (task.sink.kind !== "bytes") return { json };
-      const path = await query.pathOf(task.sink.file);
-      return query.track(async () => ({
-        json,
-        output: (await stat(path)).size <= INLINE_OUTPUT_BYTES ? await readFile(path) : undefined,
-      }));
+      const { result, output, frames } = await engine.query(request.query!).run(task, request.peers);
+      return { json: JSON.stringify(result), output, frames: [...frames] };
     }),
+
     ReadFile: (call) => void sendChunks(call, () => engine.query(call.request.query!).readFile(call.request.file)),
     WriteFile: replying(async ({ request }) => ({
       json: JSON.stringify(await engine.query(request.query!).writeFile(request.file, request.content)),
@@ -62,6 +54,11 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       return {};
     }),
     ListWorkfiles: replying(async () => ({ json: JSON.stringify(await engine.workfiles()) })),
+    FreeQueries: replying(async ({ request }) => {
+      await Promise.all(request.keys.map((key) => watch(engine.close(key))));
+      return {};
+    }),
+
     ListTasks: replying(async () => ({ json: JSON.stringify(engine.runningTasks()) })),
     ListFiles: replying(async ({ request }) => {
       engine.requireLease(request.lease);

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ClientUnaryCall, requestCallback } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import { Counter, Histogram, type Registry } from "prom-client";
+import type { JsonReply__Output } from "../../proto/generated/damson/v1/JsonReply.ts";
 import { describeNode } from "../../proto/task.ts";
 import { request } from "../../runtime/grpc.ts";
 import type { Lease } from "./segment-link.ts";
@@ -14,6 +16,8 @@ export type CancelTiming = Readonly<{
 
 export const CANCEL_TIMING: CancelTiming = { graceMilliseconds: 500, attemptMilliseconds: 2_000, attempts: 3 };
 
+const RELEASE_DELAY_MS = 100;
+
 /** Ends queries on segments: one request to each, all at once. */
 export class Canceller {
   readonly timing: CancelTiming;
@@ -21,6 +25,8 @@ export class Canceller {
   readonly #requests: Counter;
   readonly #failures: Counter<"target">;
   readonly #latency: Histogram;
+  /** The keys of queries that are about to be freed. */
+  readonly #finished = new Map<Lease, string[]>();
 
   constructor(timing: CancelTiming, log: Logger, registry: Registry) {
     this.timing = timing;
@@ -51,7 +57,10 @@ export class Canceller {
     const reachable = leases.filter(({ lost }) => !lost.aborted);
     this.#requests.inc(reachable.length);
     const stopping = reachable.map(async (lease) => {
-      if (await this.#close(lease, query)) return;
+      const call: Call = (deadline, done) =>
+        lease.client.endQuery({ lease: lease.lease, ...query }, { deadline }, done);
+      if (await this.#insist(lease, this.timing.attempts, call)) return;
+      this.release([lease], query);
       this.#failures.inc({ target: lease.node });
       this.#log.error({ queryId: query.id }, `${describeNode(lease.node)} did not confirm the cancellation`);
     });
@@ -59,17 +68,29 @@ export class Canceller {
     observe();
   }
 
-  /** Frees what a finished query holds. */
-  async release(leases: readonly Lease[], query: QueryName): Promise<void> {
-    await Promise.all(leases.map((lease) => this.#close(lease, query)));
+  /** Frees what a finished query holds. Short queries share a call, which would cost as much as one of their tasks. */
+  release(leases: readonly Lease[], { key }: QueryName): void {
+    for (const lease of leases) {
+      const waiting = this.#finished.get(lease);
+      if (waiting) waiting.push(key);
+      else void this.#freeSoon(lease, [key]);
+    }
+  }
+
+  async #freeSoon(lease: Lease, keys: string[]): Promise<void> {
+    this.#finished.set(lease, keys);
+    await sleep(RELEASE_DELAY_MS, undefined, { ref: false });
+    this.#finished.delete(lease);
+    // Nobody waits, and a query that is never freed keeps its scratch space.
+    await this.#insist(lease, Infinity, (deadline, done) => lease.client.freeQueries({ keys }, { deadline }, done));
   }
 
   /** Gives up with the lease, whose end makes the segment drop the query by itself. */
-  async #close({ client, lease, lost }: Lease, query: QueryName): Promise<boolean> {
-    for (let attempt = 0; attempt < this.timing.attempts && !lost.aborted; attempt++) {
+  async #insist({ lost }: Lease, attempts: number, call: Call): Promise<boolean> {
+    for (let attempt = 0; attempt < attempts && !lost.aborted; attempt++) {
       const deadline = Date.now() + this.timing.attemptMilliseconds;
       try {
-        await request((done) => client.endQuery({ lease, ...query }, { deadline }, done), lost);
+        await request((done) => call(deadline, done), lost);
         return true;
       } catch {
         await sleep(Math.min(100, Math.max(0, deadline - Date.now())), undefined, { ref: false });
@@ -79,4 +100,5 @@ export class Canceller {
   }
 }
 
+type Call = (deadline: number, done: requestCallback<JsonReply__Output>) => ClientUnaryCall;
 type QueryName = Readonly<{ key: string; id: string }>;

@@ -88,9 +88,9 @@ export class DistributedQuery implements ClusterQuery {
     if (isCancellation) {
       this.#ending = within(canceller.timing.graceMilliseconds, canceller.cancel(this.#leases, this.#name, locally));
     } else {
-      // Nothing runs, so the client need not wait, and its reply goes first.
+      // Nothing runs, so the client need not wait.
       this.#ending = Promise.resolve();
-      setImmediate(() => void canceller.release(this.#leases, this.#name));
+      canceller.release(this.#leases, this.#name);
     }
     this.#controller.abort(reason);
     for (const stop of this.#stopListening) stop();
@@ -154,10 +154,11 @@ export class DistributedQuery implements ClusterQuery {
     const leases = await Promise.all(segments.map((segment) => this.#lease(segment)));
     const others = leases.map(({ address, lease }, index) => ({ node: segments[index], address, lease }));
     const peers: Peer[] = [...others, { node: COORDINATOR, address, lease: engine.lease }];
-    if (node === COORDINATOR) return { result: await this.#local().run(task, peers) };
+    if (node === COORDINATOR) return this.#local().run(task, peers);
     const { client, lease, node: runner } = leases[0];
     const call = { query: { ...this.#name, lease, node }, task: JSON.stringify(task), peers };
     const reply = await request<RunReply__Output>((done) => client.run(call, done)).catch(rethrowFrom(runner));
+    if (reply.frames.length > 0) await this.#local().receiveFrames(reply.frames);
     return { result: JSON.parse(reply.json) as TaskResult, output: reply.output };
   }
 

@@ -126,7 +126,7 @@ export class StoredFiles {
       await work(name);
     } finally {
       await this.#engine.close(name.key);
-      void this.#canceller.release(leases, name);
+      this.#canceller.release(leases, name);
     }
   }
 

@@ -1,7 +1,7 @@
-import { writeFile } from "node:fs/promises";
 import type { ConsumerReport, FilterChannel } from "../../proto/anser.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import type { OperatorProfile, Source } from "../../proto/task.ts";
+import { append } from "../execute/small-files.ts";
 import type { TaskRun } from "../execute/task-run.ts";
 import { hasBitsSql, wordOf, wordsAsText } from "./bloom.ts";
 import { failOpenReason } from "./clients.ts";
@@ -27,7 +27,7 @@ export async function consumeFilter(source: FilteredSource, run: TaskRun): Promi
     return sql;
   }
   const path = run.scratchPath("filter");
-  await writeFile(path, channel.wordBits ? wordsAsText(filter) : filter);
+  await append(path, channel.wordBits ? Buffer.from(wordsAsText(filter), "latin1") : filter);
   if (await removesLittle(source, path, run)) {
     report({ isDropped: true });
     return sql;

@@ -1,17 +1,22 @@
+import { writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Logger } from "pino";
 import type { SqlError } from "../../proto/errors.ts";
 import type { Message, NodeId, RunningTask, Task, TaskResult } from "../../proto/task.ts";
 import { abortable, deferred, sharedController, type Deferred } from "../../runtime/abort.ts";
-import type { Frame } from "../interconnect/frame.ts";
+import type { Frame, WholeFrame } from "../interconnect/frame.ts";
 import type { Peer } from "../interconnect/peers.ts";
 import type { Engine, QueryRef } from "./engine.ts";
 import { translateError } from "./errors.ts";
 import { followFile, type ScratchFolder } from "./scratch.ts";
+import { readIfSmall } from "./small-files.ts";
 import { TaskRun } from "./task-run.ts";
 
 export type Answerer = (question: Message, from: NodeId) => Promise<Message>;
+
+/** `output` is a `bytes` sink's whole file, and `frames` are those for the coordinator, where they are small. */
+export type TaskOutcome = Readonly<{ result: TaskResult; output?: Buffer; frames: readonly WholeFrame[] }>;
 
 type NamedFile = Readonly<{ path: string; writing: Promise<unknown> }>;
 
@@ -64,14 +69,15 @@ export class LocalQuery {
   }
 
   /** `peers` says where the task's targets and the coordinator are. */
-  run(task: Task, peers: readonly Peer[]): Promise<TaskResult> {
+  run(task: Task, peers: readonly Peer[]): Promise<TaskOutcome> {
     return this.track(async () => {
       const run = new TaskRun(this, task, peers);
       const output = task.sink.kind === "bytes" ? { name: task.sink.file, path: run.outputPath } : undefined;
       this.#tasks.add(run);
       const writing = run.start().finally(() => this.#tasks.delete(run));
       if (output) this.#file(output.name).resolve({ path: output.path, writing });
-      return await writing;
+      const result = await writing;
+      return { result, output: output && readIfSmall([output.path])?.[0], frames: run.returnedFrames };
     });
   }
 
@@ -86,10 +92,6 @@ export class LocalQuery {
     } catch (error) {
       throw this.signal.aborted ? this.signal.reason : translateError(error, this.engine.where);
     }
-  }
-
-  async pathOf(name: string): Promise<string> {
-    return (await this.#file(name).promise).path;
   }
 
   writeFile(name: string, content: Buffer): Promise<string> {
@@ -112,6 +114,16 @@ export class LocalQuery {
     const frames = this.#spools.get(spool);
     if (frames) frames.push(frame);
     else this.#spools.set(spool, [frame]);
+  }
+
+  async receiveFrames(frames: readonly WholeFrame[]): Promise<void> {
+    await this.track(async () => {
+      for (const { spool, content, rows } of frames) {
+        const path = this.scratch.newPath("frame");
+        writeFileSync(path, content);
+        this.addFrame(spool, { path, rows });
+      }
+    });
   }
 
   runningTasks(): RunningTask[] {

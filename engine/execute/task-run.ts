@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
@@ -6,6 +6,7 @@ import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import { COORDINATOR, describeNode } from "../../proto/task.ts";
 import type { Message, NodeId, OperatorProfile, RunningTask, Task, TaskResult } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
+import type { WholeFrame } from "../interconnect/frame.ts";
 import type { Peer } from "../interconnect/peers.ts";
 import { answerQuestion } from "../interconnect/service.ts";
 import type { Connection, TaskContext } from "./context.ts";
@@ -25,6 +26,8 @@ export class TaskRun implements TaskContext {
   /** The rows of the task's stripes and frames. */
   inputRows = 0;
   profile?: OperatorProfile;
+  /** Frames for the coordinator that travel with the task's result. */
+  readonly returnedFrames: WholeFrame[] = [];
   readonly #peers: readonly Peer[];
   readonly #started = performance.now();
   readonly #cleanUps: (() => void | Promise<void>)[] = [];
@@ -86,7 +89,14 @@ export class TaskRun implements TaskContext {
       const result = await runSink(this.task.sink, await this.#bind(), this);
       outcome = "succeeded";
       const profile = this.task.profile ? this.profile : undefined;
-      return { bytesSent: 0, ...result, milliseconds: this.#milliseconds, profile, reports: this.#reports, spillBytes: this.#spillBytes };
+      return {
+        bytesSent: 0,
+        ...result,
+        milliseconds: this.#milliseconds,
+        profile,
+        reports: this.#reports,
+        spillBytes: this.#spillBytes,
+      };
     } catch (error) {
       throw await nameDamagedStripe(error, this);
     } finally {
@@ -111,7 +121,7 @@ export class TaskRun implements TaskContext {
     const rows = await watchSpill(this.engine.database, this.run(sql), (bytes) => (this.#spillBytes = bytes));
     this.#mainState = "done";
     if (path) {
-      this.profile = parseProfile(await readFile(path, "utf8"));
+      this.profile = parseProfile(readFileSync(path, "utf8"));
       await this.run("RESET enable_profiling");
       if (this.profile) for (const listener of this.#profileListeners) listener(this.profile);
     }

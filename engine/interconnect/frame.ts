@@ -4,6 +4,8 @@ import { emptyRelation, selectList, typedColumn } from "../execute/select-list.t
 import { codecFor } from "./frame-types.ts";
 
 export type Frame = Readonly<{ path: string; rows: number }>;
+/** A small frame on its way, in memory. */
+export type WholeFrame = Readonly<{ spool: string; content: Buffer; rows: number }>;
 
 // A small dictionary halves the size of flags and codes; a large one costs more time than its bytes are worth.
 const FRAME_OPTIONS = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false";

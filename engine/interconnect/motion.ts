@@ -1,7 +1,7 @@
-import { rm } from "node:fs/promises";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import { TARGET_COLUMN, type NodeId, type Sink } from "../../proto/task.ts";
+import { COORDINATOR, TARGET_COLUMN, type NodeId, type Sink } from "../../proto/task.ts";
 import type { SinkResult } from "../execute/sinks.ts";
+import { readIfSmall, removeTree } from "../execute/small-files.ts";
 import type { TaskRun } from "../execute/task-run.ts";
 import { splitFramesSql, splitValueOf, writeFrameSql, type Frame } from "./frame.ts";
 
@@ -31,7 +31,7 @@ export async function runMotion(sink: SpoolSink, select: string, run: TaskRun): 
   for (const frame of kept) run.query.addFrame(sink.spool, frame);
   const others = sink.targets.filter((node) => node !== run.node);
   const sizes = await Promise.all(others.map((node) => send(node, sink.spool, framesFor(node), run)));
-  await Promise.all(frames.filter((frame) => !hold && !kept.includes(frame)).map(({ path }) => rm(path)));
+  await Promise.all(frames.filter((frame) => !hold && !kept.includes(frame)).map(({ path }) => removeTree(path)));
   const reached = sink.targets.filter((node) => framesFor(node).length > 0);
   return { rowCount, reached, bytesSent: sizes.reduce((sum, size) => sum + size, 0) };
 }
@@ -39,11 +39,16 @@ export async function runMotion(sink: SpoolSink, select: string, run: TaskRun): 
 async function send(node: NodeId, spool: string, frames: readonly Frame[], run: TaskRun): Promise<number> {
   if (frames.length === 0) return 0;
   const { peers, metrics } = run.engine;
-  const bytes = await peers.push(
-    run.peer(node),
-    run.query,
-    frames.map((frame) => ({ ...frame, name: spool })),
-  );
+  const contents = readIfSmall(frames.map(({ path }) => path));
+  let bytes = contents?.reduce((sum, { length }) => sum + length, 0) ?? 0;
+  if (contents) {
+    const whole = frames.map(({ rows }, at) => ({ spool, content: contents[at], rows }));
+    if (node === COORDINATOR) run.returnedFrames.push(...whole);
+    else await peers.deliver(run.peer(node), run.query, whole);
+  } else {
+    const files = frames.map((frame) => ({ ...frame, name: spool }));
+    bytes = await peers.push(run.peer(node), run.query, files);
+  }
   metrics.motionBytes.inc(bytes);
   metrics.motionFrames.inc(frames.length);
   return bytes;

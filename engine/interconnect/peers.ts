@@ -9,6 +9,7 @@ import { abortable } from "../../runtime/abort.ts";
 import { blame, connected, dial, request, type Credentials } from "../../runtime/grpc.ts";
 import type { QueryRef } from "../execute/engine.ts";
 import type { LocalQuery } from "../execute/local-query.ts";
+import type { WholeFrame } from "./frame.ts";
 
 const PART_BYTES = 2 ** 20;
 
@@ -48,6 +49,15 @@ export class Peers {
     const sending = send();
     sending.catch(() => call.cancel());
     return (await Promise.all([sending, reply]))[0];
+  }
+
+  async deliver(peer: Peer, query: LocalQuery, frames: WholeFrame[]): Promise<void> {
+    const client = await this.#connect(peer, query.signal);
+    await request((done) => client.deliver({ query: refOn(peer, query), frames }, done), query.signal).catch(
+      (error) => {
+        throw blame(describeNode(peer.node), error);
+      },
+    );
   }
 
   async ask(peer: Peer, query: LocalQuery, topic: string, { data, payload }: Message): Promise<Message> {

@@ -1,4 +1,3 @@
-import { appendFile } from "node:fs/promises";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { FilePart__Output } from "../../proto/generated/damson/v1/FilePart.ts";
 import type { InterconnectHandlers } from "../../proto/generated/damson/v1/Interconnect.ts";
@@ -7,6 +6,7 @@ import type { Message, NodeId } from "../../proto/task.ts";
 import { replying, type Service } from "../../runtime/grpc.ts";
 import type { Engine } from "../execute/engine.ts";
 import type { LocalQuery } from "../execute/local-query.ts";
+import { append } from "../execute/small-files.ts";
 
 /** Receives frames and copies, whatever the plan is reading: receivers that wait for their readers deadlock. */
 export function interconnectService(engine: Engine): Service {
@@ -16,6 +16,11 @@ export function interconnectService(engine: Engine): Service {
       await receive(engine, call.iterator({ destroyOnReturn: false }));
       return {};
     }),
+    Deliver: replying(async ({ request: { query, frames } }) => {
+      await engine.query(query!).receiveFrames(frames);
+      return {};
+    }),
+
     Ask: replying(async ({ request: { query, from, topic, json, payload } }) => {
       const answer = await answerQuestion(engine.query(query!), topic, { data: JSON.parse(json), payload }, from);
       return { json: JSON.stringify(answer.data ?? null), payload: answer.payload };
@@ -42,7 +47,7 @@ async function receive(engine: Engine, parts: AsyncIterable<FilePart__Output>): 
     const query = engine.query(ref!);
     await query.track(async () => {
       path ??= query.scratch.newPath(checksum ? "stripe" : "frame");
-      await appendFile(path, content);
+      await append(path, content);
       if (!last) return;
       if (checksum) await engine.store.adopt(path, name, checksum);
       else query.addFrame(name, { path, rows });

@@ -7,6 +7,7 @@ import type { Chunk as _damson_v1_Chunk, Chunk__Output as _damson_v1_Chunk__Outp
 import type { JsonReply as _damson_v1_JsonReply, JsonReply__Output as _damson_v1_JsonReply__Output } from '../../damson/v1/JsonReply.ts';
 import type { Lease as _damson_v1_Lease, Lease__Output as _damson_v1_Lease__Output } from '../../damson/v1/Lease.ts';
 import type { LeaseRef as _damson_v1_LeaseRef, LeaseRef__Output as _damson_v1_LeaseRef__Output } from '../../damson/v1/LeaseRef.ts';
+import type { QueryKeys as _damson_v1_QueryKeys, QueryKeys__Output as _damson_v1_QueryKeys__Output } from '../../damson/v1/QueryKeys.ts';
 import type { QueryRef as _damson_v1_QueryRef, QueryRef__Output as _damson_v1_QueryRef__Output } from '../../damson/v1/QueryRef.ts';
 import type { RemoveFilesRequest as _damson_v1_RemoveFilesRequest, RemoveFilesRequest__Output as _damson_v1_RemoveFilesRequest__Output } from '../../damson/v1/RemoveFilesRequest.ts';
 import type { RunReply as _damson_v1_RunReply, RunReply__Output as _damson_v1_RunReply__Output } from '../../damson/v1/RunReply.ts';
@@ -29,6 +30,15 @@ export interface SegmentClient extends grpc.Client {
   endQuery(argument: _damson_v1_QueryRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   endQuery(argument: _damson_v1_QueryRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   endQuery(argument: _damson_v1_QueryRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  
+  FreeQueries(argument: _damson_v1_QueryKeys, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  FreeQueries(argument: _damson_v1_QueryKeys, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  FreeQueries(argument: _damson_v1_QueryKeys, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  FreeQueries(argument: _damson_v1_QueryKeys, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  freeQueries(argument: _damson_v1_QueryKeys, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  freeQueries(argument: _damson_v1_QueryKeys, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  freeQueries(argument: _damson_v1_QueryKeys, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  freeQueries(argument: _damson_v1_QueryKeys, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   
   ListFiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   ListFiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
@@ -119,6 +129,8 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
   
   EndQuery: grpc.handleUnaryCall<_damson_v1_QueryRef__Output, _damson_v1_JsonReply>;
   
+  FreeQueries: grpc.handleUnaryCall<_damson_v1_QueryKeys__Output, _damson_v1_JsonReply>;
+  
   ListFiles: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
   
   ListTasks: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
@@ -144,6 +156,7 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
 export interface SegmentDefinition extends grpc.ServiceDefinition {
   Attend: MethodDefinition<_damson_v1_AttendRequest, _damson_v1_Lease, _damson_v1_AttendRequest__Output, _damson_v1_Lease__Output>
   EndQuery: MethodDefinition<_damson_v1_QueryRef, _damson_v1_JsonReply, _damson_v1_QueryRef__Output, _damson_v1_JsonReply__Output>
+  FreeQueries: MethodDefinition<_damson_v1_QueryKeys, _damson_v1_JsonReply, _damson_v1_QueryKeys__Output, _damson_v1_JsonReply__Output>
   ListFiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ListTasks: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ListWorkfiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>

@@ -1,0 +1,10 @@
+// Original file: engine.proto
+
+
+export interface QueryKeys {
+  'keys'?: (string)[];
+}
+
+export interface QueryKeys__Output {
+  'keys': (string)[];
+}
