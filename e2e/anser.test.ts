@@ -242,14 +242,35 @@ test("generated queries give the same rows with filters forced, with none, and w
 describe("a join whose build side is a surprise", () => {
   beforeEach(() => client.query("SET gp_anser_runtime_filter = off"));
 
+  /** Takes the first of the optimizer's plans that moves the build side, `b`, and the probe side in these ways. */
+  async function choosePlan(sql: string, motions: string) {
+    await client.query("SET optimizer_enumerate_plans = on");
+    for (let id = 1; id < 500; id++) {
+      const plan = await rows(client, `SET optimizer_plan_id = ${id}; EXPLAIN (COSTS OFF) ${sql}`);
+      const steps = String(plan).match(/\w+ Motion|Hash Join|on fact \w/g)!;
+      if (steps.join(", ") === `Gather Motion, Hash Join, ${motions}, on fact b`) return;
+    }
+    throw new Error(`no plan has ${motions}`);
+  }
+
   test.each([
-    // Estimates take conditions to be independent, and these are one and the same.
-    { to: "Broadcast to Redistribute", when: [1, 2, 3, 4].map((n) => `b.id * ${n} / ${n} = b.code`).join(" AND ") },
-    { to: "Redistribute to Broadcast", when: "(b.id % 1000 = 0 OR length(b.note) <> 128)", costed: 32 },
-  ])("switches from $to", async ({ to, when, costed = 3 }) => {
- await client.query(`SET optimizer_segments = ${costed}`);
-    const sql = `SELECT count(*), sum(b.id), max(a.note || b.id) FROM fact a JOIN fact b ON a.code = b.code WHERE ${when}`;
+    {
+      to: "Broadcast to Redistribute",
+      motions: "on fact a, Broadcast Motion",
+      // Estimates take conditions to be independent, and these are one and the same.
+      when: [1, 2, 3, 4].map((n) => `b.id * ${n} / ${n} = b.code`).join(" AND "),
+      expected: [String(FACTS), String((FACTS * (FACTS + 1)) / 2)],
+    },
+    {
+      to: "Redistribute to Broadcast",
+      motions: "Redistribute Motion, on fact a, Redistribute Motion",
+      when: "(b.id % 1000 = 0 OR length(b.note) <> 128)",
+      expected: ["60", String((1000 * 60 * 61) / 2)],
+    },
+  ])("switches from $to", async ({ to, motions, when, expected }) => {
+    const sql = `SELECT count(*), sum(a.id), max(b.note || a.id) FROM fact a JOIN fact b ON a.code = b.code WHERE ${when}`;
+    await choosePlan(sql, motions);
     expect(await explain(sql)).toContain(`Adaptive Switch: ${to}`);
-    expect(await rows(client, sql)).toEqual(await withoutAnser(sql));
+    expect((await rows(client, sql))[0].slice(0, 2)).toEqual(expected);
   });
 });

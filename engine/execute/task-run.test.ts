@@ -26,9 +26,6 @@ test.each([
   ["(range + 70000)::SMALLINT", "22003", "smallint out of range"],
   ["(range + 1e30)::BIGINT", "22003", "bigint out of range"],
   ["(range + 99999999999.5)::INTEGER", "22003", "integer out of range"],
-  ["(range + 1234.5)::DECIMAL(3,1)", "22003", "numeric field overflow"],
-  ["(range + 1234)::DECIMAL(3,1)", "22003", "numeric field overflow"],
-  ["(range + 1e30)::DECIMAL(3,1)", "22003", "numeric field overflow"],
   [
     "('No space left on device' || range)::INTEGER",
     "22P02",
@@ -37,6 +34,11 @@ test.each([
   ["TIMESTAMP '294246-01-01' + to_years(range::INTEGER + 5)", "22008", "timestamp out of range"],
   ["(SELECT * FROM range(2))", "21000", "more than one row returned by a subquery used as an expression"],
 ])("%s fails as in PostgreSQL", (sql, code, message) => expect(evaluate(sql)).rejects.toMatchObject({ code, message }));
+
+// Generated SQL checks a user's precision itself, so this is a value that PostgreSQL could have held.
+test.each(["1234.5", "1234", "1e30"])("%s is refused where it outgrows its decimal", (number) =>
+  expect(evaluate(`(range + ${number})::DECIMAL(3,1)`)).rejects.toMatchObject({ code: "0A000" }),
+);
 
 test("an error that the SQL raises keeps all its fields, however long", async () => {
   const data = { code: "23502", message: "null value\n\nLINE 1: é", detail: "x".repeat(100_000), column: "a" };
