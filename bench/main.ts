@@ -91,7 +91,7 @@ program
   .command("memory")
   .description("join, sort, group and move more rows than fit in memory, and compare each process with its limit")
   .option("--memory-limit <size>", "memory of each segment", size, 2 ** 29)
-  .option("--rows <count>", "rows of the table", count(1_000, 1e9), 8_000_000)
+  .option("--rows <count>", "rows of the table", count(1_000, 1e9), 5_000_000)
   .action(async (flags) => (await import("./memory.ts")).benchmarkMemory(flags));
 
 program

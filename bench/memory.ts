@@ -10,7 +10,7 @@ const ALLOWED_RATIO = 1.3;
 export async function benchmarkMemory({ memoryLimit, rows }: Flags): Promise<void> {
   printMachine();
   const limit = Math.floor(memoryLimit / 2 ** 20);
-  console.log(`2 segments of ${limit} MB, ${rows} rows of 108 bytes. The most MB that a process has had so far.\n`);
+  console.log(`2 segments of ${limit} MB, ${rows} rows of 208 bytes. The most MB that a process has had so far.\n`);
   printRow("", "ms", "segment", "/ limit", "coordinator", "/ limit");
   const cluster = await startCluster({ segments: 2, flags: ["--memory-limit", `${limit}MB`] });
   const pids = processIds(cluster);

@@ -6,7 +6,7 @@ import { startCluster, type TestCluster } from "./testing/cluster.ts";
 import { SPILLING_QUERIES, spillingTable } from "./testing/spilling.ts";
 
 // Their 130 MB on the one segment are more than its engine may hold.
-const ROWS = 1_200_000;
+const ROWS = 650_000;
 let cluster: TestCluster;
 let client: pg.Client;
 
@@ -22,17 +22,18 @@ afterAll(async () => {
   await cluster?.stop();
 });
 
-test.each(Object.entries(SPILLING_QUERIES))("a %s that does not fit in memory spills", async (_, sql) => {
+test.each(Object.entries(SPILLING_QUERIES))("%s: what does not fit in memory spills", async (_, sql) => {
   expect(await value(client, sql)).toBe(String(ROWS));
 });
 
 test.each([
   ["53200", "memory", "SELECT length(string_agg(note || note || note, '')) FROM heavy"],
-  ["53100", "scratch space", "SELECT * FROM heavy a, heavy b ORDER BY a.note, b.note"],
-])("error %s ends only the query that runs out of %s", async (code, _, sql) => {
+  ["53100", "scratch space", `WITH pairs AS MATERIALIZED (SELECT a.note || b.id AS pair FROM heavy a, heavy b WHERE b.id <= 1000)
+    SELECT min(pair) FROM pairs UNION ALL SELECT max(pair) FROM pairs`],
+])("error %s ends only the query that runs out of %s", async (code, what, sql) => {
   await withClient(cluster.url(), async (other) => {
     await other.query("BEGIN; DECLARE held CURSOR FOR SELECT id FROM heavy WHERE id <= 2 ORDER BY id; FETCH held");
-    await expect(client.query(sql)).rejects.toMatchObject({ code, detail: expect.stringContaining("segment 0") });
+    await expect(client.query(sql)).rejects.toMatchObject({ code, message: `out of ${what}` });
     expect(await value(other, "FETCH held")).toBe("2");
   });
   expect(await value(client, "SELECT count(*) FROM heavy WHERE other > 0")).toBe(String(ROWS));

@@ -1,6 +1,6 @@
 // Statements that each need every row of a table in one operator at once.
 export function spillingTable(rows: number): string {
-  return `CREATE TABLE heavy AS SELECT n AS id, ${rows} + 1 - n AS other, repeat(lpad(n::text, 10, '0'), 10) AS note
+  return `CREATE TABLE heavy AS SELECT n AS id, ${rows} + 1 - n AS other, repeat((1000000000 + n)::text, 20) AS note
     FROM generate_series(1, ${rows}) n DISTRIBUTED BY (id); ANALYZE heavy`;
 }
 
