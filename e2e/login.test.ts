@@ -18,6 +18,7 @@ let cluster: clusters.TestCluster;
 
 const urlOf = (login: string) => `postgresql://${login}@127.0.0.1:${cluster.port}/damson`;
 const asOwner = (sql: string) => withClient(urlOf("damson:first"), (client) => rows(client, sql));
+const processIdOf = (client: pg.Client) => (client as pg.Client & { processID: number }).processID;
 
 function makeCertificate() {
   const subject = ["-subj", "/CN=damson", "-addext", "subjectAltName=IP:127.0.0.1"];
@@ -35,6 +36,7 @@ beforeAll(async () => {
     flags: [
       ...["--listen", "::ffff:127.0.0.1", "--anser-workers", "0", "--tls-cert", certificate, "--tls-key", key],
       ...["--set", "optimizer_segments=5", "--set", "work_mem=7MB", "--set", "max_running_queries=1"],
+      ...["--set", "max_running_short_queries=1", "--set", "max_connections=30"],
     ],
     env: { DAMSON_PASSWORD: "first" },
   });
@@ -121,6 +123,28 @@ it("queues long queries past its limit, and lets a short one by", async () => {
   await Promise.all(clients.map((client) => client.end()));
 });
 
+it("lends out the place of a client that does not read", async () => {
+  const slow = await connect(urlOf("damson:first"));
+  const large = "SELECT repeat('x', 2000) FROM numbers";
+  const reading = slow.query(large);
+  slow.connection.stream.pause();
+  const wait = () => asOwner(`SELECT wait_event FROM pg_stat_activity WHERE pid = ${processIdOf(slow)}`);
+  await expect.poll(wait, PATIENCE).toEqual([["ClientWrite"]]);
+  // The same statement, so that it needs the same place.
+  expect(await asOwner(large)).toHaveLength(20_000);
+  slow.connection.stream.resume();
+  expect((await reading).rowCount).toBe(20_000);
+  await slow.end();
+});
+
+it("refuses connections past its limit, and keeps some for superusers", async () => {
+  const attempts = await Promise.allSettled(Array.from({ length: 12 }, () => connect(urlOf("legacy:old"))));
+  const refusals = attempts.flatMap((attempt) => (attempt.status === "rejected" ? [attempt.reason.code] : []));
+  expect(new Set(refusals)).toEqual(new Set(["53300"]));
+  expect(await asOwner("SELECT 1")).toEqual([["1"]]);
+  for (const attempt of attempts) if (attempt.status === "fulfilled") await attempt.value.end();
+});
+
 it.each([
   ["its PostgreSQL is killed", () => clusters.hostProcessId(cluster)],
   ["it is killed and leaves its PostgreSQL running", () => clusters.processIds(cluster).coordinator],
@@ -132,5 +156,5 @@ it.each([
   await expect.poll(() => value(client, "SELECT 1").catch(() => "lost"), PATIENCE).toBe("lost");
   await expect.poll(() => asOwner("SELECT count(*) FROM numbers"), PATIENCE).toEqual([["20000"]]);
   expect(clusters.hostProcessId(cluster)).not.toBe(host);
-  expect(await asOwner("SELECT usename FROM gp_query_history WHERE query LIKE 'SELECT repeat%'")).toEqual([["damson"]]);
+  expect(await asOwner("SELECT usename FROM gp_query_history WHERE query LIKE 'SELECT repeat%500%'")).toEqual([["damson"]]);
 });

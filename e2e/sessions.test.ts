@@ -163,6 +163,13 @@ it("shows and cancels a role's work only to those whom PostgreSQL allows", async
   expect(await rows(bob, history, [pid])).toEqual([]);
 });
 
+it("records in the history what a query moved", async () => {
+  const sql = "SELECT count(*) FROM numbers a JOIN numbers b ON a.n = b.n + 1";
+  expect(await value(database.damson, sql)).toBe("19999");
+  const history = "SELECT motion_bytes > 10000, sqlstate FROM gp_query_history WHERE query = $1 AND datname = $2";
+  expect(await rows(database.damson, history, [sql, database.name])).toEqual([["t", null]]);
+});
+
 describe("a role that may run one query at a time", () => {
   it("queues the next, visibly and cancellably", async () => {
     const [first, second] = await Promise.all([database.connect(urlOf("one")), database.connect(urlOf("one"))]);

@@ -3,7 +3,7 @@ import { beforeAll, expect, it } from "vitest";
 import { startup } from "../coordinator/host/requests.ts";
 import { LIMITS } from "../coordinator/limits.ts";
 import { frame, HEADER_BYTES, int32 } from "../coordinator/wire/frames.ts";
-import { value } from "./testing/client.ts";
+import { rows, value } from "./testing/client.ts";
 import { useDatabase } from "./testing/database.ts";
 import { message, RawClient } from "./testing/raw-client.ts";
 
@@ -28,6 +28,18 @@ it("takes as many parameters as the protocol can carry", async () => {
   const values = Array.from({ length: 65_535 }, (_, index) => index);
   const sql = `SELECT cardinality(ARRAY[${values.map((index) => `$${index + 1}`).join()}])`;
   expect(await value(database.damson, sql, values)).toBe("65535");
+});
+
+it("stores and returns a row of 1,600 columns, and one of 8 MB", async () => {
+  const columns = Array.from({ length: 1_600 }, (_, index) => `c${index} int`);
+  await database.damson.query(`CREATE TABLE wide (${columns.join()}); INSERT INTO wide (c0, c1599) VALUES (1, 2)`);
+  expect(await rows(database.damson, "TABLE wide")).toEqual([["1", ...Array(1_598).fill(null), "2"]]);
+  await expect(database.damson.query("ALTER TABLE wide ADD more int")).rejects.toMatchObject({ code: "54011" });
+
+  const long = "0123456789".repeat(800_000);
+  await database.damson.query("CREATE TABLE long (id int, body text)");
+  await database.damson.query("INSERT INTO long VALUES (1, $1)", [long]);
+  expect((await value(database.damson, "SELECT body FROM long")) === long).toBe(true);
 });
 
 it("refuses a message by its announced length, without waiting for it", async () => {
