@@ -140,6 +140,14 @@ export async function connected(client: grpc.Client): Promise<void> {
   await promisify(client.waitForReady.bind(client))(Date.now() + PEER_TIMEOUT_MS);
 }
 
+/**
+ * Cancels the call unless its client connects in time. A name may still give the address of a pod that is gone, where
+ * the kernel would keep trying for minutes; the next client looks the name up again.
+ */
+export function cancelUnlessConnected(client: grpc.Client, call: Pick<grpc.ClientUnaryCall, "cancel">): void {
+  connected(client).catch(() => call.cancel());
+}
+
 type Reply = Readonly<{ error?: string }>;
 
 export function errorReply(error: unknown): Readonly<{ error: string }> {

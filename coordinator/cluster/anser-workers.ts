@@ -7,7 +7,14 @@ import type { AnserClient } from "../../proto/generated/damson/v1/Anser.ts";
 import type { AnserReply__Output } from "../../proto/generated/damson/v1/AnserReply.ts";
 import { Anser } from "../../proto/services.ts";
 import { onAbort, within } from "../../runtime/abort.ts";
-import { checked, dial, formatAddress, type Credentials, type Endpoint } from "../../runtime/grpc.ts";
+import {
+  cancelUnlessConnected,
+  checked,
+  dial,
+  formatAddress,
+  type Credentials,
+  type Endpoint,
+} from "../../runtime/grpc.ts";
 
 const RECONNECT_INTERVAL_MS = 200;
 
@@ -42,6 +49,7 @@ class WorkerLink {
       const client = dial(Anser, this.address, credentials);
       const call = client.watch({});
       this.#hangUp = () => call.cancel();
+      cancelUnlessConnected(client, call);
       call.on("data", () => (this.client = client));
       await new Promise((ended) => call.on("error", ended).on("end", ended));
       if (this.client && !this.#isStopped) log.warn({ worker: this.address }, "lost an Anser worker");
@@ -56,13 +64,13 @@ class WorkerLink {
 export class AnserWorkers {
   readonly #credentials: Credentials;
   readonly #log: Logger;
-  readonly #own: Readonly<{ address: string; client: AnserClient }>;
+  readonly #own: AnserClient;
   #links: readonly WorkerLink[] = [];
 
   constructor(ownAddress: string, credentials: Credentials, log: Logger) {
     this.#credentials = credentials;
     this.#log = log;
-    this.#own = { address: ownAddress, client: dial(Anser, ownAddress, credentials) };
+    this.#own = dial(Anser, ownAddress, credentials);
   }
 
   get up(): number {
@@ -83,13 +91,14 @@ export class AnserWorkers {
     const { parts, maxChannels, wordBits, timeoutMilliseconds } = wanted;
     const live = this.#links.filter(({ client }) => client);
     const worker = live.length > 0 ? live[randomInt(live.length)] : undefined;
-    const { address, client } = worker ?? this.#own;
+    const client = worker?.client ?? this.#own;
     const id = randomUUID();
-    const call = client!.register({ channel: id, parts, maxChannels, bloom: wordBits !== undefined });
+    const call = client.register({ channel: id, parts, maxChannels, bloom: wordBits !== undefined });
     onAbort(signal, () => call.cancel());
+    // Segments get the numeric address, since their DNS may still give the worker's last one.
     const opening = new Promise<AnserReply__Output>((resolve, reject) => call.on("data", resolve).on("error", reject))
       .then(checked)
-      .then(() => ({ id, address, wordBits, timeoutMilliseconds }), failOpenReason);
+      .then(() => ({ id, address: call.getPeer(), wordBits, timeoutMilliseconds }), failOpenReason);
     const outcome = await within(timeoutMilliseconds, opening);
     if (outcome) return outcome;
     // A frozen worker must cost one query a wait, and not every query until its connection times out.
@@ -99,6 +108,6 @@ export class AnserWorkers {
 
   stop(): void {
     this.use([]);
-    this.#own.client.close();
+    this.#own.close();
   }
 }

@@ -6,7 +6,15 @@ import type { SegmentClient } from "../../proto/generated/damson/v1/Segment.ts";
 import { Segment } from "../../proto/services.ts";
 import { describeNode, type NodeId } from "../../proto/task.ts";
 import { deferred, sharedController, within } from "../../runtime/abort.ts";
-import { blame, checked, dial, formatAddress, PEER_TIMEOUT_MS, type Credentials } from "../../runtime/grpc.ts";
+import {
+  blame,
+  cancelUnlessConnected,
+  checked,
+  dial,
+  formatAddress,
+  PEER_TIMEOUT_MS,
+  type Credentials,
+} from "../../runtime/grpc.ts";
 
 const RECONNECT_INTERVAL_MS = 100;
 /** Even a segment that has long been down is given a few tries, so that one that is just back is found. */
@@ -15,6 +23,7 @@ const SHORTEST_WAIT_MS = 500;
 /** One unbroken attendance on a segment. A query uses a single one, since its spools end with it. */
 export type Lease = Readonly<{
   node: NodeId;
+  /** Numeric, since another node's DNS may still give the segment's last address. */
   address: string;
   lease: string;
   client: SegmentClient;
@@ -77,9 +86,9 @@ export class SegmentLink {
 
   async #attend(): Promise<void> {
     const { segment, cluster, credentials, log } = this.options;
-    const { address } = this;
-    const client = dial(Segment, address, credentials);
+    const client = dial(Segment, this.address, credentials);
     const call = client.attend({ cluster, segment });
+    cancelUnlessConnected(client, call);
     const controller = sharedController();
     this.#hangUp = () => call.cancel();
     let failure: unknown = new Error("The segment ended the call.");
@@ -88,7 +97,7 @@ export class SegmentLink {
         const { lease, dataDirectory, zone } = checked(reply);
         this.zone = zone;
         this.dataDirectory = dataDirectory;
-        this.#current = { node: segment, address, lease, client, lost: controller.signal };
+        this.#current = { node: segment, address: call.getPeer(), lease, client, lost: controller.signal };
         this.#announce(this.#current);
         log.debug({ segment }, "segment is up");
       }
