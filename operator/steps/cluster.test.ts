@@ -28,7 +28,7 @@ describe("a new cluster", () => {
     const [before, after] = [undefined, { segments: 3 }].map((status) =>
       reconcileCluster({ ...restoring, status }, running(3)),
     );
-    const sources = [before, after].map((actions) => applied(actions, "demo-topology").data.restoreFrom);
+    const sources = [before, after].map((actions) => applied(actions, "demo-topology", "ConfigMap").data.restoreFrom);
     expect(sources).toEqual(["s3://bucket/a", ""]);
     expect(applied(after, "demo-coordinator")).toEqual(applied(before, "demo-coordinator"));
   });

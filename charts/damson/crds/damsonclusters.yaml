@@ -302,7 +302,7 @@ spec:
                     - schedule
                     - destination
                 restore:
-                  description: Fills a new cluster from a backup. A cluster that already has a catalog ignores it.
+                  description: Fills a new cluster from a backup. A cluster that has served ignores it.
                   type: object
                   properties:
                     source:
