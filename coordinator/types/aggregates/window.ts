@@ -7,15 +7,20 @@ import {
   type SortKey,
   type WindowCall,
 } from "../../plan/scalar.ts";
-import { comparisonKey, direction, orderingKey } from "../compare.ts";
+import { comparisonKey, direction, numericKey, orderingKey } from "../compare.ts";
 import { commonFormOf, convertForm } from "../convert.ts";
 import { isInteger, type Scope, type Settings, type Value } from "../form.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
-import { cast, choose, raise, share } from "../sql.ts";
+import { cast, choose, raise, refuse, share } from "../sql.ts";
 import { filterClause } from "./aggregate.ts";
 import type { AggregateImplementation, Aggregates } from "./definition.ts";
 import { AGGREGATES } from "./table.ts";
+import { sessionZone } from "../datetime/zone.ts";
+import { scaleOf } from "../numeric/digits.ts";
+
+const MEASURED_SCALE = 20;
+const MEASURED_DECIMAL = `DECIMAL(38,${MEASURED_SCALE})`;
 
 type Window = Readonly<{ partition: readonly Column[]; order: readonly SortKey[] }>;
 
@@ -79,7 +84,7 @@ export function segmentsWindow(call: WindowCall, settings: Settings = {}): boole
 
 export function compileWindow(call: WindowCall, window: Window, scope: Scope): Value {
   const compile = (scalar: Scalar): Value => compileScalar(scalar, scope);
-  const result = build(call, overClause(call, window, compile), compile, scope.settings);
+  const result = build(call, overClause(call, window, compile, scope.settings), compile, scope.settings);
   if (result === undefined) throw unsupported(`computing ${call.fn.name} over a window on segments`);
   return asValue(result, call.column.type);
 }
@@ -100,12 +105,18 @@ function build(
   return implementation?.(call.args.map(compile), { type: call.column.type, settings, over, ordered: over });
 }
 
-function overClause(call: WindowCall, { partition, order }: Window, compile: (scalar: Scalar) => Value): string {
+function overClause(
+  call: WindowCall,
+  { partition, order }: Window,
+  compile: (scalar: Scalar) => Value,
+  settings: Settings,
+): string {
   const { unit, start, end, exclude } = call.frame;
   const isMeasured = unit === "range" && offsetsOf(call).length > 0;
+  const movesCalendar = offsetsOf(call).some((offset) => /[a-z]/.test(compile(offset).constant ?? ""));
   const keys = order.map((key) => {
     const value = compile(reference(key.column));
-    return `${isMeasured ? measurable(value) : orderingKey(value)} ${direction(key)}`;
+    return `${isMeasured ? measurable(value, movesCalendar, settings) : orderingKey(value)} ${direction(key)}`;
   });
   const bound = (limit: FrameBound): string =>
     "offset" in limit ? `${compile(limit.offset).sql} ${limit.kind.toUpperCase()}` : FIXED_BOUNDS[limit.kind];
@@ -121,12 +132,19 @@ function overClause(call: WindowCall, { partition, order }: Window, compile: (sc
 }
 
 /** A key to which DuckDB can add a RANGE offset without overflow. */
-function measurable(value: Value): string {
+function measurable(value: Value, movesCalendar: boolean, settings: Settings): string {
   const { type } = value.form;
   if (isInteger(type)) return cast(value.sql, "HUGEINT");
   if (type.kind === "float4") return cast(value.sql, "DOUBLE");
   if (type.kind === "time") return `to_microseconds(epoch_us(${value.sql}))`;
   if (type.kind === "interval") return value.sql;
-  if (value.form.kind === "digits") throw unsupported("RANGE with an offset over a numeric that has no precision");
-  return orderingKey(value);
+  if (type.kind === "timestamptz" && movesCalendar && sessionZone(settings) !== 0) {
+    throw unsupported("RANGE with an offset of days or months over timestamptz outside UTC");
+  }
+  if (value.form.kind !== "digits") return orderingKey(value);
+  return share([numericKey(value)], (x) => {
+    const tooLong = refuse(`RANGE with an offset over a numeric that does not fit ${MEASURED_DECIMAL}`);
+    const exact = choose(`${scaleOf(x)} <= ${MEASURED_SCALE}`, `TRY_CAST(${x} AS ${MEASURED_DECIMAL})`);
+    return `coalesce(${exact}, ${choose(`${x} IS NOT NULL`, tooLong)})`;
+  });
 }

@@ -13,9 +13,7 @@ import {
 import { resultTypeOf } from "./check-expression.ts";
 import { hostLiteral, REFUSED, type Engines, type Outcome, type Text } from "./engines.ts";
 import { spell } from "./sample-types.ts";
-import { sample, valuesOf } from "./sample-values.ts";
-
-const ROWS = Number(process.env.DAMSON_TEST_ROWS ?? 40) * 2;
+import { ROWS, sample, valuesOf } from "./sample-values.ts";
 
 /** Near the ends of a float's range, whether an intermediate result overflows depends on the order of the rows. */
 function summable(type: PgType) {

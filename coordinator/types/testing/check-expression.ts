@@ -4,7 +4,7 @@ import type { PgType } from "../../plan/type.ts";
 import { compileScalar, engineType, outputText, segmentsCompute, type Settings } from "../index.ts";
 import { hostLiteral, REFUSED, type Engines, type Outcome, type Text } from "./engines.ts";
 import { spell, typeByOid } from "./sample-types.ts";
-import { sample } from "./sample-values.ts";
+import { ROWS, sample } from "./sample-values.ts";
 
 /** A column of sample values, of the given `values`, or a constant. */
 export type Operand = Readonly<{ type: PgType; values?: readonly string[]; constant?: Text }>;
@@ -15,13 +15,13 @@ export type Expression = Readonly<{
   sql(operands: string[]): string;
   scalar(operands: Scalar[], resultType: PgType): Scalar;
   settings?: Settings;
+  rows?: number;
   /** For differences that the manual allows. */
   tolerates?(expected: Outcome, actual: Outcome, operands: readonly Text[]): boolean;
 }>;
 
 export type Findings = Readonly<{ agreed: number; differences: string[] }>;
 
-const ROWS = Number(process.env.DAMSON_TEST_ROWS ?? 40);
 /** Each row that fails needs a query of its own. */
 const FAILURES_OF_A_KIND = Math.ceil(ROWS / 20);
 
@@ -36,7 +36,7 @@ export async function resultTypeOf(engines: Engines, expression: string, from = 
 
 /** Evaluates an expression over sample rows in both engines. Undefined if segments leave it to the host. */
 export async function checkExpression(engines: Engines, expression: Expression): Promise<Findings | undefined> {
-  const { operands, settings = {} } = expression;
+  const { operands, settings = {}, rows: count = ROWS } = expression;
   const hostOperands = operands.map(({ type, constant }, index) =>
     constant === undefined ? `($1[${index + 1}]::${spell(type)})` : hostLiteral(constant, type),
   );
@@ -54,10 +54,10 @@ export async function checkExpression(engines: Engines, expression: Expression):
   for (const [index, { type, values, constant }] of operands.entries()) {
     const texts = values && fc.constantFrom(...values);
     columns.push(
-      constant === undefined ? await sample(engines, type, ROWS, hostSql + index, texts) : Array(ROWS).fill(null),
+      constant === undefined ? await sample(engines, type, count, hostSql + index, texts) : Array(count).fill(null),
     );
   }
-  const rows = Array.from({ length: ROWS }, (_, row) => columns.map((column) => column[row]));
+  const rows = Array.from({ length: count }, (_, row) => columns.map((column) => column[row]));
   const hasSettings = Object.keys(settings).length > 0;
   if (hasSettings) await engines.useSettings(settings);
   const expected = await engines.expected(hostSql, rows).finally(() => hasSettings && engines.useSettings({}));

@@ -5,7 +5,8 @@ import { numericTypmod, TYPMOD_OFFSET } from "../form.ts";
 import type { Engines, Text } from "./engines.ts";
 import { spell } from "./sample-types.ts";
 
-/** Set DAMSON_TEST_SEED to try other values. */
+/** Set these to try more values, or other ones. */
+export const ROWS = Number(process.env.DAMSON_TEST_ROWS ?? 40);
 export const SEED = Number(process.env.DAMSON_TEST_SEED ?? 1);
 
 type Texts = fc.Arbitrary<string>;
