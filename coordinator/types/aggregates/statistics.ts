@@ -122,7 +122,7 @@ function regression(result: (pairs: Pairs) => string): AggregateImplementation {
     const { over } = context;
     const y = choose(`${second.sql} IS NOT NULL`, first.sql);
     const x = choose(`${first.sql} IS NOT NULL`, second.sql);
-    const n = over("regr_count", y, x);
+    const n = `CAST(${over("regr_count", y, x)} AS BIGINT)`;
     const isOdd = over("bool_or", `NOT isfinite(${x}) OR NOT isfinite(${y})`);
     return result({
       n,

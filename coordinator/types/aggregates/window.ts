@@ -86,7 +86,17 @@ export function compileWindow(call: WindowCall, window: Window, scope: Scope): V
   const compile = (scalar: Scalar): Value => compileScalar(scalar, scope);
   const result = build(call, overClause(call, window, compile, scope.settings), compile, scope.settings);
   if (result === undefined) throw unsupported(`computing ${call.fn.name} over a window on segments`);
-  return asValue(result, call.column.type);
+  const value = asValue(result, call.column.type);
+  const key = isMeasured(call) ? compile(reference(window.order[0].column)) : undefined;
+  if (key?.form.kind !== "digits") return value;
+  // DuckDB allows nothing that raises an error in a window's ORDER BY.
+  const isAnyLost = `bool_or(${key.sql} IS NOT NULL AND ${measuredDigits(key)} IS NULL) OVER ()`;
+  const tooLong = refuse(`RANGE with an offset over a numeric that does not fit ${MEASURED_DECIMAL}`);
+  return { sql: choose(isAnyLost, tooLong, value.sql), form: value.form };
+}
+
+function isMeasured(call: WindowCall): boolean {
+  return call.frame.unit === "range" && offsetsOf(call).length > 0;
 }
 
 function build(
@@ -112,11 +122,10 @@ function overClause(
   settings: Settings,
 ): string {
   const { unit, start, end, exclude } = call.frame;
-  const isMeasured = unit === "range" && offsetsOf(call).length > 0;
   const movesCalendar = offsetsOf(call).some((offset) => /[a-z]/.test(compile(offset).constant ?? ""));
   const keys = order.map((key) => {
     const value = compile(reference(key.column));
-    return `${isMeasured ? measurable(value, movesCalendar, settings) : orderingKey(value)} ${direction(key)}`;
+    return `${isMeasured(call) ? measurable(value, movesCalendar, settings) : orderingKey(value)} ${direction(key)}`;
   });
   const bound = (limit: FrameBound): string =>
     "offset" in limit ? `${compile(limit.offset).sql} ${limit.kind.toUpperCase()}` : FIXED_BOUNDS[limit.kind];
@@ -141,10 +150,10 @@ function measurable(value: Value, movesCalendar: boolean, settings: Settings): s
   if (type.kind === "timestamptz" && movesCalendar && sessionZone(settings) !== 0) {
     throw unsupported("RANGE with an offset of days or months over timestamptz outside UTC");
   }
-  if (value.form.kind !== "digits") return orderingKey(value);
-  return share([numericKey(value)], (x) => {
-    const tooLong = refuse(`RANGE with an offset over a numeric that does not fit ${MEASURED_DECIMAL}`);
-    const exact = choose(`${scaleOf(x)} <= ${MEASURED_SCALE}`, `TRY_CAST(${x} AS ${MEASURED_DECIMAL})`);
-    return `coalesce(${exact}, ${choose(`${x} IS NOT NULL`, tooLong)})`;
-  });
+  return value.form.kind === "digits" ? measuredDigits(value) : orderingKey(value);
+}
+
+/** NULL for a number that does not fit. */
+function measuredDigits(value: Value): string {
+  return share([numericKey(value)], (x) => choose(`${scaleOf(x)} <= ${MEASURED_SCALE}`, `TRY_CAST(${x} AS ${MEASURED_DECIMAL})`));
 }

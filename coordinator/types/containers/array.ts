@@ -23,7 +23,7 @@ export function tokensOf(array: string): string {
 
 export function unquote(token: string): string {
   return share([token], (x) =>
-    choose(`prefix(${x}, '"')`, String.raw`regexp_replace(${x}[2:-2], '\\(.)', '\1', 'g')`, `nullif(${x}, 'NULL')`),
+    choose(`prefix(${x}, '"')`, String.raw`regexp_replace((${x})[2:-2], '\\(.)', '\1', 'g')`, `nullif(${x}, 'NULL')`),
   );
 }
 

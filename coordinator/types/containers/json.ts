@@ -31,12 +31,12 @@ export const isObject = (json: string): string => `prefix(${json}, '{')`;
 /** The elements of an array, or the `"key": value` pairs of an object. `json` is a name. */
 export function membersOf(json: string): string {
   const isTooDeep = `len(string_split(${json}, '[')) + len(string_split(${json}, '{')) > ${DEEPEST + 2} AND NOT regexp_full_match(${json}, ${literal(nested(DEEPEST))})`;
-  const members = mapList(`regexp_extract_all(${trimmed(`${json}[2:-2]`)}, ${literal(MEMBER)})`, trimmed);
+  const members = mapList(`regexp_extract_all(${trimmed(`(${json})[2:-2]`)}, ${literal(MEMBER)})`, trimmed);
   return choose(isTooDeep, refuse(`JSON nested more than ${DEEPEST} deep`), members);
 }
 
 export const decodeString = (json: string): string =>
-  choose(String.raw`contains(${json}, '\')`, `json_extract_string(${json}, '$')`, `${json}[2:-2]`);
+  choose(String.raw`contains(${json}, '\')`, `json_extract_string(${json}, '$')`, `(${json})[2:-2]`);
 
 export const keyOf = (member: string): string =>
   share([`regexp_extract(${member}, ${literal(`^${QUOTED}`)})`], decodeString);

@@ -88,6 +88,7 @@ export function printed(values: readonly Value[], settings: Settings): string[] 
 const concatenateAny: Implementation = (args, { settings }) => {
   const texts = printed(args, settings)?.map((text, index) => {
     const { kind } = args[index].form.type;
+    if (kind === "bpchar") return `rtrim(${args[index].sql}, ' ')`;
     return kind === "bool" ? cast(args[index].sql, "VARCHAR") : text;
   });
   const isOpaque = args.some(({ form }) => form.type.kind === "opaque");
