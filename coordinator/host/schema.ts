@@ -29,4 +29,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "storage/sql/events.sql",
   "storage/sql/catalogs.sql",
   "storage/sql/toolkit.sql",
+  "procedural/procedural.sql",
 ];

@@ -6,6 +6,7 @@ import type { Backend, ReplyListener } from "../host/backend.ts";
 import type { Row } from "../host/host.ts";
 import { answerQuestion, forgetAnswers, isQuestion } from "../host/questions.ts";
 import type { Plan } from "../plan/physical.ts";
+import { proceduralHandler } from "../procedural/handler.ts";
 import { fatal, isFatal, type Report } from "../wire/reports.ts";
 import { readRows } from "../wire/rows.ts";
 import { Activity } from "./activity.ts";
@@ -157,7 +158,8 @@ export class LiveSession implements Session {
     const own =
       prepareHandler(this, statement) ??
       (await explainExecuteHandler(this, statement)) ??
-      (await cursorHandler(this, statement, parameterTypes));
+      (await cursorHandler(this, statement, parameterTypes)) ??
+      (await proceduralHandler(this, statement, parameterTypes));
     if (own) return own;
     for (const handler of this.services.handlers) {
       const prepared = await handler(this, statement, parameterTypes);

@@ -1,10 +1,13 @@
 // ErrorResponse and NoticeResponse, in both directions.
-import { SqlError, type ErrorData } from "../../proto/errors.ts";
+import { SqlError, SQLSTATE, type ErrorData } from "../../proto/errors.ts";
 import { lenient, type Encoding } from "./encoding.ts";
 import { cstring, FieldReader, frame } from "./frames.ts";
 
 /** The place in PostgreSQL's source is kept, because drivers decide by the routine whether to retry. */
 export type Report = ErrorData & Readonly<{ severity: string; file?: string; line?: string; routine?: string }>;
+
+/** Marks the refusals of the guards on shadows. They are raised as cancellations, which `WHEN OTHERS` does not catch. */
+export const SHADOW_CONSTRAINT = "pg_damson_shadow";
 
 const FIELDS = {
   S: "severity",
@@ -59,6 +62,7 @@ export function readReport(message: Buffer, encoding: Encoding): Report {
     const value = decode(reader.cstring());
     if (name) report[name] = name === "position" || name === "internalPosition" ? Number(value) : value;
   }
+  if (report.constraint === SHADOW_CONSTRAINT) report.code = SQLSTATE.featureNotSupported;
   return report as unknown as Report;
 }
 

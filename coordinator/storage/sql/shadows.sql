@@ -3,7 +3,8 @@
 CREATE FUNCTION pg_damson.refuse(action text, relation oid) RETURNS void LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RAISE feature_not_supported USING
+  -- The client sees 0A000. Raised as that, a handler for OTHERS would swallow it and give a wrong answer.
+  RAISE query_canceled USING
     MESSAGE = format('%s distributed table %s from code that runs on the host is not supported', action, relation::regclass),
     HINT = 'Run the statement by itself.',
     CONSTRAINT = 'pg_damson_shadow';

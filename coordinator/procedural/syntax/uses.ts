@@ -1,0 +1,105 @@
+// What a piece of code may do, judged by its text. A wrong guess costs speed, or a refusal by the host's guards.
+import { parseSync, type Node, type RangeVar } from "libpg-query";
+import type { Span } from "./source.ts";
+import { childrenOf, type Program, type Query, type Step } from "./steps.ts";
+
+export type Uses = Readonly<{
+  /** It names a table, runs a statement that is made later, or does what only a top-level statement can. */
+  needsCoordinator: boolean;
+  /** The functions and procedures that it calls, without their schemas. */
+  calls: readonly string[];
+}>;
+
+const ALWAYS: Uses = { needsCoordinator: true, calls: [] };
+const ANALYSED_KINDS = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CallStmt"];
+const COORDINATORS_STEPS = ["execute", "open", "fetch", "close", "commit", "rollback"];
+
+export function namesOf(parts: readonly Node[] | undefined): string[] {
+  return (parts ?? []).map((part) => ("String" in part ? (part.String.sval ?? "") : "*"));
+}
+
+/** Every object in a parse tree. */
+export function* partsOf(tree: unknown): Iterable<object> {
+  for (const pending = [tree]; pending.length > 0; ) {
+    const part = pending.pop();
+    if (typeof part !== "object" || part === null) continue;
+    yield part;
+    for (const inner of Object.values(part)) pending.push(inner);
+  }
+}
+
+export function usesOfTree(tree: unknown): Uses {
+  const calls = new Set<string>();
+  let needsCoordinator = false;
+  for (const part of partsOf(tree)) {
+    if ("funcname" in part) calls.add(namesOf(part.funcname as Node[]).at(-1) ?? "");
+    if ("relname" in part) needsCoordinator ||= !isCatalog(part as RangeVar);
+  }
+  return { needsCoordinator, calls: [...calls] };
+}
+
+function isCatalog({ schemaname, relname = "" }: RangeVar): boolean {
+  return schemaname ? ["pg_catalog", "information_schema"].includes(schemaname) : relname.startsWith("pg_");
+}
+
+export function usesOfSql(sql: string): Uses {
+  try {
+    const statements = sql.trim() === "" ? [] : (parseSync(sql).stmts ?? []);
+    return statements.every(({ stmt = {} }) => ANALYSED_KINDS.some((kind) => kind in stmt)) ? usesOfTree(statements) : ALWAYS;
+  } catch {
+    // It may be in Greenplum's syntax.
+    return ALWAYS;
+  }
+}
+
+const ofSpans = new WeakMap<Span, Uses>();
+
+export function usesOfExpression({ text }: Program, span: Span): Uses {
+  const uses = ofSpans.get(span) ?? usesOfSql(`SELECT ${text.slice(span.start, span.end)}`);
+  ofSpans.set(span, uses);
+  return uses;
+}
+
+/** Includes the statements inside it. */
+export function usesOfStep(program: Program, step: Step): Uses {
+  const known = ofSpans.get(step);
+  if (known) return known;
+  const parts = [...ownUses(program, step), ...childrenOf(step).map((child) => usesOfStep(program, child))];
+  const uses = {
+    needsCoordinator: parts.some(({ needsCoordinator }) => needsCoordinator),
+    calls: [...new Set(parts.flatMap(({ calls }) => calls))],
+  };
+  ofSpans.set(step, uses);
+  return uses;
+}
+
+function ownUses(program: Program, step: Step): Uses[] {
+  const ofExpressions = (...spans: (Span | undefined)[]): Uses[] => spans.flatMap((span) => (span ? [usesOfExpression(program, span)] : []));
+  const ofQuery = ({ kind, sql }: Query): Uses[] => [kind === "static" ? usesOfSql(program.text.slice(sql.start, sql.end)) : ALWAYS];
+  if (COORDINATORS_STEPS.includes(step.kind)) return [ALWAYS];
+  if ("sql" in step) return [usesOfSql(step.sql)];
+  if ("query" in step && step.query) return ofQuery(step.query);
+  if ("branches" in step) return ofExpressions(step.operand, ...step.branches.map(({ condition }) => condition));
+  if ("expressions" in step) return ofExpressions(...step.expressions);
+  if ("condition" in step) return ofExpressions(step.condition);
+  if ("value" in step) return ofExpressions(step.value);
+  if (step.kind === "block") {
+    return step.declarations.flatMap((each) => (each.kind === "variable" ? ofExpressions(each.initial) : []));
+  }
+  if (step.kind !== "loop") return [];
+  const { head } = step;
+  switch (head.kind) {
+    case "forever":
+      return [];
+    case "while":
+      return ofExpressions(head.condition);
+    case "range":
+      return ofExpressions(head.from, head.to, head.by);
+    case "array":
+      return ofExpressions(head.array);
+    case "query":
+      return ofQuery(head.query);
+    case "cursor":
+      return [ALWAYS];
+  }
+}
