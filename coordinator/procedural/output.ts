@@ -3,7 +3,7 @@ import type { Row } from "../host/host.ts";
 import { recordText, type Column, type Type } from "./values.ts";
 
 /** What a function returns is held in memory until it ends. */
-const MAX_OUTPUT_BYTES = 128 * 1024 * 1024;
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const BYTES_PER_ROW = 16;
 
 /** What one call of a routine returns: one text for each row. */
@@ -22,7 +22,7 @@ export class Output {
   add(text: string | null): void {
     this.#bytes += (text?.length ?? 0) + BYTES_PER_ROW;
     if (this.#bytes > MAX_OUTPUT_BYTES) {
-      throw new SqlError(SQLSTATE.programLimitExceeded, "a function that uses distributed tables returned more than 128 MiB", {
+      throw new SqlError(SQLSTATE.programLimitExceeded, "a function that uses distributed tables returned more than 64 MiB", {
         hint: "Write the rows to a table, or use a view.",
       });
     }

@@ -7,7 +7,7 @@ import { RECORD, recordText, VOID } from "../values.ts";
 import { Frame, type Callee } from "./frame.ts";
 import { runSteps } from "./steps.ts";
 
-const MAX_DEPTH = 200;
+const MAX_DEPTH = 100;
 
 /** `contextLine` says where the routine is, for the routines that it calls. */
 export function nested<T>(run: Run, contextLine: () => string, work: () => Promise<T>): Promise<T> {
