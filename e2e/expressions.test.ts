@@ -78,7 +78,9 @@ describeWithShared("everyday expressions", () => {
       rows.push(row);
     }
     expect(rows.filter(({ size }) => size > 0).length).toBeGreaterThan(0.98 * lines.length);
-    const values = rows.map((row, line) => `(${[line, ...[...columns.keys()].map((name) => row.get(name) ?? "NULL")]})`);
+    const values = rows.map(
+      (row, line) => `(${[line, ...[...columns.keys()].map((name) => row.get(name) ?? "NULL")]})`,
+    );
     await expectSame(
       database,
       `CREATE TABLE operands (line int, ${[...columns].map((column) => column.join(" "))}) DISTRIBUTED BY (line);

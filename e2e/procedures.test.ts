@@ -84,8 +84,12 @@ it("limits the depth of calls", async () => {
 });
 
 it("takes a client's parameters", async () => {
-  await database.damson.query("CREATE FUNCTION plus(int) RETURNS int LANGUAGE sql AS 'SELECT sum(n) + $1 FROM numbers'");
-  expect(await rows(database.damson, "SELECT plus($1), $2::text", [Buffer.from([0, 0, 0, 4]), "x"])).toEqual([["7", "x"]]);
+  await database.damson.query(
+    "CREATE FUNCTION plus(int) RETURNS int LANGUAGE sql AS 'SELECT sum(n) + $1 FROM numbers'",
+  );
+  expect(await rows(database.damson, "SELECT plus($1), $2::text", [Buffer.from([0, 0, 0, 4]), "x"])).toEqual([
+    ["7", "x"],
+  ]);
 });
 
 it("refuses a result that is too large to hold", async () => {

@@ -16,7 +16,13 @@ import { cellsOf, RECORD, selectList } from "./values.ts";
 export type Conflict = "error" | "use_variable" | "use_column";
 
 type Reference = Span &
-  Readonly<{ node: object; parts: readonly string[]; variable: Variable; fields: readonly string[]; isParameter: boolean }>;
+  Readonly<{
+    node: object;
+    parts: readonly string[];
+    variable: Variable;
+    fields: readonly string[];
+    isParameter: boolean;
+  }>;
 
 const TAKES_VARIABLES = [
   ...["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"],
@@ -42,7 +48,11 @@ export class VariableBinder {
     const columns = this.#columns.get(key) ?? (await this.#findColumns(statement, references));
     this.#columns.set(key, columns);
     const parameters = new Parameters();
-    const edits = editsFor(statement, references.filter(({ start }) => !columns.includes(start)), parameters);
+    const edits = editsFor(
+      statement,
+      references.filter(({ start }) => !columns.includes(start)),
+      parameters,
+    );
     return parameters.bind(applyEdits(statement.text, edits));
   }
 
@@ -52,14 +62,26 @@ export class VariableBinder {
     const open = new Set(references.filter(({ isParameter }) => !isParameter));
     while (open.size > 0) {
       const parameters = new Parameters();
-      const edits = editsFor(statement, references.filter((each) => !open.has(each)), parameters);
+      const edits = editsFor(
+        statement,
+        references.filter((each) => !open.has(each)),
+        parameters,
+      );
       const { sql, types } = parameters.bind(applyEdits(statement.hostText, edits));
       const trial = await tryOut(this.#run, () => this.#run.session.host.describe(sql, types));
       if (trial.status === "fulfilled") break;
       const { code, fields } = toSqlError(trial.reason);
       const positionOf = ({ start }: Span): number =>
-        [...applyEdits(statement.hostText, edits.filter(({ end }) => end <= start), { start: 0, end: start })].length + 1;
-      const unknown = UNKNOWN_NAME.includes(code) ? [...open].find((each) => positionOf(each) === fields.position) : undefined;
+        [
+          ...applyEdits(
+            statement.hostText,
+            edits.filter(({ end }) => end <= start),
+            { start: 0, end: start },
+          ),
+        ].length + 1;
+      const unknown = UNKNOWN_NAME.includes(code)
+        ? [...open].find((each) => positionOf(each) === fields.position)
+        : undefined;
       if (unknown) open.delete(unknown);
       // Only the coordinator knows gp_segment_id, so the host can say no more.
       else if (code === SQLSTATE.undefinedColumn && /gp_segment_id/i.test(sql)) return [];
@@ -92,7 +114,8 @@ function findReferences({ ast, hostText }: Statement, scope: Scope): Reference[]
     const node = Object.values(part)[0] as ColumnRef & ParamRef;
     const parts = isParameter ? [`$${node.number ?? 0}`] : namesOf(node.fields);
     const found = scope.find(parts);
-    if (!found && isParameter) throw new SqlError(SQLSTATE.undefinedParameter, `there is no parameter ${parts[0]}`, { position: 1 });
+    if (!found && isParameter)
+      throw new SqlError(SQLSTATE.undefinedParameter, `there is no parameter ${parts[0]}`, { position: 1 });
     if (!found || found.fields.length > 1) continue;
     source ??= new Source(hostText);
     source.moveTo(node.location ?? 0);
@@ -110,7 +133,11 @@ function outputReferences(ast: Node): Set<object> {
     ...groupClause,
     ...distinctClause,
   ]);
-  return new Set(items.flatMap((item) => (item && "ColumnRef" in item && item.ColumnRef.fields?.length === 1 ? [item.ColumnRef] : [])));
+  return new Set(
+    items.flatMap((item) =>
+      item && "ColumnRef" in item && item.ColumnRef.fields?.length === 1 ? [item.ColumnRef] : [],
+    ),
+  );
 }
 
 function editsFor({ ast }: Statement, references: readonly Reference[], parameters: Parameters): Edit[] {
@@ -131,8 +158,10 @@ function sqlFor({ variable, fields: [field] }: Reference, parameters: Parameters
       detail: "The tuple structure of a not-yet-assigned record is indeterminate.",
     });
   }
-  if (!columns) return field === "*" ? `${parameters.add(value)}.*` : `(${parameters.add(value)}.${quoteIdentifier(field)})`;
-  if (field === "*") return isItem ? selectList(columns, parameters.addCells(value)) : parameters.addCells(value).join(", ");
+  if (!columns)
+    return field === "*" ? `${parameters.add(value)}.*` : `(${parameters.add(value)}.${quoteIdentifier(field)})`;
+  if (field === "*")
+    return isItem ? selectList(columns, parameters.addCells(value)) : parameters.addCells(value).join(", ");
   const at = columns.findIndex((column) => column.name === field);
   if (at < 0) throw new SqlError(SQLSTATE.undefinedColumn, `record "${name}" has no field "${field}"`);
   return parameters.add({ type: columns[at].type, text: cellsOf(value.text, columns)[at] });

@@ -18,9 +18,15 @@ export type Body = Readonly<{ language?: string; text?: string; location: number
 
 /** From the options of CREATE FUNCTION or of DO. */
 export function bodyOf(options: readonly Node[] | undefined): Body {
-  const option = (name: string): ReturnType<typeof nodesOf<"DefElem">>[number] | undefined => nodesOf(options as Node[], "DefElem").find(({ defname }) => defname === name);
-  const textOf = (node: Node | undefined): string | undefined => node && namesOf("List" in node ? node.List.items : [node])[0];
-  return { language: textOf(option("language")?.arg), text: textOf(option("as")?.arg), location: option("as")?.location ?? 0 };
+  const option = (name: string): ReturnType<typeof nodesOf<"DefElem">>[number] | undefined =>
+    nodesOf(options as Node[], "DefElem").find(({ defname }) => defname === name);
+  const textOf = (node: Node | undefined): string | undefined =>
+    node && namesOf("List" in node ? node.List.items : [node])[0];
+  return {
+    language: textOf(option("language")?.arg),
+    text: textOf(option("as")?.arg),
+    location: option("as")?.location ?? 0,
+  };
 }
 
 /** A body that cannot be read comes back as it is, for the host to say what is wrong with it. */
@@ -54,18 +60,27 @@ export async function checkBlock({ session }: Run, body: string): Promise<void> 
   const { text, options } = parseProgram(await withoutGreenplum("plpgsql", body));
   const block = text.slice(options.length);
   const ending = new Source(block).tokens.at(-1)?.word === ";" ? "" : ";";
-  await session.host.query(`DO ${quoteHostLiteral(`${options} BEGIN RETURN; ${block}\n${ending} END`)}`).catch((error) => Promise.reject(withoutPosition(error)));
+  await session.host
+    .query(`DO ${quoteHostLiteral(`${options} BEGIN RETURN; ${block}\n${ending} END`)}`)
+    .catch((error) => Promise.reject(withoutPosition(error)));
 }
 
-export async function prepareDefinition(run: Run, statement: Statement, { language, text, location }: Body): Promise<PreparedStatement | undefined> {
+export async function prepareDefinition(
+  run: Run,
+  statement: Statement,
+  { language, text, location }: Body,
+): Promise<PreparedStatement | undefined> {
   const { session } = run;
   const plain = text && (await withoutGreenplum(language, text));
-  if (!plain || plain === text || (await session.host.query("SHOW check_function_bodies")).rows[0][0] === "off") return undefined;
+  if (!plain || plain === text || (await session.host.query("SHOW check_function_bodies")).rows[0][0] === "off")
+    return undefined;
   return command(async () => {
     const source = new Source(statement.hostText);
     source.moveTo(location);
     source.expect("as");
-    const trial = await tryOut(run, () => session.host.query(applyEdits(source.text, [{ ...source.token, text: quoteHostLiteral(plain) }])));
+    const trial = await tryOut(run, () =>
+      session.host.query(applyEdits(source.text, [{ ...source.token, text: quoteHostLiteral(plain) }])),
+    );
     if (trial.status === "rejected") throw withoutPosition(trial.reason);
     return withSetting(session, "check_function_bodies", "off", async () => (await session.run(statement.text)).tag);
   });

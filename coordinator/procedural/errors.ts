@@ -9,7 +9,11 @@ export function withContext(thrown: unknown, line: string): SqlError {
 }
 
 /** As in PostgreSQL, an error that has a position shows the statement with it, and any other names the statement. */
-export function inStatement(thrown: unknown, sql: string, { positionsHold = true, noun = "SQL statement" } = {}): SqlError {
+export function inStatement(
+  thrown: unknown,
+  sql: string,
+  { positionsHold = true, noun = "SQL statement" } = {},
+): SqlError {
   const report = reportOf(toSqlError(thrown));
   if (report.position === undefined) return withContext(thrown, `${noun} "${sql}"`);
   const internalPosition = positionsHold ? report.position : undefined;

@@ -14,16 +14,27 @@ import type { Bound } from "./statements.ts";
 import { parseProgram } from "./syntax/parse.ts";
 import { usesOfTree } from "./syntax/uses.ts";
 
-export async function proceduralHandler(session: LiveSession, statement: Statement, types: readonly number[]): Promise<PreparedStatement | undefined> {
+export async function proceduralHandler(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<PreparedStatement | undefined> {
   const { ast } = statement;
   if ("DoStmt" in ast) return prepareBlock(session, bodyOf(ast.DoStmt.args));
   if ("CallStmt" in ast) return prepareCall(session, statement, types);
-  if ("CreateFunctionStmt" in ast) return prepareDefinition(runOf(session), statement, bodyOf(ast.CreateFunctionStmt.options));
-  const fillsTable = "CreateTableAsStmt" in ast && ast.CreateTableAsStmt.objtype === "OBJECT_TABLE" && !ast.CreateTableAsStmt.into?.skipData;
+  if ("CreateFunctionStmt" in ast)
+    return prepareDefinition(runOf(session), statement, bodyOf(ast.CreateFunctionStmt.options));
+  const fillsTable =
+    "CreateTableAsStmt" in ast &&
+    ast.CreateTableAsStmt.objtype === "OBJECT_TABLE" &&
+    !ast.CreateTableAsStmt.into?.skipData;
   return isQueryOrWrite(statement) || fillsTable ? prepareQuery(session, statement, types) : undefined;
 }
 
-async function prepareBlock(session: LiveSession, { language = "plpgsql", text = "" }: Body): Promise<PreparedStatement | undefined> {
+async function prepareBlock(
+  session: LiveSession,
+  { language = "plpgsql", text = "" }: Body,
+): Promise<PreparedStatement | undefined> {
   if (language !== "plpgsql" || !(await runOf(session).routines.needCoordinator(usesOfBody(text)))) return undefined;
   return command(() =>
     withinRun(session, async (run) => {
@@ -34,7 +45,11 @@ async function prepareBlock(session: LiveSession, { language = "plpgsql", text =
   );
 }
 
-async function prepareCall(session: LiveSession, statement: Statement, types: readonly number[]): Promise<PreparedStatement | undefined> {
+async function prepareCall(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<PreparedStatement | undefined> {
   const preparing = runOf(session);
   if (!(await preparing.routines.needCoordinator(usesOfTree(statement.ast)))) return undefined;
   const description = await session.host.describe(statement.hostText, types);
@@ -44,16 +59,25 @@ async function prepareCall(session: LiveSession, statement: Statement, types: re
   return {
     ...description,
     async execute(values, formats) {
-      const outputs = await withinRun(session, (run) => callProcedure(run, call, { sql: statement.text, types: parameterTypes, values }));
-      const { rows } = await (outputs ? executeBound(session, outputs, formats) : command(async () => "").execute([], []));
+      const outputs = await withinRun(session, (run) =>
+        callProcedure(run, call, { sql: statement.text, types: parameterTypes, values }),
+      );
+      const { rows } = await (outputs
+        ? executeBound(session, outputs, formats)
+        : command(async () => "").execute([], []));
       return { rows, tag: () => "CALL" };
     },
   };
 }
 
-async function prepareQuery(session: LiveSession, statement: Statement, types: readonly number[]): Promise<PreparedStatement | undefined> {
+async function prepareQuery(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<PreparedStatement | undefined> {
   const preparing = runOf(session);
-  if (!(await preparing.routines.needCoordinator({ ...usesOfTree(statement.ast), needsCoordinator: false }))) return undefined;
+  if (!(await preparing.routines.needCoordinator({ ...usesOfTree(statement.ast), needsCoordinator: false })))
+    return undefined;
   const description = await withSegmentIds(session, statement.hostText, (sql) => session.host.describe(sql, types));
   const { parameterTypes } = description;
   const calls = await steppedCalls(preparing, statement, parameterTypes);
@@ -62,11 +86,19 @@ async function prepareQuery(session: LiveSession, statement: Statement, types: r
     ...description,
     async execute(values, formats) {
       const bound = { sql: statement.text, types: parameterTypes, values };
-      return executeBound(session, await withinRun(session, (run) => expandCalls(run, statement, calls, bound)), formats);
+      return executeBound(
+        session,
+        await withinRun(session, (run) => expandCalls(run, statement, calls, bound)),
+        formats,
+      );
     },
   };
 }
 
-async function executeBound(session: LiveSession, { sql, types, values }: Bound, formats: readonly Format[]): Promise<Execution> {
+async function executeBound(
+  session: LiveSession,
+  { sql, types, values }: Bound,
+  formats: readonly Format[],
+): Promise<Execution> {
   return (await session.prepare(sql, types)).execute(values, formats);
 }

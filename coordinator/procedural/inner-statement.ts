@@ -7,7 +7,13 @@ import { collect, type Bound, type Collected } from "./statements.ts";
 const IDENTITIES = ["role", "session_authorization"];
 
 /** Runs a statement of a routine's body, under the rules of the routines around it. */
-export async function runInner(run: Run, statement: Statement, bound: Bound, limit: number, { stops = false } = {}): Promise<Collected> {
+export async function runInner(
+  run: Run,
+  statement: Statement,
+  bound: Bound,
+  limit: number,
+  { stops = false } = {},
+): Promise<Collected> {
   requireAllowed(run, statement);
   try {
     return await collect(run, bound, limit, { stops });
@@ -26,7 +32,10 @@ export function requireAllowed({ isDefiner, isReadOnly }: Run, statement: Statem
   const { ast, hostText } = statement;
   const setting = "VariableSetStmt" in ast ? ast.VariableSetStmt.name?.toLowerCase() : undefined;
   if (isDefiner && setting && IDENTITIES.includes(setting)) {
-    throw new SqlError(SQLSTATE.insufficientPrivilege, `cannot set parameter "${setting}" within security-definer function`);
+    throw new SqlError(
+      SQLSTATE.insufficientPrivilege,
+      `cannot set parameter "${setting}" within security-definer function`,
+    );
   }
   const writes = "SelectStmt" in ast ? ast.SelectStmt.withClause?.ctes?.some(isWritingTable) : !("CallStmt" in ast);
   if (isReadOnly && writes) {

@@ -22,9 +22,13 @@ export class Output {
   add(text: string | null): void {
     this.#bytes += (text?.length ?? 0) + BYTES_PER_ROW;
     if (this.#bytes > MAX_OUTPUT_BYTES) {
-      throw new SqlError(SQLSTATE.programLimitExceeded, "a function that uses distributed tables returned more than 64 MiB", {
-        hint: "Write the rows to a table, or use a view.",
-      });
+      throw new SqlError(
+        SQLSTATE.programLimitExceeded,
+        "a function that uses distributed tables returned more than 64 MiB",
+        {
+          hint: "Write the rows to a table, or use a view.",
+        },
+      );
     }
     this.rows.push(text);
   }

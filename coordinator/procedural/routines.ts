@@ -33,7 +33,8 @@ export type Routine = Readonly<{
   parameters: readonly RoutineParameter[];
 }>;
 
-const IS_POLYMORPHIC = (type: string): string => `(SELECT typtype = 'p' AND typname LIKE 'any%' FROM pg_type WHERE oid = ${type})`;
+const IS_POLYMORPHIC = (type: string): string =>
+  `(SELECT typtype = 'p' AND typname LIKE 'any%' FROM pg_type WHERE oid = ${type})`;
 
 const NAMED = `
   SELECT json_build_object('oid', p.oid::bigint, 'name', proname, 'language', lanname,
@@ -77,7 +78,7 @@ export class Routines {
   async needCoordinator({ needsCoordinator, calls }: Uses): Promise<boolean> {
     if (needsCoordinator) return true;
     const seen = new Set(calls);
-    for (let names = calls; names.length > 0; ) {
+    for (let names = calls; names.length > 0;) {
       const uses = (await this.#load(names)).map((routine) => this.#usesOf(routine));
       if (uses.some((each) => each.needsCoordinator)) return true;
       names = uses.flatMap((each) => each.calls).filter((name) => !seen.has(name) && seen.add(name));
@@ -95,13 +96,18 @@ export class Routines {
       const isAny = (await this.#host.query(ANY_NAMED, [missing])).rows.length > 0;
       const rows = isAny ? await this.#host.trusted(NAMED, [missing]) : [];
       const found = rows.map(([json]) => JSON.parse(json as string) as Routine);
-      for (const name of missing) this.#named.set(name, found.filter((routine) => routine.name === name));
+      for (const name of missing)
+        this.#named.set(
+          name,
+          found.filter((routine) => routine.name === name),
+        );
     }
     return names.flatMap((name) => this.#named.get(name) ?? []);
   }
 
   #usesOf(routine: Routine): Uses {
-    const uses = this.#uses.get(routine) ?? (routine.language === "sql" ? usesOfSql(sqlOf(routine)) : usesOfBody(routine.body));
+    const uses =
+      this.#uses.get(routine) ?? (routine.language === "sql" ? usesOfSql(sqlOf(routine)) : usesOfBody(routine.body));
     this.#uses.set(routine, uses);
     return uses;
   }

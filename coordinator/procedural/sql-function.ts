@@ -19,17 +19,27 @@ export async function runSqlRoutine(run: Run, routine: Routine, scope: Scope, ou
   const isVoid = output.type.oid === VOID.oid;
   for (const [at, statement] of statements.entries()) {
     const contextLine = `SQL function "${routine.name}" statement ${at + 1}`;
-    await nested(run, () => contextLine, async () => {
-      if ("TransactionStmt" in statement.ast) {
-        throw new SqlError(SQLSTATE.featureNotSupported, `${statement.text.trim().toUpperCase()} is not allowed in an SQL function`);
-      }
-      const bound = await binder.bind(statement, scope);
-      if (isVoid || at < statements.length - 1) return void (await runInner(run, statement, bound, 0));
-      requireAllowed(run, statement);
-      await readResult(run, routine, bound, output);
-    }).catch((error) => {
+    await nested(
+      run,
+      () => contextLine,
+      async () => {
+        if ("TransactionStmt" in statement.ast) {
+          throw new SqlError(
+            SQLSTATE.featureNotSupported,
+            `${statement.text.trim().toUpperCase()} is not allowed in an SQL function`,
+          );
+        }
+        const bound = await binder.bind(statement, scope);
+        if (isVoid || at < statements.length - 1) return void (await runInner(run, statement, bound, 0));
+        requireAllowed(run, statement);
+        await readResult(run, routine, bound, output);
+      },
+    ).catch((error) => {
       const hasPosition = toSqlError(error).fields.position !== undefined;
-      throw withContext(hasPosition ? inStatement(error, statement.text, { positionsHold: false }) : error, contextLine);
+      throw withContext(
+        hasPosition ? inStatement(error, statement.text, { positionsHold: false }) : error,
+        contextLine,
+      );
     });
   }
   if (!routine.returnsSet && output.rows.length === 0) output.add(null);
@@ -37,10 +47,13 @@ export async function runSqlRoutine(run: Run, routine: Routine, scope: Scope, ou
 
 async function readResult(run: Run, { returnsSet }: Routine, bound: Bound, output: Output): Promise<void> {
   const { columns = [], batches } = await startStatement(run, bound);
-  const isWhole = !output.columns ? output.type.oid !== RECORD.oid : columns.length === 1 && columns[0].type.oid === output.type.baseOid;
+  const isWhole = !output.columns
+    ? output.type.oid !== RECORD.oid
+    : columns.length === 1 && columns[0].type.oid === output.type.baseOid;
   if (!isWhole) output.columns ??= columns;
   const expected = isWhole ? [{ name: "", type: output.type }] : output.columns!;
-  const isSame = columns.length === expected.length && columns.every(({ type }, at) => type.oid === expected[at].type.oid);
+  const isSame =
+    columns.length === expected.length && columns.every(({ type }, at) => type.oid === expected[at].type.oid);
   for await (const batch of batches) {
     if (columns.length !== expected.length) break;
     const wanted = returnsSet ? batch : batch.slice(0, 1);
@@ -51,6 +64,9 @@ async function readResult(run: Run, { returnsSet }: Routine, bound: Bound, outpu
     if (!returnsSet && output.rows.length > 0) break;
   }
   if (columns.length !== expected.length) {
-    throw new SqlError(SQLSTATE.invalidFunctionDefinition, `return type mismatch in function declared to return ${output.type.sql}`);
+    throw new SqlError(
+      SQLSTATE.invalidFunctionDefinition,
+      `return type mismatch in function declared to return ${output.type.sql}`,
+    );
   }
 }

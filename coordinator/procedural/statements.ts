@@ -36,7 +36,10 @@ export async function startStatement(run: Run, { sql, types, values }: Bound): P
   }
   // A routine may change the settings before it reads the text.
   const isAmbiguous = settings && (!settings.datestyle.startsWith("ISO") || settings.intervalstyle === "sql_standard");
-  const execution = await prepared.execute(values.slice(0, prepared.parameterTypes.length), fields?.map(() => "text") ?? []);
+  const execution = await prepared.execute(
+    values.slice(0, prepared.parameterTypes.length),
+    fields?.map(() => "text") ?? [],
+  );
   async function* batches(): AsyncIterable<Row[]> {
     for await (const messages of execution.rows) {
       const rows = [...readRows(messages)];
@@ -62,7 +65,12 @@ export function countOf(tag: string): number {
 }
 
 /** Casts each cell on the host, and gives it as text that does not depend on the settings. */
-export async function convertRows(run: Run, rows: readonly Row[], from: readonly Column[], to: readonly Column[]): Promise<Row[]> {
+export async function convertRows(
+  run: Run,
+  rows: readonly Row[],
+  from: readonly Column[],
+  to: readonly Column[],
+): Promise<Row[]> {
   if (rows.length === 0 || from.length === 0) return [...rows];
   const items = from.map(({ type }, at) => {
     const cell = `pg_catalog.unnest($${at + 1}::pg_catalog.text[])`;

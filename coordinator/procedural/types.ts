@@ -26,9 +26,17 @@ export class Types {
     const keyOf = ({ typeOid, typmod }: Reference): string => `${typeOid}:${typmod}`;
     const missing = references.filter((reference) => !this.#known.has(keyOf(reference)));
     if (missing.length > 0) {
-      const rows = await this.#host.trusted(DESCRIBE, [missing.map(({ typeOid }) => typeOid), missing.map(({ typmod }) => typmod)]);
+      const rows = await this.#host.trusted(DESCRIBE, [
+        missing.map(({ typeOid }) => typeOid),
+        missing.map(({ typmod }) => typmod),
+      ]);
       for (const [at, [sql, baseOid, isComposite]] of rows.entries()) {
-        this.#known.set(keyOf(missing[at]), { oid: missing[at].typeOid, baseOid: Number(baseOid), isComposite: isComposite === "t", sql: sql as string });
+        this.#known.set(keyOf(missing[at]), {
+          oid: missing[at].typeOid,
+          baseOid: Number(baseOid),
+          isComposite: isComposite === "t",
+          sql: sql as string,
+        });
       }
     }
     return references.map((reference) => this.#known.get(keyOf(reference)) as Type);
@@ -42,7 +50,11 @@ export class Types {
   async attributes({ baseOid, isComposite }: Type): Promise<Column[] | undefined> {
     if (!isComposite) return undefined;
     const rows = await this.#host.trusted(ATTRIBUTES, [baseOid]);
-    const fields = rows.map(([name, oid, typmod]) => ({ name: name as string, typeOid: Number(oid), typmod: Number(typmod) }));
+    const fields = rows.map(([name, oid, typmod]) => ({
+      name: name as string,
+      typeOid: Number(oid),
+      typmod: Number(typmod),
+    }));
     return this.columns(fields);
   }
 

@@ -80,7 +80,7 @@ DO $$ BEGIN EXECUTE 'COMMIT'; END $$;
 DO $$ BEGIN SAVEPOINT s; END $$;
 DO $$ BEGIN PERFORM FROM accounts; RAISE; END $$;
 DO $$ DECLARE c refcursor; BEGIN CLOSE c; END $$;
-DO $$ BEGIN VACUUM accounts; END $$;
+DO $$ BEGIN VACUUM accounts; EXCEPTION WHEN OTHERS THEN RAISE NOTICE '%', SQLSTATE; END $$;
 -- fails
 DO $$ BEGIN SELECT id FROM accounts; END $$;
 -- fails

@@ -20,7 +20,8 @@ const LEND_MEMBERSHIP = `
 export async function withEnvironment(run: Run, routine: Routine, work: () => Promise<void>): Promise<void> {
   const { session } = run;
   const { definer, settings, isProcedure, isVolatile, language } = routine;
-  const set = async (name: string, value: string | null): Promise<string | null> => (await session.host.query(SET, [name, value])).rows[0][0];
+  const set = async (name: string, value: string | null): Promise<string | null> =>
+    (await session.host.query(SET, [name, value])).rows[0][0];
   const isPlain = definer === null && settings.length === 0;
   const role = definer !== null && (await session.host.query("SHOW role")).rows[0][0];
   if (definer !== null) await setRole(session, definer);

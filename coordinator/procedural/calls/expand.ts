@@ -19,22 +19,36 @@ import { inExpression, inFrom, valueOf } from "./substitute.ts";
 type SteppedCall = Readonly<{ site: CallSite; resolved: ResolvedCall }>;
 
 const REACHED = "DQ001";
-const VOLATILE = "SELECT FROM pg_proc WHERE provolatile = 'v' AND (oid = ANY ($1::oid[]) OR proname = ANY ($2::name[]))";
+const VOLATILE =
+  "SELECT FROM pg_proc WHERE provolatile = 'v' AND (oid = ANY ($1::oid[]) OR proname = ANY ($2::name[]))";
 
 /** The outermost calls that can be made before the statement runs. */
-export async function steppedCalls(run: Run, { ast, hostText }: Statement, types: readonly number[]): Promise<SteppedCall[]> {
-  const mayBeStepped = (calls: readonly string[]): Promise<boolean> => run.routines.needCoordinator({ needsCoordinator: false, calls });
+export async function steppedCalls(
+  run: Run,
+  { ast, hostText }: Statement,
+  types: readonly number[],
+): Promise<SteppedCall[]> {
+  const mayBeStepped = (calls: readonly string[]): Promise<boolean> =>
+    run.routines.needCoordinator({ needsCoordinator: false, calls });
   if (!(await mayBeStepped(usesOfTree(ast).calls))) return [];
   const source = new Source(hostText);
   const found: SteppedCall[] = [];
   for (const site of findCalls(ast)) {
     source.moveTo(site.call.location ?? 0);
     const isInside = source.token.start < (found.at(-1)?.resolved.written.end ?? 0);
-    if (isInside || site.call.funcformat !== "COERCE_EXPLICIT_CALL" || !(await mayBeStepped(namesOf(site.call.funcname).slice(-1)))) continue;
-    const resolved = readsCommonTable(ast, site) ? undefined : await resolveCall(run, source, site.call, types, "SELECT");
+    if (
+      isInside ||
+      site.call.funcformat !== "COERCE_EXPLICIT_CALL" ||
+      !(await mayBeStepped(namesOf(site.call.funcname).slice(-1)))
+    )
+      continue;
+    const resolved = readsCommonTable(ast, site)
+      ? undefined
+      : await resolveCall(run, source, site.call, types, "SELECT");
     if (!resolved || !(await run.routines.isStepped(resolved.routine))) continue;
     const isRepeatable = !resolved.routine.isVolatile && !(await isAnyVolatile(run, resolved.argumentFunctions, []));
-    const isTold = site.frequency === "perhaps" && !resolved.routine.returnsSet && "SelectStmt" in ast && !ast.SelectStmt.intoClause;
+    const isTold =
+      site.frequency === "perhaps" && !resolved.routine.returnsSet && "SelectStmt" in ast && !ast.SelectStmt.intoClause;
     if (site.frequency === "once" || isRepeatable || isTold) found.push({ site, resolved });
   }
   if (!found.some(isConditional)) return found;
@@ -60,14 +74,24 @@ async function isAnyVolatile({ session }: Run, oids: readonly number[], names: r
   return oids.length + names.length > 0 && (await session.host.trusted(VOLATILE, [oids, names])).length > 0;
 }
 
-export async function expandCalls(run: Run, statement: Statement, calls: readonly SteppedCall[], bound: Bound): Promise<Bound> {
+export async function expandCalls(
+  run: Run,
+  statement: Statement,
+  calls: readonly SteppedCall[],
+  bound: Bound,
+): Promise<Bound> {
   const parameters = new Parameters(bound);
   const names = new ColumnNames(statement.ast);
   const edits = new Map<SteppedCall, Edit>();
   const make = async (call: SteppedCall): Promise<void> => {
     const { site, resolved } = call;
     const output = await invoke(run, resolved, bound);
-    edits.set(call, site.range ? await inFrom(run, site, resolved, output, parameters) : inExpression(site, resolved, output, parameters, names));
+    edits.set(
+      call,
+      site.range
+        ? await inFrom(run, site, resolved, output, parameters)
+        : inExpression(site, resolved, output, parameters, names),
+    );
   };
   const withPending = async (standIn: (at: number, type: string) => string): Promise<Bound> => {
     const all: Edit[] = [];
@@ -83,7 +107,8 @@ export async function expandCalls(run: Run, statement: Statement, calls: readonl
     const probe = await withPending((at, type) => `(CASE WHEN pg_damson.reached(${at}) THEN NULL::${type} END)`);
     const trial = await tryOut(run, async () => {
       const prepared = await run.session.prepare(probe.sql, probe.types);
-      for await (const rows of (await prepared.execute(probe.values, prepared.fields?.map(() => "text") ?? [])).rows) void rows;
+      for await (const rows of (await prepared.execute(probe.values, prepared.fields?.map(() => "text") ?? [])).rows)
+        void rows;
     });
     if (trial.status === "fulfilled") break;
     const error = toSqlError(trial.reason);
@@ -97,7 +122,10 @@ export async function expandCalls(run: Run, statement: Statement, calls: readonl
 export async function valueOfSoleCall(run: Run, bound: Bound): Promise<Value | undefined> {
   const [statement] = await parseStatements(bound.sql);
   const { targetList = [], fromClause, whereClause } = "SelectStmt" in statement.ast ? statement.ast.SelectStmt : {};
-  const item = targetList.length === 1 && !fromClause && !whereClause && "ResTarget" in targetList[0] ? targetList[0].ResTarget.val : undefined;
+  const item =
+    targetList.length === 1 && !fromClause && !whereClause && "ResTarget" in targetList[0]
+      ? targetList[0].ResTarget.val
+      : undefined;
   if (!item || !("FuncCall" in item)) return undefined;
   const resolved = await resolveCall(run, new Source(statement.hostText), item.FuncCall, bound.types, "SELECT");
   if (!resolved || resolved.routine.returnsSet) return undefined;

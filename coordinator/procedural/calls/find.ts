@@ -45,12 +45,15 @@ export function findCalls(statement: Node): CallSite[] {
     }
   };
   const visitClauses = (clauses: Record<string, unknown>, isSelect: boolean, frequency: Frequency): void => {
-    const { fromClause, whereClause, havingClause, limitCount, limitOffset, groupClause, withClause } = clauses as SelectStmt;
+    const { fromClause, whereClause, havingClause, limitCount, limitOffset, groupClause, withClause } =
+      clauses as SelectStmt;
     const isOneRow = isSelect && !fromClause && !groupClause;
     const mayBeEmpty = whereClause ?? havingClause ?? limitCount ?? limitOffset;
     for (const [name, clause] of Object.entries(clauses)) {
-      if (isSelect && (name === "larg" || name === "rarg")) visitClauses(clause as Record<string, unknown>, true, frequency);
-      else if (SOURCES.includes(name)) visit(clause, name === "withClause" && withClause?.recursive ? "perRow" : frequency);
+      if (isSelect && (name === "larg" || name === "rarg"))
+        visitClauses(clause as Record<string, unknown>, true, frequency);
+      else if (SOURCES.includes(name))
+        visit(clause, name === "withClause" && withClause?.recursive ? "perRow" : frequency);
       else if (!isOneRow || name === "sortClause") visit(clause, "perRow");
       else visit(clause, mayBeEmpty && name === "targetList" && frequency === "once" ? "perhaps" : frequency);
     }
@@ -60,10 +63,15 @@ export function findCalls(statement: Node): CallSite[] {
 }
 
 function soleCall(node: Node): Omit<CallSite, "frequency" | "node"> | undefined {
-  if ("FuncCall" in node) return node.FuncCall.over || node.FuncCall.agg_filter || node.FuncCall.agg_order ? undefined : { call: node.FuncCall };
+  if ("FuncCall" in node)
+    return node.FuncCall.over || node.FuncCall.agg_filter || node.FuncCall.agg_order
+      ? undefined
+      : { call: node.FuncCall };
   if ("A_Indirection" in node) {
     const { arg, indirection } = node.A_Indirection;
-    return arg && "FuncCall" in arg && indirection?.every((part) => !("A_Indices" in part)) ? { call: arg.FuncCall, selector: indirection } : undefined;
+    return arg && "FuncCall" in arg && indirection?.every((part) => !("A_Indices" in part))
+      ? { call: arg.FuncCall, selector: indirection }
+      : undefined;
   }
   if (!("RangeFunction" in node) || node.RangeFunction.is_rowsfrom) return undefined;
   const [list] = node.RangeFunction.functions ?? [];

@@ -19,13 +19,19 @@ export async function invoke(run: Run, call: ResolvedCall, bound: Bound): Promis
   const { oid, name, isProcedure, language, returnsSet } = routine;
   const [[signature, isAllowed]] = (await run.session.host.query(IDENTIFY, [oid])).rows;
   if (isAllowed !== "t") {
-    throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for ${isProcedure ? "procedure" : "function"} ${name}`);
+    throw new SqlError(
+      SQLSTATE.insufficientPrivilege,
+      `permission denied for ${isProcedure ? "procedure" : "function"} ${name}`,
+    );
   }
   const given = await withChanges(run, { mayCommit: false }, () => evaluateArguments(run, call, bound));
   const outputParameters = routine.parameters.filter(({ mode }) => mode !== "i" && mode !== "v");
   const outputColumns = await columnsOf(run, call, outputParameters, bound);
   const type = await run.types.of(routine.isReturnPolymorphic ? call.fields![0].typeOid : routine.returnTypeOid);
-  const output = new Output(type, type.oid === RECORD.oid && outputColumns.length > 0 ? outputColumns : await run.types.attributes(type));
+  const output = new Output(
+    type,
+    type.oid === RECORD.oid && outputColumns.length > 0 ? outputColumns : await run.types.attributes(type),
+  );
   if (routine.isStrict && [...given.values()].some(({ text }) => text === null)) {
     if (!returnsSet) output.add(null);
     return output;
@@ -45,13 +51,30 @@ export async function invoke(run: Run, call: ResolvedCall, bound: Bound): Promis
   await withEnvironment(run, routine, () =>
     language === "sql"
       ? runSqlRoutine(run, routine, scope, output)
-      : runProgram(run, parseProgram(routine.body), scope, { oid, signature: signature as string, outputs, output }, returnsSet),
+      : runProgram(
+          run,
+          parseProgram(routine.body),
+          scope,
+          { oid, signature: signature as string, outputs, output },
+          returnsSet,
+        ),
   );
   return output;
 }
 
-async function columnsOf(run: Run, { routine, written, fields }: ResolvedCall, parameters: readonly RoutineParameter[], { types }: Bound): Promise<Column[]> {
+async function columnsOf(
+  run: Run,
+  { routine, written, fields }: ResolvedCall,
+  parameters: readonly RoutineParameter[],
+  { types }: Bound,
+): Promise<Column[]> {
   const isFixed = !parameters.some(({ isPolymorphic }) => isPolymorphic);
-  const actual = isFixed ? parameters : routine.isProcedure || parameters.length === 1 ? fields : (await run.session.host.describe(`SELECT * FROM ${written.sql}`, types)).fields;
-  return run.types.columns(parameters.map(({ name }, at) => ({ name: name || `column${at + 1}`, typeOid: actual![at].typeOid, typmod: -1 })));
+  const actual = isFixed
+    ? parameters
+    : routine.isProcedure || parameters.length === 1
+      ? fields
+      : (await run.session.host.describe(`SELECT * FROM ${written.sql}`, types)).fields;
+  return run.types.columns(
+    parameters.map(({ name }, at) => ({ name: name || `column${at + 1}`, typeOid: actual![at].typeOid, typmod: -1 })),
+  );
 }

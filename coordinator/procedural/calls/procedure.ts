@@ -11,7 +11,11 @@ import { selectList } from "../values.ts";
 import { invoke } from "./invoke.ts";
 import { argumentsByParameter, readCall, resolveCall, type ResolvedCall } from "./resolve.ts";
 
-export async function resolveProcedure(run: Run, { ast, hostText }: Statement, types: readonly number[]): Promise<ResolvedCall | undefined> {
+export async function resolveProcedure(
+  run: Run,
+  { ast, hostText }: Statement,
+  types: readonly number[],
+): Promise<ResolvedCall | undefined> {
   const call = "CallStmt" in ast ? ast.CallStmt.funccall : undefined;
   return call && resolveCall(run, new Source(hostText), call, types, "CALL");
 }
@@ -20,7 +24,9 @@ export async function resolveProcedure(run: Run, { ast, hostText }: Statement, t
 export async function callProcedure(run: Run, call: ResolvedCall, bound: Bound): Promise<Bound | undefined> {
   const { type, columns, rows } = await invoke(run, call, bound);
   const parameters = new Parameters();
-  return columns && parameters.bind(`SELECT ${selectList(columns, parameters.addCells({ type, columns, text: rows[0] }))}`);
+  return (
+    columns && parameters.bind(`SELECT ${selectList(columns, parameters.addCells({ type, columns, text: rows[0] }))}`)
+  );
 }
 
 /** The variables that a CALL in PL/pgSQL assigns to, as they are written there. */
@@ -34,6 +40,9 @@ export async function outputArguments(run: Run, statement: Statement, bound: Bou
     const target = new Source(given[at].map((span) => source.slice(span)).join());
     if (target.atName && scope.find(target.qualifiedName()) && target.peek() === "") return [target.text];
     const parameter = name ? `"${name}"` : at + 1;
-    throw new SqlError(SQLSTATE.syntaxError, `procedure parameter ${parameter} is an output parameter but corresponding argument is not writable`);
+    throw new SqlError(
+      SQLSTATE.syntaxError,
+      `procedure parameter ${parameter} is an output parameter but corresponding argument is not writable`,
+    );
   });
 }

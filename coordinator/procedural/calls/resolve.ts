@@ -2,7 +2,6 @@
 import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
 import type { Field } from "../../host/host.ts";
-import { unwrapLines } from "../../translate/tree/read.ts";
 import type { Routine, RoutineParameter } from "../routines.ts";
 import { tryOut, type Run } from "../run.ts";
 import { collect, type Bound } from "../statements.ts";
@@ -12,7 +11,8 @@ import type { Argument } from "../syntax/steps.ts";
 import { namesOf } from "../syntax/uses.ts";
 import type { Type, Value } from "../values.ts";
 
-export type WrittenCall = Span & Readonly<{ name: string; sql: string; arguments: readonly Argument[]; isSpread: boolean }>;
+export type WrittenCall = Span &
+  Readonly<{ name: string; sql: string; arguments: readonly Argument[]; isSpread: boolean }>;
 
 export type ResolvedCall = Readonly<{
   routine: Routine;
@@ -30,17 +30,31 @@ export function readCall(source: Source, { location = 0, funcname, func_variadic
   source.until("(");
   const given = readArguments(source);
   const span = source.since(start);
-  return { ...span, name: namesOf(funcname).at(-1)!, sql: source.slice(span), arguments: given, isSpread: func_variadic === true };
+  return {
+    ...span,
+    name: namesOf(funcname).at(-1)!,
+    sql: source.slice(span),
+    arguments: given,
+    isSpread: func_variadic === true,
+  };
 }
 
 /** Undefined unless the call stands by itself, and means a user's routine in PL/pgSQL or SQL. */
-export async function resolveCall(run: Run, source: Source, call: FuncCall, types: readonly number[], verb: "SELECT" | "CALL"): Promise<ResolvedCall | undefined> {
+export async function resolveCall(
+  run: Run,
+  source: Source,
+  call: FuncCall,
+  types: readonly number[],
+  verb: "SELECT" | "CALL",
+): Promise<ResolvedCall | undefined> {
   const written = readCall(source, call);
   const trial = await tryOut(run, () => run.session.host.analyze(`${verb} ${written.sql}`, types));
   if (trial.status === "rejected") return undefined;
-  const tree = unwrapLines(trial.value.tree);
-  if (/:hasAggs true|:hasWindowFuncs true/.test(tree.slice(0, tree.indexOf(":cteList"))) ) return undefined;
-  const [, oid] = /\{TARGETENTRY :expr \{FUNCEXPR :funcid (\d+)|:funcexpr \{FUNCEXPR :funcid (\d+)/.exec(tree)?.filter(Boolean) ?? [];
+  // The host breaks lines in place of spaces.
+  const tree = trial.value.tree.replaceAll("\n", " ");
+  if (/:hasAggs true|:hasWindowFuncs true/.test(tree.slice(0, tree.indexOf(":cteList")))) return undefined;
+  const [, oid] =
+    /\{TARGETENTRY :expr \{FUNCEXPR :funcid (\d+)|:funcexpr \{FUNCEXPR :funcid (\d+)/.exec(tree)?.filter(Boolean) ?? [];
   const routine = await run.routines.find(written.name, Number(oid));
   const argumentFunctions = [...tree.matchAll(/:(?:op)?funcid (\d+)/g)].slice(1).map(([, each]) => Number(each));
   return routine && { routine, written, source, fields: trial.value.fields, argumentFunctions };
@@ -61,7 +75,11 @@ export function isInput({ mode }: RoutineParameter): boolean {
 }
 
 /** A value for each input parameter. */
-export async function evaluateArguments(run: Run, call: ResolvedCall, bound: Bound): Promise<Map<RoutineParameter, Value>> {
+export async function evaluateArguments(
+  run: Run,
+  call: ResolvedCall,
+  bound: Bound,
+): Promise<Map<RoutineParameter, Value>> {
   const { routine, written, source } = call;
   const inputs = argumentsByParameter(call).flatMap((spans, at) => {
     const parameter = routine.parameters[at];
@@ -75,7 +93,9 @@ export async function evaluateArguments(run: Run, call: ResolvedCall, bound: Bou
   for (const { parameter } of inputs) {
     // Arguments of one polymorphic type take the type that they have in common.
     const family = inputs.filter((other) => other.parameter.typeOid === parameter.typeOid).map(({ sql }) => sql);
-    const common = parameter.isPolymorphic && (await run.session.host.describe(`SELECT coalesce(${family.join(", ")})`, bound.types));
+    const common =
+      parameter.isPolymorphic &&
+      (await run.session.host.describe(`SELECT coalesce(${family.join(", ")})`, bound.types));
     types.push(await run.types.of(common ? common.fields![0].typeOid : parameter.typeOid));
   }
   const items = inputs.map(({ sql }, at) => `${sql}::${types[at].sql}`);

@@ -25,11 +25,18 @@ function rowsOf({ columns, rows }: Output): Row[] {
   return rows.map((text) => (columns ? cellsOf(text, columns) : [text]));
 }
 
-export function inExpression(site: CallSite, { routine, written, source }: ResolvedCall, output: Output, parameters: Parameters, names: ColumnNames): Edit {
+export function inExpression(
+  site: CallSite,
+  { routine, written, source }: ResolvedCall,
+  output: Output,
+  parameters: Parameters,
+  names: ColumnNames,
+): Edit {
   const { type, columns } = output;
   const unnest = (array: string, { sql }: Column["type"]): string => `pg_catalog.unnest(${array})::${sql}`;
   if (type.oid !== RECORD.oid || !columns) {
-    if (!routine.returnsSet) return { ...written, text: names.keep(site.call, written.name, parameters.add(valueOf(output))) };
+    if (!routine.returnsSet)
+      return { ...written, text: names.keep(site.call, written.name, parameters.add(valueOf(output))) };
     const values = unnest(parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) }), type);
     return { ...written, text: names.isItem(site.call) ? names.keep(site.call, written.name, values) : `(${values})` };
   }
@@ -44,13 +51,20 @@ export function inExpression(site: CallSite, { routine, written, source }: Resol
   const [field, ...deeper] = namesOf(site.selector);
   const first = source.tokens.findIndex(({ start }) => start === written.start) - 1;
   const last = source.tokens.findIndex(({ end }) => end === written.end) + 3;
-  if (deeper.length > 0 || source.tokens[last - 1]?.word !== ".") throw unsupported(`this selection from the result of ${routine.name}`);
+  if (deeper.length > 0 || source.tokens[last - 1]?.word !== ".")
+    throw unsupported(`this selection from the result of ${routine.name}`);
   const chosen = field === "*" ? selectList(columns, cells) : cells[columns.findIndex(({ name }) => name === field)];
   const text = field !== "*" && names.isItem(site.node) ? names.keep(site.node, field, chosen) : chosen;
   return { start: source.tokens[first].start, end: source.tokens[last].end, text };
 }
 
-export async function inFrom(run: Run, { range, call }: CallSite, { written, source }: ResolvedCall, output: Output, parameters: Parameters): Promise<Edit> {
+export async function inFrom(
+  run: Run,
+  { range, call }: CallSite,
+  { written, source }: ResolvedCall,
+  output: Output,
+  parameters: Parameters,
+): Promise<Edit> {
   const { alias, ordinality, coldeflist } = range!;
   source.moveTo(call.location ?? 0);
   source.until("(");
@@ -60,13 +74,22 @@ export async function inFrom(run: Run, { range, call }: CallSite, { written, sou
   if (alias) source.name();
   if (alias?.colnames ?? coldeflist) source.skip();
   const span = source.since(written.start);
-  const { fields = [] } = await run.session.host.describe(`SELECT * FROM ${source.slice(span)}`, parameters.bind("").types);
+  const { fields = [] } = await run.session.host.describe(
+    `SELECT * FROM ${source.slice(span)}`,
+    parameters.bind("").types,
+  );
   const columns = await run.types.columns(fields);
   const returned = output.columns ?? (output.type.oid === RECORD.oid ? columns : undefined);
-  if (coldeflist && returned?.map(({ type }) => type.baseOid).join() !== columns.map(({ type }) => type.baseOid).join()) {
+  if (
+    coldeflist &&
+    returned?.map(({ type }) => type.baseOid).join() !== columns.map(({ type }) => type.baseOid).join()
+  ) {
     throw new SqlError(SQLSTATE.datatypeMismatch, "returned record type does not match expected record type");
   }
-  const rows = output.rows.map((text, at) => [...(returned ? cellsOf(text, returned) : [text]), ...(ordinality ? [String(at + 1)] : [])]);
+  const rows = output.rows.map((text, at) => [
+    ...(returned ? cellsOf(text, returned) : [text]),
+    ...(ordinality ? [String(at + 1)] : []),
+  ]);
   const query = rowsQuery(columns, arraysOf(rows, columns, parameters));
   return { ...span, text: `(${query}) AS ${quoteIdentifier(alias?.aliasname ?? written.name)}` };
 }

@@ -13,12 +13,22 @@ import type { Frame } from "./frame.ts";
 const unnamedCursors = new WeakMap<object, number>();
 
 /** The query of a cursor that was declared with one, and the scope that holds its arguments. */
-export async function boundQuery(frame: Frame, scope: Scope, { name, cursor }: Variable, given: readonly Argument[]): Promise<Readonly<{ query: Query; scope: Scope }>> {
+export async function boundQuery(
+  frame: Frame,
+  scope: Scope,
+  { name, cursor }: Variable,
+  given: readonly Argument[],
+): Promise<Readonly<{ query: Query; scope: Scope }>> {
   if (!cursor) throw new SqlError(SQLSTATE.syntaxError, `variable "${name}" is not a bound cursor`);
   const values: Variable[] = [];
   for (const [at, parameter] of cursor.parameters.entries()) {
     const { value } = given.find((each) => each.name === parameter.name) ?? given[at];
-    values.push(variableOf(parameter.name, await evaluateAs(frame, scope, value, await resolveType(frame, cursor.scope, parameter.type))));
+    values.push(
+      variableOf(
+        parameter.name,
+        await evaluateAs(frame, scope, value, await resolveType(frame, cursor.scope, parameter.type)),
+      ),
+    );
   }
   return { query: { kind: "static", sql: cursor.query }, scope: new Scope(cursor.scope, name, values) };
 }
@@ -28,17 +38,28 @@ export async function openCursor(frame: Frame, outer: Scope, step: StepOf<"open"
   const variable = variableNamed(outer, step.cursor);
   const name = variable.value.text ?? (await unusedName(run));
   if (await exists(run, name)) throw new SqlError(SQLSTATE.duplicateCursor, `cursor "${name}" already in use`);
-  const { query, scope } = step.query ? { query: step.query, scope: outer } : await boundQuery(frame, outer, variable, step.arguments);
+  const { query, scope } = step.query
+    ? { query: step.query, scope: outer }
+    : await boundQuery(frame, outer, variable, step.arguments);
   const declare = `DECLARE ${quoteIdentifier(name)} ${variable.cursor?.scroll ?? step.scroll} CURSOR FOR`;
   await withQuery(frame, scope, query, (bound) => collect(run, { ...bound, sql: `${declare} ${bound.sql}` }, 0));
   variable.value = { type: CURSOR, text: name };
 }
 
-export async function fetchCursor(frame: Frame, scope: Scope, { title, cursor, direction, count, targets }: StepOf<"fetch">): Promise<void> {
+export async function fetchCursor(
+  frame: Frame,
+  scope: Scope,
+  { title, cursor, direction, count, targets }: StepOf<"fetch">,
+): Promise<void> {
   const name = nameOf(variableNamed(scope, cursor));
   const distance = count ? (await evaluateAs(frame, scope, count, INTEGER)).text : "";
-  if (distance === null) throw new SqlError(SQLSTATE.nullValueNotAllowed, "relative or absolute cursor position is null");
-  const { columns = [], rows, tag } = await collect(frame.run, unbound(`${title} ${direction} ${distance} FROM ${name}`), 1);
+  if (distance === null)
+    throw new SqlError(SQLSTATE.nullValueNotAllowed, "relative or absolute cursor position is null");
+  const {
+    columns = [],
+    rows,
+    tag,
+  } = await collect(frame.run, unbound(`${title} ${direction} ${distance} FROM ${name}`), 1);
   if (targets) await assignRow(frame, scope, { isStrict: false, targets }, columns, rows);
   frame.setRowCount(countOf(tag));
   frame.setFound(countOf(tag));

@@ -14,7 +14,11 @@ const COLUMN_TYPE = `SELECT atttypid, atttypmod FROM pg_catalog.pg_attribute
   WHERE attrelid OPERATOR(pg_catalog.=) $1::pg_catalog.text::pg_catalog.regclass AND attname OPERATOR(pg_catalog.=) $2`;
 
 /** The scope of a block, with its variables at their initial values. */
-export async function declareVariables(frame: Frame, outer: Scope, { label, declarations }: StepOf<"block">): Promise<Scope> {
+export async function declareVariables(
+  frame: Frame,
+  outer: Scope,
+  { label, declarations }: StepOf<"block">,
+): Promise<Scope> {
   const scope = new Scope(outer, label);
   for (const declaration of declarations) {
     frame.place = { line: declaration.line, title: "during statement block local variable initialization" };
@@ -35,7 +39,10 @@ async function declare(frame: Frame, scope: Scope, declaration: Declaration): Pr
   const type = await resolveType(frame, scope, declaration.type);
   const value = initial ? await evaluateAs(frame, scope, initial, type) : { type, text: null };
   if (isNotNull && value.text === null) {
-    throw new SqlError(SQLSTATE.nullValueNotAllowed, `null value cannot be assigned to variable "${name}" declared NOT NULL`);
+    throw new SqlError(
+      SQLSTATE.nullValueNotAllowed,
+      `null value cannot be assigned to variable "${name}" declared NOT NULL`,
+    );
   }
   return { name, type, isConstant, isNotNull, collation, value };
 }
@@ -50,7 +57,8 @@ export function variableNamed(scope: Scope, parts: readonly string[]): Variable 
 export async function resolveType({ run }: Frame, scope: Scope, written: string): Promise<Type> {
   const lookUp = async (sql: string, ...values: string[]): Promise<Type> => {
     const [row] = (await run.session.host.query(sql, values)).rows;
-    if (!row) throw new SqlError(SQLSTATE.undefinedColumn, `column "${values[1]}" of relation ${values[0]} does not exist`);
+    if (!row)
+      throw new SqlError(SQLSTATE.undefinedColumn, `column "${values[1]}" of relation ${values[0]} does not exist`);
     return run.types.of(Number(row[0]), Number(row[1]));
   };
   const source = written.includes("%") ? new Source(written) : undefined;

@@ -27,8 +27,14 @@ export function diagnosticsCode(frame: Frame, step: StepOf<"diagnostics">): stri
     if (item === "row_count") return '"damson count"';
     if (item === "pg_routine_oid") return `${frame.callee.oid}::pg_catalog.oid`;
     const callers = frame.run.callers.slice(0, -1).map((contextLine) => contextLine());
-    const text = item === "pg_context" ? [...callers, frame.contextLine(step)].reverse().join("\n") : frame.caught?.toData()[ERROR_ITEMS[item]];
-    return `pg_catalog.concat_ws(pg_catalog.chr(10), VARIADIC ARRAY[${String(text ?? "").split("\n").map(quoteHostLiteral).join(", ")}])`;
+    const text =
+      item === "pg_context"
+        ? [...callers, frame.contextLine(step)].reverse().join("\n")
+        : frame.caught?.toData()[ERROR_ITEMS[item]];
+    return `pg_catalog.concat_ws(pg_catalog.chr(10), VARIADIC ARRAY[${String(text ?? "")
+      .split("\n")
+      .map(quoteHostLiteral)
+      .join(", ")}])`;
   };
   return step.items.map(({ target, item }) => `${target} := ${valueOf(item)};`).join(" ");
 }

@@ -42,21 +42,31 @@ function needsCoordinator(frame: Frame, expression: Span): Promise<boolean> {
 }
 
 /** Runs an expression as a query, which gives the value its own type. */
-export async function queryValue(frame: Frame, scope: Scope, expression: Span): Promise<Value> {
+export async function queryValue(frame: Frame, scope: Scope, expression: Span, assignment?: Span): Promise<Value> {
   const { run } = frame;
   const text = textOf(frame, expression);
+  const [shown, noun] = assignment ? [textOf(frame, assignment), "PL/pgSQL assignment"] : [text, "PL/pgSQL expression"];
   const query = async (): Promise<Value | Readonly<{ columns: readonly Column[]; rows: readonly Row[] }>> => {
     const [statement] = await parseStatements(`SELECT ${text}`);
     const bound = await frame.binder.bind(statement, scope);
     return (await valueOfSoleCall(run, bound)) ?? { columns: [], ...(await collect(run, bound, 2, { stops: true })) };
   };
-  const result = await query().catch((error) => Promise.reject(inStatement(error, text, { positionsHold: false, noun: "PL/pgSQL expression" })));
+  const result = await query().catch((error) =>
+    Promise.reject(inStatement(error, shown, { positionsHold: false, noun })),
+  );
   if (!("rows" in result)) return result;
   const { columns, rows } = result;
-  if (columns.length !== 1) throw new SqlError(SQLSTATE.syntaxError, `query returned ${columns.length} columns`, { context: `query: ${text}` });
-  if (rows.length > 1) throw new SqlError(SQLSTATE.cardinalityViolation, "query returned more than one row", { context: `query: ${text}` });
+  if (columns.length !== 1)
+    throw new SqlError(SQLSTATE.syntaxError, `query returned ${columns.length} columns`, {
+      context: `query: ${shown}`,
+    });
+  if (rows.length > 1)
+    throw new SqlError(SQLSTATE.cardinalityViolation, "query returned more than one row", {
+      context: `query: ${shown}`,
+    });
   const value = { type: columns[0].type, text: rows[0]?.[0] ?? null };
-  if (value.type.oid === RECORD.oid && value.text !== null) throw unsupported("a row of no named type, as the value of an expression that uses distributed tables,");
+  if (value.type.oid === RECORD.oid && value.text !== null)
+    throw unsupported("a row of no named type, as the value of an expression that uses distributed tables,");
   return value;
 }
 
@@ -68,9 +78,14 @@ export function temporary(value: Value): Readonly<{ variable: Variable; sql: str
 }
 
 /** The expression as the host can evaluate it: itself, or a variable that holds its value. */
-export async function forHost(frame: Frame, scope: Scope, expression: Span): Promise<Readonly<{ scope: Scope; sql: string }>> {
+export async function forHost(
+  frame: Frame,
+  scope: Scope,
+  expression: Span,
+  assignment?: Span,
+): Promise<Readonly<{ scope: Scope; sql: string }>> {
   if (!(await needsCoordinator(frame, expression))) return { scope, sql: textOf(frame, expression) };
-  const { variable, sql } = temporary(await queryValue(frame, scope, expression));
+  const { variable, sql } = temporary(await queryValue(frame, scope, expression, assignment));
   return { scope: scope.with(variable), sql };
 }
 
@@ -92,12 +107,23 @@ export async function isTrue(frame: Frame, scope: Scope, condition: Span): Promi
 }
 
 /** Assigns the first row. Only whether there are none, one or more matters beyond that. FOUND stays as it is. */
-export async function assignRow(frame: Frame, scope: Scope, { isStrict, targets }: Into, columns: readonly Column[], rows: readonly Row[]): Promise<void> {
+export async function assignRow(
+  frame: Frame,
+  scope: Scope,
+  { isStrict, targets }: Into,
+  columns: readonly Column[],
+  rows: readonly Row[],
+): Promise<void> {
   const row = temporary({ type: TEXT_ARRAY, text: toText(rows[0] ?? []) });
-  const cells = selectList(columns, columns.map((_, at) => `${row.sql}[${at + 1}]`));
+  const cells = selectList(
+    columns,
+    columns.map((_, at) => `${row.sql}[${at + 1}]`),
+  );
   const copies = rows.length === 1 ? "" : `FROM pg_catalog.generate_series(1, ${rows.length})`;
   const found = frame.found.value;
-  await runOnHost(frame, scope.with(row.variable), { text: `SELECT ${cells} INTO ${isStrict ? "STRICT" : ""} ${targets} ${copies};` });
+  await runOnHost(frame, scope.with(row.variable), {
+    text: `SELECT ${cells} INTO ${isStrict ? "STRICT" : ""} ${targets} ${copies};`,
+  });
   frame.found.value = found;
 }
 
@@ -109,7 +135,12 @@ export async function dynamicStatement(frame: Frame, scope: Scope, query: Query 
   return { sql, types: values.map(({ type }) => type.oid), values: values.map(({ text }) => text) };
 }
 
-export async function withQuery<T>(frame: Frame, scope: Scope, query: Query, work: (bound: Bound) => Promise<T>): Promise<T> {
+export async function withQuery<T>(
+  frame: Frame,
+  scope: Scope,
+  query: Query,
+  work: (bound: Bound) => Promise<T>,
+): Promise<T> {
   if (query.kind === "static") return withStatement(frame, scope, textOf(frame, query.sql), work);
   const bound = await dynamicStatement(frame, scope, query);
   return work(bound).catch((error) => Promise.reject(inStatement(error, bound.sql)));

@@ -46,14 +46,22 @@ export async function runOnHost(frame: Frame, scope: Scope, code: HostCode): Pro
     session.host.query(`DO ${quoteHostLiteral(block)}`),
     session.host.query(`SELECT pg_catalog.pg_current_setting(${STATE}), pg_catalog.pg_set_config(${STATE}, '', true)`),
   ];
-  const [, , { rows: [[json]] }] = await Promise.all(requests).catch((error) => Promise.reject(locate(error)));
+  const [
+    ,
+    ,
+    {
+      rows: [[json]],
+    },
+  ] = await Promise.all(requests).catch((error) => Promise.reject(locate(error)));
   // The code may have called set_config.
   session.markChanged();
   const [signal, rows, failure, values] = JSON.parse(json as string) as State;
   for (const [at, variable] of variables.entries()) variable.value = await valueFrom(frame, variable, values[at]);
   if (failure) {
     const fields = Object.fromEntries(Object.entries(failure).filter(([, value]) => value !== "")) as ErrorData;
-    throw locate(new ReportedError({ ...fields, message: failure.message, severity: "ERROR", routine: "exec_stmt_block" }));
+    throw locate(
+      new ReportedError({ ...fields, message: failure.message, severity: "ERROR", routine: "exec_stmt_block" }),
+    );
   }
   return { signal, rows };
 }
@@ -62,7 +70,9 @@ export async function runOnHost(frame: Frame, scope: Scope, code: HostCode): Pro
 function namedIn(text: string, scope: Scope, frame: Frame): Variable[] {
   const wordsOf = (words: string): string[] => words.toLowerCase().match(/[\w$\u0080-\uffff]+/g) ?? [];
   const words = new Set(wordsOf(text));
-  const named = scope.chain().flatMap(({ names }) => [...names].filter(([name]) => wordsOf(name).every((word) => words.has(word))));
+  const named = scope
+    .chain()
+    .flatMap(({ names }) => [...names].filter(([name]) => wordsOf(name).every((word) => words.has(word))));
   return [...new Set([frame.found, ...named.map(([, variable]) => variable)])];
 }
 
@@ -71,12 +81,18 @@ function aliasOf(at: number): string {
 }
 
 /** A block for each scope. Every variable also gets an alias, which nothing hides. */
-function headOf(frame: Frame, scope: Scope, variables: readonly Variable[], input: (text: string | null) => string): string {
+function headOf(
+  frame: Frame,
+  scope: Scope,
+  variables: readonly Variable[],
+  input: (text: string | null) => string,
+): string {
   const blocks = scope.chain().map(({ label, names }) => {
     const declarations = [...names].map(([name, variable]) => {
       const at = variables.indexOf(variable);
       if (at < 0) return "";
-      if (variable === frame.found || name !== variable.name) return `${quoteIdentifier(name)} ALIAS FOR ${aliasOf(at)};`;
+      if (variable === frame.found || name !== variable.name)
+        return `${quoteIdentifier(name)} ALIAS FOR ${aliasOf(at)};`;
       return `${declarationOf(variable, input)} ${aliasOf(at)} ALIAS FOR ${quoteIdentifier(name)};`;
     });
     return `${label === undefined ? "" : `<<${quoteIdentifier(label)}>>`} DECLARE ${declarations.join(" ")} BEGIN`;
@@ -107,7 +123,9 @@ function tailOf(frame: Frame, variables: readonly Variable[]): string {
   const handler = `EXCEPTION WHEN OTHERS OR assert_failure THEN
     GET STACKED DIAGNOSTICS ${items.map(([item]) => `"damson ${item}" = ${item}`).join(", ")};
     ${FAILURE} := pg_catalog.json_build_object(${items.map(([item, field]) => `'${field}', "damson ${item}"`).join(", ")});`;
-  const texts = variables.map(({ type }, at) => `pg_damson.${type.oid === RECORD.oid ? "record" : "variable"}_text(${aliasOf(at)})`);
+  const texts = variables.map(
+    ({ type }, at) => `pg_damson.${type.oid === RECORD.oid ? "record" : "variable"}_text(${aliasOf(at)})`,
+  );
   const state = `pg_catalog.json_build_array(${SIGNAL}, ${ROWS}, ${FAILURE}, ARRAY[${texts.join(", ")}])`;
   return `${frame.catchers > 0 ? handler : ""} END; PERFORM pg_catalog.pg_set_config(${STATE}, ${state}::pg_catalog.text, true);`;
 }
@@ -116,7 +134,9 @@ async function valueFrom({ run }: Frame, { type, value: before }: Variable, text
   if (type.oid !== RECORD.oid || text === null) return { type, text };
   const record = JSON.parse(text) as RecordText;
   if (record.type !== RECORD.oid) return { type: await run.types.of(record.type), text: record.text };
-  const columns = await run.types.columns(record.names.map((name, at) => ({ name, typeOid: record.types[at], typmod: -1 })));
+  const columns = await run.types.columns(
+    record.names.map((name, at) => ({ name, typeOid: record.types[at], typmod: -1 })),
+  );
   // The host does not tell lengths and precisions.
   const kept = columns.map((column, at) => {
     const old = before.columns?.[at];

@@ -43,7 +43,8 @@ async function* roundsOf(frame: Frame, outer: Scope, loop: Loop): AsyncIterable<
   switch (head.kind) {
     case "forever":
     case "while":
-      while (head.kind === "forever" || (await isTrue(frame, scope, head.condition))) yield () => runSteps(frame, scope, body);
+      while (head.kind === "forever" || (await isTrue(frame, scope, head.condition)))
+        yield () => runSteps(frame, scope, body);
       return;
     case "range":
       return yield* overRange(frame, outer, loop, head);
@@ -79,7 +80,12 @@ async function* overRange(frame: Frame, outer: Scope, loop: Loop, head: Head<"ra
   }
 }
 
-async function* overArray(frame: Frame, scope: Scope, loop: Loop, { targets, slice, array }: Head<"array">): AsyncIterable<Round> {
+async function* overArray(
+  frame: Frame,
+  scope: Scope,
+  loop: Loop,
+  { targets, slice, array }: Head<"array">,
+): AsyncIterable<Round> {
   const { variable, sql } = temporary(await queryValue(frame, scope, array));
   const head = `FOREACH ${targets} ${slice} IN ARRAY`;
   const inner = scope.with(variable);
@@ -92,7 +98,8 @@ async function* overArray(frame: Frame, scope: Scope, loop: Loop, { targets, sli
     text: `FOREACH ${each.sql} ${slice} IN ARRAY ${sql} LOOP ${append} ${isStepped ? "" : "EXIT;"} END LOOP;`,
   });
   frame.found.value = found;
-  if (!isStepped && rows.length > 0) return yield () => runStretch(frame, inner, loop.body, { loop: { step: loop, head: `${head} ${sql}` } });
+  if (!isStepped && rows.length > 0)
+    return yield () => runStretch(frame, inner, loop.body, { loop: { step: loop, head: `${head} ${sql}` } });
   for (const text of rows) {
     each.variable.value = { type: element, text };
     const before = frame.found.value;
@@ -102,8 +109,16 @@ async function* overArray(frame: Frame, scope: Scope, loop: Loop, { targets, sli
   }
 }
 
-async function* overRows(frame: Frame, scope: Scope, loop: Loop, targets: string, source: Readonly<{ query: Query; scope: Scope }>): AsyncIterable<Round> {
-  const { columns, count, batches, close } = await withQuery(frame, source.scope, source.query, (bound) => storeRows(frame.run, bound));
+async function* overRows(
+  frame: Frame,
+  scope: Scope,
+  loop: Loop,
+  targets: string,
+  source: Readonly<{ query: Query; scope: Scope }>,
+): AsyncIterable<Round> {
+  const { columns, count, batches, close } = await withQuery(frame, source.scope, source.query, (bound) =>
+    storeRows(frame.run, bound),
+  );
   const into = { isStrict: false, targets };
   try {
     if (count === 0) await assignRow(frame, scope, into, columns, []);
@@ -117,8 +132,14 @@ async function* overRows(frame: Frame, scope: Scope, loop: Loop, targets: string
         continue;
       }
       const arrays = columns.map((_, at) => temporary({ type: TEXT_ARRAY, text: toText(rows.map((row) => row[at])) }));
-      const head = `FOR ${targets} IN ${rowsQuery(columns, arrays.map(({ sql }) => sql))}`;
-      yield () => runStretch(frame, scope.with(...arrays.map(({ variable }) => variable)), loop.body, { loop: { step: loop, head } });
+      const head = `FOR ${targets} IN ${rowsQuery(
+        columns,
+        arrays.map(({ sql }) => sql),
+      )}`;
+      yield () =>
+        runStretch(frame, scope.with(...arrays.map(({ variable }) => variable)), loop.body, {
+          loop: { step: loop, head },
+        });
     }
   } finally {
     await close();

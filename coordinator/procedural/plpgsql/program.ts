@@ -20,12 +20,22 @@ export function nested<T>(run: Run, contextLine: () => string, work: () => Promi
 }
 
 /** Runs a body whose parameters are in `scope`, and adds what it returns to the callee's output. */
-export async function runProgram(run: Run, program: Program, scope: Scope, callee: Omit<Callee, "conflict">, returnsSet = false): Promise<void> {
+export async function runProgram(
+  run: Run,
+  program: Program,
+  scope: Scope,
+  callee: Omit<Callee, "conflict">,
+  returnsSet = false,
+): Promise<void> {
   const frame = new Frame(run, program, { ...callee, conflict: await conflictOf(run, program) });
   const { output, outputs, signature } = callee;
   scope.names.set("found", frame.found);
   for (const [at, variable] of outputs.entries()) scope.names.set(`damson output ${at}`, variable);
-  const jump = await nested(run, () => frame.contextLine(), () => runSteps(frame, scope, [program.block]));
+  const jump = await nested(
+    run,
+    () => frame.contextLine(),
+    () => runSteps(frame, scope, [program.block]),
+  );
   if (!output || returnsSet) return;
   const cells = outputs.map(({ value }) => value.text);
   if (cells.length > 0) return output.add(output.type.oid === RECORD.oid ? recordText(cells) : cells[0]);

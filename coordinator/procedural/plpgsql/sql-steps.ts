@@ -14,7 +14,11 @@ import { RECORD, type Column } from "../values.ts";
 import { assignRow, dynamicStatement, withQuery, withStatement } from "./evaluate.ts";
 import type { Frame } from "./frame.ts";
 
-export async function runSql(frame: Frame, scope: Scope, { kind, sql, into }: StepOf<"sql" | "perform" | "call">): Promise<void> {
+export async function runSql(
+  frame: Frame,
+  scope: Scope,
+  { kind, sql, into }: StepOf<"sql" | "perform" | "call">,
+): Promise<void> {
   const [written] = await parseStatements(sql).catch((error) => Promise.reject(inStatement(error, sql)));
   refuseInCode(written, "unsupported transaction command in PL/pgSQL");
   const isSelect = "SelectStmt" in written.ast;
@@ -22,11 +26,20 @@ export async function runSql(frame: Frame, scope: Scope, { kind, sql, into }: St
   // Only CALL and DO pass on the right to commit.
   const mayCommit = frame.run.mayCommit && "DoStmt" in written.ast;
   const { columns, rows, tag } = await withStatement(frame, scope, sql, (bound) =>
-    withChanges(frame.run, { mayCommit }, () => runInner(frame.run, written, bound, limit, { stops: isSelect && limit > 0 })),
+    withChanges(frame.run, { mayCommit }, () =>
+      runInner(frame.run, written, bound, limit, { stops: isSelect && limit > 0 }),
+    ),
   );
   frame.setRowCount(countOf(tag));
   if (isQueryOrWrite(written) && !/^SELECT/.test(columns ? "" : tag)) frame.setFound(countOf(tag));
-  if (into) await assignRow(frame, scope, { ...into, isStrict: into.isStrict || rows.length > 1 }, requireColumns(columns), rows);
+  if (into)
+    await assignRow(
+      frame,
+      scope,
+      { ...into, isStrict: into.isStrict || rows.length > 1 },
+      requireColumns(columns),
+      rows,
+    );
   else if (columns && kind === "sql") {
     const hint = isSelect ? "If you want to discard the results of a SELECT, use PERFORM instead." : undefined;
     throw new SqlError(SQLSTATE.syntaxError, "query has no destination for result data", { hint });
@@ -54,7 +67,9 @@ export async function runExecute(frame: Frame, scope: Scope, { query, into }: St
     if ("SelectStmt" in statement.ast && statement.ast.SelectStmt.intoClause) {
       throw new SqlError(SQLSTATE.featureNotSupported, "EXECUTE of SELECT ... INTO is not implemented");
     }
-    last = await withChanges(run, { mayCommit: false }, () => runInner(run, statement, { ...bound, sql: statement.text }, into ? 2 : 0)).catch(located);
+    last = await withChanges(run, { mayCommit: false }, () =>
+      runInner(run, statement, { ...bound, sql: statement.text }, into ? 2 : 0),
+    ).catch(located);
   }
   frame.setRowCount(countOf(last.tag));
   if (into) await assignRow(frame, scope, into, requireColumns(last.columns), last.rows);
@@ -72,7 +87,10 @@ export async function returnQuery(frame: Frame, scope: Scope, { query }: StepOf<
       if (mismatch) break;
       for (const row of batch) output.addCells(row);
     }
-    if (mismatch) throw new SqlError(SQLSTATE.datatypeMismatch, "structure of query does not match function result type", { detail: mismatch });
+    if (mismatch)
+      throw new SqlError(SQLSTATE.datatypeMismatch, "structure of query does not match function result type", {
+        detail: mismatch,
+      });
   });
   frame.setRowCount(output.rows.length - before);
   frame.setFound(output.rows.length - before);

@@ -21,11 +21,12 @@ export async function areStepped({ run, program }: Frame, steps: readonly Step[]
 
 export async function runSteps(frame: Frame, scope: Scope, steps: readonly Step[]): Promise<Jump | undefined> {
   try {
-    for (let at = 0; at < steps.length; ) {
+    for (let at = 0; at < steps.length;) {
       frame.place = steps[at];
       const first = at;
       while (at < steps.length && !(await areStepped(frame, [steps[at]]))) at++;
-      const jump = at > first ? await runStretch(frame, scope, steps.slice(first, at)) : await runStep(frame, scope, steps[at++]);
+      const jump =
+        at > first ? await runStretch(frame, scope, steps.slice(first, at)) : await runStep(frame, scope, steps[at++]);
       if (jump) return jump;
     }
     return undefined;
@@ -77,11 +78,17 @@ async function runStep(frame: Frame, scope: Scope, step: Step): Promise<Jump | u
 
 async function runBlock(frame: Frame, outer: Scope, block: StepOf<"block">): Promise<Jump | undefined> {
   const scope = await declareVariables(frame, outer, block);
-  const jump = await (block.handlers.length > 0 ? runWithHandlers(frame, scope, block) : runSteps(frame, scope, block.body));
+  const jump = await (block.handlers.length > 0
+    ? runWithHandlers(frame, scope, block)
+    : runSteps(frame, scope, block.body));
   return jump?.kind === "exit" && jump.label !== undefined && jump.label === block.label ? undefined : jump;
 }
 
-async function runBranches(frame: Frame, scope: Scope, { kind, operand, branches, otherwise }: StepOf<"if" | "case">): Promise<Jump | undefined> {
+async function runBranches(
+  frame: Frame,
+  scope: Scope,
+  { kind, operand, branches, otherwise }: StepOf<"if" | "case">,
+): Promise<Jump | undefined> {
   const value = operand && temporary(await queryValue(frame, scope, operand));
   const matches = async (condition: Span): Promise<boolean> => {
     if (!value) return isTrue(frame, scope, condition);
@@ -89,17 +96,24 @@ async function runBranches(frame: Frame, scope: Scope, { kind, operand, branches
     return holds(frame, list.scope.with(value.variable), `${value.sql} IN (${list.sql})`);
   };
   for (const { condition, body } of branches) if (await matches(condition)) return runSteps(frame, scope, body);
-  if (kind === "case" && !otherwise) throw new SqlError("20000", "case not found", { hint: "CASE statement is missing ELSE part." });
+  if (kind === "case" && !otherwise)
+    throw new SqlError("20000", "case not found", { hint: "CASE statement is missing ELSE part." });
   return runSteps(frame, scope, otherwise ?? []);
 }
 
 /** Evaluates the expressions that the host cannot, and leaves the rest of the statement to it. */
-async function runEvaluated(frame: Frame, outer: Scope, step: Step, expressions: readonly (Span | undefined)[]): Promise<Jump | undefined> {
+async function runEvaluated(
+  frame: Frame,
+  outer: Scope,
+  step: Step,
+  expressions: readonly (Span | undefined)[],
+): Promise<Jump | undefined> {
   const replaced: Edit[] = [];
   let scope = outer;
   for (const expression of expressions) {
     if (!expression) continue;
-    const prepared = await forHost(frame, scope, expression);
+    const assignment = step.title === "assignment" ? { start: step.start, end: expression.end } : undefined;
+    const prepared = await forHost(frame, scope, expression, assignment);
     if (prepared.scope !== scope) replaced.push({ ...expression, text: prepared.sql });
     scope = prepared.scope;
   }

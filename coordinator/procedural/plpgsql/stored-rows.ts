@@ -8,7 +8,12 @@ import type { Column } from "../values.ts";
 
 const ROWS_PER_BATCH = 1000;
 
-export type StoredRows = Readonly<{ columns: readonly Column[]; count: number; batches: AsyncIterable<Row[]>; close(): Promise<void> }>;
+export type StoredRows = Readonly<{
+  columns: readonly Column[];
+  count: number;
+  batches: AsyncIterable<Row[]>;
+  close(): Promise<void>;
+}>;
 
 /** Runs a loop's query to its end, so that the body may write to its tables or commit. Most rows wait on disk. */
 export async function storeRows(run: Run, bound: Bound): Promise<StoredRows> {

@@ -18,7 +18,12 @@ export type StretchOptions = Readonly<{
   loop?: Readonly<{ step: StepOf<"loop">; head: string }>;
 }>;
 
-export async function runStretch(frame: Frame, scope: Scope, steps: readonly Step[], { replaced = [], loop }: StretchOptions = {}): Promise<Jump | undefined> {
+export async function runStretch(
+  frame: Frame,
+  scope: Scope,
+  steps: readonly Step[],
+  { replaced = [], loop }: StretchOptions = {},
+): Promise<Jump | undefined> {
   const { text } = frame.program;
   const span = steps.length > 0 ? { start: steps[0].start, end: steps.at(-1)!.end } : { start: 0, end: 0 };
   const rewriter = new Rewriter(frame, replaced, loop?.step);
@@ -36,7 +41,8 @@ export async function runStretch(frame: Frame, scope: Scope, steps: readonly Ste
   });
   const { output } = frame.callee;
   for (const row of rows) output?.add(row);
-  if (output && rows.length > 0) output.columns ??= frame.result.value.columns ?? (await frame.run.types.attributes(frame.result.value.type));
+  if (output && rows.length > 0)
+    output.columns ??= frame.result.value.columns ?? (await frame.run.types.attributes(frame.result.value.type));
   const leaving = signal === null ? undefined : rewriter.leavings[signal];
   if (leaving?.kind === "reraise") throw frame.caught ?? outsideHandler("RAISE without parameters");
   if (leaving?.kind === "noHandler") throw outsideHandler("GET STACKED DIAGNOSTICS");
@@ -60,7 +66,10 @@ class Rewriter {
 
   edits(): Edit[] {
     const { text } = this.#frame.program;
-    return this.#edits.map((edit) => ({ ...edit, text: edit.text + "\n".repeat(countLineEnds(text.slice(edit.start, edit.end))) }));
+    return this.#edits.map((edit) => ({
+      ...edit,
+      text: edit.text + "\n".repeat(countLineEnds(text.slice(edit.start, edit.end))),
+    }));
   }
 
   visit(step: Step, around: Surroundings): void {
@@ -78,7 +87,10 @@ class Rewriter {
     } else if (step.kind === "reraise" && !around.isInHandler) {
       this.#replace(step, this.#leave({ kind: "reraise" }));
     } else if (step.kind === "diagnostics" && !(step.isStacked && around.isInHandler)) {
-      this.#replace(step, step.isStacked && !this.#frame.caught ? this.#leave({ kind: "noHandler" }) : diagnosticsCode(this.#frame, step));
+      this.#replace(
+        step,
+        step.isStacked && !this.#frame.caught ? this.#leave({ kind: "noHandler" }) : diagnosticsCode(this.#frame, step),
+      );
     } else {
       for (const child of childrenOf(step)) this.visit(child, around);
     }
@@ -96,7 +108,10 @@ class Rewriter {
   #return(step: StepOf<"return" | "returnNext">): void {
     const names = this.#frame.callee.outputs.map((_, at) => `"damson output ${at}"`);
     const row = step.value ? '"damson result"' : names.length === 1 ? names[0] : `ROW(${names.join(", ")})`;
-    const after = step.kind === "return" ? this.#leave({ kind: "return" }) : `${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${row}));`;
+    const after =
+      step.kind === "return"
+        ? this.#leave({ kind: "return" })
+        : `${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${row}));`;
     if (step.value) this.#surround(step, step.value, '"damson result" :=', `; ${after}`, "assignment");
     else this.#replace(step, after);
   }

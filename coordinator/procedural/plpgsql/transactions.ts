@@ -16,12 +16,18 @@ import { runSteps } from "./steps.ts";
 const SAVEPOINT = '"damson exception block"';
 const CHARACTERISTICS = ["transaction_isolation", "transaction_read_only", "transaction_deferrable"];
 
-export async function runWithHandlers(frame: Frame, scope: Scope, { body, handlers }: StepOf<"block">): Promise<Jump | undefined> {
+export async function runWithHandlers(
+  frame: Frame,
+  scope: Scope,
+  { body, handlers }: StepOf<"block">,
+): Promise<Jump | undefined> {
   const { run } = frame;
   const { session } = run;
   await session.run(`SAVEPOINT ${SAVEPOINT}`);
   frame.catchers++;
-  const [outcome] = await Promise.allSettled([withChanges(run, { subtransactions: run.subtransactions + 1 }, () => runSteps(frame, scope, body))]);
+  const [outcome] = await Promise.allSettled([
+    withChanges(run, { subtransactions: run.subtransactions + 1 }, () => runSteps(frame, scope, body)),
+  ]);
   frame.catchers--;
   if (outcome.status === "fulfilled") {
     await session.run(`RELEASE ${SAVEPOINT}`);
@@ -35,11 +41,18 @@ export async function runWithHandlers(frame: Frame, scope: Scope, { body, handle
   forgetCatalog(run);
   const handler = isRefusal(error) ? undefined : await handlerFor(frame, handlers, error);
   if (!handler) throw error;
-  const constant = (name: string, text: string): ReturnType<typeof variableOf> => ({ ...variableOf(name, { type: TEXT, text }), isConstant: true });
+  const constant = (name: string, text: string): ReturnType<typeof variableOf> => ({
+    ...variableOf(name, { type: TEXT, text }),
+    isConstant: true,
+  });
   const outer = frame.caught;
   frame.caught = error;
   try {
-    return await runSteps(frame, scope.with(constant("sqlstate", error.code), constant("sqlerrm", error.message)), handler.body);
+    return await runSteps(
+      frame,
+      scope.with(constant("sqlstate", error.code), constant("sqlerrm", error.message)),
+      handler.body,
+    );
   } finally {
     frame.caught = outer;
   }
@@ -65,5 +78,6 @@ export async function endTransaction({ run }: Frame, { kind, chains }: StepOf<"c
   const kept = chains ? await Promise.all(CHARACTERISTICS.map((name) => host.query(`SHOW ${name}`))) : [];
   await (kind === "commit" ? transaction.commitImplicit() : transaction.abort());
   forgetCatalog(run);
-  for (const [at, { rows }] of kept.entries()) await host.query(`SET LOCAL ${CHARACTERISTICS[at]} = ${quoteHostLiteral(rows[0][0] as string)}`);
+  for (const [at, { rows }] of kept.entries())
+    await host.query(`SET LOCAL ${CHARACTERISTICS[at]} = ${quoteHostLiteral(rows[0][0] as string)}`);
 }

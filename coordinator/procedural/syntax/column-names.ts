@@ -31,6 +31,7 @@ function nameGiver(node: Node): Node | undefined {
   if ("TypeCast" in node) return node.TypeCast.arg;
   if ("CollateClause" in node) return node.CollateClause.arg;
   if ("CaseExpr" in node) return node.CaseExpr.defresult;
-  const hasOnlySubscripts = "A_Indirection" in node && node.A_Indirection.indirection?.every((part) => "A_Indices" in part);
+  const hasOnlySubscripts =
+    "A_Indirection" in node && node.A_Indirection.indirection?.every((part) => "A_Indices" in part);
   return hasOnlySubscripts ? node.A_Indirection.arg : undefined;
 }

@@ -12,7 +12,10 @@ const READERS = new Map<string, (source: Source, start: number) => Leaf>([
   ["continue", (source) => readJump(source, "continue")],
   ["return", readReturn],
   ["perform", (source) => ({ kind: "perform", title: "PERFORM", sql: `SELECT ${source.slice(source.until(";"))}` })],
-  ["call", (source, start) => ({ kind: "call", title: "CALL", sql: source.slice({ start, end: source.until(";").end }) })],
+  [
+    "call",
+    (source, start) => ({ kind: "call", title: "CALL", sql: source.slice({ start, end: source.until(";").end }) }),
+  ],
   ["execute", readExecute],
   ["get", readDiagnostics],
   ["open", readOpen],
@@ -76,7 +79,8 @@ function readSql(source: Source): Leaf {
   while (source.peek() !== ";") {
     const { start: at } = source.token;
     const mayBeTargets = !TAKES_NO_TARGETS.includes(word) && !["insert", "merge"].includes(source.peek(-1));
-    if (mayBeTargets && source.accept("into")) [into, clause] = [readInto(source), { start: at, end: source.token.start }];
+    if (mayBeTargets && source.accept("into"))
+      [into, clause] = [readInto(source), { start: at, end: source.token.start }];
     else source.skip();
   }
   const blank = { ...clause, text: " ".repeat(clause.end - clause.start) };
@@ -147,7 +151,14 @@ function readFetch(source: Source, title: string): Leaf {
   if (!hasPreposition) source.index = first;
   const count = hasPreposition && passed.end > passed.start ? passed : undefined;
   const cursor = source.qualifiedName();
-  return { kind: "fetch", title, cursor, direction, count, targets: source.accept("into") ? readTargets(source) : undefined };
+  return {
+    kind: "fetch",
+    title,
+    cursor,
+    direction,
+    count,
+    targets: source.accept("into") ? readTargets(source) : undefined,
+  };
 }
 
 function readTransactionEnd(source: Source, kind: "commit" | "rollback"): Leaf {

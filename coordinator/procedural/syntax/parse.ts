@@ -64,7 +64,8 @@ function readCompound(
   if (source.peek() === "if" || source.accept("case")) {
     const kind = source.peek() === "if" ? "if" : "case";
     const operand = kind === "case" && source.peek() !== "when" ? source.until("when") : undefined;
-    const branches = kind === "if" ? [readBranch(source), ...readBranches(source, "elsif", "elseif")] : readBranches(source, "when");
+    const branches =
+      kind === "if" ? [readBranch(source), ...readBranches(source, "elsif", "elseif")] : readBranches(source, "when");
     const otherwise = source.accept("else") ? readSteps(source) : undefined;
     source.expect("end", kind);
     return { kind, title: kind.toUpperCase(), operand, branches, otherwise };

@@ -11,7 +11,11 @@ export type Token = Span & Readonly<{ word: string; location: number; line: numb
 const NAME = /^("|[a-z_\u0080-\uffff][\w$\u0080-\uffff]*$|\$\d+$)/;
 
 /** Edits must not overlap. */
-export function applyEdits(text: string, edits: readonly Edit[], within: Span = { start: 0, end: text.length }): string {
+export function applyEdits(
+  text: string,
+  edits: readonly Edit[],
+  within: Span = { start: 0, end: text.length },
+): string {
   let [result, done] = ["", within.start];
   for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
     result += text.slice(done, edit.start) + edit.text;

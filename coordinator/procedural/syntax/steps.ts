@@ -33,7 +33,13 @@ export type LoopHead = Readonly<
 >;
 
 export type Action = Readonly<
-  | { kind: "block"; label?: string; declarations: readonly Declaration[]; body: readonly Step[]; handlers: readonly Branch[] }
+  | {
+      kind: "block";
+      label?: string;
+      declarations: readonly Declaration[];
+      body: readonly Step[];
+      handlers: readonly Branch[];
+    }
   | { kind: "if" | "case"; operand?: Span; branches: readonly Branch[]; otherwise?: readonly Step[] }
   | { kind: "loop"; label?: string; head: LoopHead; body: readonly Step[] }
   /** An assignment, RAISE, ASSERT or NULL, which the host runs as it stands. */

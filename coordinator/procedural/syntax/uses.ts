@@ -20,7 +20,7 @@ export function namesOf(parts: readonly Node[] | undefined): string[] {
 
 /** Every object in a parse tree. */
 export function* partsOf(tree: unknown): Iterable<object> {
-  for (const pending = [tree]; pending.length > 0; ) {
+  for (const pending = [tree]; pending.length > 0;) {
     const part = pending.pop();
     if (typeof part !== "object" || part === null) continue;
     yield part;
@@ -45,7 +45,9 @@ function isCatalog({ schemaname, relname = "" }: RangeVar): boolean {
 export function usesOfSql(sql: string): Uses {
   try {
     const statements = sql.trim() === "" ? [] : (parseSync(sql).stmts ?? []);
-    return statements.every(({ stmt = {} }) => ANALYSED_KINDS.some((kind) => kind in stmt)) ? usesOfTree(statements) : ALWAYS;
+    return statements.every(({ stmt = {} }) => ANALYSED_KINDS.some((kind) => kind in stmt))
+      ? usesOfTree(statements)
+      : ALWAYS;
   } catch {
     // It may be in Greenplum's syntax.
     return ALWAYS;
@@ -74,8 +76,11 @@ export function usesOfStep(program: Program, step: Step): Uses {
 }
 
 function ownUses(program: Program, step: Step): Uses[] {
-  const ofExpressions = (...spans: (Span | undefined)[]): Uses[] => spans.flatMap((span) => (span ? [usesOfExpression(program, span)] : []));
-  const ofQuery = ({ kind, sql }: Query): Uses[] => [kind === "static" ? usesOfSql(program.text.slice(sql.start, sql.end)) : ALWAYS];
+  const ofExpressions = (...spans: (Span | undefined)[]): Uses[] =>
+    spans.flatMap((span) => (span ? [usesOfExpression(program, span)] : []));
+  const ofQuery = ({ kind, sql }: Query): Uses[] => [
+    kind === "static" ? usesOfSql(program.text.slice(sql.start, sql.end)) : ALWAYS,
+  ];
   if (COORDINATORS_STEPS.includes(step.kind)) return [ALWAYS];
   if ("sql" in step) return [usesOfSql(step.sql)];
   if ("query" in step && step.query) return ofQuery(step.query);

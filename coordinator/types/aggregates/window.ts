@@ -155,5 +155,7 @@ function measurable(value: Value, movesCalendar: boolean, settings: Settings): s
 
 /** NULL for a number that does not fit. */
 function measuredDigits(value: Value): string {
-  return share([numericKey(value)], (x) => choose(`${scaleOf(x)} <= ${MEASURED_SCALE}`, `TRY_CAST(${x} AS ${MEASURED_DECIMAL})`));
+  return share([numericKey(value)], (x) =>
+    choose(`${scaleOf(x)} <= ${MEASURED_SCALE}`, `TRY_CAST(${x} AS ${MEASURED_DECIMAL})`),
+  );
 }
