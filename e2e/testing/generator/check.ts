@@ -23,11 +23,11 @@ function planCountIn({ actual }: Outcomes): number | undefined {
 
 /** Undefined if PostgreSQL refuses the query, as it does some full joins. */
 export async function differencesOf(pair: Pair, seed: number): Promise<Difference[] | undefined> {
-  const sql = generateQuery(seed);
+  const { sql, isOrdered } = generateQuery(seed);
   const runs: Difference[] = [];
   const run = async (settings: string): Promise<Outcomes> => {
     await pair.damson.query(`RESET ALL; ${settings}`);
-    const outcome = await outcomes(pair, { sql, isOrdered: false });
+    const outcome = await outcomes(pair, { sql, isOrdered });
     if (planCountIn(outcome) === undefined) runs.push({ ...outcome, seed, settings, sql });
     return outcome;
   };

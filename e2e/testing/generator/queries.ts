@@ -17,7 +17,20 @@ const TABLE_COLUMNS: readonly Term[] = [
 /** Keeps results small, and PostgreSQL's nested loops short. */
 const MAX_TABLES = 7;
 
-export function generateQuery(seed: number): string {
+const FRAMES = [
+  "",
+  "",
+  " GROUPS 1 PRECEDING",
+  " GROUPS BETWEEN 1 FOLLOWING AND 2 FOLLOWING",
+  " GROUPS BETWEEN 1 PRECEDING AND CURRENT ROW EXCLUDE TIES",
+  " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+  " RANGE BETWEEN 1 PRECEDING AND 2 FOLLOWING EXCLUDE CURRENT ROW",
+  " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE GROUP",
+];
+
+export type Generated = Readonly<{ sql: string; isOrdered: boolean }>;
+
+export function generateQuery(seed: number): Generated {
   return new QueryMaker(new Random(seed)).statement();
 }
 
@@ -30,8 +43,11 @@ class QueryMaker {
     this.random = random;
   }
 
-  statement(): string {
-    return this.query({ own: [], outer: [], ctes: [], depth: this.random.pick([1, 2, 2, 3]) }, this.kinds());
+  statement(): Generated {
+    const kinds = this.kinds();
+    const sql = this.query({ own: [], outer: [], ctes: [], depth: this.random.pick([1, 2, 2, 3]) }, kinds);
+    const isOrdered = this.random.percent(25);
+    return { sql: isOrdered ? `SELECT * FROM (${sql}) sorted ${this.totalOrder(kinds)}` : sql, isOrdered };
   }
 
   private kind(): Kind {
@@ -64,6 +80,7 @@ class QueryMaker {
           `${this.select(scope, kinds)} ${this.totalOrder(kinds)} LIMIT ${random.below(6)} OFFSET ${random.pick([0, 0, 1, 3])}`,
       ],
       [this.nesting(scope, 10), () => `${operand()} ${operator()} ${operand()}`],
+      [3, () => `SELECT DISTINCT ON (1) * FROM (${this.select(scope, kinds)}) firsts ${this.totalOrder(kinds)}`],
       [this.nesting(scope, 10), () => this.withCte(scope, kinds)],
     );
   }
@@ -154,6 +171,13 @@ class QueryMaker {
       [this.nesting(scope, 20), () => this.derived(scope, "")],
       [2, () => this.aliased(`(VALUES ${random.several(1, 3, row).join(", ")})`, numbers(2), " (c0, c1)")],
       [2, () => this.aliased(`generate_series(0, ${random.below(4)})`, numbers(1), " (c0)")],
+      [
+        scope.outer.length > 0 ? 6 : 0,
+        () => {
+          const items = random.several(1, 3, () => this.column(scope.outer, "number"));
+          return this.aliased(`unnest(ARRAY[${items.join(", ")}])`, numbers(1), " (c0)");
+        },
+      ],
     );
     this.tables++;
     return source;
@@ -261,6 +285,11 @@ class QueryMaker {
     const { random } = this;
     const column = this.column(scope.own, kind);
     const argument = kind === "number" && random.percent(20) ? `${column} + ${this.value(scope, kind)}` : column;
+    if (random.percent(6)) {
+      return kind === "text"
+        ? `string_agg(${column}, '' ORDER BY ${column}${this.direction()})`
+        : `percentile_disc(0.5) WITHIN GROUP (ORDER BY ${argument})`;
+    }
     const name = random.pick(kind === "text" ? ["min", "max"] : ["count", "sum", "sum", "min", "max"]);
     if (name === "count" && random.percent(50)) return "count(*)";
     const filter = random.percent(12) ? ` FILTER (WHERE ${this.condition({ ...scope, depth: 0 })})` : "";
@@ -272,7 +301,8 @@ class QueryMaker {
     const argument = this.column(own, "number");
     const call = random.pick(["rank()", "dense_rank()", "count(*)", `sum(${argument})`, `max(${argument})`]);
     const partition = random.percent(70) ? `PARTITION BY ${random.pick(own).sql} ` : "";
-    const frame = random.pick(["", "", " GROUPS 1 PRECEDING", " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING"]);
-    return `${call} OVER (${partition}${random.percent(70) ? `ORDER BY ${random.pick(own).sql}${this.direction()}${frame}` : ""})`;
+    const frame = random.pick(FRAMES);
+    const key = frame.includes("RANGE") ? this.column(own, "number") : random.pick(own).sql;
+    return `${call} OVER (${partition}${random.percent(70) ? `ORDER BY ${key}${this.direction()}${frame}` : ""})`;
   }
 }

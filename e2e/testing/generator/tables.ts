@@ -8,6 +8,8 @@ export const COLUMNS: readonly Readonly<{ name: string; type: string; kind: Kind
   { name: "b", type: "bigint", kind: "number" },
   { name: "c", type: "smallint", kind: "number" },
   { name: "n", type: "numeric(6, 1)", kind: "number" },
+  { name: "f", type: "float8", kind: "number" },
+  { name: "h", type: "char(1)", kind: "text" },
   { name: "t", type: "text", kind: "text" },
   { name: "v", type: "varchar(5)", kind: "text" },
 ];
@@ -20,6 +22,8 @@ const RANGES = [
 ];
 const LISTS = ["FOR VALUES IN ('a', 'b')", "FOR VALUES IN ('c', NULL)", "DEFAULT"];
 
+const HASHES = [0, 1, 2].map((remainder) => `FOR VALUES WITH (MODULUS 3, REMAINDER ${remainder})`);
+
 const DEFINITIONS: readonly Readonly<{
   name: string;
   rows: number;
@@ -31,6 +35,8 @@ const DEFINITIONS: readonly Readonly<{
   { name: "by_b", rows: 12, clauses: "DISTRIBUTED BY (b)" },
   { name: "by_ac", rows: 13, clauses: "DISTRIBUTED BY (a, c)" },
   { name: "by_n", rows: 9, clauses: "DISTRIBUTED BY (n)" },
+  { name: "by_f", rows: 8, clauses: "DISTRIBUTED BY (f)" },
+  { name: "by_h", rows: 8, clauses: "DISTRIBUTED BY (h)" },
   { name: "by_v", rows: 10, clauses: "DISTRIBUTED BY (v)" },
   { name: "keyed", rows: 6, clauses: "DISTRIBUTED BY (id)", key: "PRIMARY KEY" },
   { name: "scattered", rows: 11, clauses: "DISTRIBUTED RANDOMLY" },
@@ -38,6 +44,7 @@ const DEFINITIONS: readonly Readonly<{
   { name: "copied_too", rows: 4, clauses: "DISTRIBUTED REPLICATED" },
   { name: "ranged", rows: 15, clauses: "PARTITION BY RANGE (a) DISTRIBUTED BY (b)", partitions: RANGES },
   { name: "listed", rows: 10, clauses: "PARTITION BY LIST (t) DISTRIBUTED BY (a)", partitions: LISTS },
+  { name: "sliced", rows: 9, clauses: "PARTITION BY HASH (b) DISTRIBUTED BY (c)", partitions: HASHES },
   { name: "vacant", rows: 0, clauses: "DISTRIBUTED BY (a)" },
 ];
 
@@ -50,7 +57,7 @@ export function literal(random: Random, kind: Kind): string {
 export function schemaScript(): string {
   const random = new Random("tables");
   const cell = ({ name, kind }: (typeof COLUMNS)[number]) =>
-    random.percent(15) ? "NULL" : literal(random, kind) + (name === "n" && random.percent(25) ? " + 0.5" : "");
+    random.percent(15) ? "NULL" : literal(random, kind) + ("nf".includes(name) && random.percent(25) ? " + 0.5" : "");
   const statements = DEFINITIONS.flatMap(({ name, rows, clauses, key = "NOT NULL", partitions = [] }) => {
     const columns = COLUMNS.map((column) => `${column.name} ${column.type}`).join(", ");
     const values = Array.from({ length: rows }, (_, id) => `(${[id, ...COLUMNS.map(cell)].join(", ")})`);
