@@ -54,7 +54,9 @@ it.each([
   const tests = key.map((name) => `'${name} ' || coalesce('= ' || quote_literal(${name}), 'IS NULL')`);
   const conditions = (await rows(database.oracle, `SELECT concat_ws(' AND ', ${tests}) FROM source`)).flat();
   const sql = conditions.map((condition) => `SELECT id FROM ${table} WHERE ${condition}`).join(" UNION ALL ");
-  expect((await lines(`EXPLAIN ${sql}`)).match(/Partitions selected: \d+/g)).toEqual(Array(40).fill("Partitions selected: 1"));
+  expect((await lines(`EXPLAIN ${sql}`)).match(/Partitions selected: \d+/g)).toEqual(
+    Array(40).fill("Partitions selected: 1"),
+  );
   expect(await rows(database.damson, sql)).toHaveLength(40);
 });
 

@@ -15,10 +15,16 @@ describeWithShared("reported planning faults", () => {
     "replicated-outer-side",
     "replicated-union-all",
   ])("%s prints what PostgreSQL does", async (name) => {
-    const [script, expected] = ["sql", "out"].map((ending) => readFileSync(sharedPath("cases", `${name}.${ending}`), "utf8"));
+    const [script, expected] = ["sql", "out"].map((ending) =>
+      readFileSync(sharedPath("cases", `${name}.${ending}`), "utf8"),
+    );
     const database = await openDatabase();
     onTestFinished(database.close);
-    const { stdout, stderr } = await postgresTool("psql", ["-XA", "-P", "null=NULL", "-v", "VERBOSITY=sqlstate", database.url], script);
+    const { stdout, stderr } = await postgresTool(
+      "psql",
+      ["-XA", "-P", "null=NULL", "-v", "VERBOSITY=sqlstate", database.url],
+      script,
+    );
     expect(stdout, stderr).toBe(expected);
   });
 });

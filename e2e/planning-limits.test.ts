@@ -5,11 +5,16 @@ import { useDatabase } from "./testing/database.ts";
 import { withNotices } from "./testing/notices.ts";
 
 const database = useDatabase();
-beforeAll(() => database.damson.query("CREATE TABLE t (id int, k int) DISTRIBUTED BY (id); INSERT INTO t VALUES (1, 1), (2, NULL)"));
+beforeAll(() =>
+  database.damson.query("CREATE TABLE t (id int, k int) DISTRIBUTED BY (id); INSERT INTO t VALUES (1, 1), (2, NULL)"),
+);
 
 const upTo = (count: number) => Array.from({ length: count }, (_, at) => at);
 const chain = (tables: number) =>
-  upTo(tables - 1).reduce((sql, at) => `${sql} JOIN t t${at + 1} ON t${at + 1}.id = t${at}.k`, "SELECT t0.id FROM t t0");
+  upTo(tables - 1).reduce(
+    (sql, at) => `${sql} JOIN t t${at + 1} ON t${at + 1}.id = t${at}.k`,
+    "SELECT t0.id FROM t t0",
+  );
 const nestedNotIn = (innermost: string) =>
   upTo(20).reduce((inner) => `SELECT k FROM t WHERE k NOT IN (${inner})`, innermost);
 
@@ -41,7 +46,10 @@ it("serves others while it plans, and stops when it is canceled", async () => {
 it.each([
   ["a join of 129 tables", chain(129)],
   ["subqueries that double at each level", `SELECT (${nestedNotIn("SELECT k FROM t WHERE id = o.id")}) FROM t o`],
-  ["a long chain of definitions", `WITH w0 AS (SELECT k FROM t), ${upTo(1500).map((at) => `w${at + 1} AS (SELECT max(k) k FROM w${at})`)} TABLE w1500`],
+  [
+    "a long chain of definitions",
+    `WITH w0 AS (SELECT k FROM t), ${upTo(1500).map((at) => `w${at + 1} AS (SELECT max(k) k FROM w${at})`)} TABLE w1500`,
+  ],
 ])("refuses %s, and goes on", async (_, sql) => {
   await expect(database.damson.query(`EXPLAIN ${sql}`)).rejects.toMatchObject({ code: "54001" });
   expect(await value(database.damson, "SELECT count(*) FROM t")).toBe("2");

@@ -42,7 +42,9 @@ function casesOf(file: string) {
 const database = useDatabase();
 beforeAll(() =>
   Promise.all([
-    database.damson.query(`${read("schema.sql")} CREATE EXTERNAL WEB TABLE outside (n int) EXECUTE 'true' FORMAT 'TEXT'`),
+    database.damson.query(
+      `${read("schema.sql")} CREATE EXTERNAL WEB TABLE outside (n int) EXECUTE 'true' FORMAT 'TEXT'`,
+    ),
     database.oracle.query(`${withoutGreenplum(read("schema.sql"))} CREATE TABLE outside (n int); SET jit = off`),
   ]),
 );

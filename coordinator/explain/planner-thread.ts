@@ -7,9 +7,7 @@ import { withinStack } from "../translate/limits.ts";
 
 export type PlanRequest = Omit<OptimizeOptions, "trace"> & Readonly<{ query: Query }>;
 
-export type PlanReply = Readonly<
-  { traces: readonly string[] } & ({ plan: Plan } | { refusal: ErrorData })
->;
+export type PlanReply = Readonly<{ traces: readonly string[] } & ({ plan: Plan } | { refusal: ErrorData })>;
 
 export default function planAndTrace({ query, ...options }: PlanRequest): PlanReply {
   const traces: string[] = [];

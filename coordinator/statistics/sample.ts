@@ -33,7 +33,11 @@ const TEXT_KINDS = ["text", "varchar", "bpchar"];
 const UNREAD_KINDS = ["bytea", "json", "jsonb", "array", "opaque"];
 
 /** By attnum. Reads past privileges and row security, so the values must not reach the client. */
-export function gatherStatistics(session: Session, table: Table, wanted = table.columns): Promise<Map<number, ColumnStatistics>> {
+export function gatherStatistics(
+  session: Session,
+  table: Table,
+  wanted = table.columns,
+): Promise<Map<number, ColumnStatistics>> {
   return sampleStatistics(session, { rows: table.rows, columns: wanted }, (columns, percent) => {
     const sample = percent < 100 ? { percent, seed: SEED } : undefined;
     return { kind: "scan", table, alias: table.name, columns, sample, inputs: [] };

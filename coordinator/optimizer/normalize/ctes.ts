@@ -39,7 +39,8 @@ function isOnlyScans(relation: Relation): boolean {
 /** Readers are dealt with before the definitions that they read. */
 export function inlineCtes(original: Relation, context: Context, stepwise: readonly number[] = []): Relation {
   // The rows of a recursion's last step exist only within that step, so what reads them cannot be spooled before it.
-  const readsStep = original.kind === "with" && readersIn(original.inputs[0]).some(({ scan }) => stepwise.includes(scan.cte));
+  const readsStep =
+    original.kind === "with" && readersIn(original.inputs[0]).some(({ scan }) => stepwise.includes(scan.cte));
   const inside = original.kind === "recursiveUnion" || readsStep ? [...stepwise, original.cte] : stepwise;
   const relation = mapChildren(original, (child) => inlineCtes(child, context, inside));
   if (relation.kind !== "with" || writes(relation.inputs[0])) return relation;

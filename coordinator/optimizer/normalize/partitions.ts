@@ -57,7 +57,8 @@ function possibleHashes(
   for (const part of key) {
     const column = scan.columns.find(({ attnum }) => attnum === part)?.column;
     const possible = column && withOrder(column.type, (order) => possibleValues(conditions, column, order));
-    if (!possible?.intervals.every(([from, to]) => from.value !== undefined && from.value === to.value)) return undefined;
+    if (!possible?.intervals.every(([from, to]) => from.value !== undefined && from.value === to.value))
+      return undefined;
     const values = [...possible.intervals.map(([from]) => from.value!), ...(possible.hasNull ? [null] : [])];
     if (rows.length * values.length > MAX_HASHED_KEYS) return undefined;
     rows = rows.flatMap((row) => values.map((value) => [...row, { type: column!.type, value }]));
@@ -75,7 +76,8 @@ function possibleChildren(
   const hashes = children[0]?.bound.kind === "hash" ? possibleHashes(key, scan, conditions) : undefined;
   if (hashes) {
     return children.filter(
-      ({ bound }) => bound.kind !== "hash" || hashes.some((hash) => Number(hash % BigInt(bound.modulus)) === bound.remainder),
+      ({ bound }) =>
+        bound.kind !== "hash" || hashes.some((hash) => Number(hash % BigInt(bound.modulus)) === bound.remainder),
     );
   }
   const column = scan.columns.find(({ attnum }) => attnum === key[0])?.column;
