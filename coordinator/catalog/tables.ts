@@ -35,17 +35,13 @@ const described = new LRUCache<string, Readonly<{ table: Table; statistics: Stat
 
 /** Describes those of the relations that are distributed. While nothing changes, a table is the same object. */
 export async function describeTables(session: Session, oids: Iterable<number>): Promise<Map<number, Table>> {
-  const found = await session.host.trusted(
-    "SELECT relation, pg_damson.describe_table(relation) FROM unnest($1::oid[]) relation",
-    [[...new Set(oids)]],
-  );
+  const wanted = [...new Set(oids)];
+  const [found, analyzed] = await Promise.all([
+    session.host.trusted("SELECT relation, pg_damson.describe_table(relation) FROM unnest($1::oid[]) relation", [wanted]),
+    readStatistics(session, wanted),
+  ]);
   const definitions = found.flatMap(([oid, text]) => (text === null ? [] : [{ oid: Number(oid), text }]));
   const tables = new Map<number, Table>();
-  if (definitions.length === 0) return tables;
-  const analyzed = await readStatistics(
-    session,
-    definitions.map(({ oid }) => oid),
-  );
   for (const { oid, text } of definitions) {
     const stored = JSON.parse(text) as StoredTable;
     const types = await describeTypes(session, stored.columns);

@@ -2,14 +2,18 @@
 import { createContext, Script } from "node:vm";
 import { Piscina } from "piscina";
 import { SqlError } from "../../proto/errors.ts";
+
 import { mapChildren } from "../optimizer/normalize/copy.ts";
+import { ownScalars } from "../optimizer/normalize/traverse.ts";
 import type { Plan, PlanNode } from "../plan/physical.ts";
 import type { ForeignRows, Relation } from "../plan/relation.ts";
+import { someScalar, type Scalar } from "../plan/scalar.ts";
 import { tooComplex, withinStack } from "../translate/limits.ts";
 import planAndTrace, { type PlanReply, type PlanRequest } from "./planner-thread.ts";
 
 /** The optimizer is deterministic, so starting again elsewhere gives the same plan. */
 const MAX_BLOCKING_MILLISECONDS = 200;
+const SMALL_QUERY_PARTS = 100;
 const MAX_THREAD_MEGABYTES = 1024;
 
 const threads = new Piscina<PlanRequest, PlanReply>({
@@ -39,7 +43,21 @@ function hasCode(error: unknown, code: string): boolean {
   return (error as NodeJS.ErrnoException).code === code;
 }
 
+/** A short chain of operators, with no join, subquery or partitions. */
+function isSmall(relation: Relation): boolean {
+  let size = 0;
+  const isTooMuch = (scalar: Scalar): boolean => ++size > SMALL_QUERY_PARTS || scalar.kind === "subquery";
+  for (let part: Relation | undefined = relation; part; part = part.inputs[0]) {
+    if (++size > SMALL_QUERY_PARTS || part.inputs.length > 1 || ("table" in part && part.table.partitioning))
+      return false;
+    if (ownScalars(part).some((scalar) => someScalar(scalar, isTooMuch))) return false;
+  }
+  return true;
+}
+
 function planHere(request: PlanRequest): PlanReply | undefined {
+  // Watching the clock starts a thread, which costs more than such a plan.
+  if (isSmall(request.query.root)) return planAndTrace(request);
   sandbox.work = (): PlanReply => planAndTrace(request);
   try {
     return call.runInContext(sandbox, { timeout: MAX_BLOCKING_MILLISECONDS, displayErrors: false });

@@ -17,8 +17,8 @@ const { node } = fc.letrec<{ node: Written }>((tie) => ({
   node: fc.oneof(
     { maxDepth: 6 },
     fc.option(fc.int8Array({ minLength: 1, maxLength: 60 }), { nil: undefined }).map((bytes) => ({
-      value: { tag: "CONST", constvalue: bytes && Buffer.from(bytes) },
-      text: `{CONST :constvalue ${bytes ? `${bytes.length} [ ${bytes.join(" ")} ]` : "<>"}}`,
+      value: { tag: "CONST", consttype: 17, consttypmod: -1, constvalue: bytes && Buffer.from(bytes) },
+      text: `{CONST :consttype 17 :consttypmod -1 :constcollid 0 :location 7 :constvalue ${bytes ? `${bytes.length} [ ${bytes.join(" ")} ]` : "<>"}}`,
     })),
     fc.tuple(names, fc.array(names, { minLength: 1, maxLength: 3 })).map(([aliasname, colnames]) => ({
       value: { tag: "ALIAS", aliasname, colnames },

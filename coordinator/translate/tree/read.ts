@@ -11,6 +11,8 @@ export type Tree<Root> = Readonly<{
   nodes: readonly TreeNode[];
 }>;
 
+type Fields = Record<string, unknown>;
+
 /** `<>` is both a missing node and an empty list. In these fields it is the list. */
 const LIST_FIELDS = new Set(
   `args aggdirectargs aggorder aggdistinct elements colnames refupperindexpr reflowerindexpr content partitionClause
@@ -20,6 +22,7 @@ const LIST_FIELDS = new Set(
   withCheckOptions`.split(/\s+/),
 );
 const NAME_FIELDS = new Set(["aliasname", "resname", "ctename", "name", "relname", "polname"]);
+const CONSTANT = /\{CONST :consttype (\d+) :consttypmod (-?\d+) :constcollid (\d+) [^{}]*?:constvalue /y;
 const NO_ITEMS: readonly unknown[] = [];
 
 const [SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, MINUS, ZERO, NINE, BACKSLASH, OPEN_NODE, CLOSE_NODE, CLOSE_DATUM] = [
@@ -75,22 +78,33 @@ class Reader {
   private node(depth: number): TreeNode {
     if (depth > MAX_TREE_DEPTH) throw tooComplex(`It is nested more than ${MAX_TREE_DEPTH} levels deep.`);
     const start = this.at++;
-    const node: Record<string, unknown> = { tag: this.token(), start, end: 0 };
-    while (this.peek() !== CLOSE_NODE) {
-      this.expect(":");
-      const field = this.token();
-      const value = this.field(field, depth);
-      if (value === undefined) node[field] = LIST_FIELDS.has(field) ? NO_ITEMS : undefined;
-      else node[field] = value;
-    }
+    const node = this.constant(start) ?? this.fields(start, depth);
     node.end = ++this.at;
     this.nodes.push(node as TreeNode);
     return node as TreeNode;
   }
 
-  private field(name: string, depth: number): unknown {
-    if (name === "constvalue") return this.datum();
-    return NAME_FIELDS.has(name) ? this.name() : this.value(depth);
+  /** A large tree is mostly constants, which this reads several times faster than `fields`. */
+  private constant(start: number): Fields | undefined {
+    CONSTANT.lastIndex = start;
+    const match = CONSTANT.exec(this.text);
+    if (!match) return undefined;
+    this.at = CONSTANT.lastIndex;
+    const [consttype, consttypmod, constcollid] = [Number(match[1]), Number(match[2]), Number(match[3])];
+    const node = { tag: "CONST", start, end: 0, consttype, consttypmod, constcollid, constvalue: this.datum() };
+    if (this.peek() !== CLOSE_NODE) throw this.malformed();
+    return node;
+  }
+
+  private fields(start: number, depth: number): Fields {
+    const node: Fields = { tag: this.token(), start, end: 0 };
+    while (this.peek() !== CLOSE_NODE) {
+      this.expect(":");
+      const name = this.token();
+      const value = NAME_FIELDS.has(name) ? this.name() : this.value(depth);
+      if (name !== "location") node[name] = value ?? (LIST_FIELDS.has(name) ? NO_ITEMS : undefined);
+    }
+    return node;
   }
 
   /** A name may look like any other value, such as `true` or `-`. */
