@@ -110,4 +110,11 @@ program
   .option("--runs <count>", "timed runs of each statement", count(1, 1e6), 200)
   .action(async (flags) => (await import("./small.ts")).benchmarkSmall(flags));
 
+program
+  .command("foreign")
+  .description("foreign scans on one segment with two threads: workers against one worker, and beside DuckDB")
+  .option("--rows <count>", "rows of the CSV and Parquet files", count(1_000, 1e9), 8_000_000)
+  .option("--runs <count>", "timed runs of each query", count(1), 1)
+  .action(async (flags) => (await import("./foreign.ts")).benchmarkForeign(flags));
+
 await program.parseAsync();

@@ -31,7 +31,10 @@ describe("files as people save them", () => {
     await copyIn(`COPY people FROM STDIN (FORMAT csv, HEADER${options})`, data);
     return run("SELECT * FROM people ORDER BY id");
   };
-  const EXPECTED = [["1", "Zoë", "2024-02-01"], ["2", "b", "2024-02-13"]];
+  const EXPECTED = [
+    ["1", "Zoë", "2024-02-01"],
+    ["2", "b", "2024-02-13"],
+  ];
   beforeAll(() => run("CREATE TABLE people (id int, name text, day date) DISTRIBUTED BY (id)"));
 
   it.each([
@@ -48,22 +51,37 @@ describe("files as people save them", () => {
     ["a title", `People\n${CLEAN}`, 2, "SKIP_LINES 1", ", SKIP_LINES 1"],
     ["Latin-1", Buffer.from(CLEAN, "latin1"), 2, "ENCODING", ", ENCODING 'LATIN1'"],
   ])("names the line and the fix for %s", async (_, data, line, hint, fix) => {
-    await expect(load(data)).rejects.toMatchObject({ where: expect.stringContaining(`line ${line}`), hint: expect.stringContaining(hint) });
+    await expect(load(data)).rejects.toMatchObject({
+      where: expect.stringContaining(`line ${line}`),
+      hint: expect.stringContaining(hint),
+    });
     expect(await load(data, fix)).toEqual(EXPECTED);
   });
 
   it("names UTF-16 and days before months", async () => {
     await expect(load(Buffer.from(`\ufeff${CLEAN}`, "utf16le"))).rejects.toThrow("UTF-16");
-    await expect(load(CLEAN.replace("2024-02-13", "13/02/2024"))).rejects.toMatchObject({ hint: expect.stringContaining("DateStyle") });
+    await expect(load(CLEAN.replace("2024-02-13", "13/02/2024"))).rejects.toMatchObject({
+      hint: expect.stringContaining("DateStyle"),
+    });
+  });
+
+  it("refuses a header whose open quote would swallow the rows", async () => {
+    await expect(load(`"${CLEAN}`)).rejects.toThrow("unterminated CSV quoted field");
   });
 
   it("refuses a row past the limit", async () => {
-    await expect(load(`${CLEAN}3,"${"x".repeat(33 * 2 ** 20)}`)).rejects.toMatchObject({ code: "54000", where: "COPY people, line 4" });
+    await expect(load(`${CLEAN}3,"${"x".repeat(33 * 2 ** 20)}`)).rejects.toMatchObject({
+      code: "54000",
+      where: "COPY people, line 4",
+    });
   });
 });
 
 describe("many chunks", () => {
-  const lines = Array.from({ length: 60_000 }, (_, n) => `${n},"a ""note""\nof ${"x".repeat(n % 70)}",${n === 30_000 ? "1e1" : n % 7}\n`);
+  const lines = Array.from(
+    { length: 60_000 },
+    (_, n) => `${n},"a ""note""\nof ${"x".repeat(n % 70)}",${n === 30_000 ? "1e1" : n % 7}\n`,
+  );
   beforeAll(() => run("CREATE TABLE notes (id int, note text, n numeric(4, 1)) DISTRIBUTED BY (id)"));
 
   it("go in and come out through psql", async () => {
@@ -108,12 +126,15 @@ it("exchanges binary and other encodings with PostgreSQL byte for byte", async (
 
 describe("rejected rows", () => {
   const DATA = "1,10\noops,20\n3,30\n4,high\n5,50\n6,60,600\n7,70\n";
-  const copy = (limit: string, data = DATA) => copyIn(`COPY meter FROM STDIN (FORMAT csv) LOG ERRORS SEGMENT REJECT LIMIT ${limit}`, data);
+  const copy = (limit: string, data = DATA) =>
+    copyIn(`COPY meter FROM STDIN (FORMAT csv) LOG ERRORS SEGMENT REJECT LIMIT ${limit}`, data);
   beforeAll(() => run("CREATE TABLE meter (id int, reading int NOT NULL) DISTRIBUTED BY (id)"));
 
   it("are counted once, and their log survives a rollback", async () => {
     await run("BEGIN");
-    expect(await withNotices(database.damson, async () => expect(await copy("4 ROWS")).toBe(4))).toEqual([expect.stringContaining("found 3 data")]);
+    expect(await withNotices(database.damson, async () => expect(await copy("4 ROWS")).toBe(4))).toEqual([
+      expect.stringContaining("found 3 data"),
+    ]);
     await run("ROLLBACK");
     expect(await run("SELECT linenum, rawdata, errmsg FROM gp_read_error_log('meter') ORDER BY 1")).toEqual([
       ["2", "oops,20", 'invalid input syntax for type integer: "oops", column id'],
@@ -138,7 +159,9 @@ it("reaches the server's files and programs only with PostgreSQL's roles, and ne
   await run(`COPY served FROM '${path}'; COPY served FROM PROGRAM 'echo 5'`);
   expect(await value(database.damson, "SELECT sum(a) FROM served")).toBe("7");
   await expect(run("COPY served FROM PROGRAM 'echo 5; exit 3'")).rejects.toThrow("exit code 3");
-  await expect(run(`COPY served FROM '${database.cluster.dataDirectory}/cluster.json'`)).rejects.toThrow("a data directory");
+  await expect(run(`COPY served FROM '${database.cluster.dataDirectory}/cluster.json'`)).rejects.toThrow(
+    "a data directory",
+  );
 
   const other = await database.connect();
   await other.query(`SET ROLE ${role}`);

@@ -23,7 +23,11 @@ export async function bindInput(
 ): Promise<InputRows> {
   if (!copy.whereClause) {
     const ids = new IdSource();
-    return { ids, columns: fields.map(({ attnum, name, type }) => ({ attnum, column: ids.column(name, type) })), conditions: [] };
+    return {
+      ids,
+      columns: fields.map(({ attnum, name, type }) => ({ attnum, column: ids.column(name, type) })),
+      conditions: [],
+    };
   }
   if (JSON.stringify(copy.whereClause).includes('{"SubLink":')) {
     throw new SqlError(SQLSTATE.featureNotSupported, "cannot use subquery in COPY FROM WHERE condition");

@@ -44,16 +44,22 @@ export async function planTableScan(
   return { foreign: { label, runsOn, source, statistics }, rows: Math.max(1, Math.round(rows)) };
 }
 
-async function plannedWorkers(
-  session: Session,
-  { common, traits, runsOn }: OpenTable,
-  estimate: Estimate,
-): Promise<number> {
+async function plannedWorkers(session: Session, open: OpenTable, estimate: Estimate): Promise<number> {
+  const { common, traits, runsOn } = open;
   if (!(common.isParallel ?? traits.isParallel) || (await session.settings()).enable_parallel !== "on") return 1;
   const { rows } = await session.host.query("SHOW max_parallel_workers_per_gather");
-  const nodes = runsOn === "allSegments" ? Math.min(session.services.cluster.segments, common.segments ?? Infinity) : 1;
+  const nodes =
+    runsOn === "allSegments" ? Math.min(session.services.cluster.segments, await segmentLimit(session, open)) : 1;
   const useful = usefulWorkers((estimate.splits ?? 1) / nodes, (estimate.bytes ?? Infinity) / nodes);
   return Math.max(1, Math.min(Number(rows[0][0]), common.maxWorkers, useful, MAX_WORKERS));
+}
+
+async function segmentLimit(session: Session, { common, traits }: OpenTable): Promise<number> {
+  const isGpfdist = traits.label?.startsWith("gpfdist");
+  return Math.min(
+    common.segments ?? Infinity,
+    isGpfdist ? Number((await session.settings()).gp_external_max_segs) : Infinity,
+  );
 }
 
 /** A worker needs a split, or a chunk of one. */
@@ -69,7 +75,7 @@ async function openTableScan(
   { nodes: allNodes, conditions, limit }: ScanOptions,
 ): Promise<ScanInput> {
   const { entry, wrapper, common, subject } = open;
-  const nodes = allNodes.slice(0, common.segments);
+  const nodes = allNodes.slice(0, await segmentLimit(session, open));
   const pushdown = choosePushdown(open, scan, conditions, limit);
   const request: ScanRequest = { ...requestFor(session, open, nodes), ...pushdown, workers };
   const lifetime = statementLifetime(session);

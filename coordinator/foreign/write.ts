@@ -20,7 +20,19 @@ export type OpenWrite = Readonly<{ sink(node: NodeId): Sink; finish(results: rea
 type RowSink = Readonly<{ open(query: ClusterQuery, nodes: readonly NodeId[]): Promise<OpenWrite> }>;
 
 /** Parquet has these exactly. */
-const PARQUET_KINDS = ["bool", "int2", "int4", "int8", "float4", "float8", "bytea", "uuid", "date", "time", "timestamp"];
+const PARQUET_KINDS = [
+  "bool",
+  "int2",
+  "int4",
+  "int8",
+  "float4",
+  "float8",
+  "bytea",
+  "uuid",
+  "date",
+  "time",
+  "timestamp",
+];
 
 export function planTableWrite(session: Session, open: OpenTable): { foreign: ForeignRows; hashedBy: number[] } {
   const source: RowSink = { open: (query, nodes) => openTableWrite(session, open, query, nodes) };

@@ -90,7 +90,7 @@ function configuration(settings: HostOptions["settings"]): string {
     shared_buffers: "64MB",
     max_wal_size: "256MB",
     // A container's /dev/shm is small, and a guard on a shadow table fails a parallel index build.
-    max_parallel_workers_per_gather: 0,
+    max_parallel_workers: 0,
     max_parallel_maintenance_workers: 0,
     jit: "off",
     // Ends the backends of a killed coordinator, which would otherwise keep the next host from starting.

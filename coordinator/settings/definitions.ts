@@ -59,7 +59,7 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
   gp_anser_max_info_size: integer(64 * 2 ** 20, "The size of the largest runtime filter, in bytes."),
   gp_anser_timeout_ms: integer(1000, "How long a call to an Anser worker may take, in milliseconds."),
 
-  enable_parallel: flag("off", "Lets each segment read a foreign table with several workers."),
+  enable_parallel: flag("on", "Lets each segment read a foreign table with several workers."),
   gp_external_max_segs: integer(64, "The most segments that read one gpfdist location.", 1),
   gp_reject_percent_threshold: integer(300, "Rows read before a reject limit in percent is tested."),
   gp_initial_bad_row_limit: integer(1000, "A load fails if this many first rows are all bad. 0 turns that off."),

@@ -27,21 +27,33 @@ describe("text and CSV", () => {
     const table = await external(location, `FORMAT 'TEXT' (${settings}) ENCODING 'LATIN1'`);
     await run(`CREATE FOREIGN TABLE odd (id int, name text) SERVER gp_exttable_server OPTIONS (location_uris '${location}', delimiter '|',
       null '-', escape 'off', fill_missing_fields 'true', skip_lines '1', skip_blank_lines 'true', encoding 'LATIN1', mpp_execute 'coordinator')`);
-    for (const name of [table, "odd"]) expect(await run(`SELECT * FROM ${name} ORDER BY id`)).toEqual([["1", "café\\"], ["2", null], ["3", null]]);
+    for (const name of [table, "odd"])
+      expect(await run(`SELECT * FROM ${name} ORDER BY id`)).toEqual([
+        ["1", "café\\"],
+        ["2", null],
+        ["3", null],
+      ]);
     expect(await explain("SELECT * FROM odd")).not.toContain("Motion");
   });
 
   it("names the file, line and column of a bad value, even one that the query does not read", async () => {
     const table = await external(write("bad.csv", "1,a\nx,b\n"));
     const where = `External table ${table}, line 2 of ${folder}/bad.csv, column id: "x"`;
-    await expect(run(`SELECT max(name) FROM ${table} WHERE name = 'a'`)).rejects.toMatchObject({ code: "22P02", where });
+    await expect(run(`SELECT max(name) FROM ${table} WHERE name = 'a'`)).rejects.toMatchObject({
+      code: "22P02",
+      where,
+    });
   });
 
   it.each([
     ["missing", () => at("nothing.csv"), "No such file"],
     ["matched by nothing", () => at("nothing*"), "no file matches"],
     ["cut short", () => write("short.gz", gzipSync(csvRows(0, 5000)).subarray(0, 3000)), "cut short"],
-    ["in the data directory", () => `file://localhost${database.cluster.dataDirectory}/cluster.json`, "a data directory"],
+    [
+      "in the data directory",
+      () => `file://localhost${database.cluster.dataDirectory}/cluster.json`,
+      "a data directory",
+    ],
   ])("fails on a file that is %s", async (_, location, message) => {
     await expect(run(checksumOf(await external(location())))).rejects.toThrow(message);
   });
@@ -65,7 +77,9 @@ describe("one large file with quoted newlines", () => {
   it("is read once by all workers, which reject each bad row once", async () => {
     const rejects = () => metric(database.cluster, "damson_foreign_rejected_rows_total", { wrapper: "file" });
     const before = await rejects();
-    const notices = await withNotices(database.damson, async () => expect(await run(checksumOf(table))).toEqual(eachOnce(COUNT)));
+    const notices = await withNotices(database.damson, async () =>
+      expect(await run(checksumOf(table))).toEqual(eachOnce(COUNT)),
+    );
     expect(notices).toEqual([expect.stringContaining("found 3 data formatting errors")]);
     const logged = await run(`SELECT filename, linenum FROM gp_read_error_log('${table}') ORDER BY 2`);
     expect(logged).toEqual(BAD.map((id, earlier) => [`${folder}/large.csv`, String((id + 1) * 15 + earlier + 1)]));
@@ -75,7 +89,9 @@ describe("one large file with quoted newlines", () => {
 
   it("shows its workers, which settings and options turn off", async () => {
     const count = `SELECT count(*) FROM ${table}`;
-    expect(await explain(count, "ANALYZE")).toMatch(/Partial Aggregate.*\n.*Parallel Foreign Scan.*\n.*Workers Planned: 2\n.*Workers Launched: 2/);
+    expect(await explain(count, "ANALYZE")).toMatch(
+      /Partial Aggregate.*\n.*Parallel Foreign Scan.*\n.*Workers Planned: 2\n.*Workers Launched: 2/,
+    );
     for (const change of [
       "SET enable_parallel = off",
       "SET max_parallel_workers_per_gather = 0",
@@ -107,10 +123,17 @@ describe("Parquet", () => {
 
   it("converts and checks values of other types", async () => {
     const table = await external(at("hive"), "FORMAT 'PARQUET'", "id smallint, price numeric(4, 1)");
-    await expect(run(`SELECT max(id) FROM ${table}`)).rejects.toMatchObject({ code: "22003", where: expect.stringContaining("line 12289") });
+    await expect(run(`SELECT max(id) FROM ${table}`)).rejects.toMatchObject({
+      code: "22003",
+      where: expect.stringContaining("line 12289"),
+    });
     expect(await run(`SELECT max(price) FROM ${table}`)).toEqual([["409.6"]]);
-    await expect(run(`SELECT * FROM ${await external(at("hive"), "FORMAT 'PARQUET'", "nope int")}`)).rejects.toThrow('no column "nope"');
-    await expect(run(`SELECT * FROM ${await external(write("no.parquet", csvRows(0, 9)), "FORMAT 'PARQUET'")}`)).rejects.toThrow("not a whole Parquet file");
+    await expect(run(`SELECT * FROM ${await external(at("hive"), "FORMAT 'PARQUET'", "nope int")}`)).rejects.toThrow(
+      'no column "nope"',
+    );
+    await expect(
+      run(`SELECT * FROM ${await external(write("no.parquet", csvRows(0, 9)), "FORMAT 'PARQUET'")}`),
+    ).rejects.toThrow("not a whole Parquet file");
   });
 });
 
@@ -122,7 +145,9 @@ it.each([
   const options = `location_uris '${content ? write(name, content) : at(name)}', format '${format}'${format === "csv" ? ", header 'true'" : ""}`;
   await run(`IMPORT FOREIGN SCHEMA from_${format} FROM SERVER gp_exttable_server INTO public OPTIONS (${options})`);
   const spelled = `string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)`;
-  expect(await run(`SELECT ${spelled} FROM pg_attribute WHERE attrelid = 'from_${format}'::regclass AND attnum > 0`)).toEqual([[columns]]);
+  expect(
+    await run(`SELECT ${spelled} FROM pg_attribute WHERE attrelid = 'from_${format}'::regclass AND attnum > 0`),
+  ).toEqual([[columns]]);
   expect(await run(`SELECT count(*) FROM from_${format} WHERE id = 1`)).toEqual([["1"]]);
 });
 
@@ -134,24 +159,33 @@ describe("writable tables", () => {
       FROM generate_series(1, 50) n DISTRIBUTED BY (id); SET TimeZone = 'Asia/Tokyo'`),
   );
 
-  it.each(["'TEXT'", "'CSV' (HEADER) OPTIONS (compression 'gzip')", "'CSV' ENCODING 'LATIN1'", "'PARQUET' OPTIONS (compression 'zstd')", "'JSONL'"])(
-    "unload %s on all segments, and it reads back",
-    async (format) => {
-      const name = `out${format.replace(/\W/g, "")}`;
-      const writable = await external(at(name), `FORMAT ${format} DISTRIBUTED BY (id)`, "LIKE kinds", "WRITABLE");
-      expect((await database.damson.query(`INSERT INTO ${writable} SELECT * FROM kinds`)).rowCount).toBe(50);
-      expect(readdirSync(join(folder, name))).toHaveLength(3);
-      const readable = await external(at(name), `FORMAT ${format}`, "LIKE kinds");
-      expect(await run(`SELECT * FROM ${readable} ORDER BY id`)).toEqual(await run("SELECT * FROM kinds ORDER BY id"));
-    },
-  );
+  it.each([
+    "'TEXT'",
+    "'CSV' (HEADER) OPTIONS (compression 'gzip')",
+    "'CSV' ENCODING 'LATIN1'",
+    "'PARQUET' OPTIONS (compression 'zstd')",
+    "'JSONL'",
+  ])("unload %s on all segments, and it reads back", async (format) => {
+    const name = `out${format.replace(/\W/g, "")}`;
+    const writable = await external(at(name), `FORMAT ${format} DISTRIBUTED BY (id)`, "LIKE kinds", "WRITABLE");
+    expect((await database.damson.query(`INSERT INTO ${writable} SELECT * FROM kinds`)).rowCount).toBe(50);
+    expect(readdirSync(join(folder, name))).toHaveLength(3);
+    const readable = await external(at(name), `FORMAT ${format}`, "LIKE kinds");
+    expect(await run(`SELECT * FROM ${readable} ORDER BY id`)).toEqual(await run("SELECT * FROM kinds ORDER BY id"));
+  });
 
   it("go one way only, and take nothing but INSERT", async () => {
-    const [writable, readable] = [await external(at("one"), "FORMAT 'CSV'", undefined, "WRITABLE"), await external(at("one"))];
+    const [writable, readable] = [
+      await external(at("one"), "FORMAT 'CSV'", undefined, "WRITABLE"),
+      await external(at("one")),
+    ];
     await expect(run(`SELECT * FROM ${writable}`)).rejects.toMatchObject({ code: "42809" });
     await expect(run(`INSERT INTO ${readable} VALUES (1, 'a')`)).rejects.toMatchObject({ code: "42809" });
-    for (const sql of [`DELETE FROM ${readable}`, `UPDATE ${readable} SET id = 1`]) await expect(run(sql)).rejects.toMatchObject({ code: "0A000" });
-    await expect(run(`BEGIN READ ONLY; INSERT INTO ${writable} VALUES (1, 'a')`)).rejects.toMatchObject({ code: "25006" });
+    for (const sql of [`DELETE FROM ${readable}`, `UPDATE ${readable} SET id = 1`])
+      await expect(run(sql)).rejects.toMatchObject({ code: "0A000" });
+    await expect(run(`BEGIN READ ONLY; INSERT INTO ${writable} VALUES (1, 'a')`)).rejects.toMatchObject({
+      code: "25006",
+    });
     await run("ROLLBACK");
   });
 });
@@ -180,16 +214,26 @@ describe("EXECUTE", () => {
   });
 
   it("takes a writable table's rows", async () => {
-    await run(`CREATE WRITABLE EXTERNAL WEB TABLE piped (a int) EXECUTE 'cat >> ${folder}/piped' FORMAT 'TEXT'; INSERT INTO piped VALUES (1), (2)`);
+    await run(
+      `CREATE WRITABLE EXTERNAL WEB TABLE piped (a int) EXECUTE 'cat >> ${folder}/piped' FORMAT 'TEXT'; INSERT INTO piped VALUES (1), (2)`,
+    );
     expect(readFileSync(join(folder, "piped"), "utf8").split("\n").sort()).toEqual(["", "1", "2"]);
   });
 });
 
 it.each([
-  ["CREATE EXTERNAL TABLE e (a int) LOCATION ('file:///a') FORMAT 'CUSTOM' (formatter=fixedwidth_in)", "0A000", "foreign-data wrapper"],
+  [
+    "CREATE EXTERNAL TABLE e (a int) LOCATION ('file:///a') FORMAT 'CUSTOM' (formatter=fixedwidth_in)",
+    "0A000",
+    "foreign-data wrapper",
+  ],
   ["CREATE TRUSTED PROTOCOL mine (readfunc = 'f')", "0A000", "foreign-data wrapper"],
   ["CREATE EXTERNAL TABLE e (a int) LOCATION ('gphdfs://host/a') FORMAT 'TEXT'", "0A000", "webhdfs://"],
-  ["CREATE EXTERNAL TABLE e (a int) LOCATION ('file:///a') FORMAT 'CSV' OPTIONS (paralel 'on')", "HV00D", "enable_parallel"],
+  [
+    "CREATE EXTERNAL TABLE e (a int) LOCATION ('file:///a') FORMAT 'CSV' OPTIONS (paralel 'on')",
+    "HV00D",
+    "enable_parallel",
+  ],
 ])("%s names what to use instead", async (sql, code, hint) => {
   await expect(run(sql)).rejects.toMatchObject({ code, hint: expect.stringContaining(hint) });
 });
@@ -212,7 +256,8 @@ it("a table's owner needs the server roles or a grant, and its reader only SELEC
     await expect(other.query("SELECT * FROM own")).rejects.toMatchObject({ code: "42501" });
     await other.query("DROP EXTERNAL TABLE own");
   }
-  for (const from of [shared, `gp_read_error_log('${shared}')`]) await expect(other.query(`SELECT * FROM ${from}`)).rejects.toMatchObject({ code: "42501" });
+  for (const from of [shared, `gp_read_error_log('${shared}')`])
+    await expect(other.query(`SELECT * FROM ${from}`)).rejects.toMatchObject({ code: "42501" });
   await run(`GRANT SELECT ON ${shared} TO ${role}`);
   expect(await rows(other, `SELECT * FROM ${shared}`)).toEqual([["1"]]);
 });

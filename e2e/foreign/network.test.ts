@@ -9,8 +9,9 @@ import { issueAuthority, issueLeaf } from "../../operator/certificates.ts";
 import { sendCancel } from "../testing/cancel.ts";
 import { rows } from "../testing/client.ts";
 import { DAMSON } from "../testing/cluster.ts";
+import { serve } from "./http-server.ts";
 import { startPxf, type PxfServer } from "./pxf-server.ts";
-import { checksumOf, csvRows, eachOnce, serve, useForeignData } from "./support.ts";
+import { checksumOf, csvRows, eachOnce, useForeignData } from "./support.ts";
 import { startWebHdfs } from "./webhdfs-server.ts";
 
 const { database, folder, run, explain, write, external } = useForeignData();
@@ -27,7 +28,9 @@ describe("HTTP", () => {
   it("follows a redirect, with a user mapping's credentials, which nothing shows", async () => {
     const { address } = await serveForTest(({ url, headers }, response) => {
       if (url === "/old") return response.writeHead(302, { Location: "/new" }).end();
-      return headers.authorization === "Bearer hush" && url === "/new" ? response.end(gzipSync(csvRows(0, 50))) : response.writeHead(401).end();
+      return headers.authorization === "Bearer hush" && url === "/new"
+        ? response.end(gzipSync(csvRows(0, 50)))
+        : response.writeHead(401).end();
     });
     await run(`CREATE SERVER web FOREIGN DATA WRAPPER gp_exttable_fdw OPTIONS (location_prefix 'http://${address}');
       CREATE FOREIGN TABLE page (id int, name text) SERVER web OPTIONS (location_uris 'http://${address}/old', format 'csv')`);
@@ -35,17 +38,26 @@ describe("HTTP", () => {
     await run("CREATE USER MAPPING FOR CURRENT_USER SERVER web OPTIONS (token 'hush')");
     expect(await run(checksumOf("page"))).toEqual(eachOnce(50));
     expect(await explain("SELECT * FROM page", "ANALYZE, VERBOSE")).not.toContain("hush");
-    await expect(run("ALTER FOREIGN TABLE page OPTIONS (SET location_uris 'http://127.0.0.1:1/')")).rejects.toThrow("must start with");
+    await expect(run("ALTER FOREIGN TABLE page OPTIONS (SET location_uris 'http://127.0.0.1:1/')")).rejects.toThrow(
+      "must start with",
+    );
   });
 
   it.each<[string, (response: ServerResponse) => unknown, string]>([
     ["has no such file", (response) => response.writeHead(404).end(), "404"],
-    ["sends less than it announced", (response) => response.writeHead(200, { "Content-Length": 99 }).write("1,a\n", () => response.destroy()), "closed before"],
+    [
+      "sends less than it announced",
+      (response) => response.writeHead(200, { "Content-Length": 99 }).write("1,a\n", () => response.destroy()),
+      "closed before",
+    ],
     ["drops a chunked answer", (response) => response.write("1,a\n", () => response.destroy()), "closed before"],
     ["stalls", (response) => response.write("1,a\n"), "timed out"],
   ])("fails when the server %s", async (what, answer, message) => {
     const server = await serveForTest((_, response) => answer(response));
-    const table = await external(`http://${server.address}/a`, `FORMAT 'CSV' OPTIONS (timeout '${what === "stalls" ? 1 : 0}')`);
+    const table = await external(
+      `http://${server.address}/a`,
+      `FORMAT 'CSV' OPTIONS (timeout '${what === "stalls" ? 1 : 0}')`,
+    );
     await expect(run(checksumOf(table))).rejects.toThrow(message);
     await expect.poll(server.openRequests, PATIENTLY).toBe(0);
   });
@@ -83,11 +95,17 @@ describe("gpfdist", () => {
     const table = await external(`${base}*.csv*`, "FORMAT 'CSV' (HEADER) OPTIONS (enable_parallel 'true')");
     expect(await run(checksumOf(table))).toEqual(eachOnce(60_010));
     expect(await run(checksumOf(`${table} a JOIN ${table} b USING (id)`))).toEqual(eachOnce(60_010));
-    await expect(run(checksumOf(await external(`${base}bad.txt`)))).rejects.toMatchObject({ where: expect.stringMatching(/line 50001 of .*bad.txt/) });
+    await expect(run(checksumOf(await external(`${base}bad.txt`)))).rejects.toMatchObject({
+      where: expect.stringMatching(/line 50001 of .*bad.txt/),
+    });
     await expect(run(checksumOf(await external(`${base}missing`)))).rejects.toMatchObject({ code: "58P01" });
-    expect((await fetch(`${base.replace("gpfdist", "http")}..%2Foutside.csv`, { headers: { "X-GP-PROTO": "0" } })).status).toBe(400);
+    expect(
+      (await fetch(`${base.replace("gpfdist", "http")}..%2Foutside.csv`, { headers: { "X-GP-PROTO": "0" } })).status,
+    ).toBe(400);
 
-    await run(`INSERT INTO ${await external(`${base}out.txt`, "FORMAT 'CSV' DISTRIBUTED BY (id)", undefined, "WRITABLE")} ${SOME_ROWS}`);
+    await run(
+      `INSERT INTO ${await external(`${base}out.txt`, "FORMAT 'CSV' DISTRIBUTED BY (id)", undefined, "WRITABLE")} ${SOME_ROWS}`,
+    );
     expect(await run(checksumOf(await external(`${base}out.txt`)))).toEqual(eachOnce(100));
     const plain = await fetch(`${base.replace("gpfdist", "http")}out.txt`, { headers: { "X-GP-PROTO": "0" } });
     expect(await plain.text()).toBe(readFileSync(join(folder, "served/out.txt"), "utf8"));
@@ -96,17 +114,32 @@ describe("gpfdist", () => {
   it("gpfdists demands a client's certificate", async () => {
     const authority = await issueAuthority("tests", new Date());
     const { certificate, key } = await issueLeaf(authority, ["localhost"], new Date());
-    const files = { "root.crt": authority.certificate, "server.crt": certificate, "server.key": key, "client.crt": certificate, "client.key": key };
+    const files = {
+      "root.crt": authority.certificate,
+      "server.crt": certificate,
+      "server.key": key,
+      "client.crt": certificate,
+      "client.key": key,
+    };
     for (const [name, content] of Object.entries(files)) write(`tls/${name}`, content);
     const location = `${await startGpfdist("--ssl", `${folder}/tls`, "--listen", "localhost")}a.csv`;
-    expect(await run(checksumOf(await external(location, `FORMAT 'CSV' (HEADER) OPTIONS (certificate_directory '${folder}/tls')`)))).toEqual(eachOnce(60_000));
+    expect(
+      await run(
+        checksumOf(await external(location, `FORMAT 'CSV' (HEADER) OPTIONS (certificate_directory '${folder}/tls')`)),
+      ),
+    ).toEqual(eachOnce(60_000));
     await expect(run(checksumOf(await external(location)))).rejects.toMatchObject({ code: "08006" });
   });
 
   it("the client speaks to a server written from the protocol, and needs its end frame", async () => {
     const frame = (type: string, payload: string) => `${type}\0\0\0${String.fromCharCode(payload.length)}${payload}`;
-    const block = frame("F", "a.csv") + frame("O", "\0".repeat(8)) + frame("L", `${"\0".repeat(7)}\x01`) + frame("D", "0,a\n1,b\n");
-    const endings: Record<string, string> = { "/whole": frame("D", ""), "/cut": "", "/error": frame("E", "disk on fire") };
+    const block =
+      frame("F", "a.csv") + frame("O", "\0".repeat(8)) + frame("L", `${"\0".repeat(7)}\x01`) + frame("D", "0,a\n1,b\n");
+    const endings: Record<string, string> = {
+      "/whole": frame("D", ""),
+      "/cut": "",
+      "/error": frame("E", "disk on fire"),
+    };
     const sessions = new Set<string>();
     const { address } = await serveForTest(({ url, headers }, response) => {
       expect(headers).toMatchObject({ "x-gp-proto": "1", "x-gp-csvopt": "m1x 34q 34n0h0", "x-gp-segment-count": "3" });
@@ -133,18 +166,28 @@ describe("PXF", () => {
   afterAll(() => pxf.stop());
 
   it.each([1, 4, 20])("virtual segments read each of %i fragments once, also on a rescan", async (count) => {
-    pxf.resources.set("/data/events", Array.from({ length: count }, (_, at) => csvRows(at * 10, at * 10 + 10)));
+    pxf.resources.set(
+      "/data/events",
+      Array.from({ length: count }, (_, at) => csvRows(at * 10, at * 10 + 10)),
+    );
     pxf.requests.length = 0;
     expect(await run(checksumOf("events"))).toEqual(eachOnce(count * 10));
-    expect(pxf.requests.map((headers) => `${headers["segment-id"]}/${headers["segment-count"]}`).sort()).toEqual([0, 1, 2, 3, 4, 5].map((id) => `${id}/6`));
-    const rescan = "WITH RECURSIVE r (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r JOIN events ON id = n WHERE n < 3) SELECT count(*) FROM r";
+    expect(pxf.requests.map((headers) => `${headers["segment-id"]}/${headers["segment-count"]}`).sort()).toEqual(
+      [0, 1, 2, 3, 4, 5].map((id) => `${id}/6`),
+    );
+    const rescan =
+      "WITH RECURSIVE r (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r JOIN events ON id = n WHERE n < 3) SELECT count(*) FROM r";
     expect(await run(rescan)).toEqual([["4"]]);
   });
 
   it("pushes columns and filters down, and the table's option wins over the server's", async () => {
     const sql = "SELECT id FROM events WHERE id > 197 AND id <> 500 ORDER BY id";
     expect(await run(sql)).toEqual([["198"], ["199"]]);
-    expect(pxf.requests.at(-1)).toMatchObject({ filter: "a0c23s3d197o2a0c23s3d500o6l0", "attrs-proj-idx": "0", "options-profile": "hdfs:parquet" });
+    expect(pxf.requests.at(-1)).toMatchObject({
+      filter: "a0c23s3d197o2a0c23s3d500o6l0",
+      "attrs-proj-idx": "0",
+      "options-profile": "hdfs:parquet",
+    });
     expect(await explain(sql)).toMatch(/Parallel Foreign Scan[^]*Pushed Columns: id\n.*Pushed Filter: \(id > '197'\)/);
     await run("ALTER FOREIGN TABLE events OPTIONS (ADD enable_parallel 'false')");
     expect(await explain(sql)).not.toContain("Parallel");
@@ -152,7 +195,12 @@ describe("PXF", () => {
 
   it("pxf:// writes and reads with PXF's formatters, and reports the server's errors", async () => {
     const table = (resource: string, formatter: string, kind = "") =>
-      external(`pxf://${resource}?PROFILE=hive&SERVER=a b`, `FORMAT 'CUSTOM' (FORMATTER='pxfwritable_${formatter}') OPTIONS (pxf_host '127.0.0.1', pxf_port '${pxf.port}')`, undefined, kind);
+      external(
+        `pxf://${resource}?PROFILE=hive&SERVER=a b`,
+        `FORMAT 'CUSTOM' (FORMATTER='pxfwritable_${formatter}') OPTIONS (pxf_host '127.0.0.1', pxf_port '${pxf.port}')`,
+        undefined,
+        kind,
+      );
     pxf.resources.set("sales", []);
     await run(`INSERT INTO ${await table("sales", "export", "WRITABLE")} ${SOME_ROWS}`);
     expect(await run(checksumOf(await table("sales", "import")))).toEqual(eachOnce(100));
@@ -164,16 +212,20 @@ describe("PXF", () => {
 it.each(["CSV", "PARQUET"])("WebHDFS takes and gives %s", async (format) => {
   const hdfs = await startWebHdfs();
   onTestFinished(hdfs.stop);
-  const table = (path: string, kind = "") => external(`webhdfs://127.0.0.1:${hdfs.port}${path}`, `FORMAT '${format}'`, undefined, kind);
+  const table = (path: string, kind = "") =>
+    external(`webhdfs://127.0.0.1:${hdfs.port}${path}`, `FORMAT '${format}'`, undefined, kind);
   await run(`INSERT INTO ${await table("/data/a b", "WRITABLE")} ${SOME_ROWS}`);
   hdfs.files.set("/data/_SUCCESS", Buffer.from("done"));
-  for (const path of ["/data", "/data/a b/*-?.*"]) expect(await run(checksumOf(await table(path)))).toEqual(eachOnce(100));
+  for (const path of ["/data", "/data/a b/*-?.*"])
+    expect(await run(checksumOf(await table(path)))).toEqual(eachOnce(100));
   await expect(run(checksumOf(await table("/gone")))).rejects.toThrow("File /gone does not exist");
 });
 
 describe("another PostgreSQL", () => {
   beforeAll(async () => {
-    await database.oracle.query(`CREATE TABLE remote AS SELECT n AS id, 'name ' || n % 10 AS name, date '2024-01-01' + nullif(n, 7) AS day FROM generate_series(0, 999) n`);
+    await database.oracle.query(
+      `CREATE TABLE remote AS SELECT n AS id, 'name ' || n % 10 AS name, date '2024-01-01' + nullif(n, 7) AS day FROM generate_series(0, 999) n`,
+    );
     await run(`CREATE SERVER other FOREIGN DATA WRAPPER postgres_mpp_fdw OPTIONS (host '127.0.0.1', port '${new URL(database.oracleUrl).port}', dbname '${database.name}');
       IMPORT FOREIGN SCHEMA public FROM SERVER other INTO public OPTIONS (partition_column 'id')`);
   });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { serve, type TestServer } from "./support.ts";
+import { serve, type TestServer } from "./http-server.ts";
 
 const REQUIRED = `user xid session-id command-count segment-id segment-count url-host url-port data-dir schema-name
   table-name data-encoding database-encoding alignment format attrs has-filter options-profile`.split(/\s+/);
@@ -16,7 +16,8 @@ export type PxfServer = TestServer &
     requests: Record<string, string>[];
   }>;
 
-export async function startPxf(): Promise<PxfServer> {
+/** Each connection waits for `pace` before a fragment. */
+export async function startPxf(pace?: () => Promise<void>): Promise<PxfServer> {
   const resources = new Map<string, string[]>();
   const requests: Record<string, string>[] = [];
   const server = await serve(async (request, response) => {
@@ -30,12 +31,20 @@ export async function startPxf(): Promise<PxfServer> {
       return response.end();
     }
     assert.equal(request.url, "/pxf/read");
-    const [segment, count, session, command] = ["segment-id", "segment-count", "session-id", "command-count"].map((name) => Number(headers[name]));
+    const [segment, count, session, command] = ["segment-id", "segment-count", "session-id", "command-count"].map(
+      (name) => Number(headers[name]),
+    );
     assert(segment >= 0 && segment < count, "the segment is out of range");
     const wanted = headers["attrs-proj-idx"]?.split(",").map(Number);
-    const projected = (line: string) => line.split(",").map((field, at) => ((wanted?.includes(at) ?? true) ? field : "")).join();
+    const projected = (line: string) =>
+      line
+        .split(",")
+        .map((field, at) => ((wanted?.includes(at) ?? true) ? field : ""))
+        .join();
     for (const [at, fragment] of fragments.entries()) {
-      if ((at + (session % count) + command) % count === segment) response.write(fragment.replace(/.+/g, projected));
+      if ((at + (session % count) + command) % count !== segment) continue;
+      await pace?.();
+      response.write(fragment.replace(/.+/g, projected));
     }
     return response.end();
   });
@@ -45,9 +54,13 @@ export async function startPxf(): Promise<PxfServer> {
 function checkedHeaders({ headers: given }: IncomingMessage): Record<string, string> {
   assert.equal(given["x-gp-encoded-header-values"], "true");
   const own = Object.entries(given).filter(([name]) => name.startsWith("x-gp-"));
-  const headers = Object.fromEntries(own.map(([name, value]) => [name.slice(5), decodeURIComponent(String(value).replaceAll("+", " "))]));
+  const headers = Object.fromEntries(
+    own.map(([name, value]) => [name.slice(5), decodeURIComponent(String(value).replaceAll("+", " "))]),
+  );
   assert.deepEqual([headers["pxf-api-version"], headers.format], ["16", "TEXT"]);
-  const columns = Array.from({ length: Number(headers.attrs) }, (_, at) => ["name", "typecode", "typename"].map((part) => `attr-${part}${at}`));
+  const columns = Array.from({ length: Number(headers.attrs) }, (_, at) =>
+    ["name", "typecode", "typename"].map((part) => `attr-${part}${at}`),
+  );
   for (const name of [...REQUIRED, ...columns.flat()]) assert(headers[name], `${name} is missing`);
   assert.equal(Number(headers["attrs-proj"] ?? 0), headers["attrs-proj-idx"]?.split(",").length ?? 0);
   if (headers["has-filter"] === "1") assert.match(headers.filter, FILTER);

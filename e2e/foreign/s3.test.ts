@@ -3,7 +3,8 @@ import { ListObjectsV2Command } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { hasS3, startS3, type S3Store } from "../testing/s3.ts";
 import { describeIf } from "../testing/shared.ts";
-import { checksumOf, csvRows, eachOnce, serve, useForeignData } from "./support.ts";
+import { serve } from "./http-server.ts";
+import { checksumOf, csvRows, eachOnce, useForeignData } from "./support.ts";
 
 describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
   const { folder, run, explain, write, external } = useForeignData();
@@ -13,7 +14,8 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
 
   beforeAll(async () => {
     s3 = await startS3();
-    const section = (name: string, secret: string) => `[${name}]\naccessid = "${s3.credentials.accessKeyId}"\nsecret = ${secret}\nencryption = false\n`;
+    const section = (name: string, secret: string) =>
+      `[${name}]\naccessid = "${s3.credentials.accessKeyId}"\nsecret = ${secret}\nencryption = false\n`;
     write("s3.conf", section("good", s3.credentials.secretAccessKey) + section("bad", "hush"));
     await Promise.all([0, 1, 2, 3, 4].map((part) => s3.put(`parts/${part}.csv`, csvRows(part * 10, part * 10 + 10))));
     await s3.put("parts/_SUCCESS", "done");
@@ -25,7 +27,9 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
     await run(`CREATE SERVER store FOREIGN DATA WRAPPER gp_exttable_fdw OPTIONS (encryption 'false');
       CREATE FOREIGN TABLE parts (id int, name text) SERVER store OPTIONS (location_uris 's3://${s3.endpoint}/${s3.bucket}/parts/', format 'csv')`);
     await expect(run("SELECT * FROM parts")).rejects.toThrow("no credentials");
-    await run(`CREATE USER MAPPING FOR PUBLIC SERVER store OPTIONS (accessid '${accessKeyId}', secret '${secretAccessKey}')`);
+    await run(
+      `CREATE USER MAPPING FOR PUBLIC SERVER store OPTIONS (accessid '${accessKeyId}', secret '${secretAccessKey}')`,
+    );
     expect(await run(checksumOf("parts"))).toEqual(eachOnce(50));
     expect(await explain("SELECT * FROM parts", "ANALYZE, VERBOSE")).not.toContain(secretAccessKey);
   });
@@ -35,7 +39,9 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
     expect(denied.code).toBe("42501");
     expect(JSON.stringify([denied.message, denied])).not.toContain("hush");
     await expect(run(checksumOf(await external(at("nothing/"))))).rejects.toThrow("no file matches");
-    await expect(external(at("parts/"), "FORMAT 'CSV' OPTIONS (use_default_credentials 'true')")).rejects.toThrow("a superuser owns");
+    await expect(external(at("parts/"), "FORMAT 'CSV' OPTIONS (use_default_credentials 'true')")).rejects.toThrow(
+      "a superuser owns",
+    );
   });
 
   it("retries refusals and broken bodies", async () => {
@@ -43,29 +49,40 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
     const proxy = await serve(({ url, method, headers }, response) => {
       const attempt = attempts.set(url!, (attempts.get(url!) ?? 0) + 1).get(url!);
       if (attempt === 1) return response.writeHead(503).end();
-      if (attempt === 2 && headers.range) return response.writeHead(206, { "Content-Length": 50 }).write("1,", () => response.destroy());
-      return forward(`http://${s3.endpoint}${url}`, { method, headers }, (answer) => answer.pipe(response.writeHead(answer.statusCode!, answer.headers))).end();
+      if (attempt === 2 && headers.range)
+        return response.writeHead(206, { "Content-Length": 50 }).write("1,", () => response.destroy());
+      return forward(`http://${s3.endpoint}${url}`, { method, headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+      ).end();
     });
     onTestFinished(proxy.stop);
-    expect(await run(checksumOf(await external(at("parts/", "good", `127.0.0.1:${proxy.port}`))))).toEqual(eachOnce(50));
+    expect(await run(checksumOf(await external(at("parts/", "good", `127.0.0.1:${proxy.port}`))))).toEqual(
+      eachOnce(50),
+    );
     expect([...attempts.values()].filter((count) => count >= 3).length).toBeGreaterThanOrEqual(5);
   });
 
   it("lists more objects than a page holds", async () => {
-    for (let batch = 0; batch < 1000; batch += 50) await Promise.all(Array.from({ length: 50 }, (_, at) => s3.put(`paged/_${batch + at}`, "")));
+    for (let batch = 0; batch < 1000; batch += 50)
+      await Promise.all(Array.from({ length: 50 }, (_, at) => s3.put(`paged/_${batch + at}`, "")));
     await s3.put("paged/last.csv", csvRows(0, 10));
     expect(await run(checksumOf(await external(at("paged/"))))).toEqual(eachOnce(10));
   });
 
   it("writes in parts, and reads only the ranges of Parquet that it needs", async () => {
     const large = "SELECT n, repeat(md5(n::text), 20) FROM generate_series(0, 29999) n";
-    await run(`INSERT INTO ${await external(at("text/"), "FORMAT 'CSV' OPTIONS (mpp_execute 'any')", undefined, "WRITABLE")} ${large}`);
+    await run(
+      `INSERT INTO ${await external(at("text/"), "FORMAT 'CSV' OPTIONS (mpp_execute 'any')", undefined, "WRITABLE")} ${large}`,
+    );
     const { Contents } = await s3.client.send(new ListObjectsV2Command({ Bucket: s3.bucket, Prefix: "text/" }));
     expect(Contents!.map(({ ETag }) => ETag)).toEqual([expect.stringMatching(/-2"$/)]);
-    await run(`INSERT INTO ${await external(at("columns/"), "FORMAT 'PARQUET'", undefined, "WRITABLE")} SELECT * FROM ${await external(at("text/"))}`);
+    await run(
+      `INSERT INTO ${await external(at("columns/"), "FORMAT 'PARQUET'", undefined, "WRITABLE")} SELECT * FROM ${await external(at("text/"))}`,
+    );
     const table = await external(at("columns/"), "FORMAT 'PARQUET'");
     expect(await run(checksumOf(table))).toEqual(eachOnce(30_000));
-    const bytesFor = async (column: string) => Number(/Bytes Read: (\d+)/.exec(await explain(`SELECT max(${column}) FROM ${table}`, "ANALYZE"))![1]);
+    const bytesFor = async (column: string) =>
+      Number(/Bytes Read: (\d+)/.exec(await explain(`SELECT max(${column}) FROM ${table}`, "ANALYZE"))![1]);
     expect((await bytesFor("id")) * 3).toBeLessThan(await bytesFor("name"));
   });
 });

@@ -1,7 +1,4 @@
-import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { afterAll } from "vitest";
 import { rows, type TextRow } from "../testing/client.ts";
@@ -27,7 +24,12 @@ export function useForeignData() {
       return `file://localhost${folder}/${name}`;
     },
     /** Gives the new table's name. */
-    async external(location: string, clauses = "FORMAT 'CSV'", columns = "id int, name text", kind = ""): Promise<string> {
+    async external(
+      location: string,
+      clauses = "FORMAT 'CSV'",
+      columns = "id int, name text",
+      kind = "",
+    ): Promise<string> {
       const name = `external_${tables++}`;
       await run(`CREATE ${kind} EXTERNAL TABLE ${name} (${columns}) LOCATION ('${location}') ${clauses}`);
       return name;
@@ -45,26 +47,4 @@ export const checksumOf = (table: string) => `SELECT count(*), count(DISTINCT id
 /** What `checksumOf` gives if each of the first rows is read once. */
 export function eachOnce(count: number): TextRow[] {
   return [[count, count, (count * (count - 1)) / 2].map(String)];
-}
-
-export type TestServer = Readonly<{ port: number; openRequests(): number; stop(): void }>;
-
-/** A handler that throws answers 400, with its message as JSON. */
-export async function serve(handle: (request: IncomingMessage, response: ServerResponse) => unknown): Promise<TestServer> {
-  let open = 0;
-  const server = createServer(async (request, response) => {
-    open++;
-    response.once("close", () => open--);
-    try {
-      await handle(request, response);
-    } catch (error) {
-      response.writeHead(400, { "Content-Type": "application/json" }).end(JSON.stringify({ message: (error as Error).message }));
-    }
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return {
-    port: (server.address() as AddressInfo).port,
-    openRequests: () => open,
-    stop: () => server.close().closeAllConnections(),
-  };
 }

@@ -1,7 +1,7 @@
 // A name node and a data node in one, written from the WebHDFS REST API.
 import assert from "node:assert/strict";
 import { buffer } from "node:stream/consumers";
-import { serve, type TestServer } from "./support.ts";
+import { serve, type TestServer } from "./http-server.ts";
 
 export async function startWebHdfs(): Promise<TestServer & Readonly<{ files: Map<string, Buffer> }>> {
   const files = new Map<string, Buffer>();
@@ -16,9 +16,12 @@ export async function startWebHdfs(): Promise<TestServer & Readonly<{ files: Map
     if (op === "LISTSTATUS") {
       const FileStatus = list(files, path);
       if (FileStatus.length > 0) return answer(200, { FileStatuses: { FileStatus } });
-      return answer(404, { RemoteException: { exception: "FileNotFoundException", message: `File ${path} does not exist.` } });
+      return answer(404, {
+        RemoteException: { exception: "FileNotFoundException", message: `File ${path} does not exist.` },
+      });
     }
-    if (op === "RENAME") return answer(200, { boolean: files.has(path) && files.set(destination, files.get(path)!).delete(path) });
+    if (op === "RENAME")
+      return answer(200, { boolean: files.has(path) && files.set(destination, files.get(path)!).delete(path) });
     const body = await buffer(request);
     if (!datanode) {
       assert.equal(body.length, 0, "a name node takes no data");

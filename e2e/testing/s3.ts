@@ -48,7 +48,12 @@ export async function startS3(): Promise<S3Store> {
   server.stderr.on("data", (text) => (log = (log + text).slice(-4000)));
 
   const endpoint = `127.0.0.1:${ports[0]}`;
-  const settings = { endpoint: `http://${endpoint}`, region: "us-east-1", forcePathStyle: true, defaultsMode: "standard" } as const;
+  const settings = {
+    endpoint: `http://${endpoint}`,
+    region: "us-east-1",
+    forcePathStyle: true,
+    defaultsMode: "standard",
+  } as const;
   const client = new S3Client({ ...settings, credentials: { ...CREDENTIALS } });
   const put = (Key: string, Body: Buffer | string) => client.send(new PutObjectCommand({ Bucket: BUCKET, Key, Body }));
   const isReady = async () => {

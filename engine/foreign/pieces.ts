@@ -31,7 +31,8 @@ export function delimitedPiece(scan: ScanState, chunk: TextChunk, dialect: Diale
 export function parsedPiece(scan: ScanState, rows: ParsedRows, file?: string): Piece {
   return async (typist) => {
     const sql = readNormalSql(await typist.spool(rows.bytes), rows.bytes.length, fieldNames(scan));
-    if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, { sql }, rows.count))) return;
+    if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, { sql }, rows.count)))
+      return;
     await typist.readCarefully({ sql }, rows, file);
   };
 }

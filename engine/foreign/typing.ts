@@ -49,7 +49,9 @@ export class Typist {
   /** One pass that gives up at the first value which a segment may not cast. Returns the number of rows kept. */
   async tryQuickly({ sql, typed, usual }: TextRelation): Promise<number | undefined> {
     const { fields } = this.#scan.spec;
-    const tests = fields.flatMap((field, index) => (typed?.has(index) || usual?.has(index) ? [] : [`(${isUsual(field, index)})`]));
+    const tests = fields.flatMap((field, index) =>
+      typed?.has(index) || usual?.has(index) ? [] : [`(${isUsual(field, index)})`],
+    );
     const check = `CASE WHEN ${["true", ...tests].join(" AND ")} THEN true ELSE error('odd value') END`;
     const valueOf = (index: number): string =>
       typed?.has(index) ? fieldName(index) : (fields[index].fast?.value ?? "NULL");
@@ -153,7 +155,10 @@ export class Typist {
 }
 
 /** As in PostgreSQL, a bad value is reported before missing fields, which may still explain it. */
-function faultOf(value: ValueFault | undefined, shape: ErrorData | undefined): Pick<BadRow, "error" | "column" | "value"> {
+function faultOf(
+  value: ValueFault | undefined,
+  shape: ErrorData | undefined,
+): Pick<BadRow, "error" | "column" | "value"> {
   return value ? { ...value, error: { ...value.error, hint: shape?.hint ?? value.error.hint } } : { error: shape! };
 }
 

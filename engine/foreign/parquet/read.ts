@@ -42,7 +42,9 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
   const typed = new Set([...spec.fields.keys()].filter((index) => mapped.every((m) => m.field !== index || m.isExact)));
   const relation = ({ from, to }: Rows, isChecked: boolean): string => {
     const values = mapped.map(({ field, name, type, isExact }) => {
-      const value = isExact ? exactValue(quoteIdentifier(name), type) : inputText(quoteIdentifier(name), type, table.columns[field]);
+      const value = isExact
+        ? exactValue(quoteIdentifier(name), type)
+        : inputText(quoteIdentifier(name), type, table.columns[field]);
       const mayHoldZero = isChecked && (!isExact || type === "VARCHAR");
       return `${mayHoldZero ? refuseZeroBytes(value, batch.file, name) : value} AS ${fieldName(field)}`;
     });

@@ -77,7 +77,12 @@ export type ParsedRows = Readonly<{
 export type CsvOptions = Readonly<{ delimiter: string; quote: string; null: string; newline: string }>;
 
 /** Reads scratch files of at most `bytes`, each serially, as text, guessing nothing. */
-export function readCsvSql(paths: readonly string[], bytes: number, columns: readonly string[], options: CsvOptions): string {
+export function readCsvSql(
+  paths: readonly string[],
+  bytes: number,
+  columns: readonly string[],
+  options: CsvOptions,
+): string {
   const literal = quoteEngineLiteral;
   const types = columns.map((name) => `${name}: '${name === ORDINAL ? "INTEGER" : "VARCHAR"}'`);
   // One buffer holds the file, so no row is too long and none straddles two.

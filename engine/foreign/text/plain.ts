@@ -40,7 +40,12 @@ export function checkPlain(
   const scanner = new PlainScanner(dialect, shapes, newline === "CRLF");
   const count = scanner.countRows(bytes.at(-1) === LF ? bytes : Buffer.concat([bytes, Buffer.from(ending)]));
   if (count < 0) return undefined;
-  const options = { delimiter, quote: dialect.csv ? '"' : "", null: dialect.null, newline: newline === "LF" ? "\\n" : "\\r\\n" };
+  const options = {
+    delimiter,
+    quote: dialect.csv ? '"' : "",
+    null: dialect.null,
+    newline: newline === "LF" ? "\\n" : "\\r\\n",
+  };
   return { count, options, usual: scanner.usual };
 }
 
@@ -59,11 +64,19 @@ class PlainScanner {
   readonly #null: Buffer;
 
   constructor(dialect: Dialect, shapes: readonly (Shape | undefined)[], endsInReturn: boolean) {
-    const known = shapes.map((shape) => ({ kind: "text" as const, maxBytes: UNLIMITED, whole: 0, fraction: 0, ...shape }));
+    const known = shapes.map((shape) => ({
+      kind: "text" as const,
+      maxBytes: UNLIMITED,
+      whole: 0,
+      fraction: 0,
+      ...shape,
+    }));
     const delimiter = byteOf(dialect.delimiter);
     this.usual = new Set([...shapes.keys()].filter((field) => shapes[field]));
     this.#kinds = Int32Array.from(known, ({ kind }) => KINDS[kind]);
-    this.#lengths = Int32Array.from(known, ({ kind, maxBytes, whole }) => (kind === "text" ? Math.min(maxBytes, UNLIMITED) : whole));
+    this.#lengths = Int32Array.from(known, ({ kind, maxBytes, whole }) =>
+      kind === "text" ? Math.min(maxBytes, UNLIMITED) : whole,
+    );
     this.#fractions = Int32Array.from(known, ({ fraction }) => fraction);
     this.#ends = Int32Array.from(known, (_, field) => (field < known.length - 1 ? delimiter : endsInReturn ? CR : LF));
     this.#isCsv = dialect.csv;
@@ -116,10 +129,15 @@ class PlainScanner {
       if (!holds(bytes, start, end, nullText) && !(isText && end === start)) this.#markOdd(field);
       return end;
     }
-    if (!this.#isCsv) return nullText.length === 2 && nullText[1] !== PERIOD && holds(bytes, start, start + 2, nullText) ? start + 2 : -1;
+    if (!this.#isCsv)
+      return nullText.length === 2 && nullText[1] !== PERIOD && holds(bytes, start, start + 2, nullText)
+        ? start + 2
+        : -1;
     const close = this.#closingQuote(bytes, start);
     const length = close - start - 1;
-    const isUsual = isText ? length <= this.#lengths[field] : length > 0 && this.#skipUsual(bytes, start + 1, field) === close;
+    const isUsual = isText
+      ? length <= this.#lengths[field]
+      : length > 0 && this.#skipUsual(bytes, start + 1, field) === close;
     if (!isUsual) this.#markOdd(field);
     return close < 0 ? -1 : close + 1;
   }

@@ -33,20 +33,33 @@ const DIALECTS: [options: string, Dialect][] = [
   ["FORMAT csv, ESCAPE '\\', FORCE_NULL (a)", { ...CSV, escape: "\\", forceNull: [0] }],
 ];
 
-function inputs({ csv, delimiter }: Dialect): fc.Arbitrary<string> {
-  const anything = fc.constantFrom(...['"', '""', "\\", "\\N", "\\n", "\\x4", "\\101", "\n", "\r", " ", "N", "é", delimiter!]);
+function inputs({ csv, delimiter, header }: Dialect): fc.Arbitrary<string> {
+  const anything = fc.constantFrom(
+    ...['"', '""', "\\", "\\N", "\\n", "\\x4", "\\101", "\n", "\r", " ", "N", "é", delimiter!],
+  );
   const wild = fc.array(anything, { maxLength: 3 }).map((parts) => parts.join(""));
   const tame = fc.constantFrom("", "a", " b ", "N", "\\N", "é", "#");
   const quoted = wild.map((text) => (csv ? `"${text.replaceAll('"', '""')}"` : text.replace(/[\\\r\n]/g, "")));
   const field = fc.oneof({ arbitrary: tame, weight: 6 }, { arbitrary: quoted, weight: 5 }, wild);
-  const lines = fc.array(fc.tuple(field, field).map((fields) => fields.join(delimiter)), { minLength: 1, maxLength: 4 });
-  return fc.tuple(lines, fc.constantFrom("\n", "\n", "\r\n", "\r"), fc.boolean()).map(([all, newline, isEnded]) => all.join(newline) + (isEnded ? newline : ""));
+  const lines = fc.array(
+    fc.tuple(field, field).map((fields) => fields.join(delimiter)),
+    { minLength: 1, maxLength: 4 },
+  );
+  return fc
+    .tuple(lines, fc.constantFrom("\n", "\n", "\r\n", "\r"), fc.boolean())
+    .map(
+      ([all, newline, isEnded]) =>
+        [...(header === "none" ? [] : ['"a";b']), ...all].join(newline) + (isEnded ? newline : ""),
+    );
 }
 
 async function postgresReads(input: string, options: string) {
   await oracle.client.query("DELETE FROM pair");
   try {
-    await pipeline(Readable.from([input]), oracle.client.query(copyStreams.from(`COPY pair (a, b) FROM STDIN (${options})`)));
+    await pipeline(
+      Readable.from([input]),
+      oracle.client.query(copyStreams.from(`COPY pair (a, b) FROM STDIN (${options})`)),
+    );
   } catch {
     return "refused";
   }
@@ -61,7 +74,9 @@ async function select(bytes: Buffer, from: string) {
 async function damsonReads(input: string, dialect: Dialect, chunkBytes: number, onPlain: () => void) {
   const read = [];
   const options = { dialect, origin: { subject: "pair" }, columns: ["a", "b"], chunkBytes };
-  const chunks = await Readable.from(cutRows(Readable.from([Buffer.from(input)]), options)).toArray().catch(() => undefined);
+  const chunks = await Readable.from(cutRows(Readable.from([Buffer.from(input)]), options))
+    .toArray()
+    .catch(() => undefined);
   if (!chunks) return "refused";
   for (const chunk of chunks) {
     const { bytes, faults } = parseDelimited(chunk, dialect, options.columns);
@@ -71,7 +86,9 @@ async function damsonReads(input: string, dialect: Dialect, chunkBytes: number, 
     read.push(...parsed);
     if (!plain) continue;
     onPlain();
-    expect(await select(chunk.bytes, readCsvSql([file], chunk.bytes.length, options.columns, plain.options))).toEqual(parsed);
+    expect(await select(chunk.bytes, readCsvSql([file], chunk.bytes.length, options.columns, plain.options))).toEqual(
+      parsed,
+    );
     expect(plain.count).toBe(parsed.length);
   }
   return read;
@@ -81,7 +98,9 @@ it.each(DIALECTS)("reads %s as PostgreSQL does", async (options, dialect) => {
   await oracle.client.query("CREATE TABLE IF NOT EXISTS pair (position serial, a text, b text)");
   let plainChunks = 0;
   const agrees = fc.asyncProperty(inputs(dialect), fc.constantFrom(4, 1000), async (input, chunkBytes) => {
-    expect(await damsonReads(input, dialect, chunkBytes, () => plainChunks++)).toEqual(await postgresReads(input, options));
+    expect(await damsonReads(input, dialect, chunkBytes, () => plainChunks++)).toEqual(
+      await postgresReads(input, options),
+    );
   });
   await fc.assert(agrees, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 150) });
   expect(plainChunks > 0).toBe(!dialect.forceNull);
@@ -90,14 +109,23 @@ it.each(DIALECTS)("reads %s as PostgreSQL does", async (options, dialect) => {
 const digits = (most: number) => fc.stringMatching(new RegExp(`^[0-9]{0,${most}}$`));
 const joined = (...parts: fc.Arbitrary<string>[]) => fc.tuple(...parts).map((texts) => texts.join(""));
 const numbers = (whole: number, fraction: number) =>
-  joined(fc.constantFrom("", "", "-", "+"), digits(whole + 1), fc.oneof(fc.constant(""), joined(fc.constant("."), digits(fraction + 1))));
+  joined(
+    fc.constantFrom("", "", "-", "+"),
+    digits(whole + 1),
+    fc.oneof(fc.constant(""), joined(fc.constant("."), digits(fraction + 1))),
+  );
 const dates = joined(
   fc.constantFrom("0999", "1000", "1900", "2000", "2023", "2024", "2o24"),
   fc.constantFrom("-00", "-01", "-02", "-02", "-04", "-12", "-13"),
   fc.constantFrom("-00", "-01", "-28", "-29", "-29", "-30", "-31", "-32"),
 );
 const clocks = joined(
-  ...[[" 00", "T23", " 24", "x01"], [":00", ":59", ":60"], [":00", ":59", ":60"], ["", ".", ".99", ".995"]].map((texts) => fc.constantFrom(...texts)),
+  ...[
+    [" 00", "T23", " 24", "x01"],
+    [":00", ":59", ":60"],
+    [":00", ":59", ":60"],
+    ["", ".", ".99", ".995"],
+  ].map((texts) => fc.constantFrom(...texts)),
 );
 
 const SHAPES: [postgres: string, duckdb: string, Shape, fc.Arbitrary<string>][] = [
@@ -108,9 +136,15 @@ const SHAPES: [postgres: string, duckdb: string, Shape, fc.Arbitrary<string>][] 
 ];
 
 it.each(SHAPES)("a %s of the usual shape means the same to DuckDB", async (type, engineType, shape, texts) => {
-  const usual = fc.sample(texts, { seed: 1, numRuns: 3000 }).filter((text) =>
-    [`${text},a`, `"${text}",a`].some((line) => text !== "" && checkPlain({ bytes: Buffer.from(line), firstLine: 1, newline: "LF" }, CSV, [shape, undefined])!.usual.has(0)),
-  );
+  const usual = fc
+    .sample(texts, { seed: 1, numRuns: 3000 })
+    .filter((text) =>
+      [`${text},a`, `"${text}",a`].some(
+        (line) =>
+          text !== "" &&
+          checkPlain({ bytes: Buffer.from(line), firstLine: 1, newline: "LF" }, CSV, [shape, undefined])!.usual.has(0),
+      ),
+    );
   expect(usual.length).toBeGreaterThan(100);
   const cast = await duckdb.runAndReadAll(`SELECT unnest(['${usual.join("', '")}'])::${engineType}::VARCHAR`);
   expect(cast.getRows()).toEqual(await rows(oracle.client, `SELECT unnest($1::text[])::${type}`, [usual]));
