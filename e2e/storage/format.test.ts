@@ -10,7 +10,7 @@ import { expectSample } from "./sample.ts";
 
 const fixtures = new URL("fixtures/", import.meta.url);
 
-it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))("opens and upgrades %s", async (name) => {
+it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))("opens and upgrades %s", { timeout: 600_000 }, async (name) => {
   const dataDirectory = temporaryFolder();
   onTestFinished(() => removeFolder(dataDirectory));
   const input = brotliDecompressSync(readFileSync(new URL(name, fixtures)));

@@ -59,7 +59,8 @@ describe("an ordinary role", () => {
   it("sees nothing of the manifest, and changes nothing in it", async () => {
     expect(await rows(owner, "SELECT file FROM pg_damson.stripes")).toEqual([]);
     expect((await owner.query("DELETE FROM pg_damson.stripes")).rowCount).toBe(0);
-    await owner.query("SELECT pg_damson.forget_rows(ARRAY['kept_1'::regclass::oid])");
+    const forgetting = owner.query("SELECT pg_damson.forget_rows(ARRAY['kept_1'::regclass::oid])");
+    await expect(forgetting).rejects.toMatchObject({ code: "42501" });
     expect(await value(db.damson, "SELECT count(*) FROM kept")).toBe("2");
   });
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { rows, value } from "../testing/client.ts";
+import { rows, value, withClient } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { withNotices } from "../testing/notices.ts";
 
@@ -108,6 +108,14 @@ describe("a table's distribution", () => {
     await run("ALTER TABLE older SET WITH (reorganize = true)");
     expect(await value(db.damson, `SELECT ${lookUps}`)).toBe("6");
     expect((await rows(db.damson, "EXPLAIN SELECT * FROM older WHERE id = 1")).join()).toContain("Gather Motion 1:1");
+  });
+
+  it("needs a database in UTF8, which the segments' text is in", async () => {
+    const name = `${db.name}_latin`;
+    await run(`CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'`);
+    const creating = withClient(db.url.replace(db.name, name), (client) => client.query("CREATE TABLE t (a text)"));
+    await expect(creating).rejects.toMatchObject({ code: "0A000" });
+    await run(`DROP DATABASE ${name} WITH (FORCE)`);
   });
 
   it("lists the segments", async () => {

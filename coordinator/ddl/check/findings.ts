@@ -152,6 +152,10 @@ function* inspectOther(ast: Node): Iterable<Finding> {
       yield refused(`functions in language "${language}" need code that Damson does not have`);
   }
   if ("CreatedbStmt" in ast) {
+    const encoding = nodesOf(ast.CreatedbStmt.options, "DefElem").find(({ defname }) => defname === "encoding")?.arg;
+    if (encoding && "String" in encoding && !/^(utf-?8|unicode)$/i.test(encoding.String.sval!)) {
+      yield refused("tables need a database in UTF8: change ENCODING here, and leave client_encoding as it is");
+    }
     const hasLocale = nodesOf(ast.CreatedbStmt.options, "DefElem").some(({ defname }) =>
       /^(lc_|locale)/.test(defname!),
     );

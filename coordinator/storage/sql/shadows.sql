@@ -62,6 +62,11 @@ DECLARE
   attnums int2[];
   cluster json;
 BEGIN
+  IF getdatabaseencoding() <> 'UTF8' THEN
+    RAISE feature_not_supported USING
+      MESSAGE = format('a table in a database with the encoding %s is not supported', getdatabaseencoding()),
+      HINT = 'Create the database in UTF8. Clients may still use another client_encoding.';
+  END IF;
   IF pg_damson.pg_relation_size(target, 'main') > 0 THEN PERFORM pg_damson.refuse('filling new', target); END IF;
   -- A temporary table leaves its row behind, and its oid can come round again.
   DELETE FROM pg_damson.tables WHERE relation = target;
