@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { globSync } from "tinyglobby";
 import { builder, run } from "./builders.js";
 
 /** Parts of PostgreSQL's installation that only compilers and readers use. */
@@ -20,6 +21,8 @@ function stageDependencies(folder) {
   const platform = ["--os=linux", "--libc=glibc"];
   const quietly = ["--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];
   run("npm", ["ci", "--omit=dev", "--ignore-scripts", ...platform, ...quietly], { cwd: folder });
+  // Most of the files, and only compilers and debuggers read them.
+  for (const file of globSync("**/*.{map,ts,mts,cts}", { cwd: folder, absolute: true })) rmSync(file);
 }
 
 function stageProgram(folder) {

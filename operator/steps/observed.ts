@@ -44,6 +44,7 @@ export function isRolledOut(set: k8s.V1StatefulSet | undefined): boolean {
 
 /** Why a pod is not ready, in the words of whoever knows best: its last output, the kubelet or the scheduler. */
 export function explainPod(name: string, pod: k8s.V1Pod | undefined): string {
+  if (pod && isDeleting(pod)) return `pod ${name} is being deleted`;
   const container = pod?.status?.containerStatuses?.[0];
   const ended = container?.state?.terminated ?? container?.lastState?.terminated;
   const cause =
