@@ -11,6 +11,9 @@ export type Restriction = Readonly<{ fraction: number; column: ColumnEstimate }>
 
 export const GUESS = { equality: 0.005, inequality: 1 / 3, between: 0.1, pattern: 0.05, other: 0.25 } as const;
 
+/** Every later estimate on a column walks its common values, so a long list keeps only its first. */
+const MAX_KEPT_VALUES = 100;
+
 /** The fraction of rows that hold neither NULL nor one of the most common values. */
 function uncommonFraction(column: ColumnEstimate): number {
   return clampFraction(column.mostCommon.reduce((rest, { fraction }) => rest - fraction, 1 - column.nullFraction));
@@ -38,7 +41,7 @@ export function restrictToValues(column: ColumnEstimate, type: PgType, values: r
       nullFraction: 0,
       distinct: clampRows(Math.min(column.distinct, found.length)),
       domain: clampRows(Math.min(column.domain, found.length)),
-      mostCommon: found.map(({ value, fraction }) => ({ value, fraction: fraction / total })),
+      mostCommon: found.slice(0, MAX_KEPT_VALUES).map(({ value, fraction }) => ({ value, fraction: fraction / total })),
       histogram: [],
       guessed: false,
     },
