@@ -117,4 +117,12 @@ program
   .option("--runs <count>", "timed runs of each query", count(1), 1)
   .action(async (flags) => (await import("./foreign.ts")).benchmarkForeign(flags));
 
+program
+  .command("procedures")
+  .description("time a statement inside a function against the same alone, and a loop beside PostgreSQL")
+  .option("--rows <count>", "rows of the table", count(1, 1e8), 2_000_000)
+  .option("--steps <count>", "steps of the loop", count(1, 1e8), 100_000)
+  .option("--runs <count>", "timed runs of each", count(1), 9)
+  .action(async (flags) => (await import("./procedures.ts")).benchmarkProcedures(flags));
+
 await program.parseAsync();

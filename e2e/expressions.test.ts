@@ -70,7 +70,7 @@ describeWithShared("everyday expressions", () => {
         row.set(name, constant.literal);
         edits.push({ ...constant, text: `(${name}${constant.cast})` });
       }
-      const operands = `(SELECT * FROM operands WHERE line = ${line}) operands`;
+      const operands = `(SELECT ${[...row.keys()]} FROM operands WHERE line = ${line}) operands`;
       const from = afterFrom(source);
       const at = from ?? sql.length - 1;
       edits.push({ start: at, end: at, text: from ? ` ${operands}, LATERAL` : ` FROM ${operands}` });

@@ -4,6 +4,7 @@ import { command } from "../session/commands.ts";
 import { isQueryOrWrite, type LiveSession } from "../session/live-session.ts";
 import type { Execution, Format, PreparedStatement, Statement } from "../session/session.ts";
 import { expandCalls, steppedCalls } from "./calls/expand.ts";
+import { unlessReadBack } from "./calls/own-writes.ts";
 import { callProcedure, resolveProcedure } from "./calls/procedure.ts";
 import { bodyOf, checkBlock, prepareDefinition, type Body } from "./definitions.ts";
 import { runProgram } from "./plpgsql/program.ts";
@@ -88,7 +89,9 @@ async function prepareQuery(
       const bound = { sql: statement.text, types: parameterTypes, values };
       return executeBound(
         session,
-        await withinRun(session, (run) => expandCalls(run, statement, calls, bound)),
+        await withinRun(session, (run) =>
+          unlessReadBack(run, statement, parameterTypes, () => expandCalls(run, statement, calls, bound)),
+        ),
         formats,
       );
     },

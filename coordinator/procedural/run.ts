@@ -1,3 +1,4 @@
+import type { RangeVar } from "libpg-query";
 import type { LiveSession } from "../session/live-session.ts";
 import { Routines } from "./routines.ts";
 import { Types } from "./types.ts";
@@ -13,6 +14,8 @@ export type Run = {
   mayCommit: boolean;
   /** The blocks with EXCEPTION that are open. */
   subtransactions: number;
+  /** The tables that the routines called by the innermost statement have written, if that statement reads any. */
+  written?: Map<string, RangeVar>;
   isDefiner: boolean;
   /** The innermost routine is STABLE or IMMUTABLE. */
   isReadOnly: boolean;
@@ -53,7 +56,7 @@ export async function withinRun<T>(session: LiveSession, work: (run: Run) => Pro
 
 /** After an error that the code handles, the fields are as they were before. */
 export async function withChanges<T>(run: Run, changes: Partial<Run>, work: () => Promise<T>): Promise<T> {
-  const before = { ...run };
+  const before = Object.fromEntries(Object.keys(changes).map((name) => [name, run[name as keyof Run]]));
   Object.assign(run, changes);
   try {
     return await work();

@@ -3,6 +3,7 @@ import { unsupported } from "../../proto/errors.ts";
 import type { Row } from "../host/host.ts";
 import type { Parameter } from "../session/session.ts";
 import { readRows } from "../wire/rows.ts";
+import { noteWrites } from "./calls/own-writes.ts";
 import type { Run } from "./run.ts";
 import { RECORD, type Column } from "./values.ts";
 
@@ -27,6 +28,7 @@ export function unbound(sql: string): Bound {
 }
 
 export async function startStatement(run: Run, { sql, types, values }: Bound): Promise<Result> {
+  await noteWrites(run, sql);
   const prepared = await run.session.prepare(sql, types);
   const { fields } = prepared;
   const columns = fields && (await run.types.columns(fields));

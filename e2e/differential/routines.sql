@@ -83,6 +83,22 @@ SELECT coalesce(noted(0), noted(1), noted(2)), CASE WHEN noted(3) > 3 THEN noted
 SELECT noted(5) WHERE false;
 SELECT * FROM calls;
 
+-- A statement does not see what its own calls write.
+SELECT (add_sale(50, 1)).id, last_id();
+INSERT INTO calls SELECT noted(6);
+-- refused
+SELECT noted(7), (SELECT count(*) FROM calls);
+-- refused
+CREATE TABLE never AS SELECT sales.* FROM add_sale(51, 1), sales;
+CREATE FUNCTION survivors() RETURNS SETOF int LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM sales;
+  RETURN NEXT 1;
+  RAISE division_by_zero;
+EXCEPTION WHEN OTHERS THEN RETURN NEXT 2;
+END $$;
+SELECT * FROM survivors();
+
 -- Procedures.
 CREATE PROCEDURE summarize(area text, INOUT seen int, OUT sold numeric) LANGUAGE plpgsql AS $$
 BEGIN SELECT seen + count(*), sum(amount) INTO seen, sold FROM sales WHERE region = area; END $$;

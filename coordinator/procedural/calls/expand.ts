@@ -16,7 +16,7 @@ import { invoke } from "./invoke.ts";
 import { resolveCall, type ResolvedCall } from "./resolve.ts";
 import { inExpression, inFrom, valueOf } from "./substitute.ts";
 
-type SteppedCall = Readonly<{ site: CallSite; resolved: ResolvedCall }>;
+type SteppedCall = Readonly<{ site: CallSite; resolved: ResolvedCall; isRepeatable: boolean }>;
 
 const REACHED = "DQ001";
 const VOLATILE =
@@ -49,7 +49,7 @@ export async function steppedCalls(
     const isRepeatable = !resolved.routine.isVolatile && !(await isAnyVolatile(run, resolved.argumentFunctions, []));
     const isTold =
       site.frequency === "perhaps" && !resolved.routine.returnsSet && "SelectStmt" in ast && !ast.SelectStmt.intoClause;
-    if (site.frequency === "once" || isRepeatable || isTold) found.push({ site, resolved });
+    if (site.frequency === "once" || isRepeatable || isTold) found.push({ site, resolved, isRepeatable });
   }
   if (!found.some(isConditional)) return found;
   // Learning whether a call is reached runs the rest of the statement more than once.
@@ -57,7 +57,7 @@ export async function steppedCalls(
   const isSafe = "SelectStmt" in ast && !ast.SelectStmt.intoClause && !(await isAnyVolatile(run, [], others));
   return found.flatMap((each) => {
     if (!isConditional(each) || isSafe) return [each];
-    return each.resolved.routine.isVolatile ? [] : [{ ...each, site: { ...each.site, frequency: "once" as const } }];
+    return !each.isRepeatable ? [] : [{ ...each, site: { ...each.site, frequency: "once" as const } }];
   });
 }
 
@@ -102,7 +102,9 @@ export async function expandCalls(
     }
     return parameters.bind(applyEdits(statement.text, all));
   };
-  for (const call of calls) if (!isConditional(call)) await make(call);
+  // A stable function must not see what a volatile one in the same statement writes.
+  const isLate = ({ isRepeatable }: SteppedCall): number => Number(!isRepeatable);
+  for (const call of calls.toSorted((a, b) => isLate(a) - isLate(b))) if (!isConditional(call)) await make(call);
   while (edits.size < calls.length) {
     const probe = await withPending((at, type) => `(CASE WHEN pg_damson.reached(${at}) THEN NULL::${type} END)`);
     const trial = await tryOut(run, async () => {

@@ -98,7 +98,7 @@ export async function evaluateAs(frame: Frame, scope: Scope, expression: Span, t
 }
 
 export async function holds(frame: Frame, scope: Scope, condition: string): Promise<boolean> {
-  return (await runOnHost(frame, scope, { text: `IF ${condition} THEN ${SIGNAL} := 1; END IF;` })).signal !== null;
+  return (await runOnHost(frame, scope, { text: `IF ${condition} THEN ${SIGNAL} := 1; END IF;` })) !== null;
 }
 
 export async function isTrue(frame: Frame, scope: Scope, condition: Span): Promise<boolean> {

@@ -26,14 +26,15 @@ export type HostCode = Readonly<{
   text: string;
   /** The place to report for an error in the `line`th line of `text`, which the host calls `title`. */
   placeOf?(line: number, title: string): Place;
+  /** Also gets the rows that were appended before an error which a handler may catch. */
+  takeRows?(rows: readonly (string | null)[]): unknown;
 }>;
-
-export type HostOutcome = Readonly<{ signal: number | null; rows: readonly (string | null)[] }>;
 
 type RecordText = Readonly<{ text: string; type: number; types: number[]; names: string[] }>;
 type State = [signal: number | null, rows: (string | null)[], failure: ErrorData | null, values: (string | null)[]];
 
-export async function runOnHost(frame: Frame, scope: Scope, code: HostCode): Promise<HostOutcome> {
+/** Gives the signal. */
+export async function runOnHost(frame: Frame, scope: Scope, code: HostCode): Promise<number | null> {
   const { session } = frame.run;
   const whole = scope.with(frame.rowCount, frame.result);
   const variables = namedIn(code.text, whole, frame);
@@ -57,13 +58,14 @@ export async function runOnHost(frame: Frame, scope: Scope, code: HostCode): Pro
   session.markChanged();
   const [signal, rows, failure, values] = JSON.parse(json as string) as State;
   for (const [at, variable] of variables.entries()) variable.value = await valueFrom(frame, variable, values[at]);
+  await code.takeRows?.(rows);
   if (failure) {
     const fields = Object.fromEntries(Object.entries(failure).filter(([, value]) => value !== "")) as ErrorData;
     throw locate(
       new ReportedError({ ...fields, message: failure.message, severity: "ERROR", routine: "exec_stmt_block" }),
     );
   }
-  return { signal, rows };
+  return signal;
 }
 
 /** Errs on the side of too many. */
@@ -112,7 +114,7 @@ function headOf(
 
 function declarationOf(variable: Variable, input: (text: string | null) => string): string {
   const { name, type, value, collation = "", isConstant, isNotNull } = variable;
-  if (type.oid === RECORD.oid) return `${quoteIdentifier(name)} record;`;
+  if (type.oid === RECORD.oid) return `${quoteIdentifier(name)} ${RECORD.sql};`;
   const initial = value.text === null ? "" : `${isNotNull ? "NOT NULL" : ""} := ${input(value.text)}::${type.sql}`;
   return `${quoteIdentifier(name)} ${isConstant ? "CONSTANT" : ""} ${type.sql} ${collation} ${initial};`;
 }

@@ -7,7 +7,7 @@ import type { LoopHead, Query, StepOf } from "../syntax/steps.ts";
 import { INTEGER, RECORD, rowsQuery, TEXT_ARRAY } from "../values.ts";
 import { boundQuery } from "./cursors.ts";
 import { variableNamed } from "./declare.ts";
-import { assignRow, evaluateAs, isTrue, queryValue, temporary, withQuery } from "./evaluate.ts";
+import { assignRow, evaluateAs, isTrue, queryValue, temporary, textOf, withQuery } from "./evaluate.ts";
 import type { Frame, Jump } from "./frame.ts";
 import { ROWS, runOnHost } from "./host-block.ts";
 import { areStepped, runSteps } from "./steps.ts";
@@ -94,7 +94,9 @@ async function* overArray(
   const each = temporary({ type: element, text: null });
   const append = `${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${each.sql}));`;
   const found = frame.found.value;
-  const { rows } = await runOnHost(frame, inner.with(each.variable), {
+  let rows: readonly (string | null)[] = [];
+  await runOnHost(frame, inner.with(each.variable), {
+    takeRows: (elements) => (rows = elements),
     text: `FOREACH ${each.sql} ${slice} IN ARRAY ${sql} LOOP ${append} ${isStepped ? "" : "EXIT;"} END LOOP;`,
   });
   frame.found.value = found;
@@ -122,7 +124,8 @@ async function* overRows(
   const into = { isStrict: false, targets };
   try {
     if (count === 0) await assignRow(frame, scope, into, columns, []);
-    const isStepped = await areStepped(frame, loop.body);
+    // The end of each batch sets FOUND.
+    const isStepped = (await areStepped(frame, loop.body)) || /\bfound\b/i.test(textOf(frame, loop));
     for await (const rows of batches) {
       if (isStepped) {
         for (const row of rows) {

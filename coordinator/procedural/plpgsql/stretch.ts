@@ -31,22 +31,28 @@ export async function runStretch(
   const body = applyEdits(text, rewriter.edits(), span);
   const label = loop?.step.label === undefined ? "" : `<<${quoteIdentifier(loop.step.label)}>>`;
   const head = loop ? `${label} ${loop.head} LOOP\n` : "";
-  const { signal, rows } = await runOnHost(frame, scope, {
+  const signal = await runOnHost(frame, scope, {
     text: loop ? `${head}${body} END LOOP;` : body,
     placeOf(lineInCode, title) {
       if (lineInCode <= countLineEnds(head)) return frame.place;
       const line = countLineEnds(text.slice(0, span.start)) + lineInCode - countLineEnds(head);
       return { line, title: rewriter.titles.get(`${line} ${title}`) ?? title };
     },
+    takeRows: (rows) => addToOutput(frame, rows),
   });
-  const { output } = frame.callee;
-  for (const row of rows) output?.add(row);
-  if (output && rows.length > 0)
-    output.columns ??= frame.result.value.columns ?? (await frame.run.types.attributes(frame.result.value.type));
   const leaving = signal === null ? undefined : rewriter.leavings[signal];
   if (leaving?.kind === "reraise") throw frame.caught ?? outsideHandler("RAISE without parameters");
   if (leaving?.kind === "noHandler") throw outsideHandler("GET STACKED DIAGNOSTICS");
   return leaving as Jump | undefined;
+}
+
+async function addToOutput(
+  { run, callee: { output }, result }: Frame,
+  rows: readonly (string | null)[],
+): Promise<void> {
+  if (!output || rows.length === 0) return;
+  for (const row of rows) output.add(row);
+  output.columns ??= result.value.columns ?? (await run.types.attributes(result.value.type));
 }
 
 /** Every line stays where it was. */

@@ -61,7 +61,7 @@ export async function runWithHandlers(
 /** The host knows the names of the conditions, and their classes. */
 async function handlerFor(frame: Frame, handlers: readonly Branch[], { code }: SqlError): Promise<Branch | undefined> {
   const choices = handlers.map(({ condition }, at) => `WHEN ${textOf(frame, condition)} THEN ${SIGNAL} := ${at};`);
-  const { signal } = await runOnHost(frame, new Scope(), {
+  const signal = await runOnHost(frame, new Scope(), {
     text: `BEGIN RAISE SQLSTATE ${quoteHostLiteral(code)};
       EXCEPTION ${choices.join(" ")} WHEN OTHERS OR query_canceled OR assert_failure THEN END;`,
   });

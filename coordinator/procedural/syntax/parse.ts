@@ -5,7 +5,19 @@ import { Source } from "./source.ts";
 import type { Action, Branch, Declaration, LoopHead, Parameter, Program, Step, StepOf } from "./steps.ts";
 
 const ENDS_OF_LISTS = ["end", "exception", "when", "else", "elsif", "elseif"];
-const QUERY_WORDS = ["select", "with", "values", "table", "insert", "update", "delete", "merge", "explain", "show"];
+const QUERY_WORDS = [
+  "select",
+  "with",
+  "values",
+  "table",
+  "insert",
+  "update",
+  "delete",
+  "merge",
+  "explain",
+  "show",
+  "fetch",
+];
 
 const LOOP_TITLES: Readonly<Record<LoopHead["kind"], string>> = {
   forever: "LOOP",
