@@ -84,7 +84,9 @@ export class LocalCluster {
 
   async metrics(): Promise<string> {
     const each = await Promise.all([this.coordinator, ...this.#workers].map((child) => child.metrics()));
-    return AggregatorRegistry.aggregate(each).metrics();
+    // Each process has labels of its own, and the library would leave out those metrics that it cannot add up.
+    const apart = each.map((metrics) => metrics.map((metric) => ({ ...metric, aggregator: "first" })));
+    return AggregatorRegistry.aggregate(apart).metrics();
   }
 
   /** The coordinator goes first, so that clients are told of a shutdown and not of a lost segment. */

@@ -1,7 +1,7 @@
 // The shipped dashboards and alerts, against a real Prometheus that scrapes a real workload.
 import { readdirSync, readFileSync } from "node:fs";
 import type pg from "pg";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { BUSY_TABLE, ENDLESS_QUERY, sendCancel } from "./testing/cancel.ts";
 import { connect, psql } from "./testing/client.ts";
@@ -10,7 +10,7 @@ import { hasPrometheus, startPrometheus, type Prometheus } from "./testing/prome
 import { describeIf } from "./testing/shared.ts";
 import { damson } from "./testing/traffic.ts";
 
-const SOON = { timeout: 90_000, interval: 250 };
+const SOON = { timeout: 90_000, interval: 500 };
 const WHOLE_RUN_SECONDS = 900;
 const CHART = new URL("../charts/damson/", import.meta.url);
 
@@ -34,10 +34,10 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
     (await prometheus.values(withVariables(query), WHOLE_RUN_SECONDS)).filter(Number.isFinite);
 
   /** Waits until Prometheus has seen what the query gives. */
-  const scraped = (query: string) => expect.poll(() => values(query), SOON).not.toEqual([]);
+  const scraped = (query: string) => vi.waitFor(async () => expect(await values(query), query).not.toEqual([]), SOON);
 
   async function work(): Promise<void> {
-    await client.query("SELECT count(*) FROM wanted w JOIN busy b ON b.k = w.code");
+    await client.query("SELECT count(*), max(b.note) FROM wanted w LEFT JOIN busy b ON b.k = w.code");
     await psql(cluster.url(), "COPY wanted FROM STDIN (FORMAT csv) SEGMENT REJECT LIMIT 5;\n1,1\n2,two\n\\.\n");
   }
 
@@ -53,7 +53,7 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
     prometheus = await startPrometheus(cluster.metricsUrl, { namespace: "shop", damson_cluster: "demo" });
     client = await connect(cluster.url());
     await client.query(`CREATE TABLE wanted AS SELECT n AS id, n AS code FROM generate_series(1, 9) n DISTRIBUTED BY (id);
-      ANALYZE wanted; ${BUSY_TABLE}`);
+      ANALYZE wanted; SET gp_anser_timeout_ms = 30000; ${BUSY_TABLE}`);
     // A rate needs a counter to be seen, and then to grow.
     await work();
     await cancelOnceScraped();
@@ -69,7 +69,7 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
     await cluster?.stop();
   });
 
-  test.for(panels)("$uid: $title has data", async ({ title, targets }) => {
+  test.concurrent.for(panels)("$uid: $title has data", async ({ title, targets }) => {
     for (const { expr } of targets) await scraped(MAY_STAY_ZERO.includes(title) ? expr : `(${expr}) > 0`);
   });
 

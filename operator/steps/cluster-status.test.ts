@@ -70,6 +70,13 @@ test("a coordinator that refuses to start is quoted, and the last settled count 
   ]);
 });
 
+test("a pod that is being deleted is not said to have failed", () => {
+  const observed = running(3);
+  observed.pods[1].metadata.deletionTimestamp = new Date();
+  observed.pods[1].status.containerStatuses = [{ state: { terminated: { reason: "Completed" } } }];
+  expect(clusterStatus(cluster(), observed).conditions[1].message).toBe("pod demo-segment-0 is being deleted");
+});
+
 test("a condition's time and the Events change only with the condition", () => {
   const first = clusterStatus(cluster(), running(3));
   const later = running(3, { now: new Date("2031-01-01") });
