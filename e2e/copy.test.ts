@@ -69,6 +69,11 @@ describe("files as people save them", () => {
     await expect(load(`"${CLEAN}`)).rejects.toThrow("unterminated CSV quoted field");
   });
 
+  it("warns of a header that has the columns in another order", async () => {
+    const notices = await withNotices(database.damson, () => load("Name,ID,Day\n1,2,\n"));
+    expect(notices).toEqual(["the header has the columns in another order: Name, ID, Day"]);
+  });
+
   it("refuses a row past the limit", async () => {
     await expect(load(`${CLEAN}3,"${"x".repeat(33 * 2 ** 20)}`)).rejects.toMatchObject({
       code: "54000",

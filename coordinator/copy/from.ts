@@ -2,7 +2,7 @@ import type { CopyStmt } from "libpg-query";
 import { cutRows, type TextChunk } from "../../engine/foreign/text/cut.ts";
 import { CSV } from "../../engine/foreign/text/dialect.ts";
 import { transcode } from "../../engine/foreign/text/transcode.ts";
-import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { SqlError, SQLSTATE, type ErrorData } from "../../proto/errors.ts";
 import { onAbort, sharedController } from "../../runtime/abort.ts";
 import { linesToUtf8 } from "../foreign/convert.ts";
 import { ignoreErrors, rejectNothing, segmentRejectLimit, type RejectPolicy } from "../foreign/rejects.ts";
@@ -95,7 +95,10 @@ function readChunks(
   const text = encoding === "UTF8" ? bytes : transcode(bytes, (lines) => linesToUtf8(session, encoding, lines));
   // psql before version 18 sends the `\.` that ends inline CSV.
   const endMarker = !dialect.csv ? "anywhere" : copy.filename === undefined ? "lastLine" : undefined;
-  return cutRows(text, { dialect, origin, columns, endMarker, chunkBytes: CHUNK_BYTES });
+  // PostgreSQL loads such a file, so it is only a warning here.
+  const onReorderedHeader = ({ message, hint }: ErrorData): void =>
+    session.notice({ severity: "WARNING", code: "01000", message, hint });
+  return cutRows(text, { dialect, origin, columns, endMarker, onReorderedHeader, chunkBytes: CHUNK_BYTES });
 }
 
 /** Keeps one chunk ready, so that the client sends while the segments parse. */

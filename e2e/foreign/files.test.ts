@@ -58,6 +58,11 @@ describe("text and CSV", () => {
     await expect(run(checksumOf(await external(location())))).rejects.toThrow(message);
   });
 
+  it("refuses a header that has the columns in another order", async () => {
+    const table = await external(write("swapped.csv", "Name,ID\n1,2\n"), "FORMAT 'CSV' (HEADER)");
+    await expect(run(checksumOf(table))).rejects.toThrow("in another order");
+  });
+
   it("feeds the optimizer after ANALYZE", async () => {
     const table = await external(write("analyzed.csv", csvRows(0, 2000)));
     await run(`ANALYZE ${table}`);

@@ -1,4 +1,4 @@
-import { request as forward } from "node:http";
+import { request as forward, type IncomingMessage, type ServerResponse } from "node:http";
 import { ListObjectsV2Command } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { hasS3, startS3, type S3Store } from "../testing/s3.ts";
@@ -11,6 +11,10 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
   let s3: S3Store;
   const at = (prefix: string, section = "good", endpoint = s3.endpoint) =>
     `s3://${endpoint}/${s3.bucket}/${prefix} region=us-east-1 config=${folder}/s3.conf section=${section}`;
+  const relay = ({ url, method, headers }: IncomingMessage, response: ServerResponse) =>
+    forward(`http://${s3.endpoint}${url}`, { method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+    ).end();
 
   beforeAll(async () => {
     s3 = await startS3();
@@ -46,14 +50,13 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
 
   it("retries refusals and broken bodies", async () => {
     const attempts = new Map<string, number>();
-    const proxy = await serve(({ url, method, headers }, response) => {
+    const proxy = await serve((request, response) => {
+      const { url, headers } = request;
       const attempt = attempts.set(url!, (attempts.get(url!) ?? 0) + 1).get(url!);
       if (attempt === 1) return response.writeHead(503).end();
       if (attempt === 2 && headers.range)
         return response.writeHead(206, { "Content-Length": 50 }).write("1,", () => response.destroy());
-      return forward(`http://${s3.endpoint}${url}`, { method, headers }, (answer) =>
-        answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
-      ).end();
+      return relay(request, response);
     });
     onTestFinished(proxy.stop);
     expect(await run(checksumOf(await external(at("parts/", "good", `127.0.0.1:${proxy.port}`))))).toEqual(
@@ -62,11 +65,20 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
     expect([...attempts.values()].filter((count) => count >= 3).length).toBeGreaterThanOrEqual(5);
   });
 
-  it("lists more objects than a page holds", async () => {
-    for (let batch = 0; batch < 1000; batch += 50)
-      await Promise.all(Array.from({ length: 50 }, (_, at) => s3.put(`paged/_${batch + at}`, "")));
-    await s3.put("paged/last.csv", csvRows(0, 10));
-    expect(await run(checksumOf(await external(at("paged/"))))).toEqual(eachOnce(10));
+  it("follows a listing from page to page", async () => {
+    const proxy = await serve((request, response) => {
+      const query = new URL(request.url!, "http://proxy").searchParams;
+      if (!query.has("list-type")) return relay(request, response);
+      const page = Number(query.get("continuation-token"));
+      const more =
+        page < 4 ? `<IsTruncated>true</IsTruncated><NextContinuationToken>${page + 1}</NextContinuationToken>` : "";
+      const object = `<Key>parts/${page}.csv</Key><Size>${csvRows(page * 10, page * 10 + 10).length}</Size>`;
+      return response.end(`<ListBucketResult>${more}<Contents>${object}</Contents></ListBucketResult>`);
+    });
+    onTestFinished(proxy.stop);
+    expect(await run(checksumOf(await external(at("parts/", "good", `127.0.0.1:${proxy.port}`))))).toEqual(
+      eachOnce(50),
+    );
   });
 
   it("writes in parts, and reads only the ranges of Parquet that it needs", async () => {

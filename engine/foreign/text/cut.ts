@@ -1,7 +1,7 @@
-import { SQLSTATE } from "../../../proto/errors.ts";
+import { SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
 import { errorAtLine, formatFault, type Origin } from "../faults.ts";
 import { BOM, CR, lastByteOf, LF, type Dialect, type Newline } from "./dialect.ts";
-import { checkHeader } from "./header.ts";
+import { checkHeader, checkHeaderOrder } from "./header.ts";
 import { countByte, detectNewline, isEscaped, lastRowEnd, nextRowEnd } from "./row-ends.ts";
 
 export const CHUNK_BYTES = 4 * 2 ** 20;
@@ -28,6 +28,8 @@ export type CutOptions = Readonly<{
   columns: readonly string[];
   /** Where a line of just `\.` ends the data. Elsewhere it is a bad row of text, or a value of CSV. */
   endMarker?: "anywhere" | "lastLine";
+  /** Without it, a header with the columns in another order is an error. */
+  onReorderedHeader?(fault: ErrorData): void;
   chunkBytes?: number;
   /** Chunks start this small and grow, for a reader that may need only the first rows. */
   firstChunkBytes?: number;
@@ -115,7 +117,7 @@ class Cutter {
 
   /** Learns the newline and returns where the rows start, or undefined when that takes more bytes. */
   #readPreamble(bytes: Buffer, isAll: boolean): number | undefined {
-    const { dialect, origin, columns } = this.#options;
+    const { dialect, origin, columns, onReorderedHeader } = this.#options;
     if (!isAll && bytes.length < BOM.length) return undefined;
     refuseOtherFormats(bytes, origin);
     let start = bytes.subarray(0, BOM.length).equals(BOM) ? BOM.length : 0;
@@ -135,6 +137,9 @@ class Cutter {
     this.#line += countByte(header, lastByteOf(newline));
     const fault = checkHeader(header, dialect, columns);
     if (fault) throw errorAtLine(fault, origin, this.#line);
+    const reordered = checkHeaderOrder(header, dialect, columns);
+    if (reordered && !onReorderedHeader) throw errorAtLine(reordered, origin, this.#line);
+    if (reordered) onReorderedHeader!(reordered);
     this.#line++;
     return firstEnd < 0 ? bytes.length : firstEnd + (bytes[firstEnd] === CR && bytes[firstEnd + 1] === LF ? 2 : 1);
   }

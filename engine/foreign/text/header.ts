@@ -32,3 +32,16 @@ export function checkHeader(header: Buffer, dialect: Dialect, columns: readonly 
     "HEADER without MATCH skips the line, and takes the fields in the order of the columns.",
   );
 }
+
+/** A header that names the same columns in another order, whose values would otherwise be swapped in silence. */
+export function checkHeaderOrder(header: Buffer, dialect: Dialect, columns: readonly string[]): ErrorData | undefined {
+  const names = splitRow(header, dialect);
+  if (!Array.isArray(names)) return undefined;
+  const [given, expected] = [names, columns].map((list) => list.map((name) => name?.trim().toLowerCase()));
+  const isReordered = String(given) !== String(expected) && String(given.toSorted()) === String(expected.toSorted());
+  if (!isReordered) return undefined;
+  return formatFault(
+    `the header has the columns in another order: ${names.join(", ")}`,
+    "Fields go by position, so list the columns in the file's order. SKIP_LINES 1 in place of HEADER ignores the names.",
+  );
+}
