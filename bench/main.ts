@@ -24,6 +24,7 @@ program
   )
   .option("--scale <factor>", "scale factor", "1")
   .option("--runs <count>", "timed runs of each statement", count(1), 3)
+  .option("--queries <numbers>", "only these, with commas between")
   .action(async (flags) => (await import("./planning.ts")).benchmarkPlanning(flags));
 
 program

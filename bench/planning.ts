@@ -1,6 +1,6 @@
 import assert from "node:assert";
-import { queriesOf, tablesOf } from "../e2e/testing/tpc.ts";
-import { median, milliseconds, printMachine, printRow, quantile, ratio, sideBySide } from "./support/measure.ts";
+import { queriesOf, tablesOf, type TpcQuery } from "../e2e/testing/tpc.ts";
+import { median, printMachine, printRow, quantile, ratio, sideBySide } from "./support/measure.ts";
 import { damsonSubject, type Subject } from "./support/subjects.ts";
 import { tpcData } from "./support/tpc-data.ts";
 
@@ -16,13 +16,16 @@ const FACT_TABLE = /_sales$|_returns$|^inventory$/;
 const WIDE_JOIN = 30;
 const PARTITIONS = 1000;
 
-export async function benchmarkPlanning({ scale, runs }: Readonly<{ scale: string; runs: number }>): Promise<void> {
+type Flags = Readonly<{ scale: string; runs: number; queries?: string }>;
+
+export async function benchmarkPlanning({ scale, runs, queries }: Flags): Promise<void> {
   const damson = await damsonSubject("tpcds", { segments: 3 });
   try {
     await damson.load(tpcData("tpcds", scale), tablesOf("tpcds"));
     await damson.settle();
     printMachine();
-    await measureTpcds(damson, runs);
+    const chosen = queries?.split(",").map(Number);
+    await measureTpcds(damson, queriesOf("tpcds").filter(({ name }) => chosen?.includes(Number(name)) ?? true), runs);
     await measureLargeStatements(damson, runs);
   } finally {
     await damson.stop();
@@ -42,24 +45,23 @@ function gathersFacts(step: Step, isGathered = false): boolean {
   return (step.Plans ?? []).some((child) => gathersFacts(child, below));
 }
 
-async function measureTpcds({ query }: Subject, runs: number): Promise<void> {
+async function measureTpcds({ query }: Subject, queries: readonly TpcQuery[], runs: number): Promise<void> {
   const [planning, running, errors, gathering]: [number[], number[], number[], string[]] = [[], [], [], []];
-  const queries = queriesOf("tpcds");
   for (const { name, sql } of queries) {
     const [[json]] = await query(`EXPLAIN (ANALYZE, FORMAT JSON) ${sql}`);
-    const plan: Step = JSON.parse(json!)[0].Plan;
+    const [{ Plan: plan, "Execution Time": time }] = JSON.parse(json!) as [{ Plan: Step; "Execution Time": number }];
     if (gathersFacts(plan)) gathering.push(name);
     for (const step of stepsOf(plan).filter((each) => /Join|Loop|Aggregate/.test(each["Node Type"]))) {
       const counts = [step["Plan Rows"], step["Actual Rows"] ?? 0].map((count) => Math.max(count, 1));
       errors.push(Math.max(...counts) / Math.min(...counts));
     }
     planning.push((await sideBySide([() => query(`EXPLAIN ${sql}`)], runs))[0]);
-    running.push(await milliseconds(() => query(sql)));
+    running.push(time);
   }
   const spread = (values: readonly number[]): number[] => [median(values), quantile(values, 0.9), Math.max(...values)];
   printRow("TPC-DS", "median", "90th", "worst");
   printRow("EXPLAIN, ms", ...spread(planning), `query ${queries[planning.indexOf(Math.max(...planning))].name}`);
-  printRow("EXPLAIN / running, %", ...spread(planning.map((time, at) => (100 * time) / running[at])));
+  printRow("EXPLAIN / its ANALYZE, %", ...spread(planning.map((time, at) => (100 * time) / running[at])));
   printRow("q-error of joins and groups", ...spread(errors));
   console.log(`Plans that gather a fact table: ${gathering.join(" ") || "none"}\n`);
   if (gathering.length > 0) process.exitCode = 1;
@@ -78,10 +80,8 @@ async function measureLargeStatements({ query }: Subject, runs: number): Promise
       (sql, at) => `${sql} JOIN date_dim d${at} ON d${at}.d_date_sk = ss_sold_date_sk + ${at} AND d${at}.d_dom > ${at}`,
       "SELECT count(*) FROM store_sales",
     );
-  await query("CREATE TABLE whole (k int, v int); CREATE TABLE parted (k int, v int) PARTITION BY RANGE (k)");
-  for (let at = 0; at < PARTITIONS; at++) {
-    await query(`CREATE TABLE parted_${at} PARTITION OF parted FOR VALUES FROM (${at}) TO (${at + 1})`);
-  }
+  await query("CREATE TABLE whole (k int, v int)");
+  await query(`CREATE TABLE parted (k int, v int) PARTITION BY RANGE (k) (START (0) END (${PARTITIONS}) EVERY (1))`);
   const plan = (await query("EXPLAIN SELECT * FROM parted WHERE k < 500")).join("\n");
   assert(plan.includes(`Partitions selected: 500 (out of ${PARTITIONS})`), plan);
   printRow("EXPLAIN, ms", "large", "small", "ratio");
