@@ -31,7 +31,8 @@ export async function benchmarkFetch({ rows, segments, runs }: Flags): Promise<v
     );
     const [mine, theirs] = await sideBySide(fetches, runs);
     const [got, expected] = await Promise.all(files.map(digestOf));
-    if (got.lines !== rows || got.sum !== expected.sum) throw new Error("Damson and PostgreSQL returned different rows");
+    if (got.lines !== rows || got.sum !== expected.sum)
+      throw new Error("Damson and PostgreSQL returned different rows");
 
     console.log(`psql writes ${rows} rows of 5 columns to a file, from ${segments} segments. The rows agree.\n`);
     printRow("", "Damson", "PostgreSQL", "ratio");

@@ -156,5 +156,7 @@ it.each([
   await expect.poll(() => value(client, "SELECT 1").catch(() => "lost"), PATIENCE).toBe("lost");
   await expect.poll(() => asOwner("SELECT count(*) FROM numbers"), PATIENCE).toEqual([["20000"]]);
   expect(clusters.hostProcessId(cluster)).not.toBe(host);
-  expect(await asOwner("SELECT usename FROM gp_query_history WHERE query LIKE 'SELECT repeat%500%'")).toEqual([["damson"]]);
+  expect(await asOwner("SELECT usename FROM gp_query_history WHERE query LIKE 'SELECT repeat%500%'")).toEqual([
+    ["damson"],
+  ]);
 });

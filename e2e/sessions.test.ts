@@ -97,7 +97,9 @@ describe.each([
     const client = await RawClient.logIn(database.url, { statement_timeout: "150" });
     client.socket.write(message.query(sql));
     const state = "SELECT state, query FROM pg_stat_activity WHERE pid = $1";
-    await expect.poll(() => rows(database.damson, state, [client.key.readInt32BE()]), PATIENCE).toEqual([["idle", sql]]);
+    await expect
+      .poll(() => rows(database.damson, state, [client.key.readInt32BE()]), PATIENCE)
+      .toEqual([["idle", sql]]);
     const replies = await client.exchange([]);
     client.socket.destroy();
     expect(replies.slice(-2)).toEqual(["E ERROR 57014", "Z I"]);

@@ -143,7 +143,11 @@ export class Transaction {
     if (hadFailed && verb === "COMMIT") throw new Error("a statement succeeded although its transaction had failed");
   }
 
-  async #request(messages: readonly Buffer[], { opens, mayCommit }: Readonly<{ opens: boolean; mayCommit: boolean }>, listener?: ReplyListener): Promise<void> {
+  async #request(
+    messages: readonly Buffer[],
+    { opens, mayCommit }: Readonly<{ opens: boolean; mayCommit: boolean }>,
+    listener?: ReplyListener,
+  ): Promise<void> {
     let isBeginning = opens;
     let tag = "";
     const wasOpen = this.#isOpen;

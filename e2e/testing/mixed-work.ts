@@ -57,7 +57,12 @@ export class MixedWork {
         return check(client, "SELECT amount FROM sale WHERE id = $1", [id], [[shop + 1]]);
       }
       case "catalog":
-        return check(client, "SELECT count(*) FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0", ["sale"], [[4]]);
+        return check(
+          client,
+          "SELECT count(*) FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0",
+          ["sale"],
+          [[4]],
+        );
       case "total":
         return check(client, "SELECT sum(amount) FROM sale WHERE shop = $1", [shop], [[(shop + 1) * buyers]]);
       case "report": {
