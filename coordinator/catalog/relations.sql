@@ -19,6 +19,12 @@ BEGIN
       SELECT json_build_object('attnums', (indkey::int2[])[0:indnkeyatts - 1], 'nullsMatch', indnullsnotdistinct,
         'constraint', (SELECT oid::int8 FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u')))
       FROM pg_index WHERE indrelid = c.oid AND indisunique ORDER BY indexrelid),
+    'generatesAlike', c.relkind <> 'p' OR NOT EXISTS (
+      SELECT FROM pg_attribute a JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
+      WHERE a.attrelid = c.oid AND a.attgenerated <> '' AND EXISTS (
+        SELECT FROM pg_attribute own JOIN pg_attrdef e ON e.adrelid = own.attrelid AND e.adnum = own.attnum
+        WHERE own.attrelid = ANY (pg_damson.family(c.oid)) AND own.attname = a.attname
+          AND pg_get_expr(e.adbin, e.adrelid) <> pg_get_expr(d.adbin, d.adrelid))),
     'partitionCondition', CASE WHEN c.relispartition THEN pg_get_partition_constraintdef(c.oid) END,
     'partitions', CASE WHEN c.relkind = 'p' THEN ARRAY(
       SELECT json_build_object('oid', relid::int8, 'hasOwnRules',

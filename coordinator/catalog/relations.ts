@@ -23,6 +23,8 @@ export type RelationEntry = Readonly<{
   /** Enforced CHECK constraints, as node trees. */
   checks: readonly Readonly<{ name: string; tree: string }>[];
   uniqueKeys: readonly Readonly<{ constraint?: number; attnums: readonly number[]; nullsMatch: boolean }>[];
+  /** False if a partition below it computes a generated column in its own way. */
+  generatesAlike: boolean;
   /** For a partition, the SQL condition that its rows meet. */
   partitionCondition?: string;
   /** Whether a partition below it has a CHECK or NOT NULL constraint of its own. */

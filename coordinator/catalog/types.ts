@@ -43,6 +43,7 @@ export const TYPE_OID = {
   recordArray: 2287,
   void: 2278,
 } as const;
+const STRINGS = new Set<TypeKind>(["text", "varchar", "bpchar"]);
 const DEFAULT_COLLATION = 100;
 
 const lookUpTypes = catalogLookup<TypeEntry>(`
@@ -63,11 +64,15 @@ const lookUpTypes = catalogLookup<TypeEntry>(`
         FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY conname)) END))
   FROM pg_type t WHERE t.oid = ANY ($1::oid[])`);
 
+const ordersByBytes = (provider: string, locale: string): string =>
+  `(${provider} = 'b' OR ${provider} = 'c' AND ${locale} IN ('C', 'POSIX', 'C.UTF-8', 'C.utf8'))`;
+
+/** On the host a string with no named collation has the database's, so that one must order by bytes too. */
 const COLLATIONS_SQL = `
   SELECT c.oid, json_build_object(
     'sqlName', format('%s.%I', c.collnamespace::regnamespace, c.collname),
     'deterministic', c.collisdeterministic,
-    'ordersByBytes', provider = 'b' OR provider = 'c' AND ordering IN ('C', 'POSIX', 'C.UTF-8', 'C.utf8'),
+    'ordersByBytes', ${ordersByBytes("provider", "ordering")} AND ${ordersByBytes("datlocprovider", "datcollate")},
     'foldsAsciiOnly', provider <> 'i' AND ctype IN ('C', 'POSIX'))
   FROM pg_collation c, pg_database d, LATERAL (
     SELECT d.datlocprovider, d.datcollate, coalesce(d.datlocale, d.datctype) WHERE c.collprovider = 'd' UNION ALL
@@ -149,6 +154,7 @@ export class TypeCatalog {
       ...(element && { element: this.type(element, typmod, collationOid) }),
       ...(labels && { labels }),
       ...(collation && { collation }),
+      ...(collation && STRINGS.has(kind) && !this.collationName(collationOid, "equality") && { equalsByBytes: true }),
     };
   }
 }

@@ -10,6 +10,7 @@ import {
 } from "../plan/scalar.ts";
 import { TYPES } from "../plan/type.ts";
 import { segmentsAggregate, segmentsCompare, segmentsWindow } from "../types/index.ts";
+import { groupByBytes } from "./byte-keys.ts";
 import { Hoisting, type Isolation } from "./isolation.ts";
 import { columnsOf, hostWhole } from "./operators.ts";
 import { namesOf, orderSql, relationSql, scalarsOf } from "./relation-sql.ts";
@@ -17,15 +18,22 @@ import { isAnonymousRow, typeLabel } from "./scalar-sql.ts";
 
 type Grouped = Extract<Relation, { kind: "aggregate" | "window" }>;
 
-export function isolateGroups(relation: Grouped, isolation: Isolation): Relation {
-  const [input] = relation.inputs;
+export function isolateGroups(original: Grouped, isolation: Isolation): Relation {
+  const { relation, above } = groupByBytes(original, isolation.ids);
   const reason = obstacleOf(relation, isolation);
-  if (reason) {
-    const scalars = scalarsOf(relation);
-    const args = relation.kind === "window" ? outputOf(input) : columnsOf(scalars);
-    const volatile = scalars.some(isVolatile);
-    return hostWhole(input, relationSql(relation, ["input"]), args, outputOf(relation), { reason, volatile });
-  }
+  return reason ? groupsOnHost(original, reason) : above(hoistArguments(relation, isolation));
+}
+
+function groupsOnHost(relation: Grouped, reason: string): Relation {
+  const [input] = relation.inputs;
+  const scalars = scalarsOf(relation);
+  const args = relation.kind === "window" ? outputOf(input) : columnsOf(scalars);
+  const volatile = scalars.some(isVolatile);
+  return hostWhole(input, relationSql(relation, ["input"]), args, outputOf(relation), { reason, volatile });
+}
+
+function hoistArguments(relation: Grouped, isolation: Isolation): Relation {
+  const [input] = relation.inputs;
   const below = new Hoisting(isolation);
   const hoisted = <Call extends AggregateCall | WindowCall>(call: Call): Call => {
     const { filter } = call;

@@ -37,6 +37,8 @@ export type PgType = Readonly<{
   labels?: readonly string[];
   /** The quoted name of a collation that does not order by bytes. */
   collation?: string;
+  /** Strings are equal under that collation only if their bytes are. */
+  equalsByBytes?: boolean;
 }>;
 
 function builtIn(kind: TypeKind, oid: number): PgType {

@@ -26,12 +26,15 @@ function isCollatable({ kind, element, collation }: PgType): boolean {
   return element ? isCollatable(element) : ["text", "varchar", "bpchar"].includes(kind) || collation !== undefined;
 }
 
-function withCollation({ collation: _, element, ...type }: PgType, collation: string | undefined): PgType {
+function withCollation(original: PgType, collation: string | undefined): PgType {
+  if (original.collation === collation) return original;
+  const { collation: _, equalsByBytes: __, element, ...type } = original;
   return { ...type, ...(element && { element: withCollation(element, collation) }), ...(collation && { collation }) };
 }
 
-function useOf(functionName: string): CollationUse {
-  return DEPENDS_ON_LETTER_CASE.test(functionName) ? "letterCase" : "order";
+/** A user's function may do anything with the collation of its arguments. */
+function useOf({ schema, name }: FunctionRef): CollationUse {
+  return schema !== "pg_catalog" || DEPENDS_ON_LETTER_CASE.test(name) ? "letterCase" : "order";
 }
 
 export function functionCall(node: ExprOf<"FUNCEXPR">, scope: Scope): Scalar {
@@ -42,7 +45,7 @@ export function functionCall(node: ExprOf<"FUNCEXPR">, scope: Scope): Scalar {
       ? argument(arg.arg, parameterTypes[arg.argnumber], scope)
       : argument(arg, parameterTypes[at], scope),
   );
-  const args = collated(operands, node.inputcollid, scope, useOf(ref.name));
+  const args = collated(operands, node.inputcollid, scope, useOf(ref));
   const isCast = CAST_FORMATS.has(node.funcformat);
   const typmod = isCast && args[1]?.kind === "constant" ? Number(args[1].value) : -1;
   const type = resultType(ref, scope.type(node.funcresulttype, typmod, node.funccollid), args);
@@ -97,7 +100,7 @@ export function applyOperator(
     return compare(op, left, right);
   }
   const { ref } = scope.catalog.function(operator.function);
-  const args = collated(operands, collation, scope, useOf(ref.name));
+  const args = collated(operands, collation, scope, useOf(ref));
   return call(oid < FIRST_USER_OID ? { ...ref, operator: operator.name } : ref, resultType(ref, type, args), args);
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { postgresTool, rows, value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { expectSame } from "../testing/differential.ts";
@@ -130,6 +130,41 @@ describe("large statements", () => {
     const sum = `SELECT ${"id + ".repeat(1_500)}1 FROM generate_series(1, 2) id WHERE EXISTS (TABLE deep)`;
     await database.damson.query("CREATE TABLE deep (n int)");
     await expect(database.damson.query(sum)).rejects.toMatchObject({ code: "54001" });
+  });
+});
+
+describe("concurrent writers", () => {
+  it("lose no upsert, and store each key once", async () => {
+    await database.damson.query("CREATE TABLE hits (page int PRIMARY KEY, n int)");
+    const upsert = "INSERT INTO hits VALUES (1, 1), (2, 1) ON CONFLICT (page) DO UPDATE SET n = hits.n + 1";
+    const merge = `MERGE INTO hits USING (VALUES (1), (2)) v (page) ON hits.page = v.page
+      WHEN MATCHED THEN UPDATE SET n = n + 1 WHEN NOT MATCHED THEN INSERT VALUES (v.page, 1)`;
+    const writers = await Promise.all([upsert, upsert, merge, merge].map(async (sql) => ({ sql, client: await database.connect() })));
+    await Promise.all(writers.map(({ client, sql }) => client.query(sql).then(() => client.query(sql))));
+    expect(await rows(database.damson, "SELECT * FROM hits ORDER BY page")).toEqual([["1", "8"], ["2", "8"]]);
+  });
+});
+
+describe("a database with a locale", () => {
+  it("sorts as PostgreSQL does, and groups on the segments", async () => {
+    const name = `${database.name}_icu`;
+    const create = `CREATE DATABASE ${name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'`;
+    await expectSame(database, create);
+    onTestFinished(async () => void (await database.damson.query(`DROP DATABASE ${name} WITH (FORCE)`)));
+    const [damson, oracle] = await Promise.all([database.url, database.oracleUrl].map((url) => database.connect(`${url}_icu`)));
+    await expectSame(
+      { damson, oracle },
+      `CREATE TABLE words (word text PRIMARY KEY, code text COLLATE "C", at inet);
+      INSERT INTO words VALUES ('a', 'a', '::1'), ('B', 'B', '::1'), ('É', 'É', '::2'), ('f', 'f', '::2');
+      INSERT INTO words VALUES ('B');
+      INSERT INTO words VALUES ('a'), ('g') ON CONFLICT DO NOTHING;
+      SELECT word, lower(word), lower(code), word < 'b', code < 'b' FROM words ORDER BY word;
+      SELECT at, string_agg(word, '' ORDER BY code), min(code), min(word) FROM words GROUP BY at;
+      SELECT a.word, count(*) FROM words a JOIN words b ON a.word = lower(b.word) GROUP BY 1;`,
+    );
+    const plan = await rows(damson, "EXPLAIN SELECT word, count(DISTINCT code) FROM words WHERE word <> 'x' GROUP BY 1");
+    expect(plan.join("\n")).not.toMatch(/Host/);
+    expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/Host/);
   });
 });
 

@@ -28,7 +28,7 @@ beforeAll(async () => {
     CREATE EXTENSION file_fdw;
     CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw
       OPTIONS (host '127.0.0.1', port '${new URL(database.oracleUrl).port}', dbname '${database.name}');
-    CREATE USER MAPPING FOR CURRENT_USER SERVER remote;
+    CREATE USER MAPPING FOR CURRENT_USER SERVER remote OPTIONS (user 'damson');
     IMPORT FOREIGN SCHEMA far FROM SERVER remote INTO public;
     CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
     CREATE FOREIGN TABLE prices (grower int, price numeric(5, 2)) SERVER files

@@ -1,5 +1,5 @@
 // Completes and checks the rows that a statement is about to store.
-import { SQLSTATE } from "../../../proto/errors.ts";
+import { SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import type { RelationColumn, RelationEntry } from "../../catalog/relations.ts";
 import type { Relation } from "../../plan/relation.ts";
 import { and, compare, constant, isNull, not, reference, type Column, type Scalar } from "../../plan/scalar.ts";
@@ -31,6 +31,9 @@ export function newRows(
 ): NewRows {
   const described = scope.catalog.relation(oid);
   const table = scope.catalog.tables.get(oid);
+  if (!described.generatesAlike) {
+    throw unsupported(`storing rows through "${described.name}", whose partitions have their own generation expressions,`);
+  }
   const columns = new Map<number, Column>();
   const values = new Map<number, Scalar>([[SYSTEM_ATTNUM.tableOid, bigint(oid)]]);
   const add = (
