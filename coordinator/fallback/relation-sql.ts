@@ -36,9 +36,9 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
       );
     case "aggregate": {
       const { keys, calls, sets, groupings = [] } = relation;
-      const groups = (sets ?? [keys]).map((set) => `(${set.map(columnSql).join(", ")})`).join(", ");
+      
       const grouped = groupings.map(({ of }) => `GROUPING(${namesOf(of)})`);
-      return `${select(keys.map(columnName), calls.map(aggregateSql), grouped)} GROUP BY GROUPING SETS (${groups})`;
+      return `${select(keys.map(columnName), calls.map(aggregateSql), grouped)} ${groupsSql(keys, sets)}`;
     }
     case "window": {
       const partition =
@@ -59,6 +59,13 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
       return `${select(outputOf(relation).map(columnName))} ${JOINS[relation.type]} ${right} ON ${on}`;
     }
   }
+}
+
+/** postgres_fdw pushes down no grouping sets, so they are written only where there are any. */
+function groupsSql(keys: readonly Column[], sets?: readonly (readonly Column[])[]): string {
+  const list = (columns: readonly Column[]): string => columns.map(columnSql).join(", ");
+  if (sets) return `GROUP BY GROUPING SETS (${sets.map((set) => `(${list(set)})`).join(", ")})`;
+  return keys.length > 0 ? `GROUP BY ${list(keys)}` : "HAVING true";
 }
 
 export function orderSql(order: readonly SortKey[]): string {

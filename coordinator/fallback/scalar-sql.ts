@@ -37,7 +37,7 @@ export function fromTextSql(sql: string, type: PgType): string {
 }
 
 export function canonicalSql(sql: string, type: PgType): string {
-  return ALWAYS_CANONICAL.has((type.element ?? type).kind) ? sql : `pg_damson.canonical(${sql})`;
+  return ALWAYS_CANONICAL.has((type.element ?? type).kind) || type.sqlName === "pg_catalog.void" ? sql : `pg_damson.canonical(${sql})`;
 }
 
 export function columnName({ id }: Column): string {

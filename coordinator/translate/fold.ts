@@ -1,9 +1,13 @@
 import { LRUCache } from "lru-cache";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { FIRST_USER_OID } from "../catalog/lookup.ts";
 import { canonicalSql, isAnonymousRow, scalarSql } from "../fallback/scalar-sql.ts";
 import type { Host } from "../host/host.ts";
 import { constant, someScalar, type Scalar } from "../plan/scalar.ts";
 import { foldLocally, narrowDateComparison } from "./fold-locally.ts";
+
+/** Expressions with their SQL. */
+type Batch = readonly (readonly [string, Scalar])[];
 
 /** PostgreSQL allows 1,664 columns in a select list. */
 const BATCH = 1000;
@@ -22,16 +26,19 @@ const everywhere = new LRUCache<string, { value: string | null }>({
 export class Folder {
   private readonly known = new Map<string, { value: string | null }>();
   private readonly wanted = new Map<string, Scalar>();
+  /** Values in a branch that no row may take. If computing one fails, it is left for the rows that do take it. */
+  private readonly hoped = new Map<string, Scalar>();
+  private readonly failed = new Set<string>();
+  private isInBranch = false;
   private readonly standIns = new WeakSet<Scalar>();
 
   /** Runs `pass` until it has had every value that it asks for. */
   async settle<T>(host: Host, pass: () => T): Promise<T> {
     for (;;) {
       const result = pass();
-      if (this.wanted.size === 0) return result;
-      const wanted = [...this.wanted];
-      this.wanted.clear();
-      for (let at = 0; at < wanted.length; at += BATCH) await this.compute(host, wanted.slice(at, at + BATCH));
+      if (this.wanted.size + this.hoped.size === 0) return result;
+      for (const batch of takeBatches(this.wanted)) await this.compute(host, batch);
+      for (const batch of takeBatches(this.hoped)) await this.attempt(host, batch);
     }
   }
 
@@ -45,7 +52,18 @@ export class Folder {
     return this.standIns.has(scalar);
   }
 
-  private async compute(host: Host, batch: readonly (readonly [string, Scalar])[]): Promise<void> {
+  private async attempt(host: Host, batch: Batch): Promise<void> {
+    try {
+      await Promise.all([host.query("SAVEPOINT damson_fold"), this.compute(host, batch)]);
+    } catch (error) {
+      if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
+      await host.query("ROLLBACK TO damson_fold");
+      for (const [sql] of batch) this.failed.add(sql);
+    }
+    await host.query("RELEASE damson_fold");
+  }
+
+  private async compute(host: Host, batch: Batch): Promise<void> {
     const { rows } = await host.query(`SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type)).join(", ")}`);
     batch.forEach(([sql, scalar], index) => {
       const result = { value: rows[0][index] };
@@ -72,8 +90,15 @@ export class Folder {
     if (!someScalar(scalar, (part) => !isFoldable(part) || this.standIns.has(part)))
       return { value: scalar, closed: true };
     const args: Scalar[] = [];
+    const foldAt = (at: number): Scalar => {
+      const before = this.isInBranch;
+      this.isInBranch ||= args.length > 0 && (scalar.kind === "case" || scalar.kind === "coalesce");
+      const value = this.fold(scalar.args[at]);
+      this.isInBranch = before;
+      return value;
+    };
     for (let at = 0; at < scalar.args.length; at++) {
-      const operand = this.fold(scalar.args[at]);
+      const operand = foldAt(at);
       if (this.standIns.has(operand) && !isResult(scalar, at)) return { value: scalar, closed: false };
       if (operand.kind !== "constant" || isResult(scalar, at)) {
         args.push(operand);
@@ -82,7 +107,7 @@ export class Folder {
         if (scalar.kind === "coalesce" ? operand.value !== null : operand.value === (scalar.kind === "or" ? "t" : "f"))
           break;
       } else if (operand.value === "t") {
-        args.push(this.fold(scalar.args[at + 1]));
+        args.push(foldAt(at + 1));
         break;
       } else at++;
     }
@@ -96,11 +121,20 @@ export class Folder {
     const sql = scalarSql(scalar);
     const result = this.known.get(sql) ?? everywhere.get(sql);
     if (result) return constant(result.value, scalar.type);
-    this.wanted.set(sql, scalar);
+    // PostgreSQL's planner computes what is immutable even in a branch.
+    const isOptional = this.isInBranch && someScalar(scalar, mayChange);
+    if (isOptional && this.failed.has(sql)) return scalar;
+    (isOptional ? this.hoped : this.wanted).set(sql, scalar);
     const standIn = constant(null, scalar.type);
     this.standIns.add(standIn);
     return standIn;
   }
+}
+
+function takeBatches(pending: Map<string, Scalar>): Batch[] {
+  const all = [...pending];
+  pending.clear();
+  return Array.from({ length: Math.ceil(all.length / BATCH) }, (_, at) => all.slice(at * BATCH, (at + 1) * BATCH));
 }
 
 function isLazy({ kind }: Scalar): boolean {

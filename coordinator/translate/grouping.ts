@@ -10,6 +10,7 @@ import { scalarOf } from "./expression.ts";
 import type { Source } from "./from.ts";
 import type { Scope } from "./scope.ts";
 import { positionOf, sortKey } from "./select.ts";
+import { SetCalls } from "./set-calls.ts";
 import { RTE, type Expr, type ExprOf, type GroupingSet, type QueryNode } from "./tree/nodes.ts";
 import { presenceOf } from "./variables.ts";
 
@@ -33,11 +34,13 @@ export class Grouping {
     this.query = query;
     this.scope = scope;
     this.inputOrder = order;
-    this.below = new Projection(relation, scope.translation.ids);
     const index = query.rtable.findIndex(({ rtekind }) => rtekind === RTE.group);
     const { groupexprs = [], eref } = query.rtable[index] ?? {};
-    const columns = groupexprs.map((expr, at) => {
-      const [value, name] = [scalarOf(expr, scope), eref.colnames[at]];
+    scope.setCalls = new SetCalls(scope.translation);
+    const values = groupexprs.map((expr) => scalarOf(expr, scope));
+    this.below = new Projection(scope.setCalls.apply(relation), scope.translation.ids);
+    const columns = values.map((value, at) => {
+      const name = eref.colnames[at];
       // A grouping set makes its omitted keys NULL, but not for the aggregates that read the same column.
       return query.groupingSets.length > 0 ? this.below.newColumn(value, name) : this.below.columnFor(value, name);
     });

@@ -81,6 +81,7 @@ SELECT (wrap(name)).* FROM sites;
 -- refused
 SELECT w.* FROM sites, wrap(id) w;
 SELECT a.id, b.id FROM sites a JOIN sites b ON twice(a.id) = b.id;
+SELECT id, (SELECT product(twice(b.id + a.id)) FROM sites b WHERE b.address = a.address) FROM sites a;
 WITH RECURSIVE hops (address, n) AS (
   SELECT address, 0 FROM sites WHERE id = 1 UNION SELECT s.address, twice(n) FROM hops h JOIN sites s ON s.address >>= h.address
 )
@@ -93,6 +94,12 @@ CREATE SEQUENCE ticket;
 SELECT count(DISTINCT n), max(n) FROM (SELECT nextval('ticket') AS n FROM sites) numbered WHERE n > 0;
 SELECT id, nextval('ticket') FROM sites ORDER BY id DESC LIMIT 2;
 SELECT nextval('ticket');
+
+SELECT pg_sleep(0), random() < 2 FROM sites;
+
+-- A branch that no row takes does not fail.
+SELECT CASE WHEN id > 99 THEN current_setting('no.such') END, coalesce(id, current_setting('no.such')::int) FROM sites;
+SELECT CASE WHEN id > 1 THEN current_setting('no.such') END FROM sites;
 
 -- The session's settings apply.
 SET DateStyle = 'SQL, DMY';

@@ -98,6 +98,7 @@ SELECT id, row_number() OVER () FROM (SELECT id FROM staff ORDER BY hired DESC) 
 
 -- Functions that return sets
 SELECT floor, unnest(tags), generate_series(1, floor) FROM teams;
+SELECT unnest(tags), count(*), generate_series(1, 2) FROM teams GROUP BY 1;
 SELECT floor, u.* FROM teams LEFT JOIN unnest(tags) WITH ORDINALITY u ON true;
 SELECT floor, u.* FROM teams, ROWS FROM (unnest(tags), generate_series(2, floor)) WITH ORDINALITY u;
 SELECT generate_series(1, generate_series(1, floor)) AS n FROM teams ORDER BY n DESC LIMIT 4;

@@ -163,8 +163,8 @@ describe("a database with a locale", () => {
       SELECT a.word, count(*) FROM words a JOIN words b ON a.word = lower(b.word) GROUP BY 1;`,
     );
     const plan = await rows(damson, "EXPLAIN SELECT word, count(DISTINCT code) FROM words WHERE word <> 'x' GROUP BY 1");
-    expect(plan.join("\n")).not.toMatch(/Host/);
-    expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/Host/);
+    expect(plan.join("\n")).not.toMatch(/On Coordinator/);
+    expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/On Coordinator/);
   });
 });
 
