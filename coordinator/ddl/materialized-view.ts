@@ -2,10 +2,10 @@ import type { RefreshMatViewStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { describeTable } from "../catalog/tables.ts";
+import { setRole } from "../procedural/calls/environment.ts";
 import { bindQuery } from "../query/bind.ts";
 import type { Session, Statement } from "../session/session.ts";
 import { fillTable } from "./fill.ts";
-import { withSetting } from "./local-setting.ts";
 import { findDistributed, nameOf, ownerOf, quoteName } from "./names.ts";
 
 export async function markPopulated(session: Session, oid: number): Promise<void> {
@@ -28,11 +28,12 @@ export async function refreshMaterializedView(
   if (skipData) return "REFRESH MATERIALIZED VIEW";
   if (!concurrent) await markPopulated(session, oid);
   await requireNoWayBack(session, oid);
-  await withSetting(session, "role", await ownerOf(session, oid), async () => {
-    const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
-    const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
-    await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));
-  });
+  const [[role]] = (await host.query("SHOW role")).rows;
+  await setRole(session, await ownerOf(session, oid));
+  const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
+  const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
+  await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));
+  await setRole(session, role!);
   return "REFRESH MATERIALIZED VIEW";
 }
 

@@ -1,6 +1,7 @@
 import type { Node, RangeVar } from "libpg-query";
 import { findWrapper } from "../../engine/foreign/registry.ts";
 import { findRelation } from "../copy/target.ts";
+import { nodesOf } from "../ddl/names.ts";
 import { command } from "../session/commands.ts";
 import type { Session, StatementHandler } from "../session/session.ts";
 import { readServer, readTables } from "./catalog.ts";
@@ -27,7 +28,11 @@ export const foreignHandler: StatementHandler = async (session, { ast, text, hos
 function definedTable(ast: Node): RangeVar | undefined {
   if ("CreateForeignTableStmt" in ast) return ast.CreateForeignTableStmt.base?.relation;
   if (!("AlterTableStmt" in ast) || ast.AlterTableStmt.objtype !== "OBJECT_FOREIGN_TABLE") return undefined;
-  return ast.AlterTableStmt.relation;
+  // A dump gives a table its owner before it gives the owner any rights, which each use of the table checks.
+  const isOwnerChange = nodesOf(ast.AlterTableStmt.cmds, "AlterTableCmd").every(
+    ({ subtype }) => subtype === "AT_ChangeOwner",
+  );
+  return isOwnerChange ? undefined : ast.AlterTableStmt.relation;
 }
 
 /** A bare name could find a temporary table first. */

@@ -31,7 +31,7 @@ describeIf(hasS3, ".ci/install-s3", "the example warehouse", () => {
     await s3.put("growers/all.txt", feeds.growers);
     writeFileSync(join(folder, "deliveries.csv"), `id,grower,kilos\n${feeds.deliveries}`);
     writeFileSync(join(folder, "prices.csv"), feeds.prices);
-    await as("etl", `SELECT stage.nightly('${day}')`);
+    await as("scheduler", `SELECT stage.nightly('${day}')`);
     return {
       journal: await as("etl", `SELECT step, outcome FROM stage.journal WHERE night = '${day}' ORDER BY step`),
       summary: await as("analyst", "SELECT region, kilos, round(worth) FROM mart.by_region ORDER BY region"),

@@ -10,33 +10,37 @@ import { expectSample } from "./sample.ts";
 
 const fixtures = new URL("fixtures/", import.meta.url);
 
-it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))("opens and upgrades %s", { timeout: 600_000 }, async (name) => {
-  const dataDirectory = temporaryFolder();
-  onTestFinished(() => removeFolder(dataDirectory));
-  const input = brotliDecompressSync(readFileSync(new URL(name, fixtures)));
-  execFileSync("tar", ["-x", "-f", "-", "-C", dataDirectory], { input });
-  const inCluster = async (work: Parameters<typeof withClient>[1]) => {
-    const cluster = await startCluster({ dataDirectory, flags: ["--anser-workers", "0"] });
-    await withClient(cluster.url(), work).finally(cluster.stop);
-  };
+it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))(
+  "opens and upgrades %s",
+  { timeout: 600_000 },
+  async (name) => {
+    const dataDirectory = temporaryFolder();
+    onTestFinished(() => removeFolder(dataDirectory));
+    const input = brotliDecompressSync(readFileSync(new URL(name, fixtures)));
+    execFileSync("tar", ["-x", "-f", "-", "-C", dataDirectory], { input });
+    const inCluster = async (work: Parameters<typeof withClient>[1]) => {
+      const cluster = await startCluster({ dataDirectory, flags: ["--anser-workers", "0"] });
+      await withClient(cluster.url(), work).finally(cluster.stop);
+    };
 
-  await inCluster(async (client) => {
-    await expectSample(client);
-    // As an earlier release would have left it.
-    await client.query(`
+    await inCluster(async (client) => {
+      await expectSample(client);
+      // As an earlier release would have left it.
+      await client.query(`
       SET allow_system_table_mods = on;
       CREATE OR REPLACE FUNCTION pg_damson.describe_table(root oid) RETURNS json RETURN NULL::json;
       UPDATE pg_damson.installed_scripts SET checksum = 'earlier'`);
-  });
-  await inCluster(async (client) => {
-    await client.query("VACUUM altered");
-    expect(await value(client, "SELECT sum(later) FROM altered")).toBe("906");
-    await client.query("INSERT INTO pg_damson.installed_scripts VALUES ('later.sql', '', '')");
-  });
-  await expect(startCluster({ dataDirectory })).rejects.toThrow(
-    /format of a newer release .*later\.sql.*upgrade Damson/,
-  );
+    });
+    await inCluster(async (client) => {
+      await client.query("VACUUM altered");
+      expect(await value(client, "SELECT sum(later) FROM altered")).toBe("906");
+      await client.query("INSERT INTO pg_damson.installed_scripts VALUES ('later.sql', '', '')");
+    });
+    await expect(startCluster({ dataDirectory })).rejects.toThrow(
+      /format of a newer release .*later\.sql.*upgrade Damson/,
+    );
 
-  writeFileSync(join(dataDirectory, "cluster.json"), '{"format":1000,"segments":2}');
-  await expect(startCluster({ dataDirectory })).rejects.toThrow(/has format 1000.*upgrade Damson/);
-});
+    writeFileSync(join(dataDirectory, "cluster.json"), '{"format":1000,"segments":2}');
+    await expect(startCluster({ dataDirectory })).rejects.toThrow(/has format 1000.*upgrade Damson/);
+  },
+);

@@ -40,7 +40,7 @@ export function readRoleAttributes(tokens: Tokens): GreenplumClauses | undefined
     if (pool) rolePools.push(pool);
     else if (tokens.acceptOneOf("createexttable", "nocreateexttable")) {
       if (tokens.at("(")) tokens.skip();
-      ignored.add("CREATEEXTTABLE has no effect: the location decides who may create an external table");
+      ignored.add("CREATEEXTTABLE has no effect: an external table's owner needs USAGE on gp_exttable_fdw");
     } else {
       tokens.skip();
       continue;

@@ -2,7 +2,7 @@
 // takes them back.
 import { unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import type { LiveSession } from "../../session/live-session.ts";
+import type { Session } from "../../session/session.ts";
 import type { Routine } from "../routines.ts";
 import { withChanges, type Run } from "../run.ts";
 
@@ -42,7 +42,7 @@ export async function withEnvironment(run: Run, routine: Routine, work: () => Pr
  * The host lets a session take only a role that its user is a member of, and checks that only at SET ROLE. So the user
  * is a member for that one statement. No other transaction ever sees the row, and none of the user's code runs meanwhile.
  */
-async function setRole({ host }: LiveSession, role: string): Promise<void> {
+export async function setRole({ host }: Session, role: string): Promise<void> {
   if (role === "none") return void (await host.query("SET LOCAL ROLE NONE"));
   const [[isMember, isReadOnly]] = (await host.query(MAY_SET_ROLE, [role])).rows;
   if (isMember !== "t" && isReadOnly === "on") {
