@@ -107,6 +107,14 @@ describe("maintenance of ranges", () => {
     expect(await files(low)).toEqual(before);
   });
 
+  it("exchanges again and again with an indexed table of another schema", async () => {
+    const exchange = "ALTER TABLE t EXCHANGE PARTITION low WITH TABLE aside.staged";
+    await run(
+      `CREATE INDEX ON t (note); CREATE SCHEMA aside; CREATE TABLE aside.staged (LIKE t); ${exchange}; ${exchange}`,
+    );
+    expect(await contents()).toEqual(original);
+  });
+
   it("changes nothing when it refuses", async () => {
     await run("CREATE TABLE staged (LIKE t); INSERT INTO staged VALUES (2), (10)");
     for (const [action, code] of [

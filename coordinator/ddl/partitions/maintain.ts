@@ -4,6 +4,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../session/session.ts";
 import type { PartitionAction, PartitionItem } from "../greenplum/clauses.ts";
+import { MOST_NAME_BYTES, truncateName } from "../greenplum/tokens.ts";
 import { withSetting } from "../local-setting.ts";
 import { findDistributed, ownerOf, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
 import { partitionTableName, planPartitions } from "./create.ts";
@@ -101,16 +102,31 @@ async function exchange(session: Session, { table }: Parent, child: Child, parts
   const printBound = "SELECT pg_catalog.pg_get_expr(relpartbound, oid) FROM pg_catalog.pg_class WHERE oid = $1";
   const [[bound]] = (await host.query(printBound, [child.oid])).rows;
   await session.run(`ALTER TABLE ${quoteName(table)} DETACH PARTITION ${quoteName(child)}`);
-  await session.run(`ALTER TABLE ${quoteName(table)} ATTACH PARTITION ${quoteName(other)} ${bound}`);
-  const [leaving, joining] = [await setAside(session, child), await setAside(session, other)];
-  for (const [moved, { schema, name }] of [
-    [leaving, other],
-    [joining, child],
-  ] as const) {
-    if (moved.schema !== schema)
-      await host.query(`ALTER TABLE ${quoteName(moved)} SET SCHEMA ${quoteIdentifier(schema)}`);
-    await rename(session, { schema, name: moved.name }, name);
+  const leaving = { ...child, ...(await setAside(session, child)) };
+  await move(session, { ...other, ...(await setAside(session, other)) }, child);
+  await move(session, leaving, other);
+  await session.run(`ALTER TABLE ${quoteName(table)} ATTACH PARTITION ${quoteName(child)} ${bound}`);
+}
+
+/** Indexes move with their table, so one whose name is taken there gets another. */
+async function move(
+  session: Session,
+  table: DistributedRelation,
+  { schema, name }: DistributedRelation,
+): Promise<void> {
+  if (table.schema !== schema) {
+    const clashing = await session.host.trusted(
+      `SELECT relname, oid FROM pg_index JOIN pg_class ON oid = indexrelid
+       WHERE indrelid = $1::oid AND to_regclass(format('%I.%I', $2, relname)) IS NOT NULL`,
+      [table.oid, schema],
+    );
+    for (const [index, oid] of clashing) {
+      const free = `${truncateName(index!, MOST_NAME_BYTES - oid!.length - 1)}_${oid}`;
+      await rename(session, { schema: table.schema, name: index! }, free);
+    }
+    await session.host.query(`ALTER TABLE ${quoteName(table)} SET SCHEMA ${quoteIdentifier(schema)}`);
   }
+  await rename(session, { schema, name: table.name }, name);
 }
 
 async function split(session: Session, parent: Parent, child: Child, items: readonly PartitionItem[]): Promise<void> {
