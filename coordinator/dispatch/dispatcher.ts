@@ -7,7 +7,7 @@ import type { ClusterQuery } from "../cluster/cluster.ts";
 import type { Plan, PlanNode } from "../plan/physical.ts";
 import type { Session } from "../session/session.ts";
 import type { Snapshot, WrittenFiles } from "../storage/storage.ts";
-import type { Scope } from "../types/index.ts";
+import { isTentative, type Scope } from "../types/index.ts";
 import { runHostStep } from "./host-step.ts";
 import { spoolInput, type Input, type Spool } from "./input.ts";
 import { Measurements } from "./measurements.ts";
@@ -39,6 +39,8 @@ export class Dispatcher {
   /** Of the columns that have been scanned. A column keeps its id, and so these, across motions. */
   readonly magnitudes = new Map<number, number>();
   rowsWritten = 0;
+  /** Set once a task has tried quotients as DECIMALs. */
+  isTentative = false;
   readonly filters: RuntimeFilters;
   readonly #joins: AdaptiveJoins;
   readonly #preparations = new Map<number, Promise<void>>();
@@ -100,6 +102,9 @@ export class Dispatcher {
 
   task(node: NodeId, task: Work & Partial<Task>): Promise<TaskResult> {
     const { query, session } = this.context;
+    this.isTentative ||= [task, ...Object.values(task.inputs ?? {})].some(
+      (part) => "sql" in part && isTentative(part.sql),
+    );
     session.current.log.trace({ node, sql: task.sql }, "dispatching a slice");
     return query.on(node).run({ slice: 0, inputs: {}, profile: false, timeZone: "UTC", ...task });
   }

@@ -1,18 +1,21 @@
 // A plan's life: locks, one snapshot, the slices, the manifest, the rows, and letting go.
-import { onAbort, sharedController } from "../../runtime/abort.ts";
+import { SQLSTATE, toSqlError } from "../../proto/errors.ts";
 import type { Row } from "../host/host.ts";
-import type { NodeMeasurement, Plan } from "../plan/physical.ts";
+import type { NodeMeasurement, Plan, PlanNode } from "../plan/physical.ts";
 import { SYSTEM_ATTNUM } from "../plan/table.ts";
 import type { Format, Session } from "../session/session.ts";
 import { noteWrite } from "../statistics/automatic.ts";
 import type { Storage } from "../storage/storage.ts";
-import { canOutput, outputField } from "../types/index.ts";
-import { Dispatcher } from "./dispatcher.ts";
+import { canOutput, outputField, TENTATIVE_SETTING } from "../types/index.ts";
+import { Attempt } from "./attempt.ts";
 import { DATA_ROW } from "./frame-rows.ts";
 import { outputOnHost } from "./host-output.ts";
-import { allNodes, bodyOf, isWrite, type NodeOf } from "./plan-walk.ts";
-import { startResult, type Result, type RowEncoder } from "./result.ts";
+import { allNodes, type NodeOf } from "./plan-walk.ts";
+import type { Result, RowEncoder } from "./result.ts";
 import { collectTextRows, encodeTextRow } from "./text-rows.ts";
+
+/** A DECIMAL that overflows is out of range or, where PostgreSQL would go on, refused. */
+const OVERFLOWS: readonly string[] = [SQLSTATE.numericValueOutOfRange, SQLSTATE.featureNotSupported];
 
 export type RunningPlan = Readonly<{
   /** Whole messages. Ending the iteration early stops the work. */
@@ -65,33 +68,30 @@ export async function streamPlan(
     );
   const [settings, snapshot] = await Promise.all([session.settings(), storage.snapshot(session, scans)]);
 
-  const controller = sharedController();
-  const { signal } = controller;
-  const statement = session.current;
-  const stopListening = onAbort(statement.signal, () => controller.abort(statement.signal.reason));
-  const query = session.services.cluster.open(statement.queryId, signal);
+  let attempt: Attempt | undefined;
   const close = untilTransactionEnd(session, async () => {
-    stopListening();
-    await query.close().finally(() => snapshot.release());
+    await attempt?.close().finally(() => snapshot.release());
   });
-  // One node's failure stops the others, and is what every reader of the query sees.
-  const fail = (error: unknown): void => controller.abort(error);
-
-  const dispatcher = new Dispatcher({ session, plan, query, snapshot, settings, signal, isProfiled });
-  const isWriting = nodes.some(isWrite);
+  const start = (isTentative: boolean): Promise<Result | undefined> => {
+    const tried = isTentative ? { ...settings, [TENTATIVE_SETTING]: "on" } : settings;
+    attempt = new Attempt({ session, plan, snapshot, settings: tried, isProfiled });
+    return attempt.start(encode);
+  };
   let result: Result | undefined;
   try {
-    if (isWrite(bodyOf(plan.root))) await dispatcher.runToEnd(plan.root);
-    else result = await startResult(dispatcher, encode);
-    result?.written.catch(fail);
-    if (isWriting) await result?.written;
-    if (dispatcher.written.length > 0) await storage.record(session, dispatcher.written);
+    result = await start(nodes.every(mayRunTwice)).catch(async (error) => {
+      if (!attempt!.dispatcher.isTentative || !OVERFLOWS.includes(toSqlError(error).code)) throw error;
+      await attempt!.close();
+      return start(false);
+    });
+    const { written } = attempt!.dispatcher;
+    if (written.length > 0) await storage.record(session, written);
     for (const { table } of writes) await noteWrite(session, table);
   } catch (error) {
-    fail(error);
     await close();
-    throw signal.reason;
+    throw error;
   }
+  const { dispatcher } = attempt!;
   if (!result) await close();
 
   async function* rows(): AsyncIterable<Buffer> {
@@ -106,6 +106,11 @@ export async function streamPlan(
     count: () => result?.count() ?? dispatcher.rowsWritten,
     measurements: () => dispatcher.measurements.byNode,
   };
+}
+
+/** Stripes that a failed attempt wrote are never recorded, but what reaches the host or the outside cannot be undone. */
+function mayRunTwice({ kind }: PlanNode): boolean {
+  return kind !== "host" && kind !== "foreignScan" && kind !== "foreignInsert";
 }
 
 /** A delete touches only the partitions whose rows the plan identifies. */

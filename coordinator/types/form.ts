@@ -8,8 +8,11 @@ export const NARROW_PRECISION = 19;
 /** What PostgreSQL adds to every length and precision in a typmod. */
 export const TYPMOD_OFFSET = 4;
 
-/** `wide` marks values that come from more than `NARROW_PRECISION` digits, and so may really fill a DECIMAL. */
-export type Shape = Readonly<{ precision: number; scale: number; wide: boolean }>;
+/**
+ * `wide` marks values that come from more than `NARROW_PRECISION` digits, and so may really fill a DECIMAL. When a
+ * `tentative` value overflows, its query runs again: see `numeric/quotient.ts`.
+ */
+export type Shape = Readonly<{ precision: number; scale: number; wide: boolean; tentative?: boolean }>;
 
 /** How a value is held in DuckDB. */
 export type Form = Readonly<

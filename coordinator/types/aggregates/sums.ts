@@ -3,7 +3,7 @@ import { checkedInterval, daysOf, microsOf, monthsOf } from "../datetime/interva
 import { decimalType, MAX_PRECISION, plain, type Value } from "../form.ts";
 import { forEach } from "../functions/definition.ts";
 import { OVERFLOW } from "../functions/floats.ts";
-import { divide, specialText } from "../numeric/arithmetic.ts";
+import { specialText } from "../numeric/arithmetic.ts";
 import { isSpecial, scaledUp, scaleOf, withPoint, zeros } from "../numeric/digits.ts";
 import {
   decimal,
@@ -15,6 +15,7 @@ import {
   shapeOf,
   shownScaleOf,
 } from "../numeric/forms.ts";
+import { quotient } from "../numeric/quotient.ts";
 import { cast, choose, mapList, share } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
 import { scaleInterval } from "../datetime/interval-arithmetic.ts";
@@ -91,7 +92,7 @@ export const countOf = (x: Value, { over }: AggregateContext): Value =>
 
 const numericAverage: AggregateImplementation = ([x], context) => {
   const numeric = x.form.type.kind === "numeric" ? x : integerAsNumeric(x);
-  return divide(sumOfNumerics(numeric, context), countOf(x, context));
+  return quotient(sumOfNumerics(numeric, context), countOf(x, context), context.settings);
 };
 
 export function sumOfIntervals(x: string, { over }: AggregateContext): string {

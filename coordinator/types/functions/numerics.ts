@@ -1,9 +1,10 @@
 import { numericKey } from "../compare.ts";
 import { decimalType } from "../form.ts";
-import { absolute, add, divide, multiply, negate, remainder, round, wholeQuotient } from "../numeric/arithmetic.ts";
+import { absolute, add, multiply, negate, remainder, round, wholeQuotient } from "../numeric/arithmetic.ts";
 import { applyTypmod, floatToNumeric, numericSign, numericToFloat, numericToInteger } from "../numeric/casts.ts";
 import { isSpecial, scaleOf, type Rounding } from "../numeric/digits.ts";
 import { decimal, digits, digitsOf, integerShape, isFinite } from "../numeric/forms.ts";
+import { quotient } from "../numeric/quotient.ts";
 import { cases, cast, choose, share } from "../sql.ts";
 import { forEach, type Functions, type Implementation } from "./definition.ts";
 import { INTEGERS } from "./integers.ts";
@@ -38,7 +39,7 @@ export const NUMERIC_FUNCTIONS: Functions = {
   "numeric_add(numeric,numeric)": ([a, b]) => add(a, b, "+"),
   "numeric_sub(numeric,numeric)": ([a, b]) => add(a, b, "-"),
   "numeric_mul(numeric,numeric)": ([a, b]) => multiply(a, b),
-  "numeric_div(numeric,numeric)": ([a, b]) => divide(a, b),
+  "numeric_div(numeric,numeric)": ([a, b], { settings }) => quotient(a, b, settings),
   "numeric_mod(numeric,numeric)": ([a, b]) => remainder(a, b),
   "mod(numeric,numeric)": ([a, b]) => remainder(a, b),
   "div(numeric,numeric)": ([a, b]) => wholeQuotient(a, b),

@@ -8,6 +8,7 @@ import { isSpecial } from "./digits.ts";
  * are left before its point. DuckDB raises an error if it does overflow.
  */
 const AMPLE_WHOLE_DIGITS = 24;
+const TENTATIVE_WHOLE_DIGITS = 12;
 
 export const NAN_IN_DECIMAL: string = refuse("NaN in a numeric with a precision", {
   hint: "Use numeric without a precision, or double precision.",
@@ -23,8 +24,10 @@ export const wholeDigits = ({ precision, scale }: Shape): number => precision - 
 export function resultShape(whole: number, scale: number, operands: readonly Shape[]): Shape | undefined {
   const wide = operands.some((operand) => operand.wide);
   const precision = Math.max(whole, 1) + scale;
-  if (precision <= MAX_PRECISION) return { precision, scale, wide };
-  return !wide && MAX_PRECISION - scale >= AMPLE_WHOLE_DIGITS ? { precision: MAX_PRECISION, scale, wide } : undefined;
+  const tentative = operands.some((operand) => operand.tentative) || undefined;
+  const isAmple = MAX_PRECISION - scale >= (tentative ? TENTATIVE_WHOLE_DIGITS : AMPLE_WHOLE_DIGITS) && !wide;
+  if (precision > MAX_PRECISION && !isAmple) return undefined;
+  return { precision: Math.min(precision, MAX_PRECISION), scale, wide, tentative };
 }
 
 /** A shape that holds the values of all the forms, with `extraDigits` to spare. */
@@ -36,8 +39,8 @@ export function commonShape(forms: readonly Form[], extraDigits = 0): Shape | un
   return resultShape(whole + extraDigits, scale, shapes);
 }
 
-export function decimal(sql: string, { precision, scale, wide }: Shape): Value {
-  return { sql, form: { kind: "decimal", type: TYPES.numeric, precision, scale, wide } };
+export function decimal(sql: string, { precision, scale, wide, tentative }: Shape): Value {
+  return { sql, form: { kind: "decimal", type: TYPES.numeric, precision, scale, wide, tentative } };
 }
 
 export function digits(sql: string, finite: boolean): Value {
@@ -45,10 +48,10 @@ export function digits(sql: string, finite: boolean): Value {
 }
 
 /** `shownScale` must be NULL where `number` is. */
-export function mixedScale(number: string, shownScale: string, { precision, scale, wide }: Shape): Value {
+export function mixedScale(number: string, shownScale: string, { precision, scale, wide, tentative }: Shape): Value {
   return {
     sql: packScale(number, shownScale),
-    form: { kind: "mixedScale", type: TYPES.numeric, precision, scale, wide },
+    form: { kind: "mixedScale", type: TYPES.numeric, precision, scale, wide, tentative },
     parts: { number, shownScale },
   };
 }

@@ -1,0 +1,19 @@
+-- Quotients are tried as DECIMALs, and the query runs again on text when one does not fit. Casts to text compare every digit.
+CREATE TABLE ratios (id int, a numeric(18,2), b numeric(18,4), n bigint) DISTRIBUTED BY (id);
+INSERT INTO ratios VALUES (1, 1, 3, 3), (2, 2, 3, 7), (3, 0, 12345, 1), (4, 9999.99, 0.0003, 10000), (5, -10000, 10000, -9),
+  (6, 0.01, 999, 40000), (7, NULL, 0, 5), (8, 5, NULL, NULL), (9, 0.03, 0.0300, 1000), (10, -123456.78, -7.5, 2), (11, 100000000, 3, 3);
+SELECT id, (a / b)::text, (a / n)::text, (n / 2.0)::text, (a / 2)::text FROM ratios ORDER BY id;
+SELECT id, round(a / b, 2), (a / b * 1.2 - a)::text, abs(a / b) > 0.1, a / b = 1, (a / b)::int, (a / b)::float8 FROM ratios ORDER BY a / b, id;
+SELECT avg(a)::text, avg(n)::text, sum(a / 2)::text, max(a / b)::text, count(DISTINCT a / b), (avg(a) / avg(b))::text FROM ratios;
+SELECT id, (avg(a) OVER (ORDER BY id))::text FROM ratios WHERE a > (SELECT avg(b) FROM ratios) - 5000 ORDER BY id;
+SELECT x.id, y.id FROM ratios x JOIN ratios y ON x.a / x.b = y.n / 1000.0 ORDER BY 1, 2;
+SELECT a / (b - 3) FROM ratios;
+-- Too large, too small, and too large only once it is multiplied or compared.
+INSERT INTO ratios VALUES (12, 9999999999999999.99, 0.0001, 1), (13, 0.01, 99999999999999, 9223372036854775807);
+SELECT id, (a / b)::text, (a / n)::text FROM ratios ORDER BY id;
+SELECT id, (a / 3 * a)::text FROM ratios WHERE id = 11;
+SELECT id, n / 7.0 < (SELECT sum(a) FROM ratios) FROM ratios WHERE id < 6 ORDER BY id;
+CREATE TABLE kept (id int, q numeric) DISTRIBUTED BY (id);
+INSERT INTO kept SELECT id, a / b FROM ratios;
+UPDATE kept SET q = a / n FROM ratios WHERE ratios.id = kept.id AND kept.id > 10;
+SELECT id, q::text FROM kept ORDER BY id;
