@@ -22,7 +22,7 @@ import {
   type Select,
 } from "./sql/select.ts";
 import { branchSql, storedForms, unionAllSql } from "./sql/unions.ts";
-import { withSettledArguments } from "./sql/volatile-arguments.ts";
+import { withSettledArguments } from "./sql/settled-arguments.ts";
 
 /** A relation whose one value is the number of the node that runs the task. */
 const HERE = "here";

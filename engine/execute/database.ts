@@ -44,10 +44,8 @@ export class Database {
       max_temp_directory_size: `${Math.floor(options.spillLimit)}B`,
       // With asynchronous I/O threads, an interrupted COPY can deadlock for good.
       async_threads: "0",
-      // Our optimizer placed the joins and aggregates, and the rewrite of DISTINCT fails on lambdas.
-      // type_pushdown skips the checks of casts from CSV.
-      disabled_optimizers:
-        "join_order,build_side_probe_side,partial_aggregate_pushdown,distinct_aggregate_rewrite,type_pushdown",
+      // Our optimizer placed the joins and aggregates. type_pushdown skips the checks of casts from CSV.
+      disabled_optimizers: "join_order,build_side_probe_side,partial_aggregate_pushdown,type_pushdown",
       preserve_insertion_order: "false",
       // A frame is read once, so caching it would only evict stripes.
       enable_external_file_cache: "false",

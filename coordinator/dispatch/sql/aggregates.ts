@@ -3,7 +3,7 @@ import type { Column, ColumnId } from "../../plan/scalar.ts";
 import { TYPES } from "../../plan/type.ts";
 import { comparisonKey, compileAggregate, storedForm, type Scope, type Value } from "../../types/index.ts";
 import { render, valueOf, type Select } from "./select.ts";
-import { withSettledArguments } from "./volatile-arguments.ts";
+import { withSettledArguments } from "./settled-arguments.ts";
 
 type Aggregate = Extract<PhysicalOperator, { kind: "aggregate" }>;
 

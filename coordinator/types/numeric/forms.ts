@@ -57,7 +57,9 @@ export function mixedScale(number: string, shownScale: string, { precision, scal
 }
 
 export function packScale(number: string, shownScale: string): string {
-  return share([number], (n) => choose(`${n} IS NOT NULL`, `{number: ${n}, shown: ${cast(shownScale, "TINYINT")}}`));
+  return share([number, shownScale], (n, shown) =>
+    choose(`${n} IS NOT NULL`, `{number: ${n}, shown: ${cast(shown, "TINYINT")}}`),
+  );
 }
 
 export function isFinite(form: Form): boolean {
