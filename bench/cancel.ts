@@ -1,7 +1,11 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import type pg from "pg";
-import { BUSY_TABLE, cancelAfter, ENDLESS_QUERY, leftovers, sendCancel } from "../e2e/testing/cancel.ts";
+import { findPostgres } from "../coordinator/host/binaries.ts";
+import { BUSY_TABLE, cancelAfter, ENDLESS_QUERY, leftovers } from "../e2e/testing/cancel.ts";
 import { connect } from "../e2e/testing/client.ts";
 import { metric, startCluster, type TestCluster } from "../e2e/testing/cluster.ts";
 import { median, milliseconds, printMachine, printRow, quantile, ratio } from "./support/measure.ts";
@@ -14,15 +18,13 @@ const IDLE_MS = 2_000;
 
 export async function benchmarkCancel({ runs, cancels }: Flags): Promise<void> {
   printMachine();
-  console.log(
-    `Milliseconds from a cancel request to the client's error, over ${runs} queries that keep every core busy.\n`,
-  );
+  console.log(`Milliseconds from Ctrl-C in psql to its end, over ${runs} queries that keep every core busy.\n`);
   printRow("", "median", "90%", "longest", "/ 3 segments");
   let base: number | undefined;
   for (const segments of [3, 8]) {
-    await withBusyCluster(segments, async (cluster, client) => {
+    await withBusyCluster(segments, async (cluster) => {
       const times: number[] = [];
-      while (times.length < runs) times.push(await timeCancel(cluster, client));
+      while (times.length < runs) times.push(await timeCancel(cluster));
       base ??= median(times);
       printRow(
         `${segments} segments`,
@@ -50,12 +52,16 @@ async function withBusyCluster(
   }
 }
 
-async function timeCancel(cluster: TestCluster, client: pg.Client): Promise<number> {
-  const ended = client.query(ENDLESS_QUERY).catch((error) => {
-    if (error.code !== "57014") throw error;
-  });
+/** From Ctrl-C in psql until it has printed the error and ended. */
+async function timeCancel(cluster: TestCluster): Promise<number> {
+  const flags = ["-X", "-v", "VERBOSITY=sqlstate", "-c", ENDLESS_QUERY, cluster.url()];
+  const psql = spawn(join(await findPostgres(), "psql"), flags, { stdio: ["ignore", "ignore", "pipe"] });
+  const printed = text(psql.stderr);
+  while (psql.exitCode === null && (await metric(cluster, "damson_queries_running")) === 0) await sleep(10);
   await sleep(RUNNING_MS);
-  return milliseconds(() => Promise.all([sendCancel(cluster, client), ended]));
+  const took = await milliseconds(() => (psql.kill("SIGINT"), printed));
+  if (!(await printed).includes("57014")) throw new Error(`psql printed: ${await printed}`);
+  return took;
 }
 
 async function checkLeaks(cluster: TestCluster, client: pg.Client, cancels: number): Promise<void> {

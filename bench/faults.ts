@@ -8,10 +8,12 @@ import { startSeverableCluster, type SeverableCluster } from "./faults/severable
 import { median, printMachine, printRow } from "./support/measure.ts";
 
 type Flags = Readonly<{ faults: number; seed: number; mirrors?: boolean }>;
+type Tally = { count: number; readonly recoveries: number[] };
 type Fault = Readonly<{ name: string; weight: number; strike(): unknown }>;
 
 /** So many faults in a hundred come before the cluster has recovered from the one before. */
 const OVERLAP_PERCENT = 25;
+const PROGRESS_EVERY = 10;
 const LONGEST_PAUSE_MS = 200;
 const SHORT_FREEZE_MS = 1_500;
 /** Long enough for the others to give the process up. */
@@ -19,11 +21,12 @@ const LONG_FREEZE_MS = PEER_TIMEOUT_MS + 3_500;
 
 export async function benchmarkFaults({ faults: count, seed, mirrors = false }: Flags): Promise<void> {
   printMachine();
+  console.log(`${count} faults, seed ${seed}, mirrors ${mirrors ? "on" : "off"}.`);
   const cluster = await startSeverableCluster(mirrors);
   const load = new Load(cluster.url);
   const random = new Random(seed);
   const faults = faultsOf(cluster, load, random);
-  const struck = new Map(faults.map(({ name }) => [name, { count: 0, recoveries: [] as number[] }]));
+  const struck = new Map<string, Tally>(faults.map(({ name }) => [name, { count: 0, recoveries: [] }]));
   try {
     await load.start();
     for (let done = 1; done <= count; done++) {
@@ -32,6 +35,7 @@ export async function benchmarkFaults({ faults: count, seed, mirrors = false }: 
       const record = struck.get(fault.name)!;
       record.count++;
       await fault.strike();
+      if (done % PROGRESS_EVERY === 0) console.log(`${done} faults, ${load.violations.length} violations so far`);
       if (random.percent(OVERLAP_PERCENT) && done < count) continue;
       const took = await recovery(load);
       if (took === undefined) {
@@ -45,9 +49,7 @@ export async function benchmarkFaults({ faults: count, seed, mirrors = false }: 
     await cluster.stop();
   }
 
-  console.log(
-    `Seed ${seed}, mirrors ${mirrors ? "on" : "off"}. Milliseconds until every session has succeeded again.\n`,
-  );
+  console.log("\nMilliseconds until every session has succeeded again.\n");
   printRow("", "faults", "median", "longest");
   for (const [name, { count, recoveries }] of struck) {
     printRow(name, String(count), ...(recoveries.length > 0 ? [median(recoveries), Math.max(...recoveries)] : []));

@@ -32,17 +32,22 @@ async function expectPlaced(): Promise<void> {
   await client.query("DROP TABLE fresh");
 }
 
-/** From six segments on, a small motion goes through one of them. */
+/** From six segments on, a motion that is expected to be small goes through one of them. */
 async function expectRelayed(): Promise<void> {
-  const regrouped = `SELECT count(*), sum(total) FROM (SELECT sum(id) AS total FROM account
-    WHERE $ GROUP BY id / 2) pairs`;
-  for (const [condition, rowsKept] of [
-    ["id <= 1000", 1000],
-    ["id > 0", ACCOUNTS],
-  ] as const) {
-    const sum = (rowsKept * (rowsKept + 1)) / 2;
-    expect(String(await rows(client, regrouped.replace("$", condition)))).toBe(`${rowsKept / 2 + 1},${sum}`);
-  }
+  // Estimates take these to be independent. Segment 0 then has too many rows for the relay, and the others have not.
+  const misjudged = [2, 3, 4].map((n) => `id * ${n} / ${n} = id + branch - branch`).join(" AND ");
+  const made = `SELECT id * 20 + g AS n FROM account, generate_series(0, 19) g
+    WHERE ${misjudged} AND (g = 0 OR account.gp_segment_id = 0)`;
+  await client.query("CREATE TABLE relayed (n int) DISTRIBUTED BY (n)");
+  expect(String(await rows(client, `EXPLAIN ANALYZE INSERT INTO relayed ${made}`))).toMatch(/Relay: segment \d/);
+  const totals = (from: string) => rows(client, `SELECT count(*), sum(n) FROM ${from}`);
+  expect(await totals("relayed")).toEqual(await totals(`(${made}) made`));
+  // A join without motion finds a row only on the segment that should have it.
+  const placed = await value(client, "SELECT count(*) FROM relayed JOIN account ON id = n");
+  expect(placed).toBe(await value(client, `SELECT count(*) FROM relayed WHERE n <= ${ACCOUNTS}`));
+  const broadcast = "SELECT count(*) FROM account a, account b WHERE a.id <= b.id AND b.id <= 100";
+  expect(await value(client, broadcast)).toBe("5050");
+  await client.query("DROP TABLE relayed");
 }
 
 beforeAll(async () => {

@@ -9,6 +9,9 @@ export type FilterChannel = Readonly<{
   timeoutMilliseconds: number;
 }>;
 
+/** Up to here the hashes themselves are sent: they are faster to probe than a bloom filter, and pass no strangers. */
+export const MOST_LISTED_ROWS = 10_000;
+
 /** The UBIGINT column that a producer's SQL returns. */
 export const HASH_COLUMN = "key_hash";
 

@@ -1,4 +1,4 @@
-import { HASH_COLUMN, PRODUCER_REPORT } from "../../proto/anser.ts";
+import { HASH_COLUMN, MOST_LISTED_ROWS, PRODUCER_REPORT } from "../../proto/anser.ts";
 import type { FailOpenReason, FilterChannel, ProducerReport } from "../../proto/anser.ts";
 import type { NodeId, TaskResult } from "../../proto/task.ts";
 import type { Dispatcher, Work } from "../dispatch/dispatcher.ts";
@@ -7,8 +7,6 @@ import { render, valueOf } from "../dispatch/sql/select.ts";
 import type { Column } from "../plan/scalar.ts";
 import { keyHash } from "../types/index.ts";
 
-/** Up to here the hashes themselves are sent: they are faster to probe than a bloom filter, and pass no strangers. */
-export const MOST_LISTED_ROWS = 10_000;
 const LISTED_HASH_BYTES = 21;
 /** With the size rounded up to a power of two, 0.2 to 2% of strangers pass. */
 const BITS_PER_KEY = 12;

@@ -1,11 +1,12 @@
 // What a build side's keys say about whole stripes, partitions and foreign row groups: their range, or all few of them.
+import { MOST_LISTED_ROWS } from "../../proto/anser.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { spoolInput, type Spool } from "../dispatch/input.ts";
 import { render, valueOf } from "../dispatch/sql/select.ts";
 import { compare, constant, FALSE, reference, type Column, type Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType, type TypeKind } from "../plan/type.ts";
 import { canonicalText, compareValues, engineType, type Value } from "../types/index.ts";
-import { MOST_LISTED_ROWS, readSpool } from "./publish.ts";
+import { readSpool } from "./publish.ts";
 
 const MOST_VALUES = 100;
 const INTEGERS: readonly TypeKind[] = ["int2", "int4", "int8"];

@@ -1,6 +1,6 @@
 // A motion from N segments to N takes N x N frames however few its rows, and each frame has a fixed cost. Through one
 // relay a small motion takes 2 x N.
-import { TARGET_COLUMN, type NodeId, type Sink } from "../../proto/task.ts";
+import { describeNode, TARGET_COLUMN, type NodeId, type Sink } from "../../proto/task.ts";
 import type { Dispatcher, Done, Work } from "./dispatcher.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import type { Slice } from "./slice.ts";
@@ -25,7 +25,9 @@ export function deliver(
   const mostRows = MOST_RELAYED_BYTES / (estimate.width + ROW_OVERHEAD_BYTES);
   const isManyToMany = senders.length > 2 && targets.length > 2 && senders.length * targets.length >= LEAST_PAIRS;
   if (!isManyToMany || estimate.rows > mostRows) return dispatcher.run(slice, () => work);
-  return relayed(dispatcher, slice, work, senders[id % senders.length], mostRows / senders.length);
+  const relay = senders[id % senders.length];
+  dispatcher.measurements.add(id, { details: { Relay: describeNode(relay) } });
+  return relayed(dispatcher, slice, work, relay, mostRows / senders.length);
 }
 
 /** A sender with more than `share` rows keeps them from the relay, and then sends them itself. */

@@ -20,6 +20,8 @@ import { measureFolder, resetScratch, ScratchFolder } from "./scratch.ts";
 import { Store } from "./store.ts";
 
 const QUOTA_INTERVAL_MS = 250;
+/** Most queries end sooner, having written little, and listing their files would cost more than they do. */
+const UNMEASURED_MS = 500;
 const REMEMBERED_QUERIES = 50_000;
 
 export type EngineOptions = Credentials &
@@ -171,8 +173,8 @@ export class Engine {
     this.database.close();
   }
 
-  async #scratchUse(): Promise<Readonly<{ total: number; largest?: LocalQuery }>> {
-    const queries = [...this.#queries.values()].flat();
+  async #scratchUse(leastAge = 0): Promise<Readonly<{ total: number; largest?: LocalQuery }>> {
+    const queries = [...this.#queries.values()].flat().filter(({ opened }) => performance.now() - opened >= leastAge);
     const sizes = await Promise.all(queries.map((query) => query.scratch.bytes()));
     return { total: sizes.reduce((sum, size) => sum + size, 0), largest: queries[sizes.indexOf(Math.max(...sizes))] };
   }
@@ -180,7 +182,7 @@ export class Engine {
   /** Nothing slows DuckDB's writer, so the quota is kept by watching, and by failing the query that holds most. */
   async #enforceQuota(): Promise<void> {
     const limit = this.#databaseOptions.spillLimit;
-    const { total, largest } = await this.#scratchUse();
+    const { total, largest } = await this.#scratchUse(UNMEASURED_MS);
     if (total <= limit) return;
     const detail = `Queries on ${this.where} may hold ${bytes(limit)}, and this one held the most.`;
     await largest?.stop(new SqlError(SQLSTATE.diskFull, "out of scratch space", { detail }));

@@ -28,6 +28,7 @@ export class LocalQuery {
   /** Whose work this is, which need not be this process's own. */
   readonly node: NodeId;
   readonly scratch: ScratchFolder;
+  readonly opened = performance.now();
   /** On the coordinator, who answers a topic's questions. */
   readonly answerers = new Map<string, Answerer>();
   readonly #controller = sharedController();

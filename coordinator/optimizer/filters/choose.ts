@@ -79,9 +79,10 @@ export function chooseFilter(
   if (probe === undefined || inputs.some(({ locus }) => locus.kind === "singleton")) return undefined;
   const forced = settings.runtimeFilters === "forced";
   const build = inputs[1 - probe];
+  const buildRows = build.group.estimate.rows;
   let best: RuntimeFilter | undefined;
   for (const { keys, passed } of keyChoices(join, group, [inputs[0].group, inputs[1].group], settings)) {
-    const walk = { costs, passed, forced, remaining: 1, savedAbove: 0, crossedMotion: false };
+    const walk = { costs, buildRows, passed, forced, remaining: 1, savedAbove: 0, crossedMotion: false };
     const route = findRoute(
       inputs[probe],
       keys.map((key) => key.left),
@@ -91,8 +92,7 @@ export function chooseFilter(
     const producer = costs.filterProducer(build);
     const gain = route.saving - producer.fixed - producer.rows;
     // Skipping partitions or outside data saves reading that the cost model only guesses at.
-    const isWanted =
-      gain > 0 || forced || (route.prunes && build.group.estimate.rows < inputs[probe].group.estimate.rows);
+    const isWanted = gain > 0 || forced || (route.prunes && buildRows < inputs[probe].group.estimate.rows);
     if (isWanted && (!best || gain > best.gain)) best = { probe, keys, passed, route, gain: Math.max(gain, 0) };
   }
   return best;

@@ -31,6 +31,7 @@ export type RuntimeFilter = Readonly<{
 
 export type Walk = Readonly<{
   costs: CostModel;
+  buildRows: number;
   passed: number;
   forced: boolean;
   /** The fraction of rows that the filters of joins on the way have left. */
@@ -72,7 +73,8 @@ export function findRoute(plan: Candidate, keys: readonly Column[], walk: Walk):
   const prunes = kind === "foreignScan" || (plan.operator.kind === "scan" && isPartitionedBy(plan.operator, keys));
   // Within one slice the engine pushes a join's keys into the scans by itself.
   if (!prunes && !walk.crossedMotion) return undefined;
-  const saving = (prunes ? savedBy(0) : 0) - walk.remaining * walk.costs.filterConsumer(walk.checked ?? plan);
+  const saving =
+    (prunes ? savedBy(0) : 0) - walk.remaining * walk.costs.filterConsumer(walk.checked ?? plan, walk.buildRows);
   return prunes || walk.forced || saving + walk.savedAbove > 0 ? { keys, saving, prunes } : undefined;
 }
 

@@ -1,4 +1,5 @@
 // The cost model. Rates are nanoseconds for each row, or each byte of a row; results are milliseconds on the busiest node.
+import { MOST_LISTED_ROWS } from "../../../proto/anser.ts";
 import type { PhysicalOperator } from "../../plan/physical.ts";
 import type { Column } from "../../plan/scalar.ts";
 import { columnOf, widthOf } from "../estimate/estimate.ts";
@@ -33,7 +34,8 @@ const RATE = {
   transferByte: 1,
   read: { row: 8, byte: 1.5 },
   host: 5000,
-  bloom: { build: 40, probe: 15 },
+  /** Every consuming segment loads the whole filter. */
+  bloom: { build: 40, load: 50, probeList: 10, probe: 50 },
 } as const;
 
 const CACHED_ROWS = 200_000;
@@ -110,8 +112,9 @@ export class CostModel {
     return { fixed: 2 * TASK + (isSpooled ? 0 : TASK + FRAME), rows: spool + load(build) * RATE.bloom.build };
   }
 
-  filterConsumer(site: Candidate): number {
-    return load(site) * RATE.bloom.probe;
+  filterConsumer(site: Candidate, buildRows: number): number {
+    const probe = buildRows <= MOST_LISTED_ROWS ? RATE.bloom.probeList : RATE.bloom.probe;
+    return load(site) * probe + buildRows * RATE.bloom.load * NANOSECOND;
   }
 
   /** The part of a plan's own cost that would shrink with the rows of one input. A hash table is built regardless. */
