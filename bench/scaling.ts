@@ -9,17 +9,15 @@ type Flags = Readonly<{ segments: readonly string[]; runs: number }>;
 type Figures = Record<string, number>;
 
 const [SMALL, LARGE] = [10_000, 1_000_000];
-const regrouped = (table: string): string =>
-  `SELECT count(*) FROM (SELECT other FROM ${table} GROUP BY other HAVING max(id) > 0) grouped`;
 const QUERIES = [
   { name: "scan", sql: "SELECT count(*) FROM small WHERE other < 0", count: SMALL },
-  { name: "small motion", sql: regrouped("small"), count: SMALL },
-  { name: "large motion", sql: regrouped("large"), count: LARGE },
+  { name: "small motion", sql: "SELECT count(*) FROM small s JOIN large l ON l.id = -s.other", count: SMALL },
+  { name: "large motion", sql: "SELECT count(*) FROM large a JOIN large b ON b.id = -a.other", count: LARGE },
 ];
 
 export async function benchmarkScaling({ segments, runs }: Flags): Promise<void> {
   printMachine();
-  console.log(`The motions redistribute ${SMALL} and ${LARGE} rows. All segments share this machine's cores.\n`);
+  console.log(`The motions move ${SMALL} and ${LARGE} rows. All segments share this machine's cores.\n`);
   const clusters: TestCluster[] = [];
   const measured: Figures[] = [];
   try {
