@@ -8,8 +8,8 @@ import { failOpenReason } from "./clients.ts";
 
 type FilteredSource = Extract<Source, { kind: "filtered" }>;
 
-/** Below this, finding out whether a filter pays costs as much as applying it. */
-const LEAST_SAMPLED_ROWS = 200_000;
+/** Below this, finding out whether a filter pays costs as much as applying it. A list is cheaper to apply. */
+const LEAST_SAMPLED_ROWS = { bloom: 250_000, list: 5_000_000 };
 const SAMPLE_ROWS = 30_000;
 const LEAST_REMOVED_FRACTION = 0.05;
 
@@ -61,7 +61,7 @@ function probe(source: FilteredSource, path: string): string {
 /** Tries the filter on a sample from all over the input: the first rows of a sorted table would mislead. */
 async function removesLittle(source: FilteredSource, path: string, run: TaskRun): Promise<boolean> {
   const rows = source.storedRows ?? 0;
-  if (rows < LEAST_SAMPLED_ROWS) return false;
+  if (rows < LEAST_SAMPLED_ROWS[source.channel.wordBits ? "bloom" : "list"]) return false;
   const percent = ((100 * SAMPLE_ROWS) / rows).toFixed(6);
   const sample = `SELECT ${source.hash} AS ${hashColumn(source)}
     FROM (SELECT * FROM (${source.sql}) USING SAMPLE ${percent} PERCENT (system, 1))`;
