@@ -37,7 +37,7 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
   const scraped = (query: string) => vi.waitFor(async () => expect(await values(query), query).not.toEqual([]), SOON);
 
   async function work(): Promise<void> {
-    await client.query("SELECT count(*), max(b.note) FROM wanted w LEFT JOIN busy b ON b.k = w.code");
+    await client.query("SELECT count(*), max(f.note) FROM wanted w LEFT JOIN fact f ON f.id = w.code");
     await psql(cluster.url(), "COPY wanted FROM STDIN (FORMAT csv) SEGMENT REJECT LIMIT 5;\n1,1\n2,two\n\\.\n");
   }
 
@@ -53,7 +53,8 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
     prometheus = await startPrometheus(cluster.metricsUrl, { namespace: "shop", damson_cluster: "demo" });
     client = await connect(cluster.url());
     await client.query(`CREATE TABLE wanted AS SELECT n AS id, n AS code FROM generate_series(1, 9) n DISTRIBUTED BY (id);
-      ANALYZE wanted; SET gp_anser_timeout_ms = 30000; ${BUSY_TABLE}`);
+      CREATE TABLE fact AS SELECT n AS id, repeat(md5(n::text), 4) AS note FROM generate_series(1, 60000) n DISTRIBUTED BY (note);
+      ANALYZE; SET gp_anser_timeout_ms = 30000; ${BUSY_TABLE}`);
     // A rate needs a counter to be seen, and then to grow.
     await work();
     await cancelOnceScraped();

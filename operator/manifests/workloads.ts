@@ -3,7 +3,15 @@ import type { AnserPool } from "../api/anser-pool.ts";
 import type { DamsonCluster } from "../api/damson-cluster.ts";
 import { DATA_VOLUME, peerAddress, PORTS, segmentAddresses, workloadName, type StatefulRole } from "../api/names.ts";
 import { labelsOf, ownedMetadata, selectorOf, type Manifest, type Owner } from "./metadata.ts";
-import { fromConfigMap, fromPod, fromSecret, literalArgument, podTemplate, serviceAccountName, serving } from "./pod.ts";
+import {
+  fromConfigMap,
+  fromPod,
+  fromSecret,
+  literalArgument,
+  podTemplate,
+  serviceAccountName,
+  serving,
+} from "./pod.ts";
 import { secretNames, type Secrets } from "./secrets.ts";
 import { claimSpec, type StoringRole } from "./storage.ts";
 

@@ -4,15 +4,17 @@ prometheus.yml: |
   rule_files: [alerts.yaml]
   scrape_configs:
     - job_name: damson
-      kubernetes_sd_configs:
-        - role: pod
-          namespaces: { names: [{{ .Release.Namespace | quote }}] }
-          selectors: [{ role: pod, label: "damsondb.io/cluster={{ .Release.Name }}" }]
+      # The headless Services list the pods, so Prometheus needs no Kubernetes rights.
+      dns_sd_configs:
+        - refresh_interval: 5s
+          names:
+            {{- range list "coordinator" "segment" "anser" }}
+            - _metrics._tcp.{{ $.Release.Name }}-{{ . }}.{{ $.Release.Namespace }}.svc
+            {{- end }}
       relabel_configs:
-        - { source_labels: [__meta_kubernetes_pod_container_port_name], regex: metrics, action: keep }
-        - { source_labels: [__meta_kubernetes_namespace], target_label: namespace }
-        - { source_labels: [__meta_kubernetes_pod_name], target_label: pod }
-        - { source_labels: [__meta_kubernetes_pod_label_damsondb_io_cluster], target_label: damson_cluster }
+        - { source_labels: [__meta_dns_srv_record_target], regex: "([^.]+).*", target_label: pod }
+        - { target_label: namespace, replacement: {{ .Release.Namespace | quote }} }
+        - { target_label: damson_cluster, replacement: {{ .Release.Name | quote }} }
 alerts.yaml: |
   {{- include "damson.alerts" . | nindent 2 }}
 {{- end }}
@@ -25,26 +27,6 @@ metadata:
   {{- include "damson.metadata" $part | nindent 2 }}
 data:
   {{- include "damson.prometheusFiles" . | nindent 2 }}
----
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  {{- include "damson.metadata" $part | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  {{- include "damson.metadata" $part | nindent 2 }}
-rules:
-  - { apiGroups: [""], resources: [pods], verbs: [list, watch] }
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  {{- include "damson.metadata" $part | nindent 2 }}
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }}-prometheus }
-subjects:
-  - { kind: ServiceAccount, name: {{ .Release.Name }}-prometheus, namespace: {{ .Release.Namespace | quote }} }
 ---
 apiVersion: v1
 kind: Service
@@ -71,7 +53,7 @@ spec:
       annotations:
         checksum/config: {{ include "damson.prometheusFiles" . | sha256sum }}
     spec:
-      serviceAccountName: {{ .Release.Name }}-prometheus
+      automountServiceAccountToken: false
       {{- include "damson.podSecurity" 65534 | nindent 6 }}
       containers:
         - name: prometheus
