@@ -13,6 +13,8 @@ for (const benchmark of ["tpch", "tpcds"] as const) {
     .option("--memory-limit <size>", "memory of each segment")
     .option("--runs <count>", "timed runs of each query, after one that warms up", count(1), 3)
     .option("--queries <numbers>", "only these, with commas between")
+    .option("--pinned", "compare 1 segment with 2 instead, each pinned to a core")
+    .option("--chart <file>", "draw the times as SVG")
     .option("--no-postgres", "leave PostgreSQL out, as TPC-DS always does")
     .action(async (flags) => (await import("./tpc.ts")).benchmarkTpc(benchmark, flags));
 }

@@ -1,7 +1,16 @@
+import { writeFileSync } from "node:fs";
 import { psql, type TextRow } from "../e2e/testing/client.ts";
 import { queriesOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
+import { barChart } from "./support/chart.ts";
 import { geometricMean, printMachine, printRow, ratio, sideBySide, sum } from "./support/measure.ts";
-import { agree, damsonSubject, duckdbSubject, postgresSubject, type Subject } from "./support/subjects.ts";
+import {
+  agree,
+  damsonSubject,
+  duckdbSubject,
+  pinnedSubject,
+  postgresSubject,
+  type Subject,
+} from "./support/subjects.ts";
 import { tpcData } from "./support/tpc-data.ts";
 
 type Flags = Readonly<{
@@ -11,6 +20,8 @@ type Flags = Readonly<{
   runs: number;
   queries?: string;
   postgres: boolean;
+  pinned?: boolean;
+  chart?: string;
 }>;
 
 const LARGEST_TABLE = { tpch: "lineitem", tpcds: "store_sales" };
@@ -20,9 +31,13 @@ export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<
   const subjects: Subject[] = [];
   try {
     const limit = flags.memoryLimit ? ["--memory-limit", flags.memoryLimit] : [];
-    subjects.push(await damsonSubject(benchmark, { segments: flags.segments, flags: limit }));
-    subjects.push(await duckdbSubject(benchmark));
-    if (flags.postgres && benchmark === "tpch") subjects.push(await postgresSubject(benchmark));
+    if (flags.pinned) {
+      for (const segments of [1, 2]) subjects.push(await pinnedSubject(benchmark, segments, limit));
+    } else {
+      subjects.push(await damsonSubject(benchmark, { segments: flags.segments, flags: limit }));
+      subjects.push(await duckdbSubject(benchmark));
+    }
+    if (flags.postgres && !flags.pinned && benchmark === "tpch") subjects.push(await postgresSubject(benchmark));
     printMachine();
     console.log(
       `Scale ${flags.scale}, ${flags.segments} segments. Milliseconds; a query's time is its median of ${flags.runs}.\n`,
@@ -86,7 +101,8 @@ async function measureTransfer(
 async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[], flags: Flags): Promise<void> {
   const wanted = flags.queries?.split(",").map(Number);
   const measured: number[][] = [];
-  for (const { name, sql } of queriesOf(benchmark).filter(({ name }) => wanted?.includes(Number(name)) ?? true)) {
+  const queries = queriesOf(benchmark).filter(({ name }) => wanted?.includes(Number(name)) ?? true);
+  for (const { name, sql } of queries) {
     const results: TextRow[][] = [];
     for (const { query } of subjects) results.push(await query(sql));
     const isAgreed = results.every((rows) => agree(results[0], rows));
@@ -106,4 +122,8 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
   const bySubject = subjects.map((_, at) => measured.map((times) => times[at]));
   printTimes("total", bySubject.map(sum));
   printTimes("geometric mean", bySubject.map(geometricMean));
+  if (!flags.chart) return;
+  const labels = queries.map(({ name }) => String(Number(name)));
+  const series = subjects.map(({ name }, at) => ({ name, values: bySubject[at] }));
+  writeFileSync(flags.chart, barChart(`Milliseconds for each query at scale ${flags.scale}`, labels, series));
 }

@@ -1,4 +1,5 @@
 // The three databases that the TPC benchmarks compare, each with its tables created.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
@@ -10,6 +11,7 @@ import {
   startCluster,
   temporaryFolder,
   type StartOptions,
+  type TestCluster,
 } from "../../e2e/testing/cluster.ts";
 import { startOracle } from "../../e2e/testing/oracle.ts";
 import { schemaOf, type Benchmark } from "../../e2e/testing/tpc.ts";
@@ -44,7 +46,23 @@ function plainSchema(benchmark: Benchmark): string {
 }
 
 export async function damsonSubject(benchmark: Benchmark, options: StartOptions): Promise<Subject> {
-  const cluster = await startCluster(options);
+  return subjectOn(await startCluster(options), benchmark);
+}
+
+/** Each segment has one thread, on a core of its own. Only Linux has `taskset`. */
+export async function pinnedSubject(
+  benchmark: Benchmark,
+  segments: number,
+  flags: readonly string[],
+): Promise<Subject> {
+  const cluster = await startCluster({ segments, flags: ["--threads", "1", ...flags] });
+  for (let segment = 0; segment < segments; segment++) {
+    execFileSync("taskset", ["-apc", String(segment), String(processIds(cluster)[`segment-${segment}`])]);
+  }
+  return { ...(await subjectOn(cluster, benchmark)), name: `${segments} pinned` };
+}
+
+async function subjectOn(cluster: TestCluster, benchmark: Benchmark): Promise<Subject> {
   const url = cluster.url();
   await psql(url, schemaOf(benchmark));
   const client = await connect(url);
