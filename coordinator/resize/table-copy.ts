@@ -7,8 +7,8 @@ import { carryDeletes, relocate, type NewStripe, type Relocation } from "./reloc
 
 /** Bounds the scratch space that a batch takes. */
 const BATCH_BYTES = 2 ** 28;
-/** Stripes below this are soon merged, which costs the work on their whole batch. */
-const SMALL_STRIPE_ROWS = 100_000;
+/** A merge costs the work on its stripes' whole batch. Only those below this may be merged, lest they pile up. */
+const SMALL_STRIPE_ROWS = 2_000;
 
 /** Stripes of one partition as they were last seen, and the same rows in their new places. */
 type Batch = Readonly<{ sources: readonly Stripe[]; written: readonly NewStripe[] }>;
@@ -44,6 +44,9 @@ export class TableCopy {
       for (const { id } of sources) unseen.delete(id);
       batches.push({ sources, written: await this.#withNewDeletes(batch, sources) });
     }
+    const { session } = this.#options;
+    const large = [...unseen.values()].filter(({ rows }) => rows >= SMALL_STRIPE_ROWS).map(({ id }) => id);
+    if (large.length > 0) session.services.storage.spareStripes(session, large);
     for (const sources of inBatches([...unseen.values()])) {
       const { written, movedRows } = await this.#inQuery((relocation) => relocate(relocation, sources));
       this.#options.onMoved(movedRows);

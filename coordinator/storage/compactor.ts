@@ -17,6 +17,7 @@ export type Progress = Readonly<{
 export class Compactor {
   readonly #services: Services;
   readonly #merges: Counter<"outcome">;
+  readonly #spared = new Set<Readonly<{ database: string; stripes: ReadonlySet<number> }>>();
 
   constructor(services: Services) {
     this.#services = services;
@@ -28,18 +29,30 @@ export class Compactor {
     });
   }
 
+  /** Leaves the stripes out of background merges, until the returned function is called. */
+  spare(database: string, stripes: readonly number[]): () => void {
+    const entry = { database, stripes: new Set(stripes) };
+    this.#spared.add(entry);
+    return () => void this.#spared.delete(entry);
+  }
+
   /** VACUUM names its tables, is thorough and hears of failures. In the background one table's failure spares the rest. */
   async pass(database: string, signal: AbortSignal, vacuumed?: readonly number[]): Promise<Progress> {
     const { unsettled, groups } = await this.#services.withSession(database, async ({ host }) => ({
       unsettled: (await host.trusted("SELECT pg_damson.settle_merges()"))[0][0] === "t",
       groups: await host.trusted("SELECT * FROM pg_damson.merge_candidates($1::oid[])", [vacuumed ?? null]),
     }));
+    const isFree = ({ id }: Candidate): boolean =>
+      vacuumed !== undefined ||
+      ![...this.#spared].some((entry) => entry.database === database && entry.stripes.has(id));
     const merges = groups.flatMap(([relation, layout, stripes]) =>
-      chooseMerges(JSON.parse(stripes!) as Candidate[], vacuumed !== undefined).map((sources): Merge => ({
-        relation: Number(relation),
-        layout: layout!,
-        sources,
-      })),
+      chooseMerges((JSON.parse(stripes!) as Candidate[]).filter(isFree), vacuumed !== undefined).map(
+        (sources): Merge => ({
+          relation: Number(relation),
+          layout: layout!,
+          sources,
+        }),
+      ),
     );
     let merged = 0;
     let failed = 0;

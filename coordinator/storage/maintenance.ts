@@ -40,6 +40,12 @@ export class Maintenance {
     if (this.#background?.database === database) this.#background.interruption.abort();
   }
 
+  spare(database: string, stripes: readonly number[]): () => void {
+    // A pass that is under way has already chosen its stripes.
+    this.leaveDatabase(database);
+    return this.#compactor.spare(database, stripes);
+  }
+
   async vacuum(database: string, relations: readonly number[], signal: AbortSignal): Promise<void> {
     this.#background?.interruption.abort();
     const compact = async (): Promise<void> => {

@@ -30,6 +30,7 @@ export function openStorage(): OpenStorage {
     record: recordFiles,
     liveFiles: () => listLiveFiles(started!.services),
     holdFiles: () => pins.holdAll(),
+    spareStripes: (session, stripes) => session.onTransactionEnd(started!.maintenance.spare(session.database, stripes)),
     vacuum: (session, relations) => started!.maintenance.vacuum(session.database, relations, session.current.signal),
     leaveDatabase: (database) => started!.maintenance.leaveDatabase(database),
     start(services) {

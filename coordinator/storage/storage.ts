@@ -56,6 +56,8 @@ export interface Storage {
   liveFiles(): Promise<readonly LiveFile[]>;
   /** Keeps the sweeper from removing any file, until the returned function is called. */
   holdFiles(): () => void;
+  /** Keeps background merges from replacing these stripes, until the session's transaction ends. */
+  spareStripes(session: Session, stripes: readonly number[]): void;
   /** Merges whatever is worth merging in the tables, and removes dead files. */
   vacuum(session: Session, relations: readonly number[]): Promise<void>;
   /** Stops the background work in a database, which is about to be dropped, renamed or copied. */
