@@ -10,7 +10,7 @@ import type { Bound } from "./statements.ts";
 import { ColumnNames } from "./syntax/column-names.ts";
 import { applyEdits, Source, type Edit, type Span } from "./syntax/source.ts";
 import { namesOf, partsOf } from "./syntax/uses.ts";
-import { cellsOf, RECORD, selectList } from "./values.ts";
+import { cellsOf, RECORD } from "./values.ts";
 
 /** What a name means that could be a variable or a column: PL/pgSQL's `variable_conflict`. */
 export type Conflict = "error" | "use_variable" | "use_column";
@@ -144,12 +144,12 @@ function editsFor({ ast }: Statement, references: readonly Reference[], paramete
   const names = references.length > 0 ? new ColumnNames(ast) : undefined;
   return references.map((reference) => {
     const { start, end, node, parts, fields, isParameter } = reference;
-    const sql = sqlFor(reference, parameters, names!.isItem(node));
+    const sql = sqlFor(reference, parameters);
     return { start, end, text: isParameter || fields[0] === "*" ? sql : names!.keep(node, parts.at(-1)!, sql) };
   });
 }
 
-function sqlFor({ variable, fields: [field] }: Reference, parameters: Parameters, isItem: boolean): string {
+function sqlFor({ variable, fields: [field] }: Reference, parameters: Parameters): string {
   const { name, type, value, collation } = variable;
   if (field === undefined) return collation ? `(${parameters.add(value)} ${collation})` : parameters.add(value);
   const { columns } = value;
@@ -160,8 +160,7 @@ function sqlFor({ variable, fields: [field] }: Reference, parameters: Parameters
   }
   if (!columns)
     return field === "*" ? `${parameters.add(value)}.*` : `(${parameters.add(value)}.${quoteIdentifier(field)})`;
-  if (field === "*")
-    return isItem ? selectList(columns, parameters.addCells(value)) : parameters.addCells(value).join(", ");
+  if (field === "*") throw new SqlError(SQLSTATE.wrongObjectType, "record type has not been registered");
   const at = columns.findIndex((column) => column.name === field);
   if (at < 0) throw new SqlError(SQLSTATE.undefinedColumn, `record "${name}" has no field "${field}"`);
   return parameters.add({ type: columns[at].type, text: cellsOf(value.text, columns)[at] });

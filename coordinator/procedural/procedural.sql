@@ -22,6 +22,17 @@ BEGIN
                            'names', ARRAY(SELECT json_object_keys(row_to_json(value))));
 END $$;
 
+-- Stands in for a call in FROM. Unlike a subquery, it keeps the meaning of a reference to its whole row.
+CREATE FUNCTION pg_damson.returned(texts text[], sample anyelement) RETURNS SETOF anyelement LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  item pg_catalog.text;
+BEGIN
+  FOREACH item IN ARRAY texts LOOP
+    sample := item;
+    RETURN NEXT sample;
+  END LOOP;
+END $$;
+
 -- Stands in for a call under CASE, COALESCE, AND or OR, to learn whether the call is needed.
 CREATE FUNCTION pg_damson.reached(call int) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN

@@ -79,17 +79,17 @@ export async function inFrom(
     parameters.bind("").types,
   );
   const columns = await run.types.columns(fields);
-  const returned = output.columns ?? (output.type.oid === RECORD.oid ? columns : undefined);
-  if (
-    coldeflist &&
-    returned?.map(({ type }) => type.baseOid).join() !== columns.map(({ type }) => type.baseOid).join()
-  ) {
+  const name = quoteIdentifier(alias?.aliasname ?? written.name);
+  if (output.type.oid !== RECORD.oid) {
+    const texts = parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) });
+    const names = columns.map((column) => quoteIdentifier(column.name));
+    const rows = `pg_damson.returned(${texts}, NULL::${output.type.sql}) ${ordinality ? "WITH ORDINALITY" : ""}`;
+    return { ...span, text: `${rows} AS ${name} (${names.join(", ")})` };
+  }
+  const returned = output.columns ?? columns;
+  if (coldeflist && returned.map(({ type }) => type.baseOid).join() !== columns.map(({ type }) => type.baseOid).join()) {
     throw new SqlError(SQLSTATE.datatypeMismatch, "returned record type does not match expected record type");
   }
-  const rows = output.rows.map((text, at) => [
-    ...(returned ? cellsOf(text, returned) : [text]),
-    ...(ordinality ? [String(at + 1)] : []),
-  ]);
-  const query = rowsQuery(columns, arraysOf(rows, columns, parameters));
-  return { ...span, text: `(${query}) AS ${quoteIdentifier(alias?.aliasname ?? written.name)}` };
+  const rows = output.rows.map((text, at) => [...cellsOf(text, returned), ...(ordinality ? [String(at + 1)] : [])]);
+  return { ...span, text: `(${rowsQuery(columns, arraysOf(rows, columns, parameters))}) AS ${name}` };
 }
