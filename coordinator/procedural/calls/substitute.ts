@@ -9,7 +9,7 @@ import type { Run } from "../run.ts";
 import type { ColumnNames } from "../syntax/column-names.ts";
 import type { Edit } from "../syntax/source.ts";
 import { namesOf } from "../syntax/uses.ts";
-import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, type Column, type Value } from "../values.ts";
+import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Column, type Value } from "../values.ts";
 import type { CallSite } from "./find.ts";
 import type { ResolvedCall } from "./resolve.ts";
 
@@ -82,12 +82,19 @@ export async function inFrom(
   const name = quoteIdentifier(alias?.aliasname ?? written.name);
   if (output.type.oid !== RECORD.oid) {
     const texts = parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) });
+    const values =
+      output.type.oid === VOID.oid && output.rows.length === 1
+        ? `CAST('' AS ${VOID.sql})`
+        : `pg_damson.returned(${texts}, NULL::${output.type.sql})`;
     const names = columns.map((column) => quoteIdentifier(column.name));
-    const rows = `pg_damson.returned(${texts}, NULL::${output.type.sql}) ${ordinality ? "WITH ORDINALITY" : ""}`;
+    const rows = `${values} ${ordinality ? "WITH ORDINALITY" : ""}`;
     return { ...span, text: `${rows} AS ${name} (${names.join(", ")})` };
   }
   const returned = output.columns ?? columns;
-  if (coldeflist && returned.map(({ type }) => type.baseOid).join() !== columns.map(({ type }) => type.baseOid).join()) {
+  if (
+    coldeflist &&
+    returned.map(({ type }) => type.baseOid).join() !== columns.map(({ type }) => type.baseOid).join()
+  ) {
     throw new SqlError(SQLSTATE.datatypeMismatch, "returned record type does not match expected record type");
   }
   const rows = output.rows.map((text, at) => [...cellsOf(text, returned), ...(ordinality ? [String(at + 1)] : [])]);

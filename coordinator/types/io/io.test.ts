@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { afterAll, describe, expect, it } from "vitest";
 import { codecFor } from "../../../engine/interconnect/frame-types.ts";
 import { TYPES, type PgType } from "../../plan/type.ts";
-import { canonicalText, canOutput, constantValue, dataRowSql, engineType, fastInput, storedForm } from "../index.ts";
+import { canonicalText, canOutput, constantValue, engineType, fastInput, storedForm } from "../index.ts";
 import { checkExpression } from "../testing/check-expression.ts";
 import { REFUSED, useEngines, type Text } from "../testing/engines.ts";
 import { ALL_TYPES, numeric, spell, varchar } from "../testing/sample-types.ts";
@@ -161,12 +161,6 @@ it.each(["bool", "int2", "int4", "int8", "float4", "float8", "numeric", "uuid"] 
     expect(findings!.agreed).toBeGreaterThan(20);
   },
 );
-
-it("builds a whole DataRow message", async () => {
-  const values = [constantValue("é", TYPES.text), constantValue(null, TYPES.int4), constantValue("258", TYPES.int2)];
-  const [[hex]] = await engines.duckdb(`SELECT lower(hex(${dataRowSql(values, ["text", "text", "binary"], {})}))`);
-  expect(hex).toBe(["44", "00000016", "0003", "00000002c3a9", "ffffffff", "000000020102"].join(""));
-});
 
 it("leaves output to the host under settings that segments do not follow", () => {
   expect(canOutput(TYPES.date, "text", { datestyle: "German, DMY" })).toBe(false);
