@@ -1,6 +1,6 @@
 // Constants alone never leave the host, so each constant of the shared expressions becomes a column of a table.
 import { readFileSync } from "node:fs";
-import { parseSync } from "libpg-query";
+import { parseSync, type A_Const, type SelectStmt, type TypeCast, type TypeName } from "libpg-query";
 import type pg from "pg";
 import { expect, it } from "vitest";
 import { applyEdits, Source } from "../coordinator/procedural/syntax/source.ts";
@@ -10,6 +10,7 @@ import { useDatabase } from "./testing/database.ts";
 import { expectSame } from "./testing/differential.ts";
 import { describeWithShared, sharedPath } from "./testing/shared.ts";
 
+type Part = TypeCast & SelectStmt & TypeName & { A_Const?: A_Const & { location: number } };
 type Constant = Readonly<{ start: number; end: number; literal: string; cast: string }>;
 
 /** Where the statement's own FROM ends, if it has one. */
@@ -21,7 +22,7 @@ function afterFrom(source: Source): number | undefined {
 
 /** In a statement with FROM, the operands are the constants there. Type modifiers and positions are no operands. */
 function constantsOf(source: Source): Constant[] {
-  const parts = [...partsOf(parseSync(source.text))] as any[];
+  const parts = [...partsOf(parseSync(source.text))] as Part[];
   const fixed = new Set(parts.flatMap((part) => [...partsOf([part.typmods, part.sortClause])]));
   const from = afterFrom(source) ?? 0;
   const constants = parts.flatMap((part) => {
@@ -31,7 +32,7 @@ function constantsOf(source: Source): Constant[] {
     if (start < from || !/^([-\d']|e'|u&'|true$|false$)/.test(word) || source.peek(-1) === "where") return [];
     source.index += word === "-" ? 2 : 1;
     const span = source.since(start);
-    const typeLocation = parts.find(({ arg }) => arg === part)?.typeName?.location ?? Infinity;
+    const typeLocation = parts.find(({ arg }) => arg === (part as object))?.typeName?.location ?? Infinity;
     if (typeLocation > part.A_Const.location) return [{ ...span, literal: source.slice(span), cast: "" }];
     source.moveTo(typeLocation);
     return [{ start: source.token.start, end: span.end, literal: source.slice(span), cast: `::${source.token.word}` }];

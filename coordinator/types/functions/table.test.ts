@@ -19,7 +19,7 @@ const tolerance =
   (expected, actual) => {
     if (actual === "ERROR 22008" && /^2942[4-7]\d-/.test(expected!)) return true; // DuckDB's calendar ends earlier.
     if (TRANSCENDENTAL.test(signature)) return areClose(expected, actual, 1e-15);
-    return signature.startsWith("numeric_div") && expected!?.length > 36 && areClose(expected, actual, 1e-15);
+    return signature.startsWith("numeric_div") && (expected?.length ?? 0) > 36 && areClose(expected, actual, 1e-15);
   };
 
 function callSql(signature: string, args: string[]): string {
