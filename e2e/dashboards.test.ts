@@ -59,7 +59,11 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
     await work();
     await cancelOnceScraped();
     await scraped(`damson_queries_total{outcome="canceled"}`);
-    await work();
+    // Each COPY may go to another segment, whose counters are then new.
+    await vi.waitFor(async () => {
+      await work();
+      expect(await values("rate(damson_foreign_rejected_rows_total[5m]) > 0")).not.toEqual([]);
+    }, SOON);
     await cancelOnceScraped();
     await damson(cluster, "scale", "--segments", "3");
   }, 600_000);
