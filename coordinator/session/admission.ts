@@ -37,7 +37,7 @@ export class Admission {
   readonly #queue = new Set<Ticket>();
   readonly #roleLimits = new WeakMap<LiveSession, number>();
   readonly #waits: Histogram;
-  #timer?: NodeJS.Timeout;
+  #isCheckDue = false;
 
   constructor(services: Services, places: Places) {
     this.#services = services;
@@ -109,7 +109,9 @@ export class Admission {
       working.push(ticket);
       ticket.admit();
     }
-    if (this.#queue.size > 0) this.#timer ??= setTimeout(() => void this.#checkRunning(), CHECK_MS).unref();
+    if (this.#queue.size === 0 || this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    setTimeout(() => void this.#checkRunning(), CHECK_MS).unref();
   }
 
   async #checkRunning(): Promise<void> {
@@ -120,7 +122,7 @@ export class Admission {
       ticket.waitsForLock = blocked.includes(ticket.session.id);
       ticket.idleChecks = ticket.session.client?.isAwaited() ? ticket.idleChecks + 1 : 0;
     }
-    this.#timer = undefined;
+    this.#isCheckDue = false;
     this.#admitWaiting();
     for (const ticket of tickets) ticket.waitsForLock = false;
   }
