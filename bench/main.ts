@@ -66,7 +66,7 @@ program
 program
   .command("storage")
   .description("single rows beside PostgreSQL, the bytes that an update writes, and a scan after many one-row inserts")
-  .option("--rows <count>", "rows of the table that is searched and updated", count(100, 1e8), 2_000_000)
+  .option("--rows <count>", "rows of the table that is searched and updated", count(100, 1e8), 5_000_000)
   .option("--inserts <count>", "one-row inserts", count(1, 1e6), 10_000)
   .option("--runs <count>", "timed runs of each statement", count(1), 51)
   .action(async (flags) => (await import("./storage.ts")).benchmarkStorage(flags));
