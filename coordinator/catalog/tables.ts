@@ -37,7 +37,9 @@ const described = new LRUCache<string, Readonly<{ table: Table; statistics: Stat
 export async function describeTables(session: Session, oids: Iterable<number>): Promise<Map<number, Table>> {
   const wanted = [...new Set(oids)];
   const [found, analyzed] = await Promise.all([
-    session.host.trusted("SELECT relation, pg_damson.describe_table(relation) FROM unnest($1::oid[]) relation", [wanted]),
+    session.host.trusted("SELECT relation, pg_damson.describe_table(relation) FROM unnest($1::oid[]) relation", [
+      wanted,
+    ]),
     readStatistics(session, wanted),
   ]);
   const definitions = found.flatMap(([oid, text]) => (text === null ? [] : [{ oid: Number(oid), text }]));

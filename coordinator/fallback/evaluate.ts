@@ -16,7 +16,10 @@ const FETCHED_ROWS = 10_000;
 export async function* readHostSource({ host }: Session, step: HostStep): AsyncIterable<readonly Row[]> {
   const cursor = quoteIdentifier(`damson ${randomUUID()}`);
   const fetch = async (): Promise<readonly Row[]> => (await host.query(`FETCH ${FETCHED_ROWS} FROM ${cursor}`)).rows;
-  let [, rows] = await Promise.all([host.query(`DECLARE ${cursor} NO SCROLL CURSOR FOR WITH ${resultSql(step)}`), fetch()]);
+  let [, rows] = await Promise.all([
+    host.query(`DECLARE ${cursor} NO SCROLL CURSOR FOR WITH ${resultSql(step)}`),
+    fetch(),
+  ]);
   for (; rows.length === FETCHED_ROWS; rows = await fetch()) yield rows;
   // A failure aborts the transaction, which closes the cursor too.
   await host.query(`CLOSE ${cursor}`);
@@ -24,7 +27,11 @@ export async function* readHostSource({ host }: Session, step: HostStep): AsyncI
 }
 
 /** Runs any other `host` operator. For `perRow` and `lateral`, each result starts with the index of its argument row. */
-export async function evaluateOnHost(session: Session, step: HostStep, argumentRows: readonly Row[]): Promise<readonly Row[]> {
+export async function evaluateOnHost(
+  session: Session,
+  step: HostStep,
+  argumentRows: readonly Row[],
+): Promise<readonly Row[]> {
   refuseTooMuch(step, argumentRows);
   const parameters = [argumentRows.length - 1, ...step.arguments.map((_, at) => argumentRows.map((row) => row[at]))];
   return (await session.host.query(`WITH given AS (${argumentsSql(step)}), ${resultSql(step)}`, parameters)).rows;

@@ -6,7 +6,7 @@ import { carryTogether } from "./carry.ts";
 import { Hoisting, type Isolation } from "./isolation.ts";
 import { columnsOf, hostWhole } from "./operators.ts";
 import { fromItem, relationSql } from "./relation-sql.ts";
-import {  isAnonymousRow } from "./scalar-sql.ts";
+import { isAnonymousRow } from "./scalar-sql.ts";
 
 type Join = Extract<Relation, { kind: "join" }>;
 
@@ -50,5 +50,8 @@ export function isolateJoin(
 function joinOnHost(join: Join, reason: string, { ids }: Isolation): Relation {
   const { relation, columns, queries } = carryTogether(join.inputs, ids);
   const from = join.inputs.map((input, at) => fromItem(queries[at], `t${at}`, outputOf(input)));
-  return hostWhole(relation, relationSql(join, from), columns, outputOf(join), { reason, volatile: join.on.some(isVolatile) });
+  return hostWhole(relation, relationSql(join, from), columns, outputOf(join), {
+    reason,
+    volatile: join.on.some(isVolatile),
+  });
 }

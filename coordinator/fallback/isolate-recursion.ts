@@ -8,9 +8,14 @@ import { fromItem, isRenderable, namesOf, relationSql } from "./relation-sql.ts"
 
 type Recursion = Extract<Relation, { kind: "recursiveUnion" }>;
 
-export function isolateRecursion(recursion: Recursion, isolation: Isolation, isolate: (part: Relation) => Relation): Relation {
+export function isolateRecursion(
+  recursion: Recursion,
+  isolation: Isolation,
+  isolate: (part: Relation) => Relation,
+): Relation {
   const { cte, all, columns, inputColumns, inputs } = recursion;
-  const repeats = (part: Relation): boolean => (part.kind === "cteScan" && part.cte === cte) || part.inputs.some(repeats);
+  const repeats = (part: Relation): boolean =>
+    (part.kind === "cteScan" && part.cte === cte) || part.inputs.some(repeats);
   const hostWork = (part: Relation): string | undefined =>
     !repeats(part) ? undefined : part.kind === "host" ? part.reason : part.inputs.map(hostWork).find(Boolean);
   const isolated = inputs.map(isolate);
@@ -23,7 +28,8 @@ export function isolateRecursion(recursion: Recursion, isolation: Isolation, iso
   const carried = carryTogether(ready, isolation.ids);
   const sqlOf = (part: Relation): string => {
     const at = fixed.indexOf(part);
-    if (at >= 0) return `SELECT ${namesOf(outputOf(part))} FROM ${fromItem(carried.queries[at], "fixed", outputOf(ready[at]))}`;
+    if (at >= 0)
+      return `SELECT ${namesOf(outputOf(part))} FROM ${fromItem(carried.queries[at], "fixed", outputOf(ready[at]))}`;
     if (part.kind === "cteScan") return `SELECT ${namesOf(part.columns.map(({ source }) => source))} FROM loop`;
     if (!isRenderable(part)) throw unsupported(`this form of recursive query with the ${reason}`);
     return relationSql(part, part.inputs.map(itemOf));
@@ -31,5 +37,8 @@ export function isolateRecursion(recursion: Recursion, isolation: Isolation, iso
   const itemOf = (part: Relation, at: number): string => fromItem(sqlOf(part), `t${at}`, outputOf(part));
   const [first, step] = inputs.map((input, at) => `SELECT ${namesOf(inputColumns[at])} FROM ${itemOf(input, 0)}`);
   const sql = `(WITH RECURSIVE loop (${namesOf(columns)}) AS (${first} UNION ${all ? "ALL " : ""}${step}) TABLE loop)`;
-  return hostWhole(carried.relation, `SELECT * FROM ${sql} looped`, carried.columns, columns, { reason, volatile: true });
+  return hostWhole(carried.relation, `SELECT * FROM ${sql} looped`, carried.columns, columns, {
+    reason,
+    volatile: true,
+  });
 }

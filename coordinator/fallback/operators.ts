@@ -25,7 +25,15 @@ export function hostWhole(
   columns: readonly Column[],
   details: Details,
 ): HostOperator {
-  return { kind: "host", mode: "whole", ...overArguments(sql, args), columns, volatile: false, ...details, inputs: [input] };
+  return {
+    kind: "host",
+    mode: "whole",
+    ...overArguments(sql, args),
+    columns,
+    volatile: false,
+    ...details,
+    inputs: [input],
+  };
 }
 
 export function hostPerRow(input: Relation, computed: readonly Computed[], reason: string): Relation {

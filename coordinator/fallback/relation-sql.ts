@@ -36,7 +36,7 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
       );
     case "aggregate": {
       const { keys, calls, sets, groupings = [] } = relation;
-      
+
       const grouped = groupings.map(({ of }) => `GROUPING(${namesOf(of)})`);
       return `${select(keys.map(columnName), calls.map(aggregateSql), grouped)} ${groupsSql(keys, sets)}`;
     }

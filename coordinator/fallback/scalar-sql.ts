@@ -31,13 +31,17 @@ export function fromTextSql(sql: string, type: PgType): string {
     const elements = `SELECT ${fromTextSql("element", type.element)} FROM pg_catalog.unnest(${sql}::pg_catalog.text[]) element`;
     return `CASE WHEN ${sql} IS NOT NULL THEN ARRAY(${elements}) END`;
   }
-  const items = type.fields?.map(({ name, type }, at) => `${fromTextSql(`fields[${at + 1}]`, type)} AS ${quoteIdentifier(name)}`);
+  const items = type.fields?.map(
+    ({ name, type }, at) => `${fromTextSql(`fields[${at + 1}]`, type)} AS ${quoteIdentifier(name)}`,
+  );
   const row = `SELECT ${items?.join(", ")} FROM pg_damson.row_fields(${sql}) fields WHERE fields IS NOT NULL`;
   return `(SELECT "whole row" FROM (${row}) "whole row")`;
 }
 
 export function canonicalSql(sql: string, type: PgType): string {
-  return ALWAYS_CANONICAL.has((type.element ?? type).kind) || type.sqlName === "pg_catalog.void" ? sql : `pg_damson.canonical(${sql})`;
+  return ALWAYS_CANONICAL.has((type.element ?? type).kind) || type.sqlName === "pg_catalog.void"
+    ? sql
+    : `pg_damson.canonical(${sql})`;
 }
 
 export function columnName({ id }: Column): string {
@@ -110,7 +114,8 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
     case "in": {
       const [value, ...candidates] = operands();
       // There is no array of arrays.
-      if (scalar.args[0].type.element) return `(${candidates.map((each) => `${value} ${EQUALS} ${each}`).join(" OR ")})`;
+      if (scalar.args[0].type.element)
+        return `(${candidates.map((each) => `${value} ${EQUALS} ${each}`).join(" OR ")})`;
       return `(${value} ${EQUALS} ANY (ARRAY[${candidates.join(", ")}]))`;
     }
     case "convert": {
@@ -154,7 +159,8 @@ function caseSql(operands: readonly string[]): string {
 }
 
 function callSql(fn: FunctionRef, args: readonly Scalar[]): string {
-  if (fn.schema === "damson" && fn.name === "any_equal") return `(${scalarSql(args[0])} ${EQUALS} ANY (${scalarSql(args[1])}))`;
+  if (fn.schema === "damson" && fn.name === "any_equal")
+    return `(${scalarSql(args[0])} ${EQUALS} ANY (${scalarSql(args[1])}))`;
   if (fn.schema === "damson" && fn.name === "array_element") return `((${scalarSql(args[0])})[${scalarSql(args[1])}])`;
   if (fn.schema === "damson" && fn.name === "row_field") {
     const row = args[0].kind === "column" ? columnName(args[0].column) : scalarSql(args[0]);

@@ -68,7 +68,12 @@ function cheapestAttempt(query: Query, options: OptimizeOptions, settings: Optim
   return cheapest;
 }
 
-function attempt(original: Query, { segments, settings: session }: OptimizeOptions, settings: OptimizerSettings, chosen: ReadonlySet<string>): Attempt {
+function attempt(
+  original: Query,
+  { segments, settings: session }: OptimizeOptions,
+  settings: OptimizerSettings,
+  chosen: ReadonlySet<string>,
+): Attempt {
   const [rewrites, offered] = [new Set<string>(), new Set<string>()];
   const normalized = normalize(original, {
     disabledRules: settings.disabledRules,

@@ -60,7 +60,11 @@ export async function bindQuery(
     tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
     async instantiate(given) {
       // Planning needs the settings next, and asking now lets the three requests share a round trip.
-      const [parameters] = await Promise.all([parameterConstants(session, catalog.types, parameterTypes, given), checkPrivileges(), session.settings()]);
+      const [parameters] = await Promise.all([
+        parameterConstants(session, catalog.types, parameterTypes, given),
+        checkPrivileges(),
+        session.settings(),
+      ]);
       requirePopulated(catalog.tables.values());
       const foreign = await planForeignAccess(tree.nodes, catalog.foreignTables);
       return translateStatement(session, statement, { catalog, foreign, parameters });

@@ -33,11 +33,12 @@ export function privilegeCheck(
 ): () => Promise<void> {
   const accesses = nodes.filter((node) => node.tag === "RTEPERMISSIONINFO");
   const all = [
-    ...accesses.filter(({ requiredPerms, relid }) => requiredPerms & ~SELECT && isLastingTable(relid, catalog)).map(() => writable(command)),
+    ...accesses
+      .filter(({ requiredPerms, relid }) => requiredPerms & ~SELECT && isLastingTable(relid, catalog))
+      .map(() => writable(command)),
     ...accesses.map((access) => accessible(access, session)),
     ...accesses.flatMap((access) => ownMapping(access, catalog)),
     ...[...catalog.called].map((id) => executable(id, catalog)),
-    
   ];
   const requirements = [...new Map(all.map((requirement) => [requirement.holds, requirement])).values()];
   const sql = `SELECT CASE ${requirements.map(({ holds }, at) => `WHEN NOT (${holds}) THEN ${at}`).join(" ")} END`;

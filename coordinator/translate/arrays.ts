@@ -1,7 +1,18 @@
 // Array constructors, casts and subscripts, and `op ANY (array)`.
 import { unsupported } from "../../proto/errors.ts";
 import type { Relation } from "../plan/relation.ts";
-import { and, builtInFunction, compare, constant, FALSE, isVolatile, not, or, reference, TRUE } from "../plan/scalar.ts";
+import {
+  and,
+  builtInFunction,
+  compare,
+  constant,
+  FALSE,
+  isVolatile,
+  not,
+  or,
+  reference,
+  TRUE,
+} from "../plan/scalar.ts";
 import type { Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
 import { call, hostSql, listParts, withCommonTypmod } from "./build.ts";
@@ -24,7 +35,16 @@ export function arrayConstructor(node: ExprOf<"ARRAYEXPR">, scope: Scope): Scala
   const type = scope.type(node.array_typeid, -1, node.array_collid);
   const args = operandsOf(node.elements, scope);
   if (args.length === 0) return constant("{}", type);
-  return node.multidims ? hostSql(listParts("ARRAY[", args.length, "]"), type, args) : { kind: "array", type: withFieldsOf(type, args.map((arg) => arg.type)), args };
+  return node.multidims
+    ? hostSql(listParts("ARRAY[", args.length, "]"), type, args)
+    : {
+        kind: "array",
+        type: withFieldsOf(
+          type,
+          args.map((arg) => arg.type),
+        ),
+        args,
+      };
 }
 
 export function arrayCoercion(node: ExprOf<"ARRAYCOERCEEXPR">, scope: Scope): Scalar {
@@ -95,7 +115,8 @@ export function quantified(node: ExprOf<"SCALARARRAYOPEXPR">, scope: Scope): Sca
   const left = operandOf(node.args[0], scope);
   const written = operandOf(node.args[1], scope);
   const { folder } = scope.translation;
-  const array = written.kind === "array" ? { ...written, args: written.args.map((arg) => folder.fold(arg)) } : folder.fold(written);
+  const array =
+    written.kind === "array" ? { ...written, args: written.args.map((arg) => folder.fold(arg)) } : folder.fold(written);
   if (array.kind === "constant" && array.value === null) return constant(null, TYPES.bool);
   const elements = elementsOf(array);
   if (elements?.length === 0) return node.useOr ? FALSE : TRUE;

@@ -60,7 +60,12 @@ export function functionCall(node: ExprOf<"FUNCEXPR">, scope: Scope): Scalar {
 
 function resultType({ schema, name }: FunctionRef, type: PgType, args: readonly Scalar[]): PgType {
   const keepsRows = schema === "pg_catalog" && /^array_(cat|append|prepend)$/.test(name);
-  return keepsRows ? withFieldsOf(type, args.map((arg) => arg.type)) : type;
+  return keepsRows
+    ? withFieldsOf(
+        type,
+        args.map((arg) => arg.type),
+      )
+    : type;
 }
 
 function argument(node: Expr, declared: number | undefined, scope: Scope): Scalar {

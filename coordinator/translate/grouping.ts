@@ -67,7 +67,9 @@ export class Grouping {
     );
     // The condition is translated again, so that a subquery in it gets columns of its own.
     const guarded = (value: Scalar): Scalar =>
-      node.aggfilter && value.kind !== "column" && !isVolatile(condition ?? TRUE) ? choose(value.type, this.ofInput(node.aggfilter, scope), value, constant(null, value.type)) : value;
+      node.aggfilter && value.kind !== "column" && !isVolatile(condition ?? TRUE)
+        ? choose(value.type, this.ofInput(node.aggfilter, scope), value, constant(null, value.type))
+        : value;
     // DISTINCT sorts in PostgreSQL, which shows in an aggregate that keeps order.
     const clauses = KEEPS_ORDER.test(ref.name) && node.aggdistinct.length > 0 ? node.aggdistinct : node.aggorder;
     const sorted = clauses.flatMap((clause) => {

@@ -18,9 +18,15 @@ export function fieldsOfType(type: PgType, scope: Scope): readonly RowField[] {
 /** `names` matter only to an anonymous row, where `to_json` shows them. */
 export function makeRow(type: PgType, values: readonly Scalar[], names: readonly string[] = []): Scalar {
   if (!isAnonymousRow(type)) return hostSql(listParts("ROW(", values.length, `)::${type.sqlName}`), type, values);
-  const shaped = { ...type, fields: values.map((value, at) => ({ name: names[at] ?? `f${at + 1}`, type: value.type })) };
-  if (names.every((name, at) => name === `f${at + 1}`)) return hostSql(listParts("ROW(", values.length, ")"), shaped, values);
-  const labels = names.map((name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`);
+  const shaped = {
+    ...type,
+    fields: values.map((value, at) => ({ name: names[at] ?? `f${at + 1}`, type: value.type })),
+  };
+  if (names.every((name, at) => name === `f${at + 1}`))
+    return hostSql(listParts("ROW(", values.length, ")"), shaped, values);
+  const labels = names.map(
+    (name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`,
+  );
   return hostSql(['(SELECT "whole row" FROM (SELECT ', ...labels], shaped, values);
 }
 

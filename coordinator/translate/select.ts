@@ -33,15 +33,25 @@ export function translateSelect(query: QueryNode, parent: Scope | Translation): 
   const expanded = setCalls.apply(windowed.relation);
   const isLate = query.hasTargetSRFs ? values.map(() => false) : lateTargets(query, values);
   const early = new Projection(expanded, scope.translation.ids);
-  const columns = query.targetList.map(({ resname }, at) => (isLate[at] ? undefined : early.columnFor(values[at], resname)));
+  const columns = query.targetList.map(({ resname }, at) =>
+    isLate[at] ? undefined : early.columnFor(values[at], resname),
+  );
   const columnOf = (clause: SortGroupClause): Column => columns[positionOf(clause, query.targetList)] as Column;
-  const order = query.sortClause.length > 0 ? query.sortClause.map((clause) => sortKey(clause, columnOf(clause), scope)) : inherited;
+  const order =
+    query.sortClause.length > 0
+      ? query.sortClause.map((clause) => sortKey(clause, columnOf(clause), scope))
+      : inherited;
   const kept = [...columns.filter((column) => column !== undefined), ...order.map(({ column }) => column)];
   const projected = early.narrowed([...kept, ...columnsOf(values.filter((_, at) => isLate[at]))]);
   const unique = withoutDuplicates(projected, query, query.distinctClause.map(columnOf), order, scope);
   const limited = applyLimit(unique, query, order, scope);
-  const late = new Projection(isLate.includes(true) && limited === unique ? inOrder(unique, order) : limited, scope.translation.ids);
-  const output = query.targetList.flatMap(({ resjunk, resname }, at) => (resjunk ? [] : [columns[at] ?? late.columnFor(values[at], resname)]));
+  const late = new Projection(
+    isLate.includes(true) && limited === unique ? inOrder(unique, order) : limited,
+    scope.translation.ids,
+  );
+  const output = query.targetList.flatMap(({ resjunk, resname }, at) =>
+    resjunk ? [] : [columns[at] ?? late.columnFor(values[at], resname)],
+  );
   return { relation: enclose(late.extended()), output, order };
 }
 
@@ -54,7 +64,10 @@ function lateTargets(query: QueryNode, values: readonly Scalar[]): boolean[] {
     (query.limitCount !== undefined || (query.sortClause.length > 0 && isVolatile(value))) &&
     !someScalar(value, ({ kind }) => kind === "subquery") &&
     someScalar(value, (part) => !segmentsCompute(part));
-  return values.map((value, at) => query.distinctClause.length === 0 && query.targetList[at].ressortgroupref === 0 && isWorthWaiting(value));
+  return values.map(
+    (value, at) =>
+      query.distinctClause.length === 0 && query.targetList[at].ressortgroupref === 0 && isWorthWaiting(value),
+  );
 }
 
 function sourceOf(query: QueryNode, scope: Scope): Source {

@@ -37,7 +37,12 @@ export function translateSetOperation(node: SetOperation, scope: Scope): Rows {
     const branches = unionOperands(node, node).map((operand) => operandRows(operand, columns, scope));
     const inputs = branches.map(({ relation }) => relation);
     const output = withRowFields(columns, branches);
-    const all: Relation = { kind: "unionAll", columns: output, inputColumns: branches.map(({ output }) => output), inputs };
+    const all: Relation = {
+      kind: "unionAll",
+      columns: output,
+      inputColumns: branches.map(({ output }) => output),
+      inputs,
+    };
     return { relation: node.all ? all : distinct(all, output), output, order: [] };
   }
   const [left, right] = [node.larg, node.rarg].map((operand) => operandRows(operand, columns, scope));

@@ -43,5 +43,8 @@ it.each([
 it("refuses a name that the host's query tree would break across lines", async () => {
   await database.damson.query("CREATE TABLE plain (id int)");
   const sql = `SELECT id FROM plain ${quoteIdentifier("}".repeat(60))}`;
-  await expect(database.damson.query(sql)).rejects.toMatchObject({ code: "0A000", message: expect.stringContaining("long name") });
+  await expect(database.damson.query(sql)).rejects.toMatchObject({
+    code: "0A000",
+    message: expect.stringContaining("long name"),
+  });
 });

@@ -51,7 +51,9 @@ describe("parameters", () => {
 
 describe("caches", () => {
   const hits = async () =>
-    Number(/^damson_plan_cache_hits_total\S* (\d+)/m.exec(await (await fetch(database.cluster.metricsUrl)).text())?.[1]);
+    Number(
+      /^damson_plan_cache_hits_total\S* (\d+)/m.exec(await (await fetch(database.cluster.metricsUrl)).text())?.[1],
+    );
 
   it("reuse the plan of a repeated query", async () => {
     await database.damson.query("CREATE TABLE repeated (id int); SELECT * FROM repeated");
@@ -100,7 +102,8 @@ describe("caches", () => {
 });
 
 describe("large statements", () => {
-  const list = (count: number, item: (n: number) => string | number) => Array.from({ length: count }, (_, n) => item(n)).join();
+  const list = (count: number, item: (n: number) => string | number) =>
+    Array.from({ length: count }, (_, n) => item(n)).join();
 
   it("insert 50,000 rows of VALUES, and test them against lists of 100,000", async () => {
     const { damson } = database;
@@ -139,9 +142,14 @@ describe("concurrent writers", () => {
     const upsert = "INSERT INTO hits VALUES (1, 1), (2, 1) ON CONFLICT (page) DO UPDATE SET n = hits.n + 1";
     const merge = `MERGE INTO hits USING (VALUES (1), (2)) v (page) ON hits.page = v.page
       WHEN MATCHED THEN UPDATE SET n = n + 1 WHEN NOT MATCHED THEN INSERT VALUES (v.page, 1)`;
-    const writers = await Promise.all([upsert, upsert, merge, merge].map(async (sql) => ({ sql, client: await database.connect() })));
+    const writers = await Promise.all(
+      [upsert, upsert, merge, merge].map(async (sql) => ({ sql, client: await database.connect() })),
+    );
     await Promise.all(writers.map(({ client, sql }) => client.query(sql).then(() => client.query(sql))));
-    expect(await rows(database.damson, "SELECT * FROM hits ORDER BY page")).toEqual([["1", "8"], ["2", "8"]]);
+    expect(await rows(database.damson, "SELECT * FROM hits ORDER BY page")).toEqual([
+      ["1", "8"],
+      ["2", "8"],
+    ]);
   });
 });
 
@@ -151,7 +159,9 @@ describe("a database with a locale", () => {
     const create = `CREATE DATABASE ${name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'`;
     await expectSame(database, create);
     onTestFinished(async () => void (await database.damson.query(`DROP DATABASE ${name} WITH (FORCE)`)));
-    const [damson, oracle] = await Promise.all([database.url, database.oracleUrl].map((url) => database.connect(`${url}_icu`)));
+    const [damson, oracle] = await Promise.all(
+      [database.url, database.oracleUrl].map((url) => database.connect(`${url}_icu`)),
+    );
     await expectSame(
       { damson, oracle },
       `CREATE TABLE words (word text PRIMARY KEY, code text COLLATE "C", at inet);
@@ -162,7 +172,10 @@ describe("a database with a locale", () => {
       SELECT at, string_agg(word, '' ORDER BY code), min(code), min(word) FROM words GROUP BY at;
       SELECT a.word, count(*) FROM words a JOIN words b ON a.word = lower(b.word) GROUP BY 1;`,
     );
-    const plan = await rows(damson, "EXPLAIN SELECT word, count(DISTINCT code) FROM words WHERE word <> 'x' GROUP BY 1");
+    const plan = await rows(
+      damson,
+      "EXPLAIN SELECT word, count(DISTINCT code) FROM words WHERE word <> 'x' GROUP BY 1",
+    );
     expect(plan.join("\n")).not.toMatch(/On Coordinator/);
     expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/On Coordinator/);
   });
@@ -170,7 +183,9 @@ describe("a database with a locale", () => {
 
 describeWithShared("reported faults of writes", () => {
   it.each(["update-distribution-key", "volatile-update-replicated"])("%s prints what PostgreSQL does", async (name) => {
-    const [script, expected] = ["sql", "out"].map((ending) => readFileSync(sharedPath("cases", `${name}.${ending}`), "utf8"));
+    const [script, expected] = ["sql", "out"].map((ending) =>
+      readFileSync(sharedPath("cases", `${name}.${ending}`), "utf8"),
+    );
     const flags = ["-XA", "-P", "null=NULL", "-v", "VERBOSITY=sqlstate"];
     const { stdout, stderr } = await postgresTool("psql", [...flags, database.url], script);
     expect(stdout, stderr).toBe(expected);

@@ -1,4 +1,4 @@
-import { chmodSync,  writeFileSync } from "node:fs";
+import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { quoteHostLiteral } from "../../proto/quote.ts";
@@ -27,7 +27,7 @@ beforeAll(async () => {
     CREATE EXTENSION postgres_fdw;
     CREATE EXTENSION file_fdw;
     CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw
-      OPTIONS (host '127.0.0.1', port '${new URL(database.oracleUrl).port}', dbname '${database.name}');
+      OPTIONS (host '127.0.0.1', port '${new URL(database.oracleUrl).port}', dbname '${database.name}', use_remote_estimate 'true');
     CREATE USER MAPPING FOR CURRENT_USER SERVER remote OPTIONS (user 'damson');
     IMPORT FOREIGN SCHEMA far FROM SERVER remote INTO public;
     CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
@@ -71,5 +71,9 @@ it("writes distributed rows to a remote table, within the transaction", async ()
   expect(await count(`${load} ON CONFLICT DO NOTHING`)).toBe(4);
   expect(await count("UPDATE totals SET kilos = totals.kilos + 1 FROM harvests WHERE grower = id AND id < 2")).toBe(2);
   expect(await count("DELETE FROM totals WHERE id IN (SELECT grower FROM harvests WHERE grower > 2)")).toBe(2);
-  expect(await remote()).toEqual([["0", "9"], ["1", "9"], ["2", "8"]]);
+  expect(await remote()).toEqual([
+    ["0", "9"],
+    ["1", "9"],
+    ["2", "8"],
+  ]);
 });

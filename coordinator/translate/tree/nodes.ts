@@ -187,7 +187,17 @@ export type RangeFunction = Tagged<
   }
 >;
 
-export const RTE = { relation: 0, subquery: 1, join: 2, function: 3, tableFunction: 4, values: 5, cte: 6, result: 8, group: 9 } as const;
+export const RTE = {
+  relation: 0,
+  subquery: 1,
+  join: 2,
+  function: 3,
+  tableFunction: 4,
+  values: 5,
+  cte: 6,
+  result: 8,
+  group: 9,
+} as const;
 
 /** Which fields are present depends on `rtekind`. */
 export type RangeEntry = Tagged<
@@ -281,7 +291,7 @@ export type QueryNode = Tagged<
     commandType: number;
     resultRelation: number;
     hasAggs: boolean;
-  hasTargetSRFs: boolean;
+    hasTargetSRFs: boolean;
     cteList: readonly CommonTableExpr[];
     rtable: readonly RangeEntry[];
     rteperminfos: readonly PermissionInfo[];

@@ -24,17 +24,19 @@ const { node } = fc.letrec<{ node: Written }>((tie) => ({
       value: { tag: "ALIAS", aliasname, colnames },
       text: `{ALIAS :aliasname ${token(aliasname)} :colnames (${colnames.map((name) => `"${escaped(name)}"`).join(" ")})}`,
     })),
-    fc.tuple(fc.array(fc.integer(), { minLength: 1 }), fc.boolean(), fc.array(tie("node"), { maxLength: 3 })).map(([opnos, flag, args]) => ({
-      value: { tag: "OPEXPR", opnos, flag, args: args.map(({ value }) => value) },
-      text: `{OPEXPR :opnos (o ${opnos.join(" ")}) :flag ${flag} :args ${args.length > 0 ? `(${args.map(({ text }) => text).join(" ")})` : "<>"}}`,
-    })),
+    fc
+      .tuple(fc.array(fc.integer(), { minLength: 1 }), fc.boolean(), fc.array(tie("node"), { maxLength: 3 }))
+      .map(([opnos, flag, args]) => ({
+        value: { tag: "OPEXPR", opnos, flag, args: args.map(({ value }) => value) },
+        text: `{OPEXPR :opnos (o ${opnos.join(" ")}) :flag ${flag} :args ${args.length > 0 ? `(${args.map(({ text }) => text).join(" ")})` : "<>"}}`,
+      })),
   ),
 }));
 
 /** Lines of at most 78 bytes, broken at a space where there is one. */
 function logged(text: string): string {
   const lines = [];
-  for (let rest = Buffer.from(text); rest.length > 0; ) {
+  for (let rest = Buffer.from(text); rest.length > 0;) {
     const space = rest.length > 78 ? rest.lastIndexOf(" ", 78) : -1;
     lines.push(rest.subarray(0, space > 0 ? space : 78).toString());
     rest = rest.subarray(space > 0 ? space + 1 : 78);
@@ -61,9 +63,12 @@ it("reads a wrapped tree alike, or refuses its long names", () => {
   expect(refused).toBeLessThan(50);
 });
 
-it.each(["}".repeat(40), `${"木".repeat(9)}${"(".repeat(30)}`, "\n".repeat(50)])("refuses the broken name %j", (name) => {
-  expect(() => readLoggedTree(logged(`{ALIAS :aliasname ${token(name)} :colnames <>}`))).toThrow(/long name/);
-});
+it.each(["}".repeat(40), `${"木".repeat(9)}${"(".repeat(30)}`, "\n".repeat(50)])(
+  "refuses the broken name %j",
+  (name) => {
+    expect(() => readLoggedTree(logged(`{ALIAS :aliasname ${token(name)} :colnames <>}`))).toThrow(/long name/);
+  },
+);
 
 it("rejects every truncation, and ends cleanly on any other damage", () => {
   const junk = fc.string({ unit: fc.constantFrom(..." (){}[]\\:<>-1a"), maxLength: 4 });

@@ -139,7 +139,8 @@ class Reader {
     const sign = text.charCodeAt(this.at) === MINUS ? -1 : 1;
     const start = sign < 0 ? ++this.at : this.at;
     let value = 0;
-    for (let code; (code = text.charCodeAt(this.at)) >= ZERO && code <= NINE; this.at++) value = value * 10 + code - ZERO;
+    for (let code; (code = text.charCodeAt(this.at)) >= ZERO && code <= NINE; this.at++)
+      value = value * 10 + code - ZERO;
     if (this.at === start) throw this.malformed();
     return sign * value;
   }

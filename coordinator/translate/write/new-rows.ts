@@ -32,7 +32,9 @@ export function newRows(
   const described = scope.catalog.relation(oid);
   const table = scope.catalog.tables.get(oid);
   if (!described.generatesAlike) {
-    throw unsupported(`storing rows through "${described.name}", whose partitions have their own generation expressions,`);
+    throw unsupported(
+      `storing rows through "${described.name}", whose partitions have their own generation expressions,`,
+    );
   }
   const columns = new Map<number, Column>();
   const values = new Map<number, Scalar>([[SYSTEM_ATTNUM.tableOid, bigint(oid)]]);

@@ -48,9 +48,7 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
     const { order } = source;
     // A sequence numbers sorted rows in their order.
     const input: Relation =
-      order.length > 0 && [...values.values()].some(isVolatile)
-        ? inOrder(source.relation, order)
-        : source.relation;
+      order.length > 0 && [...values.values()].some(isVolatile) ? inOrder(source.relation, order) : source.relation;
     const rows = newRows(input, oid, values, scope, CHECK_OPTION.insert);
     if (query.onConflict) return resolveConflicts(query.onConflict, rows, order, oid, counted, scope);
     return assemble([insertion(rows, order, scope)], oid, counted, scope);
