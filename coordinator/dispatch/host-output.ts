@@ -1,5 +1,6 @@
 // Output that the segments cannot produce exactly, such as a rare type's binary form, comes from the host.
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { fromTextSql, isReadable } from "../fallback/scalar-sql.ts";
 import type { Row } from "../host/host.ts";
 import type { PgType } from "../plan/type.ts";
 import type { Format, Session } from "../session/session.ts";
@@ -16,8 +17,10 @@ export async function* outputOnHost(
   messages: AsyncIterable<Buffer>,
 ): AsyncIterable<Buffer> {
   const items = await Promise.all(
-    types.map(async ({ oid, sqlName }, at) => {
-      const value = `(texts OPERATOR(pg_catalog.->>) ${at})::${sqlName}`;
+    types.map(async (type, at) => {
+      const { oid, sqlName } = type;
+      const text = `(texts OPERATOR(pg_catalog.->>) ${at})`;
+      const value = isReadable(type) ? fromTextSql(text, type) : `${text}::${sqlName}`;
       if (formats[at] === "text") return value;
       const sender =
         "SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid";

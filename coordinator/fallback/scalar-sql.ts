@@ -19,7 +19,7 @@ export function isAnonymousRow(type: PgType): boolean {
 }
 
 /** Whether `fromTextSql` gives the value, and not just its text. */
-function isReadable(type: PgType): boolean {
+export function isReadable(type: PgType): boolean {
   return !isAnonymousRow(type) || ((type.element ?? type).fields?.every((field) => isReadable(field.type)) ?? false);
 }
 

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { unsupported } from "../../proto/errors.ts";
 import { FIRST_USER_OID } from "../catalog/lookup.ts";
 import { describeTables, requirePopulated } from "../catalog/tables.ts";
@@ -31,6 +32,8 @@ export type BoundQuery = Readonly<{
 }>;
 
 const COMMAND_NAMES = ["", "SELECT", "UPDATE", "INSERT", "DELETE", "MERGE"];
+const LARGE_TREE_LENGTH = 1024 * 1024;
+const PAUSE_MILLISECONDS = 10;
 const STORED_RELATION = /:relid\s(\d+)\s:inh\s\w+\s:relkind\s([rpmf])\s/g;
 
 /** Undefined for a statement that touches nothing of Damson's, unless `always` asks for it to be translated too. */
@@ -49,6 +52,7 @@ export async function bindQuery(
   if (tree.root?.length !== 1) throw unsupported("a rule that adds statements, on distributed tables,");
   const [statement] = tree.root;
   const { parameterTypes, fields } = analysis;
+  await pauseIfLarge(text);
   await load(session, catalog, tree, parameterTypes);
   const command = COMMAND_NAMES[statement.commandType];
   if (!command) throw unsupported("this statement on distributed tables");
@@ -67,9 +71,16 @@ export async function bindQuery(
       ]);
       requirePopulated(catalog.tables.values());
       const foreign = await planForeignAccess(tree.nodes, catalog.foreignTables);
-      return translateStatement(session, statement, { catalog, foreign, parameters });
+      const query = await translateStatement(session, statement, { catalog, foreign, parameters });
+      await pauseIfLarge(text);
+      return query;
     },
   };
+}
+
+/** Lets other sessions and the segments' heartbeats through between the long steps of a huge statement. */
+async function pauseIfLarge(tree: string): Promise<void> {
+  if (tree.length > LARGE_TREE_LENGTH) await setTimeout(PAUSE_MILLISECONDS);
 }
 
 /** Finds Damson's tables without reading the tree, which most catalog queries never need. */
