@@ -75,7 +75,7 @@ async function sampleRows(
   const options = { origin: { subject, file: batch.file }, columns: [], chunkBytes: SAMPLE_BYTES };
   const rows: Buffer[] = [];
   for await (const { bytes } of cutRows(text, { ...options, dialect: { ...dialect, header: "none" } })) {
-    for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+    for (let start = 0, end: number; start < bytes.length; start = end + 1) {
       end = nextRowEnd(bytes, start, dialect, LF, CR);
       if (end < 0) end = bytes.length;
       if (end > start) rows.push(bytes.subarray(start, end));

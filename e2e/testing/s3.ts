@@ -37,10 +37,12 @@ export async function startS3(): Promise<S3Store> {
   const ports = await Promise.all(names.map(freePort));
   const flags = [
     ...["-ip=127.0.0.1", `-dir=${folder}`, "-s3", `-s3.config=${config}`, "-s3.port.iceberg=0"],
-    ...["-master.peers=none", "-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=64"],
+    ...["-master.peers=none", "-master.telemetry=false", "-master.volumeSizeLimitMB=1024", "-volume.max=64"],
     ...["-volume.minFreeSpace=100MiB", ...names.map((name, at) => `-${name}=${ports[at]}`)],
   ];
-  const server = spawn(WEED, ["server", ...flags], { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
+  // A new master waits many seconds before it adds a second volume, and holds up writes meanwhile.
+  const env = { ...process.env, WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" };
+  const server = spawn(WEED, ["server", ...flags], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
   const closed = once(server, "close");
   const kill = () => server.kill("SIGKILL");
   process.once("exit", kill);
@@ -54,11 +56,13 @@ export async function startS3(): Promise<S3Store> {
     forcePathStyle: true,
     defaultsMode: "standard",
   } as const;
-  const client = new S3Client({ ...settings, credentials: { ...CREDENTIALS } });
+  const client = new S3Client({ ...settings, credentials: { ...CREDENTIALS }, maxAttempts: 6 });
   const put = (Key: string, Body: Buffer | string) => client.send(new PutObjectCommand({ Bucket: BUCKET, Key, Body }));
   const isReady = async () => {
     await client.send(new CreateBucketCommand({ Bucket: BUCKET })).catch(() => undefined);
-    return put("ready", "ready").then(Boolean, () => false);
+    // Its parts reconnect to each other as they start, which fails the writes that overlap.
+    const writes = await Promise.allSettled(Array.from({ length: 16 }, () => put("ready", "ready")));
+    return writes.every((write) => write.status === "fulfilled" && write.value.$metadata.attempts === 1);
   };
   while (!(await isReady())) {
     if (server.exitCode !== null) throw new Error(`SeaweedFS ended: ${log}`);

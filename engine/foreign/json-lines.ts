@@ -29,7 +29,7 @@ export function parseJsonLines(chunk: TextChunk, columns: readonly ForeignColumn
   const starts: number[] = [];
   const ends: number[] = [];
   const faults = new Map<number, ErrorData>();
-  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+  for (let start = 0, end: number; start < bytes.length; start = end + 1) {
     end = bytes.indexOf(LF, start);
     if (end < 0) end = bytes.length;
     const line = bytes.toString("utf8", start, end);

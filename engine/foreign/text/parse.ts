@@ -21,7 +21,7 @@ export function parseDelimited(chunk: TextChunk, dialect: Dialect, columns: read
   const ends: number[] = [];
   const faults = new Map<number, ErrorData>();
 
-  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+  for (let start = 0, end: number; start < bytes.length; start = end + 1) {
     const found = nextRowEnd(bytes, start, dialect, lastByteOf(newline));
     end = found < 0 ? bytes.length : found;
     const textEnd = newline === "CRLF" && end > start && bytes[end - 1] === CR ? end - 1 : end;

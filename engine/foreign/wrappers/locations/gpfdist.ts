@@ -50,7 +50,7 @@ export const gpfdistProtocol: Protocol<Reader> = {
     const body = bodyOf(response, url, signal);
     if (response.headers["x-gp-proto"] === "1") return yield { blocks: readBlocks(body, name) };
     // A session that has finished answers with nothing at all.
-    for await (const _ of body)
+    if (!(await body.next()).done)
       throw new SqlError(SQLSTATE.protocolViolation, `${name} does not speak gpfdist's protocol`);
   },
 
