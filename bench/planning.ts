@@ -25,7 +25,11 @@ export async function benchmarkPlanning({ scale, runs, queries }: Flags): Promis
     await damson.settle();
     printMachine();
     const chosen = queries?.split(",").map(Number);
-    await measureTpcds(damson, queriesOf("tpcds").filter(({ name }) => chosen?.includes(Number(name)) ?? true), runs);
+    await measureTpcds(
+      damson,
+      queriesOf("tpcds").filter(({ name }) => chosen?.includes(Number(name)) ?? true),
+      runs,
+    );
     await measureLargeStatements(damson, runs);
   } finally {
     await damson.stop();
