@@ -28,8 +28,12 @@ test.each(Object.entries(SPILLING_QUERIES))("%s: what does not fit in memory spi
 
 test.each([
   ["53200", "memory", "SELECT length(string_agg(note || note || note, '')) FROM heavy"],
-  ["53100", "scratch space", `WITH pairs AS MATERIALIZED (SELECT a.note || b.id AS pair FROM heavy a, heavy b WHERE b.id <= 1000)
-    SELECT min(pair) FROM pairs UNION ALL SELECT max(pair) FROM pairs`],
+  [
+    "53100",
+    "scratch space",
+    `WITH pairs AS MATERIALIZED (SELECT a.note || b.id AS pair FROM heavy a, heavy b WHERE b.id <= 1000)
+    SELECT min(pair) FROM pairs UNION ALL SELECT max(pair) FROM pairs`,
+  ],
 ])("error %s ends only the query that runs out of %s", async (code, what, sql) => {
   await withClient(cluster.url(), async (other) => {
     await other.query("BEGIN; DECLARE held CURSOR FOR SELECT id FROM heavy WHERE id <= 2 ORDER BY id; FETCH held");
