@@ -226,7 +226,8 @@ test("generated queries give the same rows with filters forced, with none, and w
   const random = new Random("kills");
   const before = await metric(cluster, "damson_anser_rows_filtered_total");
   for (let seed = 1, compared = 0; compared < GENERATED_QUERIES; seed++) {
-    const sql = generateQuery(seed);
+    const { sql } = generateQuery(seed);
+    expect(seed, "seeds tried for plans with a filter").toBeLessThan(GENERATED_QUERIES * 20);
     if (!String(await outcome(forced, `EXPLAIN ${sql}`)).includes("Anser Bloom Consumer")) continue;
     const expected = await outcome("SET gp_anser_enable = off", sql);
     expect.soft(await outcome(forced, sql), `seed ${seed}: ${sql}`).toEqual(expected);

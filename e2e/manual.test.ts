@@ -1,7 +1,6 @@
 // Runs the SQL examples of every page in their order, on a cluster of their own since they make roles.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { globSync } from "tinyglobby";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { psql } from "./testing/client.ts";
 import { removeFolder, startCluster, temporaryFolder, type TestCluster } from "./testing/cluster.ts";
@@ -87,8 +86,8 @@ afterAll(async () => {
 });
 
 it("knows every page that has SQL examples", () => {
-  const pages = globSync(["README.md", "docs/*.md"], { cwd: root }).filter((page) => examplesOf(page, "sql"));
-  expect(pages.sort()).toEqual(Object.keys(PAGES));
+  const pages = ["README.md", ...readdirSync(new URL("docs", root)).map((name) => `docs/${name}`)];
+  expect(pages.filter((page) => examplesOf(page, "sql")).sort()).toEqual(Object.keys(PAGES));
 });
 
 it.each(Object.entries(PAGES))("%s works as it is written", async (page, { before = "", replace, then }) => {
