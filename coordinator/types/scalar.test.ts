@@ -46,45 +46,49 @@ describe.each(ALL_TYPES.map((type) => [spell(type), type] as const))("%s", (name
     if (type.kind !== "array") await check(pair, (args) => `ARRAY[${args.join()}]`, node("array"));
   });
 
-  it.runIf(segmentsEquate(type))("is told from other values", async () => {
-    await check(
-      pair,
-      ([a, b]) => `${a} IS NOT DISTINCT FROM ${b}`,
-      ([a, b]) => compare("notDistinct", a, b),
-    );
-    await check([...pair, type], ([a, ...list]) => `${a} IN (${list.join()})`, node("in"));
-  });
+  if (segmentsEquate(type)) {
+    it("is told from other values", async () => {
+      await check(
+        pair,
+        ([a, b]) => `${a} IS NOT DISTINCT FROM ${b}`,
+        ([a, b]) => compare("notDistinct", a, b),
+      );
+      await check([...pair, type], ([a, ...list]) => `${a} IN (${list.join()})`, node("in"));
+    });
+  }
 
-  it.runIf(segmentsCompare(type))("is compared, sorted and grouped", async () => {
-    await check(
-      pair,
-      ([a, b]) => `${a} <= ${b}`,
-      ([a, b]) => compare("<=", a, b),
-    );
-    await check(pair, (args) => `greatest(${args.join()})`, node("greatest"));
+  if (segmentsCompare(type)) {
+    it("is compared, sorted and grouped", async () => {
+      await check(
+        pair,
+        ([a, b]) => `${a} <= ${b}`,
+        ([a, b]) => compare("<=", a, b),
+      );
+      await check(pair, (args) => `greatest(${args.join()})`, node("greatest"));
 
-    const texts = (await sample(engines, type, ROWS * 4, name)).filter((text) => text !== null);
-    const expected = (
-      await engines.postgres(
-        `SELECT dense_rank() OVER (ORDER BY item::${name}) FROM unnest($1::text[]) WITH ORDINALITY AS items (item, at) ORDER BY at`,
-        [texts],
-      )
-    ).flat();
-    const [value] = await engines.store(
-      [type],
-      texts.map((text) => [text]),
-    );
-    const ranks = await engines.duckdb(
-      `SELECT dense_rank() OVER (ORDER BY ${orderingKey(value)}) FROM operands ORDER BY id`,
-    );
-    expect(ranks.flat()).toEqual(expected);
-    const [[groups]] = await engines.duckdb(
-      `SELECT count(*) FROM (FROM operands SELECT DISTINCT ${comparisonKey(value)})`,
-    );
-    expect(Number(groups)).toBe(new Set(expected).size);
-    const signs = texts.slice(1).map((text, index) => compareValues(type, texts[index], text));
-    expect(signs).toEqual(expected.slice(1).map((rank, index) => Math.sign(Number(expected[index]) - Number(rank))));
-  });
+      const texts = (await sample(engines, type, ROWS * 4, name)).filter((text) => text !== null);
+      const expected = (
+        await engines.postgres(
+          `SELECT dense_rank() OVER (ORDER BY item::${name}) FROM unnest($1::text[]) WITH ORDINALITY AS items (item, at) ORDER BY at`,
+          [texts],
+        )
+      ).flat();
+      const [value] = await engines.store(
+        [type],
+        texts.map((text) => [text]),
+      );
+      const ranks = await engines.duckdb(
+        `SELECT dense_rank() OVER (ORDER BY ${orderingKey(value)}) FROM operands ORDER BY id`,
+      );
+      expect(ranks.flat()).toEqual(expected);
+      const [[groups]] = await engines.duckdb(
+        `SELECT count(*) FROM (FROM operands SELECT DISTINCT ${comparisonKey(value)})`,
+      );
+      expect(Number(groups)).toBe(new Set(expected).size);
+      const signs = texts.slice(1).map((text, index) => compareValues(type, texts[index], text));
+      expect(signs).toEqual(expected.slice(1).map((rank, index) => Math.sign(Number(expected[index]) - Number(rank))));
+    });
+  }
 });
 
 describe("a numeric whose scale varies by row", () => {

@@ -15,6 +15,7 @@ import {
 } from "../testing/cluster.ts";
 import { openDatabase } from "../testing/database.ts";
 import { Random } from "../testing/generator/random.ts";
+import { describeIf } from "../testing/shared.ts";
 import { Ledger, STEPS, type Step } from "./ledger.ts";
 import { expectSample, SAMPLE } from "./sample.ts";
 
@@ -141,19 +142,21 @@ describe("a fault of the disk", () => {
     expect(failure).toMatchObject({ code, message: expect.stringContaining(basename(path)) });
   });
 
-  it.skipIf(!existsSync("/usr/bin/prlimit"))("fails the statement that finds no room, and harms nothing", async () => {
-    const client = await session();
-    const limitFiles = (bytes: string) =>
-      execFileSync("prlimit", [`--pid=${processIds(cluster)["segment-1"]}`, `--fsize=${bytes}:`]);
-    const load = "INSERT INTO roomy SELECT g, md5(g::text) FROM generate_series(1, 100000) g";
-    await client.query("CREATE TABLE roomy AS SELECT 0 AS g, '' AS hash DISTRIBUTED BY (g)");
-    limitFiles("700000");
-    const failure = await client.query(load).catch((error) => error);
-    limitFiles("unlimited");
-    expect(failure.code).toMatch(/^(53100|58030)$/);
-    expect(await value(client, "SELECT count(*) FROM roomy")).toBe("1");
-    await client.query(load);
-    expect(await value(client, "SELECT count(*) FROM roomy")).toBe("100001");
+  describeIf(existsSync("/usr/bin/prlimit"), "prlimit", "a full disk", () => {
+    it("fails the statement that finds no room, and harms nothing", async () => {
+      const client = await session();
+      const limitFiles = (bytes: string) =>
+        execFileSync("prlimit", [`--pid=${processIds(cluster)["segment-1"]}`, `--fsize=${bytes}:`]);
+      const load = "INSERT INTO roomy SELECT g, md5(g::text) FROM generate_series(1, 100000) g";
+      await client.query("CREATE TABLE roomy AS SELECT 0 AS g, '' AS hash DISTRIBUTED BY (g)");
+      limitFiles("700000");
+      const failure = await client.query(load).catch((error) => error);
+      limitFiles("unlimited");
+      expect(failure.code).toMatch(/^(53100|58030)$/);
+      expect(await value(client, "SELECT count(*) FROM roomy")).toBe("1");
+      await client.query(load);
+      expect(await value(client, "SELECT count(*) FROM roomy")).toBe("100001");
+    });
   });
 });
 

@@ -18,7 +18,7 @@ export const hasS3 = existsSync(WEED);
 export type S3Store = Readonly<{
   /** `host:port`, which speaks plain HTTP. */
   endpoint: string;
-  /** It exists, and has only the object `ready`. */
+  /** It exists, and has only objects under `ready/`. */
   bucket: string;
   credentials: typeof CREDENTIALS;
   /** Points a process's AWS SDK at this store. */
@@ -61,7 +61,7 @@ export async function startS3(): Promise<S3Store> {
   const isReady = async () => {
     await client.send(new CreateBucketCommand({ Bucket: BUCKET })).catch(() => undefined);
     // Its parts reconnect to each other as they start, which fails the writes that overlap.
-    const writes = await Promise.allSettled(Array.from({ length: 16 }, () => put("ready", "ready")));
+    const writes = await Promise.allSettled(Array.from({ length: 16 }, (_, at) => put(`ready/${at}`, "ready")));
     return writes.every((write) => write.status === "fulfilled" && write.value.$metadata.attempts === 1);
   };
   while (!(await isReady())) {

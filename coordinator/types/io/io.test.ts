@@ -39,13 +39,15 @@ describe.each(ALL_TYPES.map((type) => [spell(type), type] as const))("%s", (name
     ).toEqual([few]);
   });
 
-  it.runIf(canOutput(type, "binary", {}))("is sent in PostgreSQL's binary format", async () => {
-    const texts = await sample(engines, type, ROWS, name);
-    const [[send]] = await engines.postgres("SELECT typsend FROM pg_type WHERE oid = $1::regtype", [type.sqlName]);
-    const [value] = await engines.store([type], rowsOf(texts));
-    const expected = await engines.expected(`encode(${send}($1[1]::${name}), 'hex')`, rowsOf(texts));
-    expect(await column(`lower(hex(${outputBinary(value)}))`)).toEqual(expected);
-  });
+  if (canOutput(type, "binary", {})) {
+    it("is sent in PostgreSQL's binary format", async () => {
+      const texts = await sample(engines, type, ROWS, name);
+      const [[send]] = await engines.postgres("SELECT typsend FROM pg_type WHERE oid = $1::regtype", [type.sqlName]);
+      const [value] = await engines.store([type], rowsOf(texts));
+      const expected = await engines.expected(`encode(${send}($1[1]::${name}), 'hex')`, rowsOf(texts));
+      expect(await column(`lower(hex(${outputBinary(value)}))`)).toEqual(expected);
+    });
+  }
 });
 
 const ODD_SPELLINGS = [
