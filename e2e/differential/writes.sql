@@ -137,3 +137,8 @@ UPDATE stock SET id = 1;
 ROLLBACK TO kept;
 COMMIT;
 SELECT id FROM stock;
+
+-- The first rows of a single stripe that has deleted ones.
+CREATE TABLE thinned AS SELECT g AS id, -g AS other FROM generate_series(1, 90) g DISTRIBUTED BY (id);
+DELETE FROM thinned WHERE id % 10 = 1;
+SELECT other FROM thinned ORDER BY id LIMIT 2;

@@ -45,7 +45,9 @@ export class Database {
       // With asynchronous I/O threads, an interrupted COPY can deadlock for good.
       async_threads: "0",
       // Our optimizer placed the joins and aggregates. type_pushdown skips the checks of casts from CSV.
-      disabled_optimizers: "join_order,build_side_probe_side,partial_aggregate_pushdown,type_pushdown",
+      // late_materialization fails on a top-N over a stripe with deleted rows.
+      disabled_optimizers:
+        "late_materialization,join_order,build_side_probe_side,partial_aggregate_pushdown,type_pushdown",
       preserve_insertion_order: "false",
       // A frame is read once, so caching it would only evict stripes.
       enable_external_file_cache: "false",
