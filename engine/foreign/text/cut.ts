@@ -187,6 +187,8 @@ const OTHER_FORMATS: readonly (readonly [magic: string, what: string, hint: stri
   ["fffe", "UTF-16 text", "Save it as UTF-8, or convert it with: iconv -f UTF-16 -t UTF-8"],
   ["feff", "UTF-16 text", "Save it as UTF-8, or convert it with: iconv -f UTF-16 -t UTF-8"],
   ["1f8b", "compressed with gzip", "Decompress it first, for example with PROGRAM 'gzip -dc FILE'."],
+  ["425a6839314159", "compressed with bzip2", "Decompress it first, for example with the command: bzip2 -dc FILE"],
+  ["fd377a585a00", "compressed with xz", "Decompress it first, for example with the command: xz -dc FILE"],
   ["504b0304", "a zip archive or a spreadsheet", "Save or unpack it as CSV."],
   ["5041523115", "a Parquet file", "Read it through an external table with FORMAT 'PARQUET'."],
 ];

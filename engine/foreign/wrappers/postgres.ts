@@ -22,6 +22,8 @@ const CONSTANT_TYPES: Readonly<Record<number, string>> = {
   2950: "uuid",
 };
 
+const SPLITTABLE_TYPE = /^(smallint|integer|bigint|numeric|real|double precision|date|time.*|interval)$/;
+
 type Split = Readonly<{ snapshot?: string; range: string }>;
 
 export const postgresWrapper: ForeignDataWrapper<Split> = {
@@ -100,6 +102,10 @@ function remoteName({ options, schema, name }: ForeignTable): string {
 async function findBounds(client: Client, table: ForeignTable, column: string, parts: number): Promise<string[]> {
   const extremes = `SELECT min(${column}) AS low, max(${column}) AS high FROM ${remoteName(table)}`;
   const [[type]] = await query(client, `SELECT pg_catalog.pg_typeof(low)::text FROM (${extremes} WHERE false) AS none`);
+  if (!SPLITTABLE_TYPE.test(type)) {
+    const message = `partition_column ${column} is of type ${type}, and not a number, a date or a time`;
+    throw new SqlError(SQLSTATE.datatypeMismatch, message);
+  }
   const whole = `(low + (high::numeric - low) * part / ${parts})::${type}`;
   const bound = /int|numeric/.test(type) && type !== "interval" ? whole : `low + (high - low) / ${parts} * part`;
   const rows = await query(

@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { glob, isDynamicPattern } from "tinyglobby";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { expandPattern, WILDCARD } from "../../io/expand-pattern.ts";
 import { fileError, resolveOutsidePath, writeLocalFile } from "../../io/local-file.ts";
 import type { FileBatch } from "../../wrapper.ts";
 import { badLocation, isHidden, noFiles, splitFiles, type FileSplit, type Listed, type Protocol } from "./protocol.ts";
@@ -60,7 +60,7 @@ function parse(location: string): Readonly<{ host?: string; path: string }> {
 /** One file, those that match a pattern, or all in a folder and below it. */
 export async function listFiles(pattern: string): Promise<Listed[]> {
   try {
-    const found = await stat(pattern).catch((error) => (isDynamicPattern(pattern) ? undefined : Promise.reject(error)));
+    const found = await stat(pattern).catch((error) => (WILDCARD.test(pattern) ? undefined : Promise.reject(error)));
     const names = found && !found.isDirectory() ? [pattern] : await expand(pattern, found !== undefined);
     if (names.length === 0) throw noFiles(`"${pattern}"`);
     return await Promise.all(names.sort().map(describe));
@@ -70,12 +70,12 @@ export async function listFiles(pattern: string): Promise<Listed[]> {
 }
 
 async function expand(pattern: string, isFolder: boolean): Promise<string[]> {
-  const wildcard = pattern.search(/[*?[{]/);
+  const wildcard = pattern.search(WILDCARD);
   const root = isFolder ? pattern : dirname(`${pattern.slice(0, Math.max(wildcard, 1))}x`);
   await resolveOutsidePath(root);
   const relative = isFolder ? "**" : pattern.slice(root.length).replace(/^\/+/, "");
-  const names = await glob(relative, { cwd: root, expandDirectories: false });
-  return names.filter((name) => !isHidden(name) || relative.startsWith("_")).map((name) => join(root, name));
+  const names = await expandPattern(root, relative, (name) => !isHidden(name) || relative.startsWith("_"));
+  return names.map((name) => join(root, name));
 }
 
 async function describe(name: string): Promise<Listed> {
