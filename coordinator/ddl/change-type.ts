@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
 import type { AlterTableCmd } from "libpg-query";
+import { unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { describeTable } from "../catalog/tables.ts";
 import { IdSource } from "../plan/scalar.ts";
 import type { Table, TableColumn } from "../plan/table.ts";
 import { TYPES } from "../plan/type.ts";
 import type { Session } from "../session/session.ts";
+import { externalLeavesOf } from "../storage/partition-tree.ts";
 import { scanTable } from "../storage/scans.ts";
 import { Tokens } from "./greenplum/tokens.ts";
 import { withSetting } from "./local-setting.ts";
@@ -45,6 +47,10 @@ export async function changeTypes(
   if (kept.every(isUntouched)) {
     await host.query(text);
     return;
+  }
+
+  if (externalLeavesOf(before).length > 0) {
+    throw unsupported("converting a column of a table with an external partition", { hint: "Detach it first." });
   }
 
   const staging = { schema: "pg_temp", name: `altering_${randomBytes(6).toString("hex")}` };

@@ -58,6 +58,15 @@ export async function findDistributed(session: Session, name: RelationName): Pro
   return distributedRelation(session, await findRelation(session, name));
 }
 
+/** The schema and name of any relation. */
+export async function fullName(session: Session, oid: number): Promise<Required<RelationName>> {
+  const [[schema, name]] = await session.host.trusted(
+    "SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::oid",
+    [oid],
+  );
+  return { schema: schema!, name: name! };
+}
+
 export async function ownerOf(session: Session, oid: number): Promise<string> {
   const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [
     oid,

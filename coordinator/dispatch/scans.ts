@@ -82,7 +82,9 @@ function conditionsOf([parent]: readonly PlanNode[]): readonly Scalar[] {
 
 /** How many rows that pass `conditionsOf` are enough, where any will do. */
 function limitOf(above: readonly PlanNode[]): number | undefined {
-  const first = above.find(({ kind }, at) => kind !== "project" && (kind !== "filter" || at > 0));
+  const first = above.find(
+    ({ kind }, at) => kind !== "project" && kind !== "unionAll" && (kind !== "filter" || at > 0),
+  );
   return first?.kind === "limit" && first.order.length === 0 && first.count !== undefined
     ? first.count + first.offset
     : undefined;

@@ -2,6 +2,7 @@ import type { Node, RangeVar } from "libpg-query";
 import { findWrapper } from "../../engine/foreign/registry.ts";
 import { findRelation } from "../copy/target.ts";
 import { nodesOf } from "../ddl/names.ts";
+import { validateDefaultPartition } from "../ddl/partitions/attach.ts";
 import { command } from "../session/commands.ts";
 import type { Session, StatementHandler } from "../session/session.ts";
 import { readServer, readTables } from "./catalog.ts";
@@ -20,7 +21,13 @@ export const foreignHandler: StatementHandler = async (session, { ast, text, hos
   if (!relation) return undefined;
   return command(async () => {
     const { tag } = await session.host.query(hostText);
-    await checkDefinition(session, "CreateForeignTableStmt" in ast ? await whereCreated(session, relation) : relation);
+    const created = "CreateForeignTableStmt" in ast ? ast.CreateForeignTableStmt.base : undefined;
+    const oid = await findRelation(session, created ? await whereCreated(session, relation) : relation);
+    if (oid !== undefined) await checkDefinition(session, oid);
+    if (created?.partbound) {
+      const [parent] = nodesOf(created.inhRelations, "RangeVar");
+      await validateDefaultPartition(session, (await findRelation(session, parent))!, oid!);
+    }
     return text === hostText ? tag : tag.replace("FOREIGN", "EXTERNAL");
   });
 };
@@ -41,9 +48,8 @@ async function whereCreated(session: Session, relation: RangeVar): Promise<Range
   return { ...relation, schemaname };
 }
 
-async function checkDefinition(session: Session, relation: RangeVar): Promise<void> {
-  const oid = await findRelation(session, relation);
-  for (const entry of oid === undefined ? [] : await readTables(session, [oid])) {
+async function checkDefinition(session: Session, oid: number): Promise<void> {
+  for (const entry of await readTables(session, [oid])) {
     if (await findWrapper(entry.wrapper)) distributionKey(await openTable(session, entry));
   }
 }

@@ -1,5 +1,5 @@
 import type { AggregateCall, Column, Computed, Scalar, SortKey, WindowCall } from "./scalar.ts";
-import type { ColumnStatistics, Table } from "./table.ts";
+import type { ColumnStatistics, Partitioning, Table } from "./table.ts";
 
 /** Semi and anti joins return left columns only. A mark join adds `mark`: whether a right row matched, never NULL. */
 export type JoinType = "inner" | "left" | "right" | "full" | "semi" | "anti" | "mark";
@@ -12,6 +12,8 @@ export type ForeignRows = Readonly<{
   source: unknown;
   /** What ANALYZE found, by attnum. */
   statistics?: Readonly<Record<number, ColumnStatistics>>;
+  /** For a table that is read as a leaf of another, whose attnums may differ. */
+  partition?: Readonly<{ oid: number; of: Partitioning; rootAttnums: Readonly<Record<number, number>> }>;
 }>;
 
 /** Operators that mean the same before and after optimization. */

@@ -45,6 +45,8 @@ export type Partition = Readonly<{
   name: string;
   rows: number;
   bound: PartitionBound;
+  /** A leaf that is a table of one of Damson's wrappers, and has no stripes. */
+  isExternal?: true;
   partitioning?: Partitioning;
 }>;
 

@@ -7,6 +7,7 @@ import type { Field } from "../host/host.ts";
 import type { Query } from "../plan/relation.ts";
 import type { Table } from "../plan/table.ts";
 import type { Parameter, Session } from "../session/session.ts";
+import { externalLeavesOf } from "../storage/partition-tree.ts";
 import { StatementCatalog } from "../translate/catalog.ts";
 import { withinStack } from "../translate/limits.ts";
 import { isHostView } from "../translate/scans.ts";
@@ -70,7 +71,7 @@ export async function bindQuery(
         session.settings(),
       ]);
       requirePopulated(catalog.tables.values());
-      const foreign = await planForeignAccess(tree.nodes, catalog.foreignTables);
+      const foreign = await planForeignAccess(tree.nodes, catalog);
       const query = await translateStatement(session, statement, { catalog, foreign, parameters });
       await pauseIfLarge(text);
       return query;
@@ -90,6 +91,7 @@ async function catalogFor(session: Session, text: string): Promise<StatementCata
     if (Number(oid) >= FIRST_USER_OID) (kind === "f" ? foreign : stored).add(Number(oid));
   }
   const tables = stored.size > 0 ? await describeTables(session, [...stored]) : new Map<number, Table>();
+  for (const leaf of [...tables.values()].flatMap(externalLeavesOf)) foreign.add(leaf);
   return new StatementCatalog(
     session,
     tables,
@@ -109,7 +111,7 @@ async function load(
   await catalog.loadCommonTypes();
   await catalog.types.load(session, parameterTypes, []);
   await catalog.load(tree);
-  const others: number[] = [];
+  const others = [...catalog.tables.values()].flatMap(externalLeavesOf);
   if (tree.nodes.some((node) => node.tag === "RANGETBLENTRY" && node.relid && !catalog.tables.has(node.relid))) {
     walk(tree.root, (node) => {
       if (node.tag !== "RANGETBLENTRY") return true;
@@ -119,6 +121,9 @@ async function load(
     });
   }
   await catalog.loadRelations(others);
+  for (const table of others.filter((oid) => catalog.foreignTables.has(oid))) {
+    for (const { oid } of catalog.relation(table).columns) await catalog.loadDomain(oid);
+  }
   for (const { rtable, resultRelation } of queriesIn(tree.nodes)) {
     if (resultRelation) await loadTarget(rtable[resultRelation - 1].relid, catalog, false);
   }
@@ -144,16 +149,23 @@ function lockedTables(nodes: readonly TreeNode[], catalog: StatementCatalog): Ta
 
 async function planForeignAccess(
   nodes: readonly TreeNode[],
-  tables: ReadonlyMap<number, MppForeignTable>,
+  { tables, foreignTables }: StatementCatalog,
 ): Promise<ForeignAccess> {
   const scans = new Map<number, Awaited<ReturnType<MppForeignTable["scan"]>>>();
   const inserts = new Map<number, Awaited<ReturnType<MppForeignTable["insert"]>>>();
-  for (const { rtable, resultRelation, commandType } of tables.size > 0 ? queriesIn(nodes) : []) {
-    for (const [at, { relid, rtekind, relkind }] of rtable.entries()) {
-      const table = rtekind === RTE.relation && relkind === "f" ? tables.get(relid) : undefined;
-      if (!table) continue;
-      if (at + 1 !== resultRelation) scans.set(relid, scans.get(relid) ?? (await table.scan()));
-      else if (commandType === COMMAND.insert) inserts.set(relid, await table.insert());
+  const planScan = async (oid: number): Promise<void> => {
+    const table = foreignTables.get(oid);
+    if (!table) throw unsupported("a partition whose wrapper is not one of Damson's");
+    if (!scans.has(oid)) scans.set(oid, await table.scan());
+  };
+  for (const { rtable, resultRelation, commandType } of foreignTables.size > 0 ? queriesIn(nodes) : []) {
+    for (const [at, { relid, rtekind }] of rtable.entries()) {
+      if (rtekind !== RTE.relation) continue;
+      const [stored, foreign] = [tables.get(relid), foreignTables.get(relid)];
+      if (at + 1 === resultRelation && commandType === COMMAND.insert) {
+        if (foreign) inserts.set(relid, await foreign.insert());
+      } else if (stored) for (const leaf of externalLeavesOf(stored)) await planScan(leaf);
+      else if (foreign && at + 1 !== resultRelation) await planScan(relid);
     }
   }
   return { scans, inserts };

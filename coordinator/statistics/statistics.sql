@@ -29,6 +29,7 @@ CREATE FUNCTION pg_damson.write_row_counts(root oid) RETURNS void LANGUAGE sql A
     'relpages', least(ceil(size.bytes / 8192.0), 2147483647)::int)
   FROM unnest(pg_damson.family(root)) member
   JOIN pg_class c ON c.oid = member JOIN pg_namespace n ON n.oid = c.relnamespace, pg_damson.stored_size(member) size
+  WHERE c.relkind <> 'f'
 $$;
 
 CREATE FUNCTION pg_damson.write_statistics(target oid, total float8, columns json) RETURNS void LANGUAGE plpgsql AS $$

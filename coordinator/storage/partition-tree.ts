@@ -1,5 +1,5 @@
 import { Tokens } from "../ddl/greenplum/tokens.ts";
-import type { Partition, PartitionBound, Partitioning, RangeLimit, Table } from "../plan/table.ts";
+import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../plan/table.ts";
 import type { TableAccess } from "./storage.ts";
 
 /** A NULL attnum stands for the next of the expressions. */
@@ -11,7 +11,10 @@ export type StoredPartition = Readonly<{
   parent: number;
   bound: string;
   key: StoredKey | null;
+  external?: boolean;
 }>;
+
+type Member = Pick<Partition, "oid" | "partitioning" | "isExternal">;
 
 const BOUND_VALUE = /'(?:[^']|'')*'|[^\s,()]+/g;
 
@@ -55,7 +58,8 @@ export function buildPartitioning(
   }
   const level = (parent: number, key: StoredKey): Partitioning => ({
     key: parseKey(key),
-    children: (byParent.get(parent) ?? []).map(({ oid, name, bound, key: ownKey }): Partition => {
+    children: (byParent.get(parent) ?? []).map(({ oid, name, bound, key: ownKey, external }): Partition => {
+      if (external) return { oid, name, bound: parseBound(bound), rows: 0, isExternal: true };
       if (!ownKey) return { oid, name, bound: parseBound(bound), rows: rows[oid] ?? 0 };
       const partitioning = level(oid, ownKey);
       const total = partitioning.children.reduce((sum, child) => sum + child.rows, 0);
@@ -66,8 +70,12 @@ export function buildPartitioning(
 }
 
 /** The relations that hold a table's stripes: its leaf partitions, or itself. */
-export function leavesOf({ oid, partitioning }: Pick<Table, "oid" | "partitioning">): number[] {
-  return partitioning ? partitioning.children.flatMap(leavesOf) : [oid];
+export function leavesOf({ oid, partitioning, isExternal }: Member): number[] {
+  return partitioning ? partitioning.children.flatMap(leavesOf) : isExternal ? [] : [oid];
+}
+
+export function externalLeavesOf({ oid, partitioning, isExternal }: Member): number[] {
+  return partitioning ? partitioning.children.flatMap(externalLeavesOf) : isExternal ? [oid] : [];
 }
 
 export function accessedLeaves({ table, partitions }: TableAccess): readonly number[] {

@@ -1,6 +1,7 @@
 import { SQLSTATE } from "../../proto/errors.ts";
-import { isNull, isVolatile, not, type Scalar } from "../plan/scalar.ts";
-import { choose, hostSql, raise, relabel } from "./build.ts";
+import type { Relation } from "../plan/relation.ts";
+import { isNull, isVolatile, not, reference, type Scalar } from "../plan/scalar.ts";
+import { assert, choose, hostSql, raise, relabel } from "./build.ts";
 import { operandOf } from "./expression.ts";
 import { Scope } from "./scope.ts";
 
@@ -18,6 +19,23 @@ export function toDomain(value: () => Scalar, oid: number, scope: Scope, collati
     result.type,
     ...checks.flatMap(({ violated, error }) => [violated, { ...error, type: result.type }]),
     result,
+  );
+}
+
+/** A scan reads a domain's values as its base type, and whoever gets them takes them for the domain's. */
+export function checkForeignDomains(
+  scan: Extract<Relation, { kind: "foreignScan" }>,
+  table: number,
+  scope: Scope,
+): Relation {
+  const checks = scope.catalog.relation(table).columns.flatMap(({ attnum, oid }) => {
+    const { column } = scan.columns.find((scanned) => scanned.attnum === attnum)!;
+    return domainChecks(() => reference(column), oid, scope);
+  });
+  const { folder } = scope.translation;
+  return assert(
+    scan,
+    checks.map(({ violated, error }) => ({ violated: folder.fold(violated), error })),
   );
 }
 

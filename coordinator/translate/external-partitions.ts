@@ -5,6 +5,7 @@ import { compare, reference, type Column } from "../plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../plan/table.ts";
 import { externalLeavesOf } from "../storage/partition-tree.ts";
 import { assert, bigint, extend, raise } from "./build.ts";
+import { checkForeignDomains } from "./domains.ts";
 import type { Scope } from "./scope.ts";
 
 type Scan = Extract<Relation, { kind: "scan" }>;
@@ -41,7 +42,7 @@ function scanLeaf(oid: number, { table, columns }: Scan, scope: Scope): Branch {
   const isIdentity = ({ attnum }: (typeof copies)[number]): boolean =>
     attnum === SYSTEM_ATTNUM.stripe || attnum === SYSTEM_ATTNUM.row;
   const rootAttnums = Object.fromEntries(copies.map(({ attnum, rootAttnum }) => [attnum, rootAttnum]));
-  const scan: Relation = {
+  const scan: Extract<Relation, { kind: "foreignScan" }> = {
     kind: "foreignScan",
     foreign: { ...foreign, partition: { oid, of: table.partitioning!, rootAttnums } },
     rows,
@@ -49,7 +50,10 @@ function scanLeaf(oid: number, { table, columns }: Scan, scope: Scope): Branch {
     inputs: [],
   };
   const identity = copies.filter(isIdentity).map(({ column }) => ({ column, value: NOWHERE }));
-  return { relation: extend(scan, identity), output: copies.map(({ column }) => column) };
+  return {
+    relation: extend(checkForeignDomains(scan, oid, scope), identity),
+    output: copies.map(({ column }) => column),
+  };
 }
 
 /** For the rows that a statement deletes or replaces. */

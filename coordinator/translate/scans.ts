@@ -8,9 +8,12 @@ import type { Relation } from "../plan/relation.ts";
 import { reference, type Column, type Scalar } from "../plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../plan/table.ts";
 import { TYPES } from "../plan/type.ts";
+import { externalLeavesOf } from "../storage/partition-tree.ts";
 import { bigint, extend, filter } from "./build.ts";
 import type { StatementCatalog } from "./catalog.ts";
+import { checkForeignDomains } from "./domains.ts";
 import { scalarOf } from "./expression.ts";
+import { withExternalPartitions } from "./external-partitions.ts";
 import { bindRange, entryAt } from "./from.ts";
 import type { Scope } from "./scope.ts";
 import { COLUMN_SET_OFFSET, RTE, type RangeEntry } from "./tree/nodes.ts";
@@ -81,7 +84,10 @@ function scanTable(table: Table, entry: RangeEntry, isTarget: boolean, scope: Sc
   const { relation, columns } = scanOfTable(table, entry.eref.aliasname, isTarget, scope);
   const sample = entry.tablesample && sampleOf(entry.tablesample, scope);
   const isParentAlone = table.partitioning && !entry.inh;
-  return { relation: { ...relation, ...(sample && { sample }), ...(isParentAlone && { partitions: [] }) }, columns };
+  const scan = { ...relation, ...(sample && { sample }) };
+  if (isParentAlone) return { relation: { ...scan, partitions: [] }, columns };
+  if (sample && externalLeavesOf(table).length > 0) throw unsupported("TABLESAMPLE of an external partition");
+  return withExternalPartitions(scan, scope);
 }
 
 function sampleOf(clause: NonNullable<RangeEntry["tablesample"]>, scope: Scope): { percent: number; seed?: number } {
@@ -111,8 +117,11 @@ function columnsFor(described: readonly RelationColumn[], scope: Scope): Scanned
 function scanForeign(entry: RangeEntry, scope: Scope): Scanned {
   const planned = scope.translation.foreign.scans.get(entry.relid);
   if (!planned) throw new Error(`foreign table ${entry.relid} was not planned`);
-  const columns = columnsFor(scope.catalog.relation(entry.relid).columns, scope);
-  return withTableOid({ relation: { kind: "foreignScan", ...planned, columns, inputs: [] }, columns }, entry, scope);
+  const segment = { column: scope.column("gp_segment_id", TYPES.int4), attnum: SYSTEM_ATTNUM.segment };
+  const own = columnsFor(scope.catalog.relation(entry.relid).columns, scope);
+  const columns = scope.catalog.usesSystemColumns ? [...own, segment] : own;
+  const scan = { kind: "foreignScan", ...planned, columns, inputs: [] } as const;
+  return withTableOid({ relation: checkForeignDomains(scan, entry.relid, scope), columns }, entry, scope);
 }
 
 function withTableOid(scanned: Scanned, entry: RangeEntry, scope: Scope): Scanned {

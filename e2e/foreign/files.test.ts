@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
@@ -48,6 +48,12 @@ describe("text and CSV", () => {
   it.each([
     ["missing", () => at("nothing.csv"), "No such file"],
     ["matched by nothing", () => at("nothing*"), "no file matches"],
+    ["missing beside a like name", () => (write("copy 1.csv", "1,a"), at("copy (1).csv")), "No such file"],
+    [
+      "a link to nothing among others",
+      () => (write("links/a.csv", "1,a"), symlinkSync(`${folder}/gone`, `${folder}/links/b.csv`), at("links/*.csv")),
+      "No such file",
+    ],
     ["cut short", () => write("short.gz", gzipSync(csvRows(0, 5000)).subarray(0, 3000)), "cut short"],
     [
       "in the data directory",
@@ -56,6 +62,20 @@ describe("text and CSV", () => {
     ],
   ])("fails on a file that is %s", async (_, location, message) => {
     await expect(run(checksumOf(await external(location())))).rejects.toThrow(message);
+  });
+
+  it("holds values to their domain, and says which segment read them", async () => {
+    await run("CREATE DOMAIN positive AS int CHECK (VALUE > 0)");
+    const table = (from: number) =>
+      external(write(`from${from}.csv`, csvRows(from, 3)), undefined, "id positive, t text");
+    await expect(run(`SELECT max(t) FROM ${await table(0)}`)).rejects.toMatchObject({ code: "23514" });
+    expect(await run(`SELECT gp_segment_id, sum(id) FROM ${await table(1)} GROUP BY 1`)).toEqual([["0", "3"]]);
+  });
+
+  it("takes parentheses in a pattern as they are", async () => {
+    write("copies/a (1).csv", csvRows(0, 3));
+    write("copies/b 1.csv", csvRows(3, 4));
+    expect(await run(checksumOf(await external(at("copies/* (1).csv"))))).toEqual(eachOnce(3));
   });
 
   it("refuses a header that has the columns in another order", async () => {
@@ -216,6 +236,11 @@ describe("EXECUTE", () => {
   it("ends an endless command at a LIMIT", async () => {
     const [pid] = await output("exec yes ${$}", "ON SEGMENT 0", "LIMIT 1");
     await expect.poll(() => isAlive(Number(pid)), { timeout: 60_000 }).toBe(false);
+  });
+
+  it("ends the branches of a union at a LIMIT", async () => {
+    await run("CREATE EXTERNAL WEB TABLE endless (line text) EXECUTE 'yes' ON SEGMENT 0 FORMAT 'TEXT'");
+    expect(await run("TABLE endless UNION ALL TABLE endless LIMIT 1")).toEqual([["y"]]);
   });
 
   it("takes a writable table's rows", async () => {

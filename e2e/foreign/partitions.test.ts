@@ -32,7 +32,6 @@ it.each([
   "UPDATE events SET id = 25 WHERE id = 15",
   "UPDATE events SET id = 15 WHERE id = 25",
   "MERGE INTO events e USING (VALUES (3)) v (id) ON e.id = v.id WHEN MATCHED THEN DELETE",
-  "ALTER TABLE events ALTER name TYPE varchar(3) USING left(name, 3)",
 ])("refuses %s", async (sql) => {
   await expect(run(sql)).rejects.toMatchObject(refused);
 });

@@ -24,35 +24,22 @@ const GREENPLUM_SETTING = /^(gp_|optimizer)\w*$/;
 /** Remembers the tables of the statements that it has seen, by their names without schemas. */
 export class DumpInspector {
   readonly #distributions = new Map<string, Distribution | undefined>();
-  readonly #foreignTables = new Set<string>();
 
   *inspect(statement: Statement): Iterable<Finding> {
     const { ast, greenplum } = statement;
     const ignored = ignoredClauses(statement);
     yield* ignored.map(differs);
-    const action = greenplum.partitionAction;
-    for (let step = action; step; step = step.kind === "alter" ? step.action : undefined) {
-      if (step.kind === "exchange") yield* this.#asPartition(step.table.at(-1)!);
-    }
     if ("CreateStmt" in ast && greenplum.partitions) yield* inspectBounds(ast.CreateStmt, greenplum.partitions);
     if ("CreateStmt" in ast) yield* this.#createTable(ast.CreateStmt, greenplum.distribution);
     else if ("AlterTableStmt" in ast) yield* this.#alterTable(ast.AlterTableStmt);
     else if ("IndexStmt" in ast) yield* this.#createIndex(ast.IndexStmt);
-    else if ("CreateForeignTableStmt" in ast) {
-      const { relation, partbound } = ast.CreateForeignTableStmt.base!;
-      this.#foreignTables.add(relation!.relname!);
-      if (partbound) yield* this.#asPartition(relation!.relname!);
-    } else if ("CreateTrigStmt" in ast && this.#distributions.has(ast.CreateTrigStmt.relation!.relname!)) {
+    else if ("CreateTrigStmt" in ast && this.#distributions.has(ast.CreateTrigStmt.relation!.relname!)) {
       yield refused("a trigger on a distributed table is not supported");
     } else if ("RuleStmt" in ast && this.#distributions.has(ast.RuleStmt.relation!.relname!)) {
       yield refused("a rule on a distributed table is not supported");
     } else if ("CreateExtensionStmt" in ast && ignored.length === 0 && ast.CreateExtensionStmt.extname !== "plpgsql") {
       yield differs(`extension "${ast.CreateExtensionStmt.extname}" must be one that the host's PostgreSQL has`);
     } else yield* inspectOther(ast);
-  }
-
-  *#asPartition(name: string): Iterable<Finding> {
-    if (this.#foreignTables.has(name)) yield refused("an external table as a partition is not supported");
   }
 
   *#createTable(create: CreateStmt, distribution?: Distribution): Iterable<Finding> {
@@ -91,7 +78,6 @@ export class DumpInspector {
     for (const { subtype, def } of nodesOf(cmds, "AlterTableCmd")) {
       if (subtype === "AT_AddInherit") yield refused("table inheritance is not supported");
       if (def && "Constraint" in def) yield* this.#constraint(relation!, def.Constraint);
-      if (def && "PartitionCmd" in def) yield* this.#asPartition(def.PartitionCmd.name!.relname!);
     }
   }
 

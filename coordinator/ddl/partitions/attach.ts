@@ -1,6 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { describeTable } from "../../catalog/tables.ts";
 import type { Session } from "../../session/session.ts";
+import { distributedRelation } from "../names.ts";
 import { rewriteTable, sealTable } from "../rewrite.ts";
 import { isViolated, validateNewConstraints, type Constraint } from "../validate.ts";
 
@@ -13,6 +14,8 @@ export async function completeAttach(
   child: number,
   known: readonly Constraint[],
 ): Promise<void> {
+  // As in PostgreSQL, a foreign table's rows are taken on trust.
+  if (!(await distributedRelation(session, child))) return validateDefaultPartition(session, parent, child);
   await sealTable(session, child);
   const table = await describeTable(session, child);
   if (table.rows > 0 && (await isViolated(session, table, PARTITION_CONSTRAINT, child))) {
@@ -31,7 +34,8 @@ export async function completeAttach(
 /** The default partition must hold no rows that belong in a new one. */
 export async function validateDefaultPartition(session: Session, parent: number, added: number): Promise<void> {
   const [row] = await session.host.trusted(
-    "SELECT partdefid FROM pg_partitioned_table WHERE partrelid = $1::oid AND partdefid NOT IN (0, $2::oid)",
+    `SELECT partdefid FROM pg_partitioned_table JOIN pg_damson.tables ON relation = partdefid
+     WHERE partrelid = $1::oid AND partdefid <> $2::oid`,
     [parent, added],
   );
   if (!row) return;

@@ -6,7 +6,8 @@ import type { Session } from "../../session/session.ts";
 import type { PartitionAction, PartitionItem } from "../greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../greenplum/tokens.ts";
 import { withSetting } from "../local-setting.ts";
-import { findDistributed, ownerOf, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
+import { distributedRelation, fullName, ownerOf, quoteName } from "../names.ts";
+import type { DistributedRelation, RelationName } from "../names.ts";
 import { partitionTableName, planPartitions } from "./create.ts";
 import { storeLevels } from "./levels.ts";
 import { describeMissing, describeParent, findChild, partitionLabel, type Child, type Parent } from "./select.ts";
@@ -27,19 +28,23 @@ export async function maintainPartitions(
     return session.notice({ severity: "NOTICE", code: "00000", message: `${message}, skipping` });
   }
   switch (action.kind) {
-    case "alter":
-      return maintainPartitions(session, child, action.action);
+    case "alter": {
+      const own = await distributedRelation(session, child.oid);
+      if (own) return maintainPartitions(session, own, action.action);
+      throw new SqlError(SQLSTATE.wrongObjectType, `table "${child.name}" is not partitioned`);
+    }
     case "drop":
-    case "truncate":
-      return void (await session.host.query(
-        `${action.kind} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`,
-      ));
+    case "truncate": {
+      const verb = action.kind === "drop" && child.isExternal ? "drop FOREIGN" : action.kind;
+      return void (await session.host.query(`${verb} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`));
+    }
     case "rename":
       return renameFamily(session, child, partitionTableName(table.name, parent.depth, action.name));
     case "exchange":
       return exchange(session, parent, child, action.table);
     case "split":
       requireLeaf(child, "splitting");
+      if (child.isExternal) throw unsupported("splitting an external partition");
       return split(session, parent, child, await splitItems(session, parent, child, action));
   }
 }
@@ -88,7 +93,7 @@ async function renameFamily(session: Session, child: Child, name: string): Promi
 }
 
 function requireLeaf(child: Child, action: string): void {
-  if (child.kind === "partitioned") throw unsupported(`${action} a partition that has subpartitions`);
+  if (child.partitioning) throw unsupported(`${action} a partition that has subpartitions`);
 }
 
 /** The two tables swap places and names. No row is copied unless their distributions differ. */
@@ -96,9 +101,8 @@ async function exchange(session: Session, { table }: Parent, child: Child, parts
   const { host } = session;
   requireLeaf(child, "exchanging");
   const named = { schema: parts.at(-2), name: parts.at(-1)! };
-  await host.query("SELECT $1::pg_catalog.regclass", [quoteName(named)]);
-  const other = await findDistributed(session, named);
-  if (!other) throw unsupported("a partition that is not a distributed table");
+  const [[oid]] = (await host.query("SELECT $1::pg_catalog.regclass::pg_catalog.oid", [quoteName(named)])).rows;
+  const other = { oid: Number(oid), ...(await fullName(session, Number(oid))) };
   const printBound = "SELECT pg_catalog.pg_get_expr(relpartbound, oid) FROM pg_catalog.pg_class WHERE oid = $1";
   const [[bound]] = (await host.query(printBound, [child.oid])).rows;
   await session.run(`ALTER TABLE ${quoteName(table)} DETACH PARTITION ${quoteName(child)}`);
@@ -111,8 +115,8 @@ async function exchange(session: Session, { table }: Parent, child: Child, parts
 /** Indexes move with their table, so one whose name is taken there gets another. */
 async function move(
   session: Session,
-  table: DistributedRelation,
-  { schema, name }: DistributedRelation,
+  table: Pick<Child, "oid" | "schema" | "name">,
+  { schema, name }: Required<RelationName>,
 ): Promise<void> {
   if (table.schema !== schema) {
     const clashing = await session.host.trusted(

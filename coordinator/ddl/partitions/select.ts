@@ -4,7 +4,7 @@ import { describeTable } from "../../catalog/tables.ts";
 import type { Partition, PartitionBound, RangeLimit } from "../../plan/table.ts";
 import type { Session } from "../../session/session.ts";
 import type { PartitionLevel, PartitionSelector } from "../greenplum/clauses.ts";
-import { distributedRelation, type DistributedRelation } from "../names.ts";
+import { fullName, type DistributedRelation, type RelationName } from "../names.ts";
 import { keyTypes } from "./create.ts";
 import { readLevels } from "./levels.ts";
 
@@ -22,7 +22,7 @@ export type Parent = Readonly<{
   children: readonly Partition[];
 }>;
 
-export type Child = DistributedRelation & Readonly<{ bound: PartitionBound }>;
+export type Child = Required<RelationName> & Pick<Partition, "oid" | "bound" | "partitioning" | "isExternal">;
 
 export async function describeParent(session: Session, table: DistributedRelation): Promise<Parent> {
   const { partitioning, columns: all } = await describeTable(session, table.oid);
@@ -60,7 +60,7 @@ export async function findChild(
 ): Promise<Child | undefined> {
   const oid = await selectOid(session, parent, selector);
   const found = parent.children.find((child) => child.oid === oid);
-  return found && { ...(await distributedRelation(session, oid))!, bound: found.bound };
+  return found && { ...found, ...(await fullName(session, found.oid)) };
 }
 
 export function describeMissing({ table }: Parent, selector: PartitionSelector): string {

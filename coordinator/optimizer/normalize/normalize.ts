@@ -3,7 +3,7 @@ import { idsOf } from "../memo/operators.ts";
 import { BoundedIds } from "./bounded-ids.ts";
 import { inlineCtes, pushIntoCtes } from "./ctes.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
-import { eliminatePartitions } from "./partitions.ts";
+import { eliminateExternalPartitions, eliminatePartitions } from "./partitions.ts";
 import { prune } from "./prune.ts";
 import { pushFilters } from "./push-filters.ts";
 import { removeRenames } from "./renames.ts";
@@ -50,6 +50,7 @@ export function normalize(original: Query, { disabledRules, chosen, onOffer, onR
     onRoot((root) => pushFilters(root, context, false)),
     onRoot((root) => pushFilters(root, context, true)),
     onRoot(pushIntoCtes),
+    onRoot(eliminateExternalPartitions),
     onRoot(simplify),
     // Pruning and emptiness may have removed readers.
     pruneUnused,

@@ -1,8 +1,8 @@
 // Static partition elimination: a scan keeps only the leaves whose bounds its conditions leave possible.
-import type { Relation } from "../../plan/relation.ts";
+import { outputOf, type Relation } from "../../plan/relation.ts";
 import type { Scalar } from "../../plan/scalar.ts";
 import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../plan/table.ts";
-import type { RelationOf } from "./build.ts";
+import { noRows, type RelationOf } from "./build.ts";
 import { partitionHash } from "./partition-hash.ts";
 import type { Context } from "./rules.ts";
 import { mapInputs } from "./traverse.ts";
@@ -35,15 +35,36 @@ export function eliminatePartitions(relation: Relation, context: Context): Relat
   return narrows ? { ...relation, inputs: [{ ...scan, partitions }] } : relation;
 }
 
+/** An external partition is a branch of a union, which goes once it has no rows. */
+export function eliminateExternalPartitions(relation: Relation, context: Context): Relation {
+  const [scan] = relation.inputs;
+  if (relation.kind !== "filter" || scan.kind !== "foreignScan" || !scan.foreign.partition) {
+    return mapInputs(relation, (input) => eliminateExternalPartitions(input, context));
+  }
+  const { oid, of, rootAttnums } = scan.foreign.partition;
+  const columns = scan.columns.map(({ column, attnum }) => ({ column, attnum: rootAttnums[attnum] }));
+  const isPossible = possiblePartitions(of, { columns }, relation.conditions).some((leaf) => leaf.oid === oid);
+  return !isPossible && context.fire("EliminatePartitions") ? noRows(outputOf(relation)) : relation;
+}
+
 type ScannedColumns = Pick<RelationOf<"scan">, "columns">;
 
+/** Of those that have stripes. */
 export function possibleLeaves(
   partitioning: Partitioning,
   scan: ScannedColumns,
   conditions: readonly Scalar[],
 ): number[] {
+  return possiblePartitions(partitioning, scan, conditions).flatMap(({ oid, isExternal }) => (isExternal ? [] : oid));
+}
+
+function possiblePartitions(
+  partitioning: Partitioning,
+  scan: ScannedColumns,
+  conditions: readonly Scalar[],
+): Partition[] {
   return possibleChildren(partitioning, scan, conditions).flatMap((child) =>
-    child.partitioning ? possibleLeaves(child.partitioning, scan, conditions) : [child.oid],
+    child.partitioning ? possiblePartitions(child.partitioning, scan, conditions) : [child],
   );
 }
 

@@ -56,7 +56,7 @@ BEGIN
     'partitions', ARRAY(
       SELECT json_build_object(
         'oid', oid::bigint, 'name', relname, 'parent', inhparent::bigint, 'bound', pg_get_expr(relpartbound, 0),
-        'key', CASE WHEN relkind = 'p' THEN pg_damson.partition_key(root, oid) END)
+        'key', CASE WHEN relkind = 'p' THEN pg_damson.partition_key(root, oid) END, 'external', relkind = 'f')
       FROM pg_class JOIN pg_inherits ON inhrelid = oid WHERE oid = ANY (members[2:]) ORDER BY oid),
     'rows', (
       SELECT coalesce(json_object_agg(relation, rows), '{}')

@@ -6,10 +6,12 @@ DECLARE
   feature text;
 BEGIN
   SELECT found.feature INTO feature FROM (
-    SELECT CASE WHEN NOT relispartition THEN 'table inheritance' ELSE 'a partition that is not a distributed table' END
+    SELECT CASE WHEN NOT relispartition THEN 'table inheritance' ELSE 'a partition that is kept in the host' END
     FROM pg_inherits JOIN pg_class ON oid = inhrelid
     WHERE inhrelid = ANY (relations) AND CASE (
-        SELECT count(*) FROM pg_damson.tables WHERE relation IN (inhrelid, inhparent))
+        SELECT count(*) FROM pg_damson.tables WHERE relation IN (inhrelid, inhparent)) + (
+        SELECT count(*) FROM pg_foreign_table JOIN pg_foreign_server s ON s.oid = ftserver
+        JOIN pg_foreign_data_wrapper w ON w.oid = srvfdw WHERE ftrelid IN (inhrelid, inhparent) AND fdwhandler = 0)
       WHEN 0 THEN false WHEN 1 THEN true ELSE NOT relispartition END
     UNION ALL
     SELECT CASE
@@ -90,8 +92,9 @@ BEGIN
       PERFORM pg_damson.refuse('altering a type of', stored) FROM pg_damson.tables_storing(target) stored WHERE is_nested;
     ELSIF command.classid = 'pg_class'::regclass THEN
       target := coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = command.objid), command.objid);
-      IF command.command_tag IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO', 'CREATE MATERIALIZED VIEW') THEN
-        PERFORM pg_damson.register(target);
+      IF command.command_tag IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO', 'CREATE MATERIALIZED VIEW',
+                                 'CREATE FOREIGN TABLE') THEN
+        IF command.command_tag <> 'CREATE FOREIGN TABLE' THEN PERFORM pg_damson.register(target); END IF;
         IF is_nested THEN
           PERFORM pg_damson.require_empty(partdefid) FROM pg_inherits JOIN pg_partitioned_table ON partrelid = inhparent
           WHERE inhrelid = target AND partdefid <> 0;

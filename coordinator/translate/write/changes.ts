@@ -7,6 +7,7 @@ import { TYPES } from "../../plan/type.ts";
 import { assert, bigint, join, numbered, Projection, raise, uniqueColumns } from "../build.ts";
 import { defineCommonTable, readCommonTable, type Enclosure } from "../common-tables.ts";
 import { scalarOf } from "../expression.ts";
+import { requireStored } from "../external-partitions.ts";
 import type { Range, Rows, Scope } from "../scope.ts";
 import { translateSelect } from "../select.ts";
 import { SUBLINK } from "../subqueries.ts";
@@ -191,7 +192,9 @@ function deleteOperator(
   scope: Scope,
 ): Relation {
   const [segment, stripe, row] = identity.map(rows.copyOf);
-  return { kind: "delete", table: scope.catalog.table(oid), segment, stripe, row, counted, inputs: [rows.relation] };
+  const table = scope.catalog.table(oid);
+  const inputs = [requireStored(rows.relation, stripe, table)];
+  return { kind: "delete", table, segment, stripe, row, counted, inputs };
 }
 
 function insertOperator(

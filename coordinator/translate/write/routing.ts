@@ -12,19 +12,23 @@ import {
   type Comparison,
   type Scalar,
 } from "../../plan/scalar.ts";
-import type { Partition, Partitioning, RangeLimit } from "../../plan/table.ts";
+import type { Partition, RangeLimit } from "../../plan/table.ts";
 import { TYPES } from "../../plan/type.ts";
 import { compareValues } from "../../types/index.ts";
 import { bigint, choose, hostSql, listParts, raise } from "../build.ts";
 
-type Parent = Readonly<{ oid: number; name: string; partitioning?: Partitioning }>;
+type Parent = Pick<Partition, "oid" | "name" | "partitioning" | "isExternal">;
 type KeyValue = (part: number | string) => Scalar;
 
 /** Up to this many ranges are tried in turn. More are bisected. */
 const LINEAR_RANGES = 8;
 
 /** The leaf's oid, or the error for a row that fits no partition. */
-export function leafOf({ oid, name, partitioning }: Parent, valueOf: KeyValue): Scalar {
+export function leafOf({ oid, name, partitioning, isExternal }: Parent, valueOf: KeyValue): Scalar {
+  if (isExternal) {
+    const message = `writing to external partition "${name}" through its parent is not supported`;
+    return raise(SQLSTATE.featureNotSupported, message, { type: TYPES.int8 });
+  }
   if (!partitioning) return bigint(oid);
   const keys = partitioning.key.map(valueOf);
   const fallback = partitioning.children.find(({ bound }) => bound.kind === "default");
