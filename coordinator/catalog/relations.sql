@@ -30,7 +30,7 @@ BEGIN
       SELECT json_build_object('oid', relid::int8, 'hasOwnRules',
         (SELECT count(*) FROM pg_constraint WHERE conrelid = relid AND contype IN ('c', 'n')) >
         (SELECT count(*) FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'n')))
-      FROM pg_partition_tree(c.oid) WHERE isleaf) ELSE '{}' END))
+      FROM unnest(pg_damson.family(c.oid)) relid WHERE (SELECT relkind FROM pg_class WHERE oid = relid) <> 'p') ELSE '{}' END))
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = wanted;
 END $$;
 REVOKE ALL ON FUNCTION pg_damson.describe_relation FROM PUBLIC;

@@ -1,6 +1,6 @@
 import { TYPES, type PgType, type TypeKind } from "../plan/type.ts";
 import type { Session } from "../session/session.ts";
-import { catalogLookup } from "./lookup.ts";
+import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
 
 export type TypeReference = Readonly<{ oid: number; typmod: number; collation?: number }>;
 export type RowField = Required<TypeReference> & Readonly<{ attnum: number; name: string }>;
@@ -11,6 +11,7 @@ export type TypeEntry = Readonly<{
   element?: number;
   array?: number;
   labels?: readonly string[];
+  operatorSchema?: string;
   /** A composite type's live fields. */
   fields?: readonly RowField[];
   /** `checks` and `default` are node trees. */
@@ -38,7 +39,6 @@ export const TYPE_OID = {
   oid: 26,
   tid: 27,
   unknown: 705,
-  regclass: 2205,
   record: 2249,
   recordArray: 2287,
   void: 2278,
@@ -54,6 +54,11 @@ const lookUpTypes = catalogLookup<TypeEntry>(`
     'array', nullif(t.typarray, 0)::int8,
     'labels', CASE t.typtype WHEN 'e' THEN
       ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END,
+    'operatorSchema', CASE WHEN t.typtype = 'b' AND t.oid >= ${FIRST_USER_OID} THEN (
+      SELECT oprnamespace::regnamespace::text FROM pg_opclass c JOIN pg_am m ON m.oid = opcmethod
+      JOIN pg_amop ON amopfamily = opcfamily AND amoplefttype = t.oid AND amoprighttype = t.oid
+      JOIN pg_operator o ON o.oid = amopopr
+      WHERE opcintype = t.oid AND opcdefault AND amname = 'btree' AND oprname = '=') END,
     'fields', CASE t.typtype WHEN 'c' THEN ARRAY(
       SELECT json_build_object('attnum', attnum, 'name', attname, 'oid', atttypid::int8, 'typmod', atttypmod,
         'collation', attcollation::int8)
@@ -142,7 +147,7 @@ export class TypeCatalog {
 
   private describe(oid: number, typmod: number, collationOid: number): PgType {
     if (oid === TYPE_OID.unknown) return TYPES.text;
-    const { sqlName, element, labels, domain } = this.entry(oid);
+    const { sqlName, element, labels, domain, operatorSchema } = this.entry(oid);
     if (domain) return this.type(domain.base, domain.typmod, collationOid);
     const collation = this.collationName(collationOid);
     const kind = KINDS.get(oid) ?? (labels ? "enum" : element ? "array" : "opaque");
@@ -153,6 +158,7 @@ export class TypeCatalog {
       sqlName: oid in SPELLED ? SPELLED[oid] : sqlName,
       ...(element && { element: this.type(element, typmod, collationOid) }),
       ...(labels && { labels }),
+      ...(operatorSchema && { operatorSchema }),
       ...(collation && { collation }),
       ...(collation && STRINGS.has(kind) && !this.collationName(collationOid, "equality") && { equalsByBytes: true }),
     };

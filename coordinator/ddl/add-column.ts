@@ -2,7 +2,7 @@ import { unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import type { Table } from "../plan/table.ts";
 import type { Session } from "../session/session.ts";
-import { withSetting } from "./local-setting.ts";
+import { runOnAllRows } from "./all-rows.ts";
 import { quoteName } from "./names.ts";
 
 export type ColumnChanges = Readonly<{
@@ -28,5 +28,5 @@ export async function fillColumns(session: Session, table: Table, changes: Colum
   const assignments = [...added, ...changes.recomputed].map((name) => `${quoteIdentifier(name)} = DEFAULT`);
   if (assignments.length === 0) return;
   const update = `UPDATE ${quoteName(table)} SET ${assignments.join(", ")}`;
-  await withSetting(session, "row_security", "off", () => session.run(update));
+  await runOnAllRows(session, table.oid, update);
 }

@@ -53,6 +53,10 @@ export async function alterTable(session: Session, statement: Statement, alter: 
       ? await alterColumns(session, table, text, ofKind)
       : await runAndValidate(session, table.oid, text);
 
+  // A writer whose snapshot is older would go on routing rows to it.
+  if (ofKind("AT_DetachPartition").length > 0) {
+    await sealTable(session, (await findRelation(session, nameOf(partitionCommand.name!)))!);
+  }
   if (ofKind("AT_ChangeOwner").length > 0 && alter.relation!.inh) await followOwner(session, table.oid);
   for (const { name } of ofKind("AT_ClusterOn", "AT_DropCluster")) await recordSortOrder(session, table, name);
   const definitions = commands.flatMap(({ def }) => def ?? []);

@@ -9,8 +9,8 @@ import { TYPES } from "../plan/type.ts";
 import type { Session } from "../session/session.ts";
 import { externalLeavesOf } from "../storage/partition-tree.ts";
 import { scanTable } from "../storage/scans.ts";
+import { runOnAllRows } from "./all-rows.ts";
 import { Tokens } from "./greenplum/tokens.ts";
-import { withSetting } from "./local-setting.ts";
 import { findRelation, nodesOf, quoteName } from "./names.ts";
 import { replaceRows } from "./rewrite.ts";
 
@@ -59,7 +59,7 @@ export async function changeTypes(
   const values = kept.map(({ old }) => conversions.get(old.name) ?? quoteIdentifier(old.name));
   const leaf = before.partitioning ? "tableoid::pg_catalog.int8" : "0";
   const convert = `INSERT INTO ${quoteName(staging)} SELECT ${[...values, leaf].join(", ")} FROM ${quoteName(before)}`;
-  await withSetting(session, "row_security", "off", () => session.run(convert));
+  await runOnAllRows(session, before.oid, convert);
   await host.query(text);
 
   const ids = new IdSource();

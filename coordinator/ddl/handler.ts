@@ -1,4 +1,3 @@
-import type { Node } from "libpg-query";
 import { command } from "../session/commands.ts";
 import type { Session, Statement, StatementHandler } from "../session/session.ts";
 import { alterTable } from "./alter-table.ts";
@@ -6,13 +5,14 @@ import { clusterTable } from "./cluster.ts";
 import { createIndex } from "./create-index.ts";
 import { prepareTableFromQuery, readTableFromQuery, runWithSegmentIds } from "./create-table-as.ts";
 import { createTable } from "./create-table.ts";
+import { databaseToLeave, protectOwnDatabases } from "./databases.ts";
 import { withoutDistRandom } from "./dist-random.ts";
 import { grantRole } from "./grant-role.ts";
 import { isForGreenplumAlone, runGreenplumStatement } from "./greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "./names.ts";
 import { renameInTable } from "./partitions/follow.ts";
-import { changeUnstoredType, readTypeChange } from "./stored-types.ts";
+import { changeType, keepingRowType, readTypeChange } from "./stored-types.ts";
 import { prepareVacuum } from "./vacuum.ts";
 
 /** Takes the definitions that involve rows or placement. DROP and TRUNCATE reach the manifest through triggers. */
@@ -23,6 +23,7 @@ export const ddlHandler: StatementHandler = async (session, statement, parameter
   const source = readTableFromQuery(statement);
   if (source) return prepareTableFromQuery(session, statement, source, parameterTypes);
   if ("VacuumStmt" in ast && ast.VacuumStmt.is_vacuumcmd) return prepareVacuum(session, ast.VacuumStmt);
+  protectOwnDatabases(ast);
   const database = databaseToLeave(ast);
   if (database) session.services.storage.leaveDatabase(database);
   const run = commandFor(session, statement);
@@ -33,10 +34,18 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
   const { ast } = statement;
   if (isForGreenplumAlone(statement)) return () => runGreenplumStatement(session, statement);
   const typeChange = readTypeChange(ast);
-  if (typeChange) return () => changeUnstoredType(session, statement.hostText, typeChange);
+  if (typeChange) return () => changeType(session, statement.hostText, typeChange);
   if ("CreateStmt" in ast) return () => createTable(session, statement, ast.CreateStmt);
-  if ("AlterTableStmt" in ast) return () => alterTable(session, statement, ast.AlterTableStmt);
-  if ("ViewStmt" in ast) return () => runWithSegmentIds(session, statement.hostText);
+  if ("AlterTableStmt" in ast) {
+    const alter = ast.AlterTableStmt;
+    const run = (): Promise<string> => alterTable(session, statement, alter);
+    const adds = nodesOf(alter.cmds, "AlterTableCmd").some(({ subtype }) => subtype === "AT_AddColumn");
+    return adds ? () => keepingRowType(session, alter.relation!, run) : run;
+  }
+  if ("ViewStmt" in ast) {
+    const run = (): Promise<string> => runWithSegmentIds(session, statement.hostText);
+    return ast.ViewStmt.replace ? () => keepingRowType(session, ast.ViewStmt.view!, run) : run;
+  }
   if ("RenameStmt" in ast && ["OBJECT_TABLE", "OBJECT_COLUMN"].includes(ast.RenameStmt.renameType!)) {
     return () => renameInTable(session, statement.hostText, ast.RenameStmt);
   }
@@ -47,13 +56,4 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
   if ("ClusterStmt" in ast) return () => clusterTable(session, statement, ast.ClusterStmt);
   if ("RefreshMatViewStmt" in ast) return () => refreshMaterializedView(session, statement, ast.RefreshMatViewStmt);
   return undefined;
-}
-
-/** The database that the statement needs to have no sessions. */
-function databaseToLeave(ast: Node): string | undefined {
-  if ("DropdbStmt" in ast) return ast.DropdbStmt.dbname;
-  if ("RenameStmt" in ast && ast.RenameStmt.renameType === "OBJECT_DATABASE") return ast.RenameStmt.subname;
-  if (!("CreatedbStmt" in ast)) return undefined;
-  const template = nodesOf(ast.CreatedbStmt.options, "DefElem").find(({ defname }) => defname === "template")?.arg;
-  return template && "String" in template ? template.String.sval : "template1";
 }

@@ -7,24 +7,28 @@ import type { Table } from "../plan/table.ts";
 import type { Session } from "../session/session.ts";
 import { findRow, scanTable } from "../storage/scans.ts";
 import { describeKey, findDuplicate } from "../storage/unique-keys.ts";
+import { runOnAllRows } from "./all-rows.ts";
 import { requireKeysFitPolicy } from "./distribution.ts";
-import { withSetting } from "./local-setting.ts";
 import { nodesOf, quoteName } from "./names.ts";
 import { sealTable } from "./rewrite.ts";
 
 /** `id` tells a constraint from one that was dropped and made again. */
 export type Constraint = Readonly<{
-  kind: "notNull" | "check" | "unique";
+  kind: "notNull" | "check" | "unique" | "notValid";
   id: string;
   name: string;
   attnums: readonly number[];
 }>;
 
-/** The constraints that all rows are held to meet, NOT NULL first. */
+/** The constraints that rows are held to meet, NOT NULL first. */
 export async function listConstraints(session: Session, oid: number): Promise<Constraint[]> {
   const found = await session.host.trusted(
     `SELECT 'notNull', 'column ' || attnum, attname, to_json(ARRAY[attnum])
-     FROM pg_attribute WHERE attrelid = $1::oid AND attnum > 0 AND attnotnull AND NOT attisdropped
+     FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+     WHERE conrelid = $1::oid AND contype = 'n' AND convalidated
+     UNION ALL
+     SELECT 'notValid', 'not valid ' || oid, conname, '[]'
+     FROM pg_constraint WHERE conrelid = $1::oid AND contype IN ('c', 'n') AND conenforced AND NOT convalidated
      UNION ALL
      SELECT 'check', oid::text, conname, '[]' FROM pg_constraint WHERE conrelid = $1::oid AND contype = 'c' AND convalidated
      UNION ALL
@@ -62,6 +66,9 @@ export async function validateNewConstraints(
 type Validator = (session: Session, table: Table, constraint: Constraint) => Promise<void>;
 
 const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
+  // Only new rows must meet it. Sealing the table has stopped the writers whose snapshots do not show it.
+  async notValid() {},
+
   async notNull(session, table, { name, attnums }) {
     const ids = new IdSource();
     const { relation, columns } = scanTable({ table }, ids);
@@ -102,8 +109,7 @@ export async function isViolated(
   const [[condition]] = (await session.host.query(conditionQuery, [argument])).rows;
   if (condition === null) return false;
   const violation = `SELECT 1 FROM ${quoteName(table)} WHERE NOT (${condition}) LIMIT 1`;
-  // A policy that would hide rows is then an error.
-  return (await withSetting(session, "row_security", "off", () => session.run(violation))).rows.length > 0;
+  return (await runOnAllRows(session, table.oid, violation)).rows.length > 0;
 }
 
 export function announceForeignKeys(session: Session, nodes: readonly Node[]): void {

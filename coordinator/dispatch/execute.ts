@@ -113,15 +113,17 @@ function mayRunTwice({ kind }: PlanNode): boolean {
   return kind !== "host" && kind !== "foreignScan" && kind !== "foreignInsert";
 }
 
-/** A delete touches only the partitions whose rows the plan identifies. */
+/** A delete touches only the partitions whose rows the plan identifies, and an insert depends only on those it reads. */
 function accessOf(
   write: NodeOf<"insert" | "delete">,
   scans: readonly NodeOf<"scan">[],
 ): Parameters<Storage["lock"]>[1][number] {
   const { table } = write;
   const own = scans.filter((scan) => scan.table.oid === table.oid);
-  const targets = own.filter(({ columns }) => columns.some(({ attnum }) => attnum === SYSTEM_ATTNUM.row));
-  const isNarrowed = write.kind === "delete" && targets.length > 0 && targets.every((scan) => scan.partitions);
+  const targets = own.filter(
+    ({ columns }) => write.kind === "insert" || columns.some(({ attnum }) => attnum === SYSTEM_ATTNUM.row),
+  );
+  const isNarrowed = targets.length > 0 && targets.every((scan) => scan.partitions);
   const partitions = isNarrowed ? [...new Set(targets.flatMap((scan) => scan.partitions!))] : undefined;
   return { table, partitions, deletes: write.kind === "delete", reads: own.length > 0 };
 }

@@ -2,7 +2,7 @@
 import { unsupported } from "../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { Column, Comparison, FunctionRef, Scalar } from "../plan/scalar.ts";
-import type { PgType, TypeKind } from "../plan/type.ts";
+import { isObjectReference, type PgType, type TypeKind } from "../plan/type.ts";
 
 /** A bare operator would be looked up in the user's `search_path`, and could then rewrite a row security policy. */
 export const EQUALS = "OPERATOR(pg_catalog.=)";
@@ -25,6 +25,8 @@ export function isReadable(type: PgType): boolean {
 
 /** Reads canonical text. An anonymous row is put together from its fields. */
 export function fromTextSql(sql: string, type: PgType): string {
+  // Its cast from text takes only a name.
+  if (type.sqlName === "pg_catalog.regclass") return `pg_catalog.regclassin(${sql}::pg_catalog.cstring)`;
   if (!isAnonymousRow(type)) return castSql(sql, type);
   if (!isReadable(type)) return sql;
   if (type.element) {
@@ -39,6 +41,7 @@ export function fromTextSql(sql: string, type: PgType): string {
 }
 
 export function canonicalSql(sql: string, type: PgType): string {
+  if (isObjectReference(type.element ?? type)) return `(${sql})::pg_catalog.oid${type.element ? "[]" : ""}`;
   return ALWAYS_CANONICAL.has((type.element ?? type).kind) || type.sqlName === "pg_catalog.void"
     ? sql
     : `pg_damson.canonical(${sql})`;
@@ -116,7 +119,7 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
       // There is no array of arrays.
       if (scalar.args[0].type.element)
         return `(${candidates.map((each) => `${value} ${EQUALS} ${each}`).join(" OR ")})`;
-      return `(${value} ${EQUALS} ANY (ARRAY[${candidates.join(", ")}]))`;
+      return `(${value} ${operatorSql("=", scalar.args[0].type)} ANY (ARRAY[${candidates.join(", ")}]))`;
     }
     case "convert": {
       const dropsCollation = scalar.via === "relabel" && scalar.args[0].type.collation && !scalar.type.collation;
@@ -136,12 +139,17 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
   }
 }
 
+/** PostgreSQL's own `=` would compare two `citext` values as text. */
+function operatorSql(name: string, { operatorSchema = "pg_catalog" }: PgType): string {
+  return `OPERATOR(${operatorSchema}.${name})`;
+}
+
 function comparisonSql(op: Comparison, [left, right]: readonly Scalar[]): string {
   const [a, b] = [scalarSql(left), scalarSql(right)];
-  if (op !== "notDistinct") return `(${a} OPERATOR(pg_catalog.${op}) ${b})`;
+  if (op !== "notDistinct") return `(${a} ${operatorSql(op, left.type)} ${b})`;
   // Arrays take NULLs for equal, and the host can hash them.
   if (left.type.oid === right.type.oid && !left.type.element) return `(ARRAY[${a}] ${EQUALS} ARRAY[${b}])`;
-  const [before, between, after] = notDistinctParts(EQUALS);
+  const [before, between, after] = notDistinctParts(operatorSql("=", left.type));
   return before + a + between + b + after;
 }
 

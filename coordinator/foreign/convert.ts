@@ -1,18 +1,13 @@
 import type { Conversion } from "../../engine/foreign/spec.ts";
 import { INVALID_LINE, UNTRANSLATABLE_LINE } from "../../engine/foreign/text/utf8.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import type { PgType, TypeKind } from "../plan/type.ts";
+import { canonicalSql, fromTextSql } from "../fallback/scalar-sql.ts";
+import { isObjectReference, type PgType } from "../plan/type.ts";
 import type { Session } from "../session/session.ts";
-
-/** No setting changes how these are printed. */
-const ALWAYS_CANONICAL: ReadonlySet<TypeKind> = new Set<TypeKind>([
-  ...(["bool", "int2", "int4", "int8", "numeric", "text", "varchar", "bpchar"] as const),
-  ...(["uuid", "json", "jsonb", "time", "enum"] as const),
-]);
 
 /** Host SQL for the canonical text of a value that is not NULL. */
 export function canonicalOutput(sql: string, type: PgType): string {
-  return ALWAYS_CANONICAL.has(type.kind) ? `pg_catalog.format('%s', ${sql})` : `pg_damson.canonical(${sql})`;
+  return `pg_catalog.format('%s', ${canonicalSql(sql, type)})`;
 }
 
 /** Runs the type's input function on each text, under the session's settings. */
@@ -24,7 +19,9 @@ export async function convertOnHost(session: Session, type: PgType, texts: reado
   const input =
     type.kind === "interval"
       ? `pg_catalog.interval_in(given::pg_catalog.cstring, 0, ${type.typmod})`
-      : `CAST(given AS ${typeName})`;
+      : isObjectReference(type)
+        ? fromTextSql("given", type)
+        : `CAST(given AS ${typeName})`;
   const { rows } = await host.query(
     `SELECT CASE WHEN valid THEN ${canonicalOutput(input, type)} END,
             CASE WHEN NOT valid THEN pg_catalog.row_to_json(pg_catalog.pg_input_error_info(given, $2)) END

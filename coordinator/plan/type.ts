@@ -39,7 +39,17 @@ export type PgType = Readonly<{
   collation?: string;
   /** Strings are equal under that collation only if their bytes are. */
   equalsByBytes?: boolean;
+  /** The quoted schema of the comparison operators of an extension's type. */
+  operatorSchema?: string;
 }>;
+
+/** regproc, regclass and their kin. */
+const OBJECT_REFERENCES = new Set([24, 2202, 2203, 2204, 2205, 2206, 3734, 3769, 4089, 4096, 4191]);
+
+/** Such a value's canonical text is its oid, because the name that it prints as changes with renames and `search_path`. */
+export function isObjectReference({ oid }: PgType): boolean {
+  return OBJECT_REFERENCES.has(oid);
+}
 
 function builtIn(kind: TypeKind, oid: number): PgType {
   return { kind, oid, typmod: -1, sqlName: `pg_catalog.${kind}` };

@@ -25,11 +25,9 @@ export type BoundQuery = Readonly<{
   parameterTypes: readonly number[];
   /** Absent when the statement returns no rows to the client. */
   fields?: readonly Field[];
-  /** The tables of FOR UPDATE and FOR SHARE, which are locked before the statement runs. */
-  lockedTables: readonly Table[];
   tag(count: number): string;
-  /** Checks privileges, and gives the query for one execution. */
-  instantiate(parameters: readonly Parameter[]): Promise<Query>;
+  /** Checks privileges, takes the locks of FOR UPDATE and FOR SHARE, and gives the query for one execution. */
+  instantiate(parameters: readonly Parameter[], options?: Readonly<{ willRun: boolean }>): Promise<Query>;
 }>;
 
 const COMMAND_NAMES = ["", "SELECT", "UPDATE", "INSERT", "DELETE", "MERGE"];
@@ -58,12 +56,12 @@ export async function bindQuery(
   const command = COMMAND_NAMES[statement.commandType];
   if (!command) throw unsupported("this statement on distributed tables");
   const checkPrivileges = privilegeCheck(session, tree.nodes, catalog, command);
+  const locks = lockedTables(tree.nodes, catalog).map((table) => ({ table, deletes: true }));
   return {
     parameterTypes,
     fields,
-    lockedTables: lockedTables(tree.nodes, catalog),
     tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
-    async instantiate(given) {
+    async instantiate(given, { willRun } = { willRun: true }) {
       // Planning needs the settings next, and asking now lets the three requests share a round trip.
       const [parameters] = await Promise.all([
         parameterConstants(session, catalog.types, parameterTypes, given),
@@ -71,6 +69,7 @@ export async function bindQuery(
         session.settings(),
       ]);
       requirePopulated(catalog.tables.values());
+      if (willRun) await session.services.storage.lock(session, locks);
       const foreign = await planForeignAccess(tree.nodes, catalog);
       const query = await translateStatement(session, statement, { catalog, foreign, parameters });
       await pauseIfLarge(text);

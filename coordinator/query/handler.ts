@@ -49,8 +49,6 @@ async function execute(
   formats: readonly Format[],
 ): Promise<Execution> {
   const query = await bound.instantiate(parameters);
-  const locks = bound.lockedTables.map((table) => ({ table, deletes: true }));
-  if (locks.length > 0) await session.services.storage.lock(session, locks);
   const execution = await runQuery(session, query, formats, bound.tag);
   if (bound.fields || query.output.length === 0) return execution;
   // A write that the host does gives a row for each one written, only to be counted.

@@ -34,8 +34,8 @@ export function privilegeCheck(
   const accesses = nodes.filter((node) => node.tag === "RTEPERMISSIONINFO");
   const all = [
     ...accesses
-      .filter(({ requiredPerms, relid }) => requiredPerms & ~SELECT && isLastingTable(relid, catalog))
-      .map(() => writable(command)),
+      .filter(({ requiredPerms }) => requiredPerms & ~SELECT)
+      .flatMap(({ relid }) => writable(relid, catalog, command)),
     ...accesses.map((access) => accessible(access, session)),
     ...accesses.flatMap((access) => ownMapping(access, catalog)),
     ...[...catalog.called].map((id) => executable(id, catalog)),
@@ -50,15 +50,14 @@ export function privilegeCheck(
 }
 
 /** Whatever is not a table of Damson's leads to one, or is checked by the host. */
-function isLastingTable(relid: number, { tables, foreignTables }: StatementCatalog): boolean {
-  return foreignTables.has(relid) || tables.get(relid)?.schema.startsWith("pg_temp_") === false;
-}
-
-function writable(command: string): Requirement {
-  return {
-    holds: "NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool",
-    error: () => new SqlError(SQLSTATE.readOnlySqlTransaction, `cannot execute ${command} in a read-only transaction`),
-  };
+function writable(relid: number, { tables, foreignTables }: StatementCatalog, command: string): Requirement[] {
+  if (!tables.has(relid) && !foreignTables.has(relid)) return [];
+  // PostgreSQL allows it, but here it would change the manifest, which is no temporary table.
+  const error = (): SqlError =>
+    tables.get(relid)?.schema.startsWith("pg_temp_")
+      ? unsupported("writing to a temporary table in a read-only transaction")
+      : new SqlError(SQLSTATE.readOnlySqlTransaction, `cannot execute ${command} in a read-only transaction`);
+  return [{ holds: "NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool", error }];
 }
 
 function accessible(access: PermissionInfo, session: Session): Requirement {

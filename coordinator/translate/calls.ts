@@ -1,9 +1,9 @@
 // Functions and operators.
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { FIRST_USER_OID } from "../catalog/lookup.ts";
-import { TYPE_OID, type CollationUse } from "../catalog/types.ts";
+import type { CollationUse } from "../catalog/types.ts";
 import { functionSql, isAnonymousRow, notDistinctParts } from "../fallback/scalar-sql.ts";
-import { compare, constant, isVolatile, not, type Comparison, type FunctionRef, type Scalar } from "../plan/scalar.ts";
+import { compare, isVolatile, not, type Comparison, type FunctionRef, type Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
 import { bigint, call, choose, hostSql, listParts, relabel } from "./build.ts";
 import { operandOf, operandsOf } from "./expression.ts";
@@ -69,10 +69,6 @@ function resultType({ schema, name }: FunctionRef, type: PgType, args: readonly 
 }
 
 function argument(node: Expr, declared: number | undefined, scope: Scope): Scalar {
-  // A sequence is named by its oid, because looking up its name would need a privilege on its schema.
-  if (node.tag === "CONST" && declared === TYPE_OID.regclass && node.constvalue) {
-    return constant(String(node.constvalue.readUInt32LE()), scope.type(declared));
-  }
   const value = operandOf(node, scope);
   const parameter = declared === undefined ? undefined : scope.catalog.types.entry(declared);
   // The host finds a function by its argument types, and a domain is a type of its own there.

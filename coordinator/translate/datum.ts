@@ -1,5 +1,5 @@
 // Canonical text from the bytes of a constant, for the common types. The host spells the others.
-import type { PgType } from "../plan/type.ts";
+import { isObjectReference, type PgType } from "../plan/type.ts";
 
 const DAY_MILLISECONDS = 86_400_000;
 const POSTGRES_EPOCH = Date.UTC(2000, 0, 1);
@@ -36,7 +36,7 @@ export function datumText(datum: Buffer, type: PgType): string | undefined {
     case "timestamptz":
       return timestampText(datum.readBigInt64LE(), "+00");
     default:
-      return undefined;
+      return isObjectReference(type) ? String(datum.readUInt32LE()) : undefined;
   }
 }
 

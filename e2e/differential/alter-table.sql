@@ -94,6 +94,29 @@ INSERT INTO moods VALUES ('{low}', -1);
 ALTER TYPE mood ADD VALUE 'wild';
 -- refused
 ALTER TYPE mood RENAME VALUE 'low' TO 'blue';
--- refused
 ALTER DOMAIN score ADD CHECK (VALUE > 0);
 SELECT * FROM moods;
+
+-- NOT VALID holds for new rows alone.
+CREATE TABLE gaps (id int, v text);
+INSERT INTO gaps VALUES (1, NULL);
+ALTER TABLE gaps ADD CONSTRAINT filled NOT NULL v NOT VALID;
+SELECT id FROM gaps WHERE v IS NULL;
+INSERT INTO gaps VALUES (2, NULL);
+ALTER TABLE gaps VALIDATE CONSTRAINT filled;
+ALTER TABLE gaps ALTER v SET NOT NULL;
+
+-- Stored values outlive changes to their types, and to what they name.
+CREATE DOMAIN rating AS int;
+CREATE TABLE holder (id int, points rating, named regclass, several regclass[], whole gaps);
+INSERT INTO holder SELECT id, 5, 'gaps', ARRAY[tableoid], gaps FROM gaps;
+INSERT INTO holder (id) VALUES (2);
+ALTER DOMAIN rating ADD CHECK (VALUE > 1);
+ALTER DOMAIN rating ADD CHECK (VALUE > 5);
+ALTER DOMAIN rating SET NOT NULL;
+ALTER TABLE gaps RENAME TO holes;
+SELECT *, named::text, named = 'holes'::regclass FROM holder;
+-- refused
+ALTER TABLE holes ADD more int;
+-- refused
+ALTER TABLE holes DROP v;

@@ -78,3 +78,10 @@ WHEN MATCHED THEN UPDATE SET seen = 50 WHEN NOT MATCHED THEN INSERT VALUES (v.wo
 SELECT * FROM tally;
 SELECT * FROM codes;
 SELECT tableoid::regclass, * FROM readings;
+
+-- A key of an extension's type is compared by that type's own operator.
+CREATE EXTENSION citext;
+CREATE TABLE mailboxes (address citext PRIMARY KEY, seen int);
+INSERT INTO mailboxes VALUES ('Ab', 1);
+INSERT INTO mailboxes VALUES ('aB', 2);
+INSERT INTO mailboxes VALUES ('AB', 3) ON CONFLICT (address) DO UPDATE SET seen = excluded.seen RETURNING *;

@@ -97,10 +97,18 @@ describe("an ordinary role", () => {
   });
 
   it("alters, vacuums and truncates its own table", async () => {
+    await owner.query("ALTER TABLE own ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
+    await expect(owner.query("ALTER TABLE own ADD CHECK (a > 1)")).rejects.toMatchObject({ code: "23514" });
     await owner.query("ALTER TABLE own ALTER a TYPE bigint, ADD b int DEFAULT 2");
+    expect(await rows(owner, "SELECT * FROM own")).toEqual([]);
+    await owner.query("ALTER TABLE own DISABLE ROW LEVEL SECURITY");
     await owner.query("VACUUM own");
     expect(await rows(owner, "SELECT * FROM own")).toEqual([["1", "2"]]);
     await owner.query("TRUNCATE own");
     expect(await value(owner, "SELECT pg_table_size('own')")).toBe("0");
   });
+});
+
+it.each(["DROP DATABASE postgres", "ALTER DATABASE template1 RENAME TO other"])("refuses to %s", async (sql) => {
+  await expect(db.damson.query(sql)).rejects.toMatchObject({ code: "0A000" });
 });

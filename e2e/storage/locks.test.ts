@@ -28,7 +28,7 @@ beforeAll(async () => {
 beforeEach(async () => {
   for (const client of [first, second]) await client.query("ROLLBACK");
   await db.damson.query(`
-    DROP TABLE IF EXISTS keyed, split;
+    DROP TABLE IF EXISTS keyed, split, split_1_prt_1;
     CREATE TABLE keyed (id int PRIMARY KEY, n int);
     CREATE TABLE split (id int, part int) DISTRIBUTED BY (id) PARTITION BY RANGE (part) (START (1) END (3) EVERY (1));
     INSERT INTO keyed VALUES (1, 0), (2, 0);
@@ -83,6 +83,22 @@ describe("concurrent writers", () => {
     expect(await rows(first, "SELECT id FROM split ORDER BY id")).toEqual([["5"], ["6"], ["10"]]);
   });
 
+  it("do not hold up other partitions of a table with a key", async () => {
+    await first.query("ALTER TABLE split ADD PRIMARY KEY (id, part)");
+    await first.query("BEGIN; UPDATE split SET id = 10 WHERE part = 1");
+    await second.query(`
+      SET LOCAL lock_timeout = '10s'; TRUNCATE split_1_prt_2;
+      INSERT INTO split VALUES (3, 2); UPDATE split SET id = 4 WHERE part = 2`);
+    expect(await rows(first, "SELECT id FROM split ORDER BY id")).toEqual([["4"], ["10"]]);
+  });
+
+  it("make FOR UPDATE wait inside CREATE TABLE AS", async () => {
+    await first.query("BEGIN; DELETE FROM keyed WHERE id = 1");
+    const { outcome } = await blocked("CREATE TEMP TABLE claimed AS SELECT * FROM keyed FOR UPDATE");
+    await first.query("COMMIT");
+    expect(await outcome).toBe(1);
+  });
+
   it("hear of a deadlock", async () => {
     await first.query("BEGIN; UPDATE keyed SET n = 1");
     await second.query("BEGIN; SET LOCAL deadlock_timeout = '1h'; DELETE FROM split");
@@ -115,10 +131,20 @@ describe("a change of definition", () => {
     ["ALTER TABLE split ALTER id TYPE text", "SELECT * FROM split"],
     ["ALTER TABLE split ADD more int DEFAULT 1", "SELECT * FROM split"],
     ["ALTER TABLE split SET DISTRIBUTED BY (part)", "INSERT INTO split VALUES (9, 1)"],
+    ["ALTER TABLE split ADD CHECK (id < 9) NOT VALID", "INSERT INTO split VALUES (9, 1)"],
+    ["ALTER TABLE split DETACH PARTITION split_1_prt_1", "INSERT INTO split VALUES (9, 1)"],
   ])("%s gives 40001 to an older snapshot's %s", async (change, statement) => {
     await second.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
     await first.query(change);
     await expect(second.query(statement)).rejects.toMatchObject({ code: "40001" });
+  });
+
+  it("of a domain waits for those who store its values", async () => {
+    await first.query("CREATE DOMAIN amount AS int; ALTER TABLE split ADD paid amount");
+    await first.query("BEGIN; INSERT INTO split VALUES (3, 1, -1)");
+    const { outcome } = await blocked("ALTER DOMAIN amount ADD CHECK (VALUE > 0)");
+    await first.query("COMMIT");
+    expect(await outcome).toBe("23514");
   });
 
   it("of a partition waits for those who write through its parent", async () => {

@@ -85,7 +85,7 @@ DECLARE
   value text;
 BEGIN
   FOR new_column IN
-    SELECT attname, typdelim = ',' AS is_plain,
+    SELECT attname, typdelim = ',' AND typname !~ '^_?reg' AS is_plain,
            atthasdef OR attidentity <> '' OR typtype = 'd' AS may_have_value
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = root AND attname = ANY (added) ORDER BY attnum
   LOOP

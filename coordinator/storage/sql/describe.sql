@@ -47,7 +47,9 @@ BEGIN
     'columns', ARRAY(
       SELECT json_build_object(
         'attnum', attnum, 'name', attname, 'oid', atttypid::bigint, 'typmod', atttypmod, 'collation', attcollation::bigint,
-        'notNull', attnotnull, 'missingValue', t.missing_values ->> attnum::text)
+        'notNull', attnotnull AND NOT EXISTS (
+          SELECT FROM pg_constraint WHERE conrelid = root AND contype = 'n' AND conkey[1] = attnum AND NOT convalidated),
+        'missingValue', t.missing_values ->> attnum::text)
       FROM pg_attribute WHERE attrelid = root AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
     'uniqueKeys', ARRAY(
       SELECT to_json((indkey::int2[])[0:indnkeyatts - 1])

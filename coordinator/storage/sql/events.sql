@@ -39,21 +39,42 @@ BEGIN
   IF FOUND THEN RAISE feature_not_supported USING MESSAGE = feature || ' is not supported'; END IF;
 END $$;
 
--- The tables with rows that have a column of the type, or of one built from it.
-CREATE FUNCTION pg_damson.tables_storing(type oid) RETURNS SETOF oid LANGUAGE sql STABLE AS $$
-  WITH RECURSIVE users (classid, objid) AS (
-    SELECT 'pg_type'::regclass::oid, type
+-- The columns of distributed tables that have the type, or one built from it.
+CREATE FUNCTION pg_damson.columns_using(type oid) RETURNS TABLE (relation oid, attnum int) LANGUAGE sql STABLE AS $$
+  WITH RECURSIVE users (classid, objid, objsubid) AS (
+    SELECT 'pg_type'::regclass::oid, type, 0
     UNION
     SELECT found.* FROM users, LATERAL (
-      SELECT classid, objid FROM pg_depend
+      SELECT classid, objid, objsubid FROM pg_depend
       WHERE refclassid = users.classid AND refobjid = users.objid AND refclassid = 'pg_type'::regclass
         AND (classid = 'pg_type'::regclass OR classid = 'pg_class'::regclass AND objsubid > 0)
       UNION ALL
-      SELECT 'pg_type'::regclass, reltype FROM pg_class WHERE users.classid = 'pg_class'::regclass AND oid = users.objid
+      SELECT 'pg_type'::regclass, reltype, 0 FROM pg_class WHERE users.classid = 'pg_class'::regclass AND oid = users.objid
     ) found
-  ) SELECT objid FROM users
-  WHERE classid = 'pg_class'::regclass AND EXISTS (SELECT FROM pg_damson.stripes WHERE relation = objid)
+  ) SELECT objid, objsubid FROM users JOIN pg_damson.tables t ON t.relation = objid WHERE classid = 'pg_class'::regclass
 $$;
+
+-- Waits for the writers that may be storing the type as it was, and fails those whose snapshots would go on doing so.
+CREATE FUNCTION pg_damson.seal_type(type oid) RETURNS void LANGUAGE sql AS $$
+  SELECT pg_damson.seal_table(relation) FROM (SELECT DISTINCT relation FROM pg_damson.columns_using(type) ORDER BY 1) users
+$$;
+
+CREATE FUNCTION pg_damson.tables_storing(type oid) RETURNS SETOF oid LANGUAGE sql AS $$
+  SELECT pg_damson.seal_type(type);
+  SELECT relation FROM pg_damson.columns_using(type) c WHERE EXISTS (SELECT FROM pg_damson.stripes WHERE relation = c.relation);
+$$;
+
+-- A stored row of a table, view or composite type is text, which lists the fields that the type had then.
+CREATE FUNCTION pg_damson.require_unstored_rows(target oid) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  holder regclass := (SELECT stored FROM pg_class, pg_damson.tables_storing(reltype) stored WHERE oid = target LIMIT 1);
+BEGIN
+  IF holder IS NULL THEN RETURN; END IF;
+  RAISE feature_not_supported USING
+    MESSAGE = format('changing the columns of %s, whose rows a column of table %s holds, is not supported',
+                     target::regclass, holder),
+    HINT = 'Convert that column to jsonb first.';
+END $$;
 
 -- For an ALTER inside a function, which the coordinator never sees and so cannot apply to rows.
 CREATE FUNCTION pg_damson.require_empty(root oid) RETURNS void LANGUAGE plpgsql AS $$
@@ -62,6 +83,7 @@ DECLARE
 BEGIN
   PERFORM pg_damson.seal(members);
   IF EXISTS (SELECT FROM pg_damson.live_stripes(members)) THEN PERFORM pg_damson.refuse('altering', root); END IF;
+  PERFORM pg_damson.require_unstored_rows(unnest(members));
   PERFORM pg_damson.place_like(root, root);
 END $$;
 
@@ -117,6 +139,8 @@ SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
 DECLARE
   dropped record;
 BEGIN
+  PERFORM pg_damson.require_unstored_rows(objid) FROM pg_event_trigger_dropped_objects()
+  WHERE classid = 'pg_class'::regclass AND objsubid > 0;
   FOR dropped IN
     SELECT objid, objsubid, objsubid = ANY (key) AS was_key FROM pg_event_trigger_dropped_objects()
     JOIN pg_damson.tables ON relation = objid WHERE classid = 'pg_class'::regclass ORDER BY objsubid DESC

@@ -1,5 +1,5 @@
 import { unsupported } from "../../../proto/errors.ts";
-import type { PgType } from "../../plan/type.ts";
+import { isObjectReference, type PgType } from "../../plan/type.ts";
 import { paddedText } from "../convert.ts";
 import { intervalText } from "../datetime/interval.ts";
 import { dateText, timestampText, timestamptzText } from "../datetime/text.ts";
@@ -39,6 +39,7 @@ export function printsCanonically(type: PgType, settings: Settings): boolean {
     case "array":
       return printsCanonically(type.element!, settings);
     case "opaque":
+      if (isObjectReference(type)) return false;
       return (
         SETTLED_TYPES.has(type.oid) ||
         (sessionZone(settings) === 0 &&
