@@ -61,7 +61,9 @@ beforeAll(async () => {
     INSERT INTO event SELECT n % 100, 't' || n % 31, n / 7.0 FROM generate_series(1, 3000) n;
     DELETE FROM event WHERE day % 10 = 0;
     ALTER TABLE event ADD note text DEFAULT 'added';
+    CREATE TABLE lone AS SELECT n FROM generate_series(1, 300) n DISTRIBUTED BY (n);
     CREATE TABLE loose AS SELECT n FROM generate_series(1, 3000) n DISTRIBUTED RANDOMLY;
+    CREATE TABLE adopter (n int) PARTITION BY RANGE (n) DISTRIBUTED BY (n);
     CREATE MATERIALIZED VIEW unfilled AS SELECT id FROM account WITH NO DATA`);
   await client.query("CREATE DATABASE other");
   await withClient(cluster.url("other"), (other) =>
@@ -110,10 +112,15 @@ test("a resize waits for an open writer without blocking others, names it, and c
   const writer = await connect(cluster.url());
   await writer.query("BEGIN; INSERT INTO loose VALUES (0)");
   const pid = await value(writer, "SELECT pg_backend_pid()");
+  await client.query("BEGIN; ALTER TABLE adopter ATTACH PARTITION lone DEFAULT");
   const growing = scale(3);
   const outcome = growing.catch(String);
-  await expect.poll(() => spread("account"), SOON).toBe("0,1,2");
+  await expect.poll(growing.printed, SOON).toContain("which writes public.lone");
+  await client.query("COMMIT");
+  expect(await spread("account")).toBe("0,1,2");
   await expect.poll(growing.printed, SOON).toContain(`waiting for the transaction of process ${pid}`);
+  // A table that has become a partition meanwhile must not move without its parent.
+  expect(await value(client, "SELECT count(*) FROM adopter JOIN loose USING (n)")).toBe("300");
   await client.query("INSERT INTO loose VALUES (0)");
   const shrinking = scale(2);
   await expect.poll(() => spread("account"), SOON).toBe("0,1");

@@ -31,6 +31,8 @@ export async function moveTable(options: MoveOptions): Promise<void> {
       took = performance.now() - started;
     }
   } while (!(await lockOrWait(options)));
+  // All partitions share a placement, so one that has been attached meanwhile moves with its parent.
+  if (await isPartition(session, root)) return;
   await catchUp();
   const family = "relation = ANY (pg_damson.family($1::oid))";
   if (copy) await session.host.trusted(`DELETE FROM pg_damson.stripes WHERE ${family}`, [root]);
@@ -62,6 +64,10 @@ async function copyRound(options: MoveOptions, earlier: TableCopy | undefined): 
 async function hasStripes({ host }: Session, root: number): Promise<boolean> {
   const sql = "SELECT FROM pg_damson.stripes WHERE relation = ANY (pg_damson.family($1::oid)) LIMIT 1";
   return (await host.trusted(sql, [root])).length > 0;
+}
+
+async function isPartition({ host }: Session, table: number): Promise<boolean> {
+  return (await host.trusted("SELECT FROM pg_class WHERE oid = $1::oid AND relispartition", [table])).length > 0;
 }
 
 async function replicate(
