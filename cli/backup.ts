@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import bytes from "bytes";
 import { readBackup } from "../coordinator/backup/backup-list.ts";
@@ -7,7 +6,7 @@ import { hasServed } from "../coordinator/backup/restore.ts";
 import { readPeerTls } from "../runtime/grpc.ts";
 import { askCoordinator, type BackupSummary } from "./admin-client.ts";
 import { controlOf } from "./control.ts";
-import { lockDataDirectory, storedSegments } from "./data-directory.ts";
+import { lockDataDirectory, storedSegments, storeSegments } from "./data-directory.ts";
 import { LocalCluster } from "./local-cluster.ts";
 
 type BackupFlags = Readonly<{ to: string; dataDir: string; coordinator?: string; tlsDir?: string }>;
@@ -36,8 +35,8 @@ export async function restore(flags: RestoreFlags): Promise<void> {
   const { name, segments } = await readBackup(await openRepository(from), from, flags.backup);
   const lock = await lockDataDirectory(dataDirectory);
   const restoring = { from, backup: name };
-  // Nobody is meant to connect, so clients need a password. The restored roles keep their own.
-  const password = randomUUID();
+  // Nobody is meant to connect, so clients need a password. An empty one is not set, so all roles keep their own.
+  const password = "";
   const cluster = new LocalCluster({
     dataDirectory,
     cwd,
@@ -52,7 +51,9 @@ export async function restore(flags: RestoreFlags): Promise<void> {
     if (await hasServed(cluster.coordinatorDirectory)) {
       throw new Error(`"${dataDirectory}" holds a cluster: restore into an empty --data-dir`);
     }
-    await storedSegments(dataDirectory, segments);
+    // The folder must be empty or a cluster's, which may have been resized since the backup.
+    await storedSegments(dataDirectory, undefined);
+    await storeSegments(dataDirectory, segments);
     await cluster.start();
   } finally {
     await cluster.stop();

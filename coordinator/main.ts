@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { startAdmin } from "./admin/admin.ts";
-import { beginRestore, type RestoreOptions } from "./backup/restore.ts";
+import { beginRestore, HOST_FOLDER, refuseLostCatalog, type RestoreOptions } from "./backup/restore.ts";
 import { connectCluster, type ClusterOptions } from "./cluster/connect.ts";
 import { answerAboutOptimizer } from "./explain/views.ts";
 import { serveErrorLogs } from "./foreign/error-log.ts";
@@ -35,8 +35,9 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
   };
   try {
     const fillSegments = await beginRestore(options);
+    await refuseLostCatalog(dataDirectory);
     const host = started(
-      await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, "host") }),
+      await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, HOST_FOLDER) }),
     );
     const cluster = started(await connectCluster(options));
     await fillSegments?.(cluster);

@@ -6,12 +6,14 @@ import { metric, removeFolder, startCluster, temporaryFolder, type TestCluster }
 import { AUDIT, audited, createBank, damson, underTraffic } from "./testing/traffic.ts";
 
 const NO_WORKERS = ["--anser-workers", "0"];
+const PASSWORD = "SELECT rolpassword FROM pg_authid WHERE rolname = 'damson'";
 
 const folder = temporaryFolder();
 const repository = join(folder, "the backups");
 const original = { dataDirectory: join(folder, "original") };
 let cluster: TestCluster;
 let firstName: string;
+let password: string | null;
 
 async function backUp() {
   const [, name, files, copied] = /^Backup (\S+) .*: (\d+) files, (\d+) of them new/.exec(
@@ -29,6 +31,7 @@ async function startRestored(dataDirectory: string) {
 beforeAll(async () => {
   cluster = await startCluster({ ...original, segments: 2, flags: NO_WORKERS });
   await withClient(cluster.url(), createBank);
+  password = await withClient(cluster.url(), (client) => value(client, `ALTER ROLE damson PASSWORD 'a'; ${PASSWORD}`));
 });
 
 afterAll(async () => {
@@ -47,6 +50,7 @@ test("backups are taken while writes go on, and copy only what is new", async ()
   expect(await metric(cluster, "damson_backup_last_success_timestamp_seconds")).toBeGreaterThan(
     Date.now() / 1000 - 600,
   );
+  await damson(cluster, "scale", "--segments", "1");
   await cluster.stop();
 });
 
@@ -56,11 +60,14 @@ test("a backup that was taken under writes restores to one moment", async () => 
   await withClient((await startRestored(target.dataDirectory)).url(), async (client) => {
     expect(await rows(client, AUDIT)).toEqual(audited());
     expect(await value(client, "SELECT to_regclass('later')")).toBeNull();
+    expect(await value(client, PASSWORD)).toBe(password);
   });
 });
 
-test("a coordinator that has lost its data refuses the segments', and a restore mends it", async () => {
+test("a coordinator that has lost its data refuses the segments', and a restore mends it, also after a resize", async () => {
   await expect(damson(original, "restore", "--from", repository)).rejects.toThrow("holds a cluster");
+  rmSync(join(original.dataDirectory, "coordinator", "host"), { recursive: true });
+  await expect(startCluster({ ...original, flags: NO_WORKERS })).rejects.toThrow(/catalog.*restore a backup/);
   rmSync(join(original.dataDirectory, "coordinator"), { recursive: true });
   await expect(startCluster({ ...original, flags: NO_WORKERS })).rejects.toThrow("restore a backup");
   await damson(original, "restore", "--from", repository);

@@ -14,11 +14,21 @@ import { mapToTheEnd } from "./take-backup.ts";
 /** Holds the backup's name from the start of a restore to its end. */
 const UNDER_WAY_FILE = "restoring";
 const WORK_FOLDER = "restore-work";
+export const HOST_FOLDER = "host";
 
 export type RestoreOptions = Readonly<{ restoreFrom?: string; restoreBackup?: string }>;
 
+/** Whether the directory has a catalog that has served, which a restore must not replace. */
 export async function hasServed(dataDirectory: string): Promise<boolean> {
-  return !existsSync(join(dataDirectory, UNDER_WAY_FILE)) && (await readTopology(dataDirectory)) !== undefined;
+  const isWhole = !existsSync(join(dataDirectory, UNDER_WAY_FILE)) && existsSync(join(dataDirectory, HOST_FOLDER));
+  return isWhole && (await readTopology(dataDirectory)) !== undefined;
+}
+
+/** A new, empty catalog would take all of the segments' files for dead, and remove them. */
+export async function refuseLostCatalog(dataDirectory: string): Promise<void> {
+  const host = join(dataDirectory, HOST_FOLDER);
+  if (existsSync(host) || !(await readTopology(dataDirectory))) return;
+  throw new Error(`the cluster's catalog, "${host}", is missing: bring it back, or restore a backup`);
 }
 
 /**
@@ -35,7 +45,7 @@ export async function beginRestore(
   if (!restoreFrom || (await hasServed(dataDirectory))) return undefined;
 
   const repository = await openRepository(restoreFrom);
-  const backup = await readBackup(repository, restoreFrom, options.restoreBackup ?? interrupted);
+  const backup = await readBackup(repository, restoreFrom, options.restoreBackup || interrupted);
   if (segments.length < backup.segments) {
     throw new Error(`backup ${backup.name} needs ${backup.segments} segments: restore it to as many, then scale down`);
   }
@@ -44,7 +54,7 @@ export async function beginRestore(
   await rm(work, { recursive: true, force: true });
   await mkdir(work, { recursive: true, mode: 0o700 });
   await writeDurably(marker, backup.name);
-  await restoreCatalog(repository, backup, work, join(dataDirectory, "host"));
+  await restoreCatalog(repository, backup, work, join(dataDirectory, HOST_FOLDER));
   await writeIdentity(dataDirectory, backup.cluster);
   // The backup may have caught a resize half done. If not, the resize finds nothing to do.
   const { target } = backup;
