@@ -77,7 +77,10 @@ export const ClusterSpec = z
       })
       .optional(),
     restore: z
-      .object({ source: location.describe("The destination of another cluster's backups.") })
+      .object({
+        source: location.describe("The destination of another cluster's backups."),
+        backup: z.string().optional().describe("The name of one of them. By default, the latest."),
+      })
       .optional()
       .describe("Fills a new cluster from a backup. A cluster that has served ignores it."),
   })

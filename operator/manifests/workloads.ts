@@ -75,12 +75,12 @@ function topologyName(cluster: DamsonCluster): string {
 export function topology(cluster: DamsonCluster, segments: number): Manifest<k8s.V1ConfigMap> {
   // Once the cluster has served, a coordinator that loses its volume must not go back to the backup unasked.
   const hasServed = cluster.status?.segments !== undefined;
-  const restoreFrom = hasServed ? "" : (cluster.spec.restore?.source ?? "");
+  const { source: restoreFrom = "", backup: restoreBackup = "" } = (!hasServed && cluster.spec.restore) || {};
   return {
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: ownedMetadata(cluster, topologyName(cluster)),
-    data: { segments: segmentAddresses(cluster.metadata.name, segments).join(","), restoreFrom },
+    data: { segments: segmentAddresses(cluster.metadata.name, segments).join(","), restoreFrom, restoreBackup },
   };
 }
 
@@ -103,6 +103,7 @@ export function coordinatorSet(
       "--internal-host=$(POD_IP)",
       "--segments=$(SEGMENTS)",
       "--restore-from=$(RESTORE_FROM)",
+      "--restore-backup=$(RESTORE_BACKUP)",
       `--tls-cert=${SERVER_TLS_PATH}/tls.crt`,
       `--tls-key=${SERVER_TLS_PATH}/tls.key`,
       "--reset-password",
@@ -112,6 +113,7 @@ export function coordinatorSet(
       fromPod("POD_IP", "status.podIP"),
       fromConfigMap("SEGMENTS", topologyName(cluster), "segments"),
       fromConfigMap("RESTORE_FROM", topologyName(cluster), "restoreFrom"),
+      fromConfigMap("RESTORE_BACKUP", topologyName(cluster), "restoreBackup"),
       fromSecret("DAMSON_PASSWORD", names.superuser, "password"),
     ],
     volumeMounts: [{ name: "server-tls", mountPath: SERVER_TLS_PATH, readOnly: true }],

@@ -24,12 +24,15 @@ describe("a new cluster", () => {
   });
 
   test("may restore a backup only until it has served, and restarts no pod for that", () => {
-    const restoring = cluster({ restore: { source: "s3://bucket/a" } });
+    const restoring = cluster({ restore: { source: "s3://bucket/a", backup: "b" } });
     const [before, after] = [undefined, { segments: 3 }].map((status) =>
       reconcileCluster({ ...restoring, status }, running(3)),
     );
-    const sources = [before, after].map((actions) => applied(actions, "demo-topology", "ConfigMap").data.restoreFrom);
-    expect(sources).toEqual(["s3://bucket/a", ""]);
+    const sources = [before, after].map((actions) => applied(actions, "demo-topology", "ConfigMap").data);
+    expect(sources).toMatchObject([
+      { restoreFrom: "s3://bucket/a", restoreBackup: "b" },
+      { restoreFrom: "", restoreBackup: "" },
+    ]);
     expect(applied(after, "demo-coordinator")).toEqual(applied(before, "demo-coordinator"));
   });
 

@@ -309,6 +309,9 @@ spec:
                       type: string
                       pattern: ^(\/|s3:\/\/).
                       description: The destination of another cluster's backups.
+                    backup:
+                      description: The name of one of them. By default, the latest.
+                      type: string
                   required:
                     - source
               required:
