@@ -3,11 +3,11 @@ import type { SupervisedProcess } from "../cli/supervised-process.ts";
 import { hostProcessId, isAlive } from "../e2e/testing/cluster.ts";
 import { Random } from "../e2e/testing/generator/random.ts";
 import { PEER_TIMEOUT_MS } from "../runtime/grpc.ts";
-import { HANG_MS, Load } from "./faults/load.ts";
+import { BUSY_SESSIONS, HANG_MS, Load } from "./faults/load.ts";
 import { startSeverableCluster, type SeverableCluster } from "./faults/severable-cluster.ts";
 import { median, printMachine, printRow } from "./support/measure.ts";
 
-type Flags = Readonly<{ faults: number; seed: number; mirrors?: boolean }>;
+type Flags = Readonly<{ faults: number; seed: number; sessions: number; mirrors?: boolean }>;
 type Tally = { count: number; readonly recoveries: number[] };
 type Fault = Readonly<{ name: string; weight: number; strike(): unknown }>;
 
@@ -19,23 +19,26 @@ const SHORT_FREEZE_MS = 1_500;
 /** Long enough for the others to give the process up. */
 const LONG_FREEZE_MS = PEER_TIMEOUT_MS + 3_500;
 
-export async function benchmarkFaults({ faults: count, seed, mirrors = false }: Flags): Promise<void> {
+export async function benchmarkFaults({ faults: count, seed, sessions, mirrors = false }: Flags): Promise<void> {
   printMachine();
-  console.log(`${count} faults, seed ${seed}, mirrors ${mirrors ? "on" : "off"}.`);
+  console.log(`${count} faults, ${sessions} sessions, seed ${seed}, mirrors ${mirrors ? "on" : "off"}.`);
   const cluster = await startSeverableCluster(mirrors);
   const load = new Load(cluster.url);
   const random = new Random(seed);
   const faults = faultsOf(cluster, load, random);
   const struck = new Map<string, Tally>(faults.map(({ name }) => [name, { count: 0, recoveries: [] }]));
   try {
-    await load.start();
+    await load.start(sessions);
     for (let done = 1; done <= count; done++) {
       await sleep(random.below(LONGEST_PAUSE_MS));
       const fault = random.weighted(...faults.map((each) => [each.weight, () => each] as const));
       const record = struck.get(fault.name)!;
       record.count++;
       await fault.strike();
-      if (done % PROGRESS_EVERY === 0) console.log(`${done} faults, ${load.violations.length} violations so far`);
+      if (done % PROGRESS_EVERY === 0) {
+        const latest = load.violations.length > 0 ? `; the latest: ${load.violations.at(-1)}` : "";
+        console.log(`${done} faults, ${load.violations.length} violations so far${latest}`);
+      }
       if (random.percent(OVERLAP_PERCENT) && done < count) continue;
       const took = await recovery(load);
       if (took === undefined) {
@@ -49,7 +52,7 @@ export async function benchmarkFaults({ faults: count, seed, mirrors = false }: 
     await cluster.stop();
   }
 
-  console.log("\nMilliseconds until every session has succeeded again.\n");
+  console.log("\nMilliseconds until every busy session has succeeded again.\n");
   printRow("", "faults", "median", "longest");
   for (const [name, { count, recoveries }] of struck) {
     printRow(name, String(count), ...(recoveries.length > 0 ? [median(recoveries), Math.max(...recoveries)] : []));
@@ -70,7 +73,7 @@ function faultsOf(cluster: SeverableCluster, load: Load, random: Random): Fault[
     await sleep(milliseconds);
     signal(pid, "SIGCONT");
   };
-  const dropClient = (): unknown => random.pick(load.clients)?.connection.stream.destroy();
+  const dropClient = (): unknown => random.pick(load.clients.slice(0, BUSY_SESSIONS))?.connection.stream.destroy();
   return [
     { name: "kill a segment", weight: 20, strike: () => kill(random.pick(segments)) },
     { name: "kill the Anser worker", weight: 8, strike: () => kill(worker) },

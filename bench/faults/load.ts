@@ -1,13 +1,20 @@
-// Sessions that read and write without pause, reconnect when they must, and know what every answer has to be.
+// Sessions that read and write, reconnect when they must, and know what every answer has to be.
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import copyStreams from "pg-copy-streams";
 import { connect, rows, value, withClient } from "../../e2e/testing/client.ts";
 import { ACCOUNTS, AUDIT, audited, createBank } from "../../e2e/testing/traffic.ts";
 import { within } from "../../runtime/abort.ts";
 
 export const HANG_MS = 90_000;
+export const BUSY_SESSIONS = 5;
 const RETRY_PAUSE_MS = 50;
 const BATCH_ROWS = 1_000;
+const COPIED_ROWS = 100;
+/** Between the steps of a session that is not busy. */
+const CROWD_PAUSE_MS = 10_000;
 /** A lost connection, a server that is stopping or starting, and a transaction that is to be run again. */
 const CLEAR_CODES = /^(08|57P0|40001|40P01)/;
 
@@ -27,11 +34,12 @@ export class Load {
   /** The number of clear errors by SQLSTATE. */
   readonly errors = new Map<string, number>();
   readonly clients: (pg.Client | undefined)[] = [];
-  /** For each session, when the last statement that succeeded began. */
-  readonly #succeededAt: number[] = [];
+  /** For each busy session, when the last step that succeeded began. */
+  readonly #succeededAt = new Map<number, number>();
   readonly #url: string;
   readonly #transfers: Ledger = { committed: new Set(), failed: new Set() };
   readonly #batches: Ledger = { committed: new Set(), failed: new Set() };
+  readonly #copies: Ledger = { committed: new Set(), failed: new Set() };
   #sessions: Promise<void>[] = [];
   #isOver = false;
   #ids = 0;
@@ -43,30 +51,44 @@ export class Load {
   }
 
   get commits(): number {
-    return this.#transfers.committed.size + this.#batches.committed.size;
+    return this.#transfers.committed.size + this.#batches.committed.size + this.#copies.committed.size;
   }
 
-  async start(): Promise<void> {
+  /** The first sessions are busy: they work without pause. The others look up and copy rows now and then. */
+  async start(sessions: number): Promise<void> {
     await withClient(this.#url, async (client) => {
       await createBank(client);
-      await client.query("CREATE TABLE loaded (batch int, n int) DISTRIBUTED BY (n); ANALYZE");
+      await client.query("CREATE TABLE loaded (batch int, n int) DISTRIBUTED BY (n)");
+      await client.query("CREATE TABLE copied (batch int, n int) DISTRIBUTED BY (n); ANALYZE");
     });
-    const transfer = this.#writing(
-      this.#transfers,
-      (id) => `UPDATE account SET balance = balance + CASE id WHEN 1 THEN 1 ELSE -1 END
-        WHERE id IN (1, ${2 + ((id * 7919) % (ACCOUNTS - 1))}); INSERT INTO transfer VALUES (${id}, 1)`,
+    const transfer = this.#writing(this.#transfers, (client, id) =>
+      client.query(`UPDATE account SET balance = balance + CASE id WHEN 1 THEN 1 ELSE -1 END
+        WHERE id IN (1, ${2 + ((id * 7919) % (ACCOUNTS - 1))}); INSERT INTO transfer VALUES (${id}, 1)`),
     );
-    const load = this.#writing(
-      this.#batches,
-      (id) => `INSERT INTO loaded SELECT ${id}, id + ${id} FROM account WHERE id <= ${BATCH_ROWS}`,
+    const load = this.#writing(this.#batches, (client, id) =>
+      client.query(`INSERT INTO loaded SELECT ${id}, id + ${id} FROM account WHERE id <= ${BATCH_ROWS}`),
     );
-    const steps = [transfer, transfer, load, this.#audit, this.#shuffle];
-    this.#sessions = steps.map((step, session) => this.#repeat(session, step));
+    const copy = this.#writing(this.#copies, (client, id) => {
+      const lines = Array.from({ length: COPIED_ROWS }, (_, row) => `${id},${row}\n`);
+      return pipeline(Readable.from(lines), client.query(copyStreams.from("COPY copied FROM STDIN CSV")));
+    });
+    const busy = [transfer, transfer, load, this.#audit, this.#shuffle];
+    const occasional = [this.#lookUp, this.#lookUp, this.#lookUp, this.#lookUp, copy];
+    const crowd = sessions - BUSY_SESSIONS;
+    for (const session of busy.keys()) this.#succeededAt.set(session, 0);
+    this.#sessions = [
+      ...busy.map((step, session) => this.#repeat(session, step, 0)),
+      ...Array.from({ length: crowd }, (_, at) =>
+        sleep((at * CROWD_PAUSE_MS) / crowd).then(() =>
+          this.#repeat(busy.length + at, occasional[at % occasional.length], CROWD_PAUSE_MS),
+        ),
+      ),
+    ];
   }
 
-  /** Whether every session has had a success since then. */
+  /** Whether every busy session has had a success since then. */
   hasRecovered(since: number): boolean {
-    return this.#sessions.every((_, session) => this.#succeededAt[session] > since);
+    return [...this.#succeededAt.values()].every((moment) => moment > since);
   }
 
   /** Ends the sessions, and compares what is stored with what they were told. */
@@ -78,14 +100,17 @@ export class Load {
       const [transfers, batches] = ["id, count(*) FROM transfer", "batch, count(*) FROM loaded"];
       this.#reconcile("transfer", this.#transfers, await rows(client, `SELECT ${transfers} GROUP BY 1`), 1);
       this.#reconcile("batch", this.#batches, await rows(client, `SELECT ${batches} GROUP BY 1`), BATCH_ROWS);
+      const copies = await rows(client, "SELECT batch, count(*) FROM copied GROUP BY 1");
+      this.#reconcile("copy", this.#copies, copies, COPIED_ROWS);
     }).catch((error) => this.violations.push(`the last check failed: ${error.message}`));
   }
 
-  #writing({ committed, failed }: Ledger, sql: (id: number) => string): Step {
+  #writing({ committed, failed }: Ledger, write: (client: pg.Client, id: number) => Promise<unknown>): Step {
     return async (client) => {
       const id = this.#ids++;
       failed.add(id);
-      await client.query(`BEGIN; ${sql(id)}`);
+      await client.query("BEGIN");
+      await write(client, id);
       failed.delete(id);
       const { command } = await client.query("COMMIT");
       if (command !== "COMMIT") throw new Violation(`a COMMIT was answered with ${command}`);
@@ -106,24 +131,39 @@ export class Load {
     if (found !== SHUFFLED) throw new Violation(`a join gave ${found}`);
   };
 
-  async #repeat(session: number, step: Step): Promise<void> {
+  readonly #lookUp: Step = async (client) => {
+    const id = 1 + ((this.#ids++ * 7919) % ACCOUNTS);
+    const found = String(await rows(client, "SELECT branch FROM account WHERE id = $1", [id]));
+    if (found !== String(id % 10)) throw new Violation(`a lookup of ${id} gave ${found}`);
+  };
+
+  async #repeat(session: number, step: Step, pause: number): Promise<void> {
+    let hasFailed = false;
     const attempt = async (): Promise<true> => {
-      await step((this.clients[session] ??= await connect(this.#url)));
+      const client = (this.clients[session] ??= await connect(this.#url));
+      if (hasFailed) await client.query("ROLLBACK");
+      await step(client);
       return true;
     };
     while (!this.#isOver) {
       const started = performance.now();
       try {
         if (!(await within(HANG_MS, attempt()))) throw new Violation(`a statement of session ${session} hung`);
-        this.#succeededAt[session] = started;
+        if (this.#succeededAt.has(session)) this.#succeededAt.set(session, started);
+        hasFailed = false;
         this.answers++;
       } catch (error) {
         this.#judge(error as Error);
-        this.clients[session]?.connection.stream.destroy();
-        this.clients[session] = undefined;
+        // A session whose statement was refused must be able to go on.
+        hasFailed = error instanceof pg.DatabaseError && error.severity === "ERROR";
+        if (!hasFailed) {
+          this.clients[session]?.connection.stream.destroy();
+          this.clients[session] = undefined;
+        }
         await sleep(RETRY_PAUSE_MS);
       }
       this.longestMilliseconds = Math.max(this.longestMilliseconds, performance.now() - started);
+      if (pause > 0) await sleep(pause);
     }
     await this.clients[session]?.end();
   }
