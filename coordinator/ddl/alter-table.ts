@@ -19,13 +19,14 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   const { host } = session;
   const { greenplum } = statement;
   const table = await findDistributed(session, nameOf(alter.relation!));
-  if (!table || greenplum.redistribute || greenplum.partitionAction) {
+  if (!table || greenplum.redistribute || greenplum.partitionActions) {
     const { tag } = await host.query(statement.hostText);
     // The name may have come to mean another table while the host waited for its lock.
     const locked = await findDistributed(session, nameOf(alter.relation!));
     if (locked && greenplum.redistribute) await redistribute(session, locked, greenplum);
-    else if (locked && greenplum.partitionAction) await maintainPartitions(session, locked, greenplum.partitionAction);
-    else if (locked) throw unsupported("altering a table that was created during the statement");
+    else if (locked && greenplum.partitionActions) {
+      for (const action of greenplum.partitionActions) await maintainPartitions(session, locked, action);
+    } else if (locked) throw unsupported("altering a table that was created during the statement");
     return tag;
   }
 

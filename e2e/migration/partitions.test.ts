@@ -81,8 +81,12 @@ describe("maintenance of ranges", () => {
   it.each([
     ["DROP PARTITION FOR (RANK(1))", { [high]: "11", [rest]: "25 99" }],
     ["TRUNCATE PARTITION FOR (15); ALTER TABLE t DROP PARTITION IF EXISTS absent", { [low]: "1 8", [rest]: "25 99" }],
-    ["RENAME PARTITION low TO early; ALTER TABLE t DROP DEFAULT PARTITION", { t_1_prt_early: "1 8", [high]: "11" }],
+    ["RENAME PARTITION low TO early, DROP DEFAULT PARTITION", { t_1_prt_early: "1 8", [high]: "11" }],
     ["RENAME TO staged; CREATE TABLE t AS SELECT * FROM staged_1_prt_low", { t: "1 8" }],
+    [
+      `RENAME TO ${"x".repeat(60)}; ALTER TABLE ${"x".repeat(60)} RENAME TO t; ALTER TABLE t DROP PARTITION high`,
+      { [low]: "1 8", [rest]: "25 99" },
+    ],
     ["ADD PARTITION more START (30) END (40); INSERT INTO t VALUES (30)", { ...original, t_1_prt_more: "30" }],
     [
       "SPLIT PARTITION low AT (8) INTO (PARTITION a, PARTITION b)",
@@ -113,6 +117,16 @@ describe("maintenance of ranges", () => {
       `CREATE INDEX ON t (note); CREATE SCHEMA aside; CREATE TABLE aside.staged (LIKE t); ${exchange}; ${exchange}`,
     );
     expect(await contents()).toEqual(original);
+  });
+
+  it("gives partitions their root's privileges, also new ones", async () => {
+    const privileged = `SELECT count(*) FROM pg_partition_tree('t') WHERE has_table_privilege('public', relid, 'TRUNCATE')`;
+    await run(`
+      GRANT TRUNCATE ON t TO PUBLIC; CREATE TABLE staged (LIKE t);
+      ALTER TABLE t SPLIT PARTITION low AT (5), EXCHANGE PARTITION high WITH TABLE staged`);
+    expect(await value(db.damson, privileged)).toBe("5");
+    await run("REVOKE ALL ON TABLE public.t FROM PUBLIC");
+    expect(await value(db.damson, privileged)).toBe("0");
   });
 
   it("changes nothing when it refuses", async () => {

@@ -1,4 +1,5 @@
-import type { GreenplumClauses } from "./clauses.ts";
+import { unsupported } from "../../../proto/errors.ts";
+import type { GreenplumClauses, PartitionAction } from "./clauses.ts";
 import { blankEncodingClauses } from "./create-table.ts";
 import { readDistribution } from "./distribution.ts";
 import { readPartitionAction } from "./partition-actions.ts";
@@ -14,8 +15,7 @@ export function readAlterTable(tokens: Tokens): GreenplumClauses | undefined {
   tokens.accept("only");
   tokens.qualifiedName();
   const start = tokens.index;
-  const partitionAction = readPartitionAction(tokens);
-  const clauses = partitionAction ? { partitionAction } : readRedistribution(tokens);
+  const clauses = readPartitionActions(tokens) ?? readRedistribution(tokens);
   if (clauses) {
     if (!tokens.atEnd) throw tokens.syntaxError();
     tokens.replace(start, tokens.index, noAction);
@@ -37,6 +37,18 @@ function replaceEncodingChange(tokens: Tokens, noAction: string): boolean {
   tokens.group();
   tokens.replace(start, tokens.index, noAction);
   return true;
+}
+
+function readPartitionActions(tokens: Tokens): GreenplumClauses | undefined {
+  const partitionActions: PartitionAction[] = [];
+  do {
+    const action = readPartitionAction(tokens);
+    if (!action && partitionActions.length === 0) return undefined;
+    if (!action)
+      throw unsupported("changing partitions and columns in one ALTER TABLE", { position: tokens.position() });
+    partitionActions.push(action);
+  } while (tokens.accept(","));
+  return { partitionActions };
 }
 
 function readRedistribution(tokens: Tokens): GreenplumClauses | undefined {

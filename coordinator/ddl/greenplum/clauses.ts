@@ -55,8 +55,8 @@ export type GreenplumClauses = Readonly<{
   /** COPY's `NEWLINE` and `FILL MISSING FIELDS`, as options. */
   copyOptions?: readonly (readonly [string, string])[];
   partitions?: ClassicPartitions;
-  /** Stands instead of `hostText`'s action. */
-  partitionAction?: PartitionAction;
+  /** Stand instead of `hostText`'s action. */
+  partitionActions?: readonly PartitionAction[];
   /** A notice for each clause that is accepted and has no effect. */
   ignored?: readonly string[];
   /** Stands instead of `hostText`. `limit` is the number of statements that may run at once. */

@@ -9,7 +9,9 @@ import { withSetting } from "../local-setting.ts";
 import { distributedRelation, fullName, ownerOf, quoteName } from "../names.ts";
 import type { DistributedRelation, RelationName } from "../names.ts";
 import { partitionTableName, planPartitions } from "./create.ts";
+import { followName } from "./follow.ts";
 import { storeLevels } from "./levels.ts";
+import { copyPrivileges } from "./privileges.ts";
 import { describeMissing, describeParent, findChild, partitionLabel, type Child, type Parent } from "./select.ts";
 import { splitItems } from "./split.ts";
 
@@ -38,8 +40,10 @@ export async function maintainPartitions(
       const verb = action.kind === "drop" && child.isExternal ? "drop FOREIGN" : action.kind;
       return void (await session.host.query(`${verb} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`));
     }
-    case "rename":
-      return renameFamily(session, child, partitionTableName(table.name, parent.depth, action.name));
+    case "rename": {
+      const { name } = await rename(session, child, partitionTableName(table.name, parent.depth, action.name));
+      return followName(session, child, name);
+    }
     case "exchange":
       return exchange(session, parent, child, action.table);
     case "split":
@@ -53,10 +57,16 @@ async function addPartitions(session: Session, parent: Parent, items: readonly P
   const { table, levels, depth, children } = parent;
   const lastNumber = children.reduce((last, { name }) => Math.max(last, Number(partitionLabel(name)) || 0), 0);
   const owner = await ownerOf(session, table.oid);
-  for (const { name, statement } of await planPartitions(session, table, levels, depth, items, lastNumber + 1)) {
+  const planned = await planPartitions(session, table, levels, depth, items, lastNumber + 1);
+  for (const { name, statement } of planned) {
     await session.run(statement);
     await session.host.query(`ALTER TABLE ${quoteName(name)} OWNER TO ${quoteIdentifier(owner)}`);
   }
+  await copyPrivileges(
+    session,
+    table.oid,
+    planned.map(({ name }) => name),
+  );
 }
 
 async function setTemplate(
@@ -83,15 +93,6 @@ function setAside(session: Session, table: RelationName): Promise<RelationName> 
   return rename(session, table, `aside_${randomBytes(8).toString("hex")}`);
 }
 
-/** The names of subpartitions start with their parent's. */
-async function renameFamily(session: Session, child: Child, name: string): Promise<void> {
-  const members = await session.host.trusted(
-    "SELECT relname FROM pg_class WHERE oid = ANY (pg_damson.family($1::oid)) AND starts_with(relname, $2)",
-    [child.oid, child.name],
-  );
-  for (const [old] of members) await rename(session, { ...child, name: old! }, name + old!.slice(child.name.length));
-}
-
 function requireLeaf(child: Child, action: string): void {
   if (child.partitioning) throw unsupported(`${action} a partition that has subpartitions`);
 }
@@ -110,6 +111,7 @@ async function exchange(session: Session, { table }: Parent, child: Child, parts
   await move(session, { ...other, ...(await setAside(session, other)) }, child);
   await move(session, leaving, other);
   await session.run(`ALTER TABLE ${quoteName(table)} ATTACH PARTITION ${quoteName(child)} ${bound}`);
+  await copyPrivileges(session, table.oid, [child]);
 }
 
 /** Indexes move with their table, so one whose name is taken there gets another. */
