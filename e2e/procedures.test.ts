@@ -92,6 +92,12 @@ it("takes a client's parameters", async () => {
   ]);
 });
 
+it("refuses calls for too many rows before it makes any", async () => {
+  await expect(database.damson.query("SELECT plus(g) FROM generate_series(0, 10000) g")).rejects.toMatchObject({
+    code: "54000",
+  });
+});
+
 it("refuses a result that is too large to hold", async () => {
   await database.damson.query(`CREATE FUNCTION flood() RETURNS SETOF text LANGUAGE plpgsql AS $$
     BEGIN PERFORM FROM numbers; RETURN QUERY SELECT repeat('x', 1000000) FROM generate_series(1, 70); END $$`);

@@ -4,9 +4,9 @@ import { quoteIdentifier } from "../../proto/quote.ts";
 import { describeTables } from "../catalog/tables.ts";
 import { Tokens } from "../ddl/greenplum/tokens.ts";
 import { describeForeignTables } from "../foreign/describe.ts";
-import { bindQuery } from "../query/bind.ts";
+import { bindQuery, type BoundQuery } from "../query/bind.ts";
 import { command } from "../session/commands.ts";
-import type { PreparedStatement, Session, Statement, StatementHandler } from "../session/session.ts";
+import type { Parameter, PreparedStatement, Session, Statement, StatementHandler } from "../session/session.ts";
 import { checkEndpoint } from "./endpoint.ts";
 import { copyFrom } from "./from.ts";
 import { parseCopyOptions } from "./options.ts";
@@ -74,12 +74,19 @@ async function prepareExport(
   sql: string,
 ): Promise<PreparedStatement | undefined> {
   const bound = await bindQuery(session, sql, []);
-  if (!bound) return undefined;
+  return bound && command(() => exportQuery(session, statement, copy, bound, []));
+}
+
+export async function exportQuery(
+  session: Session,
+  statement: Statement,
+  copy: CopyStmt,
+  bound: BoundQuery,
+  parameters: readonly Parameter[],
+): Promise<string> {
   if (!bound.fields) throw new SqlError(SQLSTATE.featureNotSupported, "COPY query must have a RETURNING clause");
   const names = bound.fields.map(({ name }) => name);
-  return command(async () => {
-    await checkEndpoint(session, copy);
-    const options = await parseCopyOptions(session, statement, copy, names);
-    return copyTo(session, copy, await bound.instantiate([]), names, options);
-  });
+  await checkEndpoint(session, copy);
+  const options = await parseCopyOptions(session, statement, copy, names);
+  return copyTo(session, copy, await bound.instantiate(parameters), names, options);
 }

@@ -12,6 +12,8 @@ const GREENPLUM_EXTENSIONS = new Set([
   "gp_exttable_fdw",
   "gp_internal_tools",
   "gp_ao_co_diagnostics",
+  "gp_array_agg",
+  "gp_percentile_agg",
   "pxf",
   "pxf_fdw",
 ]);

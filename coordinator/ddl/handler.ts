@@ -2,24 +2,23 @@ import { command } from "../session/commands.ts";
 import type { Session, Statement, StatementHandler } from "../session/session.ts";
 import { alterTable } from "./alter-table.ts";
 import { clusterTable } from "./cluster.ts";
+import { commentOnTable } from "./comment.ts";
 import { createIndex } from "./create-index.ts";
 import { prepareTableFromQuery, readTableFromQuery, runWithSegmentIds } from "./create-table-as.ts";
 import { createTable } from "./create-table.ts";
 import { databaseToLeave, protectOwnDatabases } from "./databases.ts";
-import { withoutDistRandom } from "./dist-random.ts";
 import { grantRole } from "./grant-role.ts";
 import { isForGreenplumAlone, runGreenplumStatement } from "./greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "./names.ts";
 import { renameInTable } from "./partitions/follow.ts";
 import { changeType, keepingRowType, readTypeChange } from "./stored-types.ts";
+import { grantOnTables } from "./partitions/privileges.ts";
 import { prepareVacuum } from "./vacuum.ts";
 
 /** Takes the definitions that involve rows or placement. DROP and TRUNCATE reach the manifest through triggers. */
 export const ddlHandler: StatementHandler = async (session, statement, parameterTypes) => {
   const { ast } = statement;
-  const undistributed = await withoutDistRandom(session, statement.text);
-  if (undistributed) return session.prepare(undistributed, parameterTypes);
   const source = readTableFromQuery(statement);
   if (source) return prepareTableFromQuery(session, statement, source, parameterTypes);
   if ("VacuumStmt" in ast && ast.VacuumStmt.is_vacuumcmd) return prepareVacuum(session, ast.VacuumStmt);
@@ -52,6 +51,16 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
   if ("IndexStmt" in ast) return () => createIndex(session, statement, ast.IndexStmt);
   if ("GrantRoleStmt" in ast && ast.GrantRoleStmt.is_grant && ast.GrantRoleStmt.grantor?.rolename) {
     return () => grantRole(session, statement, ast.GrantRoleStmt);
+  }
+  if (
+    "GrantStmt" in ast &&
+    ast.GrantStmt.objtype === "OBJECT_TABLE" &&
+    ast.GrantStmt.targtype === "ACL_TARGET_OBJECT"
+  ) {
+    return () => grantOnTables(session, statement.hostText, ast.GrantStmt);
+  }
+  if ("CommentStmt" in ast && ast.CommentStmt.objtype === "OBJECT_TABLE") {
+    return () => commentOnTable(session, statement.hostText, ast.CommentStmt);
   }
   if ("ClusterStmt" in ast) return () => clusterTable(session, statement, ast.ClusterStmt);
   if ("RefreshMatViewStmt" in ast) return () => refreshMaterializedView(session, statement, ast.RefreshMatViewStmt);

@@ -2,6 +2,7 @@ import { hasSqlDetails, loadModule, parseSync, type RawStmt } from "libpg-query"
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { Statement } from "../session/session.ts";
 import type { GreenplumClauses } from "./greenplum/clauses.ts";
+import { withoutDistinctCases } from "./greenplum/distinct-cases.ts";
 import { CLAUSE_READERS } from "./greenplum/readers.ts";
 import { Tokens } from "./greenplum/tokens.ts";
 import { splitAtSemicolons, type Span } from "./split.ts";
@@ -50,6 +51,8 @@ function splitOrThrow(text: string, parseError: SqlError): Span[] {
 function parseOne(text: string): Parsed {
   const plain = tryParse(text);
   if (Array.isArray(plain)) return { text, hostText: text, ast: plain[0].stmt!, greenplum: {} };
+  const respelled = /\bcase\b/i.test(text) ? withoutDistinctCases(text) : text;
+  if (respelled !== text) return parseOne(respelled);
   const tokens = new Tokens(text);
   let greenplum: GreenplumClauses = {};
   for (const read of CLAUSE_READERS) {

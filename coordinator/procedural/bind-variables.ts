@@ -2,6 +2,8 @@
 import type { ColumnRef, Node, ParamRef, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE, toSqlError } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
+import { withoutGreenplumCalls } from "../ddl/greenplum-calls.ts";
+import { namesOf, partsOf } from "../ddl/tree.ts";
 import type { Statement } from "../session/session.ts";
 import { Parameters } from "./parameters.ts";
 import { tryOut, type Run } from "./run.ts";
@@ -9,7 +11,6 @@ import type { Scope, Variable } from "./scope.ts";
 import type { Bound } from "./statements.ts";
 import { ColumnNames } from "./syntax/column-names.ts";
 import { applyEdits, Source, type Edit, type Span } from "./syntax/source.ts";
-import { namesOf, partsOf } from "./syntax/uses.ts";
 import { cellsOf, RECORD } from "./values.ts";
 
 /** What a name means that could be a variable or a column: PL/pgSQL's `variable_conflict`. */
@@ -42,7 +43,8 @@ export class VariableBinder {
     this.#conflict = conflict;
   }
 
-  async bind(statement: Statement, scope: Scope): Promise<Bound> {
+  async bind(written: Statement, scope: Scope): Promise<Bound> {
+    const statement = (await withoutGreenplumCalls(this.#run.session, written)) ?? written;
     const references = TAKES_VARIABLES.some((kind) => kind in statement.ast) ? findReferences(statement, scope) : [];
     const key = `${references.map(({ start }) => start).join()} ${statement.text}`;
     const columns = this.#columns.get(key) ?? (await this.#findColumns(statement, references));

@@ -2,9 +2,11 @@
 import type { Node } from "libpg-query";
 import { toSqlError } from "../../proto/errors.ts";
 import { quoteHostLiteral } from "../../proto/quote.ts";
+import { greenplumCallsIn } from "../ddl/greenplum-calls.ts";
 import { withSetting } from "../ddl/local-setting.ts";
 import { nodesOf } from "../ddl/names.ts";
 import { parseStatements } from "../ddl/parse.ts";
+import { namesOf } from "../ddl/tree.ts";
 import { command } from "../session/commands.ts";
 import type { PreparedStatement, Statement } from "../session/session.ts";
 import { ReportedError, reportOf } from "../wire/reports.ts";
@@ -12,7 +14,6 @@ import { tryOut, type Run } from "./run.ts";
 import { parseProgram } from "./syntax/parse.ts";
 import { applyEdits, countLineEnds, Source, type Edit } from "./syntax/source.ts";
 import { withDescendants } from "./syntax/steps.ts";
-import { namesOf } from "./syntax/uses.ts";
 
 export type Body = Readonly<{ language?: string; text?: string; location: number }>;
 
@@ -29,16 +30,17 @@ export function bodyOf(options: readonly Node[] | undefined): Body {
   };
 }
 
-/** A body that cannot be read comes back as it is, for the host to say what is wrong with it. */
-async function withoutGreenplum(language: string | undefined, body: string): Promise<string> {
+/** Undefined if the host can check no copy. A body that cannot be read comes back as it is, for the host to say why. */
+async function withoutGreenplum(language: string | undefined, body: string): Promise<string | undefined> {
   try {
     if (language === "sql") {
+      // The host goes on to analyse SQL, so it would also stop at Greenplum's names and at tables that the body makes.
       const statements = await parseStatements(body);
-      return statements.some(isGreenplums) ? statements.map(({ hostText }) => hostText).join(";") : body;
+      return statements.some((each) => isGreenplums(each, body)) ? undefined : body;
     }
     const edits: Edit[] = [];
     for (const step of language === "plpgsql" ? withDescendants(parseProgram(body).block) : []) {
-      if (step.kind !== "sql" || !(await parseStatements(step.sql)).some(isGreenplums)) continue;
+      if (step.kind !== "sql" || (await parseStatements(step.sql))[0].hostText === step.sql) continue;
       edits.push({ ...step, text: `NULL;${"\n".repeat(countLineEnds(body.slice(step.start, step.end)))}` });
     }
     return applyEdits(body, edits);
@@ -47,8 +49,8 @@ async function withoutGreenplum(language: string | undefined, body: string): Pro
   }
 }
 
-function isGreenplums({ text, hostText }: Statement): boolean {
-  return text !== hostText;
+function isGreenplums({ ast, hostText }: Statement, body: string): boolean {
+  return !body.includes(hostText) || greenplumCallsIn(ast).length > 0 || /gp_segment_id/i.test(hostText);
 }
 
 function withoutPosition(error: unknown): ReportedError {
@@ -57,7 +59,7 @@ function withoutPosition(error: unknown): ReportedError {
 
 /** Has the host compile a DO block, and run none of it. */
 export async function checkBlock({ session }: Run, body: string): Promise<void> {
-  const { text, options } = parseProgram(await withoutGreenplum("plpgsql", body));
+  const { text, options } = parseProgram((await withoutGreenplum("plpgsql", body))!);
   const block = text.slice(options.length);
   const ending = new Source(block).tokens.at(-1)?.word === ";" ? "" : ";";
   await session.host
@@ -72,16 +74,18 @@ export async function prepareDefinition(
 ): Promise<PreparedStatement | undefined> {
   const { session } = run;
   const plain = text && (await withoutGreenplum(language, text));
-  if (!plain || plain === text || (await session.host.query("SHOW check_function_bodies")).rows[0][0] === "off")
-    return undefined;
+  if (plain === text || (await session.host.query("SHOW check_function_bodies")).rows[0][0] === "off") return undefined;
   return command(async () => {
-    const source = new Source(statement.hostText);
-    source.moveTo(location);
-    source.expect("as");
-    const trial = await tryOut(run, () =>
-      session.host.query(applyEdits(source.text, [{ ...source.token, text: quoteHostLiteral(plain) }])),
-    );
-    if (trial.status === "rejected") throw withoutPosition(trial.reason);
+    if (plain !== undefined) await checkWithBody(run, statement, location, plain);
     return withSetting(session, "check_function_bodies", "off", async () => (await session.run(statement.text)).tag);
   });
+}
+
+async function checkWithBody(run: Run, { hostText }: Statement, location: number, body: string): Promise<void> {
+  const source = new Source(hostText);
+  source.moveTo(location);
+  source.expect("as");
+  const definition = applyEdits(hostText, [{ ...source.token, text: quoteHostLiteral(body) }]);
+  const trial = await tryOut(run, () => run.session.host.query(definition));
+  if (trial.status === "rejected") throw withoutPosition(trial.reason);
 }

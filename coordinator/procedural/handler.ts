@@ -1,8 +1,15 @@
 // Takes DO, CALL and the statements that call functions, if the code may use distributed tables.
+import type { CopyStmt } from "libpg-query";
+import { exportQuery } from "../copy/handler.ts";
+import { Tokens } from "../ddl/greenplum/tokens.ts";
+import { parseStatements } from "../ddl/parse.ts";
+import { bindQuery } from "../query/bind.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
 import { command } from "../session/commands.ts";
 import { isQueryOrWrite, type LiveSession } from "../session/live-session.ts";
-import type { Execution, Format, PreparedStatement, Statement } from "../session/session.ts";
+import type { Description } from "../session/session-host.ts";
+import type { Execution, Format, Parameter, PreparedStatement, Statement } from "../session/session.ts";
+import { makeRowCalls, planRowCalls } from "./calls/each-row.ts";
 import { expandCalls, steppedCalls } from "./calls/expand.ts";
 import { unlessReadBack } from "./calls/own-writes.ts";
 import { callProcedure, resolveProcedure } from "./calls/procedure.ts";
@@ -25,6 +32,7 @@ export async function proceduralHandler(
   if ("CallStmt" in ast) return prepareCall(session, statement, types);
   if ("CreateFunctionStmt" in ast)
     return prepareDefinition(runOf(session), statement, bodyOf(ast.CreateFunctionStmt.options));
+  if ("CopyStmt" in ast && ast.CopyStmt.query) return prepareExport(session, statement, ast.CopyStmt);
   const fillsTable =
     "CreateTableAsStmt" in ast &&
     ast.CreateTableAsStmt.objtype === "OBJECT_TABLE" &&
@@ -76,26 +84,60 @@ async function prepareQuery(
   statement: Statement,
   types: readonly number[],
 ): Promise<PreparedStatement | undefined> {
+  const calls = await planCalls(session, statement, types);
+  return (
+    calls && {
+      ...calls.description,
+      execute: async (values, formats) => executeBound(session, await calls.make(values), formats),
+    }
+  );
+}
+
+/** `make` makes a statement's calls, and gives what is left of it to run. */
+type Calls = Readonly<{ description: Description; make(values: readonly Parameter[]): Promise<Bound> }>;
+
+async function planCalls(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<Calls | undefined> {
   const preparing = runOf(session);
   if (!(await preparing.routines.needCoordinator({ ...usesOfTree(statement.ast), needsCoordinator: false })))
     return undefined;
   const description = await withSegmentIds(session, statement.hostText, (sql) => session.host.describe(sql, types));
   const { parameterTypes } = description;
   const calls = await steppedCalls(preparing, statement, parameterTypes);
-  if (calls.length === 0) return undefined;
+  const rowCalls = await planRowCalls(preparing, statement, parameterTypes, description.fields ?? [], calls);
+  if (calls.length === 0 && !rowCalls) return undefined;
   return {
-    ...description,
-    async execute(values, formats) {
+    description,
+    make(values) {
       const bound = { sql: statement.text, types: parameterTypes, values };
-      return executeBound(
-        session,
-        await withinRun(session, (run) =>
-          unlessReadBack(run, statement, parameterTypes, () => expandCalls(run, statement, calls, bound)),
-        ),
-        formats,
+      return withinRun(session, (run) =>
+        rowCalls
+          ? makeRowCalls(run, rowCalls, bound)
+          : unlessReadBack(run, statement, parameterTypes, () => expandCalls(run, statement, calls, bound)),
       );
     },
   };
+}
+
+async function prepareExport(
+  session: LiveSession,
+  statement: Statement,
+  copy: CopyStmt,
+): Promise<PreparedStatement | undefined> {
+  const tokens = new Tokens(statement.hostText);
+  tokens.expect("copy");
+  const [query] = await parseStatements(tokens.group());
+  const calls = await planCalls(session, query, []);
+  return (
+    calls &&
+    command(async () => {
+      const { sql, types, values } = await calls.make([]);
+      return exportQuery(session, statement, copy, (await bindQuery(session, sql, types, { always: true }))!, values);
+    })
+  );
 }
 
 async function executeBound(

@@ -6,6 +6,8 @@ import { cellsOf, selectList, type Value } from "./values.ts";
 export class Parameters {
   readonly #types: number[];
   readonly #values: Parameter[];
+  /** Equal values share a number, or an expression with a variable would not match its copy in GROUP BY. */
+  readonly #numbers = new Map<string, number>();
 
   constructor(existing?: Bound) {
     this.#types = [...(existing?.types ?? [])];
@@ -19,8 +21,12 @@ export class Parameters {
       return `(SELECT "damson record" FROM (SELECT ${selectList(columns, this.addCells(value))}) AS "damson record")`;
     }
     if (text === null) return `(NULL::${type.sql})`;
-    this.#types.push(type.oid);
-    return `($${this.#values.push(text)}::${type.sql})`;
+    const key = `${type.oid} ${text}`;
+    if (!this.#numbers.has(key)) {
+      this.#types.push(type.oid);
+      this.#numbers.set(key, this.#values.push(text));
+    }
+    return `($${this.#numbers.get(key)}::${type.sql})`;
   }
 
   addCells({ columns = [], text }: Value): string[] {

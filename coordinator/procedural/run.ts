@@ -16,6 +16,8 @@ export type Run = {
   subtransactions: number;
   /** The tables that the routines called by the innermost statement have written, if that statement reads any. */
   written?: Map<string, RangeVar>;
+  /** After this many rows the innermost statement is stopped, so it must call nothing for later ones. */
+  rowsWanted: number;
   isDefiner: boolean;
   /** The innermost routine is STABLE or IMMUTABLE. */
   isReadOnly: boolean;
@@ -33,6 +35,7 @@ export function runOf(session: LiveSession): Run {
       callers: [],
       mayCommit: !session.inTransactionBlock,
       subtransactions: 0,
+      rowsWanted: Infinity,
       isDefiner: false,
       isReadOnly: false,
     }
@@ -67,10 +70,9 @@ export async function withChanges<T>(run: Run, changes: Partial<Run>, work: () =
 
 /** Runs work that may fail, and takes back whatever it did. */
 export async function tryOut<T>({ session }: Run, work: () => Promise<T>): Promise<PromiseSettledResult<T>> {
-  await session.host.query('SAVEPOINT "damson trial"');
-  const [result] = await Promise.allSettled([session.withoutNotices(work)]);
+  const { host } = session;
+  const [, result] = await Promise.allSettled([host.query('SAVEPOINT "damson trial"'), session.withoutNotices(work)]);
   await session.backend.idle();
-  await session.host.query('ROLLBACK TO "damson trial"');
-  await session.host.query('RELEASE "damson trial"');
+  await Promise.all([host.query('ROLLBACK TO "damson trial"'), host.query('RELEASE "damson trial"')]);
   return result;
 }

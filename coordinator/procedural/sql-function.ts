@@ -46,7 +46,7 @@ export async function runSqlRoutine(run: Run, routine: Routine, scope: Scope, ou
 }
 
 async function readResult(run: Run, { returnsSet }: Routine, bound: Bound, output: Output): Promise<void> {
-  const { columns = [], batches } = await startStatement(run, bound);
+  const { columns = [], batches } = await startStatement(run, bound, returnsSet ? Infinity : 1);
   const isWhole = !output.columns
     ? output.type.oid !== RECORD.oid
     : columns.length === 1 && columns[0].type.oid === output.type.baseOid;

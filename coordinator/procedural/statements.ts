@@ -4,7 +4,7 @@ import type { Row } from "../host/host.ts";
 import type { Parameter } from "../session/session.ts";
 import { readRows } from "../wire/rows.ts";
 import { noteWrites } from "./calls/own-writes.ts";
-import type { Run } from "./run.ts";
+import { withChanges, type Run } from "./run.ts";
 import { RECORD, type Column } from "./values.ts";
 
 /** A statement with its parameters. */
@@ -27,7 +27,7 @@ export function unbound(sql: string): Bound {
   return { sql, types: [], values: [] };
 }
 
-export async function startStatement(run: Run, { sql, types, values }: Bound): Promise<Result> {
+export async function startStatement(run: Run, { sql, types, values }: Bound, rowsWanted = Infinity): Promise<Result> {
   await noteWrites(run, sql);
   const prepared = await run.session.prepare(sql, types);
   const { fields } = prepared;
@@ -38,9 +38,8 @@ export async function startStatement(run: Run, { sql, types, values }: Bound): P
   }
   // A routine may change the settings before it reads the text.
   const isAmbiguous = settings && (!settings.datestyle.startsWith("ISO") || settings.intervalstyle === "sql_standard");
-  const execution = await prepared.execute(
-    values.slice(0, prepared.parameterTypes.length),
-    fields?.map(() => "text") ?? [],
+  const execution = await withChanges(run, { rowsWanted }, () =>
+    prepared.execute(values.slice(0, prepared.parameterTypes.length), fields?.map(() => "text") ?? []),
   );
   async function* batches(): AsyncIterable<Row[]> {
     for await (const messages of execution.rows) {
@@ -53,7 +52,7 @@ export async function startStatement(run: Run, { sql, types, values }: Bound): P
 
 /** Keeps at most `limit` rows. With `stops`, the statement ends once it has given them, and its tag is not known. */
 export async function collect(run: Run, bound: Bound, limit: number, { stops = false } = {}): Promise<Collected> {
-  const { columns, batches, tag } = await startStatement(run, bound);
+  const { columns, batches, tag } = await startStatement(run, bound, stops ? limit : Infinity);
   const rows: Row[] = [];
   for await (const batch of batches) {
     for (const row of batch) if (rows.length < limit) rows.push(row);

@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { FIRST_USER_OID } from "../catalog/lookup.ts";
 import type { Field, Host } from "../host/host.ts";
 import type { Column, Type } from "./values.ts";
 
@@ -8,6 +10,9 @@ const DESCRIBE = `SELECT format_type(type, typmod), oid, typtype = 'c'
   JOIN pg_type ON oid = pg_basetype(type) ORDER BY at`;
 const ATTRIBUTES = `SELECT attname, atttypid, atttypmod FROM pg_type JOIN pg_attribute ON attrelid = typrelid
   WHERE pg_type.oid = $1::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
+
+/** Built-in types are the same in every database. */
+const builtIn = new LRUCache<string, Type>({ max: 1000 });
 
 /** Names types for generated SQL. It lasts for one statement of the client's. */
 export class Types {
@@ -24,19 +29,25 @@ export class Types {
 
   async all(references: readonly Reference[]): Promise<Type[]> {
     const keyOf = ({ typeOid, typmod }: Reference): string => `${typeOid}:${typmod}`;
-    const missing = references.filter((reference) => !this.#known.has(keyOf(reference)));
+    const missing = references.filter((reference) => {
+      const type = this.#known.get(keyOf(reference)) ?? builtIn.get(keyOf(reference));
+      if (type) this.#known.set(keyOf(reference), type);
+      return !type;
+    });
     if (missing.length > 0) {
       const rows = await this.#host.trusted(DESCRIBE, [
         missing.map(({ typeOid }) => typeOid),
         missing.map(({ typmod }) => typmod),
       ]);
       for (const [at, [sql, baseOid, isComposite]] of rows.entries()) {
-        this.#known.set(keyOf(missing[at]), {
+        const type = {
           oid: missing[at].typeOid,
           baseOid: Number(baseOid),
           isComposite: isComposite === "t",
-          sql: sql as string,
-        });
+          sql: sql!,
+        };
+        this.#known.set(keyOf(missing[at]), type);
+        if (type.oid < FIRST_USER_OID) builtIn.set(keyOf(missing[at]), type);
       }
     }
     return references.map((reference) => this.#known.get(keyOf(reference)) as Type);

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE, toSqlError } from "../../proto/errors.ts";
 import { abortable } from "../../runtime/abort.ts";
+import { withoutGreenplumCalls } from "../ddl/greenplum-calls.ts";
 import { parseStatements } from "../ddl/parse.ts";
 import type { Backend, ReplyListener } from "../host/backend.ts";
 import type { Row } from "../host/host.ts";
@@ -155,6 +156,8 @@ export class LiveSession implements Session {
   /** The handler's statement, or undefined if it is the host's. */
   async route(statement: Statement, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {
     if (this.transaction.hasFailed || "TransactionStmt" in statement.ast) return undefined;
+    const respelled = await withoutGreenplumCalls(this, statement);
+    if (respelled) return this.prepare(respelled.text, parameterTypes);
     const own =
       prepareHandler(this, statement) ??
       (await explainExecuteHandler(this, statement)) ??

@@ -2,8 +2,8 @@ import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { FIRST_USER_OID } from "../catalog/lookup.ts";
 import { canonicalSql, isAnonymousRow, scalarSql } from "../fallback/scalar-sql.ts";
-import type { Host } from "../host/host.ts";
 import { constant, someScalar, type Scalar } from "../plan/scalar.ts";
+import type { Session } from "../session/session.ts";
 import { foldLocally, narrowDateComparison } from "./fold-locally.ts";
 
 /** Expressions with their SQL. */
@@ -33,12 +33,12 @@ export class Folder {
   private readonly standIns = new WeakSet<Scalar>();
 
   /** Runs `pass` until it has had every value that it asks for. */
-  async settle<T>(host: Host, pass: () => T): Promise<T> {
+  async settle<T>(session: Session, pass: () => T): Promise<T> {
     for (;;) {
       const result = pass();
       if (this.wanted.size + this.hoped.size === 0) return result;
-      for (const batch of takeBatches(this.wanted)) await this.compute(host, batch);
-      for (const batch of takeBatches(this.hoped)) await this.attempt(host, batch);
+      for (const batch of takeBatches(this.wanted)) await this.compute(session, batch);
+      for (const batch of takeBatches(this.hoped)) await this.attempt(session, batch);
     }
   }
 
@@ -52,19 +52,23 @@ export class Folder {
     return this.standIns.has(scalar);
   }
 
-  private async attempt(host: Host, batch: Batch): Promise<void> {
+  private async attempt(session: Session, batch: Batch): Promise<void> {
     try {
-      await Promise.all([host.query("SAVEPOINT damson_fold"), this.compute(host, batch)]);
+      await Promise.all([session.host.query("SAVEPOINT damson_fold"), this.compute(session, batch)]);
     } catch (error) {
       if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
-      await host.query("ROLLBACK TO damson_fold");
+      await session.host.query("ROLLBACK TO damson_fold");
       for (const [sql] of batch) this.failed.add(sql);
     }
-    await host.query("RELEASE damson_fold");
+    await session.host.query("RELEASE damson_fold");
   }
 
-  private async compute(host: Host, batch: Batch): Promise<void> {
-    const { rows } = await host.query(`SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type)).join(", ")}`);
+  private async compute(session: Session, batch: Batch): Promise<void> {
+    const query = `SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type)).join(", ")}`;
+    // A user's function, as in a view or a default, may read distributed tables.
+    const { rows } = await (batch.some(([, scalar]) => someScalar(scalar, isUsersCall))
+      ? session.run(query)
+      : session.host.query(query));
     batch.forEach(([sql, scalar], index) => {
       const result = { value: rows[0][index] };
       this.known.set(sql, result);
@@ -150,6 +154,10 @@ function isFoldable(scalar: Scalar): boolean {
   if (scalar.kind === "call") return scalar.fn.volatility !== "volatile";
   if (scalar.kind === "hostSql") return scalar.volatility !== "volatile";
   return scalar.kind !== "column" && scalar.kind !== "subquery" && scalar.kind !== "raise";
+}
+
+function isUsersCall(scalar: Scalar): boolean {
+  return scalar.kind === "call" && scalar.fn.schema !== "pg_catalog";
 }
 
 function mayChange(scalar: Scalar): boolean {

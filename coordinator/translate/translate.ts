@@ -34,7 +34,7 @@ export function translateUntilSettled(
   pass: (translation: Translation) => Rows,
 ): Promise<Query> {
   const folder = new Folder();
-  return folder.settle(session.host, () => {
+  return folder.settle(session, () => {
     const ids = new IdSource(firstId);
     const translation = { catalog, foreign, parameters, ids, folder, expressionNodes: 0, modified: new Set<number>() };
     const { relation, output, order } = withinStack(() => pass(translation));

@@ -29,7 +29,6 @@ CREATE FUNCTION s(OUT a int) RETURNS SETOF int LANGUAGE plpgsql AS $$ BEGIN FOR 
 SELECT * FROM s();
 SELECT x FROM s() x;
 SELECT x.a FROM s() x;
--- refused
 COPY (SELECT * FROM s()) TO STDOUT;
 SELECT s() UNION ALL SELECT 5;
 WITH c AS (SELECT * FROM s()) SELECT count(*) FROM c, t;

@@ -120,15 +120,38 @@ CREATE FUNCTION count_elsewhere() RETURNS text SET search_path = elsewhere SET T
   $$ SELECT count(*) || ' ' || timestamptz '2024-01-01 00:00Z' FROM sales $$;
 SELECT count_elsewhere(), current_setting('search_path'), timestamptz '2024-01-01 00:00Z' AT TIME ZONE 'UTC';
 
--- For each row of a query, a function runs on the host, where it cannot even catch the refusal.
+-- A variable matches itself in GROUP BY.
+CREATE FUNCTION by_rest(n int) RETURNS TABLE (rest int, rows bigint) LANGUAGE sql AS $$
+  SELECT CASE WHEN id > 2 THEN id % n ELSE n END, count(*) FROM sales GROUP BY CASE WHEN id > 2 THEN id % n ELSE n END $$;
+SELECT * FROM by_rest(2);
+
+DO $$ DECLARE r record; BEGIN SELECT * INTO r FROM sales WHERE id = 1; r.amount := 1.234; RAISE NOTICE '%', r; END $$;
+
+-- In a view, a default and COPY.
+CREATE VIEW latest AS SELECT id FROM sales WHERE id > last_id() - 40;
+CREATE TABLE stamped (n int, stamp bigint DEFAULT last_id()) DISTRIBUTED BY (n);
+INSERT INTO stamped (n) SELECT id FROM latest RETURNING *;
+COPY (SELECT * FROM by_region() WHERE area <> 'it''s $1') TO STDOUT (FORMAT csv);
+
+-- For each row of a query.
+CREATE FUNCTION said(what text, times int DEFAULT 1) RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN RAISE NOTICE '% %', what, times; PERFORM note(what); RETURN (SELECT count(*) FROM calls); END $$;
+SELECT *, said(times => 2, what => note), note IS DISTINCT FROM 'one' FROM calls ORDER BY note;
+SELECT said(region, count(*)::int) AS n, region FROM sales GROUP BY region ORDER BY region LIMIT 2;
+SELECT one_sale(n), n FROM generate_series(0, 1) n;
+DO $$ DECLARE n int; BEGIN SELECT said(each) INTO n FROM unnest(ARRAY['first', 'never']) each; END $$;
+-- refused
+SELECT said(region) AS n FROM sales ORDER BY n;
+-- refused
+SELECT said(region), total(region) FROM sales;
+
+-- Within an expression, it runs on the host, where it cannot even catch the refusal.
 CREATE FUNCTION amount_of(int) RETURNS numeric LANGUAGE plpgsql AS $$
 BEGIN RETURN (SELECT amount FROM sales WHERE id = $1); EXCEPTION WHEN OTHERS THEN RETURN 0; END $$;
 SELECT amount_of(1);
 -- refused
-SELECT amount_of(id) FROM sales;
+SELECT amount_of(id) + 1 FROM sales;
 -- refused
-SELECT amount_of(1) FROM generate_series(1, 2);
+SELECT sum(amount_of(1)) FROM generate_series(1, 2);
 -- refused
-SELECT total(count(*)::int) FROM sales;
--- refused
-DO $$ BEGIN PERFORM amount_of(id) FROM sales; EXCEPTION WHEN OTHERS THEN NULL; END $$;
+DO $$ BEGIN PERFORM FROM sales WHERE amount_of(id) > 0; EXCEPTION WHEN OTHERS THEN NULL; END $$;

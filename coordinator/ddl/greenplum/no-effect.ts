@@ -38,3 +38,8 @@ export function readRootPartition(tokens: Tokens): undefined {
   tokens.accept("all");
   tokens.blank(start);
 }
+
+/** Any aggregate takes ORDER BY here. */
+export function readOrderedAggregate(tokens: Tokens): undefined {
+  if (tokens.at("create", "ordered", "aggregate")) tokens.blank(1, 2);
+}

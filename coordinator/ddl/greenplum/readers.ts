@@ -4,7 +4,7 @@ import { readAlterTable } from "./alter-table.ts";
 import type { ClauseReader } from "./clauses.ts";
 import { readCreateTable } from "./create-table.ts";
 import { readFunctionAttributes } from "./functions.ts";
-import { readProtocolStatement, readRootPartition, readTypeEncoding } from "./no-effect.ts";
+import { readOrderedAggregate, readProtocolStatement, readRootPartition, readTypeEncoding } from "./no-effect.ts";
 import { readPoolStatement, readRoleAttributes } from "./roles.ts";
 
 /** Each of these sees a statement that PostgreSQL's grammar rejects. */
@@ -15,6 +15,7 @@ export const CLAUSE_READERS: readonly ClauseReader[] = [
   readFunctionAttributes,
   readProtocolStatement,
   readTypeEncoding,
+  readOrderedAggregate,
   readRootPartition,
   readPoolStatement,
   readRoleAttributes,

@@ -3,20 +3,21 @@
 import type { Node } from "libpg-query";
 import { toSqlError } from "../../../proto/errors.ts";
 import { parseStatements } from "../../ddl/parse.ts";
+import { namesOf, partsOf } from "../../ddl/tree.ts";
 import type { Statement } from "../../session/session.ts";
 import { Parameters } from "../parameters.ts";
 import { tryOut, type Run } from "../run.ts";
 import type { Bound } from "../statements.ts";
 import { ColumnNames } from "../syntax/column-names.ts";
 import { applyEdits, Source, type Edit } from "../syntax/source.ts";
-import { namesOf, partsOf, usesOfTree } from "../syntax/uses.ts";
+import { usesOfTree } from "../syntax/uses.ts";
 import { RECORD, type Value } from "../values.ts";
 import { findCalls, type CallSite } from "./find.ts";
 import { invoke } from "./invoke.ts";
 import { resolveCall, type ResolvedCall } from "./resolve.ts";
 import { inExpression, inFrom, valueOf } from "./substitute.ts";
 
-type SteppedCall = Readonly<{ site: CallSite; resolved: ResolvedCall; isRepeatable: boolean }>;
+export type SteppedCall = Readonly<{ site: CallSite; resolved: ResolvedCall; isRepeatable: boolean }>;
 
 const REACHED = "DQ001";
 const VOLATILE =
@@ -70,7 +71,11 @@ function readsCommonTable(statement: Node, { call }: CallSite): boolean {
   return [...partsOf(call)].some((part) => "relname" in part && common.has(part.relname));
 }
 
-async function isAnyVolatile({ session }: Run, oids: readonly number[], names: readonly string[]): Promise<boolean> {
+export async function isAnyVolatile(
+  { session }: Run,
+  oids: readonly number[],
+  names: readonly string[],
+): Promise<boolean> {
   return oids.length + names.length > 0 && (await session.host.trusted(VOLATILE, [oids, names])).length > 0;
 }
 

@@ -1,6 +1,6 @@
 // Finds the calls in a statement, and how often the statement would make each.
 import type { FuncCall, Node, RangeFunction, SelectStmt } from "libpg-query";
-import { partsOf } from "../syntax/uses.ts";
+import { partsOf } from "../../ddl/tree.ts";
 
 /** `perhaps` is once or never. */
 export type Frequency = "once" | "perhaps" | "perRow";

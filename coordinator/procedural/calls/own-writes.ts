@@ -3,10 +3,11 @@ import type { InsertStmt, RangeVar, TruncateStmt } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
 import { nodesOf } from "../../ddl/names.ts";
 import { parseStatements } from "../../ddl/parse.ts";
+import { partsOf } from "../../ddl/tree.ts";
 import { withSegmentIds } from "../../query/segment-id.ts";
 import type { Statement } from "../../session/session.ts";
 import { withChanges, type Run } from "../run.ts";
-import { partsOf, usesOfTree } from "../syntax/uses.ts";
+import { usesOfTree } from "../syntax/uses.ts";
 
 const WRITES = ["InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CopyStmt", "RefreshMatViewStmt"];
 const INSERT_ONLY = "1";

@@ -1,6 +1,7 @@
 // Learns from the host which routine a call means, and evaluates its arguments.
 import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
+import { namesOf } from "../../ddl/tree.ts";
 import type { Field } from "../../host/host.ts";
 import type { Routine, RoutineParameter } from "../routines.ts";
 import { tryOut, type Run } from "../run.ts";
@@ -8,7 +9,6 @@ import { collect, type Bound } from "../statements.ts";
 import { readArguments } from "../syntax/leaves.ts";
 import type { Source, Span } from "../syntax/source.ts";
 import type { Argument } from "../syntax/steps.ts";
-import { namesOf } from "../syntax/uses.ts";
 import type { Type, Value } from "../values.ts";
 
 export type WrittenCall = Span &

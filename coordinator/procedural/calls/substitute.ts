@@ -1,6 +1,7 @@
 // The SQL that stands for what a call has returned.
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
+import { namesOf } from "../../ddl/tree.ts";
 import type { Row } from "../../host/host.ts";
 import { toText } from "../../host/requests.ts";
 import type { Output } from "../output.ts";
@@ -8,7 +9,6 @@ import type { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
 import type { ColumnNames } from "../syntax/column-names.ts";
 import type { Edit } from "../syntax/source.ts";
-import { namesOf } from "../syntax/uses.ts";
 import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Column, type Value } from "../values.ts";
 import type { CallSite } from "./find.ts";
 import type { ResolvedCall } from "./resolve.ts";
@@ -17,7 +17,7 @@ export function valueOf({ type, columns, rows: [text = null] }: Output): Value {
   return { type, text, columns: type.oid === RECORD.oid ? columns : undefined };
 }
 
-function arraysOf(rows: readonly Row[], columns: readonly unknown[], parameters: Parameters): string[] {
+export function arraysOf(rows: readonly Row[], columns: readonly unknown[], parameters: Parameters): string[] {
   return columns.map((_, at) => parameters.add({ type: TEXT_ARRAY, text: toText(rows.map((row) => row[at])) }));
 }
 

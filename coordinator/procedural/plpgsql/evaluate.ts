@@ -8,7 +8,7 @@ import { valueOfSoleCall } from "../calls/expand.ts";
 import { inStatement } from "../errors.ts";
 import { nullVariable, variableOf, type Scope, type Variable } from "../scope.ts";
 import { collect, type Bound } from "../statements.ts";
-import type { Span } from "../syntax/source.ts";
+import { Source, type Span } from "../syntax/source.ts";
 import type { Into, Query } from "../syntax/steps.ts";
 import { usesOfExpression } from "../syntax/uses.ts";
 import { RECORD, selectList, TEXT, TEXT_ARRAY, type Column, type Type, type Value } from "../values.ts";
@@ -125,6 +125,10 @@ export async function assignRow(
     text: `SELECT ${cells} INTO ${isStrict ? "STRICT" : ""} ${targets} ${copies};`,
   });
   frame.found.value = found;
+  // The host does not hand back the lengths and precisions of a record's fields.
+  const record = scope.find(new Source(targets).qualifiedName());
+  if (record?.fields.length === 0 && record.variable.value.columns)
+    record.variable.value = { ...record.variable.value, columns };
 }
 
 export async function dynamicStatement(frame: Frame, scope: Scope, query: Query & { kind: "dynamic" }): Promise<Bound> {

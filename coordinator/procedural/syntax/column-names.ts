@@ -1,6 +1,6 @@
 import type { Node, ResTarget } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import { partsOf } from "./uses.ts";
+import { partsOf } from "../../ddl/tree.ts";
 
 /** A select list takes a column's name from a variable or a function, and must keep it when that is replaced. */
 export class ColumnNames {
@@ -8,10 +8,13 @@ export class ColumnNames {
   readonly #withinItems = new Set<object>();
 
   constructor(tree: Node) {
+    // A subquery would keep a CASE from matching its copy in GROUP BY or ORDER BY.
+    const mustMatch = [...partsOf(tree)].some((part) => "groupClause" in part || "distinctClause" in part);
     for (const part of partsOf(tree)) {
       const { name, val } = "ResTarget" in part ? (part.ResTarget as ResTarget) : ({} as ResTarget);
       if (name !== undefined || !val) continue;
       this.#items.add(Object.values(val)[0]);
+      if (mustMatch && [...partsOf(val)].some((inner) => "CaseExpr" in inner)) continue;
       for (let inner = nameGiver(val); inner; inner = nameGiver(inner)) this.#withinItems.add(Object.values(inner)[0]);
     }
   }

@@ -1,5 +1,8 @@
 // What a piece of code may do, judged by its text. A wrong guess costs speed, or a refusal by the host's guards.
-import { parseSync, type Node, type RangeVar } from "libpg-query";
+import { parseSync, type FuncCall, type Node, type RangeVar, type SelectStmt } from "libpg-query";
+import { isGreenplumCall } from "../../ddl/greenplum-calls.ts";
+import { nodesOf } from "../../ddl/names.ts";
+import { namesOf } from "../../ddl/tree.ts";
 import type { Span } from "./source.ts";
 import { childrenOf, type Program, type Query, type Step } from "./steps.ts";
 
@@ -14,32 +17,40 @@ const ALWAYS: Uses = { needsCoordinator: true, calls: [] };
 const ANALYSED_KINDS = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CallStmt"];
 const COORDINATORS_STEPS = ["execute", "open", "fetch", "close", "commit", "rollback"];
 
-export function namesOf(parts: readonly Node[] | undefined): string[] {
-  return (parts ?? []).map((part) => ("String" in part ? (part.String.sval ?? "") : "*"));
-}
-
-/** Every object in a parse tree. */
-export function* partsOf(tree: unknown): Iterable<object> {
-  for (const pending = [tree]; pending.length > 0;) {
-    const part = pending.pop();
-    if (typeof part !== "object" || part === null) continue;
-    yield part;
-    for (const inner of Object.values(part)) pending.push(inner);
-  }
-}
+/** A part of a parse tree, and the names that WITH clauses give there. */
+type Scoped = readonly [part: unknown, common: readonly string[]];
 
 export function usesOfTree(tree: unknown): Uses {
   const calls = new Set<string>();
   let needsCoordinator = false;
-  for (const part of partsOf(tree)) {
-    if ("funcname" in part) calls.add(namesOf(part.funcname as Node[]).at(-1) ?? "");
-    if ("relname" in part) needsCoordinator ||= !isCatalog(part as RangeVar);
+  for (const pending: Scoped[] = [[tree, []]]; pending.length > 0;) {
+    const [part, common] = pending.pop()!;
+    if (typeof part !== "object" || part === null) continue;
+    if ("funcname" in part) {
+      calls.add(namesOf(part.funcname as Node[]).at(-1) ?? "");
+      needsCoordinator ||= isGreenplumCall(part as FuncCall);
+    }
+    if ("relname" in part) needsCoordinator ||= mayBeTable(part as RangeVar, common);
+    for (const inner of partsWithin(part, common)) pending.push(inner);
   }
   return { needsCoordinator, calls: [...calls] };
 }
 
-function isCatalog({ schemaname, relname = "" }: RangeVar): boolean {
-  return schemaname ? ["pg_catalog", "information_schema"].includes(schemaname) : relname.startsWith("pg_");
+function partsWithin(part: object, outer: readonly string[]): Scoped[] {
+  const { ctes = [], recursive } = (part as SelectStmt).withClause ?? {};
+  const names = nodesOf(ctes, "CommonTableExpr").map(({ ctename }) => ctename!);
+  const common = names.length > 0 ? [...outer, ...names] : outer;
+  return Object.entries(part).flatMap(([key, inner]): Scoped[] => {
+    if (key === "withClause")
+      return ctes.map((cte, at) => [cte, recursive ? common : [...outer, ...names.slice(0, at)]]);
+    // A write's target is a table, whatever else has its name.
+    return [[inner, key === "relation" ? [] : common]];
+  });
+}
+
+function mayBeTable({ schemaname, relname = "" }: RangeVar, common: readonly string[]): boolean {
+  if (schemaname) return !["pg_catalog", "information_schema"].includes(schemaname);
+  return !relname.startsWith("pg_") && !common.includes(relname);
 }
 
 export function usesOfSql(sql: string): Uses {

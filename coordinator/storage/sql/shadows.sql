@@ -6,7 +6,7 @@ BEGIN
   -- The client sees 0A000. Raised as that, a handler for OTHERS would swallow it and give a wrong answer.
   RAISE query_canceled USING
     MESSAGE = format('%s distributed table %s from code that runs on the host is not supported', action, relation::regclass),
-    HINT = 'Run the statement by itself.',
+    HINT = 'Call the function in a statement of its own, or rewrite the call as a join.',
     CONSTRAINT = 'pg_damson_shadow';
 END $$;
 

@@ -1,0 +1,16 @@
+// Ways through a parse tree.
+import type { Node } from "libpg-query";
+
+export function namesOf(parts: readonly Node[] | undefined): string[] {
+  return (parts ?? []).map((part) => ("String" in part ? (part.String.sval ?? "") : "*"));
+}
+
+/** Every object in a parse tree. */
+export function* partsOf(tree: unknown): Iterable<object> {
+  for (const pending = [tree]; pending.length > 0;) {
+    const part = pending.pop();
+    if (typeof part !== "object" || part === null) continue;
+    yield part;
+    for (const inner of Object.values(part)) pending.push(inner);
+  }
+}
