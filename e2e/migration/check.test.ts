@@ -37,6 +37,12 @@ it("refuses exactly the statements that a cluster refuses", async () => {
     "CREATE AGGREGATE collect(anyelement) (SFUNC = array_append, STYPE = anyarray, INITCOND = '{}');",
     "CREATE PROTOCOL own (readfunc = 'read_from_s3');",
     "ALTER ROLE damson DENY BETWEEN DAY 0 TIME '00:00:00' AND DAY 0 TIME '24:00:00';",
+    "CREATE VIEW compressed AS SELECT relid FROM pg_appendonly;",
+    "CREATE VIEW bloated AS SELECT * FROM gp_toolkit.gp_bloat_diag;",
+    "CREATE VIEW gp_mine AS SELECT gp_opt_version() FROM pg_partitions, gp_toolkit.gp_stats_missing;",
+    "SELECT FROM gp_mine, gp_dist_random('t');",
+    "SELECT gp_execution_segment();",
+    "DO 'BEGIN DELETE FROM t WHERE ctid = ''(0,1)''; END';",
     "SET gp_recursive_cte = on;",
     "SET gp_never_heard_of = on;",
     "SET default_with_oids = false;",
@@ -47,7 +53,7 @@ it("refuses exactly the statements that a cluster refuses", async () => {
   const { findings } = await checkDump(lines);
   const refused = findings.filter(({ verdict }) => verdict === "refused").flatMap((finding) => finding.lines);
   expect(refused.sort((a, b) => a - b)).toEqual(failed);
-  expect(failed).toHaveLength(16);
+  expect(failed).toHaveLength(20);
 });
 
 it("prints lines past comments, bodies and data, in a file saved on Windows", () => {
@@ -71,6 +77,21 @@ differs: EXECUTE ON has no effect: functions run on the coordinator
 3 statements, 1 refused
 `,
   });
+});
+
+it("finds the lines of what a function's body will be refused", async () => {
+  const { findings } = await checkDump([
+    "CREATE FUNCTION nightly() RETURNS void LANGUAGE plpgsql",
+    "AS $$ DECLARE r record; BEGIN",
+    "  FOR r IN SELECT * FROM pg_stat_last_operation LOOP",
+    "    SET gp_never_heard_of = on;",
+    "  END LOOP;",
+    "END $$;",
+  ]);
+  expect(findings).toEqual([
+    { verdict: "refused", message: 'when a function runs: there is no catalog "pg_stat_last_operation"', lines: [3] },
+    { verdict: "refused", message: 'when a function runs: there is no setting "gp_never_heard_of"', lines: [4] },
+  ]);
 });
 
 it("says what to do with a compressed dump", () => {
