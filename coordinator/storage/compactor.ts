@@ -56,11 +56,20 @@ export class Compactor {
     );
     let merged = 0;
     let failed = 0;
+    // A table that one merge has waited for in vain must not hold up the pass again.
+    const held = new Set<number>();
+    const attempt = (merge: Merge, insists: boolean): Promise<boolean> =>
+      this.#services
+        .withSession(database, (session) => mergeStripes(session, merge, insists, signal))
+        .catch((error) => {
+          if (!(error instanceof SqlError && YIELDING.has(error.code))) throw error;
+          if (error.code === SQLSTATE.lockNotAvailable) held.add(merge.relation);
+          return false;
+        });
     for (const merge of merges) {
       signal.throwIfAborted();
       try {
-        const isDone =
-          (await this.#attempt(database, merge, false, signal)) || (await this.#attempt(database, merge, true, signal));
+        const isDone = (await attempt(merge, false)) || (!held.has(merge.relation) && (await attempt(merge, true)));
         this.#merges.inc({ outcome: isDone ? "done" : "yielded" });
         merged += Number(isDone);
       } catch (err) {
@@ -71,14 +80,5 @@ export class Compactor {
       }
     }
     return { merged, isUnfinished: unsettled || merges.length > failed };
-  }
-
-  async #attempt(database: string, merge: Merge, insists: boolean, signal: AbortSignal): Promise<boolean> {
-    try {
-      return await this.#services.withSession(database, (session) => mergeStripes(session, merge, insists, signal));
-    } catch (error) {
-      if (error instanceof SqlError && YIELDING.has(error.code)) return false;
-      throw error;
-    }
   }
 }

@@ -1,3 +1,4 @@
+import { abortable } from "../../runtime/abort.ts";
 import { describeTables } from "../catalog/tables.ts";
 import { liveRows as liveRowsOf, stripesSource } from "../dispatch/stripes.ts";
 import type { Table } from "../plan/table.ts";
@@ -8,8 +9,9 @@ import { addStripes } from "./writes.ts";
 
 export type Merge = Readonly<{ relation: number; layout: string; sources: readonly Candidate[] }>;
 
-/** The longest that a merge waits for a table, and about the most rows that it keeps writers waiting for. */
-const LOCK_WAIT = "500ms";
+/** Each file slows the table's writers, so a wait that did not grow with the files would never be long enough again. */
+const LOCK_WAIT_MS = { least: 500, perFile: 200, most: 30_000 };
+/** About the most rows that a merge keeps writers waiting for. */
 const MOST_LOCKED_ROWS = 200_000;
 
 /**
@@ -24,8 +26,8 @@ export async function mergeStripes(
 ): Promise<boolean> {
   const { host, services } = session;
   if (insists && sources.reduce((sum, source) => sum + liveRows(source), 0) <= MOST_LOCKED_ROWS) {
-    await host.query(`SET LOCAL lock_timeout = '${LOCK_WAIT}'`);
-    await host.trusted("SELECT pg_damson.lock_tables('{}', ARRAY[$1::oid])", [relation]);
+    await host.query(`SET LOCAL lock_timeout = ${lockWait(sources)}`);
+    await abortable(host.trusted("SELECT pg_damson.lock_tables('{}', ARRAY[$1::oid])", [relation]), signal);
   }
   const table = (await describeTables(session, [relation])).get(relation);
   if (!table) return false;
@@ -45,6 +47,11 @@ export async function mergeStripes(
   } finally {
     snapshot.release();
   }
+}
+
+function lockWait(sources: readonly Candidate[]): number {
+  const files = sources.reduce((sum, { deleteSets }) => sum + 1 + deleteSets, 0);
+  return Math.min(LOCK_WAIT_MS.most, Math.max(LOCK_WAIT_MS.least, files * LOCK_WAIT_MS.perFile));
 }
 
 async function writeMerged(

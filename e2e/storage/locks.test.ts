@@ -44,6 +44,15 @@ describe("concurrent writers", () => {
     expect(await value(first, "SELECT sum(n) FROM keyed")).toBe("22");
   });
 
+  it("do not keep a table of many stripes from being merged by holding it for a second", async () => {
+    await db.damson.query("CREATE TABLE piled AS SELECT 0 AS n DISTRIBUTED REPLICATED");
+    await first.query("BEGIN; DELETE FROM piled");
+    await second.query("INSERT INTO piled VALUES (1);".repeat(20));
+    await Promise.all([second.query("VACUUM piled"), first.query("SELECT pg_sleep(1); COMMIT")]);
+    const sql = "SELECT count(*), sum(rows) FROM pg_damson.stripe_sizes(ARRAY['piled'::regclass::oid])";
+    expect(await rows(second, sql)).toEqual([["1", "20"]]);
+  });
+
   it("get 40001 under REPEATABLE READ, and keep their snapshot until then", async () => {
     await second.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT * FROM keyed");
     await first.query("DELETE FROM keyed WHERE id = 1; INSERT INTO split VALUES (3, 1)");
