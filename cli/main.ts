@@ -1,6 +1,7 @@
 // Commands load their code when they run, so that each process holds only its own role.
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { MOST_SEGMENTS } from "../proto/admin.ts";
 import { count, endpoints, port, setting, size } from "./flags.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
@@ -9,7 +10,7 @@ const program = new Command("damson").description(description).version(version);
 program
   .command("start")
   .description("run a cluster on this machine")
-  .option("--segments <count>", "segments of a new cluster (default: 3)", count(1))
+  .option("--segments <count>", "segments of a new cluster (default: 3)", count(1, MOST_SEGMENTS))
   .option("--anser-workers <count>", "processes that merge runtime filters", count(0), 1)
   .option("--port <port>", "port for PostgreSQL clients", port, 5433)
   .option("--metrics-port <port>", "port of /metrics for all processes", port, 9187)
@@ -28,7 +29,7 @@ program
 program
   .command("scale")
   .description("resize a running cluster on this machine, while it serves")
-  .requiredOption("--segments <count>", "the number of segments to have", count(1))
+  .requiredOption("--segments <count>", "the number of segments to have", count(1, MOST_SEGMENTS))
   .option("--data-dir <folder>", "the cluster's folder", ".damson")
   .action(async (flags) => (await import("./scale.ts")).scale(flags));
 

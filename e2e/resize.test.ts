@@ -147,7 +147,7 @@ test("a resize resumes after every process was killed", async () => {
 });
 
 test("no segments, and a cluster that is not running, are refused with the reason", async () => {
-  await expect(scale(0)).rejects.toThrow("Give a whole number from 1");
+  await expect(scale(0)).rejects.toThrow("Give a whole number from 1 to 256");
   await expect(damson({ dataDirectory: join(dataDirectory, "none") }, "scale", "--segments", "2")).rejects.toThrow(
     "no Damson is running",
   );

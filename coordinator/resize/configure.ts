@@ -1,15 +1,18 @@
 import bytes from "bytes";
+import { MOST_SEGMENTS } from "../../proto/admin.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { formatAddress, type Endpoint } from "../../runtime/grpc.ts";
 import { requireRoomForMirrors, type ManagedCluster } from "../cluster/connect.ts";
-import { BUCKETS } from "../types/index.ts";
 
 /** Makes `wanted` the cluster's segments, or refuses with the reason. Gives whether the target changed. */
 export async function configureSegments(cluster: ManagedCluster, wanted: readonly Endpoint[]): Promise<boolean> {
   const { membership } = cluster;
   const target = wanted.length;
-  if (target < 1 || target > BUCKETS) {
-    throw new SqlError(SQLSTATE.invalidParameterValue, `a cluster has from 1 to ${BUCKETS} segments, not ${target}`);
+  if (target < 1 || target > MOST_SEGMENTS) {
+    throw new SqlError(
+      SQLSTATE.invalidParameterValue,
+      `a cluster has from 1 to ${MOST_SEGMENTS} segments, not ${target}`,
+    );
   }
   if (membership.options.mirrors) requireRoomForMirrors(target);
   let isChanged = false;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, Gauge } from "prom-client";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { sharedController } from "../../runtime/abort.ts";
 import type { ManagedCluster } from "../cluster/connect.ts";
 import type { Services } from "../session/session.ts";
@@ -67,7 +68,7 @@ export class Resizer {
   }
 
   stop(): Promise<void> {
-    this.#controller.abort();
+    this.#controller.abort(new SqlError(SQLSTATE.queryCanceled, "the resize was stopped"));
     return this.#running;
   }
 

@@ -1,9 +1,9 @@
 import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
+import { MOST_SEGMENTS } from "../../proto/admin.ts";
 import { embedded, podFields, rules, statusFields, stringMap, type Resource } from "./fields.ts";
 
 export const DEFAULT_SEGMENTS = 3;
-export const MOST_SEGMENTS = 256;
 
 const Storage = z
   .object({
