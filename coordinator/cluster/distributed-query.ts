@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Engine } from "../../engine/execute/engine.ts";
+import { QUERY_ENDED, type Engine } from "../../engine/execute/engine.ts";
 import type { LocalQuery } from "../../engine/execute/local-query.ts";
 import type { Peer } from "../../engine/interconnect/peers.ts";
 import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
@@ -76,8 +76,7 @@ export class DistributedQuery implements ClusterQuery {
   }
 
   async close(): Promise<void> {
-    const reason = new SqlError(SQLSTATE.queryCanceled, "canceling statement because its query has ended");
-    await this.#end(reason, this.#runningTasks > 0);
+    await this.#end(QUERY_ENDED, this.#runningTasks > 0);
   }
 
   #end(reason: unknown, isCancellation: boolean): Promise<unknown> {

@@ -1,10 +1,11 @@
 import { COORDINATOR, TARGET_COLUMN, type NodeId } from "../../proto/task.ts";
-import type { MotionTarget, Senders } from "../plan/physical.ts";
-import { compileScalar, segmentOf } from "../types/index.ts";
+import type { MotionTarget } from "../plan/physical.ts";
+import { segmentOf } from "../types/index.ts";
 import type { Dispatcher, Done } from "./dispatcher.ts";
 import type { Spool } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import { deliver } from "./relay.ts";
+import { sendersOf } from "./senders.ts";
 import type { Slice } from "./slice.ts";
 import { engineColumns, formsOf, narrowed, render, selectItems, valueOf, type Select } from "./sql/select.ts";
 
@@ -87,24 +88,4 @@ function routing(
       return { targets: allSegments.slice(0, target.segments), route: segmentOf(keys, target.segments) };
     }
   }
-}
-
-export async function sendersOf(dispatcher: Dispatcher, senders: Senders): Promise<NodeId[]> {
-  if (senders.kind === "coordinator") return [COORDINATOR];
-  if (senders.kind !== "owners") return senders.kind === "oneSegment" ? [0] : dispatcher.allSegments;
-  if (senders.segments === 1) return [0];
-  // The same SQL that placed the rows says where they are.
-  const scope = { column: (id: number) => valueOf({ values: new Map() }, id), settings: dispatcher.context.settings };
-  const owners = senders.keys.map((row) =>
-    segmentOf(
-      row.map((key) => compileScalar(key, scope)),
-      senders.segments,
-    ),
-  );
-  const { rows } = await dispatcher.task(COORDINATOR, {
-    sql: `SELECT ${owners.map((owner, at) => `${owner} AS owner${at}`).join(", ")}`,
-    columns: owners.map((_, at) => ({ name: `owner${at}`, type: "INTEGER" })),
-    sink: { kind: "rows" },
-  });
-  return [...new Set(rows![0].map(Number))];
 }

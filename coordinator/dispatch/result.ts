@@ -6,8 +6,8 @@ import { orderingKey, type Value } from "../types/index.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { fieldItems, frameRows, type RowMessage } from "./frame-rows.ts";
 import { limitRows, mergeRows } from "./messages.ts";
-import { sendersOf } from "./motion.ts";
 import { bodyOf, type NodeOf } from "./plan-walk.ts";
+import { sendersOf } from "./senders.ts";
 import type { Slice } from "./slice.ts";
 import { render, valueOf, type Select } from "./sql/select.ts";
 

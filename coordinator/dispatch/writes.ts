@@ -7,18 +7,23 @@ import type { WrittenFiles } from "../storage/storage.ts";
 import { convertForm, engineType, storedForm } from "../types/index.ts";
 import type { Dispatcher, Done, Work } from "./dispatcher.ts";
 import type { NodeOf, Write } from "./plan-walk.ts";
+import { writersOf } from "./senders.ts";
 import type { Slice } from "./slice.ts";
 import { render, valueOf } from "./sql/select.ts";
 
 /** Writes files, which count only once the statement records them in the manifest. */
 export async function runWrite(dispatcher: Dispatcher, write: Write): Promise<void> {
-  const slice = await dispatcher.slice(write.inputs[0], dispatcher.homeOf(write.inputs[0]));
+  const [rows] = write.inputs;
+  const slice = await dispatcher.slice(
+    rows,
+    write.kind === "insert" ? await writersOf(dispatcher, rows) : dispatcher.homeOf(rows),
+  );
   const done = await (write.kind === "foreignInsert"
     ? writeForeign(dispatcher, write, slice)
     : writeFiles(dispatcher, write, slice));
-  const rows = done.reduce((sum, { result }) => sum + result.rowCount, 0);
-  if (write.kind === "foreignInsert" || write.counted) dispatcher.rowsWritten += rows;
-  dispatcher.measurements.add(write.id, { milliseconds: dispatcher.elapsed, details: { "Rows Written": rows } });
+  const count = done.reduce((sum, { result }) => sum + result.rowCount, 0);
+  if (write.kind === "foreignInsert" || write.counted) dispatcher.rowsWritten += count;
+  dispatcher.measurements.add(write.id, { milliseconds: dispatcher.elapsed, details: { "Rows Written": count } });
 }
 
 async function writeFiles(dispatcher: Dispatcher, write: NodeOf<"insert" | "delete">, slice: Slice): Promise<Done[]> {

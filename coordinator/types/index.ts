@@ -14,6 +14,7 @@ export {
   hashFamily,
   keyHash,
   ownerOfBucket,
+  ownerOfInteger,
   PLACEMENT_FINGERPRINT,
   segmentOf,
 } from "./placement.ts";

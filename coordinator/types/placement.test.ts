@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { constant } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
 import {
   BUCKETS,
@@ -7,6 +8,7 @@ import {
   fromCanonicalText,
   hashFamily,
   ownerOfBucket,
+  ownerOfInteger,
   PLACEMENT_FINGERPRINT,
   segmentOf,
 } from "./index.ts";
@@ -102,6 +104,17 @@ it("moves only a fair share, and only to the new segment", () => {
     expect(new Set(moved.map((at) => ownerOfBucket(at, segments + 1)))).toEqual(new Set([segments]));
     expect(Math.abs((moved.length * (segments + 1)) / BUCKETS - 1)).toBeLessThan(0.15);
   }
+});
+
+it("finds an integer's owner without the engine", async () => {
+  const keys = Array.from({ length: 64 }, (_, bit) =>
+    [2n ** BigInt(bit) - 1n, -(2n ** BigInt(bit))].map(String),
+  ).flat();
+  const owner = segmentOf([{ sql: "key", form: { kind: "plain", type: TYPES.int8 } }], 100);
+  const [[owners]] = await engines.duckdb(
+    `SELECT list(${owner} ORDER BY place) FROM unnest([${keys}]) WITH ORDINALITY k (key, place)`,
+  );
+  expect(keys.map((key) => ownerOfInteger(constant(key, TYPES.int8), 100))).toEqual(owners);
 });
 
 it("spreads consecutive keys evenly", async () => {

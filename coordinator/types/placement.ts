@@ -1,3 +1,4 @@
+import type { Scalar } from "../plan/scalar.ts";
 import type { PgType } from "../plan/type.ts";
 import { comparisonKey, numericKey } from "./compare.ts";
 import { isFloat, isInteger, type Value } from "./form.ts";
@@ -41,6 +42,15 @@ export function ownerOfBucket(bucket: number, segments: number): number {
     state = BigInt.asUintN(64, state * 2862933555777941757n + 1n);
   }
   return owner;
+}
+
+/** Spares the commonest key a statement, by mixing its bits as DuckDB's `hash` does. Undefined for any other scalar. */
+export function ownerOfInteger(key: Scalar, segments: number): number | undefined {
+  if (key.kind !== "constant" || key.value === null || !isInteger(key.type)) return undefined;
+  const fold = (bits: bigint): bigint => bits ^ (bits >> 32n);
+  const mix = (bits: bigint): bigint => BigInt.asUintN(64, fold(bits) * 0xd6e8feb86659fd93n);
+  const hash = fold(mix(mix(BigInt.asUintN(64, BigInt(key.value)))));
+  return ownerOfBucket(Number(hash % BigInt(BUCKETS)), segments);
 }
 
 const ownerBits = new Map<number, string[]>();

@@ -20,9 +20,14 @@ import { measureFolder, resetScratch, ScratchFolder } from "./scratch.ts";
 import { Store } from "./store.ts";
 
 const QUOTA_INTERVAL_MS = 250;
+/** Measuring looks at every file, so a long load would otherwise spend ever more of its time on that. */
+const QUOTA_PAUSE_PER_FILE_MS = 3;
 /** Most queries end sooner, having written little, and listing their files would cost more than they do. */
 const UNMEASURED_MS = 500;
 const REMEMBERED_QUERIES = 50_000;
+
+/** Every query ends with it, so it is made once: taking a stack trace would slow down the shortest. */
+export const QUERY_ENDED = new SqlError(SQLSTATE.queryCanceled, "canceling statement because its query has ended");
 
 export type EngineOptions = Credentials &
   Readonly<{
@@ -64,6 +69,7 @@ export class Engine {
   #serialDatabase?: Promise<Database>;
   #lease = randomUUID();
   #folders = 0;
+  #nextQuotaCheck = 0;
 
   private constructor(options: EngineOptions, databaseOptions: DatabaseOptions, database: Database) {
     this.options = options;
@@ -119,7 +125,7 @@ export class Engine {
   query(ref: QueryRef): LocalQuery {
     const { lease, key, node } = ref;
     this.requireLease(lease);
-    if (this.#closed.has(key)) throw queryEnded();
+    if (this.#closed.has(key)) throw QUERY_ENDED;
     const parts = this.#queries.get(key) ?? [];
     let query = parts.find((part) => part.node === node);
     if (!query) {
@@ -134,7 +140,7 @@ export class Engine {
   /** Resolves when the query's tasks have stopped and its scratch space is free. */
   async close(key: string): Promise<void> {
     this.#closed.set(key, true);
-    await Promise.all((this.#queries.get(key) ?? []).map((query) => query.stop(queryEnded())));
+    await Promise.all((this.#queries.get(key) ?? []).map((query) => query.stop(QUERY_ENDED)));
     this.#queries.delete(key);
     this.metrics.openQueries.set(this.#queries.size);
   }
@@ -173,22 +179,26 @@ export class Engine {
     this.database.close();
   }
 
-  async #scratchUse(leastAge = 0): Promise<Readonly<{ total: number; largest?: LocalQuery }>> {
+  async #scratchUse(leastAge = 0): Promise<Readonly<{ total: number; files: number; largest?: LocalQuery }>> {
     const queries = [...this.#queries.values()].flat().filter(({ opened }) => performance.now() - opened >= leastAge);
-    const sizes = await Promise.all(queries.map((query) => query.scratch.bytes()));
-    return { total: sizes.reduce((sum, size) => sum + size, 0), largest: queries[sizes.indexOf(Math.max(...sizes))] };
+    const usages = await Promise.all(queries.map((query) => query.scratch.usage()));
+    const sizes = usages.map((usage) => usage.bytes);
+    const files = usages.reduce((sum, usage) => sum + usage.files, 0);
+    return {
+      total: sizes.reduce((sum, size) => sum + size, 0),
+      files,
+      largest: queries[sizes.indexOf(Math.max(...sizes))],
+    };
   }
 
   /** Nothing slows DuckDB's writer, so the quota is kept by watching, and by failing the query that holds most. */
   async #enforceQuota(): Promise<void> {
+    if (performance.now() < this.#nextQuotaCheck) return;
     const limit = this.#databaseOptions.spillLimit;
-    const { total, largest } = await this.#scratchUse(UNMEASURED_MS);
+    const { total, files, largest } = await this.#scratchUse(UNMEASURED_MS);
+    this.#nextQuotaCheck = performance.now() + files * QUOTA_PAUSE_PER_FILE_MS;
     if (total <= limit) return;
     const detail = `Queries on ${this.where} may hold ${bytes(limit)}, and this one held the most.`;
     await largest?.stop(new SqlError(SQLSTATE.diskFull, "out of scratch space", { detail }));
   }
-}
-
-function queryEnded(): SqlError {
-  return new SqlError(SQLSTATE.queryCanceled, "canceling statement because its query has ended");
 }

@@ -46,10 +46,6 @@ export class ScratchFolder {
     return this.#files === 0 ? { files: 0, bytes: 0 } : measureFolder(this.#directory);
   }
 
-  async bytes(): Promise<number> {
-    return (await this.usage()).bytes;
-  }
-
   async remove(): Promise<void> {
     if (this.#files > 0) await removeTree(this.#directory);
   }
