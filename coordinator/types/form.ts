@@ -10,9 +10,15 @@ export const TYPMOD_OFFSET = 4;
 
 /**
  * `wide` marks values that come from more than `NARROW_PRECISION` digits, and so may really fill a DECIMAL. When a
- * `tentative` value overflows, its query runs again: see `numeric/quotient.ts`.
+ * `tentative` value overflows, its query runs again: see `numeric/quotient.ts`. An `inexact` one came from a double.
  */
-export type Shape = Readonly<{ precision: number; scale: number; wide: boolean; tentative?: boolean }>;
+export type Shape = Readonly<{
+  precision: number;
+  scale: number;
+  wide: boolean;
+  tentative?: boolean;
+  inexact?: boolean;
+}>;
 
 /** How a value is held in DuckDB. */
 export type Form = Readonly<

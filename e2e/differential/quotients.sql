@@ -8,6 +8,16 @@ SELECT avg(a)::text, avg(n)::text, sum(a / 2)::text, max(a / b)::text, count(DIS
 SELECT id, (avg(a) OVER (ORDER BY id))::text FROM ratios WHERE a > (SELECT avg(b) FROM ratios) - 5000 ORDER BY id;
 SELECT x.id, y.id FROM ratios x JOIN ratios y ON x.a / x.b = y.n / 1000.0 ORDER BY 1, 2;
 SELECT a / (b - 3) FROM ratios;
+-- A divisor with an exact reciprocal, on both sides of the sizes at which the scale changes.
+CREATE TABLE sizes AS SELECT id, (v * s)::numeric(12,4) AS v FROM unnest('{0,0.0003,0.0099,0.0101,2.9999,3,100.9999,101,29999.9999,30000,1009999,1010000,NULL}'::numeric[]) WITH ORDINALITY u (v, id), (VALUES (1), (-1)) signs (s);
+SELECT v, (v / 2)::text, (v / 100)::text, (v / 1)::text, (v / 625)::text, (coalesce(v, 7) / 8)::text FROM sizes ORDER BY v;
+SELECT v, (v / 10000)::text, (v::numeric(9,0) / 2000000)::text FROM sizes WHERE abs(v) NOT BETWEEN 0.0001 AND 1000 ORDER BY v;
+SELECT v, (v / 10000)::text, (v / 3)::text FROM sizes ORDER BY v;
+-- Deviations, and their quotients.
+SELECT id % 4, stddev(v), stddev_pop(id), stddev(v) / nullif(avg(abs(v)), 0), 5 / stddev(id), stddev(v) * 1.000 / avg(id), scale(stddev(id)), stddev(id * 0)::text FROM sizes WHERE id < 11 GROUP BY 1 ORDER BY 1;
+SELECT id, stddev(v), stddev(id)::text, stddev_pop(v) = max(v), stddev_pop(v) / 1 = max(v) FROM sizes WHERE id IN (1, 6, 13) GROUP BY 1 ORDER BY 1;
+SELECT stddev(v * 1000000), scale(stddev(v * 1000000)), stddev(v) FILTER (WHERE v = 3), stddev(coalesce(v, 1)) FROM sizes;
+SELECT 1 / stddev(id) FROM sizes WHERE id = 1;
 -- Too large, too small, and too large only once it is multiplied or compared.
 INSERT INTO ratios VALUES (12, 9999999999999999.99, 0.0001, 1), (13, 0.01, 99999999999999, 9223372036854775807);
 SELECT id, (a / b)::text, (a / n)::text FROM ratios ORDER BY id;

@@ -8,7 +8,7 @@ import { isSpecial } from "./digits.ts";
  * are left before its point. DuckDB raises an error if it does overflow.
  */
 const AMPLE_WHOLE_DIGITS = 24;
-const TENTATIVE_WHOLE_DIGITS = 12;
+const TENTATIVE_WHOLE_DIGITS = 10;
 
 export const NAN_IN_DECIMAL: string = refuse("NaN in a numeric with a precision", {
   hint: "Use numeric without a precision, or double precision.",
@@ -25,9 +25,10 @@ export function resultShape(whole: number, scale: number, operands: readonly Sha
   const wide = operands.some((operand) => operand.wide);
   const precision = Math.max(whole, 1) + scale;
   const tentative = operands.some((operand) => operand.tentative) || undefined;
+  const inexact = operands.some((operand) => operand.inexact) || undefined;
   const isAmple = MAX_PRECISION - scale >= (tentative ? TENTATIVE_WHOLE_DIGITS : AMPLE_WHOLE_DIGITS) && !wide;
   if (precision > MAX_PRECISION && !isAmple) return undefined;
-  return { precision: Math.min(precision, MAX_PRECISION), scale, wide, tentative };
+  return { precision: Math.min(precision, MAX_PRECISION), scale, wide, tentative, inexact };
 }
 
 /** A shape that holds the values of all the forms, with `extraDigits` to spare. */
@@ -48,10 +49,11 @@ export function digits(sql: string, finite: boolean): Value {
 }
 
 /** `shownScale` must be NULL where `number` is. */
-export function mixedScale(number: string, shownScale: string, { precision, scale, wide, tentative }: Shape): Value {
+export function mixedScale(number: string, shownScale: string, shape: Shape): Value {
+  const { precision, scale, wide, tentative, inexact } = shape;
   return {
     sql: packScale(number, shownScale),
-    form: { kind: "mixedScale", type: TYPES.numeric, precision, scale, wide, tentative },
+    form: { kind: "mixedScale", type: TYPES.numeric, precision, scale, wide, tentative, inexact },
     parts: { number, shownScale },
   };
 }

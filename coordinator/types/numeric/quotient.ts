@@ -2,51 +2,112 @@
 // query that can safely run again tries that first. What does not fit raises an error, and the second run uses text.
 import { decimalType, MAX_PRECISION, type Settings, type Shape, type Value } from "../form.ts";
 import { cases, cast, choose, DIVISION_BY_ZERO, outOfRange, share, shareValues } from "../sql.ts";
-import { divide } from "./arithmetic.ts";
-import { mixedScale, numberOf, shapeOf, wholeDigits } from "./forms.ts";
+import { divide, multiply } from "./arithmetic.ts";
+import { decimal, mixedScale, numberOf, shapeOf, shownScaleOf, wholeDigits } from "./forms.ts";
 
 /** Under this setting, SQL may be tentative. Only the dispatcher sets it. */
 export const TENTATIVE_SETTING = "tentative quotients";
 
-const DIVISION = "decimal_division";
 const QUOTIENT: Shape = { precision: MAX_PRECISION, scale: 24, wide: false, tentative: true };
 /** The scales that PostgreSQL gives to quotients below 10^12, the commonest first. */
 const SCALES = [16, 20, 12, 24, 8];
+const LEAST_SCALE = Math.min(...SCALES);
 /** Keeps a power of ten from falling just short of its own logarithm. */
 const NUDGE = "1e-14";
-const DOES_NOT_FIT = outOfRange("a quotient does not fit");
+const MISFIT = "a quotient does not fit";
+const DOES_NOT_FIT = outOfRange(MISFIT);
 
 /** Whether an error of this statement may only mean that a value did not fit. */
 export function isTentative(sql: string): boolean {
-  return sql.includes(`${DIVISION}(`);
+  return sql.includes(MISFIT);
 }
 
 export function quotient(a: Value, b: Value, settings: Settings): Value {
   const [top, bottom] = [shapeOf(a.form), shapeOf(b.form)];
-  if (!settings[TENTATIVE_SETTING] || !top || !bottom || Math.max(top.scale, bottom.scale) > Math.min(...SCALES)) {
-    return divide(a, b);
+  if (!settings[TENTATIVE_SETTING] || !top || !bottom) return divide(a, b);
+  if (top.inexact || bottom.inexact) {
+    const sql = unlessUndefined(a, b, (x, y) =>
+      atOwnScale(
+        scaleFor(numberOf(x), numberOf(y)),
+        numberOf(x),
+        fromDouble(`${numberOf(x)}::DOUBLE / ${numberOf(y)}::DOUBLE`),
+        `greatest(${shownScaleOf(x)}, ${shownScaleOf(y)})`,
+      ),
+    );
+    return tentative(sql, true);
   }
-  const sql = shareValues([a, b], (x, y) => {
-    const atScale = (scale: number): string => {
+  if (Math.max(top.scale, bottom.scale) > LEAST_SCALE) return divide(a, b);
+  const divided = (x: Value, y: Value): string =>
+    atOwnScale(scaleFor(numberOf(x), numberOf(y)), numberOf(x), (scale) => {
       const precision = Math.min(wholeDigits(top), MAX_PRECISION - scale - bottom.scale) + top.scale;
-      return cast(
-        `${DIVISION}(${numberOf(x, { ...top, precision })}, ${numberOf(y)}, ${scale})`,
-        decimalType(QUOTIENT),
-      );
-    };
-    const divided = share([scaleFor(numberOf(x), numberOf(y))], (scale) => {
-      // Zero is the same at any scale, but a tiny quotient would lose its digits.
-      const beyond = choose(`${scale} > ${QUOTIENT.scale} AND ${numberOf(x)} = 0`, "0", DOES_NOT_FIT);
-      const number = `CASE ${scale} ${SCALES.map((each) => `WHEN ${each} THEN ${atScale(each)}`).join(" ")} ELSE ${beyond} END`;
-      return `{number: ${number}, shown: least(${scale}, ${QUOTIENT.scale})::TINYINT}`;
+      return `decimal_division(${numberOf(x, { ...top, precision })}, ${numberOf(y)}, ${scale})`;
     });
-    return cases([
+  return tentative(byReciprocal(a, top, b.constant) ?? unlessUndefined(a, b, divided));
+}
+
+/** The square root of a double that is a name, at the scale that PostgreSQL gives to a quotient of that size. */
+export function tentativeRoot(square: string, leastScale: number): Value {
+  const scale = choose(`${square} = 0`, "0", `greatest(16 - 4 * floor(log10(${square}) / 4), ${leastScale})::INTEGER`);
+  return tentative(choose(`${square} IS NOT NULL`, atOwnScale(scale, square, fromDouble(`sqrt(${square})`))), true);
+}
+
+function tentative(sql: string, inexact?: boolean): Value {
+  return { sql, form: mixedScale("NULL", "NULL", { ...QUOTIENT, inexact }).form };
+}
+
+function fromDouble(double: string): (scale: number) => string {
+  return (scale) => cast(double, decimalType({ ...QUOTIENT, scale }));
+}
+
+function unlessUndefined(a: Value, b: Value, divided: (x: Value, y: Value) => string): string {
+  return shareValues([a, b], (x, y) =>
+    cases([
       [`${numberOf(x)} IS NULL`, "NULL"],
       [`${numberOf(y)} = 0`, DIVISION_BY_ZERO],
-      [`${numberOf(y)} IS NOT NULL`, divided],
-    ]);
+      [`${numberOf(y)} IS NOT NULL`, divided(x, y)],
+    ]),
+  );
+}
+
+/** DuckDB takes only constant scales, so each has a branch. */
+function atOwnScale(ownScale: string, dividend: string, numberAt: (scale: number) => string, leastShown = "0"): string {
+  return share([ownScale], (scale) => {
+    const branches = SCALES.map((each) => `WHEN ${each} THEN ${cast(numberAt(each), decimalType(QUOTIENT))}`);
+    // Zero is the same at any scale, but a tiny quotient would lose its digits.
+    const beyond = choose(`${dividend} = 0`, "0", DOES_NOT_FIT);
+    const shown = `least(greatest(${scale}, ${leastShown}), ${QUOTIENT.scale})::TINYINT`;
+    return `{number: CASE ${scale} ${branches.join(" ")} ELSE ${beyond} END, shown: ${shown}}`;
   });
-  return { sql, form: mixedScale("NULL", "NULL", QUOTIENT).form };
+}
+
+/** Dividing by a constant such as 2 or 100 is an exact product, whose scale changes at known sizes of the dividend. */
+function byReciprocal(dividend: Value, shape: Shape, divisor: Value["constant"]): string | undefined {
+  if (!divisor || !/^[1-9]\d{0,7}$/.test(divisor)) return undefined;
+  const places = [...Array(LEAST_SCALE - shape.scale + 1).keys()].find((power) => 10 ** power % Number(divisor) === 0);
+  if (places === undefined) return undefined;
+  const reciprocal = decimal(`'${(1 / Number(divisor)).toFixed(places)}'::DECIMAL(${places + 1},${places})`, {
+    precision: places + 1,
+    scale: places,
+    wide: false,
+  });
+  if (!shapeOf(multiply(dividend, reciprocal).form)) return undefined;
+  const weight = Math.floor((divisor.length - 1) / 4);
+  const leastWith = (scale: number): string =>
+    `${Math.floor(Number(divisor) / 1e4 ** weight) + 1}e${4 * weight + 16 - scale}`;
+  return shareValues([dividend], (x) => {
+    const shown = share([`abs(${numberOf(x)}::DOUBLE)`], (size) =>
+      cases(
+        [
+          [`${size} >= ${leastWith(LEAST_SCALE - 4)}`, DOES_NOT_FIT],
+          ...SCALES.toSorted((a, b) => a - b).map((scale) => [`${size} >= ${leastWith(scale)}`, `${scale}`] as const),
+          [`${size} = 0`, `${20 + 4 * weight}`],
+        ],
+        DOES_NOT_FIT,
+      ),
+    );
+    const product = numberOf(multiply(decimal(numberOf(x), shape), reciprocal), QUOTIENT);
+    return choose(`${numberOf(x)} IS NOT NULL`, `{number: ${product}, shown: ${cast(shown, "TINYINT")}}`);
+  });
 }
 
 /** PostgreSQL gives a quotient at least 16 digits, judging its size by the operands' first digits in base 10,000. */
