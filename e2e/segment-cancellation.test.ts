@@ -42,6 +42,17 @@ test("a cancel is one request to each segment, and its latency is recorded", asy
   expect(await metric(cluster, "damson_cancel_requests_total")).toBe(3);
 });
 
+test("a recursion whose step reads a table stops at whatever moment it is cancelled", async () => {
+  await client.query("CREATE TABLE links AS SELECT n AS id FROM generate_series(0, 19999) n; ANALYZE links");
+  const endless = `WITH RECURSIVE w (n) AS (SELECT 0 UNION ALL SELECT id FROM w JOIN links ON id = (n + 1) % 20000)
+    SELECT count(*) FROM w`;
+  for (let timeout = 60; timeout < 110; timeout += 2) {
+    await expect(client.query(`SET LOCAL statement_timeout = ${timeout}; ${endless}`)).rejects.toMatchObject({
+      code: "57014",
+    });
+  }
+});
+
 test("an error on one segment, and a LIMIT that is met, stop the others", async () => {
   const failing = "SELECT max(md5(a.note || b.note)), max(1 / (a.id - 1 + b.k - b.k)) FROM busy a, busy b";
   await expect(client.query(failing)).rejects.toMatchObject({ code: "22012" });

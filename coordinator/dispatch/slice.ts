@@ -12,9 +12,11 @@ import { expandSql, valuesSql } from "./sql/generated-rows.ts";
 import { joinSql } from "./sql/joins.ts";
 import {
   fenced,
+  formsOf,
   narrowed,
   nested,
   plain,
+  render,
   selectFrom,
   valueOf,
   withValues,
@@ -47,6 +49,8 @@ export class Slice {
   readonly #options: SliceOptions;
   readonly #sources: Record<string, (node: NodeId) => Source> = {};
   readonly #workTables = new Map<number, Forms>();
+  /** While a recursion's step is compiled, the definitions of the inputs that it reads. */
+  #stepInputs?: string[];
 
   constructor(options: SliceOptions) {
     this.#options = options;
@@ -129,7 +133,7 @@ export class Slice {
     if (ready) {
       this.inputs.push(ready);
       Object.assign(this.#sources, ready.sources);
-      return ready.select;
+      return this.#stepInputs ? this.#readOnce(ready.select, this.#stepInputs) : ready.select;
     }
     const input = (index = 0): Select => plain(this.#compile(plan.inputs.at(index)!, plan));
     const inputs = (): Select[] => plan.inputs.map((each) => this.#compile(each));
@@ -220,11 +224,21 @@ export class Slice {
     const loose = plan.columns.find(({ id }) => comparisonKey(valueOf(rows, id)) !== valueOf(rows, id).sql);
     if (loose && !plan.all) throw unsupported(`recursive UNION without ALL over type ${loose.type.sqlName}`);
     this.#workTables.set(plan.cte, forms);
-    const branches = plan.inputs.map((input, at) =>
-      branchSql(this.#compile(input), plan.inputColumns[at], plan.columns, forms),
-    );
-    const union = branches.join(plan.all ? " UNION ALL " : " UNION ");
-    return selectFrom(`(WITH RECURSIVE ${rows.from} AS (${union}) FROM ${rows.from})`, forms);
+    const branch = (at: number): string =>
+      branchSql(this.#compile(plan.inputs[at]), plan.inputColumns[at], plan.columns, forms);
+    const first = branch(0);
+    const [enclosing, definitions] = [this.#stepInputs, new Array<string>()];
+    this.#stepInputs ??= definitions;
+    const loop = `${rows.from} AS (${first} UNION ${plan.all ? "ALL " : ""}${branch(1)})`;
+    this.#stepInputs = enclosing;
+    return selectFrom(`(WITH RECURSIVE ${[...definitions, loop].join(", ")} FROM ${rows.from})`, forms);
+  }
+
+  /** DuckDB can deadlock for good when it is interrupted while a recursion's step reads a file. */
+  #readOnce(input: Select, definitions: string[]): Select {
+    const name = `step_input${this.inputs.length}`;
+    definitions.push(`${name} AS MATERIALIZED (${render(input)})`);
+    return selectFrom(name, formsOf(input.values));
   }
 }
 
