@@ -2,8 +2,14 @@ import { readFile } from "node:fs/promises";
 import { stepLines } from "../coordinator/optimizer/inspect/formats.ts";
 import { replayMinidump } from "../coordinator/optimizer/inspect/minidump.ts";
 import { planSteps } from "../coordinator/optimizer/inspect/steps.ts";
+import { canonicalValue, ownSetting } from "../coordinator/settings/values.ts";
 
 export async function replay(file: string, { set = {} }: Readonly<{ set?: Record<string, string> }>): Promise<void> {
-  const plan = replayMinidump(await readFile(file, "utf8"), set, console.log);
+  const changed = Object.entries(set).map(([given, value]) => {
+    const name = ownSetting(given);
+    if (!name) throw new Error(`"${given}" is not one of Damson's settings`);
+    return [name, canonicalValue(name, value)];
+  });
+  const plan = replayMinidump(await readFile(file, "utf8"), Object.fromEntries(changed), console.log);
   console.log(stepLines(planSteps(plan), { costs: true, timing: false }).join("\n"));
 }

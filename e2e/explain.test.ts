@@ -132,11 +132,18 @@ describe("seeing inside the optimizer", () => {
 
   it("replays a minidump with no cluster", async () => {
     const replay = (...args: string[]) => promisify(execFile)(process.execPath, [DAMSON, "replay", ...args]);
-    const plan = (await run(`EXPLAIN ${JOIN}`)).flat().slice(0, -1).join("\n");
+    // Under this style only the host can print a date.
+    const sql = `${JOIN}, (date '2000-01-01' + a.k)::text`;
+    await run("SET DateStyle = German");
+    const plan = (await run(`EXPLAIN ${sql}`)).flat().slice(0, -1).join("\n");
+    expect(plan).toContain("On Coordinator");
     await run("SET optimizer_minidump = always");
-    const file = (await notices(JOIN))[0].replace("minidump written to ", "");
+    const file = (await notices(sql))[0].replace("minidump written to ", "");
     expect((await replay(file)).stdout).toBe(`${plan}\n`);
-    expect((await replay(file, "--set", "optimizer_enable_hashjoin=off")).stdout).toContain("Nested Loop");
+    expect((await replay(file, "--set", "optimizer_enable_hashjoin=false")).stdout).toContain("Nested Loop");
+    await expect(replay(file, "--set", "optimiser=off")).rejects.toMatchObject({
+      stderr: expect.stringContaining("optimiser"),
+    });
     writeFileSync(file, readFileSync(file).subarray(0, 100));
     await expect(replay(file)).rejects.toMatchObject({ stderr: expect.stringContaining("not a Damson minidump") });
   });

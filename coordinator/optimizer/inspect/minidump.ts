@@ -24,11 +24,10 @@ export function writeMinidump(query: Query, { segments, settings }: OptimizeOpti
     if (!tables.has(value)) tables.set(value, tables.size);
     return tables.get(value);
   });
-  const planning = Object.fromEntries(Object.entries(settings).filter(([name]) => /^(optimizer|gp_anser)/.test(name)));
   return JSON.stringify({
     damsonMinidump: FORMAT,
     segments,
-    settings: planning,
+    settings,
     tables: [...tables.keys()],
     query: JSON.parse(compact),
   });
