@@ -1,12 +1,23 @@
 // A recursive query whose step needs the host. The host then runs the whole loop, over rows that it gets once.
 import { unsupported } from "../../proto/errors.ts";
 import { outputOf, type Relation } from "../plan/relation.ts";
+import type { Column } from "../plan/scalar.ts";
+import { comparisonKey, segmentsCompare, storedForm } from "../types/index.ts";
 import { carryTogether } from "./carry.ts";
 import type { Isolation } from "./isolation.ts";
 import { hostWhole } from "./operators.ts";
 import { fromItem, isRenderable, namesOf, relationSql } from "./relation-sql.ts";
+import { typeLabel } from "./scalar-sql.ts";
 
 type Recursion = Extract<Relation, { kind: "recursiveUnion" }>;
+
+/** The engine's recursion tells duplicates by their stored form, in which 1.0 and 1.00 differ. */
+function duplicatesObstacle(columns: readonly Column[], isolation: Isolation): string | undefined {
+  const loose = columns.find(
+    ({ type }) => segmentsCompare(type) && comparisonKey({ sql: "x", form: storedForm(type) }) !== "x",
+  );
+  return loose ? `recursive UNION over ${typeLabel(loose.type)}` : isolation.comparisonObstacle(columns);
+}
 
 export function isolateRecursion(
   recursion: Recursion,
@@ -19,7 +30,7 @@ export function isolateRecursion(
   const hostWork = (part: Relation): string | undefined =>
     !repeats(part) ? undefined : part.kind === "host" ? part.reason : part.inputs.map(hostWork).find(Boolean);
   const isolated = inputs.map(isolate);
-  const reason = hostWork(isolated[1]) ?? (all ? undefined : isolation.comparisonObstacle(columns));
+  const reason = hostWork(isolated[1]) ?? (all ? undefined : duplicatesObstacle(columns, isolation));
   if (!reason) return { ...recursion, inputs: isolated };
 
   const fixedParts = (part: Relation): Relation[] => (repeats(part) ? part.inputs.flatMap(fixedParts) : [part]);

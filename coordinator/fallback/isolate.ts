@@ -1,5 +1,7 @@
+import { idsIn } from "../optimizer/memo/operators.ts";
+import { mayFail, mentions } from "../optimizer/normalize/expressions.ts";
 import type { Query, Relation } from "../plan/relation.ts";
-import { and, IdSource, isVolatile, type Scalar } from "../plan/scalar.ts";
+import { and, conjunctsOf, IdSource, isVolatile, type Scalar } from "../plan/scalar.ts";
 import { segmentsCompute } from "../types/index.ts";
 import { joinSourcesFirst, mergeIntoSource } from "./host-sources.ts";
 import { isolateGroups, isolateOrder } from "./isolate-groups.ts";
@@ -69,10 +71,13 @@ function isolateValues(values: RelationOf<"values">, isolation: Isolation): Rela
   return hostSource(sql, values.columns, { reason, volatile: cells.some(isVolatile), rows: values.rows.length });
 }
 
-/** The segments' conditions come first, so that fewer rows travel. */
+/** The segments' conditions come first, so that fewer rows travel, unless one for the host may be there to guard them. */
 function isolateFilter(input: Relation, conditions: readonly Scalar[], isolation: Isolation): Relation {
-  const onHost = conditions.filter((condition) => isolation.needsHost(condition));
-  const onSegments = conditions.filter((condition) => !onHost.includes(condition));
+  const [onHost, onSegments]: Scalar[][] = [[], []];
+  for (const condition of conditions.flatMap(conjunctsOf)) {
+    const isGuarded = onHost.length > 0 && mayFail(condition) && mentions(condition, idsIn(onHost));
+    (isGuarded || isolation.needsHost(condition) ? onHost : onSegments).push(condition);
+  }
   const narrowed: Relation =
     onSegments.length > 0 ? { kind: "filter", conditions: onSegments, inputs: [input] } : input;
   if (onHost.length === 0) return narrowed;

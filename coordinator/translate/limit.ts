@@ -21,6 +21,8 @@ export function applyLimit(input: Relation, query: QueryNode, order: readonly So
     return limitByNumbering(input, offset, count, order, query.limitOption === WITH_TIES, scope);
   }
   const [skipped, kept] = [constantBound(offset, "offset"), constantBound(count, "count")];
+  // OFFSET 0 is how PostgreSQL's users keep a condition that may fail out of a subquery.
+  if (!skipped && kept === undefined && order.length === 0) return { kind: "securityBarrier", inputs: [input] };
   return {
     kind: "limit",
     phase: "single",

@@ -39,6 +39,8 @@ SELECT id FROM a WHERE k NOT IN (SELECT k FROM b);
 SELECT id FROM a WHERE k NOT IN (SELECT k FROM nothing);
 SELECT id FROM a WHERE x NOT IN (SELECT y FROM b WHERE b.id = a.id);
 SELECT id, (k, x) IN (SELECT k, y FROM b), (k, x) NOT IN (SELECT k, z FROM r) FROM a;
+SELECT id FROM a WHERE (k, x) NOT IN (SELECT k, z FROM r WHERE z < 4);
+SELECT id FROM a WHERE (id, id) NOT IN (SELECT k, z FROM r) AND EXISTS (SELECT FROM b WHERE y = 30);
 SELECT id, x > ALL (SELECT z FROM r), x < ANY (SELECT y FROM b), x <> ALL (SELECT y FROM b WHERE b.k = a.k) FROM a;
 SELECT id, k NOT IN (SELECT k FROM b ORDER BY id LIMIT 3), k NOT IN (SELECT k FROM b ORDER BY id LIMIT 4) FROM a;
 SELECT id FROM a WHERE (SELECT max(z) FROM r WHERE r.k = a.k) IN (SELECT k FROM b);
@@ -66,6 +68,7 @@ WITH RECURSIVE w (n) AS (SELECT 0 UNION ALL SELECT (SELECT min(y) FROM b WHERE y
 WITH RECURSIVE w (n) AS (SELECT id FROM a UNION SELECT n + 2 FROM w WHERE n NOT IN (SELECT z + 5 FROM r)) SELECT * FROM w;
 WITH RECURSIVE w (n) AS (SELECT 1 UNION ALL SELECT t.id FROM w, LATERAL (SELECT id FROM b WHERE id > n ORDER BY id LIMIT 2) t) SELECT * FROM w;
 WITH RECURSIVE w (n) AS (SELECT 1 UNION (WITH s AS (SELECT n + 1 AS n FROM w WHERE n < 5) SELECT n FROM s UNION SELECT n * 2 FROM s)) SELECT * FROM w;
+WITH RECURSIVE w (n, span) AS (SELECT k * 1.0, span FROM a UNION SELECT n + 1.00, span FROM w WHERE n < 4) SELECT count(*) FROM w;
 
 -- Outer values that are equal can still be told apart.
 SELECT id, (SELECT max(a.span::text || z) FROM r), (SELECT max(a.doc::text || z) FROM r) FROM a;

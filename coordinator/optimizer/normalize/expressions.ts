@@ -87,8 +87,11 @@ export function isLeakproof(scalar: Scalar): boolean {
 }
 
 const TOTAL_OPERATORS = new Set(["+", "-", "*", "||", "=", "<>", "<", "<=", ">", ">=", "~~", "!~~"]);
-const TOTAL_FUNCTIONS = new Set(["abs", "lower", "upper", "length", "round", "btrim", "rtrim", "substr", "substring"]);
-const WIDENING_CASTS = new Set(["int8", "numeric", "float8", "text", "bpchar", "timestamp", "timestamptz"]);
+const TOTAL_FUNCTIONS = new Set([
+  ..."abs round floor ceil trunc extract date_part date_trunc".split(" "),
+  ..."lower upper length btrim ltrim rtrim substr substring left right replace concat md5".split(" "),
+]);
+const WIDENING_CASTS = new Set(["int8", "numeric", "float8", "text", "bpchar", "date", "timestamp", "timestamptz"]);
 
 /** Whether ordinary values, such as a zero divisor, can make an expression fail. Overflow does not count. */
 export function mayFail(scalar: Scalar): boolean {

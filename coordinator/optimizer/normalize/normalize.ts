@@ -8,6 +8,7 @@ import { prune } from "./prune.ts";
 import { pushFilters } from "./push-filters.ts";
 import { removeRenames } from "./renames.ts";
 import type { Context, NormalizationRule } from "./rules.ts";
+import { shortCircuit } from "./short-circuit.ts";
 import { simplify } from "./simplify.ts";
 
 export type NormalizeOptions = Readonly<{
@@ -58,6 +59,7 @@ export function normalize(original: Query, { disabledRules, chosen, onOffer, onR
     (query) => removeRenames(query, context),
     pruneUnused,
     onRoot(eliminatePartitions),
+    onRoot(shortCircuit),
   ];
   return { ...passes.reduce((query, pass) => pass(query), original), nextId: context.ids.next };
 }

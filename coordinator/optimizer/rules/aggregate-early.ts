@@ -56,6 +56,8 @@ export const aggregateBelowJoin: ExplorationRule<"aggregate"> = {
  * Whether a row has a partner does not depend on how many it has.
  *
  *   Semi join (a, b)   =>   Semi join (a, Aggregate partial by b's columns (b))
+ *
+ * If the join reads no column of b, one row of it will do.
  */
 export const deduplicateSemiJoinInput: ExplorationRule<"join"> = {
   name: "DeduplicateSemiJoinInput",
@@ -65,6 +67,11 @@ export const deduplicateSemiJoinInput: ExplorationRule<"join"> = {
   apply({ operator, inputs: [left, right], rule }, _group, { memo }) {
     const returnsLeftOnly = operator.type === "semi" || operator.type === "anti" || operator.type === "mark";
     if (!returnsLeftOnly || operator.buildLeft || rule === this.name) return [];
+    const read = idsIn(scalarsOf(operator));
+    if (!right.output.some(({ id }) => read.has(id)) && !operator.residual.some(isVolatile)) {
+      const first = memo.insert({ kind: "limit", phase: "partial", order: [], count: 1, offset: 0 }, [right]);
+      return [{ operator, inputs: [left, first] }];
+    }
     const keys = earlyKeys(right, operator, []);
     if (!keys) return [];
     const unique: Aggregate = { kind: "aggregate", phase: "partial", keys, calls: [] };

@@ -2,7 +2,9 @@
 import { outputOf, type JoinType, type Relation } from "../../../plan/relation.ts";
 import {
   and,
+  compare,
   conjunctsOf,
+  constant,
   FALSE,
   isVolatile,
   not,
@@ -11,6 +13,7 @@ import {
   type Column,
   type Scalar,
 } from "../../../plan/scalar.ts";
+import { splitConditions, type Equality } from "../../joins/make-join.ts";
 import { bigint, caseOf, coalesce, extend, filter, isTrue, join, type RelationOf } from "../build.ts";
 import { mayFail, mentions, partition, substitute, valuesById } from "../expressions.ts";
 import { hasEffects, hasExactlyOneRow, hasGrandTotal, isScalarAggregate } from "../properties.ts";
@@ -37,7 +40,7 @@ export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
   const testsExistence = type === "semi" || type === "anti" || type === "mark";
   const simpler = testsExistence ? peelForExistence(lateral) : undefined;
   if (simpler) return lateralJoin(simpler, context);
-  if (!dependsOn(right, outputIds(left))) return join(type, left, right, guarded(on, lateral), mark);
+  if (!dependsOn(right, outputIds(left))) return join(type, left, right, guarded(on, right, lateral), mark);
 
   if (hasExactlyOneRow(right) && (testsExistence || (type === "left" && on.length === 0))) {
     const joined = lateralJoin({ ...lateral, type: "inner", on: [], mark: undefined }, context);
@@ -46,19 +49,33 @@ export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
   }
   const lifted = type === "inner" ? liftOverJoin(lateral, context) : undefined;
   if (lifted) return filter(lifted, on);
-  const unnested = unnest(lateral, context);
-  return unnested.enclose(join(type, unnested.left, unnested.right, guarded([...unnested.on, ...on], lateral), mark));
+  return unnest(lateral, context);
 }
 
-function guarded(conditions: readonly Scalar[], { guard = [] }: LateralJoin): Scalar[] {
-  return conditions.map((test) => (guard.length > 0 && mayFail(test) ? caseOf(and(guard), test, FALSE) : test));
+/** Keeps conditions that may fail from the left rows that the guard excludes. */
+function guarded(conditions: readonly Scalar[], right: Relation, { guard = [] }: LateralJoin): readonly Scalar[] {
+  if (guard.length === 0) return conditions;
+  const keysIn = (tests: readonly Scalar[]): Equality[] =>
+    splitConditions(tests, (id) => outputIds(right).has(id)).equalities;
+  const hasSafeKey = keysIn(conditions.filter((test) => !mayFail(test))).length > 0;
+  return conditions.map((test) => {
+    if (!mayFail(test)) return test;
+    const [key] = hasSafeKey ? [] : keysIn([test]);
+    if (!key || key.nullsMatch || mayFail(key.right)) return caseOf(and(guard), test, FALSE);
+    // Guarding the operand alone leaves an equality to hash on.
+    return compare("=", caseOf(and(guard), key.left, constant(null, key.left.type)), key.right);
+  });
 }
 
-function unnest({ left, right, guard = [] }: LateralJoin, context: Context, sparse?: Relation): Unnested {
+function unnest(lateral: LateralJoin, context: Context, sparse?: Relation): Relation {
+  const { type, left, right, on, mark, guard = [] } = lateral;
   const pulled = hasEffects(right) ? undefined : pullUp(right, outputIds(left), context.ids, sparse);
-  return pulled && context.fire("PullUpCorrelation")
-    ? { left, right: pulled.relation, on: pulled.conditions, enclose: (joined) => joined }
-    : unnestByDomain(left, right, context.ids, { guard, sparse });
+  const unnested: Unnested =
+    pulled && context.fire("PullUpCorrelation")
+      ? { left, right: pulled.relation, on: pulled.conditions, enclose: (joined) => joined }
+      : unnestByDomain(left, right, context.ids, { guard, sparse });
+  const conditions = guarded([...unnested.on, ...on], unnested.right, lateral);
+  return unnested.enclose(join(type, unnested.left, unnested.right, conditions, mark));
 }
 
 /** Takes off the right input's top operator, if whether a row matches can be told without it. */
@@ -124,10 +141,8 @@ function joinScalarAggregate(
   context: Context,
 ): Relation | undefined {
   const isKnownWhenEmpty = ({ fn }: AggregateCall): boolean => fn.schema === "pg_catalog" && !HYPOTHETICAL.has(fn.name);
-  if (!right.calls.every(isKnownWhenEmpty)) {
-    const unnested = unnest(lateral, context);
-    return unnested.enclose(join("left", unnested.left, unnested.right, unnested.on));
-  }
+  const outerJoin: LateralJoin = { ...lateral, type: "left", on: [] };
+  if (!right.calls.every(isKnownWhenEmpty)) return unnest(outerJoin, context);
   const calls = right.calls.map((call) =>
     COUNTS.has(call.fn.name) ? { ...call, column: context.ids.column(call.column.name, call.column.type) } : call,
   );
@@ -135,6 +150,5 @@ function joinScalarAggregate(
     column === calls[at].column ? [] : [{ column, value: coalesce(reference(calls[at].column), bigint(0)) }],
   );
   const sparse = { ...right, calls };
-  const unnested = unnest({ ...lateral, right: sparse }, context, sparse);
-  return extend(unnested.enclose(join("left", unnested.left, unnested.right, unnested.on)), counts);
+  return extend(unnest({ ...outerJoin, right: sparse }, context, sparse), counts);
 }

@@ -4,6 +4,7 @@ import type { Relation } from "../../../plan/relation.ts";
 import {
   and,
   compare,
+  conjunctsOf,
   FALSE,
   isNull,
   mapScalar,
@@ -16,11 +17,11 @@ import {
   type Scalar,
 } from "../../../plan/scalar.ts";
 import { TYPES } from "../../../plan/type.ts";
-import { aggregate, aggregateCall, bigint, caseOf, filter, UNKNOWN } from "../build.ts";
+import { aggregate, aggregateCall, bigint, caseOf, filter, isTrue, UNKNOWN } from "../build.ts";
 import { copyRelation } from "../copy.ts";
 import { isNeverNull, mentions, mentionsOnly } from "../expressions.ts";
 import { isRepeatable, notNullColumns } from "../properties.ts";
-import { outputIds } from "../traverse.ts";
+import { freeColumns, outputIds } from "../traverse.ts";
 
 /** `outerNotNull` holds the enclosing columns that are never NULL. */
 export type Quantified = Readonly<{ query: Relation; test: Scalar; outerNotNull: ReadonlySet<ColumnId> }>;
@@ -51,23 +52,51 @@ export function threeValued(quantified: Quantified, ids: IdSource): Scalar {
 }
 
 /** Reads the query a second time, so that the first reading can be a hash join. Undefined if that is not safe. */
-function isEverUnknown({ query, test, outerNotNull }: Quantified, ids: IdSource): Scalar | undefined {
+function isEverUnknown(quantified: Quantified, ids: IdSource): Scalar | undefined {
+  const { query, test, outerNotNull } = quantified;
   if (isNeverNull(test, new Set([...outerNotNull, ...notNullColumns(query)]))) return FALSE;
   if (!isRepeatable(query)) return undefined;
-  const { relation, columnFor } = copyRelation(query, ids);
-  const copied = mapScalar(test, (part) => (part.kind === "column" ? reference(columnFor(part.column)) : part));
+  const { query: relation, test: copied } = copyOf(quantified, ids);
   const own = outputIds(relation);
-  const [outer, inner] =
-    copied.args.length === 2 && mentions(copied.args[0], own) ? copied.args.toReversed() : copied.args;
-  if (copied.kind !== "compare" || mentions(outer, own) || !mentionsOnly(inner, own)) {
+  const pairs = conjunctsOf(copied).map((part) => operandsOf(part, own));
+  if (!pairs.every((pair) => pair !== undefined) || (pairs.length > 1 && freeColumns(query).size > 0)) {
     return exists(filter(relation, [isNull(copied)]));
   }
+  if (pairs.length > 1) {
+    // Pairs of rows are compared one by one only where either holds a NULL.
+    const outerHasNull = or(pairs.map(({ outer }) => isNull(outer)));
+    const withNull = exists(filter(relation, [or(pairs.map(({ inner }) => isNull(inner))), isNull(copied)]));
+    const outerIsWhole = pairs.every(({ outer }) => isNeverNull(outer, outerNotNull));
+    return outerIsWhole ? withNull : caseOf(outerHasNull, isUnknownForSome(copyOf(quantified, ids), ids), withNull);
+  }
+  const [{ outer, inner }] = pairs;
   // A comparison is NULL just when an operand is, so two counts tell.
   const rows = aggregateCall(ids, "count", [], TYPES.int8);
   const values = aggregateCall(ids, "count", [inner], TYPES.int8);
   const hasNull = compare("<", reference(values.column), reference(rows.column));
   const hasRows = compare(">", reference(rows.column), bigint(0));
   return scalarSubquery(aggregate(relation, [], [rows, values]), or([hasNull, and([hasRows, isNull(outer)])]));
+}
+
+function copyOf(quantified: Quantified, ids: IdSource): Quantified {
+  const { relation, columnFor } = copyRelation(quantified.query, ids);
+  const test = mapScalar(quantified.test, (part) =>
+    part.kind === "column" ? reference(columnFor(part.column)) : part,
+  );
+  return { ...quantified, query: relation, test };
+}
+
+/** The sides of a comparison between the query's own columns and something else. */
+function operandsOf(test: Scalar, own: ReadonlySet<ColumnId>): Readonly<{ outer: Scalar; inner: Scalar }> | undefined {
+  if (test.kind !== "compare") return undefined;
+  const [outer, inner] = mentions(test.args[0], own) ? test.args.toReversed() : test.args;
+  return mentions(outer, own) || !mentionsOnly(inner, own) ? undefined : { outer, inner };
+}
+
+/** As an aggregate it is computed only for the outer values that a CASE around it lets through. */
+function isUnknownForSome({ query, test }: Quantified, ids: IdSource): Scalar {
+  const unknown = aggregateCall(ids, "bool_or", [isNull(test)], TYPES.bool);
+  return isTrue(scalarSubquery(aggregate(query, [], [unknown]), reference(unknown.column)));
 }
 
 function inOnePass({ query, test }: Quantified, ids: IdSource): Scalar {

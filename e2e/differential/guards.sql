@@ -1,0 +1,18 @@
+-- An expression that may fail is not computed for the rows that the query keeps from it.
+CREATE TABLE cells (id int, kind text, val text, x int) DISTRIBUTED BY (id);
+CREATE TABLE kinds (kind text, is_number bool, n int) DISTRIBUTED BY (kind);
+INSERT INTO cells VALUES (1, 'num', '1', 0), (2, 'num', '20', 2), (3, 'word', 'x', 0), (4, 'num', '1', 1), (5, NULL, NULL, NULL);
+INSERT INTO kinds VALUES ('num', true, 1), ('word', false, 20), ('none', NULL, NULL);
+
+SELECT id, x <> 0 AND 10 / x > 6, x = 0 OR 10 / x > 6, val ~ '^\d+$' AND (x = 0 OR val::int / x > 6) FROM cells;
+SELECT bool_or(x <> 0 AND 10 / x > 6) FROM cells;
+SELECT sum(val::int) FILTER (WHERE kind = 'num'), count(DISTINCT val::int) FILTER (WHERE kind = 'num'),
+  sum(10 / x) FILTER (WHERE x <> 0), array_agg(10 / x ORDER BY id) FILTER (WHERE x <> 0) FROM cells;
+SELECT id, sum(10 / x) FILTER (WHERE x <> 0) OVER (ORDER BY id) FROM cells;
+SELECT id FROM cells WHERE val ~ '^\d+$' AND val::int > 1;
+SELECT id FROM cells WHERE pg_input_is_valid(val, 'int') AND val::int > 1;
+SELECT id FROM (SELECT id, val FROM cells JOIN kinds USING (kind) WHERE is_number OFFSET 0) s WHERE val::int > 1;
+SELECT id, CASE WHEN kind = 'num' THEN (SELECT count(*) FROM kinds WHERE n = val::int) END FROM cells;
+SELECT id, CASE WHEN kind = 'num' THEN val::int IN (SELECT n FROM kinds) END FROM cells;
+SELECT id FROM cells WHERE kind = 'word' OR val::int IN (SELECT n FROM kinds);
+SELECT id, CASE WHEN kind = 'num' THEN (val::int, x) IN (SELECT n, 2 FROM kinds) END FROM cells;
