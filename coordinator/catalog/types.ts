@@ -179,7 +179,3 @@ export async function describeTypes(session: Session, references: readonly TypeR
   );
   return references.map(({ oid, typmod, collation }) => catalog.type(oid, typmod, collation));
 }
-
-export async function describeType(session: Session, oid: number, typmod: number, collation?: number): Promise<PgType> {
-  return (await describeTypes(session, [{ oid, typmod, collation }]))[0];
-}
