@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { describeTables } from "../catalog/tables.ts";
 import { Tokens } from "../ddl/greenplum/tokens.ts";
+import { findRelation, nameOf } from "../ddl/names.ts";
 import { describeForeignTables } from "../foreign/describe.ts";
 import { bindQuery, type BoundQuery } from "../query/bind.ts";
 import { command } from "../session/commands.ts";
@@ -10,7 +11,7 @@ import type { Parameter, PreparedStatement, Session, Statement, StatementHandler
 import { checkEndpoint } from "./endpoint.ts";
 import { copyFrom } from "./from.ts";
 import { parseCopyOptions } from "./options.ts";
-import { copiedColumns, findRelation, spellRelation } from "./target.ts";
+import { copiedColumns, spellRelation } from "./target.ts";
 import { copyTo } from "./to.ts";
 
 /** Takes a COPY that touches distributed data. */
@@ -26,7 +27,7 @@ export const copyHandler: StatementHandler = async (session, statement) => {
   if (
     !prepared &&
     statement.text !== statement.hostText &&
-    (!copy.relation || (await findRelation(session, copy.relation)))
+    (!copy.relation || (await findRelation(session, nameOf(copy.relation))))
   ) {
     throw unsupported("Greenplum's COPY clauses on data that is not distributed");
   }
@@ -38,7 +39,7 @@ async function prepareTable(
   statement: Statement,
   copy: CopyStmt,
 ): Promise<PreparedStatement | undefined> {
-  const oid = await findRelation(session, copy.relation!);
+  const oid = await findRelation(session, nameOf(copy.relation!));
   if (oid === undefined) return undefined;
   if (!(await describeTables(session, [oid])).has(oid)) {
     if (!copy.is_from || !(await describeForeignTables(session, [oid])).has(oid)) return undefined;
@@ -53,7 +54,7 @@ async function prepareTable(
     await checkEndpoint(session, copy);
     // Analysis takes the writer's lock, after which the name may be another table's.
     await session.host.analyze(`INSERT INTO ${name} DEFAULT VALUES`);
-    const locked = (await findRelation(session, copy.relation!))!;
+    const locked = (await findRelation(session, nameOf(copy.relation!)))!;
     const table = (await describeTables(session, [locked])).get(locked);
     if (!table) throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, `table ${name} was replaced during COPY`);
     return copyFrom(session, statement, copy, table);

@@ -12,12 +12,6 @@ export function spellRelation({ catalogname, schemaname, relname }: RangeVar): s
     .join(".");
 }
 
-export async function findRelation(session: Session, relation: RangeVar): Promise<number | undefined> {
-  const sql = "SELECT pg_catalog.to_regclass($1)::pg_catalog.oid";
-  const [[oid]] = (await session.host.query(sql, [spellRelation(relation)])).rows;
-  return oid === null ? undefined : Number(oid);
-}
-
 /** The columns that the statement lists, or else all but the generated ones. */
 export async function copiedColumns(session: Session, oid: number, copy: CopyStmt): Promise<CopiedColumn[]> {
   const rows = await session.host.trusted(

@@ -1,6 +1,12 @@
 // Ways through a parse tree.
 import type { Node } from "libpg-query";
 
+export const QUERY_KINDS = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"];
+
+export function isQueryOrWrite({ ast }: Readonly<{ ast: Node }>): boolean {
+  return QUERY_KINDS.some((kind) => kind in ast);
+}
+
 export function namesOf(parts: readonly Node[] | undefined): string[] {
   return (parts ?? []).map((part) => ("String" in part ? (part.String.sval ?? "") : "*"));
 }

@@ -1,5 +1,6 @@
 import { unsupported } from "../../proto/errors.ts";
 import { readTableFromQuery } from "../ddl/create-table-as.ts";
+import { isQueryOrWrite } from "../ddl/tree.ts";
 import { executePlan } from "../dispatch/execute.ts";
 import type { Field } from "../host/host.ts";
 import type { Plan } from "../plan/physical.ts";
@@ -13,8 +14,6 @@ import { readOptions } from "./options.ts";
 import { planInSession } from "./planning.ts";
 import { report, type Explained } from "./report.ts";
 import { OPTIMIZER_VERSION } from "./version.ts";
-
-const QUERIES = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"];
 
 /** A statement that touches no distributed table is left to the host's own EXPLAIN. */
 export const explainHandler: StatementHandler = async (session, statement, parameterTypes) => {
@@ -31,7 +30,7 @@ export const explainHandler: StatementHandler = async (session, statement, param
       },
     );
   }
-  const isQuery = QUERIES.some((kind) => kind in inner.ast);
+  const isQuery = isQueryOrWrite(inner);
   const sql =
     created?.query ?? ("DeclareCursorStmt" in inner.ast ? textAfter(inner, "for") : isQuery && inner.hostText);
   const bound = sql && (await bindQuery(session, sql, parameterTypes));

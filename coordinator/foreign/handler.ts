@@ -1,7 +1,6 @@
 import type { Node, RangeVar } from "libpg-query";
 import { findWrapper } from "../../engine/foreign/registry.ts";
-import { findRelation } from "../copy/target.ts";
-import { nodesOf } from "../ddl/names.ts";
+import { findRelation, nameOf, nodesOf } from "../ddl/names.ts";
 import { validateDefaultPartition } from "../ddl/partitions/attach.ts";
 import { command } from "../session/commands.ts";
 import type { Session, StatementHandler } from "../session/session.ts";
@@ -22,11 +21,11 @@ export const foreignHandler: StatementHandler = async (session, { ast, text, hos
   return command(async () => {
     const { tag } = await session.host.query(hostText);
     const created = "CreateForeignTableStmt" in ast ? ast.CreateForeignTableStmt.base : undefined;
-    const oid = await findRelation(session, created ? await whereCreated(session, relation) : relation);
+    const oid = await findRelation(session, nameOf(created ? await whereCreated(session, relation) : relation));
     if (oid !== undefined) await checkDefinition(session, oid);
     if (created?.partbound) {
       const [parent] = nodesOf(created.inhRelations, "RangeVar");
-      await validateDefaultPartition(session, (await findRelation(session, parent))!, oid!);
+      await validateDefaultPartition(session, (await findRelation(session, nameOf(parent)))!, oid!);
     }
     return text === hostText ? tag : tag.replace("FOREIGN", "EXTERNAL");
   });

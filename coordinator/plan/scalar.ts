@@ -170,3 +170,7 @@ export class IdSource {
     return { id: this.id(), name, type };
   }
 }
+
+export function uniqueColumns(columns: readonly Column[]): Column[] {
+  return [...new Map(columns.map((column) => [column.id, column])).values()];
+}

@@ -3,7 +3,7 @@ import type { ColumnRef, Node, ParamRef, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE, toSqlError } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { withoutGreenplumCalls } from "../ddl/greenplum-calls.ts";
-import { namesOf, partsOf } from "../ddl/tree.ts";
+import { namesOf, partsOf, QUERY_KINDS } from "../ddl/tree.ts";
 import type { Statement } from "../session/session.ts";
 import { Parameters } from "./parameters.ts";
 import { tryOut, type Run } from "./run.ts";
@@ -25,10 +25,7 @@ type Reference = Span &
     isParameter: boolean;
   }>;
 
-const TAKES_VARIABLES = [
-  ...["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"],
-  ...["CallStmt", "CreateTableAsStmt", "DeclareCursorStmt", "ExplainStmt"],
-];
+const TAKES_VARIABLES = [...QUERY_KINDS, "CallStmt", "CreateTableAsStmt", "DeclareCursorStmt", "ExplainStmt"];
 const UNKNOWN_NAME: readonly string[] = [SQLSTATE.undefinedColumn, SQLSTATE.undefinedTable];
 
 /** Binds the statements of one call of a routine. */

@@ -1,5 +1,5 @@
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import { isQueryOrWrite } from "../session/live-session.ts";
+import { isQueryOrWrite } from "../ddl/tree.ts";
 import type { Statement } from "../session/session.ts";
 import type { Run } from "./run.ts";
 import { collect, type Bound, type Collected } from "./statements.ts";

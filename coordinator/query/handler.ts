@@ -1,17 +1,17 @@
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
+import { isQueryOrWrite, partsOf } from "../ddl/tree.ts";
 import type { Execution, Format, Parameter, Session, StatementHandler } from "../session/session.ts";
 import { PlacementChanged } from "../storage/errors.ts";
 import { bindQuery, type BoundQuery } from "./bind.ts";
 import { runQuery } from "./run.ts";
 
-const QUERIES = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"];
 /** A resize moves a table once, but two may follow each other. */
 const MAX_ATTEMPTS = 3;
 
 /** Takes the SELECT, INSERT, UPDATE, DELETE and MERGE statements that touch a table of Damson's. */
 export const queryHandler: StatementHandler = async (session, { ast, hostText }, parameterTypes) => {
-  if (!QUERIES.some((kind) => kind in ast) || ("SelectStmt" in ast && !namesTable(ast))) return undefined;
+  if (!isQueryOrWrite({ ast }) || ("SelectStmt" in ast && !namesTable(ast))) return undefined;
   const bind = (): Promise<BoundQuery | undefined> => bindQuery(session, hostText, parameterTypes);
   const first = await bind();
   if (!first) return undefined;
@@ -33,12 +33,7 @@ export const queryHandler: StatementHandler = async (session, { ast, hostText },
 };
 
 function namesTable(ast: object): boolean {
-  for (const pending: unknown[] = [ast]; pending.length > 0;) {
-    const node = pending.pop();
-    if (typeof node !== "object" || node === null) continue;
-    if ("relname" in node) return true;
-    for (const part of Object.values(node)) pending.push(part);
-  }
+  for (const part of partsOf(ast)) if ("relname" in part) return true;
   return false;
 }
 

@@ -1,10 +1,11 @@
 import { SqlError, SQLSTATE, toSqlError } from "../../proto/errors.ts";
+import { isQueryOrWrite } from "../ddl/tree.ts";
 import type { Field } from "../host/host.ts";
 import { UTF8 } from "../wire/encoding.ts";
 import { ReportedError, reportOf } from "../wire/reports.ts";
 import { TEXTUAL_TYPES, transcodeRows } from "../wire/transcode.ts";
 import { HostPortal } from "./host-portal.ts";
-import { isQueryOrWrite, type LiveSession } from "./live-session.ts";
+import type { LiveSession } from "./live-session.ts";
 import { ExecutionPortal, type Portal } from "./portal.ts";
 import type { Description } from "./session-host.ts";
 import type { Format, Parameter, PreparedStatement, Statement } from "./session.ts";

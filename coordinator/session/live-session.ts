@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE, toSqlError } from "../../proto/errors.ts";
 import { abortable } from "../../runtime/abort.ts";
 import { withoutGreenplumCalls } from "../ddl/greenplum-calls.ts";
 import { parseStatements } from "../ddl/parse.ts";
+import { isQueryOrWrite } from "../ddl/tree.ts";
 import type { Backend, ReplyListener } from "../host/backend.ts";
 import type { Row } from "../host/host.ts";
 import { answerQuestion, forgetAnswers, isQuestion } from "../host/questions.ts";
@@ -40,12 +41,6 @@ export interface Client {
 
 /** SHOW takes no snapshot, so SET TRANSACTION may still follow. */
 const SHOW_BASICS = Buffer.concat(["SHOW statement_timeout", "SHOW client_min_messages"].map(unnamedStatement));
-
-const QUERY_KINDS = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt"];
-
-export function isQueryOrWrite({ ast }: Statement): boolean {
-  return QUERY_KINDS.some((kind) => kind in ast);
-}
 
 /** The `Session` that handlers see, with what a connection needs to drive it. */
 export class LiveSession implements Session {

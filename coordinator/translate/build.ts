@@ -1,6 +1,6 @@
 // Short ways to make the scalars and operators that translation needs again and again.
 import { outputOf, type JoinType, type Relation } from "../plan/relation.ts";
-import { builtInFunction, conjunctsOf, constant, FALSE, reference } from "../plan/scalar.ts";
+import { builtInFunction, conjunctsOf, constant, FALSE, reference, uniqueColumns } from "../plan/scalar.ts";
 import type { AggregateCall, Column, Computed, FunctionRef, IdSource, Scalar, SortKey } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
 
@@ -29,10 +29,6 @@ export function join(
 export function distinct(input: Relation, keys: readonly Column[]): Relation {
   if (keys.length === 0) return { kind: "limit", phase: "single", order: [], count: 1, offset: 0, inputs: [input] };
   return { kind: "aggregate", phase: "single", keys: uniqueColumns(keys), calls: [], inputs: [input] };
-}
-
-export function uniqueColumns(columns: readonly Column[]): Column[] {
-  return [...new Map(columns.map((column) => [column.id, column])).values()];
 }
 
 export function extend(input: Relation, computed: readonly Computed[]): Relation {

@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { unsupported } from "../../proto/errors.ts";
 import type { Relation } from "../plan/relation.ts";
-import type { Column } from "../plan/scalar.ts";
-import { uniqueColumns } from "./build.ts";
+import { uniqueColumns, type Column } from "../plan/scalar.ts";
 import { Scope, type CommonTable, type Rows } from "./scope.ts";
 import { translateSelect } from "./select.ts";
 import { operandRows, resultColumns, withRowFields } from "./set-operations.ts";

@@ -1,10 +1,10 @@
 // GROUP BY and aggregates.
 import { isAnonymousRow } from "../fallback/scalar-sql.ts";
 import type { Relation } from "../plan/relation.ts";
-import { constant, isVolatile, reference, someScalar, TRUE } from "../plan/scalar.ts";
+import { constant, isVolatile, reference, someScalar, TRUE, uniqueColumns } from "../plan/scalar.ts";
 import type { AggregateCall, Column, Scalar, SortKey } from "../plan/scalar.ts";
 import { TYPES } from "../plan/type.ts";
-import { aggregateCall, choose, Projection, uniqueColumns } from "./build.ts";
+import { aggregateCall, choose, Projection } from "./build.ts";
 import { collated } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
 import type { Source } from "./from.ts";

@@ -1,8 +1,8 @@
 import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 import type { Relation } from "../plan/relation.ts";
-import { reference, someScalar } from "../plan/scalar.ts";
+import { reference, someScalar, uniqueColumns } from "../plan/scalar.ts";
 import type { Column, FrameBound, Scalar, SortKey, WindowCall } from "../plan/scalar.ts";
-import { Projection, uniqueColumns } from "./build.ts";
+import { Projection } from "./build.ts";
 import { collated } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
 import type { Scope } from "./scope.ts";

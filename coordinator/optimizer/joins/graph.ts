@@ -1,7 +1,7 @@
-import { compare, reference, type Column, type ColumnId, type Scalar } from "../../plan/scalar.ts";
+import { compare, reference, uniqueColumns, type Column, type ColumnId, type Scalar } from "../../plan/scalar.ts";
 import { hashAlike } from "../memo/equivalences.ts";
 import type { Expression, Group, Memo } from "../memo/memo.ts";
-import { idsIn, uniqueColumns, type JoinOperator, type OperatorOf } from "../memo/operators.ts";
+import { idsIn, type JoinOperator, type OperatorOf } from "../memo/operators.ts";
 import { JoinSizes } from "./sizes.ts";
 import type { Attachment, FlatJoins, JoinShape } from "./flatten.ts";
 import { contains, isSingle, overlaps, Partition, setOf, type InputSet } from "./input-sets.ts";

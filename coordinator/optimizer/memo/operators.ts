@@ -91,7 +91,3 @@ export function idsIn(scalars: readonly Scalar[]): Set<ColumnId> {
 export function idsOf(columns: readonly Column[]): Set<ColumnId> {
   return new Set(columns.map(({ id }) => id));
 }
-
-export function uniqueColumns(columns: readonly Column[]): Column[] {
-  return [...new Map(columns.map((column) => [column.id, column])).values()];
-}

@@ -1,7 +1,6 @@
 // A projection that only copies a column hides equalities and stands between joins that could be reordered.
 import type { Query, Relation } from "../../plan/relation.ts";
-import { reference, type Column, type ColumnId } from "../../plan/scalar.ts";
-import { uniqueColumns } from "../memo/operators.ts";
+import { reference, uniqueColumns, type Column, type ColumnId } from "../../plan/scalar.ts";
 import { partition } from "./expressions.ts";
 import type { Context } from "./rules.ts";
 import { mapInputs, mapOwnColumns, ownScalars } from "./traverse.ts";

@@ -3,6 +3,7 @@ import {
   constant,
   isVolatile,
   reference,
+  uniqueColumns,
   type AggregateCall,
   type Column,
   type Computed,
@@ -11,7 +12,6 @@ import {
 import { TYPES } from "../../plan/type.ts";
 import { isHashable } from "../memo/equivalences.ts";
 import type { Group, Memo } from "../memo/memo.ts";
-import { uniqueColumns } from "../memo/operators.ts";
 import {
   areDistinctSets,
   finish,

@@ -1,7 +1,7 @@
 // The statements that run SQL: plain ones, PERFORM, EXECUTE, CALL and RETURN QUERY.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { parseStatements } from "../../ddl/parse.ts";
-import { isQueryOrWrite } from "../../session/live-session.ts";
+import { isQueryOrWrite } from "../../ddl/tree.ts";
 import type { Statement } from "../../session/session.ts";
 import { outputArguments } from "../calls/procedure.ts";
 import { inStatement } from "../errors.ts";

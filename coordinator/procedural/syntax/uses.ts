@@ -2,7 +2,7 @@
 import { parseSync, type FuncCall, type Node, type RangeVar, type SelectStmt } from "libpg-query";
 import { isGreenplumCall } from "../../ddl/greenplum-calls.ts";
 import { nodesOf } from "../../ddl/names.ts";
-import { namesOf } from "../../ddl/tree.ts";
+import { namesOf, QUERY_KINDS } from "../../ddl/tree.ts";
 import type { Span } from "./source.ts";
 import { childrenOf, type Program, type Query, type Step } from "./steps.ts";
 
@@ -14,7 +14,7 @@ export type Uses = Readonly<{
 }>;
 
 const ALWAYS: Uses = { needsCoordinator: true, calls: [] };
-const ANALYSED_KINDS = ["SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CallStmt"];
+const ANALYSED_KINDS = [...QUERY_KINDS, "CallStmt"];
 const COORDINATORS_STEPS = ["execute", "open", "fetch", "close", "commit", "rollback"];
 
 /** A part of a parse tree, and the names that WITH clauses give there. */

@@ -1,10 +1,19 @@
 // Every write is a list of changes, each of which deletes some rows, stores some, or both.
 import { SQLSTATE } from "../../../proto/errors.ts";
 import { outputOf, type Relation } from "../../plan/relation.ts";
-import { compare, constant, mapScalar, reference, type Column, type Scalar, type SortKey } from "../../plan/scalar.ts";
+import {
+  compare,
+  constant,
+  mapScalar,
+  reference,
+  uniqueColumns,
+  type Column,
+  type Scalar,
+  type SortKey,
+} from "../../plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../plan/table.ts";
 import { TYPES } from "../../plan/type.ts";
-import { assert, bigint, join, numbered, Projection, raise, uniqueColumns } from "../build.ts";
+import { assert, bigint, join, numbered, Projection, raise } from "../build.ts";
 import { defineCommonTable, readCommonTable, type Enclosure } from "../common-tables.ts";
 import { scalarOf } from "../expression.ts";
 import { requireStored } from "../external-partitions.ts";

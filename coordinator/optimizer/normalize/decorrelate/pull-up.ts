@@ -4,13 +4,13 @@ import {
   compare,
   conjunctsOf,
   reference,
+  uniqueColumns,
   type Column,
   type ColumnId,
   type Computed,
   type IdSource,
   type Scalar,
 } from "../../../plan/scalar.ts";
-import { uniqueColumns } from "../../memo/operators.ts";
 import { extend, filter } from "../build.ts";
 import { mayFail, mentions, partition } from "../expressions.ts";
 import { hasGrandTotal } from "../properties.ts";
