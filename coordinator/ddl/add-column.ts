@@ -1,7 +1,10 @@
 import { unsupported } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
+import { describeTable } from "../catalog/tables.ts";
+import { IdSource } from "../plan/scalar.ts";
 import type { Table } from "../plan/table.ts";
 import type { Session } from "../session/session.ts";
+import { findRow, scanTable } from "../storage/scans.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { quoteName } from "./names.ts";
 
@@ -22,6 +25,7 @@ export async function fillColumns(session: Session, table: Table, changes: Colum
     table.oid,
     changes.added,
   ]);
+  await requireReadable(session, table.oid, changes.added);
   const added = unfilled.map(([name]) => name!);
   const ambiguous = added.find((name) => changes.redefaulted.includes(name));
   if (ambiguous) throw unsupported(`adding column "${ambiguous}" and changing its default in one statement`);
@@ -29,4 +33,14 @@ export async function fillColumns(session: Session, table: Table, changes: Colum
   if (assignments.length === 0) return;
   const update = `UPDATE ${quoteName(table)} SET ${assignments.join(", ")}`;
   await runOnAllRows(session, table.oid, update);
+}
+
+/** A value that the segments refuse, such as an infinite interval, must fail now and not in every later scan. */
+async function requireReadable(session: Session, oid: number, added: readonly string[]): Promise<void> {
+  const table = await describeTable(session, oid);
+  const filled = table.columns.filter(({ name, missingValue }) => added.includes(name) && missingValue !== undefined);
+  if (filled.length === 0) return;
+  const ids = new IdSource();
+  const { relation, columns } = scanTable({ table }, ids);
+  await findRow(session, relation, filled.map(({ attnum }) => columns.get(attnum)!), ids);
 }

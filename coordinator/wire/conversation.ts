@@ -1,8 +1,9 @@
-import { SQLSTATE, unsupported } from "../../proto/errors.ts";
+import { SQLSTATE } from "../../proto/errors.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import type { Channel } from "./channel.ts";
 import { ExtendedQuery } from "./extended-query.ts";
 import { FieldReader } from "./frames.ts";
+import { relayFunctionCall } from "./function-call.ts";
 import { readyForQuery } from "./replies.ts";
 import { fatal, isFatal, reportMessage, reportOf } from "./reports.ts";
 import { runSimpleQuery } from "./simple-query.ts";
@@ -15,10 +16,10 @@ export async function converse(session: LiveSession, channel: Channel): Promise<
   const extended = new ExtendedQuery(session, channel);
   let skipsToSync = false;
   for (let type = await channel.nextType(); type !== "X"; type = await channel.nextType()) {
-    const reader = new FieldReader(channel.take());
+    const message = channel.take();
     if (skipsToSync && type !== "S") continue;
     try {
-      await answer(type, reader);
+      await answer(type, message);
       skipsToSync = false;
     } catch (thrown) {
       const error = await session.fail(thrown);
@@ -37,7 +38,8 @@ export async function converse(session: LiveSession, channel: Channel): Promise<
     await channel.backlog();
   }
 
-  async function answer(type: string, reader: FieldReader): Promise<void> {
+  async function answer(type: string, message: Buffer): Promise<void> {
+    const reader = new FieldReader(message);
     switch (type) {
       case "Q": {
         const text = reader.cstring();
@@ -61,7 +63,7 @@ export async function converse(session: LiveSession, channel: Channel): Promise<
         if (session.transaction.isOpen && !session.isRunning) session.start(session.current.text);
         return session.transaction.commitImplicit();
       case "F":
-        throw unsupported("the fast-path function call interface");
+        return relayFunctionCall(session, channel, message);
       case "d":
       case "c":
       case "f":

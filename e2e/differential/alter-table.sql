@@ -120,3 +120,8 @@ SELECT *, named::text, named = 'holes'::regclass FROM holder;
 ALTER TABLE holes ADD more int;
 -- refused
 ALTER TABLE holes DROP v;
+-- refused
+ALTER TABLE holder ADD endless interval DEFAULT 'infinity';
+-- refused
+CREATE UNIQUE INDEX ON holes (v bpchar_ops);
+CREATE UNIQUE INDEX ON holes (v text_pattern_ops);

@@ -163,13 +163,14 @@ describe("a fault of the disk", () => {
 it("restores pg_dump's dump of a cluster of another size", async () => {
   const source = await openDatabase();
   onTestFinished(source.close);
-  await psql(source.url, SAMPLE);
+  await psql(source.url, `${SAMPLE}; SELECT lo_from_bytea(7, 'large')`);
   const dump = await postgresTool("pg_dump", [source.url]);
   expect(dump).toMatchObject({ status: 0, stderr: "" });
   const admin = await session();
   await admin.query("CREATE DATABASE restored TEMPLATE template0");
   await psql(cluster.url("restored"), dump.stdout);
   await withClient(cluster.url("restored"), expectSample);
+  expect(await psql(cluster.url("restored"), "SELECT encode(lo_get(7), 'escape')", "-At")).toBe("large\n");
   await admin.query("DROP DATABASE restored");
 });
 

@@ -26,7 +26,14 @@ BEGIN
         JOIN pg_collation c ON c.oid = collid JOIN pg_attribute a ON attrelid = indrelid AND a.attnum = k.attnum
         JOIN pg_collation own ON own.oid = attcollation
         WHERE c.oid <> own.oid AND NOT (c.collisdeterministic AND own.collisdeterministic))
-        THEN 'a unique index whose collation compares otherwise than its column''s' END
+        THEN 'a unique index whose collation compares otherwise than its column''s'
+      WHEN EXISTS (
+        SELECT FROM unnest(indkey::int2[], indclass::oid[]) k (attnum, class)
+        JOIN pg_opclass c ON c.oid = class JOIN pg_attribute a ON attrelid = indrelid AND a.attnum = k.attnum,
+          coalesce(nullif(pg_basetype(atttypid), 'varchar'::regtype)::oid, 'text'::regtype::oid) own (type)
+        WHERE NOT opcdefault AND opcname !~ '^(text|varchar|bpchar)(_pattern)?_ops$' OR opcintype <> own.type AND EXISTS (
+          SELECT FROM pg_opclass WHERE opcintype = own.type AND opcmethod = c.opcmethod AND opcdefault))
+        THEN 'a unique index whose operator class compares otherwise than its column''s type' END
     FROM pg_index JOIN pg_damson.tables ON relation = indrelid
     WHERE indrelid = ANY (relations) AND (indisunique OR indisexclusion)
     UNION ALL
