@@ -43,6 +43,9 @@ export function unsupported(feature: string, fields?: ErrorFields): SqlError {
 
 export function toSqlError(error: unknown): SqlError {
   if (error instanceof SqlError) return error;
+  if (error instanceof Error && "code" in error && error.code === "ENOSPC") {
+    return new SqlError(SQLSTATE.diskFull, "could not write to disk: no space left on device");
+  }
   const internal = new SqlError(SQLSTATE.internalError, error instanceof Error ? error.message : String(error));
   internal.cause = error;
   return internal;

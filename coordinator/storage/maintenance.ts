@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { SQLSTATE, toSqlError } from "../../proto/errors.ts";
 import { abortable } from "../../runtime/abort.ts";
 import type { Services } from "../session/session.ts";
 import { Compactor } from "./compactor.ts";
@@ -53,8 +54,14 @@ export class Maintenance {
         if ((await this.#compactor.pass(database, signal, relations)).merged === 0) return;
       }
     };
-    await abortable(this.#oneCompaction(compact), signal);
-    await abortable(Promise.all([this.#sweep(), this.#sweep()]), signal);
+    const sweep = (): Promise<unknown> => abortable(Promise.all([this.#sweep(), this.#sweep()]), signal);
+    await abortable(this.#oneCompaction(compact), signal).catch(async (error) => {
+      if (toSqlError(error).code !== SQLSTATE.diskFull) throw error;
+      // Dead files may take the room that a merge needs.
+      await sweep();
+      await abortable(this.#oneCompaction(compact), signal);
+    });
+    await sweep();
   }
 
   async stop(): Promise<void> {

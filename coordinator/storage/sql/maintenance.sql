@@ -1,9 +1,12 @@
 -- What the sweeper and compaction ask of the manifest.
 
--- Every snapshot shows the transactions before this one as ended.
+-- Every snapshot shows the transactions before this one as ended. pg_stat_activity would need to write a file, and
+-- this must work on a full disk.
 CREATE FUNCTION pg_damson.oldest_snapshot(in_this_database boolean) RETURNS xid8 LANGUAGE sql AS $$
   SELECT least(pg_snapshot_xmin(pg_current_snapshot()), min(pg_damson.widen(backend_xmin)))
-  FROM pg_stat_activity WHERE backend_type = 'client backend' AND (datname = current_database() OR NOT in_this_database)
+  FROM pg_stat_get_activity(NULL) LEFT JOIN pg_database d ON d.oid = datid
+  WHERE backend_type = 'client backend' AND usesysid <> 'damson_system'::regrole
+    AND (datname = current_database() OR NOT in_this_database)
 $$;
 
 -- First forgets temporary tables, which go without firing an event trigger.
