@@ -42,5 +42,10 @@ async function requireReadable(session: Session, oid: number, added: readonly st
   if (filled.length === 0) return;
   const ids = new IdSource();
   const { relation, columns } = scanTable({ table }, ids);
-  await findRow(session, relation, filled.map(({ attnum }) => columns.get(attnum)!), ids);
+  await findRow(
+    session,
+    relation,
+    filled.map(({ attnum }) => columns.get(attnum)!),
+    ids,
+  );
 }
