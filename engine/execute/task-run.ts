@@ -135,7 +135,9 @@ export class TaskRun implements TaskContext {
 
   /** Lets `sql` read the inputs that have been bound so far. */
   withInputs(sql: string): string {
-    return this.#definitions.length === 0 ? sql : `WITH ${this.#definitions.join(",\n")}\nSELECT * FROM (${sql})`;
+    if (this.#definitions.length === 0) return sql;
+    // Each level of nesting costs DuckDB as much as ten columns do.
+    return `WITH ${this.#definitions.join(",\n")}\n${sql.startsWith("SELECT ") ? sql : `SELECT * FROM (${sql})`}`;
   }
 
   connect(): Promise<Connection> {
