@@ -76,6 +76,17 @@ describe("HTTP", () => {
   });
 });
 
+it("a cancel ends an upload to S3 that has stalled", async () => {
+  const server = await serveForTest((request) => request.resume());
+  const clauses = "FORMAT 'CSV' OPTIONS (anonymous 'true', encryption 'false', mpp_execute 'coordinator')";
+  const table = await external(`s3://${server.address}/bucket/`, clauses, undefined, "WRITABLE");
+  const cancelled = expect(run(`INSERT INTO ${table} VALUES (1, 'a')`)).rejects.toMatchObject({ code: "57014" });
+  await expect.poll(server.openRequests, PATIENTLY).toBe(1);
+  await sendCancel(database.cluster, database.damson);
+  await cancelled;
+  await expect.poll(server.openRequests, PATIENTLY).toBe(0);
+});
+
 describe("gpfdist", () => {
   async function startGpfdist(...flags: string[]): Promise<string> {
     const server = spawn(process.execPath, [DAMSON, "gpfdist", "-d", join(folder, "served"), "-p", "0", ...flags]);

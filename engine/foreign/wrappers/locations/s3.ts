@@ -12,6 +12,8 @@ const RANGE_ATTEMPTS = 3;
 /** An object has at most 10,000 parts, so a segment's file can reach 160 GB. */
 const PART_BYTES = 16 * 2 ** 20;
 
+const ABANDON_MS = 10_000;
+
 /** A scan's splits share its connections. */
 const clients = new WeakMap<AbortSignal, Map<string, ReturnType<typeof connectS3>>>();
 
@@ -52,6 +54,7 @@ export const s3Protocol: Protocol<FileSplit> = {
     const finished = new AbortController();
     const { client, settings } = await connectS3(parsed, table, finished.signal);
     const { Upload } = await import("@aws-sdk/lib-storage");
+    await endRequestsWith(client, signal);
     const Key = parsed.prefix + fileName;
     const ServerSideEncryption = settings.server_side_encryption === "sse-s3" ? "AES256" : undefined;
     const Body = Readable.from(content(), { signal });
@@ -65,6 +68,16 @@ export const s3Protocol: Protocol<FileSplit> = {
     });
   },
 };
+
+/** An upload passes no signal to its requests, so one that stalls would keep its connection for good. */
+async function endRequestsWith(client: S3Client, signal: AbortSignal): Promise<void> {
+  const { AbortMultipartUploadCommand } = await import("@aws-sdk/client-s3");
+  const send = client.send.bind(client);
+  client.send = (command: Parameters<typeof send>[0]) => {
+    const abortSignal = command instanceof AbortMultipartUploadCommand ? AbortSignal.timeout(ABANDON_MS) : signal;
+    return send(command, { abortSignal });
+  };
+}
 
 function clientFor(location: string, table: ForeignTable, signal: AbortSignal): ReturnType<typeof connectS3> {
   const known = clients.get(signal) ?? new Map();
