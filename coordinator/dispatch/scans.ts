@@ -71,7 +71,10 @@ export function foreignScanDetails(
   above: readonly PlanNode[] = [],
   found = new Map<number, NodeMeasurement["details"]>(),
 ): ReadonlyMap<number, NodeMeasurement["details"]> {
-  if (node.kind === "foreignScan") found.set(node.id, explainForeignScan(node, conditionsOf(above), limitOf(above)));
+  if (node.kind === "foreignScan") {
+    const conditions = conditionsOf(above.filter(({ kind }) => kind !== "filterConsumer"));
+    found.set(node.id, explainForeignScan(node, conditions, limitOf(above)));
+  }
   for (const input of node.inputs) foreignScanDetails(input, node.kind === "motion" ? [] : [node, ...above], found);
   return found;
 }

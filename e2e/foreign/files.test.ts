@@ -64,6 +64,15 @@ describe("text and CSV", () => {
     await expect(run(checksumOf(await external(location())))).rejects.toThrow(message);
   });
 
+  it("reads small files together, whatever their ends, and still names the one with a bad value", async () => {
+    for (let id = 0; id < 12; id++) write(`small/${id}.csv`, `${id},t${["\n", "", "\r\n"][id >> 2]}`);
+    const options = "FORMAT 'CSV' OPTIONS (mpp_execute 'any', enable_parallel 'false')";
+    const table = await external(at("small"), options, "id int, seen bool");
+    expect(await run(`${checksumOf(table)} WHERE seen`)).toEqual(eachOnce(12));
+    write("small/5.csv", "5,x");
+    await expect(run(checksumOf(table))).rejects.toMatchObject({ where: expect.stringContaining("small/5.csv") });
+  });
+
   it("holds values to their domain, and says which segment read them", async () => {
     await run("CREATE DOMAIN positive AS int CHECK (VALUE > 0)");
     const table = (from: number) =>

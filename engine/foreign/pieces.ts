@@ -19,13 +19,26 @@ export function delimitedPiece(scan: ScanState, chunk: TextChunk, dialect: Diale
     if (plain?.usual.size === fields.length && scan.spec.input.kind === "coordinator") {
       return scan.checkedChunks.add(chunk.bytes, plain);
     }
-    if (plain) {
-      const sql = readCsvSql([await typist.spool(chunk.bytes)], chunk.bytes.length, fieldNames(scan), plain.options);
-      if (await readQuickly(scan, typist, { sql, usual: plain.usual }, plain.count)) return;
-    }
-    const names = fields.map(({ name }) => name);
-    await parsedPiece(scan, parseDelimited(chunk, dialect, names), chunk.file)(typist);
+    if (!plain || !typist.held.fits(plain)) await readHeld(scan, typist);
+    if (!plain) return readParsed(scan, typist, chunk, dialect);
+    typist.held.add({ chunk, dialect, plain });
+    if (typist.held.isFull || scan.spec.limit !== undefined) await readHeld(scan, typist);
   };
+}
+
+/** Reads the worker's held chunks in one statement, or one by one if any of them has an odd value. */
+export async function readHeld(scan: ScanState, typist: Typist): Promise<void> {
+  const { chunks, joined } = typist.held.take() ?? {};
+  if (!chunks || !joined) return;
+  const { bytes, options, usual, count } = joined;
+  const sql = readCsvSql([await typist.spool(bytes)], bytes.length, fieldNames(scan), options);
+  if (await readQuickly(scan, typist, { sql, usual }, count)) return;
+  for (const { chunk, dialect } of chunks) await readParsed(scan, typist, chunk, dialect);
+}
+
+function readParsed(scan: ScanState, typist: Typist, chunk: TextChunk, dialect: Dialect): Promise<void> {
+  const names = scan.spec.fields.map(({ name }) => name);
+  return parsedPiece(scan, parseDelimited(chunk, dialect, names), chunk.file)(typist);
 }
 
 export function parsedPiece(scan: ScanState, rows: ParsedRows, file?: string): Piece {

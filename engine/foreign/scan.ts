@@ -3,7 +3,7 @@ import { abortable } from "../../runtime/abort.ts";
 import type { TaskContext } from "../execute/context.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
 import { readSplit } from "./batches.ts";
-import { delimitedPiece, type Piece } from "./pieces.ts";
+import { delimitedPiece, readHeld, type Piece } from "./pieces.ts";
 import { ScanState } from "./scan-state.ts";
 import type { ScanReport, ScanSpec } from "./spec.ts";
 import type { TextChunk } from "./text/cut.ts";
@@ -68,6 +68,7 @@ async function work(scan: ScanState, feeds: Feeds): Promise<void> {
     }
     feeds.finish(feed);
   }
+  if (typist) await readHeld(scan, typist);
 }
 
 /** Gives each worker a feed of its own while there are any, and then lets it help with another's. */

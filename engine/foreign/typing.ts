@@ -3,6 +3,7 @@ import type { ErrorData } from "../../proto/errors.ts";
 import type { Connection } from "../execute/context.ts";
 import { writeFrameSql } from "../interconnect/frame.ts";
 import type { BadRow } from "./faults.ts";
+import { HeldChunks } from "./held-chunks.ts";
 import type { ScanState } from "./scan-state.ts";
 import { convertedName, type Conversion, type FieldSpec } from "./spec.ts";
 import { fieldName, NormalRows, ORDINAL, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
@@ -27,6 +28,7 @@ type ValueFault = Readonly<{ error: ErrorData; column: string; value: string }>;
 export class Typist {
   readonly #scan: ScanState;
   readonly connection: Connection;
+  readonly held = new HeldChunks();
   #files: string[] = [];
 
   constructor(scan: ScanState, connection: Connection) {

@@ -1,6 +1,7 @@
-import { createReadStream } from "node:fs";
-import { access, open, realpath, stat, type FileHandle } from "node:fs/promises";
+import { createReadStream, existsSync } from "node:fs";
+import { open, realpath, stat, type FileHandle } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 
 const READ_BYTES = 2 ** 20;
@@ -32,15 +33,17 @@ export async function resolveOutsidePath(path: string): Promise<string> {
     new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for file "${path}", which is in ${where}`);
   if (real.startsWith("/proc/")) throw denied("/proc");
   for (let folder = real; folder !== dirname(folder); folder = dirname(folder)) {
-    if (await isDataDirectory(folder)) throw denied("a data directory");
+    if (isDataDirectory.memo(folder)) throw denied("a data directory");
   }
   return real;
 }
 
-async function isDataDirectory(folder: string): Promise<boolean> {
-  const marked = DATA_DIRECTORY_MARKS.map((names) => Promise.all(names.map((name) => access(join(folder, name)))));
-  return (await Promise.allSettled(marked)).some(({ status }) => status === "fulfilled");
-}
+/** Remembered for a moment, since the files of a scan share their folders. */
+const isDataDirectory = new LRUCache<string, boolean>({
+  max: 1000,
+  ttl: 1000,
+  memoMethod: (folder) => DATA_DIRECTORY_MARKS.some((names) => names.every((name) => existsSync(join(folder, name)))),
+});
 
 export async function* readLocalFile(path: string, signal: AbortSignal, hint?: string): AsyncGenerator<Buffer> {
   try {

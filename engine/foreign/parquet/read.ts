@@ -33,7 +33,9 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
   await copy.start();
   const copySql = pathSql(copy.path);
   const mapped = await mapColumns(scan, table, batch.file, copySql, constants);
-  const groups = await ownRowGroups(scan, batch, copySql, mapped);
+  const allGroups = await gradedRowGroups(scan, copySql, mapped);
+  const fileRows = allGroups.reduce((sum, { rows }) => sum + rows, 0);
+  const groups = ownRowGroups(allGroups, batch);
   const fetch = async ({ ranges }: RowGroup): Promise<void> => {
     if (copy.isWhole)
       scan.countBytes(ranges.reduce((sum, { start, end }) => sum + Math.min(end - start, batch.size ?? 0), 0));
@@ -49,8 +51,9 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
       return `${mayHoldZero ? refuseZeroBytes(value, batch.file, name) : value} AS ${fieldName(field)}`;
     });
     const fixed = [...constants].map(([field, sql]) => `${sql} AS ${fieldName(field)}`);
+    const where = to - from === fileRows ? "true" : `${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to}`;
     return `(SELECT ${[`${ROW_NUMBER} - ${from} + 1 AS ${ORDINAL}`, ...values, ...fixed].join(", ")}
-      FROM read_parquet(${copySql}, hive_partitioning = false) WHERE ${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to})`;
+      FROM read_parquet(${copySql}, hive_partitioning = false) WHERE ${where})`;
   };
 
   const isHeldToOneThread = spec.workers === 1 && context.threads > 1 && (batch.size ?? Infinity) > CHUNK_BYTES;
@@ -156,21 +159,18 @@ async function mapColumns(
   });
 }
 
-async function ownRowGroups(
-  scan: ScanState,
-  { share = { index: 0, of: 1 } }: FileBatch,
-  copySql: string,
-  mapped: readonly Mapped[],
-): Promise<RowGroup[]> {
+function gradedRowGroups(scan: ScanState, copySql: string, mapped: readonly Mapped[]): Promise<RowGroup[]> {
   const { conditions, countsRejects } = scan.spec;
   const filters = conditions.flatMap(({ filter }) => {
     const source = mapped.find(({ field, isExact }) => isExact && field === filter?.column);
     return source && !countsRejects ? [{ ...source, filter: filter! }] : [];
   });
   const wanted = mapped.map(({ name }) => name);
-  const kept = (await readRowGroups(scan, copySql, wanted, filters)).filter(
-    ({ isPruned, rows }) => !isPruned && rows > 0,
-  );
+  return readRowGroups(scan, copySql, wanted, filters);
+}
+
+function ownRowGroups(groups: readonly RowGroup[], { share = { index: 0, of: 1 } }: FileBatch): RowGroup[] {
+  const kept = groups.filter(({ isPruned, rows }) => !isPruned && rows > 0);
   const edge = (index: number): number => Math.ceil((kept.length * index) / share.of);
   return kept.slice(edge(share.index), edge(share.index + 1));
 }

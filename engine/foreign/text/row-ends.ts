@@ -67,10 +67,16 @@ export function countByte(bytes: Buffer, byte: number): number {
   if (wordCount > 0) {
     const words = new Int32Array(bytes.buffer, bytes.byteOffset + head, wordCount);
     const pattern = Math.imul(byte, 0x01010101);
-    for (let index = 0; index < wordCount; index++) {
-      const difference = words[index] ^ pattern;
-      const zeroBytes = ~(((difference & 0x7f7f7f7f) + 0x7f7f7f7f) | difference | 0x7f7f7f7f);
-      count += Math.imul(zeroBytes >>> 7, 0x01010101) >>> 24;
+    for (let index = 0; index < wordCount;) {
+      // Each byte of `others` counts its own place's misses, and their sum must fit in one.
+      const end = Math.min(index + 63, wordCount);
+      let others = 0;
+      count += (end - index) * 4;
+      for (; index < end; index++) {
+        const difference = words[index] ^ pattern;
+        others = (others + (((((difference & 0x7f7f7f7f) + 0x7f7f7f7f) | difference) >> 7) & 0x01010101)) | 0;
+      }
+      count -= Math.imul(others, 0x01010101) >>> 24;
     }
   }
   for (let at = 0; at < head; at++) if (bytes[at] === byte) count++;
