@@ -93,7 +93,8 @@ it("takes a client's parameters", async () => {
 });
 
 it("refuses calls for too many rows before it makes any", async () => {
-  await expect(database.damson.query("SELECT plus(g) FROM generate_series(0, 10000) g")).rejects.toMatchObject({
+  await database.damson.query("CREATE FUNCTION broken(int) RETURNS int LANGUAGE sql AS 'SELECT n / 0 FROM numbers'");
+  await expect(database.damson.query("SELECT broken(g) FROM generate_series(0, 10000) g")).rejects.toMatchObject({
     code: "54000",
   });
 });

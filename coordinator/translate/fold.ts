@@ -38,7 +38,11 @@ export class Folder {
       const result = pass();
       if (this.wanted.size + this.hoped.size === 0) return result;
       for (const batch of takeBatches(this.wanted)) await this.compute(session, batch);
-      for (const batch of takeBatches(this.hoped)) await this.attempt(session, batch);
+      for (const batch of takeBatches(this.hoped)) {
+        // Only here can a user's function read distributed tables, so another value's failure must not leave it out.
+        for (const part of callsUsersFunction(batch) ? batch.map((each) => [each]) : [batch])
+          await this.attempt(session, part);
+      }
     }
   }
 
@@ -66,9 +70,7 @@ export class Folder {
   private async compute(session: Session, batch: Batch): Promise<void> {
     const query = `SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type)).join(", ")}`;
     // A user's function, as in a view or a default, may read distributed tables.
-    const { rows } = await (batch.some(([, scalar]) => someScalar(scalar, isUsersCall))
-      ? session.run(query)
-      : session.host.query(query));
+    const { rows } = await (callsUsersFunction(batch) ? session.run(query) : session.host.query(query));
     batch.forEach(([sql, scalar], index) => {
       const result = { value: rows[0][index] };
       this.known.set(sql, result);
@@ -156,8 +158,10 @@ function isFoldable(scalar: Scalar): boolean {
   return scalar.kind !== "column" && scalar.kind !== "subquery" && scalar.kind !== "raise";
 }
 
-function isUsersCall(scalar: Scalar): boolean {
-  return scalar.kind === "call" && scalar.fn.schema !== "pg_catalog";
+function callsUsersFunction(batch: Batch): boolean {
+  return batch.some(([, scalar]) =>
+    someScalar(scalar, (part) => part.kind === "call" && part.fn.schema !== "pg_catalog"),
+  );
 }
 
 function mayChange(scalar: Scalar): boolean {

@@ -129,6 +129,9 @@ DO $$ DECLARE r record; BEGIN SELECT * INTO r FROM sales WHERE id = 1; r.amount 
 
 -- In a view, a default and COPY.
 CREATE VIEW latest AS SELECT id FROM sales WHERE id > last_id() - 40;
+CREATE FUNCTION failing() RETURNS bigint STABLE RETURN (SELECT max(id) / 0 FROM sales);
+CREATE VIEW guarded AS SELECT CASE WHEN id < 0 THEN failing() ELSE last_id() END FROM sales;
+SELECT DISTINCT * FROM guarded;
 CREATE TABLE stamped (n int, stamp bigint DEFAULT last_id()) DISTRIBUTED BY (n);
 INSERT INTO stamped (n) SELECT id FROM latest RETURNING *;
 COPY (SELECT * FROM by_region() WHERE area <> 'it''s $1') TO STDOUT (FORMAT csv);
