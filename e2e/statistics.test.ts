@@ -24,6 +24,14 @@ it("shows in pg_stats what PostgreSQL finds in the same rows", async () => {
   expect(await reltuples("small")).toBe("80");
 });
 
+it("estimates facts joined by week through a calendar that is far longer than they are", async () => {
+  await run(`CREATE TABLE calendar AS SELECT n AS day, n / 7 AS week, n / 364 AS year FROM generate_series(0, 13999) n;
+             CREATE TABLE stock AS SELECT 7280 + n % 728 AS day FROM generate_series(1, 7280) n; ANALYZE calendar, stock`);
+  const sql = `SELECT FROM stock JOIN calendar own USING (day) JOIN calendar chosen USING (week) WHERE chosen.year = 20`;
+  const ratio = (await run(sql)).length / (await estimate(sql));
+  expect(Math.max(ratio, 1 / ratio)).toBeLessThan(4);
+});
+
 it("estimates from a sample of a large table", async () => {
   await run(`CREATE TABLE large AS SELECT n AS id, n / 4 AS fours, CASE WHEN n % 5 = 0 THEN 0 ELSE n END AS skewed,
                repeat('x', n % 2 * 1000) AS wide FROM generate_series(1, 200000) n DISTRIBUTED BY (id); ANALYZE large`);

@@ -35,9 +35,14 @@ function sharedDomain({ left, right, type }: KeyEstimate): number {
   if (narrow.domain > wide.domain * NARROW_SPAN || wide.distinct > narrow.domain) return wide.domain;
   // Facts often cover a few years of a calendar that holds centuries, and a condition that picks few of its days
   // is after those years.
+  return wide.domain * coveredPart(narrow, wide, type);
+}
+
+/** The part of the wide column's values that lie in the one stretch to which the narrow column is confined, or 1. */
+export function coveredPart(narrow: ColumnEstimate, wide: ColumnEstimate, type: PgType): number {
   const [inner, outer] = [spanOf(narrow, type), spanOf(wide, type)];
   const covered = inner && outer ? (inner[1] - inner[0]) / (outer[1] - outer[0]) : 1;
-  return covered < NARROW_SPAN ? Math.max(narrow.domain, wide.domain * covered) : wide.domain;
+  return covered < NARROW_SPAN ? Math.min(1, Math.max(narrow.domain / wide.domain, covered)) : 1;
 }
 
 const HOT_FRACTION = 0.01;

@@ -1,7 +1,7 @@
 import type { Scalar } from "../../plan/scalar.ts";
-import { clampRows, columnOf, type Estimate } from "../estimate/estimate.ts";
+import { clampRows, columnOf, type ColumnEstimate, type Estimate } from "../estimate/estimate.ts";
 import { selectivity } from "../estimate/filters.ts";
-import { keysSelectivity, rowsPerLeftRow, type KeyEstimate } from "../estimate/joins.ts";
+import { coveredPart, keysSelectivity, rowsPerLeftRow, type KeyEstimate } from "../estimate/joins.ts";
 import { estimateScalar } from "../estimate/scalars.ts";
 import type { Condition, JoinInput, KeyClass } from "./graph.ts";
 import { contains, overlaps, Partition, type InputSet } from "./input-sets.ts";
@@ -38,12 +38,12 @@ export class JoinSizes {
     for (const { scalar, inputs: set } of conditions) {
       this.factors.push({ inputs: set, log: Math.log(this.conditionFactor(scalar, inputs)) });
     }
-    const domain = (member: KeyClass[number]): number => columnOf(this.everything, member.column).domain;
     this.classes = classes.map((members) => ({
-      members: members.toSorted((a, b) => domain(a) - domain(b)),
+      members: members.toSorted((a, b) => this.column(a).domain - this.column(b).domain),
       logs: new Map(),
     }));
     this.composites = this.findComposites(inputs);
+    for (const { members } of this.classes) this.factors.push(...this.confinement(members));
   }
 
   rows(set: InputSet): number {
@@ -70,8 +70,7 @@ export class JoinSizes {
   }
 
   private key(a: KeyClass[number], b: KeyClass[number]): KeyEstimate {
-    const [left, right] = [columnOf(this.everything, a.column), columnOf(this.everything, b.column)];
-    return { left, right, type: a.column.type };
+    return { left: this.column(a), right: this.column(b), type: a.column.type };
   }
 
   private pairLog(a: KeyClass[number], b: KeyClass[number], logs: Map<number, number>): number {
@@ -100,6 +99,32 @@ export class JoinSizes {
       operand.kind === "column" &&
       inputs.some(({ attachment, group }) => attachment && group.outputIds.has(operand.column.id));
     return asksForPadding ? 0.5 : Math.max(selectivity(this.everything, [condition]), Number.EPSILON);
+  }
+
+  /**
+   * Facts that cover a few years of a whole calendar also meet only those years' weeks. When the calendar's week is joined
+   * with a few chosen ones, those are taken to be among them.
+   */
+  private confinement(weeks: KeyClass): Factor[] {
+    if (weeks.length !== 2) return [];
+    const [chosen, week] = weeks.toSorted((a, b) => this.column(a).distinct - this.column(b).distinct);
+    const { distinct, domain } = this.column(week);
+    if (distinct < domain) return [];
+    for (const { members } of this.classes) {
+      const [fact] = members;
+      const day = members.find(({ index }) => index === week.index);
+      if (!day || fact === day || fact.index === chosen.index) continue;
+      const covered = coveredPart(this.column(fact), this.column(day), day.column.type);
+      if (covered === 1) continue;
+      const confined = Math.max(domain * covered, this.column(chosen).distinct);
+      const log = Math.log(1 / confined / keysSelectivity([this.key(chosen, week)]));
+      return log > 0 ? [{ inputs: fact.set | week.set | chosen.set, log }] : [];
+    }
+    return [];
+  }
+
+  private column({ column }: KeyClass[number]): ColumnEstimate {
+    return columnOf(this.everything, column);
   }
 
   private findComposites(inputs: readonly JoinInput[]): Composite[] {
