@@ -35,6 +35,8 @@ it.each([
   ["nested WHERE at < '2000-01-01'", "1 (out of 4)"],
   ["nested WHERE at >= date '2000-01-01' AND at < date '2000-02-01' + 7", "2 (out of 4)"],
   ["nested WHERE at BETWEEN '2000-01-05' AND '2000-02-05' AND kind IS NULL", "1 (out of 4)"],
+  ["nested WHERE at > now() - interval '1 day'", "1 (out of 4)"],
+  ["nested WHERE timestamptz '1999-12-20 10:00+05' > at", "1 (out of 4)"],
   ["nested WHERE kind IN ('b', 'c')", "3 (out of 4)"],
   ["nested WHERE at IS NULL OR at > '2000-03-01'", "1 (out of 4)"],
   ["nested WHERE at < '2000-01-01' OR id = 20", "4 (out of 4)"],

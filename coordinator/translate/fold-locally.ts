@@ -1,5 +1,5 @@
 // The casts that almost every statement puts on its constants, where the result is plain and they cannot fail.
-import { compare, constant, type Comparison, type Scalar } from "../plan/scalar.ts";
+import { constant, type Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
 
 const INTEGER_BITS: Partial<Record<PgType["kind"], number>> = { int2: 16, int4: 32, int8: 64 };
@@ -43,31 +43,4 @@ function withScale(value: string, typmod: number): string | undefined {
   const [, sign, whole, fraction = ""] = /^(-?)(\d+)(?:\.(\d+))?$/.exec(value) ?? [];
   if (!whole || scale > precision || fraction.length > scale || whole.length > precision - scale) return undefined;
   return scale > 0 ? `${sign}${whole}.${fraction.padEnd(scale, "0")}` : value;
-}
-
-const COMPARISONS: Readonly<Record<string, Comparison>> = { eq: "=", ne: "<>", lt: "<", le: "<=", gt: ">", ge: ">=" };
-
-/**
- * `date + interval` is a timestamp, so `day <= date '2024-01-01' + interval '1 month'` compares two types. With a
- * constant at midnight it is a comparison of dates, which statistics, partitions and stripes can all use.
- */
-export function narrowDateComparison(scalar: Scalar): Scalar {
-  if (scalar.kind !== "call" || scalar.fn.schema !== "pg_catalog") return scalar;
-  const match = /^(?:date_(..)_timestamp|timestamp_(..)_date)$/.exec(scalar.fn.name);
-  const op = match && COMPARISONS[match[1] ?? match[2]];
-  if (!op) return scalar;
-  const midnights = scalar.args.map((arg) => (arg.type.kind === "date" ? arg : dateAtMidnight(arg)));
-  if (midnights[0] && midnights[1]) return compare(op, midnights[0], midnights[1]);
-  const instants = scalar.args.map((arg) => (arg.type.kind === "timestamp" ? arg : midnightOf(arg)));
-  return instants[0] && instants[1] ? compare(op, instants[0], instants[1]) : scalar;
-}
-
-function dateAtMidnight(timestamp: Scalar): Scalar | undefined {
-  const day = timestamp.kind === "constant" && /^(\d{4}-\d\d-\d\d) 00:00:00$/.exec(timestamp.value ?? "")?.[1];
-  return day ? constant(day, TYPES.date) : undefined;
-}
-
-function midnightOf(date: Scalar): Scalar | undefined {
-  const isPlain = date.kind === "constant" && /^\d{4}-\d\d-\d\d$/.test(date.value ?? "");
-  return isPlain ? constant(`${date.value} 00:00:00`, TYPES.timestamp) : undefined;
 }

@@ -4,7 +4,8 @@ import { FIRST_USER_OID } from "../catalog/lookup.ts";
 import { canonicalSql, isAnonymousRow, scalarSql } from "../fallback/scalar-sql.ts";
 import { constant, someScalar, type Scalar } from "../plan/scalar.ts";
 import type { Session } from "../session/session.ts";
-import { foldLocally, narrowDateComparison } from "./fold-locally.ts";
+import { narrowDateComparison } from "./date-comparisons.ts";
+import { foldLocally } from "./fold-locally.ts";
 
 /** Expressions with their SQL. */
 type Batch = readonly (readonly [string, Scalar])[];
@@ -88,7 +89,10 @@ export class Folder {
     const args = operands.map((operand) => (operand.closed && !closed ? this.evaluate(operand.value) : operand.value));
     const value = { ...scalar, args };
     if (args.some((arg) => this.standIns.has(arg))) return { value, closed: false };
-    return { value: closed ? (foldLocally(value) ?? value) : narrowDateComparison(value), closed };
+    return {
+      value: closed ? (foldLocally(value) ?? value) : narrowDateComparison(value, (cast) => this.evaluate(cast)),
+      closed,
+    };
   }
 
   /** An operand behind a constant condition may never run, and so must not fail: `CASE WHEN $1 <> 0 THEN 1 / $1 END`. */
