@@ -66,7 +66,8 @@ export async function* followFile(path: string, writing: Promise<unknown>): Asyn
     if (writer.done || (await stat(path).catch(() => undefined))) break;
   }
   if (writer.done) await writing;
-  const file = await open(path);
+  // A writer that fails removes its file, and its error is the one to tell.
+  const file = await open(path).catch((error) => writing.then(() => Promise.reject(error)));
   try {
     for (let position = 0; ;) {
       const isComplete = writer.done;
