@@ -11,6 +11,7 @@ const PASSWORD = "SELECT rolpassword FROM pg_authid WHERE rolname = 'damson'";
 const folder = temporaryFolder();
 const repository = join(folder, "the backups");
 const original = { dataDirectory: join(folder, "original") };
+const olderEpoch = join(folder, "older epoch");
 let cluster: TestCluster;
 let firstName: string;
 let password: string | null;
@@ -40,6 +41,7 @@ afterAll(async () => {
 });
 
 test("backups are taken while writes go on, and copy only what is new", async () => {
+  cpSync(join(original.dataDirectory, "coordinator", "epoch"), olderEpoch);
   await underTraffic(cluster.url(), async () => (firstName = (await backUp()).name));
   await withClient(cluster.url(), (client) =>
     client.query("CREATE ROLE auditor; CREATE TABLE later AS SELECT 7 AS n DISTRIBUTED BY (n)"),
@@ -51,7 +53,13 @@ test("backups are taken while writes go on, and copy only what is new", async ()
     Date.now() / 1000 - 600,
   );
   await damson(cluster, "scale", "--segments", "1");
+  await withClient(cluster.url(), (client) => client.query("VACUUM"));
   await cluster.stop();
+});
+
+test("the segments refuse an older copy of the coordinator's folder", async () => {
+  cpSync(olderEpoch, join(original.dataDirectory, "coordinator", "epoch"));
+  await expect(startCluster({ ...original, flags: NO_WORKERS })).rejects.toThrow("is an older copy");
 });
 
 test("a backup that was taken under writes restores to one moment", async () => {

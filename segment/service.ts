@@ -27,7 +27,7 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
   const handlers: SegmentHandlers = {
     Attend: async (call) => {
       try {
-        await stamp.admit(call.request.cluster, call.request.segment);
+        await stamp.admit(call.request.cluster, call.request.segment, call.request.epoch);
       } catch (error) {
         call.write(errorReply(error));
         call.end();
@@ -63,6 +63,11 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
     ListFiles: replying(async ({ request }) => {
       engine.requireLease(request.lease);
       return { json: JSON.stringify(await engine.store.list()) };
+    }),
+    NoteEpoch: replying(async ({ request }) => {
+      engine.requireLease(request.lease);
+      await stamp.noteEpoch(request.epoch);
+      return {};
     }),
     RemoveFiles: replying(async ({ request }) => {
       engine.requireLease(request.lease);

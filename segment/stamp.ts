@@ -7,7 +7,12 @@ import { writeDurably } from "../runtime/durable.ts";
 
 const FORMAT = 1;
 
-const StampFile = z.object({ format: z.number(), segment: z.number(), cluster: z.string().optional() });
+const StampFile = z.object({
+  format: z.number(),
+  segment: z.number(),
+  cluster: z.string().optional(),
+  epoch: z.number().default(0),
+});
 
 function refusal(message: string): SqlError {
   return new SqlError(SQLSTATE.objectNotInPrerequisiteState, message);
@@ -44,20 +49,30 @@ export class Stamp {
   }
 
   /** Throws unless the coordinator is looking for this very segment. */
-  async admit(cluster: string, segment: number): Promise<void> {
+  async admit(cluster: string, segment: number, epoch: number): Promise<void> {
     if (segment !== this.#content.segment) {
       throw refusal(`the address of segment ${segment} is answered by segment ${this.#content.segment}`);
     }
-    if (this.#content.cluster === undefined) {
-      const content = { ...this.#content, cluster };
-      await writeDurably(join(this.#directory, "segment.json"), JSON.stringify(content));
-      this.#content = content;
-    }
+    if (this.#content.cluster === undefined) await this.#save({ ...this.#content, cluster });
     if (cluster !== this.#content.cluster) {
       throw refusal(
         `"${this.#directory}" of segment ${segment} belongs to cluster ${this.#content.cluster}, not to cluster ${cluster}; if the coordinator's data was lost, restore a backup`,
       );
     }
+    if (epoch < this.#content.epoch) {
+      throw refusal(
+        `the coordinator's folder is an older copy than segment ${segment} has served: bring the newer one back, or restore a backup`,
+      );
+    }
+  }
+
+  async noteEpoch(epoch: number): Promise<void> {
+    if (epoch > this.#content.epoch) await this.#save({ ...this.#content, epoch });
+  }
+
+  async #save(content: z.infer<typeof StampFile>): Promise<void> {
+    await writeDurably(join(this.#directory, "segment.json"), JSON.stringify(content));
+    this.#content = content;
   }
 }
 

@@ -6,6 +6,7 @@ import { extract } from "tar";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { syncPath, writeDurably } from "../../runtime/durable.ts";
 import type { ClusterOptions, ManagedCluster } from "../cluster/connect.ts";
+import { Epoch } from "../cluster/epoch.ts";
 import { readTopology, writeIdentity, writeTopology } from "../cluster/topology.ts";
 import { digested, KEYS, readBackup, type Backup, type Digest } from "./backup-list.ts";
 import { openRepository, type Repository } from "./repository.ts";
@@ -55,6 +56,7 @@ export async function beginRestore(
   await mkdir(work, { recursive: true, mode: 0o700 });
   await writeDurably(marker, backup.name);
   await restoreCatalog(repository, backup, work, join(dataDirectory, HOST_FOLDER));
+  await Epoch.forget(dataDirectory);
   await writeIdentity(dataDirectory, backup.cluster);
   // The backup may have caught a resize half done. If not, the resize finds nothing to do.
   const { target } = backup;

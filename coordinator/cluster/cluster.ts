@@ -22,6 +22,8 @@ export interface Cluster {
   /** The stripes and delete sets that a segment holds. */
   listFiles(segment: NodeId): Promise<readonly Readonly<{ file: string; bytes: number }>[]>;
   removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
+  /** From now on the segments refuse any earlier copy of the coordinator's folder. */
+  advanceEpoch(): Promise<void>;
   /** The tasks that run now, on the coordinator and on every segment that answers promptly. */
   runningTasks(): Promise<readonly RunningTask[]>;
   /** The scratch space in use, on the same nodes. */

@@ -19,6 +19,7 @@ import { AnserWorkers } from "./anser-workers.ts";
 import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
 import type { Cluster } from "./cluster.ts";
 import { DistributedQuery } from "./distributed-query.ts";
+import { Epoch } from "./epoch.ts";
 import { Membership } from "./membership.ts";
 import type { SegmentLink } from "./segment-link.ts";
 import { StoredFiles } from "./stored-files.ts";
@@ -69,7 +70,8 @@ export async function connectCluster(options: ClusterOptions): Promise<ManagedCl
   const anserWorkers = new AnserWorkers(address, options, log);
   anserWorkers.use(options.anserWorkers);
   const cluster = await clusterIdentity(dataDirectory);
-  const membership = new Membership({ dataDirectory, mirrors, cluster, credentials: options, log }, topology);
+  const epoch = await Epoch.open(dataDirectory);
+  const membership = new Membership({ dataDirectory, mirrors, cluster, epoch, credentials: options, log }, topology);
   const stop = async (): Promise<void> => {
     membership.stop();
     anserWorkers.stop();
@@ -106,6 +108,7 @@ export async function connectCluster(options: ClusterOptions): Promise<ManagedCl
     open: (id, signal) => new DistributedQuery(environment, id, signal),
     listFiles: (segment) => files.list(segment),
     removeFiles: (segment, names) => files.remove(segment, names),
+    advanceEpoch: () => advanceEpoch(epoch, membership.links),
     runningTasks: async () => [
       ...engine.runningTasks(),
       ...(await Promise.all(membership.links.map((link) => listOn<RunningTask>(link, "listTasks")))).flat(),
@@ -137,6 +140,18 @@ export function requireRoomForMirrors(segments: number): void {
 function startingTopology(stored: Topology | undefined, given: readonly Endpoint[]): Topology {
   if (stored) return { ...stored, segments: stored.segments.map((endpoint, segment) => given[segment] ?? endpoint) };
   return { segments: given, target: given.length, settled: given.length, isResizing: false };
+}
+
+/** Waits until every segment has admitted this coordinator: one that is away may know of a later epoch. */
+async function advanceEpoch(epoch: Epoch, links: readonly SegmentLink[]): Promise<void> {
+  const leases = links.map(({ current }) => current);
+  if (!leases.every((lease) => lease !== undefined)) return;
+  await epoch.advance();
+  await Promise.all(
+    leases.map(({ client, lease, lost }) =>
+      request((done) => client.noteEpoch({ lease, epoch: epoch.value }, done), lost),
+    ),
+  );
 }
 
 function watchSegments(membership: Membership, metrics: Registry): void {

@@ -7,7 +7,7 @@ import { writeTopology, type Topology } from "./topology.ts";
 
 const START_WAIT_MS = 60_000;
 
-export type MembershipOptions = Pick<LinkOptions, "cluster" | "credentials" | "log"> &
+export type MembershipOptions = Pick<LinkOptions, "cluster" | "epoch" | "credentials" | "log"> &
   Readonly<{ dataDirectory: string; mirrors: boolean }>;
 
 /** The cluster's segments: a link to each, who mirrors whom, and who stands in for one that is down. */

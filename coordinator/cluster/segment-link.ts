@@ -15,6 +15,7 @@ import {
   PEER_TIMEOUT_MS,
   type Credentials,
 } from "../../runtime/grpc.ts";
+import type { Epoch } from "./epoch.ts";
 
 const RECONNECT_INTERVAL_MS = 100;
 /** Even a segment that has long been down is given a few tries, so that one that is just back is found. */
@@ -36,6 +37,7 @@ export type LinkOptions = Readonly<{
   host: string;
   port: number;
   cluster: string;
+  epoch: Epoch;
   credentials: Credentials;
   log: Logger;
 }>;
@@ -85,9 +87,9 @@ export class SegmentLink {
   }
 
   async #attend(): Promise<void> {
-    const { segment, cluster, credentials, log } = this.options;
+    const { segment, cluster, epoch, credentials, log } = this.options;
     const client = dial(Segment, this.address, credentials);
-    const call = client.attend({ cluster, segment });
+    const call = client.attend({ cluster, segment, epoch: epoch.value });
     cancelUnlessConnected(client, call);
     const controller = sharedController();
     this.#hangUp = () => call.cancel();

@@ -53,7 +53,7 @@ export class Sweeper {
 
   /** Rounds must not overlap. */
   async sweep(): Promise<void> {
-    const { cluster } = this.#services;
+    const { cluster, log } = this.#services;
     const { oldest, next } = await readHorizon(this.#services);
     const segments = cluster.describe().filter(({ up }) => up);
     const stored = await Promise.all(segments.map(({ segment }) => cluster.listFiles(segment)));
@@ -62,6 +62,8 @@ export class Sweeper {
     const names = stored.flat().flatMap(({ file }) => (isReserved(file) ? [] : [file]));
     const round = `${oldest} ${next} ${names.length}`;
     if (round === this.#lastRound && this.#dead.size === 0) return;
+    // On a full disk this fails, and the sweep must go on to make room.
+    await cluster.advanceEpoch().catch((err) => log.warn({ err }, "could not record the catalog's epoch"));
 
     const live = new Set((await listLiveFiles(this.#services)).map(({ file }) => file));
     const now = (await readHorizon(this.#services)).next;

@@ -131,12 +131,13 @@ describe("a fault of the disk", () => {
     ["missing", "58P01", (path: string) => rmSync(path)],
     ["cut short", "XX001", (path: string) => writeFileSync(path, readFileSync(path).subarray(0, 20_000))],
     ["overwritten", "XX001", (path: string) => writeFileSync(path, readFileSync(path).fill(1, 14_000, 14_100))],
+    ["swapped for another", "XX001", (path: string, other: string) => writeFileSync(path, readFileSync(other))],
   ])("names a stripe that is %s", async (_how, code, damage) => {
     const client = await session();
     await client.query("CREATE TABLE harmed (g int, hash text) DISTRIBUTED BY (g)");
     await client.query("INSERT INTO harmed SELECT g, md5(g::text) FROM generate_series(1, 5000) g");
-    const [path] = await pathsOf(client, "harmed");
-    damage(path);
+    const [path, other] = await pathsOf(client, "harmed");
+    damage(path, other);
     const failure = await client.query("SELECT max(hash), sum(g) FROM harmed").catch((error) => error);
     await client.query("DROP TABLE harmed");
     expect(failure).toMatchObject({ code, message: expect.stringContaining(basename(path)) });

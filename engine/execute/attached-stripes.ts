@@ -6,7 +6,8 @@ import type { Store } from "./store.ts";
 /** The one table in a stripe's file. */
 export const STRIPE_TABLE = "stripe";
 
-type Attachment = { readonly alias: string; readonly attached: Promise<void>; users: number };
+/** `attached` gives the rows in the file. */
+type Attachment = { readonly alias: string; readonly attached: Promise<number>; users: number };
 
 /** Keeps recently used stripes attached, read-only. Each holds a descriptor and about 70 KB. */
 export class AttachedStripes {
@@ -26,7 +27,7 @@ export class AttachedStripes {
   }
 
   /** Gives the stripe's table, which stays attached until `release`. */
-  async acquire(file: string): Promise<Readonly<{ table: string; release(): Promise<void> }>> {
+  async acquire(file: string): Promise<Readonly<{ table: string; rows: number; release(): Promise<void> }>> {
     const attachment = this.#attachments.get(file) ?? this.#attach(file);
     this.#attachments.delete(file);
     this.#attachments.set(file, attachment);
@@ -39,6 +40,7 @@ export class AttachedStripes {
     }
     return {
       table: `${attachment.alias}.main.${STRIPE_TABLE}`,
+      rows: await attachment.attached,
       release: async () => {
         attachment.users--;
         await this.#evict();
@@ -62,11 +64,14 @@ export class AttachedStripes {
   #attach(file: string): Attachment {
     const alias = `stripe${this.#aliases++}`;
     const path = quoteEngineLiteral(this.#store.pathOf(file));
-    const attach = async (): Promise<void> => {
+    const attach = async (): Promise<number> => {
       await this.#detaching.get(file);
       try {
-        await this.#database.run(`ATTACH ${path} AS ${alias} (TYPE duckdb, READ_ONLY)`);
+        const [[rows]] = await this.#database.run(`ATTACH ${path} AS ${alias} (TYPE duckdb, READ_ONLY);
+          SELECT count(*) FROM ${alias}.main.${STRIPE_TABLE}`);
+        return Number(rows);
       } catch (error) {
+        await this.#database.run(`DETACH DATABASE IF EXISTS ${alias}`);
         await this.#store.requireFile(file);
         const { code, message } = toSqlError(error);
         throw code === SQLSTATE.dataCorrupted ? this.#store.damaged(file, message) : error;

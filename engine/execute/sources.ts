@@ -61,8 +61,10 @@ async function fetchMissing(files: readonly Omit<MissingFile, "segment">[], run:
 
 async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], run: TaskRun): Promise<string> {
   run.signal.throwIfAborted();
-  const { table, release } = await run.engine.stripes.acquire(stripe.file);
+  const { table, rows, release } = await run.engine.stripes.acquire(stripe.file);
   run.defer(release);
+  // DuckDB's checksums are of blocks, and would pass another stripe under this one's name.
+  if (rows !== stripe.rows) throw run.engine.store.damaged(stripe.file, `It has ${rows} rows, not ${stripe.rows}.`);
   run.inputRows += stripe.rows;
   const values = selectList(columns, ({ type }, index) => `CAST(${stripe.values[index]} AS ${type})`);
   return `SELECT ${values} FROM ${table}${await run.engine.deleteSets.exclusion(stripe, run)}`;

@@ -5,6 +5,7 @@ import type { Answer as _damson_v1_Answer, Answer__Output as _damson_v1_Answer__
 import type { AttendRequest as _damson_v1_AttendRequest, AttendRequest__Output as _damson_v1_AttendRequest__Output } from './damson/v1/AttendRequest.ts';
 import type { Chunk as _damson_v1_Chunk, Chunk__Output as _damson_v1_Chunk__Output } from './damson/v1/Chunk.ts';
 import type { Delivery as _damson_v1_Delivery, Delivery__Output as _damson_v1_Delivery__Output } from './damson/v1/Delivery.ts';
+import type { EpochRequest as _damson_v1_EpochRequest, EpochRequest__Output as _damson_v1_EpochRequest__Output } from './damson/v1/EpochRequest.ts';
 import type { FilePart as _damson_v1_FilePart, FilePart__Output as _damson_v1_FilePart__Output } from './damson/v1/FilePart.ts';
 import type { InterconnectClient as _damson_v1_InterconnectClient, InterconnectDefinition as _damson_v1_InterconnectDefinition } from './damson/v1/Interconnect.ts';
 import type { JsonReply as _damson_v1_JsonReply, JsonReply__Output as _damson_v1_JsonReply__Output } from './damson/v1/JsonReply.ts';
@@ -34,6 +35,7 @@ export interface ProtoGrpcType {
       AttendRequest: MessageTypeDefinition<_damson_v1_AttendRequest, _damson_v1_AttendRequest__Output>
       Chunk: MessageTypeDefinition<_damson_v1_Chunk, _damson_v1_Chunk__Output>
       Delivery: MessageTypeDefinition<_damson_v1_Delivery, _damson_v1_Delivery__Output>
+      EpochRequest: MessageTypeDefinition<_damson_v1_EpochRequest, _damson_v1_EpochRequest__Output>
       FilePart: MessageTypeDefinition<_damson_v1_FilePart, _damson_v1_FilePart__Output>
       Interconnect: SubtypeConstructor<typeof grpc.Client, _damson_v1_InterconnectClient> & { service: _damson_v1_InterconnectDefinition }
       JsonReply: MessageTypeDefinition<_damson_v1_JsonReply, _damson_v1_JsonReply__Output>

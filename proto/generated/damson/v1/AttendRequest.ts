@@ -4,9 +4,11 @@
 export interface AttendRequest {
   'cluster'?: (string);
   'segment'?: (number);
+  'epoch'?: (number | string);
 }
 
 export interface AttendRequest__Output {
   'cluster': (string);
   'segment': (number);
+  'epoch': (number);
 }

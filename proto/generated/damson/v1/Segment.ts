@@ -4,6 +4,7 @@ import type * as grpc from '@grpc/grpc-js'
 import type { MethodDefinition } from '@grpc/proto-loader'
 import type { AttendRequest as _damson_v1_AttendRequest, AttendRequest__Output as _damson_v1_AttendRequest__Output } from '../../damson/v1/AttendRequest.ts';
 import type { Chunk as _damson_v1_Chunk, Chunk__Output as _damson_v1_Chunk__Output } from '../../damson/v1/Chunk.ts';
+import type { EpochRequest as _damson_v1_EpochRequest, EpochRequest__Output as _damson_v1_EpochRequest__Output } from '../../damson/v1/EpochRequest.ts';
 import type { JsonReply as _damson_v1_JsonReply, JsonReply__Output as _damson_v1_JsonReply__Output } from '../../damson/v1/JsonReply.ts';
 import type { Lease as _damson_v1_Lease, Lease__Output as _damson_v1_Lease__Output } from '../../damson/v1/Lease.ts';
 import type { LeaseRef as _damson_v1_LeaseRef, LeaseRef__Output as _damson_v1_LeaseRef__Output } from '../../damson/v1/LeaseRef.ts';
@@ -66,6 +67,15 @@ export interface SegmentClient extends grpc.Client {
   listWorkfiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   listWorkfiles(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   listWorkfiles(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  
+  NoteEpoch(argument: _damson_v1_EpochRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  NoteEpoch(argument: _damson_v1_EpochRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  NoteEpoch(argument: _damson_v1_EpochRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  NoteEpoch(argument: _damson_v1_EpochRequest, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  noteEpoch(argument: _damson_v1_EpochRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  noteEpoch(argument: _damson_v1_EpochRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  noteEpoch(argument: _damson_v1_EpochRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
+  noteEpoch(argument: _damson_v1_EpochRequest, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   
   ReadDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
   ReadDisk(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_JsonReply__Output>): grpc.ClientUnaryCall;
@@ -137,6 +147,8 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
   
   ListWorkfiles: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
   
+  NoteEpoch: grpc.handleUnaryCall<_damson_v1_EpochRequest__Output, _damson_v1_JsonReply>;
+  
   ReadDisk: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_JsonReply>;
   
   ReadFile: grpc.handleServerStreamingCall<_damson_v1_ScratchFile__Output, _damson_v1_Chunk>;
@@ -160,6 +172,7 @@ export interface SegmentDefinition extends grpc.ServiceDefinition {
   ListFiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ListTasks: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ListWorkfiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
+  NoteEpoch: MethodDefinition<_damson_v1_EpochRequest, _damson_v1_JsonReply, _damson_v1_EpochRequest__Output, _damson_v1_JsonReply__Output>
   ReadDisk: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_JsonReply, _damson_v1_LeaseRef__Output, _damson_v1_JsonReply__Output>
   ReadFile: MethodDefinition<_damson_v1_ScratchFile, _damson_v1_Chunk, _damson_v1_ScratchFile__Output, _damson_v1_Chunk__Output>
   ReadStored: MethodDefinition<_damson_v1_StoredRef, _damson_v1_Chunk, _damson_v1_StoredRef__Output, _damson_v1_Chunk__Output>
