@@ -136,6 +136,14 @@ describe("large statements", () => {
   });
 });
 
+it("refuses currval in RETURNING where it would differ from row to row", async () => {
+  await database.damson.query("CREATE TABLE tickets (id serial, n int)");
+  const insert = (values: string) =>
+    rows(database.damson, `INSERT INTO tickets (n) VALUES ${values} RETURNING lastval()`);
+  expect(await insert("(1)")).toEqual([["1"]]);
+  await expect(insert("(2), (3)")).rejects.toMatchObject({ code: "0A000" });
+});
+
 describe("concurrent writers", () => {
   it("lose no upsert, and store each key once", async () => {
     await database.damson.query("CREATE TABLE hits (page int PRIMARY KEY, n int)");

@@ -8,6 +8,7 @@ import { entryAt, translateFrom } from "../from.ts";
 import { inOrder } from "../limit.ts";
 import { Scope, type Range, type Translation } from "../scope.ts";
 import { COMMAND, type QueryNode } from "../tree/nodes.ts";
+import { someNode } from "../tree/walk.ts";
 import { assemble, assignments, deletion, insertion, replacement, rowIdentity, type Write } from "./changes.ts";
 import { writeOnHost } from "./host-tables.ts";
 import { translateMerge } from "./merge.ts";
@@ -15,13 +16,25 @@ import { CHECK_OPTION, newRows } from "./new-rows.ts";
 import { resolveConflicts } from "./on-conflict.ts";
 
 const DO_UPDATE = 2;
+const CURRVAL_AND_LASTVAL = [1575, 2559];
 
 /** `parent` is the statement that has this one in its WITH list. */
 export function translateWrite(query: QueryNode, translation: Translation, parent?: Scope): Write {
+  refuseSequenceState(query);
   const scope = new Scope(translation, query, parent);
   const enclose = translateCommonTables(scope);
   const write = writeOf(query, scope, !parent);
   return { ...write, enclose: (body) => enclose(write.enclose(body)), alone: () => enclose(write.alone()) };
+}
+
+/** RETURNING is computed once all rows are numbered, so each row would get the last number. */
+function refuseSequenceState({ jointree, returningList }: QueryNode): void {
+  const readsState = someNode(
+    returningList,
+    (node) => node.tag === "FUNCEXPR" && CURRVAL_AND_LASTVAL.includes(node.funcid),
+  );
+  if (!readsState || jointree.fromlist.length === 0) return;
+  throw unsupported("currval or lastval in the RETURNING of several rows", { hint: "Return the column itself." });
 }
 
 function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
