@@ -69,3 +69,8 @@ it("has every setting in the manual", () => {
   const manual = readFileSync(new URL("../docs/settings.md", import.meta.url), "utf8");
   expect(Object.keys(SETTINGS).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });
+
+it("refuses a role's limit that is no number", async () => {
+  const alter = database.damson.query("ALTER ROLE damson SET damson.max_role_queries = 'two'");
+  await expect(alter).rejects.toMatchObject({ code: "22023" });
+});

@@ -22,6 +22,7 @@ export function withHostSettingNames({ ast, hostText }: Statement): string {
 
 /** Undefined for one of PostgreSQL's own settings. */
 export function hostSetClause(set: VariableSetStmt): string | undefined {
+  checkRoleLimit(set);
   const name = ownSetting(set.name);
   if (!name) return undefined;
   if (set.kind === "VAR_RESET") return `RESET ${hostName(name)}`;
@@ -33,6 +34,13 @@ export function hostSetClause(set: VariableSetStmt): string | undefined {
     throw new SqlError(SQLSTATE.invalidParameterValue, `SET ${name} takes only one argument`);
   }
   return `${start} TO ${quoteHostLiteral(canonicalValue(name, values.join(", ")))}`;
+}
+
+/** Admission would take anything else for no limit. */
+function checkRoleLimit({ name, args }: VariableSetStmt): void {
+  const value = args?.map(valueOf).join(", ");
+  if (name?.toLowerCase() !== hostName("max_role_queries") || value === undefined || /^\d{1,9}$/.test(value)) return;
+  throw new SqlError(SQLSTATE.invalidParameterValue, `invalid value for parameter "${name}": "${value}"`);
 }
 
 function findSet(ast: Node): [prefix: string, set?: VariableSetStmt] | undefined {
