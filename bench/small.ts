@@ -9,7 +9,8 @@ type Flags = Readonly<{ rows: number; runs: number; segments: number }>;
 /** One statement, with a number that it has not had before. */
 type Statement = (client: pg.Client, number: number) => Promise<void>;
 
-const WARM_UP_RUNS = 20;
+/** Node.js takes hundreds of statements to compile the path that they take. */
+const WARM_UP_RUNS = 500;
 /** A prime, so that lookups land all over the table. */
 const STRIDE = 7919;
 
