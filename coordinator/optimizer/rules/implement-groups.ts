@@ -46,6 +46,9 @@ function together(
   return requests;
 }
 
+/** Past this, the segments aggregate first even where that costs more: a low estimate would swamp the coordinator. */
+const MOST_GATHERED_ROWS = 10_000;
+
 const ORDER_FREE_AGGREGATES = ["count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every"];
 
 /** Whether segments that read the same rows in different orders get the same result. */
@@ -73,13 +76,15 @@ export const implementAggregate: ImplementationRule<"aggregate"> = {
       const request = required.kind === "hashed" ? passDown(required, group, input) : PARTITIONED;
       return request && acceptsPartitioned(required) ? [{ operator, requests: [request], locate }] : [];
     }
-    const isForbidden = context.settings.forceMultistageAggregate && phase === "single" && group.expressions.length > 1;
-    const penalty = isForbidden ? DISABLED_COST : 0;
+    const canSplit = phase === "single" && group.expressions.length > 1;
+    const isLarge = input.estimate.rows > MOST_GATHERED_ROWS && context.naturalLocus(input).kind === "partitioned";
+    const isForbidden = ({ kind }: Requirement): boolean =>
+      canSplit && (context.settings.forceMultistageAggregate || (isLarge && kind === "singleton"));
     return together(input, everPresent, required, context).map((request) => ({
       operator,
       requests: [request],
       locate,
-      penalty,
+      penalty: isForbidden(request) ? DISABLED_COST : 0,
     }));
   },
 };
