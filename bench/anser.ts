@@ -13,7 +13,7 @@ const LOOKUP = "SELECT w.id, f.* FROM wanted w LEFT JOIN wide f ON f.code = w.co
 export async function benchmarkAnser(flags: Flags): Promise<void> {
   printMachine();
   console.log(`${flags.segments} segments. Milliseconds, the median of ${flags.runs}.\n`);
-  printRow("", "filters on", "filters off", "off / on");
+  printRow("", "filters on", "filters off", "off / on", "filters");
   await (flags.tpc ? measureTpc(flags.tpc, flags) : measureLookup(flags));
 }
 
@@ -37,7 +37,10 @@ async function measure(label: string, sql: string, sessions: readonly pg.Client[
     sessions.map((session) => () => rows(session, sql)),
     runs,
   );
-  printRow(label, on, off, ratio(off, on), isAgreed ? "" : "ROWS DIFFER");
+  // The ratios of the plans without a filter show how large the noise is.
+  const plan = await rows(sessions[0], `EXPLAIN ${sql}`);
+  const filters = plan.filter(([line]) => line?.includes("Anser Bloom Producer")).length;
+  printRow(label, on, off, ratio(off, on), String(filters), isAgreed ? "" : "ROWS DIFFER");
   return [on, off];
 }
 

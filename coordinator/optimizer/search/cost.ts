@@ -42,6 +42,8 @@ const CACHED_ROWS = 200_000;
 /** Milliseconds to write and open one frame, and to start a task. */
 const FRAME = 2;
 const TASK = 4;
+/** Milliseconds for which a scan stands still while a filter is built, merged and delivered. */
+const FILTER_WAIT = 16;
 /** Every session shares the coordinator. */
 const COORDINATOR_WEIGHT = 1.5;
 const MERGE_WEIGHT = 0.5;
@@ -109,7 +111,7 @@ export class CostModel {
   filterProducer(build: Candidate): OwnCost {
     const isSpooled = build.operator.kind === "motion";
     const spool = isSpooled ? 0 : this.spool(build) + load(build) * perRow(RATE.read, build.group.width);
-    return { fixed: 2 * TASK + (isSpooled ? 0 : TASK + FRAME), rows: spool + load(build) * RATE.bloom.build };
+    return { fixed: FILTER_WAIT + (isSpooled ? 0 : TASK + FRAME), rows: spool + load(build) * RATE.bloom.build };
   }
 
   filterConsumer(site: Candidate, buildRows: number): number {
