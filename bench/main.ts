@@ -15,7 +15,7 @@ for (const benchmark of ["tpch", "tpcds"] as const) {
     .option("--queries <numbers>", "only these, with commas between")
     .option("--pinned", "compare 1 segment with 2 instead, each pinned to a core")
     .option("--chart <file>", "draw the times as SVG")
-    .option("--no-postgres", "leave PostgreSQL out, as TPC-DS always does")
+    .option("--no-postgres", "do not time PostgreSQL, which TPC-DS never does")
     .action(async (flags) => (await import("./tpc.ts")).benchmarkTpc(benchmark, flags));
 }
 

@@ -24,6 +24,9 @@ type Flags = Readonly<{
   chart?: string;
 }>;
 
+/** A query on which the subjects disagree, with the rows of each that is Damson. */
+type Dispute = Readonly<{ name: string; sql: string; answers: readonly TextRow[][] }>;
+
 const LARGEST_TABLE = { tpch: "lineitem", tpcds: "store_sales" };
 
 export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<void> {
@@ -44,11 +47,12 @@ export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<
     );
     printRow("", ...subjects.map(({ name }) => name), ...subjects.slice(1).map(({ name }) => `/ ${name}`));
     await measureTransfer(benchmark, folder, subjects, flags);
-    await measureQueries(benchmark, subjects, flags);
+    const disputes = await measureQueries(benchmark, subjects, flags);
     console.log("\nPeak resident memory, MB");
     for (const { name, peakMemory } of subjects) {
       for (const [part, megabytes] of Object.entries(peakMemory())) printRow(`${name} ${part}`, megabytes);
     }
+    if (disputes.length > 0) await askPostgres(benchmark, folder, disputes);
   } finally {
     for (const subject of subjects) await subject.stop();
   }
@@ -98,7 +102,8 @@ async function measureTransfer(
   );
 }
 
-async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[], flags: Flags): Promise<void> {
+async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[], flags: Flags): Promise<Dispute[]> {
+  const disputes: Dispute[] = [];
   const wanted = flags.queries?.split(",").map(Number);
   const measured: number[][] = [];
   const queries = queriesOf(benchmark).filter(({ name }) => wanted?.includes(Number(name)) ?? true);
@@ -106,7 +111,7 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
     const results: TextRow[][] = [];
     for (const { query } of subjects) results.push(await query(sql));
     const isAgreed = results.every((rows) => agree(results[0], rows));
-    if (!isAgreed) process.exitCode = 1;
+    if (!isAgreed) disputes.push({ name, sql, answers: flags.pinned ? results : [results[0]] });
     measured.push(
       await sideBySide(
         subjects.map(
@@ -117,13 +122,33 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
         flags.runs,
       ),
     );
-    printTimes(`query ${name}`, measured.at(-1)!, isAgreed ? "" : "ROWS DIFFER");
+    printTimes(`query ${name}`, measured.at(-1)!, isAgreed ? "" : "rows differ");
   }
   const bySubject = subjects.map((_, at) => measured.map((times) => times[at]));
   printTimes("total", bySubject.map(sum));
   printTimes("geometric mean", bySubject.map(geometricMean));
-  if (!flags.chart) return;
-  const labels = queries.map(({ name }) => String(Number(name)));
-  const series = subjects.map(({ name }, at) => ({ name, values: bySubject[at] }));
-  writeFileSync(flags.chart, barChart(`Milliseconds for each query at scale ${flags.scale}`, labels, series));
+  if (flags.chart) {
+    const labels = queries.map(({ name }) => String(Number(name)));
+    const series = subjects.map(({ name }, at) => ({ name, values: bySubject[at] }));
+    writeFileSync(flags.chart, barChart(`Milliseconds for each query at scale ${flags.scale}`, labels, series));
+  }
+  return disputes;
+}
+
+/** DuckDB divides decimals as floats and never pads `char(n)`, so PostgreSQL decides who is right. */
+async function askPostgres(benchmark: Benchmark, folder: string, disputes: readonly Dispute[]): Promise<void> {
+  console.log("\nWhere rows differ, PostgreSQL decides");
+  const postgres = await postgresSubject(benchmark);
+  try {
+    await postgres.load(folder, tablesOf(benchmark));
+    await postgres.settle();
+    for (const { name, sql, answers } of disputes) {
+      const expected = await postgres.query(sql);
+      const isRight = answers.every((rows) => agree(rows, expected));
+      if (!isRight) process.exitCode = 1;
+      console.log(`query ${name}: ${isRight ? `Damson has PostgreSQL's ${expected.length} rows` : "DAMSON IS WRONG"}`);
+    }
+  } finally {
+    await postgres.stop();
+  }
 }

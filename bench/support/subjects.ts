@@ -32,6 +32,7 @@ export type Subject = Readonly<{
   stop(): Promise<void>;
 }>;
 
+const TPCH_KEYS = new URL("tpch-keys.sql", import.meta.url);
 const POSTGRES_SETTINGS = {
   shared_buffers: "4GB",
   work_mem: "256MB",
@@ -93,7 +94,7 @@ export async function postgresSubject(benchmark: Benchmark): Promise<Subject> {
     name: "PostgreSQL",
     url,
     load: (folder, tables) => copyTables(url, folder, tables),
-    settle: () => psql(url, readFileSync(new URL(`${benchmark}-keys.sql`, import.meta.url), "utf8")),
+    settle: () => psql(url, benchmark === "tpch" ? readFileSync(TPCH_KEYS, "utf8") : "ANALYZE"),
     query: (sql) => rows(client, sql),
     peakMemory: () => ({ backend: peakMemory(Number(backend)) }),
     stop: () => client.end().then(server.stop),
