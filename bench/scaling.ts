@@ -49,7 +49,8 @@ function measure(cluster: TestCluster, segments: number, runs: number): Promise<
   return withClient(cluster.url(), async (client) => {
     for (const [table, count] of Object.entries({ small: SMALL, large: LARGE })) {
       await client.query(`
-        CREATE TABLE ${table} AS SELECT n AS id, -n AS other FROM generate_series(1, ${count}) n DISTRIBUTED BY (id);
+        CREATE TABLE ${table} AS SELECT n AS id, n - ${count} - 1 AS other FROM generate_series(1, ${count}) n
+        DISTRIBUTED BY (id);
         ANALYZE ${table}`);
     }
     const figures: Figures = {};
