@@ -109,7 +109,8 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
           results.at(-1),
         )})`;
       const results = args.filter((_, index) => index % 2 === 1 || index === args.length - 1);
-      return pickAmong(results, type, pick, isRepeatable(scalar));
+      const picked = asValue(pickAmong(results, type, pick, isRepeatable(scalar)), type);
+      return results.some(({ constant }) => constant === null) ? withoutTextStatistics(picked) : picked;
     }
     case "convert":
       return scalar.via === "relabel" ? relabel(args[0], type) : viaText(args[0], type, settings);
@@ -126,6 +127,11 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
     case "subquery":
       return undefined;
   }
+}
+
+/** DuckDB fails to plan a comparison of text that its statistics reduce to NULL. A list hides them. */
+function withoutTextStatistics(value: Value): Value {
+  return ["VARCHAR", "BLOB"].includes(engineType(value.form)) ? { ...value, sql: `([${value.sql}][1])` } : value;
 }
 
 function isRepeatable(scalar: Scalar): boolean {

@@ -16,3 +16,15 @@ SELECT id, CASE WHEN kind = 'num' THEN (SELECT count(*) FROM kinds WHERE n = val
 SELECT id, CASE WHEN kind = 'num' THEN val::int IN (SELECT n FROM kinds) END FROM cells;
 SELECT id FROM cells WHERE kind = 'word' OR val::int IN (SELECT n FROM kinds);
 SELECT id, CASE WHEN kind = 'num' THEN (val::int, x) IN (SELECT n, 2 FROM kinds) END FROM cells;
+
+-- The range of a column leaves only a CASE's NULL.
+CREATE TABLE narrow_range (n int, word text, code char(3), bytes bytea, amount numeric) DISTRIBUTED BY (n);
+INSERT INTO narrow_range SELECT n, 'a', 'a', 'a', n FROM generate_series(1, 20) AS n;
+SELECT n FROM narrow_range WHERE CASE WHEN n > 500 THEN 'a' END = 'e';
+SELECT n, CASE WHEN n < 500 THEN NULL ELSE word END <> 'e', CASE WHEN n > 500 THEN code END = 'e' FROM narrow_range;
+SELECT n, CASE WHEN n > 500 THEN bytes END = 'e', CASE WHEN n > 500 THEN amount END = 7 FROM narrow_range;
+SELECT n, nullif(word, 'a') = 'e', coalesce(CASE WHEN n > 500 THEN 'a' END, NULL) BETWEEN 'e' AND 'f' FROM narrow_range;
+SELECT n, (CASE WHEN n > 500 THEN n END)::text = 'e', (CASE WHEN n > 500 THEN word END) || 'x' = 'e' FROM narrow_range;
+SELECT n, (CASE WHEN n > 500 THEN true END)::text = 'e', CASE WHEN n > 500 THEN ARRAY[n] END = '{1}' FROM narrow_range;
+SELECT n, CASE WHEN n > 500 THEN word ELSE upper(NULL) END = 'e', CASE WHEN n > 500 THEN 1.5 END = 7 FROM narrow_range;
+SELECT n FROM (SELECT n, CASE WHEN n > 500 THEN 'a' END AS label FROM narrow_range OFFSET 0) labelled WHERE label = 'e';
