@@ -8,6 +8,8 @@ import { printMachine, printRow, ratio, sideBySide } from "./support/measure.ts"
 type Flags = Readonly<{ segments: readonly string[]; runs: number }>;
 type Figures = Record<string, number>;
 
+/** How often the gRPC library closes the connections that its idle clients have let go of. */
+const SWEEP_MS = 10_000;
 const [SMALL, LARGE] = [10_000, 1_000_000];
 const QUERIES = [
   { name: "scan", sql: "SELECT count(*) FROM small WHERE other < 0", count: SMALL },
@@ -25,7 +27,7 @@ export async function benchmarkScaling({ segments, runs }: Flags): Promise<void>
       clusters.push(await startCluster({ segments: Number(count), flags: ["--anser-workers", "0"] }));
       measured.push(await measure(clusters.at(-1)!, Number(count), runs));
     }
-    await sleep(IDLE_CONNECTION_MS + 2_000);
+    await sleep(IDLE_CONNECTION_MS + SWEEP_MS + 2_000);
     for (const [at, cluster] of clusters.entries()) {
       const megabytes = async (role: string): Promise<number> =>
         (await metric(cluster, "process_resident_memory_bytes", { role })) / 2 ** 20;
