@@ -1,5 +1,6 @@
 // DAMSON_RANDOM_QUERIES and DAMSON_RANDOM_SEED choose how many queries run, and the first of them.
 import { beforeAll, expect, it } from "vitest";
+import { rows } from "./testing/client.ts";
 import { useDatabase } from "./testing/database.ts";
 import { withoutGreenplum, type Pair } from "./testing/differential.ts";
 import { differencesOf } from "./testing/generator/check.ts";
@@ -40,4 +41,16 @@ it.each(batches)("random queries $first to $last agree with PostgreSQL", { timeo
   };
   await Promise.all(pairs.map(work));
   expect(compared).toBeGreaterThanOrEqual(Math.floor((batch.last - batch.first + 1) * 0.9));
+});
+
+it("marks rows by a right semi join over a segment's share of a replicated table", async () => {
+  const sql = `
+    SELECT count(*), sum(n) FROM generate_series(0, 2) s (k) JOIN copied o ON s.k = o.c AND CASE WHEN EXISTS (
+      (SELECT count(*) FROM ranged r WHERE r.f = 2 AND r.a = o.f GROUP BY r.b)
+      INTERSECT ALL
+      (SELECT v.x FROM (VALUES (5), (3), (1)) v (x) WHERE v.x::text <= 'b' AND v.x = o.a GROUP BY ROLLUP (v.x))
+    ) THEN s.k ELSE o.b END > 0`;
+  const plan = await rows(database.damson, `EXPLAIN ${sql}`);
+  expect(plan.join("\n")).toMatch(/Mark Join.*Right Semi Join.*Hash Filter/s);
+  expect(await rows(database.damson, sql)).toEqual(await rows(database.oracle, sql));
 });

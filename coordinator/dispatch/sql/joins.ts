@@ -1,7 +1,7 @@
 import type { PhysicalOperator } from "../../plan/physical.ts";
 import { TYPES } from "../../plan/type.ts";
 import { compileScalar, joinKeys, storedForm, type Scope } from "../../types/index.ts";
-import { joinable, nested, valueOf, withValues, type Select } from "./select.ts";
+import { formsOf, joinable, nested, render, selectFrom, valueOf, withValues, type Select } from "./select.ts";
 
 type Join = Extract<PhysicalOperator, { kind: "join" }>;
 
@@ -31,11 +31,19 @@ export function joinSql(join: Join, inputs: readonly Select[], scopeOf: (select:
 
   if (join.type === "mark") {
     const marked = (select: Select, sql: string): Select =>
-      nested(withValues(select, [[join.mark!.id, { sql, form: storedForm(TYPES.bool) }]]));
+      withValues(select, [[join.mark!.id, { sql, form: storedForm(TYPES.bool) }]]);
     // DuckDB's mark join takes only plain equalities, and marks with NULL as IN does.
-    return tests.length === 1 && keys.length === 1 && !join.keys[0].nullsMatch
-      ? marked(joined(`${left.from} JOIN BY (TYPE mark) ${right.from} ON ${on}`, left), `coalesce(${MARK}, false)`)
-      : marked(left, `EXISTS (SELECT 1 FROM ${right.from} WHERE ${on})`);
+    if (tests.length === 1 && keys.length === 1 && !join.keys[0].nullsMatch) {
+      const from = `${left.from} JOIN BY (TYPE mark) ${right.from} ON ${on}`;
+      return nested(marked(joined(from, left), `coalesce(${MARK}, false)`));
+    }
+    // Written inside EXISTS, parts of the right side can pass for correlated, and DuckDB cannot flatten every join.
+    const name = `sought${join.mark!.id}`;
+    const select = marked(left, `EXISTS (SELECT 1 FROM ${name} WHERE ${on})`);
+    return selectFrom(
+      `(WITH ${name} AS NOT MATERIALIZED (FROM ${right.from}) ${render(select)})`,
+      formsOf(select.values),
+    );
   }
   const isFilter = join.type === "semi" || join.type === "anti";
   if (isFilter && join.buildLeft && keys.length > 0) {
