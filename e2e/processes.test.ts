@@ -24,7 +24,11 @@ describe("a local cluster", () => {
 
   beforeAll(async () => {
     cluster = await startCluster({ segments: 2, dataDirectory });
-    await psql(cluster.url(), "CREATE TABLE numbers AS SELECT n FROM generate_series(1, 100000) n DISTRIBUTED BY (n)");
+    // The slices of a background ANALYZE could be taken for those of a query that has not started yet.
+    await psql(
+      cluster.url(),
+      "CREATE TABLE numbers AS SELECT n FROM generate_series(1, 100000) n DISTRIBUTED BY (n); ANALYZE numbers",
+    );
   });
   afterAll(async () => {
     await cluster?.stop();
