@@ -205,4 +205,28 @@ describe("a role that may run one query at a time", () => {
     await waiting;
     expect(await rows(first, "SELECT n FROM locked")).toEqual([["30"]]);
   });
+
+  it("lends the place of a query that waits for a lock to the lock's holder, ahead of the queue", async () => {
+    const clients = await Promise.all(Array.from({ length: 4 }, () => database.connect(urlOf("one"))));
+    const [occupant, waiter, bystander, holder] = clients;
+    const pids = await Promise.all(clients.map(pidOf));
+    await holder.query("INSERT INTO locked VALUES (1)");
+    await holder.query("BEGIN; UPDATE locked SET n = 1");
+    const outcomes = [outcomeOf(occupant, ENDLESS)];
+    await untilWorking(pids[0]);
+    for (const [client, sql] of [
+      [waiter, "UPDATE locked SET n = 2"],
+      [bystander, ENDLESS],
+      [holder, "UPDATE locked SET n = 3; COMMIT"],
+    ] as const) {
+      outcomes.push(outcomeOf(client, sql));
+      await untilWaiting(pids[clients.indexOf(client)], "Admission");
+    }
+    await database.damson.query("SELECT pg_cancel_backend($1)", [pids[0]]);
+    await untilWorking(pids[2]);
+    const stored = await rows(database.damson, "SELECT DISTINCT n FROM locked");
+    await database.damson.query("SELECT pg_cancel_backend($1)", [pids[2]]);
+    expect(await Promise.all(outcomes)).toEqual(["57014", "done", "57014", "done"]);
+    expect(stored).toEqual([["2"]]);
+  });
 });

@@ -11,10 +11,12 @@ type Ticket = {
   readonly lane: keyof Places;
   readonly roleLimit: number;
   readonly admit: () => void;
-  waitsForLock?: boolean;
   /** Checks in a row that found it waiting for its client. */
   idleChecks: number;
 };
+
+/** Process ids in the host. */
+type LockWait = Readonly<{ waiter: number; holder: number }>;
 
 /** The estimated cost, which is in milliseconds, below which a query is short. */
 const SHORT_COST = 50;
@@ -96,10 +98,13 @@ export class Admission {
     return limit;
   }
 
-  #admitWaiting(): void {
-    // One that waits for a lock may be waiting for one in the queue, so its place is lent out.
-    const working = [...this.#running.values()].filter(({ waitsForLock }) => !waitsForLock);
-    for (const ticket of this.#queue) {
+  /** One that waits for a lock may be waiting for one in the queue, so its place is lent out, first to the holder. */
+  #admitWaiting(lockWaits: readonly LockWait[] = []): void {
+    const waiters = new Set(lockWaits.map(({ waiter }) => waiter));
+    const holders = new Set(lockWaits.map(({ holder }) => holder));
+    const working = [...this.#running.values()].filter(({ session }) => !waiters.has(session.id));
+    const urgent = [...this.#queue].filter(({ session }) => holders.has(session.id));
+    for (const ticket of new Set([...urgent, ...this.#queue])) {
       const { session, lane, roleLimit } = ticket;
       const inLane = working.filter((other) => other.lane === lane && other.idleChecks < IDLE_CHECKS);
       const ofRole = working.filter((other) => other.session.user === session.user);
@@ -117,20 +122,17 @@ export class Admission {
   async #checkRunning(): Promise<void> {
     const tickets = [...this.#running.values()];
     const busy = tickets.find(({ session }) => session.backend.isBusy)?.session;
-    const blocked = busy ? await this.#blockedBackends(busy.database) : [];
-    for (const ticket of tickets) {
-      ticket.waitsForLock = blocked.includes(ticket.session.id);
-      ticket.idleChecks = ticket.session.client?.isAwaited() ? ticket.idleChecks + 1 : 0;
-    }
+    const lockWaits = busy ? await this.#lockWaits(busy.database) : [];
+    for (const ticket of tickets) ticket.idleChecks = ticket.session.client?.isAwaited() ? ticket.idleChecks + 1 : 0;
     this.#isCheckDue = false;
-    this.#admitWaiting();
-    for (const ticket of tickets) ticket.waitsForLock = false;
+    this.#admitWaiting(lockWaits);
   }
 
-  async #blockedBackends(database: string): Promise<number[]> {
-    const sql = "SELECT pid FROM pg_locks WHERE NOT granted";
+  async #lockWaits(database: string): Promise<LockWait[]> {
+    const sql = "SELECT pid, unnest(pg_blocking_pids(pid)) FROM pg_locks WHERE NOT granted";
     try {
-      return (await this.#services.withSession(database, ({ host }) => host.trusted(sql))).map(([pid]) => Number(pid));
+      const rows = await this.#services.withSession(database, ({ host }) => host.trusted(sql));
+      return rows.map(([waiter, holder]) => ({ waiter: Number(waiter), holder: Number(holder) }));
     } catch (err) {
       this.#services.log.debug({ err }, "could not see which statements wait for locks");
       return [];
