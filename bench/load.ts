@@ -1,6 +1,6 @@
 // Many sessions of mixed queries and loads, against the throughput of one.
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect, withClient } from "../e2e/testing/client.ts";
+import { connect, value, withClient } from "../e2e/testing/client.ts";
 import { hostProcessId, metric, startCluster, type TestCluster } from "../e2e/testing/cluster.ts";
 import { MixedWork, type Latencies } from "../e2e/testing/mixed-work.ts";
 import { median, milliseconds, printMachine, printRow, quantile, ratio } from "./support/measure.ts";
@@ -11,6 +11,8 @@ type Outcome = Readonly<{ perSecond: number; latencies: Latencies }>;
 
 const MEMORY_SAMPLES = 10;
 const LONGEST_BASELINE_SECONDS = 60;
+const LOOKUPS = 50;
+const ENDLESS = "SELECT max(md5(a.shop::text || b.id)) FROM sale a, sale b";
 
 export async function benchmarkLoad({ sessions, seconds, rows, segments }: Flags): Promise<void> {
   printMachine();
@@ -25,6 +27,7 @@ export async function benchmarkLoad({ sessions, seconds, rows, segments }: Flags
     const [together] = await Promise.all([runFor(cluster, work, sessions, seconds), printMemory(cluster, seconds)]);
     await withClient(cluster.url(), (client) => work.checkLoaded(client));
     printComparison(alone, together);
+    await printBesideLongQueries(cluster, sessions);
   } finally {
     await cluster.stop();
   }
@@ -67,4 +70,23 @@ function printComparison(alone: Outcome, together: Outcome): void {
     const [base, loaded] = [median(alone.latencies[kind]), median(times)];
     printRow(`${kind}, median ms`, base, loaded, ratio(loaded, base), quantile(times, 0.99));
   }
+}
+
+/** Every other session runs, or queues for, a query that does not end. */
+async function printBesideLongQueries(cluster: TestCluster, sessions: number): Promise<void> {
+  const others = await Promise.all(Array.from({ length: sessions - 1 }, () => connect(cluster.url())));
+  const ended = Promise.allSettled(others.map((client) => client.query(ENDLESS)));
+  await withClient(cluster.url(), async (client) => {
+    const started = "SELECT count(*) FROM pg_stat_activity WHERE query = $1 AND state = 'active'";
+    while (Number(await value(client, started, [ENDLESS])) < others.length) await sleep(100);
+    const times: number[] = [];
+    for (let id = 0; id < LOOKUPS; id++) {
+      times.push(await milliseconds(() => client.query("SELECT amount FROM sale WHERE id = $1", [id])));
+    }
+    const [typical, longest] = [median(times), Math.max(...times)].map(Math.round);
+    console.log(`\nBeside ${others.length} endless queries, a lookup takes ${typical} ms, and at most ${longest} ms.`);
+    await client.query("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE query = $1", [ENDLESS]);
+  });
+  await ended;
+  await Promise.all(others.map((client) => client.end()));
 }
