@@ -3,7 +3,7 @@ import type { SupervisedProcess } from "../cli/supervised-process.ts";
 import { hostProcessId, isAlive } from "../e2e/testing/cluster.ts";
 import { Random } from "../e2e/testing/generator/random.ts";
 import { PEER_TIMEOUT_MS } from "../runtime/grpc.ts";
-import { BUSY_SESSIONS, HANG_MS, Load } from "./faults/load.ts";
+import { HANG_MS, Load } from "./faults/load.ts";
 import { startSeverableCluster, type SeverableCluster } from "./faults/severable-cluster.ts";
 import { median, printMachine, printRow } from "./support/measure.ts";
 
@@ -52,13 +52,15 @@ export async function benchmarkFaults({ faults: count, seed, sessions, mirrors =
     await cluster.stop();
   }
 
-  console.log("\nMilliseconds until every busy session has succeeded again.\n");
+  console.log(
+    "\nMilliseconds until new reads and loads of every kind have succeeded, their wait in the queue included.\n",
+  );
   printRow("", "faults", "median", "longest");
   for (const [name, { count, recoveries }] of struck) {
     printRow(name, String(count), ...(recoveries.length > 0 ? [median(recoveries), Math.max(...recoveries)] : []));
   }
   const errors = [...load.errors].map(([code, times]) => `${code} (${times})`).join(", ");
-  console.log(`\n${load.answers} steps succeeded, ${load.commits} of them commits. Clear errors: ${errors || "none"}.`);
+  console.log(`\n${load.answers} steps succeeded, among them ${load.commits}. Clear errors: ${errors || "none"}.`);
   console.log(`The longest step took ${(load.longestMilliseconds / 1000).toFixed(1)} s.`);
   console.log(`Wrong answers, unclear errors, hangs and lost commits: ${load.violations.length}`);
   for (const violation of new Set(load.violations)) console.log(`  ${violation}`);
@@ -73,7 +75,7 @@ function faultsOf(cluster: SeverableCluster, load: Load, random: Random): Fault[
     await sleep(milliseconds);
     signal(pid, "SIGCONT");
   };
-  const dropClient = (): unknown => random.pick(load.clients.slice(0, BUSY_SESSIONS))?.connection.stream.destroy();
+  const dropClient = (): unknown => random.pick(load.clients)?.connection.stream.destroy();
   return [
     { name: "kill a segment", weight: 20, strike: () => kill(random.pick(segments)) },
     { name: "kill the Anser worker", weight: 8, strike: () => kill(worker) },

@@ -101,7 +101,7 @@ program
   .command("faults")
   .description("kill, freeze and disconnect processes under load, and check every answer and commit")
   .option("--faults <count>", "faults", count(1, 1e6), 200)
-  .option("--sessions <count>", "sessions, of which five never pause", count(5, 300), 100)
+  .option("--sessions <count>", "sessions at once", count(10, 300), 100)
   .option("--seed <number>", "chooses the faults", count(0, 1e9), 1)
   .option("--mirrors", "run the cluster with mirrors")
   .action(async (flags) => (await import("./faults.ts")).benchmarkFaults(flags));

@@ -9,12 +9,9 @@ import { ACCOUNTS, AUDIT, audited, createBank } from "../../e2e/testing/traffic.
 import { within } from "../../runtime/abort.ts";
 
 export const HANG_MS = 90_000;
-export const BUSY_SESSIONS = 5;
 const RETRY_PAUSE_MS = 50;
 const BATCH_ROWS = 1_000;
 const COPIED_ROWS = 100;
-/** Between the steps of a session that is not busy. */
-const CROWD_PAUSE_MS = 10_000;
 /** A lost connection, a server that is stopping or starting, and a transaction that is to be run again. */
 const CLEAR_CODES = /^(08|57P0|40001|40P01)/;
 
@@ -34,8 +31,8 @@ export class Load {
   /** The number of clear errors by SQLSTATE. */
   readonly errors = new Map<string, number>();
   readonly clients: (pg.Client | undefined)[] = [];
-  /** For each busy session, when the last step that succeeded began. */
-  readonly #succeededAt = new Map<number, number>();
+  /** For each kind of the crowd's work, when the latest step that succeeded began. */
+  readonly #succeededAt = new Map<Step, number>();
   readonly #url: string;
   readonly #transfers: Ledger = { committed: new Set(), failed: new Set() };
   readonly #batches: Ledger = { committed: new Set(), failed: new Set() };
@@ -50,11 +47,14 @@ export class Load {
     this.#url = url;
   }
 
-  get commits(): number {
-    return this.#transfers.committed.size + this.#batches.committed.size + this.#copies.committed.size;
+  get commits(): string {
+    const [transfers, batches, copies] = [this.#transfers, this.#batches, this.#copies].map(
+      ({ committed }) => committed.size,
+    );
+    return `${transfers} transfers, ${batches} inserts and ${copies} copies`;
   }
 
-  /** The first sessions are busy: they work without pause. The others look up and copy rows now and then. */
+  /** No session pauses. Transfers wait for each other's lock, so only two sessions make them. */
   async start(sessions: number): Promise<void> {
     await withClient(this.#url, async (client) => {
       await createBank(client);
@@ -72,21 +72,14 @@ export class Load {
       const lines = Array.from({ length: COPIED_ROWS }, (_, row) => `${id},${row}\n`);
       return pipeline(Readable.from(lines), client.query(copyStreams.from("COPY copied FROM STDIN CSV")));
     });
-    const busy = [transfer, transfer, load, this.#audit, this.#shuffle];
-    const occasional = [this.#lookUp, this.#lookUp, this.#lookUp, this.#lookUp, copy];
-    const crowd = sessions - BUSY_SESSIONS;
-    for (const session of busy.keys()) this.#succeededAt.set(session, 0);
-    this.#sessions = [
-      ...busy.map((step, session) => this.#repeat(session, step, 0)),
-      ...Array.from({ length: crowd }, (_, at) =>
-        sleep((at * CROWD_PAUSE_MS) / crowd).then(() =>
-          this.#repeat(busy.length + at, occasional[at % occasional.length], CROWD_PAUSE_MS),
-        ),
-      ),
-    ];
+    const crowd = [this.#lookUp, this.#lookUp, this.#lookUp, this.#lookUp, this.#audit, this.#shuffle, load, copy];
+    for (const step of crowd) this.#succeededAt.set(step, 0);
+    this.#sessions = Array.from({ length: sessions }, (_, session) =>
+      this.#repeat(session, session < 2 ? transfer : crowd[session % crowd.length]),
+    );
   }
 
-  /** Whether every busy session has had a success since then. */
+  /** Whether each kind of the crowd's work has been begun, and has succeeded, since then. */
   hasRecovered(since: number): boolean {
     return [...this.#succeededAt.values()].every((moment) => moment > since);
   }
@@ -137,7 +130,7 @@ export class Load {
     if (found !== String(id % 10)) throw new Violation(`a lookup of ${id} gave ${found}`);
   };
 
-  async #repeat(session: number, step: Step, pause: number): Promise<void> {
+  async #repeat(session: number, step: Step): Promise<void> {
     let hasFailed = false;
     const attempt = async (): Promise<true> => {
       const client = (this.clients[session] ??= await connect(this.#url));
@@ -149,7 +142,7 @@ export class Load {
       const started = performance.now();
       try {
         if (!(await within(HANG_MS, attempt()))) throw new Violation(`a statement of session ${session} hung`);
-        if (this.#succeededAt.has(session)) this.#succeededAt.set(session, started);
+        if (started > (this.#succeededAt.get(step) ?? Infinity)) this.#succeededAt.set(step, started);
         hasFailed = false;
         this.answers++;
       } catch (error) {
@@ -163,7 +156,6 @@ export class Load {
         await sleep(RETRY_PAUSE_MS);
       }
       this.longestMilliseconds = Math.max(this.longestMilliseconds, performance.now() - started);
-      if (pause > 0) await sleep(pause);
     }
     await this.clients[session]?.end();
   }
