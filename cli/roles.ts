@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Endpoint } from "./flags.ts";
 import { resources, type Resources } from "./resources.ts";
 import { runRole, type RoleFlags } from "./role-process.ts";
@@ -36,6 +37,8 @@ export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
 }
 
 export async function runSegment(flags: EngineFlags & Readonly<{ segment: number }>): Promise<void> {
+  // Frames in transit count against a segment's small heap. Unless it may grow, every few of them cause a full collection.
+  setFlagsFromString("--heap-growing-percent=300");
   const { startSegment } = await import("../segment/main.ts");
   await runRole({ role: "segment", segment: flags.segment }, flags, (context) =>
     startSegment({ ...flags, ...context, ...resources(flags), host: flags.listen, dataDirectory: flags.dataDir }),

@@ -2,7 +2,6 @@ import { mkdirSync } from "node:fs";
 import { mkdir, open, readdir, rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
 import { within } from "../../runtime/abort.ts";
-import { removeTree } from "./small-files.ts";
 
 const CHUNK_BYTES = 2 ** 20;
 const FOLLOW_INTERVAL_MS = 10;
@@ -47,7 +46,7 @@ export class ScratchFolder {
   }
 
   async remove(): Promise<void> {
-    if (this.#files > 0) await removeTree(this.#directory);
+    if (this.#files > 0) await rm(this.#directory, { recursive: true, force: true });
   }
 }
 

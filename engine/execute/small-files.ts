@@ -1,7 +1,6 @@
 // For a file that was just written and is this small, trips through the thread pool cost more than the I/O.
-import { appendFileSync, lstatSync, readdirSync, readFileSync, rmdirSync, statSync, unlinkSync } from "node:fs";
-import { appendFile, unlink } from "node:fs/promises";
-import { join } from "node:path";
+import { appendFileSync, readFileSync, statSync } from "node:fs";
+import { appendFile } from "node:fs/promises";
 
 const SMALL_BYTES = 2 ** 18;
 
@@ -14,13 +13,4 @@ export function readIfSmall(paths: readonly string[]): Buffer[] | undefined {
 export async function append(path: string, content: Buffer): Promise<void> {
   if (content.length <= SMALL_BYTES) appendFileSync(path, content);
   else await appendFile(path, content);
-}
-
-/** Removes a file, or a folder with all that it holds. */
-export async function removeTree(path: string): Promise<void> {
-  const found = lstatSync(path, { throwIfNoEntry: false });
-  if (!found) return;
-  if (!found.isDirectory()) return found.size <= SMALL_BYTES ? unlinkSync(path) : unlink(path);
-  await Promise.all(readdirSync(path).map((name) => removeTree(join(path, name))));
-  rmdirSync(path);
 }

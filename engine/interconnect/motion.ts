@@ -1,7 +1,8 @@
+import { unlink } from "node:fs/promises";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { COORDINATOR, TARGET_COLUMN, type NodeId, type Sink } from "../../proto/task.ts";
 import type { SinkResult } from "../execute/sinks.ts";
-import { readIfSmall, removeTree } from "../execute/small-files.ts";
+import { readIfSmall } from "../execute/small-files.ts";
 import type { TaskRun } from "../execute/task-run.ts";
 import { splitFramesSql, splitValueOf, writeFrameSql, type Frame } from "./frame.ts";
 
@@ -31,7 +32,8 @@ export async function runMotion(sink: SpoolSink, select: string, run: TaskRun): 
   for (const frame of kept) run.query.addFrame(sink.spool, frame);
   const others = sink.targets.filter((node) => node !== run.node);
   const sizes = await Promise.all(others.map((node) => send(node, sink.spool, framesFor(node), run)));
-  await Promise.all(frames.filter((frame) => !hold && !kept.includes(frame)).map(({ path }) => removeTree(path)));
+  // Removing a fresh frame waits for the disk, so the next slice does not wait for that. The query's end removes any rest.
+  for (const frame of frames) if (!hold && !kept.includes(frame)) unlink(frame.path).catch(() => undefined);
   const reached = sink.targets.filter((node) => framesFor(node).length > 0);
   return { rowCount, reached, bytesSent: sizes.reduce((sum, size) => sum + size, 0) };
 }
