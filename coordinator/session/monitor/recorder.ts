@@ -67,6 +67,13 @@ function rounded(milliseconds: number): number {
   return Math.round(milliseconds * 10) / 10;
 }
 
+/** A cached plan is described once. */
+const planTexts = new WeakMap<Plan, string>();
+
 function planText(plan: Plan): string {
-  return report({ plan, optimizer: "", planningMilliseconds: 0 }, readOptions([])).slice(0, -1).join("\n");
+  const text =
+    planTexts.get(plan) ??
+    report({ plan, optimizer: "", planningMilliseconds: 0 }, readOptions([])).slice(0, -1).join("\n");
+  planTexts.set(plan, text);
+  return text;
 }

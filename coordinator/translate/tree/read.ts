@@ -32,7 +32,7 @@ const [SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, MINUS, ZERO, NINE, BACKSLASH, OPEN_N
 /** The host wraps the tree of a statement at this many bytes: in place of a space, or inside a longer token. */
 const LINE_BYTES = 78;
 /** A character has at most four bytes. */
-const LONG_STRETCH = /(?:[^ \n]|(?<=\\)\n){19,}/g;
+const LONG_STRETCH = /(?<![^ \n])(?:[^ \n]|(?<=\\)\n){19,}/g;
 
 /** Reads a statement's tree as the host logged it. */
 export function readLoggedTree<Root>(message: string): Tree<Root> {
