@@ -32,6 +32,14 @@ it("estimates facts joined by week through a calendar that is far longer than th
   expect(Math.max(ratio, 1 / ratio)).toBeLessThan(4);
 });
 
+it("estimates weekly facts joined to more days of a long calendar than the facts have", async () => {
+  await run(`CREATE TABLE days AS SELECT n AS day, n / 364 AS year FROM generate_series(0, 13999) n;
+             CREATE TABLE counted AS SELECT 7280 + n % 104 * 7 AS day FROM generate_series(1, 7280) n; ANALYZE days, counted`);
+  const sql = "SELECT FROM counted JOIN days USING (day) WHERE year = 20";
+  const ratio = (await run(sql)).length / (await estimate(sql));
+  expect(Math.max(ratio, 1 / ratio)).toBeLessThan(2);
+});
+
 it("estimates from a sample of a large table", async () => {
   await run(`CREATE TABLE large AS SELECT n AS id, n / 4 AS fours, CASE WHEN n % 5 = 0 THEN 0 ELSE n END AS skewed,
                repeat('x', n % 2 * 1000) AS wide FROM generate_series(1, 200000) n DISTRIBUTED BY (id); ANALYZE large`);

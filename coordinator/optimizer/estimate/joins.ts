@@ -32,10 +32,11 @@ const NARROW_SPAN = 0.5;
 /** How many values the keys of two matching rows are drawn from. */
 function sharedDomain({ left, right, type }: KeyEstimate): number {
   const [narrow, wide] = left.domain <= right.domain ? [left, right] : [right, left];
-  if (narrow.domain > wide.domain * NARROW_SPAN || wide.distinct > narrow.domain) return wide.domain;
+  if (narrow.domain > wide.domain * NARROW_SPAN) return wide.domain;
   // Facts often cover a few years of a calendar that holds centuries, and a condition that picks few of its days
   // is after those years.
-  return wide.domain * coveredPart(narrow, wide, type);
+  const stretch = wide.domain * coveredPart(narrow, wide, type);
+  return wide.distinct > stretch ? wide.domain : stretch;
 }
 
 /** The part of the wide column's values that lie in the one stretch to which the narrow column is confined, or 1. */
