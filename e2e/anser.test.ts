@@ -275,3 +275,15 @@ describe("a join whose build side is a surprise", () => {
     expect((await rows(client, sql))[0].slice(0, 2)).toEqual(expected);
   });
 });
+
+test("no filter is placed to spare a scan its own conditions, which run first", async () => {
+  await client.query(`CREATE TABLE tested AS SELECT n AS id, n % 50000 AS code, n % 100 AS part
+    FROM generate_series(1, 1500000) n DISTRIBUTED BY (id); ANALYZE tested`);
+  const conditions = Array.from({ length: 30 }, (_, at) => `t.id % ${at + 100} <> t.part`).join(" AND ");
+  const plan = await rows(
+    client,
+    `EXPLAIN SELECT count(*) FROM tested t JOIN wanted w USING (code) WHERE t.part = 1 AND ${conditions}`,
+  );
+  expect(plan.join("\n")).toContain("Hash Join");
+  expect(plan.join("\n")).not.toContain("Anser");
+});

@@ -45,8 +45,11 @@ export type Walk = Readonly<{
 
 /** Undefined if no consumer below `plan` is allowed and worth its checks. */
 export function findRoute(plan: Candidate, keys: readonly Column[], walk: Walk): Route | undefined {
-  const savedBy = (input: number): number => walk.remaining * (1 - walk.passed) * walk.costs.shrinkingWith(plan, input);
   const { kind } = plan.operator;
+  // The engine tests a scan's conditions within the scan, before any consumer.
+  const isInScan = kind === "filter" && plan.inputs[0].operator.kind === "scan";
+  const savedBy = (input: number): number =>
+    isInScan ? 0 : walk.remaining * (1 - walk.passed) * walk.costs.shrinkingWith(plan, input);
   const onward = plan.inputs.map((_, index) => keysForInput(plan, index, keys));
   const below = onward.map((inputKeys, index) => {
     const isThinned = plan.filter?.probe === index;
