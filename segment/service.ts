@@ -81,7 +81,7 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       }),
     SendStored: replying(async ({ request: { query: ref, file, checksum, to } }) => {
       const query = engine.query(ref!);
-      await engine.store.requireFile(file);
+      engine.store.requireFile(file);
       const expected = checksum || (await engine.store.describe(file)).checksum;
       const outgoing = { name: file, path: engine.store.pathOf(file), checksum: expected, rows: 0 };
       await query.track(() => engine.peers.push(to!, query, [outgoing]));

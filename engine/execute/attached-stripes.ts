@@ -62,6 +62,8 @@ export class AttachedStripes {
   }
 
   #attach(file: string): Attachment {
+    // Another query may be fetching the file, so after a failed ATTACH it is too late to learn that it was missing.
+    this.#store.requireFile(file);
     const alias = `stripe${this.#aliases++}`;
     const path = quoteEngineLiteral(this.#store.pathOf(file));
     const attach = async (): Promise<number> => {
@@ -72,7 +74,7 @@ export class AttachedStripes {
         return Number(rows);
       } catch (error) {
         await this.#database.run(`DETACH DATABASE IF EXISTS ${alias}`);
-        await this.#store.requireFile(file);
+        this.#store.requireFile(file);
         const { code, message } = toSqlError(error);
         throw code === SQLSTATE.dataCorrupted ? this.#store.damaged(file, message) : error;
       }

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { readdir, rename, rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
@@ -44,15 +44,13 @@ export class Store {
   }
 
   async verify({ file, checksum }: StoredFile): Promise<void> {
-    await this.requireFile(file);
+    this.requireFile(file);
     if ((await this.describe(file)).checksum !== checksum) throw this.damaged(file, "Its checksum has changed.");
   }
 
-  async requireFile(file: string): Promise<void> {
-    await stat(this.pathOf(file)).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== "ENOENT") throw error;
-      throw new SqlError(SQLSTATE.undefinedFile, `file "${this.pathOf(file)}" is missing on ${this.#where}`);
-    });
+  requireFile(file: string): void {
+    if (statSync(this.pathOf(file), { throwIfNoEntry: false })) return;
+    throw new SqlError(SQLSTATE.undefinedFile, `file "${this.pathOf(file)}" is missing on ${this.#where}`);
   }
 
   damaged(file: string, detail: string): SqlError {
@@ -72,7 +70,7 @@ export class Store {
   }
 
   async *read(file: string): AsyncIterable<Buffer> {
-    await this.requireFile(file);
+    this.requireFile(file);
     yield* createReadStream(this.pathOf(file), { highWaterMark: 2 ** 20 });
   }
 

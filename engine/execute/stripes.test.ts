@@ -1,9 +1,13 @@
 import { createHash } from "node:crypto";
+import { copyFileSync } from "node:fs";
 import { open, readFile, rm, truncate } from "node:fs/promises";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { columnsOf, startTestCluster, task, type TestCluster } from "../../coordinator/cluster/testing/test-cluster.ts";
 import type { Sink, StripeRead, WrittenFile } from "../../proto/task.ts";
+import { AttachedStripes } from "./attached-stripes.ts";
+import { Database } from "./database.ts";
+import { Store } from "./store.ts";
 
 let cluster: TestCluster;
 beforeAll(async () => void (cluster = await startTestCluster(2, { attachedStripes: 3 })));
@@ -110,4 +114,19 @@ test("a removed stripe is no longer served, and only stored files can be removed
   await cluster.cluster.removeFiles(0, [stripes[0].file]);
   await expect(read("SELECT a AS v FROM t", stripes)).rejects.toMatchObject({ code: "58P01" });
   await expect(cluster.cluster.removeFiles(0, ["../segment.json"])).rejects.toThrow("cannot name a stored file");
+});
+
+test("a stripe that arrives while it is asked for is missing to the first reader, and whole to the next", async () => {
+  const [stripe] = await write("SELECT range AS a1 FROM range(3)");
+  const store = new Store(join(cluster.segments[1].dataDirectory, "stripes"), "segment 1");
+  const limits = { threads: 1, memoryLimit: 2 ** 27, spillDirectory: store.directory, spillLimit: 2 ** 20 };
+  const database = await Database.open({ ...limits, where: "segment 1", directories: [store.directory] });
+  onTestFinished(() => database.close());
+  const stripes = new AttachedStripes(database, store, 1);
+  const early = stripes.acquire(stripe.file);
+  copyFileSync(pathOf(stripe), pathOf(stripe, 1));
+  expect(await Promise.allSettled([early, stripes.acquire(stripe.file)])).toMatchObject([
+    { reason: { code: "58P01" } },
+    { value: { rows: 3 } },
+  ]);
 });
