@@ -24,7 +24,7 @@ export default defineConfig(
   forbid("segment/**", "Roles meet only through proto/.", folders("coordinator", "operator")),
   forbid("operator/**", "Roles meet only through proto/.", folders("coordinator", "segment")),
   forbid("engine/**", "The engine runs inside any role.", folders("coordinator", "segment", "operator")),
-  forbid("coordinator/optimizer/**", "The optimizer is pure: a query and metadata in, a plan out.", [
+  forbid("coordinator/planning/optimizer/**", "The optimizer is pure: a query and metadata in, a plan out.", [
     ...folders("segment", "operator", "engine", "runtime", "host", "session", "wire", "storage", "dispatch"),
     ...folders("catalog", "cluster", "translate", "ddl"),
     "^node:(fs|net|http|child_process|timers|worker_threads)",

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import type pg from "pg";
-import { findPostgres } from "../coordinator/host/binaries.ts";
+import { findPostgres } from "../postgres/binaries.ts";
 import { BUSY_TABLE, cancelAfter, ENDLESS_QUERY, leftovers } from "../e2e/testing/cancel.ts";
 import { connect } from "../e2e/testing/client.ts";
 import { metric, startCluster, type TestCluster } from "../e2e/testing/cluster.ts";

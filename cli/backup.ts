@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import bytes from "bytes";
-import { readBackup } from "../coordinator/backup/backup-list.ts";
-import { openRepository } from "../coordinator/backup/repository.ts";
-import { hasServed } from "../coordinator/backup/restore.ts";
+import { readBackup } from "../coordinator/operations/backup/backup-list.ts";
+import { openRepository } from "../coordinator/operations/backup/repository.ts";
+import { hasServed } from "../coordinator/operations/backup/restore.ts";
 import { readPeerTls } from "../runtime/grpc.ts";
 import { askCoordinator, type BackupSummary } from "./admin-client.ts";
 import { controlOf } from "./control.ts";

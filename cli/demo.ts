@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { findPostgres } from "../coordinator/host/binaries.ts";
+import { findPostgres } from "../postgres/binaries.ts";
 
 /** Runs demo.sql through the psql that comes with the host, so that a newcomer needs no client. */
 export async function demo(url: string): Promise<void> {

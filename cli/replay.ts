@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { stepLines } from "../coordinator/optimizer/inspect/formats.ts";
-import { replayMinidump } from "../coordinator/optimizer/inspect/minidump.ts";
-import { planSteps } from "../coordinator/optimizer/inspect/steps.ts";
-import { canonicalValue, ownSetting } from "../coordinator/settings/values.ts";
+import { stepLines } from "../coordinator/planning/optimizer/inspect/formats.ts";
+import { replayMinidump } from "../coordinator/planning/optimizer/inspect/minidump.ts";
+import { planSteps } from "../coordinator/planning/optimizer/inspect/steps.ts";
+import { canonicalValue, ownSetting } from "../coordinator/context/settings/values.ts";
 
 export async function replay(file: string, { set = {} }: Readonly<{ set?: Record<string, string> }>): Promise<void> {
   const changed = Object.entries(set).map(([given, value]) => {

@@ -17,7 +17,7 @@ type CoordinatorFlags = EngineFlags &
   }>;
 
 export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
-  const { startCoordinator } = await import("../coordinator/main.ts");
+  const { startCoordinator } = await import("../coordinator/server/main.ts");
   const { tlsCert, tlsKey } = flags;
   if (!tlsCert !== !tlsKey) throw new Error("give both --tls-cert and --tls-key, or neither");
   const password = process.env.DAMSON_PASSWORD;

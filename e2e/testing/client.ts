@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import pg from "pg";
-import { findPostgres } from "../../coordinator/host/binaries.ts";
+import { findPostgres } from "../../postgres/binaries.ts";
 
 export type TextRow = (string | null)[];
 

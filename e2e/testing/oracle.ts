@@ -5,7 +5,7 @@ import { chownSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { findPostgres, unprivileged } from "../../coordinator/host/binaries.ts";
+import { findPostgres, unprivileged } from "../../postgres/binaries.ts";
 import { removeFolder, temporaryFolder } from "./cluster.ts";
 
 export type Oracle = Readonly<{ port: number; pid: number; url(database?: string): string; stop(): Promise<void> }>;

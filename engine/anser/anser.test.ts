@@ -1,14 +1,14 @@
 import { Registry } from "prom-client";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import type { ChannelRequest } from "../../coordinator/cluster/anser-workers.ts";
-import type { ClusterQuery } from "../../coordinator/cluster/cluster.ts";
+import type { ChannelRequest } from "../../coordinator/data/cluster/anser-workers.ts";
+import type { ClusterQuery } from "../../coordinator/data/cluster/cluster.ts";
 import {
   metricValue,
   SECRET,
   startTestCluster,
   task,
   type TestCluster,
-} from "../../coordinator/cluster/testing/test-cluster.ts";
+} from "../../coordinator/data/cluster/testing/test-cluster.ts";
 import { HASH_COLUMN, PRODUCER_REPORT, type ConsumerReport, type FilterChannel } from "../../proto/anser.ts";
 import { startAnserWorker } from "./worker.ts";
 

@@ -3,7 +3,12 @@ import { copyFileSync } from "node:fs";
 import { open, readFile, rm, truncate } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { columnsOf, startTestCluster, task, type TestCluster } from "../../coordinator/cluster/testing/test-cluster.ts";
+import {
+  columnsOf,
+  startTestCluster,
+  task,
+  type TestCluster,
+} from "../../coordinator/data/cluster/testing/test-cluster.ts";
 import type { Sink, StripeRead, WrittenFile } from "../../proto/task.ts";
 import { AttachedStripes } from "./attached-stripes.ts";
 import { Database } from "./database.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startTestCluster, task, type TestCluster } from "../../coordinator/cluster/testing/test-cluster.ts";
+import { startTestCluster, task, type TestCluster } from "../../coordinator/data/cluster/testing/test-cluster.ts";
 import { RAISED_ERROR_PREFIX } from "../../proto/errors.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { COORDINATOR, type OperatorProfile, type Task } from "../../proto/task.ts";

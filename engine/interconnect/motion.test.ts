@@ -5,7 +5,7 @@ import {
   startTestCluster,
   task,
   type TestCluster,
-} from "../../coordinator/cluster/testing/test-cluster.ts";
+} from "../../coordinator/data/cluster/testing/test-cluster.ts";
 import { COORDINATOR } from "../../proto/task.ts";
 
 let test3: TestCluster;

@@ -1,0 +1,23 @@
+import { readCopy } from "../../../statements/copy/clauses.ts";
+import { readExternalTable } from "../../../statements/foreign/external-table.ts";
+import { readAlterTable } from "./alter-table.ts";
+import type { ClauseReader } from "./clauses.ts";
+import { readCreateTable } from "./create-table.ts";
+import { readFunctionAttributes } from "./functions.ts";
+import { readOrderedAggregate, readProtocolStatement, readRootPartition, readTypeEncoding } from "./no-effect.ts";
+import { readPoolStatement, readRoleAttributes } from "./roles.ts";
+
+/** Each of these sees a statement that PostgreSQL's grammar rejects. */
+export const CLAUSE_READERS: readonly ClauseReader[] = [
+  readExternalTable,
+  readCreateTable,
+  readAlterTable,
+  readFunctionAttributes,
+  readProtocolStatement,
+  readTypeEncoding,
+  readOrderedAggregate,
+  readRootPartition,
+  readPoolStatement,
+  readRoleAttributes,
+  readCopy,
+];

@@ -1,0 +1,88 @@
+import { hasSqlDetails, loadModule, parseSync, type RawStmt } from "libpg-query";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Statement } from "../../context/session.ts";
+import type { GreenplumClauses } from "./greenplum/clauses.ts";
+import { withoutDistinctCases } from "./greenplum/distinct-cases.ts";
+import { CLAUSE_READERS } from "./greenplum/readers.ts";
+import { Tokens } from "./greenplum/tokens.ts";
+import { splitAtSemicolons, type Span } from "./split.ts";
+
+type Parsed = Omit<Statement, "offset">;
+
+/** Splits and parses a client's text. No statement's text ends with its semicolon. */
+export async function parseStatements(text: string): Promise<Statement[]> {
+  await loadModule();
+  const bytes = Buffer.from(text);
+  const parsed = tryParse(text);
+  const spans =
+    parsed instanceof SqlError ? splitOrThrow(text, parsed) : parsed.map((raw) => spanOf(raw, bytes.length));
+  if (spans.length === 1 && Array.isArray(parsed)) {
+    const own = bytes.toString("utf8", 0, spans[0].end);
+    return [{ text: own, hostText: own, ast: parsed[0].stmt!, greenplum: {}, offset: 0 }];
+  }
+  let offset = 0;
+  let counted = 0;
+  return spans.map(({ start, end }, index) => {
+    if (index === 0) start = 0;
+    offset += [...bytes.toString("utf8", counted, start)].length;
+    counted = start;
+    try {
+      return { ...parseOne(bytes.toString("utf8", start, end)), offset };
+    } catch (error) {
+      if (!(error instanceof SqlError) || error.fields.position === undefined) throw error;
+      throw new SqlError(error.code, error.message, { ...error.fields, position: error.fields.position + offset });
+    }
+  });
+}
+
+function spanOf({ stmt_location: start = 0, stmt_len: length }: RawStmt, textLength: number): Span {
+  return { start, end: length ? start + length : textLength };
+}
+
+function splitOrThrow(text: string, parseError: SqlError): Span[] {
+  if (parseError.code !== SQLSTATE.syntaxError) throw parseError;
+  try {
+    return splitAtSemicolons(text);
+  } catch (error) {
+    throw toParseError(error);
+  }
+}
+
+function parseOne(text: string): Parsed {
+  const plain = tryParse(text);
+  if (Array.isArray(plain)) return { text, hostText: text, ast: plain[0].stmt!, greenplum: {} };
+  const respelled = /\bcase\b/i.test(text) ? withoutDistinctCases(text) : text;
+  if (respelled !== text) return parseOne(respelled);
+  const tokens = new Tokens(text);
+  let greenplum: GreenplumClauses = {};
+  for (const read of CLAUSE_READERS) {
+    tokens.index = 0;
+    greenplum = { ...greenplum, ...read(tokens) };
+  }
+  const hostText = tokens.edited();
+  const parsed = hostText === text ? plain : tryParse(hostText);
+  if (parsed instanceof SqlError) {
+    const { position } = parsed.fields;
+    throw new SqlError(parsed.code, parsed.message, { position: position && tokens.originalPosition(position) });
+  }
+  return { text, hostText, ast: parsed[0].stmt!, greenplum };
+}
+
+function tryParse(text: string): RawStmt[] | SqlError {
+  try {
+    return text.trim() === "" ? [] : (parseSync(text).stmts ?? []);
+  } catch (error) {
+    return toParseError(error);
+  }
+}
+
+function toParseError(error: unknown): SqlError {
+  if (error instanceof RangeError || (error instanceof Error && /stack depth|memory exhausted/.test(error.message))) {
+    return new SqlError(SQLSTATE.statementTooComplex, "statement is nested too deeply to parse");
+  }
+  if (!hasSqlDetails(error)) throw error;
+  // The library drops the SQLSTATE. The grammar's own refusals are all worded in this way.
+  const isRefusal = /not (yet )?(implemented|supported)|no longer supported/.test(error.message);
+  const code = isRefusal ? SQLSTATE.featureNotSupported : SQLSTATE.syntaxError;
+  return new SqlError(code, error.message, { position: error.sqlDetails!.cursorPosition + 1 });
+}

@@ -1,0 +1,56 @@
+import { unsupported } from "../../../../proto/errors.ts";
+import { reference, type AggregateCall, type Scalar } from "../../plan/scalar.ts";
+import { comparisonKey, direction, orderingKey, segmentsCompare } from "../compare.ts";
+import type { Scope, Settings, Value } from "../form.ts";
+import { asValue, compileScalar, placeholder } from "../scalar.ts";
+import { distinctAggregate } from "./distinct.ts";
+import { findAggregate } from "./table.ts";
+import { findOrderedSet, orderedSet } from "./ordered-set.ts";
+
+export function segmentsAggregate(call: AggregateCall, settings: Settings = {}): boolean {
+  return build(call, placeholder, settings) !== undefined;
+}
+
+export function compileAggregate(call: AggregateCall, scope: Scope): Value {
+  const result = build(call, (scalar) => compileScalar(scalar, scope), scope.settings);
+  if (result === undefined) throw unsupported(`computing ${call.fn.name} on segments`);
+  return asValue(result, call.column.type);
+}
+
+export function filterClause(filter: Scalar | undefined, compile: (scalar: Scalar) => Value): string {
+  return filter ? ` FILTER (${compile(filter).sql})` : "";
+}
+
+function build(
+  call: AggregateCall,
+  compile: (scalar: Scalar) => Value,
+  settings: Settings,
+): Value | string | undefined {
+  const types = call.args.map(({ type }) => type);
+  const ordered = call.order.map(({ column }) => column.type);
+  if (![...ordered, ...(call.distinct ? types : [])].every(segmentsCompare)) return undefined;
+  const args = call.args.map(compile);
+  if (call.withinGroup) {
+    const [key] = call.order;
+    const found = findOrderedSet(call.fn, [...types, ...ordered]);
+    return found && orderedSet(found, args, compile(reference(key.column)), key, call.filter && compile(call.filter));
+  }
+  const implementation = findAggregate(call.fn, types);
+  if (!implementation) return undefined;
+  const filter = filterClause(call.filter, compile);
+  const keys = call.order.map((key) => `${orderingKey(compile(reference(key.column)))} ${direction(key)}`);
+  const context = { type: call.column.type, settings };
+  if (call.distinct && !["min", "max"].includes(call.fn.name)) {
+    if (call.fn.name === "count") return `count(DISTINCT ${comparisonKey(args[0])})${filter}`;
+    return distinctAggregate(implementation, args, call.order, filter, context);
+  }
+  const calling =
+    (order: string) =>
+    (name: string, ...operands: string[]) =>
+      `${name}(${operands.join(", ")}${order})${filter}`;
+  return implementation(args, {
+    ...context,
+    over: calling(""),
+    ordered: calling(keys.length > 0 ? ` ORDER BY ${keys.join(", ")}` : ""),
+  });
+}

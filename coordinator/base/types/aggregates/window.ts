@@ -1,0 +1,161 @@
+import { SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import {
+  reference,
+  type Column,
+  type FrameBound,
+  type Scalar,
+  type SortKey,
+  type WindowCall,
+} from "../../plan/scalar.ts";
+import { comparisonKey, direction, numericKey, orderingKey } from "../compare.ts";
+import { commonFormOf, convertForm } from "../convert.ts";
+import { isInteger, type Scope, type Settings, type Value } from "../form.ts";
+import { forEach, indexOf } from "../functions/definition.ts";
+import { asValue, compileScalar, placeholder } from "../scalar.ts";
+import { cast, choose, raise, refuse, share } from "../sql.ts";
+import { filterClause } from "./aggregate.ts";
+import type { AggregateImplementation, Aggregates } from "./definition.ts";
+import { AGGREGATES } from "./table.ts";
+import { sessionZone } from "../datetime/zone.ts";
+import { scaleOf } from "../numeric/digits.ts";
+
+const MEASURED_SCALE = 20;
+const MEASURED_DECIMAL = `DECIMAL(38,${MEASURED_SCALE})`;
+
+type Window = Readonly<{ partition: readonly Column[]; order: readonly SortKey[] }>;
+
+const positive = (count: string, code: string, name: string): string =>
+  share([count], (n) => choose(`${n} <= 0`, raise(code, `argument of ${name} must be greater than zero`), n));
+
+function neighbour(name: "lag" | "lead"): AggregateImplementation {
+  return ([x, offset, fallback], { over, type }) => {
+    const values = fallback ? [x, fallback] : [x];
+    const form = commonFormOf(type, values);
+    const [value, ...otherwise] = values.map((operand) => convertForm(operand, form).sql);
+    const sql = over(name, value, offset?.sql ?? "1", ...otherwise);
+    return { sql: !offset || offset.constant ? sql : choose(`${offset.sql} IS NOT NULL`, sql), form };
+  };
+}
+
+export const WINDOW_FUNCTIONS: Aggregates = {
+  ...forEach<string, AggregateImplementation>(
+    ["row_number", "rank", "dense_rank", "percent_rank", "cume_dist"],
+    (name) => ({
+      [`${name}()`]: (_, { over }) => over(name),
+    }),
+  ),
+  // PostgreSQL reads the number of tiles once for each partition, DuckDB for each row.
+  "ntile(int4)": ([tiles], { over }) =>
+    tiles.constant === undefined
+      ? undefined
+      : cast(over("ntile", positive(tiles.sql, SQLSTATE.invalidArgumentForNtileFunction, "ntile")), "INTEGER"),
+  ...forEach(["lag", "lead"] as const, (name) =>
+    forEach(["any", "any,int4", "any,int4,any"], (parameters) => ({ [`${name}(${parameters})`]: neighbour(name) })),
+  ),
+  "first_value(any)": ([x], { over }) => ({ sql: over("first_value", x.sql), form: x.form }),
+  "last_value(any)": ([x], { over }) => ({ sql: over("last_value", x.sql), form: x.form }),
+  "nth_value(any,int4)": ([x, n], { over }) => ({
+    sql: over("nth_value", x.sql, positive(n.sql, SQLSTATE.invalidArgumentForNthValueFunction, "nth_value")),
+    form: x.form,
+  }),
+};
+
+const findWindowFunction = indexOf({ ...AGGREGATES, ...WINDOW_FUNCTIONS });
+
+const EXCLUSIONS = { currentRow: "CURRENT ROW", group: "GROUP", ties: "TIES" };
+const FIXED_BOUNDS = {
+  unboundedPreceding: "UNBOUNDED PRECEDING",
+  currentRow: "CURRENT ROW",
+  unboundedFollowing: "UNBOUNDED FOLLOWING",
+};
+
+const offsetsOf = ({ frame }: WindowCall): Scalar[] =>
+  [frame.start, frame.end].flatMap((bound) => ("offset" in bound ? [bound.offset] : []));
+
+/** The host raises PostgreSQL's errors for a negative or NULL offset, and handles the ranges that DuckDB cannot. */
+function isPlainOffset(offset: Scalar): boolean {
+  if (offset.kind !== "constant" || offset.value === null) return false;
+  return offset.type.kind === "interval" ? !/-|inf/.test(offset.value) : /^\d{1,18}(\.\d{1,9})?$/.test(offset.value);
+}
+
+export function segmentsWindow(call: WindowCall, settings: Settings = {}): boolean {
+  return offsetsOf(call).every(isPlainOffset) && build(call, "", placeholder, settings) !== undefined;
+}
+
+export function compileWindow(call: WindowCall, window: Window, scope: Scope): Value {
+  const compile = (scalar: Scalar): Value => compileScalar(scalar, scope);
+  const result = build(call, overClause(call, window, compile, scope.settings), compile, scope.settings);
+  if (result === undefined) throw unsupported(`computing ${call.fn.name} over a window on segments`);
+  const value = asValue(result, call.column.type);
+  const key = isMeasured(call) ? compile(reference(window.order[0].column)) : undefined;
+  if (key?.form.kind !== "digits") return value;
+  // DuckDB allows nothing that raises an error in a window's ORDER BY.
+  const isAnyLost = `bool_or(${key.sql} IS NOT NULL AND ${measuredDigits(key)} IS NULL) OVER ()`;
+  const tooLong = refuse(`RANGE with an offset over a numeric that does not fit ${MEASURED_DECIMAL}`);
+  return { sql: choose(isAnyLost, tooLong, value.sql), form: value.form };
+}
+
+function isMeasured(call: WindowCall): boolean {
+  return call.frame.unit === "range" && offsetsOf(call).length > 0;
+}
+
+function build(
+  call: WindowCall,
+  clause: string,
+  compile: (scalar: Scalar) => Value,
+  settings: Settings,
+): Value | string | undefined {
+  const implementation = findWindowFunction(
+    call.fn,
+    call.args.map(({ type }) => type),
+  );
+  const filter = filterClause(call.filter, compile);
+  const over = (name: string, ...operands: string[]): string =>
+    `(${name}(${operands.join(", ")})${filter} OVER (${clause}))`;
+  return implementation?.(call.args.map(compile), { type: call.column.type, settings, over, ordered: over });
+}
+
+function overClause(
+  call: WindowCall,
+  { partition, order }: Window,
+  compile: (scalar: Scalar) => Value,
+  settings: Settings,
+): string {
+  const { unit, start, end, exclude } = call.frame;
+  const movesCalendar = offsetsOf(call).some((offset) => /[a-z]/.test(compile(offset).constant ?? ""));
+  const keys = order.map((key) => {
+    const value = compile(reference(key.column));
+    return `${isMeasured(call) ? measurable(value, movesCalendar, settings) : orderingKey(value)} ${direction(key)}`;
+  });
+  const bound = (limit: FrameBound): string =>
+    "offset" in limit ? `${compile(limit.offset).sql} ${limit.kind.toUpperCase()}` : FIXED_BOUNDS[limit.kind];
+  return [
+    partition.length > 0 &&
+      `PARTITION BY ${partition.map((column) => comparisonKey(compile(reference(column)))).join(", ")}`,
+    keys.length > 0 && `ORDER BY ${keys.join(", ")}`,
+    `${unit.toUpperCase()} BETWEEN ${bound(start)} AND ${bound(end)}`,
+    exclude && `EXCLUDE ${EXCLUSIONS[exclude]}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** A key to which DuckDB can add a RANGE offset without overflow. */
+function measurable(value: Value, movesCalendar: boolean, settings: Settings): string {
+  const { type } = value.form;
+  if (isInteger(type)) return cast(value.sql, "HUGEINT");
+  if (type.kind === "float4") return cast(value.sql, "DOUBLE");
+  if (type.kind === "time") return `to_microseconds(epoch_us(${value.sql}))`;
+  if (type.kind === "interval") return value.sql;
+  if (type.kind === "timestamptz" && movesCalendar && sessionZone(settings) !== 0) {
+    throw unsupported("RANGE with an offset of days or months over timestamptz outside UTC");
+  }
+  return value.form.kind === "digits" ? measuredDigits(value) : orderingKey(value);
+}
+
+/** NULL for a number that does not fit. */
+function measuredDigits(value: Value): string {
+  return share([numericKey(value)], (x) =>
+    choose(`${scaleOf(x)} <= ${MEASURED_SCALE}`, `TRY_CAST(${x} AS ${MEASURED_DECIMAL})`),
+  );
+}

@@ -1,0 +1,105 @@
+import { unsupported } from "../../../proto/errors.ts";
+import type { Comparison, SortKey } from "../plan/scalar.ts";
+import type { PgType } from "../plan/type.ts";
+import { trimmedText } from "./convert.ts";
+import { intervalSpan } from "./datetime/interval.ts";
+import type { Scope, Value } from "./form.ts";
+import { orderKeyOfDigits, withoutTrailingZeros } from "./numeric/digits.ts";
+import { commonShape, digitsOf, numberOf, shapeOf } from "./numeric/forms.ts";
+import { choose, literal, share } from "./sql.ts";
+import { jsonbKey } from "./containers/json.ts";
+
+/** Whether segments can sort, group and join values of the type. */
+export function segmentsCompare(type: PgType): boolean {
+  return type.collation === undefined && !["json", "jsonb", "array", "opaque"].includes(type.kind);
+}
+
+/** Kinds that have one text for each value. */
+const SPELLED_ONE_WAY = [
+  "bool",
+  "int2",
+  "int4",
+  "int8",
+  "text",
+  "varchar",
+  "bytea",
+  "uuid",
+  "enum",
+  "date",
+  "time",
+  "timestamp",
+  "timestamptz",
+];
+
+/** Whether segments can tell equal values of the type, even if they cannot order them. */
+export function segmentsEquate(type: PgType): boolean {
+  if (type.kind !== "array") return type.kind === "jsonb" || segmentsCompare(type);
+  return type.collation === undefined && segmentsCompare(type.element!) && SPELLED_ONE_WAY.includes(type.element!.kind);
+}
+
+export const isEquality = (op: Comparison): boolean => op === "=" || op === "<>" || op === "notDistinct";
+
+/** Equal for equal numerics, whatever their forms. */
+export function numericKey(value: Value): string {
+  return share([digitsOf(value)], withoutTrailingZeros);
+}
+
+/** Equal for equal values of one form. */
+export function comparisonKey(value: Value): string {
+  switch (value.form.type.kind) {
+    case "numeric":
+      return shapeOf(value.form) ? numberOf(value) : numericKey(value);
+    case "bpchar":
+      return trimmedText(value);
+    case "interval":
+      return intervalSpan(value.sql);
+    case "jsonb":
+      return jsonbKey(value.sql);
+    default:
+      return value.sql;
+  }
+}
+
+/** Sorts as values of one form do. */
+export function orderingKey(value: Value): string {
+  const { sql, form } = value;
+  if (!segmentsCompare(form.type)) throw unsupported(`ordering ${form.type.sqlName} on segments`);
+  if (form.kind === "digits") return share([sql], orderKeyOfDigits);
+  if (form.type.kind !== "enum") return comparisonKey(value);
+  return `list_position([${(form.type.labels ?? []).map(literal).join(", ")}]::VARCHAR[], ${sql})`;
+}
+
+export function direction({ descending, nullsFirst }: Omit<SortKey, "column">): string {
+  return `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
+}
+
+export function sortKeySql(key: SortKey, scope: Pick<Scope, "column">): string {
+  return `${orderingKey(scope.column(key.column.id))} ${direction(key)}`;
+}
+
+function needsDigits(values: readonly Value[]): boolean {
+  return values[0].form.type.kind === "numeric" && !commonShape(values.map(({ form }) => form));
+}
+
+/** Equal for equal values, whatever their forms. */
+export function equalityKeys(values: readonly Value[]): string[] {
+  return values.map(needsDigits(values) ? numericKey : comparisonKey);
+}
+
+export function joinKeys(left: Value, right: Value): [string, string] {
+  const [a, b] = equalityKeys([left, right]);
+  return [a, b];
+}
+
+export function compareSql(op: Comparison, left: Value, right: Value): string {
+  if (isEquality(op)) {
+    return `(${joinKeys(left, right).join(op === "notDistinct" ? " IS NOT DISTINCT FROM " : ` ${op} `)})`;
+  }
+  if (!needsDigits([left, right])) return `(${orderingKey(left)} ${op} ${orderingKey(right)})`;
+  // Rounding to a double keeps the order of all but very close values, and is much cheaper than the exact key.
+  return share([digitsOf(left), digitsOf(right)], (a, b) =>
+    share([`TRY_CAST(${a} AS DOUBLE)`, `TRY_CAST(${b} AS DOUBLE)`], (x, y) =>
+      choose(`${x} <> ${y}`, `${x} ${op} ${y}`, `${orderKeyOfDigits(a)} ${op} ${orderKeyOfDigits(b)}`),
+    ),
+  );
+}

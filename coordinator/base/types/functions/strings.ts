@@ -1,0 +1,203 @@
+import { SQLSTATE } from "../../../../proto/errors.ts";
+import { paddedText, trimmedText } from "../convert.ts";
+import { TYPMOD_OFFSET, type Settings, type Value } from "../form.ts";
+import { canOutputText, outputText } from "../io/output.ts";
+import { cases, cast, choose, mapList, raise, share } from "../sql.ts";
+import { direct, forEach, strict, strictly, type Functions, type Implementation } from "./definition.ts";
+import { namedClass, setPattern } from "../regex/character-sets.ts";
+
+/** PostgreSQL's limit on the size of a value. */
+const MAX_BYTES = 2 ** 30 - 5;
+const TOO_LONG = raise(SQLSTATE.programLimitExceeded, "requested length too large");
+const NEGATIVE_LENGTH = raise(SQLSTATE.substringError, "negative substring length not allowed");
+
+const int4 = (sql: string): string => cast(sql, "INTEGER");
+const isAtLeast = ({ constant }: Value, least: number): boolean => Boolean(constant) && Number(constant) >= least;
+
+/** Positions before the first character count, but hold nothing. */
+function slice(text: string, start: string, length?: string): string {
+  if (length === undefined) return `substr(${text}, greatest(${start}, 1))`;
+  const kept = `greatest(${length}::BIGINT + least(${start}::BIGINT - 1, 0), 0)`;
+  return choose(`${length} < 0`, NEGATIVE_LENGTH, `substr(${text}, greatest(${start}, 1), ${kept})`);
+}
+
+const substring: Implementation = (args) => {
+  const isOrdinary = isAtLeast(args[1], 1) && (args.length === 2 || isAtLeast(args[2], 0));
+  return isOrdinary ? `substr(${args.map(({ sql }) => sql).join(", ")})` : strictly(args, slice);
+};
+
+function overlay(text: string, placing: string, start: string, length = `length(${placing})::INTEGER`): string {
+  const replaced = `left(${text}, ${start} - 1) || ${placing} || ${slice(text, `(${start} + ${length})`)}`;
+  return choose(`${start} <= 0`, NEGATIVE_LENGTH, replaced);
+}
+
+function pad(side: "lpad" | "rpad"): Implementation {
+  return strict((text, length, fill = "' '") =>
+    cases(
+      [
+        [`${length} <= 0`, "''"],
+        [`${fill} = ''`, `left(${text}, ${length})`],
+        [`${length} > ${MAX_BYTES >> 2}`, TOO_LONG],
+      ],
+      `${side}(${text}, ${length}, ${fill})`,
+    ),
+  );
+}
+
+const splitPart = strict((text, separator, position) =>
+  cases(
+    [
+      [`${position} = 0`, raise(SQLSTATE.invalidParameterValue, "field position must not be zero")],
+      [`${separator} = ''`, choose(`${position} IN (1, -1)`, text, "''")],
+    ],
+    `split_part(${text}, ${separator}, ${position})`,
+  ),
+);
+
+/** An explicit cast cuts what is too long. An assignment may cut only blanks. */
+function limitLength(kind: "varchar" | "bpchar"): Implementation {
+  return ([value, typmod, explicit], { type }) => {
+    if (!typmod.constant || !explicit.constant) return undefined;
+    const length = Number(typmod.constant) - TYPMOD_OFFSET;
+    if (length < 0) return value;
+    const name = kind === "varchar" ? "character varying" : "character";
+    const tooLong = raise(SQLSTATE.stringDataRightTruncation, `value too long for type ${name}(${length})`);
+    const cut = (text: string): string =>
+      explicit.constant === "t"
+        ? `left(${text}, ${length})`
+        : share([text], (x) =>
+            cases([
+              [`strlen(${x}) <= ${length}`, x],
+              [`length(rtrim(${x}, ' ')) > ${length}`, tooLong],
+              ["true", `left(${x}, ${length})`],
+            ]),
+          );
+    if (kind === "varchar") return cut(value.sql);
+    const fits = value.form.kind === "trimmed" && value.form.length <= length;
+    return { sql: fits ? value.sql : `rtrim(${cut(value.sql)}, ' ')`, form: { kind: "trimmed", type, length } };
+  };
+}
+
+/** Undefined if the host must print one of them. */
+export function printed(values: readonly Value[], settings: Settings): string[] | undefined {
+  if (!values.every(({ form }) => canOutputText(form.type, settings))) return undefined;
+  return values.map((value) => outputText(value, settings));
+}
+
+/** `||` uses the cast to text, which differs from the output for booleans and char(n). */
+const concatenateAny: Implementation = (args, { settings }) => {
+  const texts = printed(args, settings)?.map((text, index) => {
+    const { kind } = args[index].form.type;
+    if (kind === "bpchar") return `rtrim(${args[index].sql}, ' ')`;
+    return kind === "bool" ? cast(args[index].sql, "VARCHAR") : text;
+  });
+  const isOpaque = args.some(({ form }) => form.type.kind === "opaque");
+  return isOpaque ? undefined : texts && `(${texts.join(" || ")})`;
+};
+
+/** DuckDB alone gives ß a capital. */
+export const upper = (text: string): string =>
+  share([text], (x) =>
+    choose(
+      `contains(${x}, 'ß')`,
+      `list_aggregate(${mapList(`string_split(${x}, 'ß')`, (part) => `upper(${part})`)}, 'string_agg', 'ß')`,
+      `upper(${x})`,
+    ),
+  );
+
+/** For functions whose result depends on the collation's idea of a letter. */
+export function ofDefaultCollation(implementation: Implementation): Implementation {
+  return (args, context) =>
+    args.some(({ form }) => form.type.collation !== undefined) ? undefined : implementation(args, context);
+}
+
+const initcap = (text: string): string => {
+  const letters = setPattern(namedClass("alnum")!);
+  const words = `regexp_extract_all(${text}, '(?s)${letters}+|.')`;
+  const capitalized = mapList(words, (word) => `${upper(`left(${word}, 1)`)} || lower(substr(${word}, 2))`);
+  return `coalesce(list_aggregate(${capitalized}, 'string_agg', ''), ${text})`;
+};
+
+const character = strict((code) =>
+  cases(
+    [
+      [`${code} < 0`, raise(SQLSTATE.invalidParameterValue, "character number must be positive")],
+      [`${code} = 0`, raise(SQLSTATE.programLimitExceeded, "null character not permitted")],
+      [
+        `${code} > 1114111 OR ${code} BETWEEN 55296 AND 57343`,
+        raise(SQLSTATE.programLimitExceeded, "requested character not valid for encoding"),
+      ],
+    ],
+    `chr(${code})`,
+  ),
+);
+
+export const quotedLiteral = (text: string): string =>
+  share([text], (x) => {
+    const escaped = `replace(replace(${x}, '''', ''''''), '\\', '\\\\')`;
+    return `(${choose(`contains(${x}, '\\')`, "'E'''", "''''")} || ${escaped} || '''')`;
+  });
+
+export const STRING_FUNCTIONS: Functions = {
+  "text(bpchar)": ([x]) => trimmedText(x),
+  "text(text)": direct((x) => x),
+  "varchar(text,int4,bool)": limitLength("varchar"),
+  "bpchar(bpchar,int4,bool)": limitLength("bpchar"),
+  "textcat(text,text)": direct((a, b) => `(${a} || ${b})`),
+  "textanycat(text,any)": concatenateAny,
+  "anytextcat(any,text)": concatenateAny,
+  "concat(any,...)": (args, { settings }) => {
+    const texts = printed(args, settings);
+    return texts && `concat(${texts.join(", ")})`;
+  },
+  "concat_ws(text,any,...)": (args, { settings }) => {
+    const texts = printed(args, settings);
+    return texts && `concat_ws(${texts.join(", ")})`;
+  },
+  ...forEach(["length", "char_length", "character_length"], (name) => ({
+    [`${name}(text)`]: direct((x) => int4(`length(${x})`)),
+    [`${name}(bpchar)`]: ([x]) => int4(`length(${trimmedText(x)})`),
+  })),
+  "octet_length(text)": direct((x) => int4(`strlen(${x})`)),
+  "octet_length(bpchar)": ([x]) => int4(`strlen(${paddedText(x)})`),
+  "bit_length(text)": direct((x) => int4(`strlen(${x}) * 8`)),
+  ...forEach(["substr", "substring"], (name) => ({
+    [`${name}(text,int4)`]: substring,
+    [`${name}(text,int4,int4)`]: substring,
+  })),
+  "overlay(text,text,int4)": strict(overlay),
+  "overlay(text,text,int4,int4)": strict(overlay),
+  "left(text,int4)": direct((x, count) => `left(${x}, ${count})`),
+  // PostgreSQL's negation of the smallest integer overflows, and keeps everything.
+  "right(text,int4)": direct(
+    (x, count) => `right(${x}, ${share([count], (n) => choose(`${n} = -2147483648`, "2147483647", n))})`,
+  ),
+  "lower(text)": ofDefaultCollation(direct((x) => `lower(${x})`)),
+  "upper(text)": ofDefaultCollation(direct(upper)),
+  "initcap(text)": ofDefaultCollation(strict(initcap)),
+  ...forEach(["ltrim", "rtrim", "btrim"], (name) => {
+    const trim = direct((x, characters = "' '") => `${name.replace("b", "")}(${x}, ${characters})`);
+    return { [`${name}(text)`]: trim, [`${name}(text,text)`]: trim };
+  }),
+  ...forEach(["lpad", "rpad"] as const, (side) => ({
+    [`${side}(text,int4)`]: pad(side),
+    [`${side}(text,int4,text)`]: pad(side),
+  })),
+  ...forEach(["strpos", "position"], (name) => ({
+    [`${name}(text,text)`]: ofDefaultCollation(direct((x, sought) => int4(`strpos(${x}, ${sought})`))),
+  })),
+  "starts_with(text,text)": ofDefaultCollation(direct((x, start) => `starts_with(${x}, ${start})`)),
+  "replace(text,text,text)": ofDefaultCollation(direct((x, from, to) => `replace(${x}, ${from}, ${to})`)),
+  "translate(text,text,text)": direct((x, from, to) => `translate(${x}, ${from}, ${to})`),
+  "split_part(text,text,int4)": ofDefaultCollation(splitPart),
+  "repeat(text,int4)": strict((x, count) =>
+    choose(`strlen(${x}) * ${count} > ${MAX_BYTES}`, TOO_LONG, `repeat(${x}, ${count})`),
+  ),
+  // DuckDB's `reverse` keeps combining marks with their letters.
+  "reverse(text)": direct((x) => `list_aggregate(string_split(${x}, '')[:-:-1], 'string_agg', '')`),
+  "ascii(text)": direct((x) => `ascii(${x})`),
+  "chr(int4)": character,
+  "md5(text)": direct((x) => `md5(${x})`),
+  "quote_literal(text)": direct(quotedLiteral),
+  "quote_nullable(text)": direct((x) => `coalesce(${quotedLiteral(x)}, 'NULL')`),
+};

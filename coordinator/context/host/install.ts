@@ -1,0 +1,104 @@
+// What a host must hold before clients come. Each step can be interrupted and repeated.
+import { randomBytes, scryptSync } from "node:crypto";
+import { existsSync } from "node:fs";
+import { readFile, rm } from "node:fs/promises";
+import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { writeDurably } from "../../../runtime/durable.ts";
+import { hostName, SETTINGS } from "../settings/definitions.ts";
+import { readRows } from "../../base/wire/rows.ts";
+import type { Backend } from "./backend.ts";
+import { handOver, privatePath } from "./directory.ts";
+import type { Row } from "./host.ts";
+import { simpleQuery } from "./requests.ts";
+import { installScripts, readScripts } from "./scripts.ts";
+
+type Connect = (database: string) => Promise<Backend>;
+
+export type Passwords = Readonly<{
+  requirePassword: boolean;
+  /** The first superuser's. */
+  password?: string;
+  /** Sets it at every start, even if ALTER ROLE has chosen another since. */
+  resetPassword?: boolean;
+}>;
+
+/** The name of the first superuser, and of its database. */
+const OWNER = "damson";
+
+export async function install(
+  connect: Connect,
+  directory: string,
+  { password, resetPassword }: Passwords,
+): Promise<void> {
+  const template = await connect("template1");
+  try {
+    await installEverywhere(connect, template);
+    await run(template, clusterWideStatements());
+    if (!existsSync(privatePath(directory, "initialized"))) {
+      await createOwner(template);
+      await writeInHost(privatePath(directory, "initialized"), "");
+    }
+    const hashFile = privatePath(directory, "password-hash");
+    if (resetPassword) await rm(hashFile, { force: true });
+    if (password) await applyPassword(template, hashFile, password);
+  } finally {
+    template.close();
+  }
+}
+
+async function run(backend: Backend, sql: string): Promise<Row[]> {
+  const rows: Row[] = [];
+  await backend.request([simpleQuery(Buffer.from(sql))], (type, message) => {
+    if (type === "D") rows.push(...readRows(message));
+  });
+  return rows;
+}
+
+/** template0 gets the schema too, since pg_dump's scripts create databases from it. */
+async function installEverywhere(connect: Connect, template: Backend): Promise<void> {
+  const scripts = await readScripts();
+  const halfDropped = "datconnlimit = -2";
+  const databases = await run(template, `SELECT datname, datallowconn FROM pg_database WHERE NOT ${halfDropped}`);
+  for (const [name, isOpen] of databases as [string, string][]) {
+    const allow = (allowed: boolean): Promise<unknown> =>
+      run(template, `ALTER DATABASE ${quoteIdentifier(name)} ALLOW_CONNECTIONS ${allowed}`);
+    if (isOpen === "f") await allow(true);
+    try {
+      const backend = await connect(name);
+      await installScripts((sql) => run(backend, sql), name, scripts).finally(() => backend.close());
+    } finally {
+      if (isOpen === "f" || name === "template0") await allow(false);
+    }
+  }
+}
+
+function clusterWideStatements(): string {
+  const settings = Object.keys(SETTINGS).map(hostName).join(", ");
+  // Query trees are sent at level LOG, and users' errors are theirs to see. The grant lets a role keep its own defaults.
+  return `ALTER ROLE ALL SET log_min_messages = fatal; GRANT SET ON PARAMETER ${settings} TO PUBLIC`;
+}
+
+async function createOwner(template: Backend): Promise<void> {
+  const [[hasRole, hasDatabase]] = await run(
+    template,
+    `SELECT to_regrole('${OWNER}'), (SELECT oid FROM pg_database WHERE datname = '${OWNER}')`,
+  );
+  if (!hasRole) await run(template, `CREATE ROLE ${OWNER} LOGIN SUPERUSER CREATEDB CREATEROLE BYPASSRLS`);
+  if (!hasDatabase) await run(template, `CREATE DATABASE ${OWNER} OWNER ${OWNER}`);
+}
+
+/** The given password is set when it is new, so one chosen with ALTER ROLE outlasts a restart. */
+async function applyPassword(template: Backend, hashFile: string, password: string): Promise<void> {
+  const stored = existsSync(hashFile) ? await readFile(hashFile, "utf8") : undefined;
+  const salt = stored?.split(":")[0] ?? randomBytes(16).toString("hex");
+  const hash = `${salt}:${scryptSync(password, salt, 32).toString("hex")}`;
+  if (hash === stored) return;
+  await run(template, `ALTER ROLE ${OWNER} PASSWORD ${quoteHostLiteral(password)}`);
+  await writeInHost(hashFile, hash);
+}
+
+/** A backup of the host fails on a file that the host cannot read. */
+async function writeInHost(path: string, content: string): Promise<void> {
+  await writeDurably(path, content);
+  await handOver(path);
+}

@@ -1,0 +1,33 @@
+/**
+ * The scripts in schema/ that make Damson's objects in every database. Each runs once per database, in
+ * this order, as the host's superuser and with `search_path` set to `pg_catalog`. A released script's functions, views and
+ * grants may be edited in place, and a stored cluster gets them again at its next start. Any other change is a new
+ * script at the end, which older releases refuse.
+ *
+ * Private objects go in the schema `pg_damson`, which clients and pg_dump take for a system schema. Objects that users
+ * name, such as `gp_*`, go in `pg_catalog`. Anybody may call a new function until its script revokes that.
+ */
+export const SCHEMA_SCRIPTS: readonly string[] = [
+  // One script a line, so that a new one is a one-line change.
+  "trusted.sql",
+  "settings.sql",
+  "monitor.sql",
+  "hidden-guards.sql",
+  "relations.sql",
+  "functions.sql",
+  "conversion.sql",
+  "error-log.sql",
+  "wrappers.sql",
+  "optimizer.sql",
+  "manifest.sql",
+  "access.sql",
+  "describe.sql",
+  "placement.sql",
+  "shadows.sql",
+  "maintenance.sql",
+  "statistics.sql",
+  "events.sql",
+  "catalogs.sql",
+  "toolkit.sql",
+  "procedural.sql",
+];

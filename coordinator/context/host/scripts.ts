@@ -1,0 +1,83 @@
+// Brings one database's copy of Damson's objects to this release's.
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { loadModule, parseSync } from "libpg-query";
+import { toSqlError } from "../../../proto/errors.ts";
+import { quoteHostLiteral } from "../../../proto/quote.ts";
+import type { Row } from "./host.ts";
+import { SCHEMA_SCRIPTS } from "./schema.ts";
+
+export type Script = Readonly<{
+  name: string;
+  text: string;
+  checksum: string;
+  /** The functions, views and grants, in a form that can run again. */
+  definitions: string;
+  /** The checksum of all other statements, which hold stored data or cannot run twice. */
+  structure: string;
+}>;
+
+function checksumOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
+
+export async function parseScript(name: string, text: string): Promise<Script> {
+  await loadModule();
+  const bytes = Buffer.from(text);
+  const definitions: string[] = [];
+  const others: string[] = [];
+  for (const { stmt, stmt_location: start = 0, stmt_len: length } of parseSync(text).stmts ?? []) {
+    const sql = bytes.toString("utf8", start, length ? start + length : undefined);
+    if (["CreateFunctionStmt", "ViewStmt", "GrantStmt"].some((kind) => kind in stmt!)) {
+      definitions.push(sql.replace(/^CREATE (?=FUNCTION|PROCEDURE|VIEW)/m, "CREATE OR REPLACE "));
+    } else others.push(sql.replace(/--.*|\s+/g, ""));
+  }
+  const structure = checksumOf(others.join(";"));
+  return { name, text, checksum: checksumOf(text), definitions: definitions.join(";\n"), structure };
+}
+
+export function readScripts(): Promise<Script[]> {
+  return Promise.all(
+    SCHEMA_SCRIPTS.map(async (name) =>
+      parseScript(name, await readFile(new URL(`schema/${name}`, import.meta.url), "utf8")),
+    ),
+  );
+}
+
+/** One transaction, so a database is upgraded wholly or not at all. */
+export async function installScripts(
+  run: (sql: string) => Promise<Row[]>,
+  database: string,
+  scripts: readonly Script[],
+): Promise<void> {
+  const rows = await run(
+    `SET allow_system_table_mods = on; SET search_path = pg_catalog; SET event_triggers = off; BEGIN READ WRITE;
+     CREATE SCHEMA IF NOT EXISTS pg_damson;
+     CREATE TABLE IF NOT EXISTS pg_damson.installed_scripts (
+       name text PRIMARY KEY, checksum text NOT NULL, structure text NOT NULL);
+     -- Format 1 recorded each script with a folder.
+     UPDATE pg_damson.installed_scripts SET name = split_part(name, '/', -1) WHERE name LIKE '%/%';
+     SELECT name, checksum, structure FROM pg_damson.installed_scripts`,
+  );
+  const installed = new Map(rows.map(([name, checksum, structure]) => [name!, { checksum, structure }]));
+  for (const [name, { structure }] of installed) {
+    const script = scripts.find((each) => each.name === name);
+    if (!script) {
+      throw new Error(`database "${database}" has the format of a newer release (it has "${name}"): upgrade Damson`);
+    }
+    if (script.structure !== structure) {
+      throw new Error(`database "${database}" was made by a build whose "${name}" has other tables than this one's`);
+    }
+  }
+  for (const { name, text, checksum, definitions, structure } of scripts) {
+    if (installed.get(name)?.checksum === checksum) continue;
+    await run(installed.has(name) ? definitions : text).catch((error) => {
+      throw new Error(`could not install "${name}" in database "${database}": ${toSqlError(error).message}`);
+    });
+    await run(
+      `INSERT INTO pg_damson.installed_scripts VALUES (${[name, checksum, structure].map(quoteHostLiteral).join(", ")})
+       ON CONFLICT (name) DO UPDATE SET checksum = excluded.checksum`,
+    );
+  }
+  await run("COMMIT");
+}

@@ -1,0 +1,102 @@
+import type { Node } from "libpg-query";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import type { ErrorData } from "../../proto/errors.ts";
+import type { Cluster } from "../data/cluster/cluster.ts";
+import type { GreenplumClauses } from "../base/syntax/greenplum/clauses.ts";
+import type { Field, Host, Row } from "./host/host.ts";
+import type { Plan } from "../base/plan/physical.ts";
+import type { Storage } from "../data/storage/storage.ts";
+import type { Activity } from "../server/session/activity.ts";
+
+/** What all sessions of a coordinator share. */
+export interface Services {
+  readonly cluster: Cluster;
+  readonly storage: Storage;
+  readonly metrics: Registry;
+  readonly log: Logger;
+  readonly dataDirectory: string;
+  /** Runs background work as one transaction, in a superuser's session that has no client. */
+  withSession<T>(database: string, work: (session: Session) => Promise<T>): Promise<T>;
+  /**
+   * Answers `pg_damson.ask(topic, argument)` with JSON, for views of what only the coordinator knows. The backend that
+   * asks is busy, so `respond` must not use that session's host.
+   */
+  answer(topic: string, respond: (argument: string, session: Session) => unknown): void;
+}
+
+export type Statement = Readonly<{
+  /** As the user wrote it. */
+  text: string;
+  /** With Greenplum's clauses blanked out, so that PostgreSQL parses it and positions hold. */
+  hostText: string;
+  /** The raw parse tree of `hostText`. Its locations count bytes from the start of `hostText`. */
+  ast: Node;
+  greenplum: GreenplumClauses;
+  /** The characters that come before `text` in what the client sent. */
+  offset: number;
+}>;
+
+export type Format = "text" | "binary";
+
+/** A string is in text format, and a Buffer in binary format. */
+export type Parameter = string | Buffer | null;
+
+export interface Execution {
+  /** DataRow messages; each buffer holds whole ones. Ending the iteration early stops the work. */
+  readonly rows: AsyncIterable<Buffer>;
+  /** The command tag, once `rows` has ended. */
+  tag(): string;
+}
+
+export interface PreparedStatement {
+  readonly parameterTypes: readonly number[];
+  readonly fields?: readonly Field[];
+  /** The format in a simple query. Text, unless the rows come from a binary cursor. */
+  readonly simpleFormat?: Format;
+  /** `formats` has an entry for each field. The snapshot is taken, and writes are done, before this resolves. */
+  execute(parameters: readonly Parameter[], formats: readonly Format[]): Promise<Execution>;
+}
+
+/**
+ * Takes over a statement, or returns undefined to leave it to the next handler and at last to the host. A statement is
+ * prepared again before it is executed in another transaction, so a handler may rely on the locks of its analysis.
+ */
+export type StatementHandler = (
+  session: Session,
+  statement: Statement,
+  parameterTypes: readonly number[],
+) => Promise<PreparedStatement | undefined>;
+
+export type Notice = ErrorData & Readonly<{ severity: "DEBUG" | "LOG" | "INFO" | "NOTICE" | "WARNING" }>;
+
+/** The client's side of COPY. */
+export interface CopyChannel {
+  receive(format: Format, columns: number): AsyncIterable<Buffer>;
+  /** Sends whole CopyData messages, with backpressure. */
+  send(format: Format, columns: number, messages: AsyncIterable<Buffer>): Promise<void>;
+}
+
+/** A connection's state, free of the wire. Handlers always run inside a host transaction. */
+export interface Session {
+  readonly id: number;
+  readonly database: string;
+  readonly services: Services;
+  readonly host: Host;
+  /** The running statement. `signal` aborts with the `SqlError` that the client is to see. */
+  readonly current: Pick<Activity, "queryId" | "signal" | "log" | "account">;
+  readonly copy?: CopyChannel;
+  /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
+  readonly inTransactionBlock: boolean;
+  /** TimeZone, DateStyle, IntervalStyle, extra_float_digits, bytea_output, client_encoding and Damson's own, by lowercase name. */
+  settings(): Promise<Readonly<Record<string, string>>>;
+  /** Prepares one statement through the handlers, as if the client had sent it. */
+  prepare(sql: string, parameterTypes?: readonly number[]): Promise<PreparedStatement>;
+  /** Prepares and executes one statement, and collects its rows as text. */
+  run(sql: string, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
+  /** Waits until the running statement may start this plan. Comes before the plan's locks and snapshot. */
+  admit(plan: Plan): Promise<void>;
+  notice(notice: Notice): void;
+  /** Called once, after the current transaction has ended. */
+  onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;
+}

@@ -1,0 +1,40 @@
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import { catalogLookup } from "./lookup.ts";
+import type { RowField } from "./types.ts";
+
+export type RelationColumn = RowField &
+  Readonly<{
+    notNull: boolean;
+    generated: boolean;
+    /** The node tree of its default or generation expression. */
+    expression?: string;
+    identitySequence?: number;
+  }>;
+
+/** A table, view or foreign table as the host knows it. */
+export type RelationEntry = Readonly<{
+  schema: string;
+  name: string;
+  kind: string;
+  temporary: boolean;
+  rows: number;
+  rowType: number;
+  columns: readonly RelationColumn[];
+  /** Enforced CHECK constraints, as node trees. */
+  checks: readonly Readonly<{ name: string; tree: string }>[];
+  uniqueKeys: readonly Readonly<{ constraint?: number; attnums: readonly number[]; nullsMatch: boolean }>[];
+  /** False if a partition below it computes a generated column in its own way. */
+  generatesAlike: boolean;
+  /** For a partition, the SQL condition that its rows meet. */
+  partitionCondition?: string;
+  /** Whether a partition below it has a CHECK or NOT NULL constraint of its own. */
+  partitions: readonly Readonly<{ oid: number; hasOwnRules: boolean }>[];
+}>;
+
+export function qualifiedName({ schema, name }: Readonly<{ schema: string; name: string }>): string {
+  return `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
+}
+
+export const lookUpRelations = catalogLookup<RelationEntry>(
+  "SELECT oid, pg_damson.describe_relation(oid) FROM unnest($1::oid[]) oid",
+);

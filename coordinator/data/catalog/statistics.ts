@@ -1,0 +1,83 @@
+// Statistics between the host's catalog and the coordinator's cache of it.
+import { LRUCache } from "lru-cache";
+import type { ColumnStatistics } from "../../base/plan/table.ts";
+import type { Session } from "../../context/session.ts";
+
+/** `rows` is what the table held when it was sampled, and `columns` goes by attnum. */
+export type TableStatistics = Readonly<{ rows: number; columns: ReadonlyMap<number, ColumnStatistics> }>;
+
+/** `unsaved` statistics were gathered for a plan, and stand in for the catalog's until those change. */
+type Entry = Readonly<{ version: string; saved: TableStatistics; unsaved?: TableStatistics }>;
+
+type StoredColumn = Omit<ColumnStatistics, "mostCommon"> &
+  Readonly<{ attnum: number; values: readonly string[]; fractions: readonly number[] }>;
+
+const MAX_CACHED_COLUMNS = 5_000;
+
+const cache = new LRUCache<string, Entry>({
+  maxSize: MAX_CACHED_COLUMNS,
+  sizeCalculation: ({ saved, unsaved }) => 1 + saved.columns.size + (unsaved?.columns.size ?? 0),
+});
+
+const keyOf = (session: Session, oid: number): string => `${oid} ${session.database}`;
+
+export async function readStatistics(session: Session, oids: readonly number[]): Promise<Map<number, TableStatistics>> {
+  const versions = await session.host.trusted(
+    "SELECT target, pg_damson.statistics_version(target) FROM unnest($1::oid[]) target",
+    [oids],
+  );
+  const found = new Map<number, TableStatistics>();
+  for (const [id, version] of versions) {
+    const oid = Number(id);
+    let entry = cache.get(keyOf(session, oid));
+    if (entry?.version !== version) {
+      entry = { version: version ?? "", saved: await readSaved(session, oid) };
+      cache.set(keyOf(session, oid), entry);
+    }
+    found.set(oid, entry.unsaved ?? entry.saved);
+  }
+  return found;
+}
+
+async function readSaved(session: Session, oid: number): Promise<TableStatistics> {
+  const [[json]] = await session.host.trusted("SELECT pg_damson.read_statistics($1::oid)", [oid]);
+  const { rows, columns } = (json ? JSON.parse(json) : { rows: 0, columns: [] }) as {
+    rows: number;
+    columns: StoredColumn[];
+  };
+  const entries = columns.map(({ attnum, values, fractions, ...rest }): [number, ColumnStatistics] => [
+    attnum,
+    { ...rest, mostCommon: values.map((value, at) => ({ value, fraction: fractions[at] })) },
+  ]);
+  return { rows: entries.length > 0 ? rows : 0, columns: new Map(entries) };
+}
+
+/** What the last `readStatistics` of the table found. */
+export function cachedStatistics(session: Session, oid: number): Omit<Entry, "version"> | undefined {
+  return cache.get(keyOf(session, oid));
+}
+
+/** Keeps statistics in memory only, since the transaction that needed them may be read-only. */
+export function rememberStatistics(session: Session, oid: number, unsaved: TableStatistics): void {
+  const key = keyOf(session, oid);
+  const entry = cache.get(key);
+  if (entry) cache.set(key, { ...entry, unsaved });
+  session.onTransactionEnd((outcome) => outcome !== "committed" && cache.delete(key));
+}
+
+export async function saveStatistics(session: Session, oid: number, { rows, columns }: TableStatistics): Promise<void> {
+  const stored = [...columns].map(([attnum, { mostCommon, ...rest }]): StoredColumn => ({
+    ...rest,
+    attnum,
+    values: mostCommon.map(({ value }) => value),
+    fractions: mostCommon.map(({ fraction }) => fraction),
+  }));
+  await Promise.all([
+    session.host.trusted("SELECT pg_damson.write_row_counts($1::oid)", [oid]),
+    session.host.trusted("SELECT pg_damson.write_statistics($1::oid, $2::float8, $3::json)", [
+      oid,
+      rows,
+      JSON.stringify(stored),
+    ]),
+  ]);
+}

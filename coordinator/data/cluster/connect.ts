@@ -1,0 +1,180 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { Gauge, type Registry } from "prom-client";
+import { anserService } from "../../../engine/anser/service.ts";
+import { Engine } from "../../../engine/execute/engine.ts";
+import { interconnectService } from "../../../engine/interconnect/service.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { JsonReply__Output } from "../../../proto/generated/damson/v1/JsonReply.ts";
+import {
+  COORDINATOR,
+  MISSING_FILE_TOPIC,
+  type MissingFile,
+  type RunningTask,
+  type Workfiles,
+} from "../../../proto/task.ts";
+import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../../runtime/grpc.ts";
+import { anserMetrics } from "../../execution/anser/metrics.ts";
+import { AnserWorkers } from "./anser-workers.ts";
+import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
+import type { Cluster } from "./cluster.ts";
+import { DistributedQuery } from "./distributed-query.ts";
+import { Epoch } from "./epoch.ts";
+import { Membership } from "./membership.ts";
+import type { SegmentLink } from "./segment-link.ts";
+import { StoredFiles } from "./stored-files.ts";
+import { clusterIdentity, readTopology, type Topology } from "./topology.ts";
+
+const LIST_TASKS_WAIT_MS = 1_000;
+
+export type ClusterOptions = Credentials &
+  Readonly<{
+    /** A new cluster's segments. Later the stored count holds, and these only replace the stored addresses. */
+    segments: readonly Endpoint[];
+    anserWorkers: readonly Endpoint[];
+    /** Where the Admin service listens, on `internalHost`. By default a free port. */
+    adminPort?: number;
+    /** Whether each file has a copy on a second segment. */
+    mirrors?: boolean;
+    /** Where the coordinator listens for segments, and how they address it. */
+    internalHost: string;
+    dataDirectory: string;
+    threads: number;
+    memoryLimit: number;
+    scratchLimit?: number;
+    cancelTiming?: CancelTiming;
+    log: Logger;
+    metrics: Registry;
+  }>;
+
+/** The cluster, with what resizing, mirroring and backups need beyond queries. */
+export type ManagedCluster = Cluster &
+  Readonly<{
+    membership: Membership;
+    files: StoredFiles;
+    anserWorkers: AnserWorkers;
+    openQueries: ReadonlySet<DistributedQuery>;
+    stop(): Promise<void>;
+  }>;
+
+/** Starts the coordinator's own engine, and resolves once the segments have answered. */
+export async function connectCluster(options: ClusterOptions): Promise<ManagedCluster> {
+  const { dataDirectory, internalHost, mirrors = false, log, metrics } = options;
+  const stored = await readTopology(dataDirectory);
+  const topology = startingTopology(stored, options.segments);
+  if (mirrors) requireRoomForMirrors(topology.target);
+  const engine = await Engine.open({ ...options, node: COORDINATOR, dataDirectory: join(dataDirectory, "engine") });
+  const services = [interconnectService(engine), anserService(metrics)];
+  const listener = await listen({ ...options, host: internalHost, port: 0 }, services);
+  const address = formatAddress(internalHost, listener.port);
+  const anserWorkers = new AnserWorkers(address, options, log);
+  anserWorkers.use(options.anserWorkers);
+  const cluster = await clusterIdentity(dataDirectory);
+  const epoch = await Epoch.open(dataDirectory);
+  const membership = new Membership({ dataDirectory, mirrors, cluster, epoch, credentials: options, log }, topology);
+  const stop = async (): Promise<void> => {
+    membership.stop();
+    anserWorkers.stop();
+    listener.stop();
+    await engine.stop();
+  };
+  try {
+    await membership.meet(stored === undefined);
+    await membership.update((met) => met);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  watchSegments(membership, metrics);
+  anserMetrics(metrics);
+  const canceller = new Canceller(options.cancelTiming ?? CANCEL_TIMING, log, metrics);
+  const files = new StoredFiles(membership, engine, canceller);
+  engine.answerers.set(MISSING_FILE_TOPIC, async ({ data }) => {
+    const { segment, file, checksum } = data as MissingFile;
+    await files.fetch(segment, file, checksum);
+    return { data: null };
+  });
+  const openQueries = new Set<DistributedQuery>();
+  const environment = { engine, address, canceller, membership, anserWorkers, openQueries };
+  return {
+    membership,
+    files,
+    anserWorkers,
+    openQueries,
+    get segments() {
+      return membership.topology.target;
+    },
+    open: (id, signal) => new DistributedQuery(environment, id, signal),
+    listFiles: (segment) => files.list(segment),
+    removeFiles: (segment, names) => files.remove(segment, names),
+    advanceEpoch: () => advanceEpoch(epoch, membership.links),
+    runningTasks: async () => [
+      ...engine.runningTasks(),
+      ...(await Promise.all(membership.links.map((link) => listOn<RunningTask>(link, "listTasks")))).flat(),
+    ],
+    workfiles: async () =>
+      (
+        await Promise.all([
+          engine.workfiles(),
+          ...membership.links.map((link) => listOn<Workfiles>(link, "listWorkfiles")),
+        ])
+      ).flat(),
+    describe: () =>
+      membership.links.map(({ options: { segment, host, port }, dataDirectory, current }) => ({
+        segment,
+        host,
+        port,
+        dataDirectory,
+        up: current !== undefined,
+        mirror: membership.mirrorOf(segment),
+      })),
+    stop,
+  };
+}
+
+export function requireRoomForMirrors(segments: number): void {
+  if (segments < 2) throw new SqlError(SQLSTATE.invalidParameterValue, "mirrors need at least 2 segments");
+}
+
+function startingTopology(stored: Topology | undefined, given: readonly Endpoint[]): Topology {
+  if (stored) return { ...stored, segments: stored.segments.map((endpoint, segment) => given[segment] ?? endpoint) };
+  return { segments: given, target: given.length, settled: given.length, isResizing: false };
+}
+
+/** Waits until every segment has admitted this coordinator: one that is away may know of a later epoch. */
+async function advanceEpoch(epoch: Epoch, links: readonly SegmentLink[]): Promise<void> {
+  const leases = links.map(({ current }) => current);
+  if (!leases.every((lease) => lease !== undefined)) return;
+  await epoch.advance();
+  await Promise.all(
+    leases.map(({ client, lease, lost }) =>
+      request((done) => client.noteEpoch({ lease, epoch: epoch.value }, done), lost),
+    ),
+  );
+}
+
+function watchSegments(membership: Membership, metrics: Registry): void {
+  new Gauge({
+    name: "damson_segment_up",
+    help: "Whether the coordinator is connected to the segment.",
+    labelNames: ["target"],
+    registers: [metrics],
+    collect() {
+      this.reset();
+      for (const { options, current } of membership.links) this.set({ target: options.segment }, current ? 1 : 0);
+    },
+  });
+}
+
+/** A segment that is down or frozen must not keep anyone from seeing what the others do. */
+async function listOn<Item>({ current }: SegmentLink, method: "listTasks" | "listWorkfiles"): Promise<Item[]> {
+  if (!current) return [];
+  const deadline = Date.now() + LIST_TASKS_WAIT_MS;
+  return request<JsonReply__Output>((done) =>
+    current.client[method]({ lease: current.lease }, { deadline }, done),
+  ).then(
+    ({ json }) => JSON.parse(json) as Item[],
+    () => [],
+  );
+}

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Lease__Output } from "../../../proto/generated/damson/v1/Lease.ts";
+import type { SegmentClient } from "../../../proto/generated/damson/v1/Segment.ts";
+import { Segment } from "../../../proto/services.ts";
+import { describeNode, type NodeId } from "../../../proto/task.ts";
+import { deferred, sharedController, within } from "../../../runtime/abort.ts";
+import {
+  blame,
+  cancelUnlessConnected,
+  checked,
+  dial,
+  formatAddress,
+  PEER_TIMEOUT_MS,
+  type Credentials,
+} from "../../../runtime/grpc.ts";
+import type { Epoch } from "./epoch.ts";
+
+const RECONNECT_INTERVAL_MS = 100;
+/** Even a segment that has long been down is given a few tries, so that one that is just back is found. */
+const SHORTEST_WAIT_MS = 500;
+
+/** One unbroken attendance on a segment. A query uses a single one, since its spools end with it. */
+export type Lease = Readonly<{
+  node: NodeId;
+  /** Numeric, since another node's DNS may still give the segment's last address. */
+  address: string;
+  lease: string;
+  client: SegmentClient;
+  /** Aborts, with an error that names the segment, when it dies, freezes or is cut off. */
+  lost: AbortSignal;
+}>;
+
+export type LinkOptions = Readonly<{
+  segment: NodeId;
+  host: string;
+  port: number;
+  cluster: string;
+  epoch: Epoch;
+  credentials: Credentials;
+  log: Logger;
+}>;
+
+/** Keeps a lease on one segment, taking a new one whenever the last has ended. */
+export class SegmentLink {
+  readonly options: LinkOptions;
+  readonly address: string;
+  dataDirectory = "";
+  zone = "";
+  #current?: Lease;
+  #next = deferred<Lease | SqlError>();
+  #downSince = Date.now();
+  #failure?: SqlError;
+  #hangUp?: () => void;
+  #isStopped = false;
+
+  constructor(options: LinkOptions) {
+    this.options = options;
+    this.address = formatAddress(options.host, options.port);
+    void this.#keepAttending();
+  }
+
+  get current(): Lease | undefined {
+    return this.#current;
+  }
+
+  /** Waits a little for a segment that is restarting. */
+  async lease(patience = this.#downSince + PEER_TIMEOUT_MS - Date.now()): Promise<Lease> {
+    const found = this.#current ?? (await within(Math.max(patience, SHORTEST_WAIT_MS), this.#next.promise));
+    if (found instanceof SqlError) throw found;
+    if (found) return found;
+    const message = `${describeNode(this.options.segment)} at ${this.address} is down`;
+    throw new SqlError(SQLSTATE.connectionFailure, message, { detail: this.#failure?.fields.detail });
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#hangUp?.();
+  }
+
+  async #keepAttending(): Promise<void> {
+    while (!this.#isStopped) {
+      await this.#attend();
+      await sleep(RECONNECT_INTERVAL_MS, undefined, { ref: !this.#isStopped });
+    }
+  }
+
+  async #attend(): Promise<void> {
+    const { segment, cluster, epoch, credentials, log } = this.options;
+    const client = dial(Segment, this.address, credentials);
+    const call = client.attend({ cluster, segment, epoch: epoch.value });
+    cancelUnlessConnected(client, call);
+    const controller = sharedController();
+    this.#hangUp = () => call.cancel();
+    let failure: unknown = new Error("The segment ended the call.");
+    try {
+      for await (const reply of call as AsyncIterable<Lease__Output>) {
+        const { lease, dataDirectory, zone } = checked(reply);
+        this.zone = zone;
+        this.dataDirectory = dataDirectory;
+        this.#current = { node: segment, address: call.getPeer(), lease, client, lost: controller.signal };
+        this.#announce(this.#current);
+        log.debug({ segment }, "segment is up");
+      }
+    } catch (error) {
+      failure = error;
+    }
+    this.#failure = blame(describeNode(segment), failure);
+    if (failure instanceof SqlError) this.#announce(failure);
+    if (this.#current) {
+      if (!this.#isStopped) log.warn({ segment, reason: this.#failure.fields.detail }, `lost ${describeNode(segment)}`);
+      this.#downSince = Date.now();
+      this.#current = undefined;
+    }
+    controller.abort(this.#failure);
+    client.close();
+  }
+
+  #announce(outcome: Lease | SqlError): void {
+    this.#next.resolve(outcome);
+    this.#next = deferred();
+  }
+}
+
+export function rethrowFrom(node: NodeId): (error: unknown) => never {
+  return (error) => {
+    throw blame(describeNode(node), error);
+  };
+}

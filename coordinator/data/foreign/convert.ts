@@ -1,0 +1,83 @@
+import type { Conversion } from "../../../engine/foreign/spec.ts";
+import { INVALID_LINE, UNTRANSLATABLE_LINE } from "../../../engine/foreign/text/utf8.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { canonicalSql, fromTextSql } from "../../planning/fallback/scalar-sql.ts";
+import { isObjectReference, type PgType } from "../../base/plan/type.ts";
+import type { Session } from "../../context/session.ts";
+
+/** Host SQL for the canonical text of a value that is not NULL. */
+export function canonicalOutput(sql: string, type: PgType): string {
+  return `pg_catalog.format('%s', ${canonicalSql(sql, type)})`;
+}
+
+/** Runs the type's input function on each text, under the session's settings. */
+export async function convertOnHost(session: Session, type: PgType, texts: readonly string[]): Promise<Conversion[]> {
+  const { host } = session;
+  const spelling = await host.query("SELECT pg_catalog.format_type($1, $2)", [type.oid, type.typmod]);
+  const typeName = spelling.rows[0][0]!;
+  // A cast would read an interval before it knew the column's fields, and take '1' for a second instead of a year.
+  const input =
+    type.kind === "interval"
+      ? `pg_catalog.interval_in(given::pg_catalog.cstring, 0, ${type.typmod})`
+      : isObjectReference(type)
+        ? fromTextSql("given", type)
+        : `CAST(given AS ${typeName})`;
+  const { rows } = await host.query(
+    `SELECT CASE WHEN valid THEN ${canonicalOutput(input, type)} END,
+            CASE WHEN NOT valid THEN pg_catalog.row_to_json(pg_catalog.pg_input_error_info(given, $2)) END
+     FROM (SELECT given, pg_catalog.pg_input_is_valid(given, $2) AS valid
+           FROM pg_catalog.unnest($1::pg_catalog.text[]) AS given OFFSET 0) AS checked`,
+    [texts, typeName],
+  );
+  return rows.map(([canonical, failure]) => {
+    if (failure === null) return canonical!;
+    const { sql_error_code: code, message, detail, hint } = JSON.parse(failure) as Record<string, string>;
+    return { code, message, detail: detail ?? undefined, hint: hint ?? undefined };
+  });
+}
+
+/** PostgreSQL's own name for an encoding, given any of its names or its number. */
+export async function resolveEncoding(session: Session, name: string): Promise<string> {
+  if (/^utf-?8$/i.test(name)) return "UTF8";
+  const [[resolved]] = await session.host.trusted(
+    "SELECT pg_encoding_to_char(CASE WHEN $1 ~ '^[0-9]{1,4}$' THEN $1::int ELSE pg_char_to_encoding($1::name) END)",
+    [name],
+  );
+  if (resolved) return resolved === "SQL_ASCII" ? "UTF8" : resolved;
+  const hint = /^utf-?16/i.test(name) ? "Convert the file with: iconv -f UTF-16 -t UTF-8" : undefined;
+  const message = 'argument to option "encoding" must be a valid encoding name';
+  throw new SqlError(SQLSTATE.invalidParameterValue, message, { hint });
+}
+
+/** Converts whole lines to UTF-8. A line that cannot be converted is marked, and rejected when it is parsed. */
+export async function linesToUtf8(session: Session, encoding: string, lines: Buffer): Promise<Buffer> {
+  const convert = async (parts: readonly Buffer[]): Promise<readonly (readonly (string | null)[])[]> => {
+    const sql = `SELECT converted, failure
+      FROM pg_catalog.unnest($1::pg_catalog.text[]) AS part, pg_damson.to_utf8(part, $2)`;
+    return (await session.host.query(sql, [parts.map((part) => part.toString("base64")), encoding])).rows;
+  };
+  const [[whole]] = await convert([lines]);
+  if (whole !== null) return Buffer.from(whole, "base64");
+  const parts = lines
+    .toString("latin1")
+    .split(/(?<=\n|\r(?!\n))/)
+    .map((line) => Buffer.from(line, "latin1"));
+  return Buffer.concat(
+    (await convert(parts)).flatMap(([converted, failure], index) => {
+      if (converted !== null) return [Buffer.from(converted, "base64")];
+      return [
+        Buffer.of(failure === SQLSTATE.untranslatableCharacter ? UNTRANSLATABLE_LINE : INVALID_LINE),
+        parts[index],
+      ];
+    }),
+  );
+}
+
+export async function linesFromUtf8(session: Session, encoding: string, lines: readonly Buffer[]): Promise<Buffer[]> {
+  const { rows } = await session.host.query(
+    `SELECT pg_catalog.encode(pg_catalog.convert(pg_catalog.decode(line, 'base64'), 'UTF8', $2), 'base64')
+     FROM pg_catalog.unnest($1::pg_catalog.text[]) AS line`,
+    [lines.map((line) => line.toString("base64")), encoding],
+  );
+  return rows.map(([converted]) => Buffer.from(converted!, "base64"));
+}

@@ -1,0 +1,123 @@
+import { findWrapper, wrapperError } from "../../../engine/foreign/registry.ts";
+import type { ForeignDataWrapper, ForeignTable, Request, Traits } from "../../../engine/foreign/wrapper.ts";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import type { NodeId } from "../../../proto/task.ts";
+import { describeTypes } from "../catalog/types.ts";
+import type { ForeignRows } from "../../base/plan/relation.ts";
+import type { Session } from "../../context/session.ts";
+import { checkOwnerAccess } from "./access.ts";
+import { readServer, type TableEntry } from "./catalog.ts";
+import { resolveEncoding } from "./convert.ts";
+import type { Direction, WrittenDialect } from "./format-options.ts";
+import type { InputField } from "./scan.ts";
+import { checkOptionNames, COLUMN_OPTIONS, COMMON_OPTIONS, parseCommonOptions, parseFormat } from "./table-options.ts";
+import type { CommonOptions } from "./table-options.ts";
+
+/** A table whose options are valid and whose owner may use them. It holds credentials, so keep it out of plans. */
+export type OpenTable = Readonly<{
+  entry: TableEntry;
+  table: ForeignTable;
+  fields: readonly InputField[];
+  wrapper: ForeignDataWrapper;
+  traits: Traits;
+  common: CommonOptions;
+  dialect?: WrittenDialect;
+  runsOn: ForeignRows["runsOn"];
+  /** As errors name it. */
+  subject: string;
+}>;
+
+const RUNS_ON = { coordinator: "coordinator", any: "oneSegment", "all segments": "allSegments" } as const;
+
+/** Without `use`, for whichever the table was declared. */
+export async function openTable(session: Session, entry: TableEntry, use?: Direction): Promise<OpenTable> {
+  const server = (await readServer(session, entry.serverOid))!;
+  const wrapper = (await findWrapper(entry.wrapper))!;
+  const serverOptions = { ...server.wrapperOptions, ...server.options };
+  const options = { ...serverOptions, ...entry.options };
+  const known = [...new Set([...COMMON_OPTIONS, ...wrapper.options])];
+  if (!wrapper.takesAnyOption) checkOptionNames(options, known);
+  for (const column of entry.columns) checkOptionNames(column.options, COLUMN_OPTIONS);
+  const common = parseCommonOptions(options, serverOptions);
+  const direction = use ?? (common.isWritable ? "write" : "read");
+  checkDirection(entry, common, direction, wrapper);
+  if (direction === "write" && common.compression === "zstd" && options.format?.toLowerCase() !== "parquet") {
+    throw unsupported("writing text compressed with zstd", { hint: "Use gzip, or the format parquet." });
+  }
+
+  const encoding = await resolveEncoding(session, options.encoding ?? "UTF8");
+  const formatOptions = wrapper.options.includes("format")
+    ? { ...options, format: wireFormat(options.format) }
+    : options;
+  const format = parseFormat(formatOptions, entry.columns, direction, encoding);
+  const types = await describeTypes(session, entry.columns);
+  const table: ForeignTable = {
+    schema: entry.schema,
+    name: entry.name,
+    columns: entry.columns.map(({ name, options }, index) => ({
+      name,
+      sourceName: options.column_name ?? name,
+      type: types[index].sqlName.replace(/^pg_catalog\./, ""),
+      typeOid: types[index].oid,
+      typmod: types[index].typmod,
+    })),
+    wrapper: wrapper.name,
+    serverName: server.name,
+    options,
+    serverOptions,
+    otherOptions: Object.fromEntries(Object.entries(options).filter(([name]) => !known.includes(name))),
+    userOptions: server.userOptions,
+    format,
+    isServerOwnedBySuperuser: server.isOwnedBySuperuser,
+    user: server.user,
+    database: session.database,
+  };
+  const subject = `${server.name === "gp_exttable_server" ? "External" : "Foreign"} table ${entry.name}`;
+  let traits: Traits;
+  try {
+    traits = wrapper.validate(table, direction) ?? {};
+  } catch (error) {
+    throw wrapperError(error, subject);
+  }
+  await checkOwnerAccess(session, entry, server.name, traits.access ?? []);
+  const fields = entry.columns.map(({ attnum, name }, index) => ({ attnum, name, type: types[index] }));
+  const runsOn = RUNS_ON[common.runsOn ?? traits.runsOn ?? "coordinator"];
+  return { entry, table, fields, wrapper, traits, common, dialect: format.dialect, runsOn, subject };
+}
+
+export function requestFor(session: Session, { table }: OpenTable, nodes: readonly NodeId[]): Request {
+  const segments = session.services.cluster.describe();
+  const hostOf = (node: NodeId): string => segments.find(({ segment }) => segment === node)?.host ?? "localhost";
+  const described = nodes.map((segment) => ({ segment, host: hostOf(segment) }));
+  return { table, id: crypto.randomUUID(), sessionId: session.id, nodes: described };
+}
+
+/** Where `format` says what a server reads on our behalf, as for PXF, the rows arrive as CSV unless it is text. */
+function wireFormat(format: string | undefined): string {
+  return format?.toLowerCase() === "text" ? "text" : "csv";
+}
+
+function checkDirection(
+  { name }: TableEntry,
+  { isWritable, rejects }: CommonOptions,
+  direction: Direction,
+  wrapper: ForeignDataWrapper,
+): void {
+  if (direction === "read" && isWritable) {
+    const hint = "Create the table as READABLE instead.";
+    throw new SqlError(SQLSTATE.wrongObjectType, `cannot read from WRITABLE external table "${name}"`, { hint });
+  }
+  if (direction === "write" && isWritable === false) {
+    const hint = "Create the table as WRITABLE instead.";
+    throw new SqlError(SQLSTATE.wrongObjectType, `cannot insert into READABLE external table "${name}"`, { hint });
+  }
+  if (direction === "write" && !wrapper.write) {
+    throw new SqlError(SQLSTATE.featureNotSupported, `cannot insert into foreign table "${name}"`);
+  }
+  if (isWritable && rejects) {
+    throw new SqlError(
+      SQLSTATE.syntaxError,
+      "single row error handling may not be used with a writable external table",
+    );
+  }
+}

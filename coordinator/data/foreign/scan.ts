@@ -1,0 +1,160 @@
+import { randomUUID } from "node:crypto";
+import { convertedName, type FieldSpec, type ScanQuestion } from "../../../engine/foreign/spec.ts";
+import type { Condition, ScanReport, ScanSpec } from "../../../engine/foreign/spec.ts";
+import type { TextChunk } from "../../../engine/foreign/text/cut.ts";
+import { fieldName } from "../../../engine/foreign/text/normal-rows.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import type { EngineColumn, Message, NodeId, Source, TaskResult } from "../../../proto/task.ts";
+import type { ClusterQuery } from "../cluster/cluster.ts";
+import type { NodeMeasurement } from "../../base/plan/physical.ts";
+import type { CommonOperator } from "../../base/plan/relation.ts";
+import { columnsIn, isVolatile, someScalar, type Scalar } from "../../base/plan/scalar.ts";
+import { SYSTEM_ATTNUM, type TableColumn } from "../../base/plan/table.ts";
+import type { Session } from "../../context/session.ts";
+import {
+  compileScalar,
+  engineType,
+  fastInput,
+  fromCanonicalText,
+  segmentsCompute,
+  storedForm,
+} from "../../base/types/index.ts";
+import { convertOnHost, linesToUtf8 } from "./convert.ts";
+import { shapeOf } from "./field-shape.ts";
+import { fieldIndexes, toFilter } from "./pushdown.ts";
+import type { RejectPolicy } from "./rejects.ts";
+
+export type ForeignScan = Extract<CommonOperator, { kind: "foreignScan" }>;
+export type InputField = Pick<TableColumn, "attnum" | "name" | "type">;
+type Settings = Awaited<ReturnType<Session["settings"]>>;
+
+export type ScanOptions = Readonly<{
+  nodes: readonly NodeId[];
+  /** One for each of the scan's columns. */
+  columns: readonly EngineColumn[];
+  conditions: readonly Scalar[];
+  /** How many rows that pass the conditions each node needs at most. */
+  limit?: number;
+}>;
+
+/** One execution's input, as COPY or a foreign table supplies it. */
+export type ScanInput = Readonly<{
+  tableOid: number;
+  fields: readonly InputField[];
+  rejects: RejectPolicy;
+  spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit" | "countsRejects">;
+  /** For input that the coordinator itself reads. */
+  nextChunk?(): Promise<TextChunk | undefined>;
+  /** With the number of rows that were read, bad ones included. */
+  end?(rows: number): void;
+}>;
+
+/** The `source` of every `ForeignRows` that is scanned. Being a function, it puts no credentials in a minidump. */
+export type RowSource = Readonly<{
+  open(scan: ForeignScan, options: ScanOptions): Promise<ScanInput>;
+  explain?(scan: ForeignScan, conditions: readonly Scalar[], limit?: number): NodeMeasurement["details"];
+}>;
+
+/** EXPLAIN's lines about workers and pushdown, for the conditions and limit that the scan would be opened with. */
+export function explainForeignScan(
+  scan: ForeignScan,
+  conditions: readonly Scalar[],
+  limit?: number,
+): NodeMeasurement["details"] {
+  return (scan.foreign.source as RowSource | undefined)?.explain?.(scan, conditions, limit);
+}
+
+export type OpenScan = Readonly<{
+  source(node: NodeId): Source;
+  finish(results: readonly TaskResult[]): Promise<NodeMeasurement["details"]>;
+}>;
+
+export async function openForeignScan(
+  session: Session,
+  query: ClusterQuery,
+  scan: ForeignScan,
+  options: ScanOptions,
+): Promise<OpenScan> {
+  const input = await (scan.foreign.source as RowSource).open(scan, options);
+  const settings = await session.settings();
+  const topic = `scan ${randomUUID()}`;
+  query.answer(topic, (question, node) => answer(session, input, question, node));
+  const fields = input.fields.map((field, index) => fieldSpec(field, index, settings));
+  const conditions = compileConditions(scan, options, input.fields, settings);
+  const limit = conditions.length === options.conditions.length ? options.limit : undefined;
+  const countsRejects = input.rejects.isTolerant;
+  const valueOf = (attnum: number, node: NodeId): number | string => {
+    if (attnum === SYSTEM_ATTNUM.segment) return String(node);
+    if (attnum === SYSTEM_ATTNUM.tableOid) return String(input.tableOid);
+    return input.fields.findIndex((field) => field.attnum === attnum);
+  };
+  return {
+    source(node) {
+      const values = scan.columns.map(({ attnum }) => valueOf(attnum, node));
+      const spec: ScanSpec = { ...input.spec(node), topic, fields, values, conditions, limit, countsRejects };
+      return { kind: "foreign", columns: options.columns, scan: spec };
+    },
+    async finish(results) {
+      const reports = results.flatMap((result) => (result.reports?.[topic] as ScanReport | undefined) ?? []);
+      const rowsRead = reports.reduce((sum, { rows }) => sum + rows, 0);
+      input.end?.(rowsRead);
+      input.rejects.finish();
+      return {
+        "Workers Launched": Math.max(0, ...reports.map(({ workers }) => workers)),
+        "Rows Read": rowsRead,
+        "Bytes Read": reports.reduce((sum, { bytes }) => sum + bytes, 0),
+        ...(input.rejects.count > 0 && { "Rows Rejected": input.rejects.count }),
+      };
+    },
+  };
+}
+
+async function answer(session: Session, input: ScanInput, { data, payload }: Message, node: NodeId): Promise<Message> {
+  const question = data as ScanQuestion;
+  switch (question.ask) {
+    case "chunk": {
+      const { bytes, ...chunk } = (await input.nextChunk!()) ?? {};
+      return bytes ? { data: chunk, payload: bytes } : { data: null };
+    }
+    case "convert":
+      return { data: await convertOnHost(session, input.fields[question.field].type, question.texts) };
+    case "transcode":
+      return { data: null, payload: await linesToUtf8(session, question.encoding, payload!) };
+    case "reject":
+      await input.rejects.reject(question.rows, node);
+      return { data: null };
+  }
+}
+
+function fieldSpec({ name, type }: InputField, index: number, settings: Settings): FieldSpec {
+  const fast = fastInput(fieldName(index), type, settings);
+  return {
+    name,
+    stored: engineType(storedForm(type)),
+    fast: fast && { ...fast, shape: shapeOf(type) },
+    converted: fromCanonicalText(convertedName(index), type).sql,
+  };
+}
+
+/** The conditions that workers can apply as they read, which keeps their frames small. */
+function compileConditions(
+  scan: ForeignScan,
+  { columns, conditions }: ScanOptions,
+  fields: readonly InputField[],
+  settings: Settings,
+): Condition[] {
+  const values = new Map(
+    scan.columns.map(({ column }, index) => [
+      column.id,
+      { sql: quoteIdentifier(columns[index].name), form: storedForm(column.type) },
+    ]),
+  );
+  return conditions
+    .filter((condition) => !isVolatile(condition) && !someScalar(condition, (part) => !segmentsCompute(part, settings)))
+    .filter((condition) => [...columnsIn(condition).keys()].every((id) => values.has(id)))
+    .map((condition) => ({
+      sql: compileScalar(condition, { column: (id) => values.get(id)!, settings }).sql,
+      columns: [...columnsIn(condition).keys()].map((id) => scan.columns.findIndex(({ column }) => column.id === id)),
+      filter: toFilter(condition, fieldIndexes(scan, fields)),
+    }));
+}

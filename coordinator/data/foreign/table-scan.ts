@@ -1,0 +1,138 @@
+import { StallWatch } from "../../../engine/foreign/io/stall.ts";
+import { wrapperError } from "../../../engine/foreign/registry.ts";
+import { CHUNK_BYTES } from "../../../engine/foreign/text/cut.ts";
+import type { Estimate, PlannedSplit, ScanRequest } from "../../../engine/foreign/wrapper.ts";
+import { abortable, onAbort, sharedController } from "../../../runtime/abort.ts";
+import type { ForeignRows } from "../../base/plan/relation.ts";
+import type { Session } from "../../context/session.ts";
+import { readStatistics } from "../catalog/statistics.ts";
+import { requestFor, type OpenTable } from "./open-table.ts";
+import { choosePushdown, describePushdown } from "./pushdown.ts";
+import { rejectNothing, segmentRejectLimit } from "./rejects.ts";
+import type { ForeignScan, RowSource, ScanInput, ScanOptions } from "./scan.ts";
+
+/** Greenplum's guess too. */
+const UNKNOWN_ROWS = 1_000_000;
+const BYTES_PER_FIELD = 9;
+const MAX_WORKERS = 32;
+
+/** The table as the optimizer sees it. */
+export async function planTableScan(
+  session: Session,
+  open: OpenTable,
+): Promise<{ foreign: ForeignRows; rows: number }> {
+  const { entry, table, wrapper, runsOn } = open;
+  const lifetime = statementLifetime(session);
+  // EXPLAIN needs no source, and a scan reports the failure itself.
+  const estimate = await call(open, lifetime.signal, async () => wrapper.estimate?.(table, lifetime.signal))
+    .catch(() => session.current.signal.throwIfAborted())
+    .finally(lifetime.end);
+  const workers = await plannedWorkers(session, open, estimate ?? {});
+  const source: RowSource = {
+    open: (scan, options) => openTableScan(session, open, workers, scan, options),
+    explain: (scan, conditions, limit) => ({
+      ...(workers > 1 && { "Workers Planned": workers }),
+      ...describePushdown(open, choosePushdown(open, scan, conditions, limit)),
+    }),
+  };
+  const label = `${workers > 1 ? "Parallel " : ""}Foreign Scan on ${entry.name}`;
+  const fromBytes =
+    estimate?.bytes === undefined ? UNKNOWN_ROWS : estimate.bytes / BYTES_PER_FIELD / (open.fields.length || 1);
+  const rows = entry.rows >= 0 ? entry.rows : (estimate?.rows ?? fromBytes);
+  const analyzed = entry.rows > 0 ? (await readStatistics(session, [entry.oid])).get(entry.oid) : undefined;
+  const statistics = analyzed && Object.fromEntries(analyzed.columns);
+  return { foreign: { label, runsOn, source, statistics }, rows: Math.max(1, Math.round(rows)) };
+}
+
+async function plannedWorkers(session: Session, open: OpenTable, estimate: Estimate): Promise<number> {
+  const { common, traits, runsOn } = open;
+  if (!(common.isParallel ?? traits.isParallel) || (await session.settings()).enable_parallel !== "on") return 1;
+  const { rows } = await session.host.query("SHOW max_parallel_workers_per_gather");
+  const nodes =
+    runsOn === "allSegments" ? Math.min(session.services.cluster.segments, await segmentLimit(session, open)) : 1;
+  const useful = usefulWorkers((estimate.splits ?? 1) / nodes, (estimate.bytes ?? Infinity) / nodes);
+  return Math.max(1, Math.min(Number(rows[0][0]), common.maxWorkers, useful, MAX_WORKERS));
+}
+
+async function segmentLimit(session: Session, { common, traits }: OpenTable): Promise<number> {
+  const isGpfdist = traits.label?.startsWith("gpfdist");
+  return Math.min(
+    common.segments ?? Infinity,
+    isGpfdist ? Number((await session.settings()).gp_external_max_segs) : Infinity,
+  );
+}
+
+/** A worker needs a split, or a chunk of one. */
+function usefulWorkers(splits: number, bytes: number): number {
+  return Math.ceil(Math.max(splits, bytes / CHUNK_BYTES));
+}
+
+async function openTableScan(
+  session: Session,
+  open: OpenTable,
+  workers: number,
+  scan: ForeignScan,
+  { nodes: allNodes, conditions, limit }: ScanOptions,
+): Promise<ScanInput> {
+  const { entry, wrapper, common, subject } = open;
+  const nodes = allNodes.slice(0, await segmentLimit(session, open));
+  const pushdown = choosePushdown(open, scan, conditions, limit);
+  const request: ScanRequest = { ...requestFor(session, open, nodes), ...pushdown, workers };
+  const lifetime = statementLifetime(session);
+  const shares = shareOut(
+    await call(open, lifetime.signal, () => wrapper.plan(request, lifetime.signal)),
+    nodes.length,
+  );
+  const { rejects, timeoutSeconds } = common;
+  return {
+    tableOid: entry.oid,
+    fields: open.fields,
+    rejects: rejects ? await segmentRejectLimit(session, subject, entry, rejects) : rejectNothing(subject),
+    end: lifetime.end,
+    spec(node) {
+      const own = shares[nodes.indexOf(node)] ?? [];
+      const bytes = own.reduce((sum, planned) => sum + (planned.bytes ?? Infinity), 0);
+      return {
+        wrapper: open.traits.label ?? wrapper.name,
+        subject,
+        workers: Math.min(workers, usefulWorkers(own.length, bytes)),
+        input: { kind: "wrapper", request, splits: own.map(({ split }) => split), timeoutSeconds },
+      };
+    },
+  };
+}
+
+/** The largest first, each to the node that has least. */
+export function shareOut<Split>(splits: readonly PlannedSplit<Split>[], nodes: number): PlannedSplit<Split>[][] {
+  const shares = Array.from({ length: nodes }, (): PlannedSplit<Split>[] => []);
+  const loads = shares.map(() => 0);
+  for (const planned of splits.toSorted((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0))) {
+    const node = planned.node ?? loads.indexOf(Math.min(...loads));
+    if (!shares[node]) throw new Error(`a split is meant for node ${node} of ${nodes}`);
+    shares[node].push(planned);
+    loads[node] += (planned.bytes ?? 0) + 1;
+  }
+  return shares;
+}
+
+/** Waits for a wrapper no longer than the statement or the table's timeout allow. */
+export async function call<T>({ common, subject }: OpenTable, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  try {
+    return await abortable(new StallWatch(common.timeoutSeconds).during(work()), signal);
+  } catch (error) {
+    throw signal.aborted ? signal.reason : wrapperError(error, subject);
+  }
+}
+
+/** A signal that aborts at `end`, with the statement, or at the latest with the transaction. */
+export function statementLifetime(session: Session): Readonly<{ signal: AbortSignal; end(): void }> {
+  const controller = sharedController();
+  const { signal } = session.current;
+  const stopListening = onAbort(signal, () => controller.abort(signal.reason));
+  const end = (): void => {
+    stopListening();
+    controller.abort();
+  };
+  session.onTransactionEnd(end);
+  return { signal: controller.signal, end };
+}

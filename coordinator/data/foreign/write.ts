@@ -1,0 +1,155 @@
+import type { WriteSpec } from "../../../engine/foreign/write.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import type { NodeId, Sink, TaskResult } from "../../../proto/task.ts";
+import type { ClusterQuery } from "../cluster/cluster.ts";
+import type { CommonOperator, ForeignRows } from "../../base/plan/relation.ts";
+import type { Session } from "../../context/session.ts";
+import { canonicalText, canOutput, outputText, storedForm, type Value } from "../../base/types/index.ts";
+import { linesFromUtf8 } from "./convert.ts";
+import { headerLine, lineSql } from "./format-line.ts";
+import { requestFor, type OpenTable } from "./open-table.ts";
+
+type ForeignInsert = Extract<CommonOperator, { kind: "foreignInsert" }>;
+type Settings = Awaited<ReturnType<Session["settings"]>>;
+type Layout = Pick<WriteSpec, "select" | "header"> & Readonly<{ extension: string; encoding?: string }>;
+
+export type OpenWrite = Readonly<{ sink(node: NodeId): Sink; finish(results: readonly TaskResult[]): Promise<void> }>;
+
+/** A function, so that it puts no credentials in a minidump. */
+type RowSink = Readonly<{ open(query: ClusterQuery, nodes: readonly NodeId[]): Promise<OpenWrite> }>;
+
+/** Parquet has these exactly. */
+const PARQUET_KINDS = [
+  "bool",
+  "int2",
+  "int4",
+  "int8",
+  "float4",
+  "float8",
+  "bytea",
+  "uuid",
+  "date",
+  "time",
+  "timestamp",
+];
+
+export function planTableWrite(session: Session, open: OpenTable): { foreign: ForeignRows; hashedBy: number[] } {
+  const source: RowSink = { open: (query, nodes) => openTableWrite(session, open, query, nodes) };
+  return {
+    foreign: { label: `Insert on ${open.entry.name}`, runsOn: open.runsOn, source },
+    hashedBy: distributionKey(open),
+  };
+}
+
+export function distributionKey({ common, fields }: OpenTable): number[] {
+  return common.distributedBy.map((name) => {
+    const field = fields.find((candidate) => candidate.name === name);
+    if (field) return field.attnum;
+    throw new SqlError(SQLSTATE.undefinedColumn, `column "${name}" named in the distribution key does not exist`);
+  });
+}
+
+/** The task's columns are the table's in order, named `a1`, `a2` and so on, in stored form. */
+export function openForeignWrite(
+  _session: Session,
+  query: ClusterQuery,
+  operator: ForeignInsert,
+  nodes: readonly NodeId[],
+): Promise<OpenWrite> {
+  return (operator.foreign.source as RowSink).open(query, nodes);
+}
+
+async function openTableWrite(
+  session: Session,
+  open: OpenTable,
+  query: ClusterQuery,
+  nodes: readonly NodeId[],
+): Promise<OpenWrite> {
+  const { subject, traits, common } = open;
+  const request = requestFor(session, open, nodes);
+  const { extension, encoding = "UTF8", ...layout } = chooseLayout(open, await session.settings());
+  const isParquet = extension === "parquet";
+  const compression = traits.writesFiles ? common.compression : undefined;
+  const suffix = compression && !isParquet ? { gzip: ".gz", zstd: ".zst" }[compression] : "";
+  const transcodeTopic = encoding === "UTF8" ? undefined : `write ${request.id}`;
+  if (transcodeTopic) {
+    query.answer(transcodeTopic, async ({ payload }) => {
+      const [converted] = await linesFromUtf8(session, encoding, [payload!]);
+      return { data: null, payload: converted };
+    });
+  }
+  const shared = { ...layout, request, subject, isParquet, compression, transcodeTopic };
+  return {
+    sink(node) {
+      const write: WriteSpec = {
+        ...shared,
+        label: traits.label ?? open.wrapper.name,
+        timeoutSeconds: common.timeoutSeconds,
+        node: nodes.indexOf(node),
+        fileName: `${request.id}-${nodes.indexOf(node)}.${extension}${suffix}`,
+      };
+      return { kind: "foreign", write };
+    },
+    finish: async () => undefined,
+  };
+}
+
+function chooseLayout({ fields, table, traits, dialect }: OpenTable, settings: Settings): Layout {
+  const values: Value[] = fields.map(({ type }, index) => ({ sql: `a${index + 1}`, form: storedForm(type) }));
+  const names = table.columns.map(({ sourceName }) => sourceName);
+  const { format } = table;
+  if (!traits.writesFiles) {
+    return { select: `encode(json_array(${values.map(canonicalText).join(", ")}) || chr(10))`, extension: "json" };
+  }
+  if (format.kind === "parquet") {
+    const columns = values.map((value, index) => `${parquetValue(value)} AS ${quoteIdentifier(names[index])}`);
+    return { select: columns.join(", "), extension: "parquet" };
+  }
+  if (format.kind === "jsonl") {
+    const members = values.map((value, index) => {
+      const key = `${index > 0 ? "," : ""}${JSON.stringify(names[index])}:`;
+      return `${quoteEngineLiteral(key)}, coalesce(${jsonText(value)}, 'null')`;
+    });
+    const line = `concat(${["'{'", ...members, "'}'", "chr(10)"].join(", ")})`;
+    return { select: `encode(${line})`, extension: "jsonl", encoding: format.encoding };
+  }
+  const texts = values.map((value) =>
+    canOutput(value.form.type, "text", settings) ? outputText(value, settings) : canonicalText(value),
+  );
+  return {
+    select: `encode(${lineSql(texts, dialect!)})`,
+    header: dialect!.header === "none" ? undefined : headerLine(names, dialect!),
+    extension: dialect!.csv ? "csv" : "txt",
+    encoding: dialect!.encoding,
+  };
+}
+
+function parquetValue(value: Value): string {
+  const { kind } = value.form.type;
+  if (kind === "timestamptz") return `timezone('UTC', ${value.sql})`;
+  return PARQUET_KINDS.includes(kind) || value.form.kind === "decimal" ? value.sql : canonicalText(value);
+}
+
+function jsonText(value: Value): string {
+  const text = canonicalText(value);
+  const quoted = `CAST(to_json(${text}) AS VARCHAR)`;
+  switch (value.form.type.kind) {
+    case "bool":
+      return `CAST(${value.sql} AS VARCHAR)`;
+    case "int2":
+    case "int4":
+    case "int8":
+      return text;
+    case "float4":
+    case "float8":
+    case "numeric":
+      return `CASE WHEN ${text} IN ('NaN', 'Infinity', '-Infinity') THEN ${quoted} ELSE ${text} END`;
+    case "json":
+    case "jsonb":
+      // JSON has newlines only between tokens.
+      return `replace(replace(${text}, chr(10), ' '), chr(13), ' ')`;
+    default:
+      return quoted;
+  }
+}

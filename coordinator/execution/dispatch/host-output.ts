@@ -1,0 +1,40 @@
+// Output that the segments cannot produce exactly, such as a rare type's binary form, comes from the host.
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { fromTextSql, isReadable } from "../../planning/fallback/scalar-sql.ts";
+import type { Row } from "../../context/host/host.ts";
+import type { PgType } from "../../base/plan/type.ts";
+import type { Format, Session } from "../../context/session.ts";
+import { dataRow } from "../../base/wire/rows.ts";
+import { decodeTextRows } from "./text-rows.ts";
+
+const BATCH_ROWS = 5_000;
+
+/** Turns the messages of `encodeTextRow` into DataRow messages. */
+export async function* outputOnHost(
+  session: Session,
+  types: readonly PgType[],
+  formats: readonly Format[],
+  messages: AsyncIterable<Buffer>,
+): AsyncIterable<Buffer> {
+  const items = await Promise.all(
+    types.map(async (type, at) => {
+      const { oid, sqlName } = type;
+      const text = `(texts OPERATOR(pg_catalog.->>) ${at})`;
+      const value = isReadable(type) ? fromTextSql(text, type) : `${text}::${sqlName}`;
+      if (formats[at] === "text") return value;
+      const sender =
+        "SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid";
+      const [found] = await session.host.trusted(sender, [oid]);
+      if (!found)
+        throw new SqlError(SQLSTATE.undefinedFunction, `no binary output function available for type ${sqlName}`);
+      return `pg_catalog.encode(${found[0]}(${value}), 'hex')`;
+    }),
+  );
+  const sql = `SELECT ${items.join(", ")} FROM pg_catalog.json_array_elements($1::pg_catalog.json) AS given(texts)`;
+  const encoded = (row: Row): (string | Buffer | null)[] =>
+    row.map((text, at) => (text !== null && formats[at] === "binary" ? Buffer.from(text, "hex") : text));
+  for await (const batch of decodeTextRows(messages, BATCH_ROWS)) {
+    const { rows } = await session.host.query(sql, [JSON.stringify(batch)]);
+    yield Buffer.concat(rows.map((row) => dataRow(encoded(row))));
+  }
+}

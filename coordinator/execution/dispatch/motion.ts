@@ -1,0 +1,91 @@
+import { COORDINATOR, TARGET_COLUMN, type NodeId } from "../../../proto/task.ts";
+import type { MotionTarget } from "../../base/plan/physical.ts";
+import { segmentOf } from "../../base/types/index.ts";
+import type { Dispatcher, Done } from "./dispatcher.ts";
+import type { Spool } from "./input.ts";
+import type { NodeOf } from "./plan-walk.ts";
+import { deliver } from "./relay.ts";
+import { sendersOf } from "./senders.ts";
+import type { Slice } from "./slice.ts";
+import { engineColumns, formsOf, narrowed, render, selectItems, valueOf, type Select } from "./sql/select.ts";
+
+/**
+ * Runs the slice below a motion. `receivers` are the nodes that run the slice above it. If a sender has more rows
+ * than `holdAbove`, the spool is incomplete, and `held` has all rows, each on its sender.
+ */
+export async function runMotion(
+  dispatcher: Dispatcher,
+  motion: NodeOf<"motion">,
+  receivers: readonly NodeId[],
+  holdAbove?: number,
+): Promise<Spool & Readonly<{ held?: Spool }>> {
+  const slice = await dispatcher.slice(motion.inputs[0], await sendersOf(dispatcher, motion.senders));
+  const select = narrowed(slice.select, motion.output);
+  const forms = formsOf(select.values);
+  const name = `motion${motion.id}`;
+  const { targets, route } = routing(dispatcher, motion.target, slice.select, receivers);
+  const routed = route !== undefined && targets.length > 1;
+  const sql = render(select, [...selectItems(select), ...(routed ? [`${route} AS ${TARGET_COLUMN}`] : [])]);
+  const hold = holdAbove === undefined ? undefined : { spool: `${name}_held`, above: holdAbove };
+  const done = await deliver(dispatcher, slice, motion, {
+    sql,
+    columns: engineColumns(forms),
+    sink: { kind: "spool", spool: name, targets, routed, hold },
+  });
+  const bytes = done.reduce((sum, { result }) => sum + result.bytesSent, 0);
+  dispatcher.measurements.add(motion.id, { milliseconds: dispatcher.elapsed, details: { "Bytes Sent": bytes } });
+  const spool = { name, forms, ...tally(done), isBroadcast: motion.target.kind === "broadcast" };
+  if (!hold || done.every(({ result }) => result.rowCount <= hold.above)) return spool;
+  return {
+    ...spool,
+    held: { name: hold.spool, forms, rows: spool.rows, holders: new Set(done.map(({ node }) => node)) },
+  };
+}
+
+/** Leaves each node's rows on that node, for later statements to read. */
+export async function spoolInPlace(
+  dispatcher: Dispatcher,
+  slice: Slice,
+  name: string,
+  select = slice.select,
+): Promise<Spool> {
+  const forms = formsOf(select.values);
+  const work = { sql: render(select), columns: engineColumns(forms) };
+  const done = await dispatcher.run(slice, (node) => ({
+    ...work,
+    sink: { kind: "spool", spool: name, targets: [node], routed: false },
+  }));
+  return { name, forms, ...tally(done) };
+}
+
+function tally(done: readonly Done[]): Pick<Spool, "rows" | "holders"> {
+  return {
+    rows: done.reduce((sum, { result }) => sum + result.rowCount, 0),
+    holders: new Set(done.flatMap(({ result }) => result.reached ?? [])),
+  };
+}
+
+/** With no `route`, every row goes to every target. */
+function routing(
+  { allSegments }: Dispatcher,
+  target: MotionTarget,
+  rows: Select,
+  receivers: readonly NodeId[],
+): Readonly<{ targets: readonly NodeId[]; route?: string }> {
+  switch (target.kind) {
+    case "gather":
+      return { targets: [COORDINATOR] };
+    case "oneSegment":
+      return { targets: [0] };
+    case "broadcast":
+      return { targets: receivers };
+    case "spread":
+      return { targets: allSegments, route: `CAST(floor(random() * ${allSegments.length}) AS INTEGER)` };
+    case "explicit":
+      return { targets: allSegments, route: valueOf(rows, target.segment.id).sql };
+    case "hash": {
+      const keys = target.keys.map(({ id }) => valueOf(rows, id));
+      return { targets: allSegments.slice(0, target.segments), route: segmentOf(keys, target.segments) };
+    }
+  }
+}

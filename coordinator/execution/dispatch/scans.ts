@@ -1,0 +1,94 @@
+// Stored and foreign tables as a slice's inputs.
+import type { NodeId } from "../../../proto/task.ts";
+import { explainForeignScan, openForeignScan } from "../../data/foreign/scan.ts";
+import type { NodeMeasurement, PlanNode } from "../../base/plan/physical.ts";
+import type { Scalar } from "../../base/plan/scalar.ts";
+import { leavesOf } from "../../data/storage/partition-tree.ts";
+import type { Dispatcher } from "./dispatcher.ts";
+import type { Input } from "./input.ts";
+import type { NodeOf } from "./plan-walk.ts";
+import { columnName, engineColumns, selectFrom } from "./sql/select.ts";
+import { storedForms } from "./sql/unions.ts";
+import { liveRows, magnitudeIn, matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
+
+export async function scanInput(
+  dispatcher: Dispatcher,
+  scan: NodeOf<"scan">,
+  nodes: readonly NodeId[],
+  above: readonly PlanNode[],
+): Promise<Input> {
+  const name = `scan${scan.id}`;
+  const all = dispatcher.context.snapshot.stripes(scan);
+  const stripes = await dispatcher.filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
+  const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
+  const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id), attnum, type }));
+  for (const { column, attnum } of read) {
+    if (column.type.kind === "numeric") dispatcher.magnitudes.set(column.id, magnitudeIn(stripes, attnum));
+  }
+  if (dispatcher.context.isProfiled) {
+    const [held, scanned] = [all, stripes].map((some) => nodes.flatMap((node) => stripesOn(node, some)));
+    const skipped = held.length - scanned.length;
+    dispatcher.measurements.add(scan.id, {
+      // A scan without a filter is counted as any other operator is.
+      rows: above[0]?.kind === "filter" ? scanned.reduce((sum, stripe) => sum + liveRows(stripe), 0) : 0,
+      details: {
+        ...(scan.table.partitioning && {
+          "Partitions scanned": `${new Set(scanned.map(({ relation }) => relation)).size} (out of ${leavesOf(scan.table).length})`,
+        }),
+        ...(skipped > 0 && { "Stripes Skipped": `${skipped} of ${held.length}` }),
+      },
+    });
+  }
+  return {
+    sources: { [name]: (node) => stripesSource(scan.table, columns, stripesOn(node, stripes), node, scan.sample) },
+    select: { ...selectFrom(name, storedForms(scan.output)), where: scan.sample ? [SAMPLED] : [] },
+    mayHaveRows: (node) => stripesOn(node, stripes).length > 0,
+  };
+}
+
+export async function foreignScanInput(
+  { context: { session, query }, measurements, filters }: Dispatcher,
+  scan: NodeOf<"foreignScan">,
+  nodes: readonly NodeId[],
+  above: readonly PlanNode[],
+): Promise<Input> {
+  const name = `scan${scan.id}`;
+  const forms = storedForms(scan.columns.map(({ column }) => column));
+  const conditions = [...conditionsOf(above), ...(await filters.hints(scan))];
+  const request = { nodes, columns: engineColumns(forms), conditions, limit: limitOf(above) };
+  const opened = await openForeignScan(session, query, scan, request);
+  return {
+    sources: { [name]: (node) => opened.source(node) },
+    select: selectFrom(name, forms),
+    mayHaveRows: () => true,
+    finish: async (results) => measurements.add(scan.id, { details: await opened.finish(results) }),
+  };
+}
+
+/** What EXPLAIN says of each foreign scan's workers and pushdown, by the operator's id. */
+export function foreignScanDetails(
+  node: PlanNode,
+  above: readonly PlanNode[] = [],
+  found = new Map<number, NodeMeasurement["details"]>(),
+): ReadonlyMap<number, NodeMeasurement["details"]> {
+  if (node.kind === "foreignScan") {
+    const conditions = conditionsOf(above.filter(({ kind }) => kind !== "filterConsumer"));
+    found.set(node.id, explainForeignScan(node, conditions, limitOf(above)));
+  }
+  for (const input of node.inputs) foreignScanDetails(input, node.kind === "motion" ? [] : [node, ...above], found);
+  return found;
+}
+
+function conditionsOf([parent]: readonly PlanNode[]): readonly Scalar[] {
+  return parent?.kind === "filter" ? parent.conditions : [];
+}
+
+/** How many rows that pass `conditionsOf` are enough, where any will do. */
+function limitOf(above: readonly PlanNode[]): number | undefined {
+  const first = above.find(
+    ({ kind }, at) => kind !== "project" && kind !== "unionAll" && (kind !== "filter" || at > 0),
+  );
+  return first?.kind === "limit" && first.order.length === 0 && first.count !== undefined
+    ? first.count + first.offset
+    : undefined;
+}

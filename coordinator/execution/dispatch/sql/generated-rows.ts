@@ -1,0 +1,87 @@
+// Rows that come from no table: VALUES lists, rows given as text, and set-returning functions.
+import { quoteEngineLiteral } from "../../../../proto/quote.ts";
+import type { Row } from "../../../context/host/host.ts";
+import type { PhysicalOperator, PlanNode } from "../../../base/plan/physical.ts";
+import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
+import { TYPES } from "../../../base/plan/type.ts";
+import { commonForm, compileScalar, compileSetReturning, convertForm, engineType } from "../../../base/types/index.ts";
+import { fromCanonicalText, storedForm, type Scope, type Value } from "../../../base/types/index.ts";
+import { columnName, plain, render, selectFrom, selectItems, withValues, type Select } from "./select.ts";
+
+type Values = Extract<PhysicalOperator, { kind: "values" }>;
+type Expand = Extract<PlanNode, { kind: "expand" }>;
+
+/** DuckDB binds a VALUES list cell by cell, which past this many rows costs more than parsing JSON. */
+const LARGEST_LITERAL_LIST = 20;
+
+/** The values are canonical text. */
+export function textRowsSql(rows: readonly Row[], columns: readonly Column[]): Select {
+  const from = `(SELECT unnest(from_json(${quoteEngineLiteral(JSON.stringify(rows))}, '[["VARCHAR"]]')) AS texts)`;
+  const values = columns.map(({ id, type }, at) => [id, fromCanonicalText(`texts[${at + 1}]`, type)] as const);
+  return { from, where: [], values: new Map(values) };
+}
+
+export function valuesSql({ columns, rows }: Values, scope: Scope): Select {
+  const texts = rows.map((row) => row.map((cell) => (cell.kind === "constant" ? cell.value : undefined)));
+  if (rows.length > LARGEST_LITERAL_LIST && texts.every((row) => !row.includes(undefined))) {
+    return textRowsSql(texts as Row[], columns);
+  }
+  if (columns.length === 0) return selectFrom(`(SELECT true AS present FROM range(${rows.length}))`, new Map());
+
+  const cells = rows.map((row) => row.map((cell) => compileScalar(cell, scope)));
+  const forms = columns.map(({ type }, at) =>
+    rows.length === 0
+      ? storedForm(type)
+      : commonForm(
+          type,
+          cells.map((row) => row[at].form),
+        ),
+  );
+  const tuple = (sqlOf: (at: number) => string): string =>
+    `(${forms.map((form, at) => `CAST(${sqlOf(at)} AS ${engineType(form)})`).join(", ")})`;
+  const tuples = cells.map((row) => tuple((at) => convertForm(row[at], forms[at]).sql));
+  const list = `(VALUES ${tuples.join(", ") || tuple(() => "NULL")}) list(${columns.map(({ id }) => columnName(id)).join(", ")})`;
+  const from = `(SELECT * FROM ${list}${rows.length === 0 ? " WHERE false" : ""})`;
+  return selectFrom(from, new Map(columns.map(({ id }, at) => [id, forms[at]])));
+}
+
+export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select) => Scope): Select {
+  const series = integerSeries(expand);
+  if (series) return series;
+  const input = plain(rows);
+  const calls = expand.calls.map(({ column, value }) => ({
+    id: column.id,
+    ...compileSetReturning(value, scopeOf(input)),
+  }));
+  const kept = selectItems(input);
+  const lists = render(input, [...kept, ...calls.map(({ id, list }) => `${list} AS list${id}`)]);
+  const elements = calls.map(({ id }) => `unnest(list${id}) AS element${id}`);
+  const values = calls.map(({ id, element }): [ColumnId, Value] => [id, element(`element${id}`)]);
+  if (expand.ordinality) {
+    const longest = `greatest(${calls.map(({ id }) => `len(list${id})`).join(", ")})`;
+    elements.push(`unnest(generate_series(1, ${longest})) AS ordinal`);
+    values.push([expand.ordinality.id, { sql: "ordinal", form: storedForm(TYPES.int8) }]);
+  }
+  const from = `(SELECT ${[...kept, ...elements].join(", ")} FROM (${lists}))`;
+  return withValues({ from, where: [], values: input.values }, values);
+}
+
+/** A series between constants streams, where a list would have to fit in memory. */
+function integerSeries({ calls, ordinality, inputs: [input] }: Expand): Select | undefined {
+  const [{ column, value }] = calls;
+  const isAlone =
+    calls.length === 1 &&
+    !ordinality &&
+    input.kind === "values" &&
+    input.rows.length === 1 &&
+    input.columns.length === 0;
+  const isSeries = value.kind === "call" && value.fn.schema === "pg_catalog" && value.fn.name === "generate_series";
+  const bounds = value.args.map((arg) =>
+    arg.kind === "constant" && /^int[48]$/.test(arg.type.kind) ? arg.value : null,
+  );
+  if (!isAlone || !isSeries || bounds.includes(null) || bounds[2] === "0") return undefined;
+  const form = storedForm(column.type);
+  const series = `generate_series(${bounds.map((bound) => `CAST(${quoteEngineLiteral(bound!)} AS BIGINT)`).join(", ")})`;
+  const item = `CAST(generate_series AS ${engineType(form)}) AS ${columnName(column.id)}`;
+  return selectFrom(`(SELECT ${item} FROM ${series})`, new Map([[column.id, form]]));
+}

@@ -1,0 +1,104 @@
+// Which stripes a scan reads on a segment, and how their columns become the scan's.
+import { randomInt } from "node:crypto";
+import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import type { NodeId, Source } from "../../../proto/task.ts";
+import type { PhysicalOperator } from "../../base/plan/physical.ts";
+import { conjunctsOf, type Comparison, type Scalar } from "../../base/plan/scalar.ts";
+import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
+import type { PgType } from "../../base/plan/type.ts";
+import type { Stripe } from "../../data/storage/storage.ts";
+import { engineType, fromCanonicalText, storedForm, stripeMayMatch } from "../../base/types/index.ts";
+
+export type Scan = Extract<PhysicalOperator, { kind: "scan" }>;
+
+/** A column of the table, or a system column, under the name that a task's SQL uses. */
+export type ScannedColumn = Readonly<{ name: string; attnum: number; type: PgType }>;
+
+/** The column of a sampled scan's source that says whether a row is in the sample. */
+export const SAMPLED = "sampled";
+const SAMPLE_STEPS = 100_000_000;
+
+const MIRRORED: Readonly<Partial<Record<Comparison, Comparison>>> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
+
+export function stripesOn(segment: NodeId, stripes: readonly Stripe[]): readonly Stripe[] {
+  return stripes.filter((stripe) => (stripe.segment ?? segment) === segment);
+}
+
+export function stripesSource(
+  table: Table,
+  columns: readonly ScannedColumn[],
+  stripes: readonly Stripe[],
+  segment: NodeId,
+  sample?: Scan["sample"],
+): Source {
+  const seed = quoteEngineLiteral(String(sample?.seed ?? randomInt(2 ** 47)));
+  const sampled = ({ id }: Stripe): string =>
+    `hash(concat_ws(' ', ${seed}, ${id}, rowid)) % ${SAMPLE_STEPS} < ${Math.round((sample!.percent / 100) * SAMPLE_STEPS)}`;
+  return {
+    kind: "stripes",
+    columns: [
+      ...columns.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) })),
+      ...(sample ? [{ name: SAMPLED, type: "BOOLEAN" }] : []),
+    ],
+    stripes: stripes.map((stripe) => ({
+      file: stripe.file,
+      rows: stripe.rows,
+      deleteSets: stripe.deleteSets,
+      values: [
+        ...columns.map((column) => valueIn(stripe, table, column, segment)),
+        ...(sample ? [sampled(stripe)] : []),
+      ],
+    })),
+  };
+}
+
+function valueIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, segment: NodeId): string {
+  const stored = stripe.columns.get(attnum);
+  if (stored) return quoteIdentifier(stored);
+  const fixed = (text: string | number): string => fromCanonicalText(quoteEngineLiteral(String(text)), type).sql;
+  switch (attnum) {
+    case SYSTEM_ATTNUM.row:
+      return "rowid";
+    case SYSTEM_ATTNUM.stripe:
+      return fixed(stripe.id);
+    case SYSTEM_ATTNUM.segment:
+      return fixed(segment);
+    case SYSTEM_ATTNUM.tableOid:
+      return fixed(stripe.relation);
+  }
+  const { missingValue } = table.columns.find((column) => column.attnum === attnum)!;
+  return missingValue === undefined ? "NULL" : fixed(missingValue);
+}
+
+/** Leaves out the stripes whose minimum and maximum rule out a condition. */
+export function matchingStripes(
+  scan: Scan,
+  conditions: readonly Scalar[],
+  stripes: readonly Stripe[],
+): readonly Stripe[] {
+  const attnums = new Map(scan.columns.map(({ column, attnum }) => [column.id, attnum]));
+  const mayHold = (stripe: Stripe, subject: Scalar, op: Comparison, bound: Scalar): boolean => {
+    if (subject.kind !== "column" || bound.kind !== "constant" || bound.value === null) return true;
+    const stored = stripe.columns.get(attnums.get(subject.column.id)!);
+    return !stored || stripeMayMatch(stripe.ranges, stored, subject.type, op, bound.value);
+  };
+  const mayMatch = (stripe: Stripe, condition: Scalar): boolean => {
+    const [first, ...others] = condition.args;
+    if (condition.kind === "in") return others.some((value) => mayHold(stripe, first, "=", value));
+    if (condition.kind !== "compare") return true;
+    const { op } = condition;
+    return mayHold(stripe, first, op, others[0]) && mayHold(stripe, others[0], MIRRORED[op] ?? op, first);
+  };
+  const conjuncts = conditions.flatMap(conjunctsOf);
+  return stripes.filter((stripe) => conjuncts.every((condition) => mayMatch(stripe, condition)));
+}
+
+/** How far from zero a number in the column can be. */
+export function magnitudeIn(stripes: readonly Stripe[], attnum: number): number {
+  const limits = stripes.flatMap(({ columns, ranges }) => ranges[columns.get(attnum) ?? ""] ?? ["Infinity"]);
+  return limits.reduce((most, limit) => Math.max(most, Math.abs(Number(limit))), 0);
+}
+
+export function liveRows({ rows, deleteSets }: Stripe): number {
+  return deleteSets.reduce((left, set) => left - set.rows, rows);
+}

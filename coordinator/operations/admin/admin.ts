@@ -1,0 +1,64 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { ADMIN_ADDRESS_FILE } from "../../../proto/admin.ts";
+import type { AdminHandlers } from "../../../proto/generated/damson/v1/Admin.ts";
+import type { ClusterStatus } from "../../../proto/generated/damson/v1/ClusterStatus.ts";
+import { Admin } from "../../../proto/services.ts";
+import { formatAddress, listen, parseAddress, replying } from "../../../runtime/grpc.ts";
+import { Backups } from "../backup/backups.ts";
+import type { ClusterOptions, ManagedCluster } from "../../data/cluster/connect.ts";
+import { MirrorKeeper } from "../../data/cluster/mirror-keeper.ts";
+import type { HostServer } from "../../context/host/server.ts";
+import { configureSegments } from "../resize/configure.ts";
+import { Resizer } from "../resize/resizer.ts";
+import type { Services } from "../../context/session.ts";
+
+/** Starts the work that keeps a cluster in shape, and the service through which it is told what shape. */
+export async function startAdmin(
+  options: ClusterOptions,
+  services: Services,
+  cluster: ManagedCluster,
+  host: HostServer,
+): Promise<Readonly<{ stop(): Promise<void> }>> {
+  const { membership, anserWorkers } = cluster;
+  const status = (): ClusterStatus => ({
+    ...resizer.progress,
+    segments: membership.topology.settled,
+    targetSegments: membership.topology.target,
+    segmentsInUse: membership.links.length,
+    resizing: membership.topology.isResizing,
+    downSegments: cluster.describe().flatMap(({ segment, up }) => (up ? [] : [segment])),
+    mirrors: membership.options.mirrors,
+    unmirroredFiles: mirrors.unmirroredFiles,
+    anserWorkersUp: anserWorkers.up,
+  });
+  const handlers: AdminHandlers = {
+    Status: replying(async () => status()),
+    Configure: replying(async ({ request }) => {
+      anserWorkers.use(request.anserWorkers.map(parseAddress));
+      if (await configureSegments(cluster, request.segments.map(parseAddress))) resizer.restart();
+      return status();
+    }),
+    Backup: replying((call) => {
+      const caller = new AbortController();
+      call.on("cancelled", () => caller.abort());
+      return backups.take(call.request.destination, caller.signal);
+    }),
+  };
+  const endpoint = { host: options.internalHost, port: options.adminPort ?? 0 };
+  const listener = await listen({ ...options, ...endpoint }, [[Admin.service, handlers]]);
+  const backups = new Backups(services, { cluster, host });
+  const mirrors = new MirrorKeeper(services, cluster);
+  const resizer = new Resizer(services, cluster, {
+    isBackingUp: () => backups.isRunning,
+    mirrorAll: (signal) => mirrors.mirrorAll(signal),
+  });
+  await writeFile(join(options.dataDirectory, ADMIN_ADDRESS_FILE), formatAddress(endpoint.host, listener.port));
+  resizer.restart();
+  return {
+    async stop() {
+      listener.stop();
+      await Promise.all([resizer.stop(), mirrors.stop()]);
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { mkdir, readdir, rename, rm } from "node:fs/promises";
+import { dirname, isAbsolute, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { syncPath } from "../../../runtime/durable.ts";
+
+/** Where backups are kept. A key is a folder, a slash and a name. */
+export interface Repository {
+  /** The names in a folder; none if there is no such folder. */
+  list(folder: string): Promise<string[]>;
+  /** The key appears only once all of its content is durable. */
+  write(key: string, content: AsyncIterable<Buffer>): Promise<void>;
+  read(key: string): AsyncIterable<Buffer>;
+}
+
+const DRAFT = ".draft";
+
+export async function openRepository(location: string): Promise<Repository> {
+  if (/^s3:\/\//i.test(location)) return (await import("./s3-repository.ts")).s3Repository(location);
+  if (isAbsolute(location)) return folderRepository(location);
+  throw new SqlError(SQLSTATE.invalidParameterValue, `"${location}" is neither an absolute path nor an s3:// URL`);
+}
+
+function folderRepository(root: string): Repository {
+  return {
+    list: async (folder) =>
+      existsSync(join(root, folder)) ? (await readdir(join(root, folder))).filter((name) => !name.endsWith(DRAFT)) : [],
+    async write(key, content) {
+      const path = join(root, key);
+      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+      try {
+        await pipeline(content, createWriteStream(path + DRAFT, { mode: 0o600, flush: true }));
+        await rename(path + DRAFT, path);
+      } finally {
+        await rm(path + DRAFT, { force: true });
+      }
+      await syncPath(dirname(path));
+    },
+    read: (key) => createReadStream(join(root, key), { highWaterMark: 2 ** 20 }),
+  };
+}

@@ -1,0 +1,115 @@
+import { createWriteStream, existsSync } from "node:fs";
+import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { extract } from "tar";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { syncPath, writeDurably } from "../../../runtime/durable.ts";
+import type { ClusterOptions, ManagedCluster } from "../../data/cluster/connect.ts";
+import { Epoch } from "../../data/cluster/epoch.ts";
+import { readTopology, writeIdentity, writeTopology } from "../../data/cluster/topology.ts";
+import { digested, KEYS, readBackup, type Backup, type Digest } from "./backup-list.ts";
+import { openRepository, type Repository } from "./repository.ts";
+import { mapToTheEnd } from "./take-backup.ts";
+
+/** Holds the backup's name from the start of a restore to its end. */
+const UNDER_WAY_FILE = "restoring";
+const WORK_FOLDER = "restore-work";
+export const HOST_FOLDER = "host";
+
+export type RestoreOptions = Readonly<{ restoreFrom?: string; restoreBackup?: string }>;
+
+/** Whether the directory has a catalog that has served, which a restore must not replace. */
+export async function hasServed(dataDirectory: string): Promise<boolean> {
+  const isWhole = !existsSync(join(dataDirectory, UNDER_WAY_FILE)) && existsSync(join(dataDirectory, HOST_FOLDER));
+  return isWhole && (await readTopology(dataDirectory)) !== undefined;
+}
+
+/** A new, empty catalog would take all of the segments' files for dead, and remove them. */
+export async function refuseLostCatalog(dataDirectory: string): Promise<void> {
+  const host = join(dataDirectory, HOST_FOLDER);
+  if (existsSync(host) || !(await readTopology(dataDirectory))) return;
+  throw new Error(`the cluster's catalog, "${host}", is missing: bring it back, or restore a backup`);
+}
+
+/**
+ * Lays out a backup's catalog in a data directory that has never served, or whose restore was interrupted. Gives the
+ * step that fills the segments, which must end before anything reads or sweeps their files.
+ */
+export async function beginRestore(
+  options: RestoreOptions & Pick<ClusterOptions, "dataDirectory" | "segments" | "log">,
+): Promise<((cluster: ManagedCluster) => Promise<void>) | undefined> {
+  const { dataDirectory, restoreFrom, segments, log } = options;
+  const marker = join(dataDirectory, UNDER_WAY_FILE);
+  const interrupted = existsSync(marker) ? await readFile(marker, "utf8") : undefined;
+  if (interrupted && !restoreFrom) throw new Error(`the restore into "${dataDirectory}" did not end: run it again`);
+  if (!restoreFrom || (await hasServed(dataDirectory))) return undefined;
+
+  const repository = await openRepository(restoreFrom);
+  const backup = await readBackup(repository, restoreFrom, options.restoreBackup || interrupted);
+  if (segments.length < backup.segments) {
+    throw new Error(`backup ${backup.name} needs ${backup.segments} segments: restore it to as many, then scale down`);
+  }
+  log.info({ backup: backup.name }, "restoring a backup");
+  const work = join(dataDirectory, WORK_FOLDER);
+  await rm(work, { recursive: true, force: true });
+  await mkdir(work, { recursive: true, mode: 0o700 });
+  await writeDurably(marker, backup.name);
+  await restoreCatalog(repository, backup, work, join(dataDirectory, HOST_FOLDER));
+  await Epoch.forget(dataDirectory);
+  await writeIdentity(dataDirectory, backup.cluster);
+  // The backup may have caught a resize half done. If not, the resize finds nothing to do.
+  const { target } = backup;
+  await writeTopology(dataDirectory, {
+    segments: segments.slice(0, backup.segments),
+    target,
+    settled: backup.segments,
+    isResizing: true,
+  });
+
+  return async (cluster) => {
+    await restoreFiles(repository, backup, work, cluster);
+    await rm(work, { recursive: true });
+    await rm(marker);
+    await syncPath(dataDirectory);
+  };
+}
+
+async function restoreCatalog(repository: Repository, backup: Backup, work: string, host: string): Promise<void> {
+  const [archive, unpacked] = [join(work, "catalog.tar.gz"), join(work, "catalog")];
+  await download(repository, KEYS.catalog(backup.name), backup.catalog, archive);
+  await mkdir(unpacked, { mode: 0o700 });
+  await extract({ file: archive, cwd: unpacked, preserveOwner: false, strict: true });
+  // PostgreSQL flushes the whole directory itself, when it recovers from the copy.
+  if (existsSync(host) && (await readdir(host)).length > 0) await rename(host, `${host}.replaced-${Date.now()}`);
+  await rename(unpacked, host);
+}
+
+async function restoreFiles(
+  repository: Repository,
+  backup: Backup,
+  work: string,
+  { files }: ManagedCluster,
+): Promise<void> {
+  const segments = Array.from({ length: backup.segments }, (_, segment) => segment);
+  const held = await Promise.all(
+    segments.map(async (segment) => new Set((await files.list(segment)).map(({ file }) => file))),
+  );
+  await mapToTheEnd(backup.files, async (file) => {
+    const lacking = file.segments.filter((segment) => !held[segment].has(file.file));
+    if (lacking.length === 0) return;
+    const path = join(work, `file-${file.file}`);
+    await download(repository, KEYS.file(file.file), file, path);
+    for (const segment of lacking) await files.write(segment, file, path);
+    await rm(path);
+  });
+}
+
+async function download(repository: Repository, key: string, expected: Digest, path: string): Promise<void> {
+  const check = ({ checksum }: Digest): void => {
+    if (checksum !== expected.checksum) throw new SqlError(SQLSTATE.dataCorrupted, "its checksum has changed");
+  };
+  await pipeline(digested(repository.read(key), check), createWriteStream(path, { mode: 0o600 })).catch((error) => {
+    throw new Error(`could not restore "${key}" from the backup: ${error.message}`, { cause: error });
+  });
+}

@@ -1,0 +1,84 @@
+import { Counter } from "prom-client";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Services } from "../../context/session.ts";
+import { chooseMerges, type Candidate } from "./merge-policy.ts";
+import { mergeStripes, type Merge } from "./merge.ts";
+
+/** What happens to a merge when a user gets there first. */
+const YIELDING = new Set<string>([SQLSTATE.lockNotAvailable, SQLSTATE.serializationFailure]);
+
+export type Progress = Readonly<{
+  merged: number;
+  /** Whether another pass may find work, even if nobody writes. */
+  isUnfinished: boolean;
+}>;
+
+/** Merges small stripes, and folds delete sets in. */
+export class Compactor {
+  readonly #services: Services;
+  readonly #merges: Counter<"outcome">;
+  readonly #spared = new Set<Readonly<{ database: string; stripes: ReadonlySet<number> }>>();
+
+  constructor(services: Services) {
+    this.#services = services;
+    this.#merges = new Counter({
+      name: "damson_stripe_merges_total",
+      help: "Merges of stripes, by whether they were done, gave way to a user or failed.",
+      labelNames: ["outcome"],
+      registers: [services.metrics],
+    });
+  }
+
+  /** Leaves the stripes out of background merges, until the returned function is called. */
+  spare(database: string, stripes: readonly number[]): () => void {
+    const entry = { database, stripes: new Set(stripes) };
+    this.#spared.add(entry);
+    return () => void this.#spared.delete(entry);
+  }
+
+  /** VACUUM names its tables, is thorough and hears of failures. In the background one table's failure spares the rest. */
+  async pass(database: string, signal: AbortSignal, vacuumed?: readonly number[]): Promise<Progress> {
+    const { unsettled, groups } = await this.#services.withSession(database, async ({ host }) => ({
+      unsettled: (await host.trusted("SELECT pg_damson.settle_merges()"))[0][0] === "t",
+      groups: await host.trusted("SELECT * FROM pg_damson.merge_candidates($1::oid[])", [vacuumed ?? null]),
+    }));
+    const isFree = ({ id }: Candidate): boolean =>
+      vacuumed !== undefined ||
+      ![...this.#spared].some((entry) => entry.database === database && entry.stripes.has(id));
+    const merges = groups.flatMap(([relation, layout, stripes]) =>
+      chooseMerges((JSON.parse(stripes!) as Candidate[]).filter(isFree), vacuumed !== undefined).map(
+        (sources): Merge => ({
+          relation: Number(relation),
+          layout: layout!,
+          sources,
+        }),
+      ),
+    );
+    let merged = 0;
+    let failed = 0;
+    // A table that one merge has waited for in vain must not hold up the pass again.
+    const held = new Set<number>();
+    const attempt = (merge: Merge, insists: boolean): Promise<boolean> =>
+      this.#services
+        .withSession(database, (session) => mergeStripes(session, merge, insists, signal))
+        .catch((error) => {
+          if (!(error instanceof SqlError && YIELDING.has(error.code))) throw error;
+          if (error.code === SQLSTATE.lockNotAvailable) held.add(merge.relation);
+          return false;
+        });
+    for (const merge of merges) {
+      signal.throwIfAborted();
+      try {
+        const isDone = (await attempt(merge, false)) || (!held.has(merge.relation) && (await attempt(merge, true)));
+        this.#merges.inc({ outcome: isDone ? "done" : "yielded" });
+        merged += Number(isDone);
+      } catch (err) {
+        if (vacuumed || signal.aborted) throw err;
+        failed++;
+        this.#merges.inc({ outcome: "failed" });
+        this.#services.log.warn({ err, database, relation: merge.relation }, "could not merge stripes");
+      }
+    }
+    return { merged, isUnfinished: unsettled || merges.length > failed };
+  }
+}

@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
+import { abortable } from "../../../runtime/abort.ts";
+import type { Services } from "../../context/session.ts";
+import { Compactor } from "./compactor.ts";
+import { isGone, listDatabases } from "./databases.ts";
+import type { Pins } from "../../data/storage/pins.ts";
+import { Sweeper } from "./sweeper.ts";
+
+const PAUSE_MS = 3_000;
+const ROUNDS_BETWEEN_SWEEPS = 5;
+/** A merge's result can be merged again in the next pass, so these reduce millions of stripes to one. */
+const MOST_VACUUM_PASSES = 4;
+
+/** Schedules compaction and sweeping, in the background and for VACUUM. */
+export class Maintenance {
+  readonly #services: Services;
+  readonly #compactor: Compactor;
+  readonly #sweeper: Sweeper;
+  /** Two passes over one table would write the same merge twice. */
+  readonly #oneCompaction = pLimit(1);
+  readonly #oneSweep = pLimit(1);
+  readonly #written = new Set<string>();
+  readonly #running: Promise<void>;
+  readonly #stopping = new AbortController();
+  #background?: Readonly<{ database: string; interruption: AbortController }>;
+
+  constructor(services: Services, pins: Pins) {
+    this.#services = services;
+    this.#compactor = new Compactor(services);
+    this.#sweeper = new Sweeper(services, pins);
+    this.#running = this.#run();
+  }
+
+  noteWrite(database: string): void {
+    this.#written.add(database);
+  }
+
+  leaveDatabase(database: string): void {
+    if (this.#background?.database === database) this.#background.interruption.abort();
+  }
+
+  spare(database: string, stripes: readonly number[]): () => void {
+    // A pass that is under way has already chosen its stripes.
+    this.leaveDatabase(database);
+    return this.#compactor.spare(database, stripes);
+  }
+
+  async vacuum(database: string, relations: readonly number[], signal: AbortSignal): Promise<void> {
+    this.#background?.interruption.abort();
+    const compact = async (): Promise<void> => {
+      for (let passes = 0; passes < MOST_VACUUM_PASSES; passes++) {
+        if ((await this.#compactor.pass(database, signal, relations)).merged === 0) return;
+      }
+    };
+    const sweep = (): Promise<unknown> => abortable(Promise.all([this.#sweep(), this.#sweep()]), signal);
+    await abortable(this.#oneCompaction(compact), signal).catch(async (error) => {
+      if (toSqlError(error).code !== SQLSTATE.diskFull) throw error;
+      // Dead files may take the room that a merge needs.
+      await sweep();
+      await abortable(this.#oneCompaction(compact), signal);
+    });
+    await sweep();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    this.#background?.interruption.abort();
+    await this.#running;
+  }
+
+  #sweep(): Promise<void> {
+    return this.#oneSweep(() => this.#sweeper.sweep());
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stopping;
+    for (let round = 1; await sleep(PAUSE_MS, true, { signal }).catch(() => false); round++) {
+      try {
+        // What was written before a restart is not known.
+        if (round === 1) for (const database of await listDatabases(this.#services)) this.noteWrite(database);
+        for (const database of [...this.#written]) await this.#oneCompaction(() => this.#compact(database));
+        if (round % ROUNDS_BETWEEN_SWEEPS === 0 && !signal.aborted) await this.#sweep();
+      } catch (err) {
+        if (!isGone(err)) this.#services.log.warn({ err }, "could not maintain the stored files");
+      }
+    }
+  }
+
+  async #compact(database: string): Promise<void> {
+    if (this.#stopping.signal.aborted) return;
+    const interruption = new AbortController();
+    this.#background = { database, interruption };
+    this.#written.delete(database);
+    try {
+      if ((await this.#compactor.pass(database, interruption.signal)).isUnfinished) this.noteWrite(database);
+    } catch (error) {
+      if (!interruption.signal.aborted) throw error;
+      this.noteWrite(database);
+    } finally {
+      this.#background = undefined;
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { sessionOfQuery } from "../../server/session/activity.ts";
+import type { Services } from "../../context/session.ts";
+import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
+import { queryDatabase } from "./databases.ts";
+import { Maintenance } from "./maintenance.ts";
+import { Pins } from "../../data/storage/pins.ts";
+import { segmentConfiguration } from "../../data/storage/segment-configuration.ts";
+import { takeSnapshot } from "../../data/storage/snapshot.ts";
+import type { Storage } from "../../data/storage/storage.ts";
+import { listLiveFiles } from "./sweeper.ts";
+import { lockTables, recordFiles } from "../../data/storage/writes.ts";
+
+export type OpenStorage = Storage & Readonly<{ start(services: Services): void; stop(): Promise<void> }>;
+
+/** The services need the storage and it needs them, hence `start`, which comes before the first session. */
+export function openStorage(): OpenStorage {
+  const pins = new Pins();
+  let started: Readonly<{ services: Services; maintenance: Maintenance }> | undefined;
+  return {
+    lock: lockTables,
+    snapshot: (session, reads) => takeSnapshot(session, reads, pins),
+    reserveFilePrefix(session) {
+      const [prefix, release] = pins.reserve();
+      session.onTransactionEnd(() => {
+        release();
+        started!.maintenance.noteWrite(session.database);
+      });
+      return prefix;
+    },
+    record: recordFiles,
+    liveFiles: () => listLiveFiles(started!.services),
+    holdFiles: () => pins.holdAll(),
+    spareStripes: (session, stripes) => session.onTransactionEnd(started!.maintenance.spare(session.database, stripes)),
+    vacuum: (session, relations) => started!.maintenance.vacuum(session.database, relations, session.current.signal),
+    leaveDatabase: (database) => started!.maintenance.leaveDatabase(database),
+    start(services) {
+      answerQuestions(services);
+      started = { services, maintenance: new Maintenance(services, pins) };
+    },
+    stop: async () => started?.maintenance.stop(),
+  };
+}
+
+function answerQuestions(services: Services): void {
+  services.answer("placement", () => ({ segments: services.cluster.segments, fingerprint: PLACEMENT_FINGERPRINT }));
+  services.answer("segment configuration", () => segmentConfiguration(services));
+  services.answer("workfiles", async () =>
+    (await services.cluster.workfiles()).map((held) => ({ ...held, pid: held.query && sessionOfQuery(held.query) })),
+  );
+  services.answer("database size", async (database) => {
+    const [[bytes]] = await queryDatabase(services, database, "SELECT pg_damson.database_stripe_bytes()");
+    return Number(bytes);
+  });
+}

@@ -1,0 +1,88 @@
+import { Counter } from "prom-client";
+import type { Services } from "../../context/session.ts";
+import { flushLog, isGone, listDatabases, queryDatabase, readHorizon } from "./databases.ts";
+import type { Pins } from "../../data/storage/pins.ts";
+import type { LiveFile } from "../../data/storage/storage.ts";
+
+const MOST_LISTINGS = 10;
+
+/** Starts again if a database goes meanwhile, because it may only have been renamed. */
+export async function listLiveFiles(services: Services): Promise<LiveFile[]> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await readAllManifests(services);
+    } catch (error) {
+      if (!isGone(error) || attempt === MOST_LISTINGS) throw error;
+    }
+  }
+}
+
+async function readAllManifests(services: Services): Promise<LiveFile[]> {
+  const files = new Map<string, LiveFile>();
+  for (const database of await listDatabases(services)) {
+    const found = await queryDatabase(services, database, "SELECT * FROM pg_damson.named_files()");
+    for (const [file, bytes, checksum, segment] of found) {
+      const place = segment === null ? undefined : Number(segment);
+      files.set(file!, { file: file!, bytes: Number(bytes), checksum: checksum!, segment: place });
+    }
+  }
+  return [...files.values()];
+}
+
+/**
+ * Removes the files that no manifest names. A file goes in the second round that finds it so, and only if every
+ * transaction and snapshot of the first round had ended before the second began.
+ */
+export class Sweeper {
+  readonly #services: Services;
+  readonly #pins: Pins;
+  readonly #removedBytes: Counter;
+  /** The files that the last round found dead, each with the host's next transaction when it was first found so. */
+  #dead = new Map<string, bigint>();
+  #lastRound = "";
+
+  constructor(services: Services, pins: Pins) {
+    this.#services = services;
+    this.#pins = pins;
+    this.#removedBytes = new Counter({
+      name: "damson_swept_bytes_total",
+      help: "The size of the dead files that were removed from the segments.",
+      registers: [services.metrics],
+    });
+  }
+
+  /** Rounds must not overlap. */
+  async sweep(): Promise<void> {
+    const { cluster, log } = this.#services;
+    const { oldest, next } = await readHorizon(this.#services);
+    const segments = cluster.describe().filter(({ up }) => up);
+    const stored = await Promise.all(segments.map(({ segment }) => cluster.listFiles(segment)));
+    // A file that is listed but not committed still has its prefix reserved, as long as this comes second.
+    const isReserved = this.#pins.reservedNow();
+    const names = stored.flat().flatMap(({ file }) => (isReserved(file) ? [] : [file]));
+    const round = `${oldest} ${next} ${names.length}`;
+    if (round === this.#lastRound && this.#dead.size === 0) return;
+    // On a full disk this fails, and the sweep must go on to make room.
+    await cluster.advanceEpoch().catch((err) => log.warn({ err }, "could not record the catalog's epoch"));
+
+    const live = new Set((await listLiveFiles(this.#services)).map(({ file }) => file));
+    const now = (await readHorizon(this.#services)).next;
+    const earlier = this.#dead;
+    this.#dead = new Map(names.filter((file) => !live.has(file)).map((file) => [file, earlier.get(file) ?? now]));
+    this.#lastRound = round;
+
+    const pinned = await this.#pins.pinned();
+    const isRemovable = (file: string): boolean =>
+      this.#dead.has(file) && earlier.has(file) && earlier.get(file)! <= oldest && !pinned.has(file);
+    if (names.some(isRemovable)) await flushLog(this.#services);
+    for (const [index, { segment }] of segments.entries()) {
+      const files = stored[index].filter(({ file }) => isRemovable(file));
+      if (files.length === 0 || this.#pins.isHoldingAll) continue;
+      await cluster.removeFiles(
+        segment,
+        files.map(({ file }) => file),
+      );
+      this.#removedBytes.inc(files.reduce((sum, { bytes }) => sum + bytes, 0));
+    }
+  }
+}

@@ -1,0 +1,77 @@
+// Constructors for the operators and expressions that rewrites introduce.
+import { outputOf, type JoinType, type Relation } from "../../../base/plan/relation.ts";
+import {
+  builtInFunction,
+  constant,
+  FALSE,
+  type AggregateCall,
+  type Column,
+  type Computed,
+  type IdSource,
+  type Scalar,
+  type WindowCall,
+} from "../../../base/plan/scalar.ts";
+import { TYPES, type PgType } from "../../../base/plan/type.ts";
+
+export type RelationOf<Kind extends Relation["kind"]> = Extract<Relation, { kind: Kind }>;
+
+export const ONE_ROW: Relation = { kind: "values", columns: [], rows: [[]], inputs: [] };
+export const UNKNOWN: Scalar = constant(null, TYPES.bool);
+
+export function noRows(columns: readonly Column[]): Relation {
+  return { kind: "values", columns, rows: [], inputs: [] };
+}
+
+export function filter(input: Relation, conditions: readonly Scalar[]): Relation {
+  return conditions.length === 0 ? input : { kind: "filter", conditions, inputs: [input] };
+}
+
+/** Adds columns to those of `input`. */
+export function extend(input: Relation, computed: readonly Computed[]): Relation {
+  return computed.length === 0 ? input : { kind: "project", keep: outputOf(input), computed, inputs: [input] };
+}
+
+export function padWithNulls(input: Relation, columns: readonly Column[]): Relation {
+  return extend(
+    input,
+    columns.map((column) => ({ column, value: constant(null, column.type) })),
+  );
+}
+
+export function join(type: JoinType, left: Relation, right: Relation, on: readonly Scalar[], mark?: Column): Relation {
+  return { kind: "join", type, on, ...(mark && { mark }), inputs: [left, right] };
+}
+
+export function aggregate(
+  input: Relation,
+  keys: readonly Column[],
+  calls: readonly AggregateCall[],
+): RelationOf<"aggregate"> {
+  return { kind: "aggregate", phase: "single", keys, calls, inputs: [input] };
+}
+
+export function aggregateCall(ids: IdSource, name: string, args: readonly Scalar[], type: PgType): AggregateCall {
+  return { column: ids.column(name, type), fn: builtInFunction(name), args, distinct: false, order: [] };
+}
+
+export function rowNumber(ids: IdSource): WindowCall {
+  const frame = { unit: "range", start: { kind: "unboundedPreceding" }, end: { kind: "currentRow" } } as const;
+  return { column: ids.column("row_number", TYPES.int8), fn: builtInFunction("row_number"), args: [], frame };
+}
+
+export function bigint(value: number): Scalar {
+  return constant(BigInt(value).toString(), TYPES.int8);
+}
+
+export function coalesce(first: Scalar, second: Scalar): Scalar {
+  return { kind: "coalesce", type: first.type, args: [first, second] };
+}
+
+export function isTrue(condition: Scalar): Scalar {
+  return coalesce(condition, FALSE);
+}
+
+/** Conditions and their results in turn, then the ELSE result. */
+export function caseOf(...args: Scalar[]): Scalar {
+  return { kind: "case", type: args[args.length - 1].type, args };
+}

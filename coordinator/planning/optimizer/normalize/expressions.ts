@@ -1,0 +1,174 @@
+// What can be told of an expression by looking at it.
+import {
+  isVolatile,
+  mapScalar,
+  someScalar,
+  type ColumnId,
+  type Computed,
+  type Scalar,
+} from "../../../base/plan/scalar.ts";
+
+const knownKeys = new WeakMap<Scalar, string>();
+let subqueriesSeen = 0;
+
+/** Equal for expressions that are written alike. */
+export function keyOf(scalar: Scalar): string {
+  const key = knownKeys.get(scalar) ?? `${headOf(scalar)}(${scalar.args.map(keyOf).join()})`;
+  knownKeys.set(scalar, key);
+  return key;
+}
+
+function headOf(scalar: Scalar): string {
+  const type = `${scalar.type.oid}${scalar.type.collation ?? ""}`;
+  switch (scalar.kind) {
+    case "column":
+      return `#${scalar.column.id}`;
+    case "constant":
+      return `${JSON.stringify(scalar.value)}:${type}`;
+    case "call":
+      return `${JSON.stringify([scalar.fn.schema, scalar.fn.name])}:${type}:${scalar.type.typmod}`;
+    case "compare":
+      return scalar.op;
+    case "subquery":
+      return `subquery ${subqueriesSeen++}`;
+    default: {
+      const { args, ...head } = scalar;
+      return JSON.stringify({ ...head, type });
+    }
+  }
+}
+
+/** Without repeats. Two volatile expressions are never the same. */
+export function distinctScalars(scalars: readonly Scalar[]): Scalar[] {
+  const seen = new Set<string>();
+  return scalars.filter((scalar) => isVolatile(scalar) || seen.size < seen.add(keyOf(scalar)).size);
+}
+
+export function isConstant(scalar: Scalar, value: string | null): boolean {
+  return scalar.kind === "constant" && scalar.value === value;
+}
+
+export function mentions(scalar: Scalar, ids: ReadonlySet<ColumnId>): boolean {
+  return someScalar(scalar, (part) => part.kind === "column" && ids.has(part.column.id));
+}
+
+export function mentionsOnly(scalar: Scalar, ids: ReadonlySet<ColumnId>): boolean {
+  return !someScalar(scalar, (part) => part.kind === "column" && !ids.has(part.column.id));
+}
+
+export function hasSubquery(scalar: Scalar): boolean {
+  return someScalar(scalar, (part) => part.kind === "subquery");
+}
+
+/** Does not look inside a subquery's relation. */
+export function substitute(scalar: Scalar, values: ReadonlyMap<ColumnId, Scalar>): Scalar {
+  return mapScalar(scalar, (part) => (part.kind === "column" && values.get(part.column.id)) || part);
+}
+
+export function valuesById(computed: readonly Computed[]): Map<ColumnId, Scalar> {
+  return new Map(computed.map(({ column, value }) => [column.id, value]));
+}
+
+export function sizeOf(scalar: Scalar): number {
+  return scalar.args.reduce((size, arg) => size + sizeOf(arg), 1);
+}
+
+/** The items that pass a test, and the others. */
+export function partition<Item>(items: readonly Item[], test: (item: Item) => boolean): [Item[], Item[]] {
+  const parts: [Item[], Item[]] = [[], []];
+  for (const item of items) parts[test(item) ? 0 : 1].push(item);
+  return parts;
+}
+
+/** Whether an expression reveals nothing about its columns except through its value. */
+export function isLeakproof(scalar: Scalar): boolean {
+  return !someScalar(
+    scalar,
+    (part) =>
+      (part.kind === "call" && !part.fn.leakproof) ||
+      (part.kind === "convert" && part.via === "text") ||
+      part.kind === "hostSql" ||
+      part.kind === "raise" ||
+      part.kind === "array",
+  );
+}
+
+const TOTAL_OPERATORS = new Set(["+", "-", "*", "||", "=", "<>", "<", "<=", ">", ">=", "~~", "!~~"]);
+const TOTAL_FUNCTIONS = new Set([
+  ..."abs round floor ceil trunc extract date_part date_trunc".split(" "),
+  ..."lower upper length btrim ltrim rtrim substr substring left right replace concat md5".split(" "),
+]);
+const WIDENING_CASTS = new Set(["int8", "numeric", "float8", "text", "bpchar", "date", "timestamp", "timestamptz"]);
+
+/** Whether ordinary values, such as a zero divisor, can make an expression fail. Overflow does not count. */
+export function mayFail(scalar: Scalar): boolean {
+  return someScalar(scalar, (part) => {
+    if (part.kind !== "call") {
+      return part.kind === "raise" || part.kind === "hostSql" || (part.kind === "convert" && part.via === "text");
+    }
+    const { schema, name, operator = "", isCast, leakproof } = part.fn;
+    if (leakproof) return false;
+    if (schema !== "pg_catalog") return true;
+    if (operator === "/" || operator === "%") return part.args[1].kind !== "constant" || !Number(part.args[1].value);
+    if (isCast) return !WIDENING_CASTS.has(name) || part.args[0].type.kind === "jsonb";
+    return !TOTAL_OPERATORS.has(operator) && !TOTAL_FUNCTIONS.has(name);
+  });
+}
+
+/** Whether an expression is NULL whenever all of the columns are. */
+function yieldsNull(scalar: Scalar, ids: ReadonlySet<ColumnId>): boolean {
+  const isNull = (arg: Scalar): boolean => yieldsNull(arg, ids);
+  switch (scalar.kind) {
+    case "column":
+      return ids.has(scalar.column.id);
+    case "call":
+      return scalar.fn.strict && scalar.args.some(isNull);
+    case "compare":
+      return scalar.op !== "notDistinct" && scalar.args.some(isNull);
+    case "not":
+    case "convert":
+    case "in":
+      return isNull(scalar.args[0]);
+    case "coalesce":
+    case "and":
+    case "or":
+      return scalar.args.every(isNull);
+    default:
+      return false;
+  }
+}
+
+/** Whether a condition cannot be true while all of the columns are NULL. */
+export function rejectsNulls(condition: Scalar, ids: ReadonlySet<ColumnId>): boolean {
+  const [operand] = condition.args;
+  if (condition.kind === "and") return condition.args.some((arg) => rejectsNulls(arg, ids));
+  if (condition.kind === "or") return condition.args.every((arg) => rejectsNulls(arg, ids));
+  if (condition.kind === "not" && operand.kind === "isNull") return yieldsNull(operand.args[0], ids);
+  return yieldsNull(condition, ids);
+}
+
+/** Whether an expression has a value whenever the columns in `notNull` do. */
+export function isNeverNull(scalar: Scalar, notNull: ReadonlySet<ColumnId>): boolean {
+  const hasValue = (arg: Scalar): boolean => isNeverNull(arg, notNull);
+  switch (scalar.kind) {
+    case "column":
+      return notNull.has(scalar.column.id);
+    case "constant":
+      return scalar.value !== null;
+    case "isNull":
+      return true;
+    case "coalesce":
+      return scalar.args.some(hasValue);
+    case "compare":
+      return scalar.op === "notDistinct" || scalar.args.every(hasValue);
+    case "and":
+    case "or":
+    case "not":
+    case "in":
+      return scalar.args.every(hasValue);
+    case "convert":
+      return scalar.via === "relabel" && hasValue(scalar.args[0]);
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,59 @@
+// PostgreSQL skips an operand that FILTER, AND or OR has made needless. The engine computes it for every row unless a
+// CASE stands in the way.
+import { isAnonymousRow } from "../../fallback/scalar-sql.ts";
+import type { Relation } from "../../../base/plan/relation.ts";
+import {
+  constant,
+  FALSE,
+  isVolatile,
+  mapScalar,
+  not,
+  TRUE,
+  type AggregateCall,
+  type Scalar,
+  type WindowCall,
+} from "../../../base/plan/scalar.ts";
+import { caseOf } from "./build.ts";
+import { mayFail, sizeOf } from "./expressions.ts";
+import { mapInputs, mapOwnScalars } from "./traverse.ts";
+
+/** Guarding repeats the operands, which would double an expression at each level of nesting. */
+const MAX_GUARDED_SIZE = 2000;
+
+/** The engine does stop early in the conditions of filters and joins, so those stay as they are. */
+export function shortCircuit(original: Relation): Relation {
+  const relation = mapInputs(original, shortCircuit);
+  const guarded = (operator: Relation): Relation => mapOwnScalars(operator, (value) => mapScalar(value, guardOperands));
+  switch (relation.kind) {
+    case "project":
+      return guarded(relation);
+    case "aggregate":
+      return guarded({ ...relation, calls: relation.calls.map(guardArguments) });
+    case "window":
+      return guarded({ ...relation, calls: relation.calls.map(guardArguments) });
+    default:
+      return relation;
+  }
+}
+
+/** `a AND b` becomes `CASE WHEN NOT a THEN false ELSE a AND b END`. */
+function guardOperands(scalar: Scalar): Scalar {
+  if (scalar.kind !== "and" && scalar.kind !== "or") return scalar;
+  const lastFailing = scalar.args.findLastIndex(mayFail);
+  if (lastFailing < 1 || isVolatile(scalar) || sizeOf(scalar) > MAX_GUARDED_SIZE) return scalar;
+  const exits = scalar.args
+    .slice(0, lastFailing)
+    .flatMap((operand) => (scalar.kind === "and" ? [not(operand), FALSE] : [operand, TRUE]));
+  return caseOf(...exits, scalar);
+}
+
+function guardArguments<Call extends AggregateCall | WindowCall>(call: Call): Call {
+  const { filter } = call;
+  if (!filter || isVolatile(filter) || "withinGroup" in call) return call;
+  return {
+    ...call,
+    args: call.args.map((arg) =>
+      mayFail(arg) && !isAnonymousRow(arg.type) ? caseOf(filter, arg, constant(null, arg.type)) : arg,
+    ),
+  };
+}

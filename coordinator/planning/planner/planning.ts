@@ -1,0 +1,39 @@
+// Runs the optimizer for a session, and shows its workings where the session's settings ask for that.
+import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { writeMinidump } from "../optimizer/inspect/minidump.ts";
+import type { OptimizeOptions } from "../optimizer/optimize.ts";
+import type { Plan } from "../../base/plan/physical.ts";
+import type { Query } from "../../base/plan/relation.ts";
+import type { Session } from "../../context/session.ts";
+import { withFreshStatistics } from "../../operations/upkeep/automatic-statistics.ts";
+import { planWithoutBlocking } from "./planner.ts";
+
+const KEPT_MINIDUMPS = 50;
+
+export async function planInSession(session: Session, original: Query): Promise<Plan> {
+  const [query, settings] = [await withFreshStatistics(session, original), await session.settings()];
+  const notify = (message: string): void => session.notice({ severity: "NOTICE", code: "00000", message });
+  const options = { segments: session.services.cluster.segments, settings };
+  const dump = async (): Promise<void> => notify(`minidump written to ${await saveMinidump(session, query, options)}`);
+  if (settings.optimizer_minidump === "always") await dump();
+  try {
+    return await planWithoutBlocking({ query, ...options }, session.current.signal, notify);
+  } catch (error) {
+    session.current.signal.throwIfAborted();
+    const isFault = !(error instanceof SqlError) || error.code === SQLSTATE.internalError;
+    if (isFault && settings.optimizer_minidump !== "always") await dump();
+    throw error;
+  }
+}
+
+async function saveMinidump(session: Session, query: Query, options: OptimizeOptions): Promise<string> {
+  const folder = join(session.services.dataDirectory, "minidumps");
+  const path = join(folder, `${new Date().toISOString().replaceAll(":", "")}-${session.id}.json`);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await writeFile(path, writeMinidump(query, options), { mode: 0o600 });
+  const oldest = (await readdir(folder)).sort().slice(0, -KEPT_MINIDUMPS);
+  await Promise.all(oldest.map((file) => rm(join(folder, file), { force: true })));
+  return path;
+}

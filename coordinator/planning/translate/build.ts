@@ -1,0 +1,194 @@
+// Short ways to make the scalars and operators that translation needs again and again.
+import { outputOf, type JoinType, type Relation } from "../../base/plan/relation.ts";
+import { builtInFunction, conjunctsOf, constant, FALSE, reference, uniqueColumns } from "../../base/plan/scalar.ts";
+import type {
+  AggregateCall,
+  Column,
+  Computed,
+  FunctionRef,
+  IdSource,
+  Scalar,
+  SortKey,
+} from "../../base/plan/scalar.ts";
+import { TYPES, type PgType } from "../../base/plan/type.ts";
+
+const DEFAULT_FRAME = { unit: "range", start: { kind: "unboundedPreceding" }, end: { kind: "currentRow" } } as const;
+
+export function oneRow(): Relation {
+  return { kind: "values", columns: [], rows: [[]], inputs: [] };
+}
+
+export function filter(input: Relation, conditions: readonly Scalar[]): Relation {
+  return conditions.length > 0
+    ? { kind: "filter", conditions: conditions.flatMap(conjunctsOf), inputs: [input] }
+    : input;
+}
+
+export function join(
+  type: JoinType,
+  left: Relation,
+  right: Relation,
+  on: readonly Scalar[],
+  lateral = false,
+): Relation {
+  return { kind: "join", type, on: on.flatMap(conjunctsOf), ...(lateral && { lateral }), inputs: [left, right] };
+}
+
+export function distinct(input: Relation, keys: readonly Column[]): Relation {
+  if (keys.length === 0) return { kind: "limit", phase: "single", order: [], count: 1, offset: 0, inputs: [input] };
+  return { kind: "aggregate", phase: "single", keys: uniqueColumns(keys), calls: [], inputs: [input] };
+}
+
+export function extend(input: Relation, computed: readonly Computed[]): Relation {
+  return computed.length > 0 ? { kind: "project", keep: outputOf(input), computed, inputs: [input] } : input;
+}
+
+/** Gives values columns of their own on top of a relation. */
+export class Projection {
+  readonly computed: Computed[] = [];
+  private readonly input: Relation;
+  private readonly ids: IdSource;
+  private readonly available: Set<number>;
+
+  constructor(input: Relation, ids: IdSource) {
+    this.input = input;
+    this.ids = ids;
+    this.available = new Set(outputOf(input).map(({ id }) => id));
+  }
+
+  /** A column of the input serves as it is. One of an enclosing query does not. */
+  columnFor(value: Scalar, name = "?column?"): Column {
+    return value.kind === "column" && this.available.has(value.column.id) ? value.column : this.newColumn(value, name);
+  }
+
+  newColumn(value: Scalar, name: string): Column {
+    const column = this.ids.column(name, value.type);
+    this.computed.push({ column, value });
+    return column;
+  }
+
+  /** The input with the new columns added. */
+  extended(): Relation {
+    return extend(this.input, this.computed);
+  }
+
+  /** Only the new columns, and those of `columns` that come from the input. */
+  narrowed(columns: readonly Column[]): Relation {
+    const keep = uniqueColumns(columns).filter(({ id }) => this.available.has(id));
+    return { kind: "project", keep, computed: this.computed, inputs: [this.input] };
+  }
+}
+
+/** Adds `row_number()`, `rank()` or, with no order, `count(*)` over the partition. */
+export function numbered(
+  input: Relation,
+  ids: IdSource,
+  name: "row_number" | "rank" | "count",
+  partition: readonly Column[],
+  order: readonly SortKey[] = [],
+): { relation: Relation; number: Scalar; column: Column } {
+  const column = ids.column(name, TYPES.int8);
+  const calls = [{ column, fn: builtInFunction(name), args: [], frame: DEFAULT_FRAME }];
+  const relation: Relation = { kind: "window", partition: uniqueColumns(partition), order, calls, inputs: [input] };
+  return { relation, number: reference(column), column };
+}
+
+/** Adds an aggregate of each row's whole partition. */
+export function overPartition(
+  input: Relation,
+  name: string,
+  column: Column,
+  args: readonly Scalar[],
+  partition: readonly Column[],
+): Relation {
+  const calls = [{ column, fn: builtInFunction(name), args, frame: DEFAULT_FRAME }];
+  return { kind: "window", partition: uniqueColumns(partition), order: [], calls, inputs: [input] };
+}
+
+export function aggregateCall(name: string, column: Column, args: readonly Scalar[]): AggregateCall {
+  return { column, fn: builtInFunction(name), args, distinct: false, order: [] };
+}
+
+export function ascending(column: Column): SortKey {
+  return { column, descending: false, nullsFirst: false };
+}
+
+export function call(fn: FunctionRef | string, type: PgType, args: readonly Scalar[]): Scalar {
+  return { kind: "call", fn: typeof fn === "string" ? builtInFunction(fn) : fn, type, args };
+}
+
+export function hostSql(
+  parts: readonly string[],
+  type: PgType,
+  args: readonly Scalar[],
+  volatility: FunctionRef["volatility"] = "immutable",
+): Scalar {
+  return { kind: "hostSql", parts, volatility, type, args };
+}
+
+/** The parts of `before a, b, c after`. */
+export function listParts(before: string, count: number, after: string): string[] {
+  return count === 0 ? [before + after] : [before, ...Array<string>(count - 1).fill(", "), after];
+}
+
+/** Conditions and their results in turn, then the ELSE result. */
+export function choose(type: PgType, ...args: readonly Scalar[]): Scalar {
+  return args.length === 1 ? args[0] : { kind: "case", type, args };
+}
+
+export function coalesce(value: Scalar, otherwise: Scalar): Scalar {
+  return { kind: "coalesce", type: value.type, args: [value, otherwise] };
+}
+
+export function isTrue(condition: Scalar): Scalar {
+  return coalesce(condition, FALSE);
+}
+
+export function text(value: string): Scalar {
+  return constant(value, TYPES.text);
+}
+
+export function bigint(value: number): Scalar {
+  return constant(String(value), TYPES.int8);
+}
+
+export function raise(
+  code: string,
+  message: string,
+  { type = TYPES.bool, detail, names }: { type?: PgType; detail?: Scalar; names?: ErrorNames } = {},
+): Scalar {
+  return {
+    kind: "raise",
+    code,
+    type,
+    args: detail ? [text(message), detail] : [text(message)],
+    ...(names && { names }),
+  };
+}
+
+export type ErrorNames = NonNullable<Extract<Scalar, { kind: "raise" }>["names"]>;
+
+export function assert(input: Relation, checks: readonly Readonly<{ violated: Scalar; error: Scalar }>[]): Relation {
+  return checks.length > 0 ? { kind: "assert", checks, inputs: [input] } : input;
+}
+
+/** The same value under another type that has the same bytes, or under another collation. */
+export function relabel(value: Scalar, type: PgType): Scalar {
+  if (value.type.oid === type.oid && value.type.collation === type.collation) return value;
+  const sameValues = value.type.oid === type.oid;
+  return {
+    kind: "convert",
+    via: "relabel",
+    type: sameValues ? { ...type, typmod: value.type.typmod } : type,
+    args: [value],
+  };
+}
+
+/** A choice among values keeps their length or precision only if they all have the same. */
+export function withCommonTypmod(type: PgType, values: readonly Scalar[]): PgType {
+  const typmods = new Set(
+    values.filter((value) => value.kind !== "constant" || value.value !== null).map((value) => value.type.typmod),
+  );
+  const [typmod] = typmods;
+  return typmods.size === 1 && typmod !== type.typmod && !type.element ? { ...type, typmod } : type;
+}

@@ -1,0 +1,172 @@
+import { lookUpFunctions, lookUpImplicitCasts, lookUpOperators } from "../../data/catalog/functions.ts";
+import type { FunctionEntry, OperatorEntry } from "../../data/catalog/functions.ts";
+import { lookUpRelations, qualifiedName, type RelationEntry } from "../../data/catalog/relations.ts";
+import { TYPE_OID, TypeCatalog } from "../../data/catalog/types.ts";
+import type { MppForeignTable } from "../../data/foreign/describe.ts";
+import type { Table } from "../../base/plan/table.ts";
+import { TYPES } from "../../base/plan/type.ts";
+import type { Session } from "../../context/session.ts";
+import { cString, datumText } from "./datum.ts";
+import { needsSpelling, spellConstants, spellExpressions, type Spelling } from "./spell.ts";
+import type { Const, Expr, QueryNode, TreeNode } from "./tree/nodes.ts";
+import { readLoggedTree, readTree, type Tree } from "./tree/read.ts";
+import { referencesIn } from "./tree/references.ts";
+
+const COMMON_TYPES = [...Object.values(TYPES).map(({ oid }) => oid), TYPE_OID.tid, TYPE_OID.oid];
+
+/** Everything that translating one statement needs from the host, fetched first so that translation does no I/O. */
+export class StatementCatalog {
+  readonly types = new TypeCatalog();
+  readonly functions = new Map<number, FunctionEntry>();
+  readonly operators = new Map<number, OperatorEntry>();
+  readonly relations = new Map<number, RelationEntry>();
+  readonly spellings = new Map<Expr, Spelling>();
+  /** The functions whose privileges are checked. */
+  readonly called = new Set<number>();
+  readonly tables: ReadonlyMap<number, Table>;
+  readonly foreignTables: ReadonlyMap<number, MppForeignTable>;
+  usesSystemColumns = false;
+  usesWholeRows = false;
+  private readonly session: Session;
+  private readonly casts = new Map<string, number>();
+  private readonly spelledConstants = new Map<Const, string>();
+  private readonly storedExpressions = new Map<string, Expr>();
+
+  constructor(session: Session, tables: ReadonlyMap<number, Table>, foreign = new Map<number, MppForeignTable>()) {
+    this.session = session;
+    this.tables = tables;
+    this.foreignTables = foreign;
+  }
+
+  async load({ nodes, text }: Tree<unknown>): Promise<void> {
+    const { session } = this;
+    const references = referencesIn(nodes);
+    this.usesSystemColumns ||= references.systemColumns;
+    this.usesWholeRows ||= references.wholeRows;
+    for (const [oid, entry] of await lookUpOperators(session, references.operators)) {
+      this.operators.set(oid, entry);
+      references.functions.add(entry.function);
+    }
+    for (const oid of references.functions) this.called.add(oid);
+    await this.loadFunctions(references.functions);
+    await this.types.load(session, references.types, references.collations);
+    if (references.setOperations) await this.loadCasts();
+    await this.spell(text, nodes);
+    for (const oid of references.domains) await this.loadDomain(oid);
+  }
+
+  async loadRelations(oids: Iterable<number>): Promise<void> {
+    const missing = [...new Set(oids)].filter((oid) => !this.relations.has(oid));
+    for (const [oid, entry] of await lookUpRelations(this.session, missing)) {
+      this.relations.set(oid, entry);
+      const types = entry.columns.map((column) => column.oid);
+      const collations = entry.columns.map((column) => column.collation);
+      await this.types.load(this.session, types, collations);
+    }
+  }
+
+  /** Prepares a default or a constraint, given as the node tree that the catalog holds. */
+  async loadStored(text: string): Promise<void> {
+    if (this.storedExpressions.has(text)) return;
+    const tree = readTree<Expr>(text);
+    this.storedExpressions.set(text, tree.root);
+    await this.load(tree);
+  }
+
+  /** Prepares an expression over a table's columns that the catalog gives only as SQL. */
+  async loadSql(sql: string, table: RelationEntry): Promise<void> {
+    const select = selectOver(sql, table);
+    const tree = readLoggedTree<QueryNode[]>((await this.session.host.analyze(select)).tree);
+    this.storedExpressions.set(select, tree.root[0].targetList[0].expr);
+    await this.load(tree);
+  }
+
+  async loadCommonTypes(): Promise<void> {
+    await this.types.load(this.session, COMMON_TYPES, []);
+  }
+
+  async loadDomain(oid: number): Promise<void> {
+    const { domain } = this.types.entry(oid);
+    if (!domain) return;
+    for (const { tree } of domain.checks) await this.loadStored(tree);
+    await this.loadDomain(domain.base);
+  }
+
+  stored(text: string): Expr {
+    return known(this.storedExpressions.get(text), "a stored expression");
+  }
+
+  sql(sql: string, table: RelationEntry): Expr {
+    return this.stored(selectOver(sql, table));
+  }
+
+  table(oid: number): Table {
+    return known(this.tables.get(oid), `table ${oid}`);
+  }
+
+  function(oid: number): FunctionEntry {
+    return known(this.functions.get(oid), `function ${oid}`);
+  }
+
+  operator(oid: number): OperatorEntry {
+    return known(this.operators.get(oid), `operator ${oid}`);
+  }
+
+  relation(oid: number): RelationEntry {
+    return known(this.relations.get(oid), `relation ${oid}`);
+  }
+
+  /** The cast's function, 0 if it needs none, or undefined if the catalog lists no such cast. */
+  implicitCast(source: number, target: number): number | undefined {
+    return this.casts.get(`${source} ${target}`);
+  }
+
+  constantText(node: Const): string | null {
+    return this.decode(node) ?? this.spelledConstants.get(node) ?? null;
+  }
+
+  private decode({ consttype, constvalue }: Const): string | undefined {
+    if (!constvalue) return undefined;
+    return consttype === TYPE_OID.unknown ? cString(constvalue) : datumText(constvalue, this.types.type(consttype));
+  }
+
+  private async loadFunctions(oids: Iterable<number>): Promise<void> {
+    const found = await lookUpFunctions(this.session, oids);
+    for (const [oid, entry] of found) this.functions.set(oid, entry);
+    const types = [...found.values()].flatMap(({ parameterTypes, outputs }) => [
+      ...parameterTypes,
+      ...outputs.map(({ oid }) => oid),
+    ]);
+    await this.types.load(this.session, types, []);
+  }
+
+  /** The branches of a set operation keep their own types in the tree. */
+  private async loadCasts(): Promise<void> {
+    for (const [source, casts] of await lookUpImplicitCasts(this.session, this.types.entries.keys())) {
+      for (const cast of casts) {
+        if (this.types.entries.has(cast.target)) this.casts.set(`${source} ${cast.target}`, cast.function);
+      }
+    }
+    await this.loadFunctions(new Set(this.casts.values()));
+  }
+
+  private async spell(text: string, nodes: readonly TreeNode[]): Promise<void> {
+    const constants = nodes.filter(
+      (node): node is Const => node.tag === "CONST" && node.constvalue !== undefined && this.decode(node) === undefined,
+    );
+    const values = await spellConstants(this.session, text, constants);
+    constants.forEach((node, index) => this.spelledConstants.set(node, values[index]));
+    const expressions = nodes.filter(needsSpelling);
+    const spellings = await spellExpressions(this.session, text, expressions);
+    expressions.forEach((node, index) => this.spellings.set(node, spellings[index]));
+  }
+}
+
+function selectOver(sql: string, table: RelationEntry): string {
+  return `SELECT ${sql} FROM ${qualifiedName(table)}`;
+}
+
+function known<Entry>(entry: Entry | undefined, what: string): Entry {
+  if (entry === undefined) throw new Error(`${what} was not loaded before translation`);
+  return entry;
+}

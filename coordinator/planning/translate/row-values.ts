@@ -1,0 +1,98 @@
+// Composite values, which only the host builds and takes apart.
+import { unsupported } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import type { RowField } from "../../data/catalog/types.ts";
+import { fromTextSql, isAnonymousRow } from "../fallback/scalar-sql.ts";
+import { and, builtInFunction, isNull, not, type Scalar } from "../../base/plan/scalar.ts";
+import { TYPES, type PgType } from "../../base/plan/type.ts";
+import { bigint, call, hostSql, listParts } from "./build.ts";
+import { operandOf, operandsOf, viaText } from "./expression.ts";
+import type { Scope } from "./scope.ts";
+import type { Expr, ExprOf } from "./tree/nodes.ts";
+import { fieldsOfWholeRow } from "./variables.ts";
+
+export function fieldsOfType(type: PgType, scope: Scope): readonly RowField[] {
+  return scope.catalog.types.entry(type.oid).fields ?? [];
+}
+
+/** `names` matter only to an anonymous row, where `to_json` shows them. */
+export function makeRow(type: PgType, values: readonly Scalar[], names: readonly string[] = []): Scalar {
+  if (!isAnonymousRow(type)) return hostSql(listParts("ROW(", values.length, `)::${type.sqlName}`), type, values);
+  const shaped = {
+    ...type,
+    fields: values.map((value, at) => ({ name: names[at] ?? `f${at + 1}`, type: value.type })),
+  };
+  if (names.every((name, at) => name === `f${at + 1}`))
+    return hostSql(listParts("ROW(", values.length, ")"), shaped, values);
+  const labels = names.map(
+    (name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`,
+  );
+  return hostSql(['(SELECT "whole row" FROM (SELECT ', ...labels], shaped, values);
+}
+
+/** An anonymous row, or an array of them, that is made of `parts` has the fields on which those all agree. */
+export function withFieldsOf(type: PgType, parts: readonly PgType[]): PgType {
+  if (!isAnonymousRow(type)) return type;
+  const [first, ...others] = parts.filter(isAnonymousRow).map((part) => (part.element ?? part).fields);
+  const shapeOf = (fields: PgType["fields"]): string =>
+    JSON.stringify(fields, (key, value: unknown) => (key === "typmod" ? undefined : value));
+  const fields = others.every((other) => shapeOf(other) === shapeOf(first)) ? first : undefined;
+  return type.element ? { ...type, element: { ...type.element, fields } } : { ...type, fields };
+}
+
+export function rowConstructor(node: ExprOf<"ROWEXPR">, scope: Scope): Scalar {
+  const type = scope.type(node.row_typeid);
+  // A named type's constructor has a place for each dropped field too.
+  const args = isAnonymousRow(type) ? node.args : fieldsOfType(type, scope).map(({ attnum }) => node.args[attnum - 1]);
+  return makeRow(type, operandsOf(args, scope), node.colnames);
+}
+
+export function rowConversion(node: ExprOf<"CONVERTROWTYPEEXPR">, scope: Scope): Scalar {
+  const type = scope.type(node.resulttype);
+  return hostSql(["(", `)::${type.sqlName}`], type, [operandOf(node.arg, scope)]);
+}
+
+function selectField(row: Scalar, name: string, type: PgType): Scalar {
+  return hostSql(["(", `).${quoteIdentifier(name)}`], type, [row]);
+}
+
+export function fieldOf(node: ExprOf<"FIELDSELECT">, scope: Scope): Scalar {
+  const { arg, fieldnum } = node;
+  if (arg.tag === "ROWEXPR") return operandOf(arg.args[fieldnum - 1], scope);
+  const row = operandOf(arg, scope);
+  const type = scope.type(node.resulttype, node.resulttypmod, node.resultcollid);
+  const field = fieldsOfType(row.type, scope).find(({ attnum }) => attnum === fieldnum);
+  if (field) return selectField(row, field.name, type);
+  const text = call({ ...builtInFunction("row_field"), schema: "damson" }, TYPES.text, [row, bigint(fieldnum)]);
+  return isAnonymousRow(type) ? nestedRow(text, row.type.fields?.[fieldnum - 1].type) : viaText(text, type);
+}
+
+function nestedRow(text: Scalar, type: PgType | undefined): Scalar {
+  if (!type) throw unsupported("selecting an anonymous row from another");
+  return hostSql([`(SELECT ${fromTextSql("nested", type)} FROM (SELECT `, ") field (nested))"], type, [text]);
+}
+
+export function storeFields(node: ExprOf<"FIELDSTORE">, scope: Scope): Scalar {
+  const type = scope.type(node.resulttype);
+  const values = fieldsOfType(type, scope).map(({ attnum, name, oid, typmod, collation }) => {
+    const previous = (): Scalar => selectField(operandOf(node.arg, scope), name, scope.type(oid, typmod, collation));
+    const at = node.fieldnums.lastIndexOf(attnum);
+    return at < 0
+      ? previous()
+      : scope.withPlaceholders({ operand: previous }, () => operandOf(node.newvals[at], scope));
+  });
+  return makeRow(type, values);
+}
+
+/** A row IS NULL when all its fields are, and IS NOT NULL when none is. */
+export function rowNullTest(node: ExprOf<"NULLTEST">, scope: Scope): Scalar {
+  const wantsNull = node.nulltesttype === 0;
+  const fields = plainFields(node.arg, scope);
+  if (fields) return and(fields.map((field) => (wantsNull ? isNull(field) : not(isNull(field)))));
+  return hostSql(["", wantsNull ? " IS NULL" : " IS NOT NULL"], TYPES.bool, [operandOf(node.arg, scope)]);
+}
+
+function plainFields(row: Expr, scope: Scope): readonly Scalar[] | undefined {
+  if (row.tag === "ROWEXPR" && isAnonymousRow(scope.type(row.row_typeid))) return operandsOf(row.args, scope);
+  return row.tag === "VAR" && row.varattno === 0 ? fieldsOfWholeRow(row, scope) : undefined;
+}

@@ -1,0 +1,80 @@
+// Has the host write SQL for nodes that translation does not take apart.
+import type { Session } from "../../context/session.ts";
+import type { Const, Expr, TreeNode } from "./tree/nodes.ts";
+import { walk } from "./tree/walk.ts";
+
+/** SQL with holes: `parts[0]`, `operands[0]`, `parts[1]` and so on. */
+export type Spelling = Readonly<{ parts: readonly string[]; operands: readonly Expr[]; functions: readonly number[] }>;
+
+const SPELLED_TAGS = new Set(["SQLVALUEFUNCTION", "XMLEXPR", "JSONISPREDICATE", "JSONEXPR", "JSONCONSTRUCTOREXPR"]);
+/** What has a meaning only within its query. */
+const OPERAND_TAGS = new Set([
+  "VAR",
+  "PARAM",
+  "AGGREF",
+  "GROUPINGFUNC",
+  "WINDOWFUNC",
+  "SUBLINK",
+  "COERCETODOMAINVALUE",
+]);
+const QUOTED_OR_PARAMETER = /'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\w$])\$(\d+)/g;
+
+export function needsSpelling(node: TreeNode): node is Expr {
+  return SPELLED_TAGS.has(node.tag) && !(node.tag === "JSONCONSTRUCTOREXPR" && node.func);
+}
+
+async function deparse(session: Session, trees: readonly string[]): Promise<string[]> {
+  if (trees.length === 0) return [];
+  const sql = "SELECT pg_damson.deparse(tree, 0) FROM unnest($1::text[]) WITH ORDINALITY input (tree, n) ORDER BY n";
+  return (await session.host.trusted(sql, [trees])).map(([text]) => String(text));
+}
+
+/** The canonical text of constants. `text` is the tree that holds them. */
+export async function spellConstants(session: Session, text: string, nodes: readonly Const[]): Promise<string[]> {
+  const trees = nodes.map(({ start, end }) => text.slice(start, end));
+  const distinct = [...new Set(trees)];
+  const spelled = new Map((await deparse(session, distinct)).map((sql, index) => [distinct[index], literalValue(sql)]));
+  return trees.map((tree) => spelled.get(tree) as string);
+}
+
+function literalValue(sql: string): string {
+  const quoted = /^'((?:[^']+|'')*)'/.exec(sql);
+  return quoted ? quoted[1].replaceAll("''", "'") : sql.replace(/::.*/s, "");
+}
+
+export async function spellExpressions(session: Session, text: string, nodes: readonly Expr[]): Promise<Spelling[]> {
+  const templates = nodes.map((node) => withHoles(text, node));
+  const spelled = await deparse(
+    session,
+    templates.map(({ tree }) => tree),
+  );
+  return spelled.map((sql, index) => {
+    const parts = [];
+    const operands = [];
+    let from = 0;
+    for (const match of sql.matchAll(QUOTED_OR_PARAMETER)) {
+      if (!match[1]) continue;
+      parts.push(sql.slice(from, match.index));
+      operands.push(templates[index].holes[Number(match[1]) - 1]);
+      from = match.index + match[0].length;
+    }
+    return { parts: [...parts, sql.slice(from)], operands, functions: templates[index].functions };
+  });
+}
+
+function withHoles(text: string, node: Expr): { tree: string; holes: Expr[]; functions: number[] } {
+  const holes: Expr[] = [];
+  const functions: number[] = [];
+  walk(node, (part) => {
+    if (part.tag === "FUNCEXPR") functions.push(part.funcid);
+    if (OPERAND_TAGS.has(part.tag)) holes.push(part as Expr);
+    return !OPERAND_TAGS.has(part.tag);
+  });
+  let [tree, from] = ["", node.start];
+  holes.forEach(({ start, end }, index) => {
+    const parameter = `{PARAM :paramkind 0 :paramid ${index + 1} :paramtype 25 :paramtypmod -1 :paramcollid 0 :location -1}`;
+    tree += text.slice(from, start) + parameter;
+    from = end;
+  });
+  return { tree: tree + text.slice(from, node.end), holes, functions };
+}

@@ -1,0 +1,43 @@
+// From an analysed statement to the optimizer's query.
+import type { Query } from "../../base/plan/relation.ts";
+import { IdSource, type Scalar } from "../../base/plan/scalar.ts";
+import type { Session } from "../../context/session.ts";
+import type { StatementCatalog } from "./catalog.ts";
+import { Folder } from "./fold.ts";
+import { withinStack } from "./limits.ts";
+import type { ForeignAccess, Rows, Translation } from "./scope.ts";
+import { translateSelect } from "./select.ts";
+import { COMMAND, type QueryNode } from "./tree/nodes.ts";
+import { translateWrite } from "./write/write.ts";
+
+export type TranslationInputs = Readonly<{
+  catalog: StatementCatalog;
+  foreign?: ForeignAccess;
+  parameters?: readonly Scalar[];
+  firstId?: number;
+}>;
+
+export function translateStatement(session: Session, statement: QueryNode, inputs: TranslationInputs): Promise<Query> {
+  return translateUntilSettled(session, inputs, (translation) => {
+    if (statement.commandType === COMMAND.select) return translateSelect(statement, translation);
+    const { returning, enclose, alone } = translateWrite(statement, translation);
+    return returning
+      ? { ...returning, relation: enclose(returning.relation) }
+      : { relation: alone(), output: [], order: [] };
+  });
+}
+
+/** Repeats `pass` until the host has computed all of its constant expressions. */
+export function translateUntilSettled(
+  session: Session,
+  { catalog, foreign = { scans: new Map(), inserts: new Map() }, parameters = [], firstId }: TranslationInputs,
+  pass: (translation: Translation) => Rows,
+): Promise<Query> {
+  const folder = new Folder();
+  return folder.settle(session, () => {
+    const ids = new IdSource(firstId);
+    const translation = { catalog, foreign, parameters, ids, folder, expressionNodes: 0, modified: new Set<number>() };
+    const { relation, output, order } = withinStack(() => pass(translation));
+    return { root: relation, output, order, nextId: ids.next };
+  });
+}

@@ -1,0 +1,249 @@
+// Every write is a list of changes, each of which deletes some rows, stores some, or both.
+import { SQLSTATE } from "../../../../proto/errors.ts";
+import { outputOf, type Relation } from "../../../base/plan/relation.ts";
+import {
+  compare,
+  constant,
+  mapScalar,
+  reference,
+  uniqueColumns,
+  type Column,
+  type Scalar,
+  type SortKey,
+} from "../../../base/plan/scalar.ts";
+import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
+import { TYPES } from "../../../base/plan/type.ts";
+import { assert, bigint, join, numbered, Projection, raise } from "../build.ts";
+import { defineCommonTable, readCommonTable, type Enclosure } from "../common-tables.ts";
+import { scalarOf } from "../expression.ts";
+import { requireStored } from "../external-partitions.ts";
+import type { Range, Rows, Scope } from "../scope.ts";
+import { translateSelect } from "../select.ts";
+import { SUBLINK } from "../subqueries.ts";
+import type { TargetEntry } from "../tree/nodes.ts";
+import { CHECK_OPTION, checkOptions, newRows, type NewRows } from "./new-rows.ts";
+
+export type Change = Readonly<{
+  relation: Relation;
+  /** The segment, stripe and row of each row that goes. */
+  deleted?: readonly Column[];
+  stored?: Pick<NewRows, "columns" | "partition">;
+  returned: readonly Column[];
+  order: readonly SortKey[];
+}>;
+
+/** `enclose` runs the writes before a body, which may read `returning`. `alone` is the writes with no body. */
+export type Write = Readonly<{ enclose: Enclosure; alone(): Relation; returning?: Rows }>;
+
+export function rowIdentity({ values }: Range): Column[] {
+  return [SYSTEM_ATTNUM.segment, SYSTEM_ATTNUM.stripe, SYSTEM_ATTNUM.row].flatMap((attnum) => {
+    const value = values.get(attnum);
+    return value?.kind === "column" ? [value.column] : [];
+  });
+}
+
+/** The values that a target list assigns, by attnum, and the relation that they can be computed over. */
+export function assignments(
+  input: Relation,
+  entries: readonly TargetEntry[],
+  scope: Scope,
+): { relation: Relation; values: Map<number, Scalar> } {
+  let relation = input;
+  const assigned = new Map<number, Scalar[]>();
+  for (const { expr } of entries) {
+    if (expr.tag !== "SUBLINK" || expr.subLinkType !== SUBLINK.assignment) continue;
+    const rows = translateSelect(expr.subselect, scope);
+    const counted = numbered(rows.relation, scope.translation.ids, "count", []);
+    const error = raise(
+      SQLSTATE.cardinalityViolation,
+      "more than one row returned by a subquery used as an expression",
+    );
+    relation = assert(join("left", relation, counted.relation, [], true), [
+      { violated: compare(">", counted.number, bigint(1)), error },
+    ]);
+    assigned.set(expr.subLinkId, rows.output.map(reference));
+  }
+  const values = scope.withPlaceholders({ assigned }, () =>
+    entries.filter(({ resjunk }) => !resjunk).map(({ resno, expr }) => [resno, scalarOf(expr, scope)] as const),
+  );
+  return { relation, values: new Map(values) };
+}
+
+export function insertion(rows: NewRows, order: readonly SortKey[], scope: Scope): Change {
+  return { ...returning(withViewChecks(rows, scope), undefined, rows.range, scope), stored: rows, order };
+}
+
+export function replacement(
+  input: Relation,
+  oid: number,
+  old: Range,
+  entries: readonly TargetEntry[],
+  scope: Scope,
+): Change {
+  const { relation, values } = assignments(input, entries, scope);
+  const rows = newRows(relation, oid, new Map([...old.values, ...values]), scope, CHECK_OPTION.update);
+  return {
+    ...returning(withViewChecks(rows, scope), old, rows.range, scope),
+    deleted: rowIdentity(old),
+    stored: rows,
+    order: [],
+  };
+}
+
+export function deletion(input: Relation, old: Range, scope: Scope): Change {
+  return { ...returning(input, old, undefined, scope), deleted: rowIdentity(old), order: [] };
+}
+
+function withViewChecks({ relation, range }: NewRows, scope: Scope): Relation {
+  return assert(relation, checkOptions(CHECK_OPTION.view, range, scope));
+}
+
+export function returning(
+  input: Relation,
+  old: Range | undefined,
+  fresh: Range | undefined,
+  scope: Scope,
+): Pick<Change, "relation" | "returned"> {
+  const { values } = (fresh ?? old) as Range;
+  const missing: Range = {
+    values: new Map([...values].map(([attnum, { type }]) => [attnum, constant(null, type)])),
+    present: constant(null, TYPES.bool),
+  };
+  const projection = new Projection(input, scope.translation.ids);
+  const returned = scope.withTarget({ values, old: old ?? missing, new: fresh ?? missing }, () =>
+    (scope.query?.returningList ?? []).map(({ expr, resname }) => projection.columnFor(scalarOf(expr, scope), resname)),
+  );
+  return { relation: projection.extended(), returned };
+}
+
+/** Computes `input` once. `branch` reads it again, with the scope's ranges pointing at that reading while `work` runs. */
+export function shareRows(
+  input: Relation,
+  order: readonly SortKey[],
+  scope: Scope,
+): { enclose: Enclosure; branch<T>(work: (rows: ReturnType<typeof readCommonTable>) => T): T } {
+  const { table, enclose } = defineCommonTable(
+    "matched rows",
+    { relation: input, output: outputOf(input), order },
+    "always",
+    scope,
+  );
+  const ranges = [...scope.ranges];
+  const branch = <T>(work: (rows: ReturnType<typeof readCommonTable>) => T): T => {
+    const rows = readCommonTable(table, scope);
+    const copy = (value: Scalar): Scalar =>
+      mapScalar(value, (part) => (part.kind === "column" ? reference(rows.copyOf(part.column) ?? part.column) : part));
+    for (const [index, { values, present }] of ranges) {
+      scope.ranges.set(index, {
+        values: new Map([...values].map(([attnum, value]) => [attnum, copy(value)])),
+        present: present && copy(present),
+      });
+    }
+    return work(rows);
+  };
+  return { enclose, branch };
+}
+
+/** `counted` says whether the changes make up the statement's row count. */
+export function assemble(
+  changes: readonly Change[],
+  oid: number,
+  counted: boolean,
+  scope: Scope,
+  outer: Enclosure = (body) => body,
+): Write {
+  const enclosures = [outer];
+  const writes: Relation[] = [];
+  const returned: Rows[] = [];
+  for (const change of changes) {
+    const { deleted, stored } = change;
+    const read = reader(change, enclosures, scope);
+    if (deleted) writes.push(deleteOperator(oid, read(), deleted, counted && !stored, scope));
+    if (stored) writes.push(insertOperator(oid, read(), stored, counted, scope));
+    if (change.returned.length === 0) continue;
+    const rows = read();
+    returned.push({ relation: rows.relation, output: change.returned.map(rows.copyOf), order: rows.order });
+  }
+  const around = (inputs: readonly Relation[]): Relation =>
+    enclosures.reduceRight<Relation>(
+      (body, enclose) => enclose(body),
+      inputs.length === 1 ? inputs[0] : { kind: "sequence", inputs },
+    );
+  return {
+    enclose: (body) => around([...writes, body]),
+    alone: () => around(writes),
+    returning: allOf(returned, scope),
+  };
+}
+
+type Reading = Pick<ReturnType<typeof readCommonTable>, "relation" | "order" | "copyOf">;
+
+/** A change that has several uses is computed once. */
+function reader(
+  { relation, deleted, stored, returned, order }: Change,
+  enclosures: Enclosure[],
+  scope: Scope,
+): () => Reading {
+  if ([deleted, stored, returned[0]].filter(Boolean).length === 1)
+    return () => ({ relation, order, copyOf: (column) => column });
+  const storedColumns = [...(stored?.columns.values() ?? []), ...(stored?.partition ? [stored.partition] : [])];
+  const output = uniqueColumns([...(deleted ?? []), ...storedColumns, ...returned]);
+  const { table, enclose } = defineCommonTable("changed rows", { relation, output, order }, "always", scope);
+  enclosures.push(enclose);
+  return () => readCommonTable(table, scope);
+}
+
+function deleteOperator(
+  oid: number,
+  rows: Reading,
+  identity: readonly Column[],
+  counted: boolean,
+  scope: Scope,
+): Relation {
+  const [segment, stripe, row] = identity.map(rows.copyOf);
+  const table = scope.catalog.table(oid);
+  const inputs = [requireStored(rows.relation, stripe, table)];
+  return { kind: "delete", table, segment, stripe, row, counted, inputs };
+}
+
+function insertOperator(
+  oid: number,
+  rows: Reading,
+  stored: NonNullable<Change["stored"]>,
+  counted: boolean,
+  scope: Scope,
+): Relation {
+  const valueOf = (attnum: number): Column => rows.copyOf(stored.columns.get(attnum) as Column);
+  const inputs = [rows.relation];
+  const planned = scope.translation.foreign.inserts.get(oid);
+  if (planned) {
+    const values = scope.catalog.relation(oid).columns.map(({ attnum }) => valueOf(attnum));
+    return { kind: "foreignInsert", foreign: planned.foreign, values, hashedBy: planned.hashedBy.map(valueOf), inputs };
+  }
+  const table = scope.catalog.table(oid);
+  const values = table.columns.map(({ attnum }) => valueOf(attnum));
+  return {
+    kind: "insert",
+    table,
+    values,
+    ...(stored.partition && { partition: rows.copyOf(stored.partition) }),
+    counted,
+    inputs,
+  };
+}
+
+function allOf(branches: readonly Rows[], scope: Scope): Rows | undefined {
+  if (branches.length <= 1) return branches[0];
+  const inputColumns = branches.map(({ output, order }) => [...output, ...order.map(({ column }) => column)]);
+  const columns = inputColumns[0].map(({ name, type }, at) => {
+    const isShared = inputColumns.every((own) => own[at].type.typmod === type.typmod);
+    return scope.column(name, isShared ? type : { ...type, typmod: -1 });
+  });
+  const inputs = branches.map(({ relation }) => relation);
+  const { output, order } = branches[0];
+  return {
+    relation: { kind: "unionAll", columns, inputColumns, inputs },
+    output: columns.slice(0, output.length),
+    order: order.map((key, at) => ({ ...key, column: columns[output.length + at] })),
+  };
+}

@@ -1,0 +1,33 @@
+// Loads what writing to a table needs: defaults, constraints, domains and partition keys.
+import type { RelationEntry } from "../../../data/catalog/relations.ts";
+import type { Partitioning } from "../../../base/plan/table.ts";
+import type { StatementCatalog } from "../catalog.ts";
+
+export async function loadTarget(oid: number, catalog: StatementCatalog, withDefaults: boolean): Promise<void> {
+  await catalog.loadRelations([oid]);
+  const relation = catalog.relation(oid);
+  for (const { oid: type, expression, generated } of relation.columns) {
+    const stored = generated ? expression : withDefaults && (expression ?? catalog.types.entry(type).domain?.default);
+    if (stored) await catalog.loadStored(stored);
+    await catalog.loadDomain(type);
+  }
+  const table = catalog.tables.get(oid);
+  if (!table) return;
+  const partitions = relation.partitions.filter(({ hasOwnRules }) => hasOwnRules).map((partition) => partition.oid);
+  await catalog.loadRelations(partitions);
+  for (const { checks } of [relation, ...partitions.map((partition) => catalog.relation(partition))]) {
+    for (const { tree } of checks) await catalog.loadStored(tree);
+  }
+  for (const sql of new Set([...conditionOf(relation), ...keyExpressions(table.partitioning)]))
+    await catalog.loadSql(sql, relation);
+}
+
+function conditionOf({ partitionCondition }: RelationEntry): string[] {
+  return partitionCondition ? [partitionCondition] : [];
+}
+
+function keyExpressions(partitioning: Partitioning | undefined): string[] {
+  if (!partitioning) return [];
+  const own = partitioning.key.filter((part) => typeof part === "string");
+  return [...own, ...partitioning.children.flatMap((child) => keyExpressions(child.partitioning))];
+}

@@ -1,0 +1,20 @@
+import { copyHandler } from "../statements/copy/handler.ts";
+import { ddlHandler } from "../statements/ddl/handler.ts";
+import { explainHandler } from "../statements/explain/handler.ts";
+import { foreignHandler } from "../statements/foreign/handler.ts";
+import { queryHandler } from "../statements/query/handler.ts";
+import type { StatementHandler } from "../context/session.ts";
+import { showHandler } from "../statements/settings/statements.ts";
+import { analyzeHandler } from "../statements/analyze/handler.ts";
+
+/** Asked in this order. A statement that none of them takes runs on the host as it is. */
+export const HANDLERS: readonly StatementHandler[] = [
+  showHandler,
+  explainHandler,
+  analyzeHandler,
+  copyHandler,
+  foreignHandler,
+  ddlHandler,
+  // The query handler comes last, because it has to analyse a statement before it can decline.
+  queryHandler,
+];

@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { startAdmin } from "../operations/admin/admin.ts";
+import { beginRestore, HOST_FOLDER, refuseLostCatalog, type RestoreOptions } from "../operations/backup/restore.ts";
+import { connectCluster, type ClusterOptions } from "../data/cluster/connect.ts";
+import { answerAboutOptimizer } from "../statements/explain/views.ts";
+import { serveErrorLogs } from "../data/foreign/error-log.ts";
+import { HANDLERS } from "./handlers.ts";
+import type { Passwords } from "../context/host/install.ts";
+import { startHost } from "../context/host/server.ts";
+import { History } from "./session/monitor/history.ts";
+import { Sessions } from "./session/sessions.ts";
+import { answerAboutSettings } from "../context/settings/answers.ts";
+import { readServerSettings } from "../context/settings/server.ts";
+import { openStorage } from "../operations/upkeep/open.ts";
+import { listenForClients, type ListenOptions } from "./wire/listener.ts";
+
+export type CoordinatorOptions = ClusterOptions &
+  ListenOptions &
+  RestoreOptions &
+  Passwords &
+  Readonly<{ settings?: Readonly<Record<string, string>> }>;
+
+type Part = Readonly<{ stop(): Promise<void> }>;
+
+/** The port opens last, so a client that can connect finds the cluster ready. */
+export async function startCoordinator(options: CoordinatorOptions): Promise<Part & { port: number }> {
+  const { log, metrics, dataDirectory } = options;
+  const settings = readServerSettings(options.settings);
+  const parts: Part[] = [];
+  const started = <T extends Part>(part: T): T => (parts.push(part), part);
+  const stop = async (): Promise<void> => {
+    for (const part of parts.splice(0).reverse()) {
+      await part.stop().catch((err) => log.error({ err }, "a part of the coordinator did not stop cleanly"));
+    }
+  };
+  try {
+    const fillSegments = await beginRestore(options);
+    await refuseLostCatalog(dataDirectory);
+    const host = started(
+      await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, HOST_FOLDER) }),
+    );
+    const cluster = started(await connectCluster(options));
+    await fillSegments?.(cluster);
+    const storage = started(openStorage());
+    const history = new History(dataDirectory, log);
+    await history.load();
+    started({ stop: () => history.flush() });
+    const places = {
+      long: settings.coordinator.max_running_queries,
+      short: settings.coordinator.max_running_short_queries,
+    };
+    const sessions = new Sessions({
+      host,
+      cluster,
+      storage,
+      log,
+      metrics,
+      dataDirectory,
+      history,
+      places,
+      handlers: HANDLERS,
+    });
+    answerAboutSettings(sessions);
+    answerAboutOptimizer(sessions);
+    serveErrorLogs(sessions);
+    storage.start(sessions);
+    started(await startAdmin(options, sessions, cluster, host));
+    const { port } = started(await listenForClients(options, sessions));
+    return { port, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

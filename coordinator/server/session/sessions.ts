@@ -1,0 +1,102 @@
+import type { Logger } from "pino";
+import { Gauge, type Registry } from "prom-client";
+import { SQLSTATE, type SqlError } from "../../../proto/errors.ts";
+import type { Cluster } from "../../data/cluster/cluster.ts";
+import type { Backend } from "../../context/host/backend.ts";
+import { SYSTEM_ROLE } from "../../context/host/directory.ts";
+import type { HostServer } from "../../context/host/server.ts";
+import type { Storage } from "../../data/storage/storage.ts";
+import { fatal } from "../../base/wire/reports.ts";
+import { Admission, type Places } from "./admission.ts";
+import { LiveSession, type Client } from "./live-session.ts";
+import { answerAboutSessions } from "./monitor/answers.ts";
+import type { History } from "./monitor/history.ts";
+import { Recorder } from "./monitor/recorder.ts";
+import type { Services, Session, StatementHandler } from "../../context/session.ts";
+
+type Parts = Pick<Services, "cluster" | "storage" | "metrics" | "log" | "dataDirectory"> &
+  Readonly<{ host: HostServer; handlers: readonly StatementHandler[]; history: History; places: Places }>;
+
+type Responder = (argument: string, session: Session) => unknown;
+
+export function shutdown(): SqlError {
+  return fatal(SQLSTATE.adminShutdown, "terminating connection due to administrator command");
+}
+
+/** All sessions of a coordinator, and what they share. */
+export class Sessions implements Services {
+  readonly cluster: Cluster;
+  readonly storage: Storage;
+  readonly metrics: Registry;
+  readonly log: Logger;
+  readonly dataDirectory: string;
+  readonly host: HostServer;
+  readonly handlers: readonly StatementHandler[];
+  readonly admission: Admission;
+  readonly recorder: Recorder;
+  readonly #open = new Map<number, LiveSession>();
+  readonly #responders = new Map<string, Responder>();
+
+  constructor(parts: Parts) {
+    this.cluster = parts.cluster;
+    this.storage = parts.storage;
+    this.metrics = parts.metrics;
+    this.log = parts.log;
+    this.dataDirectory = parts.dataDirectory;
+    this.host = parts.host;
+    this.handlers = parts.handlers;
+    this.admission = new Admission(this, parts.places);
+    this.recorder = new Recorder(parts.metrics, parts.history);
+    answerAboutSessions(this, parts.history);
+    const connections: Gauge = new Gauge({
+      name: "damson_connections",
+      help: "Clients that are logged in.",
+      registers: [parts.metrics],
+      collect: () => connections.set(this.clients().length),
+    });
+  }
+
+  open(backend: Backend, login: Readonly<{ database: string; user: string }>, client?: Client): LiveSession {
+    const session = new LiveSession(this, backend, login, client);
+    this.#open.set(session.id, session);
+    return session;
+  }
+
+  forget(session: LiveSession): void {
+    if (this.#open.get(session.id) === session) this.#open.delete(session.id);
+  }
+
+  find(id: number): LiveSession | undefined {
+    return this.#open.get(id);
+  }
+
+  clients(): LiveSession[] {
+    return [...this.#open.values()].filter(({ client }) => client);
+  }
+
+  async withSession<T>(database: string, work: (session: Session) => Promise<T>): Promise<T> {
+    const session = this.open(await this.host.connectAsSystem(database), { database, user: SYSTEM_ROLE });
+    try {
+      session.start("background work");
+      const result = await work(session);
+      await session.transaction.commitImplicit();
+      session.finish();
+      return result;
+    } catch (error) {
+      await session.fail(error);
+      throw error;
+    } finally {
+      await session.close();
+    }
+  }
+
+  answer(topic: string, respond: Responder): void {
+    this.#responders.set(topic, respond);
+  }
+
+  respond(topic: string, argument: string, session: Session): unknown {
+    const responder = this.#responders.get(topic);
+    if (!responder) throw new Error(`the coordinator cannot answer "${topic}"`);
+    return responder(argument, session);
+  }
+}

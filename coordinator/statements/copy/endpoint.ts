@@ -1,0 +1,63 @@
+// Where COPY's bytes come from and go to: the client, a file of the coordinator, or a program.
+import type { CopyStmt } from "libpg-query";
+import { readLocalFile, writeLocalFile } from "../../../engine/foreign/io/local-file.ts";
+import { readProgram, writeProgram } from "../../../engine/foreign/io/program.ts";
+import { unsupported } from "../../../proto/errors.ts";
+import { requireServerRole } from "../../data/foreign/access.ts";
+import type { CopyChannel, Format, Session } from "../../context/session.ts";
+import { endOf, HEADER_BYTES } from "../../base/wire/frames.ts";
+
+const CLIENT_HINT = "Anyone can COPY to stdout or from stdin. psql's \\copy command also works for anyone.";
+const FILE_HINT = "COPY reaches the server's files. For a file on the client, use psql's \\copy.";
+
+export async function checkEndpoint(session: Session, { filename, is_from, is_program }: CopyStmt): Promise<void> {
+  if (filename === undefined) return;
+  if (is_program) {
+    await requireServerRole(session, "pg_execute_server_program", "COPY to or from an external program", CLIENT_HINT);
+  } else if (is_from) {
+    await requireServerRole(session, "pg_read_server_files", "COPY from a file", CLIENT_HINT);
+  } else {
+    await requireServerRole(session, "pg_write_server_files", "COPY to a file", CLIENT_HINT);
+  }
+}
+
+export async function* receive(
+  session: Session,
+  { filename, is_program }: CopyStmt,
+  format: Format,
+  columns: number,
+  signal: AbortSignal,
+): AsyncGenerator<Buffer> {
+  if (filename === undefined) yield* clientOf(session).receive(format, columns);
+  else yield* is_program ? readProgram(filename, signal) : readLocalFile(filename, signal, FILE_HINT);
+}
+
+/** Takes CopyData messages. */
+export function send(
+  session: Session,
+  { filename, is_program }: CopyStmt,
+  format: Format,
+  columns: number,
+  messages: AsyncIterable<Buffer>,
+): Promise<void> {
+  if (filename === undefined) return clientOf(session).send(format, columns, messages);
+  async function* content(): AsyncGenerator<Buffer> {
+    for await (const batch of messages) yield Buffer.concat(bodiesOf(batch));
+  }
+  return is_program
+    ? writeProgram(filename, content(), session.current.signal)
+    : writeLocalFile(filename, content(), FILE_HINT);
+}
+
+export function bodiesOf(messages: Buffer): Buffer[] {
+  const bodies: Buffer[] = [];
+  for (let start = 0; start < messages.length; start = endOf(messages, start)) {
+    bodies.push(messages.subarray(start + HEADER_BYTES, endOf(messages, start)));
+  }
+  return bodies;
+}
+
+function clientOf({ copy }: Session): CopyChannel {
+  if (!copy) throw unsupported("COPY to or from the client inside a function");
+  return copy;
+}

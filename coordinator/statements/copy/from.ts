@@ -1,0 +1,129 @@
+import type { CopyStmt } from "libpg-query";
+import { cutRows, type TextChunk } from "../../../engine/foreign/text/cut.ts";
+import { CSV } from "../../../engine/foreign/text/dialect.ts";
+import { transcode } from "../../../engine/foreign/text/transcode.ts";
+import { SqlError, SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
+import { onAbort, sharedController } from "../../../runtime/abort.ts";
+import { linesToUtf8 } from "../../data/foreign/convert.ts";
+import { ignoreErrors, rejectNothing, segmentRejectLimit, type RejectPolicy } from "../../data/foreign/rejects.ts";
+import type { InputField, RowSource } from "../../data/foreign/scan.ts";
+import type { Relation } from "../../base/plan/relation.ts";
+import type { Table } from "../../base/plan/table.ts";
+import { runQuery } from "../query/run.ts";
+import type { Session, Statement } from "../../context/session.ts";
+import { filter } from "../../planning/translate/build.ts";
+import { buildInsert } from "../../planning/translate/insert.ts";
+import { binaryToCsv } from "./binary.ts";
+import { receive } from "./endpoint.ts";
+import { parseCopyOptions, type CopyOptions } from "./options.ts";
+import { checkMayLoad, copiedColumns } from "./target.ts";
+import { bindInput } from "./where.ts";
+
+/** Nothing tells how much a client will send. */
+const ASSUMED_ROWS = 1_000_000;
+/** The copies that gRPC makes of a chunk this small die young, and so cause few full garbage collections. */
+const CHUNK_BYTES = 2 ** 20;
+
+/** The coordinator only cuts the input at row ends. Segments ask for the chunks, parse them and insert the rows. */
+export async function copyFrom(session: Session, statement: Statement, copy: CopyStmt, table: Table): Promise<string> {
+  const copied = await copiedColumns(session, table.oid, copy);
+  await checkMayLoad(session, table, copied);
+  const fields = copied.map(({ attnum }) => table.columns.find((column) => column.attnum === attnum)!);
+  const options = await parseCopyOptions(
+    session,
+    statement,
+    copy,
+    fields.map(({ name }) => name),
+  );
+  const { ids, columns, conditions } = await bindInput(session, statement, copy, fields);
+  const subject = `COPY ${table.name}`;
+  const rejects = await rejectPolicy(session, statement, table, options, subject);
+
+  const reading = sharedController();
+  const { signal } = session.current;
+  const stopListening = onAbort(signal, () => reading.abort(signal.reason));
+  const chunks = readChunks(session, copy, fields, options, subject, reading.signal);
+  let rowsRead = 0;
+  const source: RowSource = {
+    open: async () => ({
+      tableOid: table.oid,
+      fields,
+      rejects,
+      spec: () => ({
+        wrapper: "copy",
+        subject,
+        input: { kind: "coordinator", dialect: options.isBinary ? CSV : options.dialect },
+      }),
+      nextChunk: readAhead(chunks),
+      end: (rows) => void (rowsRead = rows),
+    }),
+  };
+  const foreign = { label: "Copy", runsOn: "allSegments", source } as const;
+  const scan: Relation = { kind: "foreignScan", foreign, columns, rows: ASSUMED_ROWS, inputs: [] };
+  try {
+    const supplied = new Map(columns.map(({ attnum, column }) => [attnum, column]));
+    const query = await buildInsert(session, table, filter(scan, conditions), supplied, ids);
+    const execution = await runQuery(session, query, [], (count) => {
+      if (copy.whereClause || count === rowsRead - rejects.count) return `COPY ${count}`;
+      throw new SqlError(SQLSTATE.internalError, `${subject} stored ${count} of ${rowsRead - rejects.count} rows`);
+    });
+    for await (const rows of execution.rows) void rows;
+    // A WHERE that no row can pass leaves the input unread.
+    for await (const chunk of chunks) void chunk;
+    return execution.tag();
+  } finally {
+    stopListening();
+    reading.abort();
+    // After an error a read may still wait for the client, which must get the error first.
+    chunks.return(undefined).catch(() => undefined);
+  }
+}
+
+function readChunks(
+  session: Session,
+  copy: CopyStmt,
+  fields: readonly InputField[],
+  { isBinary, dialect }: CopyOptions,
+  subject: string,
+  signal: AbortSignal,
+): AsyncGenerator<TextChunk> {
+  const origin = { subject };
+  const columns = fields.map(({ name }) => name);
+  const bytes = receive(session, copy, isBinary ? "binary" : "text", fields.length, signal);
+  if (isBinary) return cutRows(binaryToCsv(session, bytes, fields, origin), { dialect: CSV, origin, columns });
+  const { encoding } = dialect;
+  const text = encoding === "UTF8" ? bytes : transcode(bytes, (lines) => linesToUtf8(session, encoding, lines));
+  // psql before version 18 sends the `\.` that ends inline CSV.
+  const endMarker = !dialect.csv ? "anywhere" : copy.filename === undefined ? "lastLine" : undefined;
+  // PostgreSQL loads such a file, so it is only a warning here.
+  const onReorderedHeader = ({ message, hint }: ErrorData): void =>
+    session.notice({ severity: "WARNING", code: "01000", message, hint });
+  return cutRows(text, { dialect, origin, columns, endMarker, onReorderedHeader, chunkBytes: CHUNK_BYTES });
+}
+
+/** Keeps one chunk ready, so that the client sends while the segments parse. */
+function readAhead(chunks: AsyncGenerator<TextChunk>): () => Promise<TextChunk | undefined> {
+  let next: Promise<IteratorResult<TextChunk>> | undefined;
+  return async () => {
+    const current = next ?? chunks.next();
+    // Chained, so that once the input has failed nobody takes it for finished.
+    next = current.then((result) => (result.done ? result : chunks.next()));
+    next.catch(() => undefined);
+    return (await current).value;
+  };
+}
+
+async function rejectPolicy(
+  session: Session,
+  { greenplum }: Statement,
+  table: Table,
+  { ignore, isBinary }: CopyOptions,
+  subject: string,
+): Promise<RejectPolicy> {
+  if (!greenplum.rejects) return ignore ? ignoreErrors(session, subject, ignore) : rejectNothing(subject);
+  if (ignore || isBinary) {
+    const message = `cannot specify SEGMENT REJECT LIMIT ${ignore ? "with ON_ERROR" : "in BINARY mode"}`;
+    throw new SqlError(SQLSTATE.syntaxError, message);
+  }
+  return segmentRejectLimit(session, subject, table, greenplum.rejects);
+}

@@ -1,0 +1,121 @@
+// DECLARE, FETCH, MOVE and CLOSE.
+import type { DeclareCursorStmt, FetchStmt } from "libpg-query";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { parseStatements } from "../../base/syntax/parse.ts";
+import type { Field } from "../../context/host/host.ts";
+import { toText } from "../../context/host/requests.ts";
+import { readRows } from "../../base/wire/rows.ts";
+import { command } from "../../server/session/commands.ts";
+import { hostStatement } from "../../server/session/host-portal.ts";
+import { textAfter } from "../../server/session/inner-statement.ts";
+import type { LiveSession } from "../../server/session/live-session.ts";
+import { ExecutionPortal } from "../../server/session/portal.ts";
+import type { Format, PreparedStatement, Statement } from "../../context/session.ts";
+import { Cursor, type Batch } from "./cursor.ts";
+import { Spool } from "./spool.ts";
+
+const OPTION = { binary: 0x01, scroll: 0x02, noScroll: 0x04, hold: 0x20 } as const;
+
+/** How the parser, whose `long` has 32 bits, spells ALL. */
+const ALL_ROWS = 2 ** 31 - 1;
+
+export async function cursorHandler(
+  session: LiveSession,
+  statement: Statement,
+  parameterTypes: readonly number[],
+): Promise<PreparedStatement | undefined> {
+  const { ast } = statement;
+  if ("DeclareCursorStmt" in ast) return declare(session, statement, ast.DeclareCursorStmt, parameterTypes);
+  if ("FetchStmt" in ast) return fetch(session, ast.FetchStmt);
+  const name = "ClosePortalStmt" in ast ? ast.ClosePortalStmt.portalname : undefined;
+  if (name === undefined || !session.cursors.find(name)) return undefined;
+  return command(() => session.cursors.close(name).then(() => "CLOSE CURSOR"));
+}
+
+async function declare(
+  session: LiveSession,
+  statement: Statement,
+  { portalname: name = "", options = 0 }: DeclareCursorStmt,
+  parameterTypes: readonly number[],
+): Promise<PreparedStatement | undefined> {
+  const duplicate = (): SqlError => new SqlError(SQLSTATE.duplicateCursor, `cursor "${name}" already exists`);
+  if (session.cursors.find(name)) return command(() => Promise.reject(duplicate()));
+  // The host refuses what a cursor may not hold, such as a WITH that writes.
+  await session.host.describe(statement.hostText, parameterTypes);
+  const [inner] = await parseStatements(textAfter(statement, "for"));
+  const query = await session.route(inner, parameterTypes);
+  if (!query) return undefined;
+  const { fields = [] } = query;
+  const has = (option: number): boolean => (options & option) !== 0;
+  const isHeld = has(OPTION.hold);
+  const scrolls = has(OPTION.scroll) || (isHeld && !has(OPTION.noScroll));
+  return {
+    parameterTypes: query.parameterTypes,
+    async execute(parameters) {
+      if (!isHeld && !session.inTransactionBlock) {
+        throw new SqlError(SQLSTATE.noActiveSqlTransaction, "DECLARE CURSOR can only be used in transaction blocks");
+      }
+      const onHost = await session.host.query("SELECT FROM pg_catalog.pg_cursors WHERE name = $1", [name]);
+      if (onHost.rows.length > 0) throw duplicate();
+      const source = new ExecutionPortal(
+        session,
+        await query.execute(
+          parameters,
+          fields.map(() => "text"),
+        ),
+      );
+      const spool = scrolls || isHeld ? await Spool.create(session.services.dataDirectory) : undefined;
+      const format = has(OPTION.binary) ? "binary" : "text";
+      session.cursors.add(name, new Cursor({ fields, format, scrolls, isHeld, source, spool }));
+      return command(async () => "DECLARE CURSOR").execute([], []);
+    },
+  };
+}
+
+function fetch(session: LiveSession, request: FetchStmt): PreparedStatement | undefined {
+  const { portalname = "", direction = "FETCH_FORWARD", ismove } = request;
+  const cursor = session.cursors.find(portalname);
+  if (!cursor) return undefined;
+  const howMany = Number(request.howMany ?? 0);
+  const count = howMany >= ALL_ROWS ? Infinity : howMany;
+  const { fields, format } = cursor.definition;
+  return {
+    parameterTypes: [],
+    fields: ismove ? undefined : fields,
+    simpleFormat: format,
+    async execute(_parameters, formats) {
+      const staysPut = ismove && count === 0 && direction !== "FETCH_ABSOLUTE";
+      const batches = staysPut ? [] : cursor.fetch(direction, count);
+      let total = staysPut && cursor.isOnRow ? 1 : 0;
+      async function* rows(): AsyncIterable<Buffer> {
+        for await (const batch of batches) {
+          session.current.signal.throwIfAborted();
+          total += batch.count;
+          if (!ismove) yield* formats.includes("binary") ? reformat(session, batch, fields, formats) : [batch.messages];
+        }
+      }
+      return { rows: rows(), tag: () => `${ismove ? "MOVE" : "FETCH"} ${total}` };
+    },
+  };
+}
+
+/** Each FETCH chooses its formats, long after the query has started. The host reads the text and sends it again. */
+async function* reformat(
+  session: LiveSession,
+  { messages }: Batch,
+  fields: readonly Field[],
+  formats: readonly Format[],
+): AsyncIterable<Buffer> {
+  const typeOids = fields.map(({ typeOid }) => typeOid);
+  const types = await session.host.query("SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)", [
+    typeOids,
+  ]);
+  const columns = types.rows.map(([type], index) => {
+    const text = `pg_catalog.unnest($${index + 1}::pg_catalog.text[])`;
+    return formats[index] === "binary" ? `${text}::${type}` : text;
+  });
+  const rows = [...readRows(messages)];
+  const arrays = fields.map((_, index) => toText(rows.map((row) => row[index])));
+  const [statement] = await parseStatements(`SELECT ${columns.join()}`);
+  yield* (await hostStatement(session, statement, { parameterTypes: [], fields }).execute(arrays, formats)).rows;
+}

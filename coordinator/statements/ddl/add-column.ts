@@ -1,0 +1,51 @@
+import { unsupported } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import { describeTable } from "../../data/catalog/tables.ts";
+import { IdSource } from "../../base/plan/scalar.ts";
+import type { Table } from "../../base/plan/table.ts";
+import type { Session } from "../../context/session.ts";
+import { findRow, scanTable } from "../../data/storage/scans.ts";
+import { runOnAllRows } from "./all-rows.ts";
+import { quoteName } from "./names.ts";
+
+export type ColumnChanges = Readonly<{
+  added: readonly string[];
+  /** Generated columns whose expression is new. */
+  recomputed: readonly string[];
+  /** Columns whose default the statement also sets or drops. */
+  redefaulted: readonly string[];
+}>;
+
+/**
+ * Gives the existing rows their values for new columns. Where PostgreSQL itself would rewrite nothing, the manifest
+ * records one value for all stripes that lack the column; otherwise an UPDATE computes each row's.
+ */
+export async function fillColumns(session: Session, table: Table, changes: ColumnChanges): Promise<void> {
+  const unfilled = await session.host.trusted("SELECT pg_damson.record_missing_values($1::oid, $2::name[])", [
+    table.oid,
+    changes.added,
+  ]);
+  await requireReadable(session, table.oid, changes.added);
+  const added = unfilled.map(([name]) => name!);
+  const ambiguous = added.find((name) => changes.redefaulted.includes(name));
+  if (ambiguous) throw unsupported(`adding column "${ambiguous}" and changing its default in one statement`);
+  const assignments = [...added, ...changes.recomputed].map((name) => `${quoteIdentifier(name)} = DEFAULT`);
+  if (assignments.length === 0) return;
+  const update = `UPDATE ${quoteName(table)} SET ${assignments.join(", ")}`;
+  await runOnAllRows(session, table.oid, update);
+}
+
+/** A value that the segments refuse, such as an infinite interval, must fail now and not in every later scan. */
+async function requireReadable(session: Session, oid: number, added: readonly string[]): Promise<void> {
+  const table = await describeTable(session, oid);
+  const filled = table.columns.filter(({ name, missingValue }) => added.includes(name) && missingValue !== undefined);
+  if (filled.length === 0) return;
+  const ids = new IdSource();
+  const { relation, columns } = scanTable({ table }, ids);
+  await findRow(
+    session,
+    relation,
+    filled.map(({ attnum }) => columns.get(attnum)!),
+    ids,
+  );
+}

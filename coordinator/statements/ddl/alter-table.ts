@@ -1,0 +1,140 @@
+import type { AlterTableCmd, AlterTableStmt, AlterTableType } from "libpg-query";
+import { unsupported } from "../../../proto/errors.ts";
+import { describeTable } from "../../data/catalog/tables.ts";
+import type { Session, Statement } from "../../context/session.ts";
+import { fillColumns } from "./add-column.ts";
+import { changeTypes } from "./change-type.ts";
+import { recordSortOrder } from "./cluster.ts";
+import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
+import { findDistributed, findRelation, nameOf, nodesOf, quoteName, type DistributedRelation } from "./names.ts";
+import { readTableOptions } from "./options.ts";
+import { completeAttach } from "./partitions/attach.ts";
+import { followOwner } from "./partitions/follow.ts";
+import { maintainPartitions } from "./partitions/maintain.ts";
+import { redistribute } from "./redistribute.ts";
+import { sealTable } from "./rewrite.ts";
+import { announceForeignKeys, listConstraints, validateNewConstraints } from "./validate.ts";
+
+export async function alterTable(session: Session, statement: Statement, alter: AlterTableStmt): Promise<string> {
+  const { host } = session;
+  const { greenplum } = statement;
+  const table = await findDistributed(session, nameOf(alter.relation!));
+  if (!table || greenplum.redistribute || greenplum.partitionActions) {
+    const { tag } = await host.query(statement.hostText);
+    // The name may have come to mean another table while the host waited for its lock.
+    const locked = await findDistributed(session, nameOf(alter.relation!));
+    if (locked && greenplum.redistribute) await redistribute(session, locked, greenplum);
+    else if (locked && greenplum.partitionActions) {
+      for (const action of greenplum.partitionActions) await maintainPartitions(session, locked, action);
+    } else if (locked) throw unsupported("altering a table that was created during the statement");
+    return tag;
+  }
+
+  const commands = nodesOf(alter.cmds, "AlterTableCmd");
+  const ofKind = (...kinds: AlterTableType[]): AlterTableCmd[] =>
+    commands.filter(({ subtype }) => kinds.includes(subtype!));
+  const [partitionCommand] = nodesOf([commands[0].def ?? { List: {} }], "PartitionCmd");
+  if (partitionCommand?.concurrent) throw unsupported("DETACH PARTITION CONCURRENTLY");
+  if (ofKind("AT_AttachPartition").length > 0) {
+    return attachPartition(
+      session,
+      statement.hostText,
+      table,
+      await findRelation(session, nameOf(partitionCommand.name!)),
+    );
+  }
+
+  const setsOptions = ofKind("AT_SetRelOptions", "AT_ResetRelOptions").length > 0;
+  // The host would refuse the option that it does not know. The event trigger puts it back.
+  if (setsOptions) await host.trusted("SELECT pg_damson.set_own_options($1::oid, '{}')", [table.oid]);
+  const text = setsOptions ? withoutOwnOptions(statement.hostText) : statement.hostText;
+  const changesColumns = ofKind("AT_AddColumn", "AT_AlterColumnType", "AT_SetExpression").length > 0;
+  const tag =
+    changesColumns && table.kind !== "materialized"
+      ? await alterColumns(session, table, text, ofKind)
+      : await runAndValidate(session, table.oid, text);
+
+  // A writer whose snapshot is older would go on routing rows to it.
+  if (ofKind("AT_DetachPartition").length > 0) {
+    await sealTable(session, (await findRelation(session, nameOf(partitionCommand.name!)))!);
+  }
+  if (ofKind("AT_ChangeOwner").length > 0 && alter.relation!.inh) await followOwner(session, table.oid);
+  for (const { name } of ofKind("AT_ClusterOn", "AT_DropCluster")) await recordSortOrder(session, table, name);
+  const definitions = commands.flatMap(({ def }) => def ?? []);
+  const columnConstraints = nodesOf(definitions, "ColumnDef").flatMap(({ constraints }) => constraints ?? []);
+  announceForeignKeys(session, [...definitions, ...columnConstraints]);
+  return tag;
+}
+
+/** Runs a statement that may add constraints, and holds the rows to them. */
+export async function runAndValidate(session: Session, oid: number, text: string): Promise<string> {
+  const known = await listConstraints(session, oid);
+  const { tag } = await session.host.query(text);
+  await validateNewConstraints(session, oid, known);
+  return tag;
+}
+
+async function alterColumns(
+  session: Session,
+  table: DistributedRelation,
+  text: string,
+  ofKind: (...kinds: AlterTableType[]) => AlterTableCmd[],
+): Promise<string> {
+  const { oid } = table;
+  // An action that does nothing, once the host has checked the owner and taken the lock.
+  await session.host.query(`ALTER TABLE ${quoteName(table)} SET WITHOUT OIDS`);
+  await sealTable(session, oid);
+  const before = await describeTable(session, oid);
+  if (before.rows === 0) {
+    // Stripes whose rows are all deleted would keep the old types.
+    await session.host.trusted("SELECT pg_damson.forget_rows(pg_damson.family($1::oid))", [oid]);
+    return runAndValidate(session, oid, text);
+  }
+  const known = await listConstraints(session, oid);
+  const typeChanges = ofKind("AT_AlterColumnType");
+  if (typeChanges.length > 0) await changeTypes(session, before, text, typeChanges);
+  else await session.host.query(text);
+
+  const after = await describeTable(session, oid);
+  const namesOf = (commands: readonly AlterTableCmd[]): string[] => commands.map(({ name }) => name!);
+  const isOld = (attnum: number): boolean => before.columns.some((column) => column.attnum === attnum);
+  await fillColumns(session, after, {
+    added: after.columns.filter(({ attnum }) => !isOld(attnum)).map(({ name }) => name),
+    recomputed: namesOf(ofKind("AT_SetExpression")),
+    redefaulted: namesOf(ofKind("AT_ColumnDefault")),
+  });
+  // USING can turn a value into NULL.
+  const stillKnown = known.filter(({ kind, name }) => kind !== "notNull" || !namesOf(typeChanges).includes(name));
+  await validateNewConstraints(session, oid, stillKnown);
+  return "ALTER TABLE";
+}
+
+async function attachPartition(
+  session: Session,
+  text: string,
+  parent: DistributedRelation,
+  child?: number,
+): Promise<string> {
+  const known = child === undefined ? [] : await listConstraints(session, child);
+  const { tag } = await session.host.query(text);
+  await completeAttach(session, parent.oid, child!, known);
+  return tag;
+}
+
+/** Takes Greenplum's storage options out of each SET (...) and RESET (...). */
+function withoutOwnOptions(text: string): string {
+  const tokens = new Tokens(text);
+  while (!tokens.atEnd) {
+    const start = tokens.index;
+    const verb = tokens.peek(1) === "(" ? tokens.acceptOneOf("set", "reset") : undefined;
+    if (!verb) {
+      tokens.skip();
+      continue;
+    }
+    const { kept, own } = readTableOptions(tokens);
+    if (own.distribution ?? own.levels)
+      throw unsupported("changing the distribution or the partitioning by an option", { hint: "Use SET DISTRIBUTED." });
+    tokens.replace(start, tokens.index, kept.length > 0 ? `${verb} (${kept.join(", ")})` : "RESET (appendonly)");
+  }
+  return tokens.edited();
+}

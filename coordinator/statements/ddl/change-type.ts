@@ -1,0 +1,115 @@
+import { randomBytes } from "node:crypto";
+import type { AlterTableCmd } from "libpg-query";
+import { unsupported } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import { describeTable } from "../../data/catalog/tables.ts";
+import { IdSource } from "../../base/plan/scalar.ts";
+import type { Table, TableColumn } from "../../base/plan/table.ts";
+import { TYPES } from "../../base/plan/type.ts";
+import type { Session } from "../../context/session.ts";
+import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
+import { scanTable } from "../../data/storage/scans.ts";
+import { runOnAllRows } from "./all-rows.ts";
+import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
+import { findRelation, nodesOf, quoteName } from "./names.ts";
+import { replaceRows } from "./rewrite.ts";
+
+const VARIABLE_TEXT = new Set(["text", "varchar"]);
+
+/** A column that the statement keeps, with its definition afterwards. */
+type NewColumn = Readonly<{ attnum: number; definition: string; isDomain: boolean }>;
+
+/**
+ * Runs an ALTER TABLE that changes column types, on a sealed table that has rows. USING must see the old columns, and
+ * the rows must be stored under the new ones, so they wait in a temporary table while the host alters the shadow.
+ */
+export async function changeTypes(
+  session: Session,
+  before: Table,
+  text: string,
+  changes: readonly AlterTableCmd[],
+): Promise<void> {
+  const { host } = session;
+  const { table: after, columns } = await preview(session, before.oid, text);
+  const conversions = new Map(changes.map((change) => [change.name!, usingOf(text, change)]));
+  const kept = before.columns.flatMap((old) => {
+    const changed = columns.find(({ attnum }) => attnum === old.attnum);
+    return changed ? [{ old, ...changed }] : [];
+  });
+  const isUntouched = ({ old, isDomain }: (typeof kept)[number]): boolean =>
+    !conversions.has(old.name) ||
+    (!conversions.get(old.name) &&
+      !isDomain &&
+      widens(
+        old,
+        after.columns.find(({ attnum }) => attnum === old.attnum)!,
+      ));
+  if (kept.every(isUntouched)) {
+    await host.query(text);
+    return;
+  }
+
+  if (externalLeavesOf(before).length > 0) {
+    throw unsupported("converting a column of a table with an external partition", { hint: "Detach it first." });
+  }
+
+  const staging = { schema: "pg_temp", name: `altering_${randomBytes(6).toString("hex")}` };
+  const definitions = kept.map(({ attnum, definition }) => `a${attnum} ${definition}`);
+  await host.query(`CREATE TABLE ${quoteName(staging)} (${[...definitions, "leaf pg_catalog.int8"].join(", ")})`);
+  const values = kept.map(({ old }) => conversions.get(old.name) ?? quoteIdentifier(old.name));
+  const leaf = before.partitioning ? "tableoid::pg_catalog.int8" : "0";
+  const convert = `INSERT INTO ${quoteName(staging)} SELECT ${[...values, leaf].join(", ")} FROM ${quoteName(before)}`;
+  await runOnAllRows(session, before.oid, convert);
+  await host.query(text);
+
+  const ids = new IdSource();
+  const staged = await describeTable(session, (await findRelation(session, staging))!);
+  const scan = scanTable({ table: staged }, ids);
+  const output = [...scan.columns.values()];
+  const rows = { root: scan.relation, output: output.slice(0, -1), order: [], nextId: ids.next };
+  const table = await describeTable(session, before.oid);
+  // Columns that the same statement adds are filled afterwards.
+  const stored = table.columns.filter(({ attnum }) => kept.some((column) => column.attnum === attnum));
+  await replaceRows(session, { ...table, columns: stored }, rows, output.at(-1)!);
+  await host.query(`DROP TABLE ${quoteName(staging)}`);
+}
+
+/** Tries the statement and takes it back, which also lets the host refuse it before any row is read. */
+async function preview(session: Session, oid: number, text: string): Promise<{ table: Table; columns: NewColumn[] }> {
+  const { host } = session;
+  await host.query("SAVEPOINT damson_preview");
+  await host.query("SET LOCAL client_min_messages = error");
+  await host.query(text);
+  const table = await describeTable(session, oid);
+  const found = await host.trusted(
+    `SELECT attnum, format_type(atttypid, atttypmod), typtype = 'd'
+     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = $1::oid AND attnum > 0`,
+    [oid],
+  );
+  await host.query("ROLLBACK TO damson_preview");
+  await host.query("RELEASE damson_preview");
+  const columns = found.map(([attnum, definition, isDomain]) => ({
+    attnum: Number(attnum),
+    definition: definition!,
+    isDomain: isDomain === "t",
+  }));
+  return { table, columns };
+}
+
+/** Whether every stored value of the old type is the same value of the new one, stored and placed alike. */
+function widens({ type: from }: TableColumn, { type: to }: TableColumn): boolean {
+  if (from.collation !== to.collation) return false;
+  if (from.oid === to.oid && from.typmod === to.typmod) return true;
+  const isLonger = to.typmod === -1 || (from.typmod !== -1 && from.typmod <= to.typmod);
+  return VARIABLE_TEXT.has(from.kind) && (to.oid === TYPES.text.oid || to.kind === "varchar") && isLonger;
+}
+
+function usingOf(text: string, { def }: AlterTableCmd): string | undefined {
+  const [column] = nodesOf([def!], "ColumnDef");
+  if (!column.raw_default) return undefined;
+  const tokens = new Tokens(text);
+  tokens.moveTo(column.location!);
+  tokens.seek("using");
+  tokens.index++;
+  return tokens.expression();
+}

@@ -1,0 +1,63 @@
+import { isDeepStrictEqual } from "node:util";
+import type { CreateStmt } from "libpg-query";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Session, Statement } from "../../context/session.ts";
+import { announceDefault, readPolicy, setPolicy, wantsRandomDefault, type Policy } from "./distribution.ts";
+import type { Distribution } from "../../base/syntax/greenplum/clauses.ts";
+import { distributedRelation, findCreated, findRelation, nameOf, nodesOf } from "./names.ts";
+import { withoutOwnOptions } from "./options.ts";
+import { createClassicPartitions } from "./partitions/create.ts";
+import { storeLevels } from "./partitions/levels.ts";
+import { announceForeignKeys } from "./validate.ts";
+import { validateDefaultPartition } from "./partitions/attach.ts";
+
+export async function createTable(session: Session, statement: Statement, create: CreateStmt): Promise<string> {
+  const { host } = session;
+  const { partitions, distribution: clause } = statement.greenplum;
+  const relation = create.relation!;
+  const options: ReturnType<typeof withoutOwnOptions> = create.options
+    ? withoutOwnOptions(statement.hostText, create.partspec !== undefined)
+    : { text: statement.hostText };
+  if (create.if_not_exists && (await findCreated(session, relation))) return (await host.query(options.text)).tag;
+  // Before the new table can hide the one that it is like.
+  const model = await policyOfModel(session, create);
+  const { tag } = await host.query(options.text);
+  const table = await distributedRelation(session, await findCreated(session, relation));
+  if (!table) return tag;
+
+  const named = clause ?? options.distribution;
+  if (table.parent !== undefined) {
+    if (named) await requireParentsDistribution(session, table.oid, named);
+    await validateDefaultPartition(session, table.parent, table.oid);
+  } else if (named) {
+    await setPolicy(session, table.oid, { distribution: named, isDeclared: clause !== undefined });
+  } else if (model) {
+    await setPolicy(session, table.oid, model);
+  } else if (await wantsRandomDefault(session)) {
+    await setPolicy(session, table.oid, { distribution: { kind: "random" }, isDeclared: false });
+  } else {
+    announceDefault(session, table.name, (await readPolicy(session, table.oid))!.distribution);
+  }
+  if (create.oncommit === "ONCOMMIT_DELETE_ROWS") await emptyOnCommit(session, table.oid);
+  if (options.levels) await storeLevels(session, table.oid, options.levels);
+  if (partitions) await createClassicPartitions(session, table, partitions);
+  const columnConstraints = nodesOf(create.tableElts, "ColumnDef").flatMap(({ constraints }) => constraints ?? []);
+  announceForeignKeys(session, [...(create.tableElts ?? []), ...columnConstraints]);
+  return tag;
+}
+
+export async function emptyOnCommit(session: Session, oid: number): Promise<void> {
+  await session.host.trusted("UPDATE pg_damson.tables SET empties_on_commit = true WHERE relation = $1::oid", [oid]);
+}
+
+async function policyOfModel(session: Session, create: CreateStmt): Promise<Policy | undefined> {
+  const [like] = nodesOf(create.tableElts, "TableLikeClause");
+  const model = like && (await findRelation(session, nameOf(like.relation!)));
+  const policy = model ? await readPolicy(session, model) : undefined;
+  return policy && { ...policy, isDeclared: false };
+}
+
+export async function requireParentsDistribution(session: Session, oid: number, wanted: Distribution): Promise<void> {
+  if (isDeepStrictEqual((await readPolicy(session, oid))!.distribution, wanted)) return;
+  throw new SqlError(SQLSTATE.invalidTableDefinition, "a partition must be distributed as its parent is");
+}

@@ -1,0 +1,75 @@
+import type { Node, RangeVar } from "libpg-query";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import type { Session } from "../../context/session.ts";
+
+export type RelationName = Readonly<{ schema?: string; name: string }>;
+
+export function nameOf({ schemaname, relname }: RangeVar): RelationName {
+  return { schema: schemaname, name: relname! };
+}
+
+export function quoteName({ schema, name }: RelationName): string {
+  return schema === undefined ? quoteIdentifier(name) : `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
+}
+
+/** The nodes of one kind in a list of the parse tree. */
+export function nodesOf<Kind extends string>(
+  nodes: readonly Node[] | undefined,
+  kind: Kind,
+): Extract<Node, Record<Kind, unknown>>[Kind][] {
+  return (nodes ?? []).flatMap((node) => (kind in node ? [(node as Extract<Node, Record<Kind, unknown>>)[kind]] : []));
+}
+
+/** Looks a relation up as the session's role does. */
+export async function findRelation(session: Session, name: RelationName): Promise<number | undefined> {
+  const { rows } = await session.host.query("SELECT pg_catalog.to_regclass($1)::pg_catalog.oid", [quoteName(name)]);
+  return rows[0][0] === null ? undefined : Number(rows[0][0]);
+}
+
+/** Looks in the one schema where CREATE puts a relation of this name. */
+export async function findCreated(session: Session, relation: RangeVar): Promise<number | undefined> {
+  const { rows } = await session.host.query(
+    `SELECT pg_catalog.to_regclass(pg_catalog.format('%I.%I', schema, $2::pg_catalog.text))::pg_catalog.oid
+     FROM (VALUES (coalesce($1, pg_catalog.current_schema()))) chosen (schema) WHERE schema IS NOT NULL`,
+    [relation.schemaname ?? (relation.relpersistence === "t" ? "pg_temp" : null), relation.relname!],
+  );
+  return rows[0]?.[0] ? Number(rows[0][0]) : undefined;
+}
+
+export type DistributedRelation = Required<RelationName> &
+  Readonly<{ oid: number; kind: "table" | "partitioned" | "materialized"; parent?: number }>;
+
+const KINDS = { r: "table", p: "partitioned", m: "materialized" } as const;
+
+export async function distributedRelation(session: Session, oid?: number): Promise<DistributedRelation | undefined> {
+  const [row] = await session.host.trusted(
+    `SELECT nspname, relname, relkind, (SELECT inhparent FROM pg_inherits WHERE inhrelid = relation)
+     FROM pg_damson.tables JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
+     WHERE relation = $1::oid`,
+    [oid ?? null],
+  );
+  if (!row) return undefined;
+  const [schema, name, kind, parent] = row;
+  const parentOid = parent === null ? undefined : Number(parent);
+  return { oid: oid!, schema: schema!, name: name!, kind: KINDS[kind as keyof typeof KINDS], parent: parentOid };
+}
+
+export async function findDistributed(session: Session, name: RelationName): Promise<DistributedRelation | undefined> {
+  return distributedRelation(session, await findRelation(session, name));
+}
+
+/** The schema and name of any relation. */
+export async function fullName(session: Session, oid: number): Promise<Required<RelationName>> {
+  const [[schema, name]] = await session.host.trusted(
+    "SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::oid",
+    [oid],
+  );
+  return { schema: schema!, name: name! };
+}
+
+export async function ownerOf(session: Session, oid: number): Promise<string> {
+  const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [
+    oid,
+  ]);
+  return owner!;
+}

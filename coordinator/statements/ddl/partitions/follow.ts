@@ -1,0 +1,64 @@
+// A dump of Greenplum 6 never names classic partitions: they take their owner and their names from the root.
+import type { RenameStmt } from "libpg-query";
+import { quoteIdentifier } from "../../../../proto/quote.ts";
+import type { Session } from "../../../context/session.ts";
+import { findDistributed, nameOf, ownerOf, quoteName, type DistributedRelation, type RelationName } from "../names.ts";
+import { partitionTableName } from "./create.ts";
+import { readLevels, storeLevels } from "./levels.ts";
+
+/** None unless `root` was made in the classic syntax. */
+export async function classicPartitions(session: Session, root?: number): Promise<RelationName[]> {
+  const found = await session.host.trusted(
+    `SELECT nspname, relname FROM pg_damson.tables, pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+     WHERE relation = $1::oid AND partition_levels IS NOT NULL AND c.oid = ANY ((pg_damson.family(relation))[2:])`,
+    [root ?? null],
+  );
+  return found.map(([schema, name]) => ({ schema: schema!, name: name! }));
+}
+
+export async function followOwner(session: Session, root: number): Promise<void> {
+  const owner = quoteIdentifier(await ownerOf(session, root));
+  for (const partition of await classicPartitions(session, root)) {
+    await session.host.query(`ALTER TABLE ${quoteName(partition)} OWNER TO ${owner}`);
+  }
+}
+
+/** Renames a table or one of its columns. */
+export async function renameInTable(session: Session, text: string, rename: RenameStmt): Promise<string> {
+  const table = await findDistributed(session, nameOf(rename.relation!));
+  const { tag } = await session.host.query(text);
+  if (table?.kind !== "partitioned") return tag;
+  if (rename.subname !== undefined) await followColumnName(session, table.oid, rename.subname, rename.newname!);
+  else if ((await readLevels(session, table.oid)).length > 0) await followName(session, table, rename.newname!);
+  return tag;
+}
+
+/** Renames the partitions that are named after a table, which frees their names for the one that a job swaps in next. */
+export async function followName(
+  session: Session,
+  parent: Pick<DistributedRelation, "oid" | "name">,
+  newName: string,
+): Promise<void> {
+  const children = await session.host.trusted(
+    `SELECT c.oid, nspname, relname, relkind FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
+     JOIN pg_namespace n ON n.oid = relnamespace WHERE inhparent = $1::oid`,
+    [parent.oid],
+  );
+  for (const [oid, schema, name, kind] of children) {
+    const child = { oid: Number(oid), schema: schema!, name: name! };
+    const [, depth = "", label = ""] = /.*_(\d+)_prt_(.*)$/s.exec(child.name) ?? [];
+    const [before, after] = [parent.name, newName].map((each) => partitionTableName(each, Number(depth), label));
+    if (child.name !== before || before === after) continue;
+    await session.host.query(`ALTER TABLE ${quoteName(child)} RENAME TO ${quoteIdentifier(after)}`);
+    if (kind === "p") await followName(session, child, after);
+  }
+}
+
+async function followColumnName(session: Session, root: number, old: string, newName: string): Promise<void> {
+  const levels = await readLevels(session, root);
+  const renamed = levels.map((level) => ({
+    ...level,
+    columns: level.columns.map((name) => (name === old ? newName : name)),
+  }));
+  if (levels.length > 0) await storeLevels(session, root, renamed);
+}

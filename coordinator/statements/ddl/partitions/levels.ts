@@ -1,0 +1,42 @@
+// The levels of classic partitioning that ADD PARTITION follows, as the manifest and dumps hold them.
+import { z } from "zod";
+import type { Session } from "../../../context/session.ts";
+import type { PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
+
+const Values = z.array(z.string()).min(1);
+const RangeEnd = z.object({ values: Values, inclusive: z.boolean() }).optional();
+
+const Item: z.ZodType<PartitionItem> = z.object({
+  name: z.string().optional(),
+  bound: z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("default") }),
+    z.object({ kind: z.literal("list"), values: Values }),
+    z.object({ kind: z.literal("range"), start: RangeEnd, end: RangeEnd, every: z.string().optional() }),
+  ]),
+  children: z.lazy(() => z.array(Item)).optional(),
+});
+
+const Levels = z.array(
+  z.object({ strategy: z.enum(["range", "list"]), columns: Values, template: z.array(Item).optional() }),
+);
+
+export function parseLevels(json: string): PartitionLevel[] {
+  return Levels.parse(JSON.parse(json));
+}
+
+/** None unless the classic syntax made the table. */
+export async function readLevels(session: Session, root: number): Promise<PartitionLevel[]> {
+  const [[json]] = await session.host.trusted(
+    "SELECT partition_levels FROM pg_damson.tables WHERE relation = $1::oid",
+    [root],
+  );
+  return parseLevels(json ?? "[]");
+}
+
+export async function storeLevels(session: Session, root: number, levels: readonly PartitionLevel[]): Promise<void> {
+  await session.host.trusted("UPDATE pg_damson.tables SET partition_levels = $2::jsonb WHERE relation = $1::oid", [
+    root,
+    JSON.stringify(levels),
+  ]);
+  await session.host.trusted("SELECT pg_damson.publish_distribution(ARRAY[$1::oid])", [root]);
+}

@@ -1,0 +1,151 @@
+// Classic partition maintenance, as PostgreSQL statements that run with the user's own privileges.
+import { randomBytes } from "node:crypto";
+import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../../proto/quote.ts";
+import type { Session } from "../../../context/session.ts";
+import type { PartitionAction, PartitionItem } from "../../../base/syntax/greenplum/clauses.ts";
+import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/greenplum/tokens.ts";
+import { withSetting } from "../local-setting.ts";
+import { distributedRelation, fullName, ownerOf, quoteName } from "../names.ts";
+import type { DistributedRelation, RelationName } from "../names.ts";
+import { partitionTableName, planPartitions } from "./create.ts";
+import { followName } from "./follow.ts";
+import { storeLevels } from "./levels.ts";
+import { copyPrivileges } from "./privileges.ts";
+import { describeMissing, describeParent, findChild, partitionLabel, type Child, type Parent } from "./select.ts";
+import { splitItems } from "./split.ts";
+
+export async function maintainPartitions(
+  session: Session,
+  table: DistributedRelation,
+  action: PartitionAction,
+): Promise<void> {
+  const parent = await describeParent(session, table);
+  if (action.kind === "add") return addPartitions(session, parent, [action.item]);
+  if (action.kind === "template") return setTemplate(session, parent, action.items);
+  const child = await findChild(session, parent, action.partition);
+  if (!child) {
+    const message = describeMissing(parent, action.partition);
+    if (action.kind !== "drop" || !action.ifExists) throw new SqlError(SQLSTATE.undefinedObject, message);
+    return session.notice({ severity: "NOTICE", code: "00000", message: `${message}, skipping` });
+  }
+  switch (action.kind) {
+    case "alter": {
+      const own = await distributedRelation(session, child.oid);
+      if (own) return maintainPartitions(session, own, action.action);
+      throw new SqlError(SQLSTATE.wrongObjectType, `table "${child.name}" is not partitioned`);
+    }
+    case "drop":
+    case "truncate": {
+      const verb = action.kind === "drop" && child.isExternal ? "drop FOREIGN" : action.kind;
+      return void (await session.host.query(`${verb} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`));
+    }
+    case "rename": {
+      const { name } = await rename(session, child, partitionTableName(table.name, parent.depth, action.name));
+      return followName(session, child, name);
+    }
+    case "exchange":
+      return exchange(session, parent, child, action.table);
+    case "split":
+      requireLeaf(child, "splitting");
+      if (child.isExternal) throw unsupported("splitting an external partition");
+      return split(session, parent, child, await splitItems(session, parent, child, action));
+  }
+}
+
+async function addPartitions(session: Session, parent: Parent, items: readonly PartitionItem[]): Promise<void> {
+  const { table, levels, depth, children } = parent;
+  const lastNumber = children.reduce((last, { name }) => Math.max(last, Number(partitionLabel(name)) || 0), 0);
+  const owner = await ownerOf(session, table.oid);
+  const planned = await planPartitions(session, table, levels, depth, items, lastNumber + 1);
+  for (const { name, statement } of planned) {
+    await session.run(statement);
+    await session.host.query(`ALTER TABLE ${quoteName(name)} OWNER TO ${quoteIdentifier(owner)}`);
+  }
+  await copyPrivileges(
+    session,
+    table.oid,
+    planned.map(({ name }) => name),
+  );
+}
+
+async function setTemplate(
+  session: Session,
+  { table, root, depth, levels, declared }: Parent,
+  items: readonly PartitionItem[],
+): Promise<void> {
+  if (levels.length < 2) {
+    throw new SqlError(SQLSTATE.undefinedObject, `table "${table.name}" was not created with SUBPARTITION BY`);
+  }
+  await storeLevels(
+    session,
+    root,
+    declared.with(depth, { ...levels[1], template: items.length > 0 ? items : undefined }),
+  );
+}
+
+async function rename(session: Session, table: RelationName, name: string): Promise<RelationName> {
+  await session.host.query(`ALTER TABLE ${quoteName(table)} RENAME TO ${quoteIdentifier(name)}`);
+  return { ...table, name };
+}
+
+function setAside(session: Session, table: RelationName): Promise<RelationName> {
+  return rename(session, table, `aside_${randomBytes(8).toString("hex")}`);
+}
+
+function requireLeaf(child: Child, action: string): void {
+  if (child.partitioning) throw unsupported(`${action} a partition that has subpartitions`);
+}
+
+/** The two tables swap places and names. No row is copied unless their distributions differ. */
+async function exchange(session: Session, { table }: Parent, child: Child, parts: readonly string[]): Promise<void> {
+  const { host } = session;
+  requireLeaf(child, "exchanging");
+  const named = { schema: parts.at(-2), name: parts.at(-1)! };
+  const [[oid]] = (await host.query("SELECT $1::pg_catalog.regclass::pg_catalog.oid", [quoteName(named)])).rows;
+  const other = { oid: Number(oid), ...(await fullName(session, Number(oid))) };
+  const printBound = "SELECT pg_catalog.pg_get_expr(relpartbound, oid) FROM pg_catalog.pg_class WHERE oid = $1";
+  const [[bound]] = (await host.query(printBound, [child.oid])).rows;
+  await session.run(`ALTER TABLE ${quoteName(table)} DETACH PARTITION ${quoteName(child)}`);
+  const leaving = { ...child, ...(await setAside(session, child)) };
+  await move(session, { ...other, ...(await setAside(session, other)) }, child);
+  await move(session, leaving, other);
+  await session.run(`ALTER TABLE ${quoteName(table)} ATTACH PARTITION ${quoteName(child)} ${bound}`);
+  await copyPrivileges(session, table.oid, [child]);
+}
+
+/** Indexes move with their table, so one whose name is taken there gets another. */
+async function move(
+  session: Session,
+  table: Pick<Child, "oid" | "schema" | "name">,
+  { schema, name }: Required<RelationName>,
+): Promise<void> {
+  if (table.schema !== schema) {
+    const clashing = await session.host.trusted(
+      `SELECT relname, oid FROM pg_index JOIN pg_class ON oid = indexrelid
+       WHERE indrelid = $1::oid AND to_regclass(format('%I.%I', $2, relname)) IS NOT NULL`,
+      [table.oid, schema],
+    );
+    for (const [index, oid] of clashing) {
+      const free = `${truncateName(index!, MOST_NAME_BYTES - oid!.length - 1)}_${oid}`;
+      await rename(session, { schema: table.schema, name: index! }, free);
+    }
+    await session.host.query(`ALTER TABLE ${quoteName(table)} SET SCHEMA ${quoteIdentifier(schema)}`);
+  }
+  await rename(session, { schema, name: table.name }, name);
+}
+
+async function split(session: Session, parent: Parent, child: Child, items: readonly PartitionItem[]): Promise<void> {
+  const table = quoteName(parent.table);
+  await session.run(`ALTER TABLE ${table} DETACH PARTITION ${quoteName(child)}`);
+  const old = quoteName(await setAside(session, child));
+  await addPartitions(session, { ...parent, levels: parent.levels.slice(0, 1) }, items);
+  const [[columns]] = await session.host.trusted(
+    `SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+     WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''`,
+    [child.oid],
+  );
+  const move = `INSERT INTO ${table} (${columns}) OVERRIDING SYSTEM VALUE SELECT ${columns} FROM ${old}`;
+  await withSetting(session, "row_security", "off", () => session.run(move));
+  await session.host.query(`DROP TABLE ${old}`);
+}

@@ -1,0 +1,83 @@
+// Changes of a type that concern the values which tables already hold.
+import type { Node, RangeVar } from "libpg-query";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import type { Session } from "../../context/session.ts";
+import { runOnAllRows } from "./all-rows.ts";
+import { findRelation, nameOf, nodesOf, quoteName } from "./names.ts";
+
+/** `refused` names a change that would alter what stored values mean. */
+export type TypeChange = Readonly<{ type: string; refused?: string }>;
+
+export function readTypeChange(ast: Node): TypeChange | undefined {
+  const quote = (names?: Node[]): string =>
+    nodesOf(names, "String")
+      .map(({ sval }) => quoteIdentifier(sval!))
+      .join(".");
+  if ("AlterEnumStmt" in ast) {
+    const { typeName, oldVal } = ast.AlterEnumStmt;
+    return { type: quote(typeName), refused: oldVal === undefined ? undefined : "renaming a value" };
+  }
+  if ("AlterTableStmt" in ast && ast.AlterTableStmt.objtype === "OBJECT_TYPE") {
+    return { type: quoteName(nameOf(ast.AlterTableStmt.relation!)), refused: "changing the attributes" };
+  }
+  const constrains = "AlterDomainStmt" in ast && ["O", "V", "C"].includes(ast.AlterDomainStmt.subtype!);
+  return constrains ? { type: quote(ast.AlterDomainStmt.typeName) } : undefined;
+}
+
+export async function changeType(session: Session, text: string, { type, refused }: TypeChange): Promise<string> {
+  const { host } = session;
+  const [[oid]] = (await host.query("SELECT pg_catalog.to_regtype($1)::pg_catalog.oid", [type])).rows;
+  const validated = "SELECT oid FROM pg_constraint WHERE contypid = $1::oid AND convalidated";
+  const known = (await host.trusted(validated, [oid])).flat();
+  const { tag } = await host.query(text);
+  const [holder] = await host.trusted("SELECT pg_damson.tables_storing($1::oid)::regclass LIMIT 1", [oid]);
+  if (!holder) return tag;
+  if (refused) throw unsupported(`${refused} of type ${type}, whose values table ${holder[0]} holds,`);
+  for (const [constraint] of await host.trusted(validated, [oid])) {
+    if (!known.includes(constraint)) await validateDomain(session, oid!, constraint!);
+  }
+  return tag;
+}
+
+/** The host has refused a domain that is stored inside an array or a row. */
+async function validateDomain(session: Session, domain: string, constraint: string): Promise<void> {
+  const conditionQuery = "SELECT pg_catalog.pg_get_expr(conbin, 0) FROM pg_catalog.pg_constraint WHERE oid = $1";
+  const [[check]] = (await session.host.query(conditionQuery, [constraint])).rows;
+  const columns = await session.host.trusted(
+    `SELECT c.oid, nspname, relname, attname FROM pg_damson.columns_using($1::oid) u
+     JOIN pg_attribute a ON attrelid = relation AND a.attnum = u.attnum
+     JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
+     WHERE EXISTS (SELECT FROM pg_damson.stripes WHERE relation = c.oid)`,
+    [domain],
+  );
+  for (const [oid, schema, table, column] of columns as string[][]) {
+    const violation = `SELECT 1 FROM (SELECT ${quoteIdentifier(column)} FROM ${quoteName({ schema, name: table })}) stored (value)
+      WHERE ${check === null ? "value IS NOT DISTINCT FROM NULL" : `NOT (${check})`} LIMIT 1`;
+    if ((await runOnAllRows(session, Number(oid), violation)).rows.length === 0) continue;
+    throw new SqlError(
+      check === null ? SQLSTATE.notNullViolation : SQLSTATE.checkViolation,
+      `column "${column}" of table "${table}" contains ${check === null ? "null values" : "values that violate the new constraint"}`,
+      { schema, table, column },
+    );
+  }
+}
+
+/** Runs a statement that may add columns to a relation, whose rows can be values in other tables. */
+export async function keepingRowType(
+  session: Session,
+  relation: RangeVar,
+  run: () => Promise<string>,
+): Promise<string> {
+  const { host } = session;
+  const oid = await findRelation(session, nameOf(relation));
+  if (oid === undefined) return run();
+  const [[columns]] = await host.trusted("SELECT max(relnatts) FROM pg_class WHERE oid = $1::oid", [oid]);
+  const tag = await run();
+  await host.trusted(
+    `SELECT pg_damson.require_unstored_rows(unnest(pg_damson.family(oid)))
+     FROM pg_class WHERE oid = $1::oid AND relnatts > $2::int`,
+    [oid, columns],
+  );
+  return tag;
+}

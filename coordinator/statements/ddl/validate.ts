@@ -1,0 +1,118 @@
+// The host checks a new constraint against the empty shadow. These check it against the rows.
+import type { Node } from "libpg-query";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { describeTable } from "../../data/catalog/tables.ts";
+import { IdSource, isNull, reference } from "../../base/plan/scalar.ts";
+import type { Table } from "../../base/plan/table.ts";
+import type { Session } from "../../context/session.ts";
+import { findRow, scanTable } from "../../data/storage/scans.ts";
+import { describeKey, findDuplicate } from "../../execution/keys/unique-keys.ts";
+import { runOnAllRows } from "./all-rows.ts";
+import { requireKeysFitPolicy } from "./distribution.ts";
+import { nodesOf, quoteName } from "./names.ts";
+import { sealTable } from "./rewrite.ts";
+
+/** `id` tells a constraint from one that was dropped and made again. */
+export type Constraint = Readonly<{
+  kind: "notNull" | "check" | "unique" | "notValid";
+  id: string;
+  name: string;
+  attnums: readonly number[];
+}>;
+
+/** The constraints that rows are held to meet, NOT NULL first. */
+export async function listConstraints(session: Session, oid: number): Promise<Constraint[]> {
+  const found = await session.host.trusted(
+    `SELECT 'notNull', 'column ' || attnum, attname, to_json(ARRAY[attnum])
+     FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+     WHERE conrelid = $1::oid AND contype = 'n' AND convalidated
+     UNION ALL
+     SELECT 'notValid', 'not valid ' || oid, conname, '[]'
+     FROM pg_constraint WHERE conrelid = $1::oid AND contype IN ('c', 'n') AND conenforced AND NOT convalidated
+     UNION ALL
+     SELECT 'check', oid::text, conname, '[]' FROM pg_constraint WHERE conrelid = $1::oid AND contype = 'c' AND convalidated
+     UNION ALL
+     SELECT 'unique', oid::text, relname, to_json((indkey::int2[])[0:indnkeyatts - 1])
+     FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::oid AND indisunique AND indisvalid`,
+    [oid],
+  );
+  return found.map(([kind, id, name, attnums]) => ({
+    kind: kind as Constraint["kind"],
+    id: id!,
+    name: name!,
+    attnums: JSON.parse(attnums!) as number[],
+  }));
+}
+
+export async function validateNewConstraints(
+  session: Session,
+  oid: number,
+  known: readonly Constraint[],
+): Promise<void> {
+  const added = (await listConstraints(session, oid)).filter(({ id }) => !known.some((old) => old.id === id));
+  if (added.length === 0) return;
+  await sealTable(session, oid);
+  const table = await describeTable(session, oid);
+  if (added.some(({ kind }) => kind === "unique")) {
+    if (table.rows === 0) await session.host.trusted("SELECT pg_damson.follow_unique_keys($1::oid)", [oid]);
+    await requireKeysFitPolicy(session, oid);
+  }
+  if (table.rows === 0) return;
+  // The optimizer must not take for granted what is being tested.
+  const unproven = { ...table, columns: table.columns.map((column) => ({ ...column, notNull: false })) };
+  for (const constraint of added) await VALIDATORS[constraint.kind](session, unproven, constraint);
+}
+
+type Validator = (session: Session, table: Table, constraint: Constraint) => Promise<void>;
+
+const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
+  // Only new rows must meet it. Sealing the table has stopped the writers whose snapshots do not show it.
+  async notValid() {},
+
+  async notNull(session, table, { name, attnums }) {
+    const ids = new IdSource();
+    const { relation, columns } = scanTable({ table }, ids);
+    const column = columns.get(attnums[0])!;
+    const nulls = { kind: "filter", conditions: [isNull(reference(column))], inputs: [relation] } as const;
+    if (!(await findRow(session, nulls, [column], ids))) return;
+    const message = `column "${name}" of relation "${table.name}" contains null values`;
+    throw new SqlError(SQLSTATE.notNullViolation, message, { schema: table.schema, table: table.name, column: name });
+  },
+
+  async check(session, table, { id, name }) {
+    const condition = "SELECT pg_catalog.pg_get_expr(conbin, conrelid) FROM pg_catalog.pg_constraint WHERE oid = $1";
+    if (!(await isViolated(session, table, condition, id))) return;
+    const message = `check constraint "${name}" of relation "${table.name}" is violated by some row`;
+    throw new SqlError(SQLSTATE.checkViolation, message, { schema: table.schema, table: table.name, constraint: name });
+  },
+
+  async unique(session, table, { name, attnums }) {
+    const values = await findDuplicate(session, { table }, attnums);
+    if (!values) return;
+    const key = await describeKey(session, table, attnums, values);
+    throw new SqlError(SQLSTATE.uniqueViolation, `could not create unique index "${name}"`, {
+      detail: key ? `Key ${key} is duplicated.` : "Duplicate keys exist.",
+      schema: table.schema,
+      table: table.name,
+      constraint: name,
+    });
+  },
+};
+
+/** Whether a row fails the condition that `conditionQuery` prints for `argument`. */
+export async function isViolated(
+  session: Session,
+  table: Table,
+  conditionQuery: string,
+  argument: string | number,
+): Promise<boolean> {
+  const [[condition]] = (await session.host.query(conditionQuery, [argument])).rows;
+  if (condition === null) return false;
+  const violation = `SELECT 1 FROM ${quoteName(table)} WHERE NOT (${condition}) LIMIT 1`;
+  return (await runOnAllRows(session, table.oid, violation)).rows.length > 0;
+}
+
+export function announceForeignKeys(session: Session, nodes: readonly Node[]): void {
+  if (!nodesOf(nodes, "Constraint").some(({ contype }) => contype === "CONSTR_FOREIGN")) return;
+  session.notice({ severity: "NOTICE", code: "00000", message: "foreign keys are recorded, but not enforced" });
+}

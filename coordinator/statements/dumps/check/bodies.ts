@@ -1,0 +1,34 @@
+import type { Statement } from "../../../context/session.ts";
+import { bodyOf } from "../../procedural/definitions.ts";
+import { parseProgram } from "../../procedural/syntax/parse.ts";
+import { countLineEnds, Source, type Span } from "../../procedural/syntax/source.ts";
+import { withDescendants, type Step } from "../../procedural/syntax/steps.ts";
+import type { ScriptPart } from "./script.ts";
+
+/** The SQL in the body of a function or a DO block, which starts on `line`. What EXECUTE runs cannot be known. */
+export function sqlOfBody({ ast, hostText }: Statement, line: number): ScriptPart[] {
+  const options = "CreateFunctionStmt" in ast ? ast.CreateFunctionStmt.options : "DoStmt" in ast ? ast.DoStmt.args : [];
+  const { language = "plpgsql", text, location } = bodyOf(options);
+  if (!text || !["sql", "plpgsql"].includes(language)) return [];
+  const source = new Source(hostText);
+  source.moveTo(location);
+  source.accept("as");
+  const first = line + source.token.line - 1;
+  if (language === "sql") return [{ line: first, text }];
+  const partAt = (start: number, sql: string): ScriptPart => ({
+    line: first + countLineEnds(text.slice(0, start)),
+    text: sql,
+  });
+  return withDescendants(parseProgram(text).block).flatMap((step) =>
+    "sql" in step
+      ? [partAt(step.start, step.sql)]
+      : queriesOf(step).map(({ start, end }) => partAt(start, text.slice(start, end))),
+  );
+}
+
+function queriesOf(step: Step): Span[] {
+  if (step.kind === "block")
+    return step.declarations.flatMap((each) => (each.kind === "cursor" ? [each.cursor.query] : []));
+  const holder = step.kind === "loop" ? step.head : step;
+  return "query" in holder && holder.query?.kind === "static" ? [holder.query.sql] : [];
+}

@@ -1,0 +1,17 @@
+import type { ExplainStmt } from "libpg-query";
+import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
+import type { Statement } from "../../context/session.ts";
+
+/** EXPLAIN with its options, and the statement that it explains, blanked in front so that positions hold. */
+export function splitExplain(
+  statement: Statement,
+  { options = [], query }: ExplainStmt,
+): Readonly<{ head: string; inner: Statement }> {
+  const tokens = new Tokens(statement.hostText);
+  tokens.index = 1;
+  if (options.length > 0 && tokens.at("(")) tokens.group();
+  else tokens.index += options.length;
+  const head = tokens.text(0, tokens.index);
+  tokens.blank(0);
+  return { head, inner: { ...statement, hostText: tokens.edited(), ast: query! } };
+}

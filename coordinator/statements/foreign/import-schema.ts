@@ -1,0 +1,60 @@
+import type { DefElem, ImportForeignSchemaStmt, RangeVar } from "libpg-query";
+import type { ForeignDataWrapper, ImportedTable, Options } from "../../../engine/foreign/wrapper.ts";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import { namesIn } from "../copy/options.ts";
+import type { Session } from "../../context/session.ts";
+import type { ServerEntry } from "../../data/foreign/catalog.ts";
+import { deriveColumns } from "./derive-columns.ts";
+import { optionsClause } from "./external-table.ts";
+import { openTable, type OpenTable } from "../../data/foreign/open-table.ts";
+import { call, statementLifetime } from "../../data/foreign/table-scan.ts";
+
+/** What `format_type` prints. A wrapper's answer comes from another system, and goes into SQL. */
+const TYPE_NAME = /^("char"|[a-z_][a-z\d_ ]*)(\(\d+(, ?-?\d+)?\))?( with(out)? time zone)?(\[\])*$/i;
+
+export async function importSchema(
+  session: Session,
+  statement: ImportForeignSchemaStmt,
+  server: ServerEntry,
+  wrapper: ForeignDataWrapper,
+): Promise<string> {
+  const { remote_schema: remote = "", local_schema: local = "", list_type: listType } = statement;
+  if (!wrapper.importSchema) throw unsupported(`IMPORT FOREIGN SCHEMA with the wrapper "${wrapper.name}"`);
+  const [[owner, mayUse]] = await session.host.trusted(
+    "SELECT oid, has_server_privilege(oid, $2::oid, 'USAGE') FROM pg_roles WHERE rolname = $1::name",
+    [server.user.name, server.oid],
+  );
+  if (mayUse !== "t")
+    throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for foreign server ${server.name}`);
+  const elements = (statement.options ?? []).map((node) => (node as { DefElem: DefElem }).DefElem);
+  const given = Object.fromEntries(elements.map(({ defname, arg }) => [defname!, namesIn([arg!])[0]]));
+  const open = (name: string, options: Options): Promise<OpenTable> => {
+    const template = { oid: 0, schema: local, name, owner: Number(owner), rows: -1, columns: [] };
+    return openTable(session, { ...template, serverOid: server.oid, wrapper: wrapper.name, options }, "read");
+  };
+
+  const template = await open(remote, given);
+  const { signal, end } = statementLifetime(session);
+  const tables = await call(template, signal, () => wrapper.importSchema!(remote, template.table, signal)).finally(end);
+  const listed = (statement.table_list ?? []).map((node) => (node as { RangeVar: RangeVar }).RangeVar.relname);
+  for (const table of tables) {
+    if (
+      listType !== "FDW_IMPORT_SCHEMA_ALL" &&
+      listed.includes(table.name) !== (listType === "FDW_IMPORT_SCHEMA_LIMIT_TO")
+    )
+      continue;
+    const options = { ...given, ...table.options };
+    const columns = table.columns ?? (await deriveColumns(session, await open(table.name, options)));
+    await session.run(
+      `CREATE FOREIGN TABLE ${quoteIdentifier(local)}.${quoteIdentifier(table.name)} (${columns.map(spellColumn).join(", ")})
+       SERVER ${quoteIdentifier(server.name)} ${optionsClause(Object.entries(options) as [string, string][])}`,
+    );
+  }
+  return "IMPORT FOREIGN SCHEMA";
+}
+
+function spellColumn({ name, type, sourceName }: NonNullable<ImportedTable["columns"]>[number]): string {
+  if (!TYPE_NAME.test(type)) throw new SqlError(SQLSTATE.fdwError, `"${type}" is not a type for column "${name}"`);
+  return `${quoteIdentifier(name)} ${type} ${optionsClause(sourceName && sourceName !== name ? [["column_name", sourceName]] : [])}`;
+}

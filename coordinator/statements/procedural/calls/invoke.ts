@@ -1,0 +1,80 @@
+// One call of a routine: its privilege, its parameters, its role and settings, and its body.
+import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { Output } from "../output.ts";
+import { runProgram } from "../plpgsql/program.ts";
+import type { RoutineParameter } from "../routines.ts";
+import { withChanges, type Run } from "../run.ts";
+import { nullVariable, Scope, variableOf, type Variable } from "../scope.ts";
+import { runSqlRoutine } from "../sql-function.ts";
+import type { Bound } from "../statements.ts";
+import { parseProgram } from "../syntax/parse.ts";
+import { RECORD, type Column } from "../values.ts";
+import { withEnvironment } from "./environment.ts";
+import { evaluateArguments, isInput, type ResolvedCall } from "./resolve.ts";
+
+const IDENTIFY = `SELECT $1::pg_catalog.oid::pg_catalog.regprocedure, pg_catalog.has_function_privilege($1, 'EXECUTE')`;
+
+export async function invoke(run: Run, call: ResolvedCall, bound: Bound): Promise<Output> {
+  const { routine } = call;
+  const { oid, name, isProcedure, language, returnsSet } = routine;
+  const [[signature, isAllowed]] = (await run.session.host.query(IDENTIFY, [oid])).rows;
+  if (isAllowed !== "t") {
+    throw new SqlError(
+      SQLSTATE.insufficientPrivilege,
+      `permission denied for ${isProcedure ? "procedure" : "function"} ${name}`,
+    );
+  }
+  const given = await withChanges(run, { mayCommit: false }, () => evaluateArguments(run, call, bound));
+  const outputParameters = routine.parameters.filter(({ mode }) => mode !== "i" && mode !== "v");
+  const outputColumns = await columnsOf(run, call, outputParameters, bound);
+  const type = await run.types.of(routine.isReturnPolymorphic ? call.fields![0].typeOid : routine.returnTypeOid);
+  const output = new Output(
+    type,
+    type.oid === RECORD.oid && outputColumns.length > 0 ? outputColumns : await run.types.attributes(type),
+  );
+  if (routine.isStrict && [...given.values()].some(({ text }) => text === null)) {
+    if (!returnsSet) output.add(null);
+    return output;
+  }
+
+  const scope = new Scope(undefined, name);
+  const outputs: Variable[] = [];
+  const visible = routine.parameters.filter((parameter) => language === "plpgsql" || isInput(parameter));
+  for (const [at, parameter] of visible.entries()) {
+    const value = given.get(parameter) ?? { type: outputColumns[outputParameters.indexOf(parameter)].type, text: null };
+    const variable = variableOf(parameter.name || `$${at + 1}`, value);
+    scope.names.set(variable.name, variable).set(`$${at + 1}`, variable);
+    if (outputParameters.includes(parameter)) outputs.push(variable);
+  }
+  if (routine.isReturnPolymorphic && outputs.length === 0) scope.names.set("$0", nullVariable("$0", type));
+
+  await withEnvironment(run, routine, () =>
+    language === "sql"
+      ? runSqlRoutine(run, routine, scope, output)
+      : runProgram(
+          run,
+          parseProgram(routine.body),
+          scope,
+          { oid, signature: signature as string, outputs, output },
+          returnsSet,
+        ),
+  );
+  return output;
+}
+
+async function columnsOf(
+  run: Run,
+  { routine, written, fields }: ResolvedCall,
+  parameters: readonly RoutineParameter[],
+  { types }: Bound,
+): Promise<Column[]> {
+  const isFixed = !parameters.some(({ isPolymorphic }) => isPolymorphic);
+  const actual = isFixed
+    ? parameters
+    : routine.isProcedure || parameters.length === 1
+      ? fields
+      : (await run.session.host.describe(`SELECT * FROM ${written.sql}`, types)).fields;
+  return run.types.columns(
+    parameters.map(({ name }, at) => ({ name: name || `column${at + 1}`, typeOid: actual![at].typeOid, typmod: -1 })),
+  );
+}

@@ -1,0 +1,102 @@
+// The SQL that stands for what a call has returned.
+import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { namesOf } from "../../../base/syntax/tree.ts";
+import type { Row } from "../../../context/host/host.ts";
+import { toText } from "../../../context/host/requests.ts";
+import type { Output } from "../output.ts";
+import type { Parameters } from "../parameters.ts";
+import type { Run } from "../run.ts";
+import type { ColumnNames } from "../syntax/column-names.ts";
+import type { Edit } from "../syntax/source.ts";
+import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Column, type Value } from "../values.ts";
+import type { CallSite } from "./find.ts";
+import type { ResolvedCall } from "./resolve.ts";
+
+export function valueOf({ type, columns, rows: [text = null] }: Output): Value {
+  return { type, text, columns: type.oid === RECORD.oid ? columns : undefined };
+}
+
+export function arraysOf(rows: readonly Row[], columns: readonly unknown[], parameters: Parameters): string[] {
+  return columns.map((_, at) => parameters.add({ type: TEXT_ARRAY, text: toText(rows.map((row) => row[at])) }));
+}
+
+function rowsOf({ columns, rows }: Output): Row[] {
+  return rows.map((text) => (columns ? cellsOf(text, columns) : [text]));
+}
+
+export function inExpression(
+  site: CallSite,
+  { routine, written, source }: ResolvedCall,
+  output: Output,
+  parameters: Parameters,
+  names: ColumnNames,
+): Edit {
+  const { type, columns } = output;
+  const unnest = (array: string, { sql }: Column["type"]): string => `pg_catalog.unnest(${array})::${sql}`;
+  if (type.oid !== RECORD.oid || !columns) {
+    if (!routine.returnsSet)
+      return { ...written, text: names.keep(site.call, written.name, parameters.add(valueOf(output))) };
+    const values = unnest(parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) }), type);
+    return { ...written, text: names.isItem(site.call) ? names.keep(site.call, written.name, values) : `(${values})` };
+  }
+  const cells = routine.returnsSet
+    ? arraysOf(rowsOf(output), columns, parameters).map((array, at) => unnest(array, columns[at].type))
+    : parameters.addCells(valueOf(output));
+  if (!site.selector) {
+    const row = routine.returnsSet ? `ROW(${cells.join(", ")})` : parameters.add(valueOf(output));
+    return { ...written, text: names.keep(site.call, written.name, row) };
+  }
+  // The host cannot look into a record of no named type, so the selector goes too.
+  const [field, ...deeper] = namesOf(site.selector);
+  const first = source.tokens.findIndex(({ start }) => start === written.start) - 1;
+  const last = source.tokens.findIndex(({ end }) => end === written.end) + 3;
+  if (deeper.length > 0 || source.tokens[last - 1]?.word !== ".")
+    throw unsupported(`this selection from the result of ${routine.name}`);
+  const chosen = field === "*" ? selectList(columns, cells) : cells[columns.findIndex(({ name }) => name === field)];
+  const text = field !== "*" && names.isItem(site.node) ? names.keep(site.node, field, chosen) : chosen;
+  return { start: source.tokens[first].start, end: source.tokens[last].end, text };
+}
+
+export async function inFrom(
+  run: Run,
+  { range, call }: CallSite,
+  { written, source }: ResolvedCall,
+  output: Output,
+  parameters: Parameters,
+): Promise<Edit> {
+  const { alias, ordinality, coldeflist } = range!;
+  source.moveTo(call.location ?? 0);
+  source.until("(");
+  source.skip();
+  source.accept("with", "ordinality");
+  source.accept("as");
+  if (alias) source.name();
+  if (alias?.colnames ?? coldeflist) source.skip();
+  const span = source.since(written.start);
+  const { fields = [] } = await run.session.host.describe(
+    `SELECT * FROM ${source.slice(span)}`,
+    parameters.bind("").types,
+  );
+  const columns = await run.types.columns(fields);
+  const name = quoteIdentifier(alias?.aliasname ?? written.name);
+  if (output.type.oid !== RECORD.oid) {
+    const texts = parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) });
+    const values =
+      output.type.oid === VOID.oid && output.rows.length === 1
+        ? `CAST('' AS ${VOID.sql})`
+        : `pg_damson.returned(${texts}, NULL::${output.type.sql})`;
+    const names = columns.map((column) => quoteIdentifier(column.name));
+    const rows = `${values} ${ordinality ? "WITH ORDINALITY" : ""}`;
+    return { ...span, text: `${rows} AS ${name} (${names.join(", ")})` };
+  }
+  const returned = output.columns ?? columns;
+  if (
+    coldeflist &&
+    returned.map(({ type }) => type.baseOid).join() !== columns.map(({ type }) => type.baseOid).join()
+  ) {
+    throw new SqlError(SQLSTATE.datatypeMismatch, "returned record type does not match expected record type");
+  }
+  const rows = output.rows.map((text, at) => [...cellsOf(text, returned), ...(ordinality ? [String(at + 1)] : [])]);
+  return { ...span, text: `(${rowsQuery(columns, arraysOf(rows, columns, parameters))}) AS ${name}` };
+}

@@ -1,0 +1,150 @@
+// Takes DO, CALL and the statements that call functions, if the code may use distributed tables.
+import type { CopyStmt } from "libpg-query";
+import { exportQuery } from "../copy/handler.ts";
+import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
+import { parseStatements } from "../../base/syntax/parse.ts";
+import { isQueryOrWrite } from "../../base/syntax/tree.ts";
+import { bindQuery } from "../query/bind.ts";
+import { withSegmentIds } from "../query/segment-id.ts";
+import { command } from "../../server/session/commands.ts";
+import type { LiveSession } from "../../server/session/live-session.ts";
+import type { Description } from "../../server/session/session-host.ts";
+import type { Execution, Format, Parameter, PreparedStatement, Statement } from "../../context/session.ts";
+import { makeRowCalls, planRowCalls } from "./calls/each-row.ts";
+import { expandCalls, steppedCalls } from "./calls/expand.ts";
+import { unlessReadBack } from "./calls/own-writes.ts";
+import { callProcedure, resolveProcedure } from "./calls/procedure.ts";
+import { bodyOf, checkBlock, prepareDefinition, type Body } from "./definitions.ts";
+import { runProgram } from "./plpgsql/program.ts";
+import { usesOfBody } from "./routines.ts";
+import { runOf, withinRun } from "./run.ts";
+import { Scope } from "./scope.ts";
+import type { Bound } from "./statements.ts";
+import { parseProgram } from "./syntax/parse.ts";
+import { usesOfTree } from "./syntax/uses.ts";
+
+export async function proceduralHandler(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<PreparedStatement | undefined> {
+  const { ast } = statement;
+  if ("DoStmt" in ast) return prepareBlock(session, bodyOf(ast.DoStmt.args));
+  if ("CallStmt" in ast) return prepareCall(session, statement, types);
+  if ("CreateFunctionStmt" in ast)
+    return prepareDefinition(runOf(session), statement, bodyOf(ast.CreateFunctionStmt.options));
+  if ("CopyStmt" in ast && ast.CopyStmt.query) return prepareExport(session, statement, ast.CopyStmt);
+  const fillsTable =
+    "CreateTableAsStmt" in ast &&
+    ast.CreateTableAsStmt.objtype === "OBJECT_TABLE" &&
+    !ast.CreateTableAsStmt.into?.skipData;
+  return isQueryOrWrite(statement) || fillsTable ? prepareQuery(session, statement, types) : undefined;
+}
+
+async function prepareBlock(
+  session: LiveSession,
+  { language = "plpgsql", text = "" }: Body,
+): Promise<PreparedStatement | undefined> {
+  if (language !== "plpgsql" || !(await runOf(session).routines.needCoordinator(usesOfBody(text)))) return undefined;
+  return command(() =>
+    withinRun(session, async (run) => {
+      await checkBlock(run, text);
+      await runProgram(run, parseProgram(text), new Scope(), { oid: 0, signature: "inline_code_block", outputs: [] });
+      return "DO";
+    }),
+  );
+}
+
+async function prepareCall(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<PreparedStatement | undefined> {
+  const preparing = runOf(session);
+  if (!(await preparing.routines.needCoordinator(usesOfTree(statement.ast)))) return undefined;
+  const description = await session.host.describe(statement.hostText, types);
+  const { parameterTypes } = description;
+  const call = await resolveProcedure(preparing, statement, parameterTypes);
+  if (!call) return undefined;
+  return {
+    ...description,
+    async execute(values, formats) {
+      const outputs = await withinRun(session, (run) =>
+        callProcedure(run, call, { sql: statement.text, types: parameterTypes, values }),
+      );
+      const { rows } = await (outputs
+        ? executeBound(session, outputs, formats)
+        : command(async () => "").execute([], []));
+      return { rows, tag: () => "CALL" };
+    },
+  };
+}
+
+async function prepareQuery(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<PreparedStatement | undefined> {
+  const calls = await planCalls(session, statement, types);
+  return (
+    calls && {
+      ...calls.description,
+      execute: async (values, formats) => executeBound(session, await calls.make(values), formats),
+    }
+  );
+}
+
+/** `make` makes a statement's calls, and gives what is left of it to run. */
+type Calls = Readonly<{ description: Description; make(values: readonly Parameter[]): Promise<Bound> }>;
+
+async function planCalls(
+  session: LiveSession,
+  statement: Statement,
+  types: readonly number[],
+): Promise<Calls | undefined> {
+  const preparing = runOf(session);
+  if (!(await preparing.routines.needCoordinator({ ...usesOfTree(statement.ast), needsCoordinator: false })))
+    return undefined;
+  const description = await withSegmentIds(session, statement.hostText, (sql) => session.host.describe(sql, types));
+  const { parameterTypes } = description;
+  const calls = await steppedCalls(preparing, statement, parameterTypes);
+  const rowCalls = await planRowCalls(preparing, statement, parameterTypes, description.fields ?? [], calls);
+  if (calls.length === 0 && !rowCalls) return undefined;
+  return {
+    description,
+    make(values) {
+      const bound = { sql: statement.text, types: parameterTypes, values };
+      return withinRun(session, (run) =>
+        rowCalls
+          ? makeRowCalls(run, rowCalls, bound)
+          : unlessReadBack(run, statement, parameterTypes, () => expandCalls(run, statement, calls, bound)),
+      );
+    },
+  };
+}
+
+async function prepareExport(
+  session: LiveSession,
+  statement: Statement,
+  copy: CopyStmt,
+): Promise<PreparedStatement | undefined> {
+  const tokens = new Tokens(statement.hostText);
+  tokens.expect("copy");
+  const [query] = await parseStatements(tokens.group());
+  const calls = await planCalls(session, query, []);
+  return (
+    calls &&
+    command(async () => {
+      const { sql, types, values } = await calls.make([]);
+      return exportQuery(session, statement, copy, (await bindQuery(session, sql, types, { always: true }))!, values);
+    })
+  );
+}
+
+async function executeBound(
+  session: LiveSession,
+  { sql, types, values }: Bound,
+  formats: readonly Format[],
+): Promise<Execution> {
+  return (await session.prepare(sql, types)).execute(values, formats);
+}

@@ -1,0 +1,49 @@
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { isQueryOrWrite } from "../../base/syntax/tree.ts";
+import type { Statement } from "../../context/session.ts";
+import type { Run } from "./run.ts";
+import { collect, type Bound, type Collected } from "./statements.ts";
+
+const IDENTITIES = ["role", "session_authorization"];
+
+/** Runs a statement of a routine's body, under the rules of the routines around it. */
+export async function runInner(
+  run: Run,
+  statement: Statement,
+  bound: Bound,
+  limit: number,
+  { stops = false } = {},
+): Promise<Collected> {
+  requireAllowed(run, statement);
+  try {
+    return await collect(run, bound, limit, { stops });
+  } finally {
+    if (!isQueryOrWrite(statement) && !("CallStmt" in statement.ast)) forgetCatalog(run);
+  }
+}
+
+export function forgetCatalog({ routines, types, session }: Run): void {
+  routines.forget();
+  types.forget();
+  session.markChanged();
+}
+
+export function requireAllowed({ isDefiner, isReadOnly }: Run, statement: Statement): void {
+  const { ast, hostText } = statement;
+  const setting = "VariableSetStmt" in ast ? ast.VariableSetStmt.name?.toLowerCase() : undefined;
+  if (isDefiner && setting && IDENTITIES.includes(setting)) {
+    throw new SqlError(
+      SQLSTATE.insufficientPrivilege,
+      `cannot set parameter "${setting}" within security-definer function`,
+    );
+  }
+  const writes = "SelectStmt" in ast ? ast.SelectStmt.withClause?.ctes?.some(isWritingTable) : !("CallStmt" in ast);
+  if (isReadOnly && writes) {
+    const command = /^\s*((CREATE|ALTER|DROP) \w+|\w+)/i.exec(hostText)?.[1].toUpperCase();
+    throw new SqlError(SQLSTATE.featureNotSupported, `${command} is not allowed in a non-volatile function`);
+  }
+}
+
+function isWritingTable(node: Statement["ast"]): boolean {
+  return "CommonTableExpr" in node && !("SelectStmt" in (node.CommonTableExpr.ctequery ?? {}));
+}

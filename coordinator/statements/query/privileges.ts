@@ -1,0 +1,106 @@
+// Analysis checks no privileges, so each execution asks the host.
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { lookUpRelations } from "../../data/catalog/relations.ts";
+import type { Session } from "../../context/session.ts";
+import type { StatementCatalog } from "../../planning/translate/catalog.ts";
+import { COLUMN_SET_OFFSET, type PermissionInfo, type TreeNode } from "../../planning/translate/tree/nodes.ts";
+
+/** `holds` is SQL, made of nothing but numbers and fixed words. */
+type Requirement = Readonly<{ holds: string; error(): Promise<SqlError> | SqlError }>;
+
+const PRIVILEGES = [
+  { bit: 1, name: "INSERT", columns: "insertedCols" },
+  { bit: 2, name: "SELECT", columns: "selectedCols" },
+  { bit: 4, name: "UPDATE", columns: "updatedCols" },
+  { bit: 8, name: "DELETE", columns: undefined },
+] as const;
+const SELECT = 2;
+const KIND_NAMES: Readonly<Record<string, string>> = {
+  v: "view",
+  m: "materialized view",
+  f: "foreign table",
+  S: "sequence",
+};
+
+const oid = (value: number): string => `${value}::pg_catalog.oid`;
+
+/** Returns a function that throws unless the session's current role may run the statement now. */
+export function privilegeCheck(
+  session: Session,
+  nodes: readonly TreeNode[],
+  catalog: StatementCatalog,
+  command: string,
+): () => Promise<void> {
+  const accesses = nodes.filter((node) => node.tag === "RTEPERMISSIONINFO");
+  const all = [
+    ...accesses
+      .filter(({ requiredPerms }) => requiredPerms & ~SELECT)
+      .flatMap(({ relid }) => writable(relid, catalog, command)),
+    ...accesses.map((access) => accessible(access, session)),
+    ...accesses.flatMap((access) => ownMapping(access, catalog)),
+    ...[...catalog.called].map((id) => executable(id, catalog)),
+  ];
+  const requirements = [...new Map(all.map((requirement) => [requirement.holds, requirement])).values()];
+  const sql = `SELECT CASE ${requirements.map(({ holds }, at) => `WHEN NOT (${holds}) THEN ${at}`).join(" ")} END`;
+  return async () => {
+    if (requirements.length === 0) return;
+    const [[failed]] = (await session.host.query(sql)).rows;
+    if (failed !== null) throw await requirements[Number(failed)].error();
+  };
+}
+
+/** Whatever is not a table of Damson's leads to one, or is checked by the host. */
+function writable(relid: number, { tables, foreignTables }: StatementCatalog, command: string): Requirement[] {
+  if (!tables.has(relid) && !foreignTables.has(relid)) return [];
+  // PostgreSQL allows it, but here it would change the manifest, which is no temporary table.
+  const error = (): SqlError =>
+    tables.get(relid)?.schema.startsWith("pg_temp_")
+      ? unsupported("writing to a temporary table in a read-only transaction")
+      : new SqlError(SQLSTATE.readOnlySqlTransaction, `cannot execute ${command} in a read-only transaction`);
+  return [{ holds: "NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool", error }];
+}
+
+function accessible(access: PermissionInfo, session: Session): Requirement {
+  const subject = `${access.checkAsUser ? `${oid(access.checkAsUser)}, ` : ""}${oid(access.relid)}`;
+  const tests = PRIVILEGES.filter(({ bit }) => access.requiredPerms & bit).map(({ name, columns }) => {
+    const onTable = `pg_catalog.has_table_privilege(${subject}, '${name}')`;
+    if (!columns) return onTable;
+    const onColumn = (attnum: number | string): string =>
+      `pg_catalog.has_column_privilege(${subject}, (${attnum})::pg_catalog.int2, '${name}')`;
+    const onAll = `(SELECT pg_catalog.bool_and(${onColumn("attnum")}) FROM pg_catalog.pg_attribute
+      WHERE attrelid OPERATOR(pg_catalog.=) ${oid(access.relid)} AND attnum OPERATOR(pg_catalog.>) 0) IS TRUE`;
+    const each = access[columns].map((bit) => (bit === COLUMN_SET_OFFSET ? onAll : onColumn(bit - COLUMN_SET_OFFSET)));
+    return `(${onTable} OR ${each.join(" AND ") || `pg_catalog.has_any_column_privilege(${subject}, '${name}')`})`;
+  });
+  return {
+    holds: tests.join(" AND ") || "true",
+    async error() {
+      const { kind = "r", name = "" } = (await lookUpRelations(session, [access.relid])).get(access.relid) ?? {};
+      return new SqlError(
+        SQLSTATE.insufficientPrivilege,
+        `permission denied for ${KIND_NAMES[kind] ?? "table"} ${name}`,
+      );
+    },
+  };
+}
+
+/** The host reads a wrapper's table as the current role, whose user mapping may show other rows than a view's owner's. */
+function ownMapping({ relid, checkAsUser }: PermissionInfo, catalog: StatementCatalog): Requirement[] {
+  const relation = catalog.relations.get(relid);
+  if (!checkAsUser || relation?.kind !== "f" || catalog.foreignTables.has(relid)) return [];
+  const feature = `joining foreign table "${relation.name}" with distributed tables in another role's view`;
+  return [
+    {
+      holds: `pg_catalog.pg_get_userbyid(${oid(checkAsUser)}) OPERATOR(pg_catalog.=) current_user`,
+      error: () => unsupported(feature),
+    },
+  ];
+}
+
+function executable(id: number, catalog: StatementCatalog): Requirement {
+  return {
+    holds: `pg_catalog.has_function_privilege(${oid(id)}, 'EXECUTE')`,
+    error: () =>
+      new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for function ${catalog.function(id).ref.name}`),
+  };
+}

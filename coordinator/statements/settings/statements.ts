@@ -1,0 +1,67 @@
+// SET, RESET and SHOW of Damson's settings, wherever they appear in a statement.
+import type { Node, RoleSpec, VariableSetStmt } from "libpg-query";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { rowsStatement, textField } from "../../server/session/commands.ts";
+import type { Statement, StatementHandler } from "../../context/session.ts";
+import { hostName } from "../../context/settings/definitions.ts";
+import { canonicalValue, ownSetting } from "../../context/settings/values.ts";
+
+export const showHandler: StatementHandler = async (session, { ast }) => {
+  const name = "VariableShowStmt" in ast ? ownSetting(ast.VariableShowStmt.name) : undefined;
+  if (!name) return undefined;
+  return rowsStatement([textField(name)], () => session.host.query(`SHOW ${hostName(name)}`));
+};
+
+/** The text that the host runs. A value is checked here, since the host takes any for a name with a dot. */
+export function withHostSettingNames({ ast, hostText }: Statement): string {
+  const [prefix, set] = findSet(ast) ?? [];
+  const clause = set && hostSetClause(set);
+  return clause ? `${prefix} ${clause}` : hostText;
+}
+
+/** Undefined for one of PostgreSQL's own settings. */
+export function hostSetClause(set: VariableSetStmt): string | undefined {
+  checkRoleLimit(set);
+  const name = ownSetting(set.name);
+  if (!name) return undefined;
+  if (set.kind === "VAR_RESET") return `RESET ${hostName(name)}`;
+  const start = `SET ${set.is_local ? "LOCAL" : ""} ${hostName(name)}`;
+  if (set.kind === "VAR_SET_DEFAULT") return `${start} TO DEFAULT`;
+  if (set.kind === "VAR_SET_CURRENT") return `${start} FROM CURRENT`;
+  const values = (set.args ?? []).map(valueOf);
+  if (values.length > 1 && name !== "optimizer_disabled_rules") {
+    throw new SqlError(SQLSTATE.invalidParameterValue, `SET ${name} takes only one argument`);
+  }
+  return `${start} TO ${quoteHostLiteral(canonicalValue(name, values.join(", ")))}`;
+}
+
+/** Admission would take anything else for no limit. */
+function checkRoleLimit({ name, args }: VariableSetStmt): void {
+  const value = args?.map(valueOf).join(", ");
+  if (name?.toLowerCase() !== hostName("max_role_queries") || value === undefined || /^\d{1,9}$/.test(value)) return;
+  throw new SqlError(SQLSTATE.invalidParameterValue, `invalid value for parameter "${name}": "${value}"`);
+}
+
+function findSet(ast: Node): [prefix: string, set?: VariableSetStmt] | undefined {
+  if ("VariableSetStmt" in ast) return ["", ast.VariableSetStmt];
+  if ("AlterSystemStmt" in ast) return ["ALTER SYSTEM", ast.AlterSystemStmt.setstmt];
+  if ("AlterDatabaseSetStmt" in ast) {
+    const { dbname = "", setstmt } = ast.AlterDatabaseSetStmt;
+    return [`ALTER DATABASE ${quoteIdentifier(dbname)}`, setstmt];
+  }
+  if (!("AlterRoleSetStmt" in ast)) return undefined;
+  const { role, database, setstmt } = ast.AlterRoleSetStmt;
+  return [`ALTER ROLE ${spellRole(role)} ${database ? `IN DATABASE ${quoteIdentifier(database)}` : ""}`, setstmt];
+}
+
+function spellRole(role: RoleSpec | undefined): string {
+  if (!role) return "ALL";
+  return role.rolename ? quoteIdentifier(role.rolename) : (role.roletype ?? "").replace("ROLESPEC_", "");
+}
+
+function valueOf(node: Node): string {
+  if (!("A_Const" in node)) return "";
+  const { sval, fval, ival } = node.A_Const;
+  return sval ? (sval.sval ?? "") : (fval?.fval ?? String(ival?.ival ?? 0));
+}

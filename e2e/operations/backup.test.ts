@@ -1,0 +1,100 @@
+import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { rows, value, withClient } from "../testing/client.ts";
+import { metric, removeFolder, startCluster, temporaryFolder, type TestCluster } from "../testing/cluster.ts";
+import { AUDIT, audited, createBank, damson, underTraffic } from "../testing/traffic.ts";
+
+const NO_WORKERS = ["--anser-workers", "0"];
+const PASSWORD = "SELECT rolpassword FROM pg_authid WHERE rolname = 'damson'";
+
+const folder = temporaryFolder();
+const repository = join(folder, "the backups");
+const original = { dataDirectory: join(folder, "original") };
+const olderEpoch = join(folder, "older epoch");
+let cluster: TestCluster;
+let firstName: string;
+let password: string | null;
+
+async function backUp() {
+  const [, name, files, copied] = /^Backup (\S+) .*: (\d+) files, (\d+) of them new/.exec(
+    await damson(cluster, "backup", "--to", repository),
+  )!;
+  return { name, files: Number(files), copied: Number(copied) };
+}
+
+async function startRestored(dataDirectory: string) {
+  const restored = await startCluster({ dataDirectory, flags: NO_WORKERS });
+  onTestFinished(() => restored.stop());
+  return restored;
+}
+
+beforeAll(async () => {
+  cluster = await startCluster({ ...original, segments: 2, flags: NO_WORKERS });
+  await withClient(cluster.url(), createBank);
+  password = await withClient(cluster.url(), (client) => value(client, `ALTER ROLE damson PASSWORD 'a'; ${PASSWORD}`));
+});
+
+afterAll(async () => {
+  await cluster?.stop();
+  removeFolder(folder);
+});
+
+test("backups are taken while writes go on, and copy only what is new", async () => {
+  cpSync(join(original.dataDirectory, "coordinator", "epoch"), olderEpoch);
+  await underTraffic(cluster.url(), async () => (firstName = (await backUp()).name));
+  await withClient(cluster.url(), (client) =>
+    client.query("CREATE ROLE auditor; CREATE TABLE later AS SELECT 7 AS n DISTRIBUTED BY (n)"),
+  );
+  const second = await backUp();
+  expect(second.copied).toBeGreaterThan(0);
+  expect(second.copied).toBeLessThan(second.files);
+  expect(await metric(cluster, "damson_backup_last_success_timestamp_seconds")).toBeGreaterThan(
+    Date.now() / 1000 - 600,
+  );
+  await damson(cluster, "scale", "--segments", "1");
+  await withClient(cluster.url(), (client) => client.query("VACUUM"));
+  await cluster.stop();
+});
+
+test("the segments refuse an older copy of the coordinator's folder", async () => {
+  cpSync(olderEpoch, join(original.dataDirectory, "coordinator", "epoch"));
+  await expect(startCluster({ ...original, flags: NO_WORKERS })).rejects.toThrow("is an older copy");
+});
+
+test("a backup that was taken under writes restores to one moment", async () => {
+  const target = { dataDirectory: join(folder, "first") };
+  await damson(target, "restore", "--from", repository, "--backup", firstName);
+  await withClient((await startRestored(target.dataDirectory)).url(), async (client) => {
+    expect(await rows(client, AUDIT)).toEqual(audited());
+    expect(await value(client, "SELECT to_regclass('later')")).toBeNull();
+    expect(await value(client, PASSWORD)).toBe(password);
+  });
+});
+
+test("a coordinator that has lost its data refuses the segments', and a restore mends it, also after a resize", async () => {
+  await expect(damson(original, "restore", "--from", repository)).rejects.toThrow("holds a cluster");
+  rmSync(join(original.dataDirectory, "coordinator", "host"), { recursive: true });
+  await expect(startCluster({ ...original, flags: NO_WORKERS })).rejects.toThrow(/catalog.*restore a backup/);
+  rmSync(join(original.dataDirectory, "coordinator"), { recursive: true });
+  await expect(startCluster({ ...original, flags: NO_WORKERS })).rejects.toThrow("restore a backup");
+  await damson(original, "restore", "--from", repository);
+  await withClient((await startRestored(original.dataDirectory)).url(), async (client) => {
+    expect(await rows(client, AUDIT)).toEqual(audited());
+    expect(await rows(client, "SELECT n, rolname FROM later, pg_roles WHERE rolname = 'auditor'")).toEqual([
+      ["7", "auditor"],
+    ]);
+  });
+});
+
+test("a damaged backup, and a place with none, are refused by name", async () => {
+  const target = { dataDirectory: join(folder, "never") };
+  await expect(damson(target, "restore", "--from", folder)).rejects.toThrow("holds no backup");
+  const damaged = join(folder, "damaged");
+  cpSync(repository, damaged, { recursive: true });
+  for (const file of readdirSync(join(damaged, "files"))) writeFileSync(join(damaged, "files", file), "rot");
+  await expect(damson(target, "restore", "--from", damaged)).rejects.toThrow(
+    /could not restore "files\/.*checksum has changed/,
+  );
+  await expect(startCluster({ ...target, flags: NO_WORKERS })).rejects.toThrow("did not end: run it again");
+});
