@@ -61,6 +61,13 @@ const PAGES: Record<string, Surroundings> = {
     then: ["SELECT amount, name FROM stock, customers", "7|Quince Ltd"],
   },
   "docs/tables.md": { then: ["SELECT count(*) FROM pg_partitions WHERE tablename = 'sales'", "13"] },
+  "docs/tutorial.md": {
+    replace: () => ({ "'visits.csv'": `'${folder}/visits.csv'`, "1000000": "10000" }),
+    then: [
+      "SELECT count(*), pg_get_table_distributedby('visits'::regclass) FROM visits",
+      "10000|DISTRIBUTED BY (visitor)",
+    ],
+  },
 };
 
 const root = new URL("../..", import.meta.url);

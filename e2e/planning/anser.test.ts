@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DuckDBInstance } from "@duckdb/node-api";
 import type pg from "pg";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { connect, psql, rows } from "../testing/client.ts";
+import { connect, rows } from "../testing/client.ts";
 import {
   metric,
   processIds,
@@ -16,7 +16,8 @@ import {
 import { generateQuery } from "../testing/generator/queries.ts";
 import { Random } from "../testing/generator/random.ts";
 import { schemaScript } from "../testing/generator/tables.ts";
-import { describeWithShared, sharedPath } from "../testing/shared.ts";
+import { openDatabase } from "../testing/database.ts";
+import { expectSame } from "../testing/differential.ts";
 
 const SOON = { timeout: 60_000, interval: 50 };
 const FACTS = 60_000;
@@ -169,18 +170,16 @@ test("a filter skips the row groups of a Parquet file", async () => {
   expect(await measured(sql, "damson_foreign_rows_total")).toEqual({ found: [["25500"]], added: 2 * 4096 });
 });
 
-describeWithShared("reported faults of runtime filters", () => {
-  test.each(["filter-cross-type-keys", "filter-empty-build-hang", "filter-null-safe-join"])("%s", async (name) => {
-    const [script, expected] = ["sql", "out"].map((end) => readFileSync(sharedPath("cases", `${name}.${end}`), "utf8"));
-    const forced = "-c gp_anser_force_runtime_filter=on -c optimizer_enable_motion_broadcast=off";
-    for (const settings of ["", forced]) {
-      await client.query("CREATE SCHEMA reported");
-      const url = `${cluster.url()}?options=${encodeURIComponent(`-c search_path=reported ${settings}`)}`;
-      const printed = await psql(url, script, "-A", "-P", "null=NULL");
-      await client.query("DROP SCHEMA reported CASCADE");
-      expect(printed, settings).toBe(expected);
-    }
-  });
+test.each([
+  ["chosen by cost", ""],
+  ["forced", "-c gp_anser_force_runtime_filter=on -c optimizer_enable_motion_broadcast=off"],
+])("joins give PostgreSQL's rows with filters %s", async (_, settings) => {
+  const { oracle, close } = await openDatabase();
+  onTestFinished(close);
+  await client.query("DROP SCHEMA IF EXISTS filtered CASCADE; CREATE SCHEMA filtered");
+  const damson = await connect(`${cluster.url()}?options=${encodeURIComponent(`-c search_path=filtered ${settings}`)}`);
+  onTestFinished(() => damson.end());
+  await expectSame({ damson, oracle }, readFileSync(new URL("filtered-joins.sql", import.meta.url), "utf8"));
 });
 
 describe("a scan runs unfiltered", () => {

@@ -1,14 +1,13 @@
-// Constants alone never leave the host, so each constant of the shared expressions becomes a column of a table.
+// Constants alone never leave the host, so each constant of expressions.sql becomes a column of a table.
 import { readFileSync } from "node:fs";
 import { parseSync, type A_Const, type SelectStmt, type TypeCast, type TypeName } from "libpg-query";
 import type pg from "pg";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { partsOf } from "../../coordinator/base/syntax/tree.ts";
 import { applyEdits, Source } from "../../coordinator/statements/procedural/syntax/source.ts";
 import { value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { expectSame } from "../testing/differential.ts";
-import { describeWithShared, sharedPath } from "../testing/shared.ts";
 
 type Part = TypeCast & SelectStmt & TypeName & { A_Const?: A_Const & { location: number } };
 type Constant = Readonly<{ start: number; end: number; literal: string; cast: string }>;
@@ -52,11 +51,13 @@ async function typeOf(oracle: pg.Client, sql: string, constant: Constant): Promi
   ).then(String, () => "text");
 }
 
-describeWithShared("everyday expressions", () => {
+describe("everyday expressions", () => {
   const database = useDatabase();
 
   it("agree with PostgreSQL when their operands come from a distributed table", async () => {
-    const lines = readFileSync(sharedPath("cases", "expressions.sql"), "utf8").trim().split("\n");
+    const lines = readFileSync(new URL("expressions.sql", import.meta.url), "utf8")
+      .trim()
+      .split("\n");
     const columns = new Map<string, string>();
     const rows: Map<string, string>[] = [];
     const queries: string[] = [];

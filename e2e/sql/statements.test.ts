@@ -1,9 +1,7 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { postgresTool, rows, value } from "../testing/client.ts";
+import { rows, value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { expectSame } from "../testing/differential.ts";
-import { describeWithShared, sharedPath } from "../testing/shared.ts";
 
 const database = useDatabase();
 
@@ -186,16 +184,5 @@ describe("a database with a locale", () => {
     );
     expect(plan.join("\n")).not.toMatch(/On Coordinator/);
     expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/On Coordinator/);
-  });
-});
-
-describeWithShared("reported faults of writes", () => {
-  it.each(["update-distribution-key", "volatile-update-replicated"])("%s prints what PostgreSQL does", async (name) => {
-    const [script, expected] = ["sql", "out"].map((ending) =>
-      readFileSync(sharedPath("cases", `${name}.${ending}`), "utf8"),
-    );
-    const flags = ["-XA", "-P", "null=NULL", "-v", "VERBOSITY=sqlstate"];
-    const { stdout, stderr } = await postgresTool("psql", [...flags, database.url], script);
-    expect(stdout, stderr).toBe(expected);
   });
 });

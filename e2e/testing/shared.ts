@@ -2,8 +2,6 @@ import { existsSync } from "node:fs";
 import { describe, it } from "vitest";
 import { sharedPath } from "./shared-path.ts";
 
-export { sharedPath };
-
 /** A suite that needs something a fresh machine lacks. Without it the suite says it was skipped, and in CI it fails. */
 export function describeIf(isPresent: boolean, needs: string, name: string, suite: () => void): void {
   if (isPresent) return void describe(name, suite);
