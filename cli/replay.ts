@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { stepLines } from "../coordinator/planning/optimizer/inspect/formats.ts";
-import { replayMinidump } from "../coordinator/planning/optimizer/inspect/minidump.ts";
+import { replayMinidump } from "../coordinator/planning/optimizer/minidump.ts";
 import { planSteps } from "../coordinator/planning/optimizer/inspect/steps.ts";
 import { canonicalValue, ownSetting } from "../coordinator/context/settings/values.ts";
 

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { Engine } from "../engine/execute/engine.ts";
-import { interconnectService } from "../engine/interconnect/service.ts";
+import { interconnectService } from "../engine/execute/interconnect-service.ts";
 import { listen, type Credentials } from "../runtime/grpc.ts";
 import { watchDisk } from "./disk-metrics.ts";
 import { segmentService, type Watchdog } from "./service.ts";

@@ -2,12 +2,12 @@ import type { Node } from "libpg-query";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ErrorData } from "../../proto/errors.ts";
-import type { Cluster } from "../data/cluster/cluster.ts";
+import type { Cluster } from "./cluster.ts";
 import type { GreenplumClauses } from "../base/syntax/greenplum/clauses.ts";
 import type { Field, Host, Row } from "./host/host.ts";
 import type { Plan } from "../base/plan/physical.ts";
-import type { Storage } from "../data/storage/storage.ts";
-import type { Activity } from "../server/session/activity.ts";
+import type { Storage } from "./storage.ts";
+import type { Activity } from "./activity.ts";
 
 /** What all sessions of a coordinator share. */
 export interface Services {

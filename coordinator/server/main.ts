@@ -9,7 +9,7 @@ import type { Passwords } from "../context/host/install.ts";
 import { startHost } from "../context/host/server.ts";
 import { History } from "./session/monitor/history.ts";
 import { Sessions } from "./session/sessions.ts";
-import { answerAboutSettings } from "../context/settings/answers.ts";
+import { answerAboutSettings } from "../statements/settings/answers.ts";
 import { readServerSettings } from "../context/settings/server.ts";
 import { openStorage } from "../operations/upkeep/open.ts";
 import { listenForClients, type ListenOptions } from "./wire/listener.ts";

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { startup } from "../../coordinator/context/host/requests.ts";
-import { UTF8 } from "../../coordinator/server/wire/encoding.ts";
+import { UTF8 } from "../../coordinator/base/wire/encoding.ts";
 import * as wire from "../../coordinator/base/wire/frames.ts";
 import { readReport } from "../../coordinator/base/wire/reports.ts";
 import { readCells } from "../../coordinator/base/wire/rows.ts";

@@ -1,7 +1,7 @@
 import { Registry } from "prom-client";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { ChannelRequest } from "../../coordinator/data/cluster/anser-workers.ts";
-import type { ClusterQuery } from "../../coordinator/data/cluster/cluster.ts";
+import type { ClusterQuery } from "../../coordinator/context/cluster.ts";
 import {
   metricValue,
   SECRET,

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type * as duckdb from "@duckdb/node-api";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { onAbort } from "../../runtime/abort.ts";
-import type { Connection } from "./context.ts";
+import type { Connection } from "../base/context.ts";
 import { translateError } from "./errors.ts";
 
 // An import would first scan the package's many files for their exports, which takes twice as long as loading them.

@@ -10,7 +10,7 @@ import type { Peer } from "../interconnect/peers.ts";
 import type { Engine, QueryRef } from "./engine.ts";
 import { translateError } from "./errors.ts";
 import { followFile, type ScratchFolder } from "./scratch.ts";
-import { readIfSmall } from "./small-files.ts";
+import { readIfSmall } from "../base/small-files.ts";
 import { TaskRun } from "./task-run.ts";
 
 export type Answerer = (question: Message, from: NodeId) => Promise<Message>;

@@ -1,9 +1,9 @@
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
-import { produceFilter } from "../anser/producer.ts";
+import { produceFilter } from "./filter-producer.ts";
 import { writeForeign, type WriteSpec } from "../foreign/write.ts";
-import { runMotion } from "../interconnect/motion.ts";
-import { selectList } from "./select-list.ts";
+import { runMotion } from "./motion.ts";
+import { selectList } from "../base/select-list.ts";
 import { writeDeleteSets, writeStripes } from "./stored-sinks.ts";
 import type { TaskRun } from "./task-run.ts";
 

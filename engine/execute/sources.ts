@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { MISSING_FILE_TOPIC } from "../../proto/task.ts";
 import type { EngineColumn, MissingFile, Source, StripeRead } from "../../proto/task.ts";
-import { consumeFilter } from "../anser/consumer.ts";
+import { consumeFilter } from "./filter-consumer.ts";
 import { scanForeign } from "../foreign/scan.ts";
 import type { ScanSpec } from "../foreign/spec.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
-import { emptyRelation, selectList } from "./select-list.ts";
+import { emptyRelation, selectList } from "../base/select-list.ts";
 import type { TaskRun } from "./task-run.ts";
 
 /** Makes the source ready to be read, and gives the SELECT that reads it. */

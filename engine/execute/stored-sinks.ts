@@ -3,7 +3,7 @@ import { GROUP_COLUMN, type EngineColumn, type NodeId, type Sink, type WrittenFi
 import { splitFramesSql, splitValueOf } from "../interconnect/frame.ts";
 import { STRIPE_TABLE } from "./attached-stripes.ts";
 import { DELETED_ROW } from "./delete-sets.ts";
-import { selectList, typedColumn } from "./select-list.ts";
+import { selectList, typedColumn } from "../base/select-list.ts";
 import type { SinkResult } from "./sinks.ts";
 import type { TaskRun } from "./task-run.ts";
 

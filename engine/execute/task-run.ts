@@ -8,8 +8,8 @@ import type { Message, NodeId, OperatorProfile, RunningTask, Task, TaskResult } 
 import { abortable } from "../../runtime/abort.ts";
 import type { WholeFrame } from "../interconnect/frame.ts";
 import type { Peer } from "../interconnect/peers.ts";
-import { answerQuestion } from "../interconnect/service.ts";
-import type { Connection, TaskContext } from "./context.ts";
+import { answerQuestion } from "./interconnect-service.ts";
+import type { Connection, TaskContext } from "../base/context.ts";
 import type { Database, DatabaseConnection } from "./database.ts";
 import type { Engine } from "./engine.ts";
 import type { LocalQuery } from "./local-query.ts";

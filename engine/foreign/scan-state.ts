@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import type { EngineColumn, Message } from "../../proto/task.ts";
 import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
-import type { Connection, TaskContext } from "../execute/context.ts";
-import { selectList } from "../execute/select-list.ts";
+import type { Connection, TaskContext } from "../base/context.ts";
+import { selectList } from "../base/select-list.ts";
 import type { Frame } from "../interconnect/frame.ts";
 import { CheckedChunks } from "./checked-chunks.ts";
 import type { BadRow } from "./faults.ts";

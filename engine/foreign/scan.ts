@@ -1,6 +1,6 @@
 import type { EngineColumn } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
-import type { TaskContext } from "../execute/context.ts";
+import type { TaskContext } from "../base/context.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
 import { readSplit } from "./batches.ts";
 import { delimitedPiece, readHeld, type Piece } from "./pieces.ts";

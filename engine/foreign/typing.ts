@@ -1,6 +1,6 @@
 import { rm, writeFile } from "node:fs/promises";
 import type { ErrorData } from "../../proto/errors.ts";
-import type { Connection } from "../execute/context.ts";
+import type { Connection } from "../base/context.ts";
 import { writeFrameSql } from "../interconnect/frame.ts";
 import type { BadRow } from "./faults.ts";
 import { HeldChunks } from "./held-chunks.ts";

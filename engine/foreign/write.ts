@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
-import type { TaskContext } from "../execute/context.ts";
+import type { TaskContext } from "../base/context.ts";
 import { gzip, type Compression } from "./io/compression.ts";
 import { StallWatch } from "./io/stall.ts";
 import { foreignMetrics } from "./metrics.ts";

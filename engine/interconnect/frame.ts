@@ -1,6 +1,6 @@
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { EngineColumn } from "../../proto/task.ts";
-import { emptyRelation, selectList, typedColumn } from "../execute/select-list.ts";
+import { emptyRelation, selectList, typedColumn } from "../base/select-list.ts";
 import { codecFor } from "./frame-types.ts";
 
 export type Frame = Readonly<{ path: string; rows: number }>;

@@ -1,6 +1,6 @@
 // ErrorResponse and NoticeResponse, in both directions.
 import { SqlError, SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
-import { lenient, type Encoding } from "../../server/wire/encoding.ts";
+import { lenient, type Encoding } from "./encoding.ts";
 import { cstring, FieldReader, frame } from "./frames.ts";
 
 /** The place in PostgreSQL's source is kept, because drivers decide by the routine whether to retry. */

@@ -1,6 +1,6 @@
 import { connect, type Socket } from "node:net";
 import { SQLSTATE, toSqlError, type SqlError } from "../../../proto/errors.ts";
-import { encodingNamed, UTF8, type Encoding } from "../../server/wire/encoding.ts";
+import { encodingNamed, UTF8, type Encoding } from "../../base/wire/encoding.ts";
 import { ByteQueue, endOf, FieldReader, frame, HEADER_BYTES, typeOf } from "../../base/wire/frames.ts";
 import { fatal, isFatal, readReport, ReportedError, type Report } from "../../base/wire/reports.ts";
 import { signalProcess } from "../../../postgres/postmaster.ts";

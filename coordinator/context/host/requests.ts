@@ -1,6 +1,6 @@
 // The messages that a backend is sent, and the replies that need decoding.
 import type { Format, Parameter } from "../session.ts";
-import type { Encoding } from "../../server/wire/encoding.ts";
+import type { Encoding } from "../../base/wire/encoding.ts";
 import { cstring, FieldReader, frame, int16, int32, list, nullable } from "../../base/wire/frames.ts";
 import type { Field, HostValue } from "./host.ts";
 

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { anserService } from "../../../engine/anser/service.ts";
 import { Engine } from "../../../engine/execute/engine.ts";
-import { interconnectService } from "../../../engine/interconnect/service.ts";
+import { interconnectService } from "../../../engine/execute/interconnect-service.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { JsonReply__Output } from "../../../proto/generated/damson/v1/JsonReply.ts";
 import {
@@ -14,10 +14,10 @@ import {
   type Workfiles,
 } from "../../../proto/task.ts";
 import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../../runtime/grpc.ts";
-import { anserMetrics } from "../../execution/anser/metrics.ts";
+import { anserMetrics } from "./anser-metrics.ts";
 import { AnserWorkers } from "./anser-workers.ts";
 import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cluster } from "../../context/cluster.ts";
 import { DistributedQuery } from "./distributed-query.ts";
 import { Epoch } from "./epoch.ts";
 import { Membership } from "./membership.ts";

@@ -13,7 +13,7 @@ import { abortable, onAbort, sharedController, within } from "../../../runtime/a
 import { blame, checked, request } from "../../../runtime/grpc.ts";
 import type { AnserWorkers, ChannelRequest } from "./anser-workers.ts";
 import type { Canceller } from "./cancellation.ts";
-import type { ClusterQuery } from "./cluster.ts";
+import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Membership } from "./membership.ts";
 import { rethrowFrom, type Lease } from "./segment-link.ts";
 

@@ -4,7 +4,7 @@ import { Gauge } from "prom-client";
 import type { NodeId } from "../../../proto/task.ts";
 import { sharedController } from "../../../runtime/abort.ts";
 import type { Services } from "../../context/session.ts";
-import type { LiveFile } from "../storage/storage.ts";
+import type { LiveFile } from "../../context/storage.ts";
 import type { ManagedCluster } from "./connect.ts";
 
 const WATCH_INTERVAL_MS = 250;

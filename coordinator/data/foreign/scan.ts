@@ -5,7 +5,7 @@ import type { TextChunk } from "../../../engine/foreign/text/cut.ts";
 import { fieldName } from "../../../engine/foreign/text/normal-rows.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { EngineColumn, Message, NodeId, Source, TaskResult } from "../../../proto/task.ts";
-import type { ClusterQuery } from "../cluster/cluster.ts";
+import type { ClusterQuery } from "../../context/cluster.ts";
 import type { NodeMeasurement } from "../../base/plan/physical.ts";
 import type { CommonOperator } from "../../base/plan/relation.ts";
 import { columnsIn, isVolatile, someScalar, type Scalar } from "../../base/plan/scalar.ts";

@@ -2,7 +2,7 @@ import type { WriteSpec } from "../../../engine/foreign/write.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import type { NodeId, Sink, TaskResult } from "../../../proto/task.ts";
-import type { ClusterQuery } from "../cluster/cluster.ts";
+import type { ClusterQuery } from "../../context/cluster.ts";
 import type { CommonOperator, ForeignRows } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
 import { canonicalText, canOutput, outputText, storedForm, type Value } from "../../base/types/index.ts";

@@ -1,6 +1,6 @@
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../base/plan/table.ts";
-import type { TableAccess } from "./storage.ts";
+import type { TableAccess } from "../../context/storage.ts";
 
 /** A NULL attnum stands for the next of the expressions. */
 export type StoredKey = Readonly<{ attnums: readonly (number | null)[]; expressions: string | null }>;

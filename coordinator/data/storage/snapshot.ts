@@ -6,7 +6,7 @@ import { accessedLeaves } from "./partition-tree.ts";
 import type { Pins } from "./pins.ts";
 import { effectivePlacement, type StoredPlacement } from "./placement.ts";
 import { isRewriting } from "./rewriting.ts";
-import type { Snapshot, Stripe, TableAccess } from "./storage.ts";
+import type { Snapshot, Stripe, TableAccess } from "../../context/storage.ts";
 
 type ColumnNumbers = readonly (number | null)[];
 type StoredStripe = Omit<Stripe, "relation" | "segment" | "columns"> &

@@ -4,7 +4,7 @@ import { accessedLeaves } from "./partition-tree.ts";
 import type { StoredPlacement } from "./placement.ts";
 import { isRewriting } from "./rewriting.ts";
 import { requirePlacement } from "./snapshot.ts";
-import type { TableWrite, WrittenFiles } from "./storage.ts";
+import type { TableWrite, WrittenFiles } from "../../context/storage.ts";
 import { checkNewStripes, type NewStripe } from "../../execution/keys/unique-keys.ts";
 
 /** A plain insert into a table with keys queues later, in `recordFiles`, and only for the partitions it filled. */

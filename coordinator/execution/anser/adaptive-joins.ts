@@ -8,7 +8,7 @@ import { engineColumns, render, selectItems, valueOf } from "../dispatch/sql/sel
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Column } from "../../base/plan/scalar.ts";
 import { segmentOf } from "../../base/types/index.ts";
-import { anserMetrics } from "./metrics.ts";
+import { anserMetrics } from "../../data/cluster/anser-metrics.ts";
 import { readSpool } from "./publish.ts";
 import { switchableJoins, type SwitchableJoin } from "./switchable-joins.ts";
 

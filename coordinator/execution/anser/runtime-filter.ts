@@ -4,7 +4,7 @@ import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { Spool } from "../dispatch/input.ts";
 import type { NodeOf } from "../dispatch/plan-walk.ts";
 import { FALSE, type Column, type Scalar } from "../../base/plan/scalar.ts";
-import { anserMetrics, type AnserMetrics } from "./metrics.ts";
+import { anserMetrics, type AnserMetrics } from "../../data/cluster/anser-metrics.ts";
 import { publishFilter, type Publication } from "./publish.ts";
 import { canSummarize, conditionsOn, summarize, type KeySummary } from "./summary.ts";
 

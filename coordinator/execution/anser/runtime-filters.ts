@@ -9,7 +9,7 @@ import { liveRows, matchingStripes, stripesOn } from "../dispatch/stripes.ts";
 import { possibleLeaves } from "../../planning/optimizer/normalize/partitions.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import { FALSE, type Column, type Scalar } from "../../base/plan/scalar.ts";
-import type { Stripe } from "../../data/storage/storage.ts";
+import type { Stripe } from "../../context/storage.ts";
 import { keyHash } from "../../base/types/index.ts";
 import { RuntimeFilter } from "./runtime-filter.ts";
 

@@ -1,6 +1,6 @@
 // Output that the segments cannot produce exactly, such as a rare type's binary form, comes from the host.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { fromTextSql, isReadable } from "../../planning/fallback/scalar-sql.ts";
+import { fromTextSql, isReadable } from "../../base/host-sql/scalar-sql.ts";
 import type { Row } from "../../context/host/host.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Format, Session } from "../../context/session.ts";

@@ -6,7 +6,7 @@ import type { PhysicalOperator } from "../../base/plan/physical.ts";
 import { conjunctsOf, type Comparison, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import type { PgType } from "../../base/plan/type.ts";
-import type { Stripe } from "../../data/storage/storage.ts";
+import type { Stripe } from "../../context/storage.ts";
 import { engineType, fromCanonicalText, storedForm, stripeMayMatch } from "../../base/types/index.ts";
 
 export type Scan = Extract<PhysicalOperator, { kind: "scan" }>;

@@ -3,7 +3,7 @@ import { openForeignWrite } from "../../data/foreign/write.ts";
 import type { Column } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { PgType } from "../../base/plan/type.ts";
-import type { WrittenFiles } from "../../data/storage/storage.ts";
+import type { WrittenFiles } from "../../context/storage.ts";
 import { convertForm, engineType, storedForm } from "../../base/types/index.ts";
 import type { Dispatcher, Done, Work } from "./dispatcher.ts";
 import type { NodeOf, Write } from "./plan-walk.ts";

@@ -8,8 +8,8 @@ import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { compareValues } from "../../base/types/index.ts";
-import { findRow, scanTable } from "../../data/storage/scans.ts";
-import type { Stripe, TableAccess } from "../../data/storage/storage.ts";
+import { findRow, scanTable } from "../query/scans.ts";
+import type { Stripe, TableAccess } from "../../context/storage.ts";
 
 export type NewStripe = Readonly<{
   id: number;

@@ -1,6 +1,6 @@
 // Each segment samples its own rows, and the coordinator summarizes the sample, as in Greenplum.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { readText } from "../dispatch/execute.ts";
+import { readText } from "../run/execute.ts";
 import type { Row } from "../../context/host/host.ts";
 import { typeWidth } from "../../planning/optimizer/estimate/estimate.ts";
 import { optimize } from "../../planning/optimizer/optimize.ts";

@@ -4,7 +4,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { NodeId } from "../../../proto/task.ts";
 import type { ManagedCluster } from "../../data/cluster/connect.ts";
 import type { HostServer } from "../../context/host/server.ts";
-import type { Storage } from "../../data/storage/storage.ts";
+import type { Storage } from "../../context/storage.ts";
 import { BACKUP_FORMAT, digested, KEYS, listBackups, readBackup, type Backup, type Digest } from "./backup-list.ts";
 import { dumpCatalog } from "./catalog-dump.ts";
 import { openRepository, type Repository } from "./repository.ts";

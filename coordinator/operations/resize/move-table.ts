@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describeTables } from "../../data/catalog/tables.ts";
 import type { ManagedCluster } from "../../data/cluster/connect.ts";
 import type { Session } from "../../context/session.ts";
-import type { Stripe } from "../../data/storage/storage.ts";
+import type { Stripe } from "../../context/storage.ts";
 import { TableCopy, type CopyOptions } from "./table-copy.ts";
 import { tryLockOutWriters, writersOf } from "./write-lock.ts";
 

@@ -2,11 +2,11 @@
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { GROUP_COLUMN, TARGET_COLUMN } from "../../../proto/task.ts";
 import type { EngineColumn, NodeId, Source, Task, TaskResult, WrittenFile } from "../../../proto/task.ts";
-import type { ClusterQuery } from "../../data/cluster/cluster.ts";
+import type { ClusterQuery } from "../../context/cluster.ts";
 import { stripesOn, stripesSource, type ScannedColumn } from "../../execution/dispatch/stripes.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
-import type { Stripe } from "../../data/storage/storage.ts";
+import type { Stripe } from "../../context/storage.ts";
 import { engineType, segmentOf, storedForm } from "../../base/types/index.ts";
 
 /** Where a row was. The new stripes keep these columns, by which later deletes find their rows. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
-import type { Stripe } from "../../data/storage/storage.ts";
+import type { Stripe } from "../../context/storage.ts";
 import { addStripes } from "../../data/storage/writes.ts";
 import { carryDeletes, relocate, type NewStripe, type Relocation } from "./relocation.ts";
 

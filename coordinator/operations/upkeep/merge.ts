@@ -4,7 +4,7 @@ import { liveRows as liveRowsOf, stripesSource } from "../../execution/dispatch/
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { liveRows, type Candidate } from "./merge-policy.ts";
-import type { Stripe, WrittenFiles } from "../../data/storage/storage.ts";
+import type { Stripe, WrittenFiles } from "../../context/storage.ts";
 import { addStripes } from "../../data/storage/writes.ts";
 
 export type Merge = Readonly<{ relation: number; layout: string; sources: readonly Candidate[] }>;

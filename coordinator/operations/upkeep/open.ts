@@ -1,12 +1,12 @@
-import { sessionOfQuery } from "../../server/session/activity.ts";
+import { sessionOfQuery } from "../../context/activity.ts";
 import type { Services } from "../../context/session.ts";
 import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
 import { queryDatabase } from "./databases.ts";
 import { Maintenance } from "./maintenance.ts";
 import { Pins } from "../../data/storage/pins.ts";
-import { segmentConfiguration } from "../../data/storage/segment-configuration.ts";
+import { segmentConfiguration } from "../../data/cluster/segment-configuration.ts";
 import { takeSnapshot } from "../../data/storage/snapshot.ts";
-import type { Storage } from "../../data/storage/storage.ts";
+import type { Storage } from "../../context/storage.ts";
 import { listLiveFiles } from "./sweeper.ts";
 import { lockTables, recordFiles } from "../../data/storage/writes.ts";
 

@@ -2,7 +2,7 @@ import { Counter } from "prom-client";
 import type { Services } from "../../context/session.ts";
 import { flushLog, isGone, listDatabases, queryDatabase, readHorizon } from "./databases.ts";
 import type { Pins } from "../../data/storage/pins.ts";
-import type { LiveFile } from "../../data/storage/storage.ts";
+import type { LiveFile } from "../../context/storage.ts";
 
 const MOST_LISTINGS = 10;
 

@@ -4,7 +4,7 @@ import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Row } from "../../context/host/host.ts";
 import type { CommonOperator } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
-import { canonicalSql, fromTextSql } from "./scalar-sql.ts";
+import { canonicalSql, fromTextSql } from "../../base/host-sql/scalar-sql.ts";
 
 type HostStep = Extract<CommonOperator, { kind: "host" }>;
 

@@ -2,7 +2,7 @@
 import { outputOf, type Relation } from "../../base/plan/relation.ts";
 import { and, reference, type AggregateCall, type Column, type FrameBound } from "../../base/plan/scalar.ts";
 import type { Scalar, SortKey, WindowCall } from "../../base/plan/scalar.ts";
-import { argumentsSql, columnName, columnSql, functionSql, scalarSql } from "./scalar-sql.ts";
+import { argumentsSql, columnName, columnSql, functionSql, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 
 export type Renderable = Extract<Relation, { kind: "filter" | "project" | "aggregate" | "window" | "limit" | "join" }>;
 

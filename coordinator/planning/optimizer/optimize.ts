@@ -1,9 +1,9 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { isolateHostWork } from "../fallback/isolate.ts";
+import { isolateHostWork } from "./isolate/isolate.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import { IdSource, type Column } from "../../base/plan/scalar.ts";
-import { traceOf } from "./inspect/trace.ts";
+import { traceOf } from "./trace.ts";
 import { copyIn } from "./memo/copy-in.ts";
 import { Memo, type Group } from "./memo/memo.ts";
 import { idsOf } from "./memo/operators.ts";
@@ -11,7 +11,7 @@ import { normalize } from "./normalize/normalize.ts";
 import { enumeratePlans } from "./search/enumerate.ts";
 import { explore } from "./search/explore.ts";
 import { extract } from "./search/extract.ts";
-import { ANY, SINGLETON, type Candidate, type Requirement } from "./search/properties.ts";
+import { ANY, SINGLETON, type Candidate, type Requirement } from "./cost/properties.ts";
 import { Search } from "./search/search.ts";
 import { parseSettings, type OptimizerSettings } from "./settings.ts";
 

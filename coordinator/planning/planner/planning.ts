@@ -2,7 +2,7 @@
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { writeMinidump } from "../optimizer/inspect/minidump.ts";
+import { writeMinidump } from "../optimizer/minidump.ts";
 import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";

@@ -2,7 +2,7 @@
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import type { CollationUse } from "../../data/catalog/types.ts";
-import { functionSql, isAnonymousRow, notDistinctParts } from "../fallback/scalar-sql.ts";
+import { functionSql, isAnonymousRow, notDistinctParts } from "../../base/host-sql/scalar-sql.ts";
 import { compare, isVolatile, not, type Comparison, type FunctionRef, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { bigint, call, choose, hostSql, listParts, relabel } from "./build.ts";

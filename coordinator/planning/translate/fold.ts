@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
-import { canonicalSql, isAnonymousRow, scalarSql } from "../fallback/scalar-sql.ts";
+import { canonicalSql, isAnonymousRow, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, someScalar, type Scalar } from "../../base/plan/scalar.ts";
 import type { Session } from "../../context/session.ts";
 import { narrowDateComparison } from "./date-comparisons.ts";

@@ -1,8 +1,8 @@
 // Functions in FROM.
 import { unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import { hostLateral, hostSource } from "../fallback/operators.ts";
-import { isAnonymousRow, reasonOf, scalarSql, typeSql } from "../fallback/scalar-sql.ts";
+import { hostLateral, hostSource } from "../optimizer/isolate/operators.ts";
+import { isAnonymousRow, reasonOf, scalarSql, typeSql } from "../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { isVolatile, reference, someScalar, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";

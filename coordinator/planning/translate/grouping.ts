@@ -1,5 +1,5 @@
 // GROUP BY and aggregates.
-import { isAnonymousRow } from "../fallback/scalar-sql.ts";
+import { isAnonymousRow } from "../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { constant, isVolatile, reference, someScalar, TRUE, uniqueColumns } from "../../base/plan/scalar.ts";
 import type { AggregateCall, Column, Scalar, SortKey } from "../../base/plan/scalar.ts";

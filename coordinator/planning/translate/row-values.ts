@@ -2,7 +2,7 @@
 import { unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { RowField } from "../../data/catalog/types.ts";
-import { fromTextSql, isAnonymousRow } from "../fallback/scalar-sql.ts";
+import { fromTextSql, isAnonymousRow } from "../../base/host-sql/scalar-sql.ts";
 import { and, builtInFunction, isNull, not, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { bigint, call, hostSql, listParts } from "./build.ts";

@@ -3,7 +3,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { qualifiedName, type RelationColumn, type RelationEntry } from "../../data/catalog/relations.ts";
 import { TYPE_OID } from "../../data/catalog/types.ts";
-import { hostSource } from "../fallback/operators.ts";
+import { hostSource } from "../optimizer/isolate/operators.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";

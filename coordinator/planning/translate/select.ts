@@ -1,5 +1,5 @@
 import { unsupported } from "../../../proto/errors.ts";
-import { columnsOf } from "../fallback/operators.ts";
+import { columnsOf } from "../optimizer/isolate/operators.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import {
   compare,

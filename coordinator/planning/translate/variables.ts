@@ -1,6 +1,6 @@
 // References to the columns and rows of range table entries.
 import { unsupported } from "../../../proto/errors.ts";
-import { isAnonymousRow } from "../fallback/scalar-sql.ts";
+import { isAnonymousRow } from "../../base/host-sql/scalar-sql.ts";
 import { constant, isNull, not, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";

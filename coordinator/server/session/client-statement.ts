@@ -1,13 +1,13 @@
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import type { Field } from "../../context/host/host.ts";
-import { UTF8 } from "../wire/encoding.ts";
+import { UTF8 } from "../../base/wire/encoding.ts";
 import { ReportedError, reportOf } from "../../base/wire/reports.ts";
-import { TEXTUAL_TYPES, transcodeRows } from "../wire/transcode.ts";
+import { TEXTUAL_TYPES, transcodeRows } from "../../base/wire/transcode.ts";
 import { HostPortal } from "./host-portal.ts";
 import type { LiveSession } from "./live-session.ts";
-import { ExecutionPortal, type Portal } from "./portal.ts";
-import type { Description } from "./session-host.ts";
+import { ExecutionPortal, type Portal } from "../../context/portal.ts";
+import type { Description } from "../../context/host/session-host.ts";
 import type { Format, Parameter, PreparedStatement, Statement } from "../../context/session.ts";
 
 const TAKES_PARAMETERS_OR_RETURNS_ROWS = [

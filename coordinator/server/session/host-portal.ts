@@ -4,13 +4,13 @@ import { abortable } from "../../../runtime/abort.ts";
 import type { ReplyListener } from "../../context/host/backend.ts";
 import * as requests from "../../context/host/requests.ts";
 import { withHostSettingNames } from "../../statements/settings/statements.ts";
-import { UTF8 } from "../wire/encoding.ts";
+import { UTF8 } from "../../base/wire/encoding.ts";
 import { cstring, FieldReader, frame } from "../../base/wire/frames.ts";
-import { transcodeRows } from "../wire/transcode.ts";
+import { transcodeRows } from "../../base/wire/transcode.ts";
 import { withoutGuards } from "./hidden-guards.ts";
 import type { LiveSession } from "./live-session.ts";
-import type { Portal, Sink } from "./portal.ts";
-import type { Description } from "./session-host.ts";
+import type { Portal, Sink } from "../../context/portal.ts";
+import type { Description } from "../../context/host/session-host.ts";
 import type { Format, Parameter, PreparedStatement, Statement } from "../../context/session.ts";
 
 /** Without them, the statement is sent as a simple query, and its RowDescription is passed on too. */

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { abortable } from "../../../runtime/abort.ts";
-import { withoutGreenplumCalls } from "../../statements/ddl/greenplum-calls.ts";
+import { withoutGreenplumCalls } from "../../statements/dumps/greenplum-calls.ts";
 import { parseStatements } from "../../base/syntax/parse.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import type { Backend, ReplyListener } from "../../context/host/backend.ts";
@@ -11,18 +11,18 @@ import type { Plan } from "../../base/plan/physical.ts";
 import { proceduralHandler } from "../../statements/procedural/handler.ts";
 import { fatal, isFatal, type Report } from "../../base/wire/reports.ts";
 import { readRows } from "../../base/wire/rows.ts";
-import { Activity } from "./activity.ts";
+import { Activity } from "../../context/activity.ts";
 import { Cursors } from "../../statements/cursors/cursors.ts";
 import { cursorHandler } from "../../statements/cursors/handler.ts";
 import { explainExecuteHandler, prepareHandler } from "./prepare-handler.ts";
 import { PreparedStatements } from "./prepared-statements.ts";
 import { hostStatement } from "./host-portal.ts";
-import { isWanted, SessionHost } from "./session-host.ts";
+import { isWanted, SessionHost } from "../../context/host/session-host.ts";
 import { readSettings, toMilliseconds } from "./session-settings.ts";
 import type { CopyChannel, Notice, Parameter, PreparedStatement, Session, Statement } from "../../context/session.ts";
 import type { Sessions } from "./sessions.ts";
 import { controlTransaction } from "./transaction-control.ts";
-import { Transaction, unnamedStatement, type Outcome } from "./transaction.ts";
+import { Transaction, unnamedStatement, type Outcome } from "../../context/host/transaction.ts";
 
 /** What a session needs of its connection. A returned promise asks it to wait. */
 export interface Client {

@@ -6,9 +6,9 @@ import { parseStatements } from "../../base/syntax/parse.ts";
 import { splitExplain } from "../../statements/explain/inner-statement.ts";
 import type { Row } from "../../context/host/host.ts";
 import { ClientStatement } from "./client-statement.ts";
-import { command } from "./commands.ts";
+import { command } from "../../statements/commands.ts";
 import { hostStatement } from "./host-portal.ts";
-import { textAfter } from "./inner-statement.ts";
+import { textAfter } from "../../base/syntax/inner-statement.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { PreparedStatement, Statement } from "../../context/session.ts";
 

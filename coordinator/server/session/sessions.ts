@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { SQLSTATE, type SqlError } from "../../../proto/errors.ts";
-import type { Cluster } from "../../data/cluster/cluster.ts";
+import type { Cluster } from "../../context/cluster.ts";
 import type { Backend } from "../../context/host/backend.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import type { HostServer } from "../../context/host/server.ts";
-import type { Storage } from "../../data/storage/storage.ts";
+import type { Storage } from "../../context/storage.ts";
 import { fatal } from "../../base/wire/reports.ts";
 import { Admission, type Places } from "./admission.ts";
 import { LiveSession, type Client } from "./live-session.ts";

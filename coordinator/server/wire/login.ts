@@ -5,7 +5,7 @@ import { PROTOCOL_3_0 } from "../../context/host/requests.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { hostParameters } from "../../context/settings/startup.ts";
 import type { Channel } from "./channel.ts";
-import { UTF8 } from "./encoding.ts";
+import { UTF8 } from "../../base/wire/encoding.ts";
 import { FieldReader } from "../../base/wire/frames.ts";
 import { negotiateProtocolVersion } from "./replies.ts";
 import { fatal, reportMessage } from "../../base/wire/reports.ts";

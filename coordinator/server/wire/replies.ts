@@ -1,7 +1,7 @@
 // The messages that only a server sends.
 import type { Field } from "../../context/host/host.ts";
 import type { Format } from "../../context/session.ts";
-import type { Encoding } from "./encoding.ts";
+import type { Encoding } from "../../base/wire/encoding.ts";
 import { cstring, frame, int16, int32, list } from "../../base/wire/frames.ts";
 
 export const PARSE_COMPLETE = frame("1");

@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { openHandled, repositioned } from "../session/client-statement.ts";
 import { HostPortal } from "../session/host-portal.ts";
 import type { LiveSession } from "../session/live-session.ts";
-import type { Portal } from "../session/portal.ts";
+import type { Portal } from "../../context/portal.ts";
 import type { Statement } from "../../context/session.ts";
 import type { Channel } from "./channel.ts";
 import { commandComplete, EMPTY_QUERY, rowDescription } from "./replies.ts";

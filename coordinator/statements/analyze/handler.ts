@@ -2,8 +2,8 @@
 import type { VacuumRelation } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { describeTables } from "../../data/catalog/tables.ts";
-import { analyzeForeignTable } from "../foreign/analyze.ts";
-import { command } from "../../server/session/commands.ts";
+import { analyzeForeignTable } from "./foreign-table.ts";
+import { command } from "../commands.ts";
 import type { Session, StatementHandler } from "../../context/session.ts";
 import { columnsToAnalyze } from "./permission.ts";
 import { saveStatistics } from "../../data/catalog/statistics.ts";

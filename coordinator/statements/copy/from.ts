@@ -9,7 +9,7 @@ import { ignoreErrors, rejectNothing, segmentRejectLimit, type RejectPolicy } fr
 import type { InputField, RowSource } from "../../data/foreign/scan.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import type { Table } from "../../base/plan/table.ts";
-import { runQuery } from "../query/run.ts";
+import { runQuery } from "../../execution/query/run.ts";
 import type { Session, Statement } from "../../context/session.ts";
 import { filter } from "../../planning/translate/build.ts";
 import { buildInsert } from "../../planning/translate/insert.ts";

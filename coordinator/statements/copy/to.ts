@@ -1,12 +1,12 @@
 import type { CopyStmt } from "libpg-query";
-import { streamPlan } from "../../execution/dispatch/execute.ts";
+import { streamPlan } from "../../execution/run/execute.ts";
 import { linesFromUtf8 } from "../../data/foreign/convert.ts";
 import { headerLine, lineSql } from "../../data/foreign/format-line.ts";
 import type { WrittenDialect } from "../../data/foreign/format-options.ts";
 import { outputOf, type Query } from "../../base/plan/relation.ts";
 import { IdSource, reference, type Computed } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";
-import { planQuery, runQuery } from "../query/run.ts";
+import { planQuery, runQuery } from "../../execution/query/run.ts";
 import type { Session } from "../../context/session.ts";
 import { canOutput, outputText } from "../../base/types/index.ts";
 import { endOf, frame } from "../../base/wire/frames.ts";

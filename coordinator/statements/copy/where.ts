@@ -4,7 +4,7 @@ import type { InputField } from "../../data/foreign/scan.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { columnsIn, IdSource, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { bindQuery } from "../query/bind.ts";
-import { textAfter } from "../../server/session/inner-statement.ts";
+import { textAfter } from "../../base/syntax/inner-statement.ts";
 import type { Session, Statement } from "../../context/session.ts";
 import { spellRelation } from "./target.ts";
 

@@ -1,5 +1,5 @@
 import type { TransactionStmtKind } from "libpg-query";
-import type { Transaction } from "../../server/session/transaction.ts";
+import type { Transaction } from "../../context/host/transaction.ts";
 import type { Cursor } from "./cursor.ts";
 
 type Entry = Readonly<{ cursor: Cursor; number: number }>;

@@ -4,9 +4,9 @@ import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
-import { findRow, scanTable } from "../../data/storage/scans.ts";
+import { findRow, scanTable } from "../../execution/query/scans.ts";
 import { runOnAllRows } from "./all-rows.ts";
-import { quoteName } from "./names.ts";
+import { quoteName } from "../../data/catalog/names.ts";
 
 export type ColumnChanges = Readonly<{
   added: readonly string[];

@@ -1,5 +1,5 @@
 import type { Session } from "../../context/session.ts";
-import { withSetting } from "./local-setting.ts";
+import { withSetting } from "../../context/host/local-setting.ts";
 
 /**
  * Runs a step of an ALTER, which must reach all rows of the table. Its owner does, even under FORCE ROW LEVEL SECURITY.

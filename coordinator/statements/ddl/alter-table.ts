@@ -6,7 +6,7 @@ import { fillColumns } from "./add-column.ts";
 import { changeTypes } from "./change-type.ts";
 import { recordSortOrder } from "./cluster.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { findDistributed, findRelation, nameOf, nodesOf, quoteName, type DistributedRelation } from "./names.ts";
+import { findDistributed, findRelation, nameOf, nodesOf, quoteName, type DistributedRelation } from "../../data/catalog/names.ts";
 import { readTableOptions } from "./options.ts";
 import { completeAttach } from "./partitions/attach.ts";
 import { followOwner } from "./partitions/follow.ts";

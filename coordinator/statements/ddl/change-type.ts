@@ -8,10 +8,10 @@ import type { Table, TableColumn } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
-import { scanTable } from "../../data/storage/scans.ts";
+import { scanTable } from "../../execution/query/scans.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { findRelation, nodesOf, quoteName } from "./names.ts";
+import { findRelation, nodesOf, quoteName } from "../../data/catalog/names.ts";
 import { replaceRows } from "./rewrite.ts";
 
 const VARIABLE_TEXT = new Set(["text", "varchar"]);

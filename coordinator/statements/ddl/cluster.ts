@@ -3,7 +3,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session, Statement } from "../../context/session.ts";
-import { findDistributed, nameOf, quoteName, type DistributedRelation } from "./names.ts";
+import { findDistributed, nameOf, quoteName, type DistributedRelation } from "../../data/catalog/names.ts";
 import { rewriteTable, sealTable } from "./rewrite.ts";
 
 /** Makes an index's columns the order of the table's future stripes. Without an index, forgets the order. */

@@ -3,7 +3,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session, Statement } from "../../context/session.ts";
 import { runAndValidate } from "./alter-table.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { findDistributed, nameOf } from "./names.ts";
+import { findDistributed, nameOf } from "../../data/catalog/names.ts";
 
 /** An index exists only in the catalog. A unique one is a key that writes enforce. */
 export async function createIndex(session: Session, statement: Statement, index: IndexStmt): Promise<string> {

@@ -4,9 +4,9 @@ import { describeTable } from "../../data/catalog/tables.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import { bindQuery } from "../query/bind.ts";
-import { planQuery } from "../query/run.ts";
+import { planQuery } from "../../execution/query/run.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
-import { command } from "../../server/session/commands.ts";
+import { command } from "../commands.ts";
 import type { Parameter, PreparedStatement, Session, Statement } from "../../context/session.ts";
 import { emptyOnCommit } from "./create-table.ts";
 import { setPolicy, wantsRandomDefault } from "./distribution.ts";
@@ -14,7 +14,7 @@ import { fillTable } from "./fill.ts";
 import type { Distribution } from "../../base/syntax/greenplum/clauses.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { markPopulated } from "./materialized-view.ts";
-import { findCreated, nameOf, quoteName } from "./names.ts";
+import { findCreated, nameOf, quoteName } from "../../data/catalog/names.ts";
 import { withoutOwnOptions } from "./options.ts";
 
 /** CREATE TABLE AS, CREATE MATERIALIZED VIEW or SELECT INTO. */

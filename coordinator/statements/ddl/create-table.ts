@@ -4,7 +4,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session, Statement } from "../../context/session.ts";
 import { announceDefault, readPolicy, setPolicy, wantsRandomDefault, type Policy } from "./distribution.ts";
 import type { Distribution } from "../../base/syntax/greenplum/clauses.ts";
-import { distributedRelation, findCreated, findRelation, nameOf, nodesOf } from "./names.ts";
+import { distributedRelation, findCreated, findRelation, nameOf, nodesOf } from "../../data/catalog/names.ts";
 import { withoutOwnOptions } from "./options.ts";
 import { createClassicPartitions } from "./partitions/create.ts";
 import { storeLevels } from "./partitions/levels.ts";

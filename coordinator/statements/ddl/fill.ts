@@ -1,10 +1,10 @@
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { executePlan } from "../../execution/dispatch/execute.ts";
+import { executePlan } from "../../execution/run/execute.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import type { Column } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
-import { planQuery } from "../query/run.ts";
+import { planQuery } from "../../execution/query/run.ts";
 import type { Session } from "../../context/session.ts";
 
 /** Writes a query's output, which has the table's columns and types, with no defaults and no checks. Gives the count. */

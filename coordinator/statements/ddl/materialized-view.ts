@@ -6,7 +6,7 @@ import { setRole } from "../procedural/calls/environment.ts";
 import { bindQuery } from "../query/bind.ts";
 import type { Session, Statement } from "../../context/session.ts";
 import { fillTable } from "./fill.ts";
-import { findDistributed, nameOf, ownerOf, quoteName } from "./names.ts";
+import { findDistributed, nameOf, ownerOf, quoteName } from "../../data/catalog/names.ts";
 
 export async function markPopulated(session: Session, oid: number): Promise<void> {
   await session.host.trusted("UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid", [oid]);

@@ -6,7 +6,7 @@ import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
 import { requireParentsDistribution } from "./create-table.ts";
 import { readPolicy, setPolicy } from "./distribution.ts";
 import type { GreenplumClauses } from "../../base/syntax/greenplum/clauses.ts";
-import type { DistributedRelation } from "./names.ts";
+import type { DistributedRelation } from "../../data/catalog/names.ts";
 import { rewriteTable, sealTable } from "./rewrite.ts";
 
 /** SET DISTRIBUTED, SET WITH (reorganize) and EXPAND TABLE, on a table that the session has locked. */

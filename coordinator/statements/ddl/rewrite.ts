@@ -6,7 +6,7 @@ import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { leavesOf } from "../../data/storage/partition-tree.ts";
 import { whileRewriting } from "../../data/storage/rewriting.ts";
-import { scanTable } from "../../data/storage/scans.ts";
+import { scanTable } from "../../execution/query/scans.ts";
 import { fillTable } from "./fill.ts";
 
 /** Waits for the table's writers, also those that write through a parent. Afterwards the session sees all its rows. */

@@ -4,7 +4,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../context/session.ts";
 import { runOnAllRows } from "./all-rows.ts";
-import { findRelation, nameOf, nodesOf, quoteName } from "./names.ts";
+import { findRelation, nameOf, nodesOf, quoteName } from "../../data/catalog/names.ts";
 
 /** `refused` names a change that would alter what stored values mean. */
 export type TypeChange = Readonly<{ type: string; refused?: string }>;

@@ -1,9 +1,9 @@
 import type { DefElem, VacuumStmt } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import { command } from "../../server/session/commands.ts";
+import { command } from "../commands.ts";
 import type { PreparedStatement, Session } from "../../context/session.ts";
 import { requireOwnTransaction } from "./create-index.ts";
-import { findDistributed, nameOf, nodesOf, quoteName, type DistributedRelation } from "./names.ts";
+import { findDistributed, nameOf, nodesOf, quoteName, type DistributedRelation } from "../../data/catalog/names.ts";
 
 /** Leaves to the host a VACUUM that names only the host's own tables, or one that does not exist. */
 export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promise<PreparedStatement | undefined> {

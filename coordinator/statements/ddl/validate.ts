@@ -5,11 +5,11 @@ import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource, isNull, reference } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
-import { findRow, scanTable } from "../../data/storage/scans.ts";
+import { findRow, scanTable } from "../../execution/query/scans.ts";
 import { describeKey, findDuplicate } from "../../execution/keys/unique-keys.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { requireKeysFitPolicy } from "./distribution.ts";
-import { nodesOf, quoteName } from "./names.ts";
+import { nodesOf, quoteName } from "../../data/catalog/names.ts";
 import { sealTable } from "./rewrite.ts";
 
 /** `id` tells a constraint from one that was dropped and made again. */

@@ -1,13 +1,13 @@
 import { unsupported } from "../../../proto/errors.ts";
 import { readTableFromQuery } from "../ddl/create-table-as.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
-import { executePlan } from "../../execution/dispatch/execute.ts";
+import { executePlan } from "../../execution/run/execute.ts";
 import type { Field } from "../../context/host/host.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { bindQuery } from "../query/bind.ts";
-import { rowsStatement, textField } from "../../server/session/commands.ts";
-import { textAfter } from "../../server/session/inner-statement.ts";
+import { rowsStatement, textField } from "../commands.ts";
+import { textAfter } from "../../base/syntax/inner-statement.ts";
 import type { Session, StatementHandler } from "../../context/session.ts";
 import { splitExplain } from "./inner-statement.ts";
 import { readOptions } from "./options.ts";

@@ -1,8 +1,8 @@
 import type { Node, RangeVar } from "libpg-query";
 import { findWrapper } from "../../../engine/foreign/registry.ts";
-import { findRelation, nameOf, nodesOf } from "../ddl/names.ts";
+import { findRelation, nameOf, nodesOf } from "../../data/catalog/names.ts";
 import { validateDefaultPartition } from "../ddl/partitions/attach.ts";
-import { command } from "../../server/session/commands.ts";
+import { command } from "../commands.ts";
 import type { Session, StatementHandler } from "../../context/session.ts";
 import { readServer, readTables } from "../../data/foreign/catalog.ts";
 import { importSchema } from "./import-schema.ts";

@@ -6,7 +6,7 @@ import { namesIn } from "../copy/options.ts";
 import type { Session } from "../../context/session.ts";
 import type { ServerEntry } from "../../data/foreign/catalog.ts";
 import { deriveColumns } from "./derive-columns.ts";
-import { optionsClause } from "./external-table.ts";
+import { optionsClause } from "../../base/syntax/greenplum/external-table.ts";
 import { openTable, type OpenTable } from "../../data/foreign/open-table.ts";
 import { call, statementLifetime } from "../../data/foreign/table-scan.ts";
 

@@ -2,14 +2,14 @@
 import type { ColumnRef, Node, ParamRef, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import { withoutGreenplumCalls } from "../ddl/greenplum-calls.ts";
+import { withoutGreenplumCalls } from "../dumps/greenplum-calls.ts";
 import { namesOf, partsOf, QUERY_KINDS } from "../../base/syntax/tree.ts";
 import type { Statement } from "../../context/session.ts";
 import { Parameters } from "./parameters.ts";
 import { tryOut, type Run } from "./run.ts";
 import type { Scope, Variable } from "./scope.ts";
 import type { Bound } from "./statements.ts";
-import { ColumnNames } from "./syntax/column-names.ts";
+import { ColumnNames } from "../../base/syntax/column-names.ts";
 import { applyEdits, Source, type Edit, type Span } from "./syntax/source.ts";
 import { cellsOf, RECORD } from "./values.ts";
 

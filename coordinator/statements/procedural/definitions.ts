@@ -2,12 +2,12 @@
 import type { Node } from "libpg-query";
 import { toSqlError } from "../../../proto/errors.ts";
 import { quoteHostLiteral } from "../../../proto/quote.ts";
-import { greenplumCallsIn } from "../ddl/greenplum-calls.ts";
-import { withSetting } from "../ddl/local-setting.ts";
-import { nodesOf } from "../ddl/names.ts";
+import { greenplumCallsIn } from "../dumps/greenplum-calls.ts";
+import { withSetting } from "../../context/host/local-setting.ts";
+import { nodesOf } from "../../data/catalog/names.ts";
 import { parseStatements } from "../../base/syntax/parse.ts";
 import { namesOf } from "../../base/syntax/tree.ts";
-import { command } from "../../server/session/commands.ts";
+import { command } from "../commands.ts";
 import type { PreparedStatement, Statement } from "../../context/session.ts";
 import { ReportedError, reportOf } from "../../base/wire/reports.ts";
 import { tryOut, type Run } from "./run.ts";

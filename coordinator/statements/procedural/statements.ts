@@ -3,7 +3,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import type { Row } from "../../context/host/host.ts";
 import type { Parameter } from "../../context/session.ts";
 import { readRows } from "../../base/wire/rows.ts";
-import { noteWrites } from "./calls/own-writes.ts";
+import { noteWrites } from "./own-writes.ts";
 import { withChanges, type Run } from "./run.ts";
 import { RECORD, type Column } from "./values.ts";
 

@@ -4,7 +4,7 @@ import { isQueryOrWrite, partsOf } from "../../base/syntax/tree.ts";
 import type { Execution, Format, Parameter, Session, StatementHandler } from "../../context/session.ts";
 import { PlacementChanged } from "../../data/storage/errors.ts";
 import { bindQuery, type BoundQuery } from "./bind.ts";
-import { runQuery } from "./run.ts";
+import { runQuery } from "../../execution/query/run.ts";
 
 /** A resize moves a table once, but two may follow each other. */
 const MAX_ATTEMPTS = 3;

@@ -1,6 +1,6 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { TYPE_OID, type TypeCatalog } from "../../data/catalog/types.ts";
-import { canonicalSql } from "../../planning/fallback/scalar-sql.ts";
+import { canonicalSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import type { Parameter, Session } from "../../context/session.ts";

@@ -2,7 +2,7 @@
 import type { Node, RoleSpec, VariableSetStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
-import { rowsStatement, textField } from "../../server/session/commands.ts";
+import { rowsStatement, textField } from "../commands.ts";
 import type { Statement, StatementHandler } from "../../context/session.ts";
 import { hostName } from "../../context/settings/definitions.ts";
 import { canonicalValue, ownSetting } from "../../context/settings/values.ts";

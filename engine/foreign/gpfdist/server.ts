@@ -16,7 +16,7 @@ import { fileError, resolveOutsidePath } from "../io/local-file.ts";
 import { MAX_ROW_BYTES } from "../text/cut.ts";
 import { listFiles } from "../wrappers/locations/file.ts";
 import type { Listed } from "../wrappers/locations/protocol.ts";
-import { blockFrames, decodeCsvOptions, frame } from "./protocol.ts";
+import { blockFrames, decodeCsvOptions, frame } from "../wrappers/locations/gpfdist-protocol.ts";
 import { ReadSession } from "./read-session.ts";
 
 /** A reader that comes after its session has ended must get no rows, so ended sessions are remembered. */

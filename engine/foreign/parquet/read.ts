@@ -1,6 +1,6 @@
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
-import { selectList } from "../../execute/select-list.ts";
+import { selectList } from "../../base/select-list.ts";
 import { pathSql } from "../io/path-sql.ts";
 import type { Piece } from "../pieces.ts";
 import type { ScanState } from "../scan-state.ts";

@@ -1,5 +1,5 @@
-import { readCopy } from "../../../statements/copy/clauses.ts";
-import { readExternalTable } from "../../../statements/foreign/external-table.ts";
+import { readCopy } from "./copy.ts";
+import { readExternalTable } from "./external-table.ts";
 import { readAlterTable } from "./alter-table.ts";
 import type { ClauseReader } from "./clauses.ts";
 import { readCreateTable } from "./create-table.ts";

@@ -5,7 +5,7 @@ import { pino } from "pino";
 import { Registry } from "prom-client";
 import type { EngineColumn, Sink, Task } from "../../../../proto/task.ts";
 import { startSegment, type SegmentOptions } from "../../../../segment/main.ts";
-import type { ClusterQuery } from "../cluster.ts";
+import type { ClusterQuery } from "../../../context/cluster.ts";
 import { connectCluster, type ClusterOptions } from "../connect.ts";
 
 export const log = pino({ level: "silent" });

@@ -4,8 +4,8 @@ import type { Column } from "../../../base/plan/scalar.ts";
 import type { Partitioning } from "../../../base/plan/table.ts";
 import { hashAlike } from "../memo/equivalences.ts";
 import type { OperatorOf } from "../memo/operators.ts";
-import type { CostModel } from "../search/cost.ts";
-import type { Candidate } from "../search/properties.ts";
+import type { CostModel } from "../cost/cost.ts";
+import type { Candidate } from "../cost/properties.ts";
 
 /** A filter's way from an operator to its consumers. */
 export type Route = Readonly<{

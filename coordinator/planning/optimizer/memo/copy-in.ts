@@ -1,8 +1,8 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import type { ColumnId } from "../../../base/plan/scalar.ts";
-import { flattenJoins, isJoinTree } from "../joins/flatten.ts";
-import { JoinGraph } from "../joins/graph.ts";
-import { makeJoin } from "../joins/make-join.ts";
+import { flattenJoins, isJoinTree } from "./flatten-joins.ts";
+import { JoinGraph } from "./join-graph.ts";
+import { makeJoin } from "./make-join.ts";
 import type { Group, Memo } from "./memo.ts";
 import { idsIn, idsOf, scalarsOf } from "./operators.ts";
 

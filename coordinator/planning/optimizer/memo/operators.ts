@@ -2,7 +2,7 @@
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import type { CommonOperator } from "../../../base/plan/relation.ts";
 import { columnsIn, reference, type Column, type ColumnId, type Scalar } from "../../../base/plan/scalar.ts";
-import type { JoinGraph } from "../joins/graph.ts";
+import type { JoinGraph } from "./join-graph.ts";
 
 export type JoinOperator = Extract<PhysicalOperator, { kind: "join" }>;
 

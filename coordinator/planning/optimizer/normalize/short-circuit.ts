@@ -1,6 +1,6 @@
 // PostgreSQL skips an operand that FILTER, AND or OR has made needless. The engine computes it for every row unless a
 // CASE stands in the way.
-import { isAnonymousRow } from "../../fallback/scalar-sql.ts";
+import { isAnonymousRow } from "../../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
 import {
   constant,

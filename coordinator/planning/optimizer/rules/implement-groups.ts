@@ -4,7 +4,7 @@ import { columnOf } from "../estimate/estimate.ts";
 import { isHashable } from "../memo/equivalences.ts";
 import { usableHashings, type Group } from "../memo/memo.ts";
 import { scalarsOf } from "../memo/operators.ts";
-import { DISABLED_COST } from "../search/cost.ts";
+import { DISABLED_COST } from "../cost/cost.ts";
 import {
   acceptsPartitioned,
   computedOnce,
@@ -17,7 +17,7 @@ import {
   SINGLETON,
   type Locus,
   type Requirement,
-} from "../search/properties.ts";
+} from "../cost/properties.ts";
 import type { ImplementationContext, ImplementationRule } from "./rule.ts";
 
 /** Every placement of `input` under which rows with equal `keys` are on one node. */

@@ -4,7 +4,7 @@ import { TYPES } from "../../../base/plan/type.ts";
 import { hashAlike } from "../memo/equivalences.ts";
 import type { Expression, Group, Hashing } from "../memo/memo.ts";
 import type { JoinOperator } from "../memo/operators.ts";
-import { DISABLED_COST } from "../search/cost.ts";
+import { DISABLED_COST } from "../cost/cost.ts";
 import {
   acceptsPartitioned,
   computedOnce,
@@ -18,7 +18,7 @@ import {
   wholeLocus,
   type Locus,
   type Requirement,
-} from "../search/properties.ts";
+} from "../cost/properties.ts";
 import type { OptimizerSettings } from "../settings.ts";
 import type { Alternative, ImplementationContext, ImplementationRule } from "./rule.ts";
 

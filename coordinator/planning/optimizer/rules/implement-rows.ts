@@ -17,7 +17,7 @@ import {
   wholeLocus,
   type Locus,
   type Requirement,
-} from "../search/properties.ts";
+} from "../cost/properties.ts";
 import { definitionLocus } from "./implement-sources.ts";
 import type { Alternative, ImplementationContext, ImplementationRule } from "./rule.ts";
 

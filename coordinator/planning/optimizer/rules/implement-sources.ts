@@ -2,7 +2,7 @@ import { isVolatile } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
 import { scanHashing, type Group } from "../memo/memo.ts";
 import type { OperatorOf } from "../memo/operators.ts";
-import { ANYWHERE, ONE_SEGMENT, REPLICATED, SINGLETON, type Locus } from "../search/properties.ts";
+import { ANYWHERE, ONE_SEGMENT, REPLICATED, SINGLETON, type Locus } from "../cost/properties.ts";
 import type { Alternative, ImplementationContext, ImplementationRule } from "./rule.ts";
 
 function leaf(operator: Alternative["operator"], locus: Locus): Alternative[] {

@@ -1,7 +1,7 @@
 import type { Column } from "../../../base/plan/scalar.ts";
 import { isHashable } from "../memo/equivalences.ts";
 import type { OperatorOf } from "../memo/operators.ts";
-import { computedOnce, hashed, PARTITIONED, SINGLETON, type Requirement } from "../search/properties.ts";
+import { computedOnce, hashed, PARTITIONED, SINGLETON, type Requirement } from "../cost/properties.ts";
 import type { ImplementationRule } from "./rule.ts";
 
 const WRITER: Requirement = { kind: "writer" };

@@ -1,5 +1,5 @@
 import type { JoinType } from "../../../base/plan/relation.ts";
-import { orderExhaustively, orderGreedily } from "../joins/order.ts";
+import { orderExhaustively, orderGreedily } from "./join-order.ts";
 import type { ExplorationRule } from "./rule.ts";
 
 export const orderJoinsGreedily: ExplorationRule<"multiJoin"> = {

@@ -2,8 +2,8 @@ import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import type { SortKey } from "../../../base/plan/scalar.ts";
 import type { Expression, Group, Memo } from "../memo/memo.ts";
 import type { MemoOperator, OperatorOf } from "../memo/operators.ts";
-import type { CostModel } from "../search/cost.ts";
-import type { Locus, Requirement } from "../search/properties.ts";
+import type { CostModel } from "../cost/cost.ts";
+import type { Locus, Requirement } from "../cost/properties.ts";
 import type { OptimizerSettings } from "../settings.ts";
 
 type Kind = MemoOperator["kind"];

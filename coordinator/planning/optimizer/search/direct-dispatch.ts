@@ -3,7 +3,7 @@ import { conjunctsOf, type Column, type Scalar } from "../../../base/plan/scalar
 import { hashAlike, plainColumn } from "../memo/equivalences.ts";
 import { scanHashing } from "../memo/memo.ts";
 import type { OperatorOf } from "../memo/operators.ts";
-import type { Candidate } from "./properties.ts";
+import type { Candidate } from "../cost/properties.ts";
 
 type Owners = Extract<Senders, { kind: "owners" }>;
 

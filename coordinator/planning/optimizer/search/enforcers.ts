@@ -3,7 +3,7 @@ import type { MotionTarget } from "../../../base/plan/physical.ts";
 import type { Column, SortKey } from "../../../base/plan/scalar.ts";
 import type { Group } from "../memo/memo.ts";
 import type { Alternative, ImplementationContext } from "../rules/rule.ts";
-import { ANY, PARTITIONED, REPLICATED, SINGLETON, type Locus, type Requirement } from "./properties.ts";
+import { ANY, PARTITIONED, REPLICATED, SINGLETON, type Locus, type Requirement } from "../cost/properties.ts";
 
 const ON_FIRST_SEGMENT: Locus = { kind: "partitioned", share: 1 };
 

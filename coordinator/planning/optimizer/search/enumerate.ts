@@ -1,6 +1,6 @@
 // Lists plans other than the cheapest, so that tests and the curious can run them.
 import type { Group } from "../memo/memo.ts";
-import { requirementKey, type Candidate, type Requirement } from "./properties.ts";
+import { requirementKey, type Candidate, type Requirement } from "../cost/properties.ts";
 import type { Option, Search } from "./search.ts";
 
 /** There are astronomically many. Each group keeps this many, taken in turn from its options so that they differ widely. */

@@ -6,7 +6,7 @@ import type { Route } from "../filters/route.ts";
 import { idsIn, idsOf, scalarsOf } from "../memo/operators.ts";
 import type { OptimizerSettings } from "../settings.ts";
 import { directSenders } from "./direct-dispatch.ts";
-import type { Candidate } from "./properties.ts";
+import type { Candidate } from "../cost/properties.ts";
 
 /** A runtime filter on its way down to its consumers. */
 type Descending = Readonly<{ channel: number; passed: number; route: Route }>;

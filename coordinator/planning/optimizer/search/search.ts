@@ -3,7 +3,7 @@ import type { Expression, Group, Memo } from "../memo/memo.ts";
 import type { Alternative, ImplementationContext, ImplementationRule } from "../rules/rule.ts";
 import { IMPLEMENTATION_RULES } from "../rules/rules.ts";
 import type { OptimizerSettings } from "../settings.ts";
-import { CostModel } from "./cost.ts";
+import { CostModel } from "../cost/cost.ts";
 import { enforcers } from "./enforcers.ts";
 import { isEnabled } from "./explore.ts";
 import {
@@ -14,7 +14,7 @@ import {
   type Candidate,
   type Locus,
   type Requirement,
-} from "./properties.ts";
+} from "../cost/properties.ts";
 
 /** An alternative with the groups that it reads. An enforcer has no expression. */
 export type Option = Readonly<{

@@ -2,8 +2,8 @@
 import { unsupported } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import { qualifiedName } from "../../../data/catalog/relations.ts";
-import { hostWhole } from "../../fallback/operators.ts";
-import { columnName } from "../../fallback/scalar-sql.ts";
+import { hostWhole } from "../../optimizer/isolate/operators.ts";
+import { columnName } from "../../../base/host-sql/scalar-sql.ts";
 import { reference, uniqueColumns, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { Projection } from "../build.ts";

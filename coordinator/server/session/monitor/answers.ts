@@ -1,5 +1,5 @@
 // What monitor.sql asks the coordinator.
-import { sessionOfQuery, userCancel } from "../activity.ts";
+import { sessionOfQuery, userCancel } from "../../../context/activity.ts";
 import type { LiveSession } from "../live-session.ts";
 import type { Sessions } from "../sessions.ts";
 import { storable, type History } from "./history.ts";

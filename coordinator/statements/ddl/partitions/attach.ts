@@ -1,7 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { describeTable } from "../../../data/catalog/tables.ts";
 import type { Session } from "../../../context/session.ts";
-import { distributedRelation } from "../names.ts";
+import { distributedRelation } from "../../../data/catalog/names.ts";
 import { rewriteTable, sealTable } from "../rewrite.ts";
 import { isViolated, validateNewConstraints, type Constraint } from "../validate.ts";
 

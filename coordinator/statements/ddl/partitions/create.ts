@@ -3,7 +3,7 @@ import { quoteIdentifier } from "../../../../proto/quote.ts";
 import type { Session } from "../../../context/session.ts";
 import type { ClassicPartitions, PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/greenplum/tokens.ts";
-import { quoteName, type DistributedRelation, type RelationName } from "../names.ts";
+import { quoteName, type DistributedRelation, type RelationName } from "../../../data/catalog/names.ts";
 import { MOST_PARTITIONS, resolveBounds, type Bound } from "./bounds.ts";
 import { storeLevels } from "./levels.ts";
 

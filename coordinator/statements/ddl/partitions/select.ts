@@ -4,7 +4,7 @@ import { describeTable } from "../../../data/catalog/tables.ts";
 import type { Partition, PartitionBound, RangeLimit } from "../../../base/plan/table.ts";
 import type { Session } from "../../../context/session.ts";
 import type { PartitionLevel, PartitionSelector } from "../../../base/syntax/greenplum/clauses.ts";
-import { fullName, type DistributedRelation, type RelationName } from "../names.ts";
+import { fullName, type DistributedRelation, type RelationName } from "../../../data/catalog/names.ts";
 import { keyTypes } from "./create.ts";
 import { readLevels } from "./levels.ts";
 

@@ -2,11 +2,11 @@
 import type { AlterTableStmt, Constraint, CreateStmt, IndexStmt, Node, RangeVar } from "libpg-query";
 import type { Statement } from "../../../context/session.ts";
 import { SETTINGS } from "../../../context/settings/definitions.ts";
-import { isProtocolFunction } from "../../ddl/function-options.ts";
-import { ignoredClauses } from "../../ddl/greenplum-statements.ts";
+import { isProtocolFunction } from "../function-options.ts";
+import { ignoredClauses } from "../greenplum-statements.ts";
 import type { ClassicPartitions, Distribution } from "../../../base/syntax/greenplum/clauses.ts";
-import { changedSetting, hasNoEffect } from "../../../base/syntax/greenplum/settings.ts";
-import { nodesOf } from "../../ddl/names.ts";
+import { changedSetting, hasNoEffect } from "../../../context/settings/without-effect.ts";
+import { nodesOf } from "../../../data/catalog/names.ts";
 import { isIgnoredOption } from "../../ddl/options.ts";
 
 export type Finding = Readonly<{ verdict: "refused" | "differs"; message: string }>;

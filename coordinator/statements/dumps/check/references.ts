@@ -1,7 +1,7 @@
 // The catalogs, functions and system columns of Greenplum's that a statement names, and that Damson lacks.
 import type { ColumnRef, FuncCall, Node, RangeVar } from "libpg-query";
 import { readScripts } from "../../../context/host/scripts.ts";
-import { isGreenplumCall } from "../../ddl/greenplum-calls.ts";
+import { isGreenplumCall } from "../greenplum-calls.ts";
 import { namesOf, partsOf } from "../../../base/syntax/tree.ts";
 
 const GREENPLUMS =

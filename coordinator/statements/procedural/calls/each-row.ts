@@ -1,7 +1,7 @@
 // `SELECT load(day) FROM days`: the query runs first, and gives the arguments. Then the call is made for each row.
 import type { FuncCall, ResTarget, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { nodesOf } from "../../ddl/names.ts";
+import { nodesOf } from "../../../data/catalog/names.ts";
 import { parseStatements } from "../../../base/syntax/parse.ts";
 import { namesOf, partsOf } from "../../../base/syntax/tree.ts";
 import type { Field } from "../../../context/host/host.ts";

@@ -8,7 +8,7 @@ import type { Statement } from "../../../context/session.ts";
 import { Parameters } from "../parameters.ts";
 import { tryOut, type Run } from "../run.ts";
 import type { Bound } from "../statements.ts";
-import { ColumnNames } from "../syntax/column-names.ts";
+import { ColumnNames } from "../../../base/syntax/column-names.ts";
 import { applyEdits, Source, type Edit } from "../syntax/source.ts";
 import { usesOfTree } from "../syntax/uses.ts";
 import { RECORD, type Value } from "../values.ts";

@@ -7,7 +7,7 @@ import { toText } from "../../../context/host/requests.ts";
 import type { Output } from "../output.ts";
 import type { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
-import type { ColumnNames } from "../syntax/column-names.ts";
+import type { ColumnNames } from "../../../base/syntax/column-names.ts";
 import type { Edit } from "../syntax/source.ts";
 import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Column, type Value } from "../values.ts";
 import type { CallSite } from "./find.ts";

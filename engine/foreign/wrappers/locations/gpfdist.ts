@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
-import { DEFAULT_PORT, encodeCsvOptions, readBlocks } from "../../gpfdist/protocol.ts";
+import { DEFAULT_PORT, encodeCsvOptions, readBlocks } from "./gpfdist-protocol.ts";
 import { bodyOf, send, statusError, type Tls } from "../../io/http.ts";
 import { readLocalFile } from "../../io/local-file.ts";
 import { JSON_LINES } from "../../json-lines.ts";

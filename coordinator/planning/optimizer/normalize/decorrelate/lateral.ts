@@ -13,7 +13,7 @@ import {
   type Column,
   type Scalar,
 } from "../../../../base/plan/scalar.ts";
-import { splitConditions, type Equality } from "../../joins/make-join.ts";
+import { splitConditions, type Equality } from "../../memo/make-join.ts";
 import { bigint, caseOf, coalesce, extend, filter, isTrue, join, type RelationOf } from "../build.ts";
 import { mayFail, mentions, partition, substitute, valuesById } from "../expressions.ts";
 import { hasEffects, hasExactlyOneRow, hasGrandTotal, isScalarAggregate } from "../properties.ts";

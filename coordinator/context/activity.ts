@@ -1,0 +1,83 @@
+import { randomBytes } from "node:crypto";
+import type { Logger } from "pino";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import type { TaskResult } from "../../proto/task.ts";
+import { sharedController } from "../../runtime/abort.ts";
+import type { Plan } from "../base/plan/physical.ts";
+
+/** Keeps the query ids of one start apart from those of another. */
+const START_ID = randomBytes(4).toString("hex");
+
+let started = 0;
+
+export function sessionOfQuery(queryId: string): number | undefined {
+  return queryId.startsWith(START_ID) ? Number(queryId.split("-")[1]) : undefined;
+}
+
+export function userCancel(): SqlError {
+  return new SqlError(SQLSTATE.queryCanceled, "canceling statement due to user request");
+}
+
+/** A session's work on one statement of its client. */
+export class Activity {
+  readonly queryId: string;
+  readonly startedAt = new Date();
+  text: string;
+  /** False while a statement is only prepared, and for the later fetches from a portal. */
+  isQuery = false;
+  isQueued = false;
+  queuedMilliseconds = 0;
+  motionBytes = 0;
+  spillBytes = 0;
+  /** The costliest of the plans that the statement has run. */
+  plan?: Plan;
+  endedAt?: Date;
+  readonly #controller = sharedController();
+  readonly #parentLog: Logger;
+  readonly #startTime = performance.now();
+  #log?: Logger;
+  #timer?: NodeJS.Timeout;
+
+  constructor(sessionId: number, text: string, log: Logger) {
+    this.queryId = `${START_ID}-${sessionId}-${++started}`;
+    this.text = text;
+    this.#parentLog = log;
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get log(): Logger {
+    return (this.#log ??= this.#parentLog.child({ queryId: this.queryId }));
+  }
+
+  get milliseconds(): number {
+    return performance.now() - this.#startTime;
+  }
+
+  /** Takes the results of one slice's tasks. Slices mostly follow each other, so their spills do not add up. */
+  account(results: readonly TaskResult[]): void {
+    for (const { bytesSent } of results) this.motionBytes += bytesSent;
+    const spilled = results.reduce((sum, { spillBytes = 0 }) => sum + spillBytes, 0);
+    this.spillBytes = Math.max(this.spillBytes, spilled);
+  }
+
+  abort(reason: SqlError): void {
+    this.#controller.abort(reason);
+  }
+
+  /** Counts from the start. The first limit that is set stays, and 0 is none. */
+  limitTime(milliseconds: number, onTimeout: (error: SqlError) => void): void {
+    if (milliseconds === 0) return;
+    this.#timer ??= setTimeout(
+      () => onTimeout(new SqlError(SQLSTATE.queryCanceled, "canceling statement due to statement timeout")),
+      Math.max(0, milliseconds - this.milliseconds),
+    );
+  }
+
+  end(): void {
+    this.endedAt = new Date();
+    clearTimeout(this.#timer);
+  }
+}

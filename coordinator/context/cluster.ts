@@ -1,0 +1,42 @@
+import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
+import type { Message, NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
+import type { ChannelRequest } from "../data/cluster/anser-workers.ts";
+
+/** One query's work on all nodes. A node is contacted when it is first used. */
+export interface ClusterQuery {
+  on(node: NodeId): QueryNode;
+  /** Answers the questions that this query's tasks ask under `topic`. An error fails the task that asked. */
+  answer(topic: string, handler: (question: Message, from: NodeId) => Promise<Message>): void;
+  /** Opens an Anser channel for as long as the query lasts, or says why there is none. */
+  openChannel(wanted: ChannelRequest): Promise<FilterChannel | FailOpenReason>;
+  /** Stops whatever still runs, and frees the query's scratch space everywhere. */
+  close(): Promise<void>;
+}
+
+/** The coordinator's view of the segments and of its own engine. */
+export interface Cluster {
+  /** The number of segments that a new table is placed on. */
+  readonly segments: number;
+  /** `id` is unique among open queries. When `signal` aborts, all of the query's calls reject with its reason. */
+  open(id: string, signal: AbortSignal): ClusterQuery;
+  /** The stripes and delete sets that a segment holds. */
+  listFiles(segment: NodeId): Promise<readonly Readonly<{ file: string; bytes: number }>[]>;
+  removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
+  /** From now on the segments refuse any earlier copy of the coordinator's folder. */
+  advanceEpoch(): Promise<void>;
+  /** The tasks that run now, on the coordinator and on every segment that answers promptly. */
+  runningTasks(): Promise<readonly RunningTask[]>;
+  /** The scratch space in use, on the same nodes. */
+  workfiles(): Promise<readonly Workfiles[]>;
+  describe(): readonly SegmentDescription[];
+}
+
+/** `mirror` is the segment that keeps the second copy of this one's files. */
+export type SegmentDescription = Readonly<{
+  segment: NodeId;
+  host: string;
+  port: number;
+  dataDirectory: string;
+  up: boolean;
+  mirror?: NodeId;
+}>;

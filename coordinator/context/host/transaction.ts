@@ -1,0 +1,170 @@
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Backend, ReplyListener } from "./backend.ts";
+import { bind, execute, FLUSH, parse, readTag, simpleQuery, SYNC } from "./requests.ts";
+import { TRUSTED_CALL } from "./trusted.ts";
+import { UTF8 } from "../../base/wire/encoding.ts";
+
+export type Outcome = "committed" | "aborted" | "unknown";
+
+export function unnamedStatement(sql: string): Buffer {
+  return Buffer.concat([parse(Buffer.from(sql)), bind("", [], [], UTF8), execute()]);
+}
+
+const BEGIN = unnamedStatement("BEGIN");
+const FAILING_STATEMENT = Buffer.from("the statement failed in the coordinator");
+
+/**
+ * A session's transaction on the host. Where the client has not said BEGIN, the first request opens an implicit
+ * transaction as a real block, so that a statement's many requests commit together and may use savepoints.
+ */
+export class Transaction {
+  /** The client has said BEGIN. */
+  isExplicit = false;
+  /** Grows when a transaction ends. */
+  number = 0;
+  readonly #backend: Backend;
+  readonly #onListenerError: (error: unknown) => void;
+  #isOpen = false;
+  #isKeptAwake = false;
+  #listeners: ((outcome: Outcome) => void)[] = [];
+  #lastSteps: ((commits: boolean) => Promise<void>)[] = [];
+
+  constructor(backend: Backend, onListenerError: (error: unknown) => void) {
+    this.#backend = backend;
+    this.#onListenerError = onListenerError;
+  }
+
+  get isOpen(): boolean {
+    return this.#isOpen;
+  }
+
+  get hasFailed(): boolean {
+    return this.#backend.status === "E";
+  }
+
+  onEnd(listener: (outcome: Outcome) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** For work that still needs the transaction, such as stopping a suspended query. */
+  beforeEnd(step: (commits: boolean) => Promise<void>): void {
+    this.#lastSteps.push(step);
+  }
+
+  /** Any SQL that may come from a user passes through here. */
+  encode(sql: string): Buffer {
+    if (sql === TRUSTED_CALL)
+      throw new SqlError(SQLSTATE.insufficientPrivilege, "permission denied for function trusted");
+    return this.#backend.encoding.encode(sql);
+  }
+
+  /** Sends extended-protocol messages inside the transaction. */
+  send(messages: readonly Buffer[], listener?: ReplyListener): Promise<void> {
+    const opens = !this.#isOpen;
+    this.#isOpen = true;
+    const sent = this.#request([...(opens ? [BEGIN] : []), ...messages, SYNC], { opens, mayCommit: false }, listener);
+    this.keepAwake();
+    return sent;
+  }
+
+  /** Any message after a request stops the backend's idle timers, which must not run until the client is idle. */
+  keepAwake(): void {
+    this.#isKeptAwake = true;
+    if (!this.#backend.isLost) this.#backend.write(FLUSH);
+  }
+
+  /** Sends a whole request as it is, whether or not a transaction is open. */
+  sendBare(messages: readonly Buffer[], listener?: ReplyListener): Promise<void> {
+    this.#isKeptAwake = false;
+    return this.#request(messages, { opens: false, mayCommit: true }, listener);
+  }
+
+  async open(): Promise<void> {
+    if (!this.#isOpen) await this.send([]);
+  }
+
+  /** Closes the block that preparing a statement opened, so that the statement can run outside any. */
+  async leaveBlock(): Promise<void> {
+    if (!this.#isOpen) return;
+    this.#isOpen = false;
+    await this.#backend.request([simpleQuery(Buffer.from("COMMIT"))]);
+  }
+
+  async runLastSteps(commits: boolean): Promise<void> {
+    while (this.#lastSteps.length > 0) await this.#lastSteps.shift()?.(commits);
+  }
+
+  async commitImplicit(): Promise<void> {
+    if (!this.isExplicit) await this.#finish("COMMIT");
+  }
+
+  /** After an error: an implicit transaction is rolled back, and an explicit one accepts only ROLLBACK. */
+  async abort(): Promise<void> {
+    await this.#backend.idle();
+    if (this.#backend.isLost) return this.abandon();
+    if (!this.isExplicit) {
+      // A very short statement_timeout can end even the ROLLBACK.
+      return this.#finish("ROLLBACK").catch((error: SqlError) =>
+        error.code === SQLSTATE.queryCanceled ? this.abort() : Promise.reject(error),
+      );
+    }
+    if (!this.hasFailed) await this.sendBare([parse(FAILING_STATEMENT), SYNC]).catch(() => undefined);
+  }
+
+  /** The backend is gone, and has rolled back. */
+  async abandon(): Promise<void> {
+    await this.runLastSteps(false);
+    this.ended("aborted");
+  }
+
+  /** Lets the backend's idle timers run again. */
+  rest(): void {
+    if (this.#isKeptAwake) this.sendBare([SYNC]).catch(() => undefined);
+  }
+
+  ended(outcome: Outcome): void {
+    this.number++;
+    this.#isOpen = this.#backend.status !== "I";
+    this.isExplicit &&= this.#isOpen;
+    for (const listener of this.#listeners.splice(0)) {
+      try {
+        listener(outcome);
+      } catch (error) {
+        this.#onListenerError(error);
+      }
+    }
+  }
+
+  async #finish(verb: "COMMIT" | "ROLLBACK"): Promise<void> {
+    await this.runLastSteps(verb === "COMMIT");
+    if (!this.#isOpen) return this.ended(verb === "COMMIT" ? "committed" : "aborted");
+    const hadFailed = this.hasFailed;
+    await this.sendBare([simpleQuery(Buffer.from(verb))]);
+    if (hadFailed && verb === "COMMIT") throw new Error("a statement succeeded although its transaction had failed");
+  }
+
+  async #request(
+    messages: readonly Buffer[],
+    { opens, mayCommit }: Readonly<{ opens: boolean; mayCommit: boolean }>,
+    listener?: ReplyListener,
+  ): Promise<void> {
+    let isBeginning = opens;
+    let tag = "";
+    const wasOpen = this.#isOpen;
+    const isRest = messages[0] === SYNC;
+    try {
+      const status = await this.#backend.request(messages, (type, message) => {
+        if (isBeginning) return void (isBeginning = type !== "C");
+        if (type === "C") tag = readTag(message);
+        return listener?.(type, message);
+      });
+      if (isRest) return;
+      if (status === "I" || (tag === "COMMIT" && wasOpen)) this.ended(tag === "ROLLBACK" ? "aborted" : "committed");
+      else this.#isOpen = true;
+    } catch (error) {
+      if (this.#backend.isLost) this.ended(mayCommit ? "unknown" : "aborted");
+      else if (this.#backend.status === "I") this.ended("aborted");
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import { onAbort, sharedController } from "../../../runtime/abort.ts";
+import { Dispatcher, type DispatchContext } from "../dispatch/dispatcher.ts";
+import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
+import { startResult, type Result, type RowEncoder } from "../dispatch/result.ts";
+
+/** One run of a plan on the cluster. */
+export class Attempt {
+  readonly dispatcher: Dispatcher;
+  readonly #controller = sharedController();
+  readonly #stopListening: () => void;
+
+  constructor(context: Omit<DispatchContext, "query" | "signal">) {
+    const { current: statement, services } = context.session;
+    const { signal } = this.#controller;
+    this.#stopListening = onAbort(statement.signal, () => this.#controller.abort(statement.signal.reason));
+    this.dispatcher = new Dispatcher({ ...context, query: services.cluster.open(statement.queryId, signal), signal });
+  }
+
+  /** Resolves when rows may be passed on: at once, unless the plan writes or may still have to run again. */
+  async start(encode: RowEncoder): Promise<Result | undefined> {
+    const { dispatcher } = this;
+    const { root } = dispatcher.context.plan;
+    // One node's failure stops the others, and is what every reader of the query sees.
+    const fail = (error: unknown): void => this.#controller.abort(error);
+    try {
+      if (isWrite(bodyOf(root))) return void (await dispatcher.runToEnd(root));
+      const result = await startResult(dispatcher, encode);
+      result.written.catch(fail);
+      if (dispatcher.isTentative || allNodes(root).some(isWrite)) await result.written;
+      return result;
+    } catch (error) {
+      fail(error);
+      throw this.#controller.signal.reason;
+    }
+  }
+
+  close(): Promise<void> {
+    this.#stopListening();
+    return this.dispatcher.context.query.close();
+  }
+}

@@ -1,0 +1,57 @@
+// Joins on conditions that need the host.
+import { outputOf, type Relation } from "../../../base/plan/relation.ts";
+import { isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
+import { segmentsCompute } from "../../../base/types/index.ts";
+import { carryTogether } from "./carry.ts";
+import { Hoisting, type Isolation } from "./isolation.ts";
+import { columnsOf, hostWhole } from "./operators.ts";
+import { fromItem, relationSql } from "../../fallback/relation-sql.ts";
+import { isAnonymousRow } from "../../../base/host-sql/scalar-sql.ts";
+
+type Join = Extract<Relation, { kind: "join" }>;
+
+export function isolateJoin(
+  join: Join,
+  isolation: Isolation,
+  filter: (input: Relation, conditions: readonly Scalar[]) => Relation,
+): Relation {
+  if (!isolation.obstacle(join.on)) return join;
+  const sides = join.inputs.map((input) => ({
+    input,
+    ids: new Set(outputOf(input).map(({ id }) => id)),
+    below: new Hoisting(isolation),
+  }));
+  const sideOf = (value: Scalar): (typeof sides)[number] | undefined =>
+    isVolatile(value) || isAnonymousRow(value.type)
+      ? undefined
+      : sides.find(({ ids }) => columnsOf([value]).every(({ id }) => ids.has(id)));
+  // `f(a.x) = b.y` stays a hash join on the segments, with f computed below it.
+  const on = join.on.map((condition) => {
+    const own = sideOf(condition);
+    if (own) return own.below.ifOnHost(condition);
+    if (condition.kind !== "compare" || !segmentsCompute(condition, isolation.settings)) return condition;
+    if (!condition.args.every((arg) => sideOf(arg))) return condition;
+    return { ...condition, args: condition.args.map((arg) => sideOf(arg)?.below.ifOnHost(arg) ?? arg) };
+  });
+  const hoisted: Join = { ...join, on, inputs: sides.map(({ input, below }) => below.over(input)) };
+  const reason = isolation.obstacle(on);
+  if (!reason) return hoisted;
+  const computable = on.filter((condition) => !isolation.needsHost(condition));
+  const hasKey = computable.some(
+    (condition) => condition.kind === "compare" && condition.op === "=" && !sideOf(condition),
+  );
+  if (join.type !== "inner" || !hasKey) return joinOnHost(hoisted, reason, isolation);
+  return filter(
+    { ...hoisted, on: computable },
+    on.filter((condition) => !computable.includes(condition)),
+  );
+}
+
+function joinOnHost(join: Join, reason: string, { ids }: Isolation): Relation {
+  const { relation, columns, queries } = carryTogether(join.inputs, ids);
+  const from = join.inputs.map((input, at) => fromItem(queries[at], `t${at}`, outputOf(input)));
+  return hostWhole(relation, relationSql(join, from), columns, outputOf(join), {
+    reason,
+    volatile: join.on.some(isVolatile),
+  });
+}

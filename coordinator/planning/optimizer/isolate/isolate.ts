@@ -1,0 +1,122 @@
+import { idsIn } from "../memo/operators.ts";
+import { mayFail, mentions } from "../normalize/expressions.ts";
+import type { Query, Relation } from "../../../base/plan/relation.ts";
+import { and, conjunctsOf, IdSource, isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
+import { segmentsCompute } from "../../../base/types/index.ts";
+import { joinSourcesFirst, mergeIntoSource } from "./host-sources.ts";
+import { isolateGroups, isolateOrder } from "./isolate-groups.ts";
+import { isolateJoin } from "./isolate-joins.ts";
+import { isolateRecursion } from "./isolate-recursion.ts";
+import { Hoisting, Isolation, type Settings } from "./isolation.ts";
+import { hostLateral, hostPerRow, hostSource } from "./operators.ts";
+import { isAnonymousRow, scalarSql } from "../../../base/host-sql/scalar-sql.ts";
+
+type RelationOf<Kind> = Extract<Relation, { kind: Kind }>;
+
+/** Turns whatever the segments cannot compute exactly into `host` operators. The query is normalized. */
+export function isolateHostWork(query: Query, settings?: Settings): Query {
+  const isolation = new Isolation(new IdSource(query.nextId), settings);
+  const { relation, order } = isolateOrder(isolateTree(query.root, isolation), query.order, isolation);
+  return { root: relation, output: query.output, order, nextId: isolation.ids.next };
+}
+
+function isolateTree(original: Relation, isolation: Isolation): Relation {
+  const isolate = (part: Relation): Relation => isolateTree(part, isolation);
+  if (original.kind === "recursiveUnion") return isolateRecursion(original, isolation, isolate);
+  const inputs = original.inputs.map(isolate);
+  const relation = inputs.every((input, at) => input === original.inputs[at]) ? original : { ...original, inputs };
+  return mergeIntoSource(relation) ?? isolateOperator(relation, isolation);
+}
+
+function isolateOperator(relation: Relation, isolation: Isolation): Relation {
+  const [input] = relation.inputs;
+  switch (relation.kind) {
+    case "values":
+      return isolateValues(relation, isolation);
+    case "filter":
+      return isolateFilter(input, relation.conditions, isolation);
+    case "project":
+      return isolateProject(relation, isolation);
+    case "expand":
+      return isolateExpand(relation, isolation);
+    case "aggregate":
+    case "window":
+      return isolateGroups(relation, isolation);
+    case "join": {
+      const regrouped = isolation.obstacle(relation.on) ? undefined : joinSourcesFirst(relation);
+      return (
+        regrouped ??
+        isolateJoin(relation, isolation, (joined, conditions) => isolateFilter(joined, conditions, isolation))
+      );
+    }
+    case "limit": {
+      const ranked = isolateOrder(input, relation.order, isolation);
+      return { ...relation, order: ranked.order, inputs: [ranked.relation] };
+    }
+    case "assert": {
+      const below = new Hoisting(isolation);
+      const checks = relation.checks.map((check) => ({ ...check, violated: below.ifOnHost(check.violated) }));
+      return { ...relation, checks, inputs: [below.over(input)] };
+    }
+    default:
+      return relation;
+  }
+}
+
+function isolateValues(values: RelationOf<"values">, isolation: Isolation): Relation {
+  const cells = values.rows.flat();
+  const reason = isolation.obstacle(cells);
+  if (!reason) return values;
+  const sql = `VALUES ${values.rows.map((row) => `(${row.map((cell) => scalarSql(cell)).join(", ")})`).join(", ")}`;
+  return hostSource(sql, values.columns, { reason, volatile: cells.some(isVolatile), rows: values.rows.length });
+}
+
+/** The segments' conditions come first, so that fewer rows travel, unless one for the host may be there to guard them. */
+function isolateFilter(input: Relation, conditions: readonly Scalar[], isolation: Isolation): Relation {
+  const [onHost, onSegments]: Scalar[][] = [[], []];
+  for (const condition of conditions.flatMap(conjunctsOf)) {
+    const isGuarded = onHost.length > 0 && mayFail(condition) && mentions(condition, idsIn(onHost));
+    (isGuarded || isolation.needsHost(condition) ? onHost : onSegments).push(condition);
+  }
+  const narrowed: Relation =
+    onSegments.length > 0 ? { kind: "filter", conditions: onSegments, inputs: [input] } : input;
+  if (onHost.length === 0) return narrowed;
+  const below = new Hoisting(isolation);
+  return { kind: "filter", conditions: [below.ifOnHost(and(onHost))], inputs: [below.over(narrowed)] };
+}
+
+function isolateProject(project: RelationOf<"project">, isolation: Isolation): Relation {
+  const onHost = project.computed.filter(({ value }) => isolation.needsHost(value));
+  const reason = isolation.obstacle(onHost.map(({ value }) => value));
+  if (!reason) return project;
+  return {
+    kind: "project",
+    keep: [...project.keep, ...onHost.map(({ column }) => column)],
+    computed: project.computed.filter((item) => !onHost.includes(item)),
+    inputs: [hostPerRow(project.inputs[0], onHost, reason)],
+  };
+}
+
+function isolateExpand(expand: RelationOf<"expand">, isolation: Isolation): Relation {
+  const [input] = expand.inputs;
+  const values = expand.calls.map(({ value }) => value);
+  const reason = isolation.obstacle(values);
+  if (!reason) return expand;
+  if (
+    values.every(
+      (value) => segmentsCompute(value, isolation.settings) && !value.args.some(({ type }) => isAnonymousRow(type)),
+    )
+  ) {
+    const below = new Hoisting(isolation);
+    const calls = expand.calls.map(({ column, value }) => ({
+      column,
+      value: { ...value, args: value.args.map((arg) => below.ifOnHost(arg)) },
+    }));
+    return { ...expand, calls, inputs: [below.over(input)] };
+  }
+  // Naming the input row keeps the host from computing a volatile call once for all rows.
+  const calls = `(SELECT ${values.map((value) => scalarSql(value)).join(", ")} WHERE input.n IS NOT NULL)`;
+  const from = expand.ordinality ? `(SELECT *, pg_catalog.row_number() OVER () FROM ${calls} calls)` : calls;
+  const columns = [...expand.calls.map(({ column }) => column), ...(expand.ordinality ? [expand.ordinality] : [])];
+  return hostLateral(input, from, values, columns, reason);
+}

@@ -1,0 +1,84 @@
+// What looks like a call of a function, and is a part of Greenplum's grammar.
+import type { FuncCall } from "libpg-query";
+import { unsupported } from "../../../proto/errors.ts";
+import { ColumnNames } from "../../base/syntax/column-names.ts";
+import type { Session, Statement } from "../../context/session.ts";
+import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
+import { parseStatements } from "../../base/syntax/parse.ts";
+import { namesOf, partsOf } from "../../base/syntax/tree.ts";
+
+const MENTION = /gp_dist_random|median|decode/i;
+const OWN_FUNCTIONS =
+  "SELECT proname FROM pg_proc WHERE proname = ANY ($1::name[]) AND pronamespace <> 'pg_catalog'::regnamespace";
+
+export function isGreenplumCall({ funcname, args = [], agg_distinct, agg_order, agg_within_group }: FuncCall): boolean {
+  const name = namesOf(funcname).join(".");
+  if (name === "median") return args.length === 1 && !agg_distinct && !agg_order && !agg_within_group;
+  return name === "decode" ? args.length > 2 : /^(pg_catalog\.)?gp_dist_random$/.test(name);
+}
+
+export function greenplumCallsIn(tree: unknown): FuncCall[] {
+  return [...partsOf(tree)]
+    .flatMap((part) => ("FuncCall" in part ? [part.FuncCall as FuncCall] : []))
+    .filter(isGreenplumCall);
+}
+
+/** The statement as PostgreSQL spells it, or undefined if it has no such call. A user's function of the name comes first. */
+export async function withoutGreenplumCalls(
+  session: Session,
+  { ast, text }: Statement,
+): Promise<Statement | undefined> {
+  const calls = MENTION.test(text) ? greenplumCallsIn(ast) : [];
+  if (calls.length === 0) return undefined;
+  const nameOf = ({ funcname }: FuncCall): string => namesOf(funcname).at(-1)!;
+  const own = (await session.host.trusted(OWN_FUNCTIONS, [calls.map(nameOf)])).flat();
+  const names = new ColumnNames(ast);
+  const tokens = new Tokens(text);
+  for (const call of calls) {
+    const name = nameOf(call);
+    tokens.moveTo(call.location ?? 0);
+    const start = tokens.index;
+    tokens.accept("pg_catalog", ".");
+    if (own.includes(name) || !tokens.accept(name) || !tokens.at("(")) continue;
+    if (name === "median") respellMedian(tokens, start, names.isItem(call) && !call.agg_filter && !call.over);
+    else if (name === "decode") respellDecode(tokens, start);
+    else await respellDistRandom(session, tokens, start);
+  }
+  const edited = tokens.edited();
+  return edited === text ? undefined : (await parseStatements(edited))[0];
+}
+
+function respellMedian(tokens: Tokens, start: number, namesColumn: boolean): void {
+  tokens.replace(start, tokens.index + 1, "pg_catalog.percentile_cont(0.5) WITHIN GROUP (ORDER BY ");
+  tokens.skip();
+  if (namesColumn) tokens.replace(tokens.index - 1, tokens.index, ") AS median ");
+}
+
+/** `DECODE(value, search, result, ..., default)`. */
+function respellDecode(tokens: Tokens, start: number): void {
+  tokens.replace(start, tokens.index + 1, " CASE (");
+  const ends = tokens.list(() => (tokens.expression(), tokens.index));
+  for (const [at, end] of ends.entries()) {
+    const search = at === ends.length - 2 ? "ELSE" : "WHEN IS NOT DISTINCT FROM";
+    tokens.replace(end, end + 1, at === ends.length - 1 ? ") END " : `) ${at % 2 === 0 ? search : "THEN"} (`);
+  }
+}
+
+/** It reads a relation on every segment: a hashed or random table as it is, or a row for each segment from `gp_id`. */
+async function respellDistRandom(session: Session, tokens: Tokens, start: number): Promise<void> {
+  tokens.expect("(");
+  const name = tokens.string();
+  tokens.expect(")");
+  tokens.replace(start, tokens.index, await relationOnSegments(session, name));
+}
+
+async function relationOnSegments(session: Session, name: string): Promise<string> {
+  if (/^(pg_catalog\.)?gp_id$/i.test(name)) return "pg_damson.gp_id";
+  const { rows } = await session.host.query(
+    `SELECT localoid::pg_catalog.regclass FROM pg_catalog.gp_distribution_policy
+     WHERE localoid = $1::pg_catalog.regclass AND policytype = 'p'`,
+    [name],
+  );
+  if (rows.length === 0) throw unsupported(`gp_dist_random on "${name}", which is not a hashed or random table,`);
+  return rows[0][0]!;
+}

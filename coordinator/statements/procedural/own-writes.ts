@@ -1,0 +1,59 @@
+// In PostgreSQL a statement does not see what the functions that it calls write. Here they run before it, so it would.
+import type { InsertStmt, RangeVar, TruncateStmt } from "libpg-query";
+import { unsupported } from "../../../proto/errors.ts";
+import { nodesOf } from "../../data/catalog/names.ts";
+import { parseStatements } from "../../base/syntax/parse.ts";
+import { partsOf } from "../../base/syntax/tree.ts";
+import { withSegmentIds } from "../query/segment-id.ts";
+import type { Statement } from "../../context/session.ts";
+import { withChanges, type Run } from "./run.ts";
+import { usesOfTree } from "./syntax/uses.ts";
+
+const WRITES = ["InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CopyStmt", "RefreshMatViewStmt"];
+const INSERT_ONLY = "1";
+
+/** A name without a schema stands for every table that has it, since a routine may have its own `search_path`. */
+const BOTH = `
+  SELECT relname FROM unnest($2::text[], $3::text[]) AS written (schema, name)
+  JOIN pg_class ON relname = name AND (schema IS NULL OR relnamespace = to_regnamespace(quote_ident(schema)))
+  WHERE coalesce(pg_partition_root(oid), oid) IN (SELECT coalesce(pg_partition_root(read), read) FROM unnest($1::oid[]) read)`;
+
+export async function noteWrites({ written }: Run, sql: string): Promise<void> {
+  if (!written) return;
+  for (const part of partsOf((await parseStatements(sql)).map(({ ast }) => ast))) {
+    const [[kind, node] = []] = Object.entries(part) as [string, InsertStmt & TruncateStmt][];
+    const tables =
+      kind === "TruncateStmt" ? nodesOf(node!.relations, "RangeVar") : WRITES.includes(kind!) ? [node!.relation] : [];
+    for (const table of tables) if (table) written.set(JSON.stringify([table.schemaname, table.relname]), table);
+  }
+}
+
+/** Makes a statement's calls, and refuses the statement if they wrote to a table that it reads. */
+export async function unlessReadBack<T>(
+  run: Run,
+  statement: Statement,
+  types: readonly number[],
+  makeCalls: () => Promise<T>,
+): Promise<T> {
+  if (!usesOfTree(statement.ast).needsCoordinator) return makeCalls();
+  const { session } = run;
+  const written = new Map<string, RangeVar>();
+  const result = await withChanges(run, { written }, makeCalls);
+  if (written.size === 0) return result;
+  for (const [key, table] of written) run.written?.set(key, table);
+  const { tree } = await withSegmentIds(session, statement.hostText, (sql) => session.host.analyze(sql, types));
+  const accesses = [...tree.matchAll(/:relid\s(\d+)\s:inh\s\w+\s:requiredPerms\s(\d+)/g)];
+  const read = accesses.flatMap(([, oid, privileges]) => (privileges === INSERT_ONLY ? [] : [oid]));
+  const tables = [...written.values()];
+  const [both] = await session.host.trusted(BOTH, [
+    read,
+    tables.map(({ schemaname }) => schemaname ?? null),
+    tables.map(({ relname }) => relname ?? null),
+  ]);
+  if (both) {
+    throw unsupported(`reading table "${both[0]}" in a statement that calls a function which writes to it`, {
+      hint: "Call the function in a statement of its own.",
+    });
+  }
+  return result;
+}

@@ -1,0 +1,59 @@
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import type { FilePart__Output } from "../../proto/generated/damson/v1/FilePart.ts";
+import type { InterconnectHandlers } from "../../proto/generated/damson/v1/Interconnect.ts";
+import { Interconnect } from "../../proto/services.ts";
+import type { Message, NodeId } from "../../proto/task.ts";
+import { replying, type Service } from "../../runtime/grpc.ts";
+import type { Engine } from "./engine.ts";
+import type { LocalQuery } from "./local-query.ts";
+import { append } from "../base/small-files.ts";
+
+/** Receives frames and copies, whatever the plan is reading: receivers that wait for their readers deadlock. */
+export function interconnectService(engine: Engine): Service {
+  const handlers: InterconnectHandlers = {
+    Push: replying(async (call) => {
+      // The call must outlive an error, which is its reply.
+      await receive(engine, call.iterator({ destroyOnReturn: false }));
+      return {};
+    }),
+    Deliver: replying(async ({ request: { query, frames } }) => {
+      await engine.query(query!).receiveFrames(frames);
+      return {};
+    }),
+
+    Ask: replying(async ({ request: { query, from, topic, json, payload } }) => {
+      const answer = await answerQuestion(engine.query(query!), topic, { data: JSON.parse(json), payload }, from);
+      return { json: JSON.stringify(answer.data ?? null), payload: answer.payload };
+    }),
+  };
+  return [Interconnect.service, handlers];
+}
+
+export async function answerQuestion(
+  query: LocalQuery,
+  topic: string,
+  question: Message,
+  from: NodeId,
+): Promise<Message> {
+  const answerer = query.answerers.get(topic) ?? query.engine.answerers.get(topic);
+  if (!answerer) throw new SqlError(SQLSTATE.internalError, `nothing answers questions about "${topic}"`);
+  return answerer(question, from);
+}
+
+async function receive(engine: Engine, parts: AsyncIterable<FilePart__Output>): Promise<void> {
+  let path: string | undefined;
+  let hasStored = false;
+  for await (const { query: ref, name, checksum, content, last, rows } of parts) {
+    const query = engine.query(ref!);
+    await query.track(async () => {
+      path ??= query.scratch.newPath(checksum ? "stripe" : "frame");
+      await append(path, content);
+      if (!last) return;
+      if (checksum) await engine.store.adopt(path, name, checksum);
+      else query.addFrame(name, { path, rows });
+      hasStored ||= checksum !== "";
+      path = undefined;
+    });
+  }
+  if (hasStored) await engine.store.sync();
+}
