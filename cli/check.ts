@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { createInterface } from "node:readline";
-import { checkDump } from "../coordinator/statements/dumps/check/check-dump.ts";
+import { checkDump } from "../coordinator/operations/dump-check/check-dump.ts";
 
 /** What other files start with, and what to do about each. */
 const OTHER_FORMATS: readonly (readonly [start: string, advice: string])[] = [

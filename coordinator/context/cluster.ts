@@ -1,6 +1,5 @@
 import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
 import type { Message, NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
-import type { ChannelRequest } from "../data/cluster/anser-workers.ts";
 
 /** One query's work on all nodes. A node is contacted when it is first used. */
 export interface ClusterQuery {
@@ -40,3 +39,6 @@ export type SegmentDescription = Readonly<{
   up: boolean;
   mirror?: NodeId;
 }>;
+
+export type ChannelRequest = Pick<FilterChannel, "wordBits" | "timeoutMilliseconds"> &
+  Readonly<{ parts: number; maxChannels: number }>;

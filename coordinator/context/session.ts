@@ -1,13 +1,13 @@
-import type { Node } from "libpg-query";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ErrorData } from "../../proto/errors.ts";
 import type { Cluster } from "./cluster.ts";
-import type { GreenplumClauses } from "../base/syntax/greenplum/clauses.ts";
-import type { Field, Host, Row } from "./host/host.ts";
+import type { Host } from "./host/host.ts";
+import type { Field, Row, Format, Parameter } from "../base/wire/rows.ts";
 import type { Plan } from "../base/plan/physical.ts";
 import type { Storage } from "./storage.ts";
 import type { Activity } from "./activity.ts";
+import type { Statement } from "../base/syntax/parse.ts";
 
 /** What all sessions of a coordinator share. */
 export interface Services {
@@ -24,23 +24,6 @@ export interface Services {
    */
   answer(topic: string, respond: (argument: string, session: Session) => unknown): void;
 }
-
-export type Statement = Readonly<{
-  /** As the user wrote it. */
-  text: string;
-  /** With Greenplum's clauses blanked out, so that PostgreSQL parses it and positions hold. */
-  hostText: string;
-  /** The raw parse tree of `hostText`. Its locations count bytes from the start of `hostText`. */
-  ast: Node;
-  greenplum: GreenplumClauses;
-  /** The characters that come before `text` in what the client sent. */
-  offset: number;
-}>;
-
-export type Format = "text" | "binary";
-
-/** A string is in text format, and a Buffer in binary format. */
-export type Parameter = string | Buffer | null;
 
 export interface Execution {
   /** DataRow messages; each buffer holds whole ones. Ending the iteration early stops the work. */

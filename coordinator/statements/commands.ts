@@ -1,7 +1,6 @@
 import { unsupported } from "../../proto/errors.ts";
-import type { Field, Row } from "../context/host/host.ts";
+import { type Field, type Row, dataRow } from "../base/wire/rows.ts";
 import { TYPES } from "../base/plan/type.ts";
-import { dataRow } from "../base/wire/rows.ts";
 import { TEXTUAL_TYPES } from "../base/wire/transcode.ts";
 import type { Execution, PreparedStatement } from "../context/session.ts";
 

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, it } from "vitest";
-import { checkDump } from "../../coordinator/statements/dumps/check/check-dump.ts";
+import { checkDump } from "../../coordinator/operations/dump-check/check-dump.ts";
 import { DAMSON, removeFolder, temporaryFolder } from "../testing/cluster.ts";
 import { useDatabase } from "../testing/database.ts";
 

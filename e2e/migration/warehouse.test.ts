@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { checkDump } from "../../coordinator/statements/dumps/check/check-dump.ts";
+import { checkDump } from "../../coordinator/operations/dump-check/check-dump.ts";
 import { startGpfdist, type Gpfdist } from "../../engine/foreign/gpfdist/server.ts";
 import { psql } from "../testing/client.ts";
 import { removeFolder, startCluster, temporaryFolder, type TestCluster } from "../testing/cluster.ts";

@@ -1,7 +1,6 @@
 import { Registry } from "prom-client";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import type { ChannelRequest } from "../../coordinator/data/cluster/anser-workers.ts";
-import type { ClusterQuery } from "../../coordinator/context/cluster.ts";
+import type { ChannelRequest, ClusterQuery } from "../../coordinator/context/cluster.ts";
 import {
   metricValue,
   SECRET,

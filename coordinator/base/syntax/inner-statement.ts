@@ -1,5 +1,5 @@
 import { Tokens } from "./greenplum/tokens.ts";
-import type { Statement } from "../../context/session.ts";
+import type { Statement } from "./parse.ts";
 
 /** The statement that follows `keyword` in a PREPARE or a DECLARE. Blanks replace the rest, so that positions hold. */
 export function textAfter({ hostText }: Statement, keyword: "as" | "for" | "where"): string {

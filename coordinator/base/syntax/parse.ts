@@ -1,6 +1,5 @@
-import { hasSqlDetails, loadModule, parseSync, type RawStmt } from "libpg-query";
+import { hasSqlDetails, loadModule, parseSync, type RawStmt, type Node } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Statement } from "../../context/session.ts";
 import type { GreenplumClauses } from "./greenplum/clauses.ts";
 import { withoutDistinctCases } from "./greenplum/distinct-cases.ts";
 import { CLAUSE_READERS } from "./greenplum/readers.ts";
@@ -86,3 +85,15 @@ function toParseError(error: unknown): SqlError {
   const code = isRefusal ? SQLSTATE.featureNotSupported : SQLSTATE.syntaxError;
   return new SqlError(code, error.message, { position: error.sqlDetails!.cursorPosition + 1 });
 }
+
+export type Statement = Readonly<{
+  /** As the user wrote it. */
+  text: string;
+  /** With Greenplum's clauses blanked out, so that PostgreSQL parses it and positions hold. */
+  hostText: string;
+  /** The raw parse tree of `hostText`. Its locations count bytes from the start of `hostText`. */
+  ast: Node;
+  greenplum: GreenplumClauses;
+  /** The characters that come before `text` in what the client sent. */
+  offset: number;
+}>;

@@ -20,3 +20,11 @@ export function* partsOf(tree: unknown): Iterable<object> {
     for (const inner of Object.values(part)) pending.push(inner);
   }
 }
+
+/** The nodes of one kind in a list of the parse tree. */
+export function nodesOf<Kind extends string>(
+  nodes: readonly Node[] | undefined,
+  kind: Kind,
+): Extract<Node, Record<Kind, unknown>>[Kind][] {
+  return (nodes ?? []).flatMap((node) => (kind in node ? [(node as Extract<Node, Record<Kind, unknown>>)[kind]] : []));
+}

@@ -1,4 +1,3 @@
-import type { Row } from "../../context/host/host.ts";
 import { endOf, FieldReader, frame, HEADER_BYTES, list, nullable } from "./frames.ts";
 
 export function dataRow(cells: readonly (string | Buffer | null)[]): Buffer {
@@ -28,3 +27,19 @@ export function measureRows(messages: Buffer, limit: number): Readonly<{ count: 
   for (; end < messages.length && count < limit; count++) end = endOf(messages, end);
   return { count, end };
 }
+
+export type Format = "text" | "binary";
+
+/** A string is in text format, and a Buffer in binary format. */
+export type Parameter = string | Buffer | null;
+
+export type Row = readonly (string | null)[];
+
+export type Field = Readonly<{
+  name: string;
+  tableOid: number;
+  attnum: number;
+  typeOid: number;
+  typeSize: number;
+  typmod: number;
+}>;

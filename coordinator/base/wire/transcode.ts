@@ -1,11 +1,9 @@
 // Values between UTF-8, in which handlers work, and a client's encoding.
 import { isAscii } from "node:buffer";
 import { unsupported } from "../../../proto/errors.ts";
-import type { Field } from "../../context/host/host.ts";
+import { type Field, type Format, dataRow, readCells } from "./rows.ts";
 import { TYPES } from "../plan/type.ts";
-import type { Format } from "../../context/session.ts";
 import type { Encoding } from "./encoding.ts";
-import { dataRow, readCells } from "./rows.ts";
 
 const NAME_OID = 19;
 

@@ -1,13 +1,4 @@
-export type Row = readonly (string | null)[];
-
-export type Field = Readonly<{
-  name: string;
-  tableOid: number;
-  attnum: number;
-  typeOid: number;
-  typeSize: number;
-  typmod: number;
-}>;
+import type { Row, Field } from "../../base/wire/rows.ts";
 
 export type HostResult = Readonly<{ fields: readonly Field[]; rows: readonly Row[]; tag: string }>;
 
@@ -37,3 +28,6 @@ export interface Host {
   /** Binds and rewrites one statement without running it. Its locks last until the transaction ends. */
   analyze(sql: string, parameterTypes?: readonly number[]): Promise<Analysis>;
 }
+
+/** All that a function takes of a session if it only talks to the host. */
+export type WithHost = Readonly<{ host: Host }>;

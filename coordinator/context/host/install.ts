@@ -5,10 +5,10 @@ import { readFile, rm } from "node:fs/promises";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { writeDurably } from "../../../runtime/durable.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
-import { readRows } from "../../base/wire/rows.ts";
+import { readRows, type Row } from "../../base/wire/rows.ts";
 import type { Backend } from "./backend.ts";
-import { handOver, privatePath } from "./directory.ts";
-import type { Row } from "./host.ts";
+import { privatePath } from "./directory.ts";
+import { handOver } from "../../../postgres/directory.ts";
 import { simpleQuery } from "./requests.ts";
 import { installScripts, readScripts } from "./scripts.ts";
 

@@ -1,8 +1,8 @@
-import type { Session } from "../session.ts";
+import type { WithHost } from "./host.ts";
 
 /** Changes one of the host's settings for a part of a statement. After an error, the rollback restores it. */
 export async function withSetting<T>(
-  session: Session,
+  session: WithHost,
   name: string,
   value: string,
   work: () => Promise<T>,

@@ -2,7 +2,8 @@
 import { rename, rm, writeFile } from "node:fs/promises";
 import { toSqlError } from "../../../proto/errors.ts";
 import type { Report } from "../../base/wire/reports.ts";
-import { handOver, privatePath } from "./directory.ts";
+import { privatePath } from "./directory.ts";
+import { handOver } from "../../../postgres/directory.ts";
 import type { SigningKey } from "./signing-key.ts";
 
 const QUESTION_CODE = "DQ000";

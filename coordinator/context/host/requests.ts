@@ -1,8 +1,8 @@
 // The messages that a backend is sent, and the replies that need decoding.
-import type { Format, Parameter } from "../session.ts";
+import type { Format, Parameter, Field } from "../../base/wire/rows.ts";
 import type { Encoding } from "../../base/wire/encoding.ts";
 import { cstring, FieldReader, frame, int16, int32, list, nullable } from "../../base/wire/frames.ts";
-import type { Field, HostValue } from "./host.ts";
+import type { HostValue } from "./host.ts";
 
 export const PROTOCOL_3_0 = 3 << 16;
 

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { loadModule, parseSync } from "libpg-query";
 import { toSqlError } from "../../../proto/errors.ts";
 import { quoteHostLiteral } from "../../../proto/quote.ts";
-import type { Row } from "./host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import { SCHEMA_SCRIPTS } from "./schema.ts";
 
 export type Script = Readonly<{

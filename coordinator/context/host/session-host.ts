@@ -1,15 +1,14 @@
 import { unsupported } from "../../../proto/errors.ts";
 import type { Backend, ReplyListener } from "./backend.ts";
-import type { Analysis, Field, Host, HostResult, HostValue, Row } from "./host.ts";
+import type { Analysis, Host, HostResult, HostValue } from "./host.ts";
+import { type Field, type Row, readRows } from "../../base/wire/rows.ts";
 import * as requests from "./requests.ts";
 import type { SigningKey } from "./signing-key.ts";
 import { readRecord, TRUSTED_CALL, trustedArguments } from "./trusted.ts";
 import type { Report } from "../../base/wire/reports.ts";
-import { readRows } from "../../base/wire/rows.ts";
-import type { PreparedStatement } from "../session.ts";
 import { unnamedStatement, type Transaction } from "./transaction.ts";
 
-export type Description = Pick<PreparedStatement, "parameterTypes" | "fields">;
+export type Description = Pick<Analysis, "parameterTypes" | "fields">;
 
 /** Sends messages inside the running statement's transaction. */
 type Send = (messages: readonly Buffer[], listener: ReplyListener) => Promise<void>;

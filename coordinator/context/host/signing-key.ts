@@ -1,6 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { writeFile } from "node:fs/promises";
-import { handOver, privatePath } from "./directory.ts";
+import { privatePath } from "./directory.ts";
+import { handOver } from "../../../postgres/directory.ts";
 
 const SHA256_BLOCK_BYTES = 64;
 

@@ -1,7 +1,8 @@
 // The coordinator's half of `pg_damson.trusted`.
 import { parseSync } from "libpg-query";
 import { LRUCache } from "lru-cache";
-import type { HostValue, Row } from "./host.ts";
+import type { HostValue } from "./host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import { toText } from "./requests.ts";
 import type { SigningKey } from "./signing-key.ts";
 

@@ -1,4 +1,4 @@
-import type { Node, RangeVar } from "libpg-query";
+import type { RangeVar } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../context/session.ts";
 
@@ -10,14 +10,6 @@ export function nameOf({ schemaname, relname }: RangeVar): RelationName {
 
 export function quoteName({ schema, name }: RelationName): string {
   return schema === undefined ? quoteIdentifier(name) : `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
-}
-
-/** The nodes of one kind in a list of the parse tree. */
-export function nodesOf<Kind extends string>(
-  nodes: readonly Node[] | undefined,
-  kind: Kind,
-): Extract<Node, Record<Kind, unknown>>[Kind][] {
-  return (nodes ?? []).flatMap((node) => (kind in node ? [(node as Extract<Node, Record<Kind, unknown>>)[kind]] : []));
 }
 
 /** Looks a relation up as the session's role does. */

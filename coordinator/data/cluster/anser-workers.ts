@@ -15,11 +15,9 @@ import {
   type Credentials,
   type Endpoint,
 } from "../../../runtime/grpc.ts";
+import type { ChannelRequest } from "../../context/cluster.ts";
 
 const RECONNECT_INTERVAL_MS = 200;
-
-export type ChannelRequest = Pick<FilterChannel, "wordBits" | "timeoutMilliseconds"> &
-  Readonly<{ parts: number; maxChannels: number }>;
 
 /** Knows whether one worker answers. */
 class WorkerLink {

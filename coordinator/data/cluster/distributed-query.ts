@@ -7,13 +7,20 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Chunk__Output } from "../../../proto/generated/damson/v1/Chunk.ts";
 import type { JsonReply__Output } from "../../../proto/generated/damson/v1/JsonReply.ts";
 import type { RunReply__Output } from "../../../proto/generated/damson/v1/RunReply.ts";
-import { COORDINATOR, describeNode } from "../../../proto/task.ts";
-import type { Message, NodeId, QueryNode, Task, TaskResult } from "../../../proto/task.ts";
+import {
+  COORDINATOR,
+  describeNode,
+  type Message,
+  type NodeId,
+  type QueryNode,
+  type Task,
+  type TaskResult,
+} from "../../../proto/task.ts";
 import { abortable, onAbort, sharedController, within } from "../../../runtime/abort.ts";
 import { blame, checked, request } from "../../../runtime/grpc.ts";
-import type { AnserWorkers, ChannelRequest } from "./anser-workers.ts";
+import type { AnserWorkers } from "./anser-workers.ts";
+import type { ChannelRequest, ClusterQuery } from "../../context/cluster.ts";
 import type { Canceller } from "./cancellation.ts";
-import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Membership } from "./membership.ts";
 import { rethrowFrom, type Lease } from "./segment-link.ts";
 

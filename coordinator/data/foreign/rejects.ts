@@ -1,13 +1,12 @@
 import { describeLine, type BadRow } from "../../../engine/foreign/faults.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { NodeId } from "../../../proto/task.ts";
-import type { GreenplumClauses } from "../../base/syntax/greenplum/clauses.ts";
+import type { RejectLimit } from "../../base/syntax/greenplum/clauses.ts";
 import type { Session } from "../../context/session.ts";
 import { ErrorLog, type LoggedTable } from "./error-log.ts";
 
 const SHOWN_BYTES = 100;
 
-export type RejectLimit = NonNullable<GreenplumClauses["rejects"]>;
 /** PostgreSQL's `ON_ERROR ignore`, which skips only values that their type refuses. */
 export type IgnoreErrors = Readonly<{ limit?: number; verbosity: "default" | "verbose" | "silent" }>;
 
@@ -19,14 +18,6 @@ export interface RejectPolicy {
   reject(rows: readonly BadRow[], node: NodeId): Promise<void>;
   /** Tells the client what was skipped. */
   finish(): void;
-}
-
-export function checkRejectLimit({ limit, unit }: RejectLimit): void {
-  const invalid = (message: string): SqlError => new SqlError(SQLSTATE.syntaxError, message);
-  if (unit === "rows" && !(limit >= 2)) throw invalid("segment reject limit in ROWS must be 2 or larger");
-  if (unit === "percent" && !(limit >= 1 && limit <= 100)) {
-    throw invalid("segment reject limit in PERCENT must be between 1 and 100");
-  }
 }
 
 export function rejectNothing(subject: string): RejectPolicy {

@@ -4,9 +4,17 @@ import type { FileFormat, Options, Traits } from "../../../engine/foreign/wrappe
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import type { TableEntry } from "./catalog.ts";
-import { booleanOption, countOption, DIALECT_OPTIONS, invalidOption, parseDialect } from "./format-options.ts";
-import type { Direction, OptionValue, WrittenDialect } from "./format-options.ts";
-import { checkRejectLimit, type RejectLimit } from "./rejects.ts";
+import {
+  booleanOption,
+  countOption,
+  DIALECT_OPTIONS,
+  invalidOption,
+  parseDialect,
+  type Direction,
+  type OptionValue,
+  type WrittenDialect,
+} from "./format-options.ts";
+import { checkRejectLimit, type RejectLimit } from "../../base/syntax/greenplum/clauses.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const COLUMN_LISTS = ["force_quote", "force_not_null", "force_null"];

@@ -1,10 +1,9 @@
 // Output that the segments cannot produce exactly, such as a rare type's binary form, comes from the host.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { fromTextSql, isReadable } from "../../base/host-sql/scalar-sql.ts";
-import type { Row } from "../../context/host/host.ts";
+import { type Row, type Format, dataRow } from "../../base/wire/rows.ts";
 import type { PgType } from "../../base/plan/type.ts";
-import type { Format, Session } from "../../context/session.ts";
-import { dataRow } from "../../base/wire/rows.ts";
+import type { Session } from "../../context/session.ts";
 import { decodeTextRows } from "./text-rows.ts";
 
 const BATCH_ROWS = 5_000;

@@ -1,7 +1,7 @@
 // A step that only the host PostgreSQL can compute. Its arguments go there in batches, and the rest of each row waits.
 import { COORDINATOR } from "../../../proto/task.ts";
-import { evaluateOnHost, readHostSource } from "../../planning/fallback/evaluate.ts";
-import type { Row } from "../../context/host/host.ts";
+import { evaluateOnHost, readHostSource } from "./host-evaluate.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import type { Column } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { storedForm } from "../../base/types/index.ts";

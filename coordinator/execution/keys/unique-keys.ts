@@ -1,9 +1,18 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import type { Relation } from "../../base/plan/relation.ts";
-import { builtInFunction, compare, constant, IdSource, isNull, not, reference } from "../../base/plan/scalar.ts";
-import type { Column, Scalar } from "../../base/plan/scalar.ts";
+import {
+  builtInFunction,
+  compare,
+  constant,
+  IdSource,
+  isNull,
+  not,
+  reference,
+  type Column,
+  type Scalar,
+} from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";

@@ -3,7 +3,8 @@ import { executePlan } from "../run/execute.ts";
 import { planInSession } from "../../planning/planner/planning.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
-import type { Execution, Format, Services, Session } from "../../context/session.ts";
+import type { Execution, Services, Session } from "../../context/session.ts";
+import type { Format } from "../../base/wire/rows.ts";
 import { PlanCache } from "../../planning/planner/plan-cache.ts";
 
 type Planner = Readonly<{ cache: PlanCache; duration: Histogram; cacheHits: Counter }>;

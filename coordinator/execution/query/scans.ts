@@ -1,5 +1,5 @@
 import { readText } from "../run/execute.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import type { Column, IdSource } from "../../base/plan/scalar.ts";
 import { planQuery } from "./run.ts";

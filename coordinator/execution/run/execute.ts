@@ -1,9 +1,9 @@
 // A plan's life: locks, one snapshot, the slices, the manifest, the rows, and letting go.
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row, Format } from "../../base/wire/rows.ts";
 import type { NodeMeasurement, Plan, PlanNode } from "../../base/plan/physical.ts";
 import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
-import type { Format, Session } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
 import { noteWrite } from "../../operations/upkeep/automatic-statistics.ts";
 import type { Storage } from "../../context/storage.ts";
 import { canOutput, outputField, TENTATIVE_SETTING } from "../../base/types/index.ts";

@@ -1,7 +1,7 @@
 // Each segment samples its own rows, and the coordinator summarizes the sample, as in Greenplum.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { readText } from "../run/execute.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import { typeWidth } from "../../planning/optimizer/estimate/estimate.ts";
 import { optimize } from "../../planning/optimizer/optimize.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";

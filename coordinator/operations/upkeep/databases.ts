@@ -1,5 +1,6 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Host, Row } from "../../context/host/host.ts";
+import type { Host } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import type { Services } from "../../context/session.ts";
 
 /** The database that Damson's own work connects to when it needs only the host's shared catalogs. */

@@ -1,6 +1,6 @@
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
-import type { Field } from "../../context/host/host.ts";
+import type { Field, Format, Parameter } from "../../base/wire/rows.ts";
 import { UTF8 } from "../../base/wire/encoding.ts";
 import { ReportedError, reportOf } from "../../base/wire/reports.ts";
 import { TEXTUAL_TYPES, transcodeRows } from "../../base/wire/transcode.ts";
@@ -8,7 +8,8 @@ import { HostPortal } from "./host-portal.ts";
 import type { LiveSession } from "./live-session.ts";
 import { ExecutionPortal, type Portal } from "../../context/portal.ts";
 import type { Description } from "../../context/host/session-host.ts";
-import type { Format, Parameter, PreparedStatement, Statement } from "../../context/session.ts";
+import type { PreparedStatement } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 
 const TAKES_PARAMETERS_OR_RETURNS_ROWS = [
   ...["CallStmt", "CreateTableAsStmt", "DeclareCursorStmt", "ExecuteStmt"],

@@ -1,4 +1,4 @@
-import type { Statement } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 
 const CATALOG = "pg_catalog";
 /** As long as the name that it replaces, so that positions hold. */

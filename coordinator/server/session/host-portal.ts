@@ -11,7 +11,9 @@ import { withoutGuards } from "./hidden-guards.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { Portal, Sink } from "../../context/portal.ts";
 import type { Description } from "../../context/host/session-host.ts";
-import type { Format, Parameter, PreparedStatement, Statement } from "../../context/session.ts";
+import type { PreparedStatement } from "../../context/session.ts";
+import type { Format, Parameter } from "../../base/wire/rows.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 
 /** Without them, the statement is sent as a simple query, and its RowDescription is passed on too. */
 export type Binding = Readonly<{

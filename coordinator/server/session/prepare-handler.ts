@@ -2,15 +2,15 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { parseStatements } from "../../base/syntax/parse.ts";
+import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { splitExplain } from "../../statements/explain/inner-statement.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import { ClientStatement } from "./client-statement.ts";
 import { command } from "../../statements/commands.ts";
 import { hostStatement } from "./host-portal.ts";
 import { textAfter } from "../../base/syntax/inner-statement.ts";
 import type { LiveSession } from "./live-session.ts";
-import type { PreparedStatement, Statement } from "../../context/session.ts";
+import type { PreparedStatement } from "../../context/session.ts";
 
 const ECHO = "damson arguments";
 

@@ -4,7 +4,7 @@ import { ClientStatement } from "../session/client-statement.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import type { Portal } from "../../context/portal.ts";
 import type { Description } from "../../context/host/session-host.ts";
-import type { Format, Parameter } from "../../context/session.ts";
+import type { Format, Parameter } from "../../base/wire/rows.ts";
 import type { Channel } from "./channel.ts";
 import { cstring, frame, protocolViolation, type FieldReader } from "../../base/wire/frames.ts";
 import * as replies from "./replies.ts";

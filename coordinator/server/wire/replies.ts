@@ -1,6 +1,5 @@
 // The messages that only a server sends.
-import type { Field } from "../../context/host/host.ts";
-import type { Format } from "../../context/session.ts";
+import type { Field, Format } from "../../base/wire/rows.ts";
 import type { Encoding } from "../../base/wire/encoding.ts";
 import { cstring, frame, int16, int32, list } from "../../base/wire/frames.ts";
 

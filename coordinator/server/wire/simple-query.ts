@@ -1,11 +1,10 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { parseStatements } from "../../base/syntax/parse.ts";
+import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { openHandled, repositioned } from "../session/client-statement.ts";
 import { HostPortal } from "../session/host-portal.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import type { Portal } from "../../context/portal.ts";
-import type { Statement } from "../../context/session.ts";
 import type { Channel } from "./channel.ts";
 import { commandComplete, EMPTY_QUERY, rowDescription } from "./replies.ts";
 

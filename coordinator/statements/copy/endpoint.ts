@@ -4,7 +4,8 @@ import { readLocalFile, writeLocalFile } from "../../../engine/foreign/io/local-
 import { readProgram, writeProgram } from "../../../engine/foreign/io/program.ts";
 import { unsupported } from "../../../proto/errors.ts";
 import { requireServerRole } from "../../data/foreign/access.ts";
-import type { CopyChannel, Format, Session } from "../../context/session.ts";
+import type { CopyChannel, Session } from "../../context/session.ts";
+import type { Format } from "../../base/wire/rows.ts";
 import { endOf, HEADER_BYTES } from "../../base/wire/frames.ts";
 
 const CLIENT_HINT = "Anyone can COPY to stdout or from stdin. psql's \\copy command also works for anyone.";

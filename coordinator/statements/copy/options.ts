@@ -7,10 +7,14 @@ import {
   DIALECT_OPTIONS,
   invalidOption,
   parseDialect,
+  textOption,
+  type Options,
+  type OptionValue,
+  type WrittenDialect,
 } from "../../data/foreign/format-options.ts";
-import { textOption, type Options, type OptionValue, type WrittenDialect } from "../../data/foreign/format-options.ts";
 import type { IgnoreErrors } from "../../data/foreign/rejects.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 
 const KNOWN = new Set([...DIALECT_OPTIONS, "format", "freeze", "default", "on_error", "reject_limit", "log_verbosity"]);
 

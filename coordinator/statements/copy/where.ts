@@ -5,7 +5,8 @@ import type { Relation } from "../../base/plan/relation.ts";
 import { columnsIn, IdSource, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { bindQuery } from "../query/bind.ts";
 import { textAfter } from "../../base/syntax/inner-statement.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { spellRelation } from "./target.ts";
 
 export type InputRows = Readonly<{

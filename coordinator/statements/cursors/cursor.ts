@@ -1,9 +1,7 @@
 import type { FetchDirection } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Field } from "../../context/host/host.ts";
-import { dataRow, measureRows, readCells } from "../../base/wire/rows.ts";
+import { type Field, dataRow, measureRows, readCells, type Format } from "../../base/wire/rows.ts";
 import type { Portal } from "../../context/portal.ts";
-import type { Format } from "../../context/session.ts";
 import type { Spool } from "./spool.ts";
 
 const ROWS_PER_BATCH = 500;

@@ -1,16 +1,15 @@
 // DECLARE, FETCH, MOVE and CLOSE.
 import type { DeclareCursorStmt, FetchStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { parseStatements } from "../../base/syntax/parse.ts";
-import type { Field } from "../../context/host/host.ts";
+import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
+import { type Field, readRows, type Format } from "../../base/wire/rows.ts";
 import { toText } from "../../context/host/requests.ts";
-import { readRows } from "../../base/wire/rows.ts";
 import { command } from "../commands.ts";
 import { hostStatement } from "../../server/session/host-portal.ts";
 import { textAfter } from "../../base/syntax/inner-statement.ts";
 import type { LiveSession } from "../../server/session/live-session.ts";
 import { ExecutionPortal } from "../../context/portal.ts";
-import type { Format, PreparedStatement, Statement } from "../../context/session.ts";
+import type { PreparedStatement } from "../../context/session.ts";
 import { Cursor, type Batch } from "./cursor.ts";
 import { Spool } from "./spool.ts";
 

@@ -1,12 +1,20 @@
 import type { AlterTableCmd, AlterTableStmt, AlterTableType } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { fillColumns } from "./add-column.ts";
 import { changeTypes } from "./change-type.ts";
 import { recordSortOrder } from "./cluster.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { findDistributed, findRelation, nameOf, nodesOf, quoteName, type DistributedRelation } from "../../data/catalog/names.ts";
+import {
+  findDistributed,
+  findRelation,
+  nameOf,
+  quoteName,
+  type DistributedRelation,
+} from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import { readTableOptions } from "./options.ts";
 import { completeAttach } from "./partitions/attach.ts";
 import { followOwner } from "./partitions/follow.ts";

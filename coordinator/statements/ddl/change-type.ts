@@ -11,7 +11,8 @@ import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import { scanTable } from "../../execution/query/scans.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { findRelation, nodesOf, quoteName } from "../../data/catalog/names.ts";
+import { findRelation, quoteName } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import { replaceRows } from "./rewrite.ts";
 
 const VARIABLE_TEXT = new Set(["text", "varchar"]);

@@ -2,7 +2,8 @@ import type { ClusterStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { findDistributed, nameOf, quoteName, type DistributedRelation } from "../../data/catalog/names.ts";
 import { rewriteTable, sealTable } from "./rewrite.ts";
 

@@ -1,6 +1,7 @@
 import type { IndexStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { runAndValidate } from "./alter-table.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { findDistributed, nameOf } from "../../data/catalog/names.ts";

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CreateStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { announceDefault, readPolicy, setPolicy, wantsRandomDefault, type Policy } from "./distribution.ts";
 import type { Distribution } from "../../base/syntax/greenplum/clauses.ts";
-import { distributedRelation, findCreated, findRelation, nameOf, nodesOf } from "../../data/catalog/names.ts";
+import { distributedRelation, findCreated, findRelation, nameOf } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import { withoutOwnOptions } from "./options.ts";
 import { createClassicPartitions } from "./partitions/create.ts";
 import { storeLevels } from "./partitions/levels.ts";

@@ -1,6 +1,6 @@
 import type { Node } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
-import { nodesOf } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** The host is set up through one of these at each start, and dead files are found through the other. */
 const OWN_DATABASES = ["template1", "postgres"];

@@ -1,5 +1,6 @@
 import { command } from "../commands.ts";
-import type { Session, Statement, StatementHandler } from "../../context/session.ts";
+import type { Session, StatementHandler } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { alterTable } from "./alter-table.ts";
 import { clusterTable } from "./cluster.ts";
 import { commentOnTable } from "../dumps/comment.ts";
@@ -10,7 +11,7 @@ import { databaseToLeave, protectOwnDatabases } from "./databases.ts";
 import { grantRole } from "../dumps/grant-role.ts";
 import { isForGreenplumAlone, runGreenplumStatement } from "../dumps/greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
-import { nodesOf } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import { renameInTable } from "./partitions/follow.ts";
 import { changeType, keepingRowType, readTypeChange } from "./stored-types.ts";
 import { grantOnTables } from "./partitions/privileges.ts";

@@ -2,9 +2,10 @@ import type { RefreshMatViewStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
-import { setRole } from "../procedural/calls/environment.ts";
+import { setRole } from "../../context/host/set-role.ts";
 import { bindQuery } from "../query/bind.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { fillTable } from "./fill.ts";
 import { findDistributed, nameOf, ownerOf, quoteName } from "../../data/catalog/names.ts";
 

@@ -4,7 +4,8 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../context/session.ts";
 import { runOnAllRows } from "./all-rows.ts";
-import { findRelation, nameOf, nodesOf, quoteName } from "../../data/catalog/names.ts";
+import { findRelation, nameOf, quoteName } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** `refused` names a change that would alter what stored values mean. */
 export type TypeChange = Readonly<{ type: string; refused?: string }>;

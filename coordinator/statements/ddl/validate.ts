@@ -9,7 +9,8 @@ import { findRow, scanTable } from "../../execution/query/scans.ts";
 import { describeKey, findDuplicate } from "../../execution/keys/unique-keys.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { requireKeysFitPolicy } from "./distribution.ts";
-import { nodesOf, quoteName } from "../../data/catalog/names.ts";
+import { quoteName } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import { sealTable } from "./rewrite.ts";
 
 /** `id` tells a constraint from one that was dropped and made again. */

@@ -1,10 +1,10 @@
 // What PostgreSQL can parse in a Greenplum function's definition, and would then refuse.
 import type { DefElem, Node } from "libpg-query";
-import type { Statement } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { hostSetClause } from "../settings/statements.ts";
 import { hasNoEffect } from "../../context/settings/without-effect.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { nodesOf } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** Dumps name these functions in CREATE PROTOCOL, and go on to give them an owner. */
 const PROTOCOL_LIBRARY = /^\$libdir\/(gps3ext|pxf)(\.so)?$/;

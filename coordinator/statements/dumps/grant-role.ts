@@ -1,7 +1,8 @@
 import type { GrantRoleStmt } from "libpg-query";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { nodesOf } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 
 /**
  * Greenplum's dumps say who granted each membership. PostgreSQL 18 wants that role to hold the ADMIN option, which

@@ -2,9 +2,9 @@
 import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
 import { ColumnNames } from "../../base/syntax/column-names.ts";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import { type Statement, parseStatements } from "../../base/syntax/parse.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { parseStatements } from "../../base/syntax/parse.ts";
 import { namesOf, partsOf } from "../../base/syntax/tree.ts";
 
 const MENTION = /gp_dist_random|median|decode/i;

@@ -1,9 +1,10 @@
 // Statements of Greenplum's dumps that are not about tables.
 import type { Node } from "libpg-query";
-import type { Session, Statement } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { adaptFunction } from "./function-options.ts";
 import { changedSetting, hasNoEffect } from "../../context/settings/without-effect.ts";
-import { nodesOf } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import { assignPools, changePool } from "../settings/resource-pools.ts";
 
 /** Extensions whose objects are built in here, or that only reach into Greenplum's own storage. */

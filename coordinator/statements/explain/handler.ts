@@ -2,7 +2,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import { readTableFromQuery } from "../ddl/create-table-as.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import { executePlan } from "../../execution/run/execute.ts";
-import type { Field } from "../../context/host/host.ts";
+import type { Field } from "../../base/wire/rows.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { bindQuery } from "../query/bind.ts";

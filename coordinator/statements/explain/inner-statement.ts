@@ -1,6 +1,6 @@
 import type { ExplainStmt } from "libpg-query";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import type { Statement } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 
 /** EXPLAIN with its options, and the statement that it explains, blanked in front so that positions hold. */
 export function splitExplain(

@@ -1,6 +1,7 @@
 import type { Node, RangeVar } from "libpg-query";
 import { findWrapper } from "../../../engine/foreign/registry.ts";
-import { findRelation, nameOf, nodesOf } from "../../data/catalog/names.ts";
+import { findRelation, nameOf } from "../../data/catalog/names.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import { validateDefaultPartition } from "../ddl/partitions/attach.ts";
 import { command } from "../commands.ts";
 import type { Session, StatementHandler } from "../../context/session.ts";

@@ -4,7 +4,7 @@ import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { withoutGreenplumCalls } from "../dumps/greenplum-calls.ts";
 import { namesOf, partsOf, QUERY_KINDS } from "../../base/syntax/tree.ts";
-import type { Statement } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { Parameters } from "./parameters.ts";
 import { tryOut, type Run } from "./run.ts";
 import type { Scope, Variable } from "./scope.ts";

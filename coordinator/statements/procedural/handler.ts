@@ -2,14 +2,15 @@
 import type { CopyStmt } from "libpg-query";
 import { exportQuery } from "../copy/handler.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { parseStatements } from "../../base/syntax/parse.ts";
+import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import { bindQuery } from "../query/bind.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
 import { command } from "../commands.ts";
 import type { LiveSession } from "../../server/session/live-session.ts";
 import type { Description } from "../../context/host/session-host.ts";
-import type { Execution, Format, Parameter, PreparedStatement, Statement } from "../../context/session.ts";
+import type { Execution, PreparedStatement } from "../../context/session.ts";
+import type { Format, Parameter } from "../../base/wire/rows.ts";
 import { makeRowCalls, planRowCalls } from "./calls/each-row.ts";
 import { expandCalls, steppedCalls } from "./calls/expand.ts";
 import { unlessReadBack } from "./own-writes.ts";

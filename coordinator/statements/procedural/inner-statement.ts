@@ -1,6 +1,6 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
-import type { Statement } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import type { Run } from "./run.ts";
 import { collect, type Bound, type Collected } from "./statements.ts";
 

@@ -1,5 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import { recordText, type Column, type Type } from "./values.ts";
 
 /** What a function returns is held in memory until it ends. */

@@ -1,11 +1,9 @@
 // In PostgreSQL a statement does not see what the functions that it calls write. Here they run before it, so it would.
 import type { InsertStmt, RangeVar, TruncateStmt } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
-import { nodesOf } from "../../data/catalog/names.ts";
-import { parseStatements } from "../../base/syntax/parse.ts";
-import { partsOf } from "../../base/syntax/tree.ts";
+import { nodesOf, partsOf } from "../../base/syntax/tree.ts";
+import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
-import type { Statement } from "../../context/session.ts";
 import { withChanges, type Run } from "./run.ts";
 import { usesOfTree } from "./syntax/uses.ts";
 

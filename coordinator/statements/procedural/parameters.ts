@@ -1,4 +1,4 @@
-import type { Parameter } from "../../context/session.ts";
+import type { Parameter } from "../../base/wire/rows.ts";
 import type { Bound } from "./statements.ts";
 import { cellsOf, selectList, type Value } from "./values.ts";
 

@@ -1,8 +1,6 @@
 // Runs a statement for procedural code, through the same handlers as a client's.
 import { unsupported } from "../../../proto/errors.ts";
-import type { Row } from "../../context/host/host.ts";
-import type { Parameter } from "../../context/session.ts";
-import { readRows } from "../../base/wire/rows.ts";
+import { type Row, type Parameter, readRows } from "../../base/wire/rows.ts";
 import { noteWrites } from "./own-writes.ts";
 import { withChanges, type Run } from "./run.ts";
 import { RECORD, type Column } from "./values.ts";

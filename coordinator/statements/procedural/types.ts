@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
-import type { Field, Host } from "../../context/host/host.ts";
+import type { Host } from "../../context/host/host.ts";
+import type { Field } from "../../base/wire/rows.ts";
 import type { Column, Type } from "./values.ts";
 
 type Reference = Pick<Field, "typeOid" | "typmod">;

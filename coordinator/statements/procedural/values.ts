@@ -1,6 +1,6 @@
 // Values as the coordinator holds them between steps: a type, and text that the host reads back exactly.
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import { readRecord } from "../../context/host/trusted.ts";
 
 export type Type = Readonly<{

@@ -1,7 +1,8 @@
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { isQueryOrWrite, partsOf } from "../../base/syntax/tree.ts";
-import type { Execution, Format, Parameter, Session, StatementHandler } from "../../context/session.ts";
+import type { Execution, Session, StatementHandler } from "../../context/session.ts";
+import type { Format, Parameter } from "../../base/wire/rows.ts";
 import { PlacementChanged } from "../../data/storage/errors.ts";
 import { bindQuery, type BoundQuery } from "./bind.ts";
 import { runQuery } from "../../execution/query/run.ts";

@@ -3,7 +3,8 @@ import { TYPE_OID, type TypeCatalog } from "../../data/catalog/types.ts";
 import { canonicalSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
-import type { Parameter, Session } from "../../context/session.ts";
+import type { Session } from "../../context/session.ts";
+import type { Parameter } from "../../base/wire/rows.ts";
 import { fitsInteger } from "../../planning/translate/fold-locally.ts";
 
 /** PostgreSQL allows 1,664 columns in a select list. */

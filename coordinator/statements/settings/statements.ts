@@ -3,7 +3,8 @@ import type { Node, RoleSpec, VariableSetStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { rowsStatement, textField } from "../commands.ts";
-import type { Statement, StatementHandler } from "../../context/session.ts";
+import type { StatementHandler } from "../../context/session.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import { hostName } from "../../context/settings/definitions.ts";
 import { canonicalValue, ownSetting } from "../../context/settings/values.ts";
 

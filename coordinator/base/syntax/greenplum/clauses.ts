@@ -1,4 +1,5 @@
 import type { Tokens } from "./tokens.ts";
+import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 
 export type Distribution = Readonly<{ kind: "hashed"; columns: readonly string[] } | { kind: "random" | "replicated" }>;
 
@@ -69,3 +70,13 @@ export type GreenplumClauses = Readonly<{
 
 /** Reads one family of Greenplum's clauses from the start of a statement, and edits them out. */
 export type ClauseReader = (tokens: Tokens) => GreenplumClauses | undefined;
+
+export type RejectLimit = NonNullable<GreenplumClauses["rejects"]>;
+
+export function checkRejectLimit({ limit, unit }: RejectLimit): void {
+  const invalid = (message: string): SqlError => new SqlError(SQLSTATE.syntaxError, message);
+  if (unit === "rows" && !(limit >= 2)) throw invalid("segment reject limit in ROWS must be 2 or larger");
+  if (unit === "percent" && !(limit >= 1 && limit <= 100)) {
+    throw invalid("segment reject limit in PERCENT must be between 1 and 100");
+  }
+}

@@ -1,7 +1,6 @@
 import { unsupported } from "../../../../proto/errors.ts";
-import type { GreenplumClauses } from "./clauses.ts";
+import { type GreenplumClauses, checkRejectLimit, type RejectLimit } from "./clauses.ts";
 import type { Tokens } from "./tokens.ts";
-import { checkRejectLimit, type RejectLimit } from "../../../data/foreign/rejects.ts";
 
 /** Greenplum's additions to COPY. */
 export function readCopy(tokens: Tokens): GreenplumClauses | undefined {

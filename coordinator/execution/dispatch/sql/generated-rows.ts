@@ -1,11 +1,20 @@
 // Rows that come from no table: VALUES lists, rows given as text, and set-returning functions.
 import { quoteEngineLiteral } from "../../../../proto/quote.ts";
-import type { Row } from "../../../context/host/host.ts";
+import type { Row } from "../../../base/wire/rows.ts";
 import type { PhysicalOperator, PlanNode } from "../../../base/plan/physical.ts";
 import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { commonForm, compileScalar, compileSetReturning, convertForm, engineType } from "../../../base/types/index.ts";
-import { fromCanonicalText, storedForm, type Scope, type Value } from "../../../base/types/index.ts";
+import {
+  commonForm,
+  compileScalar,
+  compileSetReturning,
+  convertForm,
+  engineType,
+  fromCanonicalText,
+  storedForm,
+  type Scope,
+  type Value,
+} from "../../../base/types/index.ts";
 import { columnName, plain, render, selectFrom, selectItems, withValues, type Select } from "./select.ts";
 
 type Values = Extract<PhysicalOperator, { kind: "values" }>;

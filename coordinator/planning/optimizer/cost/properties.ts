@@ -1,7 +1,6 @@
 // Physical properties: where a plan's rows are and in what order, and what a parent asks of both.
-import type { PhysicalOperator } from "../../../base/plan/physical.ts";
+import type { PhysicalOperator, JoinKey } from "../../../base/plan/physical.ts";
 import type { Column, SortKey } from "../../../base/plan/scalar.ts";
-import type { RuntimeFilter } from "../filters/route.ts";
 import type { Expression, Group, Hashing } from "../memo/memo.ts";
 
 export type Locus = Readonly<
@@ -146,3 +145,25 @@ export function requirementKey(required: Requirement, group: Group): string {
   }
   return key;
 }
+
+/** A filter's way from an operator to its consumers. */
+export type Route = Readonly<{
+  keys: readonly Column[];
+  /** For each input, the rest of the way. Absent where the consumer goes right above this operator. */
+  below?: readonly (Route | undefined)[];
+  /** Milliseconds saved here and below, less the cost of checking rows. */
+  saving: number;
+  /** Whether some consumer lets a scan skip partitions or outside data. */
+  prunes: boolean;
+}>;
+
+export type RuntimeFilter = Readonly<{
+  /** The input that is filtered. The other one produces the filter. */
+  probe: number;
+  keys: readonly JoinKey[];
+  /** The fraction of rows that are expected to pass. */
+  passed: number;
+  route: Route;
+  /** What the plan saves by it. */
+  gain: number;
+}>;

@@ -4,9 +4,9 @@ import { hashAlike } from "../memo/equivalences.ts";
 import type { Group } from "../memo/memo.ts";
 import type { JoinOperator } from "../memo/operators.ts";
 import type { ImplementationContext } from "../rules/rule.ts";
-import type { Candidate } from "../cost/properties.ts";
+import type { Candidate, RuntimeFilter } from "../cost/properties.ts";
 import type { OptimizerSettings } from "../settings.ts";
-import { findRoute, type RuntimeFilter } from "./route.ts";
+import { findRoute } from "./route.ts";
 
 type KeyChoice = Readonly<{ keys: readonly JoinKey[]; passed: number }>;
 

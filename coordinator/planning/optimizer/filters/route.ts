@@ -1,33 +1,10 @@
 // How far down a plan a runtime filter may go, and what it saves on the way.
-import type { JoinKey } from "../../../base/plan/physical.ts";
 import type { Column } from "../../../base/plan/scalar.ts";
 import type { Partitioning } from "../../../base/plan/table.ts";
 import { hashAlike } from "../memo/equivalences.ts";
 import type { OperatorOf } from "../memo/operators.ts";
 import type { CostModel } from "../cost/cost.ts";
-import type { Candidate } from "../cost/properties.ts";
-
-/** A filter's way from an operator to its consumers. */
-export type Route = Readonly<{
-  keys: readonly Column[];
-  /** For each input, the rest of the way. Absent where the consumer goes right above this operator. */
-  below?: readonly (Route | undefined)[];
-  /** Milliseconds saved here and below, less the cost of checking rows. */
-  saving: number;
-  /** Whether some consumer lets a scan skip partitions or outside data. */
-  prunes: boolean;
-}>;
-
-export type RuntimeFilter = Readonly<{
-  /** The input that is filtered. The other one produces the filter. */
-  probe: number;
-  keys: readonly JoinKey[];
-  /** The fraction of rows that are expected to pass. */
-  passed: number;
-  route: Route;
-  /** What the plan saves by it. */
-  gain: number;
-}>;
+import type { Candidate, Route } from "../cost/properties.ts";
 
 export type Walk = Readonly<{
   costs: CostModel;

@@ -1,7 +1,7 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { constant, reference, type Column, type IdSource } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { namesOf } from "../../fallback/relation-sql.ts";
+import { namesOf } from "../../../base/host-sql/relation-sql.ts";
 import { columnName, EQUALS } from "../../../base/host-sql/scalar-sql.ts";
 
 /** `queries[i]` reads the rows of the ith relation back from `input`. */

@@ -2,7 +2,13 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
 import { columnsOf, hostSource, type HostOperator } from "./operators.ts";
-import { fromItem, isRenderable, relationSql, scalarsOf, type Renderable } from "../../fallback/relation-sql.ts";
+import {
+  fromItem,
+  isRenderable,
+  relationSql,
+  scalarsOf,
+  type Renderable,
+} from "../../../base/host-sql/relation-sql.ts";
 
 type Join = Extract<Relation, { kind: "join" }>;
 

@@ -13,7 +13,7 @@ import { segmentsAggregate, segmentsCompare, segmentsWindow } from "../../../bas
 import { groupByBytes } from "./byte-keys.ts";
 import { Hoisting, type Isolation } from "./isolation.ts";
 import { columnsOf, hostWhole } from "./operators.ts";
-import { namesOf, orderSql, relationSql, scalarsOf } from "../../fallback/relation-sql.ts";
+import { namesOf, orderSql, relationSql, scalarsOf } from "../../../base/host-sql/relation-sql.ts";
 import { isAnonymousRow, typeLabel } from "../../../base/host-sql/scalar-sql.ts";
 
 type Grouped = Extract<Relation, { kind: "aggregate" | "window" }>;

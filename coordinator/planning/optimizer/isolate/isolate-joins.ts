@@ -5,7 +5,7 @@ import { segmentsCompute } from "../../../base/types/index.ts";
 import { carryTogether } from "./carry.ts";
 import { Hoisting, type Isolation } from "./isolation.ts";
 import { columnsOf, hostWhole } from "./operators.ts";
-import { fromItem, relationSql } from "../../fallback/relation-sql.ts";
+import { fromItem, relationSql } from "../../../base/host-sql/relation-sql.ts";
 import { isAnonymousRow } from "../../../base/host-sql/scalar-sql.ts";
 
 type Join = Extract<Relation, { kind: "join" }>;

@@ -6,7 +6,7 @@ import { comparisonKey, segmentsCompare, storedForm } from "../../../base/types/
 import { carryTogether } from "./carry.ts";
 import type { Isolation } from "./isolation.ts";
 import { hostWhole } from "./operators.ts";
-import { fromItem, isRenderable, namesOf, relationSql } from "../../fallback/relation-sql.ts";
+import { fromItem, isRenderable, namesOf, relationSql } from "../../../base/host-sql/relation-sql.ts";
 import { typeLabel } from "../../../base/host-sql/scalar-sql.ts";
 
 type Recursion = Extract<Relation, { kind: "recursiveUnion" }>;

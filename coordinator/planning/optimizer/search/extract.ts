@@ -2,11 +2,10 @@ import type { Distribution, PhysicalOperator, PlanNode } from "../../../base/pla
 import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
 import { clampRows, widthOf } from "../estimate/estimate.ts";
 import { scannedRows } from "../estimate/operators.ts";
-import type { Route } from "../filters/route.ts";
+import type { Route, Candidate } from "../cost/properties.ts";
 import { idsIn, idsOf, scalarsOf } from "../memo/operators.ts";
 import type { OptimizerSettings } from "../settings.ts";
 import { directSenders } from "./direct-dispatch.ts";
-import type { Candidate } from "../cost/properties.ts";
 
 /** A runtime filter on its way down to its consumers. */
 type Descending = Readonly<{ channel: number; passed: number; route: Route }>;

@@ -2,7 +2,14 @@
 import type { RenameStmt } from "libpg-query";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import type { Session } from "../../../context/session.ts";
-import { findDistributed, nameOf, ownerOf, quoteName, type DistributedRelation, type RelationName } from "../../../data/catalog/names.ts";
+import {
+  findDistributed,
+  nameOf,
+  ownerOf,
+  quoteName,
+  type DistributedRelation,
+  type RelationName,
+} from "../../../data/catalog/names.ts";
 import { partitionTableName } from "./create.ts";
 import { readLevels, storeLevels } from "./levels.ts";
 

@@ -2,7 +2,8 @@
 import type { GrantStmt } from "libpg-query";
 import type { Session } from "../../../context/session.ts";
 import { Tokens } from "../../../base/syntax/greenplum/tokens.ts";
-import { findRelation, nameOf, nodesOf, quoteName, type RelationName } from "../../../data/catalog/names.ts";
+import { findRelation, nameOf, quoteName, type RelationName } from "../../../data/catalog/names.ts";
+import { nodesOf } from "../../../base/syntax/tree.ts";
 import { classicPartitions } from "./follow.ts";
 
 const PRIVILEGES = `

@@ -1,12 +1,10 @@
 // `SELECT load(day) FROM days`: the query runs first, and gives the arguments. Then the call is made for each row.
 import type { FuncCall, ResTarget, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { nodesOf } from "../../../data/catalog/names.ts";
-import { parseStatements } from "../../../base/syntax/parse.ts";
-import { namesOf, partsOf } from "../../../base/syntax/tree.ts";
-import type { Field } from "../../../context/host/host.ts";
+import { nodesOf, namesOf, partsOf } from "../../../base/syntax/tree.ts";
+import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
+import type { Field } from "../../../base/wire/rows.ts";
 import { withSegmentIds } from "../../query/segment-id.ts";
-import type { Statement } from "../../../context/session.ts";
 import { Parameters } from "../parameters.ts";
 import { tryOut, type Run } from "../run.ts";
 import { collect, type Bound } from "../statements.ts";

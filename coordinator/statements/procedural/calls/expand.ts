@@ -2,9 +2,8 @@
 // that depends on the statement's rows stays, and runs on the host, whose guards refuse it a distributed table.
 import type { Node } from "libpg-query";
 import { toSqlError } from "../../../../proto/errors.ts";
-import { parseStatements } from "../../../base/syntax/parse.ts";
+import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import { namesOf, partsOf } from "../../../base/syntax/tree.ts";
-import type { Statement } from "../../../context/session.ts";
 import { Parameters } from "../parameters.ts";
 import { tryOut, type Run } from "../run.ts";
 import type { Bound } from "../statements.ts";

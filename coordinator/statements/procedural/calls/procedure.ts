@@ -1,7 +1,6 @@
 // CALL.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { parseStatements } from "../../../base/syntax/parse.ts";
-import type { Statement } from "../../../context/session.ts";
+import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
 import type { Scope } from "../scope.ts";

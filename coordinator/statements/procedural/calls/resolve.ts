@@ -2,7 +2,7 @@
 import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../../proto/errors.ts";
 import { namesOf } from "../../../base/syntax/tree.ts";
-import type { Field } from "../../../context/host/host.ts";
+import type { Field } from "../../../base/wire/rows.ts";
 import type { Routine, RoutineParameter } from "../routines.ts";
 import { tryOut, type Run } from "../run.ts";
 import { collect, type Bound } from "../statements.ts";

@@ -1,9 +1,8 @@
 // Expressions and queries of a routine, with its variables.
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
-import { parseStatements } from "../../../base/syntax/parse.ts";
-import type { Row } from "../../../context/host/host.ts";
+import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
+import type { Row } from "../../../base/wire/rows.ts";
 import { toText } from "../../../context/host/requests.ts";
-import type { Statement } from "../../../context/session.ts";
 import { valueOfSoleCall } from "../calls/expand.ts";
 import { inStatement } from "../errors.ts";
 import { nullVariable, variableOf, type Scope, type Variable } from "../scope.ts";

@@ -1,8 +1,7 @@
 // The statements that run SQL: plain ones, PERFORM, EXECUTE, CALL and RETURN QUERY.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { parseStatements } from "../../../base/syntax/parse.ts";
+import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import { isQueryOrWrite } from "../../../base/syntax/tree.ts";
-import type { Statement } from "../../../context/session.ts";
 import { outputArguments } from "../calls/procedure.ts";
 import { inStatement } from "../errors.ts";
 import { runInner } from "../inner-statement.ts";

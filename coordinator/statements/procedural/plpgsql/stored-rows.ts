@@ -1,7 +1,6 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import type { Row } from "../../../context/host/host.ts";
+import { type Row, dataRow, readRows } from "../../../base/wire/rows.ts";
 import { Spool } from "../../cursors/spool.ts";
-import { dataRow, readRows } from "../../../base/wire/rows.ts";
 import type { Run } from "../run.ts";
 import { startStatement, type Bound } from "../statements.ts";
 import type { Column } from "../values.ts";

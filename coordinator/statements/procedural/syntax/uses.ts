@@ -1,8 +1,7 @@
 // What a piece of code may do, judged by its text. A wrong guess costs speed, or a refusal by the host's guards.
 import { parseSync, type FuncCall, type Node, type RangeVar, type SelectStmt } from "libpg-query";
 import { isGreenplumCall } from "../../dumps/greenplum-calls.ts";
-import { nodesOf } from "../../../data/catalog/names.ts";
-import { namesOf, QUERY_KINDS } from "../../../base/syntax/tree.ts";
+import { nodesOf, namesOf, QUERY_KINDS } from "../../../base/syntax/tree.ts";
 import type { Span } from "./source.ts";
 import { childrenOf, type Program, type Query, type Step } from "./steps.ts";
 

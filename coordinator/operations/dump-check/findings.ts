@@ -1,13 +1,13 @@
 // What can be told about a dump's statement without running it.
 import type { AlterTableStmt, Constraint, CreateStmt, IndexStmt, Node, RangeVar } from "libpg-query";
-import type { Statement } from "../../../context/session.ts";
-import { SETTINGS } from "../../../context/settings/definitions.ts";
-import { isProtocolFunction } from "../function-options.ts";
-import { ignoredClauses } from "../greenplum-statements.ts";
-import type { ClassicPartitions, Distribution } from "../../../base/syntax/greenplum/clauses.ts";
-import { changedSetting, hasNoEffect } from "../../../context/settings/without-effect.ts";
-import { nodesOf } from "../../../data/catalog/names.ts";
-import { isIgnoredOption } from "../../ddl/options.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
+import { SETTINGS } from "../../context/settings/definitions.ts";
+import { isProtocolFunction } from "../../statements/dumps/function-options.ts";
+import { ignoredClauses } from "../../statements/dumps/greenplum-statements.ts";
+import type { ClassicPartitions, Distribution } from "../../base/syntax/greenplum/clauses.ts";
+import { changedSetting, hasNoEffect } from "../../context/settings/without-effect.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
+import { isIgnoredOption } from "../../statements/ddl/options.ts";
 
 export type Finding = Readonly<{ verdict: "refused" | "differs"; message: string }>;
 

@@ -1,8 +1,8 @@
-import type { Statement } from "../../../context/session.ts";
-import { bodyOf } from "../../procedural/definitions.ts";
-import { parseProgram } from "../../procedural/syntax/parse.ts";
-import { countLineEnds, Source, type Span } from "../../procedural/syntax/source.ts";
-import { withDescendants, type Step } from "../../procedural/syntax/steps.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
+import { bodyOf } from "../../statements/procedural/definitions.ts";
+import { parseProgram } from "../../statements/procedural/syntax/parse.ts";
+import { countLineEnds, Source, type Span } from "../../statements/procedural/syntax/source.ts";
+import { withDescendants, type Step } from "../../statements/procedural/syntax/steps.ts";
 import type { ScriptPart } from "./script.ts";
 
 /** The SQL in the body of a function or a DO block, which starts on `line`. What EXECUTE runs cannot be known. */

@@ -1,5 +1,5 @@
-import { SqlError } from "../../../../proto/errors.ts";
-import { parseStatements } from "../../../base/syntax/parse.ts";
+import { SqlError } from "../../../proto/errors.ts";
+import { parseStatements } from "../../base/syntax/parse.ts";
 import { sqlOfBody } from "./bodies.ts";
 import { DumpInspector, type Finding } from "./findings.ts";
 import { builtInNames, missingReferences } from "./references.ts";

@@ -1,8 +1,8 @@
 // Relational operators as PostgreSQL SQL, over FROM items whose columns are named `c<id>`.
-import { outputOf, type Relation } from "../../base/plan/relation.ts";
-import { and, reference, type AggregateCall, type Column, type FrameBound } from "../../base/plan/scalar.ts";
-import type { Scalar, SortKey, WindowCall } from "../../base/plan/scalar.ts";
-import { argumentsSql, columnName, columnSql, functionSql, scalarSql } from "../../base/host-sql/scalar-sql.ts";
+import { outputOf, type Relation } from "../plan/relation.ts";
+import { and, reference, type AggregateCall, type Column, type FrameBound } from "../plan/scalar.ts";
+import type { Scalar, SortKey, WindowCall } from "../plan/scalar.ts";
+import { argumentsSql, columnName, columnSql, functionSql, scalarSql } from "./scalar-sql.ts";
 
 export type Renderable = Extract<Relation, { kind: "filter" | "project" | "aggregate" | "window" | "limit" | "join" }>;
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import type { Row } from "../../context/host/host.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import type { CommonOperator } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
 import { canonicalSql, fromTextSql } from "../../base/host-sql/scalar-sql.ts";

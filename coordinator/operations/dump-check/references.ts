@@ -1,8 +1,8 @@
 // The catalogs, functions and system columns of Greenplum's that a statement names, and that Damson lacks.
 import type { ColumnRef, FuncCall, Node, RangeVar } from "libpg-query";
-import { readScripts } from "../../../context/host/scripts.ts";
-import { isGreenplumCall } from "../greenplum-calls.ts";
-import { namesOf, partsOf } from "../../../base/syntax/tree.ts";
+import { readScripts } from "../../context/host/scripts.ts";
+import { isGreenplumCall } from "../../statements/dumps/greenplum-calls.ts";
+import { namesOf, partsOf } from "../../base/syntax/tree.ts";
 
 const GREENPLUMS =
   /^(gp_|pg_(appendonly|attribute_encoding|compression|ext(protocol|table)|partition(s|_columns|_encoding|_rule|_templates)?$|res(group|ource|queue)|stat_(last_|operations|partition_|resqueues)))/;

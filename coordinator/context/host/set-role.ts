@@ -1,0 +1,28 @@
+import { unsupported } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import type { WithHost } from "./host.ts";
+
+const MAY_SET_ROLE = `SELECT pg_catalog.pg_has_role(session_user, $1, 'SET'),
+  pg_catalog.pg_current_setting('transaction_read_only')`;
+
+/** The backend's id stands for the grantor, so that sessions do not wait for each other in the catalog's unique index. */
+const LEND_MEMBERSHIP = `
+  INSERT INTO pg_auth_members (oid, roleid, member, grantor, admin_option, inherit_option, set_option)
+  SELECT pg_nextoid('pg_auth_members'::regclass, 'oid', 'pg_auth_members_oid_index'::regclass),
+    quote_ident($1)::regrole, quote_ident(session_user)::regrole, 2147483648 + pg_backend_pid(), false, false, true
+  RETURNING oid`;
+
+/**
+ * The host lets a session take only a role that its user is a member of, and checks that only at SET ROLE. So the user
+ * is a member for that one statement. No other transaction ever sees the row, and none of the user's code runs meanwhile.
+ */
+export async function setRole({ host }: WithHost, role: string): Promise<void> {
+  if (role === "none") return void (await host.query("SET LOCAL ROLE NONE"));
+  const [[isMember, isReadOnly]] = (await host.query(MAY_SET_ROLE, [role])).rows;
+  if (isMember !== "t" && isReadOnly === "on") {
+    throw unsupported("a SECURITY DEFINER routine that uses distributed tables, in a read-only transaction,");
+  }
+  const [lent] = isMember === "t" ? [] : await host.trusted(LEND_MEMBERSHIP, [role]);
+  await host.query(`SET LOCAL ROLE ${quoteIdentifier(role)}`);
+  if (lent) await host.trusted("DELETE FROM pg_auth_members WHERE oid = $1::oid", [lent[0]]);
+}
