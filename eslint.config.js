@@ -1,13 +1,7 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
-
-const forbid = (files, message, group) => ({
-  files: [files],
-  ignores: ["**/*.test.ts", "**/testing/**"],
-  rules: { "no-restricted-imports": ["error", { patterns: [{ regex: group.join("|"), message }] }] },
-});
-const folders = (...names) => names.map((name) => `^(\\.\\./)+${name}/`);
+import { layers, SOURCES, TESTS } from "./scripts/layers.js";
 
 export default defineConfig(
   { ignores: ["dist", ".damson", "proto/generated"] },
@@ -20,14 +14,5 @@ export default defineConfig(
     ignores: ["**/*.test.ts", "**/testing/**", "e2e/**"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
-  forbid("coordinator/**", "Roles meet only through proto/.", folders("segment", "operator")),
-  forbid("segment/**", "Roles meet only through proto/.", folders("coordinator", "operator")),
-  forbid("operator/**", "Roles meet only through proto/.", folders("coordinator", "segment")),
-  forbid("engine/**", "The engine runs inside any role.", folders("coordinator", "segment", "operator")),
-  forbid("coordinator/planning/optimizer/**", "The optimizer is pure: a query and metadata in, a plan out.", [
-    ...folders("segment", "operator", "engine", "runtime", "host", "session", "wire", "storage", "dispatch"),
-    ...folders("catalog", "cluster", "translate", "ddl"),
-    "^node:(fs|net|http|child_process|timers|worker_threads)",
-    "^@(grpc|duckdb)/",
-  ]),
+  { files: SOURCES, ignores: TESTS, plugins: { damson: { rules: { layers } } }, rules: { "damson/layers": "error" } },
 );

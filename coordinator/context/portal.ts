@@ -2,7 +2,6 @@ import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { abortable, onAbort } from "../../runtime/abort.ts";
 import { measureRows } from "../base/wire/rows.ts";
 import type { Activity } from "./activity.ts";
-import type { LiveSession } from "../server/session/live-session.ts";
 import type { Execution } from "./session.ts";
 
 /** Takes whole protocol messages. The sender waits for a returned promise. */
@@ -15,9 +14,11 @@ export interface Portal {
   close(): Promise<void>;
 }
 
+type Running = Readonly<{ current: Activity }>;
+
 /** Reads an execution in steps. Between them its query stays open, held back by backpressure. */
 export class ExecutionPortal implements Portal {
-  readonly #session: LiveSession;
+  readonly #session: Running;
   readonly #execution: Execution;
   readonly #rows: AsyncIterator<Buffer>;
   /** The statement that started the execution, to whose signal it listens. */
@@ -25,7 +26,7 @@ export class ExecutionPortal implements Portal {
   #unread: Buffer = Buffer.alloc(0);
   #state: "fresh" | "suspended" | "ended" | "closed" = "fresh";
 
-  constructor(session: LiveSession, execution: Execution) {
+  constructor(session: Running, execution: Execution) {
     this.#session = session;
     this.#execution = execution;
     this.#rows = execution.rows[Symbol.asyncIterator]();

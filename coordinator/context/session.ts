@@ -45,8 +45,8 @@ export interface PreparedStatement {
  * Takes over a statement, or returns undefined to leave it to the next handler and at last to the host. A statement is
  * prepared again before it is executed in another transaction, so a handler may rely on the locks of its analysis.
  */
-export type StatementHandler = (
-  session: Session,
+export type StatementHandler<S extends Session = Session> = (
+  session: S,
   statement: Statement,
   parameterTypes: readonly number[],
 ) => Promise<PreparedStatement | undefined>;

@@ -52,6 +52,8 @@ export interface Storage {
   reserveFilePrefix(session: Session): string;
   /** Adds all of a statement's files to the manifest, in its transaction, and enforces unique keys. */
   record(session: Session, written: readonly WrittenFiles[]): Promise<void>;
+  /** Tells that the session's transaction has added or deleted rows, after which statistics may need gathering. */
+  noteWrite(session: Session, table: Table): Promise<void>;
   /** Every file that the manifest of any database names. */
   liveFiles(): Promise<readonly LiveFile[]>;
   /** Keeps the sweeper from removing any file, until the returned function is called. */

@@ -6,9 +6,17 @@ import { queryHandler } from "../statements/query/handler.ts";
 import type { StatementHandler } from "../context/session.ts";
 import { showHandler } from "../statements/settings/statements.ts";
 import { analyzeHandler } from "../statements/analyze/handler.ts";
+import type { LiveSession } from "./session/live-session.ts";
+import { explainExecuteHandler, prepareHandler } from "./session/prepare-handler.ts";
+import { cursorHandler } from "../statements/cursors/handler.ts";
+import { proceduralHandler } from "../statements/procedural/handler.ts";
 
 /** Asked in this order. A statement that none of them takes runs on the host as it is. */
-export const HANDLERS: readonly StatementHandler[] = [
+export const HANDLERS: readonly StatementHandler<LiveSession>[] = [
+  prepareHandler,
+  explainExecuteHandler,
+  cursorHandler,
+  proceduralHandler,
   showHandler,
   explainHandler,
   analyzeHandler,

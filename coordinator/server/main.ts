@@ -7,12 +7,14 @@ import { serveErrorLogs } from "../data/foreign/error-log.ts";
 import { HANDLERS } from "./handlers.ts";
 import type { Passwords } from "../context/host/install.ts";
 import { startHost } from "../context/host/server.ts";
-import { History } from "./session/monitor/history.ts";
+import { History } from "./monitor/history.ts";
 import { Sessions } from "./session/sessions.ts";
 import { answerAboutSettings } from "../statements/settings/answers.ts";
 import { readServerSettings } from "../context/settings/server.ts";
 import { openStorage } from "../operations/upkeep/open.ts";
 import { listenForClients, type ListenOptions } from "./wire/listener.ts";
+import { Recorder } from "./monitor/recorder.ts";
+import { answerAboutSessions } from "./monitor/answers.ts";
 
 export type CoordinatorOptions = ClusterOptions &
   ListenOptions &
@@ -45,6 +47,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     const history = new History(dataDirectory, log);
     await history.load();
     started({ stop: () => history.flush() });
+    const recorder = new Recorder(metrics, history);
     const places = {
       long: settings.coordinator.max_running_queries,
       short: settings.coordinator.max_running_short_queries,
@@ -56,10 +59,11 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
       log,
       metrics,
       dataDirectory,
-      history,
+      onStatementEnd: (session, error) => recorder.record(session, error),
       places,
       handlers: HANDLERS,
     });
+    answerAboutSessions(sessions, history);
     answerAboutSettings(sessions);
     answerAboutOptimizer(sessions);
     serveErrorLogs(sessions);

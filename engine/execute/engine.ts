@@ -9,7 +9,7 @@ import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { describeNode, type NodeId, type RunningTask, type Workfiles } from "../../proto/task.ts";
 import type { Credentials } from "../../runtime/grpc.ts";
 import { AnserClients } from "../anser/clients.ts";
-import { Peers } from "../interconnect/peers.ts";
+import { Peers, type QueryRef } from "../interconnect/peers.ts";
 import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
 import { DeleteSets } from "./delete-sets.ts";
@@ -43,8 +43,6 @@ export type EngineOptions = Credentials &
     log: Logger;
     metrics: Registry;
   }>;
-
-export type QueryRef = Readonly<{ lease: string; key: string; id: string; node: NodeId }>;
 
 /** What runs tasks on one node. It knows nothing of plans. */
 export class Engine {

@@ -7,11 +7,14 @@ import { Interconnect } from "../../proto/services.ts";
 import { describeNode, type Message, type NodeId } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import { blame, connected, dial, request, type Credentials } from "../../runtime/grpc.ts";
-import type { QueryRef } from "../execute/engine.ts";
-import type { LocalQuery } from "../execute/local-query.ts";
 import type { WholeFrame } from "./frame.ts";
 
 const PART_BYTES = 2 ** 20;
+
+export type QueryRef = Readonly<{ lease: string; key: string; id: string; node: NodeId }>;
+
+/** The query on whose behalf this node calls a peer. */
+type Sender = Omit<QueryRef, "lease"> & Readonly<{ signal: AbortSignal }>;
 
 export type Peer = Readonly<{ node: NodeId; address: string; lease: string }>;
 
@@ -28,7 +31,7 @@ export class Peers {
   }
 
   /** Resolves, with the bytes sent, once the peer holds all the files. */
-  async push(peer: Peer, query: LocalQuery, files: readonly OutgoingFile[]): Promise<number> {
+  async push(peer: Peer, query: Sender, files: readonly OutgoingFile[]): Promise<number> {
     const client = await this.#connect(peer, query.signal);
     query.signal.throwIfAborted();
     let call!: ClientWritableStream<FilePart>;
@@ -51,7 +54,7 @@ export class Peers {
     return (await Promise.all([sending, reply]))[0];
   }
 
-  async deliver(peer: Peer, query: LocalQuery, frames: WholeFrame[]): Promise<void> {
+  async deliver(peer: Peer, query: Sender, frames: WholeFrame[]): Promise<void> {
     const client = await this.#connect(peer, query.signal);
     await request((done) => client.deliver({ query: refOn(peer, query), frames }, done), query.signal).catch(
       (error) => {
@@ -60,7 +63,7 @@ export class Peers {
     );
   }
 
-  async ask(peer: Peer, query: LocalQuery, topic: string, { data, payload }: Message): Promise<Message> {
+  async ask(peer: Peer, query: Sender, topic: string, { data, payload }: Message): Promise<Message> {
     const client = await this.#connect(peer, query.signal);
     const question = {
       query: refOn(peer, query),
@@ -94,7 +97,7 @@ export class Peers {
   }
 }
 
-function refOn({ lease, node }: Peer, { key, id }: LocalQuery): QueryRef {
+function refOn({ lease, node }: Peer, { key, id }: Sender): QueryRef {
   return { lease, node, key, id };
 }
 

@@ -4,8 +4,17 @@ import { accessedLeaves } from "./partition-tree.ts";
 import type { StoredPlacement } from "./placement.ts";
 import { isRewriting } from "./rewriting.ts";
 import { requirePlacement } from "./snapshot.ts";
-import type { TableWrite, WrittenFiles } from "../../context/storage.ts";
-import { checkNewStripes, type NewStripe } from "../../execution/keys/unique-keys.ts";
+import type { TableWrite, WrittenFiles, Stripe } from "../../context/storage.ts";
+
+export type NewStripe = Readonly<{
+  id: number;
+  file: string;
+  leaf: number;
+  isKeyed: boolean;
+  ranges: Stripe["ranges"];
+}>;
+
+type CheckKeys = (session: Session, table: Table, added: readonly NewStripe[]) => Promise<void>;
 
 /** A plain insert into a table with keys queues later, in `recordFiles`, and only for the partitions it filled. */
 export async function lockTables(session: Session, writes: readonly TableWrite[]): Promise<void> {
@@ -19,7 +28,11 @@ export async function lockTables(session: Session, writes: readonly TableWrite[]
   for (const { table } of writes) requirePlacement(session, table, placements[table.oid]);
 }
 
-export async function recordFiles(session: Session, written: readonly WrittenFiles[]): Promise<void> {
+export async function recordFiles(
+  session: Session,
+  written: readonly WrittenFiles[],
+  checkKeys: CheckKeys,
+): Promise<void> {
   const added: [Table, NewStripe[]][] = [];
   for (const { table, kind, files } of written.filter(({ files }) => files.length > 0)) {
     if (kind === "stripes") added.push([table, await addStripes(session, table, files)]);
@@ -27,7 +40,7 @@ export async function recordFiles(session: Session, written: readonly WrittenFil
   }
   // Only now, because an UPDATE may add a key that it also deletes.
   for (const [table, stripes] of added) {
-    if (!isRewriting(session, table.oid)) await checkNewStripes(session, table, stripes);
+    if (!isRewriting(session, table.oid)) await checkKeys(session, table, stripes);
   }
 }
 

@@ -31,7 +31,10 @@ export async function startResult(dispatcher: Dispatcher, encode: RowEncoder): P
     relay
       ? dispatcher.slice(relay.gather.inputs[0], await sendersOf(dispatcher, relay.gather.senders))
       : dispatcher.slice(body, [COORDINATOR]);
-  const [slice] = await Promise.all([Promise.resolve().then(startSlice), ...dispatcher.startPreludes(plan.root)]);
+  const [slice] = await Promise.all([
+    Promise.resolve().then(startSlice),
+    ...dispatcher.schedule.startPreludes(plan.root),
+  ]);
 
   const nodes = slice.busyNodes;
   const order = relay?.order ?? plan.order;

@@ -10,16 +10,24 @@ import type { NodeOf } from "./plan-walk.ts";
 import { columnName, engineColumns, selectFrom } from "./sql/select.ts";
 import { storedForms } from "./sql/unions.ts";
 import { liveRows, magnitudeIn, matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
+import type { Stripe } from "../../context/storage.ts";
+
+/** What runtime filters tell a scan before it starts. */
+export interface ScanFilters {
+  narrow(scan: NodeOf<"scan">, nodes: readonly NodeId[], stripes: readonly Stripe[]): Promise<readonly Stripe[]>;
+  hints(scan: NodeOf<"foreignScan">): Promise<Scalar[]>;
+}
 
 export async function scanInput(
   dispatcher: Dispatcher,
+  filters: ScanFilters,
   scan: NodeOf<"scan">,
   nodes: readonly NodeId[],
   above: readonly PlanNode[],
 ): Promise<Input> {
   const name = `scan${scan.id}`;
   const all = dispatcher.context.snapshot.stripes(scan);
-  const stripes = await dispatcher.filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
+  const stripes = await filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
   const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id), attnum, type }));
   for (const { column, attnum } of read) {
@@ -47,7 +55,8 @@ export async function scanInput(
 }
 
 export async function foreignScanInput(
-  { context: { session, query }, measurements, filters }: Dispatcher,
+  { context: { session, query }, measurements }: Dispatcher,
+  filters: ScanFilters,
   scan: NodeOf<"foreignScan">,
   nodes: readonly NodeId[],
   above: readonly PlanNode[],

@@ -18,15 +18,8 @@ import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { compareValues } from "../../base/types/index.ts";
 import { findRow, scanTable } from "../query/scans.ts";
-import type { Stripe, TableAccess } from "../../context/storage.ts";
-
-export type NewStripe = Readonly<{
-  id: number;
-  file: string;
-  leaf: number;
-  isKeyed: boolean;
-  ranges: Stripe["ranges"];
-}>;
+import type { TableAccess } from "../../context/storage.ts";
+import type { NewStripe } from "../../data/storage/writes.ts";
 
 /** The kinds whose stripe ranges are spelled as PostgreSQL spells the values. */
 const CANONICAL_RANGES = new Set(["int2", "int4", "int8"]);

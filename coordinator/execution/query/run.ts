@@ -6,6 +6,7 @@ import type { Query } from "../../base/plan/relation.ts";
 import type { Execution, Services, Session } from "../../context/session.ts";
 import type { Format } from "../../base/wire/rows.ts";
 import { PlanCache } from "../../planning/planner/plan-cache.ts";
+import { withFreshStatistics } from "../statistics/fresh.ts";
 
 type Planner = Readonly<{ cache: PlanCache; duration: Histogram; cacheHits: Counter }>;
 
@@ -30,7 +31,7 @@ function plannerOf(services: Services): Planner {
 /** Always optimizes, so EXPLAIN shows the true planning time. */
 export async function planQuery(session: Session, query: Query): Promise<Plan> {
   const stop = plannerOf(session.services).duration.startTimer();
-  const plan = await planInSession(session, query);
+  const plan = await planInSession(session, await withFreshStatistics(session, query));
   stop();
   return plan;
 }

@@ -2,6 +2,7 @@ import { onAbort, sharedController } from "../../../runtime/abort.ts";
 import { Dispatcher, type DispatchContext } from "../dispatch/dispatcher.ts";
 import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
 import { startResult, type Result, type RowEncoder } from "../dispatch/result.ts";
+import { Scheduler } from "./scheduler.ts";
 
 /** One run of a plan on the cluster. */
 export class Attempt {
@@ -13,7 +14,8 @@ export class Attempt {
     const { current: statement, services } = context.session;
     const { signal } = this.#controller;
     this.#stopListening = onAbort(statement.signal, () => this.#controller.abort(statement.signal.reason));
-    this.dispatcher = new Dispatcher({ ...context, query: services.cluster.open(statement.queryId, signal), signal });
+    const query = services.cluster.open(statement.queryId, signal);
+    this.dispatcher = new Dispatcher({ ...context, query, signal }, (dispatcher) => new Scheduler(dispatcher));
   }
 
   /** Resolves when rows may be passed on: at once, unless the plan writes or may still have to run again. */
@@ -23,7 +25,7 @@ export class Attempt {
     // One node's failure stops the others, and is what every reader of the query sees.
     const fail = (error: unknown): void => this.#controller.abort(error);
     try {
-      if (isWrite(bodyOf(root))) return void (await dispatcher.runToEnd(root));
+      if (isWrite(bodyOf(root))) return void (await dispatcher.schedule.runToEnd(root));
       const result = await startResult(dispatcher, encode);
       result.written.catch(fail);
       if (dispatcher.isTentative || allNodes(root).some(isWrite)) await result.written;

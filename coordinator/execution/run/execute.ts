@@ -4,7 +4,6 @@ import type { Row, Format } from "../../base/wire/rows.ts";
 import type { NodeMeasurement, Plan, PlanNode } from "../../base/plan/physical.ts";
 import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
-import { noteWrite } from "../../operations/upkeep/automatic-statistics.ts";
 import type { Storage } from "../../context/storage.ts";
 import { canOutput, outputField, TENTATIVE_SETTING } from "../../base/types/index.ts";
 import { Attempt } from "./attempt.ts";
@@ -86,7 +85,7 @@ export async function streamPlan(
     });
     const { written } = attempt!.dispatcher;
     if (written.length > 0) await storage.record(session, written);
-    for (const { table } of writes) await noteWrite(session, table);
+    for (const { table } of writes) await storage.noteWrite(session, table);
   } catch (error) {
     await close();
     throw error;

@@ -9,12 +9,15 @@ import { takeSnapshot } from "../../data/storage/snapshot.ts";
 import type { Storage } from "../../context/storage.ts";
 import { listLiveFiles } from "./sweeper.ts";
 import { lockTables, recordFiles } from "../../data/storage/writes.ts";
+import { AutomaticStatistics } from "./automatic-statistics.ts";
+import { checkNewStripes } from "../../execution/keys/unique-keys.ts";
 
 export type OpenStorage = Storage & Readonly<{ start(services: Services): void; stop(): Promise<void> }>;
 
 /** The services need the storage and it needs them, hence `start`, which comes before the first session. */
 export function openStorage(): OpenStorage {
   const pins = new Pins();
+  const statistics = new AutomaticStatistics();
   let started: Readonly<{ services: Services; maintenance: Maintenance }> | undefined;
   return {
     lock: lockTables,
@@ -27,7 +30,8 @@ export function openStorage(): OpenStorage {
       });
       return prefix;
     },
-    record: recordFiles,
+    record: (session, written) => recordFiles(session, written, checkNewStripes),
+    noteWrite: (session, table) => statistics.noteWrite(session, table),
     liveFiles: () => listLiveFiles(started!.services),
     holdFiles: () => pins.holdAll(),
     spareStripes: (session, stripes) => session.onTransactionEnd(started!.maintenance.spare(session.database, stripes)),

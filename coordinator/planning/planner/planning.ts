@@ -7,13 +7,12 @@ import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
-import { withFreshStatistics } from "../../operations/upkeep/automatic-statistics.ts";
 import { planWithoutBlocking } from "./planner.ts";
 
 const KEPT_MINIDUMPS = 50;
 
-export async function planInSession(session: Session, original: Query): Promise<Plan> {
-  const [query, settings] = [await withFreshStatistics(session, original), await session.settings()];
+export async function planInSession(session: Session, query: Query): Promise<Plan> {
+  const settings = await session.settings();
   const notify = (message: string): void => session.notice({ severity: "NOTICE", code: "00000", message });
   const options = { segments: session.services.cluster.segments, settings };
   const dump = async (): Promise<void> => notify(`minidump written to ${await saveMinidump(session, query, options)}`);

@@ -7,10 +7,12 @@ import { Scope, type CommonTable, type Rows } from "./scope.ts";
 import { translateSelect } from "./select.ts";
 import { operandRows, resultColumns, withRowFields } from "./set-operations.ts";
 import { COMMAND, type CommonTableExpr, type SetOperation } from "./tree/nodes.ts";
-import { translateWrite } from "./write/write.ts";
 
 /** Puts a body under the operators that it depends on. */
 export type Enclosure = (body: Relation) => Relation;
+
+/** `enclose` runs the writes before a body, which may read `returning`. `alone` is the writes with no body. */
+export type Write = Readonly<{ enclose: Enclosure; alone(): Relation; returning?: Rows }>;
 
 const MATERIALIZED = ["byCost", "always", "never"] as const;
 
@@ -20,7 +22,7 @@ export function translateCommonTables(scope: Scope): Enclosure {
     const write =
       node.ctequery.commandType === COMMAND.select
         ? undefined
-        : translateWrite(node.ctequery, scope.translation, scope);
+        : scope.translation.translateWrite(node.ctequery, scope.translation, scope);
     if (node.cterefcount === 0) return write ? [write.enclose] : [];
     const rows = write
       ? write.returning

@@ -7,6 +7,7 @@ import type { Grouping } from "./grouping.ts";
 import type { SetCalls } from "./set-calls.ts";
 import type { QueryNode } from "./tree/nodes.ts";
 import type { Windows } from "./windows.ts";
+import type { Write } from "./common-tables.ts";
 
 /** What a wrapper planned for this execution, by table oid. */
 export type ForeignAccess = Readonly<{
@@ -21,6 +22,8 @@ export type Translation = {
   readonly parameters: readonly Scalar[];
   readonly ids: IdSource;
   readonly folder: Folder;
+  /** For a WITH query that writes. */
+  readonly translateWrite: (query: QueryNode, translation: Translation, parent: Scope) => Write;
   expressionNodes: number;
   /** The tables whose rows some part of the statement replaces or deletes. */
   readonly modified: Set<number>;

@@ -36,7 +36,16 @@ export function translateUntilSettled(
   const folder = new Folder();
   return folder.settle(session, () => {
     const ids = new IdSource(firstId);
-    const translation = { catalog, foreign, parameters, ids, folder, expressionNodes: 0, modified: new Set<number>() };
+    const translation = {
+      catalog,
+      foreign,
+      parameters,
+      ids,
+      folder,
+      translateWrite,
+      expressionNodes: 0,
+      modified: new Set<number>(),
+    };
     const { relation, output, order } = withinStack(() => pass(translation));
     return { root: relation, output, order, nextId: ids.next };
   });

@@ -14,6 +14,7 @@ import type { Description } from "../../context/host/session-host.ts";
 import type { PreparedStatement } from "../../context/session.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
+import { runOnHost } from "./routing.ts";
 
 /** Without them, the statement is sent as a simple query, and its RowDescription is passed on too. */
 export type Binding = Readonly<{
@@ -61,7 +62,7 @@ export class HostPortal implements Portal {
       return busy ? abortable(busy, signal) : undefined;
     };
     const messages = this.#messages(limit);
-    await session.runOnHost(this.#statement, { isClients: this.#isClients, isWhole: limit === Infinity }, () => {
+    await runOnHost(session, this.#statement, { isClients: this.#isClients, isWhole: limit === Infinity }, () => {
       const sent = session.transaction.sendBare(messages, listener);
       if (!this.#isClients || !session.isAlone) session.transaction.keepAwake();
       return sent;

@@ -1,27 +1,23 @@
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
-import { abortable } from "../../../runtime/abort.ts";
-import { withoutGreenplumCalls } from "../../statements/dumps/greenplum-calls.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
-import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import type { Backend, ReplyListener } from "../../context/host/backend.ts";
 import { type Row, readRows, type Parameter } from "../../base/wire/rows.ts";
-import { answerQuestion, forgetAnswers, isQuestion } from "../../context/host/questions.ts";
 import type { Plan } from "../../base/plan/physical.ts";
-import { proceduralHandler } from "../../statements/procedural/handler.ts";
 import { fatal, isFatal, type Report } from "../../base/wire/reports.ts";
 import { Activity } from "../../context/activity.ts";
 import { Cursors } from "../../statements/cursors/cursors.ts";
-import { cursorHandler } from "../../statements/cursors/handler.ts";
-import { explainExecuteHandler, prepareHandler } from "./prepare-handler.ts";
 import { PreparedStatements } from "./prepared-statements.ts";
 import { hostStatement } from "./host-portal.ts";
-import { isWanted, SessionHost } from "../../context/host/session-host.ts";
-import { readSettings, toMilliseconds } from "./session-settings.ts";
+import { isWanted, SessionHost, type Description } from "../../context/host/session-host.ts";
+import { readSettings } from "./session-settings.ts";
+import { Basics } from "./basics.ts";
 import type { CopyChannel, Notice, PreparedStatement, Session } from "../../context/session.ts";
 import type { Sessions } from "./sessions.ts";
-import { controlTransaction } from "./transaction-control.ts";
-import { Transaction, unnamedStatement, type Outcome } from "../../context/host/transaction.ts";
+import { Transaction, type Outcome } from "../../context/host/transaction.ts";
+import { route } from "./routing.ts";
+import { Notices } from "./notices.ts";
+import type { ProceduralSession } from "../../statements/procedural/run.ts";
 
 /** What a session needs of its connection. A returned promise asks it to wait. */
 export interface Client {
@@ -38,9 +34,6 @@ export interface Client {
   terminate(error: SqlError): void;
 }
 
-/** SHOW takes no snapshot, so SET TRANSACTION may still follow. */
-const SHOW_BASICS = Buffer.concat(["SHOW statement_timeout", "SHOW client_min_messages"].map(unnamedStatement));
-
 /** The `Session` that handlers see, with what a connection needs to drive it. */
 export class LiveSession implements Session {
   readonly database: string;
@@ -52,6 +45,7 @@ export class LiveSession implements Session {
   readonly client?: Client;
   readonly prepared = new PreparedStatements();
   readonly cursors: Cursors;
+  readonly procedural: ProceduralSession["procedural"] = { unnamedCursors: 0 };
   /** The running statement, or else the last. */
   current: Activity;
   isRunning = false;
@@ -59,10 +53,9 @@ export class LiveSession implements Session {
   isAlone = true;
   readonly #log: Logger;
   #changes = 0;
-  #basics?: { timeout: number; messageLevel: string; version: number };
+  readonly #basics = new Basics();
+  readonly #notices = new Notices(this);
   #settings?: Promise<Record<string, string>>;
-  #isMuted = false;
-  #hasAsked = false;
   #ending?: SqlError;
 
   constructor(
@@ -82,8 +75,8 @@ export class LiveSession implements Session {
     this.cursors = new Cursors(this.transaction);
     this.host = new SessionHost(backend, this.transaction, services.host.key, (...request) => this.#send(...request));
     backend.events = {
-      notice: (report) => this.#hostNotice(report),
-      announce: (message) => this.#untilCancelled(client?.announce(message)),
+      notice: (report) => this.#notices.fromHost(report),
+      announce: (message) => this.#notices.announce(message),
       lost: (error) => this.terminate(error),
     };
   }
@@ -133,8 +126,7 @@ export class LiveSession implements Session {
   }
 
   notice(notice: Notice): void {
-    if (this.#isMuted || !isWanted(notice.severity, this.#basics?.messageLevel)) return;
-    void this.client?.notice(notice);
+    if (isWanted(notice.severity, this.#basics.messageLevel)) this.#notices.send(notice);
   }
 
   onTransactionEnd(listener: (outcome: Outcome) => void): void {
@@ -147,42 +139,12 @@ export class LiveSession implements Session {
     if (this.client) await this.services.admission.enter(this, cost);
   }
 
-  /** The handler's statement, or undefined if it is the host's. */
-  async route(statement: Statement, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {
-    if (this.transaction.hasFailed || "TransactionStmt" in statement.ast) return undefined;
-    const respelled = await withoutGreenplumCalls(this, statement);
-    if (respelled) return this.prepare(respelled.text, parameterTypes);
-    const own =
-      prepareHandler(this, statement) ??
-      (await explainExecuteHandler(this, statement)) ??
-      (await cursorHandler(this, statement, parameterTypes)) ??
-      (await proceduralHandler(this, statement, parameterTypes));
-    if (own) return own;
-    for (const handler of this.services.handlers) {
-      const prepared = await handler(this, statement, parameterTypes);
-      if (prepared) return prepared;
-    }
-    return undefined;
+  route(statement: Statement, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {
+    return route(this, statement, parameterTypes);
   }
 
-  /** Puts the transaction in the state that a statement of the host's needs, and then runs it. */
-  async runOnHost(
-    statement: Statement,
-    { isClients, isWhole }: Readonly<{ isClients: boolean; isWhole: boolean }>,
-    send: () => Promise<void>,
-  ): Promise<void> {
-    const run = async (): Promise<void> => {
-      this.current.signal.throwIfAborted();
-      await send().finally(() => this.markChanged());
-    };
-    const { ast } = statement;
-    if ("TransactionStmt" in ast) return controlTransaction(this, ast.TransactionStmt, isClients, run);
-    if (!isClients || !isWhole || this.inTransactionBlock) await this.transaction.open();
-    else if (!isQueryOrWrite(statement)) await this.transaction.leaveBlock();
-    await run();
-    const discardsAll = "DiscardStmt" in ast && ast.DiscardStmt.target === "DISCARD_ALL";
-    if (discardsAll || ("DeallocateStmt" in ast && ast.DeallocateStmt.isall)) this.prepared.removeNamed();
-    if (discardsAll || ("ClosePortalStmt" in ast && !ast.ClosePortalStmt.portalname)) await this.cursors.closeAll();
+  prepareOnHost(statement: Statement, description: Description): PreparedStatement {
+    return hostStatement(this, statement, description);
   }
 
   markChanged(): void {
@@ -190,14 +152,13 @@ export class LiveSession implements Session {
     this.#settings = undefined;
   }
 
-  async withoutNotices<T>(work: () => Promise<T>): Promise<T> {
-    this.#isMuted = true;
-    return work().finally(() => (this.#isMuted = false));
+  withoutNotices<T>(work: () => Promise<T>): Promise<T> {
+    return this.#notices.muted(work);
   }
 
   /** Makes sure that `statement_timeout` is in force, and that notices obey `client_min_messages`. */
   async readBasics(): Promise<void> {
-    if (this.#basics?.version !== this.version) await this.#send([], () => undefined);
+    if (this.#basics.version !== this.version) await this.#send([], () => undefined);
   }
 
   /** Starts work on a statement, or goes on with the one that is being prepared. */
@@ -207,7 +168,7 @@ export class LiveSession implements Session {
     this.current = new Activity(this.id, text, this.#log);
     this.isRunning = true;
     this.#settings = undefined;
-    if (this.#basics?.version === this.version) this.#limitTime(this.#basics.timeout);
+    if (this.#basics.version === this.version) this.#limitTime();
   }
 
   finish(error?: SqlError): void {
@@ -215,7 +176,7 @@ export class LiveSession implements Session {
     this.isRunning = false;
     this.current.end();
     this.services.admission.leave(this);
-    this.services.recorder.record(this, error);
+    this.services.onStatementEnd(this, error);
   }
 
   /** Stops what is left of the statement and aborts its transaction. Gives the error that the client is to see. */
@@ -253,45 +214,19 @@ export class LiveSession implements Session {
     await this.transaction.abandon();
     await this.cursors.closeAll();
     this.services.forget(this);
-    if (this.#hasAsked) await forgetAnswers(this.services.host.directory, this.id);
+    await this.#notices.close();
   }
 
-  #limitTime(milliseconds: number): void {
-    if (this.isRunning) this.current.limitTime(milliseconds, (error) => this.cancel(error));
+  #limitTime(): void {
+    if (this.isRunning) this.current.limitTime(this.#basics.timeout, (error) => this.cancel(error));
   }
 
-  /** The two SHOWs ride on a statement's first request, so they cost no round trip. */
   async #send(messages: readonly Buffer[], listener: ReplyListener): Promise<void> {
     if (this.#ending) throw this.#ending;
     if (this.isRunning) this.current.signal.throwIfAborted();
     else if (!this.transaction.isOpen) throw new Error("the host was used between statements");
-    const { version } = this;
-    if (this.#basics?.version === version || this.transaction.hasFailed)
-      return this.transaction.send(messages, listener);
-    const basics = (this.#basics = { timeout: 0, messageLevel: this.#basics?.messageLevel ?? "notice", version });
-    const shown: string[] = [];
-    let completed = 0;
-    return this.transaction.send([SHOW_BASICS, ...messages], (type, message) => {
-      if (completed === 2) return listener(type, message);
-      if (type === "D") shown.push([...readRows(message)][0][0] as string);
-      if (type !== "C" || ++completed < 2) return undefined;
-      Object.assign(basics, { timeout: toMilliseconds(shown[0]), messageLevel: shown[1] });
-      this.#limitTime(basics.timeout);
-    });
-  }
-
-  #hostNotice(report: Report): void | Promise<void> {
-    const { key, directory } = this.services.host;
-    if (isQuestion(key, this.id, report)) {
-      this.#hasAsked = true;
-      const respond = (topic: string, argument: string): unknown => this.services.respond(topic, argument, this);
-      answerQuestion(directory, this.id, report, respond).catch((error) => this.cancel(toSqlError(error)));
-    } else if (!this.host.absorbs(report) && !this.#isMuted) {
-      return this.#untilCancelled(this.client?.notice(report));
-    }
-  }
-
-  #untilCancelled(busy: void | Promise<void>): void | Promise<void> {
-    return busy && this.isRunning ? abortable(busy, this.current.signal) : busy;
+    const { version, transaction } = this;
+    if (this.#basics.version === version || transaction.hasFailed) return transaction.send(messages, listener);
+    return transaction.send(...this.#basics.askBefore(version, messages, listener, () => this.#limitTime()));
   }
 }

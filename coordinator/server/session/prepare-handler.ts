@@ -14,7 +14,10 @@ import type { PreparedStatement } from "../../context/session.ts";
 
 const ECHO = "damson arguments";
 
-export function prepareHandler(session: LiveSession, statement: Statement): PreparedStatement | undefined {
+export async function prepareHandler(
+  session: LiveSession,
+  statement: Statement,
+): Promise<PreparedStatement | undefined> {
   const { ast } = statement;
   if ("PrepareStmt" in ast) return command(() => prepare(session, statement, ast.PrepareStmt.name ?? ""));
   if ("ExecuteStmt" in ast) {

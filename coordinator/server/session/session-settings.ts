@@ -20,10 +20,3 @@ export async function readSettings(host: Host, backend: Backend): Promise<Record
     ...OWN.map((name, index) => [name, canonicalValue(name, values[ASKED.length + index])]),
   ]);
 }
-
-const MILLISECONDS: Readonly<Record<string, number>> = { s: 1_000, min: 60_000, h: 3_600_000, d: 86_400_000 };
-
-/** Reads a time as SHOW prints it. */
-export function toMilliseconds(shown: string): number {
-  return parseInt(shown) * (MILLISECONDS[shown.replace(/^\d+/, "")] ?? 1);
-}

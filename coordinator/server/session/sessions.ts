@@ -9,13 +9,15 @@ import type { Storage } from "../../context/storage.ts";
 import { fatal } from "../../base/wire/reports.ts";
 import { Admission, type Places } from "./admission.ts";
 import { LiveSession, type Client } from "./live-session.ts";
-import { answerAboutSessions } from "./monitor/answers.ts";
-import type { History } from "./monitor/history.ts";
-import { Recorder } from "./monitor/recorder.ts";
 import type { Services, Session, StatementHandler } from "../../context/session.ts";
 
 type Parts = Pick<Services, "cluster" | "storage" | "metrics" | "log" | "dataDirectory"> &
-  Readonly<{ host: HostServer; handlers: readonly StatementHandler[]; history: History; places: Places }>;
+  Readonly<{
+    host: HostServer;
+    handlers: readonly StatementHandler<LiveSession>[];
+    onStatementEnd(session: LiveSession, error?: SqlError): void;
+    places: Places;
+  }>;
 
 type Responder = (argument: string, session: Session) => unknown;
 
@@ -31,9 +33,9 @@ export class Sessions implements Services {
   readonly log: Logger;
   readonly dataDirectory: string;
   readonly host: HostServer;
-  readonly handlers: readonly StatementHandler[];
+  readonly handlers: readonly StatementHandler<LiveSession>[];
   readonly admission: Admission;
-  readonly recorder: Recorder;
+  readonly onStatementEnd: Parts["onStatementEnd"];
   readonly #open = new Map<number, LiveSession>();
   readonly #responders = new Map<string, Responder>();
 
@@ -46,8 +48,7 @@ export class Sessions implements Services {
     this.host = parts.host;
     this.handlers = parts.handlers;
     this.admission = new Admission(this, parts.places);
-    this.recorder = new Recorder(parts.metrics, parts.history);
-    answerAboutSessions(this, parts.history);
+    this.onStatementEnd = parts.onStatementEnd;
     const connections: Gauge = new Gauge({
       name: "damson_connections",
       help: "Clients that are logged in.",

@@ -5,13 +5,23 @@ import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { type Field, readRows, type Format } from "../../base/wire/rows.ts";
 import { toText } from "../../context/host/requests.ts";
 import { command } from "../commands.ts";
-import { hostStatement } from "../../server/session/host-portal.ts";
 import { textAfter } from "../../base/syntax/inner-statement.ts";
-import type { LiveSession } from "../../server/session/live-session.ts";
 import { ExecutionPortal } from "../../context/portal.ts";
-import type { PreparedStatement } from "../../context/session.ts";
+import type { PreparedStatement, Session } from "../../context/session.ts";
 import { Cursor, type Batch } from "./cursor.ts";
 import { Spool } from "./spool.ts";
+import type { SessionHost, Description } from "../../context/host/session-host.ts";
+import type { Activity } from "../../context/activity.ts";
+import type { Cursors } from "./cursors.ts";
+
+export interface CursorSession extends Session {
+  readonly host: SessionHost;
+  readonly current: Activity;
+  readonly cursors: Cursors;
+  /** A handler's statement, or undefined if it is the host's. */
+  route(statement: Statement, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined>;
+  prepareOnHost(statement: Statement, description: Description): PreparedStatement;
+}
 
 const OPTION = { binary: 0x01, scroll: 0x02, noScroll: 0x04, hold: 0x20 } as const;
 
@@ -19,7 +29,7 @@ const OPTION = { binary: 0x01, scroll: 0x02, noScroll: 0x04, hold: 0x20 } as con
 const ALL_ROWS = 2 ** 31 - 1;
 
 export async function cursorHandler(
-  session: LiveSession,
+  session: CursorSession,
   statement: Statement,
   parameterTypes: readonly number[],
 ): Promise<PreparedStatement | undefined> {
@@ -32,7 +42,7 @@ export async function cursorHandler(
 }
 
 async function declare(
-  session: LiveSession,
+  session: CursorSession,
   statement: Statement,
   { portalname: name = "", options = 0 }: DeclareCursorStmt,
   parameterTypes: readonly number[],
@@ -71,7 +81,7 @@ async function declare(
   };
 }
 
-function fetch(session: LiveSession, request: FetchStmt): PreparedStatement | undefined {
+function fetch(session: CursorSession, request: FetchStmt): PreparedStatement | undefined {
   const { portalname = "", direction = "FETCH_FORWARD", ismove } = request;
   const cursor = session.cursors.find(portalname);
   if (!cursor) return undefined;
@@ -100,7 +110,7 @@ function fetch(session: LiveSession, request: FetchStmt): PreparedStatement | un
 
 /** Each FETCH chooses its formats, long after the query has started. The host reads the text and sends it again. */
 async function* reformat(
-  session: LiveSession,
+  session: CursorSession,
   { messages }: Batch,
   fields: readonly Field[],
   formats: readonly Format[],
@@ -116,5 +126,5 @@ async function* reformat(
   const rows = [...readRows(messages)];
   const arrays = fields.map((_, index) => toText(rows.map((row) => row[index])));
   const [statement] = await parseStatements(`SELECT ${columns.join()}`);
-  yield* (await hostStatement(session, statement, { parameterTypes: [], fields }).execute(arrays, formats)).rows;
+  yield* (await session.prepareOnHost(statement, { parameterTypes: [], fields }).execute(arrays, formats)).rows;
 }

@@ -14,6 +14,7 @@ import { readOptions } from "./options.ts";
 import { planInSession } from "../../planning/planner/planning.ts";
 import { report, type Explained } from "./report.ts";
 import { OPTIMIZER_VERSION } from "./version.ts";
+import { withFreshStatistics } from "../../execution/statistics/fresh.ts";
 
 /** A statement that touches no distributed table is left to the host's own EXPLAIN. */
 export const explainHandler: StatementHandler = async (session, statement, parameterTypes) => {
@@ -44,7 +45,8 @@ export const explainHandler: StatementHandler = async (session, statement, param
     execute: (parameters, formats) =>
       rowsStatement([field], async () => {
         const started = performance.now();
-        const plan = await planInSession(session, await bound.instantiate(parameters, { willRun: options.analyze }));
+        const query = await bound.instantiate(parameters, { willRun: options.analyze });
+        const plan = await planInSession(session, await withFreshStatistics(session, query));
         const planningMilliseconds = performance.now() - started;
         const run = options.analyze ? await measure(session, plan) : undefined;
         const lines = report({ plan, optimizer: OPTIMIZER_VERSION, planningMilliseconds, run }, options);

@@ -7,7 +7,6 @@ import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import { bindQuery } from "../query/bind.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
 import { command } from "../commands.ts";
-import type { LiveSession } from "../../server/session/live-session.ts";
 import type { Description } from "../../context/host/session-host.ts";
 import type { Execution, PreparedStatement } from "../../context/session.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
@@ -18,14 +17,15 @@ import { callProcedure, resolveProcedure } from "./calls/procedure.ts";
 import { bodyOf, checkBlock, prepareDefinition, type Body } from "./definitions.ts";
 import { runProgram } from "./plpgsql/program.ts";
 import { usesOfBody } from "./routines.ts";
-import { runOf, withinRun } from "./run.ts";
+import { runOf, withinRun } from "./start-run.ts";
 import { Scope } from "./scope.ts";
 import type { Bound } from "./statements.ts";
 import { parseProgram } from "./syntax/parse.ts";
 import { usesOfTree } from "./syntax/uses.ts";
+import type { ProceduralSession } from "./run.ts";
 
 export async function proceduralHandler(
-  session: LiveSession,
+  session: ProceduralSession,
   statement: Statement,
   types: readonly number[],
 ): Promise<PreparedStatement | undefined> {
@@ -43,7 +43,7 @@ export async function proceduralHandler(
 }
 
 async function prepareBlock(
-  session: LiveSession,
+  session: ProceduralSession,
   { language = "plpgsql", text = "" }: Body,
 ): Promise<PreparedStatement | undefined> {
   if (language !== "plpgsql" || !(await runOf(session).routines.needCoordinator(usesOfBody(text)))) return undefined;
@@ -57,7 +57,7 @@ async function prepareBlock(
 }
 
 async function prepareCall(
-  session: LiveSession,
+  session: ProceduralSession,
   statement: Statement,
   types: readonly number[],
 ): Promise<PreparedStatement | undefined> {
@@ -82,7 +82,7 @@ async function prepareCall(
 }
 
 async function prepareQuery(
-  session: LiveSession,
+  session: ProceduralSession,
   statement: Statement,
   types: readonly number[],
 ): Promise<PreparedStatement | undefined> {
@@ -99,7 +99,7 @@ async function prepareQuery(
 type Calls = Readonly<{ description: Description; make(values: readonly Parameter[]): Promise<Bound> }>;
 
 async function planCalls(
-  session: LiveSession,
+  session: ProceduralSession,
   statement: Statement,
   types: readonly number[],
 ): Promise<Calls | undefined> {
@@ -125,7 +125,7 @@ async function planCalls(
 }
 
 async function prepareExport(
-  session: LiveSession,
+  session: ProceduralSession,
   statement: Statement,
   copy: CopyStmt,
 ): Promise<PreparedStatement | undefined> {
@@ -143,7 +143,7 @@ async function prepareExport(
 }
 
 async function executeBound(
-  session: LiveSession,
+  session: ProceduralSession,
   { sql, types, values }: Bound,
   formats: readonly Format[],
 ): Promise<Execution> {

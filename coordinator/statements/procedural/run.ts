@@ -1,13 +1,39 @@
 import type { RangeVar } from "libpg-query";
-import type { LiveSession } from "../../server/session/live-session.ts";
-import { Routines } from "./routines.ts";
-import { Types } from "./types.ts";
+import type { Routines, Routine } from "./routines.ts";
+import type { Types } from "./types.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Session } from "../../context/session.ts";
+import type { SessionHost } from "../../context/host/session-host.ts";
+import type { Backend } from "../../context/host/backend.ts";
+import type { Transaction } from "../../context/host/transaction.ts";
+import type { Cursors } from "../cursors/cursors.ts";
+import type { Scope, Variable } from "./scope.ts";
+import type { Output } from "./output.ts";
+
+const MAX_DEPTH = 100;
+
+export interface ProceduralSession extends Session {
+  readonly host: SessionHost;
+  readonly backend: Pick<Backend, "idle">;
+  readonly transaction: Transaction;
+  readonly cursors: Pick<Cursors, "find">;
+  /** `run` is there while procedural code is running. */
+  readonly procedural: { run?: Run; unnamedCursors: number };
+  isAlone: boolean;
+  markChanged(): void;
+  withoutNotices<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** What a routine's body gives back, and its name in errors. */
+export type Results = Readonly<{ signature: string; outputs: Variable[]; output: Output }>;
 
 /** What all the procedural code under one statement of the client's shares. */
 export type Run = {
-  readonly session: LiveSession;
+  readonly session: ProceduralSession;
   readonly types: Types;
   readonly routines: Routines;
+  /** Runs a body in its language. Bodies call routines, which have bodies. */
+  readonly runBody: (run: Run, routine: Routine, scope: Scope, results: Results) => Promise<void>;
   /** For each routine that is running, outermost first, a function that gives its context line. */
   callers: readonly (() => string)[];
   /** Whether a procedure or a DO block that starts now may end the transaction. */
@@ -22,40 +48,6 @@ export type Run = {
   /** The innermost routine is STABLE or IMMUTABLE. */
   isReadOnly: boolean;
 };
-
-const runs = new WeakMap<LiveSession, Run>();
-
-/** The run that a statement belongs to, or a new one if the client sent it. */
-export function runOf(session: LiveSession): Run {
-  return (
-    runs.get(session) ?? {
-      session,
-      types: new Types(session.host),
-      routines: new Routines(session.host),
-      callers: [],
-      mayCommit: !session.inTransactionBlock,
-      subtransactions: 0,
-      rowsWanted: Infinity,
-      isDefiner: false,
-      isReadOnly: false,
-    }
-  );
-}
-
-/** Statements inside procedural code are in a transaction block, whatever the client's statement is in. */
-export async function withinRun<T>(session: LiveSession, work: (run: Run) => Promise<T>): Promise<T> {
-  const run = runOf(session);
-  if (runs.has(session)) return work(run);
-  const { isAlone } = session;
-  runs.set(session, run);
-  session.isAlone = false;
-  try {
-    return await work(run);
-  } finally {
-    runs.delete(session);
-    session.isAlone = isAlone;
-  }
-}
 
 /** After an error that the code handles, the fields are as they were before. */
 export async function withChanges<T>(run: Run, changes: Partial<Run>, work: () => Promise<T>): Promise<T> {
@@ -75,4 +67,14 @@ export async function tryOut<T>({ session }: Run, work: () => Promise<T>): Promi
   await session.backend.idle();
   await Promise.all([host.query('ROLLBACK TO "damson trial"'), host.query('RELEASE "damson trial"')]);
   return result;
+}
+
+/** `contextLine` says where the routine is, for the routines that it calls. */
+export function nested<T>(run: Run, contextLine: () => string, work: () => Promise<T>): Promise<T> {
+  if (run.callers.length >= MAX_DEPTH) {
+    throw new SqlError(SQLSTATE.statementTooComplex, "stack depth limit exceeded", {
+      hint: `Routines that use distributed tables can nest ${MAX_DEPTH} deep.`,
+    });
+  }
+  return withChanges(run, { callers: [...run.callers, contextLine] }, work);
 }

@@ -10,7 +10,7 @@ import {
 import { TYPES, type PgType } from "../../plan/type.ts";
 import { isFloat, isInteger } from "../form.ts";
 import { segmentsAggregate } from "./aggregate.ts";
-import { SPREADS } from "./statistics.ts";
+import { SPREADS } from "../functions/spreads.ts";
 
 /** `finals` read the columns of `partials`, and `result` those of `finals`. */
 export type SplitAggregate = Readonly<{ partials: AggregateCall[]; finals: AggregateCall[]; result: Scalar }>;

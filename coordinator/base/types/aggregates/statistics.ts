@@ -1,79 +1,11 @@
-import { MAX_PRECISION, type Settings, type Value } from "../form.ts";
-import { forEach, type Functions } from "../functions/definition.ts";
-import { add, divide, multiply } from "../numeric/arithmetic.ts";
-import { isSpecial, isZero, scaleOf } from "../numeric/digits.ts";
-import { decimal, digits, digitsOf, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
-import { TENTATIVE_SETTING, tentativeRoot } from "../numeric/quotient.ts";
-import { cases, cast, choose, mapList, share, shareValues } from "../sql.ts";
+import { forEach } from "../functions/definition.ts";
+import { multiply } from "../numeric/arithmetic.ts";
+import { cases, cast, choose, mapList, share } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
-import { countOf, integerAsNumeric, sumOfNumerics } from "./sums.ts";
+import { countOf, sumOfNumerics } from "./sums.ts";
+import { integerAsNumeric } from "../numeric/casts.ts";
 import { OVERFLOW } from "../functions/floats.ts";
-
-export type Spread = Readonly<{ isSample: boolean; isRoot: boolean }>;
-
-export const SPREADS: ReadonlyMap<string, Spread> = new Map([
-  ["var_pop", { isSample: false, isRoot: false }],
-  ["var_samp", { isSample: true, isRoot: false }],
-  ["variance", { isSample: true, isRoot: false }],
-  ["stddev_pop", { isSample: false, isRoot: true }],
-  ["stddev_samp", { isSample: true, isRoot: true }],
-  ["stddev", { isSample: true, isRoot: true }],
-]);
-
-/** The square root of a quotient, with the digits of a double and the scale that a quotient of its size has. */
-function rootOfQuotient(dividend: string, divisor: string): string {
-  return share([`${dividend}::DOUBLE / ${divisor}::DOUBLE`], (variance) => {
-    const scale = `least(greatest(16 - 4 * floor(log10(${variance}) / 4), ${scaleOf(dividend)}), 1000)::INTEGER`;
-    return `printf('%.' || ${scale} || 'f', sqrt(${variance}))`;
-  });
-}
-
-function numerator([count, sum, squares]: readonly Value[]): Value {
-  return add(multiply(count, squares), multiply(sum, sum), "-");
-}
-
-function denominator(count: Value, { isSample }: Spread): Value {
-  const lessOne = decimal(`(${count.sql} - 1)::DECIMAL(19,0)`, { precision: 19, scale: 0, wide: false });
-  return multiply(count, isSample ? lessOne : count);
-}
-
-function tentativeDeviation(moments: readonly Value[], spread: Spread): Value {
-  const sql = shareValues(moments, (...shared) => {
-    const [top, bottom] = [numerator(shared), denominator(shared[0], spread)].map((each) => numberOf(each));
-    return share(
-      [`${top}::DOUBLE / nullif(${bottom}, 0)::DOUBLE`],
-      (variance) => tentativeRoot(variance, shapeOf(moments[2].form)!.scale).sql,
-    );
-  });
-  return { sql, form: tentativeRoot("NULL", 0).form };
-}
-
-/** The numerator as text. Its first term is the larger, and often more than a DECIMAL holds. */
-function spreadDividend(count: Value, sum: Value, squares: Value): string {
-  const difference = (total: Value, ofSquares: Value): string => digitsOf(numerator([count, total, ofSquares]));
-  const asDigits = (value: Value): Value => digits(digitsOf(value), isFinite(value.form));
-  const shape = shapeOf(squares.form);
-  const exact = shareValues([asDigits(sum), asDigits(squares)], difference);
-  if (!shape || shape.wide) return exact;
-  const fits = `${count.sql}::DOUBLE * ${numberOf(squares)}::DOUBLE < 1e${MAX_PRECISION - 1 - shape.scale}`;
-  return choose(fits, difference(sum, squares), exact);
-}
-
-/** From the count, the sum and the sum of squares, which are exact, so that their difference loses nothing. */
-function numericSpread(moments: readonly Value[], spread: Spread, settings: Settings): Value {
-  const { isRoot } = spread;
-  const isDecimal = shapeOf(numerator(moments).form) !== undefined;
-  if (isRoot && isDecimal && settings[TENTATIVE_SETTING]) return tentativeDeviation(moments, spread);
-  const sql = shareValues(moments, (count, sum, squares) => {
-    return share([spreadDividend(count, sum, squares), digitsOf(denominator(count, spread))], (top, bottom) =>
-      cases(
-        [[`${bottom} = '0'`, "NULL"], !isFinite(sum.form) && [isSpecial(sum.sql), "'NaN'"], [isZero(top), "'0'"]],
-        isRoot ? rootOfQuotient(top, bottom) : divide(digits(top, true), digits(bottom, true)).sql,
-      ),
-    );
-  });
-  return digits(sql, isFinite(moments[1].form));
-}
+import { type Spread, SPREADS, numericSpread, floatSpread } from "../functions/spreads.ts";
 
 function exactSpread(spread: Spread): AggregateImplementation {
   return ([value], context) => {
@@ -94,11 +26,6 @@ function squaredDistances(x: string, { over }: AggregateContext): string {
     "'NaN'::DOUBLE",
     share([`${over("var_pop", finite)} * ${over("count", x)}`], (sum) => choose(`NOT isfinite(${sum})`, OVERFLOW, sum)),
   );
-}
-
-function floatSpread(count: string, distances: string, { isSample, isRoot }: Spread): string {
-  const variance = `(${distances} / nullif(${count} - ${Number(isSample)}, 0))`;
-  return isRoot ? `sqrt(${variance})` : variance;
 }
 
 /** Adds to the parts' own squared distances those of their means from the mean of all. */
@@ -169,10 +96,3 @@ export const STATISTICS: Aggregates = {
   "damson.squared_distances(float8)": ([x], context) => squaredDistances(x.sql, context),
   "damson.combine_distances(int8,float8,float8)": combinedDistances,
 };
-
-/** The last step of a variance or a standard deviation that was computed in parts. */
-export const SPREAD_FUNCTIONS: Functions = forEach([...SPREADS], ([name, spread]) => ({
-  [`damson.${name}(int8,numeric,numeric)`]: ([count, ...sums], { settings }) =>
-    numericSpread([integerAsNumeric(count), ...sums], spread, settings),
-  [`damson.${name}(int8,float8)`]: ([count, distances]) => floatSpread(count.sql, distances.sql, spread),
-}));

@@ -5,31 +5,18 @@ import { forEach } from "../functions/definition.ts";
 import { OVERFLOW } from "../functions/floats.ts";
 import { specialText } from "../numeric/arithmetic.ts";
 import { isSpecial, scaledUp, scaleOf, withPoint, zeros } from "../numeric/digits.ts";
-import {
-  decimal,
-  digits,
-  integerShape,
-  isFinite,
-  mixedScale,
-  numberOf,
-  shapeOf,
-  shownScaleOf,
-} from "../numeric/forms.ts";
+import { decimal, digits, isFinite, mixedScale, numberOf, shapeOf, shownScaleOf } from "../numeric/forms.ts";
 import { quotient } from "../numeric/quotient.ts";
 import { cast, choose, mapList, share } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
 import { scaleInterval } from "../datetime/interval-arithmetic.ts";
+import { integerAsNumeric } from "../numeric/casts.ts";
 
 /** Text of up to `SHORT_LENGTH` characters and this scale fits 64 bits, where adding is many times faster. */
 const SHORT_SCALE = 6;
 const SHORT_LENGTH = 12;
 /** Values with more digits after the point than this are collected, and added at the end. */
 const LONG_SCALE = 60;
-
-export function integerAsNumeric({ sql, form }: Value): Value {
-  const shape = integerShape(form.type);
-  return decimal(cast(sql, decimalType(shape)), shape);
-}
 
 /** The largest scale is not known until the end, so each value goes to the cheapest of three sums that holds it. */
 function sumOfDigits(value: Value, { over }: AggregateContext): Value {

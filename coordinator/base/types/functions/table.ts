@@ -1,4 +1,4 @@
-import { SPREAD_FUNCTIONS } from "../aggregates/statistics.ts";
+import { SPREAD_FUNCTIONS } from "./spreads.ts";
 import { indexOf, type Functions } from "./definition.ts";
 import { DATETIME_FUNCTIONS } from "./datetimes.ts";
 import { FIELD_FUNCTIONS } from "./fields.ts";

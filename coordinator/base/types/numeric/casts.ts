@@ -12,7 +12,17 @@ import {
   withPoint,
   zeros,
 } from "./digits.ts";
-import { decimal, digits, digitsOf, digitsToDecimal, isFinite, numberOf, shapeOf, wholeDigits } from "./forms.ts";
+import {
+  decimal,
+  digits,
+  digitsOf,
+  digitsToDecimal,
+  isFinite,
+  numberOf,
+  shapeOf,
+  wholeDigits,
+  integerShape,
+} from "./forms.ts";
 
 /** A double holds every integer of this many digits, so dividing by a power of ten rounds only once. */
 const EXACT_DOUBLE_DIGITS = 15;
@@ -106,4 +116,9 @@ export function numericSign(value: Value): Value {
     ]),
   );
   return digits(sql, isFinite(value.form));
+}
+
+export function integerAsNumeric({ sql, form }: Value): Value {
+  const shape = integerShape(form.type);
+  return decimal(cast(sql, decimalType(shape)), shape);
 }

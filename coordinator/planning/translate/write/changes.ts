@@ -14,7 +14,7 @@ import {
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { assert, bigint, join, numbered, Projection, raise } from "../build.ts";
-import { defineCommonTable, readCommonTable, type Enclosure } from "../common-tables.ts";
+import { defineCommonTable, readCommonTable, type Enclosure, type Write } from "../common-tables.ts";
 import { scalarOf } from "../expression.ts";
 import { requireStored } from "../external-partitions.ts";
 import type { Range, Rows, Scope } from "../scope.ts";
@@ -31,9 +31,6 @@ export type Change = Readonly<{
   returned: readonly Column[];
   order: readonly SortKey[];
 }>;
-
-/** `enclose` runs the writes before a body, which may read `returning`. `alone` is the writes with no body. */
-export type Write = Readonly<{ enclose: Enclosure; alone(): Relation; returning?: Rows }>;
 
 export function rowIdentity({ values }: Range): Column[] {
   return [SYSTEM_ATTNUM.segment, SYSTEM_ATTNUM.stripe, SYSTEM_ATTNUM.row].flatMap((attnum) => {

@@ -11,7 +11,8 @@ import { translateFrom } from "../from.ts";
 import { ROW_POINTER_ATTNUM, selectedColumns } from "../scans.ts";
 import type { Scope } from "../scope.ts";
 import { COMMAND, type QueryNode } from "../tree/nodes.ts";
-import { assignments, returning, type Write } from "./changes.ts";
+import { assignments, returning } from "./changes.ts";
+import type { Write } from "../common-tables.ts";
 
 export function writeOnHost(query: QueryNode, oid: number, scope: Scope): Write {
   const described = scope.catalog.relation(oid);

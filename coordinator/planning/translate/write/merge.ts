@@ -9,8 +9,17 @@ import { conditionsOf } from "../expression.ts";
 import { translateEntry, translateItem } from "../from.ts";
 import type { Range, Scope } from "../scope.ts";
 import { COMMAND, type MergeAction, type QueryNode } from "../tree/nodes.ts";
-import { assemble, assignments, deletion, insertion, replacement, rowIdentity, shareRows } from "./changes.ts";
-import type { Change, Write } from "./changes.ts";
+import {
+  assemble,
+  assignments,
+  deletion,
+  insertion,
+  replacement,
+  rowIdentity,
+  shareRows,
+  type Change,
+} from "./changes.ts";
+import type { Write } from "../common-tables.ts";
 import { CHECK_OPTION, checkOptions, newRows } from "./new-rows.ts";
 
 const MATCH = { both: 0, targetOnly: 1, sourceOnly: 2 } as const;

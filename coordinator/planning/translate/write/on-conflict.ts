@@ -2,8 +2,19 @@
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import type { RelationEntry } from "../../../data/catalog/relations.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
-import { and, compare, FALSE, isNull, not, or, reference, TRUE } from "../../../base/plan/scalar.ts";
-import type { Column, Scalar, SortKey } from "../../../base/plan/scalar.ts";
+import {
+  and,
+  compare,
+  FALSE,
+  isNull,
+  not,
+  or,
+  reference,
+  TRUE,
+  type Column,
+  type Scalar,
+  type SortKey,
+} from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { assert, bigint, choose, extend, filter, isTrue, join, numbered, overPartition, raise } from "../build.ts";
@@ -11,7 +22,8 @@ import { conditionsOf } from "../expression.ts";
 import { scanOfTable } from "../scans.ts";
 import type { Range, Scope } from "../scope.ts";
 import type { OnConflict } from "../tree/nodes.ts";
-import { assemble, insertion, replacement, shareRows, type Write } from "./changes.ts";
+import { assemble, insertion, replacement, shareRows } from "./changes.ts";
+import type { Write } from "../common-tables.ts";
 import { CHECK_OPTION, checkOptions, type NewRows } from "./new-rows.ts";
 
 type UniqueKey = RelationEntry["uniqueKeys"][number];

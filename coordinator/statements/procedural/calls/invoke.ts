@@ -1,13 +1,10 @@
 // One call of a routine: its privilege, its parameters, its role and settings, and its body.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { Output } from "../output.ts";
-import { runProgram } from "../plpgsql/program.ts";
 import type { RoutineParameter } from "../routines.ts";
 import { withChanges, type Run } from "../run.ts";
 import { nullVariable, Scope, variableOf, type Variable } from "../scope.ts";
-import { runSqlRoutine } from "../sql-function.ts";
 import type { Bound } from "../statements.ts";
-import { parseProgram } from "../syntax/parse.ts";
 import { RECORD, type Column } from "../values.ts";
 import { withEnvironment } from "./environment.ts";
 import { evaluateArguments, isInput, type ResolvedCall } from "./resolve.ts";
@@ -49,15 +46,7 @@ export async function invoke(run: Run, call: ResolvedCall, bound: Bound): Promis
   if (routine.isReturnPolymorphic && outputs.length === 0) scope.names.set("$0", nullVariable("$0", type));
 
   await withEnvironment(run, routine, () =>
-    language === "sql"
-      ? runSqlRoutine(run, routine, scope, output)
-      : runProgram(
-          run,
-          parseProgram(routine.body),
-          scope,
-          { oid, signature: signature as string, outputs, output },
-          returnsSet,
-        ),
+    run.runBody(run, routine, scope, { signature: signature as string, outputs, output }),
   );
   return output;
 }

@@ -10,8 +10,6 @@ import { resolveType, variableNamed } from "./declare.ts";
 import { assignRow, evaluateAs, withQuery } from "./evaluate.ts";
 import type { Frame } from "./frame.ts";
 
-const unnamedCursors = new WeakMap<object, number>();
-
 /** The query of a cursor that was declared with one, and the scope that holds its arguments. */
 export async function boundQuery(
   frame: Frame,
@@ -76,8 +74,7 @@ function nameOf({ name, value }: Variable): string {
 
 async function unusedName(run: Run): Promise<string> {
   for (;;) {
-    const number = (unnamedCursors.get(run.session) ?? 0) + 1;
-    unnamedCursors.set(run.session, number);
+    const number = ++run.session.procedural.unnamedCursors;
     const name = `<unnamed portal ${number}>`;
     if (!(await exists(run, name))) return name;
   }

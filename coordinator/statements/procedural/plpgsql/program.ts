@@ -1,23 +1,11 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import type { Conflict } from "../bind-variables.ts";
-import { withChanges, type Run } from "../run.ts";
+import { type Run, nested } from "../run.ts";
 import type { Scope } from "../scope.ts";
 import type { Program } from "../syntax/steps.ts";
 import { RECORD, recordText, VOID } from "../values.ts";
 import { Frame, type Callee } from "./frame.ts";
 import { runSteps } from "./steps.ts";
-
-const MAX_DEPTH = 100;
-
-/** `contextLine` says where the routine is, for the routines that it calls. */
-export function nested<T>(run: Run, contextLine: () => string, work: () => Promise<T>): Promise<T> {
-  if (run.callers.length >= MAX_DEPTH) {
-    throw new SqlError(SQLSTATE.statementTooComplex, "stack depth limit exceeded", {
-      hint: `Routines that use distributed tables can nest ${MAX_DEPTH} deep.`,
-    });
-  }
-  return withChanges(run, { callers: [...run.callers, contextLine] }, work);
-}
 
 /** Runs a body whose parameters are in `scope`, and adds what it returns to the callee's output. */
 export async function runProgram(

@@ -1,9 +1,9 @@
 import { Counter, Histogram, type Registry } from "prom-client";
-import { SQLSTATE, type SqlError } from "../../../../proto/errors.ts";
-import { readOptions } from "../../../statements/explain/options.ts";
-import { report } from "../../../statements/explain/report.ts";
-import type { Plan } from "../../../base/plan/physical.ts";
-import type { LiveSession } from "../live-session.ts";
+import { SQLSTATE, type SqlError } from "../../../proto/errors.ts";
+import { readOptions } from "../../statements/explain/options.ts";
+import { report } from "../../statements/explain/report.ts";
+import type { Plan } from "../../base/plan/physical.ts";
+import type { LiveSession } from "../session/live-session.ts";
 import type { History } from "./history.ts";
 
 const SLOW_MILLISECONDS = 1_000;

@@ -1,7 +1,7 @@
 // What monitor.sql asks the coordinator.
-import { sessionOfQuery, userCancel } from "../../../context/activity.ts";
-import type { LiveSession } from "../live-session.ts";
-import type { Sessions } from "../sessions.ts";
+import { sessionOfQuery, userCancel } from "../../context/activity.ts";
+import type { LiveSession } from "../session/live-session.ts";
+import type { Sessions } from "../session/sessions.ts";
 import { storable, type History } from "./history.ts";
 
 const SHOWN_CHARACTERS = 4_000;

@@ -1,0 +1,30 @@
+import { ESLint } from "eslint";
+import { expect, test } from "vitest";
+
+const eslint = new ESLint();
+
+async function complaints(filePath: string, code: string) {
+  const [{ messages }] = await eslint.lintText(code, { filePath });
+  return messages.filter(({ ruleId }) => ruleId === "damson/layers").map(({ message }) => message);
+}
+
+test.each([
+  ["coordinator/data/new.ts", 'import "../server/main.ts";', /server is not a layer below coordinator\/data/],
+  ["coordinator/base/new.ts", 'import type { Session } from "../context/session.ts";', /not a layer below/],
+  ["coordinator/base/new.ts", 'type S = import("../context/session.ts").Session;', /not a layer below/],
+  ["coordinator/unlisted/new.ts", 'import "../base/limits.ts";', /not a layer below/],
+  ["segment/new.ts", 'export * from "../coordinator/base/limits.ts";', /not a layer below/],
+  ["engine/new.ts", 'await import("../segment/main.ts");', /not a layer below/],
+  ["engine/interconnect/new.ts", 'import "../execute/engine.ts";', /closes a circle/],
+  ["coordinator/planning/optimizer/memo/new.ts", 'import "../search/search.ts";', /closes a circle/],
+  ["coordinator/planning/optimizer/memo/new.ts", 'import "../optimize.ts";', /closes a circle/],
+  ["coordinator/planning/optimizer/new.ts", 'import "node:fs";', /is pure/],
+  ["coordinator/planning/optimizer/new.ts", 'import "../../context/session.ts";', /is pure/],
+])("%s may not %s", async (file, code, complaint) => {
+  expect(await complaints(file, code)).toEqual([expect.stringMatching(complaint)]);
+});
+
+test("an import that points down passes", async () => {
+  const code = 'import "../../base/limits.ts"; import "../session/sessions.ts"; import "../../../proto/errors.ts";';
+  expect(await complaints("coordinator/server/wire/new.ts", code)).toEqual([]);
+});
