@@ -91,6 +91,7 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
     await run(
       `INSERT INTO ${await external(at("columns/"), "FORMAT 'PARQUET'", undefined, "WRITABLE")} SELECT * FROM ${await external(at("text/"))}`,
     );
+    for (const marker of ["year=2024_$folder$", "year=2025"]) await s3.put(`columns/${marker}`, "");
     const table = await external(at("columns/"), "FORMAT 'PARQUET'");
     expect(await run(checksumOf(table))).toEqual(eachOnce(30_000));
     const bytesFor = async (column: string) =>

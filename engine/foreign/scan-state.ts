@@ -27,6 +27,7 @@ export class ScanState {
   expectsOddValues: boolean;
   readonly #controller = sharedController();
   readonly #oneAtATime = pLimit(1);
+  readonly #foundElsewhere = new Map<number, Promise<boolean>>();
   #inspector?: Connection;
   #rowsKept = 0;
 
@@ -91,6 +92,12 @@ export class ScanState {
 
   ask(question: ScanQuestion, payload?: Buffer): Promise<Message> {
     return abortable(this.context.ask(this.spec.topic, { data: question, payload }), this.signal);
+  }
+
+  hasColumnElsewhere(field: number): Promise<boolean> {
+    const found = this.#foundElsewhere.get(field) ?? this.ask({ ask: "find", field }).then(({ data }) => data === true);
+    this.#foundElsewhere.set(field, found);
+    return found;
   }
 
   /** Fails unless the statement tolerates these rows. They are described only as far as it does. */

@@ -55,6 +55,8 @@ export type ScanQuestion = Readonly<
   | { ask: "convert"; field: number; texts: readonly string[] }
   /** The payload, whole lines, is answered with the same in UTF-8. */
   | { ask: "transcode"; encoding: string }
+  /** Answered with whether any of the table's files has the field. */
+  | { ask: "find"; field: number }
   /** Fails unless the rows may be skipped. */
   | { ask: "reject"; rows: readonly BadRow[] }
 >;

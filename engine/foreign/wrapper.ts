@@ -96,8 +96,10 @@ export type PlannedSplit<Split> = Readonly<{ split: Split; bytes?: number; node?
 
 /** A file in the table's format, compressed or not. */
 export type FileBatch = Readonly<{
-  /** For messages, and for the values in Hive-style folder names. */
+  /** For messages. */
   file: string;
+  /** The part of its path whose Hive-style folders give columns. By default, all of `file`. */
+  relativePath?: string;
   /** The bytes from `start` up to `end`. Without `size`, it is called once, for all of them. */
   read(range?: Readonly<{ start: number; end: number }>): AsyncIterable<Buffer>;
   size?: number;
@@ -132,7 +134,7 @@ export type Estimate = Readonly<{ rows?: number; bytes?: number; splits?: number
 
 export type ImportedTable = Readonly<{
   name: string;
-  /** `type` is SQL, such as `numeric(12, 2)`. Without columns, they are derived from the table's first file. */
+  /** `type` is SQL, such as `numeric(12, 2)`. Without columns, they are derived from the table's files. */
   columns?: readonly Readonly<{ name: string; type: string; sourceName?: string }>[];
   options: Options;
 }>;

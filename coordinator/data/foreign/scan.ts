@@ -45,6 +45,8 @@ export type ScanInput = Readonly<{
   spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit" | "countsRejects">;
   /** For input that the coordinator itself reads. */
   nextChunk?(): Promise<TextChunk | undefined>;
+  /** For input that is files with columns of their own. */
+  anyFileHas?(field: number): Promise<boolean>;
   /** With the number of rows that were read, bad ones included. */
   end?(rows: number): void;
 }>;
@@ -120,6 +122,8 @@ async function answer(session: Session, input: ScanInput, { data, payload }: Mes
       return { data: await convertOnHost(session, input.fields[question.field].type, question.texts) };
     case "transcode":
       return { data: null, payload: await linesToUtf8(session, question.encoding, payload!) };
+    case "find":
+      return { data: await input.anyFileHas!(question.field) };
     case "reject":
       await input.rejects.reject(question.rows, node);
       return { data: null };

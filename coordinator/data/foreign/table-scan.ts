@@ -1,15 +1,14 @@
-import { StallWatch } from "../../../engine/foreign/io/stall.ts";
-import { wrapperError } from "../../../engine/foreign/registry.ts";
 import { CHUNK_BYTES } from "../../../engine/foreign/text/cut.ts";
 import type { Estimate, PlannedSplit, ScanRequest } from "../../../engine/foreign/wrapper.ts";
-import { abortable, onAbort, sharedController } from "../../../runtime/abort.ts";
 import type { ForeignRows } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
 import { readStatistics } from "../catalog/statistics.ts";
+import { call, statementLifetime } from "./calls.ts";
 import { requestFor, type OpenTable } from "./open-table.ts";
 import { choosePushdown, describePushdown } from "./pushdown.ts";
 import { rejectNothing, segmentRejectLimit } from "./rejects.ts";
 import type { ForeignScan, RowSource, ScanInput, ScanOptions } from "./scan.ts";
+import { columnFinder } from "./source-files.ts";
 
 /** Greenplum's guess too. */
 const UNKNOWN_ROWS = 1_000_000;
@@ -88,6 +87,7 @@ async function openTableScan(
     tableOid: entry.oid,
     fields: open.fields,
     rejects: rejects ? await segmentRejectLimit(session, subject, entry, rejects) : rejectNothing(subject),
+    anyFileHas: columnFinder(session, open),
     end: lifetime.end,
     spec(node) {
       const own = shares[nodes.indexOf(node)] ?? [];
@@ -113,26 +113,4 @@ export function shareOut<Split>(splits: readonly PlannedSplit<Split>[], nodes: n
     loads[node] += (planned.bytes ?? 0) + 1;
   }
   return shares;
-}
-
-/** Waits for a wrapper no longer than the statement or the table's timeout allow. */
-export async function call<T>({ common, subject }: OpenTable, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  try {
-    return await abortable(new StallWatch(common.timeoutSeconds).during(work()), signal);
-  } catch (error) {
-    throw signal.aborted ? signal.reason : wrapperError(error, subject);
-  }
-}
-
-/** A signal that aborts at `end`, with the statement, or at the latest with the transaction. */
-export function statementLifetime(session: Session): Readonly<{ signal: AbortSignal; end(): void }> {
-  const controller = sharedController();
-  const { signal } = session.current;
-  const stopListening = onAbort(signal, () => controller.abort(signal.reason));
-  const end = (): void => {
-    stopListening();
-    controller.abort();
-  };
-  session.onTransactionEnd(end);
-  return { signal: controller.signal, end };
 }

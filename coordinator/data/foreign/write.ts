@@ -1,5 +1,5 @@
 import type { WriteSpec } from "../../../engine/foreign/write.ts";
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import type { NodeId, Sink, TaskResult } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
@@ -103,6 +103,9 @@ function chooseLayout({ fields, table, traits, dialect }: OpenTable, settings: S
     return { select: `encode(json_array(${values.map(canonicalText).join(", ")}) || chr(10))`, extension: "json" };
   }
   if (format.kind === "parquet") {
+    const twin = names.find((name, at) => names.findIndex((other) => other.toLowerCase() === name.toLowerCase()) < at);
+    // DuckDB would rename it.
+    if (twin) throw unsupported(`writing "${twin}" to Parquet beside a column of that name in another letter case`);
     const columns = values.map((value, index) => `${parquetValue(value)} AS ${quoteIdentifier(names[index])}`);
     return { select: columns.join(", "), extension: "parquet" };
   }

@@ -8,7 +8,7 @@ import type { ServerEntry } from "../../data/foreign/catalog.ts";
 import { deriveColumns } from "./derive-columns.ts";
 import { optionsClause } from "../../base/syntax/greenplum/external-table.ts";
 import { openTable, type OpenTable } from "../../data/foreign/open-table.ts";
-import { call, statementLifetime } from "../../data/foreign/table-scan.ts";
+import { call, statementLifetime } from "../../data/foreign/calls.ts";
 
 /** What `format_type` prints. A wrapper's answer comes from another system, and goes into SQL. */
 const TYPE_NAME = /^("char"|[a-z_][a-z\d_ ]*)(\(\d+(, ?-?\d+)?\))?( with(out)? time zone)?(\[\])*$/i;

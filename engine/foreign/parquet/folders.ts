@@ -1,10 +1,11 @@
 import { unescape } from "node:querystring";
+import type { FileBatch } from "../wrapper.ts";
 
 const NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
 
-/** The `name=value` folders in a path, by name in lowercase. */
-export function folderValues(file: string): Map<string, string | null> {
-  const folders = file.split("/").slice(0, -1);
+/** The `name=value` folders above a file, by name in lowercase. */
+export function folderValues({ file, relativePath = file }: FileBatch): Map<string, string | null> {
+  const folders = relativePath.split("/").slice(0, -1);
   return new Map(
     folders.flatMap((folder) => {
       const [, name, value] = /^([^=]+)=(.*)$/s.exec(folder) ?? [];

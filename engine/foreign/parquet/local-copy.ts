@@ -1,9 +1,10 @@
-import { createWriteStream } from "node:fs";
-import { link, open, writeFile } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
+import { link, open, stat, writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { FileBatch } from "../wrapper.ts";
+import { notParquet, parseFooter, type Footer } from "./footer.ts";
 
 const MAGIC = "PAR1";
 const TAIL_BYTES = 2 ** 16;
@@ -31,18 +32,23 @@ export class LocalCopy {
     return this.#presentFrom === 0;
   }
 
-  async start(): Promise<void> {
+  /** Copies nothing yet, unless the source cannot be read in ranges. */
+  async readFooter(): Promise<Footer> {
+    const { file, size } = this.#batch;
+    if (size !== undefined) return readFooter(this.#batch, size);
+    await pipeline(this.#batch.read(), createWriteStream(this.path));
+    const read: FileBatch["read"] = (range) => createReadStream(this.path, { start: range?.start });
+    return readFooter({ file, read }, (await stat(this.path)).size);
+  }
+
+  async start({ tail, isRelabelled }: Footer): Promise<void> {
     const { path, size } = this.#batch;
-    if (
-      path &&
-      (await link(path, this.path).then(
-        () => true,
-        () => false,
-      ))
-    )
+    if (size === undefined) {
+      if (isRelabelled) await this.#write((await stat(this.path)).size - tail.length, [tail]);
       return;
-    if (size === undefined) return pipeline(this.#batch.read(), createWriteStream(this.path));
-    const tail = await readTail(this.#batch, size);
+    }
+    // Through a link, the new footer would reach the user's own file.
+    if (path && !isRelabelled && (await link(path, this.path).catch(() => false)) !== false) return;
     await writeFile(this.path, MAGIC);
     await this.#write(size - tail.length, [tail]);
     this.#presentFrom = size - tail.length;
@@ -73,8 +79,7 @@ export class LocalCopy {
   }
 }
 
-/** The end of the file, with all of its footer. */
-export async function readTail(batch: FileBatch, size: number): Promise<Buffer> {
+export async function readFooter(batch: FileBatch, size: number): Promise<Footer> {
   const readLast = async (bytes: number): Promise<Buffer> => {
     const tail = await buffer(batch.read({ start: size - bytes, end: size }));
     if (tail.length !== bytes) throw changed(batch);
@@ -85,11 +90,7 @@ export async function readTail(batch: FileBatch, size: number): Promise<Buffer> 
   if (tail.toString("latin1", tail.length - 4) !== MAGIC || needed > Math.min(size, MAX_FOOTER_BYTES)) {
     throw notParquet(batch.file);
   }
-  return needed > tail.length ? readLast(needed) : tail;
-}
-
-export function notParquet(file: string, detail?: string): SqlError {
-  return new SqlError(SQLSTATE.dataException, `"${file}" is not a whole Parquet file`, { detail });
+  return parseFooter(needed > tail.length ? await readLast(needed) : tail, batch.file);
 }
 
 function changed({ file }: FileBatch): SqlError {

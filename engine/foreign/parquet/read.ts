@@ -1,4 +1,4 @@
-import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { SqlError, unsupported } from "../../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { selectList } from "../../base/select-list.ts";
 import { pathSql } from "../io/path-sql.ts";
@@ -8,17 +8,29 @@ import { convertedName, type Conversion } from "../spec.ts";
 import { CHUNK_BYTES } from "../text/cut.ts";
 import { fieldName, ORDINAL } from "../text/normal-rows.ts";
 import type { FileBatch, ForeignTable } from "../wrapper.ts";
-import { folderValues } from "./folders.ts";
-import { LocalCopy, notParquet } from "./local-copy.ts";
+import { missingColumn, placeColumns, type Place } from "./columns.ts";
+import { notParquet, type Footer } from "./footer.ts";
+import { inputText, refuseZeroBytes } from "./input-text.ts";
+import { LocalCopy } from "./local-copy.ts";
 import { readRowGroups, type RowGroup } from "./row-groups.ts";
-import { castsExactly, exactValue, inputText, refuseZeroBytes } from "./types.ts";
+import { describeSql, sourceColumns, type SourceColumn } from "./schema.ts";
+import { castsExactly, engineTypeName, exactValue } from "./types.ts";
 
 const ROW_NUMBER = "file_row_number";
 /** Bounds what a worker holds, even where a writer made the whole file one row group. */
 const PIECE_ROWS = 250_000;
 
 /** A field that comes from a column of the file. */
-type Mapped = Readonly<{ field: number; name: string; type: string; isExact: boolean }>;
+type Mapped = Readonly<{
+  field: number;
+  /** As messages name it. */
+  subject: string;
+  chunks: readonly number[];
+  engineType: string;
+  isExact: boolean;
+  /** Its value if `isExact`, or else its text. */
+  sql: string;
+}>;
 type Rows = Readonly<{ from: number; to: number }>;
 
 /**
@@ -27,12 +39,18 @@ type Rows = Readonly<{ from: number; to: number }>;
  */
 export async function* readParquet(scan: ScanState, table: ForeignTable, batch: FileBatch): AsyncGenerator<Piece> {
   const { spec, context } = scan;
-  const constants = await folderConstants(scan, table, batch.file);
-  if (await isRuledOut(scan, constants)) return;
   const copy = new LocalCopy(batch, context.scratchPath("parquet"), (bytes) => scan.countBytes(bytes));
-  await copy.start();
+  const footer = await copy.readFooter();
+  const places = placeColumns(table.columns, batch, footer);
+  for (const [field, place] of places.entries()) {
+    if (place !== undefined || (await scan.hasColumnElsewhere(field))) continue;
+    throw missingColumn(table.columns[field], batch.file, footer);
+  }
+  const constants = await constantFields(scan, table, batch.file, places);
+  if (await isRuledOut(scan, constants)) return;
+  await copy.start(footer);
   const copySql = pathSql(copy.path);
-  const mapped = await mapColumns(scan, table, batch.file, copySql, constants);
+  const mapped = mapColumns(scan, table, batch.file, places, await describeCopy(scan, batch.file, copySql, footer));
   const allGroups = await gradedRowGroups(scan, copySql, mapped);
   const fileRows = allGroups.reduce((sum, { rows }) => sum + rows, 0);
   const groups = ownRowGroups(allGroups, batch);
@@ -43,24 +61,22 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
   };
   const typed = new Set([...spec.fields.keys()].filter((index) => mapped.every((m) => m.field !== index || m.isExact)));
   const relation = ({ from, to }: Rows, isChecked: boolean): string => {
-    const values = mapped.map(({ field, name, type, isExact }) => {
-      const value = isExact
-        ? exactValue(quoteIdentifier(name), type)
-        : inputText(quoteIdentifier(name), type, table.columns[field]);
-      const mayHoldZero = isChecked && (!isExact || type === "VARCHAR");
-      return `${mayHoldZero ? refuseZeroBytes(value, batch.file, name) : value} AS ${fieldName(field)}`;
+    const values = mapped.map(({ field, subject, engineType, isExact, sql }) => {
+      const mayHoldZero = isChecked && (!isExact || engineType === "VARCHAR");
+      return `${mayHoldZero ? refuseZeroBytes(sql, subject) : sql} AS ${fieldName(field)}`;
     });
     const fixed = [...constants].map(([field, sql]) => `${sql} AS ${fieldName(field)}`);
     const where = to - from === fileRows ? "true" : `${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to}`;
+    // A float column's bounds leave NaN out.
     return `(SELECT ${[`${ROW_NUMBER} - ${from} + 1 AS ${ORDINAL}`, ...values, ...fixed].join(", ")}
-      FROM read_parquet(${copySql}, hive_partitioning = false) WHERE ${where})`;
+      FROM read_parquet(${copySql}, hive_partitioning = false, can_have_nan = true) AS parquet WHERE ${where})`;
   };
 
   const isHeldToOneThread = spec.workers === 1 && context.threads > 1 && (batch.size ?? Infinity) > CHUNK_BYTES;
   if (typed.size === spec.fields.length && spec.limit === undefined && !isHeldToOneThread) {
     for (const rows of runsOf(groups)) {
       scan.countRows(rows.to - rows.from);
-      scan.selects.push(directSelect(scan, relation(rows, false), mapped, batch.file));
+      scan.selects.push(directSelect(scan, relation(rows, false), mapped));
     }
     for (const group of groups) {
       if (copy.isWhole) await fetch(group);
@@ -85,25 +101,29 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
 }
 
 /** The conditions come below the check of strings, so that DuckDB applies them as it decodes. */
-function directSelect(scan: ScanState, relation: string, mapped: readonly Mapped[], file: string): string {
+function directSelect(scan: ScanState, relation: string, mapped: readonly Mapped[]): string {
   const { values, conditions } = scan.spec;
   const checked = selectList(scan.columns, ({ name }, index) => {
     const source = mapped.find(({ field }) => field === values[index]);
-    return source?.type === "VARCHAR"
-      ? refuseZeroBytes(quoteIdentifier(name), file, source.name)
+    return source?.engineType === "VARCHAR"
+      ? refuseZeroBytes(quoteIdentifier(name), source.subject)
       : quoteIdentifier(name);
   });
   const where = ["true", ...conditions.map(({ sql }) => `(${sql})`)].join(" AND ");
   return `SELECT ${checked} FROM (SELECT ${scan.selectList(fieldName)} FROM ${relation}) WHERE ${where}`;
 }
 
-/** SQL for each field that a Hive-style folder gives. */
-async function folderConstants(scan: ScanState, table: ForeignTable, file: string): Promise<Map<number, string>> {
-  const folders = folderValues(file);
+/** SQL for each field that a Hive-style folder gives, and for each that is NULL since only other files have it. */
+async function constantFields(
+  scan: ScanState,
+  table: ForeignTable,
+  file: string,
+  places: readonly Place[],
+): Promise<Map<number, string>> {
   const constants = new Map<number, string>();
-  for (const [field, { name, sourceName }] of table.columns.entries()) {
-    const text = folders.get(sourceName.toLowerCase());
-    if (text === undefined) continue;
+  for (const [field, place] of places.entries()) {
+    if (typeof place === "number") continue;
+    const [{ name }, text] = [table.columns[field], place?.folder ?? null];
     const { converted, stored } = scan.spec.fields[field];
     const [result] =
       text === null ? [null] : ((await scan.ask({ ask: "convert", field, texts: [text] })).data as Conversion[]);
@@ -127,35 +147,35 @@ async function isRuledOut(scan: ScanState, constants: ReadonlyMap<number, string
   return kept.length === 0;
 }
 
-async function mapColumns(
-  scan: ScanState,
-  table: ForeignTable,
-  file: string,
-  copySql: string,
-  constants: ReadonlyMap<number, string>,
-): Promise<Mapped[]> {
-  const { fields, values, countsRejects } = scan.spec;
-  const describe = `SELECT column_name, column_type FROM (DESCRIBE FROM read_parquet(${copySql}, hive_partitioning = false))`;
-  const found = (await scan.inspect(describe).catch((error: Error) => {
+async function describeCopy(scan: ScanState, file: string, copySql: string, footer: Footer): Promise<SourceColumn[]> {
+  if (footer.columns.some(({ name }) => name.toLowerCase() === ROW_NUMBER))
+    throw unsupported(`a Parquet column named ${ROW_NUMBER}`);
+  const described = await scan.inspect(describeSql(copySql)).catch((error: Error) => {
     scan.signal.throwIfAborted();
     throw notParquet(
       file,
       error.message.split("\n")[0].replaceAll(/"[^"]*\/scratch\/[^"]*"|'[^']*\/scratch\/[^']*'/g, file),
     );
-  })) as [string, string][];
-  if (found.some(([name]) => name.toLowerCase() === ROW_NUMBER))
-    throw unsupported(`a Parquet column named ${ROW_NUMBER}`);
-  return table.columns.flatMap((column, field) => {
-    if (constants.has(field)) return [];
-    const [name, type] = found.find(([candidate]) => candidate.toLowerCase() === column.sourceName.toLowerCase()) ?? [];
-    if (!name || !type) {
-      throw new SqlError(SQLSTATE.undefinedColumn, `${file} has no column "${column.sourceName}"`, {
-        detail: `Its columns are: ${found.map(([candidate]) => candidate).join(", ")}.`,
-        hint: "A column's column_name option gives its name in the file.",
-      });
-    }
-    const isExact = castsExactly(type, column, fields[field].stored);
-    return values.includes(field) || (countsRejects && !isExact) ? [{ field, name, type, isExact }] : [];
+  });
+  return sourceColumns(file, footer, described);
+}
+
+function mapColumns(
+  { spec }: ScanState,
+  table: ForeignTable,
+  file: string,
+  places: readonly Place[],
+  sources: readonly SourceColumn[],
+): Mapped[] {
+  return places.flatMap((place, field) => {
+    const isRead = spec.values.includes(field);
+    if (typeof place !== "number" || !(isRead || spec.countsRejects)) return [];
+    const [column, { name, engineName, chunks }, type] = [table.columns[field], sources[place], sources[place].type()];
+    const isExact = castsExactly(type, column, spec.fields[field].stored);
+    if (isExact && !isRead) return [];
+    const [subject, value] = [`column "${name}" of ${file}`, `parquet.${quoteIdentifier(engineName)}`];
+    const sql = isExact ? exactValue(value, type) : inputText(value, type, column.type, subject);
+    return [{ field, subject, chunks, engineType: engineTypeName(type), isExact, sql }];
   });
 }
 
@@ -163,9 +183,9 @@ function gradedRowGroups(scan: ScanState, copySql: string, mapped: readonly Mapp
   const { conditions, countsRejects } = scan.spec;
   const filters = conditions.flatMap(({ filter }) => {
     const source = mapped.find(({ field, isExact }) => isExact && field === filter?.column);
-    return source && !countsRejects ? [{ ...source, filter: filter! }] : [];
+    return source && !countsRejects ? [{ chunk: source.chunks[0], type: source.engineType, filter: filter! }] : [];
   });
-  const wanted = mapped.map(({ name }) => name);
+  const wanted = mapped.flatMap(({ chunks }) => chunks);
   return readRowGroups(scan, copySql, wanted, filters);
 }
 

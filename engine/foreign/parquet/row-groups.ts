@@ -12,7 +12,7 @@ export type RowGroup = Readonly<{
 }>;
 
 /** A filter on a column of the file that has the table's type. */
-export type FileFilter = Readonly<{ name: string; type: string; filter: Filter }>;
+export type FileFilter = Readonly<{ chunk: number; type: string; filter: Filter }>;
 
 /** Bounds are compared as these types, for constants in a spelling that DuckDB reads as PostgreSQL does. */
 const COMPARISONS: readonly (readonly [source: RegExp, as: string, constantTypes: readonly number[], RegExp])[] = [
@@ -30,17 +30,15 @@ const UNKNOWN_LENGTH = 2 ** 50;
 export async function readRowGroups(
   scan: ScanState,
   pathSql: string,
-  wanted: readonly string[],
+  wantedChunks: readonly number[],
   filters: readonly FileFilter[],
 ): Promise<RowGroup[]> {
-  // A nested column's path is its name and then those of its parts.
-  const isWanted = wanted.map((name) => `starts_with(path_in_schema || ', ', ${quoteEngineLiteral(`${name}, `)})`);
   const start =
     "CASE WHEN dictionary_page_offset > 0 THEN least(dictionary_page_offset, data_page_offset) ELSE data_page_offset END";
   const rows = await scan.inspect(`
     SELECT any_value(row_group_num_rows), coalesce(bool_or(${["false", ...filters.flatMap(excludes)].join(" OR ")}), false),
       list([${start}, total_compressed_size, bloom_filter_offset, coalesce(bloom_filter_length, ${UNKNOWN_LENGTH})])
-        FILTER (WHERE ${["false", ...isWanted].join(" OR ")})
+        FILTER (WHERE column_id IN (${[-1, ...wantedChunks].join(", ")}))
     FROM parquet_metadata(${pathSql}) GROUP BY row_group_id ORDER BY row_group_id`);
   let firstRow = 0;
   return (rows as [string, boolean, (string | null)[][] | null][]).map(([count, isPruned, chunks]) => {
@@ -54,7 +52,7 @@ export async function readRowGroups(
 }
 
 /** SQL that is true for a column chunk whose bounds rule the filter out. */
-function excludes({ name, type, filter: { op, values, typeOid } }: FileFilter): string[] {
+function excludes({ chunk, type, filter: { op, values, typeOid } }: FileFilter): string[] {
   const [, as, constantTypes, spelling] = COMPARISONS.find(([source]) => source.test(type)) ?? [];
   if (!constantTypes?.includes(typeOid) || !values.every((value) => spelling!.test(value))) return [];
   const [min, max] = ["min", "max"].map((bound) => `TRY_CAST(stats_${bound}_value AS ${as})`);
@@ -70,5 +68,5 @@ function excludes({ name, type, filter: { op, values, typeOid } }: FileFilter): 
   };
   // Bounds that are not UTF-8 are shown with escapes, and so do not compare as they should.
   const isPlain = "NOT contains(stats_min_value || stats_max_value, '\\')";
-  return tests[op] ? [`(path_in_schema = ${quoteEngineLiteral(name)} AND ${isPlain} AND ${tests[op]})`] : [];
+  return tests[op] ? [`(column_id = ${chunk} AND ${isPlain} AND ${tests[op]})`] : [];
 }

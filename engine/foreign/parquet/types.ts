@@ -1,10 +1,10 @@
-// How a Parquet column, whose type is in DuckDB's spelling, becomes a PostgreSQL column.
-import { RAISED_ERROR_PREFIX, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteEngineLiteral } from "../../../proto/quote.ts";
+// Which PostgreSQL types hold a Parquet column's values as they are.
 import type { ForeignColumn } from "../wrapper.ts";
+import type { SourceType } from "./schema.ts";
 
 const SMALL = ["TINYINT", "UTINYINT", "SMALLINT"];
 const MEDIUM = [...SMALL, "USMALLINT", "INTEGER"];
+export const INSTANT = "TIMESTAMP WITH TIME ZONE";
 
 /** Parquet types whose every value is a value of the PostgreSQL type, if that has no modifier. */
 const CONTAINED: Readonly<Record<string, readonly string[]>> = {
@@ -21,58 +21,93 @@ const CONTAINED: Readonly<Record<string, readonly string[]>> = {
   date: ["DATE"],
   time: ["TIME"],
   timestamp: ["TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS"],
-  timestamptz: ["TIMESTAMP WITH TIME ZONE"],
+  timestamptz: [INSTANT],
 };
 
-const DECIMAL = /^DECIMAL\((\d+),(\d+)\)$/;
+const CONVERTED: Readonly<Record<string, string>> = {
+  UBIGINT: "numeric(20,0)",
+  TIME_NS: "time",
+  TIMESTAMP_NS: "timestamp",
+  TIMESTAMPTZ_NS: "timestamptz",
+  INTERVAL: "interval",
+  "TIME WITH TIME ZONE": "timetz",
+  JSON: "jsonb",
+  VARIANT: "jsonb",
+};
+
+export const DECIMAL = /^DECIMAL\((\d+),(\d+)\)$/;
+const NUMERIC = /^numeric\((\d+),(\d+)\)$/;
 const TYPMOD_OFFSET = 4;
+/** In each, a type holds the values of those before it. */
+const WIDENINGS = [
+  ["int2", "int4", "int8"],
+  ["int2", "float4", "float8"],
+  ["int4", "float8"],
+  ["date", "timestamp"],
+];
+
+/** The type of a column that has nothing but NULL. */
+export const UNKNOWN = "unknown";
 
 /** Whether a plain cast to `stored` gives what PostgreSQL's input function would, and cannot fail. */
-export function castsExactly(source: string, { type, typmod }: ForeignColumn, stored: string): boolean {
-  if (type !== "numeric") return typmod < 0 && Object.hasOwn(CONTAINED, type) && CONTAINED[type].includes(source);
-  const [from, to] = [DECIMAL.exec(source), DECIMAL.exec(stored)];
+export function castsExactly(source: SourceType, { type, typmod }: ForeignColumn, stored: string): boolean {
+  if (!("name" in source) || source.kind === "wideDecimal") return false;
+  if (source.kind === "int96" && type === "timestamptz") return typmod < 0;
+  if (type !== "numeric") return typmod < 0 && Object.hasOwn(CONTAINED, type) && CONTAINED[type].includes(source.name);
+  const [from, to] = [DECIMAL.exec(source.name), DECIMAL.exec(stored)];
   if (!from || !to || Number(to[2]) !== ((typmod - TYPMOD_OFFSET) & 0xffff)) return false;
   const wholeDigits = ((typmod - TYPMOD_OFFSET) >> 16) - Number(to[2]);
   return Number(from[2]) <= Number(to[2]) && Number(from[1]) - Number(from[2]) <= wholeDigits;
 }
 
 /** For a value that `castsExactly`. An instant is stored as its time in UTC. */
-export function exactValue(sql: string, source: string): string {
-  return CONTAINED.timestamptz.includes(source) ? `timezone('UTC', ${sql})` : sql;
+export function exactValue(sql: string, source: SourceType): string {
+  return engineTypeName(source) === INSTANT ? `timezone('UTC', ${sql})` : sql;
 }
 
-/** The value as text for the column's input function. */
-export function inputText(sql: string, source: string, { type }: Pick<ForeignColumn, "type">): string {
-  const isNested = /[\])]$/.test(source) && !DECIMAL.test(source);
-  if (/(^|\.)"?_/.test(type) && source.endsWith("[]") && !source.endsWith("[][]")) {
-    const text = inputText("element", source.slice(0, -2), { type: type.replace(/_/, "") });
-    const quoted = `coalesce('"' || replace(replace(${text}, '\\', '\\\\'), '"', '\\"') || '"', 'NULL')`;
-    const joined = `coalesce(array_to_string(list_transform(${sql}, lambda element: ${quoted}), ','), '')`;
-    return `CASE WHEN ${sql} IS NOT NULL THEN '{' || ${joined} || '}' END`;
-  }
-  if (isNested) return `CAST(to_json(${sql}) AS VARCHAR)`;
-  // Old writers leave strings unmarked.
-  if (source === "BLOB") return type === "bytea" ? `'\\x' || lower(hex(${sql}))` : `decode(${sql})`;
-  if (source === "FLOAT" && type === "float8") return `CAST(CAST(${sql} AS DOUBLE) AS VARCHAR)`;
-  return `CAST(${sql} AS VARCHAR)`;
-}
-
-export function refuseZeroBytes(sql: string, file: string, column: string): string {
-  const error = { code: SQLSTATE.characterNotInRepertoire, message: `column "${column}" of ${file} holds a zero byte` };
-  const raise = `error(${quoteEngineLiteral(RAISED_ERROR_PREFIX + JSON.stringify(error))})`;
-  return `CASE WHEN contains(${sql}, chr(0)) THEN ${raise} ELSE ${sql} END`;
+/** Empty for a nested type. */
+export function engineTypeName(source: SourceType): string {
+  return "name" in source ? source.name : "";
 }
 
 /** The PostgreSQL type that a derived table gives the column. */
-export function suggestedType(source: string): string {
-  if (DECIMAL.test(source)) return source.replace("DECIMAL", "numeric");
-  if (/^[A-Z_ ]+(\(\d+,\d+\))?\[\]$/.test(source)) return `${suggestedType(source.slice(0, -2))}[]`;
-  if (/[\])]$/.test(source) || source === "JSON") return "jsonb";
-  const others: Readonly<Record<string, string>> = {
-    UBIGINT: "numeric(20)",
-    TIMESTAMP_NS: "timestamp",
-    INTERVAL: "interval",
-    "TIME WITH TIME ZONE": "timetz",
-  };
-  return Object.keys(CONTAINED).find((type) => CONTAINED[type].includes(source)) ?? others[source] ?? "text";
+export function suggestedType(source: SourceType): string {
+  switch (source.kind) {
+    case "int96":
+      return "timestamptz";
+    case "duration":
+      return "interval";
+    case "wideDecimal":
+      return "numeric";
+    case "list":
+      // Inner lists may differ in length, which an array's may not.
+      return "name" in source.element ? `${suggestedType(source.element)}[]` : "jsonb";
+    case "map":
+    case "struct":
+      return "jsonb";
+    case "plain": {
+      const { name } = source;
+      if (DECIMAL.test(name)) return name.replace("DECIMAL", "numeric");
+      if (name === '"NULL"') return UNKNOWN;
+      return Object.keys(CONTAINED).find((type) => CONTAINED[type].includes(name)) ?? CONVERTED[name] ?? "text";
+    }
+  }
+}
+
+/** A type that holds the values of two suggested ones, if there is any. */
+export function commonType(a: string, b: string): string | undefined {
+  const both = [a, b];
+  if (a === b || b === UNKNOWN) return a;
+  if (a === UNKNOWN) return b;
+  if (both.every((type) => type.endsWith("[]"))) {
+    const element = commonType(a.slice(0, -2), b.slice(0, -2));
+    return element && `${element}[]`;
+  }
+  const widening = WIDENINGS.find((types) => types.includes(a) && types.includes(b));
+  if (widening) return widening.findLast((type) => both.includes(type));
+  const [left, right] = both.map((type) => NUMERIC.exec(type));
+  if (left && right && left[2] === right[2]) return Number(left[1]) > Number(right[1]) ? a : b;
+  if (both.every((type) => /^(int\d|float\d|numeric[\d(,)]*)$/.test(type))) return "numeric";
+  if (both.every((type) => type === "jsonb" || type.endsWith("[]"))) return "jsonb";
+  return both.includes("text") && !both.includes("bytea") ? "text" : undefined;
 }

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { mkdir, rename, rm, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { expandPattern, WILDCARD } from "../../io/expand-pattern.ts";
 import { fileError, resolveOutsidePath, writeLocalFile } from "../../io/local-file.ts";
@@ -61,31 +61,32 @@ function parse(location: string): Readonly<{ host?: string; path: string }> {
 export async function listFiles(pattern: string): Promise<Listed[]> {
   try {
     const found = await stat(pattern).catch((error) => (WILDCARD.test(pattern) ? undefined : Promise.reject(error)));
-    const names = found && !found.isDirectory() ? [pattern] : await expand(pattern, found !== undefined);
+    const root = found?.isDirectory()
+      ? pattern
+      : dirname(`${pattern.slice(0, found ? undefined : Math.max(pattern.search(WILDCARD), 1))}x`);
+    const names = found && !found.isDirectory() ? [pattern] : await expand(root, pattern);
     if (names.length === 0) throw noFiles(`"${pattern}"`);
-    return await Promise.all(names.sort().map(describe));
+    return await Promise.all(names.sort().map((name) => describe(root, name)));
   } catch (error) {
     throw fileError(error, `open file "${(error as NodeJS.ErrnoException).path ?? pattern}" for reading`);
   }
 }
 
-async function expand(pattern: string, isFolder: boolean): Promise<string[]> {
-  const wildcard = pattern.search(WILDCARD);
-  const root = isFolder ? pattern : dirname(`${pattern.slice(0, Math.max(wildcard, 1))}x`);
+async function expand(root: string, pattern: string): Promise<string[]> {
   await resolveOutsidePath(root);
-  const relative = isFolder ? "**" : pattern.slice(root.length).replace(/^\/+/, "");
-  const names = await expandPattern(root, relative, (name) => !isHidden(name) || relative.startsWith("_"));
+  const below = pattern === root ? "**" : pattern.slice(root.length).replace(/^\/+/, "");
+  const names = await expandPattern(root, below, (name) => !isHidden(name) || below.startsWith("_"));
   return names.map((name) => join(root, name));
 }
 
-async function describe(name: string): Promise<Listed> {
+async function describe(root: string, name: string): Promise<Listed> {
   const found = await stat(await resolveOutsidePath(name));
-  if (found.isFile()) return { name, size: found.size };
+  if (found.isFile()) return { name, relativePath: relative(root, name), size: found.size };
   throw new SqlError(SQLSTATE.wrongObjectType, `"${name}" is not a regular file`, { hint: "EXECUTE can read a pipe." });
 }
 
 /** Reads as much as the listing saw, so that all nodes see the same rows of a file that grows. */
-export async function openFile({ name, size, share }: FileSplit): Promise<FileBatch> {
+export async function openFile({ name, relativePath, size, share }: FileSplit): Promise<FileBatch> {
   const failed = (error: unknown): never => {
     throw fileError(error, `open file "${name}" for reading`);
   };
@@ -101,5 +102,5 @@ export async function openFile({ name, size, share }: FileSplit): Promise<FileBa
     if (stream.bytesRead < end - start)
       throw new SqlError(SQLSTATE.ioError, `"${name}" shrank while it was being read`);
   }
-  return { file: name, path, size, share, read };
+  return { file: name, relativePath, path, size, share, read };
 }

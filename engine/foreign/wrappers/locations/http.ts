@@ -27,6 +27,6 @@ export const httpProtocol: Protocol<null> = {
       if (response.statusCode !== 200) throw statusError(response, url);
       yield* bodyOf(response, url, signal);
     }
-    yield { file: describeUrl(url), read };
+    yield { file: describeUrl(url), relativePath: "", read };
   },
 };

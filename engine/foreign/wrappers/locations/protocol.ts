@@ -2,8 +2,8 @@ import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { CHUNK_BYTES } from "../../text/cut.ts";
 import type { Access, Batch, FileBatch, ForeignTable, PlannedSplit, ScanRequest, WriteRequest } from "../../wrapper.ts";
 
-/** A file that a listing found. `version` changes when its content does. */
-export type Listed = Readonly<{ name: string; size: number; version?: string }>;
+/** A file that a listing found. `relativePath` is the part below the location. `version` changes when its content does. */
+export type Listed = Readonly<{ name: string; relativePath: string; size: number; version?: string }>;
 
 /** One scheme of an external table's locations. */
 export interface Protocol<Split = unknown> {
@@ -44,7 +44,7 @@ export function splitFiles(
 
 /** Writers of folders leave markers and unfinished files under these names. */
 export function isHidden(relativePath: string): boolean {
-  return /(^|\/)(\.|_(?![^/]*=))/.test(relativePath);
+  return /(^|\/)(\.|_(?![^/]*=))|_\$folder\$$/.test(relativePath);
 }
 
 export function noFiles(location: string): SqlError {

@@ -44,7 +44,8 @@ export const s3Protocol: Protocol<FileSplit> = {
         }
       }
     }
-    yield { file: describe(parsed, object.name), size: object.size, share: object.share, read };
+    const { name, relativePath, size, share } = object;
+    yield { file: describe(parsed, name), relativePath, size, share, read };
   },
 
   async write(location, { table, rowCount, node, fileName, content }, signal) {
@@ -100,8 +101,11 @@ async function list(location: string, table: ForeignTable, signal: AbortSignal):
     const pages = paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: prefix }, { abortSignal: signal });
     for await (const { Contents = [] } of pages) {
       for (const { Key = "", Size = 0, ETag } of Contents) {
-        const isMarker = Key.endsWith("/") || (Key !== prefix && isHidden(Key.slice(prefix.lastIndexOf("/") + 1)));
-        if (!isMarker) files.push({ name: Key, size: Size, version: ETag });
+        const relativePath = Key.slice(prefix.lastIndexOf("/") + 1);
+        // Tools mark folders with empty objects of many names. No Parquet file is empty, and no object is half written.
+        const isMarker = Key.endsWith("/") || (Size === 0 && table.format.kind === "parquet");
+        if (isMarker || (Key !== prefix && isHidden(relativePath))) continue;
+        files.push({ name: Key, relativePath, size: Size, version: ETag });
       }
     }
   } catch (error) {

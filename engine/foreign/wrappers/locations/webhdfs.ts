@@ -23,7 +23,7 @@ export const webHdfsProtocol: Protocol<FileSplit> = {
 
   plan: async (location, request, signal) => splitFiles(await list(location, request.table, signal), request, false),
 
-  async *scan(location, { name, size, share }, { table }, signal) {
+  async *scan(location, { name, relativePath, size, share }, { table }, signal) {
     const file = `${parse(location).base}${name}`;
     async function* read({ start, end } = { start: 0, end: size }): AsyncGenerator<Buffer> {
       const url = operation(location, table, name, { op: "OPEN", offset: String(start), length: String(end - start) });
@@ -35,7 +35,7 @@ export const webHdfsProtocol: Protocol<FileSplit> = {
       }
       if (missing !== 0) throw new SqlError(SQLSTATE.ioError, `${file} did not have the length that was listed`);
     }
-    yield { file, size, share, read };
+    yield { file, relativePath, size, share, read };
   },
 
   async write(location, { table, rowCount, node, fileName, content }, signal) {
@@ -76,6 +76,7 @@ async function list(location: string, table: ForeignTable, signal: AbortSignal):
   const { path } = parse(location);
   const [, folder, last] = /^(.*)\/([^/]*)$/s.exec(path)!;
   const isPattern = /[*?]/.test(last);
+  const root = isPattern ? folder : path.replace(/\/$/, "");
   const wildcards = last
     .replace(/[^\w*?]/g, "\\$&")
     .replaceAll("*", ".*")
@@ -88,13 +89,12 @@ async function list(location: string, table: ForeignTable, signal: AbortSignal):
       .FileStatus) {
       if (isHidden(pathSuffix) || !matches.test(pathSuffix)) continue;
       const name = pathSuffix ? `${parent}/${pathSuffix}` : parent;
-      for (const file of type === "DIRECTORY" ? await walk(name, /^/) : [{ name, size: length }]) files.push(file);
+      if (type === "DIRECTORY") for (const file of await walk(name, /^/)) files.push(file);
+      else files.push({ name, relativePath: name.slice(root.length), size: length });
     }
     return files;
   };
-  const files = await (isPattern
-    ? walk(folder, new RegExp(`^${wildcards}$`, "s"))
-    : walk(path.replace(/\/$/, ""), /^/));
+  const files = await walk(root, isPattern ? new RegExp(`^${wildcards}$`, "s") : /^/);
   if (files.length === 0) throw noFiles(location);
   return files;
 }
