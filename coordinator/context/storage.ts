@@ -42,16 +42,20 @@ export type TableWrite = TableAccess & Readonly<{ deletes: boolean; reads?: bool
 /** `segment` is absent for a file of a replicated table. */
 export type LiveFile = StoredFile & Readonly<{ segment?: NodeId }>;
 
-/** `lock` and `snapshot` throw `PlacementChanged` for a table that was moved after it was described. */
+/**
+ * `lock` and `snapshot` throw `PlacementChanged` for a table that was moved after it was described. `rewritten` is a
+ * table that the statement reads under its old placement and writes again under its new one. Meanwhile the manifest
+ * holds each row twice, so neither its placement nor its keys are checked.
+ */
 export interface Storage {
   /** Queues behind the writers that the statement conflicts with. Comes before the statement's snapshot. */
-  lock(session: Session, writes: readonly TableWrite[]): Promise<void>;
+  lock(session: Session, writes: readonly TableWrite[], rewritten?: number): Promise<void>;
   /** Reads the manifests of all the tables under one host snapshot, and pins their files. */
-  snapshot(session: Session, reads: readonly TableAccess[]): Promise<Snapshot>;
+  snapshot(session: Session, reads: readonly TableAccess[], rewritten?: number): Promise<Snapshot>;
   /** A prefix for new files, which the sweeper leaves alone until the transaction has ended. */
   reserveFilePrefix(session: Session): string;
   /** Adds all of a statement's files to the manifest, in its transaction, and enforces unique keys. */
-  record(session: Session, written: readonly WrittenFiles[]): Promise<void>;
+  record(session: Session, written: readonly WrittenFiles[], rewritten?: number): Promise<void>;
   /** Tells that the session's transaction has added or deleted rows, after which statistics may need gathering. */
   noteWrite(session: Session, table: Table): Promise<void>;
   /** Every file that the manifest of any database names. */

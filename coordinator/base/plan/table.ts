@@ -69,3 +69,5 @@ export type Table = Readonly<{
 
 /** Columns that a scan offers beside the table's own. The last two, both bigint, identify a row. */
 export const SYSTEM_ATTNUM = { segment: -101, tableOid: -6, stripe: -102, row: -103 } as const;
+
+export type RelationName = Readonly<{ schema?: string; name: string }>;

@@ -1,5 +1,6 @@
 import type { Comparison, FunctionRef } from "../../base/plan/scalar.ts";
 import { catalogLookup } from "./lookup.ts";
+import type { Session } from "../../context/session.ts";
 
 /** A function or an aggregate. */
 export type FunctionEntry = Readonly<{
@@ -42,3 +43,9 @@ export const lookUpImplicitCasts = catalogLookup<readonly Readonly<{ target: num
     SELECT json_build_object('target', casttarget::int8, 'function', castfunc::int8)
     FROM pg_cast WHERE castsource = source AND castcontext = 'i' AND castmethod <> 'i'))
   FROM unnest($1::oid[]) source`);
+
+export async function deparse(session: Session, trees: readonly string[]): Promise<string[]> {
+  if (trees.length === 0) return [];
+  const sql = "SELECT pg_damson.deparse(tree, 0) FROM unnest($1::text[]) WITH ORDINALITY input (tree, n) ORDER BY n";
+  return (await session.host.trusted(sql, [trees])).map(([text]) => String(text));
+}

@@ -1,8 +1,10 @@
 import type { RangeVar } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../context/session.ts";
-
-export type RelationName = Readonly<{ schema?: string; name: string }>;
+import type { DistributedRelation } from "../manifest/tables.ts";
+import type { RelationName } from "../../base/plan/table.ts";
+import { manifestOf } from "../manifest/manifest.ts";
+import type { WithHost } from "../../context/host/host.ts";
 
 export function nameOf({ schemaname, relname }: RangeVar): RelationName {
   return { schema: schemaname, name: relname! };
@@ -28,26 +30,8 @@ export async function findCreated(session: Session, relation: RangeVar): Promise
   return rows[0]?.[0] ? Number(rows[0][0]) : undefined;
 }
 
-export type DistributedRelation = Required<RelationName> &
-  Readonly<{ oid: number; kind: "table" | "partitioned" | "materialized"; parent?: number }>;
-
-const KINDS = { r: "table", p: "partitioned", m: "materialized" } as const;
-
-export async function distributedRelation(session: Session, oid?: number): Promise<DistributedRelation | undefined> {
-  const [row] = await session.host.trusted(
-    `SELECT nspname, relname, relkind, (SELECT inhparent FROM pg_inherits WHERE inhrelid = relation)
-     FROM pg_damson.tables JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
-     WHERE relation = $1::oid`,
-    [oid ?? null],
-  );
-  if (!row) return undefined;
-  const [schema, name, kind, parent] = row;
-  const parentOid = parent === null ? undefined : Number(parent);
-  return { oid: oid!, schema: schema!, name: name!, kind: KINDS[kind as keyof typeof KINDS], parent: parentOid };
-}
-
 export async function findDistributed(session: Session, name: RelationName): Promise<DistributedRelation | undefined> {
-  return distributedRelation(session, await findRelation(session, name));
+  return manifestOf(session).tables.find(await findRelation(session, name));
 }
 
 /** The schema and name of any relation. */
@@ -64,4 +48,19 @@ export async function ownerOf(session: Session, oid: number): Promise<string> {
     oid,
   ]);
   return owner!;
+}
+
+/** Quoted. Undefined for what LOCK TABLE does not take. */
+export async function lockableName({ host }: WithHost, oid: number): Promise<string | undefined> {
+  return (
+    (
+      await host.trusted("SELECT oid::regclass::text FROM pg_class WHERE oid = $1::oid AND relkind IN ('r', 'p')", [
+        oid,
+      ])
+    )[0]?.[0] ?? undefined
+  );
+}
+
+export async function isForeignTable({ host }: WithHost, oid?: number): Promise<boolean> {
+  return (await host.trusted("SELECT FROM pg_foreign_table WHERE ftrelid = $1::oid", [oid ?? null])).length > 0;
 }

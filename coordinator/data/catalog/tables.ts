@@ -5,8 +5,10 @@ import type { PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { readStatistics } from "./statistics.ts";
 import { buildPartitioning, type StoredKey, type StoredPartition } from "../storage/partition-tree.ts";
-import { effectivePlacement, type StoredPlacement } from "../storage/placement.ts";
+import { effectivePlacement } from "../storage/placement.ts";
+import type { StoredPlacement } from "../manifest/tables.ts";
 import { describeTypes, type TypeReference } from "./types.ts";
+import { manifestOf } from "../manifest/manifest.ts";
 
 type StoredColumn = TypeReference &
   Readonly<{ attnum: number; name: string; notNull: boolean; missingValue: string | null }>;
@@ -36,13 +38,10 @@ const described = new LRUCache<string, Readonly<{ table: Table; statistics: Stat
 /** Describes those of the relations that are distributed. While nothing changes, a table is the same object. */
 export async function describeTables(session: Session, oids: Iterable<number>): Promise<Map<number, Table>> {
   const wanted = [...new Set(oids)];
-  const [found, analyzed] = await Promise.all([
-    session.host.trusted("SELECT relation, pg_damson.describe_table(relation) FROM unnest($1::oid[]) relation", [
-      wanted,
-    ]),
+  const [definitions, analyzed] = await Promise.all([
+    manifestOf(session).tables.describe(wanted),
     readStatistics(session, wanted),
   ]);
-  const definitions = found.flatMap(([oid, text]) => (text === null ? [] : [{ oid: Number(oid), text }]));
   const tables = new Map<number, Table>();
   for (const { oid, text } of definitions) {
     const stored = JSON.parse(text) as StoredTable;

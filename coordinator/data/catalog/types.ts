@@ -1,6 +1,7 @@
 import { TYPES, type PgType, type TypeKind } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
+import type { WithHost } from "../../context/host/host.ts";
 
 export type TypeReference = Readonly<{ oid: number; typmod: number; collation?: number }>;
 export type RowField = Required<TypeReference> & Readonly<{ attnum: number; name: string }>;
@@ -178,4 +179,19 @@ export async function describeTypes(session: Session, references: readonly TypeR
     references.map(({ collation }) => collation ?? 0),
   );
   return references.map(({ oid, typmod, collation }) => catalog.type(oid, typmod, collation));
+}
+
+export async function binarySenderOf({ host }: WithHost, oid: number): Promise<string | undefined> {
+  return (
+    (
+      await host.trusted(
+        "SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid",
+        [oid],
+      )
+    )[0]?.[0] ?? undefined
+  );
+}
+
+export async function typeNames({ host }: WithHost, oids: readonly number[]): Promise<string[]> {
+  return (await host.trusted("SELECT format_type(unnest($1::oid[]), -1)", [oids])).map(([name]) => name!);
 }

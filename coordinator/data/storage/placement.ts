@@ -1,13 +1,6 @@
 import type { Placement, TableColumn } from "../../base/plan/table.ts";
 import { hashFamily, PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
-
-/** A placement as the manifest has it. */
-export type StoredPlacement = Readonly<{
-  policy: Placement["kind"];
-  key: readonly number[];
-  segments: number;
-  fingerprint: string;
-}>;
+import type { StoredPlacement } from "../manifest/tables.ts";
 
 /** Rows that another hash function placed, or whose key has no hash, may be anywhere. */
 export function effectivePlacement(stored: StoredPlacement, columns: readonly TableColumn[]): Placement {

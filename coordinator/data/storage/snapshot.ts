@@ -4,27 +4,25 @@ import type { Session } from "../../context/session.ts";
 import { PlacementChanged } from "./errors.ts";
 import { accessedLeaves } from "./partition-tree.ts";
 import type { Pins } from "./pins.ts";
-import { effectivePlacement, type StoredPlacement } from "./placement.ts";
-import { isRewriting } from "./rewriting.ts";
+import { effectivePlacement } from "./placement.ts";
+import type { StoredPlacement } from "../manifest/tables.ts";
 import type { Snapshot, Stripe, TableAccess } from "../../context/storage.ts";
+import type { ColumnNumbers, StoredLeaf } from "../manifest/stripes.ts";
+import { manifestOf } from "../manifest/manifest.ts";
 
-type ColumnNumbers = readonly (number | null)[];
-type StoredStripe = Omit<Stripe, "relation" | "segment" | "columns"> &
-  Readonly<{ segment: number | null; columns: ColumnNumbers }>;
-
-/** `attnums` leads from the scanned table's attnums to the leaf's, unless the two are one relation. */
-type StoredLeaf = Readonly<{ relation: number; attnums: ColumnNumbers | null; stripes: readonly StoredStripe[] }>;
-type StoredManifest = Readonly<{ placement: StoredPlacement | null; leaves: readonly StoredLeaf[] }>;
-
-export function requirePlacement(session: Session, table: Table, stored: StoredPlacement | null | undefined): void {
-  if (isRewriting(session, table.oid)) return;
+export function requirePlacement(table: Table, stored: StoredPlacement | null | undefined): void {
   if (!stored || !isDeepStrictEqual(effectivePlacement(stored, table.columns), table.placement)) {
     throw new PlacementChanged(table);
   }
 }
 
-export async function takeSnapshot(session: Session, reads: readonly TableAccess[], pins: Pins): Promise<Snapshot> {
-  const reading = readManifests(session, reads);
+export async function takeSnapshot(
+  session: Session,
+  reads: readonly TableAccess[],
+  pins: Pins,
+  rewritten?: number,
+): Promise<Snapshot> {
+  const reading = readManifests(session, reads, rewritten);
   const release = pins.pin(reading.then((tables) => [...tables.values()].flat().flatMap(filesOf)));
   const tables = await reading.catch((error) => {
     release();
@@ -44,7 +42,11 @@ function filesOf({ file, deleteSets }: Stripe): string[] {
   return [file, ...deleteSets.map((set) => set.file)];
 }
 
-async function readManifests(session: Session, reads: readonly TableAccess[]): Promise<Map<number, Stripe[]>> {
+async function readManifests(
+  session: Session,
+  reads: readonly TableAccess[],
+  rewritten?: number,
+): Promise<Map<number, Stripe[]>> {
   if (reads.length === 0) return new Map();
   const wanted = new Map<number, { table: Table; leaves: number[] }>();
   for (const access of reads) {
@@ -53,15 +55,11 @@ async function readManifests(session: Session, reads: readonly TableAccess[]): P
     wanted.set(table.oid, { table, leaves: [...leaves] });
   }
   const request = [...wanted].map(([root, { leaves }]) => ({ root, leaves }));
-  const found = await session.host.trusted(
-    "SELECT root, pg_damson.read_manifest(root, leaves) FROM json_to_recordset($1::json) AS r (root oid, leaves oid[])",
-    [JSON.stringify(request)],
-  );
+  const found = await manifestOf(session).stripes.read(request);
   return new Map(
-    found.map(([root, text]) => {
-      const { table } = wanted.get(Number(root))!;
-      const { placement, leaves } = JSON.parse(text!) as StoredManifest;
-      requirePlacement(session, table, placement);
+    found.map(({ root, placement, leaves }) => {
+      const { table } = wanted.get(root)!;
+      if (root !== rewritten) requirePlacement(table, placement);
       return [table.oid, leaves.flatMap((leaf) => stripesOf(table, leaf))];
     }),
   );

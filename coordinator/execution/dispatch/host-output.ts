@@ -5,6 +5,7 @@ import { type Row, type Format, dataRow } from "../../base/wire/rows.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { decodeTextRows } from "./text-rows.ts";
+import { binarySenderOf } from "../../data/catalog/types.ts";
 
 const BATCH_ROWS = 5_000;
 
@@ -21,12 +22,10 @@ export async function* outputOnHost(
       const text = `(texts OPERATOR(pg_catalog.->>) ${at})`;
       const value = isReadable(type) ? fromTextSql(text, type) : `${text}::${sqlName}`;
       if (formats[at] === "text") return value;
-      const sender =
-        "SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid";
-      const [found] = await session.host.trusted(sender, [oid]);
+      const found = await binarySenderOf(session, oid);
       if (!found)
         throw new SqlError(SQLSTATE.undefinedFunction, `no binary output function available for type ${sqlName}`);
-      return `pg_catalog.encode(${found[0]}(${value}), 'hex')`;
+      return `pg_catalog.encode(${found}(${value}), 'hex')`;
     }),
   );
   const sql = `SELECT ${items.join(", ")} FROM pg_catalog.json_array_elements($1::pg_catalog.json) AS given(texts)`;

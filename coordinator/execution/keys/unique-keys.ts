@@ -19,7 +19,8 @@ import type { Session } from "../../context/session.ts";
 import { compareValues } from "../../base/types/index.ts";
 import { findRow, scanTable } from "../query/scans.ts";
 import type { TableAccess } from "../../context/storage.ts";
-import type { NewStripe } from "../../data/storage/writes.ts";
+import type { NewStripe } from "../../data/manifest/stripes.ts";
+import { withMoreKeys, uniqueKeyName } from "../../data/catalog/constraints.ts";
 
 /** The kinds whose stripe ranges are spelled as PostgreSQL spells the values. */
 const CANONICAL_RANGES = new Set(["int2", "int4", "int8"]);
@@ -32,13 +33,9 @@ export async function checkNewStripes(session: Session, table: Table, added: rea
   const partitions = table.partitioning ? leaves : undefined;
   for (const key of table.uniqueKeys) await checkKey(session, { table, partitions }, key, stripes);
   if (!partitions) return;
-  const withOwnKeys = await session.host.trusted(
-    `SELECT indrelid FROM pg_index WHERE indrelid = ANY ($1::oid[]) AND indisunique
-     GROUP BY 1 HAVING count(*) > $2::int`,
-    [leaves, table.uniqueKeys.length],
-  );
-  for (const [oid] of withOwnKeys) {
-    const leaf = await describeTable(session, Number(oid));
+  const withOwnKeys = await withMoreKeys(session, leaves, table.uniqueKeys.length);
+  for (const oid of withOwnKeys) {
+    const leaf = await describeTable(session, oid);
     // The ranges name columns by the parent's attnums.
     const own = stripes.filter((stripe) => stripe.leaf === leaf.oid).map((stripe) => ({ ...stripe, ranges: {} }));
     for (const key of leaf.uniqueKeys) await checkKey(session, { table: leaf }, key, own);
@@ -54,17 +51,13 @@ async function checkKey(
   const values = await findDuplicate(session, access, key, stripes);
   if (!values) return;
   const { oid, schema, name } = access.table;
-  const [[constraint]] = await session.host.trusted(
-    `SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid
-     WHERE indrelid = $1::oid AND indisunique AND (indkey::int2[])[0:indnkeyatts - 1] = $2::int2[] ORDER BY oid`,
-    [oid, key],
-  );
+  const constraint = await uniqueKeyName(session, oid, key);
   const shown = await describeKey(session, access.table, key, values);
   throw new SqlError(SQLSTATE.uniqueViolation, `duplicate key value violates unique constraint "${constraint}"`, {
     detail: shown && `Key ${shown} already exists.`,
     schema,
     table: name,
-    constraint: constraint!,
+    constraint,
   });
 }
 

@@ -16,6 +16,9 @@ import { collectTextRows, encodeTextRow } from "../dispatch/text-rows.ts";
 /** A DECIMAL that overflows is out of range or, where PostgreSQL would go on, refused. */
 const OVERFLOWS: readonly string[] = [SQLSTATE.numericValueOutOfRange, SQLSTATE.featureNotSupported];
 
+/** `Storage` explains `rewritten`. */
+type RunOptions = Readonly<{ profile?: boolean; rewritten?: number }>;
+
 export type RunningPlan = Readonly<{
   /** Whole messages. Ending the iteration early stops the work. */
   rows: AsyncIterable<Buffer>;
@@ -28,7 +31,7 @@ export type RunningPlan = Readonly<{
 export async function executePlan(
   session: Session,
   plan: Plan,
-  { formats, profile }: Readonly<{ formats: readonly Format[]; profile?: boolean }>,
+  { formats, ...options }: RunOptions & Readonly<{ formats: readonly Format[] }>,
 ): Promise<RunningPlan> {
   const settings = await session.settings();
   const types = plan.output.map(({ type }) => type);
@@ -38,9 +41,9 @@ export async function executePlan(
       type: DATA_ROW,
       fields: values.map((value, at) => outputField(value, each[at], settings)),
     });
-    return streamPlan(session, plan, encode, profile);
+    return streamPlan(session, plan, encode, options);
   }
-  const running = await streamPlan(session, plan, encodeTextRow, profile);
+  const running = await streamPlan(session, plan, encodeTextRow, options);
   return { ...running, rows: outputOnHost(session, types, each, running.rows) };
 }
 
@@ -53,7 +56,7 @@ export async function streamPlan(
   session: Session,
   plan: Plan,
   encode: RowEncoder,
-  isProfiled = false,
+  { profile: isProfiled = false, rewritten }: RunOptions = {},
 ): Promise<RunningPlan> {
   await session.admit(plan);
   const { storage } = session.services;
@@ -64,8 +67,9 @@ export async function streamPlan(
     await storage.lock(
       session,
       writes.map((write) => accessOf(write, scans)),
+      rewritten,
     );
-  const [settings, snapshot] = await Promise.all([session.settings(), storage.snapshot(session, scans)]);
+  const [settings, snapshot] = await Promise.all([session.settings(), storage.snapshot(session, scans, rewritten)]);
 
   let attempt: Attempt | undefined;
   const close = untilTransactionEnd(session, async () => {
@@ -84,7 +88,7 @@ export async function streamPlan(
       return start(false);
     });
     const { written } = attempt!.dispatcher;
-    if (written.length > 0) await storage.record(session, written);
+    if (written.length > 0) await storage.record(session, written, rewritten);
     for (const { table } of writes) await storage.noteWrite(session, table);
   } catch (error) {
     await close();

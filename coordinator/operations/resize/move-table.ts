@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeTables } from "../../data/catalog/tables.ts";
 import type { ManagedCluster } from "../../data/cluster/connect.ts";
-import type { Session } from "../../context/session.ts";
 import type { Stripe } from "../../context/storage.ts";
 import { TableCopy, type CopyOptions } from "./table-copy.ts";
-import { tryLockOutWriters, writersOf } from "./write-lock.ts";
+import { tryLockOutWriters } from "./write-lock.ts";
+import { writersOf } from "../../data/catalog/transactions.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
+import { isPartition } from "../../data/catalog/partitions.ts";
 
 /** After a round this short, the next has little to do, and can do it while writers wait. */
 const SHORT_ROUND_MS = 250;
@@ -34,17 +36,18 @@ export async function moveTable(options: MoveOptions): Promise<void> {
   // All partitions share a placement, so one that has been attached meanwhile moves with its parent.
   if (await isPartition(session, root)) return;
   await catchUp();
-  const family = "relation = ANY (pg_damson.family($1::oid))";
-  if (copy) await session.host.trusted(`DELETE FROM pg_damson.stripes WHERE ${family}`, [root]);
+  if (copy) await manifestOf(session).stripes.removeAll(root);
   await copy?.record();
-  await session.host.trusted(`UPDATE pg_damson.tables SET segments = $2::int WHERE ${family}`, [root, target]);
+  await manifestOf(session).tables.setSegments(root, target);
 }
 
 /** Gives nothing when the table's own stripes will do: it has none, or they are replicated. */
 async function copyRound(options: MoveOptions, earlier: TableCopy | undefined): Promise<TableCopy | undefined> {
   const { session, root, signal } = options;
   signal.throwIfAborted();
-  const table = (await hasStripes(session, root)) ? (await describeTables(session, [root])).get(root) : undefined;
+  const table = (await manifestOf(session).stripes.exist(root))
+    ? (await describeTables(session, [root])).get(root)
+    : undefined;
   if (!table) return undefined;
   const snapshot = await session.services.storage.snapshot(session, [{ table }]);
   try {
@@ -59,15 +62,6 @@ async function copyRound(options: MoveOptions, earlier: TableCopy | undefined): 
   } finally {
     snapshot.release();
   }
-}
-
-async function hasStripes({ host }: Session, root: number): Promise<boolean> {
-  const sql = "SELECT FROM pg_damson.stripes WHERE relation = ANY (pg_damson.family($1::oid)) LIMIT 1";
-  return (await host.trusted(sql, [root])).length > 0;
-}
-
-async function isPartition({ host }: Session, table: number): Promise<boolean> {
-  return (await host.trusted("SELECT FROM pg_class WHERE oid = $1::oid AND relispartition", [table])).length > 0;
 }
 
 async function replicate(

@@ -4,9 +4,10 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { sharedController } from "../../../runtime/abort.ts";
 import type { ManagedCluster } from "../../data/cluster/connect.ts";
 import type { Services } from "../../context/session.ts";
-import { listDatabases, queryDatabase } from "../upkeep/databases.ts";
+import { listDatabases } from "../../data/catalog/databases.ts";
 import { moveTable } from "./move-table.ts";
-import { describeTransaction } from "./write-lock.ts";
+import { oldestTransaction } from "../../data/catalog/transactions.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 const RETRY_PAUSE_MS = 1_000;
 const WAIT_PAUSE_MS = 100;
@@ -126,12 +127,12 @@ export class Resizer {
   }
 
   async #misplaced(target: number): Promise<Misplaced[]> {
-    const sql = `SELECT DISTINCT coalesce(pg_partition_root(relation)::oid, relation)
-      FROM pg_damson.tables JOIN pg_class ON oid = relation WHERE segments <> $1::int ORDER BY 1`;
     const found: Misplaced[] = [];
     for (const database of await listDatabases(this.#services)) {
-      const roots = await queryDatabase(this.#services, database, sql, [target]);
-      found.push(...roots.map(([root]) => ({ database, root: Number(root) })));
+      const roots = await this.#services.withSession(database, (session) =>
+        manifestOf(session).tables.misplaced(target),
+      );
+      found.push(...roots.map((root) => ({ database, root })));
     }
     return found;
   }
@@ -141,16 +142,10 @@ export class Resizer {
    * that are open, since their snapshots and plans may still lead there.
    */
   async #outwait(isShrinking: boolean, progress: ResizeProgress, signal: AbortSignal): Promise<void> {
-    const sql = `SELECT pid, usename, xact_start FROM pg_stat_activity a
-      WHERE backend_type = 'client backend' AND xact_start < now() AND pid <> pg_backend_pid()
-        AND ($1::boolean OR pid IN (SELECT pid FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation'))
-      ORDER BY xact_start LIMIT 1`;
-    await this.#services.withSession("postgres", async ({ host }) => {
+    await this.#services.withSession("postgres", async (session) => {
       for (;;) {
-        await host.trusted("SELECT pg_stat_clear_snapshot()");
-        const [oldest] = await host.trusted(sql, [isShrinking]);
-        progress.blockedBy = oldest && describeTransaction(oldest[0]!, oldest[1]!, oldest[2]!);
-        if (!oldest) return;
+        progress.blockedBy = await oldestTransaction(session, isShrinking);
+        if (!progress.blockedBy) return;
         await sleep(WAIT_PAUSE_MS, undefined, { signal });
       }
     });

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import type { Stripe } from "../../context/storage.ts";
-import { addStripes } from "../../data/storage/writes.ts";
 import { carryDeletes, relocate, type NewStripe, type Relocation } from "./relocation.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** Bounds the scratch space that a batch takes. */
 const BATCH_BYTES = 2 ** 28;
@@ -63,7 +63,7 @@ export class TableCopy {
     );
     if (stripes.length === 0) return;
     const table = this.#table!;
-    const ids = new Map((await addStripes(session, table, stripes)).map(({ file, id }) => [file, id]));
+    const ids = new Map((await manifestOf(session).stripes.add(table, stripes)).map(({ file, id }) => [file, id]));
     const files = stripes.flatMap(({ file, segment, deleteSets }) =>
       deleteSets.map((set) => ({ ...set, group: ids.get(file), segment, copies: [] })),
     );

@@ -1,8 +1,10 @@
 import { Counter } from "prom-client";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Services } from "../../context/session.ts";
-import { chooseMerges, type Candidate } from "./merge-policy.ts";
-import { mergeStripes, type Merge } from "./merge.ts";
+import { chooseMerges } from "./merge-policy.ts";
+import type { Candidate, Merge } from "../../data/manifest/stripes.ts";
+import { mergeStripes } from "./merge.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** What happens to a merge when a user gets there first. */
 const YIELDING = new Set<string>([SQLSTATE.lockNotAvailable, SQLSTATE.serializationFailure]);
@@ -38,21 +40,15 @@ export class Compactor {
 
   /** VACUUM names its tables, is thorough and hears of failures. In the background one table's failure spares the rest. */
   async pass(database: string, signal: AbortSignal, vacuumed?: readonly number[]): Promise<Progress> {
-    const { unsettled, groups } = await this.#services.withSession(database, async ({ host }) => ({
-      unsettled: (await host.trusted("SELECT pg_damson.settle_merges()"))[0][0] === "t",
-      groups: await host.trusted("SELECT * FROM pg_damson.merge_candidates($1::oid[])", [vacuumed ?? null]),
+    const { unsettled, groups } = await this.#services.withSession(database, async (session) => ({
+      unsettled: await manifestOf(session).stripes.settleMerges(),
+      groups: await manifestOf(session).stripes.mergeCandidates(vacuumed),
     }));
     const isFree = ({ id }: Candidate): boolean =>
       vacuumed !== undefined ||
       ![...this.#spared].some((entry) => entry.database === database && entry.stripes.has(id));
-    const merges = groups.flatMap(([relation, layout, stripes]) =>
-      chooseMerges((JSON.parse(stripes!) as Candidate[]).filter(isFree), vacuumed !== undefined).map(
-        (sources): Merge => ({
-          relation: Number(relation),
-          layout: layout!,
-          sources,
-        }),
-      ),
+    const merges = groups.flatMap((group) =>
+      chooseMerges(group.sources.filter(isFree), vacuumed !== undefined).map((sources) => ({ ...group, sources })),
     );
     let merged = 0;
     let failed = 0;

@@ -4,7 +4,7 @@ import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { abortable } from "../../../runtime/abort.ts";
 import type { Services } from "../../context/session.ts";
 import { Compactor } from "./compactor.ts";
-import { isGone, listDatabases } from "./databases.ts";
+import { isGone, listDatabases } from "../../data/catalog/databases.ts";
 import type { Pins } from "../../data/storage/pins.ts";
 import { Sweeper } from "./sweeper.ts";
 

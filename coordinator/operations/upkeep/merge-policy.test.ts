@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { chooseMerges, liveRows, type Candidate } from "./merge-policy.ts";
+import { chooseMerges, liveRows } from "./merge-policy.ts";
+import type { Candidate } from "../../data/manifest/stripes.ts";
 
 let ids = 0;
 const stripe = (rows: number, deleted = 0, deleteSets = Math.sign(deleted)) => ({

@@ -1,4 +1,4 @@
-export type Candidate = Readonly<{ id: number; rows: number; deleted: number; deleteSets: number }>;
+import type { Candidate } from "../../data/manifest/stripes.ts";
 
 /** A stripe of this many rows scans about as fast as a larger one. */
 const FULL_ROWS = 1_000_000;

@@ -3,11 +3,10 @@ import { describeTables } from "../../data/catalog/tables.ts";
 import { liveRows as liveRowsOf, stripesSource } from "../../execution/dispatch/stripes.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
-import { liveRows, type Candidate } from "./merge-policy.ts";
+import { liveRows } from "./merge-policy.ts";
+import type { Candidate, Merge } from "../../data/manifest/stripes.ts";
 import type { Stripe, WrittenFiles } from "../../context/storage.ts";
-import { addStripes } from "../../data/storage/writes.ts";
-
-export type Merge = Readonly<{ relation: number; layout: string; sources: readonly Candidate[] }>;
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** Each file slows the table's writers, so a wait that did not grow with the files would never be long enough again. */
 const LOCK_WAIT_MS = { least: 500, perFile: 200, most: 30_000 };
@@ -27,7 +26,7 @@ export async function mergeStripes(
   const { host, services } = session;
   if (insists && sources.reduce((sum, source) => sum + liveRows(source), 0) <= MOST_LOCKED_ROWS) {
     await host.query(`SET LOCAL lock_timeout = ${lockWait(sources)}`);
-    await abortable(host.trusted("SELECT pg_damson.lock_tables('{}', ARRAY[$1::oid])", [relation]), signal);
+    await abortable(manifestOf(session).tables.lock([], [relation]), signal);
   }
   const table = (await describeTables(session, [relation])).get(relation);
   if (!table) return false;
@@ -38,12 +37,14 @@ export async function mergeStripes(
     if (stripes.length < ids.size) return false;
     const isDead = sources.every((source) => liveRows(source) === 0);
     const files = isDead ? [] : await writeMerged(session, table, stripes, signal);
-    const [[isRetired]] = await host.trusted(
-      "SELECT pg_damson.retire_stripes($1::oid, $2::bigint, $3::bigint[], $4::int)",
-      [relation, layout, [...ids], stripes.flatMap(({ deleteSets }) => deleteSets).length],
+    const isRetired = await manifestOf(session).stripes.retire(
+      relation,
+      layout,
+      [...ids],
+      stripes.flatMap(({ deleteSets }) => deleteSets).length,
     );
-    if (isRetired === "t") await addStripes(session, table, files, true);
-    return isRetired === "t";
+    if (isRetired) await manifestOf(session).stripes.add(table, files, true);
+    return isRetired;
   } finally {
     snapshot.release();
   }

@@ -1,7 +1,6 @@
 import { sessionOfQuery } from "../../context/activity.ts";
 import type { Services } from "../../context/session.ts";
 import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
-import { queryDatabase } from "./databases.ts";
 import { Maintenance } from "./maintenance.ts";
 import { Pins } from "../../data/storage/pins.ts";
 import { segmentConfiguration } from "../../data/cluster/segment-configuration.ts";
@@ -11,6 +10,7 @@ import { listLiveFiles } from "./sweeper.ts";
 import { lockTables, recordFiles } from "../../data/storage/writes.ts";
 import { AutomaticStatistics } from "./automatic-statistics.ts";
 import { checkNewStripes } from "../../execution/keys/unique-keys.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 export type OpenStorage = Storage & Readonly<{ start(services: Services): void; stop(): Promise<void> }>;
 
@@ -21,7 +21,7 @@ export function openStorage(): OpenStorage {
   let started: Readonly<{ services: Services; maintenance: Maintenance }> | undefined;
   return {
     lock: lockTables,
-    snapshot: (session, reads) => takeSnapshot(session, reads, pins),
+    snapshot: (session, reads, rewritten) => takeSnapshot(session, reads, pins, rewritten),
     reserveFilePrefix(session) {
       const [prefix, release] = pins.reserve();
       session.onTransactionEnd(() => {
@@ -30,7 +30,7 @@ export function openStorage(): OpenStorage {
       });
       return prefix;
     },
-    record: (session, written) => recordFiles(session, written, checkNewStripes),
+    record: (session, written, rewritten) => recordFiles(session, written, checkNewStripes, rewritten),
     noteWrite: (session, table) => statistics.noteWrite(session, table),
     liveFiles: () => listLiveFiles(started!.services),
     holdFiles: () => pins.holdAll(),
@@ -51,8 +51,7 @@ function answerQuestions(services: Services): void {
   services.answer("workfiles", async () =>
     (await services.cluster.workfiles()).map((held) => ({ ...held, pid: held.query && sessionOfQuery(held.query) })),
   );
-  services.answer("database size", async (database) => {
-    const [[bytes]] = await queryDatabase(services, database, "SELECT pg_damson.database_stripe_bytes()");
-    return Number(bytes);
-  });
+  services.answer("database size", (database) =>
+    services.withSession(database, (session) => manifestOf(session).stripes.bytes()),
+  );
 }

@@ -1,8 +1,9 @@
 import { Counter } from "prom-client";
 import type { Services } from "../../context/session.ts";
-import { flushLog, isGone, listDatabases, queryDatabase, readHorizon } from "./databases.ts";
+import { flushLog, isGone, listDatabases, readHorizon } from "../../data/catalog/databases.ts";
 import type { Pins } from "../../data/storage/pins.ts";
 import type { LiveFile } from "../../context/storage.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 const MOST_LISTINGS = 10;
 
@@ -20,11 +21,8 @@ export async function listLiveFiles(services: Services): Promise<LiveFile[]> {
 async function readAllManifests(services: Services): Promise<LiveFile[]> {
   const files = new Map<string, LiveFile>();
   for (const database of await listDatabases(services)) {
-    const found = await queryDatabase(services, database, "SELECT * FROM pg_damson.named_files()");
-    for (const [file, bytes, checksum, segment] of found) {
-      const place = segment === null ? undefined : Number(segment);
-      files.set(file!, { file: file!, bytes: Number(bytes), checksum: checksum!, segment: place });
-    }
+    const found = await services.withSession(database, (session) => manifestOf(session).stripes.files());
+    for (const live of found) files.set(live.file, live);
   }
   return [...files.values()];
 }

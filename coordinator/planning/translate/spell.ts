@@ -2,6 +2,7 @@
 import type { Session } from "../../context/session.ts";
 import type { Const, Expr, TreeNode } from "./tree/nodes.ts";
 import { walk } from "./tree/walk.ts";
+import { deparse } from "../../data/catalog/functions.ts";
 
 /** SQL with holes: `parts[0]`, `operands[0]`, `parts[1]` and so on. */
 export type Spelling = Readonly<{ parts: readonly string[]; operands: readonly Expr[]; functions: readonly number[] }>;
@@ -21,12 +22,6 @@ const QUOTED_OR_PARAMETER = /'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\w$])\$(\d+)/g;
 
 export function needsSpelling(node: TreeNode): node is Expr {
   return SPELLED_TAGS.has(node.tag) && !(node.tag === "JSONCONSTRUCTOREXPR" && node.func);
-}
-
-async function deparse(session: Session, trees: readonly string[]): Promise<string[]> {
-  if (trees.length === 0) return [];
-  const sql = "SELECT pg_damson.deparse(tree, 0) FROM unnest($1::text[]) WITH ORDINALITY input (tree, n) ORDER BY n";
-  return (await session.host.trusted(sql, [trees])).map(([text]) => String(text));
 }
 
 /** The canonical text of constants. `text` is the tree that holds them. */

@@ -2,6 +2,8 @@ import { Gauge, Histogram } from "prom-client";
 import { onAbort } from "../../../runtime/abort.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { Services } from "../../context/session.ts";
+import { queryLimitOf } from "../../data/catalog/roles.ts";
+import { readLockWaits, type LockWait } from "../../data/catalog/transactions.ts";
 
 /** Short queries have places of their own, so that they never wait behind long ones. */
 export type Places = Readonly<{ long: number; short: number }>;
@@ -15,21 +17,10 @@ type Ticket = {
   idleChecks: number;
 };
 
-/** Process ids in the host. */
-type LockWait = Readonly<{ waiter: number; holder: number }>;
-
 /** The estimated cost, which is in milliseconds, below which a query is short. */
 const SHORT_COST = 50;
 const CHECK_MS = 250;
 const IDLE_CHECKS = 2;
-
-/** Only a superuser can store a setting under this name, and a session's own SET of it is not looked at. */
-const ROLE_LIMIT = `
-  SELECT substring(entry FROM '=([0-9]{1,9})$') FROM pg_db_role_setting, unnest(setconfig) entry
-  WHERE setrole IN (0, (SELECT oid FROM pg_roles WHERE rolname = $1))
-    AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-    AND entry ILIKE 'damson.max\\_role\\_queries=%'
-  ORDER BY setrole DESC, setdatabase DESC LIMIT 1`;
 
 /** Decides when a statement may start work on the segments. It then keeps its place until it ends. */
 export class Admission {
@@ -92,8 +83,7 @@ export class Admission {
   async #roleLimit(session: LiveSession): Promise<number> {
     const known = this.#roleLimits.get(session);
     if (known !== undefined) return known;
-    const [stored] = await session.host.trusted(ROLE_LIMIT, [session.user]);
-    const limit = Number(stored?.[0]) || Infinity;
+    const limit = await queryLimitOf(session, session.user);
     this.#roleLimits.set(session, limit);
     return limit;
   }
@@ -129,10 +119,8 @@ export class Admission {
   }
 
   async #lockWaits(database: string): Promise<LockWait[]> {
-    const sql = "SELECT pid, unnest(pg_blocking_pids(pid)) FROM pg_locks WHERE NOT granted";
     try {
-      const rows = await this.#services.withSession(database, ({ host }) => host.trusted(sql));
-      return rows.map(([waiter, holder]) => ({ waiter: Number(waiter), holder: Number(holder) }));
+      return await this.#services.withSession(database, readLockWaits);
     } catch (err) {
       this.#services.log.debug({ err }, "could not see which statements wait for locks");
       return [];

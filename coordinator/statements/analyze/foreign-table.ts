@@ -11,6 +11,7 @@ import { sampleStatistics } from "../../execution/statistics/sample.ts";
 import { readTables } from "../../data/foreign/catalog.ts";
 import { openTable } from "../../data/foreign/open-table.ts";
 import { planTableScan } from "../../data/foreign/table-scan.ts";
+import { setRowCount } from "../../data/catalog/overrides.ts";
 
 const RANDOM: Scalar = {
   kind: "call",
@@ -36,10 +37,7 @@ export async function analyzeForeignTable(session: Session, oid: number, names: 
     return percent < 100 ? { kind: "filter", conditions: [isChosen], inputs: [scan] } : scan;
   });
   await saveStatistics(session, oid, { rows, columns: statistics });
-  await session.host.trusted(
-    "SELECT pg_restore_relation_stats('schemaname', $1::text, 'relname', $2::text, 'reltuples', $3::real)",
-    [entry.schema, entry.name, rows],
-  );
+  await setRowCount(session, entry.schema, entry.name, rows);
   return true;
 }
 

@@ -8,6 +8,7 @@ import type { Session, StatementHandler } from "../../context/session.ts";
 import { columnsToAnalyze } from "./permission.ts";
 import { saveStatistics } from "../../data/catalog/statistics.ts";
 import { gatherStatistics } from "../../execution/statistics/sample.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 export const analyzeHandler: StatementHandler = async (session, { ast }) => {
   if (!("VacuumStmt" in ast) || ast.VacuumStmt.is_vacuumcmd) return undefined;
@@ -34,11 +35,8 @@ async function analyzeNamed(session: Session, { relation, va_cols: list = [] }: 
 
 /** Partitions are covered by their root. Other sessions' temporary tables are out of reach. */
 async function analyzeAll(session: Session): Promise<void> {
-  const tables = await session.host.trusted(
-    `SELECT c.oid FROM pg_damson.tables t JOIN pg_class c ON c.oid = t.relation
-     WHERE NOT c.relispartition AND c.relispopulated AND NOT pg_is_other_temp_schema(c.relnamespace) ORDER BY c.oid`,
-  );
-  for (const [oid] of tables) await analyzeTable(session, Number(oid), []);
+  const tables = await manifestOf(session).tables.roots();
+  for (const oid of tables) await analyzeTable(session, oid, []);
 }
 
 /** False if the table is not distributed. */

@@ -17,7 +17,8 @@ import { buildInsert } from "../../planning/translate/insert.ts";
 import { binaryToCsv } from "./binary.ts";
 import { receive } from "./endpoint.ts";
 import { parseCopyOptions, type CopyOptions } from "./options.ts";
-import { checkMayLoad, copiedColumns } from "./target.ts";
+import { copiedColumns } from "./target.ts";
+import { checkMayLoad } from "../../data/catalog/roles.ts";
 import { bindInput } from "./where.ts";
 
 /** Nothing tells how much a client will send. */

@@ -7,6 +7,7 @@ import type { Session } from "../../context/session.ts";
 import { findRow, scanTable } from "../../execution/query/scans.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { quoteName } from "../../data/catalog/names.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 export type ColumnChanges = Readonly<{
   added: readonly string[];
@@ -21,12 +22,8 @@ export type ColumnChanges = Readonly<{
  * records one value for all stripes that lack the column; otherwise an UPDATE computes each row's.
  */
 export async function fillColumns(session: Session, table: Table, changes: ColumnChanges): Promise<void> {
-  const unfilled = await session.host.trusted("SELECT pg_damson.record_missing_values($1::oid, $2::name[])", [
-    table.oid,
-    changes.added,
-  ]);
+  const added = await manifestOf(session).tables.recordMissingValues(table.oid, changes.added);
   await requireReadable(session, table.oid, changes.added);
-  const added = unfilled.map(([name]) => name!);
   const ambiguous = added.find((name) => changes.redefaulted.includes(name));
   if (ambiguous) throw unsupported(`adding column "${ambiguous}" and changing its default in one statement`);
   const assignments = [...added, ...changes.recomputed].map((name) => `${quoteIdentifier(name)} = DEFAULT`);

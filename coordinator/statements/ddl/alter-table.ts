@@ -7,21 +7,18 @@ import { fillColumns } from "./add-column.ts";
 import { changeTypes } from "./change-type.ts";
 import { recordSortOrder } from "./cluster.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import {
-  findDistributed,
-  findRelation,
-  nameOf,
-  quoteName,
-  type DistributedRelation,
-} from "../../data/catalog/names.ts";
+import { findDistributed, findRelation, nameOf, quoteName } from "../../data/catalog/names.ts";
+import type { DistributedRelation } from "../../data/manifest/tables.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { readTableOptions } from "./options.ts";
 import { completeAttach } from "./partitions/attach.ts";
 import { followOwner } from "./partitions/follow.ts";
 import { maintainPartitions } from "./partitions/maintain.ts";
 import { redistribute } from "./redistribute.ts";
-import { sealTable } from "./rewrite.ts";
-import { announceForeignKeys, listConstraints, validateNewConstraints } from "./validate.ts";
+import { announceForeignKeys, validateNewConstraints } from "./validate.ts";
+import { listConstraints } from "../../data/catalog/constraints.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
+import { clearOwnOptions } from "../../data/catalog/overrides.ts";
 
 export async function alterTable(session: Session, statement: Statement, alter: AlterTableStmt): Promise<string> {
   const { host } = session;
@@ -54,7 +51,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
 
   const setsOptions = ofKind("AT_SetRelOptions", "AT_ResetRelOptions").length > 0;
   // The host would refuse the option that it does not know. The event trigger puts it back.
-  if (setsOptions) await host.trusted("SELECT pg_damson.set_own_options($1::oid, '{}')", [table.oid]);
+  if (setsOptions) await clearOwnOptions(session, table.oid);
   const text = setsOptions ? withoutOwnOptions(statement.hostText) : statement.hostText;
   const changesColumns = ofKind("AT_AddColumn", "AT_AlterColumnType", "AT_SetExpression").length > 0;
   const tag =
@@ -64,7 +61,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
 
   // A writer whose snapshot is older would go on routing rows to it.
   if (ofKind("AT_DetachPartition").length > 0) {
-    await sealTable(session, (await findRelation(session, nameOf(partitionCommand.name!)))!);
+    await manifestOf(session).tables.seal((await findRelation(session, nameOf(partitionCommand.name!)))!);
   }
   if (ofKind("AT_ChangeOwner").length > 0 && alter.relation!.inh) await followOwner(session, table.oid);
   for (const { name } of ofKind("AT_ClusterOn", "AT_DropCluster")) await recordSortOrder(session, table, name);
@@ -91,11 +88,11 @@ async function alterColumns(
   const { oid } = table;
   // An action that does nothing, once the host has checked the owner and taken the lock.
   await session.host.query(`ALTER TABLE ${quoteName(table)} SET WITHOUT OIDS`);
-  await sealTable(session, oid);
+  await manifestOf(session).tables.seal(oid);
   const before = await describeTable(session, oid);
   if (before.rows === 0) {
     // Stripes whose rows are all deleted would keep the old types.
-    await session.host.trusted("SELECT pg_damson.forget_rows(pg_damson.family($1::oid))", [oid]);
+    await manifestOf(session).stripes.forget(oid);
     return runAndValidate(session, oid, text);
   }
   const known = await listConstraints(session, oid);

@@ -14,11 +14,9 @@ import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { findRelation, quoteName } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { replaceRows } from "./rewrite.ts";
+import { columnTypes, type ColumnType } from "../../data/catalog/columns.ts";
 
 const VARIABLE_TEXT = new Set(["text", "varchar"]);
-
-/** A column that the statement keeps, with its definition afterwards. */
-type NewColumn = Readonly<{ attnum: number; definition: string; isDomain: boolean }>;
 
 /**
  * Runs an ALTER TABLE that changes column types, on a sealed table that has rows. USING must see the old columns, and
@@ -76,24 +74,15 @@ export async function changeTypes(
 }
 
 /** Tries the statement and takes it back, which also lets the host refuse it before any row is read. */
-async function preview(session: Session, oid: number, text: string): Promise<{ table: Table; columns: NewColumn[] }> {
+async function preview(session: Session, oid: number, text: string): Promise<{ table: Table; columns: ColumnType[] }> {
   const { host } = session;
   await host.query("SAVEPOINT damson_preview");
   await host.query("SET LOCAL client_min_messages = error");
   await host.query(text);
   const table = await describeTable(session, oid);
-  const found = await host.trusted(
-    `SELECT attnum, format_type(atttypid, atttypmod), typtype = 'd'
-     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = $1::oid AND attnum > 0`,
-    [oid],
-  );
+  const columns = await columnTypes(session, oid);
   await host.query("ROLLBACK TO damson_preview");
   await host.query("RELEASE damson_preview");
-  const columns = found.map(([attnum, definition, isDomain]) => ({
-    attnum: Number(attnum),
-    definition: definition!,
-    isDomain: isDomain === "t",
-  }));
   return { table, columns };
 }
 

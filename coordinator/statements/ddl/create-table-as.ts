@@ -10,14 +10,16 @@ import { command } from "../commands.ts";
 import type { PreparedStatement, Session } from "../../context/session.ts";
 import type { Parameter } from "../../base/wire/rows.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
-import { emptyOnCommit } from "./create-table.ts";
 import { setPolicy, wantsRandomDefault } from "./distribution.ts";
 import { fillTable } from "./fill.ts";
 import type { Distribution } from "../../base/syntax/greenplum/clauses.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { markPopulated } from "./materialized-view.ts";
+import { markPopulated } from "../../data/catalog/overrides.ts";
 import { findCreated, nameOf, quoteName } from "../../data/catalog/names.ts";
 import { withoutOwnOptions } from "./options.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
+import { columnNames } from "../../data/catalog/columns.ts";
+import { typeNames } from "../../data/catalog/types.ts";
 
 /** CREATE TABLE AS, CREATE MATERIALIZED VIEW or SELECT INTO. */
 export type TableFromQuery = Readonly<{
@@ -91,7 +93,7 @@ export async function prepareTableFromQuery(
     const clause = statement.greenplum.distribution;
     const distribution = clause ?? options.distribution ?? (await inheritedDistribution(session, oid, query));
     await setPolicy(session, oid, { distribution, isDeclared: clause !== undefined });
-    if (into.onCommit === "ONCOMMIT_DELETE_ROWS") await emptyOnCommit(session, oid);
+    if (into.onCommit === "ONCOMMIT_DELETE_ROWS") await manifestOf(session).tables.emptyOnCommit(oid);
     if (!query) return tag;
     if (isView) await markPopulated(session, oid);
     return `SELECT ${await fillTable(session, await describeTable(session, oid), query)}`;
@@ -107,12 +109,12 @@ export async function runWithSegmentIds(session: Session, definition: string): P
 /** The host needs only the parameters' types to make the columns. */
 async function withNullParameters(session: Session, query: string, types: readonly number[]): Promise<string> {
   if (types.length === 0) return query;
-  const names = await session.host.trusted("SELECT format_type(unnest($1::oid[]), -1)", [types]);
+  const names = await typeNames(session, types);
   const tokens = new Tokens(query);
   for (; !tokens.atEnd; tokens.index++) {
     const number = /^\$(\d+)$/.exec(tokens.peek())?.[1];
     if (number)
-      tokens.replace(tokens.index, tokens.index + 1, `(SELECT NULL::${names[Number(number) - 1][0]} AS "?column?")`);
+      tokens.replace(tokens.index, tokens.index + 1, `(SELECT NULL::${names[Number(number) - 1]} AS "?column?")`);
   }
   return tokens.edited();
 }
@@ -124,11 +126,12 @@ async function inheritedDistribution(session: Session, oid: number, query?: Quer
   const keys = hashKeysOf(root);
   const places = [...new Set(keys.map((key) => output.findIndex(({ id }) => id === key)))];
   if (places.length === 0 || places.includes(-1)) return { kind: "random" };
-  const found = await session.host.trusted("SELECT unnest(pg_damson.column_names($1::oid, $2::int2[]))", [
+  const columns = await columnNames(
+    session,
     oid,
     places.map((place) => place + 1),
-  ]);
-  return { kind: "hashed", columns: found.map(([name]) => name!) };
+  );
+  return { kind: "hashed", columns };
 }
 
 function hashKeysOf(node: PlanNode): number[] {

@@ -3,15 +3,17 @@ import type { CreateStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
-import { announceDefault, readPolicy, setPolicy, wantsRandomDefault, type Policy } from "./distribution.ts";
+import { announceDefault, setPolicy, wantsRandomDefault } from "./distribution.ts";
+import type { Policy } from "../../data/manifest/tables.ts";
 import type { Distribution } from "../../base/syntax/greenplum/clauses.ts";
-import { distributedRelation, findCreated, findRelation, nameOf } from "../../data/catalog/names.ts";
+import { findCreated, findRelation, nameOf } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { withoutOwnOptions } from "./options.ts";
 import { createClassicPartitions } from "./partitions/create.ts";
 import { storeLevels } from "./partitions/levels.ts";
 import { announceForeignKeys } from "./validate.ts";
 import { validateDefaultPartition } from "./partitions/attach.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 export async function createTable(session: Session, statement: Statement, create: CreateStmt): Promise<string> {
   const { host } = session;
@@ -24,7 +26,7 @@ export async function createTable(session: Session, statement: Statement, create
   // Before the new table can hide the one that it is like.
   const model = await policyOfModel(session, create);
   const { tag } = await host.query(options.text);
-  const table = await distributedRelation(session, await findCreated(session, relation));
+  const table = await manifestOf(session).tables.find(await findCreated(session, relation));
   if (!table) return tag;
 
   const named = clause ?? options.distribution;
@@ -38,9 +40,9 @@ export async function createTable(session: Session, statement: Statement, create
   } else if (await wantsRandomDefault(session)) {
     await setPolicy(session, table.oid, { distribution: { kind: "random" }, isDeclared: false });
   } else {
-    announceDefault(session, table.name, (await readPolicy(session, table.oid))!.distribution);
+    announceDefault(session, table.name, (await manifestOf(session).tables.policy(table.oid))!.distribution);
   }
-  if (create.oncommit === "ONCOMMIT_DELETE_ROWS") await emptyOnCommit(session, table.oid);
+  if (create.oncommit === "ONCOMMIT_DELETE_ROWS") await manifestOf(session).tables.emptyOnCommit(table.oid);
   if (options.levels) await storeLevels(session, table.oid, options.levels);
   if (partitions) await createClassicPartitions(session, table, partitions);
   const columnConstraints = nodesOf(create.tableElts, "ColumnDef").flatMap(({ constraints }) => constraints ?? []);
@@ -48,18 +50,14 @@ export async function createTable(session: Session, statement: Statement, create
   return tag;
 }
 
-export async function emptyOnCommit(session: Session, oid: number): Promise<void> {
-  await session.host.trusted("UPDATE pg_damson.tables SET empties_on_commit = true WHERE relation = $1::oid", [oid]);
-}
-
 async function policyOfModel(session: Session, create: CreateStmt): Promise<Policy | undefined> {
   const [like] = nodesOf(create.tableElts, "TableLikeClause");
   const model = like && (await findRelation(session, nameOf(like.relation!)));
-  const policy = model ? await readPolicy(session, model) : undefined;
+  const policy = model ? await manifestOf(session).tables.policy(model) : undefined;
   return policy && { ...policy, isDeclared: false };
 }
 
 export async function requireParentsDistribution(session: Session, oid: number, wanted: Distribution): Promise<void> {
-  if (isDeepStrictEqual((await readPolicy(session, oid))!.distribution, wanted)) return;
+  if (isDeepStrictEqual((await manifestOf(session).tables.policy(oid))!.distribution, wanted)) return;
   throw new SqlError(SQLSTATE.invalidTableDefinition, "a partition must be distributed as its parent is");
 }

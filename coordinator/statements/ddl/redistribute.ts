@@ -4,10 +4,11 @@ import type { Placement } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
 import { requireParentsDistribution } from "./create-table.ts";
-import { readPolicy, setPolicy } from "./distribution.ts";
+import { setPolicy } from "./distribution.ts";
 import type { GreenplumClauses } from "../../base/syntax/greenplum/clauses.ts";
-import type { DistributedRelation } from "../../data/catalog/names.ts";
-import { rewriteTable, sealTable } from "./rewrite.ts";
+import type { DistributedRelation } from "../../data/manifest/tables.ts";
+import { rewriteTable } from "./rewrite.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** SET DISTRIBUTED, SET WITH (reorganize) and EXPAND TABLE, on a table that the session has locked. */
 export async function redistribute(
@@ -15,20 +16,21 @@ export async function redistribute(
   { oid, parent }: DistributedRelation,
   { distribution, redistribute: options }: GreenplumClauses,
 ): Promise<void> {
-  await sealTable(session, oid);
+  await manifestOf(session).tables.seal(oid);
   const before = await describeTable(session, oid);
   if (parent !== undefined) {
     if (distribution) await requireParentsDistribution(session, oid, distribution);
   } else {
     const isExpansion = !distribution && options?.reorganize === undefined;
-    await session.host.trusted(
-      "UPDATE pg_damson.tables SET segments = $2::int, fingerprint = $3 WHERE relation = $1::oid",
-      [oid, isExpansion ? session.services.cluster.segments : before.placement.segments, PLACEMENT_FINGERPRINT],
+    await manifestOf(session).tables.place(
+      oid,
+      isExpansion ? session.services.cluster.segments : before.placement.segments,
+      PLACEMENT_FINGERPRINT,
     );
     await setPolicy(
       session,
       oid,
-      distribution ? { distribution, isDeclared: true } : (await readPolicy(session, oid))!,
+      distribution ? { distribution, isDeclared: true } : (await manifestOf(session).tables.policy(oid))!,
     );
   }
   const { placement } = await describeTable(session, oid);

@@ -6,6 +6,9 @@ import type { Session } from "../../context/session.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { findRelation, nameOf, quoteName } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
+import { columnCount } from "../../data/catalog/columns.ts";
+import { domainConstraints } from "../../data/catalog/constraints.ts";
 
 /** `refused` names a change that would alter what stored values mean. */
 export type TypeChange = Readonly<{ type: string; refused?: string }>;
@@ -29,14 +32,13 @@ export function readTypeChange(ast: Node): TypeChange | undefined {
 export async function changeType(session: Session, text: string, { type, refused }: TypeChange): Promise<string> {
   const { host } = session;
   const [[oid]] = (await host.query("SELECT pg_catalog.to_regtype($1)::pg_catalog.oid", [type])).rows;
-  const validated = "SELECT oid FROM pg_constraint WHERE contypid = $1::oid AND convalidated";
-  const known = (await host.trusted(validated, [oid])).flat();
+  const known = await domainConstraints(session, oid);
   const { tag } = await host.query(text);
-  const [holder] = await host.trusted("SELECT pg_damson.tables_storing($1::oid)::regclass LIMIT 1", [oid]);
+  const holder = await manifestOf(session).tables.firstStoring(oid);
   if (!holder) return tag;
-  if (refused) throw unsupported(`${refused} of type ${type}, whose values table ${holder[0]} holds,`);
-  for (const [constraint] of await host.trusted(validated, [oid])) {
-    if (!known.includes(constraint)) await validateDomain(session, oid!, constraint!);
+  if (refused) throw unsupported(`${refused} of type ${type}, whose values table ${holder} holds,`);
+  for (const constraint of await domainConstraints(session, oid)) {
+    if (!known.includes(constraint)) await validateDomain(session, oid!, constraint);
   }
   return tag;
 }
@@ -45,14 +47,8 @@ export async function changeType(session: Session, text: string, { type, refused
 async function validateDomain(session: Session, domain: string, constraint: string): Promise<void> {
   const conditionQuery = "SELECT pg_catalog.pg_get_expr(conbin, 0) FROM pg_catalog.pg_constraint WHERE oid = $1";
   const [[check]] = (await session.host.query(conditionQuery, [constraint])).rows;
-  const columns = await session.host.trusted(
-    `SELECT c.oid, nspname, relname, attname FROM pg_damson.columns_using($1::oid) u
-     JOIN pg_attribute a ON attrelid = relation AND a.attnum = u.attnum
-     JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
-     WHERE EXISTS (SELECT FROM pg_damson.stripes WHERE relation = c.oid)`,
-    [domain],
-  );
-  for (const [oid, schema, table, column] of columns as string[][]) {
+  const columns = await manifestOf(session).tables.columnsStoring(domain);
+  for (const [oid, schema, table, column] of columns) {
     const violation = `SELECT 1 FROM (SELECT ${quoteIdentifier(column)} FROM ${quoteName({ schema, name: table })}) stored (value)
       WHERE ${check === null ? "value IS NOT DISTINCT FROM NULL" : `NOT (${check})`} LIMIT 1`;
     if ((await runOnAllRows(session, Number(oid), violation)).rows.length === 0) continue;
@@ -73,12 +69,8 @@ export async function keepingRowType(
   const { host } = session;
   const oid = await findRelation(session, nameOf(relation));
   if (oid === undefined) return run();
-  const [[columns]] = await host.trusted("SELECT max(relnatts) FROM pg_class WHERE oid = $1::oid", [oid]);
+  const columns = await columnCount(session, oid);
   const tag = await run();
-  await host.trusted(
-    `SELECT pg_damson.require_unstored_rows(unnest(pg_damson.family(oid)))
-     FROM pg_class WHERE oid = $1::oid AND relnatts > $2::int`,
-    [oid, columns],
-  );
+  await manifestOf(session).tables.requireUnstoredRows(oid, columns);
   return tag;
 }

@@ -3,7 +3,8 @@ import { quoteIdentifier } from "../../../proto/quote.ts";
 import { command } from "../commands.ts";
 import type { PreparedStatement, Session } from "../../context/session.ts";
 import { requireOwnTransaction } from "./create-index.ts";
-import { findDistributed, nameOf, quoteName, type DistributedRelation } from "../../data/catalog/names.ts";
+import { findDistributed, nameOf, quoteName } from "../../data/catalog/names.ts";
+import type { DistributedRelation } from "../../data/manifest/tables.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** Leaves to the host a VACUUM that names only the host's own tables, or one that does not exist. */

@@ -11,39 +11,8 @@ import { runOnAllRows } from "./all-rows.ts";
 import { requireKeysFitPolicy } from "./distribution.ts";
 import { quoteName } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
-import { sealTable } from "./rewrite.ts";
-
-/** `id` tells a constraint from one that was dropped and made again. */
-export type Constraint = Readonly<{
-  kind: "notNull" | "check" | "unique" | "notValid";
-  id: string;
-  name: string;
-  attnums: readonly number[];
-}>;
-
-/** The constraints that rows are held to meet, NOT NULL first. */
-export async function listConstraints(session: Session, oid: number): Promise<Constraint[]> {
-  const found = await session.host.trusted(
-    `SELECT 'notNull', 'column ' || attnum, attname, to_json(ARRAY[attnum])
-     FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
-     WHERE conrelid = $1::oid AND contype = 'n' AND convalidated
-     UNION ALL
-     SELECT 'notValid', 'not valid ' || oid, conname, '[]'
-     FROM pg_constraint WHERE conrelid = $1::oid AND contype IN ('c', 'n') AND conenforced AND NOT convalidated
-     UNION ALL
-     SELECT 'check', oid::text, conname, '[]' FROM pg_constraint WHERE conrelid = $1::oid AND contype = 'c' AND convalidated
-     UNION ALL
-     SELECT 'unique', oid::text, relname, to_json((indkey::int2[])[0:indnkeyatts - 1])
-     FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::oid AND indisunique AND indisvalid`,
-    [oid],
-  );
-  return found.map(([kind, id, name, attnums]) => ({
-    kind: kind as Constraint["kind"],
-    id: id!,
-    name: name!,
-    attnums: JSON.parse(attnums!) as number[],
-  }));
-}
+import { manifestOf } from "../../data/manifest/manifest.ts";
+import { type Constraint, listConstraints } from "../../data/catalog/constraints.ts";
 
 export async function validateNewConstraints(
   session: Session,
@@ -52,10 +21,10 @@ export async function validateNewConstraints(
 ): Promise<void> {
   const added = (await listConstraints(session, oid)).filter(({ id }) => !known.some((old) => old.id === id));
   if (added.length === 0) return;
-  await sealTable(session, oid);
+  await manifestOf(session).tables.seal(oid);
   const table = await describeTable(session, oid);
   if (added.some(({ kind }) => kind === "unique")) {
-    if (table.rows === 0) await session.host.trusted("SELECT pg_damson.follow_unique_keys($1::oid)", [oid]);
+    if (table.rows === 0) await manifestOf(session).tables.followUniqueKeys(oid);
     await requireKeysFitPolicy(session, oid);
   }
   if (table.rows === 0) return;

@@ -6,10 +6,9 @@ import type { Session } from "../../context/session.ts";
 import { type Statement, parseStatements } from "../../base/syntax/parse.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { namesOf, partsOf } from "../../base/syntax/tree.ts";
+import { userFunctionsAmong } from "../../data/catalog/routines.ts";
 
 const MENTION = /gp_dist_random|median|decode/i;
-const OWN_FUNCTIONS =
-  "SELECT proname FROM pg_proc WHERE proname = ANY ($1::name[]) AND pronamespace <> 'pg_catalog'::regnamespace";
 
 export function isGreenplumCall({ funcname, args = [], agg_distinct, agg_order, agg_within_group }: FuncCall): boolean {
   const name = namesOf(funcname).join(".");
@@ -31,7 +30,7 @@ export async function withoutGreenplumCalls(
   const calls = MENTION.test(text) ? greenplumCallsIn(ast) : [];
   if (calls.length === 0) return undefined;
   const nameOf = ({ funcname }: FuncCall): string => namesOf(funcname).at(-1)!;
-  const own = (await session.host.trusted(OWN_FUNCTIONS, [calls.map(nameOf)])).flat();
+  const own = await userFunctionsAmong(session, calls.map(nameOf));
   const names = new ColumnNames(ast);
   const tokens = new Tokens(text);
   for (const call of calls) {

@@ -1,6 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Row } from "../../base/wire/rows.ts";
-import { recordText, type Column, type Type } from "./values.ts";
+import { recordText } from "./values.ts";
+import type { Column, Type } from "../../data/catalog/type-names.ts";
 
 /** What a function returns is held in memory until it ends. */
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;

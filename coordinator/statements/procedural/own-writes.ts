@@ -6,15 +6,10 @@ import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
 import { withChanges, type Run } from "./run.ts";
 import { usesOfTree } from "./syntax/uses.ts";
+import { firstSharingRoot } from "../../data/catalog/partitions.ts";
 
 const WRITES = ["InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CopyStmt", "RefreshMatViewStmt"];
 const INSERT_ONLY = "1";
-
-/** A name without a schema stands for every table that has it, since a routine may have its own `search_path`. */
-const BOTH = `
-  SELECT relname FROM unnest($2::text[], $3::text[]) AS written (schema, name)
-  JOIN pg_class ON relname = name AND (schema IS NULL OR relnamespace = to_regnamespace(quote_ident(schema)))
-  WHERE coalesce(pg_partition_root(oid), oid) IN (SELECT coalesce(pg_partition_root(read), read) FROM unnest($1::oid[]) read)`;
 
 export async function noteWrites({ written }: Run, sql: string): Promise<void> {
   if (!written) return;
@@ -42,14 +37,9 @@ export async function unlessReadBack<T>(
   const { tree } = await withSegmentIds(session, statement.hostText, (sql) => session.host.analyze(sql, types));
   const accesses = [...tree.matchAll(/:relid\s(\d+)\s:inh\s\w+\s:requiredPerms\s(\d+)/g)];
   const read = accesses.flatMap(([, oid, privileges]) => (privileges === INSERT_ONLY ? [] : [oid]));
-  const tables = [...written.values()];
-  const [both] = await session.host.trusted(BOTH, [
-    read,
-    tables.map(({ schemaname }) => schemaname ?? null),
-    tables.map(({ relname }) => relname ?? null),
-  ]);
+  const both = await firstSharingRoot(session, read, [...written.values()]);
   if (both) {
-    throw unsupported(`reading table "${both[0]}" in a statement that calls a function which writes to it`, {
+    throw unsupported(`reading table "${both}" in a statement that calls a function which writes to it`, {
       hint: "Call the function in a statement of its own.",
     });
   }

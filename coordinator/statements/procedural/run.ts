@@ -1,6 +1,7 @@
 import type { RangeVar } from "libpg-query";
-import type { Routines, Routine } from "./routines.ts";
-import type { Types } from "./types.ts";
+import type { Routines } from "./routines.ts";
+import type { Routine } from "../../data/catalog/routines.ts";
+import type { Types } from "../../data/catalog/type-names.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session } from "../../context/session.ts";
 import type { SessionHost } from "../../context/host/session-host.ts";

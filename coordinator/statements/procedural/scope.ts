@@ -1,5 +1,6 @@
 import type { BoundCursor } from "./syntax/steps.ts";
-import { RECORD, type Type, type Value } from "./values.ts";
+import { RECORD, type Value } from "./values.ts";
+import type { Type } from "../../data/catalog/type-names.ts";
 
 export type Variable = {
   readonly name: string;

@@ -1,5 +1,6 @@
-import { Routines, type Routine } from "./routines.ts";
-import { Types } from "./types.ts";
+import { Routines } from "./routines.ts";
+import type { Routine } from "../../data/catalog/routines.ts";
+import { Types } from "../../data/catalog/type-names.ts";
 import type { ProceduralSession, Run, Results } from "./run.ts";
 import type { Scope } from "./scope.ts";
 import { runSqlRoutine } from "./sql-function.ts";

@@ -3,7 +3,8 @@ import { unsupported } from "../../../proto/errors.ts";
 import { type Row, type Parameter, readRows } from "../../base/wire/rows.ts";
 import { noteWrites } from "./own-writes.ts";
 import { withChanges, type Run } from "./run.ts";
-import { RECORD, type Column } from "./values.ts";
+import { RECORD } from "./values.ts";
+import type { Column } from "../../data/catalog/type-names.ts";
 
 /** A statement with its parameters. */
 export type Bound = Readonly<{ sql: string; types: readonly number[]; values: readonly Parameter[] }>;

@@ -2,17 +2,7 @@
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import { readRecord } from "../../context/host/trusted.ts";
-
-export type Type = Readonly<{
-  oid: number;
-  /** Differs from `oid` for a domain. */
-  baseOid: number;
-  isComposite: boolean;
-  /** Holds under any `search_path`. */
-  sql: string;
-}>;
-
-export type Column = Readonly<{ name: string; type: Type }>;
+import type { Type, Column } from "../../data/catalog/type-names.ts";
 
 /** `columns` describe a record that has no named type. */
 export type Value = Readonly<{ type: Type; columns?: readonly Column[]; text: string | null }>;

@@ -5,22 +5,13 @@ import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import type { Session } from "../../context/session.ts";
 import type { GreenplumClauses, ResourcePool } from "../../base/syntax/greenplum/clauses.ts";
+import { readSetting } from "../../data/catalog/roles.ts";
 
 const BUILT_IN = { queue: ["pg_default", "none"], group: ["default_group", "admin_group", "system_group", "none"] };
 
 /** The system role's setting that holds a pool's limit, where 0 means none. */
 function settingOf({ kind, name }: ResourcePool): string {
   return `damson.resource_${kind}_${createHash("sha256").update(name).digest("hex").slice(0, 16)}`;
-}
-
-/** Each role that has the setting, and its value. */
-async function readSetting(session: Session, setting: string): Promise<Map<string, string>> {
-  const found = await session.host.trusted(
-    `SELECT pg_get_userbyid(setrole), substr(entry, length($1) + 2) FROM pg_db_role_setting, unnest(setconfig) entry
-     WHERE setdatabase = 0 AND starts_with(entry, $1 || '=')`,
-    [setting],
-  );
-  return new Map(found.map(([role, value]) => [role!, value!]));
 }
 
 /** Undefined if there is no such pool. */

@@ -3,9 +3,12 @@ import { quoteIdentifier } from "../../../../proto/quote.ts";
 import type { Session } from "../../../context/session.ts";
 import type { ClassicPartitions, PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/greenplum/tokens.ts";
-import { quoteName, type DistributedRelation, type RelationName } from "../../../data/catalog/names.ts";
+import { quoteName } from "../../../data/catalog/names.ts";
+import type { DistributedRelation } from "../../../data/manifest/tables.ts";
+import type { RelationName } from "../../../base/plan/table.ts";
 import { MOST_PARTITIONS, resolveBounds, type Bound } from "./bounds.ts";
 import { storeLevels } from "./levels.ts";
+import { keyTypes } from "../../../data/catalog/columns.ts";
 
 export type PlannedPartition = Readonly<{ name: RelationName; statement: string }>;
 
@@ -73,16 +76,4 @@ export async function planPartitions(
   };
   await plan(table, 0, items);
   return statements;
-}
-
-export async function keyTypes(session: Session, oid: number, columns: readonly string[]): Promise<string[]> {
-  const found = await session.host.trusted(
-    `SELECT name, format_type(pg_basetype(atttypid), -1) FROM unnest($2::name[]) WITH ORDINALITY k (name, place)
-     LEFT JOIN pg_attribute ON attrelid = $1::oid AND attname = name ORDER BY place`,
-    [oid, columns],
-  );
-  return found.map(([name, type]) => {
-    if (type !== null) return type;
-    throw new SqlError(SQLSTATE.undefinedColumn, `column "${name}" named in partition key does not exist`);
-  });
 }

@@ -2,30 +2,16 @@
 import type { RenameStmt } from "libpg-query";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import type { Session } from "../../../context/session.ts";
-import {
-  findDistributed,
-  nameOf,
-  ownerOf,
-  quoteName,
-  type DistributedRelation,
-  type RelationName,
-} from "../../../data/catalog/names.ts";
+import { findDistributed, nameOf, ownerOf, quoteName } from "../../../data/catalog/names.ts";
+import type { DistributedRelation } from "../../../data/manifest/tables.ts";
 import { partitionTableName } from "./create.ts";
 import { readLevels, storeLevels } from "./levels.ts";
-
-/** None unless `root` was made in the classic syntax. */
-export async function classicPartitions(session: Session, root?: number): Promise<RelationName[]> {
-  const found = await session.host.trusted(
-    `SELECT nspname, relname FROM pg_damson.tables, pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-     WHERE relation = $1::oid AND partition_levels IS NOT NULL AND c.oid = ANY ((pg_damson.family(relation))[2:])`,
-    [root ?? null],
-  );
-  return found.map(([schema, name]) => ({ schema: schema!, name: name! }));
-}
+import { manifestOf } from "../../../data/manifest/manifest.ts";
+import { childTables } from "../../../data/catalog/partitions.ts";
 
 export async function followOwner(session: Session, root: number): Promise<void> {
   const owner = quoteIdentifier(await ownerOf(session, root));
-  for (const partition of await classicPartitions(session, root)) {
+  for (const partition of await manifestOf(session).tables.classicPartitions(root)) {
     await session.host.query(`ALTER TABLE ${quoteName(partition)} OWNER TO ${owner}`);
   }
 }
@@ -46,18 +32,12 @@ export async function followName(
   parent: Pick<DistributedRelation, "oid" | "name">,
   newName: string,
 ): Promise<void> {
-  const children = await session.host.trusted(
-    `SELECT c.oid, nspname, relname, relkind FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
-     JOIN pg_namespace n ON n.oid = relnamespace WHERE inhparent = $1::oid`,
-    [parent.oid],
-  );
-  for (const [oid, schema, name, kind] of children) {
-    const child = { oid: Number(oid), schema: schema!, name: name! };
+  for (const child of await childTables(session, parent.oid)) {
     const [, depth = "", label = ""] = /.*_(\d+)_prt_(.*)$/s.exec(child.name) ?? [];
     const [before, after] = [parent.name, newName].map((each) => partitionTableName(each, Number(depth), label));
     if (child.name !== before || before === after) continue;
     await session.host.query(`ALTER TABLE ${quoteName(child)} RENAME TO ${quoteIdentifier(after)}`);
-    if (kind === "p") await followName(session, child, after);
+    if (child.isPartitioned) await followName(session, child, after);
   }
 }
 

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Session } from "../../../context/session.ts";
 import type { PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
+import { manifestOf } from "../../../data/manifest/manifest.ts";
 
 const Values = z.array(z.string()).min(1);
 const RangeEnd = z.object({ values: Values, inclusive: z.boolean() }).optional();
@@ -26,17 +27,10 @@ export function parseLevels(json: string): PartitionLevel[] {
 
 /** None unless the classic syntax made the table. */
 export async function readLevels(session: Session, root: number): Promise<PartitionLevel[]> {
-  const [[json]] = await session.host.trusted(
-    "SELECT partition_levels FROM pg_damson.tables WHERE relation = $1::oid",
-    [root],
-  );
+  const json = await manifestOf(session).tables.partitionLevels(root);
   return parseLevels(json ?? "[]");
 }
 
 export async function storeLevels(session: Session, root: number, levels: readonly PartitionLevel[]): Promise<void> {
-  await session.host.trusted("UPDATE pg_damson.tables SET partition_levels = $2::jsonb WHERE relation = $1::oid", [
-    root,
-    JSON.stringify(levels),
-  ]);
-  await session.host.trusted("SELECT pg_damson.publish_distribution(ARRAY[$1::oid])", [root]);
+  await manifestOf(session).tables.setPartitionLevels(root, JSON.stringify(levels));
 }

@@ -6,14 +6,18 @@ import type { Session } from "../../../context/session.ts";
 import type { PartitionAction, PartitionItem } from "../../../base/syntax/greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/greenplum/tokens.ts";
 import { withSetting } from "../../../context/host/local-setting.ts";
-import { distributedRelation, fullName, ownerOf, quoteName } from "../../../data/catalog/names.ts";
-import type { DistributedRelation, RelationName } from "../../../data/catalog/names.ts";
+import { fullName, ownerOf, quoteName } from "../../../data/catalog/names.ts";
+import type { DistributedRelation } from "../../../data/manifest/tables.ts";
+import type { RelationName } from "../../../base/plan/table.ts";
 import { partitionTableName, planPartitions } from "./create.ts";
 import { followName } from "./follow.ts";
 import { storeLevels } from "./levels.ts";
-import { copyPrivileges } from "./privileges.ts";
+import { copyPrivileges } from "../../../data/catalog/roles.ts";
 import { describeMissing, describeParent, findChild, partitionLabel, type Child, type Parent } from "./select.ts";
 import { splitItems } from "./split.ts";
+import { manifestOf } from "../../../data/manifest/manifest.ts";
+import { writableColumns } from "../../../data/catalog/columns.ts";
+import { clashingIndexes } from "../../../data/catalog/constraints.ts";
 
 export async function maintainPartitions(
   session: Session,
@@ -31,7 +35,7 @@ export async function maintainPartitions(
   }
   switch (action.kind) {
     case "alter": {
-      const own = await distributedRelation(session, child.oid);
+      const own = await manifestOf(session).tables.find(child.oid);
       if (own) return maintainPartitions(session, own, action.action);
       throw new SqlError(SQLSTATE.wrongObjectType, `table "${child.name}" is not partitioned`);
     }
@@ -121,14 +125,10 @@ async function move(
   { schema, name }: Required<RelationName>,
 ): Promise<void> {
   if (table.schema !== schema) {
-    const clashing = await session.host.trusted(
-      `SELECT relname, oid FROM pg_index JOIN pg_class ON oid = indexrelid
-       WHERE indrelid = $1::oid AND to_regclass(format('%I.%I', $2, relname)) IS NOT NULL`,
-      [table.oid, schema],
-    );
-    for (const [index, oid] of clashing) {
-      const free = `${truncateName(index!, MOST_NAME_BYTES - oid!.length - 1)}_${oid}`;
-      await rename(session, { schema: table.schema, name: index! }, free);
+    const clashing = await clashingIndexes(session, table.oid, schema);
+    for (const { index, oid } of clashing) {
+      const free = `${truncateName(index, MOST_NAME_BYTES - oid.length - 1)}_${oid}`;
+      await rename(session, { schema: table.schema, name: index }, free);
     }
     await session.host.query(`ALTER TABLE ${quoteName(table)} SET SCHEMA ${quoteIdentifier(schema)}`);
   }
@@ -140,11 +140,7 @@ async function split(session: Session, parent: Parent, child: Child, items: read
   await session.run(`ALTER TABLE ${table} DETACH PARTITION ${quoteName(child)}`);
   const old = quoteName(await setAside(session, child));
   await addPartitions(session, { ...parent, levels: parent.levels.slice(0, 1) }, items);
-  const [[columns]] = await session.host.trusted(
-    `SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
-     WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''`,
-    [child.oid],
-  );
+  const columns = await writableColumns(session, child.oid);
   const move = `INSERT INTO ${table} (${columns}) OVERRIDING SYSTEM VALUE SELECT ${columns} FROM ${old}`;
   await withSetting(session, "row_security", "off", () => session.run(move));
   await session.host.query(`DROP TABLE ${old}`);

@@ -1,12 +1,14 @@
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { quoteHostLiteral } from "../../../../proto/quote.ts";
 import { describeTable } from "../../../data/catalog/tables.ts";
-import type { Partition, PartitionBound, RangeLimit } from "../../../base/plan/table.ts";
+import type { Partition, PartitionBound, RangeLimit, RelationName } from "../../../base/plan/table.ts";
 import type { Session } from "../../../context/session.ts";
 import type { PartitionLevel, PartitionSelector } from "../../../base/syntax/greenplum/clauses.ts";
-import { fullName, type DistributedRelation, type RelationName } from "../../../data/catalog/names.ts";
-import { keyTypes } from "./create.ts";
+import { fullName } from "../../../data/catalog/names.ts";
+import type { DistributedRelation } from "../../../data/manifest/tables.ts";
+import { keyTypes } from "../../../data/catalog/columns.ts";
 import { readLevels } from "./levels.ts";
+import { partitionLevel } from "../../../data/catalog/partitions.ts";
 
 /** A partitioned table, as classic maintenance sees it. */
 export type Parent = Readonly<{
@@ -27,21 +29,17 @@ export type Child = Required<RelationName> & Pick<Partition, "oid" | "bound" | "
 export async function describeParent(session: Session, table: DistributedRelation): Promise<Parent> {
   const { partitioning, columns: all } = await describeTable(session, table.oid);
   if (!partitioning) throw new SqlError(SQLSTATE.wrongObjectType, `table "${table.name}" is not partitioned`);
-  const [[root, depth, strategy]] = await session.host.trusted(
-    `SELECT pg_partition_root(partrelid)::oid, (SELECT count(*) FROM pg_partition_ancestors(partrelid)), partstrat
-     FROM pg_partitioned_table WHERE partrelid = $1::oid`,
-    [table.oid],
-  );
+  const { root, depth, strategy } = await partitionLevel(session, table.oid);
   if (strategy === "h" || partitioning.key.some((part) => typeof part === "string")) {
     throw unsupported("classic maintenance of partitions by hash or by an expression");
   }
   const columns = partitioning.key.map((part) => all.find(({ attnum }) => attnum === part)!.name);
-  const declared = await readLevels(session, Number(root));
+  const declared = await readLevels(session, root);
   return {
     table,
-    root: Number(root),
-    depth: Number(depth),
-    levels: [{ strategy: strategy === "r" ? "range" : "list", columns }, ...declared.slice(Number(depth))],
+    root,
+    depth,
+    levels: [{ strategy: strategy === "r" ? "range" : "list", columns }, ...declared.slice(depth)],
     declared,
     types: await keyTypes(session, table.oid, columns),
     children: partitioning.children,

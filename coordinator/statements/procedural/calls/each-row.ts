@@ -11,7 +11,8 @@ import { collect, type Bound } from "../statements.ts";
 import { applyEdits, Source, type Span } from "../syntax/source.ts";
 import { usesOfTree } from "../syntax/uses.ts";
 import { rowsQuery } from "../values.ts";
-import { isAnyVolatile, type SteppedCall } from "./expand.ts";
+import type { SteppedCall } from "./expand.ts";
+import { isAnyVolatile } from "../../../data/catalog/routines.ts";
 import { invoke } from "./invoke.ts";
 import { readCall, resolveCall, type ResolvedCall, type WrittenCall } from "./resolve.ts";
 import { arraysOf } from "./substitute.ts";
@@ -52,7 +53,7 @@ export async function planRowCalls(
     const own = val && "FuncCall" in val && items.find(({ call }) => call === val.FuncCall);
     return own ? own.call.args : val;
   });
-  if (await isAnyVolatile(run, [], usesOfTree(others).calls)) return undefined;
+  if (await isAnyVolatile(run.session, [], usesOfTree(others).calls)) return undefined;
 
   const given = items.flatMap(varyingArguments);
   const query = applyEdits(text, [

@@ -15,12 +15,11 @@ import { findCalls, type CallSite } from "./find.ts";
 import { invoke } from "./invoke.ts";
 import { resolveCall, type ResolvedCall } from "./resolve.ts";
 import { inExpression, inFrom, valueOf } from "./substitute.ts";
+import { isAnyVolatile } from "../../../data/catalog/routines.ts";
 
 export type SteppedCall = Readonly<{ site: CallSite; resolved: ResolvedCall; isRepeatable: boolean }>;
 
 const REACHED = "DQ001";
-const VOLATILE =
-  "SELECT FROM pg_proc WHERE provolatile = 'v' AND (oid = ANY ($1::oid[]) OR proname = ANY ($2::name[]))";
 
 /** The outermost calls that can be made before the statement runs. */
 export async function steppedCalls(
@@ -46,7 +45,8 @@ export async function steppedCalls(
       ? undefined
       : await resolveCall(run, source, site.call, types, "SELECT");
     if (!resolved || !(await run.routines.isStepped(resolved.routine))) continue;
-    const isRepeatable = !resolved.routine.isVolatile && !(await isAnyVolatile(run, resolved.argumentFunctions, []));
+    const isRepeatable =
+      !resolved.routine.isVolatile && !(await isAnyVolatile(run.session, resolved.argumentFunctions, []));
     const isTold =
       site.frequency === "perhaps" && !resolved.routine.returnsSet && "SelectStmt" in ast && !ast.SelectStmt.intoClause;
     if (site.frequency === "once" || isRepeatable || isTold) found.push({ site, resolved, isRepeatable });
@@ -54,7 +54,7 @@ export async function steppedCalls(
   if (!found.some(isConditional)) return found;
   // Learning whether a call is reached runs the rest of the statement more than once.
   const others = usesOfTree(ast).calls.filter((name) => !found.some(({ resolved }) => resolved.written.name === name));
-  const isSafe = "SelectStmt" in ast && !ast.SelectStmt.intoClause && !(await isAnyVolatile(run, [], others));
+  const isSafe = "SelectStmt" in ast && !ast.SelectStmt.intoClause && !(await isAnyVolatile(run.session, [], others));
   return found.flatMap((each) => {
     if (!isConditional(each) || isSafe) return [each];
     return !each.isRepeatable ? [] : [{ ...each, site: { ...each.site, frequency: "once" as const } }];
@@ -68,14 +68,6 @@ function isConditional({ site, resolved }: SteppedCall): boolean {
 function readsCommonTable(statement: Node, { call }: CallSite): boolean {
   const common = new Set([...partsOf(statement)].flatMap((part) => ("ctename" in part ? [part.ctename] : [])));
   return [...partsOf(call)].some((part) => "relname" in part && common.has(part.relname));
-}
-
-export async function isAnyVolatile(
-  { session }: Run,
-  oids: readonly number[],
-  names: readonly string[],
-): Promise<boolean> {
-  return oids.length + names.length > 0 && (await session.host.trusted(VOLATILE, [oids, names])).length > 0;
 }
 
 export async function expandCalls(

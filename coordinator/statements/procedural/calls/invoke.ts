@@ -1,11 +1,12 @@
 // One call of a routine: its privilege, its parameters, its role and settings, and its body.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { Output } from "../output.ts";
-import type { RoutineParameter } from "../routines.ts";
+import type { RoutineParameter } from "../../../data/catalog/routines.ts";
 import { withChanges, type Run } from "../run.ts";
 import { nullVariable, Scope, variableOf, type Variable } from "../scope.ts";
 import type { Bound } from "../statements.ts";
-import { RECORD, type Column } from "../values.ts";
+import { RECORD } from "../values.ts";
+import type { Column } from "../../../data/catalog/type-names.ts";
 import { withEnvironment } from "./environment.ts";
 import { evaluateArguments, isInput, type ResolvedCall } from "./resolve.ts";
 

@@ -3,13 +3,14 @@ import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../../proto/errors.ts";
 import { namesOf } from "../../../base/syntax/tree.ts";
 import type { Field } from "../../../base/wire/rows.ts";
-import type { Routine, RoutineParameter } from "../routines.ts";
+import type { Routine, RoutineParameter } from "../../../data/catalog/routines.ts";
 import { tryOut, type Run } from "../run.ts";
 import { collect, type Bound } from "../statements.ts";
 import { readArguments } from "../syntax/leaves.ts";
 import type { Source, Span } from "../syntax/source.ts";
 import type { Argument } from "../syntax/steps.ts";
-import type { Type, Value } from "../values.ts";
+import type { Value } from "../values.ts";
+import type { Type } from "../../../data/catalog/type-names.ts";
 
 export type WrittenCall = Span &
   Readonly<{ name: string; sql: string; arguments: readonly Argument[]; isSpread: boolean }>;

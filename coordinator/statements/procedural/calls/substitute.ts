@@ -9,7 +9,8 @@ import type { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
 import type { ColumnNames } from "../../../base/syntax/column-names.ts";
 import type { Edit } from "../syntax/source.ts";
-import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Column, type Value } from "../values.ts";
+import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Value } from "../values.ts";
+import type { Column } from "../../../data/catalog/type-names.ts";
 import type { CallSite } from "./find.ts";
 import type { ResolvedCall } from "./resolve.ts";
 

@@ -3,7 +3,8 @@ import { quoteIdentifier } from "../../../../proto/quote.ts";
 import { nullVariable, Scope, type Variable } from "../scope.ts";
 import { Source } from "../syntax/source.ts";
 import type { Declaration, StepOf } from "../syntax/steps.ts";
-import { CURSOR, type Type } from "../values.ts";
+import { CURSOR } from "../values.ts";
+import type { Type } from "../../../data/catalog/type-names.ts";
 import { evaluateAs } from "./evaluate.ts";
 import type { Frame } from "./frame.ts";
 

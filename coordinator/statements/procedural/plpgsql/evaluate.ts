@@ -10,7 +10,8 @@ import { collect, type Bound } from "../statements.ts";
 import { Source, type Span } from "../syntax/source.ts";
 import type { Into, Query } from "../syntax/steps.ts";
 import { usesOfExpression } from "../syntax/uses.ts";
-import { RECORD, selectList, TEXT, TEXT_ARRAY, type Column, type Type, type Value } from "../values.ts";
+import { RECORD, selectList, TEXT, TEXT_ARRAY, type Value } from "../values.ts";
+import type { Column, Type } from "../../../data/catalog/type-names.ts";
 import type { Frame } from "./frame.ts";
 import { runOnHost, SIGNAL } from "./host-block.ts";
 

@@ -9,7 +9,8 @@ import { withChanges } from "../run.ts";
 import type { Scope } from "../scope.ts";
 import { countOf, startStatement, type Collected } from "../statements.ts";
 import type { StepOf } from "../syntax/steps.ts";
-import { RECORD, type Column } from "../values.ts";
+import { RECORD } from "../values.ts";
+import type { Column } from "../../../data/catalog/type-names.ts";
 import { assignRow, dynamicStatement, withQuery, withStatement } from "./evaluate.ts";
 import type { Frame } from "./frame.ts";
 

@@ -3,7 +3,7 @@ import { type Row, dataRow, readRows } from "../../../base/wire/rows.ts";
 import { Spool } from "../../cursors/spool.ts";
 import type { Run } from "../run.ts";
 import { startStatement, type Bound } from "../statements.ts";
-import type { Column } from "../values.ts";
+import type { Column } from "../../../data/catalog/type-names.ts";
 
 const ROWS_PER_BATCH = 1000;
 

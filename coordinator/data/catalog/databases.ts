@@ -7,7 +7,7 @@ import type { Services } from "../../context/session.ts";
 const MAINTENANCE_DATABASE = "postgres";
 
 /** Runs one statement as a transaction of its own. */
-export function queryDatabase(
+function queryDatabase(
   services: Services,
   database: string,
   ...statement: Parameters<Host["trusted"]>

@@ -1,8 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
+import { FIRST_USER_OID } from "./lookup.ts";
 import type { Host } from "../../context/host/host.ts";
 import type { Field } from "../../base/wire/rows.ts";
-import type { Column, Type } from "./values.ts";
 
 type Reference = Pick<Field, "typeOid" | "typmod">;
 
@@ -80,3 +79,14 @@ export class Types {
     this.#known.clear();
   }
 }
+
+export type Type = Readonly<{
+  oid: number;
+  /** Differs from `oid` for a domain. */
+  baseOid: number;
+  isComposite: boolean;
+  /** Holds under any `search_path`. */
+  sql: string;
+}>;
+
+export type Column = Readonly<{ name: string; type: Type }>;

@@ -1,0 +1,90 @@
+// Constraints and indexes, as the catalog has them.
+import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
+
+/** `id` tells a constraint from one that was dropped and made again. */
+export type Constraint = Readonly<{
+  kind: "notNull" | "check" | "unique" | "notValid";
+  id: string;
+  name: string;
+  attnums: readonly number[];
+}>;
+
+/** The constraints that rows are held to meet, NOT NULL first. */
+export async function listConstraints(session: Session, oid: number): Promise<Constraint[]> {
+  const found = await session.host.trusted(
+    `SELECT 'notNull', 'column ' || attnum, attname, to_json(ARRAY[attnum])
+     FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+     WHERE conrelid = $1::oid AND contype = 'n' AND convalidated
+     UNION ALL
+     SELECT 'notValid', 'not valid ' || oid, conname, '[]'
+     FROM pg_constraint WHERE conrelid = $1::oid AND contype IN ('c', 'n') AND conenforced AND NOT convalidated
+     UNION ALL
+     SELECT 'check', oid::text, conname, '[]' FROM pg_constraint WHERE conrelid = $1::oid AND contype = 'c' AND convalidated
+     UNION ALL
+     SELECT 'unique', oid::text, relname, to_json((indkey::int2[])[0:indnkeyatts - 1])
+     FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::oid AND indisunique AND indisvalid`,
+    [oid],
+  );
+  return found.map(([kind, id, name, attnums]) => ({
+    kind: kind as Constraint["kind"],
+    id: id!,
+    name: name!,
+    attnums: JSON.parse(attnums!) as number[],
+  }));
+}
+
+export async function withMoreKeys({ host }: WithHost, oids: readonly number[], keys: number): Promise<number[]> {
+  return (
+    await host.trusted(
+      `SELECT indrelid FROM pg_index WHERE indrelid = ANY ($1::oid[]) AND indisunique
+     GROUP BY 1 HAVING count(*) > $2::int`,
+      [oids, keys],
+    )
+  ).map(([oid]) => Number(oid));
+}
+
+export async function uniqueKeyName({ host }: WithHost, oid: number, attnums: readonly number[]): Promise<string> {
+  return (
+    await host.trusted(
+      `SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid
+     WHERE indrelid = $1::oid AND indisunique AND (indkey::int2[])[0:indnkeyatts - 1] = $2::int2[] ORDER BY oid`,
+      [oid, attnums],
+    )
+  )[0][0]!;
+}
+
+/** The table's indexes whose names are taken in `schema`. */
+export async function clashingIndexes(
+  { host }: WithHost,
+  oid: number,
+  schema: string,
+): Promise<Readonly<{ index: string; oid: string }>[]> {
+  return (
+    await host.trusted(
+      `SELECT relname, oid FROM pg_index JOIN pg_class ON oid = indexrelid
+       WHERE indrelid = $1::oid AND to_regclass(format('%I.%I', $2, relname)) IS NOT NULL`,
+      [oid, schema],
+    )
+  ).map(([index, oid]) => ({ index: index!, oid: oid! }));
+}
+
+export async function indexKey(
+  { host }: WithHost,
+  oid: number,
+  index?: string,
+): Promise<Readonly<{ columns: string[]; hasExpression: boolean }> | undefined> {
+  const [row] = await host.trusted(
+    `SELECT to_json(pg_damson.column_names(indrelid, (indkey::int2[])[0:indnkeyatts - 1])), indexprs IS NOT NULL
+     FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::oid AND relname = $2`,
+    [oid, index ?? null],
+  );
+  return row && { columns: JSON.parse(row[0]!) as string[], hasExpression: row[1] === "t" };
+}
+
+/** The validated ones. */
+export async function domainConstraints({ host }: WithHost, type: string | null): Promise<string[]> {
+  return (await host.trusted("SELECT oid FROM pg_constraint WHERE contypid = $1::oid AND convalidated", [type])).map(
+    ([oid]) => oid!,
+  );
+}

@@ -1,0 +1,31 @@
+// Changes to the catalog that the host has no statement for, or would refuse on a shadow table.
+import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
+
+export async function markPopulated(session: Session, oid: number): Promise<void> {
+  await session.host.trusted("UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid", [oid]);
+}
+
+export async function clearOwnOptions({ host }: WithHost, oid: number): Promise<void> {
+  await host.trusted("SELECT pg_damson.set_own_options($1::oid, '{}')", [oid]);
+}
+
+/** Says whether that changed anything. */
+export async function forceRowSecurity({ host }: WithHost, oid: number, isOn: boolean): Promise<boolean> {
+  return (
+    (
+      await host.trusted(
+        `UPDATE pg_class SET relforcerowsecurity = $2::boolean
+       WHERE oid = $1::oid AND relforcerowsecurity <> $2::boolean RETURNING oid`,
+        [oid, isOn],
+      )
+    ).length > 0
+  );
+}
+
+export async function setRowCount({ host }: WithHost, schema: string, name: string, rows: number): Promise<void> {
+  await host.trusted(
+    "SELECT pg_restore_relation_stats('schemaname', $1::text, 'relname', $2::text, 'reltuples', $3::real)",
+    [schema, name, rows],
+  );
+}
