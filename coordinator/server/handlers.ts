@@ -1,5 +1,6 @@
 import { copyHandler } from "../statements/copy/handler.ts";
 import { ddlHandler } from "../statements/ddl/handler.ts";
+import { dumpHandler, greenplumCallsHandler } from "../statements/dumps/handler.ts";
 import { explainHandler } from "../statements/explain/handler.ts";
 import { foreignHandler } from "../statements/foreign/handler.ts";
 import { queryHandler } from "../statements/query/handler.ts";
@@ -13,6 +14,7 @@ import { proceduralHandler } from "../statements/procedural/handler.ts";
 
 /** Asked in this order. A statement that none of them takes runs on the host as it is. */
 export const HANDLERS: readonly StatementHandler<LiveSession>[] = [
+  greenplumCallsHandler,
   prepareHandler,
   explainExecuteHandler,
   cursorHandler,
@@ -22,6 +24,7 @@ export const HANDLERS: readonly StatementHandler<LiveSession>[] = [
   analyzeHandler,
   copyHandler,
   foreignHandler,
+  dumpHandler,
   ddlHandler,
   // The query handler comes last, because it has to analyse a statement before it can decline.
   queryHandler,

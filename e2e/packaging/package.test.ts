@@ -44,6 +44,14 @@ it.each([
     writeFileSync(join(application, "package.json"), "{}");
     await run(application, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await locate(folder));
 
+    writeFileSync(
+      join(application, "wrapper.mts"),
+      'import type { ForeignDataWrapper } from "damsondb/wrapper"; export const name: ForeignDataWrapper["name"] = "mine";',
+    );
+    const compiler = join(checkout, "node_modules/@typescript/native/bin/tsc");
+    const options = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
+    await run(application, process.execPath, compiler, ...options, "wrapper.mts");
+
     const program = realpathSync(join(application, "node_modules", ".bin", "damson"));
     const cluster = await startCluster({ program });
     onTestFinished(cluster.stop);

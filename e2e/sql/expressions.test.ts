@@ -4,7 +4,7 @@ import { parseSync, type A_Const, type SelectStmt, type TypeCast, type TypeName 
 import type pg from "pg";
 import { describe, expect, it } from "vitest";
 import { partsOf } from "../../coordinator/base/syntax/tree.ts";
-import { applyEdits, Source } from "../../coordinator/statements/procedural/syntax/source.ts";
+import { applyEdits, TokenCursor } from "../../coordinator/base/syntax/token-cursor.ts";
 import { value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { expectSame } from "../testing/differential.ts";
@@ -13,15 +13,15 @@ type Part = TypeCast & SelectStmt & TypeName & { A_Const?: A_Const & { location:
 type Constant = Readonly<{ start: number; end: number; literal: string; cast: string }>;
 
 /** Where the statement's own FROM ends, if it has one. */
-function afterFrom(source: Source): number | undefined {
+function afterFrom(source: TokenCursor): number | undefined {
   source.index = 0;
   source.until("from", ";");
   return source.peek() === "from" ? source.token.end : undefined;
 }
 
 /** In a statement with FROM, the operands are the constants there. Type modifiers and positions are no operands. */
-function constantsOf(source: Source): Constant[] {
-  const parts = [...partsOf(parseSync(source.text))] as Part[];
+function constantsOf(source: TokenCursor): Constant[] {
+  const parts = [...partsOf(parseSync(source.sql))] as Part[];
   const fixed = new Set(parts.flatMap((part) => [...partsOf([part.typmods, part.sortClause])]));
   const from = afterFrom(source) ?? 0;
   const constants = parts.flatMap((part) => {
@@ -62,7 +62,7 @@ describe("everyday expressions", () => {
     const rows: Map<string, string>[] = [];
     const queries: string[] = [];
     for (const [line, sql] of lines.entries()) {
-      const source = new Source(sql);
+      const source = new TokenCursor(sql);
       const row = new Map<string, string>();
       const edits = [];
       for (const constant of constantsOf(source)) {

@@ -1,3 +1,4 @@
+// Anser's workers, which merge the parts of runtime filters and hand them to scans.
 import type { Registry } from "prom-client";
 import { listen, type Credentials, type Endpoint } from "../../runtime/grpc.ts";
 import { anserService } from "./service.ts";

@@ -1,3 +1,4 @@
+// What sources and sinks may ask of the task that runs them.
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Message, NodeId } from "../../proto/task.ts";

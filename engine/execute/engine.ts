@@ -1,3 +1,4 @@
+// One node's DuckDB, which runs the tasks that the coordinator sends.
 import { randomUUID } from "node:crypto";
 import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";

@@ -1,3 +1,4 @@
+// The interconnect: frames of rows, and copies of stored files, sent from node to node.
 import { open } from "node:fs/promises";
 import type { ClientWritableStream } from "@grpc/grpc-js";
 import type { Answer__Output } from "../../proto/generated/damson/v1/Answer.ts";

@@ -1,3 +1,4 @@
+// Plans are immutable data: relations and scalars before the optimizer, physical operators after it.
 import type { AggregateCall, Column, Computed, Scalar, SortKey, WindowCall } from "./scalar.ts";
 import type { ColumnStatistics, Partitioning, Table } from "./table.ts";
 

@@ -1,3 +1,4 @@
+// PostgreSQL's own parser, after Greenplum's clauses are taken out of the text.
 import { hasSqlDetails, loadModule, parseSync, type RawStmt, type Node } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { GreenplumClauses } from "./greenplum/clauses.ts";

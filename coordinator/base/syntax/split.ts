@@ -1,4 +1,4 @@
-import { scanTokens } from "./greenplum/tokens.ts";
+import { scanTokens } from "./token-cursor.ts";
 
 /** A statement's first byte and the byte after its last. */
 export type Span = Readonly<{ start: number; end: number }>;

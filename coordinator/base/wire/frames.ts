@@ -1,3 +1,4 @@
+// The bytes of the wire protocol, for clients and for the host alike.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 
 /** A type byte and a length. */

@@ -1,3 +1,4 @@
+// The host, the private PostgreSQL that analyses statements and commits them: starting it, and talking to it.
 import type { Row, Field } from "../../base/wire/rows.ts";
 
 export type HostResult = Readonly<{ fields: readonly Field[]; rows: readonly Row[]; tag: string }>;

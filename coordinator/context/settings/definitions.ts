@@ -1,3 +1,4 @@
+// Damson's own settings, which the host keeps for each session.
 export type Setting = Readonly<
   { description: string; default: string } & (
     | { kind: "bool" | "string" }

@@ -1,6 +1,6 @@
 import type { Comparison, FunctionRef } from "../../base/plan/scalar.ts";
 import { catalogLookup } from "./lookup.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 
 /** A function or an aggregate. */
 export type FunctionEntry = Readonly<{
@@ -44,7 +44,7 @@ export const lookUpImplicitCasts = catalogLookup<readonly Readonly<{ target: num
     FROM pg_cast WHERE castsource = source AND castcontext = 'i' AND castmethod <> 'i'))
   FROM unnest($1::oid[]) source`);
 
-export async function deparse(session: Session, trees: readonly string[]): Promise<string[]> {
+export async function deparse(session: WithHost, trees: readonly string[]): Promise<string[]> {
   if (trees.length === 0) return [];
   const sql = "SELECT pg_damson.deparse(tree, 0) FROM unnest($1::text[]) WITH ORDINALITY input (tree, n) ORDER BY n";
   return (await session.host.trusted(sql, [trees])).map(([text]) => String(text));

@@ -1,9 +1,9 @@
-import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 
 /** Objects below this oid are made by initdb, and are the same in every database. */
 export const FIRST_USER_OID = 16384;
 
-export type Lookup<Entry> = (session: Session, oids: Iterable<number>) => Promise<Map<number, Entry>>;
+export type Lookup<Entry> = (session: WithHost, oids: Iterable<number>) => Promise<Map<number, Entry>>;
 
 /**
  * Looks up catalog objects with `sql`, which takes an array of oids and returns an oid and a JSON object for each.

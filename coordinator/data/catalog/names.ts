@@ -1,6 +1,5 @@
 import type { RangeVar } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import type { Session } from "../../context/session.ts";
 import type { DistributedRelation } from "../manifest/tables.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { manifestOf } from "../manifest/manifest.ts";
@@ -15,13 +14,13 @@ export function quoteName({ schema, name }: RelationName): string {
 }
 
 /** Looks a relation up as the session's role does. */
-export async function findRelation(session: Session, name: RelationName): Promise<number | undefined> {
+export async function findRelation(session: WithHost, name: RelationName): Promise<number | undefined> {
   const { rows } = await session.host.query("SELECT pg_catalog.to_regclass($1)::pg_catalog.oid", [quoteName(name)]);
   return rows[0][0] === null ? undefined : Number(rows[0][0]);
 }
 
 /** Looks in the one schema where CREATE puts a relation of this name. */
-export async function findCreated(session: Session, relation: RangeVar): Promise<number | undefined> {
+export async function findCreated(session: WithHost, relation: RangeVar): Promise<number | undefined> {
   const { rows } = await session.host.query(
     `SELECT pg_catalog.to_regclass(pg_catalog.format('%I.%I', schema, $2::pg_catalog.text))::pg_catalog.oid
      FROM (VALUES (coalesce($1, pg_catalog.current_schema()))) chosen (schema) WHERE schema IS NOT NULL`,
@@ -30,12 +29,12 @@ export async function findCreated(session: Session, relation: RangeVar): Promise
   return rows[0]?.[0] ? Number(rows[0][0]) : undefined;
 }
 
-export async function findDistributed(session: Session, name: RelationName): Promise<DistributedRelation | undefined> {
+export async function findDistributed(session: WithHost, name: RelationName): Promise<DistributedRelation | undefined> {
   return manifestOf(session).tables.find(await findRelation(session, name));
 }
 
 /** The schema and name of any relation. */
-export async function fullName(session: Session, oid: number): Promise<Required<RelationName>> {
+export async function fullName(session: WithHost, oid: number): Promise<Required<RelationName>> {
   const [[schema, name]] = await session.host.trusted(
     "SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::oid",
     [oid],
@@ -43,7 +42,7 @@ export async function fullName(session: Session, oid: number): Promise<Required<
   return { schema: schema!, name: name! };
 }
 
-export async function ownerOf(session: Session, oid: number): Promise<string> {
+export async function ownerOf(session: WithHost, oid: number): Promise<string> {
   const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [
     oid,
   ]);

@@ -1,4 +1,3 @@
-import { quoteIdentifier } from "../../../proto/quote.ts";
 import { catalogLookup } from "./lookup.ts";
 import type { RowField } from "./types.ts";
 
@@ -30,10 +29,6 @@ export type RelationEntry = Readonly<{
   /** Whether a partition below it has a CHECK or NOT NULL constraint of its own. */
   partitions: readonly Readonly<{ oid: number; hasOwnRules: boolean }>[];
 }>;
-
-export function qualifiedName({ schema, name }: Readonly<{ schema: string; name: string }>): string {
-  return `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
-}
 
 export const lookUpRelations = catalogLookup<RelationEntry>(
   "SELECT oid, pg_damson.describe_relation(oid) FROM unnest($1::oid[]) oid",

@@ -1,3 +1,4 @@
+// The host's catalog, read as typed values. Each file holds the queries about one kind of object.
 import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { ColumnStatistics, Table, TableColumn } from "../../base/plan/table.ts";

@@ -1,3 +1,4 @@
+// The coordinator's links to the segments: who is up, who holds which file, and each query's presence on them.
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";

@@ -1,3 +1,4 @@
+// Foreign tables on the coordinator: their options, their splits and their rejected rows.
 import { findWrapper } from "../../../engine/foreign/registry.ts";
 import type { ForeignRows } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";

@@ -1,3 +1,4 @@
+// Stored tables as one statement sees them: its snapshot, its locks and what it wrote.
 import { isDeepStrictEqual } from "node:util";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";

@@ -1,3 +1,4 @@
+// What a running query learns from its own rows: filters for scans, and better motions for joins.
 import type { ConsumerReport } from "../../../proto/anser.ts";
 import type { NodeId, Source, TaskResult } from "../../../proto/task.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";

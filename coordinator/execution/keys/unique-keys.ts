@@ -1,3 +1,4 @@
+// Unique keys. There are no indexes, so a key is checked by a query.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import type { Row } from "../../base/wire/rows.ts";

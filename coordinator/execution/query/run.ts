@@ -1,3 +1,4 @@
+// From a translated query to its rows, through the plan cache.
 import { Counter, Histogram } from "prom-client";
 import { executePlan } from "../run/execute.ts";
 import { planInSession } from "../../planning/planner/planning.ts";

@@ -1,3 +1,4 @@
+// The gRPC service through which the command and the operator resize, back up and watch a cluster.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ADMIN_ADDRESS_FILE } from "../../../proto/admin.ts";

@@ -1,3 +1,4 @@
+// Backups: the host's catalog, with the files that its manifests name.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";

@@ -1,7 +1,7 @@
 import type { Statement } from "../../base/syntax/parse.ts";
 import { bodyOf } from "../../statements/procedural/definitions.ts";
 import { parseProgram } from "../../statements/procedural/syntax/parse.ts";
-import { countLineEnds, Source, type Span } from "../../statements/procedural/syntax/source.ts";
+import { countLineEnds, TokenCursor, type Span } from "../../base/syntax/token-cursor.ts";
 import { withDescendants, type Step } from "../../statements/procedural/syntax/steps.ts";
 import type { ScriptPart } from "./script.ts";
 
@@ -10,7 +10,7 @@ export function sqlOfBody({ ast, hostText }: Statement, line: number): ScriptPar
   const options = "CreateFunctionStmt" in ast ? ast.CreateFunctionStmt.options : "DoStmt" in ast ? ast.DoStmt.args : [];
   const { language = "plpgsql", text, location } = bodyOf(options);
   if (!text || !["sql", "plpgsql"].includes(language)) return [];
-  const source = new Source(hostText);
+  const source = new TokenCursor(hostText);
   source.moveTo(location);
   source.accept("as");
   const first = line + source.token.line - 1;

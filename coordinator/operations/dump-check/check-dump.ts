@@ -1,3 +1,4 @@
+// Reads a Greenplum dump without a cluster, and names what Damson would refuse or do otherwise.
 import { SqlError } from "../../../proto/errors.ts";
 import { parseStatements } from "../../base/syntax/parse.ts";
 import { sqlOfBody } from "./bodies.ts";

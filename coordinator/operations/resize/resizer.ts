@@ -1,3 +1,4 @@
+// Changes the number of segments, one table at a time, while users go on working.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, Gauge } from "prom-client";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";

@@ -1,3 +1,4 @@
+// The storage as statements see it, and the background work that keeps it small: merges, sweeps and statistics.
 import { sessionOfQuery } from "../../context/activity.ts";
 import type { Services } from "../../context/session.ts";
 import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";

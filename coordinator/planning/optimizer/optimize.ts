@@ -1,3 +1,4 @@
+// The optimizer: rewrites that always pay, then a search that places motions by cost. docs/optimizer.md explains it.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { isolateHostWork } from "./isolate/isolate.ts";
 import type { Plan } from "../../base/plan/physical.ts";

@@ -1,6 +1,7 @@
 import { lookUpFunctions, lookUpImplicitCasts, lookUpOperators } from "../../data/catalog/functions.ts";
 import type { FunctionEntry, OperatorEntry } from "../../data/catalog/functions.ts";
-import { lookUpRelations, qualifiedName, type RelationEntry } from "../../data/catalog/relations.ts";
+import { quoteName } from "../../data/catalog/names.ts";
+import { lookUpRelations, type RelationEntry } from "../../data/catalog/relations.ts";
 import { TYPE_OID, TypeCatalog } from "../../data/catalog/types.ts";
 import type { MppForeignTable } from "../../data/foreign/describe.ts";
 import type { Table } from "../../base/plan/table.ts";
@@ -163,7 +164,7 @@ export class StatementCatalog {
 }
 
 function selectOver(sql: string, table: RelationEntry): string {
-  return `SELECT ${sql} FROM ${qualifiedName(table)}`;
+  return `SELECT ${sql} FROM ${quoteName(table)}`;
 }
 
 function known<Entry>(entry: Entry | undefined, what: string): Entry {

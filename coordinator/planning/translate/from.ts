@@ -13,7 +13,7 @@ import { translateSelect } from "./select.ts";
 import { RTE, type FromExpr, type FromItem, type RangeEntry } from "./tree/nodes.ts";
 
 /** `order` is that of a sorted subquery. SQL does not promise that it lasts, but PostgreSQL's users rely on it. */
-export type Source = Readonly<{ relation: Relation; order: readonly SortKey[] }>;
+export type OrderedRelation = Readonly<{ relation: Relation; order: readonly SortKey[] }>;
 
 const JOIN_TYPES: readonly JoinType[] = ["inner", "left", "full", "right"];
 
@@ -23,14 +23,15 @@ export function entryAt(index: number, scope: Scope): RangeEntry {
   return entry;
 }
 
-export function translateFrom({ fromlist, quals }: FromExpr, scope: Scope): Source {
-  let source: Source = fromlist.length > 0 ? translateItem(fromlist[0], scope) : { relation: oneRow(), order: [] };
+export function translateFrom({ fromlist, quals }: FromExpr, scope: Scope): OrderedRelation {
+  let source: OrderedRelation =
+    fromlist.length > 0 ? translateItem(fromlist[0], scope) : { relation: oneRow(), order: [] };
   for (const item of fromlist.slice(1))
     source = { relation: joinWith(source.relation, "inner", item, scope), order: [] };
   return { ...source, relation: filter(source.relation, conditionsOf(quals, scope)) };
 }
 
-export function translateItem(item: FromItem, scope: Scope): Source {
+export function translateItem(item: FromItem, scope: Scope): OrderedRelation {
   if (item.tag === "FROMEXPR") return translateFrom(item, scope);
   if (item.tag === "RANGETBLREF") return translateEntry(item.rtindex, scope);
   const left = translateItem(item.larg, scope).relation;
@@ -57,7 +58,7 @@ function isLateral(item: FromItem, scope: Scope): boolean {
   return (item.tag === "FROMEXPR" ? item.fromlist : [item.larg, item.rarg]).some((part) => isLateral(part, scope));
 }
 
-export function translateEntry(index: number, scope: Scope): Source {
+export function translateEntry(index: number, scope: Scope): OrderedRelation {
   const entry = entryAt(index, scope);
   if (entry.rtekind === RTE.relation || isHostView(entry, scope.catalog)) {
     return { relation: scanRelation(index, scope), order: [] };

@@ -7,7 +7,7 @@ import { TYPES } from "../../base/plan/type.ts";
 import { aggregateCall, choose, Projection } from "./build.ts";
 import { collated } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
-import type { Source } from "./from.ts";
+import type { OrderedRelation } from "./from.ts";
 import type { Scope } from "./scope.ts";
 import { positionOf, sortKey } from "./select.ts";
 import { SetCalls } from "./set-calls.ts";
@@ -30,7 +30,7 @@ export class Grouping {
   private readonly groupings: { column: Column; of: Column[] }[] = [];
   private readsInput = false;
 
-  constructor(query: QueryNode, { relation, order }: Source, scope: Scope) {
+  constructor(query: QueryNode, { relation, order }: OrderedRelation, scope: Scope) {
     this.query = query;
     this.scope = scope;
     this.inputOrder = order;

@@ -1,7 +1,8 @@
 // Reading tables: distributed ones, those of Damson's wrappers, and the host's own.
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import { qualifiedName, type RelationColumn, type RelationEntry } from "../../data/catalog/relations.ts";
+import { quoteName } from "../../data/catalog/names.ts";
+import { type RelationColumn, type RelationEntry } from "../../data/catalog/relations.ts";
 import { TYPE_OID } from "../../data/catalog/types.ts";
 import { hostSource } from "../optimizer/isolate/operators.ts";
 import type { Relation } from "../../base/plan/relation.ts";
@@ -148,7 +149,7 @@ function scanHost(entry: RangeEntry, isTarget: boolean, scope: Scope): Scanned {
     ...(isTarget ? [{ column: scope.column("ctid", scope.type(TYPE_OID.tid)), attnum: ROW_POINTER_ATTNUM }] : []),
   ];
   const names = columns.map(({ column }) => quoteIdentifier(column.name)).join(", ");
-  const sql = `SELECT ${names} FROM ${entry.inh || entry.rtekind !== RTE.relation ? "" : "ONLY "}${qualifiedName(described)}`;
+  const sql = `SELECT ${names} FROM ${entry.inh || entry.rtekind !== RTE.relation ? "" : "ONLY "}${quoteName(described)}`;
   const relation = hostSource(
     sql,
     columns.map(({ column }) => column),

@@ -14,7 +14,7 @@ import { segmentsCompute } from "../../base/types/index.ts";
 import { bigint, distinct, filter, numbered, Projection } from "./build.ts";
 import { translateCommonTables } from "./common-tables.ts";
 import { conditionsOf, scalarOf } from "./expression.ts";
-import { translateFrom, type Source } from "./from.ts";
+import { translateFrom, type OrderedRelation } from "./from.ts";
 import { Grouping } from "./grouping.ts";
 import { applyLimit, inOrder } from "./limit.ts";
 import { Scope, type Rows, type Translation } from "./scope.ts";
@@ -78,7 +78,7 @@ function lateTargets(query: QueryNode, values: readonly Scalar[]): boolean[] {
   );
 }
 
-function sourceOf(query: QueryNode, scope: Scope): Source {
+function sourceOf(query: QueryNode, scope: Scope): OrderedRelation {
   if (!query.setOperations) return translateFrom(query.jointree, scope);
   const { relation, output } = translateSetOperation(query.setOperations, scope);
   const values = new Map(output.map((column, at) => [at + 1, reference(column)]));

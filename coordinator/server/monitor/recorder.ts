@@ -1,3 +1,4 @@
+// What is kept of finished statements: metrics and the query history.
 import { Counter, Histogram, type Registry } from "prom-client";
 import { SQLSTATE, type SqlError } from "../../../proto/errors.ts";
 import { readOptions } from "../../statements/explain/options.ts";

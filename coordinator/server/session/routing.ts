@@ -1,5 +1,4 @@
 // Who runs a statement: the first handler that takes it, or else the host.
-import { withoutGreenplumCalls } from "../../statements/dumps/greenplum-calls.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import type { PreparedStatement } from "../../context/session.ts";
@@ -13,8 +12,6 @@ export async function route(
   parameterTypes: readonly number[],
 ): Promise<PreparedStatement | undefined> {
   if (session.transaction.hasFailed || "TransactionStmt" in statement.ast) return undefined;
-  const respelled = await withoutGreenplumCalls(session, statement);
-  if (respelled) return session.prepare(respelled.text, parameterTypes);
   for (const handler of session.services.handlers) {
     const prepared = await handler(session, statement, parameterTypes);
     if (prepared) return prepared;

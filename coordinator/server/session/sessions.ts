@@ -1,3 +1,4 @@
+// A session ties a client to its backend in the host, and gives each statement to a handler.
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { SQLSTATE, type SqlError } from "../../../proto/errors.ts";

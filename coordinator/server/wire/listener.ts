@@ -1,3 +1,4 @@
+// PostgreSQL's wire protocol: accepts clients, logs them in, and turns their messages into calls on a session.
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer, type AddressInfo } from "node:net";

@@ -1,3 +1,4 @@
+// COPY into and out of distributed tables.
 import type { CopyStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";

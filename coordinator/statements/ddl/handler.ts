@@ -1,15 +1,13 @@
+// Definitions. The host changes the catalog, and the code here makes the stored rows agree with it.
 import { command } from "../commands.ts";
 import type { Session, StatementHandler } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { alterTable } from "./alter-table.ts";
 import { clusterTable } from "./cluster.ts";
-import { commentOnTable } from "../dumps/comment.ts";
 import { createIndex } from "./create-index.ts";
 import { prepareTableFromQuery, readTableFromQuery, runWithSegmentIds } from "./create-table-as.ts";
 import { createTable } from "./create-table.ts";
 import { databaseToLeave, protectOwnDatabases } from "./databases.ts";
-import { grantRole } from "../dumps/grant-role.ts";
-import { isForGreenplumAlone, runGreenplumStatement } from "../dumps/greenplum-statements.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { renameInTable } from "./partitions/follow.ts";
@@ -32,7 +30,6 @@ export const ddlHandler: StatementHandler = async (session, statement, parameter
 
 function commandFor(session: Session, statement: Statement): (() => Promise<string>) | undefined {
   const { ast } = statement;
-  if (isForGreenplumAlone(statement)) return () => runGreenplumStatement(session, statement);
   const typeChange = readTypeChange(ast);
   if (typeChange) return () => changeType(session, statement.hostText, typeChange);
   if ("CreateStmt" in ast) return () => createTable(session, statement, ast.CreateStmt);
@@ -50,18 +47,12 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
     return () => renameInTable(session, statement.hostText, ast.RenameStmt);
   }
   if ("IndexStmt" in ast) return () => createIndex(session, statement, ast.IndexStmt);
-  if ("GrantRoleStmt" in ast && ast.GrantRoleStmt.is_grant && ast.GrantRoleStmt.grantor?.rolename) {
-    return () => grantRole(session, statement, ast.GrantRoleStmt);
-  }
   if (
     "GrantStmt" in ast &&
     ast.GrantStmt.objtype === "OBJECT_TABLE" &&
     ast.GrantStmt.targtype === "ACL_TARGET_OBJECT"
   ) {
     return () => grantOnTables(session, statement.hostText, ast.GrantStmt);
-  }
-  if ("CommentStmt" in ast && ast.CommentStmt.objtype === "OBJECT_TABLE") {
-    return () => commentOnTable(session, statement.hostText, ast.CommentStmt);
   }
   if ("ClusterStmt" in ast) return () => clusterTable(session, statement, ast.ClusterStmt);
   if ("RefreshMatViewStmt" in ast) return () => refreshMaterializedView(session, statement, ast.RefreshMatViewStmt);

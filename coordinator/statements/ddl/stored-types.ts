@@ -66,7 +66,6 @@ export async function keepingRowType(
   relation: RangeVar,
   run: () => Promise<string>,
 ): Promise<string> {
-  const { host } = session;
   const oid = await findRelation(session, nameOf(relation));
   if (oid === undefined) return run();
   const columns = await columnCount(session, oid);

@@ -1,3 +1,4 @@
+// EXPLAIN of statements that the optimizer plans.
 import { unsupported } from "../../../proto/errors.ts";
 import { readTableFromQuery } from "../ddl/create-table-as.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";

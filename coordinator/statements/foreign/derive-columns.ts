@@ -8,7 +8,7 @@ import { nextRowEnd } from "../../../engine/foreign/text/row-ends.ts";
 import { transcode } from "../../../engine/foreign/text/transcode.ts";
 import type { FileBatch, ImportedTable } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { truncateName } from "../../base/syntax/greenplum/tokens.ts";
+import { truncateName } from "../../base/syntax/token-cursor.ts";
 import type { Session } from "../../context/session.ts";
 import { linesToUtf8 } from "../../data/foreign/convert.ts";
 import type { OpenTable } from "../../data/foreign/open-table.ts";

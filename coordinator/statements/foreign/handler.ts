@@ -1,3 +1,4 @@
+// Definitions of external and foreign tables, which their wrapper checks.
 import type { Node, RangeVar } from "libpg-query";
 import { findWrapper } from "../../../engine/foreign/registry.ts";
 import { findRelation, nameOf } from "../../data/catalog/names.ts";

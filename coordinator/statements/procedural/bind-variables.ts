@@ -7,10 +7,10 @@ import { namesOf, partsOf, QUERY_KINDS } from "../../base/syntax/tree.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { Parameters } from "./parameters.ts";
 import { tryOut, type Run } from "./run.ts";
-import type { Scope, Variable } from "./scope.ts";
+import type { Namespace, Variable } from "./scope.ts";
 import type { Bound } from "./statements.ts";
 import { ColumnNames } from "../../base/syntax/column-names.ts";
-import { applyEdits, Source, type Edit, type Span } from "./syntax/source.ts";
+import { applyEdits, TokenCursor, type Edit, type Span } from "../../base/syntax/token-cursor.ts";
 import { cellsOf, RECORD } from "./values.ts";
 
 /** What a name means that could be a variable or a column: PL/pgSQL's `variable_conflict`. */
@@ -40,7 +40,7 @@ export class VariableBinder {
     this.#conflict = conflict;
   }
 
-  async bind(written: Statement, scope: Scope): Promise<Bound> {
+  async bind(written: Statement, scope: Namespace): Promise<Bound> {
     const statement = (await withoutGreenplumCalls(this.#run.session, written)) ?? written;
     const references = TAKES_VARIABLES.some((kind) => kind in statement.ast) ? findReferences(statement, scope) : [];
     const key = `${references.map(({ start }) => start).join()} ${statement.text}`;
@@ -104,9 +104,9 @@ export class VariableBinder {
   }
 }
 
-function findReferences({ ast, hostText }: Statement, scope: Scope): Reference[] {
+function findReferences({ ast, hostText }: Statement, scope: Namespace): Reference[] {
   const references: Reference[] = [];
-  let source: Source | undefined;
+  let source: TokenCursor | undefined;
   for (const part of partsOf(ast)) {
     const isParameter = "ParamRef" in part;
     if (!isParameter && !("ColumnRef" in part)) continue;
@@ -116,7 +116,7 @@ function findReferences({ ast, hostText }: Statement, scope: Scope): Reference[]
     if (!found && isParameter)
       throw new SqlError(SQLSTATE.undefinedParameter, `there is no parameter ${parts[0]}`, { position: 1 });
     if (!found || found.fields.length > 1) continue;
-    source ??= new Source(hostText);
+    source ??= new TokenCursor(hostText);
     source.moveTo(node.location ?? 0);
     const { start } = source.token;
     source.index += 2 * parts.length - 1;

@@ -11,7 +11,7 @@ import type { PreparedStatement } from "../../context/session.ts";
 import { ReportedError, reportOf } from "../../base/wire/reports.ts";
 import { tryOut, type Run } from "./run.ts";
 import { parseProgram } from "./syntax/parse.ts";
-import { applyEdits, countLineEnds, Source, type Edit } from "./syntax/source.ts";
+import { applyEdits, countLineEnds, TokenCursor, type Edit } from "../../base/syntax/token-cursor.ts";
 import { withDescendants } from "./syntax/steps.ts";
 
 export type Body = Readonly<{ language?: string; text?: string; location: number }>;
@@ -60,7 +60,7 @@ function withoutPosition(error: unknown): ReportedError {
 export async function checkBlock({ session }: Run, body: string): Promise<void> {
   const { text, options } = parseProgram((await withoutGreenplum("plpgsql", body))!);
   const block = text.slice(options.length);
-  const ending = new Source(block).tokens.at(-1)?.word === ";" ? "" : ";";
+  const ending = new TokenCursor(block).tokens.at(-1)?.word === ";" ? "" : ";";
   await session.host
     .query(`DO ${quoteHostLiteral(`${options} BEGIN RETURN; ${block}\n${ending} END`)}`)
     .catch((error) => Promise.reject(withoutPosition(error)));
@@ -81,7 +81,7 @@ export async function prepareDefinition(
 }
 
 async function checkWithBody(run: Run, { hostText }: Statement, location: number, body: string): Promise<void> {
-  const source = new Source(hostText);
+  const source = new TokenCursor(hostText);
   source.moveTo(location);
   source.expect("as");
   const definition = applyEdits(hostText, [{ ...source.token, text: quoteHostLiteral(body) }]);

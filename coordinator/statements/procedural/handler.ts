@@ -18,7 +18,7 @@ import { bodyOf, checkBlock, prepareDefinition, type Body } from "./definitions.
 import { runProgram } from "./plpgsql/program.ts";
 import { usesOfBody } from "./routines.ts";
 import { runOf, withinRun } from "./start-run.ts";
-import { Scope } from "./scope.ts";
+import { Namespace } from "./scope.ts";
 import type { Bound } from "./statements.ts";
 import { parseProgram } from "./syntax/parse.ts";
 import { usesOfTree } from "./syntax/uses.ts";
@@ -50,7 +50,11 @@ async function prepareBlock(
   return command(() =>
     withinRun(session, async (run) => {
       await checkBlock(run, text);
-      await runProgram(run, parseProgram(text), new Scope(), { oid: 0, signature: "inline_code_block", outputs: [] });
+      await runProgram(run, parseProgram(text), new Namespace(), {
+        oid: 0,
+        signature: "inline_code_block",
+        outputs: [],
+      });
       return "DO";
     }),
   );

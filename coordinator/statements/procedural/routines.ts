@@ -1,7 +1,7 @@
 // Users' functions and procedures, and which of them the coordinator has to step through.
 import type { Host } from "../../context/host/host.ts";
 import { parseProgram } from "./syntax/parse.ts";
-import { Source } from "./syntax/source.ts";
+import { TokenCursor } from "../../base/syntax/token-cursor.ts";
 import { usesOfSql, usesOfStep, type Uses } from "./syntax/uses.ts";
 import { type Routine, routinesNamed } from "../../data/catalog/routines.ts";
 
@@ -73,7 +73,7 @@ export function usesOfBody(body: string): Uses {
 /** The statements of a routine in the language SQL. */
 export function sqlOf({ body, isStandardBody }: Routine): string {
   if (!isStandardBody) return body;
-  const source = new Source(`${body};`);
+  const source = new TokenCursor(`${body};`);
   const statements: string[] = [];
   source.accept("begin", "atomic");
   while (source.peek() !== "" && source.peek() !== "end") {

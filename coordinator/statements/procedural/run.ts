@@ -8,7 +8,7 @@ import type { SessionHost } from "../../context/host/session-host.ts";
 import type { Backend } from "../../context/host/backend.ts";
 import type { Transaction } from "../../context/host/transaction.ts";
 import type { Cursors } from "../cursors/cursors.ts";
-import type { Scope, Variable } from "./scope.ts";
+import type { Namespace, Variable } from "./scope.ts";
 import type { Output } from "./output.ts";
 
 const MAX_DEPTH = 100;
@@ -34,7 +34,7 @@ export type Run = {
   readonly types: Types;
   readonly routines: Routines;
   /** Runs a body in its language. Bodies call routines, which have bodies. */
-  readonly runBody: (run: Run, routine: Routine, scope: Scope, results: Results) => Promise<void>;
+  readonly runBody: (run: Run, routine: Routine, scope: Namespace, results: Results) => Promise<void>;
   /** For each routine that is running, outermost first, a function that gives its context line. */
   callers: readonly (() => string)[];
   /** Whether a procedure or a DO block that starts now may end the transaction. */

@@ -8,7 +8,7 @@ export type Variable = {
   readonly isNotNull?: boolean;
   /** A COLLATE clause. */
   readonly collation?: string;
-  readonly cursor?: BoundCursor & Readonly<{ scope: Scope }>;
+  readonly cursor?: BoundCursor & Readonly<{ scope: Namespace }>;
   readonly isConstant?: boolean;
   value: Value;
 };
@@ -26,23 +26,23 @@ function hasFields({ type }: Variable): boolean {
 }
 
 /** The names of one block or loop. A variable has several if it has aliases. */
-export class Scope {
-  readonly parent?: Scope;
+export class Namespace {
+  readonly parent?: Namespace;
   readonly label?: string;
   readonly names = new Map<string, Variable>();
 
-  constructor(parent?: Scope, label?: string, variables: readonly Variable[] = []) {
+  constructor(parent?: Namespace, label?: string, variables: readonly Variable[] = []) {
     this.parent = parent;
     this.label = label;
     for (const variable of variables) this.names.set(variable.name, variable);
   }
 
-  with(...variables: readonly Variable[]): Scope {
-    return new Scope(this, undefined, variables);
+  with(...variables: readonly Variable[]): Namespace {
+    return new Namespace(this, undefined, variables);
   }
 
   /** Outermost first. */
-  chain(): Scope[] {
+  chain(): Namespace[] {
     return [...(this.parent?.chain() ?? []), this];
   }
 

@@ -8,11 +8,11 @@ import type { Output } from "./output.ts";
 import { nested, type Run } from "./run.ts";
 import { sqlOf } from "./routines.ts";
 import type { Routine } from "../../data/catalog/routines.ts";
-import type { Scope } from "./scope.ts";
+import type { Namespace } from "./scope.ts";
 import { convertRows, startStatement, type Bound } from "./statements.ts";
 import { RECORD, VOID } from "./values.ts";
 
-export async function runSqlRoutine(run: Run, routine: Routine, scope: Scope, output: Output): Promise<void> {
+export async function runSqlRoutine(run: Run, routine: Routine, scope: Namespace, output: Output): Promise<void> {
   const sql = sqlOf(routine);
   const statements = await parseStatements(sql);
   const binder = new VariableBinder(run, "use_column");

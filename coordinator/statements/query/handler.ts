@@ -1,3 +1,4 @@
+// Queries and writes: the host analyses them, and they are translated, planned and run on the segments.
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { isQueryOrWrite, partsOf } from "../../base/syntax/tree.ts";

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { Random } from "../../../../e2e/testing/generator/random.ts";
 import { SqlError } from "../../../../proto/errors.ts";
 import { parseStatements } from "../parse.ts";
-import { scanTokens } from "./tokens.ts";
+import { scanTokens } from "../token-cursor.ts";
 
 const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 1_500);
 

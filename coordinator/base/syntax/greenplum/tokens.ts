@@ -1,76 +1,21 @@
-import { parseSync, scanSync, type A_Const, type ScanToken, type VariableSetStmt } from "libpg-query";
-import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { parseSync, type A_Const, type VariableSetStmt } from "libpg-query";
+import { SqlError } from "../../../../proto/errors.ts";
+import { applyEdits, TokenCursor, type Edit } from "../token-cursor.ts";
 
-const QUOTED_NAME = /^"(.*)"$/s;
-const BARE_NAME = /^[A-Za-z_\u0080-\u{10ffff}][\w$\u0080-\u{10ffff}]*$/u;
-export const MOST_NAME_BYTES = 63;
-
-type Edit = Readonly<{ start: number; end: number; text: string }>;
-
-export function scanTokens(text: string): ScanToken[] {
-  return scanSync(text).tokens.filter(({ tokenName }) => !tokenName.endsWith("_COMMENT"));
-}
-
-/** Cuts a name to PostgreSQL's length, at a character's end. */
-export function truncateName(name: string, bytes = MOST_NAME_BYTES): string {
-  return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(bytes)).read);
-}
-
-/** A cursor over one statement's tokens, which collects the edits that turn it into PostgreSQL. Words are lowercase. */
-export class Tokens {
-  index = 0;
-  readonly #bytes: Buffer;
-  readonly #tokens: readonly ScanToken[];
+/** A cursor that reads Greenplum's clauses, and collects the edits that turn a statement into PostgreSQL's. */
+export class Tokens extends TokenCursor {
   readonly #edits: Edit[] = [];
 
-  constructor(text: string) {
-    this.#bytes = Buffer.from(text);
-    this.#tokens = scanTokens(text);
-  }
-
   get length(): number {
-    return this.#tokens.length;
+    return this.tokens.length;
   }
 
   get atEnd(): boolean {
-    return this.index >= this.#tokens.length;
+    return this.index >= this.tokens.length;
   }
 
-  /** A token's text in lowercase, with its quotes; empty past the end. */
-  peek(ahead = 0): string {
-    return this.#tokens[this.index + ahead]?.text.toLowerCase() ?? "";
-  }
-
-  at(...words: readonly string[]): boolean {
-    return words.every((word, ahead) => this.peek(ahead) === word);
-  }
-
-  /** Passes the words if all of them come next. */
-  accept(...words: readonly string[]): boolean {
-    if (!this.at(...words)) return false;
-    this.index += words.length;
-    return true;
-  }
-
-  /** Passes whichever of the words comes next. */
-  acceptOneOf<Word extends string>(...words: readonly Word[]): Word | undefined {
-    return words.find((word) => this.accept(word));
-  }
-
-  expect(...words: readonly string[]): void {
-    for (const word of words) if (!this.accept(word)) throw this.syntaxError();
-  }
-
-  /** Passes one token, or a whole group in parentheses or brackets. */
-  skip(): void {
-    let depth = 0;
-    do {
-      if (this.atEnd) throw this.syntaxError();
-      const word = this.peek();
-      this.index++;
-      if (word === "(" || word === "[") depth++;
-      if (word === ")" || word === "]") depth--;
-    } while (depth > 0);
+  override get atName(): boolean {
+    return super.atName && !this.peek().startsWith("$");
   }
 
   /** Moves to the next place where the words stand outside any further parentheses. Stays put if there is none. */
@@ -82,33 +27,14 @@ export class Tokens {
     return false;
   }
 
-  /** Moves to the token at a location of the parse tree. */
-  moveTo(location: number): void {
-    this.index = this.#tokens.findIndex(({ start }) => start >= location);
-  }
-
-  identifier(): string {
-    const text = this.#tokens[this.index]?.text ?? "";
-    const quoted = QUOTED_NAME.exec(text);
-    if (!quoted && !BARE_NAME.test(text)) throw this.syntaxError();
-    this.index++;
-    return truncateName(quoted ? quoted[1].replaceAll('""', '"') : text.replace(/[A-Z]/g, (c) => c.toLowerCase()));
-  }
-
-  qualifiedName(): string[] {
-    const parts = [this.identifier()];
-    while (this.accept(".")) parts.push(this.identifier());
-    return parts;
-  }
-
   get atString(): boolean {
-    return this.#tokens[this.index]?.tokenName === "SCONST";
+    return this.tokens[this.index]?.isString ?? false;
   }
 
   /** The value of a string constant in any of its spellings. */
   string(): string {
     if (!this.atString) throw this.syntaxError();
-    const [{ stmt }] = parseSync(`SET x = ${this.#tokens[this.index++].text}`).stmts!;
+    const [{ stmt }] = parseSync(`SET x = ${this.slice(this.tokens[this.index++])}`).stmts!;
     const [value] = (stmt as { VariableSetStmt: VariableSetStmt }).VariableSetStmt.args!;
     return (value as { A_Const: A_Const }).A_Const.sval?.sval ?? "";
   }
@@ -116,7 +42,7 @@ export class Tokens {
   integer(): number {
     const sign = this.accept("-") ? -1 : 1;
     if (!/^\d+$/.test(this.peek())) throw this.syntaxError();
-    return sign * Number(this.#tokens[this.index++].text);
+    return sign * Number(this.slice(this.tokens[this.index++]));
   }
 
   /** Reads `(item, item, ...)`. */
@@ -146,7 +72,7 @@ export class Tokens {
 
   /** The source of the tokens from `from` up to, but not including, `to`. */
   text(from: number, to = this.index): string {
-    return from < to ? this.#bytes.toString("utf8", this.#tokens[from].start, this.#tokens[to - 1].end) : "";
+    return from < to ? this.sql.slice(this.tokens[from].start, this.tokens[to - 1].end) : "";
   }
 
   blank(from: number, to = this.index): void {
@@ -157,7 +83,7 @@ export class Tokens {
   replace(from: number, to: number, text: string): void {
     if (from >= to) return;
     const padding = " ".repeat(Math.max(0, [...this.text(from, to)].length - [...text].length));
-    this.#edits.push({ start: this.#tokens[from].start, end: this.#tokens[to - 1].end, text: text + padding });
+    this.#edits.push({ start: this.tokens[from].start, end: this.tokens[to - 1].end, text: text + padding });
   }
 
   #outerEdits(): Edit[] {
@@ -170,7 +96,7 @@ export class Tokens {
 
   /** Where an error's `position` in the edited statement is in the original. */
   originalPosition(position: number): number {
-    const characters = (from: number, to: number): number => [...this.#bytes.toString("utf8", from, to)].length;
+    const characters = (from: number, to: number): number => [...this.sql.slice(from, to)].length;
     for (const { start, end, text } of this.#outerEdits()) {
       const growth = [...text].length - characters(start, end);
       if (growth > 0) position -= Math.min(growth, Math.max(0, position - characters(0, end)));
@@ -180,22 +106,16 @@ export class Tokens {
 
   /** The statement with its edits. An edit inside another is dropped. */
   edited(): string {
-    let done = 0;
-    let result = "";
-    for (const { start, end, text } of this.#outerEdits()) {
-      result += this.#bytes.toString("utf8", done, start) + text;
-      done = end;
-    }
-    return result + this.#bytes.toString("utf8", done);
+    return applyEdits(this.sql, this.#outerEdits());
   }
 
   /** The cursor's place as an error's `position`. */
   position(): number {
-    return [...this.#bytes.toString("utf8", 0, this.#tokens[this.index]?.start)].length + 1;
+    return [...this.sql.slice(0, this.tokens[this.index]?.start)].length + 1;
   }
 
-  syntaxError(): SqlError {
-    const place = this.atEnd ? "at end of input" : `at or near "${this.#tokens[this.index].text}"`;
-    return new SqlError(SQLSTATE.syntaxError, `syntax error ${place}`, { position: this.position() });
+  override syntaxError(): SqlError {
+    const { code, message } = super.syntaxError();
+    return new SqlError(code, message, { position: this.position() });
   }
 }

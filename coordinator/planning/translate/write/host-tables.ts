@@ -1,7 +1,7 @@
 // Writes to a community wrapper's table, with rows that come from distributed tables. The host does the writing.
 import { unsupported } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
-import { qualifiedName } from "../../../data/catalog/relations.ts";
+import { quoteName } from "../../../data/catalog/names.ts";
 import { hostWhole } from "../../optimizer/isolate/operators.ts";
 import { columnName } from "../../../base/host-sql/scalar-sql.ts";
 import { reference, uniqueColumns, type Column, type Scalar } from "../../../base/plan/scalar.ts";
@@ -31,7 +31,7 @@ export function writeOnHost(query: QueryNode, oid: number, scope: Scope): Write 
   const wanted = query.returningList.length > 0 ? selectedColumns(query.rtable[query.resultRelation - 1], scope) : [];
   const columns = [scope.column("written", TYPES.bool), ...wanted.map(({ column }) => column)];
   const results = ["true", ...wanted.map(({ column }) => `target.${quoteIdentifier(column.name)}`)].join(", ");
-  const sql = `${statementSql(query, `${qualifiedName(described)} AS target`, assigned, identity)} RETURNING ${results}`;
+  const sql = `${statementSql(query, `${quoteName(described)} AS target`, assigned, identity)} RETURNING ${results}`;
   const args = uniqueColumns([...assigned.map(({ column }) => column), ...(identity ? [identity] : [])]);
   const reason = `the wrapper of ${described.name} runs in the host`;
   const written = hostWhole(projection.narrowed(args), sql, args, columns, { reason, volatile: true });

@@ -2,7 +2,7 @@ import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import type { Session } from "../../../context/session.ts";
 import type { ClassicPartitions, PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
-import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/greenplum/tokens.ts";
+import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/token-cursor.ts";
 import { quoteName } from "../../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../../data/manifest/tables.ts";
 import type { RelationName } from "../../../base/plan/table.ts";

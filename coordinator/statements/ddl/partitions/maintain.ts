@@ -4,7 +4,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import type { Session } from "../../../context/session.ts";
 import type { PartitionAction, PartitionItem } from "../../../base/syntax/greenplum/clauses.ts";
-import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/greenplum/tokens.ts";
+import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/token-cursor.ts";
 import { withSetting } from "../../../context/host/local-setting.ts";
 import { fullName, ownerOf, quoteName } from "../../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../../data/manifest/tables.ts";

@@ -8,7 +8,7 @@ import { withSegmentIds } from "../../query/segment-id.ts";
 import { Parameters } from "../parameters.ts";
 import { tryOut, type Run } from "../run.ts";
 import { collect, type Bound } from "../statements.ts";
-import { applyEdits, Source, type Span } from "../syntax/source.ts";
+import { applyEdits, TokenCursor, type Span } from "../../../base/syntax/token-cursor.ts";
 import { usesOfTree } from "../syntax/uses.ts";
 import { rowsQuery } from "../values.ts";
 import type { SteppedCall } from "./expand.ts";
@@ -42,7 +42,7 @@ export async function planRowCalls(
 ): Promise<RowCalls | undefined> {
   const select = "SelectStmt" in ast ? ast.SelectStmt : {};
   if (!select.fromClause || select.distinctClause || select.intoClause || select.limitOffset) return undefined;
-  const source = new Source(text);
+  const source = new TokenCursor(text);
   const items = (await findItems(run, select, source, fields)).filter(
     ({ call }) => !madeBefore.some(({ site }) => site.call === call),
   );
@@ -101,7 +101,7 @@ export async function makeRowCalls(run: Run, { fields, query, types, calls }: Ro
   return parameters.bind(rowsQuery(columns, arraysOf(results, columns, parameters)));
 }
 
-async function findItems(run: Run, select: SelectStmt, source: Source, fields: readonly Field[]): Promise<Item[]> {
+async function findItems(run: Run, select: SelectStmt, source: TokenCursor, fields: readonly Field[]): Promise<Item[]> {
   const targets = nodesOf(select.targetList, "ResTarget");
   const items: Item[] = [];
   for (const [at, { val }] of targets.entries()) {
@@ -136,7 +136,7 @@ function isSortedOrGroupedBy({ sortClause, groupClause }: SelectStmt, place: num
   );
 }
 
-function endOfList({ targetList }: SelectStmt, source: Source): Span {
+function endOfList({ targetList }: SelectStmt, source: TokenCursor): Span {
   source.moveTo(nodesOf(targetList, "ResTarget").at(-1)!.location ?? 0);
   while (source.peek() !== "from" || ["distinct", "as", "."].includes(source.peek(-1))) source.skip();
   return { start: source.token.start, end: source.token.start };
@@ -145,5 +145,5 @@ function endOfList({ targetList }: SelectStmt, source: Source): Span {
 async function resolveAlone(run: Run, call: string, types: readonly number[]): Promise<ResolvedCall | undefined> {
   const [{ ast, text }] = await parseStatements(`SELECT ${call}`);
   const [{ val }] = nodesOf((ast as { SelectStmt: SelectStmt }).SelectStmt.targetList, "ResTarget");
-  return resolveCall(run, new Source(text), (val as { FuncCall: FuncCall }).FuncCall, types, "SELECT");
+  return resolveCall(run, new TokenCursor(text), (val as { FuncCall: FuncCall }).FuncCall, types, "SELECT");
 }

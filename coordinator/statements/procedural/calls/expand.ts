@@ -8,7 +8,7 @@ import { Parameters } from "../parameters.ts";
 import { tryOut, type Run } from "../run.ts";
 import type { Bound } from "../statements.ts";
 import { ColumnNames } from "../../../base/syntax/column-names.ts";
-import { applyEdits, Source, type Edit } from "../syntax/source.ts";
+import { applyEdits, TokenCursor, type Edit } from "../../../base/syntax/token-cursor.ts";
 import { usesOfTree } from "../syntax/uses.ts";
 import { RECORD, type Value } from "../values.ts";
 import { findCalls, type CallSite } from "./find.ts";
@@ -30,7 +30,7 @@ export async function steppedCalls(
   const mayBeStepped = (calls: readonly string[]): Promise<boolean> =>
     run.routines.needCoordinator({ needsCoordinator: false, calls });
   if (!(await mayBeStepped(usesOfTree(ast).calls))) return [];
-  const source = new Source(hostText);
+  const source = new TokenCursor(hostText);
   const found: SteppedCall[] = [];
   for (const site of findCalls(ast)) {
     source.moveTo(site.call.location ?? 0);
@@ -125,7 +125,7 @@ export async function valueOfSoleCall(run: Run, bound: Bound): Promise<Value | u
       ? targetList[0].ResTarget.val
       : undefined;
   if (!item || !("FuncCall" in item)) return undefined;
-  const resolved = await resolveCall(run, new Source(statement.hostText), item.FuncCall, bound.types, "SELECT");
+  const resolved = await resolveCall(run, new TokenCursor(statement.hostText), item.FuncCall, bound.types, "SELECT");
   if (!resolved || resolved.routine.returnsSet) return undefined;
   const isWorthIt = resolved.routine.returnTypeOid === RECORD.oid || (await run.routines.isStepped(resolved.routine));
   return isWorthIt ? valueOf(await invoke(run, resolved, bound)) : undefined;

@@ -3,7 +3,7 @@ import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { Output } from "../output.ts";
 import type { RoutineParameter } from "../../../data/catalog/routines.ts";
 import { withChanges, type Run } from "../run.ts";
-import { nullVariable, Scope, variableOf, type Variable } from "../scope.ts";
+import { nullVariable, Namespace, variableOf, type Variable } from "../scope.ts";
 import type { Bound } from "../statements.ts";
 import { RECORD } from "../values.ts";
 import type { Column } from "../../../data/catalog/type-names.ts";
@@ -35,7 +35,7 @@ export async function invoke(run: Run, call: ResolvedCall, bound: Bound): Promis
     return output;
   }
 
-  const scope = new Scope(undefined, name);
+  const scope = new Namespace(undefined, name);
   const outputs: Variable[] = [];
   const visible = routine.parameters.filter((parameter) => language === "plpgsql" || isInput(parameter));
   for (const [at, parameter] of visible.entries()) {

@@ -3,9 +3,9 @@ import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
-import type { Scope } from "../scope.ts";
+import type { Namespace } from "../scope.ts";
 import type { Bound } from "../statements.ts";
-import { Source } from "../syntax/source.ts";
+import { TokenCursor } from "../../../base/syntax/token-cursor.ts";
 import { selectList } from "../values.ts";
 import { invoke } from "./invoke.ts";
 import { argumentsByParameter, readCall, resolveCall, type ResolvedCall } from "./resolve.ts";
@@ -16,7 +16,7 @@ export async function resolveProcedure(
   types: readonly number[],
 ): Promise<ResolvedCall | undefined> {
   const call = "CallStmt" in ast ? ast.CallStmt.funccall : undefined;
-  return call && resolveCall(run, new Source(hostText), call, types, "CALL");
+  return call && resolveCall(run, new TokenCursor(hostText), call, types, "CALL");
 }
 
 /** Gives a query for the OUT parameters, if there are any. */
@@ -29,15 +29,20 @@ export async function callProcedure(run: Run, call: ResolvedCall, bound: Bound):
 }
 
 /** The variables that a CALL in PL/pgSQL assigns to, as they are written there. */
-export async function outputArguments(run: Run, statement: Statement, bound: Bound, scope: Scope): Promise<string[]> {
+export async function outputArguments(
+  run: Run,
+  statement: Statement,
+  bound: Bound,
+  scope: Namespace,
+): Promise<string[]> {
   const resolved = await resolveProcedure(run, (await parseStatements(bound.sql))[0], bound.types);
   if (!resolved || !("CallStmt" in statement.ast)) return [];
-  const source = new Source(statement.hostText);
+  const source = new TokenCursor(statement.hostText);
   const given = argumentsByParameter({ ...resolved, written: readCall(source, statement.ast.CallStmt.funccall!) });
   return resolved.routine.parameters.flatMap(({ name, mode }, at) => {
     if (mode !== "o" && mode !== "b") return [];
-    const target = new Source(given[at].map((span) => source.slice(span)).join());
-    if (target.atName && scope.find(target.qualifiedName()) && target.peek() === "") return [target.text];
+    const target = new TokenCursor(given[at].map((span) => source.slice(span)).join());
+    if (target.atName && scope.find(target.qualifiedName()) && target.peek() === "") return [target.sql];
     const parameter = name ? `"${name}"` : at + 1;
     throw new SqlError(
       SQLSTATE.syntaxError,

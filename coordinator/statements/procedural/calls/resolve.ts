@@ -7,7 +7,7 @@ import type { Routine, RoutineParameter } from "../../../data/catalog/routines.t
 import { tryOut, type Run } from "../run.ts";
 import { collect, type Bound } from "../statements.ts";
 import { readArguments } from "../syntax/leaves.ts";
-import type { Source, Span } from "../syntax/source.ts";
+import type { TokenCursor, Span } from "../../../base/syntax/token-cursor.ts";
 import type { Argument } from "../syntax/steps.ts";
 import type { Value } from "../values.ts";
 import type { Type } from "../../../data/catalog/type-names.ts";
@@ -18,14 +18,14 @@ export type WrittenCall = Span &
 export type ResolvedCall = Readonly<{
   routine: Routine;
   written: WrittenCall;
-  source: Source;
+  source: TokenCursor;
   /** What the call returns. */
   fields?: readonly Field[];
   /** The functions that its arguments call. */
   argumentFunctions: readonly number[];
 }>;
 
-export function readCall(source: Source, { location = 0, funcname, func_variadic }: FuncCall): WrittenCall {
+export function readCall(source: TokenCursor, { location = 0, funcname, func_variadic }: FuncCall): WrittenCall {
   source.moveTo(location);
   const { start } = source.token;
   source.until("(");
@@ -43,7 +43,7 @@ export function readCall(source: Source, { location = 0, funcname, func_variadic
 /** Undefined unless the call stands by itself, and means a user's routine in PL/pgSQL or SQL. */
 export async function resolveCall(
   run: Run,
-  source: Source,
+  source: TokenCursor,
   call: FuncCall,
   types: readonly number[],
   verb: "SELECT" | "CALL",

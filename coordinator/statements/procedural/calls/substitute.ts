@@ -8,7 +8,7 @@ import type { Output } from "../output.ts";
 import type { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
 import type { ColumnNames } from "../../../base/syntax/column-names.ts";
-import type { Edit } from "../syntax/source.ts";
+import type { Edit } from "../../../base/syntax/token-cursor.ts";
 import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Value } from "../values.ts";
 import type { Column } from "../../../data/catalog/type-names.ts";
 import type { CallSite } from "./find.ts";
@@ -72,7 +72,7 @@ export async function inFrom(
   source.skip();
   source.accept("with", "ordinality");
   source.accept("as");
-  if (alias) source.name();
+  if (alias) source.identifier();
   if (alias?.colnames ?? coldeflist) source.skip();
   const span = source.since(written.start);
   const { fields = [] } = await run.session.host.describe(

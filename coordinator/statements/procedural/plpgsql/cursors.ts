@@ -2,7 +2,7 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import type { Run } from "../run.ts";
-import { Scope, variableOf, type Variable } from "../scope.ts";
+import { Namespace, variableOf, type Variable } from "../scope.ts";
 import { collect, countOf, unbound } from "../statements.ts";
 import type { Argument, Query, StepOf } from "../syntax/steps.ts";
 import { CURSOR, INTEGER } from "../values.ts";
@@ -13,10 +13,10 @@ import type { Frame } from "./frame.ts";
 /** The query of a cursor that was declared with one, and the scope that holds its arguments. */
 export async function boundQuery(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   { name, cursor }: Variable,
   given: readonly Argument[],
-): Promise<Readonly<{ query: Query; scope: Scope }>> {
+): Promise<Readonly<{ query: Query; scope: Namespace }>> {
   if (!cursor) throw new SqlError(SQLSTATE.syntaxError, `variable "${name}" is not a bound cursor`);
   const values: Variable[] = [];
   for (const [at, parameter] of cursor.parameters.entries()) {
@@ -28,10 +28,10 @@ export async function boundQuery(
       ),
     );
   }
-  return { query: { kind: "static", sql: cursor.query }, scope: new Scope(cursor.scope, name, values) };
+  return { query: { kind: "static", sql: cursor.query }, scope: new Namespace(cursor.scope, name, values) };
 }
 
-export async function openCursor(frame: Frame, outer: Scope, step: StepOf<"open">): Promise<void> {
+export async function openCursor(frame: Frame, outer: Namespace, step: StepOf<"open">): Promise<void> {
   const { run } = frame;
   const variable = variableNamed(outer, step.cursor);
   const name = variable.value.text ?? (await unusedName(run));
@@ -46,7 +46,7 @@ export async function openCursor(frame: Frame, outer: Scope, step: StepOf<"open"
 
 export async function fetchCursor(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   { title, cursor, direction, count, targets }: StepOf<"fetch">,
 ): Promise<void> {
   const name = nameOf(variableNamed(scope, cursor));
@@ -63,7 +63,7 @@ export async function fetchCursor(
   frame.setFound(countOf(tag));
 }
 
-export async function closeCursor(frame: Frame, scope: Scope, { cursor }: StepOf<"close">): Promise<void> {
+export async function closeCursor(frame: Frame, scope: Namespace, { cursor }: StepOf<"close">): Promise<void> {
   await collect(frame.run, unbound(`CLOSE ${nameOf(variableNamed(scope, cursor))}`), 0);
 }
 

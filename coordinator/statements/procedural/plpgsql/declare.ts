@@ -1,7 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
-import { nullVariable, Scope, type Variable } from "../scope.ts";
-import { Source } from "../syntax/source.ts";
+import { nullVariable, Namespace, type Variable } from "../scope.ts";
+import { TokenCursor } from "../../../base/syntax/token-cursor.ts";
 import type { Declaration, StepOf } from "../syntax/steps.ts";
 import { CURSOR } from "../values.ts";
 import type { Type } from "../../../data/catalog/type-names.ts";
@@ -17,10 +17,10 @@ const COLUMN_TYPE = `SELECT atttypid, atttypmod FROM pg_catalog.pg_attribute
 /** The scope of a block, with its variables at their initial values. */
 export async function declareVariables(
   frame: Frame,
-  outer: Scope,
+  outer: Namespace,
   { label, declarations }: StepOf<"block">,
-): Promise<Scope> {
-  const scope = new Scope(outer, label);
+): Promise<Namespace> {
+  const scope = new Namespace(outer, label);
   for (const declaration of declarations) {
     frame.place = { line: declaration.line, title: "during statement block local variable initialization" };
     scope.names.set(declaration.name, await declare(frame, scope, declaration));
@@ -28,11 +28,11 @@ export async function declareVariables(
   return scope;
 }
 
-async function declare(frame: Frame, scope: Scope, declaration: Declaration): Promise<Variable> {
+async function declare(frame: Frame, scope: Namespace, declaration: Declaration): Promise<Variable> {
   if (declaration.kind === "alias") return variableNamed(scope, declaration.of);
   const { name } = declaration;
   if (declaration.kind === "cursor") {
-    const visible = new Scope(scope.parent, scope.label);
+    const visible = new Namespace(scope.parent, scope.label);
     for (const [each, variable] of scope.names) visible.names.set(each, variable);
     return { ...nullVariable(name, CURSOR), cursor: { ...declaration.cursor, scope: visible } };
   }
@@ -48,21 +48,21 @@ async function declare(frame: Frame, scope: Scope, declaration: Declaration): Pr
   return { name, type, isConstant, isNotNull, collation, value };
 }
 
-export function variableNamed(scope: Scope, parts: readonly string[]): Variable {
+export function variableNamed(scope: Namespace, parts: readonly string[]): Variable {
   const found = scope.find(parts);
   if (!found) throw new SqlError(SQLSTATE.syntaxError, `"${parts.join(".")}" is not a known variable`);
   return found.variable;
 }
 
 /** Also reads `%TYPE` and `%ROWTYPE`, and arrays of them. */
-export async function resolveType({ run }: Frame, scope: Scope, written: string): Promise<Type> {
+export async function resolveType({ run }: Frame, scope: Namespace, written: string): Promise<Type> {
   const lookUp = async (sql: string, ...values: string[]): Promise<Type> => {
     const [row] = (await run.session.host.query(sql, values)).rows;
     if (!row)
       throw new SqlError(SQLSTATE.undefinedColumn, `column "${values[1]}" of relation ${values[0]} does not exist`);
     return run.types.of(Number(row[0]), Number(row[1]));
   };
-  const source = written.includes("%") ? new Source(written) : undefined;
+  const source = written.includes("%") ? new TokenCursor(written) : undefined;
   const parts = source?.qualifiedName() ?? [];
   if (!source?.accept("%")) return lookUp(NAMED_TYPE, written);
   const quoted = (names: readonly string[]): string => names.map(quoteIdentifier).join(".");

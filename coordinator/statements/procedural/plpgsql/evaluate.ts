@@ -5,9 +5,9 @@ import type { Row } from "../../../base/wire/rows.ts";
 import { toText } from "../../../context/host/requests.ts";
 import { valueOfSoleCall } from "../calls/expand.ts";
 import { inStatement } from "../errors.ts";
-import { nullVariable, variableOf, type Scope, type Variable } from "../scope.ts";
+import { nullVariable, variableOf, type Namespace, type Variable } from "../scope.ts";
 import { collect, type Bound } from "../statements.ts";
-import { Source, type Span } from "../syntax/source.ts";
+import { TokenCursor, type Span } from "../../../base/syntax/token-cursor.ts";
 import type { Into, Query } from "../syntax/steps.ts";
 import { usesOfExpression } from "../syntax/uses.ts";
 import { RECORD, selectList, TEXT, TEXT_ARRAY, type Value } from "../values.ts";
@@ -22,7 +22,7 @@ export function textOf({ program }: Frame, { start, end }: Span): string {
 /** Binds a statement's variables, and gives errors their context. */
 export async function withStatement<T>(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   sql: string,
   work: (bound: Bound, statement: Statement) => Promise<T>,
 ): Promise<T> {
@@ -42,7 +42,7 @@ function needsCoordinator(frame: Frame, expression: Span): Promise<boolean> {
 }
 
 /** Runs an expression as a query, which gives the value its own type. */
-export async function queryValue(frame: Frame, scope: Scope, expression: Span, assignment?: Span): Promise<Value> {
+export async function queryValue(frame: Frame, scope: Namespace, expression: Span, assignment?: Span): Promise<Value> {
   const { run } = frame;
   const text = textOf(frame, expression);
   const [shown, noun] = assignment ? [textOf(frame, assignment), "PL/pgSQL assignment"] : [text, "PL/pgSQL expression"];
@@ -80,28 +80,28 @@ export function temporary(value: Value): Readonly<{ variable: Variable; sql: str
 /** The expression as the host can evaluate it: itself, or a variable that holds its value. */
 export async function forHost(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   expression: Span,
   assignment?: Span,
-): Promise<Readonly<{ scope: Scope; sql: string }>> {
+): Promise<Readonly<{ scope: Namespace; sql: string }>> {
   if (!(await needsCoordinator(frame, expression))) return { scope, sql: textOf(frame, expression) };
   const { variable, sql } = temporary(await queryValue(frame, scope, expression, assignment));
   return { scope: scope.with(variable), sql };
 }
 
 /** Casts as an assignment does. */
-export async function evaluateAs(frame: Frame, scope: Scope, expression: Span, type: Type): Promise<Value> {
+export async function evaluateAs(frame: Frame, scope: Namespace, expression: Span, type: Type): Promise<Value> {
   const source = await forHost(frame, scope, expression);
   const target = nullVariable("damson target", type);
   await runOnHost(frame, source.scope.with(target), { text: `"damson target" := ${source.sql};` });
   return target.value;
 }
 
-export async function holds(frame: Frame, scope: Scope, condition: string): Promise<boolean> {
+export async function holds(frame: Frame, scope: Namespace, condition: string): Promise<boolean> {
   return (await runOnHost(frame, scope, { text: `IF ${condition} THEN ${SIGNAL} := 1; END IF;` })) !== null;
 }
 
-export async function isTrue(frame: Frame, scope: Scope, condition: Span): Promise<boolean> {
+export async function isTrue(frame: Frame, scope: Namespace, condition: Span): Promise<boolean> {
   const prepared = await forHost(frame, scope, condition);
   return holds(frame, prepared.scope, prepared.sql);
 }
@@ -109,7 +109,7 @@ export async function isTrue(frame: Frame, scope: Scope, condition: Span): Promi
 /** Assigns the first row. Only whether there are none, one or more matters beyond that. FOUND stays as it is. */
 export async function assignRow(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   { isStrict, targets }: Into,
   columns: readonly Column[],
   rows: readonly Row[],
@@ -126,12 +126,16 @@ export async function assignRow(
   });
   frame.found.value = found;
   // The host does not hand back the lengths and precisions of a record's fields.
-  const record = scope.find(new Source(targets).qualifiedName());
+  const record = scope.find(new TokenCursor(targets).qualifiedName());
   if (record?.fields.length === 0 && record.variable.value.columns)
     record.variable.value = { ...record.variable.value, columns };
 }
 
-export async function dynamicStatement(frame: Frame, scope: Scope, query: Query & { kind: "dynamic" }): Promise<Bound> {
+export async function dynamicStatement(
+  frame: Frame,
+  scope: Namespace,
+  query: Query & { kind: "dynamic" },
+): Promise<Bound> {
   const { text: sql } = await evaluateAs(frame, scope, query.sql, TEXT);
   if (sql === null) throw new SqlError(SQLSTATE.nullValueNotAllowed, "query string argument of EXECUTE is null");
   const values: Value[] = [];
@@ -141,7 +145,7 @@ export async function dynamicStatement(frame: Frame, scope: Scope, query: Query 
 
 export async function withQuery<T>(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   query: Query,
   work: (bound: Bound) => Promise<T>,
 ): Promise<T> {

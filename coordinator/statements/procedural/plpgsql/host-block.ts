@@ -2,8 +2,8 @@
 import { SqlError, toSqlError, type ErrorData } from "../../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../../proto/quote.ts";
 import { ReportedError, reportOf } from "../../../base/wire/reports.ts";
-import type { Scope, Variable } from "../scope.ts";
-import { countLineEnds } from "../syntax/source.ts";
+import type { Namespace, Variable } from "../scope.ts";
+import { countLineEnds } from "../../../base/syntax/token-cursor.ts";
 import type { Place } from "../syntax/steps.ts";
 import { cellsOf, RECORD, selectList, type Value } from "../values.ts";
 import { ERROR_ITEMS } from "./diagnostics.ts";
@@ -34,7 +34,7 @@ type RecordText = Readonly<{ text: string; type: number; types: number[]; names:
 type State = [signal: number | null, rows: (string | null)[], failure: ErrorData | null, values: (string | null)[]];
 
 /** Gives the signal. */
-export async function runOnHost(frame: Frame, scope: Scope, code: HostCode): Promise<number | null> {
+export async function runOnHost(frame: Frame, scope: Namespace, code: HostCode): Promise<number | null> {
   const { session } = frame.run;
   const whole = scope.with(frame.rowCount, frame.result);
   const variables = namedIn(code.text, whole, frame);
@@ -69,7 +69,7 @@ export async function runOnHost(frame: Frame, scope: Scope, code: HostCode): Pro
 }
 
 /** Errs on the side of too many. */
-function namedIn(text: string, scope: Scope, frame: Frame): Variable[] {
+function namedIn(text: string, scope: Namespace, frame: Frame): Variable[] {
   const wordsOf = (words: string): string[] => words.toLowerCase().match(/[\w$\u0080-\uffff]+/g) ?? [];
   const words = new Set(wordsOf(text));
   const named = scope
@@ -85,7 +85,7 @@ function aliasOf(at: number): string {
 /** A block for each scope. Every variable also gets an alias, which nothing hides. */
 function headOf(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   variables: readonly Variable[],
   input: (text: string | null) => string,
 ): string {

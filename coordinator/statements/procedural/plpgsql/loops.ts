@@ -1,8 +1,8 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import { toText } from "../../../context/host/requests.ts";
-import { nullVariable, Scope, variableOf } from "../scope.ts";
-import type { Span } from "../syntax/source.ts";
+import { nullVariable, Namespace, variableOf } from "../scope.ts";
+import type { Span } from "../../../base/syntax/token-cursor.ts";
 import type { LoopHead, Query, StepOf } from "../syntax/steps.ts";
 import { INTEGER, RECORD, rowsQuery, TEXT_ARRAY } from "../values.ts";
 import { boundQuery } from "./cursors.ts";
@@ -20,7 +20,7 @@ type Head<Kind extends LoopHead["kind"]> = LoopHead & Readonly<{ kind: Kind }>;
 /** Runs the body for one round, or for several on the host. */
 type Round = () => Promise<Jump | undefined>;
 
-export async function runLoop(frame: Frame, outer: Scope, loop: Loop): Promise<Jump | undefined> {
+export async function runLoop(frame: Frame, outer: Namespace, loop: Loop): Promise<Jump | undefined> {
   let count = 0;
   let jump: Jump | undefined;
   for await (const round of roundsOf(frame, outer, loop)) {
@@ -37,9 +37,9 @@ export async function runLoop(frame: Frame, outer: Scope, loop: Loop): Promise<J
   return jump;
 }
 
-async function* roundsOf(frame: Frame, outer: Scope, loop: Loop): AsyncIterable<Round> {
+async function* roundsOf(frame: Frame, outer: Namespace, loop: Loop): AsyncIterable<Round> {
   const { head, label, body } = loop;
-  const scope = new Scope(outer, label);
+  const scope = new Namespace(outer, label);
   switch (head.kind) {
     case "forever":
     case "while":
@@ -60,7 +60,7 @@ async function* roundsOf(frame: Frame, outer: Scope, loop: Loop): AsyncIterable<
   }
 }
 
-async function* overRange(frame: Frame, outer: Scope, loop: Loop, head: Head<"range">): AsyncIterable<Round> {
+async function* overRange(frame: Frame, outer: Namespace, loop: Loop, head: Head<"range">): AsyncIterable<Round> {
   const integer = async (expression: Span, what: string): Promise<number> => {
     const { text } = await evaluateAs(frame, outer, expression, INTEGER);
     if (text === null) throw new SqlError(SQLSTATE.nullValueNotAllowed, `${what} of FOR loop cannot be null`);
@@ -76,13 +76,13 @@ async function* overRange(frame: Frame, outer: Scope, loop: Loop, head: Head<"ra
   }
   for (let at = from; sign * at <= sign * to; at += sign * by) {
     const counter = variableOf(head.variable, { type: INTEGER, text: String(at) });
-    yield () => runSteps(frame, new Scope(outer, loop.label, [counter]), loop.body);
+    yield () => runSteps(frame, new Namespace(outer, loop.label, [counter]), loop.body);
   }
 }
 
 async function* overArray(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   loop: Loop,
   { targets, slice, array }: Head<"array">,
 ): AsyncIterable<Round> {
@@ -113,10 +113,10 @@ async function* overArray(
 
 async function* overRows(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   loop: Loop,
   targets: string,
-  source: Readonly<{ query: Query; scope: Scope }>,
+  source: Readonly<{ query: Query; scope: Namespace }>,
 ): AsyncIterable<Round> {
   const { columns, count, batches, close } = await withQuery(frame, source.scope, source.query, (bound) =>
     storeRows(frame.run, bound),

@@ -1,7 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import type { Conflict } from "../bind-variables.ts";
 import { type Run, nested } from "../run.ts";
-import type { Scope } from "../scope.ts";
+import type { Namespace } from "../scope.ts";
 import type { Program } from "../syntax/steps.ts";
 import { RECORD, recordText, VOID } from "../values.ts";
 import { Frame, type Callee } from "./frame.ts";
@@ -11,7 +11,7 @@ import { runSteps } from "./steps.ts";
 export async function runProgram(
   run: Run,
   program: Program,
-  scope: Scope,
+  scope: Namespace,
   callee: Omit<Callee, "conflict">,
   returnsSet = false,
 ): Promise<void> {

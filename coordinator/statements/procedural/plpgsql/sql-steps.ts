@@ -6,7 +6,7 @@ import { outputArguments } from "../calls/procedure.ts";
 import { inStatement } from "../errors.ts";
 import { runInner } from "../inner-statement.ts";
 import { withChanges } from "../run.ts";
-import type { Scope } from "../scope.ts";
+import type { Namespace } from "../scope.ts";
 import { countOf, startStatement, type Collected } from "../statements.ts";
 import type { StepOf } from "../syntax/steps.ts";
 import { RECORD } from "../values.ts";
@@ -16,7 +16,7 @@ import type { Frame } from "./frame.ts";
 
 export async function runSql(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   { kind, sql, into }: StepOf<"sql" | "perform" | "call">,
 ): Promise<void> {
   const [written] = await parseStatements(sql).catch((error) => Promise.reject(inStatement(error, sql)));
@@ -46,7 +46,11 @@ export async function runSql(
   }
 }
 
-export async function runCall(frame: Frame, scope: Scope, { sql }: StepOf<"sql" | "perform" | "call">): Promise<void> {
+export async function runCall(
+  frame: Frame,
+  scope: Namespace,
+  { sql }: StepOf<"sql" | "perform" | "call">,
+): Promise<void> {
   const { run } = frame;
   let targets: string[] = [];
   const { columns, rows } = await withStatement(frame, scope, sql, async (bound, statement) => {
@@ -56,7 +60,7 @@ export async function runCall(frame: Frame, scope: Scope, { sql }: StepOf<"sql" 
   if (columns) await assignRow(frame, scope, { isStrict: false, targets: targets.join(", ") }, columns, rows);
 }
 
-export async function runExecute(frame: Frame, scope: Scope, { query, into }: StepOf<"execute">): Promise<void> {
+export async function runExecute(frame: Frame, scope: Namespace, { query, into }: StepOf<"execute">): Promise<void> {
   if (query.kind !== "dynamic") throw new Error("EXECUTE has a static query");
   const { run } = frame;
   const bound = await dynamicStatement(frame, scope, query);
@@ -75,7 +79,7 @@ export async function runExecute(frame: Frame, scope: Scope, { query, into }: St
   if (into) await assignRow(frame, scope, into, requireColumns(last.columns), last.rows);
 }
 
-export async function returnQuery(frame: Frame, scope: Scope, { query }: StepOf<"returnQuery">): Promise<void> {
+export async function returnQuery(frame: Frame, scope: Namespace, { query }: StepOf<"returnQuery">): Promise<void> {
   const output = frame.callee.output!;
   const before = output.rows.length;
   await withQuery(frame, scope, query, async (bound) => {

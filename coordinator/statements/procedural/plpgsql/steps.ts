@@ -1,7 +1,7 @@
 // Steps through the statements that need the coordinator, and hands the stretches between them to the host.
 import { SqlError } from "../../../../proto/errors.ts";
-import type { Scope } from "../scope.ts";
-import type { Edit, Span } from "../syntax/source.ts";
+import type { Namespace } from "../scope.ts";
+import type { Edit, Span } from "../../../base/syntax/token-cursor.ts";
 import { withDescendants, type Step, type StepOf } from "../syntax/steps.ts";
 import { usesOfStep } from "../syntax/uses.ts";
 import { closeCursor, fetchCursor, openCursor } from "./cursors.ts";
@@ -19,7 +19,7 @@ export async function areStepped({ run, program }: Frame, steps: readonly Step[]
   return steps.flatMap(withDescendants).some(({ kind }) => kind === "returnQuery");
 }
 
-export async function runSteps(frame: Frame, scope: Scope, steps: readonly Step[]): Promise<Jump | undefined> {
+export async function runSteps(frame: Frame, scope: Namespace, steps: readonly Step[]): Promise<Jump | undefined> {
   try {
     for (let at = 0; at < steps.length;) {
       frame.place = steps[at];
@@ -35,7 +35,7 @@ export async function runSteps(frame: Frame, scope: Scope, steps: readonly Step[
   }
 }
 
-async function runStep(frame: Frame, scope: Scope, step: Step): Promise<Jump | undefined | void> {
+async function runStep(frame: Frame, scope: Namespace, step: Step): Promise<Jump | undefined | void> {
   switch (step.kind) {
     case "block":
       return runBlock(frame, scope, step);
@@ -76,7 +76,7 @@ async function runStep(frame: Frame, scope: Scope, step: Step): Promise<Jump | u
   }
 }
 
-async function runBlock(frame: Frame, outer: Scope, block: StepOf<"block">): Promise<Jump | undefined> {
+async function runBlock(frame: Frame, outer: Namespace, block: StepOf<"block">): Promise<Jump | undefined> {
   const scope = await declareVariables(frame, outer, block);
   const jump = await (block.handlers.length > 0
     ? runWithHandlers(frame, scope, block)
@@ -86,7 +86,7 @@ async function runBlock(frame: Frame, outer: Scope, block: StepOf<"block">): Pro
 
 async function runBranches(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   { kind, operand, branches, otherwise }: StepOf<"if" | "case">,
 ): Promise<Jump | undefined> {
   const value = operand && temporary(await queryValue(frame, scope, operand));
@@ -104,7 +104,7 @@ async function runBranches(
 /** Evaluates the expressions that the host cannot, and leaves the rest of the statement to it. */
 async function runEvaluated(
   frame: Frame,
-  outer: Scope,
+  outer: Namespace,
   step: Step,
   expressions: readonly (Span | undefined)[],
 ): Promise<Jump | undefined> {

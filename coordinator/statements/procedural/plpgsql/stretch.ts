@@ -1,8 +1,8 @@
 // A stretch is a run of statements that need no coordinator. The host gets their own text, whole, and only what leaves
 // the stretch or asks about the routine is rewritten.
 import { quoteIdentifier } from "../../../../proto/quote.ts";
-import type { Scope } from "../scope.ts";
-import { applyEdits, countLineEnds, type Edit, type Span } from "../syntax/source.ts";
+import type { Namespace } from "../scope.ts";
+import { applyEdits, countLineEnds, type Edit, type Span } from "../../../base/syntax/token-cursor.ts";
 import { childrenOf, type Step, type StepOf } from "../syntax/steps.ts";
 import { diagnosticsCode, outsideHandler } from "./diagnostics.ts";
 import type { Frame, Jump } from "./frame.ts";
@@ -20,7 +20,7 @@ export type StretchOptions = Readonly<{
 
 export async function runStretch(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   steps: readonly Step[],
   { replaced = [], loop }: StretchOptions = {},
 ): Promise<Jump | undefined> {

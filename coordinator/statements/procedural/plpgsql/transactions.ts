@@ -5,7 +5,7 @@ import { isFatal } from "../../../base/wire/reports.ts";
 import { isRefusal } from "../errors.ts";
 import { forgetCatalog } from "../inner-statement.ts";
 import { withChanges } from "../run.ts";
-import { Scope, variableOf } from "../scope.ts";
+import { Namespace, variableOf } from "../scope.ts";
 import type { Branch, StepOf } from "../syntax/steps.ts";
 import { TEXT } from "../values.ts";
 import { textOf } from "./evaluate.ts";
@@ -18,7 +18,7 @@ const CHARACTERISTICS = ["transaction_isolation", "transaction_read_only", "tran
 
 export async function runWithHandlers(
   frame: Frame,
-  scope: Scope,
+  scope: Namespace,
   { body, handlers }: StepOf<"block">,
 ): Promise<Jump | undefined> {
   const { run } = frame;
@@ -61,7 +61,7 @@ export async function runWithHandlers(
 /** The host knows the names of the conditions, and their classes. */
 async function handlerFor(frame: Frame, handlers: readonly Branch[], { code }: SqlError): Promise<Branch | undefined> {
   const choices = handlers.map(({ condition }, at) => `WHEN ${textOf(frame, condition)} THEN ${SIGNAL} := ${at};`);
-  const signal = await runOnHost(frame, new Scope(), {
+  const signal = await runOnHost(frame, new Namespace(), {
     text: `BEGIN RAISE SQLSTATE ${quoteHostLiteral(code)};
       EXCEPTION ${choices.join(" ")} WHEN OTHERS OR query_canceled OR assert_failure THEN END;`,
   });

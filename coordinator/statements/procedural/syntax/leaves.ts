@@ -1,12 +1,12 @@
 // The statements that hold no others. Each reader stops before the semicolon.
-import { applyEdits, type Source, type Span } from "./source.ts";
+import { applyEdits, type TokenCursor, type Span } from "../../../base/syntax/token-cursor.ts";
 import type { Action, Argument, Into, Query } from "./steps.ts";
 
 type Leaf = Action & Readonly<{ title: string }>;
 
-const READERS = new Map<string, (source: Source, start: number) => Leaf>([
+const READERS = new Map<string, (source: TokenCursor, start: number) => Leaf>([
   ["null", () => ({ kind: "simple", title: "NULL", expressions: [] })],
-  ["assert", (source) => ({ kind: "simple", title: "ASSERT", expressions: source.list(";") })],
+  ["assert", (source) => ({ kind: "simple", title: "ASSERT", expressions: source.itemsUntil(";") })],
   ["raise", readRaise],
   ["exit", (source) => readJump(source, "exit")],
   ["continue", (source) => readJump(source, "continue")],
@@ -29,7 +29,7 @@ const READERS = new Map<string, (source: Source, start: number) => Leaf>([
 /** In these, INTO is a part of the SQL. */
 const TAKES_NO_TARGETS = ["import", "alter", "create"];
 
-export function readLeaf(source: Source): Leaf {
+export function readLeaf(source: TokenCursor): Leaf {
   const first = source.index;
   const { start, word } = source.token;
   if (source.atName) {
@@ -42,25 +42,29 @@ export function readLeaf(source: Source): Leaf {
   return read ? read(source, start) : readSql(source);
 }
 
-export function readTargets(source: Source): string {
+export function readTargets(source: TokenCursor): string {
   const { start } = source.token;
   do source.qualifiedName();
   while (source.accept(","));
   return source.slice(source.since(start));
 }
 
-export function readQuery(source: Source, end: string): Query {
+export function readQuery(source: TokenCursor, end: string): Query {
   if (!source.accept("execute")) return { kind: "static", sql: source.until(end) };
-  return { kind: "dynamic", sql: source.until("using", end), using: source.accept("using") ? source.list(end) : [] };
+  return {
+    kind: "dynamic",
+    sql: source.until("using", end),
+    using: source.accept("using") ? source.itemsUntil(end) : [],
+  };
 }
 
 /** The arguments of a call or of a cursor, if a parenthesis comes next. */
-export function readArguments(source: Source): Argument[] {
+export function readArguments(source: TokenCursor): Argument[] {
   const found: Argument[] = [];
   if (source.accept("(", ")") || !source.accept("(")) return found;
   do {
     source.accept("variadic");
-    const name = [":=", "=>"].includes(source.peek(1)) ? source.name() : undefined;
+    const name = [":=", "=>"].includes(source.peek(1)) ? source.identifier() : undefined;
     if (name !== undefined) source.skip();
     found.push({ name, value: source.until(",", ")") });
   } while (source.accept(","));
@@ -68,11 +72,11 @@ export function readArguments(source: Source): Argument[] {
   return found;
 }
 
-function readInto(source: Source): Into {
+function readInto(source: TokenCursor): Into {
   return { isStrict: source.accept("strict"), targets: readTargets(source) };
 }
 
-function readSql(source: Source): Leaf {
+function readSql(source: TokenCursor): Leaf {
   const { start, word } = source.token;
   let into: Into | undefined;
   let clause: Span = { start, end: start };
@@ -84,14 +88,14 @@ function readSql(source: Source): Leaf {
     else source.skip();
   }
   const blank = { ...clause, text: " ".repeat(clause.end - clause.start) };
-  const sql = applyEdits(source.text, [blank], { start, end: source.token.start }).trimEnd();
+  const sql = applyEdits(source.sql, [blank], { start, end: source.token.start }).trimEnd();
   return { kind: "sql", title: "SQL statement", sql, into };
 }
 
-function readRaise(source: Source): Leaf {
+function readRaise(source: TokenCursor): Leaf {
   if (source.peek() === ";") return { kind: "reraise", title: "RAISE" };
   source.until(",", "using", ";");
-  const expressions = source.accept(",") ? source.list("using", ";") : [];
+  const expressions = source.accept(",") ? source.itemsUntil("using", ";") : [];
   while (source.acceptOneOf("using", ",")) {
     source.index += 2;
     expressions.push(source.until(",", ";"));
@@ -99,42 +103,42 @@ function readRaise(source: Source): Leaf {
   return { kind: "simple", title: "RAISE", expressions };
 }
 
-function readJump(source: Source, kind: "exit" | "continue"): Leaf {
-  const label = ["when", ";"].includes(source.peek()) ? undefined : source.name();
+function readJump(source: TokenCursor, kind: "exit" | "continue"): Leaf {
+  const label = ["when", ";"].includes(source.peek()) ? undefined : source.identifier();
   return { kind, title: kind.toUpperCase(), label, condition: source.accept("when") ? source.until(";") : undefined };
 }
 
-function readReturn(source: Source): Leaf {
+function readReturn(source: TokenCursor): Leaf {
   if (source.accept("query")) return { kind: "returnQuery", title: "RETURN QUERY", query: readQuery(source, ";") };
   const isNext = source.accept("next");
   const value = source.peek() === ";" ? undefined : source.until(";");
   return isNext ? { kind: "returnNext", title: "RETURN NEXT", value } : { kind: "return", title: "RETURN", value };
 }
 
-function readExecute(source: Source): Leaf {
+function readExecute(source: TokenCursor): Leaf {
   const sql = source.until("into", "using", ";");
   let into: Into | undefined;
   let using: Span[] = [];
   while (source.peek() !== ";") {
     if (source.accept("into")) into = readInto(source);
-    else if (source.accept("using")) using = source.list("into", ";");
+    else if (source.accept("using")) using = source.itemsUntil("into", ";");
     else throw source.syntaxError();
   }
   return { kind: "execute", title: "EXECUTE", query: { kind: "dynamic", sql, using }, into };
 }
 
-function readDiagnostics(source: Source): Leaf {
+function readDiagnostics(source: TokenCursor): Leaf {
   const isStacked = source.acceptOneOf("current", "stacked") === "stacked";
   const items: { target: string; item: string }[] = [];
   while (source.acceptOneOf("diagnostics", ",")) {
     const target = source.slice(source.until(":=", "="));
     source.skip();
-    items.push({ target, item: source.name() });
+    items.push({ target, item: source.identifier() });
   }
   return { kind: "diagnostics", title: isStacked ? "GET STACKED DIAGNOSTICS" : "GET DIAGNOSTICS", isStacked, items };
 }
 
-function readOpen(source: Source): Leaf {
+function readOpen(source: TokenCursor): Leaf {
   const cursor = source.qualifiedName();
   const given = readArguments(source);
   const scroll = source.slice(source.until("for", ";"));
@@ -142,7 +146,7 @@ function readOpen(source: Source): Leaf {
   return { kind: "open", title: "OPEN", cursor, scroll, query, arguments: given };
 }
 
-function readFetch(source: Source, title: string): Leaf {
+function readFetch(source: TokenCursor, title: string): Leaf {
   const word = source.acceptOneOf("next", "prior", "first", "last", "absolute", "relative", "forward", "backward");
   const direction = `${word ?? ""} ${source.acceptOneOf("all") ?? ""}`;
   const first = source.index;
@@ -161,7 +165,7 @@ function readFetch(source: Source, title: string): Leaf {
   };
 }
 
-function readTransactionEnd(source: Source, kind: "commit" | "rollback"): Leaf {
+function readTransactionEnd(source: TokenCursor, kind: "commit" | "rollback"): Leaf {
   source.accept("and", "no", "chain");
   return { kind, title: kind.toUpperCase(), chains: source.accept("and", "chain") };
 }

@@ -1,7 +1,7 @@
 // Finds a body's structure. The host checks its syntax, and libpg-query's own reader keeps no spans.
 import { LRUCache } from "lru-cache";
 import { readArguments, readLeaf, readQuery, readTargets } from "./leaves.ts";
-import { Source } from "./source.ts";
+import { TokenCursor } from "../../../base/syntax/token-cursor.ts";
 import type { Action, Branch, Declaration, LoopHead, Parameter, Program, Step, StepOf } from "./steps.ts";
 
 const ENDS_OF_LISTS = ["end", "exception", "when", "else", "elsif", "elseif"];
@@ -32,7 +32,7 @@ const programs = new LRUCache<string, Program>({
   maxSize: 8 * 1024 * 1024,
   sizeCalculation: (_program, text) => text.length + 1,
   memoMethod(text) {
-    const source = new Source(text);
+    const source = new TokenCursor(text);
     while (source.accept("#")) source.index += 2;
     const options = source.slice(source.since(0));
     const block = readStep(source) as StepOf<"block">;
@@ -45,15 +45,15 @@ export function parseProgram(text: string): Program {
   return programs.memo(text);
 }
 
-function readSteps(source: Source): Step[] {
+function readSteps(source: TokenCursor): Step[] {
   const steps: Step[] = [];
   while (!ENDS_OF_LISTS.includes(source.peek())) steps.push(readStep(source));
   return steps;
 }
 
-function readStep(source: Source): Step {
+function readStep(source: TokenCursor): Step {
   const { start } = source.token;
-  const label = source.accept("<<") ? source.name() : undefined;
+  const label = source.accept("<<") ? source.identifier() : undefined;
   if (label !== undefined) source.expect(">>");
   const declarations = source.peek() === "declare" ? readDeclarations(source) : [];
   const { line } = source.token;
@@ -63,7 +63,7 @@ function readStep(source: Source): Step {
 }
 
 function readCompound(
-  source: Source,
+  source: TokenCursor,
   label: string | undefined,
   declarations: readonly Declaration[],
 ): (Action & { title: string }) | undefined {
@@ -91,25 +91,25 @@ function readCompound(
   return { kind: "loop", title: isDynamic ? "FOR over EXECUTE statement" : LOOP_TITLES[head.kind], label, head, body };
 }
 
-function readEnd(source: Source, ...words: readonly string[]): void {
+function readEnd(source: TokenCursor, ...words: readonly string[]): void {
   source.expect("end", ...words);
-  if (source.atName) source.name();
+  if (source.atName) source.identifier();
 }
 
-function readBranches(source: Source, ...openers: readonly string[]): Branch[] {
+function readBranches(source: TokenCursor, ...openers: readonly string[]): Branch[] {
   const branches: Branch[] = [];
   while (openers.includes(source.peek())) branches.push(readBranch(source));
   return branches;
 }
 
-function readBranch(source: Source): Branch {
+function readBranch(source: TokenCursor): Branch {
   source.skip();
   const condition = source.until("then");
   source.skip();
   return { condition, body: readSteps(source) };
 }
 
-function readLoopHead(source: Source): LoopHead | undefined {
+function readLoopHead(source: TokenCursor): LoopHead | undefined {
   if (source.peek() === "loop") return { kind: "forever" };
   if (source.accept("while")) return { kind: "while", condition: source.until("loop") };
   if (source.accept("foreach")) {
@@ -119,7 +119,7 @@ function readLoopHead(source: Source): LoopHead | undefined {
     return { kind: "array", targets, slice, array: source.until("loop") };
   }
   if (!source.accept("for")) return undefined;
-  const variable = source.name();
+  const variable = source.identifier();
   source.index--;
   const targets = readTargets(source);
   source.expect("in");
@@ -137,7 +137,7 @@ function readLoopHead(source: Source): LoopHead | undefined {
   return { kind: "cursor", variable, cursor: source.qualifiedName(), arguments: readArguments(source) };
 }
 
-function readDeclarations(source: Source): Declaration[] {
+function readDeclarations(source: TokenCursor): Declaration[] {
   const declarations: Declaration[] = [];
   while (source.peek() !== "begin") {
     if (source.accept("declare")) continue;
@@ -147,15 +147,15 @@ function readDeclarations(source: Source): Declaration[] {
   return declarations;
 }
 
-function readDeclaration(source: Source): Declaration {
+function readDeclaration(source: TokenCursor): Declaration {
   const { line } = source.token;
-  const name = source.name();
+  const name = source.identifier();
   if (source.accept("alias", "for")) return { kind: "alias", name, line, of: source.qualifiedName() };
   const scroll = source.accept("no", "scroll") ? "NO SCROLL" : source.accept("scroll") ? "SCROLL" : "";
   if (source.accept("cursor")) {
     const parameters: Parameter[] = [];
     while (source.acceptOneOf("(", ",")) {
-      parameters.push({ name: source.name(), type: source.slice(source.until(",", ")")) });
+      parameters.push({ name: source.identifier(), type: source.slice(source.until(",", ")")) });
     }
     source.accept(")");
     source.acceptOneOf("for", "is");

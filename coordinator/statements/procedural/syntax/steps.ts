@@ -1,5 +1,5 @@
 // The structure of a PL/pgSQL body. Expressions and SQL stay text, for the host to make sense of.
-import type { Span } from "./source.ts";
+import type { Span } from "../../../base/syntax/token-cursor.ts";
 
 export type Program = Readonly<{
   text: string;

@@ -2,7 +2,7 @@
 import { parseSync, type FuncCall, type Node, type RangeVar, type SelectStmt } from "libpg-query";
 import { isGreenplumCall } from "../../dumps/greenplum-calls.ts";
 import { nodesOf, namesOf, QUERY_KINDS } from "../../../base/syntax/tree.ts";
-import type { Span } from "./source.ts";
+import type { Span } from "../../../base/syntax/token-cursor.ts";
 import { childrenOf, type Program, type Query, type Step } from "./steps.ts";
 
 export type Uses = Readonly<{

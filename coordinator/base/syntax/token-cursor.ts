@@ -1,14 +1,25 @@
-import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { scanTokens, truncateName } from "../../../base/syntax/greenplum/tokens.ts";
+import { scanSync, type ScanToken } from "libpg-query";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 
 /** Offsets in a JavaScript string. */
 export type Span = Readonly<{ start: number; end: number }>;
 export type Edit = Span & Readonly<{ text: string }>;
 
 /** `word` is the token in lowercase, with its quotes. `location` counts bytes, as parse trees do. */
-export type Token = Span & Readonly<{ word: string; location: number; line: number }>;
+export type Token = Span & Readonly<{ word: string; location: number; line: number; isString: boolean }>;
 
 const NAME = /^("|[a-z_\u0080-\uffff][\w$\u0080-\uffff]*$|\$\d+$)/;
+
+export const MOST_NAME_BYTES = 63;
+
+export function scanTokens(text: string): ScanToken[] {
+  return scanSync(text).tokens.filter(({ tokenName }) => !tokenName.endsWith("_COMMENT"));
+}
+
+/** Cuts a name to PostgreSQL's length, at a character's end. */
+export function truncateName(name: string, bytes = MOST_NAME_BYTES): string {
+  return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(bytes)).read);
+}
 
 /** Edits must not overlap. */
 export function applyEdits(
@@ -29,8 +40,8 @@ export function countLineEnds(text: string): number {
 }
 
 /** A cursor over the tokens of a routine's body or of a statement, which knows the span and line of each. */
-export class Source {
-  readonly text: string;
+export class TokenCursor {
+  readonly sql: string;
   readonly tokens: readonly Token[];
   index = 0;
 
@@ -42,9 +53,9 @@ export class Source {
       [offset, location, line] = [offset + passed.length, to, line + countLineEnds(passed)];
       return offset;
     };
-    this.text = text;
+    this.sql = text;
     this.tokens = (text.trim() === "" ? [] : scanTokens(text)).map((token) => {
-      const first = { start: advance(token.start), location, line };
+      const first = { start: advance(token.start), location, line, isString: token.tokenName === "SCONST" };
       const end = advance(token.end);
       return { ...first, end, word: text.slice(first.start, end).replace(/[A-Z]/g, (letter) => letter.toLowerCase()) };
     });
@@ -64,21 +75,26 @@ export class Source {
     return this.tokens[this.index + ahead]?.word ?? "";
   }
 
+  at(...words: readonly string[]): boolean {
+    return words.every((word, ahead) => this.peek(ahead) === word);
+  }
+
+  /** Passes the words if all of them come next. */
   accept(...words: readonly string[]): boolean {
-    const matches = words.every((word, ahead) => this.peek(ahead) === word);
+    const matches = this.at(...words);
     if (matches) this.index += words.length;
     return matches;
   }
 
-  acceptOneOf(...words: readonly string[]): string | undefined {
+  acceptOneOf<Word extends string>(...words: readonly Word[]): Word | undefined {
     return words.find((word) => this.accept(word));
   }
 
   expect(...words: readonly string[]): void {
-    if (!this.accept(...words)) throw this.syntaxError();
+    for (const word of words) if (!this.accept(word)) throw this.syntaxError();
   }
 
-  name(): string {
+  identifier(): string {
     if (!this.atName) throw this.syntaxError();
     const { word } = this.token;
     const written = this.slice(this.tokens[this.index++]);
@@ -86,8 +102,8 @@ export class Source {
   }
 
   qualifiedName(): string[] {
-    const parts = [this.name()];
-    while (this.accept(".")) parts.push(this.name());
+    const parts = [this.identifier()];
+    while (this.accept(".")) parts.push(this.identifier());
     return parts;
   }
 
@@ -110,7 +126,7 @@ export class Source {
   }
 
   /** Items with commas between them, up to one of the words. */
-  list(...words: readonly string[]): Span[] {
+  itemsUntil(...words: readonly string[]): Span[] {
     if (words.includes(this.peek())) return [];
     const items = [this.until(",", ...words)];
     while (this.accept(",")) items.push(this.until(",", ...words));
@@ -123,7 +139,7 @@ export class Source {
   }
 
   slice({ start, end }: Span): string {
-    return this.text.slice(start, end);
+    return this.sql.slice(start, end);
   }
 
   /** Moves to the token at a location of the parse tree. */
