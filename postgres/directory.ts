@@ -48,6 +48,8 @@ async function initialize(binaries: string, directory: string, superuser: string
   const draft = await mkdtemp(join(parent, draftPrefix));
   await handOver(draft);
   const flags = ["--username", superuser, "--encoding=UTF8", "--locale=C", "--lc-ctype=C.UTF-8", "--auth=trust"];
+  // Every copy of the host ends two WAL files early, and all other copies receive their padding.
+  flags.push("--wal-segsize=1");
   await run(join(binaries, "initdb"), flags, launchOptions(draft)).catch((error) => {
     const cause = /(?:FATAL|error): .*/.exec(error.stderr)?.[0] ?? lastLine(error);
     throw new Error(`could not create "${directory}": ${cause}`);

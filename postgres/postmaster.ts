@@ -10,7 +10,7 @@ import type { Logger } from "pino";
 import { within } from "../runtime/abort.ts";
 import { handOver, launchOptions } from "./directory.ts";
 
-const SOCKET_NAME = ".s.PGSQL.5432";
+export const SOCKET_NAME = ".s.PGSQL.5432";
 const POLL_MS = 10;
 const RETRY_MS = 250;
 const ORPHAN_WAIT_MS = 30_000;
@@ -18,16 +18,25 @@ const SHUTDOWN_WAIT_MS = 5_000;
 
 type LockFile = Readonly<{ pid: number; socketFolder: string; status: string }>;
 
-/** Runs the host's PostgreSQL, and starts it again when it dies. */
+export type PostmasterOptions = Readonly<{
+  /** These win over the directory's configuration files. */
+  settings?: Readonly<Record<string, string>>;
+  /** Given this, a PostgreSQL that ends by itself is not started again. */
+  onEnd?(): void;
+}>;
+
+/** Runs a PostgreSQL, and starts it again when it dies. */
 export class Postmaster {
   readonly #binaries: string;
   readonly #directory: string;
   readonly #log: Logger;
+  readonly #options: PostmasterOptions;
   #socketFolder = "";
   #child?: ChildProcess;
   #isStopping = false;
 
-  constructor(binaries: string, directory: string, log: Logger) {
+  constructor(binaries: string, directory: string, log: Logger, options: PostmasterOptions = {}) {
+    this.#options = options;
     this.#binaries = binaries;
     this.#directory = directory;
     this.#log = log;
@@ -39,10 +48,8 @@ export class Postmaster {
 
   /** Resolves once connections are accepted. */
   async start(): Promise<void> {
-    // A socket's path must be short, which the data directory's need not be. The inode tells a directory from its copy.
-    const prefix = `/tmp/damson-host-${(await stat(this.#directory)).ino}-`;
-    await this.#endOrphan(prefix);
-    this.#socketFolder = await mkdtemp(prefix);
+    await this.endOrphan();
+    this.#socketFolder = await mkdtemp(await this.#socketPrefix());
     await handOver(this.#socketFolder);
     const deadline = Date.now() + ORPHAN_WAIT_MS;
     for (let failure = await this.#launch(); failure; failure = await this.#launch()) {
@@ -69,6 +76,7 @@ export class Postmaster {
 
   async #supervise(): Promise<void> {
     while ((await this.#exit()) && !this.#isStopping) {
+      if (this.#options.onEnd) return this.#options.onEnd();
       this.#log.error("the host's PostgreSQL has ended; starting it again");
       await sleep(RETRY_MS);
       const failure = await this.#launch().catch(String);
@@ -80,6 +88,7 @@ export class Postmaster {
   async #launch(): Promise<string | undefined> {
     if (this.#isStopping) return undefined;
     const flags = ["-k", this.#socketFolder, "-p", "5432", "-c", "listen_addresses="];
+    for (const [name, value] of Object.entries(this.#options.settings ?? {})) flags.push("-c", `${name}=${value}`);
     const child = spawn(join(this.#binaries, "postgres"), flags, {
       ...launchOptions(this.#directory),
       stdio: ["ignore", "ignore", "pipe"],
@@ -103,14 +112,19 @@ export class Postmaster {
     return failure;
   }
 
+  /** A socket's path must be short, which the data directory's need not be. The inode tells a directory from its copy. */
+  async #socketPrefix(): Promise<string> {
+    return `/tmp/damson-host-${(await stat(this.#directory)).ino}-`;
+  }
+
   /** A process id alone proves nothing after a reboot or in a new container. A socket that answers does. */
-  async #endOrphan(socketPrefix: string): Promise<void> {
+  async endOrphan(): Promise<void> {
     let lock = await this.#readLockFile();
     if (lock && !lock.socketFolder) lock = await sleep(RETRY_MS).then(() => this.#readLockFile());
-    if (lock?.socketFolder.startsWith(socketPrefix)) {
+    if (lock?.socketFolder.startsWith(await this.#socketPrefix())) {
       const socket = join(lock.socketFolder, SOCKET_NAME);
       if (await answers(socket)) {
-        this.#log.warn(`stopping the PostgreSQL (process ${lock.pid}) that an earlier coordinator left running`);
+        this.#log.warn(`stopping the PostgreSQL (process ${lock.pid}) that an earlier process left running`);
         signalProcess(lock.pid, "SIGQUIT");
       }
       const deadline = Date.now() + ORPHAN_WAIT_MS;

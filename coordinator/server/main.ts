@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { replicationService } from "../../postgres/replication.ts";
+import { SYSTEM_ROLE } from "../context/host/directory.ts";
 import { startAdmin } from "../operations/admin/admin.ts";
 import { beginRestore, HOST_FOLDER, refuseLostCatalog, type RestoreOptions } from "../operations/backup/restore.ts";
 import { connectCluster, type ClusterOptions } from "../data/cluster/connect.ts";
@@ -41,7 +43,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     const host = started(
       await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, HOST_FOLDER) }),
     );
-    const cluster = started(await connectCluster(options));
+    const cluster = started(await connectCluster(options, [replicationService(host.socketPath, SYSTEM_ROLE)]));
     await fillSegments?.(cluster);
     const storage = started(openStorage());
     const history = new History(dataDirectory, log);

@@ -97,7 +97,7 @@ it("gives an ordinary role no way to the coordinator's own powers", async () => 
     "SELECT pg_damson.trusted('SELECT 1', true, '{}', NULL)",
     "SELECT pg_damson.signature('trusted')",
     "SELECT pg_damson.ask('sessions')",
-    "SELECT pg_read_binary_file('damson/key')",
+    "SELECT pg_read_binary_file('damson/pgsql_tmp/key')",
     "SET ROLE damson_system",
   ]) {
     await expect(ann.query(sql), sql).rejects.toMatchObject({ code: "42501" });

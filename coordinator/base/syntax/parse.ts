@@ -6,6 +6,7 @@ import { withoutDistinctCases } from "./greenplum/distinct-cases.ts";
 import { CLAUSE_READERS } from "./greenplum/readers.ts";
 import { Tokens } from "./greenplum/tokens.ts";
 import { splitAtSemicolons, type Span } from "./split.ts";
+import { hasLocation, withoutLocation } from "./tablespaces.ts";
 
 type Parsed = Omit<Statement, "offset">;
 
@@ -16,7 +17,7 @@ export async function parseStatements(text: string): Promise<Statement[]> {
   const parsed = tryParse(text);
   const spans =
     parsed instanceof SqlError ? splitOrThrow(text, parsed) : parsed.map((raw) => spanOf(raw, bytes.length));
-  if (spans.length === 1 && Array.isArray(parsed)) {
+  if (spans.length === 1 && Array.isArray(parsed) && !hasLocation(parsed[0].stmt!)) {
     const own = bytes.toString("utf8", 0, spans[0].end);
     return [{ text: own, hostText: own, ast: parsed[0].stmt!, greenplum: {}, offset: 0 }];
   }
@@ -50,6 +51,7 @@ function splitOrThrow(text: string, parseError: SqlError): Span[] {
 
 function parseOne(text: string): Parsed {
   const plain = tryParse(text);
+  if (Array.isArray(plain) && hasLocation(plain[0].stmt!)) return { ...parseOne(withoutLocation(text)), text };
   if (Array.isArray(plain)) return { text, hostText: text, ast: plain[0].stmt!, greenplum: {} };
   const respelled = /\bcase\b/i.test(text) ? withoutDistinctCases(text) : text;
   if (respelled !== text) return parseOne(respelled);

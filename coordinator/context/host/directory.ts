@@ -10,10 +10,17 @@ import { handOver, openDirectory, writeConfiguration } from "../../../postgres/d
 export const SYSTEM_ROLE = "damson_system";
 
 const BACKGROUND_CONNECTIONS = 20;
+/** A follower takes one, and two while it is being copied. */
+const REPLICATION_CONNECTIONS = 100;
 
 /** Where the coordinator keeps its own files within the host's directory. */
 export function privatePath(directory: string, ...names: readonly string[]): string {
   return join(directory, "damson", ...names);
+}
+
+/** Files that must not leave the host. PostgreSQL leaves a folder of this name out of every copy and backup. */
+export function transientPath(directory: string, ...names: readonly string[]): string {
+  return privatePath(directory, "pgsql_tmp", ...names);
 }
 
 export async function prepareDirectory(
@@ -22,8 +29,9 @@ export async function prepareDirectory(
   { requirePassword, settings }: Pick<HostOptions, "requirePassword" | "settings">,
 ): Promise<void> {
   await openDirectory(binaries, directory, SYSTEM_ROLE);
-  await rm(privatePath(directory, "answers"), { recursive: true, force: true });
-  for (const folder of [privatePath(directory), privatePath(directory, "answers")]) {
+  const emptied = [privatePath(directory, "answers"), transientPath(directory)];
+  for (const folder of emptied) await rm(folder, { recursive: true, force: true });
+  for (const folder of [privatePath(directory), ...emptied]) {
     await mkdir(folder, { recursive: true });
     await handOver(folder);
   }
@@ -41,6 +49,11 @@ function configuration(settings: HostOptions["settings"]): Record<string, string
     max_locks_per_transaction: 256,
     shared_buffers: "64MB",
     max_wal_size: "256MB",
+    max_wal_senders: REPLICATION_CONNECTIONS,
+    max_replication_slots: REPLICATION_CONNECTIONS,
+    // A follower that falls further behind is copied anew, and cannot fill the host's disk.
+    max_slot_wal_keep_size: "512MB",
+    allow_in_place_tablespaces: "on",
     // A container's /dev/shm is small, and a guard on a shadow table fails a parallel index build.
     max_parallel_workers: 0,
     max_parallel_maintenance_workers: 0,

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { writeFile } from "node:fs/promises";
-import { privatePath } from "./directory.ts";
+import { transientPath } from "./directory.ts";
 import { handOver } from "../../../postgres/directory.ts";
 
 const SHA256_BLOCK_BYTES = 64;
@@ -12,8 +12,8 @@ export class SigningKey {
   /** Core PostgreSQL has SHA-256 and no HMAC, so it is given the key already mixed with both pads. */
   async shareWith(directory: string): Promise<void> {
     const pads = [0x36, 0x5c].map((pad) => this.#key.map((byte) => byte ^ pad));
-    await writeFile(privatePath(directory, "key"), Buffer.concat(pads), { mode: 0o600 });
-    await handOver(privatePath(directory, "key"));
+    await writeFile(transientPath(directory, "key"), Buffer.concat(pads), { mode: 0o600 });
+    await handOver(transientPath(directory, "key"));
   }
 
   sign(backendPid: number, message: string): string {

@@ -14,7 +14,14 @@ import {
   type RunningTask,
   type Workfiles,
 } from "../../../proto/task.ts";
-import { formatAddress, listen, request, type Credentials, type Endpoint } from "../../../runtime/grpc.ts";
+import {
+  formatAddress,
+  listen,
+  request,
+  type Credentials,
+  type Endpoint,
+  type Service,
+} from "../../../runtime/grpc.ts";
 import { anserMetrics } from "./anser-metrics.ts";
 import { AnserWorkers } from "./anser-workers.ts";
 import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
@@ -58,14 +65,17 @@ export type ManagedCluster = Cluster &
     stop(): Promise<void>;
   }>;
 
-/** Starts the coordinator's own engine, and resolves once the segments have answered. */
-export async function connectCluster(options: ClusterOptions): Promise<ManagedCluster> {
+/** Starts the coordinator's own engine, and resolves once the segments have answered. They reach `others` too. */
+export async function connectCluster(
+  options: ClusterOptions,
+  others: readonly Service[] = [],
+): Promise<ManagedCluster> {
   const { dataDirectory, internalHost, mirrors = false, log, metrics } = options;
   const stored = await readTopology(dataDirectory);
   const topology = startingTopology(stored, options.segments);
   if (mirrors) requireRoomForMirrors(topology.target);
   const engine = await Engine.open({ ...options, node: COORDINATOR, dataDirectory: join(dataDirectory, "engine") });
-  const services = [interconnectService(engine), anserService(metrics)];
+  const services = [interconnectService(engine), anserService(metrics), ...others];
   const listener = await listen({ ...options, host: internalHost, port: 0 }, services);
   const address = formatAddress(internalHost, listener.port);
   const anserWorkers = new AnserWorkers(address, options, log);

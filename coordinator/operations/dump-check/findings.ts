@@ -128,8 +128,7 @@ function* inspectOther(ast: Node): Iterable<Finding> {
   ) {
     yield refused("an aggregate over array_append or array_cat needs anycompatiblearray in place of anyarray");
   }
-  if ("CreateTableSpaceStmt" in ast)
-    yield differs("a tablespace needs its folder on the coordinator, and holds no rows");
+  if ("CreateTableSpaceStmt" in ast) yield differs("a tablespace holds no rows, and its LOCATION is not used");
   if ("CreateFunctionStmt" in ast && !isProtocolFunction(ast)) {
     const { arg } =
       nodesOf(ast.CreateFunctionStmt.options, "DefElem").find(({ defname }) => defname === "language") ?? {};

@@ -4,7 +4,7 @@ GRANT USAGE ON SCHEMA pg_damson TO PUBLIC;
 -- each start. A table would be open to pg_read_all_data.
 CREATE FUNCTION pg_damson.signature(message text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  pads bytea := pg_read_binary_file('damson/key');
+  pads bytea := pg_read_binary_file('damson/pgsql_tmp/key');
 BEGIN
   RETURN encode(sha256(substr(pads, 65) ||
     sha256(substr(pads, 1, 64) || convert_to(pg_backend_pid() || ':' || message, 'UTF8'))), 'hex');
