@@ -5,11 +5,11 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { Logger } from "pino";
+import { unprivileged } from "./user.ts";
 
 /** The text of a query tree belongs to one major version. */
 export const POSTGRES_MAJOR = 18;
 
-const NOBODY = 65534;
 const INSTALLERS = ["micromamba", "mamba", "conda"];
 const PACKAGED_FOLDERS = [
   `/usr/lib/postgresql/${POSTGRES_MAJOR}/bin`,
@@ -19,11 +19,6 @@ const PACKAGED_FOLDERS = [
 ];
 
 const run = promisify(execFile);
-
-/** Spawn options for PostgreSQL's programs, which refuse to run as root. */
-export function unprivileged(): { uid?: number; gid?: number } {
-  return process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
-}
 
 /** The folder that holds PostgreSQL's programs. Installs them once if the machine has none. */
 export async function findPostgres(log?: Pick<Logger, "info">): Promise<string> {
@@ -62,7 +57,7 @@ async function problemWith(folder: string): Promise<string | undefined> {
     const major = Number(/\) (\d+)/.exec(stdout)?.[1]);
     return major === POSTGRES_MAJOR ? undefined : `it holds PostgreSQL ${major}, and Damson needs ${POSTGRES_MAJOR}`;
   } catch (error) {
-    const user = unprivileged().uid === undefined ? "" : ` as user ${NOBODY}`;
+    const user = unprivileged().uid === undefined ? "" : ` as user ${unprivileged().uid}`;
     return `its "postgres" does not run${user}: ${lastLine(error)}`;
   }
 }

@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { lastLine } from "./binaries.ts";
-import { handOver, launchOptions } from "./directory.ts";
+import { launchOptions } from "./directory.ts";
+import { handOver } from "./user.ts";
 import type { HostLink } from "./replication.ts";
 
 const run = promisify(execFile);

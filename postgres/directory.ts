@@ -1,11 +1,12 @@
 // A PostgreSQL's data directory, and running its programs there.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { chmod, chown, mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { syncPath } from "../runtime/durable.ts";
-import { lastLine, POSTGRES_MAJOR, unprivileged } from "./binaries.ts";
+import { lastLine, POSTGRES_MAJOR } from "./binaries.ts";
+import { handOver, initdbUser, unprivileged } from "./user.ts";
 
 const run = promisify(execFile);
 
@@ -18,11 +19,6 @@ export function launchOptions(directory: string): { cwd: string; env: NodeJS.Pro
   return { ...user, cwd: directory, env: { PATH, LD_LIBRARY_PATH, PGDATA, TZ: "UTC" } };
 }
 
-export async function handOver(path: string): Promise<void> {
-  const { uid, gid } = unprivileged();
-  if (uid !== undefined && gid !== undefined) await chown(path, uid, gid);
-}
-
 /** Makes the directory if there is none, checks its version, and hands it to the user that PostgreSQL runs as. */
 export async function openDirectory(binaries: string, directory: string, superuser: string): Promise<void> {
   if (!existsSync(directory)) await initialize(binaries, directory, superuser);
@@ -32,9 +28,23 @@ export async function openDirectory(binaries: string, directory: string, superus
   if (parseInt(version) !== POSTGRES_MAJOR) {
     throw new Error(`"${directory}" was made by PostgreSQL ${version.trim()}, and this release runs ${POSTGRES_MAJOR}`);
   }
-  const { uid, gid } = unprivileged();
-  if (uid !== undefined && (await stat(directory)).uid !== uid) await run("chown", ["-R", `${uid}:${gid}`, directory]);
+  await takeOver(directory);
   await chmod(directory, 0o700);
+}
+
+/** The directory itself changes hands last, so the next start finishes what an interrupted one left. */
+async function takeOver(directory: string): Promise<void> {
+  const { uid, gid } = unprivileged();
+  const { uid: former } = await stat(directory);
+  if (uid === undefined || former === uid) return;
+  const folders = (await readdir(directory)).map((name) => join(directory, name));
+  for (const name of await readdir(join(directory, "pg_tblspc"))) {
+    const link = join(directory, "pg_tblspc", name);
+    // The former owner could have pointed the link anywhere.
+    if (existsSync(link) && [former, uid].includes((await stat(link)).uid)) folders.push(await realpath(link));
+  }
+  await run("chown", ["-RP", `${uid}:${gid}`, ...folders]);
+  await handOver(directory);
 }
 
 /** The directory appears only when it is whole, so an interrupted first start leaves nothing in the way. */
@@ -45,16 +55,22 @@ async function initialize(binaries: string, directory: string, superuser: string
   for (const name of await readdir(parent)) {
     if (name.startsWith(draftPrefix)) await rm(join(parent, name), { recursive: true, force: true, maxRetries: 5 });
   }
-  const draft = await mkdtemp(join(parent, draftPrefix));
-  await handOver(draft);
+  // The outer folder stays closed to the user that initdb runs as.
+  const outer = await mkdtemp(join(parent, draftPrefix));
+  const draft = join(outer, "data");
+  await mkdir(draft, { mode: 0o700 });
+  await handOver(draft, initdbUser());
+  if (process.platform !== "linux") await chmod(outer, 0o711);
   const flags = ["--username", superuser, "--encoding=UTF8", "--locale=C", "--lc-ctype=C.UTF-8", "--auth=trust"];
   // Every copy of the host ends two WAL files early, and all other copies receive their padding.
   flags.push("--wal-segsize=1");
-  await run(join(binaries, "initdb"), flags, launchOptions(draft)).catch((error) => {
+  await run(join(binaries, "initdb"), flags, { ...launchOptions(draft), ...initdbUser() }).catch((error) => {
     const cause = /(?:FATAL|error): .*/.exec(error.stderr)?.[0] ?? lastLine(error);
     throw new Error(`could not create "${directory}": ${cause}`);
   });
+  await takeOver(draft);
   await rename(draft, directory);
+  await rm(outer, { recursive: true });
   await syncPath(parent);
 }
 

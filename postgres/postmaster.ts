@@ -8,7 +8,8 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { within } from "../runtime/abort.ts";
-import { handOver, launchOptions } from "./directory.ts";
+import { launchOptions } from "./directory.ts";
+import { handOver } from "./user.ts";
 
 export const SOCKET_NAME = ".s.PGSQL.5432";
 const POLL_MS = 10;

@@ -7,7 +7,7 @@ import type { ReplicationHandlers } from "../proto/generated/damson/v1/Replicati
 import type { ReplicationBytes__Output } from "../proto/generated/damson/v1/ReplicationBytes.ts";
 import { Replication } from "../proto/replication.ts";
 import { cancelUnlessConnected, dial, type Credentials, type Service } from "../runtime/grpc.ts";
-import { handOver } from "./directory.ts";
+import { handOver } from "./user.ts";
 import { SOCKET_NAME } from "./postmaster.ts";
 
 const PROTOCOL_3_0 = 3 << 16;

@@ -130,6 +130,37 @@ describe("transactions", () => {
     [run("DISCARD ALL"), sync],
     [query("SELECT 1; DISCARD ALL")],
   );
+  describe.each([
+    ["Flush", flush],
+    ["Close", close("P")],
+  ])("an Execute that %s follows", (_, next) => {
+    const fail = run("SELECT 1 / (random() * 0)::int");
+    agrees(
+      "is in no block",
+      [query("CREATE TEMP TABLE w (a int)")],
+      [query("CREATE PROCEDURE pg_temp.p() LANGUAGE plpgsql AS 'BEGIN INSERT INTO w VALUES (1); COMMIT; END'")],
+      ...["VACUUM w", "CALL pg_temp.p()", "DO $$ BEGIN COMMIT; END $$", "CREATE INDEX CONCURRENTLY ON w (a)"].map(
+        (sql) => [run(sql), next, sync],
+      ),
+      [run("VACUUM w"), next, run("SELECT a FROM w"), run("VACUUM w"), sync],
+      [run("VACUUM pg_am"), next, sync],
+      [run("LOCK w"), next, sync],
+      [run("DECLARE c CURSOR FOR SELECT a FROM w"), next, sync],
+      [run("DISCARD ALL"), next, run("DISCARD ALL"), next, sync],
+    );
+    agrees(
+      "is taken back by a later failure, as far as it has not committed",
+      [query("CREATE TEMP TABLE w (a int)")],
+      [run("INSERT INTO w VALUES (1)"), next, fail, sync],
+      [run("DO $$ BEGIN INSERT INTO w VALUES (2); COMMIT; INSERT INTO w VALUES (3); END $$"), next, fail, sync],
+      [run("DO $$ BEGIN SET my.a = 1; COMMIT; SET my.a = 2; END $$"), next, fail, sync],
+      [run("SELECT set_config('my.a', '3', false)"), next, fail, sync],
+      [run("CREATE TEMP VIEW v AS SELECT 1"), next, fail, sync],
+      [run("SET my.b = 1"), next, sync],
+      [query("SELECT a, current_setting('my.a'), current_setting('my.b'), to_regclass('v') FROM w")],
+      [run("SET my.b = 2"), next, run("DISCARD ALL"), sync],
+    );
+  });
   agrees(
     "a failed one takes only ROLLBACK",
     [parse("SELECT a FROM t WHERE a = 1", "s"), run("BEGIN"), run("SAVEPOINT a"), sync],
@@ -171,6 +202,11 @@ describe("COPY", () => {
     "in the extended protocol",
     [run("BEGIN"), run("COPY t FROM STDIN"), sync, "G"],
     [copyData("6\tx\n"), copyDone, sync],
+  );
+  agrees(
+    "in the binary format, message by message",
+    [query("COPY (SELECT * FROM t ORDER BY a) TO STDOUT (FORMAT binary)")],
+    [run("COPY (SELECT * FROM t WHERE a < 0) TO STDOUT (FORMAT binary)"), flush, sync],
   );
   agrees("from the host", [run("COPY (SELECT * FROM on_host) TO STDOUT"), sync]);
 });

@@ -7,9 +7,12 @@ import { expectSame } from "../testing/differential.ts";
 
 const database = useDatabase();
 
-it("enforces privileges, views and row security as PostgreSQL does", async () => {
+it.each([
+  ["enforces privileges, views and row security", "access.sql"],
+  ["keeps a definer's code in its role", "definers.sql"],
+])("%s as PostgreSQL does", async (_, file) => {
   // Roles belong to the whole cluster, so theirs start with the database's name.
-  const script = readFileSync(new URL("access.sql", import.meta.url), "utf8");
+  const script = readFileSync(new URL(file, import.meta.url), "utf8");
   await expectSame(database, script.replaceAll("@", `${database.name}_`));
 });
 

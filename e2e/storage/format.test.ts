@@ -18,6 +18,9 @@ it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))(
     onTestFinished(() => removeFolder(dataDirectory));
     const input = brotliDecompressSync(readFileSync(new URL(name, fixtures)));
     execFileSync("tar", ["-x", "-f", "-", "-C", dataDirectory], { input });
+    // Started as root, the first release left its PostgreSQL's files to `nobody`.
+    const host = join(dataDirectory, "coordinator", "host");
+    if (process.getuid?.() === 0) execFileSync("chown", ["-R", "65534:65534", host]);
     const inCluster = async (work: Parameters<typeof withClient>[1]) => {
       const cluster = await startCluster({ dataDirectory, flags: ["--anser-workers", "0"] });
       await withClient(cluster.url(), work).finally(cluster.stop);
@@ -25,6 +28,7 @@ it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))(
 
     await inCluster(async (client) => {
       await expectSample(client);
+      expect(execFileSync("find", [host, "-uid", "65534"]).toString()).toBe("");
       // As an earlier release would have left it.
       await client.query(`
       SET allow_system_table_mods = on;

@@ -5,7 +5,8 @@ import { chownSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { findPostgres, unprivileged } from "../../postgres/binaries.ts";
+import { findPostgres } from "../../postgres/binaries.ts";
+import { initdbUser } from "../../postgres/user.ts";
 import { removeFolder, temporaryFolder } from "./cluster.ts";
 
 export type Oracle = Readonly<{ port: number; pid: number; url(database?: string): string; stop(): Promise<void> }>;
@@ -22,7 +23,7 @@ export async function freePort(): Promise<number> {
 export async function startOracle(settings: Readonly<Record<string, string>> = { fsync: "off" }): Promise<Oracle> {
   const bin = await findPostgres();
   const folder = temporaryFolder();
-  const user = { ...unprivileged(), cwd: folder };
+  const user = { ...initdbUser(), cwd: folder };
   if (user.uid !== undefined) chownSync(folder, user.uid, user.gid ?? user.uid);
   const data = join(folder, "data");
   const locale = ["--encoding=UTF8", "--locale=C", "--lc-ctype=C.UTF-8"];

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { LIMITS } from "../../base/limits.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
 import type { HostOptions } from "./server.ts";
-import { handOver, openDirectory, writeConfiguration } from "../../../postgres/directory.ts";
+import { handOver } from "../../../postgres/user.ts";
+import { openDirectory, writeConfiguration } from "../../../postgres/directory.ts";
 
 /** The coordinator's own superuser. It needs no password, so no client may log in as it. */
 export const SYSTEM_ROLE = "damson_system";

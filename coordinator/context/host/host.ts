@@ -1,7 +1,7 @@
 // The host, the private PostgreSQL that analyses statements and commits them: starting it, and talking to it.
 import type { Row, Field } from "../../base/wire/rows.ts";
 
-export type HostResult = Readonly<{ fields: readonly Field[]; rows: readonly Row[]; tag: string }>;
+export type HostResult = Readonly<{ rows: readonly Row[]; tag: string }>;
 
 /** Text, NULL, or a list that is sent as an array literal. */
 export type HostValue = string | number | boolean | null | readonly (string | number | null)[];
@@ -13,6 +13,8 @@ export type Analysis = Readonly<{
   /** Absent when the statement returns no rows. */
   fields?: readonly Field[];
 }>;
+
+export type Description = Pick<Analysis, "parameterTypes" | "fields">;
 
 /**
  * A session's backend in the host, inside the session's transaction. Calls made without waiting for each other are
@@ -28,6 +30,8 @@ export interface Host {
   trusted(sql: string, parameters?: readonly HostValue[]): Promise<readonly Row[]>;
   /** Binds and rewrites one statement without running it. Its locks last until the transaction ends. */
   analyze(sql: string, parameterTypes?: readonly number[]): Promise<Analysis>;
+  /** During `work`, users' SQL runs in the gateway of this role, or with undefined in none. See `actAs`. */
+  inGateway<T>(role: number | undefined, work: () => Promise<T>): Promise<T>;
 }
 
 /** All that a function takes of a session if it only talks to the host. */

@@ -8,7 +8,7 @@ import { hostName, SETTINGS } from "../settings/definitions.ts";
 import { readRows, type Row } from "../../base/wire/rows.ts";
 import type { Backend } from "./backend.ts";
 import { privatePath } from "./directory.ts";
-import { handOver } from "../../../postgres/directory.ts";
+import { handOver } from "../../../postgres/user.ts";
 import { simpleQuery } from "./requests.ts";
 import { installScripts, readScripts } from "./scripts.ts";
 

@@ -3,7 +3,7 @@ import { rename, rm, writeFile } from "node:fs/promises";
 import { toSqlError } from "../../../proto/errors.ts";
 import type { Report } from "../../base/wire/reports.ts";
 import { privatePath } from "./directory.ts";
-import { handOver } from "../../../postgres/directory.ts";
+import { handOver } from "../../../postgres/user.ts";
 import type { SigningKey } from "./signing-key.ts";
 
 const QUESTION_CODE = "DQ000";

@@ -9,7 +9,6 @@ export const PROTOCOL_3_0 = 3 << 16;
 export const SYNC = frame("S");
 export const FLUSH = frame("H");
 export const DESCRIBE_STATEMENT = frame("D", cstring("S"));
-export const DESCRIBE_PORTAL = frame("D", cstring("P"));
 
 export function startup(parameters: ReadonlyMap<string, string>): Buffer {
   return frame("\0", int32(PROTOCOL_3_0), ...[...parameters].flat().map(cstring), cstring("")).subarray(1);
@@ -42,6 +41,10 @@ export function bind(
 
 export function execute(portal = "", limit = Infinity): Buffer {
   return frame("E", cstring(portal), int32(limit === Infinity ? 0 : limit));
+}
+
+export function describePortal(portal: string): Buffer {
+  return frame("D", cstring(`P${portal}`));
 }
 
 export function closePortal(portal: string): Buffer {

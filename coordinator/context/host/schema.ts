@@ -30,4 +30,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "catalogs.sql",
   "toolkit.sql",
   "procedural.sql",
+  "gateways.sql",
 ];

@@ -1,17 +1,19 @@
+import pLimit from "p-limit";
 import { unsupported } from "../../../proto/errors.ts";
 import type { Backend, ReplyListener } from "./backend.ts";
-import type { Analysis, Host, HostResult, HostValue } from "./host.ts";
-import { type Field, type Row, readRows } from "../../base/wire/rows.ts";
+import { Gateway, type Send, type Started } from "./gateway.ts";
+import { isFromStatement } from "./gateway-reports.ts";
+import { statementKind } from "./statement-kind.ts";
+import type { Analysis, Description, Host, HostResult, HostValue } from "./host.ts";
+import { type Field, type Format, type Parameter, type Row, readRows } from "../../base/wire/rows.ts";
 import * as requests from "./requests.ts";
 import type { SigningKey } from "./signing-key.ts";
 import { readRecord, TRUSTED_CALL, trustedArguments } from "./trusted.ts";
 import type { Report } from "../../base/wire/reports.ts";
 import { unnamedStatement, type Transaction } from "./transaction.ts";
 
-export type Description = Pick<Analysis, "parameterTypes" | "fields">;
-
-/** Sends messages inside the running statement's transaction. */
-type Send = (messages: readonly Buffer[], listener: ReplyListener) => Promise<void>;
+/** `statement` is given if a gateway runs it, so that its tree comes with a context. */
+type Printing = { statement?: string; tree?: string; level?: string };
 
 const PRINT_TREES = unnamedStatement(
   `SELECT pg_catalog.pg_set_config('damson_saved.messages', pg_catalog.pg_current_setting('client_min_messages'), true),
@@ -35,7 +37,10 @@ export class SessionHost implements Host {
   readonly #key: SigningKey;
   readonly #send: Send;
   /** Set while the backend prints trees for an analysis. */
-  #printing?: { tree?: string; level?: string };
+  #printing?: Printing;
+  #gateway?: Gateway;
+  /** A call in a gateway takes several requests, so calls keep their order by taking turns. */
+  readonly #turns = pLimit(1);
 
   constructor(backend: Backend, transaction: Transaction, key: SigningKey, send: Send) {
     this.#backend = backend;
@@ -44,31 +49,67 @@ export class SessionHost implements Host {
     this.#send = send;
   }
 
+  get isInGateway(): boolean {
+    return this.#gateway !== undefined;
+  }
+
+  async inGateway<T>(role: number | undefined, work: () => Promise<T>): Promise<T> {
+    const switchTo = (gateway?: Gateway): Promise<void> => this.#turns(() => void (this.#gateway = gateway));
+    const outer = this.#gateway;
+    await switchTo(role === undefined ? undefined : new Gateway(role, this.#backend, this.#send));
+    return work().finally(() => switchTo(outer));
+  }
+
   async query(sql: string, parameters: readonly (HostValue | Buffer)[] = []): Promise<HostResult> {
-    return this.#run(this.#transaction.encode(sql), parameters);
+    const gateway = this.#gateway;
+    const values = parameters.map((value) => (Buffer.isBuffer(value) ? value : requests.toText(value)));
+    return this.#inTurn(async () => {
+      if (!gateway || statementKind(sql).node === "TransactionStmt") {
+        return this.#run(this.#transaction.encode(sql), values);
+      }
+      const { messages, tag } = await (await gateway.start(sql, values, [])).next(Infinity);
+      return { rows: messages.flatMap((each) => [...readRows(each, this.#backend.encoding.decode)]), tag: tag! };
+    });
+  }
+
+  /** For a statement in a gateway whose rows are read in batches. */
+  async start(
+    sql: string,
+    types: readonly number[],
+    parameters: readonly Parameter[],
+    formats: readonly Format[],
+  ): Promise<Started> {
+    const gateway = this.#gateway!;
+    const started = await this.#turns(() => gateway.start(sql, parameters, formats, types));
+    return { next: (limit) => this.#turns(() => started.next(limit)), close: () => this.#turns(started.close) };
   }
 
   async trusted(sql: string, parameters: readonly HostValue[] = []): Promise<readonly Row[]> {
-    const call = trustedArguments(this.#key, this.#backend.pid, sql, parameters);
-    const { rows } = await this.#run(Buffer.from(TRUSTED_CALL), call);
+    const call = trustedArguments(this.#key, this.#backend.pid, sql, parameters).map(requests.toText);
+    const { rows } = await this.#inTurn(() => this.#run(Buffer.from(TRUSTED_CALL), call));
     return rows.map(([record]) => readRecord(record as string));
   }
 
   async analyze(sql: string, parameterTypes: readonly number[] = []): Promise<Analysis> {
-    const printing: { tree?: string; level?: string } = {};
-    const { description, messages, listener } = this.#describing(sql, parameterTypes);
+    const gateway = this.#gateway;
     let tree: string | undefined;
-    try {
-      await this.#send([PRINT_TREES, ...messages, STOP_PRINTING], (type, message) => {
-        if (type === "D" && !printing.level) {
-          printing.level = [...readRows(message)][0].at(-1) ?? undefined;
-          this.#printing = printing;
-        }
+    let description: Description;
+    if (gateway) {
+      description = await this.#turns(() =>
+        gateway.describe(sql, parameterTypes, async (messages, statement) => {
+          const printing: Printing = { statement };
+          await this.#sendPrinting(printing, messages, () => undefined);
+          tree = printing.tree;
+        }),
+      );
+    } else {
+      const printing: Printing = {};
+      const describing = this.#describing(sql, parameterTypes);
+      await this.#sendPrinting(printing, describing.messages, (type, message) => {
         if (type === "t") tree = printing.tree;
-        return listener(type, message);
+        return describing.listener(type, message);
       });
-    } finally {
-      if (this.#printing === printing) this.#printing = undefined;
+      description = describing.description;
     }
     if (tree === undefined) throw unsupported("analysis of this statement");
     return { ...description, tree };
@@ -76,17 +117,41 @@ export class SessionHost implements Host {
 
   /** Parses a statement that the host will run. */
   async describe(sql: string, parameterTypes: readonly number[]): Promise<Description> {
+    const gateway = this.#gateway;
+    if (gateway && statementKind(sql).node !== "TransactionStmt") {
+      return this.#turns(() => gateway.describe(sql, parameterTypes));
+    }
     const { description, messages, listener } = this.#describing(sql, parameterTypes);
-    await this.#send(messages, listener);
+    await this.#inTurn(() => this.#send(messages, listener));
     return description;
   }
 
   /** True for the notices that an analysis causes and that the client has not asked for. */
   absorbs(notice: Report): boolean {
     if (!this.#printing) return false;
-    const isTree = notice.routine === "elog_node_display" && notice.context === undefined;
-    if (isTree && notice.message.startsWith("rewritten")) this.#printing.tree = notice.detail;
-    return isTree || !isWanted(notice.severity, this.#printing.level);
+    const { statement, level } = this.#printing;
+    const isOwn = statement === undefined ? notice.context === undefined : isFromStatement(notice.context, statement);
+    const isTree = notice.routine === "elog_node_display";
+    if (isTree && isOwn && notice.message.startsWith("rewritten")) this.#printing.tree = notice.detail;
+    return (isTree && (isOwn || statement !== undefined)) || !isWanted(notice.severity, level);
+  }
+
+  #inTurn<T>(call: () => Promise<T>): Promise<T> {
+    return this.#gateway ? this.#turns(call) : call();
+  }
+
+  async #sendPrinting(printing: Printing, messages: readonly Buffer[], listener: ReplyListener): Promise<void> {
+    try {
+      await this.#send([PRINT_TREES, ...messages, STOP_PRINTING], (type, message) => {
+        if (type === "D" && !printing.level) {
+          printing.level = [...readRows(message)][0].at(-1) ?? undefined;
+          this.#printing = printing;
+        }
+        return listener(type, message);
+      });
+    } finally {
+      if (this.#printing === printing) this.#printing = undefined;
+    }
   }
 
   #describing(
@@ -104,13 +169,11 @@ export class SessionHost implements Host {
     };
   }
 
-  async #run(sql: Buffer, parameters: readonly (HostValue | Buffer)[]): Promise<HostResult> {
+  async #run(sql: Buffer, values: readonly Parameter[]): Promise<HostResult> {
     const { encoding } = this.#backend;
-    const values = parameters.map((value) => (Buffer.isBuffer(value) ? value : requests.toText(value)));
-    const result = { fields: [] as Field[], rows: [] as Row[], tag: "" };
+    const result = { rows: [] as Row[], tag: "" };
     const bind = requests.bind("", values, [], encoding);
-    await this.#send([requests.parse(sql), bind, requests.DESCRIBE_PORTAL, requests.execute()], (type, message) => {
-      if (type === "T") result.fields = requests.readFields(message, encoding);
+    await this.#send([requests.parse(sql), bind, requests.execute()], (type, message) => {
       if (type === "D") for (const row of readRows(message, encoding.decode)) result.rows.push(row);
       if (type === "C") result.tag = requests.readTag(message);
     });

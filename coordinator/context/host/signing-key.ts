@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { transientPath } from "./directory.ts";
-import { handOver } from "../../../postgres/directory.ts";
+import { handOver } from "../../../postgres/user.ts";
 
 const SHA256_BLOCK_BYTES = 64;
 

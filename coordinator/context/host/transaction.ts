@@ -10,7 +10,8 @@ export function unnamedStatement(sql: string): Buffer {
   return Buffer.concat([parse(Buffer.from(sql)), bind("", [], [], UTF8), execute()]);
 }
 
-const BEGIN = unnamedStatement("BEGIN");
+export const BEGIN = unnamedStatement("BEGIN");
+const GATEWAY_CALL = /^SELECT pg_damson\.as_\d+\(\$1\) FROM /;
 const FAILING_STATEMENT = Buffer.from("the statement failed in the coordinator");
 
 /**
@@ -53,8 +54,9 @@ export class Transaction {
 
   /** Any SQL that may come from a user passes through here. */
   encode(sql: string): Buffer {
-    if (sql === TRUSTED_CALL)
-      throw new SqlError(SQLSTATE.insufficientPrivilege, "permission denied for function trusted");
+    if (sql === TRUSTED_CALL || GATEWAY_CALL.test(sql)) {
+      throw new SqlError(SQLSTATE.insufficientPrivilege, "permission denied for a function of Damson's own");
+    }
     return this.#backend.encoding.encode(sql);
   }
 

@@ -17,8 +17,8 @@ const UNTRUSTED_FUNCTIONS = `
   WHERE c.oid = $1::oid AND NOT prosecdef AND NOT pg_has_role(relowner, session_user, 'SET')
     AND NOT pg_has_role(proowner, session_user, 'SET') LIMIT 1`;
 
-/** The query runs under SET ROLE, which a function could undo, and so gain the rights of whoever refreshes the view. */
-export async function requireNoWayBack(session: Session, oid: number): Promise<void> {
+/** A function cannot leave the owner's role, but could leave settings or temporary objects in the refreshing session. */
+export async function requireTrustedFunctions(session: Session, oid: number): Promise<void> {
   const [row] = await session.host.trusted(UNTRUSTED_FUNCTIONS, [oid]);
   if (!row) return;
   throw unsupported(`refreshing another role's materialized view that calls ${row[0]}`, {

@@ -7,7 +7,7 @@ import { TEXTUAL_TYPES, transcodeRows } from "../../base/wire/transcode.ts";
 import { HostPortal } from "./host-portal.ts";
 import type { LiveSession } from "./live-session.ts";
 import { ExecutionPortal, type Portal } from "../../context/portal.ts";
-import type { Description } from "../../context/host/session-host.ts";
+import type { Description } from "../../context/host/host.ts";
 import type { PreparedStatement } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 

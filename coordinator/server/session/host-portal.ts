@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE, toSqlError, unsupported } from "../../../proto/erro
 import { abortable } from "../../../runtime/abort.ts";
 import type { ReplyListener } from "../../context/host/backend.ts";
 import * as requests from "../../context/host/requests.ts";
+import { BEGIN } from "../../context/host/transaction.ts";
 import { withHostSettingNames } from "../../statements/settings/statements.ts";
 import { UTF8 } from "../../base/wire/encoding.ts";
 import { cstring, FieldReader, frame } from "../../base/wire/frames.ts";
@@ -10,9 +11,9 @@ import { transcodeRows } from "../../base/wire/transcode.ts";
 import { withoutGuards } from "./hidden-guards.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { Portal, Sink } from "../../context/portal.ts";
-import type { Description } from "../../context/host/session-host.ts";
-import type { PreparedStatement } from "../../context/session.ts";
-import type { Format, Parameter } from "../../base/wire/rows.ts";
+import type { Description } from "../../context/host/host.ts";
+import type { Execution, PreparedStatement } from "../../context/session.ts";
+import type { Field, Format, Parameter } from "../../base/wire/rows.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { runOnHost } from "./routing.ts";
 
@@ -54,7 +55,7 @@ export class HostPortal implements Portal {
     const { signal } = session.current;
     let tag: string | undefined;
     const listener: ReplyListener = (type, message) => {
-      if (type === "C") tag = requests.readTag(message);
+      if (type === "C") tag ??= requests.readTag(message);
       if (type === "G") void this.#relayCopyIn(message);
       if (!RELAYED.includes(type)) return undefined;
       // The host may have committed already, so a cancel is left to it unless the client holds it back.
@@ -63,8 +64,11 @@ export class HostPortal implements Portal {
     };
     const messages = this.#messages(limit);
     await runOnHost(session, this.#statement, { isClients: this.#isClients, isWhole: limit === Infinity }, () => {
-      const sent = session.transaction.sendBare(messages, listener);
-      if (!this.#isClients || !session.isAlone) session.transaction.keepAwake();
+      // As in a pipeline, the statement runs outside any block, and BEGIN then takes over what it has not committed.
+      const takesOver =
+        session.awaitsSync && !session.transaction.isOpen && !("TransactionStmt" in this.#statement.ast);
+      const sent = session.transaction.sendBare(takesOver ? messages.toSpliced(-1, 0, BEGIN) : messages, listener);
+      if (!this.#isClients || !session.isAlone || session.awaitsSync) session.transaction.keepAwake();
       return sent;
     });
     this.#transactionNumber = session.transaction.number;
@@ -113,6 +117,9 @@ export function hostStatement(session: LiveSession, statement: Statement, descri
   return {
     ...description,
     async execute(parameters, formats) {
+      if (session.host.isInGateway && !("TransactionStmt" in statement.ast)) {
+        return executeInGateway(session, statement, { parameterTypes, parameters, formats }, fields);
+      }
       const portal = new HostPortal(session, statement, { parameterTypes, parameters, formats }, false);
       const batch: Buffer[] = [];
       const fetch = (): Promise<string | undefined> =>
@@ -135,4 +142,32 @@ export function hostStatement(session: LiveSession, statement: Statement, descri
       return { rows: rows(), tag: () => (tag ?? "").replace(/\d+$/, (last) => String(earlierRows + Number(last))) };
     },
   };
+}
+
+async function executeInGateway(
+  session: LiveSession,
+  statement: Statement,
+  { parameterTypes, parameters, formats }: Binding,
+  fields: readonly Field[] = [],
+): Promise<Execution> {
+  const sql = withHostSettingNames(withoutGuards(statement));
+  const started = await session.host.start(sql, parameterTypes, parameters, formats);
+  let batch: { messages: Buffer[]; tag?: string } = { messages: [] };
+  const fetch = (): Promise<void> =>
+    runOnHost(session, statement, { isClients: false, isWhole: false }, async () => {
+      batch = await started.next(ROWS_PER_BATCH);
+    });
+  await fetch();
+  async function* rows(): AsyncIterable<Buffer> {
+    try {
+      for (; ; await fetch()) {
+        for (const messages of batch.messages)
+          yield transcodeRows(messages, fields, formats, session.backend.encoding, UTF8);
+        if (batch.tag !== undefined) return;
+      }
+    } finally {
+      if (batch.tag === undefined) await started.close().catch(() => undefined);
+    }
+  }
+  return { rows: rows(), tag: () => batch.tag ?? "" };
 }

@@ -9,7 +9,8 @@ import { Activity } from "../../context/activity.ts";
 import { Cursors } from "../../statements/cursors/cursors.ts";
 import { PreparedStatements } from "./prepared-statements.ts";
 import { hostStatement } from "./host-portal.ts";
-import { isWanted, SessionHost, type Description } from "../../context/host/session-host.ts";
+import { isWanted, SessionHost } from "../../context/host/session-host.ts";
+import type { Description } from "../../context/host/host.ts";
 import { readSettings } from "./session-settings.ts";
 import { Basics } from "./basics.ts";
 import type { CopyChannel, Notice, PreparedStatement, Session } from "../../context/session.ts";
@@ -49,8 +50,10 @@ export class LiveSession implements Session {
   /** The running statement, or else the last. */
   current: Activity;
   isRunning = false;
-  /** The running statement is the only one between two ends of an implicit transaction. */
+  /** The running statement is the first of its transaction, and not one of a Query message's several. */
   isAlone = true;
+  /** The client has yet to send Sync, so a later statement may still take the running one back. */
+  awaitsSync = false;
   readonly #log: Logger;
   #changes = 0;
   readonly #basics = new Basics();

@@ -32,7 +32,9 @@ export async function runOnHost(
   };
   const { ast } = statement;
   if ("TransactionStmt" in ast) return controlTransaction(session, ast.TransactionStmt, isClients, run);
-  if (!isClients || !isWhole || session.inTransactionBlock) await session.transaction.open();
+  const needsBlock =
+    session.inTransactionBlock || (session.awaitsSync && (isQueryOrWrite(statement) || "CopyStmt" in ast));
+  if (!isClients || !isWhole || needsBlock) await session.transaction.open();
   else if (!isQueryOrWrite(statement)) await session.transaction.leaveBlock();
   await run();
   const discardsAll = "DiscardStmt" in ast && ast.DiscardStmt.target === "DISCARD_ALL";

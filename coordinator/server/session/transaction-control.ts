@@ -2,6 +2,7 @@
 // differences between the two are made up for here.
 import type { TransactionStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import type { LiveSession } from "./live-session.ts";
 
 const NEEDS_BLOCK: Readonly<Record<string, string>> = {
@@ -11,6 +12,14 @@ const NEEDS_BLOCK: Readonly<Record<string, string>> = {
 };
 
 const ENDS: Readonly<Record<string, string>> = { TRANS_STMT_COMMIT: "COMMIT", TRANS_STMT_ROLLBACK: "ROLLBACK" };
+
+const NEVER_IN_BLOCK = ["CreatedbStmt", "DropdbStmt", "AlterSystemStmt", "CreateTableSpaceStmt", "DropTableSpaceStmt"];
+
+/** Such a statement does not wait for Sync, and the next one starts a transaction anew. */
+export function commitsAtOnce({ ast }: Statement): boolean {
+  if ("DiscardStmt" in ast) return ast.DiscardStmt.target === "DISCARD_ALL";
+  return NEVER_IN_BLOCK.some((kind) => kind in ast);
+}
 
 export async function controlTransaction(
   session: LiveSession,

@@ -2,8 +2,9 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { abortable } from "../../../runtime/abort.ts";
 import { ClientStatement } from "../session/client-statement.ts";
 import type { LiveSession } from "../session/live-session.ts";
+import { commitsAtOnce } from "../session/transaction-control.ts";
 import type { Portal } from "../../context/portal.ts";
-import type { Description } from "../../context/host/session-host.ts";
+import type { Description } from "../../context/host/host.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import type { Channel } from "./channel.ts";
 import { cstring, frame, protocolViolation, type FieldReader } from "../../base/wire/frames.ts";
@@ -106,12 +107,15 @@ export class ExtendedQuery {
     session.current.isQuery = !bound.portal;
     if (bound.portal && session.transaction.hasFailed) throw failedTransaction();
     const returnsRows = source.description.fields !== undefined;
-    session.isAlone = !this.#hasExecuted && (session.transaction.isExplicit || (await this.#isLastBeforeSync()));
+    session.isAlone = !this.#hasExecuted;
+    const commits = commitsAtOnce(source.statement);
+    session.awaitsSync = !session.inTransactionBlock && !commits && !(await this.#isLastBeforeSync());
     bound.isSpent = true;
     bound.portal ??= await source.open(bound.parameters, bound.formats);
     const limit = maxRows > 0 && returnsRows ? maxRows : Infinity;
     const tag = await bound.portal.fetch(limit, (messages) => this.#channel.write(messages));
     bound.isSpent = !returnsRows;
+    if (commits && !session.inTransactionBlock) await session.transaction.commitImplicit();
     this.#hasExecuted = session.transaction.isOpen;
     this.#reply(tag === undefined ? replies.PORTAL_SUSPENDED : replies.commandComplete(tag));
     session.finish();
@@ -130,7 +134,6 @@ export class ExtendedQuery {
     for (const name of this.#portals.keys()) if (!this.#find(name)) this.#portals.delete(name);
   }
 
-  /** VACUUM and a procedure that commits work only outside a block, which is safe only if no statement follows. */
   async #isLastBeforeSync(): Promise<boolean> {
     return (await abortable(this.#channel.nextType(), this.#session.current.signal)) === "S";
   }

@@ -27,6 +27,7 @@ export async function runSimpleQuery(session: LiveSession, channel: Channel, byt
     return void channel.write(EMPTY_QUERY);
   }
   session.isAlone = statements.length === 1;
+  session.awaitsSync = false;
   const { text } = session.current;
   for (const statement of statements) {
     session.start(session.isAlone ? text : statement.text);

@@ -8,7 +8,9 @@ import type { Session } from "../../context/session.ts";
 import { columnsToAnalyze } from "./permission.ts";
 import { saveStatistics } from "../../data/catalog/statistics.ts";
 import { sampleStatistics } from "../../execution/statistics/sample.ts";
-import { readTables } from "../../data/foreign/catalog.ts";
+import { actAs } from "../../context/act-as.ts";
+import { ownerOf } from "../../data/catalog/names.ts";
+import { readTables, type TableEntry } from "../../data/foreign/catalog.ts";
 import { openTable } from "../../data/foreign/open-table.ts";
 import { planTableScan } from "../../data/foreign/table-scan.ts";
 import { setRowCount } from "../../data/catalog/overrides.ts";
@@ -25,7 +27,12 @@ export async function analyzeForeignTable(session: Session, oid: number, names: 
   const [entry] = await readTables(session, [oid]);
   if (!entry || !(await findWrapper(entry.wrapper))) return false;
   const wanted = await columnsToAnalyze(session, entry, names);
-  if (!wanted) return true;
+  // As in PostgreSQL: reading a value can run a domain's check, which is the owner's code.
+  if (wanted) await actAs(session, await ownerOf(session, oid), () => analyzeColumns(session, entry, wanted));
+  return true;
+}
+
+async function analyzeColumns(session: Session, entry: TableEntry, wanted: TableEntry["columns"]): Promise<void> {
   const open = await openTable(session, entry, "read");
   const rejects = open.common.rejects && { ...open.common.rejects, logErrors: false };
   const planned = await planTableScan(session, { ...open, common: { ...open.common, rejects } });
@@ -36,9 +43,8 @@ export async function analyzeForeignTable(session: Session, oid: number, names: 
     const isChosen = compare("<", RANDOM, constant(String(percent / 100), TYPES.float8));
     return percent < 100 ? { kind: "filter", conditions: [isChosen], inputs: [scan] } : scan;
   });
-  await saveStatistics(session, oid, { rows, columns: statistics });
+  await saveStatistics(session, entry.oid, { rows, columns: statistics });
   await setRowCount(session, entry.schema, entry.name, rows);
-  return true;
 }
 
 async function countRows(session: Session, planned: Readonly<{ foreign: ForeignRows; rows: number }>): Promise<number> {

@@ -9,7 +9,7 @@ import { TYPES } from "../../base/plan/type.ts";
 import { planQuery, runQuery } from "../../execution/query/run.ts";
 import type { Session } from "../../context/session.ts";
 import { canOutput, outputText } from "../../base/types/index.ts";
-import { endOf, frame } from "../../base/wire/frames.ts";
+import { endOf, frame, HEADER_BYTES } from "../../base/wire/frames.ts";
 import { BINARY_HEADER, BINARY_TRAILER } from "./binary.ts";
 import { bodiesOf, send } from "./endpoint.ts";
 import type { CopyOptions } from "./options.ts";
@@ -59,26 +59,36 @@ async function textMessages(
     return Buffer.concat(lines.map((line) => frame(COPY_DATA, line)));
   };
   const header = dialect.header === "none" ? undefined : frame(COPY_DATA, Buffer.from(headerLine(names, dialect)));
-  return { messages: enclose(header, rows, encoded, undefined), tag: () => `COPY ${count()}` };
+  return { messages: withHeader(header, rows, encoded), tag: () => `COPY ${count()}` };
 }
 
 /** A DataRow's body is a tuple of binary COPY already. */
 async function binaryMessages(session: Session, query: Query): Promise<Messages> {
   const formats = query.output.map(() => "binary" as const);
   const execution = await runQuery(session, query, formats, (count) => `COPY ${count}`);
-  const retyped = async (batch: Buffer): Promise<Buffer> => {
-    for (let start = 0; start < batch.length; start = endOf(batch, start)) batch[start] = COPY_DATA.charCodeAt(0);
-    return batch;
-  };
-  const [header, trailer] = [BINARY_HEADER, BINARY_TRAILER].map((bytes) => frame(COPY_DATA, bytes));
-  return { messages: enclose(header, execution.rows, retyped, trailer), tag: () => execution.tag() };
+  return { messages: asCopyData(execution.rows), tag: () => execution.tag() };
 }
 
-async function* enclose(
+/** Drivers count on PostgreSQL's framing: the header shares a message with the first row, or else with the trailer. */
+async function* asCopyData(batches: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let header = BINARY_HEADER;
+  for await (const batch of batches) {
+    for (let start = 0; start < batch.length; start = endOf(batch, start)) batch[start] = COPY_DATA.charCodeAt(0);
+    if (header.length === 0 || batch.length === 0) {
+      yield batch;
+      continue;
+    }
+    const end = endOf(batch, 0);
+    yield Buffer.concat([frame(COPY_DATA, header, batch.subarray(HEADER_BYTES, end)), batch.subarray(end)]);
+    header = Buffer.alloc(0);
+  }
+  yield frame(COPY_DATA, header, BINARY_TRAILER);
+}
+
+async function* withHeader(
   header: Buffer | undefined,
   batches: AsyncIterable<Buffer>,
   change: (batch: Buffer) => Promise<Buffer>,
-  trailer: Buffer | undefined,
 ): AsyncGenerator<Buffer> {
   for await (const batch of batches) {
     if (header) yield await change(header);
@@ -86,7 +96,6 @@ async function* enclose(
     yield await change(batch);
   }
   if (header) yield await change(header);
-  if (trailer) yield trailer;
 }
 
 /** Has the host print the columns that segments cannot print under these settings. */

@@ -10,7 +10,8 @@ import { ExecutionPortal } from "../../context/portal.ts";
 import type { PreparedStatement, Session } from "../../context/session.ts";
 import { Cursor, type Batch } from "./cursor.ts";
 import { Spool } from "./spool.ts";
-import type { SessionHost, Description } from "../../context/host/session-host.ts";
+import type { SessionHost } from "../../context/host/session-host.ts";
+import type { Description } from "../../context/host/host.ts";
 import type { Activity } from "../../context/activity.ts";
 import type { Cursors } from "./cursors.ts";
 

@@ -2,14 +2,14 @@ import type { RefreshMatViewStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
-import { setRole } from "../../context/host/set-role.ts";
+import { actAs } from "../../context/act-as.ts";
 import { bindQuery } from "../query/bind.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { fillTable } from "./fill.ts";
 import { findDistributed, nameOf, ownerOf, quoteName } from "../../data/catalog/names.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
-import { requireNoWayBack } from "../../data/catalog/routines.ts";
+import { requireTrustedFunctions } from "../../data/catalog/routines.ts";
 import { markPopulated } from "../../data/catalog/overrides.ts";
 
 export async function refreshMaterializedView(
@@ -27,13 +27,12 @@ export async function refreshMaterializedView(
   await manifestOf(session).stripes.forget(oid);
   if (skipData) return "REFRESH MATERIALIZED VIEW";
   if (!concurrent) await markPopulated(session, oid);
-  await requireNoWayBack(session, oid);
-  const [[role]] = (await host.query("SHOW role")).rows;
-  await setRole(session, await ownerOf(session, oid));
-  const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
-  const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
-  await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));
-  await setRole(session, role!);
+  await requireTrustedFunctions(session, oid);
+  await actAs(session, await ownerOf(session, oid), async () => {
+    const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
+    const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
+    await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));
+  });
   return "REFRESH MATERIALIZED VIEW";
 }
 

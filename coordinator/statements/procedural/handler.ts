@@ -7,7 +7,7 @@ import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import { bindQuery } from "../query/bind.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
 import { command } from "../commands.ts";
-import type { Description } from "../../context/host/session-host.ts";
+import type { Description } from "../../context/host/host.ts";
 import type { Execution, PreparedStatement } from "../../context/session.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import { makeRowCalls, planRowCalls } from "./calls/each-row.ts";

@@ -4,8 +4,6 @@ import type { Statement } from "../../base/syntax/parse.ts";
 import type { Run } from "./run.ts";
 import { collect, type Bound, type Collected } from "./statements.ts";
 
-const IDENTITIES = ["role", "session_authorization"];
-
 /** Runs a statement of a routine's body, under the rules of the routines around it. */
 export async function runInner(
   run: Run,
@@ -28,15 +26,8 @@ export function forgetCatalog({ routines, types, session }: Run): void {
   session.markChanged();
 }
 
-export function requireAllowed({ isDefiner, isReadOnly }: Run, statement: Statement): void {
+export function requireAllowed({ isReadOnly }: Run, statement: Statement): void {
   const { ast, hostText } = statement;
-  const setting = "VariableSetStmt" in ast ? ast.VariableSetStmt.name?.toLowerCase() : undefined;
-  if (isDefiner && setting && IDENTITIES.includes(setting)) {
-    throw new SqlError(
-      SQLSTATE.insufficientPrivilege,
-      `cannot set parameter "${setting}" within security-definer function`,
-    );
-  }
   const writes = "SelectStmt" in ast ? ast.SelectStmt.withClause?.ctes?.some(isWritingTable) : !("CallStmt" in ast);
   if (isReadOnly && writes) {
     const command = /^\s*((CREATE|ALTER|DROP) \w+|\w+)/i.exec(hostText)?.[1].toUpperCase();

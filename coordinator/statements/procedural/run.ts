@@ -45,7 +45,6 @@ export type Run = {
   written?: Map<string, RangeVar>;
   /** After this many rows the innermost statement is stopped, so it must call nothing for later ones. */
   rowsWanted: number;
-  isDefiner: boolean;
   /** The innermost routine is STABLE or IMMUTABLE. */
   isReadOnly: boolean;
 };

@@ -19,7 +19,6 @@ export function runOf(session: ProceduralSession): Run {
       mayCommit: !session.inTransactionBlock,
       subtransactions: 0,
       rowsWanted: Infinity,
-      isDefiner: false,
       isReadOnly: false,
     }
   );

@@ -103,7 +103,7 @@ DECLARE
   target oid;
 BEGIN
   GET DIAGNOSTICS callers = PG_CONTEXT;
-  is_nested := callers LIKE E'%\n%';
+  is_nested := pg_damson.without_gateway(callers) LIKE E'%\n%';
   FOR command IN
     SELECT * FROM pg_event_trigger_ddl_commands() WHERE NOT in_extension AND schema_name IS DISTINCT FROM 'pg_damson'
   LOOP

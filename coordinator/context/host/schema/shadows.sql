@@ -18,7 +18,7 @@ DECLARE
 BEGIN
   GET DIAGNOSTICS callers = PG_CONTEXT;
   -- Foreign keys are not enforced, so the query with which ALTER TABLE itself checks one may find nothing.
-  IF callers !~ '^[^\n]*\nSQL statement "SELECT fk\.[^\n]* fk (LEFT OUTER )?JOIN [^\n]* pk ON \( pk\.[^\n]*"$' THEN
+  IF pg_damson.without_gateway(callers) !~ '^[^\n]*\nSQL statement "SELECT fk\.[^\n]* fk (LEFT OUTER )?JOIN [^\n]* pk ON \( pk\.[^\n]*"$' THEN
     PERFORM pg_damson.refuse('reading', relation);
   END IF;
   RETURN true;

@@ -2,17 +2,22 @@
 // takes them back.
 import type { Routine } from "../../../data/catalog/routines.ts";
 import { withChanges, type Run } from "../run.ts";
-import { setRole } from "../../../context/host/set-role.ts";
+import { actAs } from "../../../context/act-as.ts";
 
 const SET = "SELECT pg_catalog.pg_current_setting($1, true), pg_catalog.pg_set_config($1, $2, true)";
+
 export async function withEnvironment(run: Run, routine: Routine, work: () => Promise<void>): Promise<void> {
+  if (routine.definer === null) return withSettings(run, routine, work);
+  await actAs(run.session, routine.definer, () => withSettings(run, routine, work));
+  run.session.markChanged();
+}
+
+async function withSettings(run: Run, routine: Routine, work: () => Promise<void>): Promise<void> {
   const { session } = run;
   const { definer, settings, isProcedure, isVolatile, language } = routine;
   const set = async (name: string, value: string | null): Promise<string | null> =>
     (await session.host.query(SET, [name, value])).rows[0][0];
   const isPlain = definer === null && settings.length === 0;
-  const role = definer !== null && (await session.host.query("SHOW role")).rows[0][0];
-  if (definer !== null) await setRole(session, definer);
   const before: [string, string | null][] = [];
   for (const setting of settings) {
     const [name] = setting.split("=", 1);
@@ -20,8 +25,7 @@ export async function withEnvironment(run: Run, routine: Routine, work: () => Pr
   }
   if (!isPlain) session.markChanged();
   const mayCommit = run.mayCommit && isPlain && isProcedure && language === "plpgsql";
-  await withChanges(run, { mayCommit, isDefiner: run.isDefiner || definer !== null, isReadOnly: !isVolatile }, work);
+  await withChanges(run, { mayCommit, isReadOnly: !isVolatile }, work);
   for (const [name, value] of before) await set(name, value);
-  if (role) await setRole(session, role);
   if (!isPlain) session.markChanged();
 }

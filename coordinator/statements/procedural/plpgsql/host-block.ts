@@ -2,6 +2,7 @@
 import { SqlError, toSqlError, type ErrorData } from "../../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../../proto/quote.ts";
 import { ReportedError, reportOf } from "../../../base/wire/reports.ts";
+import { withoutGateway } from "../../../context/host/gateway-reports.ts";
 import type { Namespace, Variable } from "../scope.ts";
 import { countLineEnds } from "../../../base/syntax/token-cursor.ts";
 import type { Place } from "../syntax/steps.ts";
@@ -41,10 +42,11 @@ export async function runOnHost(frame: Frame, scope: Namespace, code: HostCode):
   const inputs: (string | null)[] = [];
   const head = headOf(frame, whole, variables, (text) => `${INPUT}[${inputs.push(text)}]`);
   const block = `${head}${code.text}\n${tailOf(frame, variables)}${"END; ".repeat(whole.chain().length)}END`;
+  const statement = `DO ${quoteHostLiteral(block)}`;
   const locate = (error: unknown): SqlError => relocated(frame, error, code, countLineEnds(head));
   const requests = [
     session.host.query(`SELECT FROM pg_catalog.pg_set_config(${STATE}, $1, true)`, [inputs]),
-    session.host.query(`DO ${quoteHostLiteral(block)}`),
+    session.host.query(statement),
     session.host.query(`SELECT pg_catalog.pg_current_setting(${STATE}), pg_catalog.pg_set_config(${STATE}, '', true)`),
   ];
   const [
@@ -61,8 +63,15 @@ export async function runOnHost(frame: Frame, scope: Namespace, code: HostCode):
   await code.takeRows?.(rows);
   if (failure) {
     const fields = Object.fromEntries(Object.entries(failure).filter(([, value]) => value !== "")) as ErrorData;
+    const context = withoutGateway(failure.context ?? "", statement);
     throw locate(
-      new ReportedError({ ...fields, message: failure.message, severity: "ERROR", routine: "exec_stmt_block" }),
+      new ReportedError({
+        ...fields,
+        context,
+        message: failure.message,
+        severity: "ERROR",
+        routine: "exec_stmt_block",
+      }),
     );
   }
   return signal;

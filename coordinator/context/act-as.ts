@@ -1,6 +1,7 @@
-import { unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
-import type { WithHost } from "./host.ts";
+import { unsupported } from "../../proto/errors.ts";
+import { quoteIdentifier } from "../../proto/quote.ts";
+import type { Host } from "./host/host.ts";
+import type { Session } from "./session.ts";
 
 const MAY_SET_ROLE = `SELECT pg_catalog.pg_has_role(session_user, $1, 'SET'),
   pg_catalog.pg_current_setting('transaction_read_only')`;
@@ -12,11 +13,39 @@ const LEND_MEMBERSHIP = `
     quote_ident($1)::regrole, quote_ident(session_user)::regrole, 2147483648 + pg_backend_pid(), false, false, true
   RETURNING oid`;
 
+const FIND_GATEWAY = `SELECT oid, EXISTS (
+    SELECT FROM pg_proc WHERE proname = ('as_' || r.oid)::name AND pronamespace = 'pg_damson'::regnamespace)
+  FROM pg_roles r WHERE rolname = $1::name`;
+
+/**
+ * Does `work` as another role, which no code that it runs can leave. The role is a local setting, so the rollback that
+ * must follow any error takes it back.
+ */
+export async function actAs<T>(
+  { host, services, database }: Pick<Session, "host" | "services" | "database">,
+  role: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  const [[oid, hasGateway]] = await host.trusted(FIND_GATEWAY, [role]);
+  if (hasGateway !== "t") {
+    await services.withSession(database, (system) =>
+      system.host.trusted("SELECT pg_damson.create_gateway($1::oid)", [oid]),
+    );
+  }
+  return host.inGateway(undefined, async () => {
+    const [[before]] = (await host.query("SHOW role")).rows;
+    await setRole(host, role);
+    const result = await host.inGateway(Number(oid), work);
+    await setRole(host, before!);
+    return result;
+  });
+}
+
 /**
  * The host lets a session take only a role that its user is a member of, and checks that only at SET ROLE. So the user
  * is a member for that one statement. No other transaction ever sees the row, and none of the user's code runs meanwhile.
  */
-export async function setRole({ host }: WithHost, role: string): Promise<void> {
+async function setRole(host: Host, role: string): Promise<void> {
   if (role === "none") return void (await host.query("SET LOCAL ROLE NONE"));
   const [[isMember, isReadOnly]] = (await host.query(MAY_SET_ROLE, [role])).rows;
   if (isMember !== "t" && isReadOnly === "on") {
