@@ -1,55 +1,62 @@
-// `npm run image [-- --tag NAME] [--no-load]`: builds the image and loads it into the local cluster.
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+// `npm run image [-- --tag NAME] [--platform PLATFORM] [--no-load]`: builds the image and loads it into the local cluster.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { globSync } from "tinyglobby";
-import { builder, run } from "./builders.js";
 
-/** Parts of PostgreSQL's installation that only compilers and readers use. */
-const UNUSED = ["include", "man", "share/doc", "share/man", "share/info", "lib/pgxs", "lib/pkgconfig", "conda-meta"];
+const STAGES = ["postgres", "locales", "dependencies", "program"];
 
-function stagePostgres(context) {
-  builder.installPostgres(context);
-  for (const folder of UNUSED) rmSync(join(context, "postgres", folder), { recursive: true, force: true });
+function run(program, args, output = "inherit") {
+  const { error, status, stdout } = spawnSync(program, args, {
+    stdio: ["ignore", output, "inherit"],
+    encoding: "utf8",
+  });
+  if (error?.code === "ENOENT") throw new Error(`"${program}" is not installed`);
+  if (status !== 0) throw new Error(`"${program} ${args.join(" ")}" failed`);
+  return stdout?.trim();
 }
 
-/** For Linux, whatever this machine runs. */
-function stageDependencies(folder) {
-  for (const file of ["package.json", "package-lock.json"]) cpSync(file, join(folder, file));
-  const platform = ["--os=linux", "--libc=glibc"];
-  const quietly = ["--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];
-  run("npm", ["ci", "--omit=dev", "--ignore-scripts", ...platform, ...quietly], { cwd: folder });
-  // Most of the files, and only compilers and debuggers read them.
-  for (const file of globSync("**/*.{map,ts,mts,cts}", { cwd: folder, absolute: true })) rmSync(file);
-}
+const dockerAndKind = {
+  build: (tag, platform) => run("docker", ["build", ...(platform ? ["--platform", platform] : []), "--tag", tag, "."]),
+  load: (tag) => run("kind", ["load", "docker-image", tag]),
+};
 
-function stageProgram(folder) {
-  cpSync("dist", join(folder, "dist"), { recursive: true, filter: (path) => !path.endsWith(".d.ts") });
-  cpSync("LICENSE", join(folder, "LICENSE"));
-  mkdirSync(join(folder, "bin"));
-  symlinkSync("../dist/cli/damson.cjs", join(folder, "bin/damson"));
-}
+/** Its builder has no network, so the stages run here. */
+const localCluster = (script) => ({
+  build(tag, platform) {
+    if (platform) throw new Error("LOCAL_CLUSTER builds only for this machine's platform");
+    const staged = mkdtempSync(join(tmpdir(), "damson-image-"));
+    try {
+      run(process.execPath, ["scripts/install.js"]);
+      run(process.execPath, ["scripts/build.js", "--noCheck"]);
+      for (const stage of STAGES) run("image/stage", [stage, join(staged, stage, "out")]);
+      const contexts = STAGES.map((stage) => `--build-context=${stage}=${join(staged, stage)}`);
+      const base = `--build-arg=BASE=${run(script, ["base-image"], "pipe")}`;
+      run(script, ["build", "--layers=false", base, ...contexts, "--tag", tag, "."]);
+    } finally {
+      rmSync(staged, { recursive: true, force: true });
+    }
+  },
+  load: (tag) => run(script, ["load-image", tag]),
+});
 
+const builder = process.env.LOCAL_CLUSTER ? localCluster(resolve(process.env.LOCAL_CLUSTER)) : dockerAndKind;
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-const context = mkdtempSync(join(tmpdir(), "damson-image-"));
 try {
   const { values } = parseArgs({
-    options: { tag: { type: "string", default: `damson:${version}` }, "no-load": { type: "boolean" } },
+    options: {
+      tag: { type: "string", default: `damson:${version}` },
+      platform: { type: "string" },
+      "no-load": { type: "boolean" },
+    },
   });
-  stagePostgres(context);
-  stageDependencies(join(context, "dependencies"));
-  stageProgram(join(context, "program"));
-  // Whatever the umask, the image's user must be able to read it all.
-  run("chmod", ["-R", "a+rX", context]);
-  builder.build(["--file", "image/Dockerfile", "--tag", values.tag, context]);
+  builder.build(values.tag, values.platform);
   if (!values["no-load"]) builder.load(values.tag);
   console.log(`Built ${values.tag}${values["no-load"] ? "" : " and loaded it into the cluster"}.`);
 } catch (error) {
   console.error(`npm run image: ${error.message}`);
   process.exitCode = 1;
-} finally {
-  rmSync(context, { recursive: true, force: true });
 }

@@ -33,6 +33,9 @@ jobs:
       - uses: actions/setup-node@v4
         with: { node-version: 24, cache: npm }
       - uses: azure/setup-helm@v4
+        with: { version: v3.19.0 }
+      - run: sudo cp "$(command -v helm)" /usr/local/bin/helm3
+      - uses: azure/setup-helm@v4
         with: { version: v4.2.0 }
       - uses: helm/kind-action@v1
         with: { install_only: true }

@@ -21,8 +21,17 @@ export function applyText(manifests: string, ...flags: string[]): Promise<string
 }
 
 /** `helm install` or `helm upgrade` of the chart, which returns when the release is ready. */
-export function deploy(verb: "install" | "upgrade", release: string, values: object = {}): Promise<string> {
-  return run("helm", [verb, release, "charts/damson", "--wait", "--timeout=10m", "--values=-"], JSON.stringify(values));
+export function deploy(
+  verb: "install" | "upgrade",
+  release: string,
+  values: object = {},
+  program = "helm",
+): Promise<string> {
+  return run(
+    program,
+    [verb, release, "charts/damson", "--wait", "--timeout=10m", "--values=-"],
+    JSON.stringify(values),
+  );
 }
 
 export function field(object: string, path: string): Promise<string> {

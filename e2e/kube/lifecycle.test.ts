@@ -67,6 +67,16 @@ test("helm install --wait returns when SQL works", async () => {
   expect(notes).toMatch(/mirrors are off.*backups are off/s);
 });
 
+test("helm test passes, and a database can have the locale that Greenplum's dumps name", async () => {
+  expect(await helm("test", "demo")).toMatch(/Phase:\s+Succeeded/);
+  await query("demo", "CREATE DATABASE sorted TEMPLATE template0 LC_COLLATE 'en_US.utf8' LC_CTYPE 'en_US.utf8'");
+  const client = await connect("demo", { database: "sorted" });
+  await client.query("CREATE TABLE words AS SELECT unnest('{B,a,c}'::text[]) AS word");
+  const { rows } = await client.query("SELECT word FROM words ORDER BY word").finally(() => client.end());
+  expect(rows.map(({ word }) => word)).toEqual(["a", "B", "c"]);
+  await query("demo", "DROP DATABASE sorted WITH (FORCE)");
+});
+
 test("the Secret's URI works from another namespace, and no other password does", async () => {
   const image = await field("damsoncluster/demo", ".spec.image");
   const { uri } = await secretData("demo-superuser");
@@ -163,7 +173,7 @@ test("a mirrored segment that loses its volume is covered for, and refills", asy
   await ledger.verify();
 });
 
-test("a backup restores into a second release, which brings its own password and certificates", async () => {
+test("a backup restores into a second release, under Helm 3, which brings its own password and certificates", async () => {
   const authority = await issueAuthority("The user's", new Date());
   const { certificate, key } = await issueLeaf(authority, ["damson-peer", "localhost", "127.0.0.1"], new Date());
   await createSecret("copy-server-tls", { "ca.crt": authority.certificate, "tls.crt": certificate, "tls.key": key });
@@ -173,7 +183,7 @@ test("a backup restores into a second release, which brings its own password and
   await kubectl("create", "job", "now", "--from=cronjob/demo-backup");
   await kubectl("wait", "job/now", "--for=condition=Complete", "--timeout=120s");
   const cluster = { ...backups, tls, segments: 4, restore: { source: destination } };
-  await deploy("install", "copy", { cluster, anser: { enabled: false } });
+  await deploy("install", "copy", { cluster, anser: { enabled: false } }, "helm3");
   await ledger.verify("copy");
   expect((await secretData("copy-server-tls"))["tls.crt"]).toBe(certificate);
   await helm("uninstall", "copy", "--wait");

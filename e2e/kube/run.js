@@ -35,7 +35,9 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => running?.ki
 async function run([program, ...args]) {
   running = spawn(program, args, { stdio: "inherit", env });
   const [status] = await once(running, "exit").catch(() => {
-    throw new Error(`"${program}" is not installed: the tests need Docker, kind, kubectl and Helm 4, or LOCAL_CLUSTER`);
+    throw new Error(
+      `"${program}" is not installed: the tests need Docker, kind, kubectl, Helm 4 and helm3, or LOCAL_CLUSTER`,
+    );
   });
   if (status !== 0) throw new Error(`"${[program, ...args].join(" ")}" failed`);
 }

@@ -34,6 +34,11 @@ export function headlessService(owner: Owner, role: StatefulRole): Manifest<V1Se
 export function networkPolicy(cluster: DamsonCluster): Manifest<V1NetworkPolicy> {
   const members = { matchLabels: selectorOf(cluster) };
   const operators = { matchLabels: { "app.kubernetes.io/name": OPERATOR } };
+  const chartsClients = ["damson-wait", "damson-test"].map((name) => ({
+    podSelector: {
+      matchLabels: { "app.kubernetes.io/name": name, "app.kubernetes.io/instance": cluster.metadata.name },
+    },
+  }));
   return {
     apiVersion: "networking.k8s.io/v1",
     kind: "NetworkPolicy",
@@ -46,6 +51,7 @@ export function networkPolicy(cluster: DamsonCluster): Manifest<V1NetworkPolicy>
         { _from: [{ podSelector: members }] },
         { _from: [{ podSelector: operators }], ports: [{ port: PORTS.peer }] },
         { _from: cluster.spec.networkPolicy.clients, ports: [{ port: PORTS.sql }] },
+        { _from: chartsClients, ports: [{ port: PORTS.sql }] },
         { ports: [{ port: PORTS.metrics }] },
       ],
     },

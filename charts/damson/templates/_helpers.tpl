@@ -45,3 +45,23 @@ securityContext:
 {{- $mine := printf "namespace=%q, damson_cluster=%q" .Release.Namespace .Release.Name -}}
 {{ .Files.Get "alerts.yaml" | replace "damson_cluster!=\"\"" $mine }}
 {{- end }}
+
+{{/* For the small pods that only connect to the cluster. They run where the operator may. */}}
+{{- define "damson.clientPod" -}}
+automountServiceAccountToken: false
+enableServiceLinks: false
+{{ include "damson.podSecurity" 1000 }}
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets: {{ toJson . }}
+{{- end }}
+{{- with pick .Values.operator "nodeSelector" "tolerations" }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{- define "damson.clientContainer" -}}
+image: {{ include "damson.image" . }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+resources: { requests: { cpu: 1m, memory: 8Mi }, limits: { memory: 64Mi } }
+{{ include "damson.containerSecurity" . }}
+{{- end }}
