@@ -54,8 +54,8 @@ export function controlOf(dataDirectory: string): Control {
     const [response] = (await once(call, "response").catch((error) => {
       throw error.code === "EACCES" ? error : notRunning(error);
     })) as [IncomingMessage];
-    const reply = (await json(response)) as ReplyTo<Given>;
-    if (reply.error) throw new Error(reply.error);
-    return reply;
+    const reply = (await json(response)) as ReplyTo<Given> | Readonly<{ error: string }>;
+    if (typeof reply.error === "string") throw new Error(reply.error);
+    return reply as ReplyTo<Given>;
   };
 }

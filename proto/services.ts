@@ -1,15 +1,28 @@
+import { hash } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { loadPackageDefinition } from "@grpc/grpc-js";
-import { loadSync } from "@grpc/proto-loader";
+import { fromJSON } from "@grpc/proto-loader";
+import protobuf from "protobufjs";
 import type { ProtoGrpcType as AdminProto } from "./generated/admin.ts";
 import type { ProtoGrpcType as AnserProto } from "./generated/anser.ts";
 import type { ProtoGrpcType as EngineProto } from "./generated/engine.ts";
 
-function load<Proto>(file: string): Proto {
-  const definition = loadSync(fileURLToPath(new URL(file, import.meta.url)), { longs: Number, defaults: true });
-  return loadPackageDefinition(definition) as Proto;
+/** Raise it when a message changes its meaning but not its fields. */
+const REVISION = 2;
+
+function read(...files: string[]): protobuf.Root {
+  return protobuf.loadSync(files.map((file) => fileURLToPath(new URL(file, import.meta.url))));
 }
 
-export const { Segment, Interconnect } = load<EngineProto>("engine.proto").damson.v1;
-export const { Admin } = load<AdminProto>("admin.proto").damson.v1;
-export const { Anser } = load<AnserProto>("anser.proto").damson.v1;
+function servicesOf<Proto>(root: protobuf.Root): Proto {
+  return loadPackageDefinition(fromJSON(root.toJSON(), { longs: Number, defaults: true })) as Proto;
+}
+
+/** What the processes of a cluster say to each other. */
+export const MESSAGES = read("engine.proto", "anser.proto");
+
+/** Processes work together only if this is the same. Admin is no part of it: the operator manages any version. */
+export const PROTOCOL = `${REVISION}.${hash("sha256", JSON.stringify(MESSAGES.toJSON())).slice(0, 8)}`;
+
+export const { Segment, Interconnect, Anser } = servicesOf<EngineProto & AnserProto>(MESSAGES).damson.v1;
+export const { Admin } = servicesOf<AdminProto>(read("admin.proto")).damson.v1;

@@ -1,4 +1,5 @@
-import type { FilterChannel } from "./anser.ts";
+// Tasks and their results, as the program holds them. task.proto has their messages.
+import type { ConsumerReport, FilterChannel, ProducerReport } from "./anser.ts";
 
 /** A logical segment, or `COORDINATOR`. */
 export type NodeId = number;
@@ -84,13 +85,6 @@ export type Sink = Readonly<
   | { kind: "foreign"; write: unknown }
 >;
 
-/** A running task's question to the coordinator, or the answer. `data` must survive JSON. */
-export type Message = Readonly<{ data: unknown; payload?: Buffer }>;
-
-/** Asks the coordinator to bring a file to a segment's process from another that has it. */
-export const MISSING_FILE_TOPIC = "missing file";
-export type MissingFile = Readonly<{ segment: NodeId; file: string; checksum?: string }>;
-
 /** The volume under a segment's data directory, and how much of it the stored files take. */
 export type DiskUse = Readonly<{ size: number; free: number; stored: number }>;
 
@@ -104,14 +98,14 @@ export type WrittenFile = StoredFile &
     ranges?: Readonly<Record<string, readonly [string, string]>>;
   }>;
 
-/** One operator of DuckDB's profile. */
-export type OperatorProfile = Readonly<{
-  name: string;
-  rows: number;
-  milliseconds: number;
-  details: Readonly<Record<string, unknown>>;
-  children: readonly OperatorProfile[];
-}>;
+/** The rows that passed a LIMIT of this count, and the time of all operators up to it. */
+export type CountedLimit = Readonly<{ limit: number; rows: number; milliseconds: number }>;
+
+export type Report = Readonly<
+  | ({ kind: "producer" } & ProducerReport)
+  | ({ kind: "consumer" } & ConsumerReport)
+  | { kind: "scan"; workers: number; rows: number; bytes: number }
+>;
 
 export type TaskResult = Readonly<{
   rowCount: number;
@@ -124,9 +118,9 @@ export type TaskResult = Readonly<{
   reached?: readonly NodeId[];
   rows?: readonly (readonly (string | null)[])[];
   files?: readonly WrittenFile[];
-  profile?: OperatorProfile;
+  profile?: readonly CountedLimit[];
   /** What sources and sinks reported through `TaskContext.report`. */
-  reports?: Readonly<Record<string, unknown>>;
+  reports?: Readonly<Record<string, Report>>;
 }>;
 
 /** One query's presence on one node, in this process or behind gRPC. */

@@ -5,10 +5,17 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import * as grpc from "@grpc/grpc-js";
 import { SqlError, SQLSTATE, toSqlError, type ErrorData } from "../proto/errors.ts";
+import { PROTOCOL } from "../proto/services.ts";
 import { onAbort } from "./abort.ts";
+import { afterAwake } from "./awake.ts";
 
-/** A peer that does not answer a ping or accept a connection for this long counts as lost. */
+/** A segment that sends no heartbeat, or a peer that accepts no connection, for this long counts as lost. */
 export const PEER_TIMEOUT_MS = 7_500;
+/**
+ * When any other silent connection is dropped. gRPC's clock also runs while this process is paused, and a coordinator
+ * that is only slow must not lose its segments, so this is much longer.
+ */
+export const SILENT_CONNECTION_MS = 45_000;
 
 /** The name in every peer's certificate. Peers are dialled by address, so that is what a client verifies. */
 export const PEER_NAME = "damson-peer";
@@ -24,10 +31,13 @@ export type Endpoint = Readonly<{ host: string; port: number }>;
 export const IDLE_CONNECTION_MS = 20_000;
 
 const SECRET_HEADER = "authorization";
+const PROTOCOL_HEADER = "damson-protocol";
+/** The operator and the `damson` command may be of any version. */
+const ADMIN_CALLS = "/damson.v1.Admin/";
 
 const CHANNEL_OPTIONS: grpc.ChannelOptions = {
   "grpc.keepalive_time_ms": 2_000,
-  "grpc.keepalive_timeout_ms": PEER_TIMEOUT_MS,
+  "grpc.keepalive_timeout_ms": SILENT_CONNECTION_MS,
   // Each segment may dial every other, so connections that no call uses must not stay.
   "grpc.client_idle_timeout_ms": IDLE_CONNECTION_MS,
   "grpc.max_receive_message_length": -1,
@@ -78,16 +88,25 @@ function bearer(secret: string): string {
   return `Bearer ${createHash("sha256").update(secret).digest("hex")}`;
 }
 
-function requireSecret(secret: string): grpc.ServerInterceptor {
+export function otherProtocol(caller: string, callee: string): string {
+  const [from, to] = [caller || "1", callee || "1"];
+  return `A process of protocol ${from} called one of protocol ${to}: all must run the same release of Damson.`;
+}
+
+function admitPeers(secret: string): grpc.ServerInterceptor {
   const expected = Buffer.from(bearer(secret));
-  return (_method, call) =>
+  return ({ path }, call) =>
     new grpc.ServerInterceptingCall(call, {
       start: (next) =>
         next({
           onReceiveMetadata(metadata, proceed) {
             const given = Buffer.from(metadata.get(SECRET_HEADER)[0] ?? "");
-            if (given.length === expected.length && timingSafeEqual(given, expected)) proceed(metadata);
-            else call.sendStatus({ code: grpc.status.UNAUTHENTICATED, details: "the cluster secret does not match" });
+            const protocol = String(metadata.get(PROTOCOL_HEADER)[0] ?? "");
+            if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+              call.sendStatus({ code: grpc.status.UNAUTHENTICATED, details: "the cluster secret does not match" });
+            } else if (protocol !== PROTOCOL && !path.startsWith(ADMIN_CALLS)) {
+              call.sendStatus({ code: grpc.status.FAILED_PRECONDITION, details: otherProtocol(protocol, PROTOCOL) });
+            } else proceed(metadata);
           },
         }),
     });
@@ -101,7 +120,7 @@ export async function listen(
   { host, port, secret, peerTls }: Endpoint & Credentials,
   services: readonly Service[],
 ): Promise<Listener> {
-  const server = new grpc.Server({ ...CHANNEL_OPTIONS, interceptors: [requireSecret(secret)] });
+  const server = new grpc.Server({ ...CHANNEL_OPTIONS, interceptors: [admitPeers(secret)] });
   for (const [definition, handlers] of services) server.addService(definition, handlers);
   const bind = promisify(server.bindAsync.bind(server));
   const bound = await bind(formatAddress(host, port), serverCredentials(peerTls));
@@ -129,6 +148,7 @@ export function dial<C extends grpc.Client>(
     ...(peerTls && { "grpc.ssl_target_name_override": PEER_NAME, "grpc.default_authority": PEER_NAME }),
     callInvocationTransformer(properties) {
       properties.metadata.set(SECRET_HEADER, header);
+      properties.metadata.set(PROTOCOL_HEADER, PROTOCOL);
       return properties;
     },
   });
@@ -137,7 +157,14 @@ export function dial<C extends grpc.Client>(
 /** Bounds the wait for a connection: a frozen process accepts one and then says nothing. */
 export async function connected(client: grpc.Client): Promise<void> {
   if (client.getChannel().getConnectivityState(true) === grpc.connectivityState.READY) return;
-  await promisify(client.waitForReady.bind(client))(Date.now() + PEER_TIMEOUT_MS);
+  await new Promise<void>((resolve, reject) => {
+    const timer = afterAwake(PEER_TIMEOUT_MS, () => reject(new Error("It accepted no connection in time.")));
+    client.waitForReady(Date.now() + SILENT_CONNECTION_MS, (error) => {
+      timer.stop();
+      if (error) reject(error);
+      else resolve();
+    });
+  });
 }
 
 /**
@@ -148,15 +175,15 @@ export function cancelUnlessConnected(client: grpc.Client, call: Pick<grpc.Clien
   connected(client).catch(() => call.cancel());
 }
 
-type Reply = Readonly<{ error?: string }>;
+type Reply = Readonly<{ error?: ErrorData | null }>;
 
-export function errorReply(error: unknown): Readonly<{ error: string }> {
-  return { error: JSON.stringify(toSqlError(error).toData()) };
+export function errorReply(error: unknown): Readonly<{ error: ErrorData }> {
+  return { error: toSqlError(error).toData() };
 }
 
 /** Throws the error that a reply carries. */
 export function checked<R extends Reply>(reply: R): R {
-  if (reply.error) throw SqlError.fromData(JSON.parse(reply.error) as ErrorData);
+  if (reply.error) throw SqlError.fromData(reply.error);
   return reply;
 }
 

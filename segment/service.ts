@@ -2,25 +2,22 @@ import type { ServerWritableStream } from "@grpc/grpc-js";
 import type { Engine } from "../engine/execute/engine.ts";
 import type { Chunk } from "../proto/generated/damson/v1/Chunk.ts";
 import type { SegmentHandlers } from "../proto/generated/damson/v1/Segment.ts";
-import { Segment } from "../proto/services.ts";
-import type { Task } from "../proto/task.ts";
-import { abortable, within } from "../runtime/abort.ts";
+import { TASK, TASK_RESULT } from "../proto/messages.ts";
+import { PROTOCOL, Segment } from "../proto/services.ts";
+import { abortable } from "../runtime/abort.ts";
+import { afterAwake } from "../runtime/awake.ts";
 import { errorReply, replying, type Service } from "../runtime/grpc.ts";
 import type { Stamp } from "./stamp.ts";
+
+const HEARTBEAT_MS = 1_000;
 
 export type Watchdog = Readonly<{ milliseconds: number; onStuck(): void }>;
 
 /** What a segment does for its coordinator. The watchdog fires when a slice outlives its cancellation. */
 export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog, zone: string): Service {
   const watch = async (closing: Promise<void>): Promise<void> => {
-    if (
-      !(await within(
-        watchdog.milliseconds,
-        closing.then(() => true),
-      ))
-    )
-      watchdog.onStuck();
-    await closing;
+    const timer = afterAwake(watchdog.milliseconds, watchdog.onStuck);
+    await closing.finally(timer.stop);
   };
   const endLease = (): void => engine.endLease().forEach((closing) => void watch(closing));
 
@@ -36,33 +33,39 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       if (call.cancelled) return;
       endLease();
       const { lease } = engine;
-      call.on("cancelled", () => engine.lease === lease && endLease());
-      call.write({ lease, zone, dataDirectory: engine.options.dataDirectory });
+      const beat = (): unknown =>
+        call.write({ lease, zone, dataDirectory: engine.options.dataDirectory, protocol: PROTOCOL });
+      const heart = setInterval(beat, HEARTBEAT_MS).unref();
+      call.on("cancelled", () => {
+        clearInterval(heart);
+        if (engine.lease === lease) endLease();
+      });
+      beat();
     },
     Run: replying(async ({ request }) => {
-      const task = JSON.parse(request.task) as Task;
+      const task = TASK.decode(request.task);
       const { result, output, frames } = await engine.query(request.query!).run(task, request.peers);
-      return { json: JSON.stringify(result), output, frames: [...frames] };
+      return { result: TASK_RESULT.encode(result), output, frames: [...frames] };
     }),
 
     ReadFile: (call) => void sendChunks(call, () => engine.query(call.request.query!).readFile(call.request.file)),
     WriteFile: replying(async ({ request }) => ({
-      json: JSON.stringify(await engine.query(request.query!).writeFile(request.file, request.content)),
+      path: await engine.query(request.query!).writeFile(request.file, request.content),
     })),
     EndQuery: replying(async ({ request }) => {
       await watch(engine.close(request.key));
       return {};
     }),
-    ListWorkfiles: replying(async () => ({ json: JSON.stringify(await engine.workfiles()) })),
+    ListWorkfiles: replying(async () => ({ uses: await engine.workfiles() })),
     FreeQueries: replying(async ({ request }) => {
       await Promise.all(request.keys.map((key) => watch(engine.close(key))));
       return {};
     }),
 
-    ListTasks: replying(async () => ({ json: JSON.stringify(engine.runningTasks()) })),
+    ListTasks: replying(async () => ({ tasks: engine.runningTasks() })),
     ListFiles: replying(async ({ request }) => {
       engine.requireLease(request.lease);
-      return { json: JSON.stringify(await engine.store.list()) };
+      return { files: await engine.store.list() };
     }),
     NoteEpoch: replying(async ({ request }) => {
       engine.requireLease(request.lease);
@@ -87,7 +90,7 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       await query.track(() => engine.peers.push(to!, query, [outgoing]));
       return {};
     }),
-    ReadDisk: replying(async () => ({ json: JSON.stringify(await engine.store.diskUse()) })),
+    ReadDisk: replying(() => engine.store.diskUse()),
   };
   return [Segment.service, handlers];
 }

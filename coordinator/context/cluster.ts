@@ -1,11 +1,12 @@
 import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
-import type { Message, NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
+import type { Answerer } from "../../proto/questions.ts";
+import type { NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
 
 /** One query's work on all nodes. A node is contacted when it is first used. */
 export interface ClusterQuery {
   on(node: NodeId): QueryNode;
-  /** Answers the questions that this query's tasks ask under `topic`. An error fails the task that asked. */
-  answer(topic: string, handler: (question: Message, from: NodeId) => Promise<Message>): void;
+  /** Answers the questions that this query's tasks ask under `topic`. */
+  answer(topic: string, answerer: Answerer): void;
   /** Opens an Anser channel for as long as the query lasts, or says why there is none. */
   openChannel(wanted: ChannelRequest): Promise<FilterChannel | FailOpenReason>;
   /** Stops whatever still runs, and frees the query's scratch space everywhere. */

@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { PEER_TIMEOUT_MS } from "../../runtime/grpc.ts";
 import { connect, psql, value, withClient } from "../testing/client.ts";
 import {
   hostProcessId,
@@ -50,6 +52,20 @@ describe("a local cluster", () => {
     process.kill(processIds(cluster)["segment-1"], "SIGKILL");
     expect((await running).message).toContain("segment 1");
     await expect.poll(total, patience).toBe("5000050000");
+  });
+
+  it("keeps its segments and their work through a long pause of the coordinator", async () => {
+    const [client, watcher] = [await connect(cluster.url()), await connect(cluster.url())];
+    onTestFinished(async () => void (await Promise.all([client.end(), watcher.end()])));
+    const pid = await value(client, "SELECT pg_backend_pid()");
+    const running = client.query(ENDLESS).catch((error) => error);
+    await expect.poll(() => metric(cluster, "damson_slices_running", { segment: "1" }), patience).toBeGreaterThan(0);
+    process.kill(processIds(cluster).coordinator, "SIGSTOP");
+    await sleep(PEER_TIMEOUT_MS + 2_500);
+    process.kill(processIds(cluster).coordinator, "SIGCONT");
+    expect(await total()).toBe("5000050000");
+    await watcher.query("SELECT pg_cancel_backend($1)", [pid]);
+    expect((await running).code).toBe("57014");
   });
 
   it("restarts a coordinator that dies", async () => {

@@ -1,7 +1,8 @@
 // What sources and sinks may ask of the task that runs them.
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
-import type { Message, NodeId } from "../../proto/task.ts";
+import type { Answer, Question } from "../../proto/questions.ts";
+import type { NodeId, Report } from "../../proto/task.ts";
 
 /** A DuckDB connection whose statements stop when the query ends, and fail with a `SqlError`. */
 export interface Connection {
@@ -26,9 +27,9 @@ export interface TaskContext {
   /** A fresh path in the query's scratch space, which counts towards the quota and goes with the query. */
   scratchPath(extension: string): string;
   /** Asks whoever called `ClusterQuery.answer` with this topic. Asking for the next chunk gives backpressure. */
-  ask(topic: string, question: Message): Promise<Message>;
+  ask(topic: string, question: Question): Promise<Answer>;
   /** Adds an entry to the result's `reports`. */
-  report(name: string, value: unknown): void;
+  report(name: string, value: Report): void;
   /** Runs when the task ends, however it ends. */
   defer(cleanUp: () => void | Promise<void>): void;
 }

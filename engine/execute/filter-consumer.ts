@@ -1,7 +1,8 @@
 import type { ConsumerReport, FilterChannel } from "../../proto/anser.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
-import type { OperatorProfile, Source } from "../../proto/task.ts";
+import type { Source } from "../../proto/task.ts";
 import { append } from "../base/small-files.ts";
+import type { OperatorProfile } from "./profile.ts";
 import type { TaskRun } from "./task-run.ts";
 import { hasBitsSql, wordOf, wordsAsText } from "../anser/bloom.ts";
 import { failOpenReason } from "../anser/clients.ts";
@@ -19,7 +20,7 @@ export async function consumeFilter(source: FilteredSource, run: TaskRun): Promi
   const started = performance.now();
   const filter = await run.engine.anser.subscribe(channel, run.signal).catch(failOpenReason);
   run.signal.throwIfAborted();
-  const report = (found: Partial<ConsumerReport>): void => run.report(label, { ...waited, ...found });
+  const report = (found: Partial<ConsumerReport>): void => run.report(label, { kind: "consumer", ...waited, ...found });
   const bytes = typeof filter === "string" ? 0 : filter.length;
   const waited: ConsumerReport = { checked: 0, removed: 0, bytes, waitedMilliseconds: performance.now() - started };
   if (typeof filter === "string") {

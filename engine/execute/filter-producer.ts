@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { HASH_COLUMN, PRODUCER_REPORT, type FilterChannel, type ProducerReport } from "../../proto/anser.ts";
+import { HASH_COLUMN, PRODUCER_REPORT, type FilterChannel } from "../../proto/anser.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import type { SinkResult } from "./sinks.ts";
 import type { TaskRun } from "./task-run.ts";
@@ -13,7 +13,7 @@ export async function produceFilter(channel: FilterChannel, select: string, run:
     .publish(channel, run.node, part, run.signal)
     .then(() => undefined, failOpenReason);
   run.signal.throwIfAborted();
-  run.report(PRODUCER_REPORT, { bytes: part.length, failure } satisfies ProducerReport);
+  run.report(PRODUCER_REPORT, { kind: "producer", bytes: part.length, failure });
   return { rowCount: 0 };
 }
 

@@ -1,8 +1,10 @@
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { FilePart__Output } from "../../proto/generated/damson/v1/FilePart.ts";
 import type { InterconnectHandlers } from "../../proto/generated/damson/v1/Interconnect.ts";
+import { ANSWER, QUESTION } from "../../proto/messages.ts";
+import type { Answer, Question } from "../../proto/questions.ts";
 import { Interconnect } from "../../proto/services.ts";
-import type { Message, NodeId } from "../../proto/task.ts";
+import type { NodeId } from "../../proto/task.ts";
 import { replying, type Service } from "../../runtime/grpc.ts";
 import type { Engine } from "./engine.ts";
 import type { LocalQuery } from "./local-query.ts";
@@ -20,11 +22,9 @@ export function interconnectService(engine: Engine): Service {
       await engine.query(query!).receiveFrames(frames);
       return {};
     }),
-
-    Ask: replying(async ({ request: { query, from, topic, json, payload } }) => {
-      const answer = await answerQuestion(engine.query(query!), topic, { data: JSON.parse(json), payload }, from);
-      return { json: JSON.stringify(answer.data ?? null), payload: answer.payload };
-    }),
+    Ask: replying(async ({ request: { query, from, topic, question } }) => ({
+      answer: ANSWER.encode(await answerQuestion(engine.query(query!), topic, QUESTION.decode(question), from)),
+    })),
   };
   return [Interconnect.service, handlers];
 }
@@ -32,12 +32,12 @@ export function interconnectService(engine: Engine): Service {
 export async function answerQuestion(
   query: LocalQuery,
   topic: string,
-  question: Message,
+  question: Question,
   from: NodeId,
-): Promise<Message> {
-  const answerer = query.answerers.get(topic) ?? query.engine.answerers.get(topic);
-  if (!answerer) throw new SqlError(SQLSTATE.internalError, `nothing answers questions about "${topic}"`);
-  return answerer(question, from);
+): Promise<Answer> {
+  const answer = (query.answerers.get(topic) ?? query.engine.answerers.get(topic))?.[question.ask];
+  if (!answer) throw new SqlError(SQLSTATE.internalError, `nothing answers "${question.ask}" about "${topic}"`);
+  return (await answer(question as never, from)) ?? {};
 }
 
 async function receive(engine: Engine, parts: AsyncIterable<FilePart__Output>): Promise<void> {

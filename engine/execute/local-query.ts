@@ -3,7 +3,8 @@ import { writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Logger } from "pino";
 import type { SqlError } from "../../proto/errors.ts";
-import type { Message, NodeId, RunningTask, Task, TaskResult } from "../../proto/task.ts";
+import type { Answerer } from "../../proto/questions.ts";
+import type { NodeId, RunningTask, Task, TaskResult } from "../../proto/task.ts";
 import { abortable, deferred, sharedController, type Deferred } from "../../runtime/abort.ts";
 import type { Frame, WholeFrame } from "../interconnect/frame.ts";
 import type { Peer, QueryRef } from "../interconnect/peers.ts";
@@ -12,8 +13,6 @@ import { translateError } from "./errors.ts";
 import { followFile, type ScratchFolder } from "./scratch.ts";
 import { readIfSmall } from "../base/small-files.ts";
 import { TaskRun } from "./task-run.ts";
-
-export type Answerer = (question: Message, from: NodeId) => Promise<Message>;
 
 /** `output` is a `bytes` sink's whole file, and `frames` are those for the coordinator, where they are small. */
 export type TaskOutcome = Readonly<{ result: TaskResult; output?: Buffer; frames: readonly WholeFrame[] }>;

@@ -1,4 +1,12 @@
-import type { OperatorProfile } from "../../proto/task.ts";
+import type { CountedLimit } from "../../proto/task.ts";
+
+/** One operator of DuckDB's profile. */
+export type OperatorProfile = Readonly<{
+  rows: number;
+  milliseconds: number;
+  details: Readonly<Record<string, unknown>>;
+  children: readonly OperatorProfile[];
+}>;
 
 type DuckDbOperator = Readonly<{
   type: string;
@@ -20,10 +28,21 @@ function convert(operator: DuckDbOperator): OperatorProfile {
   const rows =
     operator.type === "UNION" ? children.reduce((sum, child) => sum + child.rows, 0) : operator.intermediate_rows;
   return {
-    name: operator.type,
     rows,
     milliseconds: operator.timing * 1000,
     details: operator.extra_info ?? {},
     children,
   };
+}
+
+export function countedLimits(root: OperatorProfile): CountedLimit[] {
+  const found: CountedLimit[] = [];
+  const visit = ({ rows, details, children, milliseconds: own }: OperatorProfile): number => {
+    const milliseconds = children.reduce((sum, child) => sum + visit(child), own);
+    const limit = Number(details.Limit);
+    if (limit >= 0) found.push({ limit, rows, milliseconds });
+    return milliseconds;
+  };
+  visit(root);
+  return found;
 }

@@ -1,3 +1,5 @@
+import type { Carried } from "../../proto/codec.ts";
+import type { ForeignWrite__Output } from "../../proto/generated/damson/v1/ForeignWrite.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
 import { produceFilter } from "./filter-producer.ts";
@@ -34,7 +36,9 @@ export async function runSink(sink: Sink, select: string, run: TaskRun): Promise
       return writeStripes(sink, select, run);
     case "deleteSets":
       return writeDeleteSets(sink, select, run);
-    case "foreign":
-      return { rowCount: await writeForeign(sink.write as WriteSpec, select, run, (sql) => run.runMain(sql)) };
+    case "foreign": {
+      const spec = sink.write as Carried<WriteSpec, ForeignWrite__Output>;
+      return { rowCount: await writeForeign(spec, select, run, (sql) => run.runMain(sql)) };
+    }
   }
 }

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
+import type { Carried } from "../../proto/codec.ts";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import { MISSING_FILE_TOPIC } from "../../proto/task.ts";
-import type { EngineColumn, MissingFile, Source, StripeRead } from "../../proto/task.ts";
+import type { ForeignScan__Output } from "../../proto/generated/damson/v1/ForeignScan.ts";
+import { MISSING_FILE_TOPIC } from "../../proto/questions.ts";
+import type { EngineColumn, Source, StripeRead } from "../../proto/task.ts";
 import { consumeFilter } from "./filter-consumer.ts";
 import { scanForeign } from "../foreign/scan.ts";
 import type { ScanSpec } from "../foreign/spec.ts";
@@ -33,7 +35,8 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
       return selects.length === 0 ? emptyRelation(source.columns) : unionAll(selects);
     }
     case "foreign": {
-      const { selects, rows } = await scanForeign(source.scan as ScanSpec, source.columns, run);
+      const spec = source.scan as Carried<ScanSpec, ForeignScan__Output>;
+      const { selects, rows } = await scanForeign(spec, source.columns, run);
       run.inputRows += rows;
       return unionAll(selects);
     }
@@ -51,11 +54,14 @@ async function bindOrFetch(stripe: StripeRead, columns: readonly EngineColumn[],
   return bindStripe(stripe, columns, run);
 }
 
-async function fetchMissing(files: readonly Omit<MissingFile, "segment">[], run: TaskRun): Promise<void> {
+async function fetchMissing(
+  files: readonly Readonly<{ file: string; checksum?: string }>[],
+  run: TaskRun,
+): Promise<void> {
   const { store, options } = run.engine;
   for (const { file, checksum } of files) {
     if (existsSync(store.pathOf(file))) continue;
-    await run.ask(MISSING_FILE_TOPIC, { data: { segment: options.node, file, checksum } satisfies MissingFile });
+    await run.ask(MISSING_FILE_TOPIC, { ask: "missingFile", segment: options.node, file, checksum });
   }
 }
 

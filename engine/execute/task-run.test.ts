@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { startTestCluster, task, type TestCluster } from "../../coordinator/data/cluster/testing/test-cluster.ts";
 import { RAISED_ERROR_PREFIX } from "../../proto/errors.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
-import { COORDINATOR, type OperatorProfile, type Task } from "../../proto/task.ts";
+import { COORDINATOR, type Task } from "../../proto/task.ts";
 import { translateError } from "./errors.ts";
 
 let cluster: TestCluster;
@@ -83,17 +83,13 @@ test("a task's time zone does not outlast it", async () => {
   expect((await run(hour)).rows).toEqual([["0"]]);
 });
 
-test("a profile counts each operator's rows", async () => {
+test("a profile counts the rows that pass each LIMIT", async () => {
   const { profile } = await run({
-    ...task("SELECT range AS v FROM range(100) WHERE range % 10 = 0", { v: "" }),
+    ...task("FROM (SELECT range AS v FROM range(100) WHERE range % 10 = 0 LIMIT 50)", { v: "" }),
     profile: true,
   });
-  const flatten = (operator: OperatorProfile): OperatorProfile[] => [operator, ...operator.children.flatMap(flatten)];
-  expect(flatten(profile!).find(({ name }) => name === "FILTER")).toMatchObject({
-    rows: 10,
-    children: [{ rows: 100 }],
-  });
-  expect((await evaluate("1")).profile).toBeUndefined();
+  expect(profile).toMatchObject([{ limit: 50, rows: 10 }]);
+  expect((await evaluate("1")).profile).toEqual([]);
 });
 
 test.each([0, COORDINATOR].flatMap((node) => [0, 3, 400_000].map((rows) => [node, rows])))(

@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import type { Answer, Question } from "../../proto/questions.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import { COORDINATOR, describeNode } from "../../proto/task.ts";
-import type { Message, NodeId, OperatorProfile, RunningTask, Task, TaskResult } from "../../proto/task.ts";
+import type { NodeId, Report, RunningTask, Task, TaskResult } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import type { WholeFrame } from "../interconnect/frame.ts";
 import type { Peer } from "../interconnect/peers.ts";
@@ -13,7 +14,7 @@ import type { Connection, TaskContext } from "../base/context.ts";
 import type { Database, DatabaseConnection } from "./database.ts";
 import type { Engine } from "./engine.ts";
 import type { LocalQuery } from "./local-query.ts";
-import { parseProfile } from "./profile.ts";
+import { countedLimits, parseProfile, type OperatorProfile } from "./profile.ts";
 import { runSink } from "./sinks.ts";
 import { bindSource, nameDamagedStripe } from "./sources.ts";
 import { watchSpill } from "./spill-watch.ts";
@@ -33,7 +34,7 @@ export class TaskRun implements TaskContext {
   readonly #cleanUps: (() => void | Promise<void>)[] = [];
   readonly #definitions: string[] = [];
   readonly #profileListeners: ((profile: OperatorProfile) => void)[] = [];
-  #reports?: Record<string, unknown>;
+  #reports?: Record<string, Report>;
   #connection?: DatabaseConnection;
   #isConnectionClean = true;
   #mainState: "waiting" | "running" | "done" = "waiting";
@@ -88,7 +89,7 @@ export class TaskRun implements TaskContext {
       await this.#connection.useTimeZone(this.task.timeZone);
       const result = await runSink(this.task.sink, await this.#bind(), this);
       outcome = "succeeded";
-      const profile = this.task.profile ? this.profile : undefined;
+      const profile = this.task.profile && this.profile ? countedLimits(this.profile) : undefined;
       return {
         bytesSent: 0,
         ...result,
@@ -154,12 +155,12 @@ export class TaskRun implements TaskContext {
     return this.query.scratch.newPath(extension);
   }
 
-  ask(topic: string, question: Message): Promise<Message> {
+  ask(topic: string, question: Question): Promise<Answer> {
     if (this.node !== COORDINATOR) return this.engine.peers.ask(this.peer(COORDINATOR), this.query, topic, question);
     return abortable(answerQuestion(this.query, topic, question, this.node), this.signal);
   }
 
-  report(name: string, value: unknown): void {
+  report(name: string, value: Report): void {
     (this.#reports ??= {})[name] = value;
   }
 

@@ -1,5 +1,6 @@
 // Turns whatever a wrapper gives into pieces for the workers.
 import { SqlError, SQLSTATE, type ErrorData } from "../../proto/errors.ts";
+import type { TextChunk } from "../../proto/questions.ts";
 import { formatFault } from "./faults.ts";
 import { decompress } from "./io/compression.ts";
 import { StallWatch } from "./io/stall.ts";
@@ -9,7 +10,7 @@ import { delimitedPiece, parsedPiece, type Piece } from "./pieces.ts";
 import { requireWrapper, wrapperError } from "./registry.ts";
 import type { ScanState } from "./scan-state.ts";
 import type { ScanSpec } from "./spec.ts";
-import { CHUNK_BYTES, cutRows, type TextChunk } from "./text/cut.ts";
+import { CHUNK_BYTES, cutRows } from "./text/cut.ts";
 import { BOM, lastByteOf, type Dialect } from "./text/dialect.ts";
 import { NormalRows } from "./text/normal-rows.ts";
 import { countByte, detectNewline } from "./text/row-ends.ts";
@@ -54,7 +55,7 @@ function firstChunkBytes({ spec }: ScanState): number {
 }
 
 function toUtf8(scan: ScanState, encoding: string): (lines: Buffer) => Promise<Buffer> {
-  return async (lines) => (await scan.ask({ ask: "transcode", encoding }, lines)).payload!;
+  return async (lines) => (await scan.ask({ ask: "transcode", encoding, lines })).lines!;
 }
 
 function textPiece(scan: ScanState, table: ForeignTable, format: TextFormat, chunk: TextChunk): Piece {

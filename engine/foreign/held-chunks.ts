@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { TextChunk } from "./text/cut.ts";
+import type { TextChunk } from "../../proto/questions.ts";
 import { LF, type Dialect } from "./text/dialect.ts";
 import type { PlainChunk } from "./text/plain.ts";
 

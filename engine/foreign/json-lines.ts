@@ -1,6 +1,6 @@
 import { SQLSTATE, type ErrorData } from "../../proto/errors.ts";
+import type { TextChunk } from "../../proto/questions.ts";
 import { formatFault } from "./faults.ts";
-import type { TextChunk } from "./text/cut.ts";
 import { LF, TEXT, type Dialect } from "./text/dialect.ts";
 import { NormalRows, type ParsedRows } from "./text/normal-rows.ts";
 import { rowLocator } from "./text/parse.ts";

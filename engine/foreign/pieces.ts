@@ -1,6 +1,6 @@
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import type { TextChunk } from "../../proto/questions.ts";
 import type { ScanState } from "./scan-state.ts";
-import type { TextChunk } from "./text/cut.ts";
 import type { Dialect } from "./text/dialect.ts";
 import { fieldName, readCsvSql, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
 import { parseDelimited } from "./text/parse.ts";

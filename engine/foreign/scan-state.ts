@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
-import type { EngineColumn, Message } from "../../proto/task.ts";
+import type { Answer, BadRow, Question } from "../../proto/questions.ts";
+import type { EngineColumn } from "../../proto/task.ts";
 import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
 import type { Connection, TaskContext } from "../base/context.ts";
 import { selectList } from "../base/select-list.ts";
 import type { Frame } from "../interconnect/frame.ts";
 import { CheckedChunks } from "./checked-chunks.ts";
-import type { BadRow } from "./faults.ts";
 import { foreignMetrics, type ForeignMetrics } from "./metrics.ts";
-import type { ScanQuestion, ScanSpec } from "./spec.ts";
+import type { ScanSpec } from "./spec.ts";
 
 const REJECTS_PER_QUESTION = 500;
 
@@ -90,12 +90,12 @@ export class ScanState {
     this.bytesRead += bytes;
   }
 
-  ask(question: ScanQuestion, payload?: Buffer): Promise<Message> {
-    return abortable(this.context.ask(this.spec.topic, { data: question, payload }), this.signal);
+  ask(question: Question): Promise<Answer> {
+    return abortable(this.context.ask(this.spec.topic, question), this.signal);
   }
 
   hasColumnElsewhere(field: number): Promise<boolean> {
-    const found = this.#foundElsewhere.get(field) ?? this.ask({ ask: "find", field }).then(({ data }) => data === true);
+    const found = this.#foundElsewhere.get(field) ?? this.ask({ ask: "find", field }).then(({ isFound }) => isFound!);
     this.#foundElsewhere.set(field, found);
     return found;
   }

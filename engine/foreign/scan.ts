@@ -5,8 +5,7 @@ import { readFramesSql } from "../interconnect/frame.ts";
 import { readSplit } from "./batches.ts";
 import { delimitedPiece, readHeld, type Piece } from "./pieces.ts";
 import { ScanState } from "./scan-state.ts";
-import type { ScanReport, ScanSpec } from "./spec.ts";
-import type { TextChunk } from "./text/cut.ts";
+import type { ScanSpec } from "./spec.ts";
 import type { Dialect } from "./text/dialect.ts";
 import { Typist } from "./typing.ts";
 
@@ -47,7 +46,7 @@ export async function scanForeign(
   await scan.settle();
   context.signal.throwIfAborted();
   if (failure) throw failure.error;
-  context.report(spec.topic, { workers, rows: scan.rowsRead, bytes: scan.bytesRead } satisfies ScanReport);
+  context.report(spec.topic, { kind: "scan", workers, rows: scan.rowsRead, bytes: scan.bytesRead });
   const paths = scan.frames.map(({ path }) => path);
   const direct = [...scan.selects, ...scan.checkedChunks.selects()];
   const framed = paths.length > 0 || direct.length === 0 ? [readFramesSql(paths, columns)] : [];
@@ -104,8 +103,8 @@ class Feeds {
 
 async function* chunksFromCoordinator(scan: ScanState, dialect: Dialect): Feed {
   for (;;) {
-    const { data, payload } = await scan.ask({ ask: "chunk" });
-    if (!data) return;
-    yield delimitedPiece(scan, { ...(data as Omit<TextChunk, "bytes">), bytes: payload! }, dialect);
+    const { chunk } = await scan.ask({ ask: "chunk" });
+    if (!chunk) return;
+    yield delimitedPiece(scan, chunk, dialect);
   }
 }

@@ -1,5 +1,3 @@
-import type { ErrorData } from "../../proto/errors.ts";
-import type { BadRow } from "./faults.ts";
 import type { Dialect } from "./text/dialect.ts";
 import type { Shape } from "./text/shapes.ts";
 import type { Filter, ScanRequest } from "./wrapper.ts";
@@ -24,7 +22,7 @@ export type Condition = Readonly<{ sql: string; columns: readonly number[]; filt
 
 /** What a `foreign` source does on one node. */
 export type ScanSpec = Readonly<{
-  /** Where the coordinator answers this scan's `ScanQuestion`s. */
+  /** Where the coordinator answers this scan's questions. */
   topic: string;
   /** Labels the metrics. */
   wrapper: string;
@@ -47,22 +45,3 @@ export type ScanSpec = Readonly<{
   /** Whether bad rows are counted, in which case a Parquet file's unread columns are checked too. */
   countsRejects: boolean;
 }>;
-
-export type ScanQuestion = Readonly<
-  /** Answered with a `TextChunk`, whose bytes are the payload, or with null after the last. */
-  | { ask: "chunk" }
-  /** Answered with a `Conversion` for each text. */
-  | { ask: "convert"; field: number; texts: readonly string[] }
-  /** The payload, whole lines, is answered with the same in UTF-8. */
-  | { ask: "transcode"; encoding: string }
-  /** Answered with whether any of the table's files has the field. */
-  | { ask: "find"; field: number }
-  /** Fails unless the rows may be skipped. */
-  | { ask: "reject"; rows: readonly BadRow[] }
->;
-
-/** Canonical text, or why the type refuses the value. */
-export type Conversion = string | ErrorData;
-
-/** What a node reports under the scan's topic. */
-export type ScanReport = Readonly<{ workers: number; rows: number; bytes: number }>;

@@ -1,11 +1,11 @@
 import { rm, writeFile } from "node:fs/promises";
 import type { ErrorData } from "../../proto/errors.ts";
+import type { BadRow, Conversion } from "../../proto/questions.ts";
 import type { Connection } from "../base/context.ts";
 import { writeFrameSql } from "../interconnect/frame.ts";
-import type { BadRow } from "./faults.ts";
 import { HeldChunks } from "./held-chunks.ts";
 import type { ScanState } from "./scan-state.ts";
-import { convertedName, type Conversion, type FieldSpec } from "./spec.ts";
+import { convertedName, type FieldSpec } from "./spec.ts";
 import { fieldName, NormalRows, ORDINAL, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
 
 const TEXTS_PER_QUESTION = 20_000;
@@ -115,8 +115,8 @@ export class Typist {
     const results: Conversion[] = [];
     for (let start = 0; start < texts.length; start += TEXTS_PER_QUESTION) {
       const batch = texts.slice(start, start + TEXTS_PER_QUESTION);
-      const { data } = await this.#scan.ask({ ask: "convert", field, texts: batch });
-      results.push(...(data as Conversion[]));
+      const { conversions } = await this.#scan.ask({ ask: "convert", field, texts: batch });
+      results.push(...conversions!);
     }
     const table = new NormalRows();
     results.forEach((result, index) => table.addRow(index, [texts[index], typeof result === "string" ? result : null]));

@@ -16,7 +16,7 @@ const READ_BYTES = 2 ** 20;
 
 /** What a `foreign` sink does on one node. */
 export type WriteSpec = Readonly<{
-  /** Where the coordinator converts a payload of whole lines from UTF-8. */
+  /** Where the coordinator converts whole lines from UTF-8. */
   transcodeTopic?: string;
   label: string;
   subject: string;
@@ -56,8 +56,8 @@ export async function writeForeign(
   }
   async function* content(): AsyncGenerator<Buffer> {
     const { transcodeTopic: topic, compression } = spec;
-    const convert = async (payload: Buffer): Promise<Buffer> =>
-      (await context.ask(topic!, { data: null, payload })).payload!;
+    const convert = async (lines: Buffer): Promise<Buffer> =>
+      (await context.ask(topic!, { ask: "encode", lines })).lines!;
     const encoded = topic ? transcode(plain(), convert) : plain();
     for await (const bytes of compression && !spec.isParquet ? gzip(encoded) : encoded) {
       metrics.bytes.inc(labels, bytes.length);

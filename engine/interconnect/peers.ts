@@ -1,11 +1,13 @@
 // The interconnect: frames of rows, and copies of stored files, sent from node to node.
 import { open } from "node:fs/promises";
 import type { ClientWritableStream } from "@grpc/grpc-js";
-import type { Answer__Output } from "../../proto/generated/damson/v1/Answer.ts";
+import type { AskReply__Output } from "../../proto/generated/damson/v1/AskReply.ts";
 import type { FilePart } from "../../proto/generated/damson/v1/FilePart.ts";
 import type { InterconnectClient } from "../../proto/generated/damson/v1/Interconnect.ts";
+import { ANSWER, QUESTION } from "../../proto/messages.ts";
+import type { Answer, Question } from "../../proto/questions.ts";
 import { Interconnect } from "../../proto/services.ts";
-import { describeNode, type Message, type NodeId } from "../../proto/task.ts";
+import { describeNode, type NodeId } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import { blame, connected, dial, request, type Credentials } from "../../runtime/grpc.ts";
 import type { WholeFrame } from "./frame.ts";
@@ -64,19 +66,13 @@ export class Peers {
     );
   }
 
-  async ask(peer: Peer, query: Sender, topic: string, { data, payload }: Message): Promise<Message> {
+  async ask(peer: Peer, query: Sender, topic: string, question: Question): Promise<Answer> {
     const client = await this.#connect(peer, query.signal);
-    const question = {
-      query: refOn(peer, query),
-      from: query.node,
-      topic,
-      json: JSON.stringify(data ?? null),
-      payload,
-    };
-    const answer = await request<Answer__Output>((done) => client.ask(question, done), query.signal).catch((error) => {
+    const call = { query: refOn(peer, query), from: query.node, topic, question: QUESTION.encode(question) };
+    const reply = await request<AskReply__Output>((done) => client.ask(call, done), query.signal).catch((error) => {
       throw blame(describeNode(peer.node), error);
     });
-    return { data: JSON.parse(answer.json), payload: answer.payload };
+    return ANSWER.decode(reply.answer);
   }
 
   close(): void {

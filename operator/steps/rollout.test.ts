@@ -9,6 +9,7 @@ function replaced(pods: string, state = {}) {
   observed.pods = pods.split(" ").flatMap((word, index) => {
     const pod = observed.pods[index];
     pod.metadata.labels["controller-revision-hash"] = word.slice(0, 3);
+    pod.spec = { containers: [{ image: word.slice(0, 3) }] };
     pod.status.conditions[0].status = word.endsWith("!") ? "False" : "True";
     return word === "-" ? [] : [pod];
   });
@@ -28,4 +29,11 @@ test.each([
   ["old! old! old old", {}, ["segment-0", "coordinator-0"]],
 ])("%s with %j replaces %j", (pods, state, expected) => {
   expect(replaced(pods, state)).toEqual(expected);
+});
+
+test("once a segment runs an image of another protocol, the rest follow together", () => {
+  const old = { protocol: "", downSegments: [2] };
+  expect(replaced("old old old new", old)).toEqual(["segment-1", "segment-0", "coordinator-0"]);
+  expect(replaced("old old old new!", old)).toEqual([]);
+  expect(replaced("old old old old", { protocol: "" })).toEqual(["segment-2"]);
 });

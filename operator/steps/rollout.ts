@@ -1,4 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
+import { PROTOCOL } from "../../proto/services.ts";
 import { ordinalOf, ordinals, podName, workloadName } from "../api/names.ts";
 import type { StoringRole } from "../manifests/storage.ts";
 import type { Action } from "./action.ts";
@@ -23,6 +24,16 @@ function replace(pods: readonly V1Pod[]): Action[] {
     }));
 }
 
+/** A segment of a new image has started, and the old coordinator will never be able to use it. */
+function changesProtocol(cluster: string, { coordinator, pods }: Observed): boolean {
+  if (!coordinator || coordinator.protocol === PROTOCOL) return false;
+  const imageOf = (pod: V1Pod | undefined): string | undefined => pod?.spec?.containers[0].image;
+  const before = imageOf(named(pods, podName(cluster, "coordinator", 0)));
+  return coordinator.downSegments
+    .map((segment) => named(pods, podName(cluster, "segment", segment)))
+    .some((pod) => isReady(pod) && imageOf(pod) !== before);
+}
+
 /**
  * Replaces the segments one at a time, and the coordinator last, so that a bad image stops at one pod.
  *
@@ -44,6 +55,7 @@ export function rollOut(cluster: string, segments: number, observed: Observed): 
   ];
   if (idle.some((pod) => !isDeleting(pod))) return replace(idle);
   if (staleSegments.length === 0) return replace(staleCoordinators);
+  if (changesProtocol(cluster, observed)) return replace([...staleSegments, ...staleCoordinators]);
   const canSpareOne = ordinals(segments).every(serves) && !coordinator?.unmirroredFiles;
   return canSpareOne ? replace(staleSegments.slice(0, 1)) : [];
 }

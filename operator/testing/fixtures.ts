@@ -1,6 +1,7 @@
 // Literals for the tests of the reconcile steps.
 import type * as k8s from "@kubernetes/client-node";
 import type { z } from "zod";
+import { PROTOCOL } from "../../proto/services.ts";
 import { PoolSpec, type AnserPool } from "../api/anser-pool.ts";
 import { ClusterSpec, type DamsonCluster } from "../api/damson-cluster.ts";
 import { API_VERSION, ordinals, podName, type StatefulRole } from "../api/names.ts";
@@ -42,7 +43,8 @@ export function statefulSet(role: StatefulRole, replicas: number, updatedReplica
 
 export function coordinator(segments: number, more: Partial<CoordinatorState> = {}): CoordinatorState {
   const idle = {
-    error: "",
+    error: null,
+    protocol: PROTOCOL,
     resizing: false,
     tablesDone: 0,
     tablesTotal: 0,

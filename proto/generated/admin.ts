@@ -6,6 +6,9 @@ import type { BackupReply as _damson_v1_BackupReply, BackupReply__Output as _dam
 import type { BackupRequest as _damson_v1_BackupRequest, BackupRequest__Output as _damson_v1_BackupRequest__Output } from './damson/v1/BackupRequest.ts';
 import type { ClusterStatus as _damson_v1_ClusterStatus, ClusterStatus__Output as _damson_v1_ClusterStatus__Output } from './damson/v1/ClusterStatus.ts';
 import type { Configuration as _damson_v1_Configuration, Configuration__Output as _damson_v1_Configuration__Output } from './damson/v1/Configuration.ts';
+import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
+import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
+import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothing__Output } from './damson/v1/Nothing.ts';
 import type { StatusRequest as _damson_v1_StatusRequest, StatusRequest__Output as _damson_v1_StatusRequest__Output } from './damson/v1/StatusRequest.ts';
 
 type SubtypeConstructor<Constructor extends new (...args: any) => any, Subtype> = {
@@ -20,6 +23,9 @@ export interface ProtoGrpcType {
       BackupRequest: MessageTypeDefinition<_damson_v1_BackupRequest, _damson_v1_BackupRequest__Output>
       ClusterStatus: MessageTypeDefinition<_damson_v1_ClusterStatus, _damson_v1_ClusterStatus__Output>
       Configuration: MessageTypeDefinition<_damson_v1_Configuration, _damson_v1_Configuration__Output>
+      Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
+      Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
+      Nothing: MessageTypeDefinition<_damson_v1_Nothing, _damson_v1_Nothing__Output>
       StatusRequest: MessageTypeDefinition<_damson_v1_StatusRequest, _damson_v1_StatusRequest__Output>
     }
   }

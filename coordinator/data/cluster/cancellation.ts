@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ClientUnaryCall, requestCallback } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import { Counter, Histogram, type Registry } from "prom-client";
-import type { JsonReply__Output } from "../../../proto/generated/damson/v1/JsonReply.ts";
+import type { Done__Output } from "../../../proto/generated/damson/v1/Done.ts";
 import { describeNode } from "../../../proto/task.ts";
 import { request } from "../../../runtime/grpc.ts";
 import type { Lease } from "./segment-link.ts";
@@ -100,5 +100,5 @@ export class Canceller {
   }
 }
 
-type Call = (deadline: number, done: requestCallback<JsonReply__Output>) => ClientUnaryCall;
+type Call = (deadline: number, done: requestCallback<Done__Output>) => ClientUnaryCall;
 type QueryName = Readonly<{ key: string; id: string }>;

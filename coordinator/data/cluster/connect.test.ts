@@ -1,13 +1,16 @@
+import { hash } from "node:crypto";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { join } from "node:path";
+import { credentials, Metadata } from "@grpc/grpc-js";
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { expect, onTestFinished, test } from "vitest";
 import { SqlError } from "../../../proto/errors.ts";
+import { TASK } from "../../../proto/messages.ts";
 import { Segment } from "../../../proto/services.ts";
 import { COORDINATOR } from "../../../proto/task.ts";
-import { dial, request } from "../../../runtime/grpc.ts";
+import { dial, listen, request } from "../../../runtime/grpc.ts";
 import { startSegment } from "../../../segment/main.ts";
 import { connectCluster } from "./connect.ts";
 import {
@@ -90,11 +93,29 @@ test("a cancellation that overtakes its task still cancels it, and a stranger is
   const identity = JSON.parse(await readFile(join(cluster.segments[0].dataDirectory, "segment.json"), "utf8")).cluster;
   const attendance = client.attend({ cluster: identity, segment: 0 }).on("error", () => undefined);
   const { lease } = await new Promise<{ lease: string }>((resolve) => attendance.on("data", resolve));
-  const call = { query: { lease, key: "k", id: "" }, task: JSON.stringify(ENDLESS) };
+  const call = { query: { lease, key: "k", id: "" }, task: TASK.encode(ENDLESS) };
   await expect(request((done) => stranger.run(call, done))).rejects.toThrow("UNAUTHENTICATED");
   await request((done) => client.endQuery(call.query, done));
   await expect(request((done) => client.run(call, done))).rejects.toMatchObject({ code: "57014" });
   attendance.cancel();
+});
+
+test("a process of another protocol is refused, whichever of the two is older", async () => {
+  const cluster = await start(1);
+  const older = new Segment(`127.0.0.1:${cluster.segments[0].port}`, credentials.createInsecure());
+  onTestFinished(() => older.close());
+  const headers = new Metadata();
+  headers.set("authorization", `Bearer ${hash("sha256", SECRET)}`);
+  await expect(request((done) => older.listTasks({}, headers, done))).rejects.toThrow("of protocol 1 called");
+
+  const { port } = cluster.segments[0];
+  await cluster.segments[0].stop();
+  const segment = await listen({ secret: SECRET, host: "127.0.0.1", port }, [
+    [Segment.service, { Attend: (call: { write(lease: object): void }) => call.write({ lease: "old" }) }],
+  ]);
+  onTestFinished(segment.stop);
+  const failure = () => cluster.query((query) => query.on(0).run(ONE)).catch((error) => error.fields.detail);
+  await expect.poll(failure, SOON).toContain("called one of protocol 1: all must run the same release");
 });
 
 test("a segment drops the work of a coordinator that has gone", async () => {

@@ -1,19 +1,18 @@
 // The coordinator's links to the segments: who is up, who holds which file, and each query's presence on them.
 import { join } from "node:path";
+import type { CallOptions, ClientUnaryCall, requestCallback } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { anserService } from "../../../engine/anser/service.ts";
 import { Engine } from "../../../engine/execute/engine.ts";
 import { interconnectService } from "../../../engine/execute/interconnect-service.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { JsonReply__Output } from "../../../proto/generated/damson/v1/JsonReply.ts";
-import {
-  COORDINATOR,
-  MISSING_FILE_TOPIC,
-  type MissingFile,
-  type RunningTask,
-  type Workfiles,
-} from "../../../proto/task.ts";
+import type { LeaseRef } from "../../../proto/generated/damson/v1/LeaseRef.ts";
+import type { SegmentClient } from "../../../proto/generated/damson/v1/Segment.ts";
+import type { TaskList__Output } from "../../../proto/generated/damson/v1/TaskList.ts";
+import type { WorkfileList__Output } from "../../../proto/generated/damson/v1/WorkfileList.ts";
+import { MISSING_FILE_TOPIC } from "../../../proto/questions.ts";
+import { COORDINATOR } from "../../../proto/task.ts";
 import {
   formatAddress,
   listen,
@@ -101,10 +100,8 @@ export async function connectCluster(
   anserMetrics(metrics);
   const canceller = new Canceller(options.cancelTiming ?? CANCEL_TIMING, log, metrics);
   const files = new StoredFiles(membership, engine, canceller);
-  engine.answerers.set(MISSING_FILE_TOPIC, async ({ data }) => {
-    const { segment, file, checksum } = data as MissingFile;
-    await files.fetch(segment, file, checksum);
-    return { data: null };
+  engine.answerers.set(MISSING_FILE_TOPIC, {
+    missingFile: ({ segment, file, checksum }) => files.fetch(segment, file, checksum),
   });
   const openQueries = new Set<DistributedQuery>();
   const environment = { engine, address, canceller, membership, anserWorkers, openQueries };
@@ -122,15 +119,12 @@ export async function connectCluster(
     advanceEpoch: () => advanceEpoch(epoch, membership.links),
     runningTasks: async () => [
       ...engine.runningTasks(),
-      ...(await Promise.all(membership.links.map((link) => listOn<RunningTask>(link, "listTasks")))).flat(),
+      ...(await askAll<TaskList__Output>(membership, (client) => client.listTasks)).flatMap(({ tasks }) => tasks),
     ],
-    workfiles: async () =>
-      (
-        await Promise.all([
-          engine.workfiles(),
-          ...membership.links.map((link) => listOn<Workfiles>(link, "listWorkfiles")),
-        ])
-      ).flat(),
+    workfiles: async () => [
+      ...(await engine.workfiles()),
+      ...(await askAll<WorkfileList__Output>(membership, (client) => client.listWorkfiles)).flatMap(({ uses }) => uses),
+    ],
     describe: () =>
       membership.links.map(({ options: { segment, host, port }, dataDirectory, current }) => ({
         segment,
@@ -179,13 +173,15 @@ function watchSegments(membership: Membership, metrics: Registry): void {
 }
 
 /** A segment that is down or frozen must not keep anyone from seeing what the others do. */
-async function listOn<Item>({ current }: SegmentLink, method: "listTasks" | "listWorkfiles"): Promise<Item[]> {
-  if (!current) return [];
+async function askAll<List extends TaskList__Output | WorkfileList__Output>(
+  { links }: Membership,
+  methodOf: (
+    client: SegmentClient,
+  ) => (ref: LeaseRef, options: CallOptions, done: requestCallback<List>) => ClientUnaryCall,
+): Promise<List[]> {
   const deadline = Date.now() + LIST_TASKS_WAIT_MS;
-  return request<JsonReply__Output>((done) =>
-    current.client[method]({ lease: current.lease }, { deadline }, done),
-  ).then(
-    ({ json }) => JSON.parse(json) as Item[],
-    () => [],
-  );
+  const calls = links
+    .flatMap(({ current }) => current ?? [])
+    .map(({ client, lease }) => request<List>((done) => methodOf(client).call(client, { lease }, { deadline }, done)));
+  return (await Promise.allSettled(calls)).flatMap((call) => (call.status === "fulfilled" ? [call.value] : []));
 }

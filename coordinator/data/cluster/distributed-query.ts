@@ -5,12 +5,13 @@ import type { Peer } from "../../../engine/interconnect/peers.ts";
 import type { FailOpenReason, FilterChannel } from "../../../proto/anser.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Chunk__Output } from "../../../proto/generated/damson/v1/Chunk.ts";
-import type { JsonReply__Output } from "../../../proto/generated/damson/v1/JsonReply.ts";
 import type { RunReply__Output } from "../../../proto/generated/damson/v1/RunReply.ts";
+import type { ScratchPath__Output } from "../../../proto/generated/damson/v1/ScratchPath.ts";
+import { TASK, TASK_RESULT } from "../../../proto/messages.ts";
+import type { Answerer } from "../../../proto/questions.ts";
 import {
   COORDINATOR,
   describeNode,
-  type Message,
   type NodeId,
   type QueryNode,
   type Task,
@@ -69,8 +70,8 @@ export class DistributedQuery implements ClusterQuery {
     };
   }
 
-  answer(topic: string, handler: (question: Message, from: NodeId) => Promise<Message>): void {
-    if (!this.#controller.signal.aborted) this.#local().answerers.set(topic, handler);
+  answer(topic: string, answerer: Answerer): void {
+    if (!this.#controller.signal.aborted) this.#local().answerers.set(topic, answerer);
   }
 
   openChannel(wanted: ChannelRequest): Promise<FilterChannel | FailOpenReason> {
@@ -162,10 +163,10 @@ export class DistributedQuery implements ClusterQuery {
     const peers: Peer[] = [...others, { node: COORDINATOR, address, lease: engine.lease }];
     if (node === COORDINATOR) return this.#local().run(task, peers);
     const { client, lease, node: runner } = leases[0];
-    const call = { query: { ...this.#name, lease, node }, task: JSON.stringify(task), peers };
+    const call = { query: { ...this.#name, lease, node }, task: TASK.encode(task), peers };
     const reply = await request<RunReply__Output>((done) => client.run(call, done)).catch(rethrowFrom(runner));
     if (reply.frames.length > 0) await this.#local().receiveFrames(reply.frames);
-    return { result: JSON.parse(reply.json) as TaskResult, output: reply.output };
+    return { result: TASK_RESULT.decode(reply.result), output: reply.output };
   }
 
   async *#readFile(node: NodeId, file: string): AsyncIterable<Buffer> {
@@ -191,27 +192,29 @@ export class DistributedQuery implements ClusterQuery {
   }
 
   async *#readRemote(segment: NodeId, file: string): AsyncIterable<Buffer> {
-    const { client, lease } = await this.#guard(this.#lease(segment));
+    const { client, lease, lost } = await this.#guard(this.#lease(segment));
     const call = client.readFile({ query: { ...this.#name, lease, node: segment }, file });
     // Cancelling makes the stream emit an error, which may come after the loop has stopped listening.
     call.on("error", () => undefined);
-    const stopListening = onAbort(this.#controller.signal, () => call.cancel());
+    const stops = [this.#controller.signal, lost].map((signal) => onAbort(signal, () => call.cancel()));
     try {
       for await (const chunk of call as AsyncIterable<Chunk__Output>) yield checked(chunk).content;
     } catch (error) {
       throw blame(describeNode(segment), error);
     } finally {
-      stopListening();
+      for (const stop of stops) stop();
       call.cancel();
     }
   }
 
   async #writeFile(node: NodeId, file: string, content: Buffer): Promise<string> {
     if (node === COORDINATOR) return this.#local().writeFile(file, content);
-    const { client, lease } = await this.#lease(node);
+    const { client, lease, lost } = await this.#lease(node);
     const call = { query: { ...this.#name, lease, node }, file, content };
-    const reply = await request<JsonReply__Output>((done) => client.writeFile(call, done)).catch(rethrowFrom(node));
-    return JSON.parse(reply.json) as string;
+    const reply = await request<ScratchPath__Output>((done) => client.writeFile(call, done), lost).catch(
+      rethrowFrom(node),
+    );
+    return reply.path;
   }
 }
 

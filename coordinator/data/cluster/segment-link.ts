@@ -3,15 +3,16 @@ import type { Logger } from "pino";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Lease__Output } from "../../../proto/generated/damson/v1/Lease.ts";
 import type { SegmentClient } from "../../../proto/generated/damson/v1/Segment.ts";
-import { Segment } from "../../../proto/services.ts";
+import { PROTOCOL, Segment } from "../../../proto/services.ts";
 import { describeNode, type NodeId } from "../../../proto/task.ts";
-import { deferred, sharedController, within } from "../../../runtime/abort.ts";
+import { deferred, sharedController } from "../../../runtime/abort.ts";
+import { afterAwake, withinAwake } from "../../../runtime/awake.ts";
 import {
   blame,
-  cancelUnlessConnected,
   checked,
   dial,
   formatAddress,
+  otherProtocol,
   PEER_TIMEOUT_MS,
   type Credentials,
 } from "../../../runtime/grpc.ts";
@@ -67,7 +68,7 @@ export class SegmentLink {
 
   /** Waits a little for a segment that is restarting. */
   async lease(patience = this.#downSince + PEER_TIMEOUT_MS - Date.now()): Promise<Lease> {
-    const found = this.#current ?? (await within(Math.max(patience, SHORTEST_WAIT_MS), this.#next.promise));
+    const found = this.#current ?? (await withinAwake(Math.max(patience, SHORTEST_WAIT_MS), this.#next.promise));
     if (found instanceof SqlError) throw found;
     if (found) return found;
     const message = `${describeNode(this.options.segment)} at ${this.address} is down`;
@@ -90,13 +91,20 @@ export class SegmentLink {
     const { segment, cluster, epoch, credentials, log } = this.options;
     const client = dial(Segment, this.address, credentials);
     const call = client.attend({ cluster, segment, epoch: epoch.value });
-    cancelUnlessConnected(client, call);
     const controller = sharedController();
     this.#hangUp = () => call.cancel();
     let failure: unknown = new Error("The segment ended the call.");
+    let isSilent = false;
+    const silence = afterAwake(PEER_TIMEOUT_MS, () => {
+      isSilent = true;
+      call.cancel();
+    });
     try {
       for await (const reply of call as AsyncIterable<Lease__Output>) {
-        const { lease, dataDirectory, zone } = checked(reply);
+        silence.restart();
+        if (this.#current) continue;
+        const { lease, dataDirectory, zone, protocol } = checked(reply);
+        if (protocol !== PROTOCOL) throw new Error(otherProtocol(PROTOCOL, protocol));
         this.zone = zone;
         this.dataDirectory = dataDirectory;
         this.#current = { node: segment, address: call.getPeer(), lease, client, lost: controller.signal };
@@ -104,8 +112,10 @@ export class SegmentLink {
         log.debug({ segment }, "segment is up");
       }
     } catch (error) {
-      failure = error;
+      failure = isSilent ? new Error(`It has been silent for ${PEER_TIMEOUT_MS / 1000} s.`) : error;
     }
+    silence.stop();
+    call.on("error", () => undefined).cancel();
     this.#failure = blame(describeNode(segment), failure);
     if (failure instanceof SqlError) this.#announce(failure);
     if (this.#current) {

@@ -2,8 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { Engine } from "../../../engine/execute/engine.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Chunk__Output } from "../../../proto/generated/damson/v1/Chunk.ts";
-import type { JsonReply__Output } from "../../../proto/generated/damson/v1/JsonReply.ts";
+import type { DiskUse__Output } from "../../../proto/generated/damson/v1/DiskUse.ts";
+import type { FileList__Output } from "../../../proto/generated/damson/v1/FileList.ts";
 import { COORDINATOR, describeNode, type DiskUse, type NodeId, type StoredFile } from "../../../proto/task.ts";
+import { onAbort } from "../../../runtime/abort.ts";
 import { blame, checked, request } from "../../../runtime/grpc.ts";
 import type { Canceller } from "./cancellation.ts";
 import type { Membership } from "./membership.ts";
@@ -28,36 +30,33 @@ export class StoredFiles {
   }
 
   async diskUse(segment: NodeId): Promise<DiskUse> {
-    const { client, lease } = await this.#lease(segment);
-    const reply = await request<JsonReply__Output>((done) => client.readDisk({ lease }, done)).catch(
-      rethrowFrom(segment),
-    );
-    return JSON.parse(reply.json) as DiskUse;
+    const { client, lease, lost } = await this.#lease(segment);
+    return request<DiskUse__Output>((done) => client.readDisk({ lease }, done), lost).catch(rethrowFrom(segment));
   }
 
   async list(segment: NodeId): Promise<readonly ListedFile[]> {
-    const { client, lease } = await this.#lease(segment);
-    const reply = await request<JsonReply__Output>((done) => client.listFiles({ lease }, done)).catch(
-      rethrowFrom(segment),
-    );
-    return JSON.parse(reply.json) as ListedFile[];
+    const { client, lease, lost } = await this.#lease(segment);
+    const listing = request<FileList__Output>((done) => client.listFiles({ lease }, done), lost);
+    return (await listing.catch(rethrowFrom(segment))).files;
   }
 
   async remove(segment: NodeId, files: readonly string[]): Promise<void> {
-    const { client, lease } = await this.#lease(segment);
-    await request((done) => client.removeFiles({ lease, files: [...files] }, done)).catch(rethrowFrom(segment));
+    const { client, lease, lost } = await this.#lease(segment);
+    await request((done) => client.removeFiles({ lease, files: [...files] }, done), lost).catch(rethrowFrom(segment));
   }
 
   async *read(segment: NodeId, file: string): AsyncIterable<Buffer> {
-    const { client, lease } = await this.#lease(segment);
+    const { client, lease, lost } = await this.#lease(segment);
     const call = client.readStored({ lease, file });
     // Cancelling makes the stream emit an error, which may come after the loop has stopped listening.
     call.on("error", () => undefined);
+    const stopListening = onAbort(lost, () => call.cancel());
     try {
       for await (const chunk of call as AsyncIterable<Chunk__Output>) yield checked(chunk).content;
     } catch (error) {
       throw blame(describeNode(segment), error);
     } finally {
+      stopListening();
       call.cancel();
     }
   }

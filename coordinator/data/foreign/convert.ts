@@ -1,6 +1,6 @@
-import type { Conversion } from "../../../engine/foreign/spec.ts";
 import { INVALID_LINE, UNTRANSLATABLE_LINE } from "../../../engine/foreign/text/utf8.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Conversion } from "../../../proto/questions.ts";
 import { canonicalSql, fromTextSql } from "../../base/host-sql/scalar-sql.ts";
 import { isObjectReference, type PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { appendFile, mkdir, readdir, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { BadRow } from "../../../engine/foreign/faults.ts";
+import type { BadRow } from "../../../proto/questions.ts";
 import type { Services, Session } from "../../context/session.ts";
 
 const PAGE_BYTES = 4 * 2 ** 20;

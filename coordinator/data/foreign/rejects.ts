@@ -1,5 +1,6 @@
-import { describeLine, type BadRow } from "../../../engine/foreign/faults.ts";
+import { describeLine } from "../../../engine/foreign/faults.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { BadRow } from "../../../proto/questions.ts";
 import type { NodeId } from "../../../proto/task.ts";
 import type { RejectLimit } from "../../base/syntax/greenplum/clauses.ts";
 import type { Session } from "../../context/session.ts";

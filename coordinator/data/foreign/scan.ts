@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { convertedName, type FieldSpec, type ScanQuestion } from "../../../engine/foreign/spec.ts";
-import type { Condition, ScanReport, ScanSpec } from "../../../engine/foreign/spec.ts";
-import type { TextChunk } from "../../../engine/foreign/text/cut.ts";
+import { convertedName, type FieldSpec } from "../../../engine/foreign/spec.ts";
+import type { Condition, ScanSpec } from "../../../engine/foreign/spec.ts";
 import { fieldName } from "../../../engine/foreign/text/normal-rows.ts";
+import type { Answerer, TextChunk } from "../../../proto/questions.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import type { EngineColumn, Message, NodeId, Source, TaskResult } from "../../../proto/task.ts";
+import type { EngineColumn, NodeId, Source, TaskResult } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { NodeMeasurement } from "../../base/plan/physical.ts";
 import type { CommonOperator } from "../../base/plan/relation.ts";
@@ -80,7 +80,7 @@ export async function openForeignScan(
   const input = await (scan.foreign.source as RowSource).open(scan, options);
   const settings = await session.settings();
   const topic = `scan ${randomUUID()}`;
-  query.answer(topic, (question, node) => answer(session, input, question, node));
+  query.answer(topic, answererFor(session, input));
   const fields = input.fields.map((field, index) => fieldSpec(field, index, settings));
   const conditions = compileConditions(scan, options, input.fields, settings);
   const limit = conditions.length === options.conditions.length ? options.limit : undefined;
@@ -97,7 +97,7 @@ export async function openForeignScan(
       return { kind: "foreign", columns: options.columns, scan: spec };
     },
     async finish(results) {
-      const reports = results.flatMap((result) => (result.reports?.[topic] as ScanReport | undefined) ?? []);
+      const reports = results.map((result) => result.reports?.[topic]).filter((report) => report?.kind === "scan");
       const rowsRead = reports.reduce((sum, { rows }) => sum + rows, 0);
       input.end?.(rowsRead);
       input.rejects.finish();
@@ -111,23 +111,16 @@ export async function openForeignScan(
   };
 }
 
-async function answer(session: Session, input: ScanInput, { data, payload }: Message, node: NodeId): Promise<Message> {
-  const question = data as ScanQuestion;
-  switch (question.ask) {
-    case "chunk": {
-      const { bytes, ...chunk } = (await input.nextChunk!()) ?? {};
-      return bytes ? { data: chunk, payload: bytes } : { data: null };
-    }
-    case "convert":
-      return { data: await convertOnHost(session, input.fields[question.field].type, question.texts) };
-    case "transcode":
-      return { data: null, payload: await linesToUtf8(session, question.encoding, payload!) };
-    case "find":
-      return { data: await input.anyFileHas!(question.field) };
-    case "reject":
-      await input.rejects.reject(question.rows, node);
-      return { data: null };
-  }
+function answererFor(session: Session, input: ScanInput): Answerer {
+  return {
+    chunk: async () => ({ chunk: await input.nextChunk!() }),
+    convert: async ({ field, texts }) => ({
+      conversions: await convertOnHost(session, input.fields[field].type, texts),
+    }),
+    transcode: async ({ encoding, lines }) => ({ lines: await linesToUtf8(session, encoding, lines) }),
+    find: async ({ field }) => ({ isFound: await input.anyFileHas!(field) }),
+    reject: ({ rows }, node) => input.rejects.reject(rows, node),
+  };
 }
 
 function fieldSpec({ name, type }: InputField, index: number, settings: Settings): FieldSpec {

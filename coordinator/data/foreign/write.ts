@@ -74,9 +74,8 @@ async function openTableWrite(
   const suffix = compression && !isParquet ? { gzip: ".gz", zstd: ".zst" }[compression] : "";
   const transcodeTopic = encoding === "UTF8" ? undefined : `write ${request.id}`;
   if (transcodeTopic) {
-    query.answer(transcodeTopic, async ({ payload }) => {
-      const [converted] = await linesFromUtf8(session, encoding, [payload!]);
-      return { data: null, payload: converted };
+    query.answer(transcodeTopic, {
+      encode: async ({ lines }) => ({ lines: (await linesFromUtf8(session, encoding, [lines]))[0] }),
     });
   }
   const shared = { ...layout, request, subject, isParquet, compression, transcodeTopic };

@@ -1,5 +1,5 @@
 import { HASH_COLUMN, MOST_LISTED_ROWS, PRODUCER_REPORT } from "../../../proto/anser.ts";
-import type { FailOpenReason, FilterChannel, ProducerReport } from "../../../proto/anser.ts";
+import type { FailOpenReason, FilterChannel } from "../../../proto/anser.ts";
 import type { NodeId, TaskResult } from "../../../proto/task.ts";
 import type { Dispatcher, Work } from "../dispatch/dispatcher.ts";
 import { sourcesOn, spoolInput, type Spool } from "../dispatch/input.ts";
@@ -36,7 +36,7 @@ export async function publishFilter(
   const sql = render(select, [`${keyHash(keys.map(({ id }) => valueOf(select, id)))} AS ${HASH_COLUMN}`]);
   const columns = [{ name: HASH_COLUMN, type: "UBIGINT" }];
   const results = await readSpool(dispatcher, build, { sql, columns, sink: { kind: "filter", channel } });
-  const reports = results.map(({ reports }) => reports![PRODUCER_REPORT] as ProducerReport);
+  const reports = results.map(({ reports }) => reports![PRODUCER_REPORT]).filter((one) => one.kind === "producer");
   const bytes = reports.reduce((sum, report) => sum + report.bytes, 0);
   const failure = reports.find((report) => report.failure)?.failure;
   return failure ? { bytes, failure } : { bytes, channel };

@@ -1,5 +1,4 @@
 // What a running query learns from its own rows: filters for scans, and better motions for joins.
-import type { ConsumerReport } from "../../../proto/anser.ts";
 import type { NodeId, Source, TaskResult } from "../../../proto/task.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { spoolInput, type Input } from "../dispatch/input.ts";
@@ -79,8 +78,8 @@ export class RuntimeFilters {
   record(results: readonly TaskResult[]): void {
     for (const { reports = {} } of results) {
       for (const consumer of this.#consumers) {
-        const report = reports[labelOf(consumer)] as ConsumerReport | undefined;
-        if (report) this.#filterOf(consumer).count(consumer.id, report);
+        const report = reports[labelOf(consumer)];
+        if (report?.kind === "consumer") this.#filterOf(consumer).count(consumer.id, report);
       }
     }
   }

@@ -1,5 +1,5 @@
 // What EXPLAIN ANALYZE shows. Each operator's rows pass a LIMIT that never binds, and whose number names the operator.
-import type { OperatorProfile, TaskResult } from "../../../proto/task.ts";
+import type { TaskResult } from "../../../proto/task.ts";
 import type { NodeMeasurement } from "../../base/plan/physical.ts";
 import { fenced, nested, type Select } from "./sql/select.ts";
 
@@ -23,14 +23,11 @@ export class Measurements {
   }
 
   /** `waited` is how long the task's inputs took, so that a time includes everything below its operator. */
-  addTask({ profile }: TaskResult, waited: (planNode: number) => number): void {
-    const visit = (operator: OperatorProfile): number => {
-      const milliseconds = operator.children.reduce((sum, child) => sum + visit(child), operator.milliseconds);
-      const planNode = Number(operator.details.Limit) - FIRST_MARKER;
+  addTask({ profile = [] }: TaskResult, waited: (planNode: number) => number): void {
+    for (const { limit, rows, milliseconds } of profile) {
+      const planNode = limit - FIRST_MARKER;
       if (planNode >= 0 && planNode < 2 ** 32)
-        this.add(planNode, { rows: operator.rows, milliseconds: milliseconds + waited(planNode) });
-      return milliseconds;
-    };
-    if (profile) visit(profile);
+        this.add(planNode, { rows, milliseconds: milliseconds + waited(planNode) });
+    }
   }
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ADMIN_ADDRESS_FILE } from "../../../proto/admin.ts";
 import type { AdminHandlers } from "../../../proto/generated/damson/v1/Admin.ts";
 import type { ClusterStatus } from "../../../proto/generated/damson/v1/ClusterStatus.ts";
-import { Admin } from "../../../proto/services.ts";
+import { Admin, PROTOCOL } from "../../../proto/services.ts";
 import { formatAddress, listen, parseAddress, replying } from "../../../runtime/grpc.ts";
 import { Backups } from "../backup/backups.ts";
 import type { ClusterOptions, ManagedCluster } from "../../data/cluster/connect.ts";
@@ -32,6 +32,7 @@ export async function startAdmin(
     mirrors: membership.options.mirrors,
     unmirroredFiles: mirrors.unmirroredFiles,
     anserWorkersUp: anserWorkers.up,
+    protocol: PROTOCOL,
   });
   const handlers: AdminHandlers = {
     Status: replying(async () => status()),

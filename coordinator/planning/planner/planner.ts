@@ -1,92 +1,63 @@
-// Plans on the coordinator's own thread if that is quick, and otherwise on another, so that no session waits for it.
-import { createContext, Script } from "node:vm";
+// Plans on other threads, so that no session waits for another's planning, and a cancel can stop it.
 import { Piscina } from "piscina";
 import { SqlError } from "../../../proto/errors.ts";
-
-import { mapChildren } from "../optimizer/normalize/copy.ts";
-import { ownScalars } from "../optimizer/normalize/traverse.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
-import type { ForeignRows, Relation } from "../../base/plan/relation.ts";
-import { someScalar, type Scalar } from "../../base/plan/scalar.ts";
+import type { Query, Relation } from "../../base/plan/relation.ts";
+import type { Table } from "../../base/plan/table.ts";
+import { mapChildren } from "../optimizer/normalize/copy.ts";
+import { cached } from "../optimizer/normalize/traverse.ts";
+import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import { tooComplex, withinStack } from "../translate/limits.ts";
-import planAndTrace, { type PlanReply, type PlanRequest } from "./planner-thread.ts";
+import type { PlanReply, PlanRequest } from "./planner-thread.ts";
+import { shareTable } from "./shared-tables.ts";
 
-/** The optimizer is deterministic, so starting again elsewhere gives the same plan. */
-const MAX_BLOCKING_MILLISECONDS = 200;
-const SMALL_QUERY_PARTS = 100;
 const MAX_THREAD_MEGABYTES = 1024;
 
-const threads = new Piscina<PlanRequest, PlanReply>({
-  filename: new URL("planner-thread.js", import.meta.url).href,
-  minThreads: 0,
-  maxThreads: 2,
-  idleTimeout: 60_000,
-  resourceLimits: { maxOldGenerationSizeMb: MAX_THREAD_MEGABYTES, stackSizeMb: 1 },
-});
+let threads: Piscina<PlanRequest, PlanReply> | undefined;
 
-/** Only a script can be stopped in mid-run. */
-const call = new Script("work()");
-const sandbox = createContext({ work: undefined });
+function startThreads(): Piscina<PlanRequest, PlanReply> {
+  return new Piscina({
+    filename: new URL("planner-thread.js", import.meta.url).href,
+    minThreads: 1,
+    maxThreads: 8,
+    idleTimeout: 30_000,
+    recordTiming: false,
+    resourceLimits: { maxOldGenerationSizeMb: MAX_THREAD_MEGABYTES, stackSizeMb: 1 },
+  });
+}
 
-export async function planWithoutBlocking(
-  request: PlanRequest,
+export async function planOnThread(
+  query: Query,
+  options: Omit<OptimizeOptions, "trace">,
   signal: AbortSignal,
   trace: (text: string) => void,
 ): Promise<Plan> {
-  const reply = planHere(request) ?? (await planOnThread(request, signal));
-  reply.traces.forEach((text) => trace(text));
-  if ("plan" in reply) return reply.plan;
-  throw SqlError.fromData(reply.refusal);
-}
-
-function hasCode(error: unknown, code: string): boolean {
-  return (error as NodeJS.ErrnoException).code === code;
-}
-
-/** A short chain of operators, with no join, subquery or partitions. */
-function isSmall(relation: Relation): boolean {
-  let size = 0;
-  const isTooMuch = (scalar: Scalar): boolean => ++size > SMALL_QUERY_PARTS || scalar.kind === "subquery";
-  for (let part: Relation | undefined = relation; part; part = part.inputs[0]) {
-    if (++size > SMALL_QUERY_PARTS || part.inputs.length > 1 || ("table" in part && part.table.partitioning))
-      return false;
-    if (ownScalars(part).some((scalar) => someScalar(scalar, isTooMuch))) return false;
-  }
-  return true;
-}
-
-function planHere(request: PlanRequest): PlanReply | undefined {
-  // Watching the clock starts a thread, which costs more than such a plan.
-  if (isSmall(request.query.root)) return planAndTrace(request);
-  sandbox.work = (): PlanReply => planAndTrace(request);
-  try {
-    return call.runInContext(sandbox, { timeout: MAX_BLOCKING_MILLISECONDS, displayErrors: false });
-  } catch (error) {
-    if (hasCode(error, "ERR_SCRIPT_EXECUTION_TIMEOUT")) return undefined;
-    throw error;
-  } finally {
-    sandbox.work = undefined;
-  }
-}
-
-/** A foreign source's state cannot be copied, so it stays here and the thread gets its number. */
-async function planOnThread({ query, ...options }: PlanRequest, signal: AbortSignal): Promise<PlanReply> {
-  const sources: unknown[] = [];
-  const numbered = (foreign: ForeignRows): ForeignRows => ({ ...foreign, source: sources.push(foreign.source) - 1 });
-  const detach = (relation: Relation): Relation =>
-    mapChildren("foreign" in relation ? { ...relation, foreign: numbered(relation.foreign) } : relation, detach);
+  // Tables and foreign sources stay here, and the query holds their numbers: they are large, or cannot be copied.
+  const [tables, sources] = [new Array<Table>(), new Array<unknown>()];
+  const detach = cached((relation): Relation => {
+    const own = mapChildren(relation, detach);
+    if ("table" in own) return { ...own, table: (tables.push(own.table) - 1) as never };
+    return "foreign" in own
+      ? { ...own, foreign: { ...own.foreign, source: sources.push(own.foreign.source) - 1 } }
+      : own;
+  });
   const attach = (node: PlanNode): PlanNode => ({
     ...node,
+    ...("table" in node && { table: tables[node.table as never as number] }),
     ...("foreign" in node && { foreign: { ...node.foreign, source: sources[node.foreign.source as number] } }),
     inputs: node.inputs.map(attach),
   });
   try {
-    const root = withinStack(() => detach(query.root));
-    const reply = await threads.run({ ...options, query: { ...query, root } }, { signal });
-    return "plan" in reply ? { ...reply, plan: { ...reply.plan, root: attach(reply.plan.root) } } : reply;
+    const request = { ...options, query: { ...query, root: detach(query.root) }, tables: tables.map(shareTable) };
+    const reply = await (threads ??= startThreads()).run(request, { signal });
+    reply.traces.forEach((text) => trace(text));
+    if ("refusal" in reply) throw SqlError.fromData(reply.refusal);
+    return { ...reply.plan, root: attach(reply.plan.root) };
   } catch (error) {
     signal.throwIfAborted();
-    if (hasCode(error, "ERR_WORKER_OUT_OF_MEMORY")) throw tooComplex(`It needs over ${MAX_THREAD_MEGABYTES} MB.`);
+    if ((error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY") {
+      throw tooComplex(`It needs over ${MAX_THREAD_MEGABYTES} MB.`);
+    }
     return withinStack(() => {
       throw error;
     });

@@ -7,7 +7,7 @@ import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
-import { planWithoutBlocking } from "./planner.ts";
+import { planOnThread } from "./planner.ts";
 
 const KEPT_MINIDUMPS = 50;
 
@@ -18,7 +18,7 @@ export async function planInSession(session: Session, query: Query): Promise<Pla
   const dump = async (): Promise<void> => notify(`minidump written to ${await saveMinidump(session, query, options)}`);
   if (settings.optimizer_minidump === "always") await dump();
   try {
-    return await planWithoutBlocking({ query, ...options }, session.current.signal, notify);
+    return await planOnThread(query, options, session.current.signal, notify);
   } catch (error) {
     session.current.signal.throwIfAborted();
     const isFault = !(error instanceof SqlError) || error.code === SQLSTATE.internalError;

@@ -1,8 +1,9 @@
 import type { CopyStmt } from "libpg-query";
-import { cutRows, type TextChunk } from "../../../engine/foreign/text/cut.ts";
+import { cutRows } from "../../../engine/foreign/text/cut.ts";
 import { CSV } from "../../../engine/foreign/text/dialect.ts";
 import { transcode } from "../../../engine/foreign/text/transcode.ts";
 import { SqlError, SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
+import type { TextChunk } from "../../../proto/questions.ts";
 import { onAbort, sharedController } from "../../../runtime/abort.ts";
 import { linesToUtf8 } from "../../data/foreign/convert.ts";
 import { ignoreErrors, rejectNothing, segmentRejectLimit, type RejectPolicy } from "../../data/foreign/rejects.ts";

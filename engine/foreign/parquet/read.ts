@@ -4,7 +4,7 @@ import { selectList } from "../../base/select-list.ts";
 import { pathSql } from "../io/path-sql.ts";
 import type { Piece } from "../pieces.ts";
 import type { ScanState } from "../scan-state.ts";
-import { convertedName, type Conversion } from "../spec.ts";
+import { convertedName } from "../spec.ts";
 import { CHUNK_BYTES } from "../text/cut.ts";
 import { fieldName, ORDINAL } from "../text/normal-rows.ts";
 import type { FileBatch, ForeignTable } from "../wrapper.ts";
@@ -125,8 +125,7 @@ async function constantFields(
     if (typeof place === "number") continue;
     const [{ name }, text] = [table.columns[field], place?.folder ?? null];
     const { converted, stored } = scan.spec.fields[field];
-    const [result] =
-      text === null ? [null] : ((await scan.ask({ ask: "convert", field, texts: [text] })).data as Conversion[]);
+    const [result] = text === null ? [null] : (await scan.ask({ ask: "convert", field, texts: [text] })).conversions!;
     if (result !== null && typeof result !== "string") {
       throw SqlError.fromData({ ...result, context: `${scan.spec.subject}, folder of ${file}, column ${name}` });
     }

@@ -1,4 +1,5 @@
 import { SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
+import type { TextChunk } from "../../../proto/questions.ts";
 import { errorAtLine, formatFault, type Origin } from "../faults.ts";
 import { BOM, CR, lastByteOf, LF, type Dialect, type Newline } from "./dialect.ts";
 import { checkHeader, checkHeaderOrder } from "./header.ts";
@@ -12,15 +13,6 @@ const END_MARKER = "\\.";
 const TAIL_BYTES = 5;
 
 /** Whole rows of UTF-8 text. */
-export type TextChunk = Readonly<{
-  bytes: Buffer;
-  file?: string;
-  firstLine: number;
-  newline: Newline;
-  /** Where the rows were not neighbours in the file: from each `line` on, the file's numbers are `shift` higher. */
-  jumps?: readonly Readonly<{ line: number; shift: number }>[];
-}>;
-
 export type CutOptions = Readonly<{
   dialect: Dialect;
   origin: Origin;

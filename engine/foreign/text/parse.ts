@@ -1,6 +1,6 @@
 import type { ErrorData } from "../../../proto/errors.ts";
+import type { TextChunk } from "../../../proto/questions.ts";
 import { formatFault } from "../faults.ts";
-import type { TextChunk } from "./cut.ts";
 import { CR, lastByteOf, type Dialect } from "./dialect.ts";
 import { FieldParser } from "./fields.ts";
 import { NormalRows, type ParsedRows } from "./normal-rows.ts";

@@ -1,4 +1,4 @@
-import type { TextChunk } from "./cut.ts";
+import type { TextChunk } from "../../../proto/questions.ts";
 import { BOM, byteOf, CR, LF, type Dialect } from "./dialect.ts";
 import { holds } from "./fields.ts";
 import type { CsvOptions } from "./normal-rows.ts";

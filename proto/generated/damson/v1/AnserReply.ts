@@ -1,12 +1,13 @@
 // Original file: anser.proto
 
+import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from '../../damson/v1/Failure.ts';
 
 export interface AnserReply {
-  'error'?: (string);
+  'error'?: (_damson_v1_Failure | null);
   'content'?: (Buffer | Uint8Array | string);
 }
 
 export interface AnserReply__Output {
-  'error': (string);
+  'error': (_damson_v1_Failure__Output | null);
   'content': (Buffer);
 }

@@ -1,15 +1,21 @@
-// Original file: engine.proto
+// Original file: questions.proto
 
+import type { TextChunk as _damson_v1_TextChunk, TextChunk__Output as _damson_v1_TextChunk__Output } from '../../damson/v1/TextChunk.ts';
+import type { Conversion as _damson_v1_Conversion, Conversion__Output as _damson_v1_Conversion__Output } from '../../damson/v1/Conversion.ts';
 
 export interface Answer {
-  'error'?: (string);
-  'json'?: (string);
-  'payload'?: (Buffer | Uint8Array | string);
-  '_payload'?: "payload";
+  'chunk'?: (_damson_v1_TextChunk | null);
+  'conversions'?: (_damson_v1_Conversion)[];
+  'lines'?: (Buffer | Uint8Array | string);
+  'isFound'?: (boolean);
+  '_chunk'?: "chunk";
+  '_lines'?: "lines";
+  '_isFound'?: "isFound";
 }
 
 export interface Answer__Output {
-  'error': (string);
-  'json': (string);
-  'payload'?: (Buffer);
+  'chunk'?: (_damson_v1_TextChunk__Output | null);
+  'conversions': (_damson_v1_Conversion__Output)[];
+  'lines'?: (Buffer);
+  'isFound'?: (boolean);
 }

@@ -1,9 +1,10 @@
 // Original file: admin.proto
 
+import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from '../../damson/v1/Failure.ts';
 import type { Long } from '@grpc/proto-loader';
 
 export interface BackupReply {
-  'error'?: (string);
+  'error'?: (_damson_v1_Failure | null);
   'name'?: (string);
   'files'?: (number | string | Long);
   'copiedFiles'?: (number | string | Long);
@@ -11,7 +12,7 @@ export interface BackupReply {
 }
 
 export interface BackupReply__Output {
-  'error': (string);
+  'error': (_damson_v1_Failure__Output | null);
   'name': (string);
   'files': (number);
   'copiedFiles': (number);

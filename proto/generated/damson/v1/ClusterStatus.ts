@@ -1,9 +1,10 @@
 // Original file: admin.proto
 
+import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from '../../damson/v1/Failure.ts';
 import type { Long } from '@grpc/proto-loader';
 
 export interface ClusterStatus {
-  'error'?: (string);
+  'error'?: (_damson_v1_Failure | null);
   'segments'?: (number);
   'targetSegments'?: (number);
   'segmentsInUse'?: (number);
@@ -17,10 +18,11 @@ export interface ClusterStatus {
   'mirrors'?: (boolean);
   'unmirroredFiles'?: (number | string | Long);
   'anserWorkersUp'?: (number);
+  'protocol'?: (string);
 }
 
 export interface ClusterStatus__Output {
-  'error': (string);
+  'error': (_damson_v1_Failure__Output | null);
   'segments': (number);
   'targetSegments': (number);
   'segmentsInUse': (number);
@@ -34,4 +36,5 @@ export interface ClusterStatus__Output {
   'mirrors': (boolean);
   'unmirroredFiles': (number);
   'anserWorkersUp': (number);
+  'protocol': (string);
 }

@@ -1,20 +1,82 @@
-// Original file: engine.proto
+// Original file: questions.proto
 
-import type { QueryRef as _damson_v1_QueryRef, QueryRef__Output as _damson_v1_QueryRef__Output } from '../../damson/v1/QueryRef.ts';
+import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothing__Output } from '../../damson/v1/Nothing.ts';
+import type { BadRow as _damson_v1_BadRow, BadRow__Output as _damson_v1_BadRow__Output } from '../../damson/v1/BadRow.ts';
+
+export interface _damson_v1_Question_Convert {
+  'field'?: (number);
+  'texts'?: (string)[];
+}
+
+export interface _damson_v1_Question_Convert__Output {
+  'field': (number);
+  'texts': (string)[];
+}
+
+export interface _damson_v1_Question_Encode {
+  'lines'?: (Buffer | Uint8Array | string);
+}
+
+export interface _damson_v1_Question_Encode__Output {
+  'lines': (Buffer);
+}
+
+export interface _damson_v1_Question_Find {
+  'field'?: (number);
+}
+
+export interface _damson_v1_Question_Find__Output {
+  'field': (number);
+}
+
+export interface _damson_v1_Question_MissingFile {
+  'segment'?: (number);
+  'file'?: (string);
+  'checksum'?: (string);
+  '_checksum'?: "checksum";
+}
+
+export interface _damson_v1_Question_MissingFile__Output {
+  'segment': (number);
+  'file': (string);
+  'checksum'?: (string);
+}
+
+export interface _damson_v1_Question_Reject {
+  'rows'?: (_damson_v1_BadRow)[];
+}
+
+export interface _damson_v1_Question_Reject__Output {
+  'rows': (_damson_v1_BadRow__Output)[];
+}
+
+export interface _damson_v1_Question_Transcode {
+  'encoding'?: (string);
+  'lines'?: (Buffer | Uint8Array | string);
+}
+
+export interface _damson_v1_Question_Transcode__Output {
+  'encoding': (string);
+  'lines': (Buffer);
+}
 
 export interface Question {
-  'query'?: (_damson_v1_QueryRef | null);
-  'from'?: (number);
-  'topic'?: (string);
-  'json'?: (string);
-  'payload'?: (Buffer | Uint8Array | string);
-  '_payload'?: "payload";
+  'missingFile'?: (_damson_v1_Question_MissingFile | null);
+  'chunk'?: (_damson_v1_Nothing | null);
+  'convert'?: (_damson_v1_Question_Convert | null);
+  'transcode'?: (_damson_v1_Question_Transcode | null);
+  'encode'?: (_damson_v1_Question_Encode | null);
+  'reject'?: (_damson_v1_Question_Reject | null);
+  'find'?: (_damson_v1_Question_Find | null);
+  'ask'?: "missingFile"|"chunk"|"convert"|"transcode"|"encode"|"reject"|"find";
 }
 
 export interface Question__Output {
-  'query': (_damson_v1_QueryRef__Output | null);
-  'from': (number);
-  'topic': (string);
-  'json': (string);
-  'payload'?: (Buffer);
+  'missingFile'?: (_damson_v1_Question_MissingFile__Output | null);
+  'chunk'?: (_damson_v1_Nothing__Output | null);
+  'convert'?: (_damson_v1_Question_Convert__Output | null);
+  'transcode'?: (_damson_v1_Question_Transcode__Output | null);
+  'encode'?: (_damson_v1_Question_Encode__Output | null);
+  'reject'?: (_damson_v1_Question_Reject__Output | null);
+  'find'?: (_damson_v1_Question_Find__Output | null);
 }

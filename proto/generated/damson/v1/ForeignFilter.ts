@@ -1,0 +1,16 @@
+// Original file: foreign.proto
+
+
+export interface ForeignFilter {
+  'column'?: (number);
+  'op'?: (string);
+  'values'?: (string)[];
+  'typeOid'?: (number);
+}
+
+export interface ForeignFilter__Output {
+  'column': (number);
+  'op': (string);
+  'values': (string)[];
+  'typeOid': (number);
+}

@@ -1,0 +1,118 @@
+// Original file: foreign.proto
+
+import type { Shape as _damson_v1_Shape, Shape__Output as _damson_v1_Shape__Output } from '../../damson/v1/Shape.ts';
+import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from '../../damson/v1/ForeignFilter.ts';
+import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Dialect__Output } from '../../damson/v1/Dialect.ts';
+import type { WrapperScan as _damson_v1_WrapperScan, WrapperScan__Output as _damson_v1_WrapperScan__Output } from '../../damson/v1/WrapperScan.ts';
+import type { Split as _damson_v1_Split, Split__Output as _damson_v1_Split__Output } from '../../damson/v1/Split.ts';
+
+export interface _damson_v1_ForeignScan_Condition {
+  'sql'?: (string);
+  'columns'?: (number)[];
+  'filter'?: (_damson_v1_ForeignFilter | null);
+  '_filter'?: "filter";
+}
+
+export interface _damson_v1_ForeignScan_Condition__Output {
+  'sql': (string);
+  'columns': (number)[];
+  'filter'?: (_damson_v1_ForeignFilter__Output | null);
+}
+
+export interface _damson_v1_ForeignScan_Input_Coordinator {
+  'dialect'?: (_damson_v1_Dialect | null);
+}
+
+export interface _damson_v1_ForeignScan_Input_Coordinator__Output {
+  'dialect': (_damson_v1_Dialect__Output | null);
+}
+
+export interface _damson_v1_ForeignScan_Field_Fast {
+  'accepts'?: (string);
+  'value'?: (string);
+  'shape'?: (_damson_v1_Shape | null);
+  '_shape'?: "shape";
+}
+
+export interface _damson_v1_ForeignScan_Field_Fast__Output {
+  'accepts': (string);
+  'value': (string);
+  'shape'?: (_damson_v1_Shape__Output | null);
+}
+
+export interface _damson_v1_ForeignScan_Field {
+  'name'?: (string);
+  'stored'?: (string);
+  'fast'?: (_damson_v1_ForeignScan_Field_Fast | null);
+  'converted'?: (string);
+  '_fast'?: "fast";
+}
+
+export interface _damson_v1_ForeignScan_Field__Output {
+  'name': (string);
+  'stored': (string);
+  'fast'?: (_damson_v1_ForeignScan_Field_Fast__Output | null);
+  'converted': (string);
+}
+
+export interface _damson_v1_ForeignScan_Input {
+  'coordinator'?: (_damson_v1_ForeignScan_Input_Coordinator | null);
+  'wrapper'?: (_damson_v1_ForeignScan_Input_Wrapper | null);
+  'kind'?: "coordinator"|"wrapper";
+}
+
+export interface _damson_v1_ForeignScan_Input__Output {
+  'coordinator'?: (_damson_v1_ForeignScan_Input_Coordinator__Output | null);
+  'wrapper'?: (_damson_v1_ForeignScan_Input_Wrapper__Output | null);
+}
+
+export interface _damson_v1_ForeignScan_Value {
+  'fieldIndex'?: (number);
+  'fieldSql'?: (string);
+  'origin'?: "fieldIndex"|"fieldSql";
+}
+
+export interface _damson_v1_ForeignScan_Value__Output {
+  'fieldIndex'?: (number);
+  'fieldSql'?: (string);
+}
+
+export interface _damson_v1_ForeignScan_Input_Wrapper {
+  'request'?: (_damson_v1_WrapperScan | null);
+  'splits'?: (_damson_v1_Split)[];
+  'timeoutSeconds'?: (number | string);
+}
+
+export interface _damson_v1_ForeignScan_Input_Wrapper__Output {
+  'request': (_damson_v1_WrapperScan__Output | null);
+  'splits': (_damson_v1_Split__Output)[];
+  'timeoutSeconds': (number);
+}
+
+export interface ForeignScan {
+  'topic'?: (string);
+  'wrapper'?: (string);
+  'subject'?: (string);
+  'fields'?: (_damson_v1_ForeignScan_Field)[];
+  'values'?: (_damson_v1_ForeignScan_Value)[];
+  'conditions'?: (_damson_v1_ForeignScan_Condition)[];
+  'limit'?: (number | string);
+  'workers'?: (number);
+  'input'?: (_damson_v1_ForeignScan_Input | null);
+  'countsRejects'?: (boolean);
+  '_limit'?: "limit";
+  '_workers'?: "workers";
+}
+
+export interface ForeignScan__Output {
+  'topic': (string);
+  'wrapper': (string);
+  'subject': (string);
+  'fields': (_damson_v1_ForeignScan_Field__Output)[];
+  'values': (_damson_v1_ForeignScan_Value__Output)[];
+  'conditions': (_damson_v1_ForeignScan_Condition__Output)[];
+  'limit'?: (number);
+  'workers'?: (number);
+  'input': (_damson_v1_ForeignScan_Input__Output | null);
+  'countsRejects': (boolean);
+}

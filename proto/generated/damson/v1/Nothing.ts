@@ -1,0 +1,8 @@
+// Original file: error.proto
+
+
+export interface Nothing {
+}
+
+export interface Nothing__Output {
+}

@@ -1,0 +1,18 @@
+// Original file: task.proto
+
+import type { DeleteSet as _damson_v1_DeleteSet, DeleteSet__Output as _damson_v1_DeleteSet__Output } from '../../damson/v1/DeleteSet.ts';
+import type { Long } from '@grpc/proto-loader';
+
+export interface StripeRead {
+  'file'?: (string);
+  'values'?: (string)[];
+  'rows'?: (number | string | Long);
+  'deleteSets'?: (_damson_v1_DeleteSet)[];
+}
+
+export interface StripeRead__Output {
+  'file': (string);
+  'values': (string)[];
+  'rows': (number);
+  'deleteSets': (_damson_v1_DeleteSet__Output)[];
+}

@@ -1,0 +1,25 @@
+// Original file: task.proto
+
+import type { Inputs as _damson_v1_Inputs, Inputs__Output as _damson_v1_Inputs__Output } from '../../damson/v1/Inputs.ts';
+import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from '../../damson/v1/Column.ts';
+import type { Sink as _damson_v1_Sink, Sink__Output as _damson_v1_Sink__Output } from '../../damson/v1/Sink.ts';
+
+export interface Task {
+  'slice'?: (number);
+  'inputs'?: (_damson_v1_Inputs | null);
+  'sql'?: (string);
+  'columns'?: (_damson_v1_Column)[];
+  'sink'?: (_damson_v1_Sink | null);
+  'timeZone'?: (string);
+  'profile'?: (boolean);
+}
+
+export interface Task__Output {
+  'slice': (number);
+  'inputs': (_damson_v1_Inputs__Output | null);
+  'sql': (string);
+  'columns': (_damson_v1_Column__Output)[];
+  'sink': (_damson_v1_Sink__Output | null);
+  'timeZone': (string);
+  'profile': (boolean);
+}

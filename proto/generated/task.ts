@@ -1,0 +1,69 @@
+import type * as grpc from '@grpc/grpc-js';
+import type { MessageTypeDefinition } from '@grpc/proto-loader';
+
+import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from './damson/v1/Column.ts';
+import type { CountedLimit as _damson_v1_CountedLimit, CountedLimit__Output as _damson_v1_CountedLimit__Output } from './damson/v1/CountedLimit.ts';
+import type { DeleteSet as _damson_v1_DeleteSet, DeleteSet__Output as _damson_v1_DeleteSet__Output } from './damson/v1/DeleteSet.ts';
+import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Dialect__Output } from './damson/v1/Dialect.ts';
+import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
+import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
+import type { FileFormat as _damson_v1_FileFormat, FileFormat__Output as _damson_v1_FileFormat__Output } from './damson/v1/FileFormat.ts';
+import type { FilterChannel as _damson_v1_FilterChannel, FilterChannel__Output as _damson_v1_FilterChannel__Output } from './damson/v1/FilterChannel.ts';
+import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from './damson/v1/ForeignFilter.ts';
+import type { ForeignScan as _damson_v1_ForeignScan, ForeignScan__Output as _damson_v1_ForeignScan__Output } from './damson/v1/ForeignScan.ts';
+import type { ForeignTable as _damson_v1_ForeignTable, ForeignTable__Output as _damson_v1_ForeignTable__Output } from './damson/v1/ForeignTable.ts';
+import type { ForeignWrite as _damson_v1_ForeignWrite, ForeignWrite__Output as _damson_v1_ForeignWrite__Output } from './damson/v1/ForeignWrite.ts';
+import type { Inputs as _damson_v1_Inputs, Inputs__Output as _damson_v1_Inputs__Output } from './damson/v1/Inputs.ts';
+import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothing__Output } from './damson/v1/Nothing.ts';
+import type { Report as _damson_v1_Report, Report__Output as _damson_v1_Report__Output } from './damson/v1/Report.ts';
+import type { Row as _damson_v1_Row, Row__Output as _damson_v1_Row__Output } from './damson/v1/Row.ts';
+import type { Shape as _damson_v1_Shape, Shape__Output as _damson_v1_Shape__Output } from './damson/v1/Shape.ts';
+import type { Sink as _damson_v1_Sink, Sink__Output as _damson_v1_Sink__Output } from './damson/v1/Sink.ts';
+import type { Source as _damson_v1_Source, Source__Output as _damson_v1_Source__Output } from './damson/v1/Source.ts';
+import type { Split as _damson_v1_Split, Split__Output as _damson_v1_Split__Output } from './damson/v1/Split.ts';
+import type { StripeRead as _damson_v1_StripeRead, StripeRead__Output as _damson_v1_StripeRead__Output } from './damson/v1/StripeRead.ts';
+import type { Task as _damson_v1_Task, Task__Output as _damson_v1_Task__Output } from './damson/v1/Task.ts';
+import type { TaskResult as _damson_v1_TaskResult, TaskResult__Output as _damson_v1_TaskResult__Output } from './damson/v1/TaskResult.ts';
+import type { WrapperNode as _damson_v1_WrapperNode, WrapperNode__Output as _damson_v1_WrapperNode__Output } from './damson/v1/WrapperNode.ts';
+import type { WrapperRequest as _damson_v1_WrapperRequest, WrapperRequest__Output as _damson_v1_WrapperRequest__Output } from './damson/v1/WrapperRequest.ts';
+import type { WrapperScan as _damson_v1_WrapperScan, WrapperScan__Output as _damson_v1_WrapperScan__Output } from './damson/v1/WrapperScan.ts';
+import type { WrittenFile as _damson_v1_WrittenFile, WrittenFile__Output as _damson_v1_WrittenFile__Output } from './damson/v1/WrittenFile.ts';
+
+type SubtypeConstructor<Constructor extends new (...args: any) => any, Subtype> = {
+  new(...args: ConstructorParameters<Constructor>): Subtype;
+};
+
+export interface ProtoGrpcType {
+  damson: {
+    v1: {
+      Column: MessageTypeDefinition<_damson_v1_Column, _damson_v1_Column__Output>
+      CountedLimit: MessageTypeDefinition<_damson_v1_CountedLimit, _damson_v1_CountedLimit__Output>
+      DeleteSet: MessageTypeDefinition<_damson_v1_DeleteSet, _damson_v1_DeleteSet__Output>
+      Dialect: MessageTypeDefinition<_damson_v1_Dialect, _damson_v1_Dialect__Output>
+      Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
+      Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
+      FileFormat: MessageTypeDefinition<_damson_v1_FileFormat, _damson_v1_FileFormat__Output>
+      FilterChannel: MessageTypeDefinition<_damson_v1_FilterChannel, _damson_v1_FilterChannel__Output>
+      ForeignFilter: MessageTypeDefinition<_damson_v1_ForeignFilter, _damson_v1_ForeignFilter__Output>
+      ForeignScan: MessageTypeDefinition<_damson_v1_ForeignScan, _damson_v1_ForeignScan__Output>
+      ForeignTable: MessageTypeDefinition<_damson_v1_ForeignTable, _damson_v1_ForeignTable__Output>
+      ForeignWrite: MessageTypeDefinition<_damson_v1_ForeignWrite, _damson_v1_ForeignWrite__Output>
+      Inputs: MessageTypeDefinition<_damson_v1_Inputs, _damson_v1_Inputs__Output>
+      Nothing: MessageTypeDefinition<_damson_v1_Nothing, _damson_v1_Nothing__Output>
+      Report: MessageTypeDefinition<_damson_v1_Report, _damson_v1_Report__Output>
+      Row: MessageTypeDefinition<_damson_v1_Row, _damson_v1_Row__Output>
+      Shape: MessageTypeDefinition<_damson_v1_Shape, _damson_v1_Shape__Output>
+      Sink: MessageTypeDefinition<_damson_v1_Sink, _damson_v1_Sink__Output>
+      Source: MessageTypeDefinition<_damson_v1_Source, _damson_v1_Source__Output>
+      Split: MessageTypeDefinition<_damson_v1_Split, _damson_v1_Split__Output>
+      StripeRead: MessageTypeDefinition<_damson_v1_StripeRead, _damson_v1_StripeRead__Output>
+      Task: MessageTypeDefinition<_damson_v1_Task, _damson_v1_Task__Output>
+      TaskResult: MessageTypeDefinition<_damson_v1_TaskResult, _damson_v1_TaskResult__Output>
+      WrapperNode: MessageTypeDefinition<_damson_v1_WrapperNode, _damson_v1_WrapperNode__Output>
+      WrapperRequest: MessageTypeDefinition<_damson_v1_WrapperRequest, _damson_v1_WrapperRequest__Output>
+      WrapperScan: MessageTypeDefinition<_damson_v1_WrapperScan, _damson_v1_WrapperScan__Output>
+      WrittenFile: MessageTypeDefinition<_damson_v1_WrittenFile, _damson_v1_WrittenFile__Output>
+    }
+  }
+}
+
