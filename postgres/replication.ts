@@ -9,8 +9,7 @@ import { Replication } from "../proto/replication.ts";
 import { cancelUnlessConnected, dial, type Credentials, type Service } from "../runtime/grpc.ts";
 import { handOver } from "./user.ts";
 import { SOCKET_NAME } from "./postmaster.ts";
-
-const PROTOCOL_3_0 = 3 << 16;
+import { startup } from "./wire/requests.ts";
 
 /** Lets other processes copy and follow the PostgreSQL at the socket, as the role `user`. */
 export function replicationService(socketPath: string, user: string): Service {
@@ -27,11 +26,8 @@ export function replicationService(socketPath: string, user: string): Service {
 }
 
 function replicationStartup(user: string, follower: string): Buffer {
-  const name = follower.replaceAll("\0", "");
-  const message = Buffer.from(`${"\0".repeat(8)}user\0${user}\0replication\0true\0application_name\0${name}\0\0`);
-  message.writeInt32BE(message.length);
-  message.writeInt32BE(PROTOCOL_3_0, 4);
-  return message;
+  const parameters = { user, replication: "true", application_name: follower.replaceAll("\0", "") };
+  return startup(new Map(Object.entries(parameters)));
 }
 
 /** Either end of the call. */

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { beforeAll, expect, it } from "vitest";
-import { startup } from "../../coordinator/context/host/requests.ts";
+import { startup } from "../../postgres/wire/requests.ts";
 import { LIMITS } from "../../coordinator/base/limits.ts";
-import { frame, HEADER_BYTES, int32 } from "../../coordinator/base/wire/frames.ts";
+import { frame, HEADER_BYTES, int32 } from "../../postgres/wire/frames.ts";
 import { rows, value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { message, RawClient } from "../testing/raw-client.ts";

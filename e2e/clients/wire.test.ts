@@ -1,7 +1,7 @@
 // The same messages go to Damson and to PostgreSQL, and every reply must agree.
 import { beforeAll, describe, expect, it } from "vitest";
-import { startup } from "../../coordinator/context/host/requests.ts";
-import { frame, int32 } from "../../coordinator/base/wire/frames.ts";
+import { startup } from "../../postgres/wire/requests.ts";
+import { frame, int32 } from "../../postgres/wire/frames.ts";
 import { useDatabase } from "../testing/database.ts";
 import { message, RawClient } from "../testing/raw-client.ts";
 

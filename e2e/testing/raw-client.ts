@@ -1,10 +1,10 @@
 // A client that sends exactly the messages it is given, for what no driver would send.
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import { startup } from "../../coordinator/context/host/requests.ts";
-import { UTF8 } from "../../coordinator/base/wire/encoding.ts";
-import * as wire from "../../coordinator/base/wire/frames.ts";
-import { readReport } from "../../coordinator/base/wire/reports.ts";
+import { startup } from "../../postgres/wire/requests.ts";
+import { UTF8 } from "../../postgres/wire/encoding.ts";
+import * as wire from "../../postgres/wire/frames.ts";
+import { readReport } from "../../postgres/wire/reports.ts";
 import { readCells } from "../../coordinator/base/wire/rows.ts";
 
 const { cstring, frame, int16, int32, list, nullable } = wire;

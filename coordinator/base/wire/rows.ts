@@ -1,4 +1,4 @@
-import { endOf, FieldReader, frame, HEADER_BYTES, list, nullable } from "./frames.ts";
+import { endOf, FieldReader, frame, HEADER_BYTES, list, nullable } from "../../../postgres/wire/frames.ts";
 
 export function dataRow(cells: readonly (string | Buffer | null)[]): Buffer {
   return frame(
@@ -28,18 +28,6 @@ export function measureRows(messages: Buffer, limit: number): Readonly<{ count: 
   return { count, end };
 }
 
-export type Format = "text" | "binary";
-
-/** A string is in text format, and a Buffer in binary format. */
-export type Parameter = string | Buffer | null;
-
 export type Row = readonly (string | null)[];
 
-export type Field = Readonly<{
-  name: string;
-  tableOid: number;
-  attnum: number;
-  typeOid: number;
-  typeSize: number;
-  typmod: number;
-}>;
+export type { Field, Format, Parameter } from "../../../postgres/wire/requests.ts";

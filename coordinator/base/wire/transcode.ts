@@ -3,7 +3,7 @@ import { isAscii } from "node:buffer";
 import { unsupported } from "../../../proto/errors.ts";
 import { type Field, type Format, dataRow, readCells } from "./rows.ts";
 import { TYPES } from "../plan/type.ts";
-import type { Encoding } from "./encoding.ts";
+import type { Encoding } from "../../../postgres/wire/encoding.ts";
 
 const NAME_OID = 19;
 

@@ -1,6 +1,6 @@
 // Takes a gateway's own frames out of what the host reports.
 import { toSqlError, type SqlError } from "../../../proto/errors.ts";
-import { ReportedError, reportOf } from "../../base/wire/reports.ts";
+import { ReportedError, reportOf } from "../../../postgres/wire/reports.ts";
 
 const FRAMES =
   /(?:^|\n)PL\/pgSQL function inline_code_block [^\n]*\nSQL statement "DO \/\* gateway \*\/ [^\n]*\n[^\n]*$/;

@@ -4,10 +4,10 @@ import { parseSync } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { readRows, type Field, type Format, type Parameter, type Row } from "../../base/wire/rows.ts";
-import type { Backend, ReplyListener } from "./backend.ts";
+import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { asIfSentAlone } from "./gateway-reports.ts";
 import type { Description } from "./host.ts";
-import * as requests from "./requests.ts";
+import * as requests from "../../../postgres/wire/requests.ts";
 import { statementKind, type StatementKind } from "./statement-kind.ts";
 
 /** Sends messages inside the running statement's transaction. */

@@ -1,10 +1,10 @@
 // The host, the private PostgreSQL that analyses statements and commits them: starting it, and talking to it.
+import type { HostValue } from "../../../postgres/wire/requests.ts";
 import type { Row, Field } from "../../base/wire/rows.ts";
 
 export type HostResult = Readonly<{ rows: readonly Row[]; tag: string }>;
 
-/** Text, NULL, or a list that is sent as an array literal. */
-export type HostValue = string | number | boolean | null | readonly (string | number | null)[];
+export type { HostValue };
 
 export type Analysis = Readonly<{
   /** The rewritten query trees, in `pg_node_tree` text whose lines the host has wrapped. */

@@ -6,10 +6,10 @@ import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { writeDurably } from "../../../runtime/durable.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
 import { readRows, type Row } from "../../base/wire/rows.ts";
-import type { Backend } from "./backend.ts";
+import type { Backend } from "../../../postgres/backend.ts";
 import { privatePath } from "./directory.ts";
 import { handOver } from "../../../postgres/user.ts";
-import { simpleQuery } from "./requests.ts";
+import { simpleQuery } from "../../../postgres/wire/requests.ts";
 import { installScripts, readScripts } from "./scripts.ts";
 
 type Connect = (database: string) => Promise<Backend>;

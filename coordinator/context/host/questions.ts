@@ -1,7 +1,7 @@
 // The coordinator's half of `pg_damson.ask`.
 import { rename, rm, writeFile } from "node:fs/promises";
 import { toSqlError } from "../../../proto/errors.ts";
-import type { Report } from "../../base/wire/reports.ts";
+import type { Report } from "../../../postgres/wire/reports.ts";
 import { privatePath } from "./directory.ts";
 import { handOver } from "../../../postgres/user.ts";
 import type { SigningKey } from "./signing-key.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { loadModule } from "libpg-query";
 import type { Logger } from "pino";
-import { Backend } from "./backend.ts";
+import { Backend } from "../../../postgres/backend.ts";
 import { findPostgres } from "../../../postgres/binaries.ts";
 import { prepareDirectory, SYSTEM_ROLE } from "./directory.ts";
 import { install, type Passwords } from "./install.ts";

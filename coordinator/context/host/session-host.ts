@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
 import { unsupported } from "../../../proto/errors.ts";
-import type { Backend, ReplyListener } from "./backend.ts";
+import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { Gateway, type Send, type Started } from "./gateway.ts";
 import { isFromStatement } from "./gateway-reports.ts";
 import { statementKind } from "./statement-kind.ts";
 import type { Analysis, Description, Host, HostResult, HostValue } from "./host.ts";
 import { type Field, type Format, type Parameter, type Row, readRows } from "../../base/wire/rows.ts";
-import * as requests from "./requests.ts";
+import * as requests from "../../../postgres/wire/requests.ts";
 import type { SigningKey } from "./signing-key.ts";
 import { readRecord, TRUSTED_CALL, trustedArguments } from "./trusted.ts";
-import type { Report } from "../../base/wire/reports.ts";
+import type { Report } from "../../../postgres/wire/reports.ts";
 import { unnamedStatement, type Transaction } from "./transaction.ts";
 
 /** `statement` is given if a gateway runs it, so that its tree comes with a context. */

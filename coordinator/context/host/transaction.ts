@@ -1,8 +1,8 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Backend, ReplyListener } from "./backend.ts";
-import { bind, execute, FLUSH, parse, readTag, simpleQuery, SYNC } from "./requests.ts";
+import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
+import { bind, execute, FLUSH, parse, readTag, simpleQuery, SYNC } from "../../../postgres/wire/requests.ts";
 import { TRUSTED_CALL } from "./trusted.ts";
-import { UTF8 } from "../../base/wire/encoding.ts";
+import { UTF8 } from "../../../postgres/wire/encoding.ts";
 
 export type Outcome = "committed" | "aborted" | "unknown";
 

@@ -3,7 +3,7 @@ import { parseSync } from "libpg-query";
 import { LRUCache } from "lru-cache";
 import type { HostValue } from "./host.ts";
 import type { Row } from "../../base/wire/rows.ts";
-import { toText } from "./requests.ts";
+import { toText } from "../../../postgres/wire/requests.ts";
 import type { SigningKey } from "./signing-key.ts";
 
 /** The function works only when this very text is the top-level statement. */

@@ -1,6 +1,6 @@
 // A task writes its result as CSV, which is by far DuckDB's fastest way to write text. One pass over the bytes then
 // turns it into protocol messages: a type byte, a length that counts itself, and a body.
-import { HEADER_BYTES } from "../../base/wire/frames.ts";
+import { HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 
 /** How a row becomes a message. A DataRow counts its fields and gives their lengths; any other just joins them. */
 export type RowMessage = Readonly<{

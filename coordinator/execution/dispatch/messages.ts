@@ -1,5 +1,5 @@
 // Merges and limits streams of buffers that hold whole rows, as protocol messages.
-import { endOf, HEADER_BYTES } from "../../base/wire/frames.ts";
+import { endOf, HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 import { measureRows } from "../../base/wire/rows.ts";
 
 const MERGED_BUFFER_BYTES = 2 ** 18;

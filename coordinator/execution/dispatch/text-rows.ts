@@ -1,7 +1,7 @@
 // Rows as canonical text, for the few steps that need values in JavaScript. Each travels as one message of JSON.
 import type { Row } from "../../base/wire/rows.ts";
 import { canonicalText, type Value } from "../../base/types/index.ts";
-import { endOf, HEADER_BYTES } from "../../base/wire/frames.ts";
+import { endOf, HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 import type { RowMessage } from "./frame-rows.ts";
 
 export function encodeTextRow(values: readonly Value[]): RowMessage {

@@ -1,5 +1,5 @@
 // The two settings that the coordinator must obey itself: `statement_timeout` and `client_min_messages`.
-import type { ReplyListener } from "../../context/host/backend.ts";
+import type { ReplyListener } from "../../../postgres/backend.ts";
 import { readRows } from "../../base/wire/rows.ts";
 import { unnamedStatement } from "../../context/host/transaction.ts";
 

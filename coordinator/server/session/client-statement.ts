@@ -1,8 +1,8 @@
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import type { Field, Format, Parameter } from "../../base/wire/rows.ts";
-import { UTF8 } from "../../base/wire/encoding.ts";
-import { ReportedError, reportOf } from "../../base/wire/reports.ts";
+import { UTF8 } from "../../../postgres/wire/encoding.ts";
+import { ReportedError, reportOf } from "../../../postgres/wire/reports.ts";
 import { TEXTUAL_TYPES, transcodeRows } from "../../base/wire/transcode.ts";
 import { HostPortal } from "./host-portal.ts";
 import type { LiveSession } from "./live-session.ts";

@@ -1,12 +1,12 @@
 // Statements that no handler takes run on the host as they are.
 import { SqlError, SQLSTATE, toSqlError, unsupported } from "../../../proto/errors.ts";
 import { abortable } from "../../../runtime/abort.ts";
-import type { ReplyListener } from "../../context/host/backend.ts";
-import * as requests from "../../context/host/requests.ts";
+import type { ReplyListener } from "../../../postgres/backend.ts";
+import * as requests from "../../../postgres/wire/requests.ts";
 import { BEGIN } from "../../context/host/transaction.ts";
 import { withHostSettingNames } from "../../statements/settings/statements.ts";
-import { UTF8 } from "../../base/wire/encoding.ts";
-import { cstring, FieldReader, frame } from "../../base/wire/frames.ts";
+import { UTF8 } from "../../../postgres/wire/encoding.ts";
+import { cstring, FieldReader, frame } from "../../../postgres/wire/frames.ts";
 import { transcodeRows } from "../../base/wire/transcode.ts";
 import { withoutGuards } from "./hidden-guards.ts";
 import type { LiveSession } from "./live-session.ts";

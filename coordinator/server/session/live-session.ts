@@ -1,10 +1,10 @@
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
-import type { Backend, ReplyListener } from "../../context/host/backend.ts";
+import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { type Row, readRows, type Parameter } from "../../base/wire/rows.ts";
 import type { Plan } from "../../base/plan/physical.ts";
-import { fatal, isFatal, type Report } from "../../base/wire/reports.ts";
+import { fatal, isFatal, type Report } from "../../../postgres/wire/reports.ts";
 import { Activity } from "../../context/activity.ts";
 import { Cursors } from "../../statements/cursors/cursors.ts";
 import { PreparedStatements } from "./prepared-statements.ts";

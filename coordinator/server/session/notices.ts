@@ -1,7 +1,7 @@
 import { toSqlError } from "../../../proto/errors.ts";
 import { abortable } from "../../../runtime/abort.ts";
 import { answerQuestion, forgetAnswers, isQuestion } from "../../context/host/questions.ts";
-import type { Report } from "../../base/wire/reports.ts";
+import type { Report } from "../../../postgres/wire/reports.ts";
 import type { Notice } from "../../context/session.ts";
 import type { LiveSession } from "./live-session.ts";
 

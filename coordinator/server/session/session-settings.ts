@@ -1,5 +1,5 @@
 import { quoteHostLiteral } from "../../../proto/quote.ts";
-import type { Backend } from "../../context/host/backend.ts";
+import type { Backend } from "../../../postgres/backend.ts";
 import type { Host } from "../../context/host/host.ts";
 import { hostName, SETTINGS } from "../../context/settings/definitions.ts";
 import { canonicalValue } from "../../context/settings/values.ts";

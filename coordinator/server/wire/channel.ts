@@ -2,8 +2,8 @@ import type { Socket } from "node:net";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { deferred, type Deferred } from "../../../runtime/abort.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { ByteQueue, endOf, HEADER_BYTES, typeOf } from "../../base/wire/frames.ts";
-import { fatal } from "../../base/wire/reports.ts";
+import { ByteQueue, endOf, HEADER_BYTES, typeOf } from "../../../postgres/wire/frames.ts";
+import { fatal } from "../../../postgres/wire/reports.ts";
 
 const READ_AHEAD_BYTES = 2 ** 20;
 const SEND_BYTES = 16 * 2 ** 10;

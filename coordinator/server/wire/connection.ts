@@ -9,11 +9,11 @@ import type { Sessions } from "../session/sessions.ts";
 import { Channel, connectionLost } from "./channel.ts";
 import { converse } from "./conversation.ts";
 import { copyChannel } from "./copy-channel.ts";
-import { UTF8 } from "../../base/wire/encoding.ts";
-import { FieldReader } from "../../base/wire/frames.ts";
+import { UTF8 } from "../../../postgres/wire/encoding.ts";
+import { FieldReader } from "../../../postgres/wire/frames.ts";
 import { authenticate, readLogin, type Login } from "./login.ts";
 import { backendKeyData, readyForQuery } from "./replies.ts";
-import { fatal, reportMessage, reportOf } from "../../base/wire/reports.ts";
+import { fatal, reportMessage, reportOf } from "../../../postgres/wire/reports.ts";
 
 const CANCEL_REQUEST = 80877102;
 const SSL_REQUEST = 80877103;

@@ -2,10 +2,10 @@ import { SQLSTATE } from "../../../proto/errors.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import type { Channel } from "./channel.ts";
 import { ExtendedQuery } from "./extended-query.ts";
-import { FieldReader } from "../../base/wire/frames.ts";
+import { FieldReader } from "../../../postgres/wire/frames.ts";
 import { relayFunctionCall } from "./function-call.ts";
 import { readyForQuery } from "./replies.ts";
-import { fatal, isFatal, reportMessage, reportOf } from "../../base/wire/reports.ts";
+import { fatal, isFatal, reportMessage, reportOf } from "../../../postgres/wire/reports.ts";
 import { runSimpleQuery } from "./simple-query.ts";
 
 /** Query, Sync and FunctionCall are answered with ReadyForQuery, whatever their outcome. */

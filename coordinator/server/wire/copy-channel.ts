@@ -2,7 +2,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { abortable } from "../../../runtime/abort.ts";
 import type { CopyChannel } from "../../context/session.ts";
 import type { Channel } from "./channel.ts";
-import { FieldReader, protocolViolation } from "../../base/wire/frames.ts";
+import { FieldReader, protocolViolation } from "../../../postgres/wire/frames.ts";
 import { COPY_DONE, copyResponse } from "./replies.ts";
 
 /** `currentSignal` gives the running statement's. What a client sends after its COPY has failed is skipped later. */

@@ -7,7 +7,7 @@ import type { Portal } from "../../context/portal.ts";
 import type { Description } from "../../context/host/host.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import type { Channel } from "./channel.ts";
-import { cstring, frame, protocolViolation, type FieldReader } from "../../base/wire/frames.ts";
+import { cstring, frame, protocolViolation, type FieldReader } from "../../../postgres/wire/frames.ts";
 import * as replies from "./replies.ts";
 import { readStatements } from "./simple-query.ts";
 

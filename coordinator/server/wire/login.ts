@@ -1,14 +1,14 @@
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
-import type { Backend } from "../../context/host/backend.ts";
+import type { Backend } from "../../../postgres/backend.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
-import { PROTOCOL_3_0 } from "../../context/host/requests.ts";
+import { PROTOCOL_3_0 } from "../../../postgres/wire/requests.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { hostParameters } from "../../context/settings/startup.ts";
 import type { Channel } from "./channel.ts";
-import { UTF8 } from "../../base/wire/encoding.ts";
-import { FieldReader } from "../../base/wire/frames.ts";
+import { UTF8 } from "../../../postgres/wire/encoding.ts";
+import { FieldReader } from "../../../postgres/wire/frames.ts";
 import { negotiateProtocolVersion } from "./replies.ts";
-import { fatal, reportMessage } from "../../base/wire/reports.ts";
+import { fatal, reportMessage } from "../../../postgres/wire/reports.ts";
 
 export type Login = Readonly<{ user: string; database: string; parameters: ReadonlyMap<string, string> }>;
 

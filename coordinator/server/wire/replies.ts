@@ -1,7 +1,7 @@
 // The messages that only a server sends.
 import type { Field, Format } from "../../base/wire/rows.ts";
-import type { Encoding } from "../../base/wire/encoding.ts";
-import { cstring, frame, int16, int32, list } from "../../base/wire/frames.ts";
+import type { Encoding } from "../../../postgres/wire/encoding.ts";
+import { cstring, frame, int16, int32, list } from "../../../postgres/wire/frames.ts";
 
 export const PARSE_COMPLETE = frame("1");
 export const BIND_COMPLETE = frame("2");

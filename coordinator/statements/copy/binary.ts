@@ -6,7 +6,7 @@ import { canonicalOutput } from "../../data/foreign/convert.ts";
 import type { InputField } from "../../data/foreign/scan.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
-import { ByteQueue, int16, int32, nullable } from "../../base/wire/frames.ts";
+import { ByteQueue, int16, int32, nullable } from "../../../postgres/wire/frames.ts";
 
 const SIGNATURE = Buffer.from("PGCOPY\n\xff\r\n\0", "latin1");
 export const BINARY_HEADER: Buffer = Buffer.concat([SIGNATURE, int32(0), int32(0)]);

@@ -6,7 +6,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import { requireServerRole } from "../../data/foreign/access.ts";
 import type { CopyChannel, Session } from "../../context/session.ts";
 import type { Format } from "../../base/wire/rows.ts";
-import { endOf, HEADER_BYTES } from "../../base/wire/frames.ts";
+import { endOf, HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 
 const CLIENT_HINT = "Anyone can COPY to stdout or from stdin. psql's \\copy command also works for anyone.";
 const FILE_HINT = "COPY reaches the server's files. For a file on the client, use psql's \\copy.";

@@ -9,7 +9,7 @@ import { TYPES } from "../../base/plan/type.ts";
 import { planQuery, runQuery } from "../../execution/query/run.ts";
 import type { Session } from "../../context/session.ts";
 import { canOutput, outputText } from "../../base/types/index.ts";
-import { endOf, frame, HEADER_BYTES } from "../../base/wire/frames.ts";
+import { endOf, frame, HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 import { BINARY_HEADER, BINARY_TRAILER } from "./binary.ts";
 import { bodiesOf, send } from "./endpoint.ts";
 import type { CopyOptions } from "./options.ts";

@@ -3,7 +3,7 @@ import type { DeclareCursorStmt, FetchStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { type Field, readRows, type Format } from "../../base/wire/rows.ts";
-import { toText } from "../../context/host/requests.ts";
+import { toText } from "../../../postgres/wire/requests.ts";
 import { command } from "../commands.ts";
 import { textAfter } from "../../base/syntax/inner-statement.ts";
 import { ExecutionPortal } from "../../context/portal.ts";

@@ -8,7 +8,7 @@ import { nodesOf, namesOf } from "../../base/syntax/tree.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { command } from "../commands.ts";
 import type { PreparedStatement } from "../../context/session.ts";
-import { ReportedError, reportOf } from "../../base/wire/reports.ts";
+import { ReportedError, reportOf } from "../../../postgres/wire/reports.ts";
 import { tryOut, type Run } from "./run.ts";
 import { parseProgram } from "./syntax/parse.ts";
 import { applyEdits, countLineEnds, TokenCursor, type Edit } from "../../base/syntax/token-cursor.ts";

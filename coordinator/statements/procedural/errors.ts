@@ -1,5 +1,5 @@
 import { SQLSTATE, toSqlError, type SqlError } from "../../../proto/errors.ts";
-import { ReportedError, reportOf, SHADOW_CONSTRAINT } from "../../base/wire/reports.ts";
+import { ReportedError, reportOf, SHADOW_CONSTRAINT } from "../../../postgres/wire/reports.ts";
 
 export function withContext(thrown: unknown, line: string): SqlError {
   const report = reportOf(toSqlError(thrown));

@@ -5,7 +5,7 @@ import type { Types } from "../../data/catalog/type-names.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session } from "../../context/session.ts";
 import type { SessionHost } from "../../context/host/session-host.ts";
-import type { Backend } from "../../context/host/backend.ts";
+import type { Backend } from "../../../postgres/backend.ts";
 import type { Transaction } from "../../context/host/transaction.ts";
 import type { Cursors } from "../cursors/cursors.ts";
 import type { Namespace, Variable } from "./scope.ts";

@@ -3,7 +3,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import { namesOf } from "../../../base/syntax/tree.ts";
 import type { Row } from "../../../base/wire/rows.ts";
-import { toText } from "../../../context/host/requests.ts";
+import { toText } from "../../../../postgres/wire/requests.ts";
 import type { Output } from "../output.ts";
 import type { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";

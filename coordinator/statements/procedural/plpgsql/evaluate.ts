@@ -2,7 +2,7 @@
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import type { Row } from "../../../base/wire/rows.ts";
-import { toText } from "../../../context/host/requests.ts";
+import { toText } from "../../../../postgres/wire/requests.ts";
 import { valueOfSoleCall } from "../calls/expand.ts";
 import { inStatement } from "../errors.ts";
 import { nullVariable, variableOf, type Namespace, type Variable } from "../scope.ts";

@@ -1,7 +1,7 @@
 // Runs PL/pgSQL on the host as a DO block, which declares the variables that the code names and hands them back.
 import { SqlError, toSqlError, type ErrorData } from "../../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../../proto/quote.ts";
-import { ReportedError, reportOf } from "../../../base/wire/reports.ts";
+import { ReportedError, reportOf } from "../../../../postgres/wire/reports.ts";
 import { withoutGateway } from "../../../context/host/gateway-reports.ts";
 import type { Namespace, Variable } from "../scope.ts";
 import { countLineEnds } from "../../../base/syntax/token-cursor.ts";

@@ -1,6 +1,6 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
-import { toText } from "../../../context/host/requests.ts";
+import { toText } from "../../../../postgres/wire/requests.ts";
 import { nullVariable, Namespace, variableOf } from "../scope.ts";
 import type { Span } from "../../../base/syntax/token-cursor.ts";
 import type { LoopHead, Query, StepOf } from "../syntax/steps.ts";

@@ -1,7 +1,7 @@
 // Exception blocks, which are savepoints, and COMMIT and ROLLBACK.
 import { SqlError, SQLSTATE, toSqlError } from "../../../../proto/errors.ts";
 import { quoteHostLiteral } from "../../../../proto/quote.ts";
-import { isFatal } from "../../../base/wire/reports.ts";
+import { isFatal } from "../../../../postgres/wire/reports.ts";
 import { isRefusal } from "../errors.ts";
 import { forgetCatalog } from "../inner-statement.ts";
 import { withChanges } from "../run.ts";

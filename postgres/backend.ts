@@ -1,10 +1,10 @@
 import { connect, type Socket } from "node:net";
-import { SQLSTATE, toSqlError, type SqlError } from "../../../proto/errors.ts";
-import { encodingNamed, UTF8, type Encoding } from "../../base/wire/encoding.ts";
-import { ByteQueue, endOf, FieldReader, frame, HEADER_BYTES, typeOf } from "../../base/wire/frames.ts";
-import { fatal, isFatal, readReport, ReportedError, type Report } from "../../base/wire/reports.ts";
-import { signalProcess } from "../../../postgres/postmaster.ts";
-import { startup } from "./requests.ts";
+import { SQLSTATE, toSqlError, type SqlError } from "../proto/errors.ts";
+import { encodingNamed, UTF8, type Encoding } from "./wire/encoding.ts";
+import { ByteQueue, endOf, FieldReader, frame, HEADER_BYTES, typeOf } from "./wire/frames.ts";
+import { fatal, isFatal, readReport, ReportedError, type Report } from "./wire/reports.ts";
+import { signalProcess } from "./postmaster.ts";
+import { startup } from "./wire/requests.ts";
 
 /** Idle, in a transaction, or in one that has failed. */
 export type TransactionStatus = "I" | "T" | "E";
@@ -39,7 +39,7 @@ const DATA_ROW = "D".charCodeAt(0);
 /** A backend ignores a signal that comes just before it starts on a request. */
 const INTERRUPT_AGAIN_MS = 25;
 
-/** One connection to the host. Requests are pipelined, and each ends with a ReadyForQuery. */
+/** One connection to a PostgreSQL. Requests are pipelined, and each ends with a ReadyForQuery. */
 export class Backend {
   pid = 0;
   status: TransactionStatus = "I";

@@ -1,5 +1,5 @@
 // ErrorResponse and NoticeResponse, in both directions.
-import { SqlError, SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE, type ErrorData } from "../../proto/errors.ts";
 import { lenient, type Encoding } from "./encoding.ts";
 import { cstring, FieldReader, frame } from "./frames.ts";
 

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
-import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 
 /** A `client_encoding`. Both the client's connection and its backend's speak it. */
 export interface Encoding {

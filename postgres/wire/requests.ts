@@ -1,8 +1,23 @@
 // The messages that a backend is sent, and the replies that need decoding.
-import type { Format, Parameter, Field } from "../../base/wire/rows.ts";
-import type { Encoding } from "../../base/wire/encoding.ts";
-import { cstring, FieldReader, frame, int16, int32, list, nullable } from "../../base/wire/frames.ts";
-import type { HostValue } from "./host.ts";
+import type { Encoding } from "./encoding.ts";
+import { cstring, FieldReader, frame, int16, int32, list, nullable } from "./frames.ts";
+
+export type Format = "text" | "binary";
+
+/** A string is in text format, and a Buffer in binary format. */
+export type Parameter = string | Buffer | null;
+
+export type Field = Readonly<{
+  name: string;
+  tableOid: number;
+  attnum: number;
+  typeOid: number;
+  typeSize: number;
+  typmod: number;
+}>;
+
+/** Text, NULL, or a list that is sent as an array literal. */
+export type HostValue = string | number | boolean | null | readonly (string | number | null)[];
 
 export const PROTOCOL_3_0 = 3 << 16;
 

@@ -1,5 +1,5 @@
 // The bytes of the wire protocol, for clients and for the host alike.
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 
 /** A type byte and a length. */
 export const HEADER_BYTES = 5;
