@@ -1,4 +1,5 @@
 import { unsupported } from "../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { Comparison, SortKey } from "../plan/scalar.ts";
 import type { PgType } from "../plan/type.ts";
 import { trimmedText } from "./convert.ts";
@@ -40,12 +41,12 @@ export function segmentsEquate(type: PgType): boolean {
 export const isEquality = (op: Comparison): boolean => op === "=" || op === "<>" || op === "notDistinct";
 
 /** Equal for equal numerics, whatever their forms. */
-export function numericKey(value: Value): string {
+export function numericKey(value: Value): DuckSql {
   return share([digitsOf(value)], withoutTrailingZeros);
 }
 
 /** Equal for equal values of one form. */
-export function comparisonKey(value: Value): string {
+export function comparisonKey(value: Value): DuckSql {
   switch (value.form.type.kind) {
     case "numeric":
       return shapeOf(value.form) ? numberOf(value) : numericKey(value);
@@ -61,20 +62,20 @@ export function comparisonKey(value: Value): string {
 }
 
 /** Sorts as values of one form do. */
-export function orderingKey(value: Value): string {
+export function orderingKey(value: Value): DuckSql {
   const { sql, form } = value;
   if (!segmentsCompare(form.type)) throw unsupported(`ordering ${form.type.sqlName} on segments`);
   if (form.kind === "digits") return share([sql], orderKeyOfDigits);
   if (form.type.kind !== "enum") return comparisonKey(value);
-  return `list_position([${(form.type.labels ?? []).map(literal).join(", ")}]::VARCHAR[], ${sql})`;
+  return duck`list_position([${(form.type.labels ?? []).map(literal)}]::VARCHAR[], ${sql})`;
 }
 
-export function direction({ descending, nullsFirst }: Omit<SortKey, "column">): string {
-  return `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
+export function direction({ descending, nullsFirst }: Omit<SortKey, "column">): DuckSql {
+  return duck`${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
 }
 
-export function sortKeySql(key: SortKey, scope: Pick<Scope, "column">): string {
-  return `${orderingKey(scope.column(key.column.id))} ${direction(key)}`;
+export function sortKeySql(key: SortKey, scope: Pick<Scope, "column">): DuckSql {
+  return duck`${orderingKey(scope.column(key.column.id))} ${direction(key)}`;
 }
 
 function needsDigits(values: readonly Value[]): boolean {
@@ -82,24 +83,24 @@ function needsDigits(values: readonly Value[]): boolean {
 }
 
 /** Equal for equal values, whatever their forms. */
-export function equalityKeys(values: readonly Value[]): string[] {
+export function equalityKeys(values: readonly Value[]): DuckSql[] {
   return values.map(needsDigits(values) ? numericKey : comparisonKey);
 }
 
-export function joinKeys(left: Value, right: Value): [string, string] {
+export function joinKeys(left: Value, right: Value): [DuckSql, DuckSql] {
   const [a, b] = equalityKeys([left, right]);
   return [a, b];
 }
 
-export function compareSql(op: Comparison, left: Value, right: Value): string {
+export function compareSql(op: Comparison, left: Value, right: Value): DuckSql {
   if (isEquality(op)) {
-    return `(${joinKeys(left, right).join(op === "notDistinct" ? " IS NOT DISTINCT FROM " : ` ${op} `)})`;
+    return duck`(${duck.join(joinKeys(left, right), op === "notDistinct" ? " IS NOT DISTINCT FROM " : duck` ${op} `)})`;
   }
-  if (!needsDigits([left, right])) return `(${orderingKey(left)} ${op} ${orderingKey(right)})`;
+  if (!needsDigits([left, right])) return duck`(${orderingKey(left)} ${op} ${orderingKey(right)})`;
   // Rounding to a double keeps the order of all but very close values, and is much cheaper than the exact key.
   return share([digitsOf(left), digitsOf(right)], (a, b) =>
-    share([`TRY_CAST(${a} AS DOUBLE)`, `TRY_CAST(${b} AS DOUBLE)`], (x, y) =>
-      choose(`${x} <> ${y}`, `${x} ${op} ${y}`, `${orderKeyOfDigits(a)} ${op} ${orderKeyOfDigits(b)}`),
+    share([duck`TRY_CAST(${a} AS DOUBLE)`, duck`TRY_CAST(${b} AS DOUBLE)`], (x, y) =>
+      choose(duck`${x} <> ${y}`, duck`${x} ${op} ${y}`, duck`${orderKeyOfDigits(a)} ${op} ${orderKeyOfDigits(b)}`),
     ),
   );
 }

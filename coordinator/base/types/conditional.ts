@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { PgType } from "../plan/type.ts";
 import { compareSql, equalityKeys, orderingKey } from "./compare.ts";
 import { commonFormOf, convertForm } from "./convert.ts";
@@ -12,14 +13,14 @@ const LONGEST_WITH_PARTS = 4000;
 export function pickAmong(
   results: readonly Value[],
   type: PgType,
-  pick: (results: string[]) => string,
+  pick: (results: DuckSql[]) => DuckSql,
   isRepeatable: boolean,
 ): Value {
   const form = commonFormOf(type, results);
   const sql = pick(results.map((result) => convertForm(result, form).sql));
-  if (form.kind !== "mixedScale" || !isRepeatable || sql.length > LONGEST_WITH_PARTS) return { sql, form };
-  const field = (read: (result: Value) => string): string =>
-    pick(results.map((result) => (result.constant === null ? "NULL" : read(result))));
+  if (form.kind !== "mixedScale" || !isRepeatable || sql.text.length > LONGEST_WITH_PARTS) return { sql, form };
+  const field = (read: (result: Value) => DuckSql): DuckSql =>
+    pick(results.map((result) => (result.constant === null ? duck`NULL` : read(result))));
   return { sql, form, parts: { number: field((result) => numberOf(result, form)), shownScale: field(shownScaleOf) } };
 }
 
@@ -28,17 +29,17 @@ export function extreme(kind: "greatest" | "least", values: readonly Value[], ty
   const form = commonFormOf(type, values);
   const converted = values.map((value) => convertForm(value, form));
   if (orderingKey(converted[0]) === converted[0].sql) {
-    return { sql: `${kind}(${converted.map(({ sql }) => sql).join(", ")})`, form };
+    return { sql: duck`${kind}(${converted.map(({ sql }) => sql)})`, form };
   }
   return converted.reduce((best, next) => ({
     sql: shareValues([best, next], (a, b) =>
-      choose(`${a.sql} IS NULL OR ${compareSql(kind === "least" ? "<" : ">", b, a)}`, b.sql, a.sql),
+      choose(duck`${a.sql} IS NULL OR ${compareSql(kind === "least" ? "<" : ">", b, a)}`, b.sql, a.sql),
     ),
     form,
   }));
 }
 
-export function isAmong(values: readonly Value[]): string {
+export function isAmong(values: readonly Value[]): DuckSql {
   const [sought, ...list] = equalityKeys(values);
-  return list.length === 0 ? "false" : `(${sought} IN (${list.join(", ")}))`;
+  return list.length === 0 ? duck`false` : duck`(${sought} IN (${list}))`;
 }

@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { PgType } from "../plan/type.ts";
 import { engineType, nullOf, storedForm, type Form, type Value } from "./form.ts";
 import {
@@ -58,11 +59,11 @@ export function convertForm(value: Value, form: Form): Value {
 }
 
 /** A string without trailing blanks. */
-export function trimmedText({ sql, form }: Value): string {
-  return form.kind === "trimmed" ? sql : `rtrim(${sql}, ' ')`;
+export function trimmedText({ sql, form }: Value): DuckSql {
+  return form.kind === "trimmed" ? sql : duck`rtrim(${sql}, ' ')`;
 }
 
 /** A string as PostgreSQL stores it. */
-export function paddedText({ sql, form }: Value): string {
-  return form.kind === "trimmed" ? `rpad(${sql}, ${form.length}, ' ')` : sql;
+export function paddedText({ sql, form }: Value): DuckSql {
+  return form.kind === "trimmed" ? duck`rpad(${sql}, ${form.length}, ' ')` : sql;
 }

@@ -1,3 +1,4 @@
+import { duck, type DecimalType, type DuckSql, type EngineType } from "../../../proto/sql.ts";
 import type { ColumnId } from "../plan/scalar.ts";
 import type { PgType, TypeKind } from "../plan/type.ts";
 
@@ -39,12 +40,12 @@ export type Form = Readonly<
 
 export type Value = Readonly<{
   /** Safe to use as an operand, without further parentheses. */
-  sql: string;
+  sql: DuckSql;
   form: Form;
   /** The canonical text of a constant. */
   constant?: string | null;
   /** The fields of a `mixedScale` value, for consumers that would only take it apart again. */
-  parts?: Readonly<{ number: string; shownScale: string }>;
+  parts?: Readonly<{ number: DuckSql; shownScale: DuckSql }>;
 }>;
 
 /** A session's settings, by lowercase name. One that is absent has its canonical value. */
@@ -57,7 +58,7 @@ export type Scope = Readonly<{
   magnitudes?: ReadonlyMap<ColumnId, number>;
 }>;
 
-const ENGINE_TYPES: Partial<Record<TypeKind, string>> = {
+const ENGINE_TYPES: Partial<Record<TypeKind, EngineType>> = {
   bool: "BOOLEAN",
   int2: "SMALLINT",
   int4: "INTEGER",
@@ -73,13 +74,13 @@ const ENGINE_TYPES: Partial<Record<TypeKind, string>> = {
   interval: "INTERVAL",
 };
 
-export function engineType(form: Form): string {
+export function engineType(form: Form): EngineType {
   if (form.kind === "decimal") return decimalType(form);
   if (form.kind === "mixedScale") return `STRUCT(number ${decimalType(form)}, shown TINYINT)`;
   return ENGINE_TYPES[form.type.kind] ?? "VARCHAR";
 }
 
-export function decimalType({ precision, scale }: Shape): string {
+export function decimalType({ precision, scale }: Shape): DecimalType {
   return `DECIMAL(${precision},${scale})`;
 }
 
@@ -110,12 +111,12 @@ export function exactShape(wholeDigits: number, scale: number): Shape | undefine
   return precision > MAX_PRECISION ? undefined : { precision, scale, wide: precision > NARROW_PRECISION };
 }
 
-export function plain(sql: string, type: PgType): Value {
+export function plain(sql: DuckSql, type: PgType): Value {
   return { sql, form: { kind: "plain", type } };
 }
 
 export function nullOf(form: Form): Value {
-  return { sql: `NULL::${engineType(form)}`, form, constant: null };
+  return { sql: duck`NULL::${engineType(form)}`, form, constant: null };
 }
 
 export function isInteger({ kind }: PgType): boolean {

@@ -21,4 +21,4 @@ export {
 export { compileScalar, compileSetReturning, segmentsCompute } from "./scalar.ts";
 export { share } from "./sql.ts";
 export { compareValues, stripeMayMatch, valueToNumber } from "./values.ts";
-export { isTentative, TENTATIVE_SETTING } from "./numeric/quotient.ts";
+export { TENTATIVE_SETTING } from "./numeric/quotient.ts";

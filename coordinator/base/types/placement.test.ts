@@ -1,3 +1,4 @@
+import { duck } from "../../../proto/sql.ts";
 import { expect, it } from "vitest";
 import { constant } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
@@ -20,9 +21,13 @@ const engines = useEngines();
 type Key = readonly [string | null, PgType];
 
 async function bucket(...keys: Key[]): Promise<number> {
-  const stored = keys.map(([text, type]) => fromCanonicalText(text === null ? "NULL::VARCHAR" : `'${text}'`, type));
+  const stored = keys.map(([text, type]) =>
+    fromCanonicalText(text === null ? duck`NULL::VARCHAR` : duck.literal(text), type),
+  );
   const constants = keys.map(([text, type]) => constantValue(text, type));
-  const [[ofStored, ofConstants]] = await engines.duckdb(`SELECT ${bucketOf(stored)}, ${bucketOf(constants)}`);
+  const [[ofStored, ofConstants]] = await engines.duckdb(
+    `SELECT ${bucketOf(stored).text}, ${bucketOf(constants).text}`,
+  );
   expect(ofConstants).toBe(ofStored);
   return Number(ofStored);
 }
@@ -110,17 +115,17 @@ it("finds an integer's owner without the engine", async () => {
   const keys = Array.from({ length: 64 }, (_, bit) =>
     [2n ** BigInt(bit) - 1n, -(2n ** BigInt(bit))].map(String),
   ).flat();
-  const owner = segmentOf([{ sql: "key", form: { kind: "plain", type: TYPES.int8 } }], 100);
+  const owner = segmentOf([{ sql: duck`key`, form: { kind: "plain", type: TYPES.int8 } }], 100);
   const [[owners]] = await engines.duckdb(
-    `SELECT list(${owner} ORDER BY place) FROM unnest([${keys}]) WITH ORDINALITY k (key, place)`,
+    `SELECT list(${owner.text} ORDER BY place) FROM unnest([${keys}]) WITH ORDINALITY k (key, place)`,
   );
   expect(keys.map((key) => ownerOfInteger(constant(key, TYPES.int8), 100))).toEqual(owners);
 });
 
 it("spreads consecutive keys evenly", async () => {
-  const owner = segmentOf([{ sql: "range", form: { kind: "plain", type: TYPES.int8 } }], 3);
+  const owner = segmentOf([{ sql: duck`range`, form: { kind: "plain", type: TYPES.int8 } }], 3);
   const shares = await engines.duckdb(
-    `SELECT ${owner}, round(count(*) / 1e4) FROM range(300000) GROUP BY 1 ORDER BY 1`,
+    `SELECT ${owner.text}, round(count(*) / 1e4) FROM range(300000) GROUP BY 1 ORDER BY 1`,
   );
   expect(shares).toEqual([0, 1, 2].map((segment) => [segment, 10]));
 });

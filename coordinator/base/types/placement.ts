@@ -1,8 +1,9 @@
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { Scalar } from "../plan/scalar.ts";
 import type { PgType } from "../plan/type.ts";
 import { comparisonKey, numericKey } from "./compare.ts";
 import { isFloat, isInteger, type Value } from "./form.ts";
-import { cast, share } from "./sql.ts";
+import { cast, literal, share } from "./sql.ts";
 
 /** Names the whole scheme. Change it when the test vectors change, as they would if DuckDB changed its `hash`. */
 export const PLACEMENT_FINGERPRINT = "duckdb-hash-1/4096/jump";
@@ -17,7 +18,7 @@ export function hashFamily(type: PgType): string | undefined {
 }
 
 /** DuckDB's hash depends on the type, so a family hashes one type. */
-function hashed(value: Value): string {
+function hashed(value: Value): DuckSql {
   const { type } = value.form;
   if (isInteger(type)) return cast(value.sql, "BIGINT");
   if (isFloat(type)) return cast(value.sql, "DOUBLE");
@@ -25,12 +26,12 @@ function hashed(value: Value): string {
 }
 
 /** A UBIGINT. */
-export function keyHash(keys: readonly Value[]): string {
-  return `hash(${keys.map(hashed).join(", ")})`;
+export function keyHash(keys: readonly Value[]): DuckSql {
+  return duck`hash(${keys.map(hashed)})`;
 }
 
-export function bucketOf(keys: readonly Value[]): string {
-  return cast(`${keyHash(keys)} & ${BUCKETS - 1}`, "BIGINT");
+export function bucketOf(keys: readonly Value[]): DuckSql {
+  return cast(duck`${keyHash(keys)} & ${BUCKETS - 1}`, "BIGINT");
 }
 
 /** Jump consistent hash (Lamping and Veach): one more segment takes a fair share from each, and nothing else moves. */
@@ -53,26 +54,30 @@ export function ownerOfInteger(key: Scalar, segments: number): number | undefine
   return ownerOfBucket(Number(hash % BigInt(BUCKETS)), segments);
 }
 
-const ownerBits = new Map<number, string[]>();
+const ownerBits = new Map<number, DuckSql[]>();
 
 /** For each bit of a segment's number, a string of that bit for every bucket. DuckDB indexes a list far more slowly. */
-function ownerBitsOf(segments: number): string[] {
+function ownerBitsOf(segments: number): DuckSql[] {
   const owners = Array.from({ length: BUCKETS }, (_, bucket) => ownerOfBucket(bucket, segments));
   return Array.from({ length: Math.ceil(Math.log2(segments)) }, (_, place) => {
     const bits = BigInt(`0b${owners.map((owner) => (owner >> place) & 1).join("")}`);
-    return `unhex('${bits.toString(16).padStart(BUCKETS / 4, "0")}')::BIT`;
+    return duck`unhex(${literal(bits.toString(16).padStart(BUCKETS / 4, "0"))})::BIT`;
   });
 }
 
 /** The number of the segment that owns a row, as an INTEGER. */
-export function segmentOf(keys: readonly Value[], segments: number): string {
-  if (segments === 1 || keys.length === 0) return "0::INTEGER";
+export function segmentOf(keys: readonly Value[], segments: number): DuckSql {
+  if (segments === 1 || keys.length === 0) return duck`0::INTEGER`;
   const places = ownerBits.get(segments) ?? ownerBitsOf(segments);
   ownerBits.set(segments, places);
-  const bucket = cast(`${keyHash(keys)} & ${BUCKETS - 1}`, "INTEGER");
-  if (places.length === 1) return `get_bit(${places[0]}, ${bucket})`;
+  const bucket = cast(duck`${keyHash(keys)} & ${BUCKETS - 1}`, "INTEGER");
+  if (places.length === 1) return duck`get_bit(${places[0]}, ${bucket})`;
   return share(
     [bucket],
-    (at) => `(${places.map((bits, place) => `get_bit(${bits}, ${at}) * ${2 ** place}`).join(" + ")})`,
+    (at) =>
+      duck`(${duck.join(
+        places.map((bits, place) => duck`get_bit(${bits}, ${at}) * ${2 ** place}`),
+        " + ",
+      )})`,
   );
 }

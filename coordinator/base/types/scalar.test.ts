@@ -1,3 +1,4 @@
+import { duck } from "../../../proto/sql.ts";
 import { describe, expect, it } from "vitest";
 import { builtInFunction, compare, constant, isNull, reference, type Scalar } from "../plan/scalar.ts";
 import { TYPES, type PgType } from "../plan/type.ts";
@@ -78,11 +79,11 @@ describe.each(ALL_TYPES.map((type) => [spell(type), type] as const))("%s", (name
         texts.map((text) => [text]),
       );
       const ranks = await engines.duckdb(
-        `SELECT dense_rank() OVER (ORDER BY ${orderingKey(value)}) FROM operands ORDER BY id`,
+        `SELECT dense_rank() OVER (ORDER BY ${orderingKey(value).text}) FROM operands ORDER BY id`,
       );
       expect(ranks.flat()).toEqual(expected);
       const [[groups]] = await engines.duckdb(
-        `SELECT count(*) FROM (FROM operands SELECT DISTINCT ${comparisonKey(value)})`,
+        `SELECT count(*) FROM (FROM operands SELECT DISTINCT ${comparisonKey(value).text})`,
       );
       expect(Number(groups)).toBe(new Set(expected).size);
       const signs = texts.slice(1).map((text, index) => compareValues(type, texts[index], text));
@@ -117,10 +118,10 @@ it("writes SQL that grows with the expression, not with its depth", () => {
     const [short, long] = [20, 40].map((depth) => {
       const scalar = Array.from({ length: depth }).reduce<Scalar>(step, x);
       const value = compileScalar(scalar, {
-        column: () => ({ sql: "x", form: storedForm(column.type) }),
+        column: () => ({ sql: duck`x`, form: storedForm(column.type) }),
         settings: {},
       });
-      return canonicalText(value).length;
+      return canonicalText(value).text.length;
     });
     expect(long / short).toBeLessThan(3);
   }
@@ -141,7 +142,7 @@ it("raises an error with its fields", async () => {
     args: [constant('"no"', TYPES.text)],
   };
   const { sql } = compileScalar(raised, { column: () => expect.unreachable(), settings: {} });
-  await expect(engines.duckdb(`SELECT ${sql}`)).rejects.toMatchObject({
+  await expect(engines.duckdb(`SELECT ${sql.text}`)).rejects.toMatchObject({
     code: "23502",
     message: '"no"',
     fields: { column: "it's" },

@@ -1,4 +1,5 @@
 import { unsupported, type SqlError } from "../../../proto/errors.ts";
+import { duck, isSql, type DuckSql } from "../../../proto/sql.ts";
 import { isVolatile, type Scalar } from "../plan/scalar.ts";
 import type { PgType } from "../plan/type.ts";
 import { compareSql, isEquality, segmentsCompare, segmentsEquate } from "./compare.ts";
@@ -22,7 +23,7 @@ const NAME_OID = 19;
 export function placeholder(scalar: Scalar): Value {
   return scalar.kind === "constant"
     ? constantValue(scalar.value, scalar.type)
-    : { sql: "x", form: storedForm(scalar.type) };
+    : { sql: duck`x`, form: storedForm(scalar.type) };
 }
 
 /** Whether segments compute this node exactly, given its operands. */
@@ -41,16 +42,16 @@ export function compileScalar(scalar: Scalar, scope: Scope): Value {
   throw notComputable(scalar);
 }
 
-export function asValue(result: Value | string, type: PgType): Value {
-  return typeof result === "string" ? plain(result, type) : { ...result, form: { ...result.form, type } };
+export function asValue(result: Value | DuckSql, type: PgType): Value {
+  return isSql(result) ? plain(result, type) : { ...result, form: { ...result.form, type } };
 }
 
 /** A DuckDB list to unnest, and the value of each of its elements. */
-export function compileSetReturning(scalar: Scalar, scope: Scope): { list: string; element(sql: string): Value } {
+export function compileSetReturning(scalar: Scalar, scope: Scope): { list: DuckSql; element(sql: DuckSql): Value } {
   const args = scalar.args.map((arg) => compileScalar(arg, scope));
   const rows = compileSet(scalar, args, scope.settings);
   if (rows === undefined) throw notComputable(scalar);
-  if (typeof rows === "string") return { list: rows, element: (sql) => plain(sql, scalar.type) };
+  if (isSql(rows)) return { list: rows, element: (sql) => plain(sql, scalar.type) };
   return { list: rows.list, element: (sql) => asValue(rows.element(sql), scalar.type) };
 }
 
@@ -68,7 +69,7 @@ function notComputable(scalar: Scalar): SqlError {
 
 type Operation = Exclude<Scalar, { kind: "column" | "constant" }>;
 
-function compileNode(scalar: Operation, args: readonly Value[], settings: Settings): Value | string | undefined {
+function compileNode(scalar: Operation, args: readonly Value[], settings: Settings): Value | DuckSql | undefined {
   const { type } = scalar;
   const operands = args.map(({ sql }) => sql);
   const areComparable = args.every(({ form }) => segmentsCompare(form.type));
@@ -94,17 +95,17 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
       return areComparable ? extreme(scalar.kind, args, type) : undefined;
     case "and":
     case "or":
-      return `(${operands.join(` ${scalar.kind.toUpperCase()} `) || scalar.kind === "and"})`;
+      return duck`(${duck.join(operands, duck` ${scalar.kind} `, duck`${scalar.kind === "and"}`)})`;
     case "not":
-      return `(NOT ${operands[0]})`;
+      return duck`(NOT ${operands[0]})`;
     case "isNull":
-      return `(${operands[0]} IS NULL)`;
+      return duck`(${operands[0]} IS NULL)`;
     case "coalesce":
-      return pickAmong(args, type, (results) => `coalesce(${results.join(", ")})`, isRepeatable(scalar));
+      return pickAmong(args, type, (results) => duck`coalesce(${results})`, isRepeatable(scalar));
     case "case": {
       const conditions = operands.filter((_, index) => index % 2 === 0 && index < args.length - 1);
-      const pick = (results: string[]): string =>
-        `(${cases(
+      const pick = (results: DuckSql[]): DuckSql =>
+        duck`(${cases(
           conditions.map((condition, index): Branch => [condition, results[index]]),
           results.at(-1),
         )})`;
@@ -116,7 +117,7 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
       return scalar.via === "relabel" ? relabel(args[0], type) : viaText(args[0], type, settings);
     case "raise": {
       const names = Object.entries(scalar.names ?? {}).map(([field, name]) => [field, literal(name)] as const);
-      const fields = { message: operands[0], detail: operands[1] ?? "NULL", ...Object.fromEntries(names) };
+      const fields = { message: operands[0], detail: operands[1] ?? duck`NULL`, ...Object.fromEntries(names) };
       // The narrowest form of the type, so that a CASE takes the form of its other results.
       const { form } = constantValue(null, type);
       return { sql: cast(raiseComputed(scalar.code, fields), engineType(form)), form };
@@ -131,14 +132,14 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
 
 /** DuckDB fails to plan a comparison of text that its statistics reduce to NULL. A list hides them. */
 function withoutTextStatistics(value: Value): Value {
-  return ["VARCHAR", "BLOB"].includes(engineType(value.form)) ? { ...value, sql: `([${value.sql}][1])` } : value;
+  return ["VARCHAR", "BLOB"].includes(engineType(value.form)) ? { ...value, sql: duck`([${value.sql}][1])` } : value;
 }
 
 function isRepeatable(scalar: Scalar): boolean {
   return scalar.type.kind === "numeric" && !isVolatile(scalar);
 }
 
-function relabel(value: Value, type: PgType): Value | string | undefined {
+function relabel(value: Value, type: PgType): Value | DuckSql | undefined {
   const from = value.form.type;
   if (
     from.kind === type.kind &&
@@ -151,7 +152,7 @@ function relabel(value: Value, type: PgType): Value | string | undefined {
     : undefined;
 }
 
-function viaText(value: Value, type: PgType, settings: Settings): Value | string | undefined {
+function viaText(value: Value, type: PgType, settings: Settings): Value | DuckSql | undefined {
   if (!canOutputText(value.form.type, settings)) return undefined;
   const text = outputText(value, settings);
   if (isString(type)) return type.oid === NAME_OID ? undefined : text;

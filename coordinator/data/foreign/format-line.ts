@@ -1,4 +1,4 @@
-import { quoteEngineLiteral as literal } from "../../../proto/quote.ts";
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { WrittenDialect } from "./format-options.ts";
 
 const CONTROL_LETTERS: Readonly<Record<string, string>> = {
@@ -11,20 +11,22 @@ const CONTROL_LETTERS: Readonly<Record<string, string>> = {
 };
 
 /** DuckDB SQL for a row's line with its newline, as PostgreSQL's COPY TO writes it, given SQL for each value's text. */
-export function lineSql(texts: readonly string[], dialect: WrittenDialect): string {
+export function lineSql(texts: readonly DuckSql[], dialect: WrittenDialect): DuckSql {
   const fields = texts.map((text, index) => {
     const replaced = replacements(dialect).reduce(
-      (sql, [from, to]) => `replace(${sql}, ${literal(from)}, ${literal(to)})`,
+      (sql, [from, to]) => duck`replace(${sql}, ${duck.literal(from)}, ${duck.literal(to)})`,
       text,
     );
-    const written = dialect.csv ? `${literal(dialect.quote)} || ${replaced} || ${literal(dialect.quote)}` : replaced;
-    const tests = [`regexp_matches(${text}, ${literal(specialPattern(dialect))})`];
-    for (const lookalike of lookalikes(dialect, texts.length)) tests.push(`${text} = ${literal(lookalike)}`);
+    const written = dialect.csv
+      ? duck`${duck.literal(dialect.quote)} || ${replaced} || ${duck.literal(dialect.quote)}`
+      : replaced;
+    const tests = [duck`regexp_matches(${text}, ${duck.literal(specialPattern(dialect))})`];
+    for (const lookalike of lookalikes(dialect, texts.length)) tests.push(duck`${text} = ${duck.literal(lookalike)}`);
     const isForced = dialect.forceQuote.includes(index);
-    const field = isForced ? written : `CASE WHEN ${tests.join(" OR ")} THEN ${written} ELSE ${text} END`;
-    return `coalesce(${field}, ${literal(dialect.null)})`;
+    const field = isForced ? written : duck`CASE WHEN ${duck.join(tests, " OR ")} THEN ${written} ELSE ${text} END`;
+    return duck`coalesce(${field}, ${duck.literal(dialect.null)})`;
   });
-  return `concat(${[fields.join(`, ${literal(dialect.delimiter ?? "")}, `), "chr(10)"].filter(Boolean).join(", ")})`;
+  return duck`concat(${duck.join(fields, duck`, ${duck.literal(dialect.delimiter ?? "")}, `, duck`''`)}, chr(10))`;
 }
 
 export function headerLine(names: readonly string[], dialect: WrittenDialect): string {

@@ -3,7 +3,7 @@ import { convertedName, type FieldSpec } from "../../../engine/foreign/spec.ts";
 import type { Condition, ScanSpec } from "../../../engine/foreign/spec.ts";
 import { fieldName } from "../../../engine/foreign/text/normal-rows.ts";
 import type { Answerer, TextChunk } from "../../../proto/questions.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { duck } from "../../../proto/sql.ts";
 import type { EngineColumn, NodeId, Source, TaskResult } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { NodeMeasurement } from "../../base/plan/physical.ts";
@@ -124,12 +124,12 @@ function answererFor(session: Session, input: ScanInput): Answerer {
 }
 
 function fieldSpec({ name, type }: InputField, index: number, settings: Settings): FieldSpec {
-  const fast = fastInput(fieldName(index), type, settings);
+  const fast = fastInput(duck.identifier(fieldName(index)), type, settings);
   return {
     name,
     stored: engineType(storedForm(type)),
-    fast: fast && { ...fast, shape: shapeOf(type) },
-    converted: fromCanonicalText(convertedName(index), type).sql,
+    fast: fast && { accepts: fast.accepts.text, value: fast.value.text, shape: shapeOf(type) },
+    converted: fromCanonicalText(duck.identifier(convertedName(index)), type).sql.text,
   };
 }
 
@@ -143,14 +143,14 @@ function compileConditions(
   const values = new Map(
     scan.columns.map(({ column }, index) => [
       column.id,
-      { sql: quoteIdentifier(columns[index].name), form: storedForm(column.type) },
+      { sql: duck.identifier(columns[index].name), form: storedForm(column.type) },
     ]),
   );
   return conditions
     .filter((condition) => !isVolatile(condition) && !someScalar(condition, (part) => !segmentsCompute(part, settings)))
     .filter((condition) => [...columnsIn(condition).keys()].every((id) => values.has(id)))
     .map((condition) => ({
-      sql: compileScalar(condition, { column: (id) => values.get(id)!, settings }).sql,
+      sql: compileScalar(condition, { column: (id) => values.get(id)!, settings }).sql.text,
       columns: [...columnsIn(condition).keys()].map((id) => scan.columns.findIndex(({ column }) => column.id === id)),
       filter: toFilter(condition, fieldIndexes(scan, fields)),
     }));

@@ -1,6 +1,6 @@
 import type { WriteSpec } from "../../../engine/foreign/write.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { NodeId, Sink, TaskResult } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { CommonOperator, ForeignRows } from "../../base/plan/relation.ts";
@@ -95,50 +95,50 @@ async function openTableWrite(
 }
 
 function chooseLayout({ fields, table, traits, dialect }: OpenTable, settings: Settings): Layout {
-  const values: Value[] = fields.map(({ type }, index) => ({ sql: `a${index + 1}`, form: storedForm(type) }));
+  const values: Value[] = fields.map(({ type }, index) => ({ sql: duck`a${index + 1}`, form: storedForm(type) }));
   const names = table.columns.map(({ sourceName }) => sourceName);
   const { format } = table;
   if (!traits.writesFiles) {
-    return { select: `encode(json_array(${values.map(canonicalText).join(", ")}) || chr(10))`, extension: "json" };
+    return { select: duck`encode(json_array(${values.map(canonicalText)}) || chr(10))`.text, extension: "json" };
   }
   if (format.kind === "parquet") {
     const twin = names.find((name, at) => names.findIndex((other) => other.toLowerCase() === name.toLowerCase()) < at);
     // DuckDB would rename it.
     if (twin) throw unsupported(`writing "${twin}" to Parquet beside a column of that name in another letter case`);
-    const columns = values.map((value, index) => `${parquetValue(value)} AS ${quoteIdentifier(names[index])}`);
-    return { select: columns.join(", "), extension: "parquet" };
+    const columns = values.map((value, index) => duck`${parquetValue(value)} AS ${duck.identifier(names[index])}`);
+    return { select: duck`${columns}`.text, extension: "parquet" };
   }
   if (format.kind === "jsonl") {
     const members = values.map((value, index) => {
       const key = `${index > 0 ? "," : ""}${JSON.stringify(names[index])}:`;
-      return `${quoteEngineLiteral(key)}, coalesce(${jsonText(value)}, 'null')`;
+      return duck`${duck.literal(key)}, coalesce(${jsonText(value)}, 'null')`;
     });
-    const line = `concat(${["'{'", ...members, "'}'", "chr(10)"].join(", ")})`;
-    return { select: `encode(${line})`, extension: "jsonl", encoding: format.encoding };
+    const line = duck`concat(${[duck`'{'`, ...members]}, '}', chr(10))`;
+    return { select: duck`encode(${line})`.text, extension: "jsonl", encoding: format.encoding };
   }
   const texts = values.map((value) =>
     canOutput(value.form.type, "text", settings) ? outputText(value, settings) : canonicalText(value),
   );
   return {
-    select: `encode(${lineSql(texts, dialect!)})`,
+    select: duck`encode(${lineSql(texts, dialect!)})`.text,
     header: dialect!.header === "none" ? undefined : headerLine(names, dialect!),
     extension: dialect!.csv ? "csv" : "txt",
     encoding: dialect!.encoding,
   };
 }
 
-function parquetValue(value: Value): string {
+function parquetValue(value: Value): DuckSql {
   const { kind } = value.form.type;
-  if (kind === "timestamptz") return `timezone('UTC', ${value.sql})`;
+  if (kind === "timestamptz") return duck`timezone('UTC', ${value.sql})`;
   return PARQUET_KINDS.includes(kind) || value.form.kind === "decimal" ? value.sql : canonicalText(value);
 }
 
-function jsonText(value: Value): string {
+function jsonText(value: Value): DuckSql {
   const text = canonicalText(value);
-  const quoted = `CAST(to_json(${text}) AS VARCHAR)`;
+  const quoted = duck`CAST(to_json(${text}) AS VARCHAR)`;
   switch (value.form.type.kind) {
     case "bool":
-      return `CAST(${value.sql} AS VARCHAR)`;
+      return duck`CAST(${value.sql} AS VARCHAR)`;
     case "int2":
     case "int4":
     case "int8":
@@ -146,11 +146,11 @@ function jsonText(value: Value): string {
     case "float4":
     case "float8":
     case "numeric":
-      return `CASE WHEN ${text} IN ('NaN', 'Infinity', '-Infinity') THEN ${quoted} ELSE ${text} END`;
+      return duck`CASE WHEN ${text} IN ('NaN', 'Infinity', '-Infinity') THEN ${quoted} ELSE ${text} END`;
     case "json":
     case "jsonb":
       // JSON has newlines only between tokens.
-      return `replace(replace(${text}, chr(10), ' '), chr(13), ' ')`;
+      return duck`replace(replace(${text}, chr(10), ' '), chr(13), ' ')`;
     default:
       return quoted;
   }

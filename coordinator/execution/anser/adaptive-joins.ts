@@ -1,3 +1,4 @@
+import { duck } from "../../../proto/sql.ts";
 import { TARGET_COLUMN, type NodeId } from "../../../proto/task.ts";
 import { deferred, type Deferred } from "../../../runtime/abort.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
@@ -118,7 +119,7 @@ export class AdaptiveJoins {
       );
     const name = `${spool.name}_again`;
     const results = await readSpool(this.#dispatcher, spool, {
-      sql: render(select, [...selectItems(select), ...(route ? [`${route} AS ${TARGET_COLUMN}`] : [])]),
+      sql: render(select, [...selectItems(select), ...(route ? [duck`${route} AS ${TARGET_COLUMN}`] : [])]),
       columns: engineColumns(spool.forms),
       sink: { kind: "spool", spool: name, targets, routed: route !== undefined },
     });

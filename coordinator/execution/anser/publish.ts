@@ -1,3 +1,4 @@
+import { duck } from "../../../proto/sql.ts";
 import { HASH_COLUMN, MOST_LISTED_ROWS, PRODUCER_REPORT } from "../../../proto/anser.ts";
 import type { FailOpenReason, FilterChannel } from "../../../proto/anser.ts";
 import type { NodeId, TaskResult } from "../../../proto/task.ts";
@@ -33,7 +34,7 @@ export async function publishFilter(
   });
   if (typeof channel === "string") return { bytes: 0, failure: channel };
   const { select } = spoolInput(build);
-  const sql = render(select, [`${keyHash(keys.map(({ id }) => valueOf(select, id)))} AS ${HASH_COLUMN}`]);
+  const sql = render(select, [duck`${keyHash(keys.map(({ id }) => valueOf(select, id)))} AS ${HASH_COLUMN}`]);
   const columns = [{ name: HASH_COLUMN, type: "UBIGINT" }];
   const results = await readSpool(dispatcher, build, { sql, columns, sink: { kind: "filter", channel } });
   const reports = results.map(({ reports }) => reports![PRODUCER_REPORT]).filter((one) => one.kind === "producer");

@@ -1,4 +1,5 @@
 // What a running query learns from its own rows: filters for scans, and better motions for joins.
+import { duck, withFacts } from "../../../proto/sql.ts";
 import type { NodeId, Source, TaskResult } from "../../../proto/task.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { spoolInput, type Input } from "../dispatch/input.ts";
@@ -101,13 +102,14 @@ export class RuntimeFilters {
     ]);
     const input = slice.asInput();
     if (publication === "empty") {
-      return { ...input, select: { ...input.select, where: ["false"] }, mayHaveRows: () => false };
+      return { ...input, select: { ...input.select, where: [duck`false`] }, mayHaveRows: () => false };
     }
     if ("failure" in publication) return input;
     const label = labelOf(consumer);
-    const select = selectFrom(label, formsOf(input.select.values));
+    const rows = render(input.select);
+    const select = selectFrom(withFacts(duck.identifier(label), rows.facts), formsOf(input.select.values));
     const hash = keyHash(consumer.keys.map(({ id }) => valueOf(select, id)));
-    const shared = { kind: "filtered", sql: render(input.select), hash, channel: publication.channel, label } as const;
+    const shared = { kind: "filtered", sql: rows.text, hash: hash.text, channel: publication.channel, label } as const;
     const source = (node: NodeId): Source => ({
       ...shared,
       storedRows: consumer.inputs[0].kind === "scan" ? storedRows(slice.sourcesOn(node)) : undefined,

@@ -1,4 +1,5 @@
 // What a build side's keys say about whole stripes, partitions and foreign row groups: their range, or all few of them.
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { MOST_LISTED_ROWS } from "../../../proto/anser.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { spoolInput, type Spool } from "../dispatch/input.ts";
@@ -28,18 +29,18 @@ export function canSummarize(build: Column, probe: Column): boolean {
 export async function summarize(dispatcher: Dispatcher, build: Spool, key: Column): Promise<KeySummary> {
   const { select } = spoolInput(build);
   const { sql, form } = valueOf(select, key.id);
-  const text = (of: string): string => canonicalText({ sql: of, form } satisfies Value);
+  const text = (of: DuckSql): DuckSql => canonicalText({ sql: of, form } satisfies Value);
   const isOrdered = ORDERED.includes(key.type.kind) && ORDERED_FORM.test(engineType(form));
   const isSmall = build.rows <= MOST_LISTED_ROWS;
   if (!isOrdered && !isSmall) return { type: key.type };
   const items = {
-    low: isOrdered ? text(`min(${sql})`) : "NULL",
-    high: isOrdered ? text(`max(${sql})`) : "NULL",
-    listed: isSmall ? `to_json(coalesce(list(DISTINCT ${text(sql)})[:${MOST_VALUES + 1}], []))` : "NULL",
+    low: isOrdered ? text(duck`min(${sql})`) : duck`NULL`,
+    high: isOrdered ? text(duck`max(${sql})`) : duck`NULL`,
+    listed: isSmall ? duck`to_json(coalesce(list(DISTINCT ${text(sql)})[:${MOST_VALUES + 1}], []))` : duck`NULL`,
   };
-  const named = Object.entries(items).map(([name, item]) => `${item} AS ${name}`);
+  const named = Object.entries(items).map(([name, item]) => duck`${item} AS ${duck.identifier(name)}`);
   const results = await readSpool(dispatcher, build, {
-    sql: render({ ...select, where: [`${sql} IS NOT NULL`] }, named),
+    sql: render({ ...select, where: [duck`${sql} IS NOT NULL`] }, named),
     columns: Object.keys(items).map((name) => ({ name, type: "VARCHAR" })),
     sink: { kind: "rows" },
   });

@@ -1,10 +1,11 @@
 // Sends a plan's slices to the nodes as tasks, and keeps what they report.
+import type { DuckSql } from "../../../proto/sql.ts";
 import { COORDINATOR, type NodeId, type Task, type TaskResult } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot, WrittenFiles } from "../../context/storage.ts";
-import { isTentative, type Scope } from "../../base/types/index.ts";
+import type { Scope } from "../../base/types/index.ts";
 import type { Input } from "./input.ts";
 import { Measurements } from "./measurements.ts";
 import { allNodes } from "./plan-walk.ts";
@@ -21,7 +22,7 @@ export type DispatchContext = Readonly<{
 }>;
 
 /** A slice's statement, and what becomes of its rows. */
-export type Work = Pick<Task, "sql" | "columns" | "sink">;
+export type Work = Pick<Task, "columns" | "sink"> & Readonly<{ sql: DuckSql }>;
 export type Done = Readonly<{ node: NodeId; result: TaskResult }>;
 
 /** Decides what runs when. */
@@ -100,13 +101,11 @@ export class Dispatcher {
     return done;
   }
 
-  task(node: NodeId, task: Work & Partial<Task>): Promise<TaskResult> {
+  task(node: NodeId, task: Work & Partial<Omit<Task, "sql">>): Promise<TaskResult> {
     const { query, session } = this.context;
-    this.isTentative ||= [task, ...Object.values(task.inputs ?? {})].some(
-      (part) => "sql" in part && isTentative(part.sql),
-    );
-    session.current.log.trace({ node, sql: task.sql }, "dispatching a slice");
-    return query.on(node).run({ slice: 0, inputs: {}, profile: false, timeZone: "UTC", ...task });
+    this.isTentative ||= task.sql.facts.isTentative;
+    session.current.log.trace({ node, sql: task.sql.text }, "dispatching a slice");
+    return query.on(node).run({ slice: 0, inputs: {}, profile: false, timeZone: "UTC", ...task, sql: task.sql.text });
   }
 
   /** Where a plan runs that no motion collects. */

@@ -1,12 +1,13 @@
 // A task writes its result as CSV, which is by far DuckDB's fastest way to write text. One pass over the bytes then
 // turns it into protocol messages: a type byte, a length that counts itself, and a body.
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 
 /** How a row becomes a message. A DataRow counts its fields and gives their lengths; any other just joins them. */
 export type RowMessage = Readonly<{
   type: string;
   /** SQL for text. Where `isHex`, the text spells the bytes to send. */
-  fields: readonly Readonly<{ sql: string; isHex?: boolean }>[];
+  fields: readonly Readonly<{ sql: DuckSql; isHex?: boolean }>[];
 }>;
 
 export const DATA_ROW = "D";
@@ -14,9 +15,9 @@ export const DATA_ROW = "D";
 const [QUOTE, NEWLINE, LENGTH_BYTES] = [0x22, 0x0a, 4];
 
 /** Under names that keep them in order. A result with no fields still has rows. */
-export function fieldItems(messages: readonly RowMessage[]): string[] {
-  const items = messages.flatMap(({ fields }) => fields).map(({ sql }, at) => `${sql} AS field${at}`);
-  return items.length > 0 ? items : ["NULL AS field0"];
+export function fieldItems(messages: readonly RowMessage[]): DuckSql[] {
+  const items = messages.flatMap(({ fields }) => fields).map(({ sql }, at) => duck`${sql} AS field${at}`);
+  return items.length > 0 ? items : [duck`NULL AS field0`];
 }
 
 /** Each row of the CSV gives one of each message, and each buffer holds whole rows. */

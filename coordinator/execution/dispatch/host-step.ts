@@ -1,4 +1,5 @@
 // A step that only the host PostgreSQL can compute. Its arguments go there in batches, and the rest of each row waits.
+import { duck } from "../../../proto/sql.ts";
 import { COORDINATOR } from "../../../proto/task.ts";
 import { evaluateOnHost, readHostSource } from "./host-evaluate.ts";
 import type { Row } from "../../base/wire/rows.ts";
@@ -31,7 +32,7 @@ export async function runHostStep(dispatcher: Dispatcher, step: HostStep): Promi
   const [asked, answered] = [1, 2].map((at): Column => ({ id: at * 1e9 + step.id, name: "row", type: TYPES.int8 }));
   const slice = await dispatcher.slice(step.inputs[0], [COORDINATOR]);
   const order = "order" in slice.top ? slice.orderBy(slice.select, slice.top.order) : "";
-  const number = { sql: `row_number() OVER (${order}) - 1`, form: storedForm(TYPES.int8) };
+  const number = { sql: duck`row_number() OVER (${order}) - 1`, form: storedForm(TYPES.int8) };
   const rows = spoolInput(
     await spoolInPlace(dispatcher, slice, `asked${step.id}`, withValues(slice.select, [[asked.id, number]])),
   );
@@ -50,7 +51,7 @@ export async function runHostStep(dispatcher: Dispatcher, step: HostStep): Promi
     }
   }
   const results = await spoolResults(dispatcher, step, [answered, ...step.columns], numberedResults());
-  const from = `${results.select.from} JOIN ${rows.select.from} ON ${columnName(answered.id)} = ${columnName(asked.id)}`;
+  const from = duck`${results.select.from} JOIN ${rows.select.from} ON ${columnName(answered.id)} = ${columnName(asked.id)}`;
   return {
     sources: { ...rows.sources, ...results.sources },
     select: withValues({ ...rows.select, from, isJoin: true }, results.select.values),
@@ -69,7 +70,7 @@ async function* readArguments(
   const message = encodeTextRow(step.arguments.map(({ id }) => valueOf(rows.select, id)));
   await dispatcher.task(COORDINATOR, {
     inputs: Object.fromEntries(Object.entries(rows.sources).map(([name, source]) => [name, source(COORDINATOR)])),
-    sql: `${render(rows.select, fieldItems([message]))} ORDER BY ${columnName(number.id)}`,
+    sql: duck`${render(rows.select, fieldItems([message]))} ORDER BY ${columnName(number.id)}`,
     columns: [],
     sink: { kind: "bytes", file },
   });

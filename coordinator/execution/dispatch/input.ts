@@ -1,3 +1,4 @@
+import { duck } from "../../../proto/sql.ts";
 import type { NodeId, Source, TaskResult } from "../../../proto/task.ts";
 import { engineColumns, selectFrom, type Forms, type Select } from "./sql/select.ts";
 
@@ -30,7 +31,7 @@ export function spoolInput(spool: Spool): Input {
   return {
     spool,
     sources: { [name]: () => ({ kind: "spool", spool: name, columns: engineColumns(forms) }) },
-    select: selectFrom(name, forms),
+    select: selectFrom(duck.identifier(name), forms),
     mayHaveRows: (node) => holders.has(node),
   };
 }

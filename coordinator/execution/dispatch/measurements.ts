@@ -1,4 +1,5 @@
 // What EXPLAIN ANALYZE shows. Each operator's rows pass a LIMIT that never binds, and whose number names the operator.
+import { duck } from "../../../proto/sql.ts";
 import type { TaskResult } from "../../../proto/task.ts";
 import type { NodeMeasurement } from "../../base/plan/physical.ts";
 import { fenced, nested, type Select } from "./sql/select.ts";
@@ -6,7 +7,7 @@ import { fenced, nested, type Select } from "./sql/select.ts";
 const FIRST_MARKER = 2 ** 52;
 
 export function countedAs(planNode: number, select: Select): Select {
-  return nested(fenced(select), `LIMIT ${FIRST_MARKER + planNode}`);
+  return nested(fenced(select), duck`LIMIT ${FIRST_MARKER + planNode}`);
 }
 
 export class Measurements {

@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { COORDINATOR, TARGET_COLUMN, type NodeId } from "../../../proto/task.ts";
 import type { MotionTarget } from "../../base/plan/physical.ts";
 import { segmentOf } from "../../base/types/index.ts";
@@ -25,7 +26,7 @@ export async function runMotion(
   const name = `motion${motion.id}`;
   const { targets, route } = routing(dispatcher, motion.target, slice.select, receivers);
   const routed = route !== undefined && targets.length > 1;
-  const sql = render(select, [...selectItems(select), ...(routed ? [`${route} AS ${TARGET_COLUMN}`] : [])]);
+  const sql = render(select, [...selectItems(select), ...(routed ? [duck`${route} AS ${TARGET_COLUMN}`] : [])]);
   const hold = holdAbove === undefined ? undefined : { spool: `${name}_held`, above: holdAbove };
   const done = await deliver(dispatcher, slice, motion, {
     sql,
@@ -71,7 +72,7 @@ function routing(
   target: MotionTarget,
   rows: Select,
   receivers: readonly NodeId[],
-): Readonly<{ targets: readonly NodeId[]; route?: string }> {
+): Readonly<{ targets: readonly NodeId[]; route?: DuckSql }> {
   switch (target.kind) {
     case "gather":
       return { targets: [COORDINATOR] };
@@ -80,7 +81,7 @@ function routing(
     case "broadcast":
       return { targets: receivers };
     case "spread":
-      return { targets: allSegments, route: `CAST(floor(random() * ${allSegments.length}) AS INTEGER)` };
+      return { targets: allSegments, route: duck`CAST(floor(random() * ${allSegments.length}) AS INTEGER)` };
     case "explicit":
       return { targets: allSegments, route: valueOf(rows, target.segment.id).sql };
     case "hash": {

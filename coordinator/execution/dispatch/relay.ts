@@ -1,5 +1,6 @@
 // A motion from N segments to N takes N x N frames however few its rows, and each frame has a fixed cost. Through one
 // relay a small motion takes 2 x N.
+import { duck } from "../../../proto/sql.ts";
 import { describeNode, TARGET_COLUMN, type NodeId, type Sink } from "../../../proto/task.ts";
 import type { Dispatcher, Done, Work } from "./dispatcher.ts";
 import type { NodeOf } from "./plan-walk.ts";
@@ -52,7 +53,12 @@ async function relayed(
 
   const forward = async (node: NodeId, spool: string): Promise<Done> => {
     const inputs = { moving: { kind: "spool", spool, columns } } as const;
-    const result = await dispatcher.task(node, { sql: "SELECT * FROM moving", columns: work.columns, inputs, sink });
+    const result = await dispatcher.task(node, {
+      sql: duck`SELECT * FROM moving`,
+      columns: work.columns,
+      inputs,
+      sink,
+    });
     // The senders have counted these rows.
     return { node, result: { ...result, rowCount: 0 } };
   };

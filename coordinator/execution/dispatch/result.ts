@@ -1,4 +1,5 @@
 // The top of a plan. Rows become text where they are, so under a final gather the coordinator only relays or merges.
+import { duck } from "../../../proto/sql.ts";
 import { COORDINATOR, type NodeId } from "../../../proto/task.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { SortKey } from "../../base/plan/scalar.ts";
@@ -42,7 +43,7 @@ export async function startResult(dispatcher: Dispatcher, encode: RowEncoder): P
   const isMerged = order.length > 0 && nodes.length > 1;
   const messages = isMerged ? [sortKeyMessage(slice.select, order), row] : [row];
   const rowsSql = render(slice.select, fieldItems(messages));
-  const sql = rowsSql + (isMerged ? " ORDER BY field0" : slice.orderBy(slice.select, order));
+  const sql = duck`${rowsSql}${isMerged ? " ORDER BY field0" : slice.orderBy(slice.select, order)}`;
   const work = { sql, columns: [], sink: { kind: "bytes", file: RESULT_FILE } } as const;
   const written = dispatcher.run(slice, () => work, nodes);
 
@@ -79,10 +80,10 @@ function relayedGather(top: PlanNode, wanted: readonly SortKey[]): Relay | undef
 /** DuckDB's sort keys compare as bytes in the order of their values. */
 function sortKeyMessage(select: Select, order: readonly SortKey[]): RowMessage {
   const parts = order.map(({ column, descending, nullsFirst }) => {
-    const direction = `${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
-    return `${orderingKey(valueOf(select, column.id))}, '${direction}'`;
+    const direction = duck`${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
+    return duck`${orderingKey(valueOf(select, column.id))}, '${direction}'`;
   });
   // A constant string keeps the key a BLOB: short fixed-size keys come back as a BIGINT.
-  parts.push("'', 'ASC NULLS LAST'");
-  return { type: "K", fields: [{ sql: `hex(create_sort_key(${parts.join(", ")}))`, isHex: true }] };
+  parts.push(duck`'', 'ASC NULLS LAST'`);
+  return { type: "K", fields: [{ sql: duck`hex(create_sort_key(${parts}))`, isHex: true }] };
 }

@@ -1,4 +1,5 @@
 // Stored and foreign tables as a slice's inputs.
+import { duck } from "../../../proto/sql.ts";
 import type { NodeId } from "../../../proto/task.ts";
 import { explainForeignScan, openForeignScan } from "../../data/foreign/scan.ts";
 import type { NodeMeasurement, PlanNode } from "../../base/plan/physical.ts";
@@ -29,7 +30,7 @@ export async function scanInput(
   const all = dispatcher.context.snapshot.stripes(scan);
   const stripes = await filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
-  const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id), attnum, type }));
+  const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id).text, attnum, type }));
   for (const { column, attnum } of read) {
     if (column.type.kind === "numeric") dispatcher.magnitudes.set(column.id, magnitudeIn(stripes, attnum));
   }
@@ -49,7 +50,10 @@ export async function scanInput(
   }
   return {
     sources: { [name]: (node) => stripesSource(scan.table, columns, stripesOn(node, stripes), node, scan.sample) },
-    select: { ...selectFrom(name, storedForms(scan.output)), where: scan.sample ? [SAMPLED] : [] },
+    select: {
+      ...selectFrom(duck.identifier(name), storedForms(scan.output)),
+      where: scan.sample ? [duck`${SAMPLED}`] : [],
+    },
     mayHaveRows: (node) => stripesOn(node, stripes).length > 0,
   };
 }
@@ -68,7 +72,7 @@ export async function foreignScanInput(
   const opened = await openForeignScan(session, query, scan, request);
   return {
     sources: { [name]: (node) => opened.source(node) },
-    select: selectFrom(name, forms),
+    select: selectFrom(duck.identifier(name), forms),
     mayHaveRows: () => true,
     finish: async (results) => measurements.add(scan.id, { details: await opened.finish(results) }),
   };

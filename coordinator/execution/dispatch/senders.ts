@@ -1,4 +1,5 @@
 // Which nodes have work: a lookup or an insert of constant keys needs only their owners.
+import { duck } from "../../../proto/sql.ts";
 import { COORDINATOR, type NodeId } from "../../../proto/task.ts";
 import type { PlanNode, Senders } from "../../base/plan/physical.ts";
 import { reference, type Scalar } from "../../base/plan/scalar.ts";
@@ -53,7 +54,7 @@ async function ownersOf(dispatcher: Dispatcher, keys: Keys, segments: number): P
     ),
   );
   const { rows } = await dispatcher.task(COORDINATOR, {
-    sql: `SELECT ${owners.map((owner, at) => `${owner} AS owner${at}`).join(", ")}`,
+    sql: duck`SELECT ${owners.map((owner, at) => duck`${owner} AS owner${at}`)}`,
     columns: owners.map((_, at) => ({ name: `owner${at}`, type: "INTEGER" })),
     sink: { kind: "rows" },
   });

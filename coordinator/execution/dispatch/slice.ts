@@ -1,5 +1,6 @@
 // Turns the operators between two motions into one DuckDB statement.
 import { unsupported } from "../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { NodeId, Source } from "../../../proto/task.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import { TRUE, type Column, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
@@ -57,7 +58,7 @@ export class Slice {
   readonly #sources: Record<string, (node: NodeId) => Source> = {};
   readonly #workTables = new Map<number, Forms>();
   /** While a recursion's step is compiled, the definitions of the inputs that it reads. */
-  #stepInputs?: string[];
+  #stepInputs?: DuckSql[];
 
   constructor(options: SliceOptions) {
     this.#options = options;
@@ -90,10 +91,8 @@ export class Slice {
     };
   }
 
-  orderBy(select: Select, order: readonly SortKey[]): string {
-    return order.length === 0
-      ? ""
-      : ` ORDER BY ${order.map((key) => sortKeySql(key, this.scopeOf(select))).join(", ")}`;
+  orderBy(select: Select, order: readonly SortKey[]): DuckSql {
+    return order.length === 0 ? duck`` : duck` ORDER BY ${order.map((key) => sortKeySql(key, this.scopeOf(select)))}`;
   }
 
   /** The nodes that may return rows. The others need no task. */
@@ -146,7 +145,7 @@ export class Slice {
     const inputs = (): Select[] => plan.inputs.map((each) => this.#compile(each));
     switch (plan.kind) {
       case "values":
-        return valuesSql(plan, this.scopeOf(selectFrom("", new Map())));
+        return valuesSql(plan, this.scopeOf(selectFrom(duck``, new Map())));
       case "filter":
         return this.#filtered(input(), plan.conditions);
       case "project": {
@@ -177,8 +176,8 @@ export class Slice {
         return unionAllSql(plan, inputs());
       case "limit": {
         const rows = input();
-        const limit = plan.count === undefined ? "" : ` LIMIT ${bounded(plan.count)}`;
-        return nested(rows, `${this.orderBy(rows, plan.order)}${limit} OFFSET ${bounded(plan.offset)}`);
+        const limit = plan.count === undefined ? "" : duck` LIMIT ${bounded(plan.count)}`;
+        return nested(rows, duck`${this.orderBy(rows, plan.order)}${limit} OFFSET ${bounded(plan.offset)}`);
       }
       case "assert":
         return fenced(this.#filtered(fenced(input()), [firstViolation(plan.checks)]));
@@ -189,7 +188,7 @@ export class Slice {
       case "recursiveUnion":
         return this.#recursion(plan);
       case "cteScan":
-        return renamedFor(plan, selectFrom(`cte${plan.cte}`, this.#workTables.get(plan.cte)!));
+        return renamedFor(plan, selectFrom(duck`cte${plan.cte}`, this.#workTables.get(plan.cte)!));
       // Whoever needs an order sorts: a limit, a merging gather or the result.
       case "sort":
       case "filterProducer":
@@ -214,7 +213,7 @@ export class Slice {
   }
 
   #ownRows(rows: Select, keys: readonly Column[], segments: number): Select {
-    this.#sources[HERE] = (node) => ({ kind: "query", sql: `SELECT ${node}` });
+    this.#sources[HERE] = (node) => ({ kind: "query", sql: duck`SELECT ${node}`.text });
     const owner =
       keys.length === 0
         ? "0"
@@ -222,29 +221,29 @@ export class Slice {
             keys.map(({ id }) => valueOf(rows, id)),
             segments,
           );
-    return { ...rows, where: [...rows.where, `${owner} = (FROM ${HERE})`] };
+    return { ...rows, where: [...rows.where, duck`${owner} = (FROM ${HERE})`] };
   }
 
   #recursion(plan: Extract<PlanNode, { kind: "recursiveUnion" }>): Select {
     const forms = storedForms(plan.columns);
-    const rows = selectFrom(`cte${plan.cte}`, forms);
+    const rows = selectFrom(duck`cte${plan.cte}`, forms);
     const loose = plan.columns.find(({ id }) => comparisonKey(valueOf(rows, id)) !== valueOf(rows, id).sql);
     if (loose && !plan.all) throw unsupported(`recursive UNION without ALL over type ${loose.type.sqlName}`);
     this.#workTables.set(plan.cte, forms);
-    const branch = (at: number): string =>
+    const branch = (at: number): DuckSql =>
       branchSql(this.#compile(plan.inputs[at]), plan.inputColumns[at], plan.columns, forms);
     const first = branch(0);
-    const [enclosing, definitions] = [this.#stepInputs, new Array<string>()];
+    const [enclosing, definitions] = [this.#stepInputs, new Array<DuckSql>()];
     this.#stepInputs ??= definitions;
-    const loop = `${rows.from} AS (${first} UNION ${plan.all ? "ALL " : ""}${branch(1)})`;
+    const loop = duck`${rows.from} AS (${first} UNION ${plan.all ? "ALL " : ""}${branch(1)})`;
     this.#stepInputs = enclosing;
-    return selectFrom(`(WITH RECURSIVE ${[...definitions, loop].join(", ")} FROM ${rows.from})`, forms);
+    return selectFrom(duck`(WITH RECURSIVE ${[...definitions, loop]} FROM ${rows.from})`, forms);
   }
 
   /** DuckDB can deadlock for good when it is interrupted while a recursion's step reads a file. */
-  #readOnce(input: Select, definitions: string[]): Select {
-    const name = `step_input${this.inputs.length}`;
-    definitions.push(`${name} AS MATERIALIZED (${render(input)})`);
+  #readOnce(input: Select, definitions: DuckSql[]): Select {
+    const name = duck`step_input${this.inputs.length}`;
+    definitions.push(duck`${name} AS MATERIALIZED (${render(input)})`);
     return selectFrom(name, formsOf(input.values));
   }
 }

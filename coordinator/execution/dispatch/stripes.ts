@@ -1,6 +1,6 @@
 // Which stripes a scan reads on a segment, and how their columns become the scan's.
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { randomInt } from "node:crypto";
-import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import type { NodeId, Source } from "../../../proto/task.ts";
 import type { PhysicalOperator } from "../../base/plan/physical.ts";
 import { conjunctsOf, type Comparison, type Scalar } from "../../base/plan/scalar.ts";
@@ -31,9 +31,9 @@ export function stripesSource(
   segment: NodeId,
   sample?: Scan["sample"],
 ): Source {
-  const seed = quoteEngineLiteral(String(sample?.seed ?? randomInt(2 ** 47)));
-  const sampled = ({ id }: Stripe): string =>
-    `hash(concat_ws(' ', ${seed}, ${id}, rowid)) % ${SAMPLE_STEPS} < ${Math.round((sample!.percent / 100) * SAMPLE_STEPS)}`;
+  const seed = duck.literal(String(sample?.seed ?? randomInt(2 ** 47)));
+  const sampled = ({ id }: Stripe): DuckSql =>
+    duck`hash(concat_ws(' ', ${seed}, ${id}, rowid)) % ${SAMPLE_STEPS} < ${Math.round((sample!.percent / 100) * SAMPLE_STEPS)}`;
   return {
     kind: "stripes",
     columns: [
@@ -47,18 +47,18 @@ export function stripesSource(
       values: [
         ...columns.map((column) => valueIn(stripe, table, column, segment)),
         ...(sample ? [sampled(stripe)] : []),
-      ],
+      ].map(({ text }) => text),
     })),
   };
 }
 
-function valueIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, segment: NodeId): string {
+function valueIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, segment: NodeId): DuckSql {
   const stored = stripe.columns.get(attnum);
-  if (stored) return quoteIdentifier(stored);
-  const fixed = (text: string | number): string => fromCanonicalText(quoteEngineLiteral(String(text)), type).sql;
+  if (stored) return duck.identifier(stored);
+  const fixed = (text: string | number): DuckSql => fromCanonicalText(duck.literal(String(text)), type).sql;
   switch (attnum) {
     case SYSTEM_ATTNUM.row:
-      return "rowid";
+      return duck`rowid`;
     case SYSTEM_ATTNUM.stripe:
       return fixed(stripe.id);
     case SYSTEM_ATTNUM.segment:
@@ -67,7 +67,7 @@ function valueIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, 
       return fixed(stripe.relation);
   }
   const { missingValue } = table.columns.find((column) => column.attnum === attnum)!;
-  return missingValue === undefined ? "NULL" : fixed(missingValue);
+  return missingValue === undefined ? duck`NULL` : fixed(missingValue);
 }
 
 /** Leaves out the stripes whose minimum and maximum rule out a condition. */

@@ -1,11 +1,12 @@
 // Rows as canonical text, for the few steps that need values in JavaScript. Each travels as one message of JSON.
+import { duck } from "../../../proto/sql.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import { canonicalText, type Value } from "../../base/types/index.ts";
 import { endOf, HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 import type { RowMessage } from "./frame-rows.ts";
 
 export function encodeTextRow(values: readonly Value[]): RowMessage {
-  return { type: "J", fields: [{ sql: `to_json(CAST([${values.map(canonicalText).join(", ")}] AS VARCHAR[]))` }] };
+  return { type: "J", fields: [{ sql: duck`to_json(CAST([${values.map(canonicalText)}] AS VARCHAR[]))` }] };
 }
 
 /** Gives the rows in batches of at most about `size`. */

@@ -1,3 +1,4 @@
+import { duck } from "../../../proto/sql.ts";
 import { GROUP_COLUMN, type NodeId } from "../../../proto/task.ts";
 import { openForeignWrite } from "../../data/foreign/write.ts";
 import type { Column } from "../../base/plan/scalar.ts";
@@ -83,9 +84,10 @@ function storedRows(
   group?: Column,
 ): Pick<Work, "sql" | "columns"> {
   const items = stored.map(
-    ({ name, type, column }) => `${convertForm(valueOf(select, column.id), storedForm(type)).sql} AS ${name}`,
+    ({ name, type, column }) =>
+      duck`${convertForm(valueOf(select, column.id), storedForm(type)).sql} AS ${duck.identifier(name)}`,
   );
-  if (group) items.push(`${valueOf(select, group.id).sql} AS ${GROUP_COLUMN}`);
+  if (group) items.push(duck`${valueOf(select, group.id).sql} AS ${GROUP_COLUMN}`);
   return {
     sql: render(select, items),
     columns: stored.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) })),

@@ -1,5 +1,6 @@
 // Walks a plan, and starts each part as soon as the rows that it reads are complete.
 import { unsupported } from "../../../proto/errors.ts";
+import { duck } from "../../../proto/sql.ts";
 import type { NodeId, TaskResult } from "../../../proto/task.ts";
 import { AdaptiveJoins } from "../anser/adaptive-joins.ts";
 import { RuntimeFilters } from "../anser/runtime-filters.ts";
@@ -67,7 +68,7 @@ export class Scheduler implements Schedule {
 
   async #discard(plan: PlanNode): Promise<void> {
     const slice = await this.#dispatcher.slice(plan, this.#dispatcher.homeOf(plan));
-    const sql = render(slice.select, ["count(*) AS counted"]);
+    const sql = render(slice.select, [duck`count(*) AS counted`]);
     await this.#dispatcher.run(slice, () => ({
       sql,
       columns: [{ name: "counted", type: "BIGINT" }],

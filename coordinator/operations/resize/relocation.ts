@@ -1,4 +1,5 @@
 // Writes a table's stripes anew for another number of segments, while users go on changing the table.
+import { duck } from "../../../proto/sql.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { GROUP_COLUMN, TARGET_COLUMN } from "../../../proto/task.ts";
 import type { EngineColumn, NodeId, Source, Task, TaskResult, WrittenFile } from "../../../proto/task.ts";
@@ -103,9 +104,9 @@ function ownerSql({ placement, columns }: Table, node: NodeId, target: number): 
   if (placement.kind === "hashed") {
     const keys = placement.attnums.map((key) => columns.find(({ attnum }) => attnum === key)!);
     return segmentOf(
-      keys.map(({ attnum, type }) => ({ sql: `a${attnum}`, form: storedForm(type) })),
+      keys.map(({ attnum, type }) => ({ sql: duck`a${attnum}`, form: storedForm(type) })),
       target,
-    );
+    ).text;
   }
   const drawn = `CAST(hash(concat_ws(' ', ${ORIGIN_NAMES.join(", ")})) % ${target} AS INTEGER)`;
   return node >= target ? drawn : `CASE WHEN ${drawn} >= ${placement.segments} THEN ${drawn} ELSE ${node} END`;

@@ -1,4 +1,5 @@
 import { unsupported } from "../../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { reference, type AggregateCall, type Scalar } from "../../plan/scalar.ts";
 import { comparisonKey, direction, orderingKey, segmentsCompare } from "../compare.ts";
 import type { Scope, Settings, Value } from "../form.ts";
@@ -17,15 +18,15 @@ export function compileAggregate(call: AggregateCall, scope: Scope): Value {
   return asValue(result, call.column.type);
 }
 
-export function filterClause(filter: Scalar | undefined, compile: (scalar: Scalar) => Value): string {
-  return filter ? ` FILTER (${compile(filter).sql})` : "";
+export function filterClause(filter: Scalar | undefined, compile: (scalar: Scalar) => Value): DuckSql {
+  return filter ? duck` FILTER (${compile(filter).sql})` : duck``;
 }
 
 function build(
   call: AggregateCall,
   compile: (scalar: Scalar) => Value,
   settings: Settings,
-): Value | string | undefined {
+): Value | DuckSql | undefined {
   const types = call.args.map(({ type }) => type);
   const ordered = call.order.map(({ column }) => column.type);
   if (![...ordered, ...(call.distinct ? types : [])].every(segmentsCompare)) return undefined;
@@ -38,19 +39,19 @@ function build(
   const implementation = findAggregate(call.fn, types);
   if (!implementation) return undefined;
   const filter = filterClause(call.filter, compile);
-  const keys = call.order.map((key) => `${orderingKey(compile(reference(key.column)))} ${direction(key)}`);
+  const keys = call.order.map((key) => duck`${orderingKey(compile(reference(key.column)))} ${direction(key)}`);
   const context = { type: call.column.type, settings };
   if (call.distinct && !["min", "max"].includes(call.fn.name)) {
-    if (call.fn.name === "count") return `count(DISTINCT ${comparisonKey(args[0])})${filter}`;
+    if (call.fn.name === "count") return duck`count(DISTINCT ${comparisonKey(args[0])})${filter}`;
     return distinctAggregate(implementation, args, call.order, filter, context);
   }
   const calling =
-    (order: string) =>
-    (name: string, ...operands: string[]) =>
-      `${name}(${operands.join(", ")}${order})${filter}`;
+    (order: DuckSql) =>
+    (name: string, ...operands: DuckSql[]) =>
+      duck`${duck.identifier(name)}(${operands}${order})${filter}`;
   return implementation(args, {
     ...context,
-    over: calling(""),
-    ordered: calling(keys.length > 0 ? ` ORDER BY ${keys.join(", ")}` : ""),
+    over: calling(duck``),
+    ordered: calling(keys.length > 0 ? duck` ORDER BY ${keys}` : duck``),
   });
 }

@@ -1,8 +1,9 @@
+import { duck, isSql, type DuckSql } from "../../../../proto/sql.ts";
 import type { SortKey } from "../../plan/scalar.ts";
-import { direction, orderingKey } from "../compare.ts";
+import { orderingKey } from "../compare.ts";
 import type { Value } from "../form.ts";
 import type { CallContext } from "../functions/definition.ts";
-import { lambda, mapList, share } from "../sql.ts";
+import { lambda, literal, mapList, share } from "../sql.ts";
 import type { AggregateImplementation } from "./definition.ts";
 
 /**
@@ -13,34 +14,34 @@ export function distinctAggregate(
   implementation: AggregateImplementation,
   [value, ...others]: readonly Value[],
   order: readonly SortKey[],
-  filter: string,
+  filter: DuckSql,
   context: CallContext,
-): Value | string | undefined {
+): Value | DuckSql | undefined {
   if (others.some(({ constant }) => constant === undefined)) return undefined;
-  let result: Value | string | undefined;
+  let result: Value | DuckSql | undefined;
   const sql = share([distinctValues(value, order[0], filter)], (list) => {
     // The operand is written with a name of its own, which each lambda below binds.
-    const element = "_distinct";
-    const over = (name: string, operand: string, ...constants: string[]): string =>
-      `list_aggregate(list_transform(${list}, lambda ${element}: ${operand}), ${[`'${name}'`, ...constants].join(", ")})`;
+    const element = duck`_distinct`;
+    const over = (name: string, operand: DuckSql, ...constants: DuckSql[]): DuckSql =>
+      duck`list_aggregate(list_transform(${list}, lambda ${element}: ${operand}), ${[literal(name), ...constants]})`;
     result = implementation([{ sql: element, form: value.form }, ...others], { ...context, over, ordered: over });
-    return typeof result === "object" ? result.sql : (result ?? "");
+    return isSql(result) ? result : (result?.sql ?? duck`NULL`);
   });
-  return typeof result === "object" ? { sql, form: result.form } : result && sql;
+  return !result || isSql(result) ? result && sql : { sql, form: result.form };
 }
 
-function distinctValues(value: Value, order: SortKey | undefined, filter: string): string {
+function distinctValues(value: Value, order: SortKey | undefined, filter: DuckSql): DuckSql {
   const { descending, nullsFirst } = order ?? { descending: false, nullsFirst: false };
-  const [sense, ...nulls] = direction({ descending, nullsFirst }).split(" ");
-  const sorted = (list: string): string => `list_sort(${list}, '${sense}', '${nulls.join(" ")}')`;
-  if (orderingKey(value) === value.sql) return sorted(`list(DISTINCT ${value.sql})${filter}`);
-  const of = (sql: string): Value => ({ sql, form: value.form });
+  const sorted = (list: DuckSql): DuckSql =>
+    duck`list_sort(${list}, '${descending ? "DESC" : "ASC"}', 'NULLS ${nullsFirst ? "FIRST" : "LAST"}')`;
+  if (orderingKey(value) === value.sql) return sorted(duck`list(DISTINCT ${value.sql})${filter}`);
+  const of = (sql: DuckSql): Value => ({ sql, form: value.form });
   const pairs = mapList(
-    `list(${value.sql})${filter}`,
-    (x) => `CASE WHEN ${x} IS NOT NULL THEN {key: ${orderingKey(of(x))}, value: ${x}} END`,
+    duck`list(${value.sql})${filter}`,
+    (x) => duck`CASE WHEN ${x} IS NOT NULL THEN {key: ${orderingKey(of(x))}, value: ${x}} END`,
   );
   return share([sorted(pairs)], (list) => {
-    const firsts = lambda(2, (pair, at) => `${at} = 1 OR ${pair}.key IS DISTINCT FROM ${list}[${at} - 1].key`);
-    return mapList(`list_filter(${list}, ${firsts})`, (pair) => `${pair}.value`);
+    const firsts = lambda(2, (pair, at) => duck`${at} = 1 OR ${pair}.key IS DISTINCT FROM ${list}[${at} - 1].key`);
+    return mapList(duck`list_filter(${list}, ${firsts})`, (pair) => duck`${pair}.value`);
   });
 }

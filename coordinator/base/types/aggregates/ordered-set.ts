@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { SortKey } from "../../plan/scalar.ts";
 import { TYPES } from "../../plan/type.ts";
 import { orderingKey } from "../compare.ts";
@@ -9,10 +10,10 @@ import { constantValue } from "../io/canonical-input.ts";
 import { choose, lambda, share } from "../sql.ts";
 
 /** `sorted` names the list of a group's values in order, without NULLs. */
-type OrderedSet = (sorted: string, form: Value["form"], args: readonly Value[]) => Value | undefined;
+type OrderedSet = (sorted: DuckSql, form: Value["form"], args: readonly Value[]) => Value | undefined;
 
 /** Takes one constant fraction, or a list of them. */
-function percentile(pick: (sorted: string, fraction: string) => string): OrderedSet {
+function percentile(pick: (sorted: DuckSql, fraction: DuckSql) => DuckSql): OrderedSet {
   return (
     sorted,
     form,
@@ -32,29 +33,31 @@ function percentile(pick: (sorted: string, fraction: string) => string): Ordered
     if (type.kind !== "array") return values[0];
     return form.type.kind === "array"
       ? undefined
-      : { sql: choose(`len(${sorted}) > 0`, arrayOf(values)), form: { kind: "plain", type } };
+      : { sql: choose(duck`len(${sorted}) > 0`, arrayOf(values)), form: { kind: "plain", type } };
   };
 }
 
 const continuous = percentile((sorted, fraction) =>
-  share([`${fraction} * (len(${sorted}) - 1)`], (place) =>
-    share([`${sorted}[floor(${place})::BIGINT + 1]`, `${sorted}[ceil(${place})::BIGINT + 1]`], (low, high) =>
-      choose(`floor(${place}) = ${place}`, low, `${low} + (${place} - floor(${place})) * (${high} - ${low})`),
+  share([duck`${fraction} * (len(${sorted}) - 1)`], (place) =>
+    share([duck`${sorted}[floor(${place})::BIGINT + 1]`, duck`${sorted}[ceil(${place})::BIGINT + 1]`], (low, high) =>
+      choose(duck`floor(${place}) = ${place}`, low, duck`${low} + (${place} - floor(${place})) * (${high} - ${low})`),
     ),
   ),
 );
 
-const discrete = percentile((sorted, fraction) => `${sorted}[greatest(ceil(${fraction} * len(${sorted}))::BIGINT, 1)]`);
+const discrete = percentile(
+  (sorted, fraction) => duck`${sorted}[greatest(ceil(${fraction} * len(${sorted}))::BIGINT, 1)]`,
+);
 
 /** The first of the longest runs of equal values. */
 const mode: OrderedSet = (sorted, form) => {
-  const keyAt = (at: string): string => orderingKey({ sql: `${sorted}[${at}]`, form });
-  const isStart = (): string =>
-    lambda(1, (at) => `${at} = 1 OR ${at} > len(${sorted}) OR ${keyAt(at)} <> ${keyAt(`${at} - 1`)}`);
-  const sql = share([`list_filter(range(1, len(${sorted}) + 2), ${isStart()})`], (starts) =>
+  const keyAt = (at: DuckSql): DuckSql => orderingKey({ sql: duck`${sorted}[${at}]`, form });
+  const isStart = (): DuckSql =>
+    lambda(1, (at) => duck`${at} = 1 OR ${at} > len(${sorted}) OR ${keyAt(at)} <> ${keyAt(duck`${at} - 1`)}`);
+  const sql = share([duck`list_filter(range(1, len(${sorted}) + 2), ${isStart()})`], (starts) =>
     share(
-      [`list_transform(${starts}[2:], ${lambda(2, (end, run) => `${end} - ${starts}[${run}]`)})`],
-      (lengths) => `${sorted}[${starts}[list_position(${lengths}, list_max(${lengths}))]]`,
+      [duck`list_transform(${starts}[2:], ${lambda(2, (end, run) => duck`${end} - ${starts}[${run}]`)})`],
+      (lengths) => duck`${sorted}[${starts}[list_position(${lengths}, list_max(${lengths}))]]`,
     ),
   );
   return { sql, form };
@@ -78,8 +81,8 @@ export function orderedSet(
   key: SortKey,
   filter?: Value,
 ): Value | undefined {
-  const result = implementation("sorted", value.form, args);
-  const condition = `${value.sql} IS NOT NULL${filter ? ` AND ${filter.sql}` : ""}`;
-  const list = `list(${value.sql} ORDER BY ${orderingKey(value)} ${key.descending ? "DESC" : "ASC"}) FILTER (${condition})`;
+  const result = implementation(duck`sorted`, value.form, args);
+  const condition = duck`${value.sql} IS NOT NULL${filter ? duck` AND ${filter.sql}` : ""}`;
+  const list = duck`list(${value.sql} ORDER BY ${orderingKey(value)} ${key.descending ? "DESC" : "ASC"}) FILTER (${condition})`;
   return result && { ...result, sql: share([list], (sorted) => implementation(sorted, value.form, args)!.sql) };
 }

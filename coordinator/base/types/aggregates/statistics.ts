@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { forEach } from "../functions/definition.ts";
 import { multiply } from "../numeric/arithmetic.ts";
 import { cases, cast, choose, mapList, share } from "../sql.ts";
@@ -19,12 +20,14 @@ function exactSpread(spread: Spread): AggregateImplementation {
 }
 
 /** The sum of squared distances from the mean. DuckDB would raise an error for NaN and infinity. */
-function squaredDistances(x: string, { over }: AggregateContext): string {
-  const finite = share([x], (value) => choose(`isfinite(${value})`, value));
+function squaredDistances(x: DuckSql, { over }: AggregateContext): DuckSql {
+  const finite = share([x], (value) => choose(duck`isfinite(${value})`, value));
   return choose(
-    over("bool_or", `NOT isfinite(${x})`),
-    "'NaN'::DOUBLE",
-    share([`${over("var_pop", finite)} * ${over("count", x)}`], (sum) => choose(`NOT isfinite(${sum})`, OVERFLOW, sum)),
+    over("bool_or", duck`NOT isfinite(${x})`),
+    duck`'NaN'::DOUBLE`,
+    share([duck`${over("var_pop", finite)} * ${over("count", x)}`], (sum) =>
+      choose(duck`NOT isfinite(${sum})`, OVERFLOW, sum),
+    ),
   );
 }
 
@@ -32,53 +35,53 @@ function squaredDistances(x: string, { over }: AggregateContext): string {
 const combinedDistances: AggregateImplementation = ([count, sum, distances], { over }) =>
   share(
     [
-      over("list", `{n: ${count.sql}, mean: ${sum.sql} / ${count.sql}}`),
-      `${over("sum", sum.sql)} / ${over("sum", count.sql)}`,
+      over("list", duck`{n: ${count.sql}, mean: ${sum.sql} / ${count.sql}}`),
+      duck`${over("sum", sum.sql)} / ${over("sum", count.sql)}`,
       over("sum", distances.sql),
     ],
     (parts, mean, within) => {
-      const between = mapList(parts, (part) => `${part}.n * pow(${part}.mean - ${mean}, 2)`);
-      return `(${within} + list_aggregate(${between}, 'sum'))`;
+      const between = mapList(parts, (part) => duck`${part}.n * pow(${part}.mean - ${mean}, 2)`);
+      return duck`(${within} + list_aggregate(${between}, 'sum'))`;
     },
   );
 
-type Pairs = Readonly<Record<"n" | "meanX" | "meanY" | "sxx" | "syy" | "sxy", string>>;
+type Pairs = Readonly<Record<"n" | "meanX" | "meanY" | "sxx" | "syy" | "sxy", DuckSql>>;
 
-const REGRESSIONS: Readonly<Record<string, (pairs: Pairs) => string>> = {
+const REGRESSIONS: Readonly<Record<string, (pairs: Pairs) => DuckSql>> = {
   regr_avgx: ({ meanX }) => meanX,
   regr_avgy: ({ meanY }) => meanY,
   regr_sxx: ({ sxx }) => sxx,
   regr_syy: ({ syy }) => syy,
   regr_sxy: ({ sxy }) => sxy,
-  covar_pop: ({ sxy, n }) => `(${sxy} / ${n})`,
-  covar_samp: ({ sxy, n }) => `(${sxy} / nullif(${n} - 1, 0))`,
-  corr: ({ sxy, sxx, syy }) => `(${sxy} / sqrt(nullif(${sxx}, 0) * nullif(${syy}, 0)))`,
+  covar_pop: ({ sxy, n }) => duck`(${sxy} / ${n})`,
+  covar_samp: ({ sxy, n }) => duck`(${sxy} / nullif(${n} - 1, 0))`,
+  corr: ({ sxy, sxx, syy }) => duck`(${sxy} / sqrt(nullif(${sxx}, 0) * nullif(${syy}, 0)))`,
   regr_r2: ({ sxy, sxx, syy }) =>
     cases(
       [
-        [`${sxx} = 0`, "NULL"],
-        [`${syy} = 0`, "1"],
+        [duck`${sxx} = 0`, duck`NULL`],
+        [duck`${syy} = 0`, duck`1`],
       ],
-      `${sxy} * ${sxy} / (${sxx} * ${syy})`,
+      duck`${sxy} * ${sxy} / (${sxx} * ${syy})`,
     ),
-  regr_slope: ({ sxy, sxx }) => `(${sxy} / nullif(${sxx}, 0))`,
-  regr_intercept: ({ meanX, meanY, sxy, sxx }) => `(${meanY} - ${meanX} * ${sxy} / nullif(${sxx}, 0))`,
+  regr_slope: ({ sxy, sxx }) => duck`(${sxy} / nullif(${sxx}, 0))`,
+  regr_intercept: ({ meanX, meanY, sxy, sxx }) => duck`(${meanY} - ${meanX} * ${sxy} / nullif(${sxx}, 0))`,
 };
 
-function regression(result: (pairs: Pairs) => string): AggregateImplementation {
+function regression(result: (pairs: Pairs) => DuckSql): AggregateImplementation {
   return ([first, second], context) => {
     const { over } = context;
-    const y = choose(`${second.sql} IS NOT NULL`, first.sql);
-    const x = choose(`${first.sql} IS NOT NULL`, second.sql);
-    const n = `CAST(${over("regr_count", y, x)} AS BIGINT)`;
-    const isOdd = over("bool_or", `NOT isfinite(${x}) OR NOT isfinite(${y})`);
+    const y = choose(duck`${second.sql} IS NOT NULL`, first.sql);
+    const x = choose(duck`${first.sql} IS NOT NULL`, second.sql);
+    const n = duck`CAST(${over("regr_count", y, x)} AS BIGINT)`;
+    const isOdd = over("bool_or", duck`NOT isfinite(${x}) OR NOT isfinite(${y})`);
     return result({
       n,
       meanX: over("avg", x),
       meanY: over("avg", y),
       sxx: squaredDistances(x, context),
       syy: squaredDistances(y, context),
-      sxy: choose(isOdd, "'NaN'::DOUBLE", `${over("covar_pop", y, x)} * ${n}`),
+      sxy: choose(isOdd, duck`'NaN'::DOUBLE`, duck`${over("covar_pop", y, x)} * ${n}`),
     });
   };
 }

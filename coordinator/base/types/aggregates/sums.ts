@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { TYPES } from "../../plan/type.ts";
 import { checkedInterval, daysOf, microsOf, monthsOf } from "../datetime/interval.ts";
 import { decimalType, MAX_PRECISION, plain, type Value } from "../form.ts";
@@ -20,34 +21,37 @@ const LONG_SCALE = 60;
 
 /** The largest scale is not known until the end, so each value goes to the cheapest of three sums that holds it. */
 function sumOfDigits(value: Value, { over }: AggregateContext): Value {
-  const sumOf = (name: string, term: (x: string, scale: string) => string): string =>
+  const sumOf = (name: string, term: (x: DuckSql, scale: DuckSql) => DuckSql): DuckSql =>
     over(
       name,
       share([value.sql], (x) => term(x, scaleOf(x))),
     );
-  const isShort = (x: string, scale: string): string =>
-    `(strlen(${x}) <= ${SHORT_LENGTH} AND ${scale} <= ${SHORT_SCALE})`;
+  const isShort = (x: DuckSql, scale: DuckSql): DuckSql =>
+    duck`(strlen(${x}) <= ${SHORT_LENGTH} AND ${scale} <= ${SHORT_SCALE})`;
   const parts = [
     sumOf("max", (_, scale) => scale),
-    sumOf("sum", (x, scale) => choose(isShort(x, scale), `TRY_CAST(${x} AS DECIMAL(18,${SHORT_SCALE}))`)),
+    sumOf("sum", (x, scale) => choose(isShort(x, scale), duck`TRY_CAST(${x} AS DECIMAL(18,${SHORT_SCALE}))`)),
     sumOf("sum", (x, scale) =>
-      choose(`NOT ${isShort(x, scale)} AND ${scale} <= ${LONG_SCALE}`, `${scaledUp(x, String(LONG_SCALE))}::BIGNUM`),
+      choose(
+        duck`NOT ${isShort(x, scale)} AND ${scale} <= ${LONG_SCALE}`,
+        duck`${scaledUp(x, duck`${LONG_SCALE}`)}::BIGNUM`,
+      ),
     ),
-    sumOf("string_agg", (x, scale) => choose(`${scale} > ${LONG_SCALE}`, x)),
-    isFinite(value.form) ? "NULL::DOUBLE" : sumOf("sum", (x) => choose(isSpecial(x), `${x}::DOUBLE`)),
+    sumOf("string_agg", (x, scale) => choose(duck`${scale} > ${LONG_SCALE}`, x)),
+    isFinite(value.form) ? duck`NULL::DOUBLE` : sumOf("sum", (x) => choose(isSpecial(x), duck`${x}::DOUBLE`)),
   ];
   const sql = share(parts, (scale, short, long, longest, special) =>
-    share([`greatest(${scale}, ${LONG_SCALE})`], (common) => {
+    share([duck`greatest(${scale}, ${LONG_SCALE})`], (common) => {
       const terms = mapList(
-        `list_concat([${short}::VARCHAR], string_split(${longest}, ','))`,
-        (x) => `${scaledUp(x, common)}::BIGNUM`,
+        duck`list_concat([${short}::VARCHAR], string_split(${longest}, ','))`,
+        (x) => duck`${scaledUp(x, common)}::BIGNUM`,
       );
-      const all = `list_concat(${terms}, [(${long}::VARCHAR || ${zeros(`${common} - ${LONG_SCALE}`)})::BIGNUM])`;
+      const all = duck`list_concat(${terms}, [(${long}::VARCHAR || ${zeros(duck`${common} - ${LONG_SCALE}`)})::BIGNUM])`;
       const total = share(
-        [`list_aggregate(${all}, 'sum')::VARCHAR`],
-        (text) => `left(${text}, greatest(strlen(${text}) - ${common} + ${scale}, 0))`,
+        [duck`list_aggregate(${all}, 'sum')::VARCHAR`],
+        (text) => duck`left(${text}, greatest(strlen(${text}) - ${common} + ${scale}, 0))`,
       );
-      return `coalesce(${specialText(special)}, ${withPoint(total, scale)})`;
+      return duck`coalesce(${specialText(special)}, ${withPoint(total, scale)})`;
     }),
   );
   return digits(sql, isFinite(value.form));
@@ -68,9 +72,9 @@ const sumOfIntegers: AggregateImplementation = ([x], { over, type }) => {
   return decimal(cast(over("sum", x.sql), decimalType(shape)), shape);
 };
 
-function sumOfFloats(x: string, { over }: AggregateContext): string {
-  return share([over("sum", x), over("bool_and", `isfinite(${x})`)], (total, areFinite) =>
-    choose(`${areFinite} AND NOT isfinite(${total})`, OVERFLOW, total),
+function sumOfFloats(x: DuckSql, { over }: AggregateContext): DuckSql {
+  return share([over("sum", x), over("bool_and", duck`isfinite(${x})`)], (total, areFinite) =>
+    choose(duck`${areFinite} AND NOT isfinite(${total})`, OVERFLOW, total),
   );
 }
 
@@ -82,7 +86,7 @@ const numericAverage: AggregateImplementation = ([x], context) => {
   return quotient(sumOfNumerics(numeric, context), countOf(x, context), context.settings);
 };
 
-export function sumOfIntervals(x: string, { over }: AggregateContext): string {
+export function sumOfIntervals(x: DuckSql, { over }: AggregateContext): DuckSql {
   const [months, days, micros] = [monthsOf, daysOf, microsOf].map((part) => over("sum", share([x], part)));
   return checkedInterval(months, days, micros);
 }
@@ -97,12 +101,12 @@ export const SUMS: Aggregates = {
   "sum(float4)": ([x], context) => cast(sumOfFloats(x.sql, context), "FLOAT"),
   "sum(float8)": ([x], context) => sumOfFloats(x.sql, context),
   ...forEach<string, AggregateImplementation>(["float4", "float8"], (kind) => ({
-    [`avg(${kind})`]: ([x], context) => `(${sumOfFloats(x.sql, context)} / ${context.over("count", x.sql)})`,
+    [`avg(${kind})`]: ([x], context) => duck`(${sumOfFloats(x.sql, context)} / ${context.over("count", x.sql)})`,
   })),
   "sum(interval)": ([x], context) => sumOfIntervals(x.sql, context),
   "avg(interval)": ([x], context) =>
-    share([sumOfIntervals(x.sql, context), `${context.over("count", x.sql)}::DOUBLE`], (total, count) =>
-      choose(`${count} > 0`, scaleInterval(total, "/", count)),
+    share([sumOfIntervals(x.sql, context), duck`${context.over("count", x.sql)}::DOUBLE`], (total, count) =>
+      choose(duck`${count} > 0`, scaleInterval(total, "/", count)),
     ),
-  "damson.add_counts(int8)": ([x], { over }) => cast(`coalesce(${over("sum", x.sql)}, 0)`, "BIGINT"),
+  "damson.add_counts(int8)": ([x], { over }) => cast(duck`coalesce(${over("sum", x.sql)}, 0)`, "BIGINT"),
 };

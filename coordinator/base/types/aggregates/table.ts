@@ -1,3 +1,4 @@
+import { duck } from "../../../../proto/sql.ts";
 import { orderingKey, segmentsCompare } from "../compare.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
 import { numberOf } from "../numeric/forms.ts";
@@ -25,18 +26,18 @@ function extreme(name: "min" | "max"): AggregateImplementation {
 /** Each value brings the separator before it, and DuckDB takes only a constant one. */
 const joinStrings: AggregateImplementation = ([text, separator], { ordered }) => {
   if (separator.constant !== undefined) {
-    return ordered("string_agg", text.sql, separator.constant === null ? "''" : separator.sql);
+    return ordered("string_agg", text.sql, separator.constant === null ? duck`''` : separator.sql);
   }
-  const before = `coalesce(${separator.sql}, '')`;
-  const joined = ordered("string_agg", `${before} || ${text.sql}`, "''");
-  const firstLength = ordered("any_value", choose(`${text.sql} IS NOT NULL`, `length(${before})`));
-  return share([joined, firstLength], (all, skipped) => `substr(${all}, ${skipped} + 1)`);
+  const before = duck`coalesce(${separator.sql}, '')`;
+  const joined = ordered("string_agg", duck`${before} || ${text.sql}`, duck`''`);
+  const firstLength = ordered("any_value", choose(duck`${text.sql} IS NOT NULL`, duck`length(${before})`));
+  return share([joined, firstLength], (all, skipped) => duck`substr(${all}, ${skipped} + 1)`);
 };
 
 function collectJson(kind: "json" | "jsonb"): AggregateImplementation {
   return ([x], { ordered, settings }) => {
     const json = toJson(x, kind, settings);
-    return json && `('[' || ${ordered("string_agg", `coalesce(${json}, 'null')`, "', '")} || ']')`;
+    return json && duck`('[' || ${ordered("string_agg", duck`coalesce(${json}, 'null')`, duck`', '`)} || ']')`;
   };
 }
 
@@ -44,7 +45,7 @@ function collectJson(kind: "json" | "jsonb"): AggregateImplementation {
 export const AGGREGATES: Aggregates = {
   ...SUMS,
   ...STATISTICS,
-  "count()": (_, { over }) => over("count", "*"),
+  "count()": (_, { over }) => over("count", duck`*`),
   "count(any)": ([x], { over }) => over("count", x.form.kind === "mixedScale" ? numberOf(x) : x.sql),
   "min(any)": extreme("min"),
   "max(any)": extreme("max"),
@@ -59,7 +60,7 @@ export const AGGREGATES: Aggregates = {
   "array_agg(any)": ([x], { ordered }) =>
     x.form.type.kind === "array" || x.form.type.oid === BOX_OID
       ? undefined
-      : `('{' || ${ordered("string_agg", quote(canonicalText(x)), "','")} || '}')`,
+      : duck`('{' || ${ordered("string_agg", quote(canonicalText(x)), duck`','`)} || '}')`,
   "json_agg(any)": collectJson("json"),
   "jsonb_agg(any)": collectJson("jsonb"),
 };

@@ -1,3 +1,4 @@
+import { duck } from "../../../../proto/sql.ts";
 import { expect, it } from "vitest";
 import {
   builtInFunction,
@@ -52,7 +53,7 @@ async function check(
     scope,
   );
   const actual = await engines.duckdb(
-    `SELECT ${canonicalText({ ...value, sql: "r" })} FROM (SELECT c0, ${value.sql} AS r FROM operands) ORDER BY c0`,
+    `SELECT ${canonicalText({ ...value, sql: duck`r` }).text} FROM (SELECT c0, ${value.sql.text} AS r FROM operands) ORDER BY c0`,
   );
   expect(actual, hostSql).toEqual(await engines.postgres(`SELECT ${hostSql} FROM operands ORDER BY c0`));
 }

@@ -1,4 +1,5 @@
 import { SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import { duck, isSql, type DuckSql } from "../../../../proto/sql.ts";
 import {
   reference,
   type Column,
@@ -20,20 +21,20 @@ import { sessionZone } from "../datetime/zone.ts";
 import { scaleOf } from "../numeric/digits.ts";
 
 const MEASURED_SCALE = 20;
-const MEASURED_DECIMAL = `DECIMAL(38,${MEASURED_SCALE})`;
+const MEASURED_DECIMAL = `DECIMAL(38,${MEASURED_SCALE})` as const;
 
 type Window = Readonly<{ partition: readonly Column[]; order: readonly SortKey[] }>;
 
-const positive = (count: string, code: string, name: string): string =>
-  share([count], (n) => choose(`${n} <= 0`, raise(code, `argument of ${name} must be greater than zero`), n));
+const positive = (count: DuckSql, code: string, name: string): DuckSql =>
+  share([count], (n) => choose(duck`${n} <= 0`, raise(code, `argument of ${name} must be greater than zero`), n));
 
 function neighbour(name: "lag" | "lead"): AggregateImplementation {
   return ([x, offset, fallback], { over, type }) => {
     const values = fallback ? [x, fallback] : [x];
     const form = commonFormOf(type, values);
     const [value, ...otherwise] = values.map((operand) => convertForm(operand, form).sql);
-    const sql = over(name, value, offset?.sql ?? "1", ...otherwise);
-    return { sql: !offset || offset.constant ? sql : choose(`${offset.sql} IS NOT NULL`, sql), form };
+    const sql = over(name, value, offset?.sql ?? duck`1`, ...otherwise);
+    return { sql: !offset || offset.constant ? sql : choose(duck`${offset.sql} IS NOT NULL`, sql), form };
   };
 }
 
@@ -62,11 +63,11 @@ export const WINDOW_FUNCTIONS: Aggregates = {
 
 const findWindowFunction = indexOf({ ...AGGREGATES, ...WINDOW_FUNCTIONS });
 
-const EXCLUSIONS = { currentRow: "CURRENT ROW", group: "GROUP", ties: "TIES" };
+const EXCLUSIONS = { currentRow: "CURRENT ROW", group: "GROUP", ties: "TIES" } as const;
 const FIXED_BOUNDS = {
-  unboundedPreceding: "UNBOUNDED PRECEDING",
-  currentRow: "CURRENT ROW",
-  unboundedFollowing: "UNBOUNDED FOLLOWING",
+  unboundedPreceding: duck`UNBOUNDED PRECEDING`,
+  currentRow: duck`CURRENT ROW`,
+  unboundedFollowing: duck`UNBOUNDED FOLLOWING`,
 };
 
 const offsetsOf = ({ frame }: WindowCall): Scalar[] =>
@@ -79,7 +80,7 @@ function isPlainOffset(offset: Scalar): boolean {
 }
 
 export function segmentsWindow(call: WindowCall, settings: Settings = {}): boolean {
-  return offsetsOf(call).every(isPlainOffset) && build(call, "", placeholder, settings) !== undefined;
+  return offsetsOf(call).every(isPlainOffset) && build(call, duck``, placeholder, settings) !== undefined;
 }
 
 export function compileWindow(call: WindowCall, window: Window, scope: Scope): Value {
@@ -90,7 +91,7 @@ export function compileWindow(call: WindowCall, window: Window, scope: Scope): V
   const key = isMeasured(call) ? compile(reference(window.order[0].column)) : undefined;
   if (key?.form.kind !== "digits") return value;
   // DuckDB allows nothing that raises an error in a window's ORDER BY.
-  const isAnyLost = `bool_or(${key.sql} IS NOT NULL AND ${measuredDigits(key)} IS NULL) OVER ()`;
+  const isAnyLost = duck`bool_or(${key.sql} IS NOT NULL AND ${measuredDigits(key)} IS NULL) OVER ()`;
   const tooLong = refuse(`RANGE with an offset over a numeric that does not fit ${MEASURED_DECIMAL}`);
   return { sql: choose(isAnyLost, tooLong, value.sql), form: value.form };
 }
@@ -101,17 +102,17 @@ function isMeasured(call: WindowCall): boolean {
 
 function build(
   call: WindowCall,
-  clause: string,
+  clause: DuckSql,
   compile: (scalar: Scalar) => Value,
   settings: Settings,
-): Value | string | undefined {
+): Value | DuckSql | undefined {
   const implementation = findWindowFunction(
     call.fn,
     call.args.map(({ type }) => type),
   );
   const filter = filterClause(call.filter, compile);
-  const over = (name: string, ...operands: string[]): string =>
-    `(${name}(${operands.join(", ")})${filter} OVER (${clause}))`;
+  const over = (name: string, ...operands: DuckSql[]): DuckSql =>
+    duck`(${duck.identifier(name)}(${operands})${filter} OVER (${clause}))`;
   return implementation?.(call.args.map(compile), { type: call.column.type, settings, over, ordered: over });
 }
 
@@ -120,32 +121,33 @@ function overClause(
   { partition, order }: Window,
   compile: (scalar: Scalar) => Value,
   settings: Settings,
-): string {
+): DuckSql {
   const { unit, start, end, exclude } = call.frame;
   const movesCalendar = offsetsOf(call).some((offset) => /[a-z]/.test(compile(offset).constant ?? ""));
   const keys = order.map((key) => {
     const value = compile(reference(key.column));
-    return `${isMeasured(call) ? measurable(value, movesCalendar, settings) : orderingKey(value)} ${direction(key)}`;
+    return duck`${isMeasured(call) ? measurable(value, movesCalendar, settings) : orderingKey(value)} ${direction(key)}`;
   });
-  const bound = (limit: FrameBound): string =>
-    "offset" in limit ? `${compile(limit.offset).sql} ${limit.kind.toUpperCase()}` : FIXED_BOUNDS[limit.kind];
-  return [
-    partition.length > 0 &&
-      `PARTITION BY ${partition.map((column) => comparisonKey(compile(reference(column)))).join(", ")}`,
-    keys.length > 0 && `ORDER BY ${keys.join(", ")}`,
-    `${unit.toUpperCase()} BETWEEN ${bound(start)} AND ${bound(end)}`,
-    exclude && `EXCLUDE ${EXCLUSIONS[exclude]}`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  const bound = (limit: FrameBound): DuckSql =>
+    "offset" in limit ? duck`${compile(limit.offset).sql} ${limit.kind}` : FIXED_BOUNDS[limit.kind];
+  return duck.join(
+    [
+      partition.length > 0 &&
+        duck`PARTITION BY ${partition.map((column) => comparisonKey(compile(reference(column))))}`,
+      keys.length > 0 && duck`ORDER BY ${keys}`,
+      duck`${unit} BETWEEN ${bound(start)} AND ${bound(end)}`,
+      exclude && duck`EXCLUDE ${EXCLUSIONS[exclude]}`,
+    ].filter(isSql),
+    " ",
+  );
 }
 
 /** A key to which DuckDB can add a RANGE offset without overflow. */
-function measurable(value: Value, movesCalendar: boolean, settings: Settings): string {
+function measurable(value: Value, movesCalendar: boolean, settings: Settings): DuckSql {
   const { type } = value.form;
   if (isInteger(type)) return cast(value.sql, "HUGEINT");
   if (type.kind === "float4") return cast(value.sql, "DOUBLE");
-  if (type.kind === "time") return `to_microseconds(epoch_us(${value.sql}))`;
+  if (type.kind === "time") return duck`to_microseconds(epoch_us(${value.sql}))`;
   if (type.kind === "interval") return value.sql;
   if (type.kind === "timestamptz" && movesCalendar && sessionZone(settings) !== 0) {
     throw unsupported("RANGE with an offset of days or months over timestamptz outside UTC");
@@ -154,8 +156,8 @@ function measurable(value: Value, movesCalendar: boolean, settings: Settings): s
 }
 
 /** NULL for a number that does not fit. */
-function measuredDigits(value: Value): string {
+function measuredDigits(value: Value): DuckSql {
   return share([numericKey(value)], (x) =>
-    choose(`${scaleOf(x)} <= ${MEASURED_SCALE}`, `TRY_CAST(${x} AS ${MEASURED_DECIMAL})`),
+    choose(duck`${scaleOf(x)} <= ${MEASURED_SCALE}`, duck`TRY_CAST(${x} AS ${MEASURED_DECIMAL})`),
   );
 }

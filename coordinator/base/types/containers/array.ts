@@ -1,4 +1,5 @@
 /** An array is held as its canonical text, which keeps its dimensions and bounds, and is taken apart to be used. */
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PgType } from "../../plan/type.ts";
 import type { Value } from "../form.ts";
 import { fromCanonicalText } from "../io/canonical-input.ts";
@@ -14,27 +15,27 @@ export function hasPlainElements({ element }: PgType): boolean {
   return element !== undefined && element.kind !== "array" && element.oid !== BOX_OID;
 }
 
-const withoutBounds = (array: string): string => `substr(${array}, strpos(${array}, '{'))`;
+const withoutBounds = (array: DuckSql): DuckSql => duck`substr(${array}, strpos(${array}, '{'))`;
 
 /** A list of the elements as they are written, in storage order. */
-export function tokensOf(array: string): string {
-  return `regexp_extract_all(${share([array], withoutBounds)}, ${literal(ELEMENT)})`;
+export function tokensOf(array: DuckSql): DuckSql {
+  return duck`regexp_extract_all(${share([array], withoutBounds)}, ${literal(ELEMENT)})`;
 }
 
-export function unquote(token: string): string {
+export function unquote(token: DuckSql): DuckSql {
   return share([token], (x) =>
-    choose(`prefix(${x}, '"')`, String.raw`regexp_replace((${x})[2:-2], '\\(.)', '\1', 'g')`, `nullif(${x}, 'NULL')`),
+    choose(duck`prefix(${x}, '"')`, duck`regexp_replace((${x})[2:-2], '\\(.)', '\1', 'g')`, duck`nullif(${x}, 'NULL')`),
   );
 }
 
-export function quote(text: string): string {
+export function quote(text: DuckSql): DuckSql {
   return share([text], (x) =>
     cases(
       [
-        [`${x} IS NULL`, "'NULL'"],
+        [duck`${x} IS NULL`, duck`'NULL'`],
         [
-          String.raw`regexp_matches(${x}, '^$|^(?i:null)$|[{},"\\ \t-\r]')`,
-          String.raw`'"' || replace(replace(${x}, '\', '\\'), '"', '\"') || '"'`,
+          duck`regexp_matches(${x}, '^$|^(?i:null)$|[{},"\\ \t-\r]')`,
+          duck`'"' || replace(replace(${x}, '\', '\\'), '"', '\"') || '"'`,
         ],
       ],
       x,
@@ -42,47 +43,47 @@ export function quote(text: string): string {
   );
 }
 
-export const textsOf = (array: string): string => mapList(tokensOf(array), unquote);
+export const textsOf = (array: DuckSql): DuckSql => mapList(tokensOf(array), unquote);
 
-export function elementOf(token: string, { element }: PgType): Value {
+export function elementOf(token: DuckSql, { element }: PgType): Value {
   return fromCanonicalText(unquote(token), element!);
 }
 
-export function joinList(list: string, separator: string): string {
+export function joinList(list: DuckSql, separator: string): DuckSql {
   return share([list], (x) =>
-    choose(`len(${x}) = 0`, "''", `list_aggregate(${x}, 'string_agg', ${literal(separator)})`),
+    choose(duck`len(${x}) = 0`, duck`''`, duck`list_aggregate(${x}, 'string_agg', ${literal(separator)})`),
   );
 }
 
-export const arrayFromTokens = (list: string): string => `('{' || ${joinList(list, ",")} || '}')`;
-export const arrayFromTexts = (list: string): string => arrayFromTokens(mapList(list, quote));
+export const arrayFromTokens = (list: DuckSql): DuckSql => duck`('{' || ${joinList(list, ",")} || '}')`;
+export const arrayFromTexts = (list: DuckSql): DuckSql => arrayFromTokens(mapList(list, quote));
 
 /** The rest take an array that is a name. An empty array has no dimensions. */
-export function dimensionsOf(array: string): string {
-  return `nullif(strlen(regexp_extract(${array}, '\\{+')) * (${array} <> '{}')::INTEGER, 0)`;
+export function dimensionsOf(array: DuckSql): DuckSql {
+  return duck`nullif(strlen(regexp_extract(${array}, '\{+')) * (${array} <> '{}')::INTEGER, 0)`;
 }
 
 /** Counts the commas at one level of the first subarray there. */
-export function lengthOf(array: string, dimension: string): string {
-  return share([`${dimensionsOf(array)} - ${dimension}`], (below) => {
-    const skeleton = `regexp_replace(${array}, ${literal(QUOTED)}, 'x', 'g')`;
-    const first = `split_part(${skeleton}, repeat('}', ${below} + 1), 1)`;
+export function lengthOf(array: DuckSql, dimension: DuckSql): DuckSql {
+  return share([duck`${dimensionsOf(array)} - ${dimension}`], (below) => {
+    const skeleton = duck`regexp_replace(${array}, ${literal(QUOTED)}, 'x', 'g')`;
+    const first = duck`split_part(${skeleton}, repeat('}', ${below} + 1), 1)`;
     return choose(
-      `${dimension} >= 1 AND ${below} >= 0`,
-      `len(string_split(${first}, repeat('}', ${below}) || ','))::INTEGER`,
+      duck`${dimension} >= 1 AND ${below} >= 0`,
+      duck`len(string_split(${first}, repeat('}', ${below}) || ','))::INTEGER`,
     );
   });
 }
 
-export function lowerBoundOf(array: string, dimension: string): string {
-  const stated = `regexp_extract_all(split_part(${array}, '=', 1), '\\[(-?\\d+)', 1)[${dimension}]::INTEGER`;
-  return choose(`prefix(${array}, '[')`, stated, "1");
+export function lowerBoundOf(array: DuckSql, dimension: DuckSql): DuckSql {
+  const stated = duck`regexp_extract_all(split_part(${array}, '=', 1), '\[(-?\d+)', 1)[${dimension}]::INTEGER`;
+  return choose(duck`prefix(${array}, '[')`, stated, duck`1`);
 }
 
 /** The tokens of an array with one dimension that starts at 1. */
-export function vectorTokens(array: string): string {
+export function vectorTokens(array: DuckSql): DuckSql {
   const refusal = refuse("changing an array that has several dimensions or does not start at 1");
-  return choose(`prefix(${array}, '[') OR prefix(${array}, '{{')`, refusal, tokensOf(array));
+  return choose(duck`prefix(${array}, '[') OR prefix(${array}, '{{')`, refusal, tokensOf(array));
 }
 
 /** The elements of a constant with one dimension that starts at 1. */

@@ -1,4 +1,5 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { Value } from "../form.ts";
 import { cases, choose, raise, share } from "../sql.ts";
 import {
@@ -17,68 +18,73 @@ import { fromLocal, toLocal, type Zone } from "./zone.ts";
 const FIRST_DAY = "'4714-11-24 (BC)'";
 const LAST_DAY = "'5874897-12-31'";
 
-export const datetimeOverflow = (message: string): string => raise(SQLSTATE.datetimeFieldOverflow, message);
+export const datetimeOverflow = (message: string): DuckSql => raise(SQLSTATE.datetimeFieldOverflow, message);
 
-export function checkedDate(date: string): string {
+export function checkedDate(date: DuckSql): DuckSql {
   return share([date], (x) =>
     choose(
-      `${x} NOT BETWEEN ${FIRST_DAY} AND ${LAST_DAY} AND isfinite(${x})`,
+      duck`${x} NOT BETWEEN ${FIRST_DAY} AND ${LAST_DAY} AND isfinite(${x})`,
       datetimeOverflow("date out of range"),
       x,
     ),
   );
 }
 
-export function checkedTimestamp(timestamp: string): string {
+export function checkedTimestamp(timestamp: DuckSql): DuckSql {
   return share([timestamp], (x) =>
-    choose(`${x} < ${FIRST_DAY} AND isfinite(${x})`, datetimeOverflow("timestamp out of range"), x),
+    choose(duck`${x} < ${FIRST_DAY} AND isfinite(${x})`, datetimeOverflow("timestamp out of range"), x),
   );
 }
 
 /** Months and days move the zone's calendar, one after the other; the rest is elapsed time. */
-export function shift(timestamp: string, interval: Value, operator: "+" | "-", zone: Zone): string {
+export function shift(timestamp: DuckSql, interval: Value, operator: "+" | "-", zone: Zone): DuckSql {
   const parts = interval.constant ? parseInterval(interval.constant) : undefined;
   if (zone === 0 || (parts?.months === 0 && parts.days === 0)) {
-    return checkedTimestamp(`${timestamp} ${operator} ${interval.sql}`);
+    return checkedTimestamp(duck`${timestamp} ${operator} ${interval.sql}`);
   }
   return share([interval.sql], (by) => {
-    const step = (instant: string, count: string, unit: string): string =>
+    const step = (instant: DuckSql, count: DuckSql, unit: "to_months" | "to_days"): DuckSql =>
       share([instant], (x) =>
-        choose(`${count} = 0`, x, fromLocal(`(${toLocal(x, zone)} ${operator} ${unit}(${count}::INTEGER))`, zone)),
+        choose(
+          duck`${count} = 0`,
+          x,
+          fromLocal(duck`(${toLocal(x, zone)} ${operator} ${unit}(${count}::INTEGER))`, zone),
+        ),
       );
     const moved = step(step(timestamp, monthsOf(by), "to_months"), daysOf(by), "to_days");
-    return checkedTimestamp(`${moved} ${operator} to_microseconds(${microsOf(by)})`);
+    return checkedTimestamp(duck`${moved} ${operator} to_microseconds(${microsOf(by)})`);
   });
 }
 
 /** For two names, when either is infinite. */
-export function infiniteDifference(a: string, b: string): readonly [string, string] {
-  return [`isinf(${a}) OR isinf(${b})`, choose(`${a} = ${b}`, INTERVAL_OUT_OF_RANGE, INFINITE_INTERVAL)];
+export function infiniteDifference(a: DuckSql, b: DuckSql): readonly [DuckSql, DuckSql] {
+  return [duck`isinf(${a}) OR isinf(${b})`, choose(duck`${a} = ${b}`, INTERVAL_OUT_OF_RANGE, INFINITE_INTERVAL)];
 }
 
-export function timestampDifference(a: string, b: string): string {
-  const interval = share([`TRY_CAST(epoch_us(${a})::HUGEINT - epoch_us(${b}) AS BIGINT)`], (micros) =>
+export function timestampDifference(a: DuckSql, b: DuckSql): DuckSql {
+  const interval = share([duck`TRY_CAST(epoch_us(${a})::HUGEINT - epoch_us(${b}) AS BIGINT)`], (micros) =>
     choose(
-      `${micros} IS NULL`,
+      duck`${micros} IS NULL`,
       INTERVAL_OUT_OF_RANGE,
-      makeInterval("0", `${micros} // ${MICROS_PER_DAY}`, `${micros} % ${MICROS_PER_DAY}`),
+      makeInterval(duck`0`, duck`${micros} // ${MICROS_PER_DAY}`, duck`${micros} % ${MICROS_PER_DAY}`),
     ),
   );
   return cases([infiniteDifference(a, b)], interval);
 }
 
-export const floorModulo = (number: string, by: string | number): string => `((${number} % ${by} + ${by}) % ${by})`;
+export const floorModulo = (number: DuckSql, by: DuckSql | number): DuckSql =>
+  duck`((${number} % ${by} + ${by}) % ${by})`;
 
-export const timeFromMicros = (micros: string): string =>
+export const timeFromMicros = (micros: DuckSql): DuckSql =>
   share([micros], (x) =>
-    choose(`${x} = ${MICROS_PER_DAY}`, "TIME '24:00:00'", `TIME '00:00' + to_microseconds(${x}::BIGINT)`),
+    choose(duck`${x} = ${MICROS_PER_DAY}`, duck`TIME '24:00:00'`, duck`TIME '00:00' + to_microseconds(${x}::BIGINT)`),
   );
 
 /** Rounds halves away from zero, to `digits` digits of a second. */
-export function roundMicros(micros: string, digits: number): string {
+export function roundMicros(micros: DuckSql, digits: number): DuckSql {
   const unit = 10 ** (6 - digits);
-  return share([micros], (x) => `(sign(${x}) * ((abs(${x}) + ${Math.floor(unit / 2)}) // ${unit} * ${unit}))`);
+  return share([micros], (x) => duck`(sign(${x}) * ((abs(${x}) + ${Math.floor(unit / 2)}) // ${unit} * ${unit}))`);
 }
 
 /** DuckDB has a year 0, which PostgreSQL calls 1 BC and counts as -1. */
-export const eraYear = (year: string): string => share([year], (x) => `(${x} - (${x} <= 0)::INTEGER)`);
+export const eraYear = (year: DuckSql): DuckSql => share([year], (x) => duck`(${x} - (${x} <= 0)::INTEGER)`);

@@ -1,5 +1,6 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
-import { cases, choose, integer, raise, refuse, share } from "../sql.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
+import { cases, choose, integer, literal, raise, refuse, share } from "../sql.ts";
 
 export const MICROS_PER_SECOND = 1_000_000;
 export const MICROS_PER_MINUTE = 60 * MICROS_PER_SECOND;
@@ -7,29 +8,29 @@ export const MICROS_PER_HOUR = 60 * MICROS_PER_MINUTE;
 export const MICROS_PER_DAY = 24 * MICROS_PER_HOUR;
 export const DAYS_PER_MONTH = 30;
 
-export const INTERVAL_OUT_OF_RANGE: string = raise(SQLSTATE.datetimeFieldOverflow, "interval out of range");
-export const INFINITE_INTERVAL: string = refuse("an infinite interval");
+export const INTERVAL_OUT_OF_RANGE: DuckSql = raise(SQLSTATE.datetimeFieldOverflow, "interval out of range");
+export const INFINITE_INTERVAL: DuckSql = refuse("an infinite interval");
 
 export type IntervalParts = Readonly<{ months: number; days: number; micros: bigint }>;
 
 /** The three parts of an interval that is a name, each a BIGINT. */
-export const monthsOf = (x: string): string => `(year(${x}) * 12 + month(${x}))`;
-export const daysOf = (x: string): string => `day(${x})`;
-export const microsOf = (x: string): string =>
-  `(hour(${x}) * ${MICROS_PER_HOUR} + minute(${x}) * ${MICROS_PER_MINUTE} + microsecond(${x}))`;
+export const monthsOf = (x: DuckSql): DuckSql => duck`(year(${x}) * 12 + month(${x}))`;
+export const daysOf = (x: DuckSql): DuckSql => duck`day(${x})`;
+export const microsOf = (x: DuckSql): DuckSql =>
+  duck`(hour(${x}) * ${MICROS_PER_HOUR} + minute(${x}) * ${MICROS_PER_MINUTE} + microsecond(${x}))`;
 
-export function makeInterval(months: string, days: string, micros: string): string {
-  return `(to_months((${months})::INTEGER) + to_days((${days})::INTEGER) + to_microseconds((${micros})::BIGINT))`;
+export function makeInterval(months: DuckSql, days: DuckSql, micros: DuckSql): DuckSql {
+  return duck`(to_months((${months})::INTEGER) + to_days((${days})::INTEGER) + to_microseconds((${micros})::BIGINT))`;
 }
 
 /** From parts that may be too large. */
-export function checkedInterval(months: string, days: string, micros: string): string {
+export function checkedInterval(months: DuckSql, days: DuckSql, micros: DuckSql): DuckSql {
   return share([months, days, micros], (m, d, us) =>
     cases(
       [
-        [`${m} IS NULL OR ${d} IS NULL OR ${us} IS NULL`, "NULL"],
+        [duck`${m} IS NULL OR ${d} IS NULL OR ${us} IS NULL`, duck`NULL`],
         [
-          `TRY_CAST(${m} AS INTEGER) IS NULL OR TRY_CAST(${d} AS INTEGER) IS NULL OR TRY_CAST(${us} AS BIGINT) IS NULL`,
+          duck`TRY_CAST(${m} AS INTEGER) IS NULL OR TRY_CAST(${d} AS INTEGER) IS NULL OR TRY_CAST(${us} AS BIGINT) IS NULL`,
           INTERVAL_OUT_OF_RANGE,
         ],
       ],
@@ -39,10 +40,10 @@ export function checkedInterval(months: string, days: string, micros: string): s
 }
 
 /** The length by which intervals compare, in microseconds. */
-export function intervalSpan(sql: string): string {
+export function intervalSpan(sql: DuckSql): DuckSql {
   return share(
     [sql],
-    (x) => `((${monthsOf(x)} * ${DAYS_PER_MONTH} + ${daysOf(x)})::HUGEINT * ${MICROS_PER_DAY} + ${microsOf(x)})`,
+    (x) => duck`((${monthsOf(x)} * ${DAYS_PER_MONTH} + ${daysOf(x)})::HUGEINT * ${MICROS_PER_DAY} + ${microsOf(x)})`,
   );
 }
 
@@ -58,48 +59,54 @@ export function parseInterval(text: string): IntervalParts | undefined {
   return { months: Number(years) * 12 + Number(months), days: Number(days), micros: sign === "-" ? -micros : micros };
 }
 
-export function intervalConstant(text: string): string {
+export function intervalConstant(text: string): DuckSql {
   const parts = parseInterval(text);
-  if (!parts) return `${INFINITE_INTERVAL}::INTERVAL`;
+  if (!parts) return duck`${INFINITE_INTERVAL}::INTERVAL`;
   return makeInterval(integer(parts.months), integer(parts.days), integer(parts.micros));
 }
 
-export function intervalFromText(text: string): string {
+export function intervalFromText(text: DuckSql): DuckSql {
   return share([text], (x) => {
-    const fields = `regexp_extract(${x}, '${CANONICAL}', ['y', 'mon', 'd', 'sign', 'h', 'min', 's', 'f'])`;
+    const fields = duck`regexp_extract(${x}, ${literal(CANONICAL)}, ['y', 'mon', 'd', 'sign', 'h', 'min', 's', 'f'])`;
     const interval = share([fields], (match) => {
-      const field = (name: string): string => `coalesce(TRY_CAST(${match}.${name} AS BIGINT), 0)`;
-      const seconds = `((${field("h")} * 60 + ${field("min")}) * 60 + ${field("s")})::HUGEINT`;
-      const micros = `(${seconds} * ${MICROS_PER_SECOND} + rpad(${match}.f, 6, '0')::BIGINT)`;
-      const sign = choose(`${match}.sign = '-'`, "-1", "1");
-      return makeInterval(`${field("y")} * 12 + ${field("mon")}`, field("d"), `${sign} * ${micros}`);
+      const field = (name: string): DuckSql => duck`coalesce(TRY_CAST(${match}.${duck.identifier(name)} AS BIGINT), 0)`;
+      const seconds = duck`((${field("h")} * 60 + ${field("min")}) * 60 + ${field("s")})::HUGEINT`;
+      const micros = duck`(${seconds} * ${MICROS_PER_SECOND} + rpad(${match}.f, 6, '0')::BIGINT)`;
+      const sign = choose(duck`${match}.sign = '-'`, duck`-1`, duck`1`);
+      return makeInterval(duck`${field("y")} * 12 + ${field("mon")}`, field("d"), duck`${sign} * ${micros}`);
     });
-    return choose(`suffix(${x}, 'infinity')`, INFINITE_INTERVAL, interval);
+    return choose(duck`suffix(${x}, 'infinity')`, INFINITE_INTERVAL, interval);
   });
 }
 
 /** In IntervalStyle `postgres`: a positive part that follows a negative one shows its sign. */
-export function intervalText(sql: string): string {
+export function intervalText(sql: DuckSql): DuckSql {
   return share([sql], (x) =>
-    share([`year(${x})`, `month(${x})`, daysOf(x), `${microsOf(x)}::HUGEINT`], (years, months, days, micros) => {
-      const plus = (...earlier: string[]): string =>
-        choose(`coalesce(${earlier.map((part) => `nullif(${part}, 0)`).join(", ")}) < 0`, "'+'", "''");
-      const counted = (count: string, unit: string, sign: string): string =>
-        cases([
-          [`${count} < 0`, `${count} || ' ${unit}s'`],
-          [`${count} > 0`, `${sign} || ${count} || ${choose(`${count} = 1`, `' ${unit}'`, `' ${unit}s'`)}`],
-        ]);
-      const clock = `printf('%02d', (abs(${micros}) // ${MICROS_PER_HOUR})::BIGINT) || substr((TIME '00:00' + to_microseconds((abs(${micros}) % ${MICROS_PER_HOUR})::BIGINT))::VARCHAR, 3)`;
-      const time = choose(
-        `${micros} <> 0 OR (${years} = 0 AND ${months} = 0 AND ${days} = 0)`,
-        `${choose(`${micros} < 0`, "'-'", plus(days, months, years))} || ${clock}`,
-      );
-      const parts = [
-        counted(years, "year", "''"),
-        counted(months, "mon", "''"),
-        counted(days, "day", plus(months, years)),
-      ];
-      return `nullif(concat_ws(' ', ${parts.join(", ")}, ${time}), '')`;
-    }),
+    share(
+      [duck`year(${x})`, duck`month(${x})`, daysOf(x), duck`${microsOf(x)}::HUGEINT`],
+      (years, months, days, micros) => {
+        const plus = (...earlier: DuckSql[]): DuckSql =>
+          choose(duck`coalesce(${earlier.map((part) => duck`nullif(${part}, 0)`)}) < 0`, duck`'+'`, duck`''`);
+        const counted = (count: DuckSql, unit: "year" | "mon" | "day", sign: DuckSql): DuckSql =>
+          cases([
+            [duck`${count} < 0`, duck`${count} || ' ${unit}s'`],
+            [
+              duck`${count} > 0`,
+              duck`${sign} || ${count} || ${choose(duck`${count} = 1`, duck`' ${unit}'`, duck`' ${unit}s'`)}`,
+            ],
+          ]);
+        const clock = duck`printf('%02d', (abs(${micros}) // ${MICROS_PER_HOUR})::BIGINT) || substr((TIME '00:00' + to_microseconds((abs(${micros}) % ${MICROS_PER_HOUR})::BIGINT))::VARCHAR, 3)`;
+        const time = choose(
+          duck`${micros} <> 0 OR (${years} = 0 AND ${months} = 0 AND ${days} = 0)`,
+          duck`${choose(duck`${micros} < 0`, duck`'-'`, plus(days, months, years))} || ${clock}`,
+        );
+        const parts = [
+          counted(years, "year", duck`''`),
+          counted(months, "mon", duck`''`),
+          counted(days, "day", plus(months, years)),
+        ];
+        return duck`nullif(concat_ws(' ', ${parts}, ${time}), '')`;
+      },
+    ),
   );
 }

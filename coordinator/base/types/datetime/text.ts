@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { cases, choose, literal, refuse, share } from "../sql.ts";
 import { toLocal, type Zone } from "./zone.ts";
 
@@ -5,43 +6,44 @@ const FIRST_DAY_AD = "TIMESTAMP '0001-01-01'";
 /** DuckDB's timestamps end 30 years before PostgreSQL's. */
 const LATE_TIMESTAMP = refuse("a timestamp after the year 294246");
 
-export function dateText(date: string): string {
-  return `replace(${date}::VARCHAR, '(BC)', 'BC')`;
+export function dateText(date: DuckSql): DuckSql {
+  return duck`replace(${date}::VARCHAR, '(BC)', 'BC')`;
 }
 
-function withEra(local: string, offset: string): string {
+function withEra(local: DuckSql, offset: DuckSql): DuckSql {
   return cases(
     [
-      [`isinf(${local})`, `${local}::VARCHAR`],
-      [`${local} < ${FIRST_DAY_AD}`, `concat(replace(${local}::VARCHAR, ' (BC)', ''), ${offset}, ' BC')`],
+      [duck`isinf(${local})`, duck`${local}::VARCHAR`],
+      [duck`${local} < ${FIRST_DAY_AD}`, duck`concat(replace(${local}::VARCHAR, ' (BC)', ''), ${offset}, ' BC')`],
     ],
-    offset === "''" ? `${local}::VARCHAR` : `${local}::VARCHAR || ${offset}`,
+    offset.text === "''" ? duck`${local}::VARCHAR` : duck`${local}::VARCHAR || ${offset}`,
   );
 }
 
-export function timestampText(timestamp: string, offset = "''"): string {
+export function timestampText(timestamp: DuckSql, offset = duck`''`): DuckSql {
   return share([timestamp], (local) => withEra(local, offset));
 }
 
 /** Such as `+05:30`. Seconds appear only where they are not zero, and so do minutes unless `withMinutes`. */
-export function offsetText(seconds: string, withMinutes = false): string {
+export function offsetText(seconds: DuckSql, withMinutes = false): DuckSql {
   return share([seconds], (offset) => {
-    const clock = `(TIME '00:00' + to_seconds(abs(${offset})))::VARCHAR`;
+    const clock = duck`(TIME '00:00' + to_seconds(abs(${offset})))::VARCHAR`;
     const length = cases(
       [
-        [`${offset} % 60 <> 0`, "8"],
-        [withMinutes ? "true" : `${offset} % 3600 <> 0`, "5"],
+        [duck`${offset} % 60 <> 0`, duck`8`],
+        [withMinutes ? duck`true` : duck`${offset} % 3600 <> 0`, duck`5`],
       ],
-      "2",
+      duck`2`,
     );
-    return `(${choose(`${offset} < 0`, "'-'", "'+'")} || left(${clock}, ${length}))`;
+    return duck`(${choose(duck`${offset} < 0`, duck`'-'`, duck`'+'`)} || left(${clock}, ${length}))`;
   });
 }
 
-export const offsetBetween = (instant: string, local: string): string => `date_diff('second', ${instant}, ${local})`;
+export const offsetBetween = (instant: DuckSql, local: DuckSql): DuckSql =>
+  duck`date_diff('second', ${instant}, ${local})`;
 
-export function timestamptzText(timestamp: string, zone: Zone): string {
-  if (zone === 0) return timestampText(timestamp, "'+00'");
+export function timestamptzText(timestamp: DuckSql, zone: Zone): DuckSql {
+  if (zone === 0) return timestampText(timestamp, duck`'+00'`);
   return share([timestamp], (instant) =>
     share([toLocal(instant, zone)], (local) => withEra(local, offsetText(offsetBetween(instant, local)))),
   );
@@ -50,15 +52,15 @@ export function timestamptzText(timestamp: string, zone: Zone): string {
 const ERA = String.raw`^(\S+)(.*) BC$`;
 
 /** Canonical text of a date, timestamp or timestamptz as a literal for DuckDB, which writes the era after the day. */
-export function datetimeConstant(text: string, type: "DATE" | "TIMESTAMP"): string {
-  if (type === "TIMESTAMP" && parseInt(text) > 294246) return `${LATE_TIMESTAMP}::TIMESTAMP`;
-  return `${literal(text.replace("+00", "").replace(new RegExp(ERA), "$1 (BC)$2"))}::${type}`;
+export function datetimeConstant(text: string, type: "DATE" | "TIMESTAMP"): DuckSql {
+  if (type === "TIMESTAMP" && parseInt(text) > 294246) return duck`${LATE_TIMESTAMP}::TIMESTAMP`;
+  return duck`${literal(text.replace("+00", "").replace(new RegExp(ERA), "$1 (BC)$2"))}::${type}`;
 }
 
-export function datetimeFromText(text: string, type: "DATE" | "TIMESTAMP"): string {
+export function datetimeFromText(text: DuckSql, type: "DATE" | "TIMESTAMP"): DuckSql {
   return share([text], (x) => {
-    const reordered = choose(`suffix(${x}, 'BC')`, `regexp_replace(${x}, '${ERA}', '\\1 (BC)\\2')`, x);
-    const isLate = `strpos(${x}, '-') = 7 AND ${x} >= '294247'`;
-    return cases([type === "TIMESTAMP" && [isLate, LATE_TIMESTAMP]], `(${reordered})::${type}`);
+    const reordered = choose(duck`suffix(${x}, 'BC')`, duck`regexp_replace(${x}, ${literal(ERA)}, '\1 (BC)\2')`, x);
+    const isLate = duck`strpos(${x}, '-') = 7 AND ${x} >= '294247'`;
+    return cases([type === "TIMESTAMP" && [isLate, LATE_TIMESTAMP]], duck`(${reordered})::${type}`);
   });
 }

@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { Settings } from "../form.ts";
 import { integer, literal } from "../sql.ts";
 
@@ -35,13 +36,13 @@ export function sessionZone(settings: Settings): Zone | undefined {
 }
 
 /** What the zone's clocks show at an instant. */
-export function toLocal(instant: string, zone: Zone): string {
-  if (typeof zone === "string") return `timezone(${literal(zone)}, timezone('UTC', ${instant}))`;
-  return zone === 0 ? instant : `(${instant} + to_seconds(${integer(zone)}))`;
+export function toLocal(instant: DuckSql, zone: Zone): DuckSql {
+  if (typeof zone === "string") return duck`timezone(${literal(zone)}, timezone('UTC', ${instant}))`;
+  return zone === 0 ? instant : duck`(${instant} + to_seconds(${integer(zone)}))`;
 }
 
 /** The instant at which the zone's clocks show a time. */
-export function fromLocal(local: string, zone: Zone): string {
-  if (typeof zone === "string") return `timezone('UTC', timezone(${literal(zone)}, ${local}))`;
+export function fromLocal(local: DuckSql, zone: Zone): DuckSql {
+  if (typeof zone === "string") return duck`timezone('UTC', timezone(${literal(zone)}, ${local}))`;
   return toLocal(local, -zone);
 }

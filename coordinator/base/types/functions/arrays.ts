@@ -17,13 +17,14 @@ import type { Value } from "../form.ts";
 import { canonicalText, printsCanonically } from "../io/output.ts";
 import { cases, cast, choose, filterList, mapList, raise, share, shareValues } from "../sql.ts";
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { strict, strictly, type Functions, type Implementation } from "./definition.ts";
 
-const tokenOf = (value: Value): string => quote(canonicalText(value));
+const tokenOf = (value: Value): DuckSql => quote(canonicalText(value));
 
 /** `ARRAY[...]` of values that are not arrays. */
-export function arrayOf(values: readonly Value[]): string {
-  return values.length === 0 ? "'{}'::VARCHAR" : `('{' || concat_ws(',', ${values.map(tokenOf).join(", ")}) || '}')`;
+export function arrayOf(values: readonly Value[]): DuckSql {
+  return values.length === 0 ? duck`'{}'::VARCHAR` : duck`('{' || concat_ws(',', ${values.map(tokenOf)}) || '}')`;
 }
 
 const comparing =
@@ -34,36 +35,41 @@ const comparing =
       : undefined;
 
 /** Compares one of an array's tokens with a value. */
-function tokenIs(operator: string, token: string, array: Value, value: Value): string {
-  return `(${equalityKeys([elementOf(token, array.form.type), value]).join(` ${operator} `)})`;
+function tokenIs(
+  operator: " = " | " IS DISTINCT FROM " | " IS NOT DISTINCT FROM ",
+  token: DuckSql,
+  array: Value,
+  value: Value,
+): DuckSql {
+  return duck`(${duck.join(equalityKeys([elementOf(token, array.form.type), value]), operator)})`;
 }
 
 const anyEqual: Implementation = (args) =>
   shareValues(args, (sought, array) =>
-    share([mapList(tokensOf(array.sql), (token) => tokenIs("=", token, array, sought))], (results) =>
+    share([mapList(tokensOf(array.sql), (token) => tokenIs(" = ", token, array, sought))], (results) =>
       cases([
-        [`list_contains(${results}, true)`, "true"],
-        [`list_count(${results}) = len(${results})`, "false"],
+        [duck`list_contains(${results}, true)`, duck`true`],
+        [duck`list_count(${results}) = len(${results})`, duck`false`],
       ]),
     ),
   );
 
 /** Keys that are equal across arrays whose elements have different typmods. */
-function keysOf({ sql, form: { type } }: Value): string {
+function keysOf({ sql, form: { type } }: Value): DuckSql {
   const element = { ...type.element!, typmod: -1 };
   return mapList(tokensOf(sql), (token) => comparisonKey(elementOf(token, { ...type, element })));
 }
 
 /** A NULL element is contained in nothing. */
-const contains = (outer: Value, inner: Value): string =>
+const contains = (outer: Value, inner: Value): DuckSql =>
   share([keysOf(outer), keysOf(inner)], (all, some) =>
-    choose(`${all} IS NOT NULL`, `list_count(${some}) = len(${some}) AND list_has_all(${all}, ${some})`),
+    choose(duck`${all} IS NOT NULL`, duck`list_count(${some}) = len(${some}) AND list_has_all(${all}, ${some})`),
   );
 
 const subscript: Implementation = ([array, index]) => {
   const token = strictly([array, index], (x, at) =>
-    share([`${at}::BIGINT - ${lowerBoundOf(x, "1")} + 1`], (position) =>
-      choose(`${position} >= 1 AND ${dimensionsOf(x)} = 1`, `${tokensOf(x)}[${position}]`),
+    share([duck`${at}::BIGINT - ${lowerBoundOf(x, duck`1`)} + 1`], (position) =>
+      choose(duck`${position} >= 1 AND ${dimensionsOf(x)} = 1`, duck`${tokensOf(x)}[${position}]`),
     ),
   );
   return elementOf(token, array.form.type);
@@ -71,65 +77,75 @@ const subscript: Implementation = ([array, index]) => {
 
 const position: Implementation = (args) =>
   shareValues(args, (array, sought) => {
-    const hits = mapList(tokensOf(array.sql), (token) => tokenIs("IS NOT DISTINCT FROM", token, array, sought));
+    const hits = mapList(tokensOf(array.sql), (token) => tokenIs(" IS NOT DISTINCT FROM ", token, array, sought));
     return choose(
-      `${dimensionsOf(array.sql)} > 1`,
+      duck`${dimensionsOf(array.sql)} > 1`,
       raise(SQLSTATE.featureNotSupported, "searching for elements in multidimensional arrays is not supported"),
-      `list_position(${hits}, true) + ${lowerBoundOf(array.sql, "1")} - 1`,
+      duck`list_position(${hits}, true) + ${lowerBoundOf(array.sql, duck`1`)} - 1`,
     );
   });
 
 const toString: Implementation = ([array, separator, forNull], { settings }) => {
   if (typeof separator.constant !== "string" || !printsCanonically(array.form.type, settings)) return undefined;
-  const texts = share([forNull?.sql ?? "NULL"], (fallback) =>
-    mapList(textsOf(array.sql), (text) => `coalesce(${text}, ${fallback})`),
+  const texts = share([forNull?.sql ?? duck`NULL`], (fallback) =>
+    mapList(textsOf(array.sql), (text) => duck`coalesce(${text}, ${fallback})`),
   );
   return joinList(
-    filterList(texts, (text) => `${text} IS NOT NULL`),
+    filterList(texts, (text) => duck`${text} IS NOT NULL`),
     separator.constant,
   );
 };
 
 /** A list of texts. Without a separator, each character is one. */
-export function splitString([text, separator, forNull]: readonly Value[]): string {
-  return share([text.sql, separator.sql, forNull?.sql ?? "NULL"], (x, by, absent) => {
+export function splitString([text, separator, forNull]: readonly Value[]): DuckSql {
+  return share([text.sql, separator.sql, forNull?.sql ?? duck`NULL`], (x, by, absent) => {
     const pieces = cases(
       [
-        [`${x} IS NULL`, "NULL"],
-        [`${x} = ''`, "[]"],
-        [`${by} = ''`, `[${x}]`],
+        [duck`${x} IS NULL`, duck`NULL`],
+        [duck`${x} = ''`, duck`[]`],
+        [duck`${by} = ''`, duck`[${x}]`],
       ],
-      `string_split(${x}, coalesce(${by}, ''))`,
+      duck`string_split(${x}, coalesce(${by}, ''))`,
     );
-    return forNull ? mapList(pieces, (piece) => `nullif(${piece}, ${absent})`) : pieces;
+    return forNull ? mapList(pieces, (piece) => duck`nullif(${piece}, ${absent})`) : pieces;
   });
 }
 
-const concatenated = (...lists: string[]): string => arrayFromTokens(`list_concat(${lists.join(", ")})`);
+const concatenated = (...lists: DuckSql[]): DuckSql => arrayFromTokens(duck`list_concat(${lists})`);
 
 const FUNCTIONS: Functions = {
   "damson.any_equal(any,array)": comparing(anyEqual),
   "damson.array_element(array,int4)": subscript,
-  "cardinality(array)": ([x]) => cast(`len(${tokensOf(x.sql)})`, "INTEGER"),
+  "cardinality(array)": ([x]) => cast(duck`len(${tokensOf(x.sql)})`, "INTEGER"),
   "array_ndims(array)": strict((x) => cast(dimensionsOf(x), "INTEGER")),
   "array_length(array,int4)": strict(lengthOf),
   "array_lower(array,int4)": strict((x, dimension) =>
-    choose(`${dimension} BETWEEN 1 AND ${dimensionsOf(x)}`, lowerBoundOf(x, dimension)),
+    choose(duck`${dimension} BETWEEN 1 AND ${dimensionsOf(x)}`, lowerBoundOf(x, dimension)),
   ),
-  "array_upper(array,int4)": strict((x, dimension) => `${lengthOf(x, dimension)} - 1 + ${lowerBoundOf(x, dimension)}`),
+  "array_upper(array,int4)": strict(
+    (x, dimension) => duck`${lengthOf(x, dimension)} - 1 + ${lowerBoundOf(x, dimension)}`,
+  ),
   "array_position(array,any)": comparing(position),
   "arraycontains(array,array)": comparing(([a, b]) => contains(a, b)),
   "arraycontained(array,array)": comparing(([a, b]) => contains(b, a)),
-  "arrayoverlap(array,array)": comparing(([a, b]) => `list_has_any(${keysOf(a)}, ${keysOf(b)})`),
-  "array_append(array,any)": ([array, value]) => concatenated(share([array.sql], vectorTokens), `[${tokenOf(value)}]`),
-  "array_prepend(any,array)": ([value, array]) => concatenated(`[${tokenOf(value)}]`, share([array.sql], vectorTokens)),
+  "arrayoverlap(array,array)": comparing(([a, b]) => duck`list_has_any(${keysOf(a)}, ${keysOf(b)})`),
+  "array_append(array,any)": ([array, value]) =>
+    concatenated(share([array.sql], vectorTokens), duck`[${tokenOf(value)}]`),
+  "array_prepend(any,array)": ([value, array]) =>
+    concatenated(duck`[${tokenOf(value)}]`, share([array.sql], vectorTokens)),
   "array_cat(array,array)": ([a, b]) =>
     share([a.sql, b.sql], (x, y) =>
-      choose(`${x} IS NULL OR ${y} IS NULL`, `coalesce(${x}, ${y})`, concatenated(vectorTokens(x), vectorTokens(y))),
+      choose(
+        duck`${x} IS NULL OR ${y} IS NULL`,
+        duck`coalesce(${x}, ${y})`,
+        concatenated(vectorTokens(x), vectorTokens(y)),
+      ),
     ),
   "array_remove(array,any)": comparing((args) =>
     shareValues(args, (array, value) =>
-      arrayFromTokens(filterList(vectorTokens(array.sql), (token) => tokenIs("IS DISTINCT FROM", token, array, value))),
+      arrayFromTokens(
+        filterList(vectorTokens(array.sql), (token) => tokenIs(" IS DISTINCT FROM ", token, array, value)),
+      ),
     ),
   ),
   "array_to_string(array,text)": toString,

@@ -1,4 +1,5 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import {
   checkedDate,
   checkedTimestamp,
@@ -25,31 +26,32 @@ export function zoned(build: (args: readonly Value[], zone: Zone) => ReturnType<
   };
 }
 
-function inNamedZone(convert: (timestamp: string, zone: Zone) => string): Implementation {
+function inNamedZone(convert: (timestamp: DuckSql, zone: Zone) => DuckSql): Implementation {
   return ([name, timestamp]) => {
     const zone = name.constant ? parseZone(name.constant) : undefined;
     return zone === undefined ? undefined : checkedTimestamp(convert(timestamp.sql, zone));
   };
 }
 
-const midnight = (date: string): string => cast(date, "TIMESTAMP");
-const timeOf = (timestamp: string): string => share([timestamp], (x) => choose(`isfinite(${x})`, cast(x, "TIME")));
+const midnight = (date: DuckSql): DuckSql => cast(date, "TIMESTAMP");
+const timeOf = (timestamp: DuckSql): DuckSql =>
+  share([timestamp], (x) => choose(duck`isfinite(${x})`, cast(x, "TIME")));
 
 /** A date that is too late for a timestamp still compares, as later than every finite one. */
-const comparableDate = (date: string, convert: (timestamp: string) => string): string =>
+const comparableDate = (date: DuckSql, convert: (timestamp: DuckSql) => DuckSql): DuckSql =>
   share([date], (x) =>
-    choose(`${x} > '294246-12-30' AND isfinite(${x})`, "TIMESTAMP '294247-01-10'", convert(midnight(x))),
+    choose(duck`${x} > '294246-12-30' AND isfinite(${x})`, duck`TIMESTAMP '294247-01-10'`, convert(midnight(x))),
   );
 
 const comparisons = forEach(COMPARISONS, ([name, operator]) => {
   const both = (
     left: string,
     right: string,
-    make: (compare: (x: Value, y: Value, key: string) => string) => Implementation,
+    make: (compare: (x: Value, y: Value, key: DuckSql) => DuckSql) => Implementation,
   ): Functions => ({
-    [`${left}_${name}_${right}(${left},${right})`]: make((_, y, key) => `(${key} ${operator} ${y.sql})`),
+    [`${left}_${name}_${right}(${left},${right})`]: make((_, y, key) => duck`(${key} ${operator} ${y.sql})`),
     [`${right}_${name}_${left}(${right},${left})`]: (args, context) =>
-      make((_, y, key) => `(${y.sql} ${operator} ${key})`)([args[1], args[0]], context),
+      make((_, y, key) => duck`(${y.sql} ${operator} ${key})`)([args[1], args[0]], context),
   });
   return {
     ...both(
@@ -76,12 +78,14 @@ const comparisons = forEach(COMPARISONS, ([name, operator]) => {
   };
 });
 
-const shiftTime = (time: string, interval: string, operator: string): string =>
+const shiftTime = (time: DuckSql, interval: DuckSql, operator: DuckSql): DuckSql =>
   share([interval], (by) =>
-    timeFromMicros(floorModulo(`(epoch_us(${time}) ${operator} ${microsOf(by)} % ${MICROS_PER_DAY})`, MICROS_PER_DAY)),
+    timeFromMicros(
+      floorModulo(duck`(epoch_us(${time}) ${operator} ${microsOf(by)} % ${MICROS_PER_DAY})`, MICROS_PER_DAY),
+    ),
   );
 
-function withPrecision(round: (x: string, digits: number) => string): Implementation {
+function withPrecision(round: (x: DuckSql, digits: number) => DuckSql): Implementation {
   return ([x, { constant }]) => {
     if (!constant || Number(constant) > 6) return undefined;
     return Number(constant) < 0 ? x.sql : round(x.sql, Number(constant));
@@ -91,44 +95,44 @@ function withPrecision(round: (x: string, digits: number) => string): Implementa
 const roundTimestamp = withPrecision((timestamp, digits) =>
   share([timestamp], (x) =>
     choose(
-      `isfinite(${x})`,
-      `make_timestamp(${roundMicros(`epoch_us(${x}) - ${MILLENNIUM_MICROS}`, digits)} + ${MILLENNIUM_MICROS})`,
+      duck`isfinite(${x})`,
+      duck`make_timestamp(${roundMicros(duck`epoch_us(${x}) - ${MILLENNIUM_MICROS}`, digits)} + ${MILLENNIUM_MICROS})`,
       x,
     ),
   ),
 );
 
 /** A negative year is BC. */
-function dateOf(year: string, month: string, day: string): string {
+function dateOf(year: DuckSql, month: DuckSql, day: DuckSql): DuckSql {
   const invalid = raiseComputed(SQLSTATE.datetimeFieldOverflow, {
-    message: `printf('date field value out of range: %d-%02d-%02d', ${year}, ${month}, ${day})`,
+    message: duck`printf('date field value out of range: %d-%02d-%02d', ${year}, ${month}, ${day})`,
   });
   return checkedDate(
-    `coalesce(TRY(make_date(nullif(${year}, 0) + (${year} < 0)::INTEGER, ${month}, ${day})), ${invalid})`,
+    duck`coalesce(TRY(make_date(nullif(${year}, 0) + (${year} < 0)::INTEGER, ${month}, ${day})), ${invalid})`,
   );
 }
 
 const fromEpoch = strict((seconds) =>
   cases(
     [
-      [`isnan(${seconds})`, datetimeOverflow("timestamp cannot be NaN")],
-      [`isinf(${seconds})`, choose(`${seconds} > 0`, "TIMESTAMP 'infinity'", "TIMESTAMP '-infinity'")],
-      [`${seconds} < -210866803200 OR ${seconds} >= 9223371244800`, datetimeOverflow("timestamp out of range")],
+      [duck`isnan(${seconds})`, datetimeOverflow("timestamp cannot be NaN")],
+      [duck`isinf(${seconds})`, choose(duck`${seconds} > 0`, duck`TIMESTAMP 'infinity'`, duck`TIMESTAMP '-infinity'`)],
+      [duck`${seconds} < -210866803200 OR ${seconds} >= 9223371244800`, datetimeOverflow("timestamp out of range")],
     ],
-    `make_timestamp(((${seconds} - 946684800) * 1e6)::BIGINT + ${MILLENNIUM_MICROS})`,
+    duck`make_timestamp(((${seconds} - 946684800) * 1e6)::BIGINT + ${MILLENNIUM_MICROS})`,
   ),
 );
 
 export const DATETIME_FUNCTIONS: Functions = {
   ...comparisons,
-  "date_pli(date,int4)": direct((date, days) => checkedDate(`${date} + ${days}`)),
-  "integer_pl_date(int4,date)": direct((days, date) => checkedDate(`${date} + ${days}`)),
-  "date_mii(date,int4)": direct((date, days) => checkedDate(`${date} - ${days}`)),
+  "date_pli(date,int4)": direct((date, days) => checkedDate(duck`${date} + ${days}`)),
+  "integer_pl_date(int4,date)": direct((days, date) => checkedDate(duck`${date} + ${days}`)),
+  "date_mii(date,int4)": direct((date, days) => checkedDate(duck`${date} - ${days}`)),
   "date_mi(date,date)": strict((a, b) =>
     choose(
-      `isinf(${a}) OR isinf(${b})`,
+      duck`isinf(${a}) OR isinf(${b})`,
       datetimeOverflow("cannot subtract infinite dates"),
-      cast(`${a} - ${b}`, "INTEGER"),
+      cast(duck`${a} - ${b}`, "INTEGER"),
     ),
   ),
   "date_pl_interval(date,interval)": ([date, by]) => shift(midnight(date.sql), by, "+", 0),
@@ -143,10 +147,10 @@ export const DATETIME_FUNCTIONS: Functions = {
   "timestamp_mi(timestamp,timestamp)": strict(timestampDifference),
   "timestamptz_mi(timestamptz,timestamptz)": strict(timestampDifference),
   "datetime_pl(date,time)": (args) =>
-    strictly(args, (date, time) => `${midnight(date)} + to_microseconds(epoch_us(${time}))`),
-  "time_pl_interval(time,interval)": direct((time, by) => shiftTime(time, by, "+")),
-  "time_mi_interval(time,interval)": direct((time, by) => shiftTime(time, by, "-")),
-  "time_mi_time(time,time)": direct((a, b) => makeInterval("0", "0", `epoch_us(${a}) - epoch_us(${b})`)),
+    strictly(args, (date, time) => duck`${midnight(date)} + to_microseconds(epoch_us(${time}))`),
+  "time_pl_interval(time,interval)": direct((time, by) => shiftTime(time, by, duck`+`)),
+  "time_mi_interval(time,interval)": direct((time, by) => shiftTime(time, by, duck`-`)),
+  "time_mi_time(time,time)": direct((a, b) => makeInterval(duck`0`, duck`0`, duck`epoch_us(${a}) - epoch_us(${b})`)),
   "timestamp(date)": direct(midnight),
   "timestamptz(date)": zoned(([x], zone) => checkedTimestamp(fromLocal(midnight(x.sql), zone))),
   "timestamptz(timestamp)": zoned(([x], zone) => checkedTimestamp(fromLocal(x.sql, zone))),
@@ -155,14 +159,14 @@ export const DATETIME_FUNCTIONS: Functions = {
   "date(timestamptz)": zoned(([x], zone) => cast(toLocal(x.sql, zone), "DATE")),
   "time(timestamp)": direct(timeOf),
   "time(timestamptz)": zoned(([x], zone) => timeOf(toLocal(x.sql, zone))),
-  "interval(time)": direct((x) => `to_microseconds(epoch_us(${x}))`),
+  "interval(time)": direct((x) => duck`to_microseconds(epoch_us(${x}))`),
   "timestamp(timestamp,int4)": roundTimestamp,
   "timestamptz(timestamptz,int4)": roundTimestamp,
-  "time(time,int4)": withPrecision((x, digits) => timeFromMicros(roundMicros(`epoch_us(${x})`, digits))),
+  "time(time,int4)": withPrecision((x, digits) => timeFromMicros(roundMicros(duck`epoch_us(${x})`, digits))),
   "timezone(text,timestamptz)": inNamedZone(toLocal),
   "timezone(text,timestamp)": inNamedZone(fromLocal),
   ...forEach(["date", "timestamp", "timestamptz"], (kind) => ({
-    [`isfinite(${kind})`]: direct((x) => `isfinite(${x})`),
+    [`isfinite(${kind})`]: direct((x) => duck`isfinite(${x})`),
   })),
   "make_date(int4,int4,int4)": strict(dateOf),
   "to_timestamp(float8)": fromEpoch,

@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { FunctionRef } from "../../plan/scalar.ts";
 import type { PgType } from "../../plan/type.ts";
 import type { Settings, Value } from "../form.ts";
@@ -9,7 +10,7 @@ export type CallContext = Readonly<{ type: PgType; settings: Settings }>;
  * Gives a call's value, or SQL of the result type's plain form. Undefined leaves the call to the host, and may depend
  * only on the operands' types, on constants and on settings.
  */
-export type Implementation = (args: readonly Value[], context: CallContext) => Value | string | undefined;
+export type Implementation = (args: readonly Value[], context: CallContext) => Value | DuckSql | undefined;
 
 /**
  * Keyed by `pg_proc.proname` and the kinds of the operands, such as `substr(text,int4)`. `any` stands for every kind,
@@ -19,25 +20,33 @@ export type Table<Entry> = Readonly<Record<string, Entry>>;
 export type Functions = Table<Implementation>;
 
 /** For SQL that names each operand once. */
-export function direct(build: (...operands: string[]) => string): Implementation {
+export function direct(build: (...operands: DuckSql[]) => DuckSql): Implementation {
   return (args) => build(...args.map(({ sql }) => sql));
 }
 
 /** Lets `build` repeat the operands, and gives NULL without running its checks when one of them is NULL. */
-export function strictly(args: readonly Value[], build: (...operands: string[]) => string): string {
+export function strictly(args: readonly Value[], build: (...operands: DuckSql[]) => DuckSql): DuckSql {
   return share(
     args.map(({ sql }) => sql),
     (...names) => {
       const nullable = names.filter((_, index) => typeof args[index].constant !== "string");
       return cases(
-        [nullable.length > 0 && [nullable.map((name) => `${name} IS NULL`).join(" OR "), "NULL"]],
+        [
+          nullable.length > 0 && [
+            duck.join(
+              nullable.map((name) => duck`${name} IS NULL`),
+              " OR ",
+            ),
+            duck`NULL`,
+          ],
+        ],
         build(...names),
       );
     },
   );
 }
 
-export function strict(build: (...operands: string[]) => string): Implementation {
+export function strict(build: (...operands: DuckSql[]) => DuckSql): Implementation {
   return (args) => strictly(args, build);
 }
 

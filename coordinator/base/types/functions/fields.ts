@@ -1,16 +1,17 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { checkedTimestamp, eraYear, floorModulo } from "../datetime/arithmetic.ts";
 import { daysOf, MICROS_PER_DAY, MICROS_PER_SECOND, microsOf, monthsOf } from "../datetime/interval.ts";
 import { offsetBetween } from "../datetime/text.ts";
 import { fromLocal, parseZone, sessionZone, toLocal, type Zone } from "../datetime/zone.ts";
 import { decimalType, type Value } from "../form.ts";
 import { decimal } from "../numeric/forms.ts";
-import { cases, cast, choose, raise, refuse, share } from "../sql.ts";
+import { cases, cast, call, choose, literal, raise, refuse, share } from "../sql.ts";
 import { zoned } from "./datetimes.ts";
 import { forEach, strictly, type Functions, type Implementation } from "./definition.ts";
 
 /** `count` gives an integer, which is the field times 10 to the `scale`. A field that `grows` is infinite at infinity. */
-type Field = Readonly<{ count(x: string): string; digits: number; scale?: number; grows?: boolean }>;
+type Field = Readonly<{ count(x: DuckSql): DuckSql; digits: number; scale?: number; grows?: boolean }>;
 type Fields = Readonly<Record<string, Field | undefined>>;
 
 const small = (count: Field["count"]): Field => ({ count, digits: 3 });
@@ -18,43 +19,43 @@ const growing = (count: Field["count"]): Field => ({ count, digits: 9, grows: tr
 
 const period = (years: number): Field =>
   growing((x) =>
-    share([eraYear(`year(${x})`)], (year) => `sign(${year}) * ((abs(${year}) + ${years - 1}) // ${years})`),
+    share([eraYear(duck`year(${x})`)], (year) => duck`sign(${year}) * ((abs(${year}) + ${years - 1}) // ${years})`),
   );
 
 const CALENDAR: Fields = {
-  year: growing((x) => eraYear(`year(${x})`)),
-  isoyear: growing((x) => eraYear(`isoyear(${x})`)),
-  decade: growing((x) => `(year(${x}) - ${floorModulo(`year(${x})`, 10)}) // 10`),
+  year: growing((x) => eraYear(duck`year(${x})`)),
+  isoyear: growing((x) => eraYear(duck`isoyear(${x})`)),
+  decade: growing((x) => duck`(year(${x}) - ${floorModulo(duck`year(${x})`, 10)}) // 10`),
   century: period(100),
   millennium: period(1000),
-  ...forEach(["quarter", "month", "week", "day", "isodow"], (name) => ({ [name]: small((x) => `${name}(${x})`) })),
-  dow: small((x) => `dayofweek(${x})`),
-  doy: small((x) => `dayofyear(${x})`),
+  ...forEach(["quarter", "month", "week", "day", "isodow"], (name) => ({ [name]: small((x) => call(name, x)) })),
+  dow: small((x) => duck`dayofweek(${x})`),
+  doy: small((x) => duck`dayofyear(${x})`),
 };
 
 const CLOCK: Fields = {
-  hour: { count: (x) => `hour(${x})`, digits: 10 },
-  minute: small((x) => `minute(${x})`),
-  second: { count: (x) => `microsecond(${x})`, digits: 8, scale: 6 },
-  millisecond: { count: (x) => `microsecond(${x})`, digits: 8, scale: 3 },
-  microsecond: { count: (x) => `microsecond(${x})`, digits: 8 },
+  hour: { count: (x) => duck`hour(${x})`, digits: 10 },
+  minute: small((x) => duck`minute(${x})`),
+  second: { count: (x) => duck`microsecond(${x})`, digits: 8, scale: 6 },
+  millisecond: { count: (x) => duck`microsecond(${x})`, digits: 8, scale: 3 },
+  microsecond: { count: (x) => duck`microsecond(${x})`, digits: 8 },
 };
 
 const epoch = (count: Field["count"], digits = 19): Field => ({ count, digits, scale: 6, grows: true });
 
 const FIELDS: Readonly<Record<string, Fields>> = {
-  date: { ...CALENDAR, epoch: { count: (x) => `(${x} - DATE '1970-01-01') * 86400`, digits: 15, grows: true } },
-  time: { ...CLOCK, epoch: epoch((x) => `epoch_us(${x})`, 11) },
-  timestamp: { ...CALENDAR, ...CLOCK, epoch: epoch((x) => `epoch_us(${x})`) },
+  date: { ...CALENDAR, epoch: { count: (x) => duck`(${x} - DATE '1970-01-01') * 86400`, digits: 15, grows: true } },
+  time: { ...CLOCK, epoch: epoch((x) => duck`epoch_us(${x})`, 11) },
+  timestamp: { ...CALENDAR, ...CLOCK, epoch: epoch((x) => duck`epoch_us(${x})`) },
   interval: {
     ...CLOCK,
     day: growing(daysOf),
-    month: small((x) => `month(${x})`),
-    year: growing((x) => `year(${x})`),
+    month: small((x) => duck`month(${x})`),
+    year: growing((x) => duck`year(${x})`),
     // A year counts as 365.25 days and a month as 30.
     epoch: epoch(
       (x) =>
-        `(year(${x}) * 1461 + month(${x}) * 120 + ${daysOf(x)} * 4)::HUGEINT * ${MICROS_PER_DAY / 4} + ${microsOf(x)}`,
+        duck`(year(${x}) * 1461 + month(${x}) * 120 + ${daysOf(x)} * 4)::HUGEINT * ${MICROS_PER_DAY / 4} + ${microsOf(x)}`,
       23,
     ),
   },
@@ -84,15 +85,15 @@ const extract: Implementation = ([unit, value], { settings }) => {
   const shape = { precision: field.digits + 1, scale, wide: false };
   const sql = share([value.sql], (x) => {
     const whole = cast(field.count(x), `DECIMAL(${shape.precision},0)`);
-    const number = scale === 0 ? whole : cast(`${whole} * ${(10 ** -scale).toFixed(scale)}`, decimalType(shape));
+    const number = scale === 0 ? whole : cast(duck`${whole} * ${1 / 10 ** scale}`, decimalType(shape));
     if (!canBeInfinite(value)) return number;
     const infinite = refuse(`extract(${unitOf(unit)}) of an infinite value`, { hint: "Use date_part." });
-    return choose(`isinf(${x})`, field.grows ? infinite : "NULL", number);
+    return choose(duck`isinf(${x})`, field.grows ? infinite : duck`NULL`, number);
   });
   return decimal(sql, shape);
 };
 
-function partOf(unit: string, value: Value, zone: Zone | undefined): string | undefined {
+function partOf(unit: string, value: Value, zone: Zone | undefined): DuckSql | undefined {
   const { kind } = value.form.type;
   if (kind === "date") {
     const form = { ...value.form, type: { ...value.form.type, kind: "timestamp" as const } };
@@ -101,22 +102,24 @@ function partOf(unit: string, value: Value, zone: Zone | undefined): string | un
   const field = findField(unit, kind, zone);
   if (!field) return undefined;
   return share([value.sql], (x) => {
-    const infinite = field.grows ? `${choose(`${x} > '2000-01-01'`, "'inf'", "'-inf'")}::DOUBLE` : "NULL";
-    return cases([canBeInfinite(value) && [`isinf(${x})`, infinite]], floatField(unit, kind, field, x));
+    const infinite = field.grows
+      ? duck`${choose(duck`${x} > '2000-01-01'`, duck`'inf'`, duck`'-inf'`)}::DOUBLE`
+      : duck`NULL`;
+    return cases([canBeInfinite(value) && [duck`isinf(${x})`, infinite]], floatField(unit, kind, field, x));
   });
 }
 
 /** Adds in PostgreSQL's order, so that the last bit agrees. */
-function floatField(unit: string, kind: string, { count, scale = 0 }: Field, x: string): string {
+function floatField(unit: string, kind: string, { count, scale = 0 }: Field, x: DuckSql): DuckSql {
   if (unit === "epoch" && kind === "interval") {
-    return `(${microsOf(x)} / 1e6 + 31557600e0 * year(${x}) + 2592000e0 * month(${x}) + 86400e0 * ${daysOf(x)})`;
+    return duck`(${microsOf(x)} / 1e6 + 31557600e0 * year(${x}) + 2592000e0 * month(${x}) + 86400e0 * ${daysOf(x)})`;
   }
   if (scale === 0) return cast(count(x), "DOUBLE");
-  if (unit === "epoch") return `(${cast(count(x), "DOUBLE")} / 1e6)`;
+  if (unit === "epoch") return duck`(${cast(count(x), "DOUBLE")} / 1e6)`;
   return share(
     [count(x)],
     (micros) =>
-      `((${micros} // ${MICROS_PER_SECOND}) * 1e${6 - scale} + (${micros} % ${MICROS_PER_SECOND}) / 1e${scale})`,
+      duck`((${micros} // ${MICROS_PER_SECOND}) * 1e${6 - scale} + (${micros} % ${MICROS_PER_SECOND}) / 1e${scale})`,
   );
 }
 
@@ -128,21 +131,21 @@ const PERIOD_YEARS = new Map([
   ["millennium", 1000],
 ]);
 
-function truncateLocal(unit: string, timestamp: string): string {
+function truncateLocal(unit: string, timestamp: DuckSql): DuckSql {
   const years = PERIOD_YEARS.get(unit);
-  if (years === undefined) return cast(`date_trunc('${unit}', ${timestamp})`, "TIMESTAMP");
+  if (years === undefined) return cast(duck`date_trunc(${literal(unit)}, ${timestamp})`, "TIMESTAMP");
   // Centuries and millennia start with their year 1, decades with their year 0.
   const first = unit === "decade" ? 0 : 1;
   return share([timestamp], (x) =>
     choose(
-      `isfinite(${x})`,
-      `make_date(year(${x}) - ${floorModulo(`(year(${x}) - ${first})`, years)}, 1, 1)::TIMESTAMP`,
+      duck`isfinite(${x})`,
+      duck`make_date(year(${x}) - ${floorModulo(duck`(year(${x}) - ${first})`, years)}, 1, 1)::TIMESTAMP`,
       x,
     ),
   );
 }
 
-function truncate([unitText, { sql }]: readonly Value[], zone: Zone | undefined): string | undefined {
+function truncate([unitText, { sql }]: readonly Value[], zone: Zone | undefined): DuckSql | undefined {
   const unit = unitOf(unitText);
   if (zone === undefined) return undefined;
   if (CLOCK_UNITS.includes(unit)) {
@@ -151,8 +154,8 @@ function truncate([unitText, { sql }]: readonly Value[], zone: Zone | undefined)
     return share([sql], (x) =>
       share([toLocal(x, zone)], (local) =>
         choose(
-          `isfinite(${x})`,
-          `${x} - to_microseconds(epoch_us(${local}) - epoch_us(${truncateLocal(unit, local)}))`,
+          duck`isfinite(${x})`,
+          duck`${x} - to_microseconds(epoch_us(${local}) - epoch_us(${truncateLocal(unit, local)}))`,
           x,
         ),
       ),
@@ -164,24 +167,24 @@ function truncate([unitText, { sql }]: readonly Value[], zone: Zone | undefined)
 
 const bin: Implementation = (args) =>
   strictly(args, (stride, x, origin) =>
-    share([`${daysOf(stride)}::HUGEINT * ${MICROS_PER_DAY} + ${microsOf(stride)}`], (micros) => {
-      const overflow = (message: string): string => raise(SQLSTATE.datetimeFieldOverflow, message);
-      const past = floorModulo(`(epoch_us(${x})::HUGEINT - epoch_us(${origin}))`, micros);
+    share([duck`${daysOf(stride)}::HUGEINT * ${MICROS_PER_DAY} + ${microsOf(stride)}`], (micros) => {
+      const overflow = (message: string): DuckSql => raise(SQLSTATE.datetimeFieldOverflow, message);
+      const past = floorModulo(duck`(epoch_us(${x})::HUGEINT - epoch_us(${origin}))`, micros);
       return cases(
         [
-          [`isinf(${x})`, x],
-          [`isinf(${origin})`, overflow("origin out of range")],
+          [duck`isinf(${x})`, x],
+          [duck`isinf(${origin})`, overflow("origin out of range")],
           [
-            `${monthsOf(stride)} <> 0`,
+            duck`${monthsOf(stride)} <> 0`,
             raise(
               SQLSTATE.featureNotSupported,
               "timestamps cannot be binned into intervals containing months or years",
             ),
           ],
-          [`${micros} <= 0`, overflow("stride must be greater than zero")],
-          [`TRY_CAST(${micros} AS BIGINT) IS NULL`, overflow("interval out of range")],
+          [duck`${micros} <= 0`, overflow("stride must be greater than zero")],
+          [duck`TRY_CAST(${micros} AS BIGINT) IS NULL`, overflow("interval out of range")],
         ],
-        checkedTimestamp(`${x} - to_microseconds(${past}::BIGINT)`),
+        checkedTimestamp(duck`${x} - to_microseconds(${past}::BIGINT)`),
       );
     }),
   );

@@ -1,3 +1,4 @@
+import { duck, isSql, type DuckSql } from "../../../../proto/sql.ts";
 import { formatTimestamp } from "../datetime/to-char.ts";
 import { toLocal, type Zone } from "../datetime/zone.ts";
 import type { Value } from "../form.ts";
@@ -6,8 +7,8 @@ import { zoned } from "./datetimes.ts";
 import type { Functions, Implementation } from "./definition.ts";
 import { printed, quotedLiteral } from "./strings.ts";
 
-function toChar([timestamp, { constant: format }]: readonly Value[], zone: Zone): string | undefined {
-  if (!format || formatTimestamp("x", format) === undefined) return undefined;
+function toChar([timestamp, { constant: format }]: readonly Value[], zone: Zone): DuckSql | undefined {
+  if (!format || formatTimestamp(duck`x`, format) === undefined) return undefined;
   return share([toLocal(timestamp.sql, zone)], (x) => formatTimestamp(x, format)!);
 }
 
@@ -18,9 +19,9 @@ const format: Implementation = ([{ constant }, ...values], { settings }) => {
   const pieces = constant.split(/(%.?)/s).map((piece) => {
     if (!piece.startsWith("%") || piece === "%%") return literal(piece.replace("%%", "%"));
     const text = texts.shift();
-    return text && { "%s": text, "%L": `coalesce(${quotedLiteral(text)}, 'NULL')` }[piece];
+    return text && { "%s": text, "%L": duck`coalesce(${quotedLiteral(text)}, 'NULL')` }[piece];
   });
-  return pieces.includes(undefined) ? undefined : `concat(${pieces.join(", ")})`;
+  return pieces.every(isSql) ? duck`concat(${pieces})` : undefined;
 };
 
 export const FORMATTING_FUNCTIONS: Functions = {

@@ -1,3 +1,4 @@
+import { duck, type DuckSql, type EngineType } from "../../../../proto/sql.ts";
 import { engineType, storedForm } from "../form.ts";
 import { cast, choose, outOfRange, share } from "../sql.ts";
 import { direct, forEach, type Functions, type Implementation } from "./definition.ts";
@@ -9,7 +10,7 @@ export const INTEGERS = [
 ] as const;
 
 /** DuckDB widens the narrower operand and checks for overflow, as PostgreSQL does. */
-const OPERATORS = { pl: "+", mi: "-", mul: "*", div: "//" };
+const OPERATORS = { pl: "+", mi: "-", mul: "*", div: "//" } as const;
 
 export const castToResult: Implementation = ([x], { type }) => cast(x.sql, engineType(storedForm(type)));
 
@@ -18,7 +19,7 @@ const arithmetic = forEach(INTEGERS, (left) =>
     const prefix = left === right ? left.kind : left.kind + right.kind.slice(-1);
     return {
       ...forEach(Object.entries(OPERATORS), ([name, operator]) => ({
-        [`${prefix}${name}(${left.kind},${right.kind})`]: direct((a, b) => `(${a} ${operator} ${b})`),
+        [`${prefix}${name}(${left.kind},${right.kind})`]: direct((a, b) => duck`(${a} ${operator} ${b})`),
       })),
       ...(left === right ? {} : { [`${left.kind}(${right.kind})`]: castToResult }),
     };
@@ -26,43 +27,45 @@ const arithmetic = forEach(INTEGERS, (left) =>
 );
 
 /** DuckDB overflows on the smallest integer modulo -1. */
-function modulo(engine: string): Implementation {
+function modulo(engine: EngineType): Implementation {
   return ([a, b]) => {
-    if (b.constant && b.constant !== "-1") return `(${a.sql} % ${b.sql})`;
-    return `(${a.sql} % ${share([b.sql], (divisor) => choose(`${divisor} = -1`, `1::${engine}`, divisor))})`;
+    if (b.constant && b.constant !== "-1") return duck`(${a.sql} % ${b.sql})`;
+    return duck`(${a.sql} % ${share([b.sql], (divisor) => choose(duck`${divisor} = -1`, duck`1::${engine}`, divisor))})`;
   };
 }
 
 const sameWidth = forEach(INTEGERS, ({ kind, bits, engine, name }) => {
   const overflow = outOfRange(`${name} out of range`);
   const negate: Implementation = ([x]) =>
-    share([x.sql], (value) => choose(`${value} = '${-(2n ** BigInt(bits - 1))}'::${engine}`, overflow, `-${value}`));
+    share([x.sql], (value) =>
+      choose(duck`${value} = '${-(2n ** BigInt(bits - 1))}'::${engine}`, overflow, duck`-${value}`),
+    );
   // A smallint is shifted as an integer. Like the processor, PostgreSQL uses only the low bits of the distance.
-  const distance = (count: string): string => `(${count} & ${Math.max(bits, 32) - 1})`;
-  const wrap = (wide: string): string => {
-    const half = `${2n ** BigInt(bits - 1)}::HUGEINT`;
-    return cast(`((${wide} + ${half}) & ${2n ** BigInt(bits) - 1n}::HUGEINT) - ${half}`, engine);
+  const distance = (count: DuckSql): DuckSql => duck`(${count} & ${Math.max(bits, 32) - 1})`;
+  const wrap = (wide: DuckSql): DuckSql => {
+    const half = duck`${2n ** BigInt(bits - 1)}::HUGEINT`;
+    return cast(duck`((${wide} + ${half}) & ${2n ** BigInt(bits) - 1n}::HUGEINT) - ${half}`, engine);
   };
   return {
     [`${kind}mod(${kind},${kind})`]: modulo(engine),
     [`mod(${kind},${kind})`]: modulo(engine),
     [`${kind}um(${kind})`]: negate,
     [`${kind}up(${kind})`]: direct((x) => x),
-    [`${kind}abs(${kind})`]: direct((x) => `abs(${x})`),
-    [`abs(${kind})`]: direct((x) => `abs(${x})`),
-    [`${kind}and(${kind},${kind})`]: direct((a, b) => `(${a} & ${b})`),
-    [`${kind}or(${kind},${kind})`]: direct((a, b) => `(${a} | ${b})`),
-    [`${kind}xor(${kind},${kind})`]: direct((a, b) => `xor(${a}, ${b})`),
-    [`${kind}not(${kind})`]: direct((x) => `(~${x})`),
-    [`${kind}shl(${kind},int4)`]: direct((x, count) => wrap(`${x}::HUGEINT * (1::HUGEINT << ${distance(count)})`)),
-    [`${kind}shr(${kind},int4)`]: direct((x, count) => cast(`${x}::BIGINT >> ${distance(count)}`, engine)),
+    [`${kind}abs(${kind})`]: direct((x) => duck`abs(${x})`),
+    [`abs(${kind})`]: direct((x) => duck`abs(${x})`),
+    [`${kind}and(${kind},${kind})`]: direct((a, b) => duck`(${a} & ${b})`),
+    [`${kind}or(${kind},${kind})`]: direct((a, b) => duck`(${a} | ${b})`),
+    [`${kind}xor(${kind},${kind})`]: direct((a, b) => duck`xor(${a}, ${b})`),
+    [`${kind}not(${kind})`]: direct((x) => duck`(~${x})`),
+    [`${kind}shl(${kind},int4)`]: direct((x, count) => wrap(duck`${x}::HUGEINT * (1::HUGEINT << ${distance(count)})`)),
+    [`${kind}shr(${kind},int4)`]: direct((x, count) => cast(duck`${x}::BIGINT >> ${distance(count)}`, engine)),
     ...(kind === "int2"
       ? {}
       : {
-          [`gcd(${kind},${kind})`]: direct((a, b) => cast(`gcd(${a}::HUGEINT, ${b}::HUGEINT)`, engine)),
-          [`lcm(${kind},${kind})`]: direct((a, b) => cast(`lcm(${a}::HUGEINT, ${b}::HUGEINT)`, engine)),
+          [`gcd(${kind},${kind})`]: direct((a, b) => cast(duck`gcd(${a}::HUGEINT, ${b}::HUGEINT)`, engine)),
+          [`lcm(${kind},${kind})`]: direct((a, b) => cast(duck`lcm(${a}::HUGEINT, ${b}::HUGEINT)`, engine)),
           [`to_hex(${kind})`]: direct(
-            (x) => `printf('%x', (${x}::HUGEINT & ${2n ** BigInt(bits) - 1n}::HUGEINT)::UBIGINT)`,
+            (x) => duck`printf('%x', (${x}::HUGEINT & ${2n ** BigInt(bits) - 1n}::HUGEINT)::UBIGINT)`,
           ),
         }),
   };
@@ -72,6 +75,6 @@ export const INTEGER_FUNCTIONS: Functions = {
   ...arithmetic,
   ...sameWidth,
   "int4(bool)": castToResult,
-  "bool(int4)": direct((x) => `(${x} <> 0)`),
+  "bool(int4)": direct((x) => duck`(${x} <> 0)`),
   "text(bool)": castToResult,
 };

@@ -1,3 +1,4 @@
+import { duck } from "../../../../proto/sql.ts";
 import {
   addIntervals,
   age,
@@ -14,7 +15,7 @@ export const INTERVAL_FUNCTIONS: Functions = {
   "interval_pl(interval,interval)": strict((a, b) => addIntervals(a, b, "+")),
   "interval_mi(interval,interval)": strict((a, b) => addIntervals(a, b, "-")),
   "interval_um(interval)": strict((x) =>
-    checkedInterval(`-${monthsOf(x)}`, `-${daysOf(x)}`, `-(${microsOf(x)}::HUGEINT)`),
+    checkedInterval(duck`-${monthsOf(x)}`, duck`-${daysOf(x)}`, duck`-(${microsOf(x)}::HUGEINT)`),
   ),
   "interval_mul(interval,float8)": strict((x, factor) => scaleInterval(x, "*", factor)),
   "mul_d_interval(float8,interval)": strict((factor, x) => scaleInterval(x, "*", factor)),

@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { numericKey } from "../compare.ts";
 import { decimalType } from "../form.ts";
 import { absolute, add, multiply, negate, remainder, round, wholeQuotient } from "../numeric/arithmetic.ts";
@@ -22,8 +23,8 @@ function toPlaces(rounding: Rounding): Implementation {
     const clamped = share([places.sql], (count) =>
       cases(
         [
-          [`${count} > ${MAX_SCALE}`, String(MAX_SCALE)],
-          [`${count} < -${MAX_WHOLE_DIGITS}`, `-${MAX_WHOLE_DIGITS + 1}`],
+          [duck`${count} > ${MAX_SCALE}`, duck`${MAX_SCALE}`],
+          [duck`${count} < -${MAX_WHOLE_DIGITS}`, duck`-${MAX_WHOLE_DIGITS + 1}`],
         ],
         count,
       ),
@@ -32,8 +33,8 @@ function toPlaces(rounding: Rounding): Implementation {
   };
 }
 
-const scale = (text: string): string =>
-  share([text], (x) => choose(`NOT ${isSpecial(x)}`, cast(scaleOf(x), "INTEGER")));
+const scale = (text: DuckSql): DuckSql =>
+  share([text], (x) => choose(duck`NOT ${isSpecial(x)}`, cast(scaleOf(x), "INTEGER")));
 
 export const NUMERIC_FUNCTIONS: Functions = {
   "numeric_add(numeric,numeric)": ([a, b]) => add(a, b, "+"),

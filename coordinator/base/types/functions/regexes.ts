@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { arrayFromTexts } from "../containers/array.ts";
 import { paddedText } from "../convert.ts";
 import type { Value } from "../form.ts";
@@ -16,27 +17,28 @@ function regexOf(pattern: Value, flags: Value | string | undefined, allowed = /^
   return translateRegex(pattern.constant, letters.includes("i"));
 }
 
-const matches = (text: string, { pattern }: EngineRegex): string => `regexp_matches(${text}, ${literal(pattern)})`;
+const matches = (text: DuckSql, { pattern }: EngineRegex): DuckSql =>
+  duck`regexp_matches(${text}, ${literal(pattern)})`;
 
-function matcher(ownFlags: string | undefined, prefix: string): Implementation {
+function matcher(ownFlags: string | undefined, prefix: DuckSql): Implementation {
   return ofDefaultCollation(([text, pattern, flags]) => {
     const regex = regexOf(pattern, ownFlags ?? flags);
-    return regex && `(${prefix}${matches(paddedText(text), regex)})`;
+    return regex && duck`(${prefix}${matches(paddedText(text), regex)})`;
   });
 }
 
 /** For functions that use the text of the first match, and give NULL without one. */
-function firstMatch(build: (group: (index: number) => string, regex: EngineRegex) => string): Implementation {
+function firstMatch(build: (group: (index: number) => DuckSql, regex: EngineRegex) => DuckSql): Implementation {
   return ofDefaultCollation(([text, pattern, flags]) => {
     const regex = regexOf(pattern, flags);
     if (!regex?.findsSameText || regex.skipsCaptures || regex.captures > MOST_CAPTURES) return undefined;
-    const group = (x: string) => (index: number) => `regexp_extract(${x}, ${literal(regex.pattern)}, ${index})`;
+    const group = (x: DuckSql) => (index: number) => duck`regexp_extract(${x}, ${literal(regex.pattern)}, ${index})`;
     return share([text.sql], (x) => choose(matches(x, regex), build(group(x), regex)));
   });
 }
 
 /** For functions that use every match. The engines step over an empty one differently, and `^` may match again. */
-export function everyMatch(build: (text: string, pattern: string) => string): Implementation {
+export function everyMatch(build: (text: DuckSql, pattern: DuckSql) => DuckSql): Implementation {
   return ofDefaultCollation(([text, pattern, flags]) => {
     const regex = regexOf(pattern, flags);
     const isSafe = regex?.findsSameText && !regex.matchesEmpty && !regex.pattern.includes("^");
@@ -54,24 +56,25 @@ const replace = ofDefaultCollation(([text, pattern, replacement, flags]) => {
     if (/[1-9]/.test(next)) return Number(next) <= regex.captures ? `\\${next}` : "";
     return next === "\\" ? "\\\\" : `\\\\${next}`;
   });
-  return `regexp_replace(${text.sql}, ${literal(regex.pattern)}, ${literal(rewrite)}${isGlobal ? ", 'g'" : ""})`;
+  return duck`regexp_replace(${text.sql}, ${literal(regex.pattern)}, ${literal(rewrite)}${isGlobal ? ", 'g'" : ""})`;
 });
 
-export const splitByRegex = (text: string, pattern: string): string => `regexp_split_to_array(${text}, ${pattern})`;
+export const splitByRegex = (text: DuckSql, pattern: DuckSql): DuckSql =>
+  duck`regexp_split_to_array(${text}, ${pattern})`;
 
 export const REGEX_FUNCTIONS: Functions = {
   ...forEach(["text", "bpchar"], (kind) => ({
-    [`${kind}regexeq(${kind},text)`]: matcher("", ""),
-    [`${kind}regexne(${kind},text)`]: matcher("", "NOT "),
-    [`${kind}icregexeq(${kind},text)`]: matcher("i", ""),
-    [`${kind}icregexne(${kind},text)`]: matcher("i", "NOT "),
+    [`${kind}regexeq(${kind},text)`]: matcher("", duck``),
+    [`${kind}regexne(${kind},text)`]: matcher("", duck`NOT `),
+    [`${kind}icregexeq(${kind},text)`]: matcher("i", duck``),
+    [`${kind}icregexne(${kind},text)`]: matcher("i", duck`NOT `),
   })),
   ...forEach(["", ",text"], (flags) => ({
-    [`regexp_like(text,text${flags})`]: matcher(undefined, ""),
+    [`regexp_like(text,text${flags})`]: matcher(undefined, duck``),
     [`regexp_replace(text,text,text${flags})`]: replace,
     [`regexp_match(text,text${flags})`]: firstMatch((group, { captures }) => {
       const groups = captures === 0 ? [group(0)] : Array.from({ length: captures }, (_, index) => group(index + 1));
-      return arrayFromTexts(`[${groups.join(", ")}]`);
+      return arrayFromTexts(duck`[${groups}]`);
     }),
     [`regexp_split_to_array(text,text${flags})`]: everyMatch((text, pattern) =>
       arrayFromTexts(splitByRegex(text, pattern)),
@@ -80,6 +83,6 @@ export const REGEX_FUNCTIONS: Functions = {
   "substring(text,text)": firstMatch((group, { captures }) => group(Math.min(captures, 1))),
   "regexp_substr(text,text)": firstMatch((group) => group(0)),
   "regexp_count(text,text)": everyMatch((text, pattern) =>
-    cast(`len(regexp_extract_all(${text}, ${pattern}))`, "INTEGER"),
+    cast(duck`len(regexp_extract_all(${text}, ${pattern}))`, "INTEGER"),
   ),
 };

@@ -1,3 +1,4 @@
+import { duck } from "../../../../proto/sql.ts";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { builtInFunction, constant, type Scalar } from "../../plan/scalar.ts";
@@ -39,7 +40,7 @@ it.each(Object.keys(SET_FUNCTIONS))("%s gives PostgreSQL's rows", async (signatu
         [[]],
       );
       const actual = await engines.outcomes(
-        `SELECT ${canonicalText(element("item"))} FROM (SELECT unnest(${list}) AS item)`,
+        `SELECT ${canonicalText(element(duck`item`)).text} FROM (SELECT unnest(${list.text}) AS item)`,
       );
       expect(actual, hostSql).toEqual(expected!.startsWith("ERROR") ? { error: expected } : JSON.parse(expected!));
       checked++;

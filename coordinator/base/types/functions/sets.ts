@@ -1,4 +1,5 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { duck, type DuckSql, type EngineType } from "../../../../proto/sql.ts";
 import { elementOf, tokensOf } from "../containers/array.ts";
 import { asText, documentOf, isArray, isObject, keyOf, membersOf } from "../containers/json.ts";
 import { parseInterval } from "../datetime/interval.ts";
@@ -11,16 +12,16 @@ import { invalidJson } from "./json.ts";
 import { everyMatch, splitByRegex } from "./regexes.ts";
 
 /** A DuckDB list, and how each of its elements becomes a value. A list alone holds the plain form. */
-export type Rows = Readonly<{ list: string; element(sql: string): Value | string }> | string;
+export type Rows = Readonly<{ list: DuckSql; element(sql: DuckSql): Value | DuckSql }> | DuckSql;
 export type SetImplementation = (args: readonly Value[], context: CallContext) => Rows | undefined;
 
-function integerSeries(engine: string): SetImplementation {
+function integerSeries(engine: EngineType): SetImplementation {
   return (args) => ({
-    list: strictly(args, (from, to, step = "1") =>
+    list: strictly(args, (from, to, step = duck`1`) =>
       choose(
-        `${step} = 0`,
+        duck`${step} = 0`,
         raise(SQLSTATE.invalidParameterValue, "step size cannot equal zero"),
-        `generate_series(${from}::BIGINT, ${to}::BIGINT, ${step}::BIGINT)`,
+        duck`generate_series(${from}::BIGINT, ${to}::BIGINT, ${step}::BIGINT)`,
       ),
     ),
     element: (sql) => cast(sql, engine),
@@ -36,23 +37,23 @@ const timestampSeries: SetImplementation = (args, { type, settings }) => {
   if (type.kind === "timestamptz" && movesCalendar && sessionZone(settings) !== 0) return undefined;
   return strictly(args, (from, to, by) =>
     choose(
-      `isinf(${from}) OR isinf(${to})`,
+      duck`isinf(${from}) OR isinf(${to})`,
       refuse("generate_series with an infinite bound"),
-      `generate_series(${from}, ${to}, ${by})`,
+      duck`generate_series(${from}, ${to}, ${by})`,
     ),
   );
 };
 
-function membersIf(json: Value, isRight: (json: string) => string, message: string): string {
+function membersIf(json: Value, isRight: (json: DuckSql) => DuckSql, message: string): DuckSql {
   return share([documentOf(json)], (x) =>
     cases([
       [isRight(x), membersOf(x)],
-      [`${x} IS NOT NULL`, invalidJson(message)],
+      [duck`${x} IS NOT NULL`, invalidJson(message)],
     ]),
   );
 }
 
-const elementsOf = (json: Value): string => membersIf(json, isArray, "cannot extract elements from a non-array");
+const elementsOf = (json: Value): DuckSql => membersIf(json, isArray, "cannot extract elements from a non-array");
 
 /** Every set-returning function that segments compute. */
 export const SET_FUNCTIONS: Table<SetImplementation> = {
@@ -64,7 +65,7 @@ export const SET_FUNCTIONS: Table<SetImplementation> = {
   "generate_series(timestamptz,timestamptz,interval)": timestampSeries,
   "unnest(array)": ofPlainArrays(([array]) => ({
     list: tokensOf(array.sql),
-    element: (token: string) => elementOf(token, array.form.type),
+    element: (token: DuckSql) => elementOf(token, array.form.type),
   })),
   "string_to_table(text,text)": splitString,
   "regexp_split_to_table(text,text)": everyMatch(splitByRegex) as SetImplementation,

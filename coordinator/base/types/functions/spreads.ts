@@ -1,4 +1,5 @@
 // Variances and standard deviations, from the sums that their aggregates gather.
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { MAX_PRECISION, type Settings, type Value } from "../form.ts";
 import { forEach, type Functions } from "./definition.ts";
 import { add, divide, multiply } from "../numeric/arithmetic.ts";
@@ -20,10 +21,10 @@ export const SPREADS: ReadonlyMap<string, Spread> = new Map([
 ]);
 
 /** The square root of a quotient, with the digits of a double and the scale that a quotient of its size has. */
-function rootOfQuotient(dividend: string, divisor: string): string {
-  return share([`${dividend}::DOUBLE / ${divisor}::DOUBLE`], (variance) => {
-    const scale = `least(greatest(16 - 4 * floor(log10(${variance}) / 4), ${scaleOf(dividend)}), 1000)::INTEGER`;
-    return `printf('%.' || ${scale} || 'f', sqrt(${variance}))`;
+function rootOfQuotient(dividend: DuckSql, divisor: DuckSql): DuckSql {
+  return share([duck`${dividend}::DOUBLE / ${divisor}::DOUBLE`], (variance) => {
+    const scale = duck`least(greatest(16 - 4 * floor(log10(${variance}) / 4), ${scaleOf(dividend)}), 1000)::INTEGER`;
+    return duck`printf('%.' || ${scale} || 'f', sqrt(${variance}))`;
   });
 }
 
@@ -32,7 +33,7 @@ function numerator([count, sum, squares]: readonly Value[]): Value {
 }
 
 function denominator(count: Value, { isSample }: Spread): Value {
-  const lessOne = decimal(`(${count.sql} - 1)::DECIMAL(19,0)`, { precision: 19, scale: 0, wide: false });
+  const lessOne = decimal(duck`(${count.sql} - 1)::DECIMAL(19,0)`, { precision: 19, scale: 0, wide: false });
   return multiply(count, isSample ? lessOne : count);
 }
 
@@ -40,21 +41,21 @@ function tentativeDeviation(moments: readonly Value[], spread: Spread): Value {
   const sql = shareValues(moments, (...shared) => {
     const [top, bottom] = [numerator(shared), denominator(shared[0], spread)].map((each) => numberOf(each));
     return share(
-      [`${top}::DOUBLE / nullif(${bottom}, 0)::DOUBLE`],
+      [duck`${top}::DOUBLE / nullif(${bottom}, 0)::DOUBLE`],
       (variance) => tentativeRoot(variance, shapeOf(moments[2].form)!.scale).sql,
     );
   });
-  return { sql, form: tentativeRoot("NULL", 0).form };
+  return { sql, form: tentativeRoot(duck`NULL`, 0).form };
 }
 
 /** The numerator as text. Its first term is the larger, and often more than a DECIMAL holds. */
-function spreadDividend(count: Value, sum: Value, squares: Value): string {
-  const difference = (total: Value, ofSquares: Value): string => digitsOf(numerator([count, total, ofSquares]));
+function spreadDividend(count: Value, sum: Value, squares: Value): DuckSql {
+  const difference = (total: Value, ofSquares: Value): DuckSql => digitsOf(numerator([count, total, ofSquares]));
   const asDigits = (value: Value): Value => digits(digitsOf(value), isFinite(value.form));
   const shape = shapeOf(squares.form);
   const exact = shareValues([asDigits(sum), asDigits(squares)], difference);
   if (!shape || shape.wide) return exact;
-  const fits = `${count.sql}::DOUBLE * ${numberOf(squares)}::DOUBLE < 1e${MAX_PRECISION - 1 - shape.scale}`;
+  const fits = duck`${count.sql}::DOUBLE * ${numberOf(squares)}::DOUBLE < 1e${MAX_PRECISION - 1 - shape.scale}`;
   return choose(fits, difference(sum, squares), exact);
 }
 
@@ -66,7 +67,11 @@ export function numericSpread(moments: readonly Value[], spread: Spread, setting
   const sql = shareValues(moments, (count, sum, squares) => {
     return share([spreadDividend(count, sum, squares), digitsOf(denominator(count, spread))], (top, bottom) =>
       cases(
-        [[`${bottom} = '0'`, "NULL"], !isFinite(sum.form) && [isSpecial(sum.sql), "'NaN'"], [isZero(top), "'0'"]],
+        [
+          [duck`${bottom} = '0'`, duck`NULL`],
+          !isFinite(sum.form) && [isSpecial(sum.sql), duck`'NaN'`],
+          [isZero(top), duck`'0'`],
+        ],
         isRoot ? rootOfQuotient(top, bottom) : divide(digits(top, true), digits(bottom, true)).sql,
       ),
     );
@@ -74,9 +79,9 @@ export function numericSpread(moments: readonly Value[], spread: Spread, setting
   return digits(sql, isFinite(moments[1].form));
 }
 
-export function floatSpread(count: string, distances: string, { isSample, isRoot }: Spread): string {
-  const variance = `(${distances} / nullif(${count} - ${Number(isSample)}, 0))`;
-  return isRoot ? `sqrt(${variance})` : variance;
+export function floatSpread(count: DuckSql, distances: DuckSql, { isSample, isRoot }: Spread): DuckSql {
+  const variance = duck`(${distances} / nullif(${count} - ${Number(isSample)}, 0))`;
+  return isRoot ? duck`sqrt(${variance})` : variance;
 }
 
 /** The last step of a variance or a standard deviation that was computed in parts. */

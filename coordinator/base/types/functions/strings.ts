@@ -1,8 +1,9 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { paddedText, trimmedText } from "../convert.ts";
 import { TYPMOD_OFFSET, type Settings, type Value } from "../form.ts";
 import { canOutputText, outputText } from "../io/output.ts";
-import { cases, cast, choose, mapList, raise, share } from "../sql.ts";
+import { call, cases, cast, choose, mapList, raise, share } from "../sql.ts";
 import { direct, forEach, strict, strictly, type Functions, type Implementation } from "./definition.ts";
 import { namedClass, setPattern } from "../regex/character-sets.ts";
 
@@ -11,35 +12,35 @@ const MAX_BYTES = 2 ** 30 - 5;
 const TOO_LONG = raise(SQLSTATE.programLimitExceeded, "requested length too large");
 const NEGATIVE_LENGTH = raise(SQLSTATE.substringError, "negative substring length not allowed");
 
-const int4 = (sql: string): string => cast(sql, "INTEGER");
+const int4 = (sql: DuckSql): DuckSql => cast(sql, "INTEGER");
 const isAtLeast = ({ constant }: Value, least: number): boolean => Boolean(constant) && Number(constant) >= least;
 
 /** Positions before the first character count, but hold nothing. */
-function slice(text: string, start: string, length?: string): string {
-  if (length === undefined) return `substr(${text}, greatest(${start}, 1))`;
-  const kept = `greatest(${length}::BIGINT + least(${start}::BIGINT - 1, 0), 0)`;
-  return choose(`${length} < 0`, NEGATIVE_LENGTH, `substr(${text}, greatest(${start}, 1), ${kept})`);
+function slice(text: DuckSql, start: DuckSql, length?: DuckSql): DuckSql {
+  if (length === undefined) return duck`substr(${text}, greatest(${start}, 1))`;
+  const kept = duck`greatest(${length}::BIGINT + least(${start}::BIGINT - 1, 0), 0)`;
+  return choose(duck`${length} < 0`, NEGATIVE_LENGTH, duck`substr(${text}, greatest(${start}, 1), ${kept})`);
 }
 
 const substring: Implementation = (args) => {
   const isOrdinary = isAtLeast(args[1], 1) && (args.length === 2 || isAtLeast(args[2], 0));
-  return isOrdinary ? `substr(${args.map(({ sql }) => sql).join(", ")})` : strictly(args, slice);
+  return isOrdinary ? duck`substr(${args.map(({ sql }) => sql)})` : strictly(args, slice);
 };
 
-function overlay(text: string, placing: string, start: string, length = `length(${placing})::INTEGER`): string {
-  const replaced = `left(${text}, ${start} - 1) || ${placing} || ${slice(text, `(${start} + ${length})`)}`;
-  return choose(`${start} <= 0`, NEGATIVE_LENGTH, replaced);
+function overlay(text: DuckSql, placing: DuckSql, start: DuckSql, length = duck`length(${placing})::INTEGER`): DuckSql {
+  const replaced = duck`left(${text}, ${start} - 1) || ${placing} || ${slice(text, duck`(${start} + ${length})`)}`;
+  return choose(duck`${start} <= 0`, NEGATIVE_LENGTH, replaced);
 }
 
 function pad(side: "lpad" | "rpad"): Implementation {
-  return strict((text, length, fill = "' '") =>
+  return strict((text, length, fill = duck`' '`) =>
     cases(
       [
-        [`${length} <= 0`, "''"],
-        [`${fill} = ''`, `left(${text}, ${length})`],
-        [`${length} > ${MAX_BYTES >> 2}`, TOO_LONG],
+        [duck`${length} <= 0`, duck`''`],
+        [duck`${fill} = ''`, duck`left(${text}, ${length})`],
+        [duck`${length} > ${MAX_BYTES >> 2}`, TOO_LONG],
       ],
-      `${side}(${text}, ${length}, ${fill})`,
+      duck`${side}(${text}, ${length}, ${fill})`,
     ),
   );
 }
@@ -47,10 +48,10 @@ function pad(side: "lpad" | "rpad"): Implementation {
 const splitPart = strict((text, separator, position) =>
   cases(
     [
-      [`${position} = 0`, raise(SQLSTATE.invalidParameterValue, "field position must not be zero")],
-      [`${separator} = ''`, choose(`${position} IN (1, -1)`, text, "''")],
+      [duck`${position} = 0`, raise(SQLSTATE.invalidParameterValue, "field position must not be zero")],
+      [duck`${separator} = ''`, choose(duck`${position} IN (1, -1)`, text, duck`''`)],
     ],
-    `split_part(${text}, ${separator}, ${position})`,
+    duck`split_part(${text}, ${separator}, ${position})`,
   ),
 );
 
@@ -62,24 +63,24 @@ function limitLength(kind: "varchar" | "bpchar"): Implementation {
     if (length < 0) return value;
     const name = kind === "varchar" ? "character varying" : "character";
     const tooLong = raise(SQLSTATE.stringDataRightTruncation, `value too long for type ${name}(${length})`);
-    const cut = (text: string): string =>
+    const cut = (text: DuckSql): DuckSql =>
       explicit.constant === "t"
-        ? `left(${text}, ${length})`
+        ? duck`left(${text}, ${length})`
         : share([text], (x) =>
             cases([
-              [`strlen(${x}) <= ${length}`, x],
-              [`length(rtrim(${x}, ' ')) > ${length}`, tooLong],
-              ["true", `left(${x}, ${length})`],
+              [duck`strlen(${x}) <= ${length}`, x],
+              [duck`length(rtrim(${x}, ' ')) > ${length}`, tooLong],
+              [duck`true`, duck`left(${x}, ${length})`],
             ]),
           );
     if (kind === "varchar") return cut(value.sql);
     const fits = value.form.kind === "trimmed" && value.form.length <= length;
-    return { sql: fits ? value.sql : `rtrim(${cut(value.sql)}, ' ')`, form: { kind: "trimmed", type, length } };
+    return { sql: fits ? value.sql : duck`rtrim(${cut(value.sql)}, ' ')`, form: { kind: "trimmed", type, length } };
   };
 }
 
 /** Undefined if the host must print one of them. */
-export function printed(values: readonly Value[], settings: Settings): string[] | undefined {
+export function printed(values: readonly Value[], settings: Settings): DuckSql[] | undefined {
   if (!values.every(({ form }) => canOutputText(form.type, settings))) return undefined;
   return values.map((value) => outputText(value, settings));
 }
@@ -88,20 +89,20 @@ export function printed(values: readonly Value[], settings: Settings): string[] 
 const concatenateAny: Implementation = (args, { settings }) => {
   const texts = printed(args, settings)?.map((text, index) => {
     const { kind } = args[index].form.type;
-    if (kind === "bpchar") return `rtrim(${args[index].sql}, ' ')`;
+    if (kind === "bpchar") return duck`rtrim(${args[index].sql}, ' ')`;
     return kind === "bool" ? cast(args[index].sql, "VARCHAR") : text;
   });
   const isOpaque = args.some(({ form }) => form.type.kind === "opaque");
-  return isOpaque ? undefined : texts && `(${texts.join(" || ")})`;
+  return isOpaque ? undefined : texts && duck`(${duck.join(texts, " || ")})`;
 };
 
 /** DuckDB alone gives ß a capital. */
-export const upper = (text: string): string =>
+export const upper = (text: DuckSql): DuckSql =>
   share([text], (x) =>
     choose(
-      `contains(${x}, 'ß')`,
-      `list_aggregate(${mapList(`string_split(${x}, 'ß')`, (part) => `upper(${part})`)}, 'string_agg', 'ß')`,
-      `upper(${x})`,
+      duck`contains(${x}, 'ß')`,
+      duck`list_aggregate(${mapList(duck`string_split(${x}, 'ß')`, (part) => duck`upper(${part})`)}, 'string_agg', 'ß')`,
+      duck`upper(${x})`,
     ),
   );
 
@@ -111,31 +112,31 @@ export function ofDefaultCollation(implementation: Implementation): Implementati
     args.some(({ form }) => form.type.collation !== undefined) ? undefined : implementation(args, context);
 }
 
-const initcap = (text: string): string => {
+const initcap = (text: DuckSql): DuckSql => {
   const letters = setPattern(namedClass("alnum")!);
-  const words = `regexp_extract_all(${text}, '(?s)${letters}+|.')`;
-  const capitalized = mapList(words, (word) => `${upper(`left(${word}, 1)`)} || lower(substr(${word}, 2))`);
-  return `coalesce(list_aggregate(${capitalized}, 'string_agg', ''), ${text})`;
+  const words = duck`regexp_extract_all(${text}, ${duck.literal(`(?s)${letters}+|.`)})`;
+  const capitalized = mapList(words, (word) => duck`${upper(duck`left(${word}, 1)`)} || lower(substr(${word}, 2))`);
+  return duck`coalesce(list_aggregate(${capitalized}, 'string_agg', ''), ${text})`;
 };
 
 const character = strict((code) =>
   cases(
     [
-      [`${code} < 0`, raise(SQLSTATE.invalidParameterValue, "character number must be positive")],
-      [`${code} = 0`, raise(SQLSTATE.programLimitExceeded, "null character not permitted")],
+      [duck`${code} < 0`, raise(SQLSTATE.invalidParameterValue, "character number must be positive")],
+      [duck`${code} = 0`, raise(SQLSTATE.programLimitExceeded, "null character not permitted")],
       [
-        `${code} > 1114111 OR ${code} BETWEEN 55296 AND 57343`,
+        duck`${code} > 1114111 OR ${code} BETWEEN 55296 AND 57343`,
         raise(SQLSTATE.programLimitExceeded, "requested character not valid for encoding"),
       ],
     ],
-    `chr(${code})`,
+    duck`chr(${code})`,
   ),
 );
 
-export const quotedLiteral = (text: string): string =>
+export const quotedLiteral = (text: DuckSql): DuckSql =>
   share([text], (x) => {
-    const escaped = `replace(replace(${x}, '''', ''''''), '\\', '\\\\')`;
-    return `(${choose(`contains(${x}, '\\')`, "'E'''", "''''")} || ${escaped} || '''')`;
+    const escaped = duck`replace(replace(${x}, '''', ''''''), '\', '\\')`;
+    return duck`(${choose(duck`contains(${x}, '\')`, duck`'E'''`, duck`''''`)} || ${escaped} || '''')`;
   });
 
 export const STRING_FUNCTIONS: Functions = {
@@ -143,40 +144,40 @@ export const STRING_FUNCTIONS: Functions = {
   "text(text)": direct((x) => x),
   "varchar(text,int4,bool)": limitLength("varchar"),
   "bpchar(bpchar,int4,bool)": limitLength("bpchar"),
-  "textcat(text,text)": direct((a, b) => `(${a} || ${b})`),
+  "textcat(text,text)": direct((a, b) => duck`(${a} || ${b})`),
   "textanycat(text,any)": concatenateAny,
   "anytextcat(any,text)": concatenateAny,
   "concat(any,...)": (args, { settings }) => {
     const texts = printed(args, settings);
-    return texts && `concat(${texts.join(", ")})`;
+    return texts && duck`concat(${texts})`;
   },
   "concat_ws(text,any,...)": (args, { settings }) => {
     const texts = printed(args, settings);
-    return texts && `concat_ws(${texts.join(", ")})`;
+    return texts && duck`concat_ws(${texts})`;
   },
   ...forEach(["length", "char_length", "character_length"], (name) => ({
-    [`${name}(text)`]: direct((x) => int4(`length(${x})`)),
-    [`${name}(bpchar)`]: ([x]) => int4(`length(${trimmedText(x)})`),
+    [`${name}(text)`]: direct((x) => int4(duck`length(${x})`)),
+    [`${name}(bpchar)`]: ([x]) => int4(duck`length(${trimmedText(x)})`),
   })),
-  "octet_length(text)": direct((x) => int4(`strlen(${x})`)),
-  "octet_length(bpchar)": ([x]) => int4(`strlen(${paddedText(x)})`),
-  "bit_length(text)": direct((x) => int4(`strlen(${x}) * 8`)),
+  "octet_length(text)": direct((x) => int4(duck`strlen(${x})`)),
+  "octet_length(bpchar)": ([x]) => int4(duck`strlen(${paddedText(x)})`),
+  "bit_length(text)": direct((x) => int4(duck`strlen(${x}) * 8`)),
   ...forEach(["substr", "substring"], (name) => ({
     [`${name}(text,int4)`]: substring,
     [`${name}(text,int4,int4)`]: substring,
   })),
   "overlay(text,text,int4)": strict(overlay),
   "overlay(text,text,int4,int4)": strict(overlay),
-  "left(text,int4)": direct((x, count) => `left(${x}, ${count})`),
+  "left(text,int4)": direct((x, count) => duck`left(${x}, ${count})`),
   // PostgreSQL's negation of the smallest integer overflows, and keeps everything.
   "right(text,int4)": direct(
-    (x, count) => `right(${x}, ${share([count], (n) => choose(`${n} = -2147483648`, "2147483647", n))})`,
+    (x, count) => duck`right(${x}, ${share([count], (n) => choose(duck`${n} = -2147483648`, duck`2147483647`, n))})`,
   ),
-  "lower(text)": ofDefaultCollation(direct((x) => `lower(${x})`)),
+  "lower(text)": ofDefaultCollation(direct((x) => duck`lower(${x})`)),
   "upper(text)": ofDefaultCollation(direct(upper)),
   "initcap(text)": ofDefaultCollation(strict(initcap)),
   ...forEach(["ltrim", "rtrim", "btrim"], (name) => {
-    const trim = direct((x, characters = "' '") => `${name.replace("b", "")}(${x}, ${characters})`);
+    const trim = direct((x, characters = duck`' '`) => call(name.replace("b", ""), x, characters));
     return { [`${name}(text)`]: trim, [`${name}(text,text)`]: trim };
   }),
   ...forEach(["lpad", "rpad"] as const, (side) => ({
@@ -184,20 +185,20 @@ export const STRING_FUNCTIONS: Functions = {
     [`${side}(text,int4,text)`]: pad(side),
   })),
   ...forEach(["strpos", "position"], (name) => ({
-    [`${name}(text,text)`]: ofDefaultCollation(direct((x, sought) => int4(`strpos(${x}, ${sought})`))),
+    [`${name}(text,text)`]: ofDefaultCollation(direct((x, sought) => int4(duck`strpos(${x}, ${sought})`))),
   })),
-  "starts_with(text,text)": ofDefaultCollation(direct((x, start) => `starts_with(${x}, ${start})`)),
-  "replace(text,text,text)": ofDefaultCollation(direct((x, from, to) => `replace(${x}, ${from}, ${to})`)),
-  "translate(text,text,text)": direct((x, from, to) => `translate(${x}, ${from}, ${to})`),
+  "starts_with(text,text)": ofDefaultCollation(direct((x, start) => duck`starts_with(${x}, ${start})`)),
+  "replace(text,text,text)": ofDefaultCollation(direct((x, from, to) => duck`replace(${x}, ${from}, ${to})`)),
+  "translate(text,text,text)": direct((x, from, to) => duck`translate(${x}, ${from}, ${to})`),
   "split_part(text,text,int4)": ofDefaultCollation(splitPart),
   "repeat(text,int4)": strict((x, count) =>
-    choose(`strlen(${x}) * ${count} > ${MAX_BYTES}`, TOO_LONG, `repeat(${x}, ${count})`),
+    choose(duck`strlen(${x}) * ${count} > ${MAX_BYTES}`, TOO_LONG, duck`repeat(${x}, ${count})`),
   ),
   // DuckDB's `reverse` keeps combining marks with their letters.
-  "reverse(text)": direct((x) => `list_aggregate(string_split(${x}, '')[:-:-1], 'string_agg', '')`),
-  "ascii(text)": direct((x) => `ascii(${x})`),
+  "reverse(text)": direct((x) => duck`list_aggregate(string_split(${x}, '')[:-:-1], 'string_agg', '')`),
+  "ascii(text)": direct((x) => duck`ascii(${x})`),
   "chr(int4)": character,
-  "md5(text)": direct((x) => `md5(${x})`),
+  "md5(text)": direct((x) => duck`md5(${x})`),
   "quote_literal(text)": direct(quotedLiteral),
-  "quote_nullable(text)": direct((x) => `coalesce(${quotedLiteral(x)}, 'NULL')`),
+  "quote_nullable(text)": direct((x) => duck`coalesce(${quotedLiteral(x)}, 'NULL')`),
 };

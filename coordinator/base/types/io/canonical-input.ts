@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PgType } from "../../plan/type.ts";
 import { intervalConstant, intervalFromText } from "../datetime/interval.ts";
 import { datetimeConstant, datetimeFromText } from "../datetime/text.ts";
@@ -6,17 +7,17 @@ import { digitsToDecimal } from "../numeric/forms.ts";
 import { cast, literal } from "../sql.ts";
 
 /** Reads canonical text into the type's stored form. */
-export function fromCanonicalText(text: string, type: PgType): Value {
+export function fromCanonicalText(text: DuckSql, type: PgType): Value {
   const form = storedForm(type);
-  return { sql: parse(`(${text})`.replace(/^\((\w+)\)$/, "$1"), form), form };
+  return { sql: parse(/^\w+$/.test(text.text) ? text : duck`(${text})`, form), form };
 }
 
-function parse(text: string, form: Form): string {
+function parse(text: DuckSql, form: Form): DuckSql {
   if (form.kind === "decimal") return digitsToDecimal(text, form);
-  if (form.kind === "trimmed") return `rtrim(${text}, ' ')`;
+  if (form.kind === "trimmed") return duck`rtrim(${text}, ' ')`;
   switch (form.type.kind) {
     case "bytea":
-      return `unhex(substr(${text}, 3))`;
+      return duck`unhex(substr(${text}, 3))`;
     case "date":
       return datetimeFromText(text, "DATE");
     case "timestamp":
@@ -48,13 +49,13 @@ function numericForm(text: string, type: PgType): Form {
   return shape ? { kind: "decimal", type, ...shape } : { kind: "digits", type, finite: whole !== undefined };
 }
 
-function constantSql(text: string, form: Form): string {
-  if (form.kind === "trimmed") return `${literal(withoutTrailingBlanks(text))}::VARCHAR`;
+function constantSql(text: string, form: Form): DuckSql {
+  if (form.kind === "trimmed") return duck`${literal(withoutTrailingBlanks(text))}::VARCHAR`;
   switch (form.type.kind) {
     case "bool":
-      return String(text === "t");
+      return duck`${text === "t"}`;
     case "bytea":
-      return `unhex(${literal(text.slice(2))})`;
+      return duck`unhex(${literal(text.slice(2))})`;
     case "date":
       return datetimeConstant(text, "DATE");
     case "timestamp":
@@ -63,7 +64,7 @@ function constantSql(text: string, form: Form): string {
     case "interval":
       return intervalConstant(text);
     default:
-      return `${literal(text)}::${engineType(form)}`;
+      return duck`${literal(text)}::${engineType(form)}`;
   }
 }
 

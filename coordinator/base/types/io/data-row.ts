@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PgType } from "../../plan/type.ts";
 import type { Settings, Value } from "../form.ts";
 import { canOutputBinary, outputBinary } from "./binary-output.ts";
@@ -15,7 +16,7 @@ export function outputField(
   value: Value,
   format: Format,
   settings: Settings,
-): Readonly<{ sql: string; isHex: boolean }> {
+): Readonly<{ sql: DuckSql; isHex: boolean }> {
   const isHex = format === "binary";
-  return { sql: isHex ? `hex(${outputBinary(value)})` : outputText(value, settings), isHex };
+  return { sql: isHex ? duck`hex(${outputBinary(value)})` : outputText(value, settings), isHex };
 }

@@ -1,9 +1,10 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PgType } from "../../plan/type.ts";
 import { fromLocal, sessionZone } from "../datetime/zone.ts";
 import { engineType, numericTypmod, storedForm, TYPMOD_OFFSET, type Settings } from "../form.ts";
 import { choose, literal } from "../sql.ts";
 
-export type FastInput = Readonly<{ accepts: string; value: string }>;
+export type FastInput = Readonly<{ accepts: DuckSql; value: DuckSql }>;
 
 const DAY = String.raw`[12]\d\d\d-\d\d-\d\d`;
 const OFFSET = String.raw`(Z|[-+](0\d|1[0-5])(:[0-5]\d)?)`;
@@ -20,24 +21,24 @@ function clockPattern({ typmod }: PgType): string {
  * Reads the usual spellings of a type's values into its stored form. `accepts` is true only for text that PostgreSQL
  * reads as the same value, and `value` never raises. `text` is repeated, so it should be a column.
  */
-export function fastInput(text: string, type: PgType, settings: Settings): FastInput | undefined {
+export function fastInput(text: DuckSql, type: PgType, settings: Settings): FastInput | undefined {
   const form = storedForm(type);
-  const matches = (pattern: string): string => `regexp_full_match(${text}, ${literal(pattern)})`;
-  const value = `TRY_CAST(${text} AS ${engineType(form)})`;
-  const castIf = (isStrict: string): FastInput => ({ accepts: `(${value} IS NOT NULL AND ${isStrict})`, value });
+  const matches = (pattern: string): DuckSql => duck`regexp_full_match(${text}, ${literal(pattern)})`;
+  const value = duck`TRY_CAST(${text} AS ${engineType(form)})`;
+  const castIf = (isStrict: DuckSql): FastInput => ({ accepts: duck`(${value} IS NOT NULL AND ${isStrict})`, value });
   /** Printing the value again is cheaper than a pattern, which then sees only the other spellings. */
-  const printsAlikeOr = (isStrict: string): FastInput =>
-    castIf(choose(`${value}::VARCHAR = ${text}`, "true", isStrict));
+  const printsAlikeOr = (isStrict: DuckSql): FastInput =>
+    castIf(choose(duck`${value}::VARCHAR = ${text}`, duck`true`, isStrict));
   switch (type.kind) {
     case "text":
     case "varchar":
     case "bpchar": {
-      const accepts = type.typmod < 0 ? "true" : `(length(${text}) <= ${type.typmod - TYPMOD_OFFSET})`;
-      const trimmed = choose(`suffix(${text}, ' ')`, `rtrim(${text}, ' ')`, text);
+      const accepts = type.typmod < 0 ? duck`true` : duck`(length(${text}) <= ${type.typmod - TYPMOD_OFFSET})`;
+      const trimmed = choose(duck`suffix(${text}, ' ')`, duck`rtrim(${text}, ' ')`, text);
       return { accepts, value: form.kind === "trimmed" ? trimmed : text };
     }
     case "bool":
-      return { accepts: `(${text} IN (${BOOLEANS.map(literal).join(", ")}))`, value };
+      return { accepts: duck`(${text} IN (${BOOLEANS.map(literal)}))`, value };
     case "int2":
     case "int4":
     case "int8":
@@ -57,7 +58,7 @@ export function fastInput(text: string, type: PgType, settings: Settings): FastI
       return printsAlikeOr(matches(String.raw`[-+]?\d+` + (scale > 0 ? String.raw`(\.\d{1,${scale}})?` : "")));
     }
     case "date":
-      return castIf(`strlen(${text}) = 10 AND ${value}::VARCHAR = ${text}`);
+      return castIf(duck`strlen(${text}) = 10 AND ${value}::VARCHAR = ${text}`);
     case "time":
       return castIf(matches(clockPattern(type)));
     case "timestamp":
@@ -66,19 +67,19 @@ export function fastInput(text: string, type: PgType, settings: Settings): FastI
       const zone = sessionZone(settings);
       const local = `${DAY}[ T]${clockPattern(type)}`;
       // The cast to TIMESTAMP would drop an offset.
-      const instant = `timezone('UTC', TRY_CAST(${text} AS TIMESTAMPTZ))`;
+      const instant = duck`timezone('UTC', TRY_CAST(${text} AS TIMESTAMPTZ))`;
       const hasOffset = matches(local + OFFSET);
-      if (zone === undefined) return { accepts: `(${value} IS NOT NULL AND ${hasOffset})`, value: instant };
+      if (zone === undefined) return { accepts: duck`(${value} IS NOT NULL AND ${hasOffset})`, value: instant };
       const { accepts } = castIf(matches(`${DAY}|${local}${OFFSET}?`));
-      return { accepts, value: choose(hasOffset, instant, `TRY(${fromLocal(value, zone)})`) };
+      return { accepts, value: choose(hasOffset, instant, duck`TRY(${fromLocal(value, zone)})`) };
     }
     case "uuid":
       return castIf(matches("[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"));
     case "bytea":
-      return { accepts: matches(String.raw`\\x([0-9a-fA-F]{2})*`), value: `TRY(unhex(substr(${text}, 3)))` };
+      return { accepts: matches(String.raw`\\x([0-9a-fA-F]{2})*`), value: duck`TRY(unhex(substr(${text}, 3)))` };
     case "enum":
       return type.labels?.length
-        ? { accepts: `(${text} IN (${type.labels.map(literal).join(", ")}))`, value: text }
+        ? { accepts: duck`(${text} IN (${type.labels.map(literal)}))`, value: text }
         : undefined;
     default:
       return undefined;

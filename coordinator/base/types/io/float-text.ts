@@ -1,52 +1,56 @@
 /** PostgreSQL prints the fewest digits that lie nearer to a float than to its neighbours, so never a midpoint. */
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { cases, choose, share } from "../sql.ts";
 
-const withDigits = (x: string, digits: number): string => `printf('%.${digits - 1}e', ${x})`;
+const withDigits = (x: DuckSql, digits: number): DuckSql => duck`printf('%.${digits - 1}e', ${x})`;
 
 /** DuckDB sometimes prints a real with more digits than it needs. */
-export function float4Text(float: string): string {
+export function float4Text(float: DuckSql): DuckSql {
   const double = share([float], (x) => {
     const attempts = [6, 7, 8].map((digits) =>
-      share([`${withDigits(`${x}::DOUBLE`, digits)}::DOUBLE`], (near) => {
+      share([duck`${withDigits(duck`${x}::DOUBLE`, digits)}::DOUBLE`], (near) => {
         const readsBack = ["inf", "-inf"].map(
-          (side) => `TRY_CAST(nextafter(${near}, '${side}'::DOUBLE) AS FLOAT) = ${x}`,
+          (side) => duck`TRY_CAST(nextafter(${near}, ${duck.literal(side)}::DOUBLE) AS FLOAT) = ${x}`,
         );
-        return choose(readsBack.join(" AND "), near);
+        return choose(duck.join(readsBack, " AND "), near);
       }),
     );
-    const shortest = `coalesce(${attempts.join(", ")}, ${withDigits(`${x}::DOUBLE`, 9)}::DOUBLE)`;
-    return share([`${x}::VARCHAR`], (text) =>
-      choose(`abs(${x}) BETWEEN 1e-6 AND 1e16 AND strlen(${text}) > 8`, shortest, `${text}::DOUBLE`),
+    const shortest = duck`coalesce(${attempts}, ${withDigits(duck`${x}::DOUBLE`, 9)}::DOUBLE)`;
+    return share([duck`${x}::VARCHAR`], (text) =>
+      choose(duck`abs(${x}) BETWEEN 1e-6 AND 1e16 AND strlen(${text}) > 8`, shortest, duck`${text}::DOUBLE`),
     );
   });
-  return share([double], (x) => restyle(x, "1e6"));
+  return share([double], (x) => restyle(x, duck`1e6`));
 }
 
 /** Only among large integers can a midpoint have few enough digits for DuckDB to choose it. */
-export function float8Text(double: string): string {
+export function float8Text(double: DuckSql): DuckSql {
   return share([double], (x) => {
-    const isInside = (text: string): string =>
-      `2 * abs(${text}::DECIMAL(38,0) - ${x}::HUGEINT) < (nextafter(abs(${x}), 'inf'::DOUBLE) - abs(${x}))::HUGEINT`;
+    const isInside = (text: DuckSql): DuckSql =>
+      duck`2 * abs(${text}::DECIMAL(38,0) - ${x}::HUGEINT) < (nextafter(abs(${x}), 'inf'::DOUBLE) - abs(${x}))::HUGEINT`;
     const longer = share([withDigits(x, 16)], (text) => choose(isInside(text), text, withDigits(x, 17)));
-    const isMidpoint = choose(`abs(${x}) BETWEEN 9007199254740992 AND 1e30`, `NOT ${isInside(`${x}::VARCHAR`)}`);
-    return choose(isMidpoint, longer, restyle(x, "1e15"));
+    const isMidpoint = choose(
+      duck`abs(${x}) BETWEEN 9007199254740992 AND 1e30`,
+      duck`NOT ${isInside(duck`${x}::VARCHAR`)}`,
+    );
+    return choose(isMidpoint, longer, restyle(x, duck`1e15`));
   });
 }
 
 /** DuckDB adds `.0`, and changes to an exponent only at 1e16. */
-function restyle(x: string, exponentFrom: string): string {
-  return share([`${x}::VARCHAR`], (text) => {
-    const mantissa = `rtrim(rtrim(regexp_replace(replace(${text}, '.', ''), '\\d', '\\0.'), '0'), '.')`;
+function restyle(x: DuckSql, exponentFrom: DuckSql): DuckSql {
+  return share([duck`${x}::VARCHAR`], (text) => {
+    const mantissa = duck`rtrim(rtrim(regexp_replace(replace(${text}, '.', ''), '\d', '\0.'), '0'), '.')`;
     return cases(
       [
-        [`isnan(${x})`, "'NaN'"],
-        [`isinf(${x})`, `replace(${text}, 'inf', 'Infinity')`],
+        [duck`isnan(${x})`, duck`'NaN'`],
+        [duck`isinf(${x})`, duck`replace(${text}, 'inf', 'Infinity')`],
         [
-          `abs(${x}) >= ${exponentFrom} AND NOT contains(${text}, 'e')`,
-          `${mantissa} || printf('e+%02d', strpos(ltrim(${text}, '-'), '.') - 2)`,
+          duck`abs(${x}) >= ${exponentFrom} AND NOT contains(${text}, 'e')`,
+          duck`${mantissa} || printf('e+%02d', strpos(ltrim(${text}, '-'), '.') - 2)`,
         ],
       ],
-      choose(`suffix(${text}, '.0')`, `left(${text}, -2)`, text),
+      choose(duck`suffix(${text}, '.0')`, duck`left(${text}, -2)`, text),
     );
   });
 }

@@ -1,3 +1,4 @@
+import { duck } from "../../../../proto/sql.ts";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -24,18 +25,18 @@ describe.each(ALL_TYPES.map((type) => [spell(type), type] as const))("%s", (name
   it("comes back exactly from a table, a frame and a literal", async () => {
     const texts = await sample(engines, type, ROWS * 5, name);
     const [value] = await engines.store([type], rowsOf(texts));
-    expect(await column(canonicalText(value))).toEqual(texts);
+    expect(await column(canonicalText(value).text)).toEqual(texts);
 
     const codec = codecFor(engineType(value.form));
     const frame = join(folder, "frame.parquet");
     await engines.duckdb(`COPY (SELECT id, ${codec.encode("c0")} AS c0 FROM operands) TO '${frame}'`);
-    expect(await column(canonicalText(value), `(SELECT id, ${codec.decode("c0")} AS c0 FROM '${frame}')`)).toEqual(
+    expect(await column(canonicalText(value).text, `(SELECT id, ${codec.decode("c0")} AS c0 FROM '${frame}')`)).toEqual(
       texts,
     );
 
     const few = texts.slice(0, 12);
     expect(
-      await engines.duckdb(`SELECT ${few.map((text) => canonicalText(constantValue(text, type))).join()}`),
+      await engines.duckdb(`SELECT ${few.map((text) => canonicalText(constantValue(text, type)).text).join()}`),
     ).toEqual([few]);
   });
 
@@ -45,7 +46,7 @@ describe.each(ALL_TYPES.map((type) => [spell(type), type] as const))("%s", (name
       const [[send]] = await engines.postgres("SELECT typsend FROM pg_type WHERE oid = $1::regtype", [type.sqlName]);
       const [value] = await engines.store([type], rowsOf(texts));
       const expected = await engines.expected(`encode(${send}($1[1]::${name}), 'hex')`, rowsOf(texts));
-      expect(await column(`lower(hex(${outputBinary(value)}))`)).toEqual(expected);
+      expect(await column(`lower(hex(${outputBinary(value).text}))`)).toEqual(expected);
     });
   }
 });
@@ -123,7 +124,7 @@ describe("fast input accepts only what PostgreSQL reads alike", () => {
     { ...TYPES.timestamp, typmod: 2 },
     { ...TYPES.time, typmod: 0 },
   ];
-  for (const type of types.filter((type) => fastInput("c0", type, settings))) {
+  for (const type of types.filter((type) => fastInput(duck`c0`, type, settings))) {
     it(spell(type), async () => {
       const usual = await sample(
         engines,
@@ -134,10 +135,10 @@ describe("fast input accepts only what PostgreSQL reads alike", () => {
       );
       const texts = [...usual, ...fc.sample(valuesOf(TYPES.numeric), { seed: SEED, numRuns: ROWS }), ...ODD_SPELLINGS];
       await engines.store([TYPES.text], rowsOf(texts));
-      const { accepts, value } = fastInput("c0", type, settings)!;
-      const printed = canonicalText({ sql: "value", form: storedForm(type) });
+      const { accepts, value } = fastInput(duck`c0`, type, settings)!;
+      const printed = canonicalText({ sql: duck`value`, form: storedForm(type) });
       const accepted = await engines.duckdb(
-        `SELECT c0, ${printed} FROM (SELECT c0, ${value} AS value FROM operands WHERE c0 IS NOT NULL AND ${accepts})`,
+        `SELECT c0, ${printed.text} FROM (SELECT c0, ${value.text} AS value FROM operands WHERE c0 IS NOT NULL AND ${accepts.text})`,
       );
       await engines.useSettings(settings);
       const cast =
@@ -181,5 +182,5 @@ it.each([
 ])("refuses to store %s where it does not fit", async (text, type) => {
   await expect(engines.store([type], [[text]])).rejects.toMatchObject({ code: "0A000" });
   if (type.kind === "numeric") return;
-  expect(await engines.outcomes(`SELECT ${constantValue(text, type).sql}`)).toEqual({ error: REFUSED });
+  expect(await engines.outcomes(`SELECT ${constantValue(text, type).sql.text}`)).toEqual({ error: REFUSED });
 });

@@ -1,4 +1,5 @@
 import { unsupported } from "../../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { isObjectReference, type PgType } from "../../plan/type.ts";
 import { paddedText } from "../convert.ts";
 import { intervalText } from "../datetime/interval.ts";
@@ -55,17 +56,17 @@ export function canOutputText(type: PgType, settings: Settings): boolean {
   return printsCanonically(type, settings);
 }
 
-export function outputText(value: Value, settings: Settings): string {
+export function outputText(value: Value, settings: Settings): DuckSql {
   const { type } = value.form;
   if (!canOutputText(type, settings)) throw unsupported(`printing ${type.sqlName} on segments under these settings`);
   return type.kind === "timestamptz" ? timestamptzText(value.sql, sessionZone(settings)!) : canonicalText(value);
 }
 
-export function canonicalText(value: Value): string {
+export function canonicalText(value: Value): DuckSql {
   const { sql, form } = value;
   switch (form.type.kind) {
     case "bool":
-      return `left(${sql}::VARCHAR, 1)`;
+      return duck`left(${sql}::VARCHAR, 1)`;
     case "int2":
     case "int4":
     case "int8":
@@ -79,7 +80,7 @@ export function canonicalText(value: Value): string {
     case "numeric":
       return digitsOf(value);
     case "bytea":
-      return `('\\x' || lower(hex(${sql})))`;
+      return duck`('\x' || lower(hex(${sql})))`;
     case "date":
       return dateText(sql);
     case "timestamp":

@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, type Shape, type Value } from "../form.ts";
 import { cases, cast, choose, DIVISION_BY_ZERO, integer, refuse, share, shareValues } from "../sql.ts";
 import {
@@ -32,23 +33,23 @@ import {
 export const INT64_PRECISION = 18;
 
 /** A double that behaves like `x` when the other operand is NaN or infinite. */
-export function standIn(x: string): string {
+export function standIn(x: DuckSql): DuckSql {
   return cases(
     [
-      [isSpecial(x), `${x}::DOUBLE`],
-      [isNegative(x), "-1"],
-      [isZero(x), "0"],
-      [`${x} IS NOT NULL`, "1"],
+      [isSpecial(x), duck`${x}::DOUBLE`],
+      [isNegative(x), duck`-1`],
+      [isZero(x), duck`0`],
+      [duck`${x} IS NOT NULL`, duck`1`],
     ],
-    "NULL",
+    duck`NULL`,
   );
 }
 
-export function specialText(double: string): string {
-  return `CASE (${double})::VARCHAR WHEN 'inf' THEN 'Infinity' WHEN '-inf' THEN '-Infinity' WHEN 'nan' THEN 'NaN' WHEN '-nan' THEN 'NaN' WHEN '0.0' THEN '0' WHEN '-0.0' THEN '0' END`;
+export function specialText(double: DuckSql): DuckSql {
+  return duck`CASE (${double})::VARCHAR WHEN 'inf' THEN 'Infinity' WHEN '-inf' THEN '-Infinity' WHEN 'nan' THEN 'NaN' WHEN '-nan' THEN 'NaN' WHEN '0.0' THEN '0' WHEN '-0.0' THEN '0' END`;
 }
 
-type OnDigits = (a: string, b: string) => string;
+type OnDigits = (a: DuckSql, b: DuckSql) => DuckSql;
 
 function onDigits(a: Value, b: Value, finite: OnDigits, special: OnDigits): Value {
   const operands = [a, b].map((value) => digits(digitsOf(value), isFinite(value.form)));
@@ -60,37 +61,37 @@ function onDigits(a: Value, b: Value, finite: OnDigits, special: OnDigits): Valu
 }
 
 const byStandIns =
-  (operator: string): OnDigits =>
+  (operator: "+" | "-" | "*" | "/"): OnDigits =>
   (x, y) =>
-    share([`${standIn(x)} ${operator} ${standIn(y)}`], specialText);
+    share([duck`${standIn(x)} ${operator} ${standIn(y)}`], specialText);
 
 /** Combines DECIMALs with `number`, and where a scale varies, the shown scales with `shownScale`. */
 function onDecimals(
   operands: readonly Value[],
   shape: Shape,
-  number: (...values: Value[]) => string,
-  shownScale?: (...scales: string[]) => string,
+  number: (...values: Value[]) => DuckSql,
+  shownScale?: (...scales: DuckSql[]) => DuckSql,
 ): Value {
   if (!shownScale) return decimal(number(...operands), shape);
   const sql = shareValues(operands, (...shared) =>
     packScale(number(...shared), shownScale(...shared.map(shownScaleOf))),
   );
-  const { form } = mixedScale("NULL", "NULL", shape);
+  const { form } = mixedScale(duck`NULL`, duck`NULL`, shape);
   return { sql, form };
 }
 
 /** Undefined when an operand with a fixed scale has the largest one anyway. */
-function largerScale(operands: readonly Value[], shape: Shape): ((...scales: string[]) => string) | undefined {
+function largerScale(operands: readonly Value[], shape: Shape): ((...scales: DuckSql[]) => DuckSql) | undefined {
   const isFixed = operands.some(({ form }) => form.kind === "decimal" && form.scale === shape.scale);
-  return isFixed ? undefined : (...scales) => `greatest(${scales.join(", ")})`;
+  return isFixed ? undefined : (...scales) => duck`greatest(${scales})`;
 }
 
 export function add(a: Value, b: Value, operator: "+" | "-"): Value {
   const shape = commonShape([a.form, b.form], 1);
   if (!shape) return onDigits(a, b, (x, y) => addDigits(x, y, operator), byStandIns(operator));
   const widened = shape.precision > INT64_PRECISION ? shape : undefined;
-  const number = (x: Value, y: Value): string =>
-    cast(`${numberOf(x, widened)} ${operator} ${numberOf(y)}`, decimalType(shape));
+  const number = (x: Value, y: Value): DuckSql =>
+    cast(duck`${numberOf(x, widened)} ${operator} ${numberOf(y)}`, decimalType(shape));
   return onDecimals([a, b], shape, number, largerScale([a, b], shape));
 }
 
@@ -101,13 +102,14 @@ export function multiply(a: Value, b: Value): Value {
   if (!shape) return onDigits(a, b, multiplyDigits, byStandIns("*"));
   const mustWiden = shape.precision > INT64_PRECISION && Math.max(left.precision, right.precision) <= INT64_PRECISION;
   const widened = mustWiden ? { ...left, precision: INT64_PRECISION + 1 } : left;
-  const number = (x: Value, y: Value): string => cast(`${numberOf(x, widened)} * ${numberOf(y)}`, decimalType(shape));
+  const number = (x: Value, y: Value): DuckSql =>
+    cast(duck`${numberOf(x, widened)} * ${numberOf(y)}`, decimalType(shape));
   const isFixed = a.form.kind === "decimal" && b.form.kind === "decimal";
-  return onDecimals([a, b], shape, number, isFixed ? undefined : (x, y) => `${x} + ${y}`);
+  return onDecimals([a, b], shape, number, isFixed ? undefined : (x, y) => duck`${x} + ${y}`);
 }
 
 const specialQuotient: OnDigits = (x, y) =>
-  choose(`${isZero(y)} AND ${x} <> 'NaN'`, DIVISION_BY_ZERO, byStandIns("/")(x, y));
+  choose(duck`${isZero(y)} AND ${x} <> 'NaN'`, DIVISION_BY_ZERO, byStandIns("/")(x, y));
 
 export function divide(a: Value, b: Value): Value {
   return onDigits(a, b, divideDigits, specialQuotient);
@@ -122,54 +124,54 @@ export function wholeQuotient(a: Value, b: Value): Value {
 export function remainder(a: Value, b: Value): Value {
   const shape = commonShape([a.form, b.form]);
   if (shape) {
-    const number = (x: Value, y: Value): string => `(${numberOf(x, shape)} % ${numberOf(y, shape)})`;
+    const number = (x: Value, y: Value): DuckSql => duck`(${numberOf(x, shape)} % ${numberOf(y, shape)})`;
     return onDecimals([a, b], shape, number, largerScale([a, b], shape));
   }
   const special: OnDigits = (x, y) =>
     cases(
       [
-        [`${x} IS NULL OR ${y} IS NULL`, "NULL"],
-        [`${isZero(y)} AND ${x} <> 'NaN'`, DIVISION_BY_ZERO],
-        [`${isSpecial(x)} OR ${y} = 'NaN'`, "'NaN'"],
+        [duck`${x} IS NULL OR ${y} IS NULL`, duck`NULL`],
+        [duck`${isZero(y)} AND ${x} <> 'NaN'`, DIVISION_BY_ZERO],
+        [duck`${isSpecial(x)} OR ${y} = 'NaN'`, duck`'NaN'`],
       ],
       x,
     );
   return onDigits(a, b, (x, y) => divideWhole(x, y, "remainder", LONG_DIVISOR), special);
 }
 
-function keepingScale(value: Value, onNumber: (x: string) => string, onText: (x: string) => string): Value {
+function keepingScale(value: Value, onNumber: (x: DuckSql) => DuckSql, onText: (x: DuckSql) => DuckSql): Value {
   const shape = shapeOf(value.form);
   if (!shape) return digits(share([value.sql], onText), isFinite(value.form));
-  const shownScale = value.form.kind === "decimal" ? undefined : (scale: string): string => scale;
+  const shownScale = value.form.kind === "decimal" ? undefined : (scale: DuckSql): DuckSql => scale;
   return onDecimals([value], shape, (x) => onNumber(numberOf(x)), shownScale);
 }
 
 export function negate(value: Value): Value {
-  return keepingScale(value, (x) => `(-${x})`, negateDigits);
+  return keepingScale(value, (x) => duck`(-${x})`, negateDigits);
 }
 
 export function absolute(value: Value): Value {
   return keepingScale(
     value,
-    (x) => `abs(${x})`,
-    (x) => `ltrim(${x}, '-')`,
+    (x) => duck`abs(${x})`,
+    (x) => duck`ltrim(${x}, '-')`,
   );
 }
 
 /** `places` is a number when it is constant, and otherwise SQL. */
-export function round(value: Value, places: number | string, rounding: Rounding): Value {
+export function round(value: Value, places: number | DuckSql, rounding: Rounding): Value {
   const own = shapeOf(value.form);
   if (own && typeof places === "number" && places >= 0) {
     const isExact = places >= own.scale;
     const shape = resultShape(wholeDigits(own) + (isExact ? 0 : 1), places, [own]);
     // Casting a DECIMAL to a smaller scale rounds halves away from zero, as PostgreSQL does.
     if (shape && (isExact || rounding === "round")) return decimal(numberOf(value, shape), shape);
-    const operands = rounding === "trunc" ? `${numberOf(value)}, ${places}` : numberOf(value);
-    if (shape) return decimal(cast(`${rounding}(${operands})`, decimalType(shape)), shape);
+    const operands = rounding === "trunc" ? duck`${numberOf(value)}, ${places}` : numberOf(value);
+    if (shape) return decimal(cast(duck`${rounding}(${operands})`, decimalType(shape)), shape);
   }
   const finite = isFinite(value.form);
   const sql = share([digitsOf(value), typeof places === "number" ? integer(places) : places], (x, count) =>
-    cases([!finite && [`${isSpecial(x)} AND ${count} IS NOT NULL`, x]], roundDigits(x, count, rounding)),
+    cases([!finite && [duck`${isSpecial(x)} AND ${count} IS NOT NULL`, x]], roundDigits(x, count, rounding)),
   );
   return digits(sql, finite);
 }

@@ -1,4 +1,5 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { duck, type DuckSql, type EngineType } from "../../../../proto/sql.ts";
 import { declaredShape, decimalType, numericTypmod, type Value } from "../form.ts";
 import { cases, cast, choose, outOfRange, raise, raiseComputed, share } from "../sql.ts";
 import { round, specialText } from "./arithmetic.ts";
@@ -42,15 +43,15 @@ export function applyTypmod(value: Value, typmod: number): Value {
     if (fits) return decimal(numberOf(value, target), target);
     const narrowed = share(
       [numberOf(value)],
-      (x) => `coalesce(TRY_CAST(${x} AS ${decimalType(target)}), ${choose(`${x} IS NOT NULL`, overflow)})`,
+      (x) => duck`coalesce(TRY_CAST(${x} AS ${decimalType(target)}), ${choose(duck`${x} IS NOT NULL`, overflow)})`,
     );
     return decimal(narrowed, target);
   }
   const text = share([digitsOf(round(value, scale, "round"))], (x) =>
     cases(
       [
-        [`${x} = 'NaN' OR ${isZero(x)}`, x],
-        [`${isSpecial(x)} OR strlen(${magnitudeOf(x)}) - ${scaleOf(x)} > ${precision - scale}`, overflow],
+        [duck`${x} = 'NaN' OR ${isZero(x)}`, x],
+        [duck`${isSpecial(x)} OR strlen(${magnitudeOf(x)}) - ${scaleOf(x)} > ${precision - scale}`, overflow],
       ],
       x,
     ),
@@ -58,20 +59,20 @@ export function applyTypmod(value: Value, typmod: number): Value {
   return target ? decimal(digitsToDecimal(text, target), target) : digits(text, isFinite(value.form));
 }
 
-export function numericToInteger(value: Value, engine: string, name: string): string {
+export function numericToInteger(value: Value, engine: EngineType, name: string): DuckSql {
   if (shapeOf(value.form)) return cast(numberOf(value), engine);
-  const cannot = (what: string): string => raise(SQLSTATE.featureNotSupported, `cannot convert ${what} to ${name}`);
+  const cannot = (what: string): DuckSql => raise(SQLSTATE.featureNotSupported, `cannot convert ${what} to ${name}`);
   return share([digitsOf(round(value, 0, "round"))], (x) => {
     const failure = cases([
-      [`${x} = 'NaN'`, cannot("NaN")],
+      [duck`${x} = 'NaN'`, cannot("NaN")],
       [isSpecial(x), cannot("infinity")],
-      [`${x} IS NOT NULL`, outOfRange(`${name} out of range`)],
+      [duck`${x} IS NOT NULL`, outOfRange(`${name} out of range`)],
     ]);
-    return `coalesce(TRY_CAST(${x} AS ${engine}), ${failure})`;
+    return duck`coalesce(TRY_CAST(${x} AS ${engine}), ${failure})`;
   });
 }
 
-export function numericToFloat(value: Value, engine: "FLOAT" | "DOUBLE"): string {
+export function numericToFloat(value: Value, engine: "FLOAT" | "DOUBLE"): DuckSql {
   const shape = shapeOf(value.form);
   const exactDigits = engine === "DOUBLE" ? EXACT_DOUBLE_DIGITS : EXACT_FLOAT_DIGITS;
   if (shape && shape.precision <= exactDigits) return cast(numberOf(value), engine);
@@ -80,9 +81,9 @@ export function numericToFloat(value: Value, engine: "FLOAT" | "DOUBLE"): string
   return share([digitsOf(value)], (x) =>
     share([cast(x, engine)], (float) =>
       choose(
-        `(isinf(${float}) AND NOT ${isSpecial(x)}) OR (${float} = 0 AND NOT ${isZero(x)})`,
+        duck`(isinf(${float}) AND NOT ${isSpecial(x)}) OR (${float} = 0 AND NOT ${isZero(x)})`,
         raiseComputed(SQLSTATE.numericValueOutOfRange, {
-          message: `'"' || ${x} || '" is out of range for type ${name}'`,
+          message: duck`'"' || ${x} || '" is out of range for type ${name}'`,
         }),
         float,
       ),
@@ -91,28 +92,28 @@ export function numericToFloat(value: Value, engine: "FLOAT" | "DOUBLE"): string
 }
 
 /** Keeps `significant` digits, as PostgreSQL does so that the noise in a float's last bits does not show. */
-export function floatToNumeric(float: string, significant: number): Value {
-  const sql = share([`${float}::DOUBLE`], (x) => {
-    const finite = share([`printf('%.${significant - 1}e', ${x})`], (text) =>
-      share([`${significant - 1} - split_part(${text}, 'e', 2)::INTEGER`], (scale) => {
-        const integer = `replace(split_part(${text}, 'e', 1), '.', '') || ${zeros(`-${scale}`)}`;
-        return share([withPoint(integer, `greatest(${scale}, 0)`)], withoutTrailingZeros);
+export function floatToNumeric(float: DuckSql, significant: number): Value {
+  const sql = share([duck`${float}::DOUBLE`], (x) => {
+    const finite = share([duck`printf('%.${significant - 1}e', ${x})`], (text) =>
+      share([duck`${significant - 1} - split_part(${text}, 'e', 2)::INTEGER`], (scale) => {
+        const integer = duck`replace(split_part(${text}, 'e', 1), '.', '') || ${zeros(duck`-${scale}`)}`;
+        return share([withPoint(integer, duck`greatest(${scale}, 0)`)], withoutTrailingZeros);
       }),
     );
-    return choose(`isfinite(${x})`, finite, specialText(x));
+    return choose(duck`isfinite(${x})`, finite, specialText(x));
   });
   return digits(sql, false);
 }
 
 export function numericSign(value: Value): Value {
   const shape = { precision: 1, scale: 0, wide: false };
-  if (shapeOf(value.form)) return decimal(cast(`sign(${numberOf(value)})`, decimalType(shape)), shape);
+  if (shapeOf(value.form)) return decimal(cast(duck`sign(${numberOf(value)})`, decimalType(shape)), shape);
   const sql = share([value.sql], (x) =>
     cases([
-      [`${x} = 'NaN'`, x],
-      [isNegative(x), "'-1'"],
-      [isZero(x), "'0'"],
-      [`${x} IS NOT NULL`, "'1'"],
+      [duck`${x} = 'NaN'`, x],
+      [isNegative(x), duck`'-1'`],
+      [isZero(x), duck`'0'`],
+      [duck`${x} IS NOT NULL`, duck`'1'`],
     ]),
   );
   return digits(sql, isFinite(value.form));

@@ -1,6 +1,7 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { TYPES } from "../../plan/type.ts";
 import { decimalType, MAX_PRECISION, NARROW_PRECISION, type Form, type Shape, type Value } from "../form.ts";
-import { cases, cast, choose, outOfRange, refuse, share } from "../sql.ts";
+import { cases, cast, choose, literal, outOfRange, refuse, share } from "../sql.ts";
 import { isSpecial } from "./digits.ts";
 
 /**
@@ -10,7 +11,7 @@ import { isSpecial } from "./digits.ts";
 const AMPLE_WHOLE_DIGITS = 24;
 const TENTATIVE_WHOLE_DIGITS = 10;
 
-export const NAN_IN_DECIMAL: string = refuse("NaN in a numeric with a precision", {
+export const NAN_IN_DECIMAL: DuckSql = refuse("NaN in a numeric with a precision", {
   hint: "Use numeric without a precision, or double precision.",
 });
 
@@ -40,16 +41,16 @@ export function commonShape(forms: readonly Form[], extraDigits = 0): Shape | un
   return resultShape(whole + extraDigits, scale, shapes);
 }
 
-export function decimal(sql: string, { precision, scale, wide, tentative }: Shape): Value {
+export function decimal(sql: DuckSql, { precision, scale, wide, tentative }: Shape): Value {
   return { sql, form: { kind: "decimal", type: TYPES.numeric, precision, scale, wide, tentative } };
 }
 
-export function digits(sql: string, finite: boolean): Value {
+export function digits(sql: DuckSql, finite: boolean): Value {
   return { sql, form: { kind: "digits", type: TYPES.numeric, finite } };
 }
 
 /** `shownScale` must be NULL where `number` is. */
-export function mixedScale(number: string, shownScale: string, shape: Shape): Value {
+export function mixedScale(number: DuckSql, shownScale: DuckSql, shape: Shape): Value {
   const { precision, scale, wide, tentative, inexact } = shape;
   return {
     sql: packScale(number, shownScale),
@@ -58,9 +59,9 @@ export function mixedScale(number: string, shownScale: string, shape: Shape): Va
   };
 }
 
-export function packScale(number: string, shownScale: string): string {
+export function packScale(number: DuckSql, shownScale: DuckSql): DuckSql {
   return share([number, shownScale], (n, shown) =>
-    choose(`${n} IS NOT NULL`, `{number: ${n}, shown: ${cast(shown, "TINYINT")}}`),
+    choose(duck`${n} IS NOT NULL`, duck`{number: ${n}, shown: ${cast(shown, "TINYINT")}}`),
   );
 }
 
@@ -69,27 +70,27 @@ export function isFinite(form: Form): boolean {
 }
 
 /** The DECIMAL of a value that has a shape, cast to `shape` if one is given. */
-export function numberOf(value: Value, shape?: Shape): string {
+export function numberOf(value: Value, shape?: Shape): DuckSql {
   const own = shapeOf(value.form)!;
-  const number = value.form.kind === "decimal" ? value.sql : (value.parts?.number ?? `(${value.sql}).number`);
+  const number = value.form.kind === "decimal" ? value.sql : (value.parts?.number ?? duck`(${value.sql}).number`);
   return !shape || decimalType(shape) === decimalType(own) ? number : cast(number, decimalType(shape));
 }
 
 /** NULL where the value is. */
-export function shownScaleOf({ sql, form, parts, constant }: Value): string {
-  if (form.kind !== "decimal") return parts?.shownScale ?? `(${sql}).shown`;
-  const scale = `${form.scale}::TINYINT`;
-  return typeof constant === "string" ? scale : choose(`${sql} IS NOT NULL`, scale);
+export function shownScaleOf({ sql, form, parts, constant }: Value): DuckSql {
+  if (form.kind !== "decimal") return parts?.shownScale ?? duck`(${sql}).shown`;
+  const scale = duck`${form.scale}::TINYINT`;
+  return typeof constant === "string" ? scale : choose(duck`${sql} IS NOT NULL`, scale);
 }
 
 /** Canonical text. */
-export function digitsOf(value: Value): string {
+export function digitsOf(value: Value): DuckSql {
   const { sql, form } = value;
-  if (form.kind === "decimal") return value.constant ? `'${value.constant}'` : cast(sql, "VARCHAR");
+  if (form.kind === "decimal") return value.constant ? literal(value.constant) : cast(sql, "VARCHAR");
   if (form.kind !== "mixedScale") return sql;
   return share([sql], (pair) =>
-    share([`${pair}.number::VARCHAR`, `${form.scale} - ${pair}.shown`], (text, hidden) =>
-      choose(`${hidden} = 0`, text, `rtrim(left(${text}, -${hidden}), '.')`),
+    share([duck`${pair}.number::VARCHAR`, duck`${form.scale} - ${pair}.shown`], (text, hidden) =>
+      choose(duck`${hidden} = 0`, text, duck`rtrim(left(${text}, -${hidden}), '.')`),
     ),
   );
 }
@@ -99,18 +100,18 @@ export function integerShape({ kind }: Form["type"]): Shape {
 }
 
 /** For text that has no more digits after its point than the shape has. */
-export function digitsToDecimal(text: string, shape: Shape, overflow = outOfRange("numeric field overflow")): string {
+export function digitsToDecimal(text: DuckSql, shape: Shape, overflow = outOfRange("numeric field overflow")): DuckSql {
   return share([text], (x) => {
     const failure = cases([
-      [`${x} = 'NaN'`, NAN_IN_DECIMAL],
-      [`${x} IS NOT NULL`, overflow],
+      [duck`${x} = 'NaN'`, NAN_IN_DECIMAL],
+      [duck`${x} IS NOT NULL`, overflow],
     ]);
-    return `coalesce(TRY_CAST(${x} AS ${decimalType(shape)}), ${failure})`;
+    return duck`coalesce(TRY_CAST(${x} AS ${decimalType(shape)}), ${failure})`;
   });
 }
 
 /** The condition that one of the values, all names, is NaN or infinite; or false if none can be. */
-export function anySpecial(values: readonly Value[]): string | false {
+export function anySpecial(values: readonly Value[]): DuckSql | false {
   const tests = values.filter(({ form }) => !isFinite(form)).map(({ sql }) => isSpecial(sql));
-  return tests.length > 0 && tests.join(" OR ");
+  return tests.length > 0 && duck.join(tests, " OR ");
 }

@@ -1,12 +1,14 @@
 // Declared precisions are generous, and arithmetic in 128 bits is five times slower than in 64. The stripes' minimums
 // and maximums often prove that 64 are enough.
+import { duck } from "../../../../proto/sql.ts";
 import type { Scalar } from "../../plan/scalar.ts";
 import { decimalType, type Scope, type Value } from "../form.ts";
 import { cast } from "../sql.ts";
 import { INT64_PRECISION } from "./arithmetic.ts";
 import { decimal } from "./forms.ts";
 
-const OPERATORS: Readonly<Partial<Record<string, string>>> = { numeric_add: "+", numeric_sub: "-", numeric_mul: "*" };
+type Operator = "+" | "-" | "*";
+const OPERATORS: Readonly<Partial<Record<string, Operator>>> = { numeric_add: "+", numeric_sub: "-", numeric_mul: "*" };
 
 /** Undefined unless the scalar is a sum, difference or product that is certain to fit. */
 export function narrowArithmetic(scalar: Scalar, [a, b]: readonly Value[], scope: Scope): Value | undefined {
@@ -19,10 +21,10 @@ export function narrowArithmetic(scalar: Scalar, [a, b]: readonly Value[], scope
   const isWidened = precisions[0] + precisions[1] > INT64_PRECISION && Math.max(...precisions) <= INT64_PRECISION;
   if (!fits || !isWidened) return undefined;
   const shape = { precision: INT64_PRECISION, scale, wide: false };
-  return decimal(cast(`${a.sql} ${operator} ${b.sql}`, decimalType(shape)), shape);
+  return decimal(cast(duck`${a.sql} ${operator} ${b.sql}`, decimalType(shape)), shape);
 }
 
-function operatorOf(scalar: Scalar): string | undefined {
+function operatorOf(scalar: Scalar): Operator | undefined {
   return scalar.kind === "call" && scalar.fn.schema === "pg_catalog" ? OPERATORS[scalar.fn.name] : undefined;
 }
 

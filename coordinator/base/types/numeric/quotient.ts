@@ -1,7 +1,8 @@
 // A quotient of any size needs the text of `digits.ts`, which is slow to plan and to run. Nearly all fit a DECIMAL, so a
 // query that can safely run again tries that first. What does not fit raises an error, and the second run uses text.
+import { duck, withFacts, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, MAX_PRECISION, type Settings, type Shape, type Value } from "../form.ts";
-import { cases, cast, choose, DIVISION_BY_ZERO, outOfRange, share, shareValues } from "../sql.ts";
+import { cases, cast, choose, DIVISION_BY_ZERO, literal, outOfRange, share, shareValues } from "../sql.ts";
 import { divide, multiply } from "./arithmetic.ts";
 import { decimal, mixedScale, numberOf, shapeOf, shownScaleOf, wholeDigits } from "./forms.ts";
 
@@ -14,13 +15,7 @@ const SCALES = [16, 20, 12, 24, 8];
 const LEAST_SCALE = Math.min(...SCALES);
 /** Keeps a power of ten from falling just short of its own logarithm. */
 const NUDGE = "1e-14";
-const MISFIT = "a quotient does not fit";
-const DOES_NOT_FIT = outOfRange(MISFIT);
-
-/** Whether an error of this statement may only mean that a value did not fit. */
-export function isTentative(sql: string): boolean {
-  return sql.includes(MISFIT);
-}
+const DOES_NOT_FIT = withFacts(outOfRange("a quotient does not fit"), { isTentative: true });
 
 export function quotient(a: Value, b: Value, settings: Settings): Value {
   const [top, bottom] = [shapeOf(a.form), shapeOf(b.form)];
@@ -30,92 +25,109 @@ export function quotient(a: Value, b: Value, settings: Settings): Value {
       atOwnScale(
         scaleFor(numberOf(x), numberOf(y)),
         numberOf(x),
-        fromDouble(`${numberOf(x)}::DOUBLE / ${numberOf(y)}::DOUBLE`),
-        `greatest(${shownScaleOf(x)}, ${shownScaleOf(y)})`,
+        fromDouble(duck`${numberOf(x)}::DOUBLE / ${numberOf(y)}::DOUBLE`),
+        duck`greatest(${shownScaleOf(x)}, ${shownScaleOf(y)})`,
       ),
     );
     return tentative(sql, true);
   }
   if (Math.max(top.scale, bottom.scale) > LEAST_SCALE) return divide(a, b);
-  const divided = (x: Value, y: Value): string =>
+  const divided = (x: Value, y: Value): DuckSql =>
     atOwnScale(scaleFor(numberOf(x), numberOf(y)), numberOf(x), (scale) => {
       const precision = Math.min(wholeDigits(top), MAX_PRECISION - scale - bottom.scale) + top.scale;
-      return `decimal_division(${numberOf(x, { ...top, precision })}, ${numberOf(y)}, ${scale})`;
+      return duck`decimal_division(${numberOf(x, { ...top, precision })}, ${numberOf(y)}, ${scale})`;
     });
   return tentative(byReciprocal(a, top, b.constant) ?? unlessUndefined(a, b, divided));
 }
 
 /** The square root of a double that is a name, at the scale that PostgreSQL gives to a quotient of that size. */
-export function tentativeRoot(square: string, leastScale: number): Value {
-  const scale = choose(`${square} = 0`, "0", `greatest(16 - 4 * floor(log10(${square}) / 4), ${leastScale})::INTEGER`);
-  return tentative(choose(`${square} IS NOT NULL`, atOwnScale(scale, square, fromDouble(`sqrt(${square})`))), true);
+export function tentativeRoot(square: DuckSql, leastScale: number): Value {
+  const scale = choose(
+    duck`${square} = 0`,
+    duck`0`,
+    duck`greatest(16 - 4 * floor(log10(${square}) / 4), ${leastScale})::INTEGER`,
+  );
+  return tentative(
+    choose(duck`${square} IS NOT NULL`, atOwnScale(scale, square, fromDouble(duck`sqrt(${square})`))),
+    true,
+  );
 }
 
-function tentative(sql: string, inexact?: boolean): Value {
-  return { sql, form: mixedScale("NULL", "NULL", { ...QUOTIENT, inexact }).form };
+function tentative(sql: DuckSql, inexact?: boolean): Value {
+  return { sql, form: mixedScale(duck`NULL`, duck`NULL`, { ...QUOTIENT, inexact }).form };
 }
 
-function fromDouble(double: string): (scale: number) => string {
+function fromDouble(double: DuckSql): (scale: number) => DuckSql {
   return (scale) => cast(double, decimalType({ ...QUOTIENT, scale }));
 }
 
-function unlessUndefined(a: Value, b: Value, divided: (x: Value, y: Value) => string): string {
+function unlessUndefined(a: Value, b: Value, divided: (x: Value, y: Value) => DuckSql): DuckSql {
   return shareValues([a, b], (x, y) =>
     cases([
-      [`${numberOf(x)} IS NULL`, "NULL"],
-      [`${numberOf(y)} = 0`, DIVISION_BY_ZERO],
-      [`${numberOf(y)} IS NOT NULL`, divided(x, y)],
+      [duck`${numberOf(x)} IS NULL`, duck`NULL`],
+      [duck`${numberOf(y)} = 0`, DIVISION_BY_ZERO],
+      [duck`${numberOf(y)} IS NOT NULL`, divided(x, y)],
     ]),
   );
 }
 
 /** DuckDB takes only constant scales, so each has a branch. */
-function atOwnScale(ownScale: string, dividend: string, numberAt: (scale: number) => string, leastShown = "0"): string {
+function atOwnScale(
+  ownScale: DuckSql,
+  dividend: DuckSql,
+  numberAt: (scale: number) => DuckSql,
+  leastShown = duck`0`,
+): DuckSql {
   return share([ownScale], (scale) => {
-    const branches = SCALES.map((each) => `WHEN ${each} THEN ${cast(numberAt(each), decimalType(QUOTIENT))}`);
+    const branches = SCALES.map((each) => duck`WHEN ${each} THEN ${cast(numberAt(each), decimalType(QUOTIENT))}`);
     // Zero is the same at any scale, but a tiny quotient would lose its digits.
-    const beyond = choose(`${dividend} = 0`, "0", DOES_NOT_FIT);
-    const shown = `least(greatest(${scale}, ${leastShown}), ${QUOTIENT.scale})::TINYINT`;
-    return `{number: CASE ${scale} ${branches.join(" ")} ELSE ${beyond} END, shown: ${shown}}`;
+    const beyond = choose(duck`${dividend} = 0`, duck`0`, DOES_NOT_FIT);
+    const shown = duck`least(greatest(${scale}, ${leastShown}), ${QUOTIENT.scale})::TINYINT`;
+    return duck`{number: CASE ${scale} ${duck.join(branches, " ")} ELSE ${beyond} END, shown: ${shown}}`;
   });
 }
 
 /** Dividing by a constant such as 2 or 100 is an exact product, whose scale changes at known sizes of the dividend. */
-function byReciprocal(dividend: Value, shape: Shape, divisor: Value["constant"]): string | undefined {
+function byReciprocal(dividend: Value, shape: Shape, divisor: Value["constant"]): DuckSql | undefined {
   if (!divisor || !/^[1-9]\d{0,7}$/.test(divisor)) return undefined;
   const places = [...Array(LEAST_SCALE - shape.scale + 1).keys()].find((power) => 10 ** power % Number(divisor) === 0);
   if (places === undefined) return undefined;
-  const reciprocal = decimal(`'${(1 / Number(divisor)).toFixed(places)}'::DECIMAL(${places + 1},${places})`, {
-    precision: places + 1,
-    scale: places,
-    wide: false,
-  });
+  const reciprocal = decimal(
+    duck`${literal((1 / Number(divisor)).toFixed(places))}::DECIMAL(${places + 1},${places})`,
+    {
+      precision: places + 1,
+      scale: places,
+      wide: false,
+    },
+  );
   if (!shapeOf(multiply(dividend, reciprocal).form)) return undefined;
   const weight = Math.floor((divisor.length - 1) / 4);
-  const leastWith = (scale: number): string =>
-    `${Math.floor(Number(divisor) / 1e4 ** weight) + 1}e${4 * weight + 16 - scale}`;
+  const leastWith = (scale: number): DuckSql =>
+    duck`${Math.floor(Number(divisor) / 1e4 ** weight) + 1}e${4 * weight + 16 - scale}`;
   return shareValues([dividend], (x) => {
-    const shown = share([`abs(${numberOf(x)}::DOUBLE)`], (size) =>
+    const shown = share([duck`abs(${numberOf(x)}::DOUBLE)`], (size) =>
       cases(
         [
-          [`${size} >= ${leastWith(LEAST_SCALE - 4)}`, DOES_NOT_FIT],
-          ...SCALES.toSorted((a, b) => a - b).map((scale) => [`${size} >= ${leastWith(scale)}`, `${scale}`] as const),
-          [`${size} = 0`, `${20 + 4 * weight}`],
+          [duck`${size} >= ${leastWith(LEAST_SCALE - 4)}`, DOES_NOT_FIT],
+          ...SCALES.toSorted((a, b) => a - b).map(
+            (scale) => [duck`${size} >= ${leastWith(scale)}`, duck`${scale}`] as const,
+          ),
+          [duck`${size} = 0`, duck`${20 + 4 * weight}`],
         ],
         DOES_NOT_FIT,
       ),
     );
     const product = numberOf(multiply(decimal(numberOf(x), shape), reciprocal), QUOTIENT);
-    return choose(`${numberOf(x)} IS NOT NULL`, `{number: ${product}, shown: ${cast(shown, "TINYINT")}}`);
+    return choose(duck`${numberOf(x)} IS NOT NULL`, duck`{number: ${product}, shown: ${cast(shown, "TINYINT")}}`);
   });
 }
 
 /** PostgreSQL gives a quotient at least 16 digits, judging its size by the operands' first digits in base 10,000. */
-function scaleFor(x: string, y: string): string {
-  const logarithm = (value: string): string => `log10(abs(${value}::DOUBLE)) / 4 + ${NUDGE}`;
-  return share([logarithm(`nullif(${x}, 0)`), logarithm(y)], (a, b) => {
-    const first = (log: string): string => `floor(pow(1e4, ${log} - floor(${log})))`;
-    const weight = `coalesce(floor(${a}) - (${first(a)} <= ${first(b)})::INTEGER, -1) - floor(${b})`;
-    return `(16 - 4 * (${weight}))::INTEGER`;
+function scaleFor(x: DuckSql, y: DuckSql): DuckSql {
+  const logarithm = (value: DuckSql): DuckSql => duck`log10(abs(${value}::DOUBLE)) / 4 + ${NUDGE}`;
+  return share([logarithm(duck`nullif(${x}, 0)`), logarithm(y)], (a, b) => {
+    const first = (log: DuckSql): DuckSql => duck`floor(pow(1e4, ${log} - floor(${log})))`;
+    const weight = duck`coalesce(floor(${a}) - (${first(a)} <= ${first(b)})::INTEGER, -1) - floor(${b})`;
+    return duck`(16 - 4 * (${weight}))::INTEGER`;
   });
 }

@@ -1,3 +1,4 @@
+import { duck } from "../../../../proto/sql.ts";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { quoteEngineLiteral } from "../../../../proto/quote.ts";
@@ -76,7 +77,7 @@ it("agrees on the letters, spaces and cases of Latin, Greek, Cyrillic, Devanagar
      FROM generate_series(1, 13000) AS code, chr(code) AS c ${within}`,
   );
   const actual = await engines.duckdb(
-    `SELECT c, ${upper("c")}, lower(c), ${own.join()}
+    `SELECT c, ${upper(duck`c`).text}, lower(c), ${own.join()}
      FROM (SELECT range AS code, chr(range::INTEGER) AS c FROM range(1, 13000)) ${within}`,
   );
   expect(actual).toEqual(expected);

@@ -1,3 +1,4 @@
+import { duck } from "../../../../proto/sql.ts";
 import { builtInFunction, constant, IdSource, reference, type AggregateCall, type Column } from "../../plan/scalar.ts";
 import { TYPES, type PgType } from "../../plan/type.ts";
 import {
@@ -91,7 +92,7 @@ export async function checkCall(
   const whole = compileAggregate(call, scope);
   const queries = [
     (where: string) =>
-      `SELECT ${canonicalText({ ...whole, sql: "r" })} FROM (SELECT c1, ${whole.sql} AS r FROM operands WHERE ${where} GROUP BY c1) ORDER BY c1`,
+      `SELECT ${canonicalText({ ...whole, sql: duck`r` }).text} FROM (SELECT c1, ${whole.sql.text} AS r FROM operands WHERE ${where} GROUP BY c1) ORDER BY c1`,
   ];
   const split = splitAggregate(call, new IdSource(200));
   if (split) {
@@ -100,18 +101,18 @@ export async function checkCall(
     const [partials, finals] = [split.partials, split.finals].map((calls) =>
       calls.map((part) => {
         const { sql, form } = compileAggregate(part, within);
-        known.set(part.column.id, { sql: `c${part.column.id}`, form });
-        return `${sql}::${engineType(form)} AS c${part.column.id}`;
+        known.set(part.column.id, { sql: duck`c${part.column.id}`, form });
+        return `${sql.text}::${engineType(form)} AS c${part.column.id}`;
       }),
     );
     const result = canonicalText(compileScalar(split.result, within));
     queries.push(
       (where) =>
-        `SELECT ${result} FROM (SELECT c1, ${finals.join()} FROM (SELECT c1, ${partials.join()} FROM operands WHERE ${where} GROUP BY c1, c0 % 3) GROUP BY c1) ORDER BY c1`,
+        `SELECT ${result.text} FROM (SELECT c1, ${finals.join()} FROM (SELECT c1, ${partials.join()} FROM operands WHERE ${where} GROUP BY c1, c0 % 3) GROUP BY c1) ORDER BY c1`,
     );
   }
   const differences: string[] = [];
-  const [[, actualType]] = await engines.duckdb(`DESCRIBE SELECT ${whole.sql} FROM operands`);
+  const [[, actualType]] = await engines.duckdb(`DESCRIBE SELECT ${whole.sql.text} FROM operands`);
   if (actualType!.replaceAll('"', "") !== engineType(whole.form)) differences.push(`${hostSql} is ${actualType}`);
   for (const [phases, query] of queries.entries()) {
     const all = await engines.outcomes(query("true"));

@@ -67,8 +67,8 @@ export async function checkExpression(engines: Engines, expression: Expression):
     rows,
   );
   const value = compileScalar(scalar, { column: (id) => stored[id], settings });
-  const actual = await evaluate(engines, outputText(value, settings), expected);
-  const differences = await checkEngineType(engines, value.sql, engineType(value.form));
+  const actual = await evaluate(engines, outputText(value, settings).text, expected);
+  const differences = await checkEngineType(engines, value.sql.text, engineType(value.form));
   let agreed = 0;
   for (const [id, outcome] of actual) {
     if (outcome === expected[id] || expression.tolerates?.(expected[id], outcome, rows[id])) agreed++;

@@ -5,6 +5,7 @@ import { rows } from "../../../../e2e/testing/client.ts";
 import { useOracle } from "../../../../e2e/testing/database.ts";
 import { Database, type DatabaseConnection } from "../../../../engine/execute/database.ts";
 import { SqlError } from "../../../../proto/errors.ts";
+import { duck } from "../../../../proto/sql.ts";
 import { quoteEngineLiteral, quoteHostLiteral } from "../../../../proto/quote.ts";
 import type { PgType } from "../../plan/type.ts";
 import { engineType, fromCanonicalText, storedForm, type Settings, type Value } from "../index.ts";
@@ -78,11 +79,11 @@ export function useEngines() {
       const names = types.map((_, index) => `c${index}`);
       const columns = types.map(
         (type, index) =>
-          `${fromCanonicalText(names[index], type).sql}::${engineType(storedForm(type))} AS ${names[index]}`,
+          `${fromCanonicalText(duck`c${index}`, type).sql.text}::${engineType(storedForm(type))} AS ${names[index]}`,
       );
       await duckdb(`CREATE OR REPLACE TABLE operands AS
         SELECT ${["id", ...columns].join(", ")} FROM (VALUES ${source}) AS source (${["id", ...names].join(", ")})`);
-      return types.map((type, index) => ({ sql: names[index], form: storedForm(type) }));
+      return types.map((type, index) => ({ sql: duck`c${index}`, form: storedForm(type) }));
     },
 
     /** The first column of a query's rows, or its error. */

@@ -1,5 +1,5 @@
 // Rows that come from no table: VALUES lists, rows given as text, and set-returning functions.
-import { quoteEngineLiteral } from "../../../../proto/quote.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import type { PhysicalOperator, PlanNode } from "../../../base/plan/physical.ts";
 import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
@@ -25,8 +25,8 @@ const LARGEST_LITERAL_LIST = 20;
 
 /** The values are canonical text. */
 export function textRowsSql(rows: readonly Row[], columns: readonly Column[]): Select {
-  const from = `(SELECT unnest(from_json(${quoteEngineLiteral(JSON.stringify(rows))}, '[["VARCHAR"]]')) AS texts)`;
-  const values = columns.map(({ id, type }, at) => [id, fromCanonicalText(`texts[${at + 1}]`, type)] as const);
+  const from = duck`(SELECT unnest(from_json(${duck.literal(JSON.stringify(rows))}, '[["VARCHAR"]]')) AS texts)`;
+  const values = columns.map(({ id, type }, at) => [id, fromCanonicalText(duck`texts[${at + 1}]`, type)] as const);
   return { from, where: [], values: new Map(values) };
 }
 
@@ -35,7 +35,7 @@ export function valuesSql({ columns, rows }: Values, scope: Scope): Select {
   if (rows.length > LARGEST_LITERAL_LIST && texts.every((row) => !row.includes(undefined))) {
     return textRowsSql(texts as Row[], columns);
   }
-  if (columns.length === 0) return selectFrom(`(SELECT true AS present FROM range(${rows.length}))`, new Map());
+  if (columns.length === 0) return selectFrom(duck`(SELECT true AS present FROM range(${rows.length}))`, new Map());
 
   const cells = rows.map((row) => row.map((cell) => compileScalar(cell, scope)));
   const forms = columns.map(({ type }, at) =>
@@ -46,11 +46,15 @@ export function valuesSql({ columns, rows }: Values, scope: Scope): Select {
           cells.map((row) => row[at].form),
         ),
   );
-  const tuple = (sqlOf: (at: number) => string): string =>
-    `(${forms.map((form, at) => `CAST(${sqlOf(at)} AS ${engineType(form)})`).join(", ")})`;
+  const tuple = (sqlOf: (at: number) => DuckSql): DuckSql =>
+    duck`(${forms.map((form, at) => duck`CAST(${sqlOf(at)} AS ${engineType(form)})`)})`;
   const tuples = cells.map((row) => tuple((at) => convertForm(row[at], forms[at]).sql));
-  const list = `(VALUES ${tuples.join(", ") || tuple(() => "NULL")}) list(${columns.map(({ id }) => columnName(id)).join(", ")})`;
-  const from = `(SELECT * FROM ${list}${rows.length === 0 ? " WHERE false" : ""})`;
+  const list = duck`(VALUES ${duck.join(
+    tuples,
+    ", ",
+    tuple(() => duck`NULL`),
+  )}) list(${columns.map(({ id }) => columnName(id))})`;
+  const from = duck`(SELECT * FROM ${list}${rows.length === 0 ? " WHERE false" : ""})`;
   return selectFrom(from, new Map(columns.map(({ id }, at) => [id, forms[at]])));
 }
 
@@ -63,15 +67,15 @@ export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select
     ...compileSetReturning(value, scopeOf(input)),
   }));
   const kept = selectItems(input);
-  const lists = render(input, [...kept, ...calls.map(({ id, list }) => `${list} AS list${id}`)]);
-  const elements = calls.map(({ id }) => `unnest(list${id}) AS element${id}`);
-  const values = calls.map(({ id, element }): [ColumnId, Value] => [id, element(`element${id}`)]);
+  const lists = render(input, [...kept, ...calls.map(({ id, list }) => duck`${list} AS list${id}`)]);
+  const elements = calls.map(({ id }) => duck`unnest(list${id}) AS element${id}`);
+  const values = calls.map(({ id, element }): [ColumnId, Value] => [id, element(duck`element${id}`)]);
   if (expand.ordinality) {
-    const longest = `greatest(${calls.map(({ id }) => `len(list${id})`).join(", ")})`;
-    elements.push(`unnest(generate_series(1, ${longest})) AS ordinal`);
-    values.push([expand.ordinality.id, { sql: "ordinal", form: storedForm(TYPES.int8) }]);
+    const longest = duck`greatest(${calls.map(({ id }) => duck`len(list${id})`)})`;
+    elements.push(duck`unnest(generate_series(1, ${longest})) AS ordinal`);
+    values.push([expand.ordinality.id, { sql: duck`ordinal`, form: storedForm(TYPES.int8) }]);
   }
-  const from = `(SELECT ${[...kept, ...elements].join(", ")} FROM (${lists}))`;
+  const from = duck`(SELECT ${[...kept, ...elements]} FROM (${lists}))`;
   return withValues({ from, where: [], values: input.values }, values);
 }
 
@@ -90,7 +94,7 @@ function integerSeries({ calls, ordinality, inputs: [input] }: Expand): Select |
   );
   if (!isAlone || !isSeries || bounds.includes(null) || bounds[2] === "0") return undefined;
   const form = storedForm(column.type);
-  const series = `generate_series(${bounds.map((bound) => `CAST(${quoteEngineLiteral(bound!)} AS BIGINT)`).join(", ")})`;
-  const item = `CAST(generate_series AS ${engineType(form)}) AS ${columnName(column.id)}`;
-  return selectFrom(`(SELECT ${item} FROM ${series})`, new Map([[column.id, form]]));
+  const series = duck`generate_series(${bounds.map((bound) => duck`CAST(${duck.literal(bound!)} AS BIGINT)`)})`;
+  const item = duck`CAST(generate_series AS ${engineType(form)}) AS ${columnName(column.id)}`;
+  return selectFrom(duck`(SELECT ${item} FROM ${series})`, new Map([[column.id, form]]));
 }

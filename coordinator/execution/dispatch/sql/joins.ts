@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { compileScalar, joinKeys, storedForm, type Scope } from "../../../base/types/index.ts";
@@ -23,31 +24,31 @@ export function joinSql(join: Join, inputs: readonly Select[], scopeOf: (select:
   const both = withValues(left, right.values);
   const keys = join.keys.map((key) => {
     const [mine, theirs] = joinKeys(valueOf(left, key.left.id), valueOf(right, key.right.id));
-    return `(${mine}) ${key.nullsMatch ? "IS NOT DISTINCT FROM" : "="} (${theirs})`;
+    return duck`(${mine}) ${key.nullsMatch ? "IS NOT DISTINCT FROM" : "="} (${theirs})`;
   });
-  const tests = [...keys, ...join.residual.map((test) => `(${compileScalar(test, scopeOf(both)).sql})`)];
-  const on = tests.join(" AND ") || "true";
-  const joined = (from: string, { values }: Select): Select => ({ from, where: [], values, isJoin: true });
+  const tests = [...keys, ...join.residual.map((test) => duck`(${compileScalar(test, scopeOf(both)).sql})`)];
+  const on = duck.join(tests, " AND ", duck`true`);
+  const joined = (from: DuckSql, { values }: Select): Select => ({ from, where: [], values, isJoin: true });
 
   if (join.type === "mark") {
-    const marked = (select: Select, sql: string): Select =>
+    const marked = (select: Select, sql: DuckSql): Select =>
       withValues(select, [[join.mark!.id, { sql, form: storedForm(TYPES.bool) }]]);
     // DuckDB's mark join takes only plain equalities, and marks with NULL as IN does.
     if (tests.length === 1 && keys.length === 1 && !join.keys[0].nullsMatch) {
-      const from = `${left.from} JOIN BY (TYPE mark) ${right.from} ON ${on}`;
-      return nested(marked(joined(from, left), `coalesce(${MARK}, false)`));
+      const from = duck`${left.from} JOIN BY (TYPE mark) ${right.from} ON ${on}`;
+      return nested(marked(joined(from, left), duck`coalesce(${MARK}, false)`));
     }
     // Written inside EXISTS, parts of the right side can pass for correlated, and DuckDB cannot flatten every join.
-    const name = `sought${join.mark!.id}`;
-    const select = marked(left, `EXISTS (SELECT 1 FROM ${name} WHERE ${on})`);
+    const name = duck`sought${join.mark!.id}`;
+    const select = marked(left, duck`EXISTS (SELECT 1 FROM ${name} WHERE ${on})`);
     return selectFrom(
-      `(WITH ${name} AS NOT MATERIALIZED (FROM ${right.from}) ${render(select)})`,
+      duck`(WITH ${name} AS NOT MATERIALIZED (FROM ${right.from}) ${render(select)})`,
       formsOf(select.values),
     );
   }
   const isFilter = join.type === "semi" || join.type === "anti";
   if (isFilter && join.buildLeft && keys.length > 0) {
-    return joined(`${right.from} JOIN BY (TYPE right_${join.type}) ${left.from} ON ${on}`, left);
+    return joined(duck`${right.from} JOIN BY (TYPE right_${join.type}) ${left.from} ON ${on}`, left);
   }
-  return joined(`${left.from} ${JOIN_SYNTAX[join.type]} ${right.from} ON ${on}`, isFilter ? left : both);
+  return joined(duck`${left.from} ${JOIN_SYNTAX[join.type]} ${right.from} ON ${on}`, isFilter ? left : both);
 }

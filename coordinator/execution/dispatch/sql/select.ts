@@ -1,24 +1,25 @@
 // A SELECT that is still being built. DuckDB plans each nesting level at a cost, so one is added only when needed.
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { EngineColumn } from "../../../../proto/task.ts";
 import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
 import { engineType, type Form, type Value } from "../../../base/types/index.ts";
 
 export type Select = Readonly<{
   /** A name, a parenthesized query, or a join of those. */
-  from: string;
-  where: readonly string[];
+  from: DuckSql;
+  where: readonly DuckSql[];
   values: ReadonlyMap<ColumnId, Value>;
   isJoin?: boolean;
 }>;
 
 export type Forms = ReadonlyMap<ColumnId, Form>;
 
-export function columnName(id: ColumnId): string {
-  return `c${id}`;
+export function columnName(id: ColumnId): DuckSql {
+  return duck`c${id}`;
 }
 
 /** Reads a relation whose columns are named for their ids. */
-export function selectFrom(from: string, forms: Forms): Select {
+export function selectFrom(from: DuckSql, forms: Forms): Select {
   return { from, where: [], values: new Map([...forms].map(([id, form]) => [id, { sql: columnName(id), form }])) };
 }
 
@@ -27,7 +28,7 @@ export function formsOf(values: ReadonlyMap<ColumnId, Value>): Forms {
 }
 
 export function engineColumns(forms: Forms): EngineColumn[] {
-  return [...forms].map(([id, form]) => ({ name: columnName(id), type: engineType(form) }));
+  return [...forms].map(([id, form]) => ({ name: columnName(id).text, type: engineType(form) }));
 }
 
 export function valueOf({ values }: Pick<Select, "values">, id: ColumnId): Value {
@@ -44,23 +45,31 @@ export function withValues(select: Select, added: Iterable<readonly [ColumnId, V
   return { ...select, values: new Map([...select.values, ...added]) };
 }
 
-export function selectItems({ values }: Pick<Select, "values">): string[] {
-  return [...values].map(([id, { sql }]) => (sql === columnName(id) ? sql : `${sql} AS ${columnName(id)}`));
+export function selectItems({ values }: Pick<Select, "values">): DuckSql[] {
+  return [...values].map(([id, { sql }]) =>
+    sql.text === columnName(id).text ? sql : duck`${sql} AS ${columnName(id)}`,
+  );
 }
 
 /** A relation with no columns still has rows to count, so it gets a placeholder. */
-export function render(select: Select, items: readonly string[] = selectItems(select)): string {
-  const where = select.where.length > 0 ? ` WHERE ${select.where.map((test) => `(${test})`).join(" AND ")}` : "";
-  return `SELECT ${items.join(", ") || "true AS present"} FROM ${select.from}${where}`;
+export function render(select: Select, items: readonly DuckSql[] = selectItems(select)): DuckSql {
+  const where =
+    select.where.length > 0
+      ? duck` WHERE ${duck.join(
+          select.where.map((test) => duck`(${test})`),
+          " AND ",
+        )}`
+      : "";
+  return duck`SELECT ${duck.join(items, ", ", duck`true AS present`)} FROM ${select.from}${where}`;
 }
 
 /** Ends the SELECT, with any last clauses, and starts another that reads it. */
-export function nested(select: Select, clauses = ""): Select {
-  return selectFrom(`(${render(select)}${clauses && ` ${clauses}`})`, formsOf(select.values));
+export function nested(select: Select, clauses = duck``): Select {
+  return selectFrom(duck`(${render(select)} ${clauses})`, formsOf(select.values));
 }
 
 function hasPlainValues({ values }: Select): boolean {
-  return [...values].every(([id, { sql }]) => sql === columnName(id));
+  return [...values].every(([id, { sql }]) => sql.text === columnName(id).text);
 }
 
 /** The same rows, with values that may be named any number of times. */
@@ -75,5 +84,5 @@ export function joinable(select: Select): Select {
 
 /** DuckDB moves no condition below an OFFSET. It would remove a LIMIT that it knows to be idle. */
 export function fenced(select: Select): Select {
-  return nested(select, "OFFSET 0");
+  return nested(select, duck`OFFSET 0`);
 }

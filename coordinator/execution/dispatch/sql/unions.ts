@@ -1,3 +1,4 @@
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import type { Column } from "../../../base/plan/scalar.ts";
 import { commonForm, convertForm, engineType, storedForm } from "../../../base/types/index.ts";
@@ -6,13 +7,13 @@ import { columnName, plain, render, selectFrom, valueOf, type Forms, type Select
 type UnionAll = Extract<PhysicalOperator, { kind: "unionAll" }>;
 
 /** `sources[i]` of the input becomes `columns[i]`, for those columns that have a form. */
-export function branchSql(rows: Select, sources: readonly Column[], columns: readonly Column[], forms: Forms): string {
+export function branchSql(rows: Select, sources: readonly Column[], columns: readonly Column[], forms: Forms): DuckSql {
   const input = plain(rows);
   const items = columns.flatMap(({ id }, at) => {
     const form = forms.get(id);
     if (!form) return [];
     return [
-      `CAST(${convertForm(valueOf(input, sources[at].id), form).sql} AS ${engineType(form)}) AS ${columnName(id)}`,
+      duck`CAST(${convertForm(valueOf(input, sources[at].id), form).sql} AS ${engineType(form)}) AS ${columnName(id)}`,
     ];
   });
   return render(input, items);
@@ -26,14 +27,14 @@ export function unionAllSql({ columns, inputColumns }: UnionAll, inputs: readonl
     }),
   );
   const branches = inputs.map((input, index) => branchSql(input, inputColumns[index], columns, forms));
-  return selectFrom(`(${appended(branches)})`, forms);
+  return selectFrom(duck`(${appended(branches)})`, forms);
 }
 
 /** A balanced tree, since a long chain would pass DuckDB's limit on nesting. */
-function appended(branches: readonly string[]): string {
-  if (branches.length <= 32) return branches.join(" UNION ALL ");
+function appended(branches: readonly DuckSql[]): DuckSql {
+  if (branches.length <= 32) return duck.join(branches, " UNION ALL ");
   const middle = Math.floor(branches.length / 2);
-  return `(${appended(branches.slice(0, middle))}) UNION ALL (${appended(branches.slice(middle))})`;
+  return duck`(${appended(branches.slice(0, middle))}) UNION ALL (${appended(branches.slice(middle))})`;
 }
 
 /** The forms that hold any value, for columns whose values are not known in advance. */

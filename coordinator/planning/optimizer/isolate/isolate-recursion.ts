@@ -1,5 +1,6 @@
 // A recursive query whose step needs the host. The host then runs the whole loop, over rows that it gets once.
 import { unsupported } from "../../../../proto/errors.ts";
+import { duck } from "../../../../proto/sql.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import type { Column } from "../../../base/plan/scalar.ts";
 import { comparisonKey, segmentsCompare, storedForm } from "../../../base/types/index.ts";
@@ -14,7 +15,7 @@ type Recursion = Extract<Relation, { kind: "recursiveUnion" }>;
 /** The engine's recursion tells duplicates by their stored form, in which 1.0 and 1.00 differ. */
 function duplicatesObstacle(columns: readonly Column[], isolation: Isolation): string | undefined {
   const loose = columns.find(
-    ({ type }) => segmentsCompare(type) && comparisonKey({ sql: "x", form: storedForm(type) }) !== "x",
+    ({ type }) => segmentsCompare(type) && comparisonKey({ sql: duck`x`, form: storedForm(type) }).text !== "x",
   );
   return loose ? `recursive UNION over ${typeLabel(loose.type)}` : isolation.comparisonObstacle(columns);
 }
