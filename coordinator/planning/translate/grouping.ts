@@ -11,12 +11,12 @@ import type { OrderedRelation } from "./from.ts";
 import type { Scope } from "./scope.ts";
 import { positionOf, sortKey } from "./select.ts";
 import { SetCalls } from "./set-calls.ts";
-import { RTE, type Expr, type ExprOf, type GroupingSet, type QueryNode } from "./tree/nodes.ts";
+import { RTE, type Expr, type ExprOf, type GroupingSet, type QueryNode, type TargetEntry } from "./tree/nodes.ts";
 import { presenceOf } from "./variables.ts";
 
 const SET = { empty: 0, simple: 1, rollup: 2, cube: 3, sets: 4 } as const;
 /** These aggregates show the order of their input. */
-const KEEPS_ORDER = /^(array_agg|string_agg|xmlagg|jsonb?_(object_)?agg.*)$/;
+export const KEEPS_ORDER = /^(array_agg|string_agg|xmlagg|jsonb?_(object_)?agg.*)$/;
 
 /** Collects the aggregates of one query level while its select list and HAVING are translated. */
 export class Grouping {
@@ -45,7 +45,19 @@ export class Grouping {
       return query.groupingSets.length > 0 ? this.below.newColumn(value, name) : this.below.columnFor(value, name);
     });
     query.groupClause.forEach(({ tleSortGroupRef }, at) => this.keys.set(tleSortGroupRef, columns[at]));
-    scope.ranges.set(index + 1, { values: new Map(columns.map((column, at) => [at + 1, reference(column)])) });
+    const named = new Map(columns.map((column, at) => [at + 1, reference(column)]));
+    // Where keys repeat an expression, its other uses mean the first of them in the select list, as in PostgreSQL.
+    for (const entry of query.targetList.toReversed()) {
+      const key = this.keyOf(entry);
+      if (key && entry.expr.tag === "VAR" && entry.expr.varno === index + 1) named.set(entry.expr.varattno, key);
+    }
+    scope.ranges.set(index + 1, { values: named });
+  }
+
+  /** The key that an item of the select list is. Equal items are separate keys, which grouping sets omit separately. */
+  keyOf({ ressortgroupref }: TargetEntry): Scalar | undefined {
+    const column = this.keys.get(ressortgroupref);
+    return column && reference(column);
   }
 
   /** `scope` is where the call is written, which may be a subquery of the level that it belongs to. */

@@ -30,10 +30,10 @@ export function translateSelect(query: QueryNode, parent: Scope | Translation): 
   const isGrouped = query.hasAggs || query.groupClause.length + query.groupingSets.length > 0 || query.havingQual;
   const grouping = isGrouped ? new Grouping(query, source, scope) : undefined;
   const inherited = grouping || query.distinctClause.length > 0 ? [] : source.order;
-  const windows = new Windows(query, inherited, scope);
+  const windows = new Windows(query, grouping ? [] : source.order, scope);
   const setCalls = new SetCalls(scope.translation);
   Object.assign(scope, { grouping, windows, setCalls });
-  const listed = query.targetList.map(({ expr }) => scalarOf(expr, scope));
+  const listed = query.targetList.map((entry) => grouping?.keyOf(entry) ?? scalarOf(entry.expr, scope));
   const having = conditionsOf(query.havingQual, scope);
   const windowed = windows.apply(filter(grouping?.apply() ?? source.relation, having), listed);
 

@@ -5,6 +5,7 @@ import type { Column, FrameBound, Scalar, SortKey, WindowCall } from "../../base
 import { Projection } from "./build.ts";
 import { collated } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
+import { KEEPS_ORDER } from "./grouping.ts";
 import type { Scope } from "./scope.ts";
 import { positionOf, sortKey } from "./select.ts";
 import type { Expr, ExprOf, QueryNode, SortGroupClause, WindowClause } from "./tree/nodes.ts";
@@ -23,6 +24,16 @@ const EXCLUSIONS = [
   [0x10000, "group"],
   [0x20000, "ties"],
 ] as const;
+
+const RANKS_PEERS = new Set(["rank", "dense_rank", "percent_rank", "cume_dist"]);
+/** These ignore their frame. */
+const COUNTS_ROWS = new Set(["row_number", "ntile", "lag", "lead"]);
+const PICKS_ROW = new Set(["first_value", "last_value", "nth_value"]);
+const WHOLE_PARTITION = {
+  unit: "rows",
+  start: { kind: "unboundedPreceding" },
+  end: { kind: "unboundedFollowing" },
+} as const;
 
 type Window = { partition: Column[]; order: readonly SortKey[]; calls: WindowCall[] };
 
@@ -71,10 +82,10 @@ export class Windows {
     const plain = (value: Scalar): Scalar =>
       someScalar(value, ({ kind }) => kind === "subquery") ? reference(below.columnFor(value)) : value;
     const windows = new Map<string, Window>();
-    for (const { clause, call } of this.calls) {
+    for (const { clause, call: asWritten } of this.calls) {
       const partition = uniqueColumns(clause.partitionClause.map(keyOf));
       const written = clause.orderClause.map((key) => sortKey(key, keyOf(key), this.scope));
-      const order = written.length === 0 && call.fn.name === "row_number" ? this.inputOrder : written;
+      const { call, order } = followingInput(asWritten, partition, written, this.inputOrder);
       const key = JSON.stringify([partition, order]);
       const window = windows.get(key) ?? { partition, order, calls: [] };
       window.calls.push({ ...call, args: call.args.map(plain), ...(call.filter && { filter: plain(call.filter) }) });
@@ -84,6 +95,29 @@ export class Windows {
     for (const window of windows.values()) relation = { kind: "window", ...window, inputs: [relation] };
     return { relation, values };
   }
+}
+
+/** Rows that a window's own order leaves tied keep the order of a sorted subquery, where the call can show it. */
+function followingInput(
+  call: WindowCall,
+  partition: readonly Column[],
+  written: readonly SortKey[],
+  inputOrder: readonly SortKey[],
+): { call: WindowCall; order: readonly SortKey[] } {
+  const settled = new Set([...partition, ...written.map(({ column }) => column)].map(({ id }) => id));
+  const order = [...written, ...inputOrder.filter(({ column }) => !settled.has(column.id))];
+  const { fn, frame } = call;
+  const unchanged = { call, order: written };
+  if (order.length === written.length || RANKS_PEERS.has(fn.name)) return unchanged;
+  if (COUNTS_ROWS.has(fn.name)) return { call: { ...call, frame: WHOLE_PARTITION }, order };
+  // More keys would change which rows are peers, so the frame must be one that can be told without them.
+  if (frame.exclude === "group" || frame.exclude === "ties") return unchanged;
+  const isWhole =
+    (frame.start.kind === "unboundedPreceding" && frame.end.kind === "unboundedFollowing") ||
+    (frame.unit === "range" && written.length === 0);
+  if (!isWhole) return frame.unit === "rows" ? { call, order } : unchanged;
+  const showsOrder = PICKS_ROW.has(fn.name) || KEEPS_ORDER.test(fn.name);
+  return showsOrder ? { call: { ...call, frame: { ...frame, ...WHOLE_PARTITION } }, order } : unchanged;
 }
 
 function frameOf({ frameOptions: options, startOffset, endOffset }: WindowClause, scope: Scope): WindowCall["frame"] {
