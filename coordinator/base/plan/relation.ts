@@ -65,6 +65,8 @@ export type CommonOperator = Readonly<
       kind: "recursiveUnion";
       cte: number;
       all: boolean;
+      /** A limit above takes no more than these. */
+      rowsWanted?: number;
       columns: readonly Column[];
       inputColumns: readonly (readonly Column[])[];
     }

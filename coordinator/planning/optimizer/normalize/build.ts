@@ -1,6 +1,7 @@
 // Constructors for the operators and expressions that rewrites introduce.
 import { outputOf, type JoinType, type Relation } from "../../../base/plan/relation.ts";
 import {
+  and,
   builtInFunction,
   constant,
   FALSE,
@@ -69,6 +70,11 @@ export function coalesce(first: Scalar, second: Scalar): Scalar {
 
 export function isTrue(condition: Scalar): Scalar {
   return coalesce(condition, FALSE);
+}
+
+/** NULL, with no evaluation of `value`, unless the conditions hold. */
+export function onlyIf(conditions: readonly Scalar[], value: Scalar): Scalar {
+  return conditions.length === 0 ? value : caseOf(and(conditions), value, constant(null, value.type));
 }
 
 /** Conditions and their results in turn, then the ELSE result. */

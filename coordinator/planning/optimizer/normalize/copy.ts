@@ -1,5 +1,5 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
-import { mapScalar, type Column, type ColumnId, type IdSource } from "../../../base/plan/scalar.ts";
+import { mapScalar, type Column, type ColumnId, type IdSource, type Scalar } from "../../../base/plan/scalar.ts";
 import { childrenOf, mapInputs, mapOwnColumns, mapOwnScalars } from "./traverse.ts";
 
 export type Copy = Readonly<{
@@ -15,6 +15,16 @@ export function mapChildren(relation: Relation, change: (child: Relation) => Rel
   return mapOwnScalars(changed, (scalar) =>
     mapScalar(scalar, (part) => (part.kind === "subquery" ? { ...part, query: change(part.query) } : part)),
   );
+}
+
+/** Replaces columns in an expression and in its subqueries. */
+export function substituteWithin(scalar: Scalar, values: ReadonlyMap<ColumnId, Scalar>): Scalar {
+  const inRelation = (relation: Relation): Relation =>
+    mapOwnScalars(mapInputs(relation, inRelation), (own) => substituteWithin(own, values));
+  return mapScalar(scalar, (part) => {
+    if (part.kind === "subquery") return { ...part, query: inRelation(part.query) };
+    return (part.kind === "column" && values.get(part.column.id)) || part;
+  });
 }
 
 /** The same relation under new column and CTE ids, so that both may stand in one query. */

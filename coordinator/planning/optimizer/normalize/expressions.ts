@@ -93,30 +93,41 @@ export function isLeakproof(scalar: Scalar): boolean {
   );
 }
 
-const TOTAL_OPERATORS = new Set(["+", "-", "*", "||", "=", "<>", "<", "<=", ">", ">=", "~~", "!~~"]);
-const TOTAL_FUNCTIONS = new Set([
-  ..."abs round floor ceil trunc extract date_part date_trunc".split(" "),
-  ..."lower upper length btrim ltrim rtrim substr substring left right replace concat md5".split(" "),
-]);
+const words = (list: string): string[] => list.split(/\s+/);
+const TOTAL_OPERATORS = new Set(words("+ - * || = <> < <= > >= ~~ !~~ ~~* !~~* ^@ -> ->> #> #>> ? ?| ?& @> <@ && & |"));
+const TOTAL_FUNCTIONS = new Set(
+  words(`abs round floor ceil ceiling trunc sign random extract date_part date_trunc age
+    lower upper initcap length char_length octet_length btrim ltrim rtrim substr substring left right replace reverse
+    translate concat concat_ws md5 strpos position starts_with string_to_array array_to_string
+    any_equal array_element array_length cardinality json_typeof jsonb_typeof to_json to_jsonb`),
+);
+/** Only their second operand, a pattern or a number, can be wrong. */
+const TOTAL_FOR_CONSTANTS = new Set(words("~ !~ ~* !~* regexp_like regexp_replace to_char split_part"));
 const WIDENING_CASTS = new Set(["int8", "numeric", "float8", "text", "bpchar", "date", "timestamp", "timestamptz"]);
+const STRINGS = new Set(["text", "varchar", "bpchar"]);
 
 /** Whether ordinary values, such as a zero divisor, can make an expression fail. Overflow does not count. */
 export function mayFail(scalar: Scalar): boolean {
   return someScalar(scalar, (part) => {
-    if (part.kind !== "call") {
-      return part.kind === "raise" || part.kind === "hostSql" || (part.kind === "convert" && part.via === "text");
-    }
+    if (part.kind === "convert") return part.via === "text" && !STRINGS.has(part.type.kind);
+    if (part.kind !== "call") return part.kind === "raise" || part.kind === "hostSql";
     const { schema, name, operator = "", isCast, leakproof } = part.fn;
     if (leakproof) return false;
-    if (schema !== "pg_catalog") return true;
+    if (schema !== "pg_catalog" && schema !== "damson") return true;
     if (operator === "/" || operator === "%") return part.args[1].kind !== "constant" || !Number(part.args[1].value);
     if (isCast) return !WIDENING_CASTS.has(name) || part.args[0].type.kind === "jsonb";
+    if (TOTAL_FOR_CONSTANTS.has(operator || name)) return part.args[1]?.kind !== "constant";
     return !TOTAL_OPERATORS.has(operator) && !TOTAL_FUNCTIONS.has(name);
   });
 }
 
+/** As `mayFail`, for extreme values too. */
+export function mayFailOrOverflow(scalar: Scalar): boolean {
+  return mayFail(scalar) || someScalar(scalar, (part) => part.kind === "call" && !part.fn.leakproof);
+}
+
 /** Whether an expression is NULL whenever all of the columns are. */
-function yieldsNull(scalar: Scalar, ids: ReadonlySet<ColumnId>): boolean {
+export function yieldsNull(scalar: Scalar, ids: ReadonlySet<ColumnId>): boolean {
   const isNull = (arg: Scalar): boolean => yieldsNull(arg, ids);
   switch (scalar.kind) {
     case "column":

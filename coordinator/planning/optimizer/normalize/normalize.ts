@@ -1,8 +1,10 @@
 import type { Query, Relation } from "../../../base/plan/relation.ts";
 import { idsOf } from "../memo/operators.ts";
+import { boundRecursion } from "./bound-recursion.ts";
 import { BoundedIds } from "./bounded-ids.ts";
 import { inlineCtes, pushIntoCtes } from "./ctes.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
+import { deferFailing, deferFailingSubqueries } from "./defer-failing.ts";
 import { eliminateExternalPartitions, eliminatePartitions } from "./partitions.ts";
 import { prune } from "./prune.ts";
 import { pushFilters } from "./push-filters.ts";
@@ -43,6 +45,7 @@ export function normalize(original: Query, { disabledRules, chosen, onOffer, onR
   const passes: readonly ((query: Query) => Query)[] = [
     inline,
     onRoot(simplify),
+    onRoot(deferFailingSubqueries),
     onRoot(decorrelate),
     inline,
     (query) => removeRenames(query, context),
@@ -57,8 +60,10 @@ export function normalize(original: Query, { disabledRules, chosen, onOffer, onR
     pruneUnused,
     inline,
     (query) => removeRenames(query, context),
+    onRoot(deferFailing),
     pruneUnused,
     onRoot(eliminatePartitions),
+    onRoot(boundRecursion),
     onRoot(shortCircuit),
   ];
   return { ...passes.reduce((query, pass) => pass(query), original), nextId: context.ids.next };

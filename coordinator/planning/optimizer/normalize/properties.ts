@@ -3,7 +3,7 @@ import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { columnsIn, isVolatile, type Column, type ColumnId, type Scalar } from "../../../base/plan/scalar.ts";
 import { plainColumn } from "../memo/equivalences.ts";
 import type { RelationOf } from "./build.ts";
-import { isNeverNull, mentions, rejectsNulls } from "./expressions.ts";
+import { isNeverNull, mayFail, mentions, rejectsNulls } from "./expressions.ts";
 import { cached, childrenOf, outputIds, ownScalars } from "./traverse.ts";
 
 export const writes: (relation: Relation) => boolean = cached(
@@ -18,6 +18,15 @@ export const hasEffects: (relation: Relation) => boolean = cached(
     (relation.kind === "scan" && relation.sample !== undefined && relation.sample.seed === undefined) ||
     ownScalars(relation).some(isVolatile) ||
     childrenOf(relation).some(hasEffects),
+);
+
+/** Whether running a relation can fail or never end, so that it must run only where PostgreSQL would run it. */
+export const isRisky: (relation: Relation) => boolean = cached(
+  (relation) =>
+    relation.kind === "recursiveUnion" ||
+    (relation.kind === "host" && relation.mode !== "source") ||
+    ownScalars(relation).some(mayFail) ||
+    childrenOf(relation).some(isRisky),
 );
 
 const ORDER_FREE_AGGREGATES = new Set(["count", "sum", "avg", "min", "max", "bool_and", "bool_or", "stddev_samp"]);

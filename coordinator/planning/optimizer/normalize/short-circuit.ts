@@ -14,17 +14,21 @@ import {
   type WindowCall,
 } from "../../../base/plan/scalar.ts";
 import { caseOf } from "./build.ts";
-import { mayFail, sizeOf } from "./expressions.ts";
+import { mayFail, partition, sizeOf } from "./expressions.ts";
 import { mapInputs, mapOwnScalars } from "./traverse.ts";
 
 /** Guarding repeats the operands, which would double an expression at each level of nesting. */
 const MAX_GUARDED_SIZE = 2000;
 
-/** The engine does stop early in the conditions of filters and joins, so those stay as they are. */
+/** The engine does stop early in the conditions of filters and joins, so those need only be in order. */
 export function shortCircuit(original: Relation): Relation {
   const relation = mapInputs(original, shortCircuit);
   const guarded = (operator: Relation): Relation => mapOwnScalars(operator, (value) => mapScalar(value, guardOperands));
   switch (relation.kind) {
+    case "filter":
+      return { ...relation, conditions: safeFirst(relation.conditions) };
+    case "join":
+      return { ...relation, on: safeFirst(relation.on) };
     case "project":
       return guarded(relation);
     case "aggregate":
@@ -34,6 +38,11 @@ export function shortCircuit(original: Relation): Relation {
     default:
       return relation;
   }
+}
+
+/** PostgreSQL tests the cheapest condition first, so `10 / x > 1 AND x <> 0` does not fail there. */
+function safeFirst(conditions: readonly Scalar[]): Scalar[] {
+  return partition(conditions, (condition) => !mayFail(condition)).flat();
 }
 
 /** `a AND b` becomes `CASE WHEN NOT a THEN false ELSE a AND b END`. */

@@ -91,7 +91,7 @@ function rebuild(relation: Relation, change: (scalar: Scalar) => Scalar): Relati
   }
 }
 
-function subqueriesIn(scalar: Scalar, found: Relation[]): Relation[] {
+export function subqueriesIn(scalar: Scalar, found: Relation[] = []): Relation[] {
   if (scalar.kind === "subquery") found.push(scalar.query);
   for (const arg of scalar.args) subqueriesIn(arg, found);
   return found;
@@ -115,6 +115,11 @@ export const freeColumns: (relation: Relation) => ReadonlyMap<ColumnId, Column> 
   for (const id of free.keys()) if (children.some((child) => outputIds(child).has(id))) free.delete(id);
   return free;
 });
+
+/** The columns that expressions name, in their subqueries too. */
+export function namedBy(scalars: readonly Scalar[]): ColumnId[] {
+  return [...freeColumns({ kind: "filter", conditions: scalars, inputs: [] }).keys()];
+}
 
 export function dependsOn(relation: Relation, ids: ReadonlySet<ColumnId>): boolean {
   return [...freeColumns(relation).keys()].some((id) => ids.has(id));

@@ -4,8 +4,10 @@ import { filter, ONE_ROW, type RelationOf } from "../build.ts";
 import { hasSubquery, partition } from "../expressions.ts";
 import type { Context } from "../rules.ts";
 import { childrenOf, dependsOn, mapInputs, mapOwnScalars, outputIds } from "../traverse.ts";
+import { filterFirst } from "./filter-first.ts";
 import { fullJoinAsUnion } from "./full-join.ts";
 import { lateralJoin } from "./lateral.ts";
+import { protectLateral } from "./protect.ts";
 import { SubqueryJoiner } from "./subqueries.ts";
 import { valuesAsUnion } from "./values.ts";
 
@@ -15,7 +17,7 @@ import { valuesAsUnion } from "./values.ts";
  */
 export function decorrelate(original: Relation, context: Context): Relation {
   const recurse = (relation: Relation): Relation => decorrelate(relation, context);
-  const relation = mapInputs(original, recurse);
+  const relation = mapInputs(protectLateral(filterFirst(original)), recurse);
   const joinerFor = (input: Relation): SubqueryJoiner => new SubqueryJoiner(input, context, recurse);
   if (relation.kind === "join") {
     return decorrelateJoin(relation, joinerFor, context) ?? recurse(fullJoinAsUnion(relation, context.ids));

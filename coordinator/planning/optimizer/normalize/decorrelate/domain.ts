@@ -18,12 +18,15 @@ import { freeColumns, outputIds } from "../traverse.ts";
 import type { Unnested } from "./correlation.ts";
 import { pushDomain, type Bound } from "./push-domain.ts";
 
-/** Outer rows that fail `guard` do not use the subquery's result, so it must not run, and perhaps fail, for them. */
+/**
+ * Outer rows that fail `guard` do not use the subquery's result, so it must not run, and perhaps fail, for them.
+ * `isOnce` says that all outer rows share one run, even of a volatile subquery.
+ */
 export function unnestByDomain(
   outer: Relation,
   right: Relation,
   ids: IdSource,
-  { guard, sparse }: Readonly<{ guard: readonly Scalar[]; sparse?: Relation }>,
+  { guard, sparse, isOnce }: Readonly<{ guard: readonly Scalar[]; sparse?: Relation; isOnce: boolean }>,
 ): Unnested {
   const named = [...freeColumns(right).values()].filter(({ id }) => outputIds(outer).has(id));
   const images = named.flatMap((column) =>
@@ -36,7 +39,7 @@ export function unnestByDomain(
     outer,
     images.map(({ column, value }) => ({ column, value })),
   );
-  if (hasEffects(right)) {
+  if (hasEffects(right) && !isOnce) {
     // A volatile subquery runs anew for each outer row, also for equal ones.
     const call = rowNumber(ids);
     source = { kind: "window", partition: [], order: [], calls: [call], inputs: [source] };
@@ -87,10 +90,10 @@ export function unnestByDomain(
   };
 }
 
-/** Other types have no equality, or equal values that can be told apart, as '1 day' and '24 hours' can. */
+/** Other types have no equality, or equal values that can be told apart, as 1.0 and 1.00, or 0 and -0, can. */
 function isIdentifiedByEquality({ kind, typmod, collation }: PgType): boolean {
-  if (kind === "bpchar" && typmod < 0) return false;
-  return !collation && !["interval", "json", "jsonb", "array", "opaque"].includes(kind);
+  if ((kind === "bpchar" || kind === "numeric") && typmod < 0) return false;
+  return !collation && !["float4", "float8", "interval", "json", "jsonb", "array", "opaque"].includes(kind);
 }
 
 function throughText(column: Column, type: PgType): Scalar {

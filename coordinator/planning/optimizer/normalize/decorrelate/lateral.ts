@@ -15,12 +15,13 @@ import {
 } from "../../../../base/plan/scalar.ts";
 import { splitConditions, type Equality } from "../../memo/make-join.ts";
 import { bigint, caseOf, coalesce, extend, filter, isTrue, join, type RelationOf } from "../build.ts";
-import { mayFail, mentions, partition, substitute, valuesById } from "../expressions.ts";
-import { hasEffects, hasExactlyOneRow, hasGrandTotal, isScalarAggregate } from "../properties.ts";
+import { mayFail, mayFailOrOverflow, mentions, partition, substitute, valuesById } from "../expressions.ts";
+import { hasEffects, hasExactlyOneRow, hasGrandTotal, isRisky, isScalarAggregate } from "../properties.ts";
 import type { Context } from "../rules.ts";
-import { dependsOn, outputIds } from "../traverse.ts";
+import { dependsOn, outputIds, ownScalars } from "../traverse.ts";
 import type { Unnested } from "./correlation.ts";
 import { unnestByDomain } from "./domain.ts";
+import { gate } from "./protect.ts";
 import { pullUp } from "./pull-up.ts";
 import { asWindow } from "./to-window.ts";
 
@@ -33,6 +34,8 @@ export type LateralJoin = Readonly<{
   mark?: Column;
   /** For a left row that fails these conditions, any columns may be added. */
   guard?: readonly Scalar[];
+  /** The right input must not run, even in part, unless some left row meets the guard. */
+  isLazy?: boolean;
 }>;
 
 export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
@@ -40,7 +43,10 @@ export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
   const testsExistence = type === "semi" || type === "anti" || type === "mark";
   const simpler = testsExistence ? peelForExistence(lateral) : undefined;
   if (simpler) return lateralJoin(simpler, context);
-  if (!dependsOn(right, outputIds(left))) return join(type, left, right, guarded(on, right, lateral), mark);
+  if (!dependsOn(right, outputIds(left))) {
+    if (!lateral.isLazy || !isRisky(right)) return join(type, left, right, guarded(on, right, lateral), mark);
+    if (hasEffects(right)) return unnest(lateral, context);
+  }
 
   if (hasExactlyOneRow(right) && (testsExistence || (type === "left" && on.length === 0))) {
     const joined = lateralJoin({ ...lateral, type: "inner", on: [], mark: undefined }, context);
@@ -57,9 +63,9 @@ function guarded(conditions: readonly Scalar[], right: Relation, { guard = [] }:
   if (guard.length === 0) return conditions;
   const keysIn = (tests: readonly Scalar[]): Equality[] =>
     splitConditions(tests, (id) => outputIds(right).has(id)).equalities;
-  const hasSafeKey = keysIn(conditions.filter((test) => !mayFail(test))).length > 0;
+  const hasSafeKey = keysIn(conditions.filter((test) => !mayFailOrOverflow(test))).length > 0;
   return conditions.map((test) => {
-    if (!mayFail(test)) return test;
+    if (!mayFailOrOverflow(test)) return test;
     const [key] = hasSafeKey ? [] : keysIn([test]);
     if (!key || key.nullsMatch || mayFail(key.right)) return caseOf(and(guard), test, FALSE);
     // Guarding the operand alone leaves an equality to hash on.
@@ -68,14 +74,22 @@ function guarded(conditions: readonly Scalar[], right: Relation, { guard = [] }:
 }
 
 function unnest(lateral: LateralJoin, context: Context, sparse?: Relation): Relation {
-  const { type, left, right, on, mark, guard = [] } = lateral;
-  const pulled = hasEffects(right) ? undefined : pullUp(right, outputIds(left), context.ids, sparse);
+  const { type, left, right, on, mark, guard = [], isLazy } = lateral;
+  const isOnce = !dependsOn(right, outputIds(left));
+  const pulled = isOnce || hasEffects(right) ? undefined : pullUp(right, outputIds(left), context.ids, sparse);
+  const mustWait = isLazy && (isOnce || guard.length > 0) && isRisky(pulled?.relation ?? right);
+  const byDomain = (): Unnested => {
+    const gated = mustWait ? gate(left, right, context.ids) : { left, right };
+    return unnestByDomain(gated.left, gated.right, context.ids, { guard, sparse: sparse && gated.right, isOnce });
+  };
   const unnested: Unnested =
-    pulled && context.fire("PullUpCorrelation")
+    pulled && !mustWait && context.fire("PullUpCorrelation")
       ? { left, right: pulled.relation, on: pulled.conditions, enclose: (joined) => joined }
-      : unnestByDomain(left, right, context.ids, { guard, sparse });
+      : byDomain();
   const conditions = guarded([...unnested.on, ...on], unnested.right, lateral);
-  return unnested.enclose(join(type, unnested.left, unnested.right, conditions, mark));
+  // The domain has no row for a left row that the guard excludes.
+  const keeping = type === "inner" && guard.length > 0 ? "left" : type;
+  return unnested.enclose(join(keeping, unnested.left, unnested.right, conditions, mark));
 }
 
 /** Takes off the right input's top operator, if whether a row matches can be told without it. */
@@ -125,6 +139,7 @@ function liftOverJoin(lateral: LateralJoin, context: Context): Relation | undefi
     (right.kind === "host" && (right.mode === "perRow" || right.mode === "lateral"));
   // Volatile work below must still run once for each left row.
   if (!isRowByRow || hasEffects(right.inputs[0])) return undefined;
+  if (lateral.guard?.length && (right.kind === "host" || ownScalars(right).some(mayFailOrOverflow))) return undefined;
   const joined = lateralJoin({ ...lateral, right: right.inputs[0], on: [] }, context);
   return right.kind === "project"
     ? { ...right, keep: outputOf(joined), inputs: [joined] }

@@ -1,14 +1,16 @@
 // Replaces the subqueries of expressions by columns, which joins add to the expressions' input.
 import { SQLSTATE } from "../../../../../proto/errors.ts";
+import { isAnonymousRow } from "../../../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../../../base/plan/relation.ts";
 import { compare, constant, isNull, isVolatile, not, reference, type Scalar } from "../../../../base/plan/scalar.ts";
 import { TYPES } from "../../../../base/plan/type.ts";
-import { aggregate, aggregateCall, bigint, caseOf, extend, filter, isTrue } from "../build.ts";
+import { aggregate, aggregateCall, bigint, caseOf, extend, filter, isTrue, onlyIf } from "../build.ts";
 import { hasSubquery, mayFail, mentions, partition, substitute, valuesById } from "../expressions.ts";
 import { hasExactlyOneRow, isRepeatable, isUniqueOn, notNullColumns } from "../properties.ts";
 import type { Context } from "../rules.ts";
 import { freeColumns, outputIds, ownScalars, someRelation } from "../traverse.ts";
-import { lateralJoin } from "./lateral.ts";
+import { lateralJoin, type LateralJoin } from "./lateral.ts";
+import { protectConditions, protects } from "./protect.ts";
 import { isAlwaysFalse, isEverTrue, threeValued, type Quantified } from "./quantified.ts";
 import { share } from "./share.ts";
 
@@ -36,8 +38,19 @@ export class SubqueryJoiner {
   require(conditions: readonly Scalar[]): void {
     const [nested, plain] = partition(conditions, hasSubquery);
     const [whole, others] = partition(nested, (condition) => existenceTest(condition) !== undefined);
-    this.relation = filter(this.relation, plain);
-    for (const condition of [...whole, ...others]) this.requireOne(condition);
+    const [late, early] = partition(plain, (test) => others.some((other) => protects(other, test, this.relation)));
+    this.relation = filter(this.relation, early);
+    for (const condition of whole) this.requireOne(condition);
+    const passed: Scalar[] = [];
+    for (const condition of others) {
+      const test = this.replace(condition, AS_CONDITION);
+      if (!mayFail(condition) && !isVolatile(test)) passed.push(test);
+      this.relation = filter(this.relation, [mayFail(condition) ? onlyIf(passed, test) : test]);
+    }
+    this.relation = filter(
+      this.relation,
+      late.map((test) => onlyIf(passed, test)),
+    );
   }
 
   private requireOne(condition: Scalar): void {
@@ -50,7 +63,7 @@ export class SubqueryJoiner {
         for (const part of isAlwaysFalse(shared, this.context.ids)) this.requireOne(part);
       });
     } else if (subquery && this.context.fire("SubqueryToSemiJoin")) {
-      const right = this.decorrelate(subquery.query);
+      const right = this.prepare(subquery.query);
       this.relation = lateralJoin(
         { type: isNegated ? "anti" : "semi", left: this.relation, right, on: [] },
         this.context,
@@ -65,8 +78,25 @@ export class SubqueryJoiner {
     if (!hasSubquery(scalar)) return scalar;
     if (scalar.kind === "subquery") return this.replaceSubquery(scalar, place);
     const args: Scalar[] = [];
-    for (const arg of scalar.args) args.push(this.replace(arg, placeOfNext(scalar, args, place)));
+    const last = scalar.args.findLastIndex(hasSubquery);
+    for (const [at, arg] of scalar.args.entries()) {
+      const own = placeOfNext(scalar, args, place);
+      const value = this.replace(arg, own);
+      args.push(at < last && decides(scalar, at) ? this.settle(value, own) : value);
+    }
     return { ...scalar, args };
+  }
+
+  /** A guard is tested again and out of turn, so one that may fail or change is computed once, as a column. */
+  private settle(value: Scalar, { guard }: Place): Scalar {
+    if ((!mayFail(value) && !isVolatile(value)) || isAnonymousRow(value.type)) return value;
+    const column = this.context.ids.column("guard", value.type);
+    this.relation = extend(this.relation, [{ column, value: onlyIf(guard, value) }]);
+    return reference(column);
+  }
+
+  private prepare(query: Relation): Relation {
+    return this.decorrelate(protectConditions(query, outputIds(this.relation)));
   }
 
   private replaceSubquery(subquery: Subquery, place: Place): Scalar {
@@ -78,12 +108,16 @@ export class SubqueryJoiner {
       return this.readingTwice(quantified, (shared) => this.replace(threeValued(shared, ids), place));
     }
     const mark = ids.column("found", TYPES.bool);
-    const right = this.decorrelate(subquery.query);
+    const right = this.prepare(subquery.query);
     this.relation = lateralJoin(
-      { type: "mark", left: this.relation, right, on: [], mark, guard: place.guard },
+      { type: "mark", left: this.relation, right, on: [], mark, ...this.laziness(place) },
       this.context,
     );
     return reference(mark);
+  }
+
+  private laziness({ guard }: Place): Pick<LateralJoin, "guard" | "isLazy"> {
+    return { guard, isLazy: guard.length > 0 || !hasExactlyOneRow(this.relation) };
   }
 
   /** Telling false from NULL reads the query twice. It is computed once if copies could differ, or would multiply. */
@@ -103,7 +137,7 @@ export class SubqueryJoiner {
       if (mentions(scalar, outputIds(query))) return { ...scalar, args: scalar.args.map(hoist) };
       if (!hasSubquery(scalar) && !isVolatile(scalar)) return scalar;
       const computed = {
-        value: this.replace(scalar, { guard, nullIsFalse: false }),
+        value: onlyIf(guard, this.replace(scalar, { guard, nullIsFalse: false })),
         column: this.context.ids.column("operand", scalar.type),
       };
       this.relation = extend(this.relation, [computed]);
@@ -112,16 +146,17 @@ export class SubqueryJoiner {
     return { query, test: hoist(test), outerNotNull: notNullColumns(this.relation) };
   }
 
-  private scalarValue({ query, args: [value], type }: Subquery, { guard }: Place): Scalar {
+  private scalarValue({ query, args: [value], type }: Subquery, place: Place): Scalar {
     const { ids } = this.context;
     const column = value.kind === "column" && outputIds(query).has(value.column.id) ? value.column : undefined;
     const result = column ?? ids.column("subquery", type);
-    const right = this.decorrelate(column ? query : extend(query, [{ column: result, value }]));
+    const right = this.prepare(column ? query : extend(query, [{ column: result, value }]));
     const attach = (joined: Relation, joinType: "inner" | "left"): void => {
-      this.relation = lateralJoin({ type: joinType, left: this.relation, right: joined, on: [], guard }, this.context);
+      const lateral = { type: joinType, left: this.relation, right: joined, on: [], ...this.laziness(place) };
+      this.relation = lateralJoin(lateral, this.context);
     };
     if (hasExactlyOneRow(right)) {
-      const [source, lifted] = guard.length > 0 ? liftFailing(right, reference(result)) : [right, reference(result)];
+      const [source, lifted] = place.guard.length > 0 ? liftFailing(right, reference(result)) : [right, reference(result)];
       attach(source, "inner");
       return lifted;
     }
@@ -143,6 +178,11 @@ export class SubqueryJoiner {
 function existenceTest(condition: Scalar): Subquery | undefined {
   const tested = condition.kind === "not" ? condition.args[0] : condition;
   return tested.kind === "subquery" && tested.form !== "scalar" ? tested : undefined;
+}
+
+/** Whether the operand has a say in which of the later ones are evaluated. */
+function decides({ kind }: Scalar, at: number): boolean {
+  return kind === "and" || kind === "or" || kind === "coalesce" || (kind === "case" && at % 2 === 0);
 }
 
 /** The place of the operand that follows those in `before`. */
