@@ -5,6 +5,8 @@ import type { Portal } from "../../context/portal.ts";
 import type { Spool } from "./spool.ts";
 
 const ROWS_PER_BATCH = 500;
+/** Most cursors without SCROLL only stream, and must not copy a large result to the coordinator's disk. */
+const MAX_UNASKED_BYTES = 16 * 1024 * 1024;
 
 export type Batch = Readonly<{ messages: Buffer; count: number }>;
 
@@ -12,6 +14,8 @@ export type CursorDefinition = Readonly<{
   fields: readonly Field[];
   format: Format;
   scrolls: boolean;
+  /** Otherwise it stops keeping them, and scrolling, once they are many. */
+  mustKeepRows: boolean;
   isHeld: boolean;
   source: Portal;
   /** Keeps every row of a cursor that scrolls or is held. */
@@ -25,6 +29,7 @@ export class Cursor {
   #position = 0;
   #rowsTaken = 0;
   #hasAllRows = false;
+  #bytesTaken = 0;
 
   constructor(definition: CursorDefinition) {
     this.definition = definition;
@@ -55,6 +60,10 @@ export class Cursor {
   async close(): Promise<void> {
     await this.definition.source.close();
     await this.definition.spool?.close();
+  }
+
+  get #keepsRows(): boolean {
+    return this.definition.mustKeepRows || this.#bytesTaken <= MAX_UNASKED_BYTES;
   }
 
   async *#jump(row: number, goesBack: boolean): AsyncIterable<Batch> {
@@ -98,7 +107,8 @@ export class Cursor {
     }
     const messages = Buffer.concat(pieces);
     const { count } = measureRows(messages, Infinity);
-    if (count > 0) await this.definition.spool?.append(messages, count);
+    this.#bytesTaken += messages.length;
+    if (count > 0 && this.#keepsRows) await this.definition.spool?.append(messages, count);
     this.#rowsTaken += count;
     return { messages, count };
   }
@@ -110,7 +120,7 @@ export class Cursor {
   }
 
   #requireScroll(): void {
-    if (this.definition.scrolls) return;
+    if (this.definition.scrolls && this.#keepsRows) return;
     throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, "cursor can only scan forward", {
       hint: "Declare it with SCROLL option to enable backward scan.",
     });

@@ -58,7 +58,8 @@ async function declare(
   const { fields = [] } = query;
   const has = (option: number): boolean => (options & option) !== 0;
   const isHeld = has(OPTION.hold);
-  const scrolls = has(OPTION.scroll) || (isHeld && !has(OPTION.noScroll));
+  const scrolls = !has(OPTION.noScroll);
+  const mustKeepRows = isHeld || has(OPTION.scroll);
   return {
     parameterTypes: query.parameterTypes,
     async execute(parameters) {
@@ -76,7 +77,7 @@ async function declare(
       );
       const spool = scrolls || isHeld ? await Spool.create(session.services.dataDirectory) : undefined;
       const format = has(OPTION.binary) ? "binary" : "text";
-      session.cursors.add(name, new Cursor({ fields, format, scrolls, isHeld, source, spool }));
+      session.cursors.add(name, new Cursor({ fields, format, scrolls, mustKeepRows, isHeld, source, spool }));
       return command(async () => "DECLARE CURSOR").execute([], []);
     },
   };

@@ -81,3 +81,16 @@ FETCH "for";
 FETCH LAST FROM held;
 DISCARD ALL;
 FETCH held;
+
+-- Without SCROLL, a cursor goes back too, until it has passed many rows.
+CREATE TABLE pages (n int) DISTRIBUTED BY (n);
+INSERT INTO pages SELECT generate_series(1, 20);
+BEGIN;
+DECLARE plain CURSOR FOR SELECT n FROM pages ORDER BY n;
+FETCH 5 FROM plain;
+FETCH BACKWARD 2 FROM plain;
+FETCH LAST FROM plain;
+DECLARE wide CURSOR FOR SELECT repeat('x', 1000000), count(*) FROM pages GROUP BY n;
+MOVE 19 IN wide;
+MOVE BACKWARD 1 IN wide;
+ROLLBACK;
