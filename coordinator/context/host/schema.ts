@@ -31,4 +31,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "toolkit.sql",
   "procedural.sql",
   "gateways.sql",
+  "subscripts.sql",
 ];

@@ -18,7 +18,7 @@ import {
 import type { ColumnStatistics, Table, TableColumn } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
-import { segmentsCompute } from "../../base/types/index.ts";
+import { segmentsCompute, type Settings } from "../../base/types/index.ts";
 import { summarize, type ColumnSample } from "./summarize.ts";
 
 const SAMPLE_ROWS = 30_000;
@@ -55,7 +55,7 @@ export async function sampleStatistics(
 ): Promise<Map<number, ColumnStatistics>> {
   const statistics = new Map<number, ColumnStatistics>();
   if (table.rows === 0 || table.columns.length === 0) return statistics;
-  const { query, readers } = sampleQuery(table, sampler);
+  const { query, readers } = sampleQuery(table, sampler, await session.settings());
   const rows = await readText(session, optimize(query, { segments: session.services.cluster.segments, settings: {} }));
   for (const [index, { attnum, type }] of table.columns.entries()) {
     statistics.set(attnum, summarize(readers[index](rows), type, table.rows));
@@ -67,11 +67,15 @@ export async function sampleStatistics(
 
 type SampleReader = (rows: readonly Row[]) => ColumnSample;
 
-function sampleQuery(table: Sampled, sampler: Sampler): Readonly<{ query: Query; readers: SampleReader[] }> {
+function sampleQuery(
+  table: Sampled,
+  sampler: Sampler,
+  settings: Settings,
+): Readonly<{ query: Query; readers: SampleReader[] }> {
   const ids = new IdSource();
   const columns = table.columns.map(({ attnum, name, type }) => ({ attnum, column: ids.column(name, type) }));
   const fetched: Scalar[] = [];
-  const readers = table.columns.map((column, at) => fetch(column, reference(columns[at].column), fetched));
+  const readers = table.columns.map((column, at) => fetch(column, reference(columns[at].column), fetched, settings));
   const percent = (100 * Math.min(SAMPLE_ROWS, SAMPLE_VALUES / columns.length)) / table.rows;
   const scan = sampler(columns, percent);
   const computed = fetched.map((value) => ({ column: ids.column("sampled", value.type), value }));
@@ -80,7 +84,12 @@ function sampleQuery(table: Sampled, sampler: Sampler): Readonly<{ query: Query;
 }
 
 /** Adds to `fetched` what is needed of one column. */
-function fetch({ type }: Pick<TableColumn, "type">, value: Scalar, fetched: Scalar[]): SampleReader {
+function fetch(
+  { type }: Pick<TableColumn, "type">,
+  value: Scalar,
+  fetched: Scalar[],
+  settings: Settings,
+): SampleReader {
   const first = fetched.length;
   const cells = (rows: readonly Row[], at: number): string[] =>
     rows.map((row) => row[at]).filter((cell) => cell !== null);
@@ -94,7 +103,7 @@ function fetch({ type }: Pick<TableColumn, "type">, value: Scalar, fetched: Scal
       return { values, unseen: 0, nulls: rows.length - values.length, width };
     };
   }
-  const size = sizeOf(value);
+  const size = sizeOf(value, settings);
   fetched.push(size);
   if (isText) {
     const isShort = compare("<=", size, constant(String(MAX_VALUE_BYTES), TYPES.int4));
@@ -108,11 +117,11 @@ function fetch({ type }: Pick<TableColumn, "type">, value: Scalar, fetched: Scal
 }
 
 /** A value's length in bytes, or a guess where the segments cannot tell. NULL for NULL. */
-function sizeOf(value: Scalar): Scalar {
+function sizeOf(value: Scalar, settings: Settings): Scalar {
   const hasLength = [...TEXT_KINDS, "bytea"].includes(value.type.kind);
   const measured: Scalar = hasLength ? value : { kind: "convert", via: "text", type: TYPES.text, args: [value] };
   const size: Scalar = { kind: "call", fn: builtInFunction("octet_length"), type: TYPES.int4, args: [measured] };
-  if (segmentsCompute(size) && segmentsCompute(measured)) return size;
+  if (segmentsCompute(size, settings) && segmentsCompute(measured, settings)) return size;
   const guess = constant(String(typeWidth(value.type)), TYPES.int4);
   return { kind: "case", type: TYPES.int4, args: [isNull(value), constant(null, TYPES.int4), guess] };
 }

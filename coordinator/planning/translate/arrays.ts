@@ -1,5 +1,5 @@
 // Array constructors, casts and subscripts, and `op ANY (array)`.
-import { unsupported } from "../../../proto/errors.ts";
+import { columnName, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import {
   and,
@@ -19,7 +19,7 @@ import { call, hostSql, listParts, withCommonTypmod } from "./build.ts";
 import { applyOperator, collated, comparedOperands, comparisonOf, operatorSql } from "./calls.ts";
 import { operandOf, operandsOf } from "./expression.ts";
 import type { Scope } from "./scope.ts";
-import type { Expr, ExprOf } from "./tree/nodes.ts";
+import type { Expr, ExprOf, TreeNode } from "./tree/nodes.ts";
 import { someNode } from "./tree/walk.ts";
 import { withFieldsOf } from "./row-values.ts";
 
@@ -28,13 +28,15 @@ const MAX_EXPANDED_ELEMENTS = 200;
 /** Longer lists of constants become a join with VALUES, which segments read as data and not as SQL. */
 const MAX_LISTED_ELEMENTS = 1000;
 const EXPLICIT_CAST = 1;
-const MAX_ASSIGNED_SUBSCRIPTS = 3;
 const ARRAY_ELEMENT = /"((?:[^"\\]|\\.)*)"|([^{},]+)/gs;
 
 export function arrayConstructor(node: ExprOf<"ARRAYEXPR">, scope: Scope): Scalar {
   const type = scope.type(node.array_typeid, -1, node.array_collid);
   const args = operandsOf(node.elements, scope);
   if (args.length === 0) return constant("{}", type);
+  const cast = elementCast(type, scope);
+  if (cast && !node.multidims)
+    return hostSql(["ARRAY[", ...args.slice(1).map(() => `${cast}, `), `${cast}]`], type, args);
   return node.multidims
     ? hostSql(listParts("ARRAY[", args.length, "]"), type, args)
     : {
@@ -45,6 +47,11 @@ export function arrayConstructor(node: ExprOf<"ARRAYEXPR">, scope: Scope): Scala
         ),
         args,
       };
+}
+
+/** Only as a domain can an array be the element of another, and the plan knows a domain by its base type. */
+export function elementCast(array: PgType, { catalog: { types } }: Scope): string {
+  return array.element?.element ? `::${types.entry(types.entry(array.oid).element!).sqlName}` : "";
 }
 
 export function arrayCoercion(node: ExprOf<"ARRAYCOERCEEXPR">, scope: Scope): Scalar {
@@ -59,16 +66,25 @@ export function arrayCoercion(node: ExprOf<"ARRAYCOERCEEXPR">, scope: Scope): Sc
   const converted = convert(reference(element));
   const isRelabelling = converted.kind === "column" || (converted.kind === "convert" && converted.via === "relabel");
   if (isRelabelling && type.element?.kind === "text") return { kind: "convert", via: "relabel", type, args: [array] };
+  if (node.resulttypmod < 0 && node.coerceformat !== EXPLICIT_CAST && someNode(node.elemexpr, isLengthCoercion)) {
+    // A cast would cut the strings that an assignment to a domain refuses, so each element is assigned first.
+    const elements = `(SELECT pg_catalog.unnest(whole) AS ${columnName(element)}) elements`;
+    const assigned = `(SELECT pg_catalog.count(${scalarSql(converted)}) FROM ${elements})`;
+    const cast = `SELECT CASE WHEN ${assigned} IS NOT NULL THEN whole::${type.sqlName} END`;
+    return hostSql([`(${cast} FROM (SELECT `, " OFFSET 0) given (whole))"], type, [array], "stable");
+  }
   if (node.resulttypmod < 0) return hostSql(["(", `)::${type.sqlName}`], type, [array], "stable");
   const isAssignment = node.coerceformat !== EXPLICIT_CAST;
   const fitted = `, ${type.element?.oid}, ${node.resulttypmod}, ${isAssignment}, NULL::${type.sqlName})`;
   return hostSql(["pg_damson.fit_array(", fitted], type, [array], "stable");
 }
 
-export function subscript(node: ExprOf<"SUBSCRIPTINGREF">, scope: Scope): Scalar {
-  const type = scope.type(node.refrestype, node.reftypmod, node.refcollid);
-  const container = operandOf(node.refexpr, scope);
-  if (node.refassgnexpr) return assignment(node, node.refassgnexpr, container, type, scope);
+/** Such a function takes the value, the length, and whether the cast is explicit. */
+function isLengthCoercion(node: TreeNode): boolean {
+  return node.tag === "FUNCEXPR" && node.args.length === 3;
+}
+
+export function subscript(node: ExprOf<"SUBSCRIPTINGREF">, container: Scalar, type: PgType, scope: Scope): Scalar {
   const isSlice = node.reflowerindexpr.length > 0;
   const parts = ["(", ")"];
   const args = [container];
@@ -85,30 +101,6 @@ export function subscript(node: ExprOf<"SUBSCRIPTINGREF">, scope: Scope): Scalar
   });
   if (isSlice || args.length !== 2 || container.type.kind !== "array") return hostSql(parts, type, args);
   return call({ ...builtInFunction("array_element"), schema: "damson" }, type, args);
-}
-
-function assignment(
-  node: ExprOf<"SUBSCRIPTINGREF">,
-  source: Expr,
-  container: Scalar,
-  type: PgType,
-  scope: Scope,
-): Scalar {
-  const indexes = [...node.reflowerindexpr, ...node.refupperindexpr];
-  const isSlice = node.reflowerindexpr.length > 0;
-  const isTooDeep = node.refupperindexpr.length > (isSlice ? 1 : MAX_ASSIGNED_SUBSCRIPTS);
-  if (isTooDeep || indexes.includes(undefined) || (type.kind !== "array" && type.kind !== "jsonb")) {
-    throw unsupported("this form of assignment to a subscript");
-  }
-  const previous = (): Scalar =>
-    subscript({ ...node, refassgnexpr: undefined, refrestype: type.element?.oid ?? type.oid }, scope);
-  const value = scope.withPlaceholders({ operand: previous }, () => operandOf(source, scope));
-  const path = operandsOf(indexes as Expr[], scope);
-  const args = [container, ...path, value];
-  if (isSlice) return hostSql(listParts("pg_damson.set_slice(", args.length, ")"), type, args);
-  const [name, cast] = type.kind === "jsonb" ? ["set_member", "::pg_catalog.text"] : ["set_element", ""];
-  const parts = [`pg_damson.${name}(`, ", ARRAY[", ...path.slice(1).map(() => `${cast}, `), `${cast}], `, ")"];
-  return hostSql(parts, type, args);
 }
 
 export function quantified(node: ExprOf<"SCALARARRAYOPEXPR">, scope: Scope): Scalar {

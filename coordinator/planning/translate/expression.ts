@@ -2,11 +2,12 @@ import { unsupported } from "../../../proto/errors.ts";
 import { and, constant, FALSE, isNull, isVolatile, not, or, TRUE, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { arrayConstructor, arrayCoercion, quantified, subscript } from "./arrays.ts";
+import { storeFields, storeSubscript } from "./assignments.ts";
 import { choose, coalesce, hostSql, relabel, withCommonTypmod } from "./build.ts";
 import { applyOperator, collated, functionCall, isDistinct, nextValue, operatorCall, rowComparison } from "./calls.ts";
 import { toDomain } from "./domains.ts";
 import { MAX_EXPRESSION_NODES, tooComplex } from "./limits.ts";
-import { fieldOf, rowConstructor, rowConversion, rowNullTest, storeFields } from "./row-values.ts";
+import { fieldOf, rowConstructor, rowConversion, rowNullTest } from "./row-values.ts";
 import type { Scope } from "./scope.ts";
 import { subLink } from "./subqueries.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
@@ -101,8 +102,12 @@ export function operandOf(node: Expr, scope: Scope): Scalar {
       return arrayConstructor(node, scope);
     case "ARRAYCOERCEEXPR":
       return arrayCoercion(node, scope);
-    case "SUBSCRIPTINGREF":
-      return subscript(node, scope);
+    case "SUBSCRIPTINGREF": {
+      const type = scope.type(node.refrestype, node.reftypmod, node.refcollid);
+      return node.refassgnexpr
+        ? storeSubscript(node, node.refassgnexpr, type, scope)
+        : subscript(node, operandOf(node.refexpr, scope), type, scope);
+    }
     case "ROWEXPR":
       return rowConstructor(node, scope);
     case "ROWCOMPAREEXPR":

@@ -109,7 +109,7 @@ export function bindRange(
 }
 
 function valuesList(entry: RangeEntry, scope: Scope): Rows {
-  const rows = entry.values_lists.map((row) => row.map((cell) => scalarOf(cell, scope)));
+  const rows = entry.values_lists.map((row = []) => row.map((cell) => scalarOf(cell, scope)));
   const columns = rows[0].map((_, at) => {
     const cells = rows.map((row) => row[at]);
     const type = withCommonTypmod(

@@ -52,7 +52,7 @@ export function rowConversion(node: ExprOf<"CONVERTROWTYPEEXPR">, scope: Scope):
   return hostSql(["(", `)::${type.sqlName}`], type, [operandOf(node.arg, scope)]);
 }
 
-function selectField(row: Scalar, name: string, type: PgType): Scalar {
+export function selectField(row: Scalar, name: string, type: PgType): Scalar {
   return hostSql(["(", `).${quoteIdentifier(name)}`], type, [row]);
 }
 
@@ -70,18 +70,6 @@ export function fieldOf(node: ExprOf<"FIELDSELECT">, scope: Scope): Scalar {
 function nestedRow(text: Scalar, type: PgType | undefined): Scalar {
   if (!type) throw unsupported("selecting an anonymous row from another");
   return hostSql([`(SELECT ${fromTextSql("nested", type)} FROM (SELECT `, ") field (nested))"], type, [text]);
-}
-
-export function storeFields(node: ExprOf<"FIELDSTORE">, scope: Scope): Scalar {
-  const type = scope.type(node.resulttype);
-  const values = fieldsOfType(type, scope).map(({ attnum, name, oid, typmod, collation }) => {
-    const previous = (): Scalar => selectField(operandOf(node.arg, scope), name, scope.type(oid, typmod, collation));
-    const at = node.fieldnums.lastIndexOf(attnum);
-    return at < 0
-      ? previous()
-      : scope.withPlaceholders({ operand: previous }, () => operandOf(node.newvals[at], scope));
-  });
-  return makeRow(type, values);
 }
 
 /** A row IS NULL when all its fields are, and IS NOT NULL when none is. */

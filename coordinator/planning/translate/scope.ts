@@ -50,6 +50,8 @@ export type Placeholders = Readonly<{
   subquery?: readonly Scalar[];
   /** The outputs of the subqueries of `SET (a, b) = (SELECT ...)`, by their number. */
   assigned?: ReadonlyMap<number, readonly Scalar[]>;
+  /** Gives a value a column of its own, while a target list is translated. */
+  settle?: (value: Scalar) => Scalar;
   mergeAction?: Scalar;
 }>;
 

@@ -31,6 +31,9 @@ BEGIN
     WHEN 1 THEN container[path[1]] := element;
     WHEN 2 THEN container[path[1]][path[2]] := element;
     WHEN 3 THEN container[path[1]][path[2]][path[3]] := element;
+    WHEN 4 THEN container[path[1]][path[2]][path[3]][path[4]] := element;
+    WHEN 5 THEN container[path[1]][path[2]][path[3]][path[4]][path[5]] := element;
+    WHEN 6 THEN container[path[1]][path[2]][path[3]][path[4]][path[5]][path[6]] := element;
   END CASE;
   RETURN container;
 END $$;
@@ -42,19 +45,17 @@ BEGIN
     WHEN 1 THEN container[path[1]] := member;
     WHEN 2 THEN container[path[1]][path[2]] := member;
     WHEN 3 THEN container[path[1]][path[2]][path[3]] := member;
+    WHEN 4 THEN container[path[1]][path[2]][path[3]][path[4]] := member;
+    WHEN 5 THEN container[path[1]][path[2]][path[3]][path[4]][path[5]] := member;
+    WHEN 6 THEN container[path[1]][path[2]][path[3]][path[4]][path[5]][path[6]] := member;
+    WHEN 7 THEN container[path[1]][path[2]][path[3]][path[4]][path[5]][path[6]][path[7]] := member;
+    WHEN 8 THEN container[path[1]][path[2]][path[3]][path[4]][path[5]][path[6]][path[7]][path[8]] := member;
   END CASE;
   RETURN container;
 END $$;
 
-CREATE FUNCTION pg_damson.set_slice(container anyarray, low int4, high int4, slice anyarray)
-  RETURNS anyarray LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog AS $$
-BEGIN
-  container[low:high] := slice;
-  RETURN container;
-END $$;
-
-GRANT EXECUTE ON FUNCTION pg_damson.canonical, pg_damson.raise_error, pg_damson.set_element, pg_damson.set_member,
-  pg_damson.set_slice TO PUBLIC;
+GRANT EXECUTE ON FUNCTION pg_damson.canonical, pg_damson.raise_error, pg_damson.set_element, pg_damson.set_member
+  TO PUBLIC;
 
 -- pg_get_expr for a tree that is held as text. A forged tree can crash a backend, so only the coordinator may call it.
 CREATE FUNCTION pg_damson.deparse(text, oid) RETURNS text LANGUAGE internal STABLE STRICT AS 'pg_get_expr';

@@ -57,11 +57,17 @@ function peel(relation: Relation, needed: ReadonlySet<ColumnId>, isPadded: boole
   const [free, bound] = partition(
     relation.computed,
     ({ column, value }) =>
-      !needed.has(column.id) && !isVolatile(value) && !subqueriesIn(value).some(hasEffects) && (!isPadded || yieldsNull(value, outputIds(input))),
+      !needed.has(column.id) &&
+      !isVolatile(value) &&
+      !subqueriesIn(value).some(hasEffects) &&
+      (!isPadded || yieldsNull(value, outputIds(input))),
   );
   const below = peel(input, new Set([...needed, ...namedBy(bound.map(({ value }) => value))]), isPadded, isLate);
   const deferred = idsOf(below.later.flat().map(({ column }) => column));
-  const [late, early] = partition(free, ({ value }) => isLate(value) || namedBy([value]).some((id) => deferred.has(id)));
+  const [late, early] = partition(
+    free,
+    ({ value }) => isLate(value) || namedBy([value]).some((id) => deferred.has(id)),
+  );
   if (late.length + deferred.size === 0) return { relation, later: [] };
   return {
     relation: { ...relation, keep: outputOf(below.relation), computed: [...bound, ...early], inputs: [below.relation] },

@@ -218,7 +218,8 @@ export type RangeEntry = Tagged<
     joinaliasvars: readonly (Expr | undefined)[];
     functions: readonly RangeFunction[];
     funcordinality: boolean;
-    values_lists: readonly Exprs[];
+    /** A row of no columns is absent. */
+    values_lists: readonly (Exprs | undefined)[];
     coltypes: Oids;
     coltypmods: readonly number[];
     ctename: string;
@@ -281,7 +282,7 @@ export type MergeAction = Tagged<
   "MERGEACTION",
   { matchKind: number; commandType: number; qual?: Expr; targetList: readonly TargetEntry[] }
 >;
-export type CheckOption = Tagged<"WITHCHECKOPTION", { kind: number; relname: string; polname?: string; qual: Expr }>;
+export type CheckOption = Tagged<"WITHCHECKOPTION", { kind: number; relname: string; polname?: string; qual?: Expr }>;
 
 export const COMMAND = { select: 1, update: 2, insert: 3, delete: 4, merge: 5, utility: 6, nothing: 7 } as const;
 

@@ -13,7 +13,7 @@ import {
 } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { assert, bigint, join, numbered, Projection, raise } from "../build.ts";
+import { assert, bigint, extend, join, numbered, Projection, raise } from "../build.ts";
 import { defineCommonTable, readCommonTable, type Enclosure, type Write } from "../common-tables.ts";
 import { scalarOf } from "../expression.ts";
 import { requireStored } from "../external-partitions.ts";
@@ -60,7 +60,12 @@ export function assignments(
     ]);
     assigned.set(expr.subLinkId, rows.output.map(reference));
   }
-  const values = scope.withPlaceholders({ assigned }, () =>
+  const settle = (value: Scalar): Scalar => {
+    const column = scope.column("container", value.type);
+    relation = extend(relation, [{ column, value: scope.translation.folder.fold(value) }]);
+    return reference(column);
+  };
+  const values = scope.withPlaceholders({ assigned, settle }, () =>
     entries.filter(({ resjunk }) => !resjunk).map(({ resno, expr }) => [resno, scalarOf(expr, scope)] as const),
   );
   return { relation, values: new Map(values) };

@@ -145,7 +145,9 @@ function partitionConstraints(
 /** The row security policies, or the views WITH CHECK OPTION, that `row` of the statement's target must satisfy. */
 export function checkOptions(kind: number, row: Range, scope: Scope): Check[] {
   const options = scope.query?.withCheckOptions.filter((option) => option.kind === kind) ?? [];
-  return options.map(({ qual, relname, polname }) => {
+  return options.flatMap(({ qual, relname, polname }) => {
+    // A view with no WHERE.
+    if (!qual) return [];
     const violated = not(isTrue(scope.withTarget(row, () => scalarOf(qual, scope))));
     if (kind === CHECK_OPTION.view) {
       return {

@@ -57,11 +57,11 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
 
   const source = translateFrom(query.jointree, scope);
   if (query.commandType === COMMAND.insert) {
-    const { values } = assignments(source.relation, query.targetList, scope);
+    const { relation, values } = assignments(source.relation, query.targetList, scope);
     const { order } = source;
     // A sequence numbers sorted rows in their order.
     const input: Relation =
-      order.length > 0 && [...values.values()].some(isVolatile) ? inOrder(source.relation, order) : source.relation;
+      order.length > 0 && [...values.values()].some(isVolatile) ? inOrder(relation, order) : relation;
     const rows = newRows(input, oid, values, scope, CHECK_OPTION.insert);
     if (query.onConflict) return resolveConflicts(query.onConflict, rows, order, oid, counted, scope);
     return assemble([insertion(rows, order, scope)], oid, counted, scope);

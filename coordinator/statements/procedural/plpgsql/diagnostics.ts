@@ -1,5 +1,6 @@
 import { SqlError, type ErrorData } from "../../../../proto/errors.ts";
 import { quoteHostLiteral } from "../../../../proto/quote.ts";
+import { OWN } from "../own-names.ts";
 import type { StepOf } from "../syntax/steps.ts";
 import type { Frame } from "./frame.ts";
 
@@ -24,7 +25,7 @@ export function outsideHandler(statement: string): SqlError {
 /** GET DIAGNOSTICS as assignments, on one line, of what only the coordinator knows. */
 export function diagnosticsCode(frame: Frame, step: StepOf<"diagnostics">): string {
   const valueOf = (item: string): string => {
-    if (item === "row_count") return '"damson count"';
+    if (item === "row_count") return `"${OWN} count"`;
     if (item === "pg_routine_oid") return `${frame.callee.oid}::pg_catalog.oid`;
     const callers = frame.run.callers.slice(0, -1).map((contextLine) => contextLine());
     const text =

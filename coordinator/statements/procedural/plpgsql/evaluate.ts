@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import { toText } from "../../../../postgres/wire/requests.ts";
+import { OWN } from "../own-names.ts";
 import { valueOfSoleCall } from "../calls/expand.ts";
 import { inStatement } from "../errors.ts";
 import { nullVariable, variableOf, type Namespace, type Variable } from "../scope.ts";
@@ -73,7 +74,7 @@ export async function queryValue(frame: Frame, scope: Namespace, expression: Spa
 let temporaries = 0;
 
 export function temporary(value: Value): Readonly<{ variable: Variable; sql: string }> {
-  const name = `damson value ${++temporaries}`;
+  const name = `${OWN} value ${++temporaries}`;
   return { variable: variableOf(name, value), sql: `"${name}"` };
 }
 
@@ -92,8 +93,8 @@ export async function forHost(
 /** Casts as an assignment does. */
 export async function evaluateAs(frame: Frame, scope: Namespace, expression: Span, type: Type): Promise<Value> {
   const source = await forHost(frame, scope, expression);
-  const target = nullVariable("damson target", type);
-  await runOnHost(frame, source.scope.with(target), { text: `"damson target" := ${source.sql};` });
+  const target = nullVariable(`${OWN} target`, type);
+  await runOnHost(frame, source.scope.with(target), { text: `"${OWN} target" := ${source.sql};` });
   return target.value;
 }
 

@@ -1,4 +1,5 @@
 import { toSqlError, type SqlError } from "../../../../proto/errors.ts";
+import { OWN } from "../own-names.ts";
 import { VariableBinder, type Conflict } from "../bind-variables.ts";
 import { withContext } from "../errors.ts";
 import type { Output } from "../output.ts";
@@ -27,7 +28,7 @@ export class Frame {
   readonly callee: Callee;
   readonly binder: VariableBinder;
   readonly found = variableOf("found", { type: BOOLEAN, text: "f" });
-  readonly rowCount = variableOf("damson count", { type: BIGINT, text: "0" });
+  readonly rowCount = variableOf(`${OWN} count`, { type: BIGINT, text: "0" });
   readonly result: Variable;
   place: Place;
   /** The error that the innermost running handler has caught. */
@@ -41,7 +42,9 @@ export class Frame {
     this.program = program;
     this.callee = callee;
     this.binder = new VariableBinder(run, callee.conflict);
-    this.result = nullVariable("damson result", callee.output?.type ?? VOID);
+    const type = callee.output?.type;
+    // A variable cannot be of type void.
+    this.result = nullVariable(`${OWN} result`, type && type.oid !== VOID.oid ? type : BIGINT);
     this.place = program.block;
   }
 

@@ -3,6 +3,7 @@ import { SqlError, toSqlError, type ErrorData } from "../../../../proto/errors.t
 import { quoteHostLiteral, quoteIdentifier } from "../../../../proto/quote.ts";
 import { ReportedError, reportOf } from "../../../../postgres/wire/reports.ts";
 import { withoutGateway } from "../../../context/host/gateway-reports.ts";
+import { OWN } from "../own-names.ts";
 import type { Namespace, Variable } from "../scope.ts";
 import { countLineEnds } from "../../../base/syntax/token-cursor.ts";
 import type { Place } from "../syntax/steps.ts";
@@ -11,16 +12,16 @@ import { ERROR_ITEMS } from "./diagnostics.ts";
 import type { Frame } from "./frame.ts";
 
 /** Code assigns a number to this to tell the coordinator where it ended. */
-export const SIGNAL = '"damson signal"';
+export const SIGNAL = `"${OWN} signal"`;
 /** Code appends text to this array. */
-export const ROWS = '"damson rows"';
+export const ROWS = `"${OWN} rows"`;
 /** The label to EXIT to. */
-export const END = '"damson end"';
+export const END = `"${OWN} end"`;
 
 /** Values travel in a setting, so that no statement's text holds them. */
 const STATE = "'damson_procedure.state'";
-const INPUT = '"damson input"';
-const FAILURE = '"damson failure"';
+const INPUT = `"${OWN} input"`;
+const FAILURE = `"${OWN} failure"`;
 const OWN_LINE = /(?:^|\n)PL\/pgSQL function inline_code_block (?:line (\d+) (?:at )?(.*)|.*)$/;
 
 export type HostCode = Readonly<{
@@ -88,7 +89,7 @@ function namedIn(text: string, scope: Namespace, frame: Frame): Variable[] {
 }
 
 function aliasOf(at: number): string {
-  return `"damson variable ${at}"`;
+  return `"${OWN} variable ${at}"`;
 }
 
 /** A block for each scope. Every variable also gets an alias, which nothing hides. */
@@ -113,7 +114,7 @@ function headOf(
     if (!value.columns) return `${aliasOf(at)} := ${input(value.text)}::${value.type.sql};`;
     return `SELECT ${selectList(value.columns, cellsOf(value.text, value.columns).map(input))} INTO ${aliasOf(at)};`;
   });
-  const failures = Object.keys(ERROR_ITEMS).map((item) => `"damson ${item}" pg_catalog.text;`);
+  const failures = Object.keys(ERROR_ITEMS).map((item) => `"${OWN} ${item}" pg_catalog.text;`);
   return `${frame.program.options}
     DECLARE ${INPUT} pg_catalog.text[] := pg_catalog.pg_current_setting(${STATE});
     ${SIGNAL} pg_catalog.int4; ${ROWS} pg_catalog.text[] := '{}'; ${aliasOf(0)} ALIAS FOR found;
@@ -132,8 +133,8 @@ function declarationOf(variable: Variable, input: (text: string | null) => strin
 function tailOf(frame: Frame, variables: readonly Variable[]): string {
   const items = Object.entries(ERROR_ITEMS);
   const handler = `EXCEPTION WHEN OTHERS OR assert_failure THEN
-    GET STACKED DIAGNOSTICS ${items.map(([item]) => `"damson ${item}" = ${item}`).join(", ")};
-    ${FAILURE} := pg_catalog.json_build_object(${items.map(([item, field]) => `'${field}', "damson ${item}"`).join(", ")});`;
+    GET STACKED DIAGNOSTICS ${items.map(([item]) => `"${OWN} ${item}" = ${item}`).join(", ")};
+    ${FAILURE} := pg_catalog.json_build_object(${items.map(([item, field]) => `'${field}', "${OWN} ${item}"`).join(", ")});`;
   const texts = variables.map(
     ({ type }, at) => `pg_damson.${type.oid === RECORD.oid ? "record" : "variable"}_text(${aliasOf(at)})`,
   );
@@ -162,7 +163,7 @@ function relocated(frame: Frame, thrown: unknown, { placeOf }: HostCode, headLin
   const [own = "", line, title] = OWN_LINE.exec(report.context ?? "") ?? [];
   const context = (report.context ?? "")
     .slice(0, -own.length || undefined)
-    .replace(/PL\/pgSQL assignment ""damson [a-z \d]+" := ([^]*)"$/, 'PL/pgSQL expression "$1"')
+    .replace(/PL\/pgSQL assignment ""damson [\w ]+" := ([^]*)"$/, 'PL/pgSQL expression "$1"')
     .replace(/(^|\n)(SQL statement|PL\/pgSQL \w+) ".*"damson .*"$/, "");
   const place = placeOf && Number(line) > headLines ? placeOf(Number(line) - headLines, title) : frame.place;
   const query = report.internalQuery?.includes('"damson ') && { internalQuery: undefined, internalPosition: undefined };

@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { OWN } from "../own-names.ts";
 import type { Conflict } from "../bind-variables.ts";
 import { type Run, nested } from "../run.ts";
 import type { Namespace } from "../scope.ts";
@@ -18,7 +19,7 @@ export async function runProgram(
   const frame = new Frame(run, program, { ...callee, conflict: await conflictOf(run, program) });
   const { output, outputs, signature } = callee;
   scope.names.set("found", frame.found);
-  for (const [at, variable] of outputs.entries()) scope.names.set(`damson output ${at}`, variable);
+  for (const [at, variable] of outputs.entries()) scope.names.set(`${OWN} output ${at}`, variable);
   const jump = await nested(
     run,
     () => frame.contextLine(),

@@ -1,6 +1,7 @@
 // A stretch is a run of statements that need no coordinator. The host gets their own text, whole, and only what leaves
 // the stretch or asks about the routine is rewritten.
 import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { OWN } from "../own-names.ts";
 import type { Namespace } from "../scope.ts";
 import { applyEdits, countLineEnds, type Edit, type Span } from "../../../base/syntax/token-cursor.ts";
 import { childrenOf, type Step, type StepOf } from "../syntax/steps.ts";
@@ -89,7 +90,7 @@ class Rewriter {
     } else if (step.kind === "return" || step.kind === "returnNext") {
       this.#return(step);
     } else if (step.kind === "sql" || step.kind === "perform") {
-      this.#edits.push({ start: step.end, end: step.end, text: ' GET DIAGNOSTICS "damson count" = ROW_COUNT;' });
+      this.#edits.push({ start: step.end, end: step.end, text: ` GET DIAGNOSTICS "${OWN} count" = ROW_COUNT;` });
     } else if (step.kind === "reraise" && !around.isInHandler) {
       this.#replace(step, this.#leave({ kind: "reraise" }));
     } else if (step.kind === "diagnostics" && !(step.isStacked && around.isInHandler)) {
@@ -112,13 +113,13 @@ class Rewriter {
   }
 
   #return(step: StepOf<"return" | "returnNext">): void {
-    const names = this.#frame.callee.outputs.map((_, at) => `"damson output ${at}"`);
-    const row = step.value ? '"damson result"' : names.length === 1 ? names[0] : `ROW(${names.join(", ")})`;
+    const names = this.#frame.callee.outputs.map((_, at) => `"${OWN} output ${at}"`);
+    const row = step.value ? `"${OWN} result"` : names.length === 1 ? names[0] : `ROW(${names.join(", ")})`;
     const after =
       step.kind === "return"
         ? this.#leave({ kind: "return" })
         : `${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${row}));`;
-    if (step.value) this.#surround(step, step.value, '"damson result" :=', `; ${after}`, "assignment");
+    if (step.value) this.#surround(step, step.value, `"${OWN} result" :=`, `; ${after}`, "assignment");
     else this.#replace(step, after);
   }
 

@@ -24,7 +24,8 @@ const hasRiskySubquery: (relation: Relation) => boolean = cached(
  *       elements(body)                  elements(body)
  */
 export function filterFirst(relation: Relation): Relation {
-  if (relation.kind === "join" && relation.type === "inner" && hasRiskySubquery(relation)) return intoJoin(relation, []);
+  if (relation.kind === "join" && relation.type === "inner" && hasRiskySubquery(relation))
+    return intoJoin(relation, []);
   if (relation.kind !== "filter" || !hasRiskySubquery(relation.inputs[0])) return relation;
   const [input] = relation.inputs;
   const conditions = relation.conditions.flatMap(conjunctsOf);

@@ -156,7 +156,8 @@ export class SubqueryJoiner {
       this.relation = lateralJoin(lateral, this.context);
     };
     if (hasExactlyOneRow(right)) {
-      const [source, lifted] = place.guard.length > 0 ? liftFailing(right, reference(result)) : [right, reference(result)];
+      const [source, lifted] =
+        place.guard.length > 0 ? liftFailing(right, reference(result)) : [right, reference(result)];
       attach(source, "inner");
       return lifted;
     }

@@ -1,0 +1,38 @@
+-- Valid statements whose shape is rare.
+CREATE TABLE seeds (n int PRIMARY KEY, back int, place point) DISTRIBUTED BY (n);
+INSERT INTO seeds VALUES (1, 1, '(1,2)');
+
+-- A LIMIT ends a recursion inside another.
+WITH RECURSIVE a AS (SELECT n FROM seeds UNION ALL (WITH RECURSIVE b AS (TABLE a UNION ALL TABLE b) TABLE b))
+SELECT n + 1 FROM a LIMIT 3 OFFSET 2;
+WITH RECURSIVE a AS ((WITH RECURSIVE b AS (SELECT n FROM seeds UNION ALL TABLE b) TABLE b) UNION ALL TABLE a)
+SELECT n FROM a LIMIT 3;
+
+CREATE TABLE bare ();
+INSERT INTO bare DEFAULT VALUES;
+SELECT * FROM bare b, LATERAL (VALUES (b.*)) v;
+
+CREATE VIEW all_seeds AS SELECT * FROM seeds WITH CASCADED CHECK OPTION;
+INSERT INTO all_seeds VALUES (1, 2), (2, 1), (3, 2) ON CONFLICT (n) DO UPDATE SET back = excluded.back RETURNING n, back;
+
+SET timezone = 'Europe/Paris';
+SET extra_float_digits = 0;
+ANALYZE seeds;
+RESET ALL;
+
+-- A variable may have any name.
+DO $$
+DECLARE result int; signal int := 1; rows int := 2; "damson result" int := 3; "damson input" int := 4; "damson end" int;
+BEGIN
+  SELECT count(*) INTO result FROM seeds;
+  "damson end" := result + signal + rows + "damson result" + "damson input";
+  INSERT INTO seeds VALUES ("damson end");
+END $$;
+CREATE FUNCTION plant() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE result int := 20;
+BEGIN
+  result := result + (SELECT count(*) FROM seeds);
+  INSERT INTO seeds VALUES (result);
+END $$;
+SELECT plant();
+SELECT n FROM seeds;
