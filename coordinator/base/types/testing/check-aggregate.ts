@@ -38,7 +38,7 @@ export async function loadOperands(engines: Engines, types: readonly PgType[], l
   const stored = await engines.store(all, rows);
   const values = rows.map((row) => `(${row.map((text, index) => hostLiteral(text, all[index])).join(", ")})`);
   await engines.postgres(`DROP TABLE IF EXISTS operands;
-    CREATE TEMP TABLE operands (${stored.map(({ sql }) => sql).join(", ")}) AS VALUES ${values.join(", ")}`);
+    CREATE TEMP TABLE operands (${stored.map(({ sql }) => sql.text).join(", ")}) AS VALUES ${values.join(", ")}`);
   const [id, group, flag, ...columns] = all.map((type, id): Column => ({ id, name: `c${id}`, type }));
   const scope: Scope = { column: (id) => stored[id], settings: {} };
   return { id, group, flag, columns, scope, rows };
