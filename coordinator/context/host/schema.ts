@@ -2,7 +2,7 @@
  * The scripts in schema/ that make Damson's objects in every database. Each runs once per database, in
  * this order, as the host's superuser and with `search_path` set to `pg_catalog`. A released script's functions, views and
  * grants may be edited in place, and a stored cluster gets them again at its next start. Any other change is a new
- * script at the end, which older releases refuse.
+ * script, which older releases refuse.
  *
  * Private objects go in the schema `pg_damson`, which clients and pg_dump take for a system schema. Objects that users
  * name, such as `gp_*`, go in `pg_catalog`. Anybody may call a new function until its script revokes that.
@@ -10,6 +10,7 @@
 export const SCHEMA_SCRIPTS: readonly string[] = [
   // One script a line, so that a new one is a one-line change.
   "trusted.sql",
+  "caller.sql",
   "settings.sql",
   "monitor.sql",
   "hidden-guards.sql",
@@ -32,4 +33,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "procedural.sql",
   "gateways.sql",
   "subscripts.sql",
+  "retired.sql",
 ];

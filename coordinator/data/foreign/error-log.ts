@@ -48,6 +48,11 @@ export class ErrorLog {
 /** Serves `gp_read_error_log` and `gp_truncate_error_log`, which have checked the caller's rights. */
 export function serveErrorLogs(services: Services): void {
   const folder = logFolder(services);
+  services.answer("list error logs", async (stem) =>
+    (await readdir(join(folder, dirname(stem))).catch(orNone))
+      .map((name) => `${dirname(stem)}/${name}`)
+      .filter((name) => name.split(".")[0] === stem),
+  );
   services.answer("read error log", (argument) => {
     const [name, start] = JSON.parse(argument) as [string, number];
     return readPage(join(folder, name), start);
