@@ -47,13 +47,32 @@ it("refuses exactly the statements that a cluster refuses", async () => {
     "SET gp_never_heard_of = on;",
     "SET default_with_oids = false;",
     "SET default_with_oids = true;",
+    "CREATE TABLE by_row (a int) WITH (appendonly=true, orientation=row) DISTRIBUTED BY (a);",
+    "CREATE TABLE copied WITH (orientation=row) AS SELECT 1 AS a DISTRIBUTED BY (a);",
+    "ALTER TABLE by_row SET (orientation=row);",
+    "CREATE TABLE slanted (a int) WITH (orientation=diagonal) DISTRIBUTED BY (a);",
+    "ALTER TABLE by_row SET (compresstype=gzip);",
+    ...[
+      "location_uris 'pxf://a?PROFILE=hive', format 'custom', format_type 'b', formatter 'pxfwritable_import'",
+      "location_uris 'pxf://a?PROFILE=hdfs:csv', format 'csv', header 'true'",
+      "command 'true', format 'csv', force_not_null 'Order,user', reject_limit '5', reject_limit_type 'percentage'",
+      "location_uris 'file://localhost/a', format 'custom', formatter 'fixedwidth_in'",
+      "location_uris 'gphdfs://a/b', format 'text'",
+      "command 'true', format 'csv', delimiter 'off'",
+      "command 'true', format 'text', delimiter '||'",
+      "command 'true', format 'csv', force_not_null 'missing'",
+      "command 'true', colour 'blue'",
+    ].map(
+      (options, at) =>
+        `CREATE FOREIGN TABLE outer_${at} ("Order" text, "user" text) SERVER gp_exttable_server OPTIONS (${options});`,
+    ),
   ];
   const failed: number[] = [];
   for (const [index, line] of lines.entries()) await db.damson.query(line).catch(() => failed.push(index + 1));
   const { findings } = await checkDump(lines);
   const refused = findings.filter(({ verdict }) => verdict === "refused").flatMap((finding) => finding.lines);
   expect(refused.sort((a, b) => a - b)).toEqual(failed);
-  expect(failed).toHaveLength(20);
+  expect(failed).toHaveLength(28);
 });
 
 it("prints lines past comments, bodies and data, in a file saved on Windows", () => {

@@ -1,6 +1,6 @@
 // Greenplum's own expressions, which PostgreSQL cannot be asked about.
 import { beforeAll, expect, it } from "vitest";
-import { rows, value } from "../testing/client.ts";
+import { postgresTool, psql, rows, value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 
 const db = useDatabase();
@@ -45,4 +45,39 @@ it("takes a comment on an external table, and an ordered aggregate", async () =>
     CREATE ORDERED AGGREGATE joined(text) (SFUNC = textcat, STYPE = text)`);
   const query = "SELECT obj_description('lines'::regclass), joined(code ORDER BY n DESC) FROM t";
   expect(await rows(db.damson, query)).toEqual([["none", "cba"]]);
+});
+
+it("enforces a key that Greenplum 6 adds to the root alone, and dumps and restores it", async () => {
+  await db.damson.query(`
+    CREATE SCHEMA keyed;
+    CREATE TABLE keyed.sales (id int NOT NULL, day int NOT NULL, region text NOT NULL) DISTRIBUTED BY (id)
+      PARTITION BY RANGE (day) SUBPARTITION BY LIST (region) SUBPARTITION TEMPLATE (SUBPARTITION north VALUES ('n'))
+      (START (1) END (3) EVERY (1) WITH (appendonly=true, orientation=row));
+    INSERT INTO keyed.sales VALUES (1, 1, 'n');
+    ALTER TABLE ONLY keyed.sales ADD CONSTRAINT sales_pkey PRIMARY KEY (id, day, region);
+    ALTER TABLE ONLY keyed.sales ADD CONSTRAINT once UNIQUE (region, day, id);
+    ALTER INDEX keyed.sales_1_prt_2_pkey RENAME TO renamed`);
+  const expectEnforced = async () => {
+    for (const table of ["sales", "sales_1_prt_1_2_prt_north"]) {
+      await expect(db.damson.query(`INSERT INTO keyed.${table} VALUES (1, 1, 'n')`)).rejects.toMatchObject({ code: "23505" });
+    }
+  };
+  await expectEnforced();
+  const dump = async () => (await postgresTool("pg_dump", ["--restrict-key=key", "-n", "keyed", db.url])).stdout;
+  const dumped = await dump();
+  await psql(db.url, `DROP SCHEMA keyed CASCADE;\n${dumped}`);
+  await expectEnforced();
+  expect(await dump()).toBe(dumped);
+});
+
+it("reads CSV with no delimiter, and Greenplum 7's unquoted lists of columns", async () => {
+  const read = async (name, columns, printed, options) => {
+    await db.damson.query(`CREATE FOREIGN TABLE ${name} (${columns}) SERVER gp_exttable_server
+      OPTIONS (command $$printf '${printed}'$$, execute_on 'COORDINATOR_ONLY', format 'csv', ${options})`);
+    return rows(db.damson, `SELECT * FROM ${name} ORDER BY 1`);
+  };
+  expect(await read("whole", "line text", 'a,b\\n"c\\nd"\\n', "delimiter 'off'")).toEqual([["a,b"], ["c\nd"]]);
+  expect(await read("forced", '"Order" text, "user" text, other text', ",,\\n", "force_not_null 'Order,user'")).toEqual([
+    ["", "", null],
+  ]);
 });

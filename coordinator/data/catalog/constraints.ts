@@ -54,6 +54,22 @@ export async function uniqueKeyName({ host }: WithHost, oid: number, attnums: re
   )[0][0]!;
 }
 
+/** The index of a key on these columns that a partition got from its parent. */
+export async function inheritedKeyIndex(
+  { host }: WithHost,
+  oid: number,
+  isPrimary: boolean,
+  columns: readonly string[],
+): Promise<Readonly<{ schema: string; name: string }> | undefined> {
+  const [row] = await host.trusted(
+    `SELECT nspname, conname FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace
+     WHERE conrelid = $1::oid AND conparentid <> 0 AND contype = $2::"char"
+       AND pg_damson.column_names(conrelid, conkey)::text[] = $3::text[]`,
+    [oid, isPrimary ? "p" : "u", columns],
+  );
+  return row && { schema: row[0]!, name: row[1]! };
+}
+
 /** The table's indexes whose names are taken in `schema`. */
 export async function clashingIndexes(
   { host }: WithHost,

@@ -59,12 +59,12 @@ export function parseDialect(
   }
   const defaults = csv ? CSV : TEXT;
   const quote = character(options, "quote", false) ?? defaults.quote;
-  const isOff = (name: string): boolean => !csv && textOption(options, name)?.toLowerCase() === "off";
+  const isOff = (name: string): boolean => textOption(options, name)?.toLowerCase() === "off";
   const dialect: WrittenDialect = {
     csv,
     delimiter: isOff("delimiter") ? undefined : (character(options, "delimiter", true) ?? defaults.delimiter),
     quote,
-    escape: isOff("escape") ? undefined : (character(options, "escape", false) ?? (csv ? quote : defaults.escape)),
+    escape: !csv && isOff("escape") ? undefined : (character(options, "escape", false) ?? (csv ? quote : defaults.escape)),
     null: textOption(options, "null") ?? defaults.null,
     newline: newlineOption(options),
     header: headerOption(options, direction),

@@ -6,7 +6,7 @@ import { describeTypes } from "../catalog/types.ts";
 import type { ForeignRows } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
 import { checkOwnerAccess } from "./access.ts";
-import { readServer, type TableEntry } from "./catalog.ts";
+import { readServer, type ServerEntry, type TableEntry } from "./catalog.ts";
 import { resolveEncoding } from "./convert.ts";
 import type { Direction, WrittenDialect } from "./format-options.ts";
 import type { InputField } from "./scan.ts";
@@ -32,6 +32,29 @@ const RUNS_ON = { coordinator: "coordinator", any: "oneSegment", "all segments":
 /** Without `use`, for whichever the table was declared. */
 export async function openTable(session: Session, entry: TableEntry, use?: Direction): Promise<OpenTable> {
   const server = (await readServer(session, entry.serverOid))!;
+  const open = await defineTable(entry, server, use, {
+    database: session.database,
+    encodingNamed: (name) => resolveEncoding(session, name),
+    columnTypes: () => describeTypes(session, entry.columns),
+  });
+  await checkOwnerAccess(session, entry, server.name, open.traits.access ?? []);
+  return open;
+}
+
+/** What a table's definition needs of a database. */
+type Lookups = Readonly<{
+  database: string;
+  encodingNamed(name: string): Promise<string>;
+  columnTypes(): Promise<readonly InputField["type"][]>;
+}>;
+
+/** Checks all of a definition but its owner's rights. */
+export async function defineTable(
+  entry: TableEntry,
+  server: ServerEntry,
+  use: Direction | undefined,
+  lookups: Lookups,
+): Promise<OpenTable> {
   const wrapper = (await findWrapper(entry.wrapper))!;
   const serverOptions = { ...server.wrapperOptions, ...server.options };
   const options = { ...serverOptions, ...entry.options };
@@ -45,12 +68,12 @@ export async function openTable(session: Session, entry: TableEntry, use?: Direc
     throw unsupported("writing text compressed with zstd", { hint: "Use gzip, or the format parquet." });
   }
 
-  const encoding = await resolveEncoding(session, options.encoding ?? "UTF8");
+  const encoding = await lookups.encodingNamed(options.encoding ?? "UTF8");
   const formatOptions = wrapper.options.includes("format")
     ? { ...options, format: wireFormat(options.format) }
     : options;
   const format = parseFormat(formatOptions, entry.columns, direction, encoding);
-  const types = await describeTypes(session, entry.columns);
+  const types = await lookups.columnTypes();
   const table: ForeignTable = {
     schema: entry.schema,
     name: entry.name,
@@ -70,7 +93,7 @@ export async function openTable(session: Session, entry: TableEntry, use?: Direc
     format,
     isServerOwnedBySuperuser: server.isOwnedBySuperuser,
     user: server.user,
-    database: session.database,
+    database: lookups.database,
   };
   const subject = `${server.name === "gp_exttable_server" ? "External" : "Foreign"} table ${entry.name}`;
   let traits: Traits;
@@ -79,7 +102,6 @@ export async function openTable(session: Session, entry: TableEntry, use?: Direc
   } catch (error) {
     throw wrapperError(error, subject);
   }
-  await checkOwnerAccess(session, entry, server.name, traits.access ?? []);
   const fields = entry.columns.map(({ attnum, name }, index) => ({ attnum, name, type: types[index] }));
   const runsOn = RUNS_ON[common.runsOn ?? traits.runsOn ?? "coordinator"];
   return { entry, table, fields, wrapper, traits, common, dialect: format.dialect, runsOn, subject };

@@ -22,7 +22,7 @@ const COLUMN_LISTS = ["force_quote", "force_not_null", "force_null"];
 export const COMMON_OPTIONS: readonly string[] = [
   ...DIALECT_OPTIONS,
   ...["format", "format_type", "compression", "reject_limit", "reject_limit_type", "log_errors", "is_writable"],
-  ...["mpp_execute", "num_segments", "enable_parallel", "max_workers", "timeout", "distributed_by"],
+  ...["mpp_execute", "num_segments", "enable_parallel", "max_workers", "timeout", "distributed_by", "error_log_persistent"],
 ];
 export const COLUMN_OPTIONS: readonly string[] = ["column_name", ...COLUMN_LISTS];
 
@@ -68,7 +68,7 @@ export function parseFormat(
   const given = new Map([...asMap(options)].filter(([name]) => DIALECT_OPTIONS.includes(name)));
   for (const name of COLUMN_LISTS) {
     const marked = columns.filter((column) => booleanOption(asMap(column.options), name)).map((column) => column.name);
-    const listed = options[name] === undefined || options[name] === "*" ? [] : columnList(options[name]);
+    const listed = options[name] === undefined || options[name] === "*" ? [] : namedColumns(options[name], columns);
     if (options[name] !== "*" && marked.length + listed.length > 0) given.set(name, [...marked, ...listed]);
   }
   if (format === "parquet" || format === "jsonl" || format === "json") {
@@ -89,14 +89,15 @@ export function checkOptionNames(options: Options, known: readonly string[]): vo
 
 function parseRejects(options: Options): RejectLimit | undefined {
   const limit = countOption(asMap(options), "reject_limit", 0);
-  const unit = oneOf(options, "reject_limit_type", ["rows", "percent", "r", "p"])?.startsWith("p") ? "percent" : "rows";
-  const log = oneOf(options, "log_errors", ["true", "false", "persistently", "enable", "disable", "t", "f", "p"]);
+  const unit = oneOf(options, "reject_limit_type", ["rows", "percent", "percentage", "r", "p"])?.startsWith("p") ? "percent" : "rows";
+  const log = oneOf(options, "log_errors", ["true", "false", "persistently", "persistent", "enable", "disable", "t", "f", "p"]);
   const logErrors = /^[tpe]/.test(log ?? "");
   if (limit === undefined) {
     if (logErrors) throw new SqlError(SQLSTATE.syntaxError, "log_errors needs a reject_limit");
     return undefined;
   }
-  const rejects = { limit, unit, logErrors, persistently: log?.startsWith("p") ?? false } as const;
+  const persistently = log?.startsWith("p") || (booleanOption(asMap(options), "error_log_persistent") ?? false);
+  const rejects = { limit, unit, logErrors, persistently } as const;
   checkRejectLimit(rejects);
   return rejects;
 }
@@ -112,6 +113,12 @@ function oneOf<Word extends string>(
   if (word || given === undefined) return word;
   const hint = `Valid values are: ${words.filter((candidate) => candidate.length > 1).join(", ")}.`;
   throw new SqlError(code, `"${given}" is not a valid value for ${name}`, { hint });
+}
+
+/** Greenplum 7 dumps these lists with no quotes, whatever the names. */
+function namedColumns(text: string, columns: TableEntry["columns"]): string[] {
+  const names = text.split(",");
+  return names.every((name) => columns.some((column) => column.name === name)) ? names : columnList(text);
 }
 
 function columnList(text: string): string[] {

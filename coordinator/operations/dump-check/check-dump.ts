@@ -2,6 +2,7 @@
 import { SqlError } from "../../../proto/errors.ts";
 import { parseStatements } from "../../base/syntax/parse.ts";
 import { sqlOfBody } from "./bodies.ts";
+import { DefinitionChecker } from "./definitions.ts";
 import { DumpInspector, type Finding } from "./findings.ts";
 import { builtInNames, missingReferences } from "./references.ts";
 import { sqlOfScript, type ScriptPart } from "./script.ts";
@@ -11,6 +12,7 @@ export type Report = Readonly<{ statements: number; findings: readonly (Finding 
 /** Lists what Damson refuses in a dump, then what it does otherwise, each with the lines where it occurs. */
 export async function checkDump(lines: AsyncIterable<string> | Iterable<string>): Promise<Report> {
   const inspector = new DumpInspector();
+  const definitions = new DefinitionChecker();
   // Awaiting it here would lose the lines that a stream sends meanwhile.
   const known = builtInNames();
   const found = new Map<string, Report["findings"][number]>();
@@ -30,6 +32,10 @@ export async function checkDump(lines: AsyncIterable<string> | Iterable<string>)
         const start = statement.offset + statement.text.search(/\S/);
         for (const { verdict, message } of inspector.inspect(statement)) add(verdict, message, start);
         for (const message of missingReferences(statement.ast, await known)) add("refused", message, start);
+        await definitions.check(statement).catch((error) => {
+          if (!(error instanceof SqlError)) throw error;
+          add("refused", error.message, start);
+        });
         bodies.push(...sqlOfBody(statement, lineAt(statement.offset)));
       }
       return statements.length;

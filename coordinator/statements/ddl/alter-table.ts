@@ -13,6 +13,7 @@ import { nodesOf } from "../../base/syntax/tree.ts";
 import { readTableOptions } from "./options.ts";
 import { completeAttach } from "./partitions/attach.ts";
 import { followOwner } from "./partitions/follow.ts";
+import { withKeysOnAllPartitions } from "./partitions/keys.ts";
 import { maintainPartitions } from "./partitions/maintain.ts";
 import { redistribute } from "./redistribute.ts";
 import { announceForeignKeys, validateNewConstraints } from "./validate.ts";
@@ -52,7 +53,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   const setsOptions = ofKind("AT_SetRelOptions", "AT_ResetRelOptions").length > 0;
   // The host would refuse the option that it does not know. The event trigger puts it back.
   if (setsOptions) await clearOwnOptions(session, table.oid);
-  const text = setsOptions ? withoutOwnOptions(statement.hostText) : statement.hostText;
+  const text = setsOptions ? withoutOwnOptions(statement.hostText) : await withKeysOnAllPartitions(session, table, alter, statement.hostText);
   const changesColumns = ofKind("AT_AddColumn", "AT_AlterColumnType", "AT_SetExpression").length > 0;
   const tag =
     changesColumns && table.kind !== "materialized"
@@ -127,7 +128,7 @@ async function attachPartition(
 }
 
 /** Takes Greenplum's storage options out of each SET (...) and RESET (...). */
-function withoutOwnOptions(text: string): string {
+export function withoutOwnOptions(text: string): string {
   const tokens = new Tokens(text);
   while (!tokens.atEnd) {
     const start = tokens.index;

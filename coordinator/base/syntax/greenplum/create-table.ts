@@ -32,6 +32,15 @@ export function readCreateTable(tokens: Tokens): GreenplumClauses | undefined {
   return { distribution, partitions };
 }
 
+/** PostgreSQL's grammar takes any other bare word as an option's value. */
+export function readRowOrientation(tokens: Tokens): undefined {
+  for (; !tokens.atEnd; tokens.index++) {
+    if (tokens.at("orientation", "=", "row") && ["(", ","].includes(tokens.peek(-1)) && tokens.peek(3) !== "(") {
+      tokens.replace(tokens.index + 2, tokens.index + 3, "'row'");
+    }
+  }
+}
+
 function blankColumnEncodings(tokens: Tokens): void {
   let isFirst = true;
   tokens.list(() => {

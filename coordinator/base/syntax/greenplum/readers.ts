@@ -2,7 +2,7 @@ import { readCopy } from "./copy.ts";
 import { readExternalTable } from "./external-table.ts";
 import { readAlterTable } from "./alter-table.ts";
 import type { ClauseReader } from "./clauses.ts";
-import { readCreateTable } from "./create-table.ts";
+import { readCreateTable, readRowOrientation } from "./create-table.ts";
 import { readFunctionAttributes } from "./functions.ts";
 import { readOrderedAggregate, readProtocolStatement, readRootPartition, readTypeEncoding } from "./no-effect.ts";
 import { readPoolStatement, readRoleAttributes } from "./roles.ts";
@@ -12,6 +12,7 @@ export const CLAUSE_READERS: readonly ClauseReader[] = [
   readExternalTable,
   readCreateTable,
   readAlterTable,
+  readRowOrientation,
   readFunctionAttributes,
   readProtocolStatement,
   readTypeEncoding,
