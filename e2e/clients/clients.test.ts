@@ -8,14 +8,14 @@ import { promisify } from "node:util";
 import pg from "pg";
 import copyStreams from "pg-copy-streams";
 import Cursor from "pg-cursor";
-import { expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { psql } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
 import { expectSame } from "../testing/differential.ts";
 import { describeIf } from "../testing/shared.ts";
 
 const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
-const PYTHON = path("../../node_modules/.cache/python-clients/bin/python");
+const python = (environment: string) => path(`../../node_modules/.cache/${environment}/bin/python`);
 const JDBC_DRIVER = "/usr/share/java/postgresql.jar";
 
 const database = useDatabase();
@@ -92,12 +92,20 @@ it("what dbt sends, from four sessions at once", async () => {
   await Promise.all(threads);
 });
 
-describeIf(existsSync(PYTHON), ".ci/install-clients", "Python", () => {
+describeIf(existsSync(python("connectorx")), ".ci/install-clients", "Python", () => {
+  beforeAll(async () => {
+    const sql = "CREATE TABLE trips AS SELECT i AS id, 'é' || i AS place, i / 4::float8 AS km FROM generate_series(1, 9000) i";
+    await Promise.all([database.damson.query(sql), database.oracle.query(sql)]);
+  });
+
   it.each([
-    ["psycopg_client.py", "23505 readings_pkey"],
-    ["pandas_client.py", "[600, 600, 303]"],
-  ])("%s", async (script, line) => {
-    expect(await expectSameFrom((url) => printedBy(PYTHON, path(script), url))).toContain(line);
+    ["psycopg_client.py", "python-clients", "23505 readings_pkey"],
+    ["pandas_client.py", "python-clients", "[600, 600, 303]"],
+    ["pg8000_client.py", "python-clients", "[7]"],
+    ["adbc_client.py", "adbc", "whole True"],
+    ["connectorx_client.py", "connectorx", "(9000, 3) 40504500"],
+  ])("%s", async (script, environment, line) => {
+    expect(await expectSameFrom((url) => printedBy(python(environment), path(script), url))).toContain(line);
   });
 });
 
