@@ -94,7 +94,8 @@ it("what dbt sends, from four sessions at once", async () => {
 
 describeIf(existsSync(python("connectorx")), ".ci/install-clients", "Python", () => {
   beforeAll(async () => {
-    const sql = "CREATE TABLE trips AS SELECT i AS id, 'é' || i AS place, i / 4::float8 AS km FROM generate_series(1, 9000) i";
+    const sql =
+      "CREATE TABLE trips AS SELECT i AS id, 'é' || i AS place, i / 4::float8 AS km FROM generate_series(1, 9000) i";
     await Promise.all([database.damson.query(sql), database.oracle.query(sql)]);
   });
 

@@ -59,7 +59,9 @@ it("enforces a key that Greenplum 6 adds to the root alone, and dumps and restor
     ALTER INDEX keyed.sales_1_prt_2_pkey RENAME TO renamed`);
   const expectEnforced = async () => {
     for (const table of ["sales", "sales_1_prt_1_2_prt_north"]) {
-      await expect(db.damson.query(`INSERT INTO keyed.${table} VALUES (1, 1, 'n')`)).rejects.toMatchObject({ code: "23505" });
+      await expect(db.damson.query(`INSERT INTO keyed.${table} VALUES (1, 1, 'n')`)).rejects.toMatchObject({
+        code: "23505",
+      });
     }
   };
   await expectEnforced();
@@ -77,7 +79,7 @@ it("reads CSV with no delimiter, and Greenplum 7's unquoted lists of columns", a
     return rows(db.damson, `SELECT * FROM ${name} ORDER BY 1`);
   };
   expect(await read("whole", "line text", 'a,b\\n"c\\nd"\\n', "delimiter 'off'")).toEqual([["a,b"], ["c\nd"]]);
-  expect(await read("forced", '"Order" text, "user" text, other text', ",,\\n", "force_not_null 'Order,user'")).toEqual([
-    ["", "", null],
-  ]);
+  expect(await read("forced", '"Order" text, "user" text, other text', ",,\\n", "force_not_null 'Order,user'")).toEqual(
+    [["", "", null]],
+  );
 });

@@ -95,8 +95,17 @@ SELECT current_user;
 SET ROLE @owner;
 CREATE MATERIALIZED VIEW who AS SELECT current_user::text AS name FROM own WHERE id = 1;
 CREATE MATERIALIZED VIEW escape AS SELECT set_config('role', 'none', true) FROM own WITH NO DATA;
+CREATE MATERIALIZED VIEW meddle AS SELECT set_config('search_path', 'pg_temp', false) AS path,
+  set_config('work_mem', '9MB', false) AS lasting, set_config('work_mem', '5MB', true) AS hiding FROM own WITH NO DATA;
 RESET ROLE;
+SET work_mem = '5MB';
+REFRESH MATERIALIZED VIEW meddle;
+SELECT current_setting('search_path'), current_setting('work_mem');
+BEGIN;
+SET LOCAL lock_timeout = '1h';
 REFRESH MATERIALIZED VIEW who;
+COMMIT;
+SHOW lock_timeout;
 SELECT * FROM who;
 DO $$ BEGIN REFRESH MATERIALIZED VIEW escape; EXCEPTION WHEN insufficient_privilege THEN RAISE NOTICE 'denied'; END $$;
 SET client_min_messages = warning;

@@ -17,7 +17,7 @@ const UNTRUSTED_FUNCTIONS = `
   WHERE c.oid = $1::oid AND NOT prosecdef AND NOT pg_has_role(relowner, session_user, 'SET')
     AND NOT pg_has_role(proowner, session_user, 'SET') LIMIT 1`;
 
-/** A function cannot leave the owner's role, but could leave settings or temporary objects in the refreshing session. */
+/** A function cannot leave the owner's role, but could leave prepared statements or cursors in the refreshing session. */
 export async function requireTrustedFunctions(session: Session, oid: number): Promise<void> {
   const [row] = await session.host.trusted(UNTRUSTED_FUNCTIONS, [oid]);
   if (!row) return;

@@ -64,7 +64,8 @@ export function parseDialect(
     csv,
     delimiter: isOff("delimiter") ? undefined : (character(options, "delimiter", true) ?? defaults.delimiter),
     quote,
-    escape: !csv && isOff("escape") ? undefined : (character(options, "escape", false) ?? (csv ? quote : defaults.escape)),
+    escape:
+      !csv && isOff("escape") ? undefined : (character(options, "escape", false) ?? (csv ? quote : defaults.escape)),
     null: textOption(options, "null") ?? defaults.null,
     newline: newlineOption(options),
     header: headerOption(options, direction),

@@ -22,7 +22,15 @@ const COLUMN_LISTS = ["force_quote", "force_not_null", "force_null"];
 export const COMMON_OPTIONS: readonly string[] = [
   ...DIALECT_OPTIONS,
   ...["format", "format_type", "compression", "reject_limit", "reject_limit_type", "log_errors", "is_writable"],
-  ...["mpp_execute", "num_segments", "enable_parallel", "max_workers", "timeout", "distributed_by", "error_log_persistent"],
+  ...[
+    "mpp_execute",
+    "num_segments",
+    "enable_parallel",
+    "max_workers",
+    "timeout",
+    "distributed_by",
+    "error_log_persistent",
+  ],
 ];
 export const COLUMN_OPTIONS: readonly string[] = ["column_name", ...COLUMN_LISTS];
 
@@ -89,8 +97,20 @@ export function checkOptionNames(options: Options, known: readonly string[]): vo
 
 function parseRejects(options: Options): RejectLimit | undefined {
   const limit = countOption(asMap(options), "reject_limit", 0);
-  const unit = oneOf(options, "reject_limit_type", ["rows", "percent", "percentage", "r", "p"])?.startsWith("p") ? "percent" : "rows";
-  const log = oneOf(options, "log_errors", ["true", "false", "persistently", "persistent", "enable", "disable", "t", "f", "p"]);
+  const unit = oneOf(options, "reject_limit_type", ["rows", "percent", "percentage", "r", "p"])?.startsWith("p")
+    ? "percent"
+    : "rows";
+  const log = oneOf(options, "log_errors", [
+    "true",
+    "false",
+    "persistently",
+    "persistent",
+    "enable",
+    "disable",
+    "t",
+    "f",
+    "p",
+  ]);
   const logErrors = /^[tpe]/.test(log ?? "");
   if (limit === undefined) {
     if (logErrors) throw new SqlError(SQLSTATE.syntaxError, "log_errors needs a reject_limit");

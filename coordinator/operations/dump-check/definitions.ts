@@ -31,7 +31,8 @@ export class DefinitionChecker {
     const server = this.#servers.get(servername!);
     const columns = nodesOf(base!.tableElts, "ColumnDef");
     // LIKE and PARTITION OF take their columns from a catalog.
-    const namesAllColumns = !base!.partbound && columns.length > 0 && nodesOf(base!.tableElts, "TableLikeClause").length === 0;
+    const namesAllColumns =
+      !base!.partbound && columns.length > 0 && nodesOf(base!.tableElts, "TableLikeClause").length === 0;
     if (!server || !namesAllColumns || !(await findWrapper(server.wrapper))) return;
     const entry: TableEntry = {
       ...{ oid: 0, owner: 0, serverOid: 0, rows: -1, wrapper: server.wrapper, options: optionsOf(options) },

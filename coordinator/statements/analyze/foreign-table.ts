@@ -8,7 +8,7 @@ import type { Session } from "../../context/session.ts";
 import { columnsToAnalyze } from "./permission.ts";
 import { saveStatistics } from "../../data/catalog/statistics.ts";
 import { sampleStatistics } from "../../execution/statistics/sample.ts";
-import { actAs } from "../../context/act-as.ts";
+import { runRestricted } from "../../context/restricted.ts";
 import { ownerOf } from "../../data/catalog/names.ts";
 import { readTables, type TableEntry } from "../../data/foreign/catalog.ts";
 import { openTable } from "../../data/foreign/open-table.ts";
@@ -28,7 +28,7 @@ export async function analyzeForeignTable(session: Session, oid: number, names: 
   if (!entry || !(await findWrapper(entry.wrapper))) return false;
   const wanted = await columnsToAnalyze(session, entry, names);
   // As in PostgreSQL: reading a value can run a domain's check, which is the owner's code.
-  if (wanted) await actAs(session, await ownerOf(session, oid), () => analyzeColumns(session, entry, wanted));
+  if (wanted) await runRestricted(session, await ownerOf(session, oid), () => analyzeColumns(session, entry, wanted));
   return true;
 }
 

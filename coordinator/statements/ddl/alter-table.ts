@@ -53,7 +53,9 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   const setsOptions = ofKind("AT_SetRelOptions", "AT_ResetRelOptions").length > 0;
   // The host would refuse the option that it does not know. The event trigger puts it back.
   if (setsOptions) await clearOwnOptions(session, table.oid);
-  const text = setsOptions ? withoutOwnOptions(statement.hostText) : await withKeysOnAllPartitions(session, table, alter, statement.hostText);
+  const text = setsOptions
+    ? withoutOwnOptions(statement.hostText)
+    : await withKeysOnAllPartitions(session, table, alter, statement.hostText);
   const changesColumns = ofKind("AT_AddColumn", "AT_AlterColumnType", "AT_SetExpression").length > 0;
   const tag =
     changesColumns && table.kind !== "materialized"

@@ -2,7 +2,7 @@ import type { RefreshMatViewStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
-import { actAs } from "../../context/act-as.ts";
+import { runRestricted } from "../../context/restricted.ts";
 import { bindQuery } from "../query/bind.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
@@ -28,7 +28,7 @@ export async function refreshMaterializedView(
   if (skipData) return "REFRESH MATERIALIZED VIEW";
   if (!concurrent) await markPopulated(session, oid);
   await requireTrustedFunctions(session, oid);
-  await actAs(session, await ownerOf(session, oid), async () => {
+  await runRestricted(session, await ownerOf(session, oid), async () => {
     const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
     const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
     await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));

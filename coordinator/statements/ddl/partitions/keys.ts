@@ -22,7 +22,9 @@ export async function withKeysOnAllPartitions(
   const key = keyAddedToOneTable(alter);
   if (!key) return text;
   const { oid } = table;
-  const { rows } = await session.host.query("SELECT pg_catalog.pg_partition_root($1::pg_catalog.oid)::pg_catalog.oid", [oid]);
+  const { rows } = await session.host.query("SELECT pg_catalog.pg_partition_root($1::pg_catalog.oid)::pg_catalog.oid", [
+    oid,
+  ]);
   const root = Number(rows[0][0] ?? oid);
   if ((await readLevels(session, root)).length === 0) return text;
   if (root === oid) {
