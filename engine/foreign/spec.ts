@@ -1,3 +1,4 @@
+import type { ErrorData } from "../../proto/errors.ts";
 import type { Dialect } from "./text/dialect.ts";
 import type { Shape } from "./text/shapes.ts";
 import type { Filter, ScanRequest } from "./wrapper.ts";
@@ -15,6 +16,8 @@ export type FieldSpec = Readonly<{
   /** Which texts a segment may cast by itself, and the value that it gets. */
   fast?: Readonly<{ accepts: string; value: string; shape?: Shape }>;
   converted: string;
+  /** Why its domain refuses a NULL. Such a field is never `fast`. */
+  nullFault?: ErrorData;
 }>;
 
 /** `sql` reads the source's columns with the indexes in `columns`. `filter` says the same, if it is simple. */

@@ -22,7 +22,7 @@ export type TextRelation = Readonly<{
 }>;
 
 type Converted = Readonly<{ field: number; join: string; texts: readonly string[]; results: readonly Conversion[] }>;
-type ValueFault = Readonly<{ error: ErrorData; column: string; value: string }>;
+type ValueFault = Readonly<{ error: ErrorData; column: string; value?: string }>;
 
 /** Turns one worker's text into frames of typed values, on one thread. */
 export class Typist {
@@ -103,7 +103,9 @@ export class Typist {
     const lists = checked.map(
       ([index, field]) => `list(DISTINCT ${fieldName(index)}) FILTER (WHERE NOT (${isUsual(field, index)}))`,
     );
-    const [odd] = (await this.connection.run(`SELECT ${lists.join(", ")} FROM texts`)) as (string[] | null)[][];
+    const [odd] = (await this.connection.run(`SELECT ${lists.join(", ")} FROM texts`)) as (
+      (string | null)[] | null
+    )[][];
     const converted: Converted[] = [];
     for (const [position, [field]] of checked.entries()) {
       if (odd[position]?.length) converted.push(await this.#convert(field, odd[position]));
@@ -111,18 +113,22 @@ export class Typist {
     return converted;
   }
 
-  async #convert(field: number, texts: readonly string[]): Promise<Converted> {
+  async #convert(field: number, odd: readonly (string | null)[]): Promise<Converted> {
+    const texts = odd.filter((text) => text !== null);
     const results: Conversion[] = [];
     for (let start = 0; start < texts.length; start += TEXTS_PER_QUESTION) {
       const batch = texts.slice(start, start + TEXTS_PER_QUESTION);
       const { conversions } = await this.#scan.ask({ ask: "convert", field, texts: batch });
       results.push(...conversions!);
     }
+    if (texts.length < odd.length) results.push(this.#scan.spec.fields[field].nullFault!);
     const table = new NormalRows();
-    results.forEach((result, index) => table.addRow(index, [texts[index], typeof result === "string" ? result : null]));
+    results.forEach((result, index) =>
+      table.addRow(index, [texts[index] ?? null, typeof result === "string" ? result : null]),
+    );
     const read = readNormalSql(await this.spool(table.bytes), table.length, ["original", "canonical"]);
     const columns = `odd${field}, original${field}, ${convertedName(field)}`;
-    const join = `LEFT JOIN (SELECT * FROM ${read}) AS host${field}(${columns}) ON ${fieldName(field)} = original${field}`;
+    const join = `LEFT JOIN (SELECT * FROM ${read}) AS host${field}(${columns}) ON ${fieldName(field)} IS NOT DISTINCT FROM original${field}`;
     return { field, join, texts, results };
   }
 
@@ -164,7 +170,8 @@ function faultOf(
   return value ? { ...value, error: { ...value.error, hint: shape?.hint ?? value.error.hint } } : { error: shape! };
 }
 
-function isUsual({ fast }: FieldSpec, index: number): string {
+function isUsual({ fast, nullFault }: FieldSpec, index: number): string {
+  if (nullFault) return "false";
   return `${fieldName(index)} IS NULL${fast ? ` OR (${fast.accepts}) IS TRUE` : ""}`;
 }
 

@@ -10,8 +10,13 @@ export function canonicalOutput(sql: string, type: PgType): string {
   return `pg_catalog.format('%s', ${canonicalSql(sql, type)})`;
 }
 
-/** Runs the type's input function on each text, under the session's settings. */
-export async function convertOnHost(session: Session, type: PgType, texts: readonly string[]): Promise<Conversion[]> {
+/** Runs the type's input function on each text, under the session's settings. `domain` must take the value too. */
+export async function convertOnHost(
+  session: Session,
+  type: PgType,
+  texts: readonly string[],
+  domain?: string,
+): Promise<Conversion[]> {
   const { host } = session;
   const spelling = await host.query("SELECT pg_catalog.format_type($1, $2)", [type.oid, type.typmod]);
   const typeName = spelling.rows[0][0]!;
@@ -27,7 +32,7 @@ export async function convertOnHost(session: Session, type: PgType, texts: reado
             CASE WHEN NOT valid THEN pg_catalog.row_to_json(pg_catalog.pg_input_error_info(given, $2)) END
      FROM (SELECT given, pg_catalog.pg_input_is_valid(given, $2) AS valid
            FROM pg_catalog.unnest($1::pg_catalog.text[]) AS given OFFSET 0) AS checked`,
-    [texts, typeName],
+    [texts, domain ?? typeName],
   );
   return rows.map(([canonical, failure]) => {
     if (failure === null) return canonical!;

@@ -20,6 +20,7 @@ import {
   storedForm,
 } from "../../base/types/index.ts";
 import { convertOnHost, linesToUtf8 } from "./convert.ts";
+import { domainsOf, type Domain, type Domains } from "./domains.ts";
 import { shapeOf } from "./field-shape.ts";
 import { fieldIndexes, toFilter } from "./pushdown.ts";
 import type { RejectPolicy } from "./rejects.ts";
@@ -80,8 +81,10 @@ export async function openForeignScan(
   const input = await (scan.foreign.source as RowSource).open(scan, options);
   const settings = await session.settings();
   const topic = `scan ${randomUUID()}`;
-  query.answer(topic, answererFor(session, input));
-  const fields = input.fields.map((field, index) => fieldSpec(field, index, settings));
+  // A row can be skipped only while it is read, so then a domain is checked there, and not after the scan.
+  const domains: Domains = input.rejects.isTolerant ? await domainsOf(session, input.tableOid) : new Map();
+  query.answer(topic, answererFor(session, input, domains));
+  const fields = input.fields.map((field, index) => fieldSpec(field, index, settings, domains.get(field.attnum)));
   const conditions = compileConditions(scan, options, input.fields, settings);
   const limit = conditions.length === options.conditions.length ? options.limit : undefined;
   const countsRejects = input.rejects.isTolerant;
@@ -111,11 +114,16 @@ export async function openForeignScan(
   };
 }
 
-function answererFor(session: Session, input: ScanInput): Answerer {
+function answererFor(session: Session, input: ScanInput, domains: Domains): Answerer {
   return {
     chunk: async () => ({ chunk: await input.nextChunk!() }),
     convert: async ({ field, texts }) => ({
-      conversions: await convertOnHost(session, input.fields[field].type, texts),
+      conversions: await convertOnHost(
+        session,
+        input.fields[field].type,
+        texts,
+        domains.get(input.fields[field].attnum)?.name,
+      ),
     }),
     transcode: async ({ encoding, lines }) => ({ lines: await linesToUtf8(session, encoding, lines) }),
     find: async ({ field }) => ({ isFound: await input.anyFileHas!(field) }),
@@ -123,13 +131,14 @@ function answererFor(session: Session, input: ScanInput): Answerer {
   };
 }
 
-function fieldSpec({ name, type }: InputField, index: number, settings: Settings): FieldSpec {
-  const fast = fastInput(duck.identifier(fieldName(index)), type, settings);
+function fieldSpec({ name, type }: InputField, index: number, settings: Settings, domain?: Domain): FieldSpec {
+  const fast = domain ? undefined : fastInput(duck.identifier(fieldName(index)), type, settings);
   return {
     name,
     stored: engineType(storedForm(type)),
     fast: fast && { accepts: fast.accepts.text, value: fast.value.text, shape: shapeOf(type) },
     converted: fromCanonicalText(duck.identifier(convertedName(index)), type).sql.text,
+    nullFault: domain?.nullFault,
   };
 }
 

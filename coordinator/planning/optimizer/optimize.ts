@@ -77,6 +77,7 @@ function attempt(
 ): Attempt {
   const [rewrites, offered] = [new Set<string>(), new Set<string>()];
   const normalized = normalize(original, {
+    settings: session,
     disabledRules: settings.disabledRules,
     chosen,
     onOffer: (choice) => offered.add(choice),

@@ -58,3 +58,19 @@ COPY t TO STDOUT (FORMAT binary, HEADER);
 COPY t TO STDOUT (ENCODING 'klingon');
 COPY t FROM STDIN WHERE id IN (SELECT 1);
 \.
+
+-- A row that a domain refuses is skipped like any other bad row.
+CREATE DOMAIN needed AS int NOT NULL;
+CREATE DOMAIN brief AS varchar(3) CHECK (VALUE <> 'bad');
+CREATE DOMAIN present AS brief CHECK (VALUE IS NOT NULL);
+CREATE TABLE vetted (k int, n needed, b brief, p present) DISTRIBUTED BY (k);
+COPY vetted FROM STDIN (ON_ERROR ignore, LOG_VERBOSITY silent);
+1	5	\N	a
+2	\N	a	a
+3	5	bad	a
+4	5	long	a
+5	5	a	\N
+6	x	a	a
+7	7	ok	ok
+\.
+SELECT * FROM vetted;

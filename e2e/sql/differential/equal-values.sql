@@ -25,6 +25,10 @@ SELECT r.id, x.* FROM readings r, LATERAL (SELECT r.narrow::text FROM scores ORD
 SELECT id, (SELECT max(concat(r.span, octet_length(r.code), r.doc, level)) FROM scores) FROM readings r;
 SELECT id, (SELECT count(*) FROM scores WHERE level < scale(r.amount)) FROM readings r;
 SELECT id, (SELECT string_agg(r.wide::text || level, ',' ORDER BY id) FROM scores) FROM readings r;
+SET extra_float_digits = -14;
+SELECT id, (SELECT count(*) FROM scores WHERE level::float8 / 7 < r.part AND level::float8 / 7 < r.parts[1])
+  FROM (SELECT id, id::float8 / 7 AS part, ARRAY[id::float8 / 7] AS parts FROM scores OFFSET 0) r;
+RESET extra_float_digits;
 
 -- A condition that tells equal values apart is not tested before they are grouped.
 SELECT n FROM (SELECT amount, count(*) AS n FROM readings WHERE id < 3 GROUP BY 1) s WHERE scale(amount) > 0;

@@ -37,7 +37,7 @@ SELECT id, CASE WHEN id > 5 THEN (SELECT count(*) FROM notes a WHERE a.kind = o.
 SELECT id, CASE WHEN id > 5 THEN (WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT count(*) FROM r) END FROM notes;
 SELECT id, coalesce(x, (SELECT max(val::int) FROM notes)), coalesce(x, (SELECT n FROM sorts)) FROM notes;
 SELECT id, coalesce(CASE WHEN kind = 'word' THEN 0 END, (SELECT count(*) FROM jsonb_array_elements(body))) FROM notes;
-SELECT id, coalesce(x, 10 / x), coalesce(id, 10 / x), coalesce(id, val::int) + coalesce(x, val::int) FROM notes;
+SELECT id, coalesce(x, 10 / x), coalesce(id, 10 / x), coalesce(id, val::int) - coalesce(x, val::int) FROM notes;
 SELECT id, kind = 'word' OR EXISTS (SELECT FROM jsonb_array_elements(body) e WHERE e::int > 1) FROM notes;
 SELECT id FROM notes WHERE jsonb_typeof(body) = 'array' AND EXISTS (SELECT FROM jsonb_array_elements(body) e WHERE e::int > 1);
 SELECT id FROM notes WHERE jsonb_typeof(body) <> 'array' OR (SELECT count(*) FROM jsonb_array_elements(body)) > 1;
@@ -64,3 +64,15 @@ SELECT id, number, share FROM numbers JOIN sorts USING (kind) WHERE is_number;
 SELECT sum(number + 1) FROM numbers WHERE kind IN (SELECT kind FROM sorts WHERE is_number);
 SELECT s.kind, number FROM sorts s LEFT JOIN numbers v ON v.kind = s.kind AND s.is_number;
 SELECT id, total FROM totals JOIN sorts USING (kind) WHERE is_number;
+
+-- No rewriting hides an overflow.
+SELECT sum(x + 1) FROM notes;
+SELECT avg(x + 1) FROM notes;
+SELECT count(x * 2) FROM notes;
+SELECT id FROM notes WHERE x + 1 > 3;
+SELECT id, x * 2 = 10 FROM notes;
+SELECT id, -2 - x < 0 FROM notes;
+SELECT id FROM notes ORDER BY x + 1;
+SELECT x FROM notes GROUP BY x, x + 1;
+SELECT id FROM notes WHERE x::int2 = 5;
+SELECT sum(x - 1), sum(x::int8 + 1) FROM notes;

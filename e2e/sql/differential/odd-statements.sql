@@ -36,3 +36,9 @@ BEGIN
 END $$;
 SELECT plant();
 SELECT n FROM seeds;
+
+CREATE TABLE parts (a int, b int) PARTITION BY RANGE (a);
+CREATE TABLE parts_1 PARTITION OF parts FOR VALUES FROM (0) TO (5);
+CREATE TABLE parts_2 PARTITION OF parts FOR VALUES FROM (5) TO (10);
+INSERT INTO parts SELECT i, i FROM generate_series(0, 9) i;
+SELECT x.a, y.b FROM parts x, parts y WHERE x::text = y::text AND x.a = y.b ORDER BY x.a;

@@ -9,8 +9,11 @@ export const INTEGERS = [
   { kind: "int8", bits: 64, engine: "BIGINT", name: "bigint" },
 ] as const;
 
-/** DuckDB widens the narrower operand and checks for overflow, as PostgreSQL does. */
-const OPERATORS = { pl: "+", mi: "-", mul: "*", div: "//" } as const;
+/**
+ * DuckDB widens the narrower operand and checks for overflow, as PostgreSQL does. Spelled as operators, it would
+ * rewrite `sum(x + 1)` and `x + 1 > 3` so that they no longer overflow.
+ */
+const OPERATORS = { pl: "add", mi: "subtract", mul: "multiply", div: "divide" } as const;
 
 export const castToResult: Implementation = ([x], { type }) => cast(x.sql, engineType(storedForm(type)));
 
@@ -19,7 +22,7 @@ const arithmetic = forEach(INTEGERS, (left) =>
     const prefix = left === right ? left.kind : left.kind + right.kind.slice(-1);
     return {
       ...forEach(Object.entries(OPERATORS), ([name, operator]) => ({
-        [`${prefix}${name}(${left.kind},${right.kind})`]: direct((a, b) => duck`(${a} ${operator} ${b})`),
+        [`${prefix}${name}(${left.kind},${right.kind})`]: direct((a, b) => duck`${operator}(${a}, ${b})`),
       })),
       ...(left === right ? {} : { [`${left.kind}(${right.kind})`]: castToResult }),
     };

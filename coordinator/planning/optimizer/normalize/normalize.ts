@@ -14,6 +14,7 @@ import { shortCircuit } from "./short-circuit.ts";
 import { simplify } from "./simplify.ts";
 
 export type NormalizeOptions = Readonly<{
+  settings: Context["settings"];
   disabledRules: ReadonlySet<string>;
   /** The costed rewrites to make, as an earlier attempt offered them. */
   chosen?: ReadonlySet<string>;
@@ -22,9 +23,13 @@ export type NormalizeOptions = Readonly<{
 }>;
 
 /** Rewrites a query into the form that the search starts from: no subqueries, no lateral joins, filters at the bottom. */
-export function normalize(original: Query, { disabledRules, chosen, onOffer, onRule }: NormalizeOptions): Query {
+export function normalize(
+  original: Query,
+  { settings, disabledRules, chosen, onOffer, onRule }: NormalizeOptions,
+): Query {
   const context: Context = {
     ids: new BoundedIds(original.nextId),
+    settings,
     fire(rule) {
       if (!disabledRules.has(rule)) onRule?.(rule);
       return !disabledRules.has(rule);

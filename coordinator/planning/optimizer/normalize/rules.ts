@@ -32,6 +32,8 @@ export type NormalizationRule = keyof typeof NORMALIZATION_RULES | keyof typeof 
 
 export type Context = Readonly<{
   ids: IdSource;
+  /** The session's. */
+  settings: Readonly<Record<string, string>>;
   /** Asked once a rule is known to apply: false if it is switched off, else the use is recorded. */
   fire(rule: NormalizationRule): boolean;
   /** Offers a costed rewrite of the thing that `subject` numbers. True if this attempt is to make it. */

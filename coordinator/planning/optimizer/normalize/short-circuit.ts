@@ -1,10 +1,11 @@
-// PostgreSQL skips an operand that FILTER, AND or OR has made needless. The engine computes it for every row unless a
+// PostgreSQL skips an operand that FILTER, COALESCE, AND or OR has made needless. The engine computes it for every row unless a
 // CASE stands in the way.
 import { isAnonymousRow } from "../../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
 import {
   constant,
   FALSE,
+  isNull,
   isVolatile,
   mapScalar,
   not,
@@ -13,7 +14,7 @@ import {
   type Scalar,
   type WindowCall,
 } from "../../../base/plan/scalar.ts";
-import { caseOf } from "./build.ts";
+import { caseOf, onlyIf } from "./build.ts";
 import { mayFail, partition, sizeOf } from "./expressions.ts";
 import { mapInputs, mapOwnScalars } from "./traverse.ts";
 
@@ -47,6 +48,7 @@ function safeFirst(conditions: readonly Scalar[]): Scalar[] {
 
 /** `a AND b` becomes `CASE WHEN NOT a THEN false ELSE a AND b END`. */
 function guardOperands(scalar: Scalar): Scalar {
+  if (scalar.kind === "coalesce") return guardAlternatives(scalar);
   if (scalar.kind !== "and" && scalar.kind !== "or") return scalar;
   const lastFailing = scalar.args.findLastIndex(mayFail);
   if (lastFailing < 1 || isVolatile(scalar) || sizeOf(scalar) > MAX_GUARDED_SIZE) return scalar;
@@ -54,6 +56,15 @@ function guardOperands(scalar: Scalar): Scalar {
     .slice(0, lastFailing)
     .flatMap((operand) => (scalar.kind === "and" ? [not(operand), FALSE] : [operand, TRUE]));
   return caseOf(...exits, scalar);
+}
+
+/** `COALESCE(a, b)` becomes `COALESCE(a, CASE WHEN a IS NULL THEN b END)`. */
+function guardAlternatives(scalar: Scalar): Scalar {
+  const { args } = scalar;
+  if (!args.slice(1).some(mayFail) || isVolatile(scalar) || isAnonymousRow(scalar.type)) return scalar;
+  if (sizeOf(scalar) * args.length > MAX_GUARDED_SIZE) return scalar;
+  const guard = (arg: Scalar, at: number): Scalar => (mayFail(arg) ? onlyIf(args.slice(0, at).map(isNull), arg) : arg);
+  return { ...scalar, args: args.map(guard) };
 }
 
 function guardArguments<Call extends AggregateCall | WindowCall>(call: Call): Call {

@@ -1,5 +1,6 @@
 // Original file: foreign.proto
 
+import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from '../../damson/v1/Failure.ts';
 import type { Shape as _damson_v1_Shape, Shape__Output as _damson_v1_Shape__Output } from '../../damson/v1/Shape.ts';
 import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from '../../damson/v1/ForeignFilter.ts';
 import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Dialect__Output } from '../../damson/v1/Dialect.ts';
@@ -45,7 +46,9 @@ export interface _damson_v1_ForeignScan_Field {
   'stored'?: (string);
   'fast'?: (_damson_v1_ForeignScan_Field_Fast | null);
   'converted'?: (string);
+  'nullFault'?: (_damson_v1_Failure | null);
   '_fast'?: "fast";
+  '_nullFault'?: "nullFault";
 }
 
 export interface _damson_v1_ForeignScan_Field__Output {
@@ -53,6 +56,7 @@ export interface _damson_v1_ForeignScan_Field__Output {
   'stored': (string);
   'fast'?: (_damson_v1_ForeignScan_Field_Fast__Output | null);
   'converted': (string);
+  'nullFault'?: (_damson_v1_Failure__Output | null);
 }
 
 export interface _damson_v1_ForeignScan_Input {

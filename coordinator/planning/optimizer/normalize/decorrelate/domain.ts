@@ -1,5 +1,6 @@
 // The general way to remove a correlation (Neumann and Kemper, "Unnesting Arbitrary Queries"): run the subquery once
 // for the whole domain, the distinct values of the outer columns that it names, and join the result back on those.
+import { isAnonymousRow } from "../../../../base/host-sql/scalar-sql.ts";
 import { outputOf, type Relation } from "../../../../base/plan/relation.ts";
 import {
   compare,
@@ -7,13 +8,14 @@ import {
   reference,
   type Column,
   type ColumnId,
-  type IdSource,
   type Scalar,
 } from "../../../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../../../base/plan/type.ts";
+import { printsCanonically, type Settings } from "../../../../base/types/index.ts";
 import { aggregate, extend, filter, rowNumber } from "../build.ts";
 import { copyRelation } from "../copy.ts";
 import { hasEffects } from "../properties.ts";
+import type { Context } from "../rules.ts";
 import { freeColumns, outputIds } from "../traverse.ts";
 import type { Unnested } from "./correlation.ts";
 import { pushDomain, type Bound } from "./push-domain.ts";
@@ -25,14 +27,14 @@ import { pushDomain, type Bound } from "./push-domain.ts";
 export function unnestByDomain(
   outer: Relation,
   right: Relation,
-  ids: IdSource,
+  { ids, settings }: Context,
   { guard, sparse, isOnce }: Readonly<{ guard: readonly Scalar[]; sparse?: Relation; isOnce: boolean }>,
 ): Unnested {
   const named = [...freeColumns(right).values()].filter(({ id }) => outputIds(outer).has(id));
   const images = named.flatMap((column) =>
     isIdentifiedByEquality(column.type)
       ? []
-      : [{ original: column, column: ids.column(column.name, TYPES.text), value: throughText(column, TYPES.text) }],
+      : [{ original: column, column: ids.column(column.name, TYPES.text), value: imageOf(column, settings) }],
   );
   const keys = named.map((column) => images.find(({ original }) => original === column)?.column ?? column);
   let source = extend(
@@ -94,6 +96,13 @@ export function unnestByDomain(
 function isIdentifiedByEquality({ kind, typmod, collation }: PgType): boolean {
   if ((kind === "bpchar" || kind === "numeric") && typmod < 0) return false;
   return !collation && !["float4", "float8", "interval", "json", "jsonb", "array", "opaque"].includes(kind);
+}
+
+/** Text that reads back as the same value. What a session prints may not: its floats can be rounded. */
+function imageOf(column: Column, settings: Settings): Scalar {
+  if (printsCanonically(column.type, settings) || isAnonymousRow(column.type)) return throughText(column, TYPES.text);
+  const parts = ["pg_damson.canonical(", ")"];
+  return { kind: "hostSql", parts, volatility: "stable", type: TYPES.text, args: [reference(column)] };
 }
 
 function throughText(column: Column, type: PgType): Scalar {

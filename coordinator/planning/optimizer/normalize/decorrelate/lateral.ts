@@ -80,7 +80,7 @@ function unnest(lateral: LateralJoin, context: Context, sparse?: Relation): Rela
   const mustWait = isLazy && (isOnce || guard.length > 0) && isRisky(pulled?.relation ?? right);
   const byDomain = (): Unnested => {
     const gated = mustWait ? gate(left, right, context.ids) : { left, right };
-    return unnestByDomain(gated.left, gated.right, context.ids, { guard, sparse: sparse && gated.right, isOnce });
+    return unnestByDomain(gated.left, gated.right, context, { guard, sparse: sparse && gated.right, isOnce });
   };
   const unnested: Unnested =
     pulled && !mustWait && context.fire("PullUpCorrelation")
