@@ -18,6 +18,8 @@ export type Question = Readonly<
   | { ask: "encode"; lines: Buffer }
   /** Answered with `isFound`: whether any of the table's files has the field. */
   | { ask: "find"; field: number }
+  /** Answered once all nodes of the write have asked. */
+  | { ask: "others" }
   /** Fails unless the rows may be skipped. */
   | { ask: "reject"; rows: readonly BadRow[] }
 >;

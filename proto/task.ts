@@ -105,6 +105,8 @@ export type Report = Readonly<
   | ({ kind: "producer" } & ProducerReport)
   | ({ kind: "consumer" } & ConsumerReport)
   | { kind: "scan"; workers: number; rows: number; bytes: number }
+  /** The scratch file of a foreign write. */
+  | { kind: "spooled"; path: string }
 >;
 
 export type TaskResult = Readonly<{

@@ -16,6 +16,8 @@ export interface Services {
   readonly metrics: Registry;
   readonly log: Logger;
   readonly dataDirectory: string;
+  /** Where clients connect, once they can. */
+  readonly port?: number;
   /** Runs background work as one transaction, in a superuser's session that has no client. */
   withSession<T>(database: string, work: (session: Session) => Promise<T>): Promise<T>;
   /**
@@ -67,7 +69,7 @@ export interface Session {
   readonly services: Services;
   readonly host: Host;
   /** The running statement. `signal` aborts with the `SqlError` that the client is to see. */
-  readonly current: Pick<Activity, "queryId" | "signal" | "log" | "account">;
+  readonly current: Pick<Activity, "queryId" | "text" | "signal" | "log" | "account">;
   readonly copy?: CopyChannel;
   /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
   readonly inTransactionBlock: boolean;

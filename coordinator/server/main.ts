@@ -72,6 +72,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     storage.start(sessions);
     started(await startAdmin(options, sessions, cluster, host));
     const { port } = started(await listenForClients(options, sessions));
+    sessions.port = port;
     return { port, stop };
   } catch (error) {
     await stop();

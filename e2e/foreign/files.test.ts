@@ -1,4 +1,6 @@
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
@@ -19,6 +21,20 @@ describe("text and CSV", () => {
     write("parts/d.csv", "");
     await duckdb(`COPY (SELECT range AS id, 'z' FROM range(20, 30)) TO '${folder}/parts/c.csv.zst' (COMPRESSION zstd)`);
     expect(await run(checksumOf(await external(at("parts/*.csv*"), "FORMAT 'CSV' (HEADER)")))).toEqual(eachOnce(30));
+  });
+
+  it("verifies zstd's checksums, and follows references far back", async () => {
+    // From `zstd --long`: one line, 40 MB of other lines, and the first again.
+    const fixture = readFileSync(new URL("long-window.zst", import.meta.url));
+    const read = async (bytes: Buffer) =>
+      run(
+        `SELECT count(*), max(line) FROM ${await external(write("long.zst", bytes), "FORMAT 'TEXT'", "line text")} WHERE line > 'y'`,
+      );
+    expect(await read(Buffer.concat([fixture, fixture]))).toEqual([["4", `z${createHash("sha512").digest("hex")}`]]);
+    await expect(read(Buffer.concat([fixture.subarray(0, -1), Buffer.of(~fixture.at(-1)!)]))).rejects.toThrow(
+      "checksum",
+    );
+    await expect(read(fixture.subarray(0, -9))).rejects.toThrow("cut short");
   });
 
   it("takes Greenplum's settings, and the same as a foreign table's options", async () => {
@@ -208,6 +224,18 @@ describe("writable tables", () => {
     expect(await run(`SELECT * FROM ${readable} ORDER BY id`)).toEqual(await run("SELECT * FROM kinds ORDER BY id"));
   });
 
+  it("send nothing anywhere when the statement fails on one segment, or after the write", async () => {
+    await run(`CREATE TABLE keyed (id int PRIMARY KEY);
+      CREATE WRITABLE EXTERNAL WEB TABLE sent (id int) EXECUTE 'cat >> ${folder}/sent' FORMAT 'TEXT'`);
+    for (const table of [await external(at("failed"), "FORMAT 'CSV'", "id int", "WRITABLE"), "sent"]) {
+      await expect(run(`INSERT INTO ${table} SELECT 1 / (id - 7) FROM kinds`)).rejects.toMatchObject({ code: "22012" });
+      await expect(
+        run(`WITH added AS (INSERT INTO keyed SELECT id / 2 FROM kinds RETURNING id) INSERT INTO ${table} TABLE added`),
+      ).rejects.toMatchObject({ code: "23505" });
+    }
+    expect(["failed", "sent"].filter((name) => existsSync(join(folder, name)))).toEqual([]);
+  });
+
   it("go one way only, and take nothing but INSERT", async () => {
     const [writable, readable] = [
       await external(at("one"), "FORMAT 'CSV'", undefined, "WRITABLE"),
@@ -236,6 +264,17 @@ describe("EXECUTE", () => {
     expect(await output(command)).toEqual(["0/3", "1/3", "2/3"]);
     expect(await output(command, "ON SEGMENT 1")).toEqual(["1/3"]);
     expect(await output(command, "ON COORDINATOR")).toEqual(["-1/1"]);
+  });
+
+  it("tells its command about the statement and the cluster", async () => {
+    const [[port, directory]] = await run(
+      "SELECT port, datadir FROM gp_segment_configuration WHERE content = 1 AND role = 'p'",
+    );
+    const command =
+      'set -u; echo "$GP_QUERY_STRING|$GP_MASTER_PORT|$GP_SEG_PORT|$GP_SEG_DATADIR|$GP_MASTER_HOST|$GP_CID$GP_SN"';
+    const [line] = await output(command, "ON SEGMENT 1", "OFFSET 0");
+    const expected = ["SELECT * FROM printed OFFSET 0", String(database.damson.port), port, directory, hostname()];
+    expect(line!.split("|")).toEqual([...expected, expect.stringMatching(/^[\da-f]+$/)]);
   });
 
   it("fails with its command", async () => {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { issueAuthority, issueLeaf } from "../../operator/certificates.ts";
@@ -122,6 +123,22 @@ describe("gpfdist", () => {
     expect(await plain.text()).toBe(readFileSync(join(folder, "served/out.txt"), "utf8"));
   });
 
+  it("sends a post again when it timed out or its answer was lost, and no row twice", async () => {
+    const base = await startGpfdist();
+    const attempts = new Map<string, number>();
+    const { address } = await serveForTest(async (request, response) => {
+      const headers = request.headers as Record<string, string>;
+      const post = `${headers["x-gp-segment-id"]} ${headers["x-gp-seq"]}`;
+      const attempt = attempts.set(post, (attempts.get(post) ?? 0) + 1).get(post);
+      const body = await buffer(request);
+      if (attempt === 1) return response.writeHead(408).end();
+      const { status } = await fetch(`${base.replace("gpfdist", "http")}again.txt`, { method: "POST", headers, body });
+      return attempt === 2 ? response.destroy() : response.writeHead(status).end();
+    });
+    await run(`INSERT INTO ${await external(`gpfdist://${address}/a`, undefined, undefined, "WRITABLE")} ${SOME_ROWS}`);
+    expect(await run(checksumOf(await external(`${base}again.txt`)))).toEqual(eachOnce(100));
+  });
+
   it("gpfdists demands a client's certificate", async () => {
     const authority = await issueAuthority("tests", new Date());
     const { certificate, key } = await issueLeaf(authority, ["localhost"], new Date());
@@ -198,25 +215,59 @@ describe("PXF", () => {
       filter: "a0c23s3d197o2a0c23s3d500o6l0",
       "attrs-proj-idx": "0",
       "options-profile": "hdfs:parquet",
+      "options-format": "csv",
     });
     expect(await explain(sql)).toMatch(/Parallel Foreign Scan[^]*Pushed Columns: id\n.*Pushed Filter: \(id > '197'\)/);
     await run("ALTER FOREIGN TABLE events OPTIONS (ADD enable_parallel 'false')");
     expect(await explain(sql)).not.toContain("Parallel");
   });
 
-  it("pxf:// writes and reads with PXF's formatters, and reports the server's errors", async () => {
-    const table = (resource: string, formatter: string, kind = "") =>
-      external(
-        `pxf://${resource}?PROFILE=hive&SERVER=a b`,
-        `FORMAT 'CUSTOM' (FORMATTER='pxfwritable_${formatter}') OPTIONS (pxf_host '127.0.0.1', pxf_port '${pxf.port}')`,
-        undefined,
-        kind,
-      );
-    pxf.resources.set("sales", []);
-    await run(`INSERT INTO ${await table("sales", "export", "WRITABLE")} ${SOME_ROWS}`);
-    expect(await run(checksumOf(await table("sales", "import")))).toEqual(eachOnce(100));
-    expect(pxf.requests.at(-1)).toMatchObject({ "options-server": "a b", "segment-count": "3" });
-    await expect(run(checksumOf(await table("gone", "import")))).rejects.toThrow("no such resource: gone");
+  const custom = (resource: string, settings: string, columns?: string, kind = "") =>
+    external(
+      `pxf://${resource}?PROFILE=hive:text&SERVER=a b`,
+      `FORMAT 'CUSTOM' (${settings}) OPTIONS (pxf_host '127.0.0.1', pxf_port '${pxf.port}')`,
+      columns,
+      kind,
+    );
+  const [IMPORT, EXPORT] = ["FORMATTER='pxfwritable_import'", "FORMATTER='pxfwritable_export'"];
+  const bytes = (hex: string) => Buffer.from(hex.replaceAll(" ", ""), "hex").toString("latin1");
+
+  it("speaks its binary format", async () => {
+    const columns = "a int2, b int8, c text, d bytea, e bool, f float8, g int, h float4, i date";
+    const header = "00000050 0002 00 0009 050007060102030407 0200";
+    const values = "fffe 0000 0000000000000007 00000001 00 000000 00000002 005c 01 00 8000000000000000 3fc00000";
+    const row = bytes(`${header} ${values} 0000000b 323032342d30322d323900 0000000000`);
+    pxf.resources.set("kinds", []);
+    await run(String.raw`INSERT INTO ${await custom("kinds", EXPORT, columns, "WRITABLE")}
+      VALUES (-2, 7, '', '\x005c', true, '-0', NULL, 1.5, '2024-02-29')`);
+    expect(pxf.resources.get("kinds")).toEqual([row]);
+    expect(await run(`TABLE ${await custom("kinds", IMPORT, columns)}`)).toEqual([
+      ["-2", "7", "", "\\x005c", "t", "-0", null, "1.5", "2024-02-29"],
+    ]);
+    expect(pxf.requests.at(-1)).toMatchObject({ format: "GPDBWritable", "options-server": "a b" });
+    await expect(run(`TABLE ${await custom("kinds", IMPORT, columns.replace("int8", "int"))}`)).rejects.toThrow(
+      'column "b" is int4, but PXF sent int8',
+    );
+  });
+
+  it("reports a refusal, an error in place of a row, and a row that is cut short", async () => {
+    pxf.resources.set("failed", [bytes("00000018 0002 01 0001 07 00 00 00000005 6f6f707300 000000")]);
+    pxf.resources.set("short", [bytes("00000018 0002")]);
+    for (const [resource, message] of Object.entries({ gone: "no such resource", failed: "oops", short: "cut short" }))
+      await expect(run(`TABLE ${await custom(resource, IMPORT)}`)).rejects.toThrow(message);
+  });
+
+  it.each([
+    ["DELIMITER='¤|', NEWLINE='CRLF', ESCAPE='\\'", '1¤|a,"b\\¤|\\\r\n\r\n2¤|\r\n'],
+    [`DELIMITER='¤|', QUOTE='"'`, '"1"¤|"a,""b¤|\r\n"\n"2"¤|""'],
+  ])("reads pxfdelimited_import with %s", async (settings, content) => {
+    pxf.resources.set("delimited", [Buffer.from(content).toString("latin1")]);
+    expect(
+      await run(`TABLE ${await custom("delimited", `FORMATTER='pxfdelimited_import', ${settings}`)} ORDER BY 1`),
+    ).toEqual([
+      ["1", 'a,"b¤|\r\n'],
+      ["2", null],
+    ]);
   });
 });
 
@@ -230,6 +281,16 @@ it.each(["CSV", "PARQUET"])("WebHDFS takes and gives %s", async (format) => {
   for (const path of ["/data", "/data/a b/*-?.*"])
     expect(await run(checksumOf(await table(path)))).toEqual(eachOnce(100));
   await expect(run(checksumOf(await table("/gone")))).rejects.toThrow("File /gone does not exist");
+});
+
+it.each(["CREATE", "RENAME"])("WebHDFS keeps no file of an INSERT whose %s fails on one segment", async (failing) => {
+  let calls = 0;
+  const hdfs = await startWebHdfs((op) => op === failing && ++calls === 3);
+  onTestFinished(hdfs.stop);
+  const clauses = "FORMAT 'CSV' DISTRIBUTED BY (id)";
+  const table = await external(`webhdfs://127.0.0.1:${hdfs.port}/out`, clauses, undefined, "WRITABLE");
+  await expect(run(`INSERT INTO ${table} ${SOME_ROWS}`)).rejects.toThrow("quota");
+  await expect.poll(() => [...hdfs.files.keys()], PATIENTLY).toEqual([]);
 });
 
 describe("another PostgreSQL", () => {

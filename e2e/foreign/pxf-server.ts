@@ -1,7 +1,7 @@
 // A PXF server written from the protocol, which refuses whatever a real one would.
 import assert from "node:assert/strict";
 import type { IncomingMessage } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { serve, type TestServer } from "./http-server.ts";
 
 const REQUIRED = `user xid session-id command-count segment-id segment-count url-host url-port data-dir schema-name
@@ -10,7 +10,7 @@ const FILTER = /^(a\d+|[cm]\d+(s\d+d.*?)+|o([1-9]|10)|l[012])+$/;
 
 export type PxfServer = TestServer &
   Readonly<{
-    /** Each resource's fragments, as CSV with no quotes. A write adds one. */
+    /** Each resource's fragments, a character for each byte. Columns are projected from CSV with no quotes. A write adds one. */
     resources: Map<string, string[]>;
     /** Each request's headers, decoded and without `x-gp-`. */
     requests: Record<string, string>[];
@@ -27,7 +27,7 @@ export async function startPxf(pace?: () => Promise<void>): Promise<PxfServer> {
     assert(fragments, `no such resource: ${headers["data-dir"]}`);
     if (request.method === "POST") {
       assert.deepEqual([request.url, request.headers["content-type"]], ["/pxf/write", "application/octet-stream"]);
-      fragments.push(await text(request));
+      fragments.push((await buffer(request)).toString("latin1"));
       return response.end();
     }
     assert.equal(request.url, "/pxf/read");
@@ -44,7 +44,7 @@ export async function startPxf(pace?: () => Promise<void>): Promise<PxfServer> {
     for (const [at, fragment] of fragments.entries()) {
       if ((at + (session % count) + command) % count !== segment) continue;
       await pace?.();
-      response.write(fragment.replace(/.+/g, projected));
+      response.write(wanted && headers["options-format"] ? fragment.replace(/.+/g, projected) : fragment, "latin1");
     }
     return response.end();
   });
@@ -57,7 +57,8 @@ function checkedHeaders({ headers: given }: IncomingMessage): Record<string, str
   const headers = Object.fromEntries(
     own.map(([name, value]) => [name.slice(5), decodeURIComponent(String(value).replaceAll("+", " "))]),
   );
-  assert.deepEqual([headers["pxf-api-version"], headers.format], ["16", "TEXT"]);
+  assert.equal(headers["pxf-api-version"], "16");
+  assert.match(headers.format, /^(TEXT|GPDBWritable)$/);
   const columns = Array.from({ length: Number(headers.attrs) }, (_, at) =>
     ["name", "typecode", "typename"].map((part) => `attr-${part}${at}`),
   );

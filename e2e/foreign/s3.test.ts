@@ -1,5 +1,5 @@
 import { request as forward, type IncomingMessage, type ServerResponse } from "node:http";
-import { ListObjectsV2Command } from "@aws-sdk/client-s3";
+import { ListMultipartUploadsCommand, ListObjectsV2Command } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { hasS3, startS3, type S3Store } from "../testing/s3.ts";
 import { describeIf } from "../testing/shared.ts";
@@ -11,10 +11,12 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
   let s3: S3Store;
   const at = (prefix: string, section = "good", endpoint = s3.endpoint) =>
     `s3://${endpoint}/${s3.bucket}/${prefix} region=us-east-1 config=${folder}/s3.conf section=${section}`;
-  const relay = ({ url, method, headers }: IncomingMessage, response: ServerResponse) =>
-    forward(`http://${s3.endpoint}${url}`, { method, headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
-    ).end();
+  const relay = (request: IncomingMessage, response: ServerResponse) =>
+    request.pipe(
+      forward(`http://${s3.endpoint}${request.url}`, { method: request.method, headers: request.headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+      ),
+    );
 
   beforeAll(async () => {
     s3 = await startS3();
@@ -79,6 +81,25 @@ describeIf(hasS3, "SeaweedFS, from .ci/install-s3", "S3", () => {
     expect(await run(checksumOf(await external(at("parts/", "good", `127.0.0.1:${proxy.port}`))))).toEqual(
       eachOnce(50),
     );
+  });
+
+  it.each(["PUT", "POST"])("keeps nothing of an INSERT when one segment's %s is refused", async (method) => {
+    let calls = 0;
+    const proxy = await serve((request, response) =>
+      request.method === method && request.url!.includes("uploadId") && ++calls === 3
+        ? response.writeHead(403).end()
+        : relay(request, response),
+    );
+    onTestFinished(proxy.stop);
+    const location = at("failed/", "good", `127.0.0.1:${proxy.port}`);
+    const table = await external(location, "FORMAT 'CSV' DISTRIBUTED BY (id)", "id int", "WRITABLE");
+    await expect(run(`INSERT INTO ${table} SELECT generate_series(1, 99)`)).rejects.toMatchObject({ code: "42501" });
+    const below = { Bucket: s3.bucket, Prefix: "failed/" };
+    const left = async () => [
+      ...((await s3.client.send(new ListObjectsV2Command(below))).Contents ?? []),
+      ...((await s3.client.send(new ListMultipartUploadsCommand(below))).Uploads ?? []),
+    ];
+    await expect.poll(left, { timeout: 60_000 }).toEqual([]);
   });
 
   it("writes in parts, and reads only the ranges of Parquet that it needs", async () => {

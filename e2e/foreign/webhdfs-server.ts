@@ -3,14 +3,19 @@ import assert from "node:assert/strict";
 import { buffer } from "node:stream/consumers";
 import { serve, type TestServer } from "./http-server.ts";
 
-export async function startWebHdfs(): Promise<TestServer & Readonly<{ files: Map<string, Buffer> }>> {
+export async function startWebHdfs(
+  refuses?: (op: string, path: string) => boolean,
+): Promise<TestServer & Readonly<{ files: Map<string, Buffer> }>> {
   const files = new Map<string, Buffer>();
   const server = await serve(async (request, response) => {
     const url = new URL(request.url!, `http://${request.headers.host}`);
     const { op, offset, length, destination, datanode, ...rest } = Object.fromEntries(url.searchParams);
     assert(url.pathname.startsWith("/webhdfs/v1/"), "the path lacks /webhdfs/v1");
     assert(rest["user.name"], "user.name is missing");
-    assert.equal(request.method, { LISTSTATUS: "GET", OPEN: "GET", CREATE: "PUT", RENAME: "PUT" }[op]);
+    assert.equal(
+      request.method,
+      { LISTSTATUS: "GET", OPEN: "GET", CREATE: "PUT", RENAME: "PUT", DELETE: "DELETE" }[op],
+    );
     const path = decodeURIComponent(url.pathname.slice("/webhdfs/v1".length));
     const answer = (status: number, body: unknown) => response.writeHead(status).end(JSON.stringify(body));
     if (op === "LISTSTATUS") {
@@ -20,6 +25,8 @@ export async function startWebHdfs(): Promise<TestServer & Readonly<{ files: Map
         RemoteException: { exception: "FileNotFoundException", message: `File ${path} does not exist.` },
       });
     }
+    if (op === "DELETE") return answer(200, { boolean: files.delete(path) });
+    if (refuses?.(op, path)) return answer(403, { RemoteException: { message: "The quota is exceeded." } });
     if (op === "RENAME")
       return answer(200, { boolean: files.has(path) && files.set(destination, files.get(path)!).delete(path) });
     const body = await buffer(request);

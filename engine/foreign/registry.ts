@@ -2,17 +2,20 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import type { ForeignDataWrapper } from "./wrapper.ts";
+import type { ForeignDataWrapper, Options } from "./wrapper.ts";
 import { externalWrapper } from "./wrappers/external.ts";
+import { icebergWrapper } from "./wrappers/iceberg/wrapper.ts";
 import { postgresWrapper } from "./wrappers/postgres.ts";
 import { pxfWrappers } from "./wrappers/pxf.ts";
 
-const BUILT_IN: readonly ForeignDataWrapper[] = [externalWrapper, postgresWrapper, ...pxfWrappers];
+const BUILT_IN: readonly ForeignDataWrapper[] = [externalWrapper, icebergWrapper, postgresWrapper, ...pxfWrappers];
 
 let installed: Promise<ForeignDataWrapper[]> | undefined;
 
 /** A built-in wrapper, or the default export of one of the modules in DAMSON_WRAPPERS. */
-export async function findWrapper(name: string): Promise<ForeignDataWrapper | undefined> {
+export async function findWrapper(name: string, { format }: Options = {}): Promise<ForeignDataWrapper | undefined> {
+  // To users, Iceberg is also one of an external table's formats.
+  if (name === externalWrapper.name && format?.toLowerCase() === "iceberg") return icebergWrapper;
   const isNamed = (wrapper: ForeignDataWrapper): boolean => wrapper.name === name;
   const modules = (process.env.DAMSON_WRAPPERS ?? "").split(",").map((module) => module.trim());
   return BUILT_IN.find(isNamed) ?? (await (installed ??= Promise.all(modules.filter(Boolean).map(load)))).find(isNamed);

@@ -8,7 +8,7 @@ export function convertedName(index: number): string {
   return `converted${index}`;
 }
 
-/** A field of the input. Its SQL reads `fieldName` and `convertedName`. */
+/** A field of the input. Its SQL reads `fieldName` and, in quotes, `convertedName`. */
 export type FieldSpec = Readonly<{
   name: string;
   /** DuckDB's type for the stored value. */

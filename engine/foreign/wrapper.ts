@@ -59,6 +59,8 @@ export type Traits = Readonly<{
   isParallel?: boolean;
   /** Whether `write` takes a file in the table's format instead of rows. */
   writesFiles?: boolean;
+  /** Whether a scan may have an `asOf`. */
+  hasHistory?: boolean;
   /** Labels the metrics in place of the wrapper's name. */
   label?: string;
   /** What the source is asked to leave out. Damson applies every filter again, so declining is always right. */
@@ -78,6 +80,8 @@ export type Request = Readonly<{
   sessionId: number;
   /** The nodes that take part. `segment` is -1 for the coordinator. */
   nodes: readonly Readonly<{ segment: number; host: string }>[];
+  /** For a table that runs a command: the variables that tell it about the statement, for each of `nodes`. */
+  environment?: readonly Readonly<{ variables: Options }>[];
 }>;
 
 export type ScanRequest = Request &
@@ -89,6 +93,8 @@ export type ScanRequest = Request &
     limit?: number;
     /** On each node. */
     workers: number;
+    /** The time of FOR SYSTEM_TIME AS OF, in UTC, such as `2024-01-31 09:00:00+00`. */
+    asOf?: string;
   }>;
 
 /** `split` is plain data. Without `node`, an index into the request's, splits are shared out evenly by `bytes`. */
@@ -109,7 +115,30 @@ export type FileBatch = Readonly<{
   share?: Readonly<{ index: number; of: number }>;
   /** In place of the table's. */
   format?: FileFormat;
+  /** For a Parquet file of a table format, such as Iceberg, in which names do not find the columns. */
+  identity?: FileIdentity;
 }>;
+
+/** `mappedNames` find it in a file that has no field ids. `parts` are its fields, its element, or its key and value. */
+export type FieldIdentity = Readonly<{
+  id: number;
+  name: string;
+  mappedNames: readonly string[];
+  parts: readonly FieldIdentity[];
+}>;
+
+export type FileIdentity = Readonly<{
+  /** As delete files name it. */
+  path: string;
+  /** One for each of the table's columns. */
+  fields: readonly FieldIdentity[];
+  /** By id, the text of fields that are not NULL if the file lacks them. */
+  constants: Readonly<Record<number, string | undefined>>;
+  deletes: readonly DeleteFile[];
+}>;
+
+/** Parquet that deletes the rows with its values in `equalFields`, or else those at its `file_path` and `pos`. */
+export type DeleteFile = FileBatch & Readonly<{ equalFields?: readonly FieldIdentity[] }>;
 
 /** Whole rows from somewhere in a file, with no header. */
 export type Block = Readonly<{ file: string; firstLine: number; bytes: Buffer }>;
@@ -128,9 +157,28 @@ export type WriteRequest = Request &
     content(): AsyncIterable<Buffer>;
     /** A name that no other node or statement uses, such as `<id>-0.csv.gz`. */
     fileName: string;
+    /** The table's `timeout`, for a wrapper that retries. 0 is no limit. */
+    timeoutSeconds: number;
   }>;
 
-export type Estimate = Readonly<{ rows?: number; bytes?: number; splits?: number }>;
+/** What one node has written, but no reader sees yet. */
+export type Staged = Readonly<{
+  /** Called once every node has written its part. */
+  publish(): Promise<void>;
+  /** Removes it, published or not, when the statement fails. The write's own signal may have aborted by then. */
+  discard(signal: AbortSignal): Promise<void>;
+}>;
+
+/** `min` and `max` are PostgreSQL's text. */
+export type ColumnEstimate = Readonly<{ min: string; max: string; distinct: number; nullFraction: number }>;
+
+export type Estimate = Readonly<{
+  rows?: number;
+  bytes?: number;
+  splits?: number;
+  /** In the table's order. What ANALYZE found wins. */
+  columns?: readonly (ColumnEstimate | undefined)[];
+}>;
 
 export type ImportedTable = Readonly<{
   name: string;
@@ -145,6 +193,8 @@ export interface ForeignDataWrapper<Split = unknown> {
   /** The options that it takes, beside those of every table. */
   readonly options: readonly string[];
   readonly takesAnyOption?: boolean;
+  /** The format of its files, if the table has no say in it. */
+  readonly format?: Extract<FileFormat, { kind: "parquet" }>;
   /** Throws at CREATE FOREIGN TABLE and before each use, so that a bad option never reaches a segment. */
   validate(table: ForeignTable, use: "read" | "write"): Traits;
   /** On the coordinator. */
@@ -153,8 +203,13 @@ export interface ForeignDataWrapper<Split = unknown> {
   plan(request: ScanRequest, signal: AbortSignal): Promise<readonly PlannedSplit<Split>[]>;
   /** On a segment. It must throw if the source ends early. */
   scan(split: Split, request: ScanRequest, signal: AbortSignal): AsyncIterable<Batch>;
-  /** On each node, also on one that has no rows. */
-  write?(request: WriteRequest, signal: AbortSignal): Promise<void>;
-  /** `template` has the server's and the statement's options, and no columns. */
-  importSchema?(schema: string, template: ForeignTable, signal: AbortSignal): Promise<readonly ImportedTable[]>;
+  /** On each node, also on one that has no rows, once the statement has computed all of them. */
+  write?(request: WriteRequest, signal: AbortSignal): Promise<Staged | void>;
+  /** `template` has the server's and the statement's options, and no columns. Unwanted tables may be left out. */
+  importSchema?(
+    schema: string,
+    template: ForeignTable,
+    signal: AbortSignal,
+    isWanted: (table: string) => boolean,
+  ): Promise<readonly ImportedTable[]>;
 }

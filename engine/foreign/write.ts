@@ -1,49 +1,73 @@
 import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
-import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
+import { abortable, onAbort, sharedController, within } from "../../runtime/abort.ts";
 import type { TaskContext } from "../base/context.ts";
 import { gzip, type Compression } from "./io/compression.ts";
+import { discardQuietly } from "./io/discard.ts";
 import { StallWatch } from "./io/stall.ts";
 import { foreignMetrics } from "./metrics.ts";
 import { requireWrapper, wrapperError } from "./registry.ts";
 import { cutRows } from "./text/cut.ts";
 import { TEXT } from "./text/dialect.ts";
 import { transcode } from "./text/transcode.ts";
-import type { Request, Row } from "./wrapper.ts";
+import type { Request, Row, Staged } from "./wrapper.ts";
 
 const READ_BYTES = 2 ** 20;
+const DISCARD_WAIT_MS = 500;
 
-/** What a `foreign` sink does on one node. */
-export type WriteSpec = Readonly<{
-  /** Where the coordinator converts whole lines from UTF-8. */
-  transcodeTopic?: string;
+type Spooled = Readonly<{ path: string; rows: number }>;
+
+/** Where a task's rows go. */
+export type Delivery = Readonly<{
+  spooled: Spooled;
   label: string;
   subject: string;
   request: Request;
   node: number;
-  /** The select list over the task's columns: a Parquet file's columns, or else one BLOB that is a line. */
-  select: string;
-  isParquet: boolean;
   header?: string;
-  compression?: Compression;
+  /** Whether the coordinator converts the lines from UTF-8. */
+  isEncoded: boolean;
   fileName: string;
   timeoutSeconds: number;
 }>;
 
-/** Writes the rows to scratch space first, so that nothing leaves a node whose part of the query fails. */
+/** What a `foreign` sink does on one node. */
+export type WriteSpec = Readonly<{
+  /** Where the coordinator answers this write's questions. */
+  topic: string;
+  /** The select list over the task's columns: a Parquet file's columns, or else one BLOB that is a line. */
+  select: string;
+  orderBy?: string;
+  isParquet: boolean;
+  compression?: Compression;
+  delivery?: Delivery;
+}>;
+
+/** A write's first task puts its rows in scratch space. Its second, once the statement has succeeded, sends them. */
 export async function writeForeign(
   spec: WriteSpec,
   select: string,
   context: TaskContext,
   runMain: (sql: string) => Promise<unknown[][]>,
 ): Promise<number> {
+  if (spec.delivery) return deliver(spec, spec.delivery, context);
   const path = context.scratchPath("out");
   const format = spec.isParquet ? `parquet, COMPRESSION ${spec.compression ?? "snappy"}` : "blob";
+  const order = spec.orderBy ? `ORDER BY ${spec.orderBy}` : "";
   const [[count]] = await runMain(
-    `COPY (SELECT ${spec.select} FROM (${select})) TO ${quoteEngineLiteral(path)} (FORMAT ${format})`,
+    `COPY (SELECT ${spec.select} FROM (${select}) AS written ${order}) TO ${quoteEngineLiteral(path)} (FORMAT ${format})`,
   );
-  const rowCount = Number(count);
+  context.report(spec.topic, { kind: "spooled", path });
+  return Number(count);
+}
+
+async function deliver(
+  { topic, isParquet, compression }: WriteSpec,
+  spec: Delivery,
+  context: TaskContext,
+): Promise<number> {
+  const { path, rows: rowCount } = spec.spooled;
   const metrics = foreignMetrics(context.metrics);
   const labels = { wrapper: spec.label, direction: "written" };
   const controller = sharedController();
@@ -52,14 +76,13 @@ export async function writeForeign(
 
   async function* plain(): AsyncGenerator<Buffer> {
     if (spec.header !== undefined) yield Buffer.from(spec.header);
-    if (rowCount > 0 || spec.isParquet) yield* createReadStream(path, { highWaterMark: READ_BYTES });
+    if (rowCount > 0 || isParquet) yield* createReadStream(path, { highWaterMark: READ_BYTES });
   }
   async function* content(): AsyncGenerator<Buffer> {
-    const { transcodeTopic: topic, compression } = spec;
     const convert = async (lines: Buffer): Promise<Buffer> =>
-      (await context.ask(topic!, { ask: "encode", lines })).lines!;
-    const encoded = topic ? transcode(plain(), convert) : plain();
-    for await (const bytes of compression && !spec.isParquet ? gzip(encoded) : encoded) {
+      (await context.ask(topic, { ask: "encode", lines })).lines!;
+    const encoded = spec.isEncoded ? transcode(plain(), convert) : plain();
+    for await (const bytes of compression && !isParquet ? gzip(encoded) : encoded) {
       metrics.bytes.inc(labels, bytes.length);
       watch.noteProgress();
       if (bytes.length > 0) yield bytes;
@@ -72,13 +95,30 @@ export async function writeForeign(
     }
   }
 
+  const watched = <T>(work: Promise<T>): Promise<T> => watch.during(abortable(work, controller.signal));
+  const awaitOthers = (): Promise<unknown> => abortable(context.ask(topic, { ask: "others" }), controller.signal);
+  let writing: Promise<Staged | void> | undefined;
   try {
     const wrapper = await requireWrapper(spec.request.table.wrapper);
-    const request = { ...spec.request, node: spec.node, fileName: spec.fileName, rowCount, rows, content };
-    await watch.during(abortable(wrapper.write!(request, controller.signal), controller.signal));
+    const { node, fileName, timeoutSeconds } = spec;
+    writing = wrapper.write!(
+      { ...spec.request, node, fileName, timeoutSeconds, rowCount, rows, content },
+      controller.signal,
+    );
+    const staged = await watched(writing);
+    await awaitOthers();
+    if (staged) await watched(staged.publish());
+    // If another node cannot publish, this one takes its file back.
+    await awaitOthers();
     metrics.rows.inc(labels, rowCount);
     return rowCount;
   } catch (error) {
+    const discard = async (staged: Staged | void): Promise<void> => {
+      if (staged && !(await discardQuietly(staged)))
+        context.log.warn({ file: spec.fileName }, "a failed write left a file");
+    };
+    // A write that ignores its signal may still succeed.
+    await within(DISCARD_WAIT_MS, writing?.then(discard, () => undefined) ?? Promise.resolve());
     throw context.signal.aborted ? context.signal.reason : wrapperError(error, spec.subject);
   } finally {
     controller.abort();

@@ -8,6 +8,7 @@ import type { AttendRequest as _damson_v1_AttendRequest, AttendRequest__Output a
 import type { BadRow as _damson_v1_BadRow, BadRow__Output as _damson_v1_BadRow__Output } from './damson/v1/BadRow.ts';
 import type { Chunk as _damson_v1_Chunk, Chunk__Output as _damson_v1_Chunk__Output } from './damson/v1/Chunk.ts';
 import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from './damson/v1/Column.ts';
+import type { CommandEnvironment as _damson_v1_CommandEnvironment, CommandEnvironment__Output as _damson_v1_CommandEnvironment__Output } from './damson/v1/CommandEnvironment.ts';
 import type { Conversion as _damson_v1_Conversion, Conversion__Output as _damson_v1_Conversion__Output } from './damson/v1/Conversion.ts';
 import type { CountedLimit as _damson_v1_CountedLimit, CountedLimit__Output as _damson_v1_CountedLimit__Output } from './damson/v1/CountedLimit.ts';
 import type { DeleteSet as _damson_v1_DeleteSet, DeleteSet__Output as _damson_v1_DeleteSet__Output } from './damson/v1/DeleteSet.ts';
@@ -74,6 +75,7 @@ export interface ProtoGrpcType {
       BadRow: MessageTypeDefinition<_damson_v1_BadRow, _damson_v1_BadRow__Output>
       Chunk: MessageTypeDefinition<_damson_v1_Chunk, _damson_v1_Chunk__Output>
       Column: MessageTypeDefinition<_damson_v1_Column, _damson_v1_Column__Output>
+      CommandEnvironment: MessageTypeDefinition<_damson_v1_CommandEnvironment, _damson_v1_CommandEnvironment__Output>
       Conversion: MessageTypeDefinition<_damson_v1_Conversion, _damson_v1_Conversion__Output>
       CountedLimit: MessageTypeDefinition<_damson_v1_CountedLimit, _damson_v1_CountedLimit__Output>
       DeleteSet: MessageTypeDefinition<_damson_v1_DeleteSet, _damson_v1_DeleteSet__Output>

@@ -1,6 +1,7 @@
 import type * as grpc from '@grpc/grpc-js';
 import type { MessageTypeDefinition } from '@grpc/proto-loader';
 
+import type { CommandEnvironment as _damson_v1_CommandEnvironment, CommandEnvironment__Output as _damson_v1_CommandEnvironment__Output } from './damson/v1/CommandEnvironment.ts';
 import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Dialect__Output } from './damson/v1/Dialect.ts';
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
@@ -23,6 +24,7 @@ type SubtypeConstructor<Constructor extends new (...args: any) => any, Subtype> 
 export interface ProtoGrpcType {
   damson: {
     v1: {
+      CommandEnvironment: MessageTypeDefinition<_damson_v1_CommandEnvironment, _damson_v1_CommandEnvironment__Output>
       Dialect: MessageTypeDefinition<_damson_v1_Dialect, _damson_v1_Dialect__Output>
       Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
       Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>

@@ -2,6 +2,7 @@ import type * as grpc from '@grpc/grpc-js';
 import type { MessageTypeDefinition } from '@grpc/proto-loader';
 
 import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from './damson/v1/Column.ts';
+import type { CommandEnvironment as _damson_v1_CommandEnvironment, CommandEnvironment__Output as _damson_v1_CommandEnvironment__Output } from './damson/v1/CommandEnvironment.ts';
 import type { CountedLimit as _damson_v1_CountedLimit, CountedLimit__Output as _damson_v1_CountedLimit__Output } from './damson/v1/CountedLimit.ts';
 import type { DeleteSet as _damson_v1_DeleteSet, DeleteSet__Output as _damson_v1_DeleteSet__Output } from './damson/v1/DeleteSet.ts';
 import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Dialect__Output } from './damson/v1/Dialect.ts';
@@ -37,6 +38,7 @@ export interface ProtoGrpcType {
   damson: {
     v1: {
       Column: MessageTypeDefinition<_damson_v1_Column, _damson_v1_Column__Output>
+      CommandEnvironment: MessageTypeDefinition<_damson_v1_CommandEnvironment, _damson_v1_CommandEnvironment__Output>
       CountedLimit: MessageTypeDefinition<_damson_v1_CountedLimit, _damson_v1_CountedLimit__Output>
       DeleteSet: MessageTypeDefinition<_damson_v1_DeleteSet, _damson_v1_DeleteSet__Output>
       Dialect: MessageTypeDefinition<_damson_v1_Dialect, _damson_v1_Dialect__Output>

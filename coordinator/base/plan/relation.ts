@@ -11,6 +11,9 @@ export type ForeignRows = Readonly<{
   label: string;
   runsOn: "coordinator" | "oneSegment" | "allSegments";
   source: unknown;
+  hasHistory?: boolean;
+  /** The time of FOR SYSTEM_TIME AS OF, as canonical text. */
+  asOf?: string;
   /** What ANALYZE found, by attnum. */
   statistics?: Readonly<Record<number, ColumnStatistics>>;
   /** For a table that is read as a leaf of another, whose attnums may differ. */

@@ -34,4 +34,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "gateways.sql",
   "subscripts.sql",
   "retired.sql",
+  "system-time.sql",
 ];

@@ -7,6 +7,7 @@ import type { ForeignRows } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
 import { checkOwnerAccess } from "./access.ts";
 import { readServer, type ServerEntry, type TableEntry } from "./catalog.ts";
+import { commandEnvironment } from "./command-environment.ts";
 import { resolveEncoding } from "./convert.ts";
 import type { Direction, WrittenDialect } from "./format-options.ts";
 import type { InputField } from "./scan.ts";
@@ -55,9 +56,9 @@ export async function defineTable(
   use: Direction | undefined,
   lookups: Lookups,
 ): Promise<OpenTable> {
-  const wrapper = (await findWrapper(entry.wrapper))!;
   const serverOptions = { ...server.wrapperOptions, ...server.options };
   const options = { ...serverOptions, ...entry.options };
+  const wrapper = (await findWrapper(entry.wrapper, options))!;
   const known = [...new Set([...COMMON_OPTIONS, ...wrapper.options])];
   if (!wrapper.takesAnyOption) checkOptionNames(options, known);
   for (const column of entry.columns) checkOptionNames(column.options, COLUMN_OPTIONS);
@@ -72,7 +73,9 @@ export async function defineTable(
   const formatOptions = wrapper.options.includes("format")
     ? { ...options, format: wireFormat(options.format) }
     : options;
-  const format = parseFormat(formatOptions, entry.columns, direction, encoding);
+  const format = wrapper.format
+    ? { ...wrapper.format, dialect: undefined }
+    : parseFormat(formatOptions, entry.columns, direction, encoding);
   const types = await lookups.columnTypes();
   const table: ForeignTable = {
     schema: entry.schema,
@@ -111,7 +114,8 @@ export function requestFor(session: Session, { table }: OpenTable, nodes: readon
   const segments = session.services.cluster.describe();
   const hostOf = (node: NodeId): string => segments.find(({ segment }) => segment === node)?.host ?? "localhost";
   const described = nodes.map((segment) => ({ segment, host: hostOf(segment) }));
-  return { table, id: crypto.randomUUID(), sessionId: session.id, nodes: described };
+  const environment = table.options.command === undefined ? undefined : commandEnvironment(session, nodes);
+  return { table, id: crypto.randomUUID(), sessionId: session.id, nodes: described, environment };
 }
 
 /** Where `format` says what a server reads on our behalf, as for PXF, the rows arrive as CSV unless it is text. */

@@ -1,5 +1,6 @@
 // The options that every wrapper's tables take.
 import type { Compression } from "../../../engine/foreign/io/compression.ts";
+import { CSV } from "../../../engine/foreign/text/dialect.ts";
 import type { FileFormat, Options, Traits } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
@@ -71,7 +72,12 @@ export function parseFormat(
   direction: Direction,
   encoding: string,
 ): FileFormat & Readonly<{ dialect?: WrittenDialect }> {
-  const format = oneOf(options, "format", ["text", "csv", "parquet", "jsonl", "json"]);
+  const format = oneOf(options, "format", ["text", "csv", "parquet", "jsonl", "json", "custom"]);
+  if (format === "custom") {
+    if (options.formatter === undefined) throw invalidOption("the format custom needs a formatter");
+    // The settings are the formatter's, which gives rows or plain CSV.
+    return { kind: "delimited", dialect: { ...CSV, encoding, forceQuote: [] } };
+  }
   const isCsv = format === "csv" || (format === undefined && options.format_type === "c");
   const given = new Map([...asMap(options)].filter(([name]) => DIALECT_OPTIONS.includes(name)));
   for (const name of COLUMN_LISTS) {

@@ -1,6 +1,7 @@
 import { CHUNK_BYTES } from "../../../engine/foreign/text/cut.ts";
 import type { Estimate, PlannedSplit, ScanRequest } from "../../../engine/foreign/wrapper.ts";
 import type { ForeignRows } from "../../base/plan/relation.ts";
+import type { ColumnStatistics } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { readStatistics } from "../catalog/statistics.ts";
 import { call, statementLifetime } from "./calls.ts";
@@ -39,8 +40,19 @@ export async function planTableScan(
     estimate?.bytes === undefined ? UNKNOWN_ROWS : estimate.bytes / BYTES_PER_FIELD / (open.fields.length || 1);
   const rows = entry.rows >= 0 ? entry.rows : (estimate?.rows ?? fromBytes);
   const analyzed = entry.rows > 0 ? (await readStatistics(session, [entry.oid])).get(entry.oid) : undefined;
-  const statistics = analyzed && Object.fromEntries(analyzed.columns);
-  return { foreign: { label, runsOn, source, statistics }, rows: Math.max(1, Math.round(rows)) };
+  const statistics = Object.fromEntries(analyzed?.columns ?? estimatedStatistics(open, estimate ?? {}));
+  const { hasHistory } = open.traits;
+  return { foreign: { label, runsOn, source, statistics, hasHistory }, rows: Math.max(1, Math.round(rows)) };
+}
+
+function estimatedStatistics({ fields }: OpenTable, { columns = [] }: Estimate): [number, ColumnStatistics][] {
+  return columns.flatMap((column, at) => {
+    if (!column) return [];
+    const { min, max, distinct, nullFraction } = column;
+    return [
+      [fields[at].attnum, { distinct, nullFraction, width: BYTES_PER_FIELD, mostCommon: [], histogram: [min, max] }],
+    ];
+  });
 }
 
 async function plannedWorkers(session: Session, open: OpenTable, estimate: Estimate): Promise<number> {
@@ -76,7 +88,7 @@ async function openTableScan(
   const { entry, wrapper, common, subject } = open;
   const nodes = allNodes.slice(0, await segmentLimit(session, open));
   const pushdown = choosePushdown(open, scan, conditions, limit);
-  const request: ScanRequest = { ...requestFor(session, open, nodes), ...pushdown, workers };
+  const request: ScanRequest = { ...requestFor(session, open, nodes), ...pushdown, workers, asOf: scan.foreign.asOf };
   const lifetime = statementLifetime(session);
   const shares = shareOut(
     await call(open, lifetime.signal, () => wrapper.plan(request, lifetime.signal)),

@@ -1,7 +1,8 @@
-import type { WriteSpec } from "../../../engine/foreign/write.ts";
+import type { Delivery, WriteSpec } from "../../../engine/foreign/write.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { NodeId, Sink, TaskResult } from "../../../proto/task.ts";
+import { deferred } from "../../../runtime/abort.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { CommonOperator, ForeignRows } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
@@ -12,12 +13,17 @@ import { requestFor, type OpenTable } from "./open-table.ts";
 
 type ForeignInsert = Extract<CommonOperator, { kind: "foreignInsert" }>;
 type Settings = Awaited<ReturnType<Session["settings"]>>;
-type Layout = Pick<WriteSpec, "select" | "header"> & Readonly<{ extension: string; encoding?: string }>;
+type Layout = Readonly<{ select: string; header?: string; extension: string; encoding?: string }>;
 
-export type OpenWrite = Readonly<{ sink(node: NodeId): Sink; finish(results: readonly TaskResult[]): Promise<void> }>;
+export type OpenWrite = Readonly<{
+  /** It only fills scratch space. */
+  sink: Sink;
+  /** Call once the whole statement has succeeded, with each node's result. */
+  deliver(results: readonly TaskResult[]): Promise<void>;
+}>;
 
 /** A function, so that it puts no credentials in a minidump. */
-type RowSink = Readonly<{ open(query: ClusterQuery, nodes: readonly NodeId[]): Promise<OpenWrite> }>;
+export type RowSink = Readonly<{ open(query: ClusterQuery, nodes: readonly NodeId[]): Promise<OpenWrite> }>;
 
 /** Parquet has these exactly. */
 const PARQUET_KINDS = [
@@ -68,29 +74,53 @@ async function openTableWrite(
 ): Promise<OpenWrite> {
   const { subject, traits, common } = open;
   const request = requestFor(session, open, nodes);
-  const { extension, encoding = "UTF8", ...layout } = chooseLayout(open, await session.settings());
+  const { extension, encoding = "UTF8", select, header } = chooseLayout(open, await session.settings());
   const isParquet = extension === "parquet";
   const compression = traits.writesFiles ? common.compression : undefined;
   const suffix = compression && !isParquet ? { gzip: ".gz", zstd: ".zst" }[compression] : "";
-  const transcodeTopic = encoding === "UTF8" ? undefined : `write ${request.id}`;
-  if (transcodeTopic) {
-    query.answer(transcodeTopic, {
-      encode: async ({ lines }) => ({ lines: (await linesFromUtf8(session, encoding, [lines]))[0] }),
-    });
-  }
-  const shared = { ...layout, request, subject, isParquet, compression, transcodeTopic };
+  const spec: WriteSpec = { topic: `write ${request.id}`, select, isParquet, compression };
+  query.answer(spec.topic, {
+    encode: async ({ lines }) => ({ lines: (await linesFromUtf8(session, encoding, [lines]))[0] }),
+    others: barrier(nodes.length),
+  });
+  const deliverFrom = (result: TaskResult, node: number): Promise<TaskResult> => {
+    const delivery: Delivery = {
+      spooled: { path: spooledPath(spec, result), rows: result.rowCount },
+      label: traits.label ?? open.wrapper.name,
+      subject,
+      request,
+      node,
+      header,
+      isEncoded: encoding !== "UTF8",
+      fileName: `${request.id}-${node}.${extension}${suffix}`,
+      timeoutSeconds: common.timeoutSeconds,
+    };
+    const sink = { kind: "foreign", write: { ...spec, delivery } } as const;
+    return query
+      .on(nodes[node])
+      .run({ slice: 0, inputs: {}, sql: "SELECT 1", columns: [], sink, timeZone: "UTC", profile: false });
+  };
   return {
-    sink(node) {
-      const write: WriteSpec = {
-        ...shared,
-        label: traits.label ?? open.wrapper.name,
-        timeoutSeconds: common.timeoutSeconds,
-        node: nodes.indexOf(node),
-        fileName: `${request.id}-${nodes.indexOf(node)}.${extension}${suffix}`,
-      };
-      return { kind: "foreign", write };
-    },
-    finish: async () => undefined,
+    sink: { kind: "foreign", write: spec },
+    deliver: async (results) => void (await Promise.all(results.map(deliverFrom))),
+  };
+}
+
+export function spooledPath({ topic }: WriteSpec, { reports }: TaskResult): string {
+  const report = reports?.[topic];
+  if (report?.kind !== "spooled") throw new Error("a foreign write reported no file");
+  return report.path;
+}
+
+/** Each call waits until there have been so many, and then the count starts again. */
+function barrier(parties: number): () => Promise<void> {
+  let [waiting, round] = [0, deferred()];
+  return () => {
+    const { promise, resolve } = round;
+    if (++waiting < parties) return promise;
+    [waiting, round] = [0, deferred()];
+    resolve();
+    return promise;
   };
 }
 

@@ -40,6 +40,8 @@ export class Dispatcher {
   readonly context: DispatchContext;
   readonly measurements = new Measurements();
   readonly written: WrittenFiles[] = [];
+  /** Send the rows of foreign writes, which cannot be taken back, and so wait for all else to succeed. */
+  readonly deliveries: (() => Promise<void>)[] = [];
   /** Of the columns that have been scanned. A column keeps its id, and so these, across motions. */
   readonly magnitudes = new Map<number, number>();
   rowsWritten = 0;

@@ -73,8 +73,8 @@ async function writeForeign(dispatcher: Dispatcher, write: NodeOf<"foreignInsert
     slice,
     write.values.map((column, at) => ({ name: `a${at + 1}`, type: column.type, column })),
   );
-  const done = await dispatcher.run(slice, (node) => ({ ...rows, sink: opened.sink(node) }), [...slice.nodes]);
-  await opened.finish(done.map(({ result }) => result));
+  const done = await dispatcher.run(slice, () => ({ ...rows, sink: opened.sink }), [...slice.nodes]);
+  dispatcher.deliveries.push(() => opened.deliver(done.map(({ result }) => result)));
   return done;
 }
 

@@ -90,6 +90,7 @@ export async function streamPlan(
     const { written } = attempt!.dispatcher;
     if (written.length > 0) await storage.record(session, written, rewritten);
     for (const { table } of writes) await storage.noteWrite(session, table);
+    for (const deliver of attempt!.dispatcher.deliveries) await deliver();
   } catch (error) {
     await close();
     throw error;

@@ -7,6 +7,7 @@ import { ascending, bigint, extend, filter, join, oneRow, Projection, relabel, w
 import { readCommonTable } from "./common-tables.ts";
 import { conditionsOf, scalarOf } from "./expression.ts";
 import { scanFunctions } from "./function-scans.ts";
+import { systemTimeOf } from "./system-time.ts";
 import { isHostView, scanRelation } from "./scans.ts";
 import type { Rows, Scope } from "./scope.ts";
 import { translateSelect } from "./select.ts";
@@ -34,6 +35,8 @@ export function translateFrom({ fromlist, quals }: FromExpr, scope: Scope): Orde
 export function translateItem(item: FromItem, scope: Scope): OrderedRelation {
   if (item.tag === "FROMEXPR") return translateFrom(item, scope);
   if (item.tag === "RANGETBLREF") return translateEntry(item.rtindex, scope);
+  const past = systemTimeOf(item, scope);
+  if (past) return { relation: scanRelation(past.index, scope, past.asOf), order: [] };
   const left = translateItem(item.larg, scope).relation;
   const on = (): Scalar[] => conditionsOf(item.quals, scope);
   return { relation: joinWith(left, JOIN_TYPES[item.jointype], item.rarg, scope, on), order: [] };

@@ -17,6 +17,7 @@ import { scalarOf } from "./expression.ts";
 import { withExternalPartitions } from "./external-partitions.ts";
 import { bindRange, entryAt } from "./from.ts";
 import type { Scope } from "./scope.ts";
+import { noHistory } from "./system-time.ts";
 import { COLUMN_SET_OFFSET, RTE, type RangeEntry } from "./tree/nodes.ts";
 import { someNode } from "./tree/walk.ts";
 
@@ -40,8 +41,9 @@ export function isHostView(entry: RangeEntry, { tables, foreignTables }: Stateme
   );
 }
 
-export function scanRelation(index: number, scope: Scope): Relation {
+export function scanRelation(index: number, scope: Scope, asOf?: string): Relation {
   const entry = entryAt(index, scope);
+  if (asOf !== undefined && !scope.translation.foreign.scans.get(entry.relid)?.foreign.hasHistory) throw noHistory();
   const isTarget = scope.query?.resultRelation === index;
   const table = scope.catalog.tables.get(entry.relid);
   if (!table && entry.tablesample) throw unsupported("TABLESAMPLE of a table that is not distributed");
@@ -50,7 +52,7 @@ export function scanRelation(index: number, scope: Scope): Relation {
     ? scanTable(table, entry, isTarget, scope)
     : isHosts
       ? scanHost(entry, isTarget, scope)
-      : scanForeign(entry, scope);
+      : scanForeign(entry, scope, asOf);
   const values = new Map(scanned.columns.map(({ attnum, column }) => [attnum, reference(column)]));
   const bound = bindRange(index, scanned.relation, values, scope);
   // The host applies its own tables' policies.
@@ -115,13 +117,13 @@ function columnsFor(described: readonly RelationColumn[], scope: Scope): Scanned
   }));
 }
 
-function scanForeign(entry: RangeEntry, scope: Scope): Scanned {
+function scanForeign(entry: RangeEntry, scope: Scope, asOf?: string): Scanned {
   const planned = scope.translation.foreign.scans.get(entry.relid);
   if (!planned) throw new Error(`foreign table ${entry.relid} was not planned`);
   const segment = { column: scope.column("gp_segment_id", TYPES.int4), attnum: SYSTEM_ATTNUM.segment };
   const own = columnsFor(scope.catalog.relation(entry.relid).columns, scope);
   const columns = scope.catalog.usesSystemColumns ? [...own, segment] : own;
-  const scan = { kind: "foreignScan", ...planned, columns, inputs: [] } as const;
+  const scan = { kind: "foreignScan", ...planned, foreign: { ...planned.foreign, asOf }, columns, inputs: [] } as const;
   return withTableOid({ relation: checkForeignDomains(scan, entry.relid, scope), columns }, entry, scope);
 }
 

@@ -37,6 +37,7 @@ export class Sessions implements Services {
   readonly handlers: readonly StatementHandler<LiveSession>[];
   readonly admission: Admission;
   readonly onStatementEnd: Parts["onStatementEnd"];
+  port?: number;
   readonly #open = new Map<number, LiveSession>();
   readonly #responders = new Map<string, Responder>();
 

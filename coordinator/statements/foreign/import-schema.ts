@@ -36,14 +36,13 @@ export async function importSchema(
 
   const template = await open(remote, given);
   const { signal, end } = statementLifetime(session);
-  const tables = await call(template, signal, () => wrapper.importSchema!(remote, template.table, signal)).finally(end);
   const listed = (statement.table_list ?? []).map((node) => (node as { RangeVar: RangeVar }).RangeVar.relname);
-  for (const table of tables) {
-    if (
-      listType !== "FDW_IMPORT_SCHEMA_ALL" &&
-      listed.includes(table.name) !== (listType === "FDW_IMPORT_SCHEMA_LIMIT_TO")
-    )
-      continue;
+  const isWanted = (name: string): boolean =>
+    listType === "FDW_IMPORT_SCHEMA_ALL" || listed.includes(name) === (listType === "FDW_IMPORT_SCHEMA_LIMIT_TO");
+  const listing = (): Promise<readonly ImportedTable[]> =>
+    template.wrapper.importSchema!(remote, template.table, signal, isWanted);
+  const tables = await call(template, signal, listing).finally(end);
+  for (const table of tables.filter(({ name }) => isWanted(name))) {
     const options = { ...given, ...table.options };
     const columns = table.columns ?? (await deriveColumns(session, await open(table.name, options)));
     await session.run(

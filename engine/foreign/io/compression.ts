@@ -1,14 +1,12 @@
 import { pipeline, type Transform } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
-import { Decompress } from "fzstd";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { unzstd } from "./zstd.ts";
 
 export type Compression = "gzip" | "zstd";
 
 const MAGIC_BYTES = 4;
 const OUTPUT_BYTES = 2 ** 18;
-/** Four bytes of zstd can stand for 128 KiB, and the decoder gives all of a slice's output at once. */
-const ZSTD_SLICE_BYTES = 4096;
 
 export function gzip(input: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   return through(input, createGzip({ chunkSize: OUTPUT_BYTES }));
@@ -50,20 +48,4 @@ export async function* decompress(input: AsyncIterable<Buffer>, file: string): A
 function through(input: AsyncIterable<Buffer>, transform: Transform): AsyncIterable<Buffer> {
   // An error also destroys `transform`, whose reader gets it.
   return pipeline(input, transform, () => undefined);
-}
-
-async function* unzstd(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const output: Buffer[] = [];
-  const decoder = new Decompress((bytes) => output.push(Buffer.from(bytes)));
-  let held: Buffer | undefined;
-  // The decoder must be told which slice is the last, to notice a file that ends early.
-  for await (const piece of input) {
-    for (let start = 0; start < piece.length; start += ZSTD_SLICE_BYTES) {
-      if (held) decoder.push(held);
-      held = piece.subarray(start, start + ZSTD_SLICE_BYTES);
-      yield* output.splice(0);
-    }
-  }
-  decoder.push(held!, true);
-  yield* output;
 }

@@ -1,6 +1,7 @@
 // Where in a file, or in its folders' names, each of a table's columns is.
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { FileBatch, ForeignColumn } from "../wrapper.ts";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import type { FileBatch, FileIdentity, ForeignColumn } from "../wrapper.ts";
+import { indexOfField } from "./field-ids.ts";
 import { folderValues } from "./folders.ts";
 import type { Footer } from "./footer.ts";
 
@@ -9,6 +10,7 @@ export type Place = number | Readonly<{ folder: string | null }> | undefined;
 
 /** An exact name wins over one in another letter case, and the file's own column over a folder. */
 export function placeColumns(columns: readonly ForeignColumn[], batch: FileBatch, footer: Footer): Place[] {
+  if (batch.identity) return placeFields(batch.file, batch.identity, footer);
   const claimed = new Set(columns.map(({ sourceName }) => sourceName));
   const folders = folderValues(batch);
   const byName = new Map<string, number[]>();
@@ -26,6 +28,16 @@ export function placeColumns(columns: readonly ForeignColumn[], batch: FileBatch
     }
     const folder = folders.get(sourceName.toLowerCase());
     return found.at(0) ?? (folder === undefined ? undefined : { folder });
+  });
+}
+
+function placeFields(file: string, { fields, constants }: FileIdentity, { columns }: Footer): Place[] {
+  const hasMapping = fields.length === 0 || fields.some(({ mappedNames }) => mappedNames.length > 0);
+  if (!hasMapping && columns.every(({ id }) => id === undefined))
+    throw unsupported(`reading ${file}, which has no field ids, in a table that has no name mapping`);
+  return fields.map((field) => {
+    const index = indexOfField(field, columns);
+    return index < 0 ? { folder: constants[field.id] ?? null } : index;
   });
 }
 

@@ -5,7 +5,16 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 const THRIFT = { true: 1, false: 2, byte: 3, i16: 4, i32: 5, i64: 6, binary: 8, list: 9, struct: 12 } as const;
 /** Field numbers in the format's FileMetaData and SchemaElement. */
 const SCHEMA_FIELD = 2;
-const ELEMENT = { physical: 1, name: 4, children: 5, converted: 6, scale: 7, precision: 8, logical: 10 } as const;
+const ELEMENT = {
+  physical: 1,
+  name: 4,
+  children: 5,
+  converted: 6,
+  scale: 7,
+  precision: 8,
+  id: 9,
+  logical: 10,
+} as const;
 const LOGICAL = { decimal: 5, bson: 13 } as const;
 const PHYSICAL_INT96 = 3;
 /** DuckDB reads a decimal with more digits as a double. */
@@ -17,7 +26,13 @@ type Struct = ReadonlyMap<number, Field>;
 
 /** A column that holds values, and not other columns. */
 export type Leaf = Readonly<{ isInt96: boolean; wideDecimal?: Readonly<{ precision: number; scale: number }> }>;
-export type FooterColumn = Readonly<{ name: string; leaves: readonly Leaf[]; hasTwinFields: boolean }>;
+export type FooterColumn = Readonly<{
+  name: string;
+  id?: number;
+  parts: readonly FooterColumn[];
+  leaves: readonly Leaf[];
+  hasTwinFields: boolean;
+}>;
 
 export type Footer = Readonly<{
   columns: readonly FooterColumn[];
@@ -52,6 +67,8 @@ function childrenOf(parent: Struct, rest: Struct[], tail: Buffer): FooterColumn[
     const names = new Set(parts.map(({ name }) => name.toLowerCase()));
     columns.push({
       name: element.get(ELEMENT.name)!.value as string,
+      id: element.get(ELEMENT.id)?.value as number | undefined,
+      parts,
       leaves: parts.length > 0 ? parts.flatMap(({ leaves }) => leaves) : [leafOf(element, tail)],
       hasTwinFields: names.size < parts.length || parts.some(({ hasTwinFields }) => hasTwinFields),
     });

@@ -54,9 +54,9 @@ function jsonText(sql: string, source: SourceType, column: string): string {
       return joined(`map_entries(${sql})`, entry, "{}");
     }
     case "struct": {
-      const members = source.fields.map(({ name, type }, index) => {
+      const members = source.fields.map(({ name, held }, index) => {
         const key = quoteEngineLiteral(`${index > 0 ? "," : ""}${JSON.stringify(name)}:`);
-        return `${key}, ${member(`struct_extract_at(${sql}, ${index + 1})`, type)}`;
+        return `${key}, ${held ? member(`struct_extract_at(${sql}, ${held.at + 1})`, held.type) : "'null'"}`;
       });
       return `CASE WHEN ${sql} IS NOT NULL THEN concat('{', ${members.join(", ")}, '}') END`;
     }

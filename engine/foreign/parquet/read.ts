@@ -9,6 +9,8 @@ import { CHUNK_BYTES } from "../text/cut.ts";
 import { fieldName, ORDINAL } from "../text/normal-rows.ts";
 import type { FileBatch, ForeignTable } from "../wrapper.ts";
 import { missingColumn, placeColumns, type Place } from "./columns.ts";
+import { joinDeletes, ROW_NUMBER } from "./deletes.ts";
+import { withPresentFields } from "./field-ids.ts";
 import { notParquet, type Footer } from "./footer.ts";
 import { inputText, refuseZeroBytes } from "./input-text.ts";
 import { LocalCopy } from "./local-copy.ts";
@@ -16,7 +18,6 @@ import { readRowGroups, type RowGroup } from "./row-groups.ts";
 import { describeSql, sourceColumns, type SourceColumn } from "./schema.ts";
 import { castsExactly, engineTypeName, exactValue } from "./types.ts";
 
-const ROW_NUMBER = "file_row_number";
 /** Bounds what a worker holds, even where a writer made the whole file one row group. */
 const PIECE_ROWS = 250_000;
 
@@ -50,8 +51,10 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
   if (await isRuledOut(scan, constants)) return;
   await copy.start(footer);
   const copySql = pathSql(copy.path);
-  const mapped = mapColumns(scan, table, batch.file, places, await describeCopy(scan, batch.file, copySql, footer));
-  const allGroups = await gradedRowGroups(scan, copySql, mapped);
+  const sources = await describeCopy(scan, batch.file, copySql, footer);
+  const mapped = mapColumns(scan, table, batch, places, footer, sources);
+  const deletes = batch.identity && (await joinDeletes(scan, batch.identity, footer, sources));
+  const allGroups = await gradedRowGroups(scan, copySql, mapped, deletes?.chunks ?? []);
   const fileRows = allGroups.reduce((sum, { rows }) => sum + rows, 0);
   const groups = ownRowGroups(allGroups, batch);
   const fetch = async ({ ranges }: RowGroup): Promise<void> => {
@@ -69,7 +72,8 @@ export async function* readParquet(scan: ScanState, table: ForeignTable, batch: 
     const where = to - from === fileRows ? "true" : `${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to}`;
     // A float column's bounds leave NaN out.
     return `(SELECT ${[`${ROW_NUMBER} - ${from} + 1 AS ${ORDINAL}`, ...values, ...fixed].join(", ")}
-      FROM read_parquet(${copySql}, hive_partitioning = false, can_have_nan = true) AS parquet WHERE ${where})`;
+      FROM read_parquet(${copySql}, hive_partitioning = false, can_have_nan = true) AS parquet ${deletes?.joins ?? ""}
+      WHERE ${where})`;
   };
 
   const isHeldToOneThread = spec.workers === 1 && context.threads > 1 && (batch.size ?? Infinity) > CHUNK_BYTES;
@@ -130,7 +134,10 @@ async function constantFields(
       throw SqlError.fromData({ ...result, context: `${scan.spec.subject}, folder of ${file}, column ${name}` });
     }
     const canonical = result === null ? "CAST(NULL AS VARCHAR)" : quoteEngineLiteral(result);
-    constants.set(field, `CAST(${converted.replaceAll(convertedName(field), () => canonical)} AS ${stored})`);
+    constants.set(
+      field,
+      `CAST(${converted.replaceAll(quoteIdentifier(convertedName(field)), () => canonical)} AS ${stored})`,
+    );
   }
   return constants;
 }
@@ -162,14 +169,16 @@ async function describeCopy(scan: ScanState, file: string, copySql: string, foot
 function mapColumns(
   { spec }: ScanState,
   table: ForeignTable,
-  file: string,
+  { file, identity }: FileBatch,
   places: readonly Place[],
+  footer: Footer,
   sources: readonly SourceColumn[],
 ): Mapped[] {
   return places.flatMap((place, field) => {
     const isRead = spec.values.includes(field);
     if (typeof place !== "number" || !(isRead || spec.countsRejects)) return [];
-    const [column, { name, engineName, chunks }, type] = [table.columns[field], sources[place], sources[place].type()];
+    const [column, { name, engineName, chunks }, own] = [table.columns[field], sources[place], sources[place].type()];
+    const type = identity ? withPresentFields(own, footer.columns[place], identity.fields[field]) : own;
     const isExact = castsExactly(type, column, spec.fields[field].stored);
     if (isExact && !isRead) return [];
     const [subject, value] = [`column "${name}" of ${file}`, `parquet.${quoteIdentifier(engineName)}`];
@@ -178,13 +187,18 @@ function mapColumns(
   });
 }
 
-function gradedRowGroups(scan: ScanState, copySql: string, mapped: readonly Mapped[]): Promise<RowGroup[]> {
+function gradedRowGroups(
+  scan: ScanState,
+  copySql: string,
+  mapped: readonly Mapped[],
+  otherChunks: readonly number[],
+): Promise<RowGroup[]> {
   const { conditions, countsRejects } = scan.spec;
   const filters = conditions.flatMap(({ filter }) => {
     const source = mapped.find(({ field, isExact }) => isExact && field === filter?.column);
     return source && !countsRejects ? [{ chunk: source.chunks[0], type: source.engineType, filter: filter! }] : [];
   });
-  const wanted = mapped.flatMap(({ chunks }) => chunks);
+  const wanted = [...mapped.flatMap(({ chunks }) => chunks), ...otherChunks];
   return readRowGroups(scan, copySql, wanted, filters);
 }
 

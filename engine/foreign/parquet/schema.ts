@@ -20,8 +20,11 @@ export type SourceType =
   | Readonly<
       | { kind: "list"; element: SourceType }
       | { kind: "map"; key: SourceType; value: SourceType }
-      | { kind: "struct"; fields: readonly Readonly<{ name: string; type: SourceType }>[] }
+      | { kind: "struct"; fields: readonly StructField[] }
     >;
+
+/** `held` says where in the file's struct it is. Without that it is NULL. */
+type StructField = Readonly<{ name: string; held?: Readonly<{ at: number; type: SourceType }> }>;
 
 export type SourceColumn = Readonly<{
   name: string;
@@ -97,7 +100,8 @@ function parseType(tokens: string[], scalar: (name: string) => ScalarType): Sour
   const name = words.join(" ");
   let type: SourceType;
   if (name === "STRUCT") {
-    type = { kind: "struct", fields: items(() => ({ name: unquote(tokens.pop()!), type: parseType(tokens, scalar) })) };
+    const fields = items(() => ({ name: unquote(tokens.pop()!), type: parseType(tokens, scalar) }));
+    type = { kind: "struct", fields: fields.map(({ name, type }, at) => ({ name, held: { at, type } })) };
   } else if (name === "MAP") {
     const [key, value] = items(() => parseType(tokens, scalar));
     type = { kind: "map", key, value };

@@ -40,9 +40,10 @@ export function writeCommand(request: WriteRequest, signal: AbortSignal): Promis
   return writeProgram(request.table.options.command!, request.content(), signal, environment(request, request.node));
 }
 
-function environment({ table, id, sessionId, nodes }: Request, node: number): Environment {
+function environment({ table, id, sessionId, nodes, environment: given }: Request, node: number): Environment {
   const [date, time] = new Date().toISOString().replace(/[-:]/g, "").split(/[T.]/);
   return {
+    ...given?.[node].variables,
     GP_SEGMENT_ID: String(nodes[node].segment),
     GP_SEGMENT_COUNT: String(nodes.length),
     GP_DATABASE: table.database,

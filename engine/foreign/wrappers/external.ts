@@ -7,7 +7,7 @@ import { httpProtocol } from "./locations/http.ts";
 import { badLocation, type Protocol } from "./locations/protocol.ts";
 import { s3Protocol } from "./locations/s3.ts";
 import { webHdfsProtocol } from "./locations/webhdfs.ts";
-import { pxfPushdown, pxfProtocol } from "./pxf.ts";
+import { PXF_FORMATTERS, pxfPushdown, pxfProtocol } from "./pxf.ts";
 
 const PROTOCOLS = new Map<string, Protocol>([
   ["file", fileProtocol],
@@ -28,7 +28,7 @@ type Split = Readonly<{ location?: string; part: unknown }>;
 export const externalWrapper: ForeignDataWrapper<Split> = {
   name: "gp_exttable_fdw",
   options: [
-    ...["location_uris", "location_prefix", "command", "execute_on"],
+    ...["location_uris", "location_prefix", "command", "execute_on", "formatter"],
     ...[...PROTOCOLS.values()].flatMap(({ options }) => options),
   ],
 
@@ -39,6 +39,9 @@ export const externalWrapper: ForeignDataWrapper<Split> = {
       throw new SqlError(SQLSTATE.syntaxError, "an external table needs either location_uris or a command");
     }
     checkPlacement(placement, use);
+    const { format, formatter } = table.options;
+    if (format?.toLowerCase() === "custom") checkFormatter(formatter, locations[0]);
+    else if (formatter !== undefined) throw new SqlError(SQLSTATE.syntaxError, "a formatter needs FORMAT 'CUSTOM'");
     const runsOn = /^(COORDINATOR|MASTER)_ONLY$/.test(placement) ? "coordinator" : "all segments";
     if (command !== undefined) return { access: ["programs"], runsOn, writesFiles: true, label: "execute" };
 
@@ -55,7 +58,7 @@ export const externalWrapper: ForeignDataWrapper<Split> = {
       return protocol.validate(location, table, use);
     });
     const pushdown = protocol === pxfProtocol ? pxfPushdown(table) : undefined;
-    return { access, runsOn, isParallel: protocol.isParallel, writesFiles: true, label, pushdown };
+    return { access, runsOn, isParallel: protocol.isParallel, writesFiles: !formatter, label, pushdown };
   },
 
   async estimate(table, signal) {
@@ -94,12 +97,19 @@ export const externalWrapper: ForeignDataWrapper<Split> = {
   importSchema: async (name) => [{ name, options: {} }],
 };
 
+export function checkFormatter(formatter = "", location = ""): void {
+  if (PXF_FORMATTERS.includes(formatter) && schemeOf(location) === "pxf") return;
+  throw unsupported(`FORMAT 'CUSTOM' with the formatter "${formatter}"`, {
+    hint: "Use FORMAT 'TEXT', 'CSV', 'PARQUET' or 'JSONL', convert the data with EXECUTE, or write a foreign-data wrapper.",
+  });
+}
+
 /** The value of `location_uris`. */
 export function joinLocations(locations: readonly string[]): string {
   return locations.map((location) => location.replace(/[\\|]/g, "\\$&")).join("|");
 }
 
-function locationsOf({ options }: ForeignTable): string[] {
+export function locationsOf({ options }: ForeignTable): string[] {
   return (options.location_uris?.match(/(?:[^\\|]|\\.)+/gs) ?? []).map((location) =>
     location.replace(/\\([\\|])/g, "$1"),
   );
@@ -109,7 +119,7 @@ function schemeOf(location: string): string {
   return /^(\w+):\/\//.exec(location)?.[1].toLowerCase() ?? "";
 }
 
-function protocolOf(location: string): Protocol {
+export function protocolOf(location: string): Protocol {
   const scheme = schemeOf(location);
   const protocol = PROTOCOLS.get(scheme);
   if (protocol) return protocol;
@@ -119,7 +129,7 @@ function protocolOf(location: string): Protocol {
   throw unsupported(`the protocol "${scheme}"`, { hint });
 }
 
-function checkPrefix(location: string, { serverOptions }: ForeignTable): void {
+export function checkPrefix(location: string, { serverOptions }: ForeignTable): void {
   const prefix = serverOptions.location_prefix;
   if (prefix === undefined) return;
   // Without its slash, a prefix that names a host would also match a longer host.

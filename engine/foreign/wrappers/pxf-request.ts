@@ -12,13 +12,19 @@ const OPERATORS: Readonly<Record<Filter["op"], number>> = {
 /** The types whose lists PXF reads, and their array types. */
 export const LIST_TYPES: Readonly<Record<number, number>> = { 20: 1016, 21: 1005, 23: 1007, 25: 1009 };
 
-export type PxfTarget = Readonly<{ url: URL; resource: string; options: Readonly<Record<string, string>> }>;
+export type PxfTarget = Readonly<{
+  url: URL;
+  resource: string;
+  encoding: string;
+  isBinary: boolean;
+  options: Readonly<Record<string, string>>;
+}>;
 
 /** The number that a reader or writer announces as its segment's, and how many there are. */
 export type VirtualSegment = Readonly<{ index: number; of: number }>;
 
 export function pxfHeaders(
-  { url, resource, options }: PxfTarget,
+  { url, resource, encoding, isBinary, options }: PxfTarget,
   request: Request & Partial<ScanRequest>,
   segment: VirtualSegment,
 ): OutgoingHttpHeaders {
@@ -39,10 +45,10 @@ export function pxfHeaders(
     "DATA-DIR": resource,
     "SCHEMA-NAME": table.schema,
     "TABLE-NAME": table.name,
-    "DATA-ENCODING": table.format.kind === "delimited" ? table.format.dialect.encoding : "UTF8",
+    "DATA-ENCODING": encoding,
     "DATABASE-ENCODING": "UTF8",
     ALIGNMENT: 8,
-    FORMAT: "TEXT",
+    FORMAT: isBinary ? "GPDBWritable" : "TEXT",
     ATTRS: table.columns.length,
     ...Object.fromEntries(table.columns.flatMap(columnHeaders)),
     ...(isProjected && { "ATTRS-PROJ": projection.length, "ATTRS-PROJ-IDX": projection }),

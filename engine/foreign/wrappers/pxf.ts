@@ -12,11 +12,16 @@ import type {
   WriteRequest,
 } from "../wrapper.ts";
 import { badLocation, toHttpUrl, type Protocol } from "./locations/protocol.ts";
+import { delimitedToCsv, parseDelimitedOptions } from "./pxf-delimited.ts";
 import { LIST_TYPES, pxfHeaders, type PxfTarget, type VirtualSegment } from "./pxf-request.ts";
+import { readWritables, writeWritables } from "./pxf-writable.ts";
 
 const SERVICE_OPTIONS = ["pxf_host", "pxf_port", "pxf_protocol", "disable_ppd"];
 const CONNECTORS = ["jdbc", "hdfs", "hive", "hbase", "s3", "gs", "abfss", "wasbs", "file"];
 const FDW_OPTIONS = ["resource", "format", "config"];
+
+const DELIMITED = "pxfdelimited_import";
+export const PXF_FORMATTERS = ["pxfwritable_import", "pxfwritable_export", DELIMITED];
 
 const ORDERED_TYPES = ["int2", "int4", "int8", "numeric", "date", "timestamp"];
 /** The other system's collation is unknown, so text is only tested for equality. */
@@ -25,8 +30,16 @@ const EQUATED_TYPES = ["text", "varchar"];
 export const pxfProtocol: Protocol<VirtualSegment> = {
   options: SERVICE_OPTIONS,
   isParallel: false,
-  validate(location, table) {
-    targetOfLocation(location, table);
+  validate(location, table, use) {
+    const { options, encoding, isBinary } = targetOfLocation(location, table);
+    const { formatter } = table.options;
+    if (formatter !== undefined && formatter.endsWith("export") !== (use === "write"))
+      throw new SqlError(SQLSTATE.syntaxError, `the formatter ${formatter} cannot ${use}`);
+    if (isBinary && encoding !== "UTF8") throw unsupported(`${formatter} with an ENCODING other than UTF8`);
+    if (formatter === DELIMITED) {
+      if (!/:(text|csv)/.test(options.profile ?? "")) throw unsupported(`${formatter} with no *:text or *:csv profile`);
+      parseDelimitedOptions(table.options, encoding);
+    }
     return ["network"];
   },
   plan: async (_location, request) => virtualSegments(request),
@@ -84,7 +97,14 @@ async function* read(
 ): AsyncGenerator<Batch> {
   const url = new URL("/pxf/read", target.url);
   const response = await checked(await send(url, { headers: pxfHeaders(target, request, segment), signal }), url);
-  yield { file: `pxf://${target.resource}`, read: () => bodyOf(response, url, signal) };
+  const { columns, options } = request.table;
+  const body = bodyOf(response, url, signal);
+  if (target.isBinary) {
+    for await (const rows of readWritables(body, columns)) yield { rows };
+    return;
+  }
+  const delimited = options.formatter === DELIMITED && parseDelimitedOptions(options, target.encoding);
+  yield { file: `pxf://${target.resource}`, read: () => (delimited ? delimitedToCsv(body, delimited) : body) };
 }
 
 async function write(target: PxfTarget, request: WriteRequest, signal: AbortSignal): Promise<void> {
@@ -92,7 +112,8 @@ async function write(target: PxfTarget, request: WriteRequest, signal: AbortSign
   const url = new URL("/pxf/write", target.url);
   const segment = { index: request.node, of: request.nodes.length };
   const headers = { ...pxfHeaders(target, request, segment), "Content-Type": "application/octet-stream" };
-  (await checked(await send(url, { method: "POST", headers, body: request.content(), signal }), url)).resume();
+  const body = target.isBinary ? writeWritables(request.rows(), request.table.columns) : request.content();
+  (await checked(await send(url, { method: "POST", headers, body, signal }), url)).resume();
 }
 
 async function checked(response: IncomingMessage, url: URL): Promise<IncomingMessage> {
@@ -144,7 +165,7 @@ function target(table: ForeignTable, resource: string, options: Readonly<Record<
   const { format } = table;
   if (format.kind !== "delimited")
     throw unsupported("this format with PXF", { hint: "The profile says what PXF reads." });
-  const { delimiter, quote, escape, null: nullText, header, csv } = format.dialect;
+  const { delimiter, quote, escape, null: nullText, header, csv, newline, encoding } = format.dialect;
   if (header !== "none") throw unsupported("HEADER with PXF", { hint: "Use PXF's SKIP_HEADER_COUNT option." });
   const badName = Object.keys(options).find((name) => !/^[\w.-]+$/.test(name));
   if (badName !== undefined) throw new SqlError(SQLSTATE.fdwInvalidOptionName, `invalid PXF option "${badName}"`);
@@ -154,6 +175,13 @@ function target(table: ForeignTable, resource: string, options: Readonly<Record<
   const { pxf_host: host = process.env.PXF_HOST ?? "localhost", pxf_port: port = process.env.PXF_PORT ?? "5888" } =
     service;
   const url = toHttpUrl(`pxf://${host}:${port}`, service.pxf_protocol === "https");
-  const text = { delimiter: delimiter ?? "OFF", escape: escape ?? "OFF", null: nullText, ...(csv && { quote }) };
-  return { url, resource, options: { ...text, ...options } };
+  // The server spells bytea by the format's name.
+  const text = {
+    ...{ format: csv ? "csv" : "text", delimiter: delimiter ?? "OFF", escape: escape ?? "OFF", null: nullText },
+    ...(csv && { quote }),
+    ...(newline && { newline }),
+  };
+  const { formatter } = table.options;
+  const isBinary = formatter?.startsWith("pxfwritable") ?? false;
+  return { url, resource, encoding, isBinary, options: { ...(!formatter && text), ...options } };
 }

@@ -1,13 +1,11 @@
 // Greenplum's EXTERNAL TABLE statements, rewritten as the FOREIGN TABLE statements that they stand for.
-import { joinLocations } from "../../../../engine/foreign/wrappers/external.ts";
-import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import { checkFormatter, joinLocations } from "../../../../engine/foreign/wrappers/external.ts";
+import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../../proto/quote.ts";
 import { readRejects } from "./copy.ts";
 import type { GreenplumClauses } from "./clauses.ts";
 import { readDistribution } from "./distribution.ts";
 import type { Tokens } from "./tokens.ts";
-
-const PXF_FORMATTERS = ["pxfwritable_import", "pxfwritable_export", "pxfdelimited_import"];
 
 type Option = readonly [name: string, value: string];
 
@@ -79,13 +77,8 @@ function readFormat(tokens: Tokens, [[, location]]: readonly Option[]): Option[]
       tokens.accept(",");
     }
   }
-  if (format !== "custom") return [["format", format], ...settings];
-  const [, formatter = ""] = settings.find(([name]) => name === "formatter") ?? [];
-  // PXF sends the same rows as CSV when it is asked for text.
-  if (PXF_FORMATTERS.includes(formatter) && /^pxf:/i.test(location)) return [["format", "csv"]];
-  throw unsupported(`FORMAT 'CUSTOM' with the formatter "${formatter}"`, {
-    hint: "Use FORMAT 'TEXT', 'CSV', 'PARQUET' or 'JSONL', convert the data with EXECUTE, or write a foreign-data wrapper.",
-  });
+  if (format === "custom") checkFormatter(settings.find(([name]) => name === "formatter")?.[1], location);
+  return [["format", format], ...settings];
 }
 
 function readSetting(tokens: Tokens): Option {

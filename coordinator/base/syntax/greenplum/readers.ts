@@ -6,6 +6,7 @@ import { readCreateTable, readRowOrientation } from "./create-table.ts";
 import { readFunctionAttributes } from "./functions.ts";
 import { readOrderedAggregate, readProtocolStatement, readRootPartition, readTypeEncoding } from "./no-effect.ts";
 import { readPoolStatement, readRoleAttributes } from "./roles.ts";
+import { readSystemTime } from "./system-time.ts";
 
 /** Each of these sees a statement that PostgreSQL's grammar rejects. */
 export const CLAUSE_READERS: readonly ClauseReader[] = [
@@ -21,4 +22,5 @@ export const CLAUSE_READERS: readonly ClauseReader[] = [
   readPoolStatement,
   readRoleAttributes,
   readCopy,
+  readSystemTime,
 ];

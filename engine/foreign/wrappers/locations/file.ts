@@ -1,16 +1,26 @@
 import { createReadStream } from "node:fs";
-import { mkdir, rename, rm, stat } from "node:fs/promises";
+import { mkdir, opendir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { expandPattern, WILDCARD } from "../../io/expand-pattern.ts";
-import { fileError, resolveOutsidePath, writeLocalFile } from "../../io/local-file.ts";
+import { fileError, readLocalFile, resolveOutsidePath, writeLocalFile } from "../../io/local-file.ts";
 import type { FileBatch } from "../../wrapper.ts";
-import { badLocation, isHidden, noFiles, splitFiles, type FileSplit, type Listed, type Protocol } from "./protocol.ts";
+import {
+  badLocation,
+  isHidden,
+  noFiles,
+  splitFiles,
+  type FileSplit,
+  type Listed,
+  type FileProtocol,
+} from "./protocol.ts";
+import { plainFiles } from "./table-formats.ts";
 
 const READ_BYTES = 2 ** 20;
 
 /** `file://localhost/path` is on every node. On another host, only that host's first segment looks for it. */
-export const fileProtocol: Protocol<FileSplit | null> = {
+export const fileProtocol: FileProtocol<FileSplit | null> = {
   options: [],
   isParallel: true,
 
@@ -22,9 +32,26 @@ export const fileProtocol: Protocol<FileSplit | null> = {
 
   list: async (location) => (parse(location).host ? undefined : listFiles(parse(location).path)),
 
-  async plan(location, request) {
+  async *namesIn(_location, folder) {
+    try {
+      for await (const { name } of await opendir(await resolveOutsidePath(folder))) yield name;
+    } catch (error) {
+      throw fileError(error, `list folder "${folder}"`);
+    }
+  },
+
+  read: (_location, name, _table, signal) => buffer(readLocalFile(name, signal)),
+
+  open: (_location, file) => openFile(file),
+
+  async plan(location, request, signal) {
     const { host, path } = parse(location);
-    if (!host) return splitFiles(await listFiles(path), request, true);
+    if (!host)
+      return splitFiles(
+        await plainFiles(fileProtocol, location, await listFiles(path), request, signal),
+        request,
+        true,
+      );
     const node = request.nodes.findIndex((candidate) => [candidate.host, candidate.host.split(".")[0]].includes(host));
     if (node >= 0) return [{ split: null, node }];
     throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, `no segment runs on host "${host}"`, {
@@ -32,22 +59,31 @@ export const fileProtocol: Protocol<FileSplit | null> = {
     });
   },
 
-  async *scan(location, split) {
-    for (const file of split ? [split] : await listFiles(parse(location).path)) yield await openFile(file);
+  async *scan(location, split, request, signal) {
+    const files = split
+      ? [split]
+      : await plainFiles(fileProtocol, location, await listFiles(parse(location).path), request, signal);
+    for (const file of files) yield await openFile(file);
   },
 
   async write(location, { rowCount, node, fileName, content }) {
     if (rowCount === 0 && node > 0) return;
     const folder = parse(location).path;
-    const unfinished = join(folder, `.${fileName}`);
+    const [unfinished, finished] = [join(folder, `.${fileName}`), join(folder, fileName)];
+    const failed = (error: unknown): never => {
+      throw fileError(error, `write to folder "${folder}"`);
+    };
+    const discard = async (): Promise<void> => {
+      for (const path of [unfinished, finished]) await rm(path, { force: true });
+    };
     try {
       await mkdir(await resolveOutsidePath(folder), { recursive: true });
       await writeLocalFile(unfinished, content());
-      await rename(unfinished, join(folder, fileName));
     } catch (error) {
-      await rm(unfinished, { force: true }).catch(() => undefined);
-      throw fileError(error, `write to folder "${folder}"`);
+      await discard().catch(() => undefined);
+      failed(error);
     }
+    return { publish: () => rename(unfinished, finished).catch(failed), discard };
   },
 };
 

@@ -1,9 +1,10 @@
 import type { OutgoingHttpHeaders } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { DEFAULT_PORT, encodeCsvOptions, readBlocks } from "./gpfdist-protocol.ts";
-import { bodyOf, send, statusError, type Tls } from "../../io/http.ts";
+import { bodyOf, send, statusError, type HttpRequest, type Tls } from "../../io/http.ts";
 import { readLocalFile } from "../../io/local-file.ts";
 import { JSON_LINES } from "../../json-lines.ts";
 import { cutRows } from "../../text/cut.ts";
@@ -12,6 +13,8 @@ import type { ForeignTable, Request } from "../../wrapper.ts";
 import { toHttpUrl, type Protocol } from "./protocol.ts";
 
 const POST_BYTES = 2 ** 16;
+const RETRY_MS = { first: 250, longest: 15_000 };
+const REQUEST_TIMEOUT = 408;
 
 type Reader = Readonly<{ index: number; of: number; scanNumber: number }>;
 
@@ -62,9 +65,7 @@ export const gpfdistProtocol: Protocol<Reader> = {
     let sequence = 0;
     const post = async (body: Buffer, more?: OutgoingHttpHeaders): Promise<void> => {
       const headers = { ...session, "X-GP-PROTO": 0, "X-GP-SEQ": ++sequence, "Content-Length": body.length, ...more };
-      const response = await send(url, { method: "POST", headers, body, tls, signal });
-      if (response.statusCode !== 200) throw statusError(response, url);
-      response.resume();
+      await sendUntilAnswered(url, { method: "POST", headers, body, tls, signal }, request.timeoutSeconds);
     };
     await post(Buffer.alloc(0));
     // The server appends each segment's posts as they come, so each must hold whole rows.
@@ -77,6 +78,19 @@ export const gpfdistProtocol: Protocol<Reader> = {
     await post(Buffer.alloc(0), { "X-GP-DONE": 1 });
   },
 };
+
+/** The server drops a post whose number it has seen, so one whose answer was lost can be sent again. */
+async function sendUntilAnswered(url: URL, request: HttpRequest, timeoutSeconds: number): Promise<void> {
+  const deadline = performance.now() + (timeoutSeconds || Infinity) * 1000;
+  for (let pause = RETRY_MS.first; ; pause = Math.min(pause * 2, RETRY_MS.longest)) {
+    const answer = await send(url, request).catch((error: Error) => error);
+    if (!(answer instanceof Error) && answer.statusCode === 200) return void answer.resume();
+    const failure = answer instanceof Error ? answer : statusError(answer, url);
+    const mayPass = answer instanceof Error || answer.statusCode === REQUEST_TIMEOUT;
+    if (!mayPass || request.signal.aborted || performance.now() + pause >= deadline) throw failure;
+    await sleep(pause, undefined, { signal: request.signal });
+  }
+}
 
 function parse(location: string): Readonly<{ url: URL; name: string; transform?: string }> {
   const [name, transform] = location.split("#transform=");

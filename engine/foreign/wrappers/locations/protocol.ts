@@ -1,6 +1,15 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { CHUNK_BYTES } from "../../text/cut.ts";
-import type { Access, Batch, FileBatch, ForeignTable, PlannedSplit, ScanRequest, WriteRequest } from "../../wrapper.ts";
+import type {
+  Access,
+  Batch,
+  FileBatch,
+  ForeignTable,
+  PlannedSplit,
+  ScanRequest,
+  Staged,
+  WriteRequest,
+} from "../../wrapper.ts";
 
 /** A file that a listing found. `relativePath` is the part below the location. `version` changes when its content does. */
 export type Listed = Readonly<{ name: string; relativePath: string; size: number; version?: string }>;
@@ -13,9 +22,18 @@ export interface Protocol<Split = unknown> {
   validate(location: string, table: ForeignTable, use: "read" | "write"): readonly Access[];
   /** Where the coordinator can tell what a location holds. */
   list?(location: string, table: ForeignTable, signal: AbortSignal): Promise<readonly Listed[] | undefined>;
+  /** The last parts of the names in a folder, which is spelled as a listed name is, with a final slash. */
+  namesIn?(location: string, folder: string, table: ForeignTable, signal: AbortSignal): AsyncIterable<string>;
   plan(location: string, request: ScanRequest, signal: AbortSignal): Promise<readonly PlannedSplit<Split>[]>;
   scan(location: string, split: Split, request: ScanRequest, signal: AbortSignal): AsyncIterable<Batch>;
-  write?(location: string, request: WriteRequest, signal: AbortSignal): Promise<void>;
+  write?(location: string, request: WriteRequest, signal: AbortSignal): Promise<Staged | void>;
+}
+
+/** A protocol that also reaches files by their listed names. */
+export interface FileProtocol<Split = FileSplit> extends Protocol<Split> {
+  namesIn: NonNullable<Protocol["namesIn"]>;
+  read(location: string, name: string, table: ForeignTable, signal: AbortSignal): Promise<Buffer>;
+  open(location: string, file: FileSplit, request: ScanRequest, signal: AbortSignal): Promise<FileBatch>;
 }
 
 export type FileSplit = Listed & Pick<FileBatch, "share">;
@@ -24,15 +42,15 @@ export type FileSplit = Listed & Pick<FileBatch, "share">;
  * A split for each file. A large file is given to every node where they can each read their own part, or where reading
  * all of it costs little.
  */
-export function splitFiles(
-  files: readonly Listed[],
+export function splitFiles<File extends Listed>(
+  files: readonly File[],
   request: ScanRequest,
   isCheapToRead: boolean,
-): PlannedSplit<FileSplit>[] {
+): PlannedSplit<File & FileSplit>[] {
   const { length: of } = request.nodes;
   const total = files.reduce((sum, { size }) => sum + size, 0);
   const mayShare = of > 1 && (isCheapToRead || request.table.format.kind === "parquet");
-  return files.flatMap((file): PlannedSplit<FileSplit>[] => {
+  return files.flatMap((file): PlannedSplit<File & FileSplit>[] => {
     if (!mayShare || file.size <= Math.max(2 * CHUNK_BYTES, total / of / 2)) return [{ split: file, bytes: file.size }];
     return request.nodes.map((_, index) => ({
       split: { ...file, share: { index, of } },

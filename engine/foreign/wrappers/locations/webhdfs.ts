@@ -2,9 +2,11 @@ import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { bodyOf, get, redirectOf, send, shortBody, statusError } from "../../io/http.ts";
+import { discardQuietly } from "../../io/discard.ts";
 import type { ForeignTable } from "../../wrapper.ts";
 import { isHidden, noFiles, requirePinnedServer, splitFiles, toHttpUrl } from "./protocol.ts";
 import type { FileSplit, Listed, Protocol } from "./protocol.ts";
+import { plainFiles } from "./table-formats.ts";
 
 type FileStatus = Readonly<{ pathSuffix: string; type: string; length: number }>;
 
@@ -21,7 +23,14 @@ export const webHdfsProtocol: Protocol<FileSplit> = {
 
   list,
 
-  plan: async (location, request, signal) => splitFiles(await list(location, request.table, signal), request, false),
+  async *namesIn(location, folder, table, signal) {
+    for (const { pathSuffix } of await statusesIn(location, folder, table, signal)) yield pathSuffix;
+  },
+
+  async plan(location, request, signal) {
+    const files = await list(location, request.table, signal);
+    return splitFiles(await plainFiles(webHdfsProtocol, location, files, request, signal), request, false);
+  },
 
   async *scan(location, { name, relativePath, size, share }, { table }, signal) {
     const file = `${parse(location).base}${name}`;
@@ -41,18 +50,28 @@ export const webHdfsProtocol: Protocol<FileSplit> = {
   async write(location, { table, rowCount, node, fileName, content }, signal) {
     if (rowCount === 0 && node > 0) return;
     const folder = parse(location).path.replace(/\/$/, "");
-    const unfinished = `${folder}/.${fileName}`;
+    const [unfinished, finished] = [`${folder}/.${fileName}`, `${folder}/${fileName}`];
+    const discard = async (signal: AbortSignal): Promise<void> => {
+      for (const path of [unfinished, finished])
+        await isDone(operation(location, table, path, { op: "DELETE" }), "DELETE", signal);
+    };
     const create = operation(location, table, unfinished, { op: "CREATE", overwrite: "false" });
     const redirect = await send(create, { method: "PUT", signal });
     const dataNode = redirectOf(redirect, create);
     if (!dataNode) throw await failure(create, redirect);
     const headers = { "Content-Type": "application/octet-stream" };
-    (await expect(201, create, await send(dataNode, { method: "PUT", headers, body: content(), signal }))).resume();
-    const rename = operation(location, table, unfinished, { op: "RENAME", destination: `${folder}/${fileName}` });
-    const renamed = (await json(await expect(200, rename, await send(rename, { method: "PUT", signal })))) as {
-      boolean: boolean;
+    try {
+      (await expect(201, create, await send(dataNode, { method: "PUT", headers, body: content(), signal }))).resume();
+    } catch (error) {
+      await discardQuietly({ discard });
+      throw error;
+    }
+    const publish = async (): Promise<void> => {
+      const rename = operation(location, table, unfinished, { op: "RENAME", destination: finished });
+      if (await isDone(rename, "PUT", signal)) return;
+      throw new SqlError(SQLSTATE.ioError, `HDFS did not rename "${unfinished}"`);
     };
-    if (!renamed.boolean) throw new SqlError(SQLSTATE.ioError, `HDFS did not rename "${unfinished}"`);
+    return { publish, discard };
   },
 };
 
@@ -82,11 +101,8 @@ async function list(location: string, table: ForeignTable, signal: AbortSignal):
     .replaceAll("*", ".*")
     .replaceAll("?", ".");
   const walk = async (parent: string, matches: RegExp): Promise<Listed[]> => {
-    const url = operation(location, table, parent || "/", { op: "LISTSTATUS" });
-    const listing = await json(bodyOf(await expect(200, url, await get(url, { signal })), url, signal));
     const files: Listed[] = [];
-    for (const { pathSuffix, type, length } of (listing as { FileStatuses: { FileStatus: FileStatus[] } }).FileStatuses
-      .FileStatus) {
+    for (const { pathSuffix, type, length } of await statusesIn(location, parent || "/", table, signal)) {
       if (isHidden(pathSuffix) || !matches.test(pathSuffix)) continue;
       const name = pathSuffix ? `${parent}/${pathSuffix}` : parent;
       if (type === "DIRECTORY") for (const file of await walk(name, /^/)) files.push(file);
@@ -97,6 +113,21 @@ async function list(location: string, table: ForeignTable, signal: AbortSignal):
   const files = await walk(root, isPattern ? new RegExp(`^${wildcards}$`, "s") : /^/);
   if (files.length === 0) throw noFiles(location);
   return files;
+}
+
+async function statusesIn(
+  location: string,
+  path: string,
+  table: ForeignTable,
+  signal: AbortSignal,
+): Promise<FileStatus[]> {
+  const url = operation(location, table, path, { op: "LISTSTATUS" });
+  const listing = await json(bodyOf(await expect(200, url, await get(url, { signal })), url, signal));
+  return (listing as { FileStatuses: { FileStatus: FileStatus[] } }).FileStatuses.FileStatus;
+}
+
+async function isDone(url: URL, method: string, signal: AbortSignal): Promise<boolean> {
+  return ((await json(await expect(200, url, await send(url, { method, signal })))) as { boolean: boolean }).boolean;
 }
 
 async function expect(status: number, url: URL, response: IncomingMessage): Promise<IncomingMessage> {

@@ -68,7 +68,8 @@ export interface Question {
   'encode'?: (_damson_v1_Question_Encode | null);
   'reject'?: (_damson_v1_Question_Reject | null);
   'find'?: (_damson_v1_Question_Find | null);
-  'ask'?: "missingFile"|"chunk"|"convert"|"transcode"|"encode"|"reject"|"find";
+  'others'?: (_damson_v1_Nothing | null);
+  'ask'?: "missingFile"|"chunk"|"convert"|"transcode"|"encode"|"reject"|"find"|"others";
 }
 
 export interface Question__Output {
@@ -79,4 +80,5 @@ export interface Question__Output {
   'encode'?: (_damson_v1_Question_Encode__Output | null);
   'reject'?: (_damson_v1_Question_Reject__Output | null);
   'find'?: (_damson_v1_Question_Find__Output | null);
+  'others'?: (_damson_v1_Nothing__Output | null);
 }

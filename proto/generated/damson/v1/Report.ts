@@ -45,15 +45,25 @@ export interface _damson_v1_Report_Scan__Output {
   'bytes': (number);
 }
 
+export interface _damson_v1_Report_Spooled {
+  'path'?: (string);
+}
+
+export interface _damson_v1_Report_Spooled__Output {
+  'path': (string);
+}
+
 export interface Report {
   'producer'?: (_damson_v1_Report_Producer | null);
   'consumer'?: (_damson_v1_Report_Consumer | null);
   'scan'?: (_damson_v1_Report_Scan | null);
-  'kind'?: "producer"|"consumer"|"scan";
+  'spooled'?: (_damson_v1_Report_Spooled | null);
+  'kind'?: "producer"|"consumer"|"scan"|"spooled";
 }
 
 export interface Report__Output {
   'producer'?: (_damson_v1_Report_Producer__Output | null);
   'consumer'?: (_damson_v1_Report_Consumer__Output | null);
   'scan'?: (_damson_v1_Report_Scan__Output | null);
+  'spooled'?: (_damson_v1_Report_Spooled__Output | null);
 }

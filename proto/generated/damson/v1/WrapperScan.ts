@@ -3,6 +3,7 @@
 import type { ForeignTable as _damson_v1_ForeignTable, ForeignTable__Output as _damson_v1_ForeignTable__Output } from '../../damson/v1/ForeignTable.ts';
 import type { WrapperNode as _damson_v1_WrapperNode, WrapperNode__Output as _damson_v1_WrapperNode__Output } from '../../damson/v1/WrapperNode.ts';
 import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from '../../damson/v1/ForeignFilter.ts';
+import type { CommandEnvironment as _damson_v1_CommandEnvironment, CommandEnvironment__Output as _damson_v1_CommandEnvironment__Output } from '../../damson/v1/CommandEnvironment.ts';
 import type { Long } from '@grpc/proto-loader';
 
 export interface WrapperScan {
@@ -14,7 +15,10 @@ export interface WrapperScan {
   'filters'?: (_damson_v1_ForeignFilter)[];
   'limit'?: (number | string);
   'workers'?: (number);
+  'environment'?: (_damson_v1_CommandEnvironment)[];
+  'asOf'?: (string);
   '_limit'?: "limit";
+  '_asOf'?: "asOf";
 }
 
 export interface WrapperScan__Output {
@@ -26,4 +30,6 @@ export interface WrapperScan__Output {
   'filters': (_damson_v1_ForeignFilter__Output)[];
   'limit'?: (number);
   'workers': (number);
+  'environment': (_damson_v1_CommandEnvironment__Output)[];
+  'asOf'?: (string);
 }

@@ -1,0 +1,70 @@
+// Leaves out of a data file the rows that a table format's delete files name.
+import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pathSql } from "../io/path-sql.ts";
+import type { ScanState } from "../scan-state.ts";
+import type { DeleteFile, FileIdentity } from "../wrapper.ts";
+import { indexOfField } from "./field-ids.ts";
+import type { Footer } from "./footer.ts";
+import { LocalCopy } from "./local-copy.ts";
+import { describeSql, type SourceColumn } from "./schema.ts";
+
+export const ROW_NUMBER = "file_row_number";
+
+/** `joins` follow the data file, named `parquet`, in a FROM clause. They read these `chunks` of it. */
+export type Deletes = Readonly<{ joins: string; chunks: readonly number[] }>;
+
+/** A delete file serves many data files, and is fetched once. */
+const fetched = new WeakMap<ScanState, Map<string, Promise<string>>>();
+
+export async function joinDeletes(
+  scan: ScanState,
+  { path, constants, deletes }: FileIdentity,
+  footer: Footer,
+  columns: readonly SourceColumn[],
+): Promise<Deletes> {
+  const groups = new Map<string, Readonly<{ fields: DeleteFile["equalFields"]; selects: string[] }>>();
+  for (const file of deletes) {
+    const key = String(file.equalFields?.map(({ id }) => id));
+    if (!groups.has(key)) groups.set(key, { fields: file.equalFields, selects: [] });
+    groups.get(key)!.selects.push(await selectFrom(scan, file));
+  }
+  const chunks: number[] = [];
+  const joins = [...groups.values()].map(({ fields, selects }, group) => {
+    const [rows, name] = [`(${selects.join(" UNION ALL ")})`, `deleted${group}`];
+    if (!fields) {
+      const positions = `(SELECT pos FROM ${rows} WHERE file_path = ${quoteEngineLiteral(path)})`;
+      return `ANTI JOIN ${positions} AS ${name} ON parquet.${ROW_NUMBER} = ${name}.pos`;
+    }
+    const tests = fields.map((field, at) => {
+      const column = columns[indexOfField(field, footer.columns)] as SourceColumn | undefined;
+      chunks.push(...(column?.chunks ?? []));
+      const constant = constants[field.id] === undefined ? "NULL" : quoteEngineLiteral(constants[field.id]!);
+      return `${column ? `parquet.${quoteIdentifier(column.engineName)}` : constant} IS NOT DISTINCT FROM ${name}.key${at}`;
+    });
+    return `ANTI JOIN ${rows} AS ${name} ON ${tests.join(" AND ")}`;
+  });
+  return { joins: joins.join(" "), chunks };
+}
+
+function selectFrom(scan: ScanState, file: DeleteFile): Promise<string> {
+  const known = fetched.get(scan) ?? fetched.set(scan, new Map()).get(scan)!;
+  if (!known.has(file.file)) known.set(file.file, fetchFile(scan, file));
+  return known.get(file.file)!;
+}
+
+async function fetchFile(scan: ScanState, file: DeleteFile): Promise<string> {
+  const copy = new LocalCopy(file, scan.context.scratchPath("parquet"), (bytes) => scan.countBytes(bytes));
+  const footer = await copy.readFooter();
+  await copy.start(footer);
+  await copy.fetch([{ start: 0, end: Infinity }]);
+  const rows = `read_parquet(${pathSql(copy.path)}, hive_partitioning = false, can_have_nan = true)`;
+  if (!file.equalFields) return `SELECT file_path, pos FROM ${rows}`;
+  const described = await scan.inspect(describeSql(pathSql(copy.path)));
+  const keys = file.equalFields.map((field, at) => {
+    const name = described[indexOfField(field, footer.columns)]?.[0] as string | undefined;
+    if (name !== undefined) return `${quoteIdentifier(name)} AS key${at}`;
+    throw new SqlError(SQLSTATE.dataException, `the delete file ${file.file} lacks its column "${field.name}"`);
+  });
+  return `SELECT ${keys.join(", ")} FROM ${rows}`;
+}

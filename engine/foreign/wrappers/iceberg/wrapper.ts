@@ -1,0 +1,114 @@
+// Reads Iceberg tables, from a location or through a REST catalog.
+import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import type { Access, ForeignDataWrapper, ForeignTable, ImportedTable } from "../../wrapper.ts";
+import { checkPrefix, locationsOf, protocolOf } from "../external.ts";
+import { badLocation } from "../locations/protocol.ts";
+import { usesOwnIdentity } from "../locations/s3-client.ts";
+import { s3Protocol } from "../locations/s3.ts";
+import { CATALOG_OPTIONS, connectCatalog, readsFiles } from "./catalog.ts";
+import { columnType, fieldsFor } from "./columns.ts";
+import { estimateFrom } from "./estimate.ts";
+import { findFiles } from "./files.ts";
+import { loadFromLocation, parseLocation, type Loaded } from "./locate.ts";
+import { readManifestList } from "./manifests.ts";
+import { schemaOf, snapshotOf } from "./metadata.ts";
+import { Pruner } from "./prune.ts";
+import { planSplits, readSplit, type Split } from "./splits.ts";
+import { Store } from "./store.ts";
+import { floorDivide, microsecondsOf } from "./values.ts";
+
+/** A statement has one object for each of its tables, so all of its scans see one snapshot. */
+const loaded = new WeakMap<ForeignTable, Loaded>();
+
+export const icebergWrapper: ForeignDataWrapper<Split> = {
+  name: "iceberg_fdw",
+  options: ["location_uris", "location_prefix", "namespace", "table_name", ...CATALOG_OPTIONS, ...s3Protocol.options],
+  format: { kind: "parquet" },
+
+  validate: (table) => ({
+    access: table.options.location_uris === undefined ? validateCatalog(table) : validateLocation(table),
+    runsOn: "all segments",
+    isParallel: true,
+    hasHistory: true,
+    label: "iceberg",
+    pushdown: { filter: ({ op }) => (op === "<>" ? undefined : "inexact") },
+  }),
+
+  async estimate(table, signal) {
+    const { metadata, settings } = await load(table, signal);
+    const store = new Store(table, settings, signal);
+    const manifests = await readManifestList(store, snapshotOf(metadata));
+    return estimateFrom(store, manifests, fieldsFor(table.columns, metadata), table.columns);
+  },
+
+  async plan(request, signal) {
+    const { table, filters, asOf } = request;
+    const found = await load(table, signal);
+    const { metadata, settings } = found;
+    const snapshot = snapshotOf(metadata, asOf === undefined ? undefined : millisecondsOf(asOf));
+    const fields = fieldsFor(table.columns, metadata, asOf === undefined ? undefined : snapshot);
+    const store = new Store(table, settings, signal);
+    const pruner = new Pruner(metadata, fields, table.columns, filters);
+    const files = await findFiles(store, metadata, await readManifestList(store, snapshot), pruner);
+    return planSplits(found, fields, files, request);
+  },
+
+  scan: readSplit,
+
+  async importSchema(schema, template, signal, isWanted) {
+    if (template.options.location_uris !== undefined) return [imported(schema, await load(template, signal), {})];
+    const catalog = await connectCatalog(template, signal);
+    const tables: ImportedTable[] = [];
+    for (const name of (await catalog.tablesIn(schema)).filter(isWanted)) {
+      tables.push(imported(name, await catalog.load(schema, name), { namespace: schema, table_name: name }));
+    }
+    return tables;
+  },
+};
+
+function validateLocation(table: ForeignTable): readonly Access[] {
+  const [location, ...others] = locationsOf(table);
+  if (location === undefined || others.length > 0) throw badLocation("an Iceberg table has one");
+  parseLocation(location);
+  checkPrefix(location, table);
+  return protocolOf(location).validate(location, table, "read");
+}
+
+function validateCatalog(table: ForeignTable): readonly Access[] {
+  const { options, serverOptions } = table;
+  const invalid = (message: string): SqlError => new SqlError(SQLSTATE.invalidParameterValue, message);
+  const misplaced = CATALOG_OPTIONS.find((name) => options[name] !== serverOptions[name]);
+  if (misplaced) throw invalid(`${misplaced} must be an option of the server`);
+  if (options.catalog_uri === undefined)
+    throw invalid("an Iceberg table needs location_uris, or a server with a catalog_uri");
+  const isUrl = (text: string): boolean => /^https?:\/\/[^@]*$/i.test(text) && URL.canParse(text);
+  const bad = ["catalog_uri", "oauth_uri", "s3_endpoint"].find(
+    (name) => options[name] !== undefined && !isUrl(options[name]),
+  );
+  if (bad) throw invalid(`${bad} must be an http:// or https:// URL with no credentials in it`);
+  usesOwnIdentity(table);
+  return readsFiles(table) ? ["network", "readFiles"] : ["network"];
+}
+
+async function load(table: ForeignTable, signal: AbortSignal): Promise<Loaded> {
+  if (loaded.has(table)) return loaded.get(table)!;
+  const { location_uris: location, namespace = table.schema, table_name: name = table.name } = table.options;
+  const found = await (location === undefined
+    ? (await connectCatalog(table, signal)).load(namespace, name)
+    : loadFromLocation(locationsOf(table)[0], table, signal));
+  // Another scan of the statement may have loaded it meanwhile.
+  if (!loaded.has(table)) loaded.set(table, found);
+  return loaded.get(table)!;
+}
+
+function imported(name: string, { metadata }: Loaded, options: ImportedTable["options"]): ImportedTable {
+  const { fields } = schemaOf(metadata);
+  return { name, options, columns: fields.map((field) => ({ name: field.name, type: columnType(field.type) })) };
+}
+
+/** A time with any other spelling is before or after all history. */
+function millisecondsOf(time: string): number {
+  const microseconds = microsecondsOf(time);
+  if (microseconds !== undefined) return Number(floorDivide(microseconds, 1000n));
+  return /^-|BC$/.test(time) ? -Infinity : Infinity;
+}
