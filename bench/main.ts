@@ -115,6 +115,14 @@ program
   .action(async (flags) => (await import("./small.ts")).benchmarkSmall(flags));
 
 program
+  .command("subscription")
+  .description("how fast a subscription catches up and how far it lags, beside PostgreSQL's own")
+  .option("--rows <count>", "rows of the table", count(1_000, 1e8), 1_000_000)
+  .option("--changes <count>", "changes to catch up with", count(10, 1e8), 200_000)
+  .option("--seconds <count>", "how long changes then come steadily", count(1, 1e6), 15)
+  .action(async (flags) => (await import("./subscription.ts")).benchmarkSubscription(flags));
+
+program
   .command("foreign")
   .description("foreign scans on one segment with two threads: workers against one worker, and beside DuckDB")
   .option("--rows <count>", "rows of the CSV and Parquet files", count(1_000, 1e9), 8_000_000)

@@ -18,8 +18,8 @@ export interface Services {
   readonly dataDirectory: string;
   /** Where clients connect, once they can. */
   readonly port?: number;
-  /** Runs background work as one transaction, in a superuser's session that has no client. */
-  withSession<T>(database: string, work: (session: Session) => Promise<T>): Promise<T>;
+  /** Runs background work as one transaction, in a superuser's session that has no client. The signal cancels it. */
+  withSession<T>(database: string, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T>;
   /**
    * Answers `pg_damson.ask(topic, argument)` with JSON, for views of what only the coordinator knows. The backend that
    * asks is busy, so `respond` must not use that session's host.
@@ -79,6 +79,8 @@ export interface Session {
   prepare(sql: string, parameterTypes?: readonly number[]): Promise<PreparedStatement>;
   /** Prepares and executes one statement, and collects its rows as text. */
   run(sql: string, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
+  /** Runs a COPY FROM STDIN that reads these bytes. */
+  load(sql: string, input: AsyncIterable<Buffer>): Promise<void>;
   /** Waits until the running statement may start this plan. Comes before the plan's locks and snapshot. */
   admit(plan: Plan): Promise<void>;
   notice(notice: Notice): void;

@@ -6,6 +6,7 @@ import { foreignHandler } from "../statements/foreign/handler.ts";
 import { queryHandler } from "../statements/query/handler.ts";
 import type { StatementHandler } from "../context/session.ts";
 import { showHandler } from "../statements/settings/statements.ts";
+import { subscriptionHandler, type SubscriptionWorkers } from "../statements/subscriptions/handler.ts";
 import { analyzeHandler } from "../statements/analyze/handler.ts";
 import type { LiveSession } from "./session/live-session.ts";
 import { explainExecuteHandler, prepareHandler } from "./session/prepare-handler.ts";
@@ -13,7 +14,7 @@ import { cursorHandler } from "../statements/cursors/handler.ts";
 import { proceduralHandler } from "../statements/procedural/handler.ts";
 
 /** Asked in this order. A statement that none of them takes runs on the host as it is. */
-export const HANDLERS: readonly StatementHandler<LiveSession>[] = [
+export const listHandlers = (subscriptions: SubscriptionWorkers): readonly StatementHandler<LiveSession>[] => [
   greenplumCallsHandler,
   prepareHandler,
   explainExecuteHandler,
@@ -24,6 +25,7 @@ export const HANDLERS: readonly StatementHandler<LiveSession>[] = [
   analyzeHandler,
   copyHandler,
   foreignHandler,
+  subscriptionHandler(subscriptions),
   dumpHandler,
   ddlHandler,
   // The query handler comes last, because it has to analyse a statement before it can decline.

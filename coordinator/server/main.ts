@@ -6,13 +6,14 @@ import { beginRestore, HOST_FOLDER, refuseLostCatalog, type RestoreOptions } fro
 import { connectCluster, type ClusterOptions } from "../data/cluster/connect.ts";
 import { answerAboutOptimizer } from "../statements/explain/views.ts";
 import { serveErrorLogs } from "../data/foreign/error-log.ts";
-import { HANDLERS } from "./handlers.ts";
+import { listHandlers } from "./handlers.ts";
 import type { Passwords } from "../context/host/install.ts";
 import { startHost } from "../context/host/server.ts";
 import { History } from "./monitor/history.ts";
 import { Sessions } from "./session/sessions.ts";
 import { answerAboutSettings } from "../statements/settings/answers.ts";
 import { readServerSettings } from "../context/settings/server.ts";
+import { Workers } from "../operations/subscriptions/workers.ts";
 import { openStorage } from "../operations/upkeep/open.ts";
 import { listenForClients, type ListenOptions } from "./wire/listener.ts";
 import { Recorder } from "./monitor/recorder.ts";
@@ -54,6 +55,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
       long: settings.coordinator.max_running_queries,
       short: settings.coordinator.max_running_short_queries,
     };
+    const subscriptions = new Workers();
     const sessions = new Sessions({
       host,
       cluster,
@@ -63,13 +65,14 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
       dataDirectory,
       onStatementEnd: (session, error) => recorder.record(session, error),
       places,
-      handlers: HANDLERS,
+      handlers: listHandlers(subscriptions),
     });
     answerAboutSessions(sessions, history);
     answerAboutSettings(sessions);
     answerAboutOptimizer(sessions);
     serveErrorLogs(sessions);
     storage.start(sessions);
+    started(subscriptions).start(sessions);
     started(await startAdmin(options, sessions, cluster, host));
     const { port } = started(await listenForClients(options, sessions));
     sessions.port = port;

@@ -58,6 +58,8 @@ function configuration(settings: HostOptions["settings"]): Record<string, string
     // A container's /dev/shm is small, and a guard on a shadow table fails a parallel index build.
     max_parallel_workers: 0,
     max_parallel_maintenance_workers: 0,
+    // The coordinator applies subscriptions. The host's workers would write to shadows.
+    max_logical_replication_workers: 0,
     jit: "off",
     // Ends the backends of a killed coordinator, which would otherwise keep the next host from starting.
     client_connection_check_interval: "1s",

@@ -35,4 +35,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "subscripts.sql",
   "retired.sql",
   "system-time.sql",
+  "subscriptions.sql",
 ];

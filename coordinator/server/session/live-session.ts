@@ -60,6 +60,7 @@ export class LiveSession implements Session {
   readonly #notices = new Notices(this);
   #settings?: Promise<Record<string, string>>;
   #ending?: SqlError;
+  #input?: CopyChannel;
 
   constructor(
     services: Sessions,
@@ -89,7 +90,7 @@ export class LiveSession implements Session {
   }
 
   get copy(): CopyChannel | undefined {
-    return this.client?.copy;
+    return this.#input ?? this.client?.copy;
   }
 
   get inTransactionBlock(): boolean {
@@ -126,6 +127,11 @@ export class LiveSession implements Session {
     const rows: Row[] = [];
     for await (const messages of execution.rows) for (const row of readRows(messages)) rows.push(row);
     return { rows, tag: execution.tag() };
+  }
+
+  async load(sql: string, input: AsyncIterable<Buffer>): Promise<void> {
+    this.#input = { receive: () => input, send: () => Promise.reject(new Error("a load sends nothing")) };
+    await this.run(sql).finally(() => (this.#input = undefined));
   }
 
   notice(notice: Notice): void {

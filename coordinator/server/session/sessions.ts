@@ -1,7 +1,8 @@
 // A session ties a client to its backend in the host, and gives each statement to a handler.
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
-import { SQLSTATE, type SqlError } from "../../../proto/errors.ts";
+import { SQLSTATE, toSqlError, type SqlError } from "../../../proto/errors.ts";
+import { onAbort } from "../../../runtime/abort.ts";
 import type { Cluster } from "../../context/cluster.ts";
 import type { Backend } from "../../../postgres/backend.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
@@ -77,10 +78,11 @@ export class Sessions implements Services {
     return [...this.#open.values()].filter(({ client }) => client);
   }
 
-  async withSession<T>(database: string, work: (session: Session) => Promise<T>): Promise<T> {
+  async withSession<T>(database: string, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const session = this.open(await this.host.connectAsSystem(database), { database, user: SYSTEM_ROLE });
+    session.start("background work");
+    const stopListening = signal && onAbort(signal, () => session.cancel(toSqlError(signal.reason)));
     try {
-      session.start("background work");
       const result = await work(session);
       await session.transaction.commitImplicit();
       session.finish();
@@ -89,6 +91,7 @@ export class Sessions implements Services {
       await session.fail(error);
       throw error;
     } finally {
+      stopListening?.();
       await session.close();
     }
   }

@@ -1,0 +1,90 @@
+// Writes one table's net changes, as a DELETE and a COPY.
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import { toText } from "../../../postgres/wire/requests.ts";
+import type { Session } from "../../context/session.ts";
+import type { SubscribedTable } from "../../data/subscriptions/catalog.ts";
+import { spellTable } from "../../data/subscriptions/published.ts";
+import type { NetChanges, Removal, Values } from "./net-changes.ts";
+
+/** Rows that are read back hold the values that were too large for the source to send. */
+const KEYS_READ_BACK_AT_ONCE = 2_000;
+const ROWS_IN_A_PIECE = 1_000;
+
+/** `key` is unique, or else all of the published columns. */
+export type Target = Readonly<{
+  table: SubscribedTable;
+  published: readonly string[];
+  key: readonly string[];
+  isKeyUnique: boolean;
+}>;
+
+export async function applyChanges(session: Session, target: Target, changes: NetChanges): Promise<void> {
+  const all = target.table.columns.map(({ name }) => name);
+  const has = (columns: readonly string[], values: Values): boolean => columns.every((name) => values[name] !== undefined);
+  const added = changes.rows;
+  const lacking = new Set(added.filter((row) => row.wasStored && !has(all, row.values)));
+  const isReadBack = ({ rows }: Removal): boolean => !target.isKeyUnique || rows.some((row) => lacking.has(row));
+  const removals = [...changes.removals.values()];
+  await remove(session, target, removals.filter((removal) => !isReadBack(removal)), []);
+
+  const readBack = removals.filter(isReadBack);
+  for (let start = 0; start < readBack.length; start += KEYS_READ_BACK_AT_ONCE) {
+    const some = readBack.slice(start, start + KEYS_READ_BACK_AT_ONCE);
+    for (const [place, stored] of await remove(session, target, some, all)) {
+      const heir = some[place].rows.pop();
+      // Of several equal rows, those that did not change go back.
+      if (!heir) added.push({ values: stored, wasStored: true });
+      else for (const name of all) if (heir.values[name] === undefined) heir.values[name] = stored[name];
+    }
+  }
+
+  const rows = added.map(({ values }) => values);
+  if (!rows.every((values) => has(target.published, values))) {
+    throw new SqlError(SQLSTATE.dataException, `the publisher updated a row that ${spellTable(target.table)} lacks`);
+  }
+  // New rows take the defaults of the columns that only this table has.
+  await load(session, target.table, all, rows.filter((values) => has(all, values)));
+  await load(session, target.table, target.published, rows.filter((values) => !has(all, values)));
+}
+
+export function copyStatement(table: SubscribedTable, columns: readonly string[]): string {
+  return `COPY ${spellTable(table)} (${columns.map(quoteIdentifier).join(", ")}) FROM STDIN`;
+}
+
+/** Gives `returned` of each removed row, after the place of its key. */
+async function remove(
+  session: Session,
+  { table, key, isKeyUnique }: Target,
+  removals: readonly Removal[],
+  returned: readonly string[],
+): Promise<[place: number, stored: Values][]> {
+  if (removals.length === 0) return [];
+  const columns = key.map((name) => table.columns.find((column) => column.name === name)!);
+  const arrays = columns.map(({ type, isArray }, at) => `$${at + 1}::${isArray ? "text" : type}[]`);
+  const matches = columns.map(({ name, type, isArray }, at) => {
+    const [stored, sent] = [`t.${quoteIdentifier(name)}`, isArray ? `k.k${at}::${type}` : `k.k${at}`];
+    // Not every type has an equality, and equal values may differ.
+    return isKeyUnique ? `${stored} = ${sent}` : `${stored}::text IS NOT DISTINCT FROM ${sent}::text`;
+  });
+  const returning = ["k.place", ...returned.map((name) => `t.${quoteIdentifier(name)}`)];
+  const { rows } = await session.run(
+    `DELETE FROM ${spellTable(table)} t
+     USING unnest(${arrays.join(", ")}) WITH ORDINALITY k (${key.map((_, at) => `k${at}`).join(", ")}, place)
+     WHERE ${matches.join(" AND ")} ${returned.length > 0 ? `RETURNING ${returning.join(", ")}` : ""}`,
+    key.map((name) => toText(removals.map((removal) => removal.key[name] ?? null))),
+  );
+  return rows.map(([place, ...values]) => [Number(place) - 1, Object.fromEntries(returned.map((name, at) => [name, values[at]]))]);
+}
+
+async function load(session: Session, table: SubscribedTable, columns: readonly string[], rows: readonly Values[]): Promise<void> {
+  if (rows.length === 0) return;
+  const field = (value: Values[string]): string => (value === null ? "" : `"${value!.replaceAll('"', '""')}"`);
+  async function* pieces(): AsyncGenerator<Buffer> {
+    for (let start = 0; start < rows.length; start += ROWS_IN_A_PIECE) {
+      const lines = rows.slice(start, start + ROWS_IN_A_PIECE).map((values) => columns.map((name) => field(values[name])));
+      yield Buffer.from(`${lines.join("\n")}\n`);
+    }
+  }
+  await session.load(`${copyStatement(table, columns)} (FORMAT csv)`, pieces());
+}
