@@ -115,6 +115,14 @@ program
   .action(async (flags) => (await import("./small.ts")).benchmarkSmall(flags));
 
 program
+  .command("groups")
+  .description("one resource group's reports, alone and beside another's endless queries")
+  .option("--rows <count>", "rows of the table", count(1_000, 1e8), 3_000_000)
+  .option("--endless <count>", "endless queries", count(1, 100), 20)
+  .option("--runs <count>", "timed runs of each report", count(1), 5)
+  .action(async (flags) => (await import("./groups.ts")).benchmarkGroups(flags));
+
+program
   .command("subscription")
   .description("how fast a subscription catches up and how far it lags, beside PostgreSQL's own")
   .option("--rows <count>", "rows of the table", count(1_000, 1e8), 1_000_000)

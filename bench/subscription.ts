@@ -47,9 +47,12 @@ async function measure([source, ...subscribers]: readonly pg.Client[], port: num
   for (const subscriber of subscribers) {
     await subscriber.query(TABLE);
     const first = await mark();
-    await subscriber.query(`CREATE SUBSCRIPTION s CONNECTION 'host=127.0.0.1 port=${port} user=damson dbname=postgres' PUBLICATION everything`);
+    await subscriber.query(
+      `CREATE SUBSCRIPTION s CONNECTION 'host=127.0.0.1 port=${port} user=damson dbname=postgres' PUBLICATION everything`,
+    );
     await secondsUntil(subscriber, first);
-    while ((await value(subscriber, "SELECT every(srsubstate = 'r') FROM pg_subscription_rel")) !== "t") await sleep(50);
+    while ((await value(subscriber, "SELECT every(srsubstate = 'r') FROM pg_subscription_rel")) !== "t")
+      await sleep(50);
 
     await subscriber.query("ALTER SUBSCRIPTION s DISABLE");
     for (let made = 0; made < flags.changes; made += CHANGES_IN_A_TRANSACTION) await change();

@@ -19,7 +19,11 @@ export type Task = Readonly<{
   sink: Sink;
   timeZone: string;
   profile: boolean;
+  share?: Share;
 }>;
+
+/** What a resource group may use of each node. */
+export type Share = Readonly<{ group: string; cpuPercent?: number; memoryPercent?: number; memoryBytes?: number }>;
 
 export type Source = Readonly<
   | { kind: "stripes"; columns: readonly EngineColumn[]; stripes: readonly StripeRead[] }

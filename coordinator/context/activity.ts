@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import type { TaskResult } from "../../proto/task.ts";
+import type { Share, TaskResult } from "../../proto/task.ts";
 import { sharedController } from "../../runtime/abort.ts";
 import type { Plan } from "../base/plan/physical.ts";
 
@@ -31,6 +31,8 @@ export class Activity {
   spillBytes = 0;
   /** The costliest of the plans that the statement has run. */
   plan?: Plan;
+  /** Of its resource group, if that has one. */
+  share?: Share;
   endedAt?: Date;
   readonly #controller = sharedController();
   readonly #parentLog: Logger;

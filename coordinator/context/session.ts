@@ -18,6 +18,7 @@ export interface Services {
   readonly dataDirectory: string;
   /** Where clients connect, once they can. */
   readonly port?: number;
+  readonly admission: Readonly<{ forgetLimits(): void }>;
   /** Runs background work as one transaction, in a superuser's session that has no client. The signal cancels it. */
   withSession<T>(database: string, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T>;
   /**
@@ -69,7 +70,7 @@ export interface Session {
   readonly services: Services;
   readonly host: Host;
   /** The running statement. `signal` aborts with the `SqlError` that the client is to see. */
-  readonly current: Pick<Activity, "queryId" | "text" | "signal" | "log" | "account">;
+  readonly current: Pick<Activity, "queryId" | "text" | "signal" | "log" | "account" | "share">;
   readonly copy?: CopyChannel;
   /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
   readonly inTransactionBlock: boolean;

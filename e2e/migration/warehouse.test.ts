@@ -66,10 +66,12 @@ describeIf(hasS3, ".ci/install-s3", "the example warehouse", () => {
       "gpadmin",
       "GRANT USAGE ON FOREIGN DATA WRAPPER gp_exttable_fdw TO etl; GRANT pg_read_server_files TO etl",
     );
-    expect(await as("analyst", "SHOW damson.max_role_queries; SELECT sum(kilos) FROM mart.by_region")).toEqual([
-      "3",
-      "150.0",
-    ]);
+    expect(
+      await as(
+        "analyst",
+        "SELECT concurrency FROM gp_toolkit.gp_resgroup_config WHERE groupname = 'reports'; SELECT sum(kilos) FROM mart.by_region",
+      ),
+    ).toEqual(["3", "150.0"]);
     expect(
       await as(
         "gpadmin",

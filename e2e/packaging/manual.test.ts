@@ -32,6 +32,10 @@ const PAGES: Record<string, Surroundings> = {
       "9.50|9.50|2|332833500",
     ],
   },
+  "docs/limits.md": {
+    before: "CREATE ROLE analyst",
+    then: ["SELECT concurrency FROM gp_toolkit.gp_resgroup_config WHERE groupname = 'reports'", "6"],
+  },
   "docs/loading.md": {
     before: `${ORDERS} CREATE TABLE readings (sensor int, value numeric);`,
     replace: () => ({

@@ -66,8 +66,12 @@ test("a first copy, and then every kind of change, gives the source's values", a
   await becomesEqual(item);
   await source.query(`INSERT INTO ${item} VALUES (7, 'x'); TRUNCATE ${item}; INSERT INTO ${item} VALUES (8, 'x')`);
   await becomesEqual(item);
-  expect(await rows(db.damson, "SELECT state, error FROM pg_stat_subscription WHERE subname = 'shop'")).toEqual([["streaming", null]]);
-  await expect.poll(() => metric(db.cluster, "damson_subscription_lag_seconds", { subscription: "shop" }), SOON).toBe(0);
+  expect(await rows(db.damson, "SELECT state, error FROM pg_stat_subscription WHERE subname = 'shop'")).toEqual([
+    ["streaming", null],
+  ]);
+  await expect
+    .poll(() => metric(db.cluster, "damson_subscription_lag_seconds", { subscription: "shop" }), SOON)
+    .toBe(0);
   await db.damson.query("DROP SUBSCRIPTION shop");
   expect(await slots()).toEqual([]);
 });
@@ -81,7 +85,9 @@ test("a table with no key keeps its equal rows, and a column of its own keeps it
   );
   await expect.poll(() => value(db.damson, "SELECT count(*) FROM bag"), SOON).toBe("6");
   await db.damson.query("UPDATE bag SET mine = 2");
-  await source.query("DELETE FROM bag WHERE ctid IN ('(0,1)', '(0,5)'); UPDATE bag SET n = 5 WHERE ctid = '(0,2)'; INSERT INTO bag VALUES (9)");
+  await source.query(
+    "DELETE FROM bag WHERE ctid IN ('(0,1)', '(0,5)'); UPDATE bag SET n = 5 WHERE ctid = '(0,2)'; INSERT INTO bag VALUES (9)",
+  );
   await becomesEqual("(SELECT n, doc FROM bag)");
   expect(await rows(db.damson, "SELECT n FROM bag WHERE mine <> 2")).toEqual([["9"]]);
   await db.damson.query("DROP SUBSCRIPTION bag");
@@ -109,13 +115,19 @@ test("added columns follow with their older rows' values, and any other mismatch
 });
 
 test("DISABLE, ENABLE and REFRESH PUBLICATION, with row filters, column lists and partitions", async () => {
-  await subscribe("picked", "CREATE TABLE few (id int PRIMARY KEY, a int, secret int)", "TABLE few (id, a) WHERE (id > 0)");
+  await subscribe(
+    "picked",
+    "CREATE TABLE few (id int PRIMARY KEY, a int, secret int)",
+    "TABLE few (id, a) WHERE (id > 0)",
+  );
   await db.damson.query("ALTER SUBSCRIPTION picked DISABLE");
   await source.query(`INSERT INTO few VALUES (-1, 1, 1), (1, 1, 1);
     CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF parted DEFAULT;
     INSERT INTO parted VALUES (1); ALTER PUBLICATION picked SET (publish_via_partition_root);
     ALTER PUBLICATION picked ADD TABLE parted; INSERT INTO parted VALUES (2)`);
-  expect(await rows(db.damson, "SELECT state FROM pg_stat_subscription WHERE subname = 'picked'")).toEqual([["disabled"]]);
+  expect(await rows(db.damson, "SELECT state FROM pg_stat_subscription WHERE subname = 'picked'")).toEqual([
+    ["disabled"],
+  ]);
   await db.damson.query("ALTER SUBSCRIPTION picked REFRESH PUBLICATION; ALTER SUBSCRIPTION picked ENABLE");
   await becomesEqual("parted");
   expect(await rows(db.damson, "SELECT * FROM few")).toEqual([["1", "1"]]);
@@ -151,7 +163,8 @@ test("the password shows nowhere, and a dump restores", async () => {
 
 test("what cannot work is refused, and leaves no slot", async () => {
   await source.query("CREATE TABLE absent (id int); CREATE PUBLICATION absent FOR TABLE absent");
-  const create = (rest = "", to = conninfo()) => db.damson.query(`CREATE SUBSCRIPTION no CONNECTION '${to}' PUBLICATION absent ${rest}`);
+  const create = (rest = "", to = conninfo()) =>
+    db.damson.query(`CREATE SUBSCRIPTION no CONNECTION '${to}' PUBLICATION absent ${rest}`);
   await expect(create()).rejects.toMatchObject({ code: "42P01" });
   await expect(create("WITH (two_phase)")).rejects.toMatchObject({ code: "0A000" });
   await expect(create("WITH (colour = red)")).rejects.toMatchObject({ code: "42601" });
@@ -159,7 +172,9 @@ test("what cannot work is refused, and leaves no slot", async () => {
   await expect(create("", `${conninfo()} dbname=none`)).rejects.toMatchObject({ code: "08006" });
   await expect(db.damson.query("CREATE PUBLICATION p FOR ALL TABLES")).rejects.toMatchObject({ code: "0A000" });
   const role = `${db.name}_subscriber`;
-  await db.damson.query(`CREATE ROLE ${role} IN ROLE pg_create_subscription; GRANT CREATE ON DATABASE ${db.name} TO ${role}; SET ROLE ${role}`);
+  await db.damson.query(
+    `CREATE ROLE ${role} IN ROLE pg_create_subscription; GRANT CREATE ON DATABASE ${db.name} TO ${role}; SET ROLE ${role}`,
+  );
   await expect(create("", `${conninfo()} password=unused`)).rejects.toMatchObject({ code: "2F003" });
   await db.damson.query("RESET ROLE");
   expect(await slots()).toEqual([]);
@@ -171,9 +186,15 @@ describe("under faults", () => {
     const sockets = new Set<Socket>();
     const server = createServer((near) => {
       const far = connectTcp(publisher.port, "127.0.0.1");
-      for (const [one, other] of [[near, far], [far, near]]) {
+      for (const [one, other] of [
+        [near, far],
+        [far, near],
+      ]) {
         sockets.add(one);
-        one.on("error", () => undefined).on("close", () => other.destroy()).pipe(other);
+        one
+          .on("error", () => undefined)
+          .on("close", () => other.destroy())
+          .pipe(other);
       }
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
@@ -217,14 +238,18 @@ describe("under faults", () => {
       isWriting = false;
       await writing;
       await expect.poll(() => read(totals), SOON).toEqual(await rows(source, totals));
-      expect(await withClient(cluster.url(), (client) => sorted(client, "account"))).toEqual(await sorted(source, "account"));
+      expect(await withClient(cluster.url(), (client) => sorted(client, "account"))).toEqual(
+        await sorted(source, "account"),
+      );
 
       await read("ALTER SUBSCRIPTION bank DISABLE");
       await source.query("INSERT INTO entry VALUES (1)");
       const skip = "SELECT pg_replication_slot_advance('bank', pg_current_wal_lsn()) IS NOT NULL";
       await expect.poll(() => value(source, skip), SOON).toBe("t");
       await read("ALTER SUBSCRIPTION bank ENABLE");
-      await expect.poll(async () => (await read("SELECT error FROM pg_stat_subscription"))[0][0], SOON).toContain("has moved on");
+      await expect
+        .poll(async () => (await read("SELECT error FROM pg_stat_subscription"))[0][0], SOON)
+        .toContain("has moved on");
     } finally {
       link.close();
       await cluster.stop();

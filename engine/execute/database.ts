@@ -4,6 +4,7 @@ import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { onAbort } from "../../runtime/abort.ts";
 import type { Connection } from "../base/context.ts";
 import { translateError } from "./errors.ts";
+import { runOnWorkers } from "./run-on-workers.ts";
 
 // An import would first scan the package's many files for their exports, which takes twice as long as loading them.
 const { DuckDBInstance, JsonDuckDBValueConverter } = createRequire(import.meta.url)(
@@ -18,6 +19,8 @@ export type DatabaseOptions = Readonly<{
   /** The node, as errors name it. */
   where: string;
   threads: number;
+  /** Whether `threads` do all the work. Else each statement's caller works too, which spares short ones a hand-over. */
+  capsThreads?: boolean;
   memoryLimit: number;
   spillDirectory: string;
   spillLimit: number;
@@ -28,12 +31,16 @@ export type DatabaseOptions = Readonly<{
 /** An in-memory DuckDB instance, confined to a few directories. */
 export class Database {
   readonly #instance: duckdb.DuckDBInstance;
-  readonly #where: string;
+  readonly #options: DatabaseOptions;
   readonly #idle: DatabaseConnection[] = [];
 
-  private constructor(instance: duckdb.DuckDBInstance, where: string) {
+  private constructor(instance: duckdb.DuckDBInstance, options: DatabaseOptions) {
     this.#instance = instance;
-    this.#where = where;
+    this.#options = options;
+  }
+
+  get threads(): number {
+    return this.#options.threads;
   }
 
   static async open(options: DatabaseOptions): Promise<Database> {
@@ -57,13 +64,15 @@ export class Database {
       autoload_known_extensions: "false",
       // Several processes share the machine, and would all pin to the same cores.
       pin_threads: "off",
+      // Statements take turns on the threads, so that an endless one shuts no other out.
+      ...(options.capsThreads && { external_threads: "0", scheduler_process_partial: "true" }),
     });
-    const database = new Database(instance, options.where);
+    const database = new Database(instance, options);
     await database.run(`
       SET GLOBAL TimeZone = 'UTC';
       SET GLOBAL Calendar = 'gregorian';
       SET allowed_directories = [${options.directories.map(quoteEngineLiteral).join(", ")}];
-      SET allowed_configs = ['TimeZone', 'enable_profiling', 'profiling_output', 'tracked_metrics',
+      SET allowed_configs = ['TimeZone', 'memory_limit', 'enable_profiling', 'profiling_output', 'tracked_metrics',
         'enable_progress_bar', 'enable_progress_bar_print'];
       SET enable_external_access = false;
       SET lock_configuration = true`);
@@ -71,7 +80,7 @@ export class Database {
   }
 
   async connect(): Promise<DatabaseConnection> {
-    return new DatabaseConnection(await this.#instance.connect(), this.#where);
+    return new DatabaseConnection(await this.#instance.connect(), this.#options);
   }
 
   /** A connection that tracks its progress. Setting one up costs as much as a small task, so they are kept. */
@@ -111,11 +120,11 @@ export class DatabaseConnection implements Connection {
   signal?: AbortSignal;
   #timeZone = "UTC";
   readonly #connection: duckdb.DuckDBConnection;
-  readonly #where: string;
+  readonly #options: DatabaseOptions;
 
-  constructor(connection: duckdb.DuckDBConnection, where: string) {
+  constructor(connection: duckdb.DuckDBConnection, options: DatabaseOptions) {
     this.#connection = connection;
-    this.#where = where;
+    this.#options = options;
   }
 
   async run(sql: string): Promise<unknown[][]> {
@@ -129,7 +138,9 @@ export class DatabaseConnection implements Connection {
         interrupter = setInterval(() => this.#connection.interrupt(), INTERRUPT_INTERVAL_MS);
       });
     try {
-      const result = await this.#connection.run(sql);
+      const result = await (this.#options.capsThreads
+        ? runOnWorkers(this.#connection, sql)
+        : this.#connection.run(sql));
       const rows: unknown[][] = [];
       // The result is complete, so reading its chunks needs no further trips through the thread pool.
       for (let index = 0; index < result.chunkCount; index++) {
@@ -137,7 +148,7 @@ export class DatabaseConnection implements Connection {
       }
       return rows;
     } catch (error) {
-      throw signal?.aborted ? signal.reason : translateError(error, this.#where);
+      throw signal?.aborted ? signal.reason : translateError(error, this.#options.where);
     } finally {
       stopListening?.();
       clearInterval(interrupter);

@@ -12,9 +12,9 @@ import { describeNode, type NodeId, type RunningTask, type Workfiles } from "../
 import type { Credentials } from "../../runtime/grpc.ts";
 import { AnserClients } from "../anser/clients.ts";
 import { Peers, type QueryRef } from "../interconnect/peers.ts";
-import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
 import { DeleteSets } from "./delete-sets.ts";
+import { Instances } from "./instances.ts";
 import { LocalQuery } from "./local-query.ts";
 import { databaseMemory } from "./memory.ts";
 import { createEngineMetrics, type EngineMetrics } from "./metrics.ts";
@@ -51,9 +51,8 @@ export class Engine {
   readonly options: EngineOptions;
   /** This node, as errors name it. */
   readonly where: string;
-  readonly database: Database;
+  readonly instances: Instances;
   readonly store: Store;
-  readonly stripes: AttachedStripes;
   readonly deleteSets: DeleteSets;
   readonly peers: Peers;
   readonly anser: AnserClients;
@@ -75,9 +74,8 @@ export class Engine {
     this.options = options;
     this.where = databaseOptions.where;
     this.#databaseOptions = databaseOptions;
-    this.database = database;
     this.store = new Store(join(options.dataDirectory, "stripes"), this.where);
-    this.stripes = new AttachedStripes(database, this.store, options.attachedStripes ?? 1000);
+    this.instances = new Instances(database, databaseOptions, this.store, options.attachedStripes ?? 1000, options.log);
     this.deleteSets = new DeleteSets(this.store);
     this.peers = new Peers(options);
     this.anser = new AnserClients(options);
@@ -154,12 +152,17 @@ export class Engine {
     const held = await Promise.all(
       queries.map(async ({ id, node, scratch }) => ({ query: id, node, ...(await scratch.usage()) })),
     );
-    const spilled = { node: this.options.node, ...(await measureFolder(this.#databaseOptions.spillDirectory)) };
-    return [...held, spilled].filter(({ files }) => files > 0);
+    const spilled = await Promise.all(
+      (await this.instances.all()).map(async (one) => ({
+        node: this.options.node,
+        ...(await measureFolder(one.spillDirectory)),
+      })),
+    );
+    return [...held, ...spilled].filter(({ files }) => files > 0);
   }
 
   async removeFiles(files: readonly string[]): Promise<void> {
-    for (const file of files) await this.stripes.detach(file);
+    for (const { stripes } of await this.instances.all()) for (const file of files) await stripes.detach(file);
     await this.store.remove(files);
   }
 
@@ -176,7 +179,7 @@ export class Engine {
     this.peers.close();
     this.anser.close();
     (await this.#serialDatabase)?.close();
-    this.database.close();
+    await this.instances.close();
   }
 
   async #scratchUse(leastAge = 0): Promise<Readonly<{ total: number; files: number; largest?: LocalQuery }>> {

@@ -67,7 +67,7 @@ async function fetchMissing(
 
 async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], run: TaskRun): Promise<string> {
   run.signal.throwIfAborted();
-  const { table, rows, release } = await run.engine.stripes.acquire(stripe.file);
+  const { table, rows, release } = await run.instance.stripes.acquire(stripe.file);
   run.defer(release);
   // DuckDB's checksums are of blocks, and would pass another stripe under this one's name.
   if (rows !== stripe.rows) throw run.engine.store.damaged(stripe.file, `It has ${rows} rows, not ${stripe.rows}.`);
@@ -91,7 +91,7 @@ export async function nameDamagedStripe(error: unknown, run: TaskRun): Promise<u
   const stripes = Object.values(run.task.inputs).flatMap((source) => (source.kind === "stripes" ? source.stripes : []));
   const connection = await run.connect();
   for (const { file } of stripes) {
-    const { table, release } = await run.engine.stripes.acquire(file);
+    const { table, release } = await run.instance.stripes.acquire(file);
     try {
       await connection.run(`SELECT max(hash(COLUMNS(*))) FROM ${table}`);
     } catch (found) {

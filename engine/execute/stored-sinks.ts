@@ -90,7 +90,7 @@ async function writeDraft(blockSize: number, run: TaskRun, fill: Fill): Promise<
     await run.run(`DETACH ${alias}`);
     return draft;
   } catch (error) {
-    await run.engine.database
+    await run.instance.database
       .run(`DETACH DATABASE IF EXISTS ${alias}`)
       .catch((err) => run.log.debug({ err }, "abandoned a stripe"));
     throw error;

@@ -13,6 +13,7 @@ import { answerQuestion } from "./interconnect-service.ts";
 import type { Connection, TaskContext } from "../base/context.ts";
 import type { Database, DatabaseConnection } from "./database.ts";
 import type { Engine } from "./engine.ts";
+import type { Instance } from "./instances.ts";
 import type { LocalQuery } from "./local-query.ts";
 import { countedLimits, parseProfile, type OperatorProfile } from "./profile.ts";
 import { runSink } from "./sinks.ts";
@@ -24,6 +25,7 @@ export class TaskRun implements TaskContext {
   readonly query: LocalQuery;
   readonly engine: Engine;
   readonly task: Task;
+  instance: Instance;
   /** The rows of the task's stripes and frames. */
   inputRows = 0;
   profile?: OperatorProfile;
@@ -45,6 +47,7 @@ export class TaskRun implements TaskContext {
     this.query = query;
     this.engine = query.engine;
     this.task = task;
+    this.instance = this.engine.instances.common;
     this.#peers = peers;
   }
 
@@ -53,7 +56,7 @@ export class TaskRun implements TaskContext {
   }
 
   get threads(): number {
-    return this.engine.options.threads;
+    return this.instance.database.threads;
   }
 
   get signal(): AbortSignal {
@@ -82,9 +85,12 @@ export class TaskRun implements TaskContext {
   async start(): Promise<TaskResult> {
     const { metrics } = this.engine;
     let outcome = "failed";
+    let release: (() => void) | undefined;
     metrics.runningTasks.inc();
     try {
-      this.#connection = await this.engine.database.borrow();
+      const loan = (this.instance = await this.engine.instances.borrow(this.task.share));
+      release = loan.release;
+      this.#connection = await this.instance.database.borrow();
       this.#connection.signal = this.signal;
       await this.#connection.useTimeZone(this.task.timeZone);
       const result = await runSink(this.task.sink, await this.#bind(), this);
@@ -102,6 +108,7 @@ export class TaskRun implements TaskContext {
       throw await nameDamagedStripe(error, this);
     } finally {
       await this.#finish(outcome === "succeeded");
+      release?.();
       metrics.runningTasks.dec();
       metrics.tasks.inc({ outcome: outcome === "failed" && this.signal.aborted ? "canceled" : outcome });
       metrics.taskSeconds.observe(this.#milliseconds / 1000);
@@ -119,7 +126,7 @@ export class TaskRun implements TaskContext {
     const path = isProfiled ? this.scratchPath("json") : undefined;
     if (path) await this.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteEngineLiteral(path)}`);
     this.#mainState = "running";
-    const rows = await watchSpill(this.engine.database, this.run(sql), (bytes) => (this.#spillBytes = bytes));
+    const rows = await watchSpill(this.instance.database, this.run(sql), (bytes) => (this.#spillBytes = bytes));
     this.#mainState = "done";
     if (path) {
       this.profile = parseProfile(readFileSync(path, "utf8"));
@@ -142,7 +149,7 @@ export class TaskRun implements TaskContext {
   }
 
   connect(): Promise<Connection> {
-    return this.#connectTo(this.engine.database);
+    return this.#connectTo(this.instance.database);
   }
 
   async connectSerial(): Promise<Connection> {
@@ -209,7 +216,7 @@ export class TaskRun implements TaskContext {
     }
     const connection = this.#connection;
     this.#connection = undefined;
-    if (connection && succeeded && this.#isConnectionClean) this.engine.database.giveBack(connection);
+    if (connection && succeeded && this.#isConnectionClean) this.instance.database.giveBack(connection);
     else connection?.close();
   }
 }

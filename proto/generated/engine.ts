@@ -45,6 +45,7 @@ import type { ScratchPath as _damson_v1_ScratchPath, ScratchPath__Output as _dam
 import type { SegmentClient as _damson_v1_SegmentClient, SegmentDefinition as _damson_v1_SegmentDefinition } from './damson/v1/Segment.ts';
 import type { SendRequest as _damson_v1_SendRequest, SendRequest__Output as _damson_v1_SendRequest__Output } from './damson/v1/SendRequest.ts';
 import type { Shape as _damson_v1_Shape, Shape__Output as _damson_v1_Shape__Output } from './damson/v1/Shape.ts';
+import type { Share as _damson_v1_Share, Share__Output as _damson_v1_Share__Output } from './damson/v1/Share.ts';
 import type { Sink as _damson_v1_Sink, Sink__Output as _damson_v1_Sink__Output } from './damson/v1/Sink.ts';
 import type { Source as _damson_v1_Source, Source__Output as _damson_v1_Source__Output } from './damson/v1/Source.ts';
 import type { Split as _damson_v1_Split, Split__Output as _damson_v1_Split__Output } from './damson/v1/Split.ts';
@@ -112,6 +113,7 @@ export interface ProtoGrpcType {
       Segment: SubtypeConstructor<typeof grpc.Client, _damson_v1_SegmentClient> & { service: _damson_v1_SegmentDefinition }
       SendRequest: MessageTypeDefinition<_damson_v1_SendRequest, _damson_v1_SendRequest__Output>
       Shape: MessageTypeDefinition<_damson_v1_Shape, _damson_v1_Shape__Output>
+      Share: MessageTypeDefinition<_damson_v1_Share, _damson_v1_Share__Output>
       Sink: MessageTypeDefinition<_damson_v1_Sink, _damson_v1_Sink__Output>
       Source: MessageTypeDefinition<_damson_v1_Source, _damson_v1_Source__Output>
       Split: MessageTypeDefinition<_damson_v1_Split, _damson_v1_Split__Output>

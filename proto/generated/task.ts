@@ -19,6 +19,7 @@ import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothi
 import type { Report as _damson_v1_Report, Report__Output as _damson_v1_Report__Output } from './damson/v1/Report.ts';
 import type { Row as _damson_v1_Row, Row__Output as _damson_v1_Row__Output } from './damson/v1/Row.ts';
 import type { Shape as _damson_v1_Shape, Shape__Output as _damson_v1_Shape__Output } from './damson/v1/Shape.ts';
+import type { Share as _damson_v1_Share, Share__Output as _damson_v1_Share__Output } from './damson/v1/Share.ts';
 import type { Sink as _damson_v1_Sink, Sink__Output as _damson_v1_Sink__Output } from './damson/v1/Sink.ts';
 import type { Source as _damson_v1_Source, Source__Output as _damson_v1_Source__Output } from './damson/v1/Source.ts';
 import type { Split as _damson_v1_Split, Split__Output as _damson_v1_Split__Output } from './damson/v1/Split.ts';
@@ -55,6 +56,7 @@ export interface ProtoGrpcType {
       Report: MessageTypeDefinition<_damson_v1_Report, _damson_v1_Report__Output>
       Row: MessageTypeDefinition<_damson_v1_Row, _damson_v1_Row__Output>
       Shape: MessageTypeDefinition<_damson_v1_Shape, _damson_v1_Shape__Output>
+      Share: MessageTypeDefinition<_damson_v1_Share, _damson_v1_Share__Output>
       Sink: MessageTypeDefinition<_damson_v1_Sink, _damson_v1_Sink__Output>
       Source: MessageTypeDefinition<_damson_v1_Source, _damson_v1_Source__Output>
       Split: MessageTypeDefinition<_damson_v1_Split, _damson_v1_Split__Output>

@@ -36,4 +36,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "retired.sql",
   "system-time.sql",
   "subscriptions.sql",
+  "resource-groups.sql",
 ];

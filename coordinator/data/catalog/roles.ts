@@ -44,16 +44,6 @@ export async function checkMayLoad(
   }
 }
 
-/** Each role that has the setting, and its value. */
-export async function readSetting(session: Session, setting: string): Promise<Map<string, string>> {
-  const found = await session.host.trusted(
-    `SELECT pg_get_userbyid(setrole), substr(entry, length($1) + 2) FROM pg_db_role_setting, unnest(setconfig) entry
-     WHERE setdatabase = 0 AND starts_with(entry, $1 || '=')`,
-    [setting],
-  );
-  return new Map(found.map(([role, value]) => [role!, value!]));
-}
-
 export async function queryLimitOf({ host }: WithHost, role: string): Promise<number> {
   return (
     Number(

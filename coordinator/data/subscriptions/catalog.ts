@@ -67,8 +67,13 @@ export async function readSubscription(
 
 /** Of all databases. */
 export async function listEnabled({ host }: WithHost): Promise<{ oid: number; name: string; database: string }[]> {
-  const sql = "SELECT s.oid, subname, datname FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid WHERE subenabled";
-  return (await host.trusted(sql)).map(([oid, name, database]) => ({ oid: Number(oid), name: name!, database: database! }));
+  const sql =
+    "SELECT s.oid, subname, datname FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid WHERE subenabled";
+  return (await host.trusted(sql)).map(([oid, name, database]) => ({
+    oid: Number(oid),
+    name: name!,
+    database: database!,
+  }));
 }
 
 export async function disable({ host }: WithHost, oid: number): Promise<void> {
@@ -81,7 +86,8 @@ export async function recordCreation({ host }: WithHost, oid: number, createsTab
 
 export async function storePassword({ host }: WithHost, oid: number, password: string | undefined): Promise<void> {
   await host.trusted("DELETE FROM pg_damson.subscription_passwords WHERE subscription = $1::oid", [oid]);
-  if (password) await host.trusted("INSERT INTO pg_damson.subscription_passwords VALUES ($1::oid, $2)", [oid, password]);
+  if (password)
+    await host.trusted("INSERT INTO pg_damson.subscription_passwords VALUES ($1::oid, $2)", [oid, password]);
 }
 
 export async function forgetSubscription(session: WithHost, oid: number): Promise<void> {

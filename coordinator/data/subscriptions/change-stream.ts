@@ -62,7 +62,7 @@ export class ChangeStream {
 
   /** Undefined if nothing comes in that time. */
   async next(milliseconds: number): Promise<StreamMessage | undefined> {
-    for (const deadline = Date.now() + milliseconds; ; ) {
+    for (const deadline = Date.now() + milliseconds; ;) {
       if (this.#failure) throw this.#failure;
       const frame: Buffer | null = this.#stream.read();
       if (frame) return this.#parse(frame);

@@ -112,6 +112,7 @@ export async function readSlotPosition(source: Source, slot: string): Promise<Ls
     `SELECT confirmed_flush_lsn AS lsn FROM pg_replication_slots
      WHERE slot_name = ${quoteHostLiteral(slot)} AND database = current_database()`,
   );
-  if (!found) throw new SqlError(SQLSTATE.undefinedObject, `replication slot "${slot}" does not exist on the publisher`);
+  if (!found)
+    throw new SqlError(SQLSTATE.undefinedObject, `replication slot "${slot}" does not exist on the publisher`);
   return parseLsn(found.lsn);
 }

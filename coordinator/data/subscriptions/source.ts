@@ -24,7 +24,11 @@ export type Source = Readonly<{
 }>;
 
 /** The connection ends with the work, or as soon as the signal aborts. */
-export async function withSource<T>(login: Login, signal: AbortSignal, work: (source: Source) => Promise<T>): Promise<T> {
+export async function withSource<T>(
+  login: Login,
+  signal: AbortSignal,
+  work: (source: Source) => Promise<T>,
+): Promise<T> {
   const client = await connect(login, signal).catch((error: unknown) => {
     signal.throwIfAborted();
     if (error instanceof SqlError) throw error;

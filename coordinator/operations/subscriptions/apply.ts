@@ -21,12 +21,18 @@ export type Target = Readonly<{
 
 export async function applyChanges(session: Session, target: Target, changes: NetChanges): Promise<void> {
   const all = target.table.columns.map(({ name }) => name);
-  const has = (columns: readonly string[], values: Values): boolean => columns.every((name) => values[name] !== undefined);
+  const has = (columns: readonly string[], values: Values): boolean =>
+    columns.every((name) => values[name] !== undefined);
   const added = changes.rows;
   const lacking = new Set(added.filter((row) => row.wasStored && !has(all, row.values)));
   const isReadBack = ({ rows }: Removal): boolean => !target.isKeyUnique || rows.some((row) => lacking.has(row));
   const removals = [...changes.removals.values()];
-  await remove(session, target, removals.filter((removal) => !isReadBack(removal)), []);
+  await remove(
+    session,
+    target,
+    removals.filter((removal) => !isReadBack(removal)),
+    [],
+  );
 
   const readBack = removals.filter(isReadBack);
   for (let start = 0; start < readBack.length; start += KEYS_READ_BACK_AT_ONCE) {
@@ -44,8 +50,18 @@ export async function applyChanges(session: Session, target: Target, changes: Ne
     throw new SqlError(SQLSTATE.dataException, `the publisher updated a row that ${spellTable(target.table)} lacks`);
   }
   // New rows take the defaults of the columns that only this table has.
-  await load(session, target.table, all, rows.filter((values) => has(all, values)));
-  await load(session, target.table, target.published, rows.filter((values) => !has(all, values)));
+  await load(
+    session,
+    target.table,
+    all,
+    rows.filter((values) => has(all, values)),
+  );
+  await load(
+    session,
+    target.table,
+    target.published,
+    rows.filter((values) => !has(all, values)),
+  );
 }
 
 export function copyStatement(table: SubscribedTable, columns: readonly string[]): string {
@@ -74,15 +90,25 @@ async function remove(
      WHERE ${matches.join(" AND ")} ${returned.length > 0 ? `RETURNING ${returning.join(", ")}` : ""}`,
     key.map((name) => toText(removals.map((removal) => removal.key[name] ?? null))),
   );
-  return rows.map(([place, ...values]) => [Number(place) - 1, Object.fromEntries(returned.map((name, at) => [name, values[at]]))]);
+  return rows.map(([place, ...values]) => [
+    Number(place) - 1,
+    Object.fromEntries(returned.map((name, at) => [name, values[at]])),
+  ]);
 }
 
-async function load(session: Session, table: SubscribedTable, columns: readonly string[], rows: readonly Values[]): Promise<void> {
+async function load(
+  session: Session,
+  table: SubscribedTable,
+  columns: readonly string[],
+  rows: readonly Values[],
+): Promise<void> {
   if (rows.length === 0) return;
   const field = (value: Values[string]): string => (value === null ? "" : `"${value!.replaceAll('"', '""')}"`);
   async function* pieces(): AsyncGenerator<Buffer> {
     for (let start = 0; start < rows.length; start += ROWS_IN_A_PIECE) {
-      const lines = rows.slice(start, start + ROWS_IN_A_PIECE).map((values) => columns.map((name) => field(values[name])));
+      const lines = rows
+        .slice(start, start + ROWS_IN_A_PIECE)
+        .map((values) => columns.map((name) => field(values[name])));
       yield Buffer.from(`${lines.join("\n")}\n`);
     }
   }

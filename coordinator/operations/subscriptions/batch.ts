@@ -38,7 +38,11 @@ export class Batch {
 
   static async begin(session: Session, oid: number): Promise<Batch> {
     await session.host.query(SETTINGS);
-    return new Batch(session, (await catalog.readSubscription(session, { oid }))!, await catalog.readTables(session, oid));
+    return new Batch(
+      session,
+      (await catalog.readSubscription(session, { oid }))!,
+      await catalog.readTables(session, oid),
+    );
   }
 
   /** Copies the tables that wait for it. Says as of when, and whether others have yet to be brought that far. */
@@ -47,10 +51,13 @@ export class Batch {
     const waiting = this.#tables.filter(({ isCopied }) => !isCopied);
     if (waiting.length === 0) return undefined;
     return published.withSnapshot(source, async (point) => {
-      const sources = new Map((await published.listPublished(source, publications)).map((table) => [published.spellTable(table), table]));
+      const sources = new Map(
+        (await published.listPublished(source, publications)).map((table) => [published.spellTable(table), table]),
+      );
       for (const table of waiting) {
         const from = sources.get(published.spellTable(table));
-        if (!from) throw mismatch(table, "it is no longer published", "Run ALTER SUBSCRIPTION ... REFRESH PUBLICATION.");
+        if (!from)
+          throw mismatch(table, "it is no longer published", "Run ALTER SUBSCRIPTION ... REFRESH PUBLICATION.");
         await this.#asOwner(table, async () => {
           await prepareForCopy(session, table, from);
           const columns = from.columns.map(({ name }) => name);
@@ -85,7 +92,11 @@ export class Batch {
   }
 
   #holds(relation: Relation, commit: Lsn): boolean {
-    return this.#copied !== undefined && commit < this.#copied.point && this.#copied.names.has(published.spellTable(relation));
+    return (
+      this.#copied !== undefined &&
+      commit < this.#copied.point &&
+      this.#copied.names.has(published.spellTable(relation))
+    );
   }
 
   async #truncate(relations: readonly Relation[]): Promise<void> {
@@ -100,7 +111,11 @@ export class Batch {
     const named = this.#tables.find((table) => table.schema === schema && table.name === name);
     const renamed = this.#tables.find(({ shape }) => shape?.oid === relationOid >>> 0);
     if (renamed && renamed !== named) {
-      throw mismatch(renamed, `the publisher calls it ${published.spellTable({ schema, name })}`, "Rename it here too.");
+      throw mismatch(
+        renamed,
+        `the publisher calls it ${published.spellTable({ schema, name })}`,
+        "Rename it here too.",
+      );
     }
     if (named?.shape && !renamed) throw new NeedsCopy(named);
     return named;
@@ -115,7 +130,8 @@ export class Batch {
     const missing = columns.find((name) => !table.columns.some((column) => column.name === name));
     if (missing) throw mismatch(table, `it has no column "${missing}" that can be written`, "Add the column.");
     const isFull = relation.replicaIdentity === "full";
-    const usesOwnKey = isFull && table.primaryKey.length > 0 && table.primaryKey.every((name) => columns.includes(name));
+    const usesOwnKey =
+      isFull && table.primaryKey.length > 0 && table.primaryKey.every((name) => columns.includes(name));
     const key = usesOwnKey ? table.primaryKey : relation.keyColumns;
     const target = { table, published: columns, key, isKeyUnique: usesOwnKey || !isFull };
     this.#pending.set(relation, { target, changes: new NetChanges(key) });
@@ -128,11 +144,19 @@ export class Batch {
     if (JSON.stringify(before?.types) === JSON.stringify(types)) return table;
     const describe = (): Promise<published.PublishedTable | undefined> =>
       withSource(subscription, session.current.signal, async (source) =>
-        (await published.listPublished(source, subscription.publications)).find(({ oid }) => oid === relation.relationOid >>> 0),
+        (await published.listPublished(source, subscription.publications)).find(
+          ({ oid }) => oid === relation.relationOid >>> 0,
+        ),
       );
     const shape = before
       ? await this.#asOwner(table, () => followShape(session, table, before, types, describe))
-      : { file: null, lastColumn: 0, ...(await describe().then((now) => now && shapeOf(now))), oid: relation.relationOid >>> 0, types };
+      : {
+          file: null,
+          lastColumn: 0,
+          ...(await describe().then((now) => now && shapeOf(now))),
+          oid: relation.relationOid >>> 0,
+          types,
+        };
     await catalog.storeShape(session, subscription.oid, table.oid, shape);
     this.#tables = await catalog.readTables(session, subscription.oid);
     return this.#tables.find(({ oid }) => oid === table.oid)!;

@@ -20,7 +20,9 @@ export function shapeOf({ oid, file, lastColumn, columns }: PublishedTable): Sha
 }
 
 export function mismatch(table: SubscribedTable, cause: string, hint: string): SqlError {
-  return new SqlError(SQLSTATE.objectNotInPrerequisiteState, `cannot keep ${spellTable(table)} in step: ${cause}`, { hint });
+  return new SqlError(SQLSTATE.objectNotInPrerequisiteState, `cannot keep ${spellTable(table)} in step: ${cause}`, {
+    hint,
+  });
 }
 
 /** Before a copy. A table that was copied before must hold nothing but the source's rows, since it is emptied. */
@@ -66,7 +68,9 @@ export async function followShape(
     else if (!hasColumn(table, name)) await addColumn(session, table, column, column.olderValue);
     else if (column.olderValue !== null) {
       const quoted = quoteIdentifier(name);
-      await session.run(`UPDATE ${spellTable(table)} SET ${quoted} = ${quoteHostLiteral(column.olderValue)} WHERE ${quoted} IS NULL`);
+      await session.run(
+        `UPDATE ${spellTable(table)} SET ${quoted} = ${quoteHostLiteral(column.olderValue)} WHERE ${quoted} IS NULL`,
+      );
     }
   }
   return { ...shape, lastColumn, types };
@@ -83,7 +87,12 @@ function refuseLostColumns(table: SubscribedTable, shape: Shape, types: Shape["t
   throw mismatch(table, `the publisher no longer has its column "${lost}"`, "Drop or rename the column here too.");
 }
 
-async function refuseOtherType(session: Session, table: SubscribedTable, shape: Shape, column: PublishedColumn): Promise<void> {
+async function refuseOtherType(
+  session: Session,
+  table: SubscribedTable,
+  shape: Shape,
+  column: PublishedColumn,
+): Promise<void> {
   const before = new Map(shape.types).get(column.name);
   const local = table.columns.find(({ name }) => name === column.name)?.type ?? "text";
   if (before === undefined || before === `${column.typeOid}/${column.typmod}` || local === "text") return;
@@ -92,9 +101,16 @@ async function refuseOtherType(session: Session, table: SubscribedTable, shape: 
   throw mismatch(table, `the publisher changed column "${column.name}" to ${wanted}`, "Change its type here too.");
 }
 
-async function addColumn(session: Session, table: SubscribedTable, column: PublishedColumn, value: string | null): Promise<void> {
+async function addColumn(
+  session: Session,
+  table: SubscribedTable,
+  column: PublishedColumn,
+  value: string | null,
+): Promise<void> {
   const [altering, name] = [`ALTER TABLE ${spellTable(table)}`, quoteIdentifier(column.name)];
   const type = await localType(session, column.typeNames);
-  await session.run(`${altering} ADD COLUMN ${name} ${type} DEFAULT ${value === null ? "NULL" : quoteHostLiteral(value)}`);
+  await session.run(
+    `${altering} ADD COLUMN ${name} ${type} DEFAULT ${value === null ? "NULL" : quoteHostLiteral(value)}`,
+  );
   await session.run(`${altering} ALTER COLUMN ${name} DROP DEFAULT`);
 }

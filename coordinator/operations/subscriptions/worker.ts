@@ -78,7 +78,8 @@ export class Worker {
     }
     const { code, message, fields } = toSqlError(thrown);
     const error = [message, fields.detail, fields.context, fields.hint].filter(Boolean).join("\n");
-    if (error !== this.error) this.#services.log.warn({ database, subscription: name, code }, `a subscription stopped: ${message}`);
+    if (error !== this.error)
+      this.#services.log.warn({ database, subscription: name, code }, `a subscription stopped: ${message}`);
     [this.state, this.error] = ["stopped", error];
     const passes = /^(08|40|57|58)/.test(code);
     if (subscription?.disablesOnError && !passes) await this.#transact((session) => catalog.disable(session, oid));
@@ -89,7 +90,8 @@ export class Worker {
     const slot = subscription.slot!;
     const kept = await readSlotPosition(source, slot);
     this.stream = undefined;
-    const open = (from: Lsn): ChangeStream => (this.stream = new ChangeStream(source, { slot, publications, origin }, from));
+    const open = (from: Lsn): ChangeStream =>
+      (this.stream = new ChangeStream(source, { slot, publications, origin }, from));
     let position = await this.#transact(async (session) => {
       const stored = (await catalog.readPosition(session, oid)) ?? kept;
       const batch = await Batch.begin(session, oid);
@@ -104,7 +106,7 @@ export class Worker {
     });
 
     const stream = this.stream ?? open(position);
-    for (let seen = position; ; ) {
+    for (let seen = position; ;) {
       this.applied = { position, at: new Date() };
       stream.confirm(position);
       let first: StreamMessage;
@@ -117,7 +119,8 @@ export class Worker {
         this.#succeed();
       } while (first.tag !== "begin" && (seen === position || Date.now() - this.applied.at.getTime() < IDLE_STORE_MS));
       seen = position = await this.#transact(async (session) => {
-        if (first.tag === "begin") return this.#fill(session, await Batch.begin(session, oid), stream, seen, seen, first);
+        if (first.tag === "begin")
+          return this.#fill(session, await Batch.begin(session, oid), stream, seen, seen, first);
         return catalog.storePosition(session, oid, seen).then(() => seen);
       });
       this.#succeed();
@@ -125,13 +128,20 @@ export class Worker {
   }
 
   /** Applies whole source transactions, at least up to `least`, and stores the position after them. */
-  async #fill(session: Session, batch: Batch, stream: ChangeStream, from: Lsn, least: Lsn, first?: StreamMessage): Promise<Lsn> {
+  async #fill(
+    session: Session,
+    batch: Batch,
+    stream: ChangeStream,
+    from: Lsn,
+    least: Lsn,
+    first?: StreamMessage,
+  ): Promise<Lsn> {
     const deadline = Date.now() + BATCH_MS;
     let position = from;
     let commit: Lsn | undefined;
     let flushed = { changes: this.changes, bytes: stream.bytes };
     let isOldest = true;
-    for (let message = first ?? (await stream.next(Infinity)); message; ) {
+    for (let message = first ?? (await stream.next(Infinity)); message;) {
       if (message.tag === "begin") {
         commit = parseLsn(message.commitLsn!);
         this.#lastCommit = commit + 1n;
@@ -141,11 +151,19 @@ export class Worker {
         [position, commit] = [parseLsn(message.commitEndLsn!), undefined];
       } else if (message.tag === "progress") {
         if (commit === undefined && message.lsn > position) position = message.lsn;
-      } else if (message.tag === "insert" || message.tag === "update" || message.tag === "delete" || message.tag === "truncate") {
+      } else if (
+        message.tag === "insert" ||
+        message.tag === "update" ||
+        message.tag === "delete" ||
+        message.tag === "truncate"
+      ) {
         await batch.take(message, commit!);
         this.changes++;
       }
-      if (this.changes - flushed.changes >= MOST_WAITING.changes || stream.bytes - flushed.bytes >= MOST_WAITING.bytes) {
+      if (
+        this.changes - flushed.changes >= MOST_WAITING.changes ||
+        stream.bytes - flushed.bytes >= MOST_WAITING.bytes
+      ) {
         await batch.flush();
         flushed = { changes: this.changes, bytes: stream.bytes };
       }
@@ -171,6 +189,8 @@ function lostChanges(slot: string, stored: Lsn, kept: Lsn): SqlError {
   return new SqlError(
     SQLSTATE.objectNotInPrerequisiteState,
     `replication slot "${slot}" has moved on to ${printLsn(kept)}, and the tables are as of ${printLsn(stored)}`,
-    { hint: "The cluster was restored, or another reader used the slot. Drop the subscription, empty its tables and subscribe again." },
+    {
+      hint: "The cluster was restored, or another reader used the slot. Drop the subscription, empty its tables and subscribe again.",
+    },
   );
 }

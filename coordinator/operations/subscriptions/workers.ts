@@ -34,8 +34,14 @@ export class Workers implements SubscriptionWorkers {
         },
       });
     };
-    gauge("damson_subscription_lag_seconds", "Age of the oldest change that is not applied.", (worker) => worker.lagSeconds);
-    gauge("damson_subscription_stopped", "1 while an error stops a subscription.", ({ state }) => Number(state === "stopped"));
+    gauge(
+      "damson_subscription_lag_seconds",
+      "Age of the oldest change that is not applied.",
+      (worker) => worker.lagSeconds,
+    );
+    gauge("damson_subscription_stopped", "1 while an error stops a subscription.", ({ state }) =>
+      Number(state === "stopped"),
+    );
     this.#startMissing();
   }
 

@@ -14,6 +14,7 @@ export function answerAboutSessions(sessions: Sessions, history: History): void 
   sessions.answer("running slices", async () =>
     (await sessions.cluster.runningTasks()).map((task) => ({ ...task, pid: sessionOfQuery(task.query) })),
   );
+  sessions.answer("groups", () => sessions.admission.describeGroups());
   sessions.answer("cancel", (pid) => {
     const session = sessions.find(Number(pid));
     session?.cancel(userCancel());

@@ -51,8 +51,13 @@ export async function runGreenplumStatement(session: Session, statement: Stateme
   for (const message of ignoredClauses(statement)) session.notice({ severity: "NOTICE", code: "00000", message });
   if (greenplum.poolChange) return changePool(session, greenplum.poolChange);
   const tag = skipped(ast)?.tag ?? (await session.host.query(adaptFunction(statement)?.text ?? statement.hostText)).tag;
-  const role =
-    "CreateRoleStmt" in ast ? ast.CreateRoleStmt.role : "AlterRoleStmt" in ast && ast.AlterRoleStmt.role?.rolename;
-  if (role && greenplum.rolePools?.length) await assignPools(session, role, greenplum.rolePools);
+  if (greenplum.rolePools?.length) await assignPools(session, await roleOf(session, ast), greenplum.rolePools);
   return tag;
+}
+
+async function roleOf({ host }: Session, ast: Node): Promise<string> {
+  if ("CreateRoleStmt" in ast) return ast.CreateRoleStmt.role!;
+  const { rolename, roletype } = nodesOf([ast], "AlterRoleStmt")[0].role!;
+  const own = roletype === "ROLESPEC_SESSION_USER" ? "SELECT session_user" : "SELECT current_user";
+  return rolename ?? (await host.query(own)).rows[0][0]!;
 }

@@ -26,19 +26,30 @@ export interface SubscriptionWorkers {
   pause(oid: number): Readonly<{ stopped: Promise<void>; resume(): void }>;
 }
 
-export const subscriptionHandler = (workers: SubscriptionWorkers): StatementHandler => async (session, { ast, hostText }) => {
-  const tagged = (tag: string, run: () => Promise<void>): ReturnType<typeof command> =>
-    command(() => run().then(() => `${tag} SUBSCRIPTION`));
-  if ("CreatePublicationStmt" in ast || "AlterPublicationStmt" in ast) {
-    throw unsupported("publishing distributed tables", { hint: "Damson can subscribe to a PostgreSQL's publication." });
-  }
-  if ("CreateSubscriptionStmt" in ast) return tagged("CREATE", () => create(session, workers, ast.CreateSubscriptionStmt));
-  if ("AlterSubscriptionStmt" in ast) return tagged("ALTER", () => alter(session, workers, ast.AlterSubscriptionStmt, hostText));
-  if ("DropSubscriptionStmt" in ast) return tagged("DROP", () => drop(session, workers, ast.DropSubscriptionStmt.subname!, hostText));
-  return undefined;
-};
+export const subscriptionHandler =
+  (workers: SubscriptionWorkers): StatementHandler =>
+  async (session, { ast, hostText }) => {
+    const tagged = (tag: string, run: () => Promise<void>): ReturnType<typeof command> =>
+      command(() => run().then(() => `${tag} SUBSCRIPTION`));
+    if ("CreatePublicationStmt" in ast || "AlterPublicationStmt" in ast) {
+      throw unsupported("publishing distributed tables", {
+        hint: "Damson can subscribe to a PostgreSQL's publication.",
+      });
+    }
+    if ("CreateSubscriptionStmt" in ast)
+      return tagged("CREATE", () => create(session, workers, ast.CreateSubscriptionStmt));
+    if ("AlterSubscriptionStmt" in ast)
+      return tagged("ALTER", () => alter(session, workers, ast.AlterSubscriptionStmt, hostText));
+    if ("DropSubscriptionStmt" in ast)
+      return tagged("DROP", () => drop(session, workers, ast.DropSubscriptionStmt.subname!, hostText));
+    return undefined;
+  };
 
-async function create(session: Session, workers: SubscriptionWorkers, statement: CreateSubscriptionStmt): Promise<void> {
+async function create(
+  session: Session,
+  workers: SubscriptionWorkers,
+  statement: CreateSubscriptionStmt,
+): Promise<void> {
   const options = new SubscriptionOptions(statement.options);
   const connects = options.take("connect") ?? true;
   const [isEnabled, createsSlot, copiesData] = ["enabled", "create_slot", "copy_data"].map((name) => {
@@ -72,7 +83,12 @@ async function create(session: Session, workers: SubscriptionWorkers, statement:
   });
 }
 
-async function alter(session: Session, workers: SubscriptionWorkers, statement: AlterSubscriptionStmt, text: string): Promise<void> {
+async function alter(
+  session: Session,
+  workers: SubscriptionWorkers,
+  statement: AlterSubscriptionStmt,
+  text: string,
+): Promise<void> {
   const found = await takeOver(session, workers, statement.subname!);
   const altering = `ALTER SUBSCRIPTION ${quoteIdentifier(statement.subname!)}`;
   if (!found) throw new SqlError(SQLSTATE.undefinedObject, `subscription "${statement.subname}" does not exist`);
@@ -87,10 +103,14 @@ async function alter(session: Session, workers: SubscriptionWorkers, statement: 
 
   const [refreshes = true, copiesData = true] = [options.take("refresh"), options.take("copy_data")];
   const publications = verb ? listOf(statement.publication) : found.publications.map(quoteIdentifier).join(", ");
-  await session.host.query(`${altering} ${verb ?? "SET"} PUBLICATION ${publications} ${options.forHost("refresh = false")}`);
+  await session.host.query(
+    `${altering} ${verb ?? "SET"} PUBLICATION ${publications} ${options.forHost("refresh = false")}`,
+  );
   if (!refreshes) return;
   const subscription = (await catalog.readSubscription(session, found))!;
-  await withSource(subscription, session.current.signal, (source) => refreshTables(session, subscription, source, copiesData));
+  await withSource(subscription, session.current.signal, (source) =>
+    refreshTables(session, subscription, source, copiesData),
+  );
 }
 
 async function drop(session: Session, workers: SubscriptionWorkers, name: string, text: string): Promise<void> {
@@ -105,15 +125,21 @@ async function drop(session: Session, workers: SubscriptionWorkers, name: string
   await session.host.query(text);
   if (!subscription?.slot) return;
   const { slot } = subscription;
-  await withSource(subscription, session.current.signal, (source) => dropSlot(source, slot)).catch((error: SqlError) => {
-    const hint = "To leave the slot behind, DISABLE the subscription and SET (slot_name = NONE) first.";
-    throw new SqlError(error.code, error.message, { hint });
-  });
+  await withSource(subscription, session.current.signal, (source) => dropSlot(source, slot)).catch(
+    (error: SqlError) => {
+      const hint = "To leave the slot behind, DISABLE the subscription and SET (slot_name = NONE) first.";
+      throw new SqlError(error.code, error.message, { hint });
+    },
+  );
   session.notice({ severity: "NOTICE", code: "00000", message: `dropped replication slot "${slot}" on publisher` });
 }
 
 /** Stops the subscription's worker until the transaction ends, so that it then starts with what was committed. */
-async function takeOver(session: Session, workers: SubscriptionWorkers, name: string): Promise<catalog.Subscription | undefined> {
+async function takeOver(
+  session: Session,
+  workers: SubscriptionWorkers,
+  name: string,
+): Promise<catalog.Subscription | undefined> {
   const subscription = await catalog.readSubscription(session, { name });
   if (!subscription) return undefined;
   const { rows } = await session.host.query("SELECT pg_catalog.pg_has_role($1, 'USAGE')", [subscription.owner]);

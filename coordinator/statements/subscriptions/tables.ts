@@ -3,7 +3,12 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../context/session.ts";
 import { keepTables, localType, type Subscription } from "../../data/subscriptions/catalog.ts";
-import { listPublished, missingPublications, spellTable, type PublishedTable } from "../../data/subscriptions/published.ts";
+import {
+  listPublished,
+  missingPublications,
+  spellTable,
+  type PublishedTable,
+} from "../../data/subscriptions/published.ts";
 import type { Source } from "../../data/subscriptions/source.ts";
 
 const FIND_TABLE = `SELECT pg_catalog.to_regnamespace($1) IS NOT NULL, pg_catalog.to_regclass($2)::pg_catalog.oid,
@@ -30,7 +35,8 @@ async function findOrCreate(session: Session, table: PublishedTable, mayCreate: 
   const [schema, name] = [quoteIdentifier(table.schema), spellTable(table)];
   const [[hasSchema, oid, isDistributed]] = (await session.host.query(FIND_TABLE, [schema, name])).rows;
   if (isDistributed === "t") return Number(oid);
-  if (oid !== null) throw new SqlError(SQLSTATE.wrongObjectType, `cannot subscribe ${name}: it is not a distributed table`);
+  if (oid !== null)
+    throw new SqlError(SQLSTATE.wrongObjectType, `cannot subscribe ${name}: it is not a distributed table`);
   if (!mayCreate) {
     throw new SqlError(SQLSTATE.undefinedTable, `relation "${table.schema}.${table.name}" does not exist`, {
       hint: "Create it, or subscribe WITH (create_tables = true).",

@@ -1,3 +1,4 @@
+import type { Share } from "../../../../proto/task.ts";
 import type { Tokens } from "./tokens.ts";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 
@@ -49,6 +50,8 @@ export type PartitionAction = Readonly<
 /** A resource queue or a resource group. */
 export type ResourcePool = Readonly<{ kind: "queue" | "group"; name: string }>;
 
+export type GroupLimits = Omit<Share, "group"> & Readonly<{ concurrency?: number }>;
+
 /** The clauses of a statement that PostgreSQL does not know. */
 export type GreenplumClauses = Readonly<{
   distribution?: Distribution;
@@ -60,8 +63,8 @@ export type GreenplumClauses = Readonly<{
   partitionActions?: readonly PartitionAction[];
   /** A notice for each clause that is accepted and has no effect. */
   ignored?: readonly string[];
-  /** Stands instead of `hostText`. `limit` is the number of statements that may run at once. */
-  poolChange?: Readonly<{ verb: "create" | "alter" | "drop"; pool: ResourcePool; limit?: number }>;
+  /** Stands instead of `hostText`. A limit that is given as undefined is removed. */
+  poolChange?: Readonly<{ verb: "create" | "alter" | "drop"; pool: ResourcePool; limits: GroupLimits }>;
   /** The pools that CREATE ROLE or ALTER ROLE puts the role in. */
   rolePools?: readonly ResourcePool[];
   /** `ALTER TABLE ... SET DISTRIBUTED`, `SET WITH (reorganize = ...)` or `EXPAND TABLE`, instead of `hostText`'s action. */

@@ -5,8 +5,9 @@ import type { ClauseReader } from "./clauses.ts";
 import { readCreateTable, readRowOrientation } from "./create-table.ts";
 import { readFunctionAttributes } from "./functions.ts";
 import { readOrderedAggregate, readProtocolStatement, readRootPartition, readTypeEncoding } from "./no-effect.ts";
-import { readPoolStatement, readRoleAttributes } from "./roles.ts";
 import { readSystemTime } from "./system-time.ts";
+import { readPoolStatement } from "./resource-pools.ts";
+import { readRoleAttributes } from "./roles.ts";
 
 /** Each of these sees a statement that PostgreSQL's grammar rejects. */
 export const CLAUSE_READERS: readonly ClauseReader[] = [

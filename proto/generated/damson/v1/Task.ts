@@ -3,6 +3,7 @@
 import type { Inputs as _damson_v1_Inputs, Inputs__Output as _damson_v1_Inputs__Output } from '../../damson/v1/Inputs.ts';
 import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from '../../damson/v1/Column.ts';
 import type { Sink as _damson_v1_Sink, Sink__Output as _damson_v1_Sink__Output } from '../../damson/v1/Sink.ts';
+import type { Share as _damson_v1_Share, Share__Output as _damson_v1_Share__Output } from '../../damson/v1/Share.ts';
 
 export interface Task {
   'slice'?: (number);
@@ -12,6 +13,8 @@ export interface Task {
   'sink'?: (_damson_v1_Sink | null);
   'timeZone'?: (string);
   'profile'?: (boolean);
+  'share'?: (_damson_v1_Share | null);
+  '_share'?: "share";
 }
 
 export interface Task__Output {
@@ -22,4 +25,5 @@ export interface Task__Output {
   'sink': (_damson_v1_Sink__Output | null);
   'timeZone': (string);
   'profile': (boolean);
+  'share'?: (_damson_v1_Share__Output | null);
 }
