@@ -58,7 +58,7 @@ export interface Storage {
   record(session: Session, written: readonly WrittenFiles[], rewritten?: number): Promise<void>;
   /** Tells that the session's transaction has added or deleted rows, after which statistics may need gathering. */
   noteWrite(session: Session, table: Table): Promise<void>;
-  /** Every file that the manifest of any database names. */
+  /** Every file that the manifest of any database names, except of one that an open transaction has locked. */
   liveFiles(): Promise<readonly LiveFile[]>;
   /** Keeps the sweeper from removing any file, until the returned function is called. */
   holdFiles(): () => void;

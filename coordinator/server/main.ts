@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { replicationService } from "../../postgres/replication.ts";
+import { Door } from "../../runtime/door.ts";
 import { SYSTEM_ROLE } from "../context/host/directory.ts";
 import { startAdmin } from "../operations/admin/admin.ts";
 import { beginRestore, HOST_FOLDER, refuseLostCatalog, type RestoreOptions } from "../operations/backup/restore.ts";
@@ -15,7 +16,7 @@ import { answerAboutSettings } from "../statements/settings/answers.ts";
 import { readServerSettings } from "../context/settings/server.ts";
 import { Workers } from "../operations/subscriptions/workers.ts";
 import { openStorage } from "../operations/upkeep/open.ts";
-import { listenForClients, type ListenOptions } from "./wire/listener.ts";
+import { serveClients, type ListenOptions } from "./wire/listener.ts";
 import { Recorder } from "./monitor/recorder.ts";
 import { answerAboutSessions } from "./monitor/answers.ts";
 
@@ -74,7 +75,9 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     storage.start(sessions);
     started(subscriptions).start(sessions);
     started(await startAdmin(options, sessions, cluster, host));
-    const { port } = started(await listenForClients(options, sessions));
+    const door = new Door();
+    started(await serveClients(options, sessions, door));
+    const { port } = started(await door.listen(options, log));
     sessions.port = port;
     return { port, stop };
   } catch (error) {

@@ -2,15 +2,14 @@
 import { randomBytes, scryptSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { quoteHostLiteral } from "../../../proto/quote.ts";
 import { writeDurably } from "../../../runtime/durable.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
-import { readRows, type Row } from "../../base/wire/rows.ts";
 import type { Backend } from "../../../postgres/backend.ts";
 import { privatePath } from "./directory.ts";
 import { handOver } from "../../../postgres/user.ts";
-import { simpleQuery } from "../../../postgres/wire/requests.ts";
 import { installScripts, readScripts } from "./scripts.ts";
+import { runScript as run } from "./system-session.ts";
 
 type Connect = (database: string) => Promise<Backend>;
 
@@ -46,29 +45,14 @@ export async function install(
   }
 }
 
-async function run(backend: Backend, sql: string): Promise<Row[]> {
-  const rows: Row[] = [];
-  await backend.request([simpleQuery(Buffer.from(sql))], (type, message) => {
-    if (type === "D") rows.push(...readRows(message));
-  });
-  return rows;
-}
-
 /** template0 gets the schema too, since pg_dump's scripts create databases from it. */
 async function installEverywhere(connect: Connect, template: Backend): Promise<void> {
   const scripts = await readScripts();
   const halfDropped = "datconnlimit = -2";
-  const databases = await run(template, `SELECT datname, datallowconn FROM pg_database WHERE NOT ${halfDropped}`);
-  for (const [name, isOpen] of databases as [string, string][]) {
-    const allow = (allowed: boolean): Promise<unknown> =>
-      run(template, `ALTER DATABASE ${quoteIdentifier(name)} ALLOW_CONNECTIONS ${allowed}`);
-    if (isOpen === "f") await allow(true);
-    try {
-      const backend = await connect(name);
-      await installScripts((sql) => run(backend, sql), name, scripts).finally(() => backend.close());
-    } finally {
-      if (isOpen === "f" || name === "template0") await allow(false);
-    }
+  const databases = await run(template, `SELECT datname FROM pg_database WHERE NOT ${halfDropped}`);
+  for (const [name] of databases as [string][]) {
+    const backend = await connect(name);
+    await installScripts((sql) => run(backend, sql), name, scripts).finally(() => backend.close());
   }
 }
 

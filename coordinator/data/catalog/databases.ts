@@ -21,6 +21,15 @@ export async function listDatabases(services: Services): Promise<string[]> {
   return (await queryDatabase(services, MAINTENANCE_DATABASE, sql)).map(([name]) => name!);
 }
 
+/** Those that an open transaction has renamed, or has altered while they refuse connections. Entering one would wait. */
+export async function listLockedDatabases(services: Services): Promise<string[]> {
+  const sql = `SELECT datname FROM pg_database d WHERE EXISTS (
+    SELECT FROM pg_locks WHERE granted AND CASE locktype
+      WHEN 'object' THEN classid = 'pg_database'::regclass AND objid = d.oid AND mode = 'AccessExclusiveLock'
+      WHEN 'transactionid' THEN transactionid = d.xmax AND NOT datallowconn END)`;
+  return (await queryDatabase(services, MAINTENANCE_DATABASE, sql)).map(([name]) => name!);
+}
+
 /** Every snapshot in the host shows the transactions before `oldest` as ended, and none from `next` on has ended. */
 export async function readHorizon(services: Services): Promise<Readonly<{ oldest: bigint; next: bigint }>> {
   const [[oldest, next]] = await queryDatabase(

@@ -33,7 +33,7 @@ export function openStorage(): OpenStorage {
     },
     record: (session, written, rewritten) => recordFiles(session, written, checkNewStripes, rewritten),
     noteWrite: (session, table) => statistics.noteWrite(session, table),
-    liveFiles: () => listLiveFiles(started!.services),
+    liveFiles: async () => (await listLiveFiles(started!.services)).files,
     holdFiles: () => pins.holdAll(),
     spareStripes: (session, stripes) => session.onTransactionEnd(started!.maintenance.spare(session.database, stripes)),
     vacuum: (session, relations) => started!.maintenance.vacuum(session.database, relations, session.current.signal),

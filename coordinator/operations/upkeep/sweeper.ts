@@ -1,14 +1,17 @@
 import { Counter } from "prom-client";
 import type { Services } from "../../context/session.ts";
-import { flushLog, isGone, listDatabases, readHorizon } from "../../data/catalog/databases.ts";
+import { flushLog, isGone, listDatabases, listLockedDatabases, readHorizon } from "../../data/catalog/databases.ts";
 import type { Pins } from "../../data/storage/pins.ts";
 import type { LiveFile } from "../../context/storage.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
 const MOST_LISTINGS = 10;
 
+/** It is not complete while an open transaction has altered a database so that nobody can enter it. */
+type Listing = Readonly<{ files: readonly LiveFile[]; isComplete: boolean }>;
+
 /** Starts again if a database goes meanwhile, because it may only have been renamed. */
-export async function listLiveFiles(services: Services): Promise<LiveFile[]> {
+export async function listLiveFiles(services: Services): Promise<Listing> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await readAllManifests(services);
@@ -18,13 +21,15 @@ export async function listLiveFiles(services: Services): Promise<LiveFile[]> {
   }
 }
 
-async function readAllManifests(services: Services): Promise<LiveFile[]> {
+async function readAllManifests(services: Services): Promise<Listing> {
   const files = new Map<string, LiveFile>();
+  const locked = await listLockedDatabases(services);
   for (const database of await listDatabases(services)) {
+    if (locked.includes(database)) continue;
     const found = await services.withSession(database, (session) => manifestOf(session).stripes.files());
     for (const live of found) files.set(live.file, live);
   }
-  return [...files.values()];
+  return { files: [...files.values()], isComplete: locked.length === 0 };
 }
 
 /**
@@ -63,7 +68,9 @@ export class Sweeper {
     // On a full disk this fails, and the sweep must go on to make room.
     await cluster.advanceEpoch().catch((err) => log.warn({ err }, "could not record the catalog's epoch"));
 
-    const live = new Set((await listLiveFiles(this.#services)).map(({ file }) => file));
+    const listing = await listLiveFiles(this.#services);
+    if (!listing.isComplete) return;
+    const live = new Set(listing.files.map(({ file }) => file));
     const now = (await readHorizon(this.#services)).next;
     const earlier = this.#dead;
     this.#dead = new Map(names.filter((file) => !live.has(file)).map((file) => [file, earlier.get(file) ?? now]));

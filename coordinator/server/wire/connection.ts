@@ -38,6 +38,11 @@ export class Connection {
     this.#port = socket.remotePort;
   }
 
+  /** Undefined until the client has logged in. */
+  get session(): LiveSession | undefined {
+    return this.#session;
+  }
+
   async serve(): Promise<void> {
     const timeout = fatal(SQLSTATE.queryCanceled, "canceling authentication due to timeout");
     const loginTimer = setTimeout(() => this.end(timeout), LIMITS.loginMilliseconds);
@@ -94,7 +99,9 @@ export class Connection {
     const channel = this.#channel;
     const backend = this.#sessions.host.connect();
     channel.onClose = () => (this.#session ? this.#session.terminate(connectionLost()) : backend.close());
+    const since = performance.now();
     await authenticate(channel, backend, login);
+    this.#sessions.host.requireOpen(login.database, since);
     const sendNow = (message: Buffer): Promise<void> | undefined => channel.write(message) ?? channel.flush();
     const client: Client = {
       address: this.#address,

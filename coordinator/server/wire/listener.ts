@@ -1,10 +1,11 @@
 // PostgreSQL's wire protocol: accepts clients, logs them in, and turns their messages into calls on a session.
-import { once } from "node:events";
 import { readFile } from "node:fs/promises";
-import { createServer, type AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { within } from "../../../runtime/abort.ts";
+import type { Door } from "../../../runtime/door.ts";
 import { LIMITS } from "../../base/limits.ts";
+import type { LiveSession } from "../session/live-session.ts";
 import { shutdown, type Sessions } from "../session/sessions.ts";
 import { Connection } from "./connection.ts";
 
@@ -14,36 +15,59 @@ export type ListenOptions = Readonly<{
   tls?: Readonly<{ certFile: string; keyFile: string }>;
 }>;
 
-const KEEP_ALIVE_MS = 60_000;
 const STOP_WAIT_MS = 2_000;
+const POLL_MS = 10;
 
-export async function listenForClients(
-  { listen, port, tls }: ListenOptions,
-  sessions: Sessions,
-): Promise<{ port: number; stop(): Promise<void> }> {
+export type Clients = Readonly<{
+  /** Resolves when the transactions that are open now have ended, or the time is up. */
+  outlastTransactions(milliseconds: number): Promise<void>;
+  /** Lets nobody in, and ends each session as soon as it is between transactions, until the time is up. */
+  dismissClients(milliseconds: number): Promise<void>;
+  stop(): Promise<void>;
+}>;
+
+export async function serveClients({ tls }: ListenOptions, sessions: Sessions, door: Door): Promise<Clients> {
   const secureContext = tls && (() => readCertificate(tls));
   await secureContext?.();
   const connections = new Map<Connection, Promise<unknown>>();
-  const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS }, (socket) => {
-    const connection = new Connection(socket, sessions, secureContext);
+  door.open((socket) => {
+    if (connections.size >= LIMITS.connections + LIMITS.pendingConnections) return void socket.destroy();
+    const connection = new Connection(socket.resume(), sessions, secureContext);
     const served = connection.serve().catch((err) => sessions.log.error({ err }, "a session did not end cleanly"));
     connections.set(connection, served);
     void served.then(() => connections.delete(connection));
   });
-  server.maxConnections = LIMITS.connections + LIMITS.pendingConnections;
-  await once(server.listen(port, listen), "listening").catch((error: NodeJS.ErrnoException) => {
-    const cause = error.code === "EADDRINUSE" ? "it is in use; choose another with --port" : error.message;
-    throw new Error(`cannot listen on ${listen} port ${port}: ${cause}`);
-  });
-  server.on("error", (err) => sessions.log.error({ err }, "a connection could not be accepted"));
   return {
-    port: (server.address() as AddressInfo).port,
+    async outlastTransactions(milliseconds) {
+      const open = sessions.clients().map((session) => ({ session, number: session.transaction.number }));
+      await waitWhile(milliseconds, () =>
+        open.some(({ session, number }) => isBusy(session) && session.transaction.number === number),
+      );
+    },
+    async dismissClients(milliseconds) {
+      door.close();
+      await waitWhile(milliseconds, () => {
+        for (const connection of connections.keys()) {
+          if (connection.session && !isBusy(connection.session)) connection.end(shutdown());
+        }
+        return connections.size > 0;
+      });
+    },
     async stop() {
-      server.close();
+      door.close();
       for (const connection of connections.keys()) connection.end(shutdown());
       await within(STOP_WAIT_MS, Promise.all(connections.values()));
     },
   };
+}
+
+function isBusy({ isRunning, transaction }: LiveSession): boolean {
+  return isRunning || transaction.isOpen;
+}
+
+async function waitWhile(milliseconds: number, condition: () => boolean): Promise<void> {
+  const deadline = performance.now() + milliseconds;
+  while (condition() && performance.now() < deadline) await sleep(POLL_MS);
 }
 
 /** Read for each connection, so that a renewed certificate needs no restart. */

@@ -1,0 +1,141 @@
+// The coordinator's own sessions on the host. Nothing that a database's owner can set may keep them out or bend them.
+import pLimit from "p-limit";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { readRows, type Row } from "../../base/wire/rows.ts";
+import { Backend } from "../../../postgres/backend.ts";
+import { SYSTEM_ROLE } from "./directory.ts";
+import { simpleQuery } from "../../../postgres/wire/requests.ts";
+
+/** No user may close, rename or drop it. */
+const ANCHOR_DATABASE = "postgres";
+
+/** These win over a database's own from the login on. */
+const AT_LOGIN = {
+  user: SYSTEM_ROLE,
+  application_name: "damson",
+  client_encoding: "UTF8",
+  search_path: "pg_catalog, pg_temp",
+  role: "none",
+  local_preload_libraries: "",
+  default_transaction_isolation: "read committed",
+  default_transaction_read_only: "off",
+  standard_conforming_strings: "on",
+  statement_timeout: "0",
+  lock_timeout: "0",
+  transaction_timeout: "0",
+  idle_session_timeout: "0",
+  idle_in_transaction_session_timeout: "0",
+  "plpgsql.extra_errors": "none",
+};
+
+const HAS_DATABASE_SETTINGS = "SELECT FROM pg_db_role_setting WHERE setdatabase <> 0 AND setrole = 0 LIMIT 1";
+
+/** The others go back to the server's values, except for the one that automatic statistics should follow. */
+const UNDO_DATABASE_SETTINGS = `
+  WITH files AS (SELECT DISTINCT ON (1) lower(name) AS name, setting FROM pg_file_settings ORDER BY 1, seqno DESC)
+  SELECT pg_set_config(s.name, coalesce(files.setting, boot_val), false)
+  FROM pg_show_all_settings() s LEFT JOIN files ON files.name = lower(s.name)
+  WHERE source = 'database' AND context = 'user' AND s.name <> 'default_statistics_target'
+  UNION ALL
+  SELECT pg_set_config(name, setting, false) FROM files WHERE starts_with(name, 'damson.')`;
+
+/** Is set for a database while it is open only for the coordinator's sake, so that a crash does not leave it so. */
+const REOPENED = "damson_system.reopened";
+
+export async function runScript(backend: Backend, sql: string): Promise<Row[]> {
+  const rows: Row[] = [];
+  await backend.request([simpleQuery(Buffer.from(sql))], (type, message) => {
+    if (type === "D") rows.push(...readRows(message));
+  });
+  return rows;
+}
+
+export class SystemSessions {
+  readonly #socketPath: () => string;
+  readonly #oneReopening = pLimit(1);
+  /** Until when each database was last open only for the coordinator's sake. */
+  readonly #reopenedUntil = new Map<string, number>();
+
+  constructor(socketPath: () => string) {
+    this.#socketPath = socketPath;
+  }
+
+  /** PostgreSQL lets not even a superuser into a database that refuses connections, so that is opened for a moment. */
+  async connect(database: string): Promise<Backend> {
+    const backend = await this.#logIn(database).catch((error) => {
+      if (!(error instanceof SqlError) || error.code !== SQLSTATE.objectNotInPrerequisiteState) throw error;
+      return this.#oneReopening(() => this.#enterClosed(database));
+    });
+    try {
+      if ((await runScript(backend, HAS_DATABASE_SETTINGS)).length > 0) await runScript(backend, UNDO_DATABASE_SETTINGS);
+      return backend;
+    } catch (error) {
+      backend.close();
+      throw error;
+    }
+  }
+
+  /** Refuses a client that slipped in during such a moment. `since` is `performance.now()` before its login. */
+  requireOpen(database: string, since: number): void {
+    if ((this.#reopenedUntil.get(database) ?? -Infinity) < since) return;
+    const message = `database "${database}" is not currently accepting connections`;
+    throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, message);
+  }
+
+  /** Closes the databases that a crash, or a backup, caught in such a moment. */
+  async closeReopened(): Promise<void> {
+    await this.#withAnchor(async (anchor) => {
+      const sql = `SELECT datname FROM pg_database d JOIN pg_db_role_setting ON setdatabase = d.oid
+        WHERE setrole = '${SYSTEM_ROLE}'::regrole AND '${REOPENED}=on' = ANY (setconfig)`;
+      for (const [database] of await runScript(anchor, sql)) await runScript(anchor, close(database!) + unmark(database!));
+    });
+  }
+
+  #enterClosed(database: string): Promise<Backend> {
+    const name = quoteIdentifier(database);
+    const version = `SELECT xmin FROM pg_database WHERE datname = ${quoteHostLiteral(database)}`;
+    return this.#withAnchor(async (anchor) => {
+      // Its owner may have left a transaction open that has altered it.
+      await runScript(anchor, "SET lock_timeout = '1s'");
+      const [found] = await runScript(anchor, `${version} AND NOT datallowconn`);
+      if (!found) return this.#logIn(database);
+      this.#reopenedUntil.set(database, Infinity);
+      try {
+        const [[ours]] = await runScript(
+          anchor,
+          `ALTER DATABASE ${name} ALLOW_CONNECTIONS true;
+           ALTER ROLE ${SYSTEM_ROLE} IN DATABASE ${name} SET ${REOPENED} = on; ${version}`,
+        );
+        const [entered] = await Promise.allSettled([this.#logIn(database)]);
+        await runScript(anchor, "SET lock_timeout = 0");
+        // What its owner has said meanwhile stands.
+        const [now] = await runScript(anchor, version);
+        if (now) await runScript(anchor, (now[0] === ours ? close(database) : "") + unmark(database));
+        if (entered.status === "rejected") throw entered.reason;
+        return entered.value;
+      } finally {
+        this.#reopenedUntil.set(database, performance.now());
+      }
+    });
+  }
+
+  async #withAnchor<T>(work: (anchor: Backend) => Promise<T>): Promise<T> {
+    const anchor = await this.#logIn(ANCHOR_DATABASE);
+    return work(anchor).finally(() => anchor.close());
+  }
+
+  async #logIn(database: string): Promise<Backend> {
+    const backend = new Backend(this.#socketPath());
+    await backend.logIn(new Map(Object.entries({ ...AT_LOGIN, database })));
+    return backend;
+  }
+}
+
+function close(database: string): string {
+  return `ALTER DATABASE ${quoteIdentifier(database)} ALLOW_CONNECTIONS false;`;
+}
+
+function unmark(database: string): string {
+  return `ALTER ROLE ${SYSTEM_ROLE} IN DATABASE ${quoteIdentifier(database)} RESET ${REOPENED};`;
+}

@@ -1,0 +1,76 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type pg from "pg";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { connect, value, withClient } from "../testing/client.ts";
+import { removeFolder, startCluster, temporaryFolder, type TestCluster } from "../testing/cluster.ts";
+import { damson } from "../testing/traffic.ts";
+
+const repository = temporaryFolder();
+let cluster: TestCluster;
+let admin: pg.Client;
+let owner: pg.Client;
+
+const asOwner = (database: string) => cluster.url(database).replace("damson@", "tenant@");
+const storedFiles = () => readdirSync(join(cluster.dataDirectory, "segment-0", "stripes")).length;
+
+async function expectUpkeep({ sweeps }: { sweeps: boolean }) {
+  await admin.query("CREATE TABLE scrap AS SELECT generate_series(1, 50000) n DISTRIBUTED BY (n)");
+  await admin.query("DROP TABLE scrap");
+  await admin.query("VACUUM");
+  if (sweeps) expect(storedFiles()).toBe(1);
+  expect(await damson(cluster, "backup", "--to", repository)).toContain("Backup");
+}
+
+beforeAll(async () => {
+  cluster = await startCluster({ segments: 1, flags: ["--anser-workers", "0"] });
+  admin = await connect(cluster.url());
+  await admin.query("CREATE ROLE tenant LOGIN CREATEDB");
+  await admin.query("CREATE DATABASE rented OWNER tenant");
+  await withClient(asOwner("rented"), (client) =>
+    client.query("CREATE TABLE kept AS SELECT generate_series(1, 50000) n DISTRIBUTED BY (n)"),
+  );
+  owner = await connect(asOwner("postgres"));
+});
+
+afterAll(async () => {
+  await Promise.all([admin?.end(), owner?.end()]);
+  await cluster?.stop();
+  removeFolder(repository);
+});
+
+test("a database's own settings stop neither backups nor the VACUUM of another", async () => {
+  const settings = [
+    "local_preload_libraries = absent",
+    "array_nulls = off",
+    "transform_null_equals = on",
+    "quote_all_identifiers = on",
+    "DateStyle = 'German'",
+    "default_transaction_read_only = on",
+    "statement_timeout = 1",
+    "plpgsql.extra_errors = 'all'",
+    "damson.optimizer = 'perhaps'",
+  ];
+  await owner.query(`DO $$ BEGIN ${settings.map((each) => `ALTER DATABASE rented SET ${each};`).join("")} END $$`);
+  await expectUpkeep({ sweeps: true });
+  await owner.query("ALTER DATABASE rented RESET ALL");
+});
+
+test("nor does a database that refuses connections, which goes on refusing them", async () => {
+  await owner.query("ALTER DATABASE rented ALLOW_CONNECTIONS false");
+  await expectUpkeep({ sweeps: true });
+  await expect(connect(asOwner("rented"))).rejects.toMatchObject({ code: "55000" });
+  await damson(cluster, "scale", "--segments", "2");
+});
+
+test.each(["RENAME TO elsewhere", "CONNECTION LIMIT 5"])("nor does an open transaction's %s", async (change) => {
+  await owner.query(`BEGIN; ALTER DATABASE rented ${change}`);
+  await expectUpkeep({ sweeps: false });
+  await owner.query("ROLLBACK");
+});
+
+test("the database has kept its rows", async () => {
+  await owner.query("ALTER DATABASE rented ALLOW_CONNECTIONS true");
+  expect(await withClient(asOwner("rented"), (client) => value(client, "SELECT sum(n) FROM kept"))).toBe("1250025000");
+  expect(await value(admin, "SELECT count(*) FROM pg_db_role_setting WHERE setdatabase <> 0")).toBe("0");
+});
