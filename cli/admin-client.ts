@@ -6,6 +6,7 @@ import { Admin } from "../proto/services.ts";
 import { blame, dial, request, type Credentials } from "../runtime/grpc.ts";
 
 export type Status = ClusterStatus__Output;
+export type BackupOrder = Readonly<{ destination: string; keepCount?: number; keepMilliseconds?: number }>;
 export type BackupSummary = BackupReply__Output;
 
 /** Makes one call to a coordinator's Admin service. */

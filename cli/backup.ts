@@ -1,40 +1,83 @@
 import { resolve } from "node:path";
 import bytes from "bytes";
-import { readBackup } from "../coordinator/operations/backup/backup-list.ts";
+import { findBackup } from "../coordinator/operations/backup/backup-list.ts";
+import type { Progress } from "../coordinator/operations/backup/copying.ts";
 import { openRepository } from "../coordinator/operations/backup/repository.ts";
 import { hasServed } from "../coordinator/operations/backup/restore.ts";
+import { within } from "../runtime/abort.ts";
 import { readPeerTls } from "../runtime/grpc.ts";
-import { askCoordinator, type BackupSummary } from "./admin-client.ts";
+import { askCoordinator, type BackupOrder, type BackupSummary, type Status } from "./admin-client.ts";
 import { controlOf } from "./control.ts";
 import { lockDataDirectory, storedSegments, storeSegments } from "./data-directory.ts";
+import { locate } from "./flags.ts";
 import { LocalCluster } from "./local-cluster.ts";
+import { ProgressLine } from "./progress.ts";
 
-type BackupFlags = Readonly<{ to: string; dataDir: string; coordinator?: string; tlsDir?: string }>;
+const POLL_INTERVAL_MS = 200;
+
+type BackupFlags = Readonly<{
+  to?: string;
+  keep?: number;
+  keepFor?: number;
+  dataDir: string;
+  coordinator?: string;
+  tlsDir?: string;
+}>;
 type RestoreFlags = Readonly<{ from: string; backup?: string; dataDir: string }>;
+type Target = Readonly<{ backUp(order: BackupOrder): Promise<BackupSummary>; status(): Promise<Status> }>;
 
 export async function backUp(flags: BackupFlags): Promise<void> {
-  const destination = flags.coordinator ? flags.to : locate(flags.to);
-  const { name, files, copiedFiles, copiedBytes } = await (flags.coordinator
-    ? backUpRemotely(flags.coordinator, flags)
-    : controlOf(flags.dataDir)({ kind: "backup", destination }));
+  const { to, coordinator, keep: keepCount, keepFor: keepMilliseconds } = flags;
+  if (!to) throw new Error("say where the backup goes, with --to");
+  const destination = coordinator ? to : locate(to);
+  const target = coordinator ? await remoteTarget(coordinator, flags) : localTarget(flags);
+  const running = target.backUp({ destination, keepCount, keepMilliseconds });
+  const { name, files, copiedFiles, copiedBytes, repairedFiles, expired } = await showingProgress(running, target);
   console.log(
     `Backup ${name} is in ${destination}: ${files} files, ${copiedFiles} of them new; wrote ${bytes(copiedBytes)}.`,
   );
+  if (repairedFiles > 0) console.log(`${repairedFiles} files that were there were damaged, and were copied again.`);
+  for (const old of expired) console.log(`Backup ${old} has expired, and was removed.`);
 }
 
-async function backUpRemotely(address: string, { to, tlsDir }: BackupFlags): Promise<BackupSummary> {
+function localTarget({ dataDir }: BackupFlags): Target {
+  const control = controlOf(dataDir);
+  return { backUp: (order) => control({ kind: "backup", ...order }), status: () => control({ kind: "status" }) };
+}
+
+async function remoteTarget(address: string, { tlsDir }: BackupFlags): Promise<Target> {
   const secret = process.env.DAMSON_SECRET;
   if (!secret) throw new Error("--coordinator needs the cluster's secret in DAMSON_SECRET");
-  const peerTls = tlsDir ? await readPeerTls(tlsDir) : undefined;
-  return askCoordinator(address, { secret, peerTls }, (client, done) => client.backup({ destination: to }, done));
+  const credentials = { secret, peerTls: tlsDir ? await readPeerTls(tlsDir) : undefined };
+  return {
+    backUp: (order) => askCoordinator(address, credentials, (client, done) => client.backup(order, done)),
+    status: () => askCoordinator(address, credentials, (client, done) => client.status({}, done)),
+  };
+}
+
+async function showingProgress(running: Promise<BackupSummary>, target: Target): Promise<BackupSummary> {
+  const progress = new ProgressLine(process.stderr);
+  let bytesTotal = 0;
+  try {
+    for (;;) {
+      const summary = await within(POLL_INTERVAL_MS, running);
+      if (summary) return (progress.showBytes({ bytesDone: bytesTotal, bytesTotal }), summary);
+      const status = await target.status().catch(() => undefined);
+      bytesTotal = status?.backupBytesTotal || bytesTotal;
+      if (status?.backupBytesTotal) progress.showBytes({ bytesDone: status.backupBytesDone, bytesTotal });
+    }
+  } finally {
+    progress.end();
+  }
 }
 
 /** Starts a cluster that fills itself from the backup, and stops it again. */
 export async function restore(flags: RestoreFlags): Promise<void> {
   const [cwd, dataDirectory, from] = [process.cwd(), resolve(flags.dataDir), locate(flags.from)];
-  const { name, segments } = await readBackup(await openRepository(from), from, flags.backup);
+  const { name, segments } = await findBackup(await openRepository(from), flags.backup);
   const lock = await lockDataDirectory(dataDirectory);
-  const restoring = { from, backup: name };
+  const progress = new ProgressLine(process.stderr);
+  const restoring = { from, backup: name, onProgress: (at: Progress) => progress.showBytes(at) };
   // Nobody is meant to connect, so clients need a password. An empty one is not set, so all roles keep their own.
   const password = "";
   const cluster = new LocalCluster({
@@ -56,13 +99,9 @@ export async function restore(flags: RestoreFlags): Promise<void> {
     await storeSegments(dataDirectory, segments);
     await cluster.start();
   } finally {
+    progress.end();
     await cluster.stop();
     lock.close();
   }
   console.log(`Restored backup ${name}. Run it with: damson start --data-dir ${flags.dataDir}`);
-}
-
-/** The processes of a local cluster do not run where this command does. */
-function locate(location: string): string {
-  return /^\w+:\/\//.test(location) ? location : resolve(location);
 }

@@ -3,13 +3,11 @@ import { once } from "node:events";
 import { request, type IncomingMessage, type Server } from "node:http";
 import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
-import type { BackupSummary, Status } from "./admin-client.ts";
+import type { BackupOrder, BackupSummary, Status } from "./admin-client.ts";
 import { CONTROL_SOCKET } from "./data-directory.ts";
 import type { LocalAdmin } from "./local-admin.ts";
 
-type Order = Readonly<
-  { kind: "status" } | { kind: "scale"; segments: number } | { kind: "backup"; destination: string }
->;
+type Order = Readonly<{ kind: "status" } | { kind: "scale"; segments: number } | ({ kind: "backup" } & BackupOrder)>;
 type ReplyTo<Given extends Order> = Given extends { kind: "backup" } ? BackupSummary : Status;
 
 /** Orders wait until `ready` resolves. */
@@ -33,7 +31,7 @@ function carryOut(order: Order, admin: LocalAdmin, signal: AbortSignal): Promise
     case "scale":
       return admin.scale(order.segments);
     case "backup":
-      return admin.backUp(order.destination, signal);
+      return admin.backUp(order, signal);
   }
 }
 

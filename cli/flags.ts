@@ -1,6 +1,8 @@
 // Parsers for the values of flags.
+import { resolve } from "node:path";
 import bytes from "bytes";
 import { InvalidArgumentError } from "commander";
+import ms from "ms";
 
 export type Endpoint = Readonly<{ host: string; port: number }>;
 
@@ -20,6 +22,19 @@ export function size(text: string): number {
   const parsed = /^[\d.]+ ?[kmgt]b$/i.test(text) ? bytes.parse(text) : null;
   if (parsed !== null && parsed >= SMALLEST_MEMORY) return parsed;
   throw new InvalidArgumentError(`Give a size of at least ${bytes(SMALLEST_MEMORY)}, such as 512MB or 4GB.`);
+}
+
+/** In milliseconds. */
+export function age(text: string): number {
+  const parsed = /^[\d.]+ ?[a-z]+$/i.test(text) ? ms(text as ms.StringValue) : undefined;
+  // A bare "m" is minutes to the library, and months to many who keep backups.
+  if (parsed && !/[\d ]m$/i.test(text)) return parsed;
+  throw new InvalidArgumentError("Give an age such as 90min, 36h, 30d or 8w.");
+}
+
+/** A backup's destination. The processes of a local cluster do not run where the command does. */
+export function locate(location: string): string {
+  return /^\w+:\/\//.test(location) ? location : resolve(location);
 }
 
 export function endpoints(text: string): Endpoint[] {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { ADMIN_ADDRESS_FILE } from "../proto/admin.ts";
-import { askCoordinator, type BackupSummary, type Status } from "./admin-client.ts";
+import { askCoordinator, type BackupOrder, type BackupSummary, type Status } from "./admin-client.ts";
 import type { LocalCluster } from "./local-cluster.ts";
 
 const WATCH_INTERVAL_MS = 500;
@@ -41,8 +41,8 @@ export class LocalAdmin {
     });
   }
 
-  backUp(destination: string, signal: AbortSignal): Promise<BackupSummary> {
-    return this.#ask<BackupSummary>((client, done) => client.backup({ destination }, done), signal);
+  backUp(order: BackupOrder, signal: AbortSignal): Promise<BackupSummary> {
+    return this.#ask<BackupSummary>((client, done) => client.backup(order, done), signal);
   }
 
   /** Sees a resize to its end, whether or not whoever asked for it still waits. */

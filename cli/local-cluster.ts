@@ -3,6 +3,7 @@ import { renameSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { AggregatorRegistry } from "prom-client";
+import type { Progress } from "../coordinator/operations/backup/copying.ts";
 import { createLogger } from "../runtime/log.ts";
 import { storeSegments } from "./data-directory.ts";
 import { resources, type Resources } from "./resources.ts";
@@ -24,7 +25,7 @@ export type LocalClusterOptions = Partial<Resources> &
     mirrors?: boolean;
     set?: Readonly<Record<string, string>>;
     scratchLimit?: number;
-    restoring?: Readonly<{ from: string; backup: string }>;
+    restoring?: Readonly<{ from: string; backup: string; onProgress(progress: Progress): void }>;
   }>;
 
 /** The processes of a cluster on one machine. `processes.json` in the data directory lists their ids and ports. */
@@ -141,6 +142,7 @@ export class LocalCluster {
       cwd: this.#options.cwd,
       env: { ...process.env, DAMSON_PASSWORD: undefined, DAMSON_SECRET: this.secret, ...env },
       log: this.#log,
+      onProgress: this.#options.restoring?.onProgress,
       onReady: () => this.#listProcesses(),
     });
   }

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { MOST_SEGMENTS } from "../proto/admin.ts";
-import { count, endpoints, port, setting, size } from "./flags.ts";
+import { age, count, endpoints, port, setting, size } from "./flags.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("damson").description(description).version(version);
@@ -33,14 +33,33 @@ program
   .option("--data-dir <folder>", "the cluster's folder", ".damson")
   .action(async (flags) => (await import("./scale.ts")).scale(flags));
 
-program
+const backup = program
   .command("backup")
   .description("copy a running cluster's catalog, and the files that are new since the last backup")
-  .requiredOption("--to <location>", "a folder, or s3://bucket/prefix")
+  .option("--to <location>", "a folder, or s3://bucket/prefix")
+  .option("--keep <count>", "then remove all but the latest so many backups", count(1, 1_000_000))
+  .option(
+    "--keep-for <age>",
+    "then remove backups older than this, such as 30d; with --keep, only those past both",
+    age,
+  )
   .option("--data-dir <folder>", "the folder of a cluster on this machine", ".damson")
   .option("--coordinator <address>", "host:port of another cluster's --admin-port; needs DAMSON_SECRET")
   .option("--tls-dir <folder>", "ca.crt, tls.crt and tls.key, if that cluster uses mutual TLS")
   .action(async (flags) => (await import("./backup.ts")).backUp(flags));
+
+backup
+  .command("list")
+  .description("list the backups in a destination")
+  .requiredOption("--from <location>", "a folder, or s3://bucket/prefix")
+  .action(async (flags) => (await import("./backup-inspection.ts")).list(flags));
+
+backup
+  .command("verify")
+  .description("read the backups in a destination, and say whether each can be restored")
+  .requiredOption("--from <location>", "a folder, or s3://bucket/prefix")
+  .option("--backup <name>", "only this backup")
+  .action(async (flags) => (await import("./backup-inspection.ts")).verify(flags));
 
 program
   .command("restore")

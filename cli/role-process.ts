@@ -1,6 +1,7 @@
 // What every process of a cluster does around its role: logs, metrics, readiness and stopping.
 import type { Logger } from "pino";
 import { collectDefaultMetrics, Registry } from "prom-client";
+import type { Progress } from "../coordinator/operations/backup/copying.ts";
 import { readPeerTls, type Credentials } from "../runtime/grpc.ts";
 import { createLogger } from "../runtime/log.ts";
 import { serveMetrics } from "./metrics-endpoint.ts";
@@ -10,7 +11,11 @@ export type RoleContext = Credentials & Readonly<{ log: Logger; metrics: Registr
 export type RunningRole = Readonly<{ port: number; stop(): Promise<void> }>;
 
 /** What a process tells the `damson start` that forked it. */
-export type ChildMessage = Readonly<{ ready?: number; failed?: string; metrics?: object[] }>;
+export type ChildMessage = Readonly<{ ready?: number; failed?: string; metrics?: object[]; progress?: Progress }>;
+
+export function tell(message: ChildMessage): void {
+  if (process.connected) process.send!(message);
+}
 
 export async function runRole(
   labels: Readonly<{ role: string; segment?: number; worker?: number }>,
@@ -37,7 +42,6 @@ export async function runRole(
   const { port } = await starting;
 
   if (flags.metricsPort !== undefined) await serveMetrics(flags.listen, flags.metricsPort, () => metrics.metrics());
-  const tell = (message: ChildMessage): void => void (process.connected && process.send?.(message));
   process.on("message", async () => tell({ metrics: await metrics.getMetricsAsJSON() }));
   tell({ ready: port });
   log.info({ port }, "ready");

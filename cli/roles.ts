@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import type { Endpoint } from "./flags.ts";
 import { resources, type Resources } from "./resources.ts";
-import { runRole, type RoleFlags } from "./role-process.ts";
+import { runRole, tell, type RoleFlags } from "./role-process.ts";
 
 type EngineFlags = RoleFlags & Partial<Resources> & Readonly<{ dataDir: string }>;
 
@@ -31,6 +31,7 @@ export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
       requirePassword: !flags.trust,
       password,
       settings: flags.set,
+      onRestoreProgress: (progress) => tell({ progress }),
       tls: tlsCert && tlsKey ? { certFile: tlsCert, keyFile: tlsKey } : undefined,
     }),
   );

@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Status } from "./admin-client.ts";
 import { controlOf } from "./control.ts";
+import { ProgressLine } from "./progress.ts";
 
 const POLL_INTERVAL_MS = 100;
-const BAR_WIDTH = 24;
 const COORDINATOR_WAIT_MS = 60_000;
 
 /** The resize goes on if this command is ended. */
 export async function scale({ segments, dataDir }: Readonly<{ segments: number; dataDir: string }>): Promise<void> {
   const control = controlOf(dataDir);
   await control({ kind: "scale", segments });
-  let [shown, heardAt] = ["", Date.now()];
+  const progress = new ProgressLine(process.stdout);
+  let heardAt = Date.now();
   for (; ; await sleep(POLL_INTERVAL_MS)) {
     const status = await control({ kind: "status" }).catch((error: Error) => {
       // A coordinator that restarts resumes the resize.
@@ -21,25 +22,15 @@ export async function scale({ segments, dataDir }: Readonly<{ segments: number; 
     if (status.targetSegments !== segments) {
       throw new Error(`another command has since asked for ${status.targetSegments} segments`);
     }
-    const line = describe(status);
-    if (line !== shown && (status.resizing || shown)) show((shown = line));
+    const fraction = status.resizing ? status.tablesDone / Math.max(1, status.tablesTotal) : 1;
+    if (status.resizing || progress.hasShown) progress.show(fraction, describe(status));
     if (!status.resizing) break;
   }
-  if (shown && process.stdout.isTTY) console.log();
+  progress.end();
   console.log(`The cluster has ${segments} ${segments === 1 ? "segment" : "segments"}.`);
 }
 
-function describe({ resizing, tablesDone, tablesTotal, movedRows, blockedBy, lastError }: Status): string {
-  const filled = resizing ? Math.floor((BAR_WIDTH * tablesDone) / Math.max(1, tablesTotal)) : BAR_WIDTH;
-  const bar = "#".repeat(filled).padEnd(BAR_WIDTH, ".");
+function describe({ tablesDone, tablesTotal, movedRows, blockedBy, lastError }: Status): string {
   const note = blockedBy ? `; waiting for ${blockedBy}` : lastError && `; trying again after: ${lastError}`;
-  return `[${bar}] ${tablesDone}/${tablesTotal} tables, ${movedRows} rows moved${note}`;
-}
-
-function show(line: string): void {
-  const { stdout } = process;
-  if (!stdout.isTTY) return console.log(line);
-  stdout.cursorTo(0);
-  stdout.write(line.slice(0, stdout.columns - 1));
-  stdout.clearLine(1);
+  return `${tablesDone}/${tablesTotal} tables, ${movedRows} rows moved${note}`;
 }

@@ -24,6 +24,7 @@ export type ProcessDefinition = Readonly<{
   env: NodeJS.ProcessEnv;
   log: Logger;
   onReady(): void;
+  onProgress?(progress: NonNullable<ChildMessage["progress"]>): void;
 }>;
 
 /** One role's process, restarted whenever it dies. */
@@ -47,13 +48,14 @@ export class SupervisedProcess {
 
   /** Resolves when the process serves, and rejects with its own reason if it ends first. */
   start(): Promise<void> {
-    const { program = ENTRY_POINT, command, cwd, env, onReady } = this.#definition;
+    const { program = ENTRY_POINT, command, cwd, env, onReady, onProgress } = this.#definition;
     // A group of its own keeps a terminal's Ctrl-C from it, so that the processes stop in order.
     const child = fork(program, [...command(), "--port", String(this.port)], { cwd, env, detached: true });
     this.#child = child;
     return new Promise((resolve, reject) => {
-      child.on("message", ({ ready, failed, metrics }: ChildMessage) => {
+      child.on("message", ({ ready, failed, metrics, progress }: ChildMessage) => {
         if (metrics) for (const answer of this.#metricsRequests.splice(0)) answer(metrics);
+        if (progress) onProgress?.(progress);
         if (failed) reject(new Error(failed));
         if (ready === undefined) return;
         this.port = ready;

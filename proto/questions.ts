@@ -7,7 +7,7 @@ export const MISSING_FILE_TOPIC = "missing file";
 
 export type Question = Readonly<
   /** Has the file brought to a segment's process from another that has it. */
-  | { ask: "missingFile"; segment: NodeId; file: string; checksum?: string }
+  | { ask: "missingFile"; segment: NodeId; file: string; checksum: string; isDamaged: boolean }
   /** Answered with a `chunk`, or without one after the last. */
   | { ask: "chunk" }
   /** Answered with one of `conversions` for each text. */

@@ -43,6 +43,7 @@ export type Source = Readonly<
 
 export type StripeRead = Readonly<{
   file: string;
+  checksum: string;
   /** For each of the source's columns, an expression over the stripe's columns (`a1`, `a2`, ... and `rowid`). */
   values: readonly string[];
   rows: number;

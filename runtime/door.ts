@@ -35,7 +35,10 @@ export class Door {
   }
 
   /** Admits those who connect to the port. */
-  async listen({ listen: host, port }: Readonly<{ listen: string; port: number }>, log: Logger): Promise<{ port: number; stop(): Promise<void> }> {
+  async listen(
+    { listen: host, port }: Readonly<{ listen: string; port: number }>,
+    log: Logger,
+  ): Promise<{ port: number; stop(): Promise<void> }> {
     const options = { pauseOnConnect: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS };
     const server = createServer(options, (socket) => this.admit(socket));
     await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {

@@ -82,11 +82,14 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
         engine.requireLease(call.request.lease);
         return engine.store.read(call.request.file);
       }),
+    CheckStored: replying(async ({ request }) => {
+      engine.requireLease(request.lease);
+      return { isWhole: await engine.store.isWhole(request) };
+    }),
     SendStored: replying(async ({ request: { query: ref, file, checksum, to } }) => {
       const query = engine.query(ref!);
-      engine.store.requireFile(file);
-      const expected = checksum || (await engine.store.describe(file)).checksum;
-      const outgoing = { name: file, path: engine.store.pathOf(file), checksum: expected, rows: 0 };
+      await engine.store.verify({ file, checksum });
+      const outgoing = { name: file, path: engine.store.pathOf(file), checksum, rows: 0 };
       await query.track(() => engine.peers.push(to!, query, [outgoing]));
       return {};
     }),

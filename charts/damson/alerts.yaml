@@ -32,6 +32,18 @@ groups:
         annotations:
           summary: "{{ $value }} files of {{ $labels.damson_cluster }} have only one copy."
 
+      - alert: DamsonFilesDamaged
+        expr: max by (namespace, damson_cluster) (damson_damaged_files{damson_cluster!=""}) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value }} files of {{ $labels.damson_cluster }} have no good copy. The coordinator's log names them."
+
+      - alert: DamsonFilesRepaired
+        expr: sum by (namespace, damson_cluster) (increase(damson_repaired_files_total{damson_cluster!=""}[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Damaged files of {{ $labels.damson_cluster }} were repaired. The coordinator's log names the segment whose disk is at fault."
+
       # A cluster that has never been backed up counts from its coordinator's start.
       - alert: DamsonBackupStale
         expr: |

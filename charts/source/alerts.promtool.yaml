@@ -51,6 +51,29 @@ tests:
           - exp_labels: { severity: warning, damson_cluster: sick }
             exp_annotations: { summary: 7 files of sick have only one copy. }
 
+  - interval: 1m
+    input_series:
+      - { series: 'damson_damaged_files{damson_cluster="sick"}', values: 0x3 2x5 }
+      - { series: 'damson_damaged_files{damson_cluster="well"}', values: 2x3 0x5 }
+    alert_rule_test:
+      - alertname: DamsonFilesDamaged
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical, damson_cluster: sick }
+            exp_annotations: { summary: 2 files of sick have no good copy. The coordinator's log names them. }
+
+  - interval: 1m
+    input_series:
+      - { series: 'damson_repaired_files_total{damson_cluster="sick"}', values: 0x70 1x20 }
+      - { series: 'damson_repaired_files_total{damson_cluster="well"}', values: 0x3 1x90 }
+    alert_rule_test:
+      - alertname: DamsonFilesRepaired
+        eval_time: 80m
+        exp_alerts:
+          - exp_labels: { severity: warning, damson_cluster: sick }
+            exp_annotations:
+              summary: Damaged files of sick were repaired. The coordinator's log names the segment whose disk is at fault.
+
   - interval: 5m
     input_series:
       - { series: 'damson_backup_last_success_timestamp_seconds{damson_cluster="sick"}', values: 60x450 }

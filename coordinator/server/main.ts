@@ -74,7 +74,9 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     serveErrorLogs(sessions);
     storage.start(sessions);
     started(subscriptions).start(sessions);
-    started(await startAdmin(options, sessions, cluster, host));
+    started(
+      await startAdmin({ ...options, scrubInterval: settings.coordinator.scrub_interval }, sessions, cluster, host),
+    );
     const door = new Door();
     started(await serveClients(options, sessions, door));
     const { port } = started(await door.listen(options, log));

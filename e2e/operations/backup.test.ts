@@ -1,8 +1,17 @@
-import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { rows, value, withClient } from "../testing/client.ts";
-import { metric, removeFolder, startCluster, temporaryFolder, type TestCluster } from "../testing/cluster.ts";
+import {
+  DAMSON,
+  flipBit,
+  metric,
+  removeFolder,
+  startCluster,
+  temporaryFolder,
+  type TestCluster,
+} from "../testing/cluster.ts";
 import { AUDIT, audited, createBank, damson, underTraffic } from "../testing/traffic.ts";
 
 const NO_WORKERS = ["--anser-workers", "0"];
@@ -23,6 +32,10 @@ async function backUp() {
   return { name, files: Number(files), copied: Number(copied) };
 }
 
+function inspect(command: string, from: string) {
+  return spawnSync(process.execPath, [DAMSON, "backup", command, "--from", from], { encoding: "utf8" });
+}
+
 async function startRestored(dataDirectory: string) {
   const restored = await startCluster({ dataDirectory, flags: NO_WORKERS });
   onTestFinished(() => restored.stop());
@@ -32,6 +45,9 @@ async function startRestored(dataDirectory: string) {
 beforeAll(async () => {
   cluster = await startCluster({ ...original, segments: 2, flags: NO_WORKERS });
   await withClient(cluster.url(), createBank);
+  await withClient(cluster.url(), (client) =>
+    client.query("CREATE TABLE still AS SELECT generate_series(1, 50000) n DISTRIBUTED BY (n)"),
+  );
   password = await withClient(cluster.url(), (client) => value(client, `ALTER ROLE damson PASSWORD 'a'; ${PASSWORD}`));
 });
 
@@ -52,6 +68,54 @@ test("backups are taken while writes go on, and copy only what is new", async ()
   expect(await metric(cluster, "damson_backup_last_success_timestamp_seconds")).toBeGreaterThan(
     Date.now() / 1000 - 600,
   );
+});
+
+test("a backup mends what is damaged at the destination, which verify names until then", async () => {
+  const { name } = await backUp();
+  const { files } = JSON.parse(readFileSync(join(repository, "backups", `${name}.json`), "utf8"));
+  const sql = "SELECT file FROM pg_damson.stripes WHERE relation = 'still'::regclass";
+  const [flipped, gone] = (await withClient(cluster.url(), (client) => rows(client, sql))).flat() as string[];
+  expect(files.map(({ file }: { file: string }) => file)).toEqual(expect.arrayContaining([flipped, gone]));
+  flipBit(join(repository, "files", flipped));
+  rmSync(join(repository, "files", gone));
+  const faulty = inspect("verify", repository);
+  expect(faulty.status).toBe(1);
+  for (const line of [`${flipped}" is damaged`, `${gone}" is missing`, `${name} cannot be restored`]) {
+    expect(faulty.stdout).toContain(line);
+  }
+  expect(await damson(cluster, "backup", "--to", repository)).toContain("1 files that were there were damaged");
+  expect(inspect("verify", repository)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`${name} is whole`),
+    stderr: expect.stringContaining(`[${"#".repeat(24)}]`),
+  });
+});
+
+test("backups are taken beside checkpoints and new databases, and expire by count or age", async () => {
+  const rolling = join(folder, "rolling");
+  const names = () => inspect("list", rolling).stdout.match(/^\d\S+/gm);
+  const take = async (...flags: string[]) =>
+    /^Backup (\S+)/.exec(await damson(cluster, "backup", "--to", rolling, ...flags))![1];
+  let isOver = false;
+  const churn = withClient(cluster.url(), async (client) => {
+    const steps = ["CREATE DATABASE churn", "SELECT pg_switch_wal()", "CHECKPOINT", "DROP DATABASE churn"];
+    while (!isOver) for (const step of steps) await client.query(step);
+  });
+  await Promise.all([take().finally(() => (isOver = true)), churn]);
+  writeFileSync(join(rolling, "files", "notes.txt"), "not Damson's");
+  writeFileSync(join(rolling, "files", "0a-0123456789abcdef.stripe"), "left by a backup that failed");
+  const [second, third] = [await take("--keep", "1", "--keep-for", "1h"), await take("--keep", "2")];
+  expect(names()).toEqual([second, third]);
+  const list = join(rolling, "backups", `${third}.json`);
+  writeFileSync(list, readFileSync(list, "utf8").replace('"segments":2', '"segments":3'));
+  expect(inspect("list", rolling).stdout).toMatch(new RegExp(`${third} +damaged`));
+  const fourth = await take("--keep-for", "1s");
+  expect(names()).toEqual([fourth]);
+  const { files } = JSON.parse(readFileSync(join(rolling, "backups", `${fourth}.json`), "utf8"));
+  expect(readdirSync(join(rolling, "files")).sort()).toEqual(
+    [...files.map(({ file }: { file: string }) => file), "notes.txt"].sort(),
+  );
+  expect(readdirSync(join(rolling, "catalogs"))).toEqual([`${fourth}.tar.gz`]);
   await damson(cluster, "scale", "--segments", "1");
   await withClient(cluster.url(), (client) => client.query("VACUUM"));
   await cluster.stop();

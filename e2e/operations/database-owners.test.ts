@@ -18,7 +18,8 @@ async function expectUpkeep({ sweeps }: { sweeps: boolean }) {
   await admin.query("CREATE TABLE scrap AS SELECT generate_series(1, 50000) n DISTRIBUTED BY (n)");
   await admin.query("DROP TABLE scrap");
   await admin.query("VACUUM");
-  if (sweeps) expect(storedFiles()).toBe(1);
+  // Work in the background may hold a file back for a round.
+  if (sweeps) await expect.poll(() => admin.query("VACUUM").then(storedFiles), { timeout: 30_000 }).toBe(1);
   expect(await damson(cluster, "backup", "--to", repository)).toContain("Backup");
 }
 

@@ -1,7 +1,7 @@
 // Starts `damson start` as a user does, on free ports.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -40,6 +40,13 @@ export function temporaryFolder(): string {
 
 export function removeFolder(folder: string): void {
   rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}
+
+/** In place, as a disk would. By default in the file's middle. */
+export function flipBit(path: string, position = Math.floor(statSync(path).size / 2)): void {
+  const content = readFileSync(path);
+  content[position] ^= 1;
+  writeFileSync(path, content, { flag: "r+" });
 }
 
 /** Rejects with what the command printed if it ends before it is ready. */

@@ -61,6 +61,11 @@ export class AttachedStripes {
     await detaching.finally(() => this.#detaching.get(file) === detaching && this.#detaching.delete(file));
   }
 
+  /** Lets go of a file that has been repaired, since what was read of it may have been another stripe's. */
+  async detachIfUnused(file: string): Promise<void> {
+    if (this.#attachments.get(file)?.users === 0) await this.detach(file);
+  }
+
   #attach(file: string): Attachment {
     // Another query may be fetching the file, so after a failed ATTACH it is too late to learn that it was missing.
     this.#store.requireFile(file);

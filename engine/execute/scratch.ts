@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { mkdir, open, readdir, rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
+import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import { within } from "../../runtime/abort.ts";
 
 const CHUNK_BYTES = 2 ** 20;
@@ -65,13 +66,20 @@ export async function* followFile(path: string, writing: Promise<unknown>): Asyn
     if (writer.done || (await stat(path).catch(() => undefined))) break;
   }
   if (writer.done) await writing;
-  // A writer that fails removes its file, and its error is the one to tell.
-  const file = await open(path).catch((error) => writing.then(() => Promise.reject(error)));
+  // A writer that fails removes its file. Then its error is the one to tell, unless it has begun again.
+  const file = await open(path).catch(() => writing.then(() => open(path)));
   try {
     for (let position = 0; ;) {
       const isComplete = writer.done;
       if (isComplete) await writing;
-      const { size } = await file.stat();
+      const { size, nlink } = await file.stat();
+      if (nlink === 0) {
+        await writing;
+        if (position === 0) return yield* followFile(path, writing);
+        throw new SqlError(SQLSTATE.serializationFailure, "a damaged file was repaired after some rows had been sent", {
+          hint: "Run the statement again.",
+        });
+      }
       while (position < size) {
         const { buffer, bytesRead } = await file.read({
           buffer: Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position)),

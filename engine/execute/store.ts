@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
-import { createReadStream, statSync } from "node:fs";
-import { readdir, rename, rm, stat, statfs } from "node:fs/promises";
+import { createReadStream, createWriteStream, existsSync, statSync } from "node:fs";
+import { readdir, rename, rm, stat, statfs, truncate } from "node:fs/promises";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { DiskUse, StoredFile } from "../../proto/task.ts";
 import { syncPath } from "../../runtime/durable.ts";
@@ -35,7 +36,7 @@ export class Store {
     const [found] = await Promise.all([digest(path), syncPath(path)]);
     if (checksum !== undefined && found.checksum !== checksum)
       throw this.damaged(file, "Its copy has another checksum.");
-    await rename(path, this.pathOf(file));
+    await (existsSync(this.pathOf(file)) ? overwrite(this.pathOf(file), path) : rename(path, this.pathOf(file)));
     return { file, ...found };
   }
 
@@ -43,7 +44,15 @@ export class Store {
     return syncPath(this.directory);
   }
 
-  async verify({ file, checksum }: StoredFile): Promise<void> {
+  /** False also for a file that is missing, or that the disk cannot read. */
+  isWhole({ file, checksum }: Pick<StoredFile, "file" | "checksum">): Promise<boolean> {
+    return digest(this.pathOf(file)).then(
+      (found) => found.checksum === checksum,
+      () => false,
+    );
+  }
+
+  async verify({ file, checksum }: Pick<StoredFile, "file" | "checksum">): Promise<void> {
     this.requireFile(file);
     if ((await this.describe(file)).checksum !== checksum) throw this.damaged(file, "Its checksum has changed.");
   }
@@ -77,6 +86,14 @@ export class Store {
   async remove(files: readonly string[]): Promise<void> {
     await Promise.all(files.map((file) => rm(this.pathOf(file), { force: true })));
   }
+}
+
+/** In place, so that those who have the file open read the good bytes. Only the bad ones change. */
+async function overwrite(target: string, source: string): Promise<void> {
+  await pipeline(createReadStream(source), createWriteStream(target, { flags: "r+" }));
+  await truncate(target, (await stat(source)).size);
+  await syncPath(target);
+  await rm(source);
 }
 
 async function digest(path: string): Promise<Omit<StoredFile, "file">> {

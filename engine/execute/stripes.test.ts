@@ -29,7 +29,7 @@ const deleteRows = (ids: string) =>
   write(`SELECT id, 7 AS file_group FROM (${ids}) AS t(id)`, { id: "BIGINT" }, { kind: "deleteSets" });
 
 async function read(sql: string, files: readonly WrittenFile[], deleteSets: StripeRead["deleteSets"] = [], node = 0) {
-  const stripes = files.map(({ file, rows }) => ({ file, rows, values: ["a1"], deleteSets }));
+  const stripes = files.map(({ file, checksum, rows }) => ({ file, checksum, rows, values: ["a1"], deleteSets }));
   const inputs = { t: { kind: "stripes", columns: columnsOf({ a: "BIGINT" }), stripes } as const };
   const { rows } = await cluster.query((query) => query.on(node).run(task(sql, { v: "" }, undefined, inputs)));
   return rows!.map(([value]) => value);

@@ -16,8 +16,9 @@ import type { Engine } from "./engine.ts";
 import type { Instance } from "./instances.ts";
 import type { LocalQuery } from "./local-query.ts";
 import { countedLimits, parseProfile, type OperatorProfile } from "./profile.ts";
+import { mendingStripes } from "./repair.ts";
 import { runSink } from "./sinks.ts";
-import { bindSource, nameDamagedStripe } from "./sources.ts";
+import { bindSource } from "./sources.ts";
 import { watchSpill } from "./spill-watch.ts";
 
 /** One task, from binding its sources to the end of its sink. */
@@ -93,7 +94,8 @@ export class TaskRun implements TaskContext {
       this.#connection = await this.instance.database.borrow();
       this.#connection.signal = this.signal;
       await this.#connection.useTimeZone(this.task.timeZone);
-      const result = await runSink(this.task.sink, await this.#bind(), this);
+      const select = await this.#bind();
+      const result = await mendingStripes(this, () => runSink(this.task.sink, select, this));
       outcome = "succeeded";
       const profile = this.task.profile && this.profile ? countedLimits(this.profile) : undefined;
       return {
@@ -104,8 +106,6 @@ export class TaskRun implements TaskContext {
         reports: this.#reports,
         spillBytes: this.#spillBytes,
       };
-    } catch (error) {
-      throw await nameDamagedStripe(error, this);
     } finally {
       await this.#finish(outcome === "succeeded");
       release?.();

@@ -6,6 +6,8 @@ import type { AskReply as _damson_v1_AskReply, AskReply__Output as _damson_v1_As
 import type { AskRequest as _damson_v1_AskRequest, AskRequest__Output as _damson_v1_AskRequest__Output } from './damson/v1/AskRequest.ts';
 import type { AttendRequest as _damson_v1_AttendRequest, AttendRequest__Output as _damson_v1_AttendRequest__Output } from './damson/v1/AttendRequest.ts';
 import type { BadRow as _damson_v1_BadRow, BadRow__Output as _damson_v1_BadRow__Output } from './damson/v1/BadRow.ts';
+import type { CheckReply as _damson_v1_CheckReply, CheckReply__Output as _damson_v1_CheckReply__Output } from './damson/v1/CheckReply.ts';
+import type { CheckRequest as _damson_v1_CheckRequest, CheckRequest__Output as _damson_v1_CheckRequest__Output } from './damson/v1/CheckRequest.ts';
 import type { Chunk as _damson_v1_Chunk, Chunk__Output as _damson_v1_Chunk__Output } from './damson/v1/Chunk.ts';
 import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from './damson/v1/Column.ts';
 import type { CommandEnvironment as _damson_v1_CommandEnvironment, CommandEnvironment__Output as _damson_v1_CommandEnvironment__Output } from './damson/v1/CommandEnvironment.ts';
@@ -74,6 +76,8 @@ export interface ProtoGrpcType {
       AskRequest: MessageTypeDefinition<_damson_v1_AskRequest, _damson_v1_AskRequest__Output>
       AttendRequest: MessageTypeDefinition<_damson_v1_AttendRequest, _damson_v1_AttendRequest__Output>
       BadRow: MessageTypeDefinition<_damson_v1_BadRow, _damson_v1_BadRow__Output>
+      CheckReply: MessageTypeDefinition<_damson_v1_CheckReply, _damson_v1_CheckReply__Output>
+      CheckRequest: MessageTypeDefinition<_damson_v1_CheckRequest, _damson_v1_CheckRequest__Output>
       Chunk: MessageTypeDefinition<_damson_v1_Chunk, _damson_v1_Chunk__Output>
       Column: MessageTypeDefinition<_damson_v1_Column, _damson_v1_Column__Output>
       CommandEnvironment: MessageTypeDefinition<_damson_v1_CommandEnvironment, _damson_v1_CommandEnvironment__Output>

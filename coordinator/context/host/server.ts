@@ -43,5 +43,13 @@ export async function startHost(options: HostOptions): Promise<HostServer> {
     await postmaster.stop();
     throw error;
   }
-  return { directory, socketPath: postmaster.socketPath, key, connect, connectAsSystem, requireOpen: (database, since) => system.requireOpen(database, since), stop: () => postmaster.stop() };
+  return {
+    directory,
+    socketPath: postmaster.socketPath,
+    key,
+    connect,
+    connectAsSystem,
+    requireOpen: (database, since) => system.requireOpen(database, since),
+    stop: () => postmaster.stop(),
+  };
 }

@@ -68,7 +68,8 @@ export class SystemSessions {
       return this.#oneReopening(() => this.#enterClosed(database));
     });
     try {
-      if ((await runScript(backend, HAS_DATABASE_SETTINGS)).length > 0) await runScript(backend, UNDO_DATABASE_SETTINGS);
+      if ((await runScript(backend, HAS_DATABASE_SETTINGS)).length > 0)
+        await runScript(backend, UNDO_DATABASE_SETTINGS);
       return backend;
     } catch (error) {
       backend.close();
@@ -88,7 +89,8 @@ export class SystemSessions {
     await this.#withAnchor(async (anchor) => {
       const sql = `SELECT datname FROM pg_database d JOIN pg_db_role_setting ON setdatabase = d.oid
         WHERE setrole = '${SYSTEM_ROLE}'::regrole AND '${REOPENED}=on' = ANY (setconfig)`;
-      for (const [database] of await runScript(anchor, sql)) await runScript(anchor, close(database!) + unmark(database!));
+      for (const [database] of await runScript(anchor, sql))
+        await runScript(anchor, close(database!) + unmark(database!));
     });
   }
 

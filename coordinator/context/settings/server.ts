@@ -2,7 +2,7 @@ import { hostName } from "./definitions.ts";
 import { canonicalValue, ownSetting } from "./values.ts";
 
 /** Settings of the coordinator itself, which are given at start and which no session can change. */
-const DEFAULTS = { max_running_queries: 8, max_running_short_queries: 16 };
+const DEFAULTS = { max_running_queries: 8, max_running_short_queries: 16, scrub_interval: 60 };
 
 export type ServerSettings = Readonly<{
   coordinator: typeof DEFAULTS;

@@ -101,7 +101,8 @@ export async function connectCluster(
   const canceller = new Canceller(options.cancelTiming ?? CANCEL_TIMING, log, metrics);
   const files = new StoredFiles(membership, engine, canceller);
   engine.answerers.set(MISSING_FILE_TOPIC, {
-    missingFile: ({ segment, file, checksum }) => files.fetch(segment, file, checksum),
+    missingFile: ({ segment, file, checksum, isDamaged }) =>
+      files[isDamaged ? "repair" : "fetch"](segment, file, checksum),
   });
   const openQueries = new Set<DistributedQuery>();
   const environment = { engine, address, canceller, membership, anserWorkers, openQueries };

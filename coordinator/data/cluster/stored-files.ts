@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { Counter } from "prom-client";
 import type { Engine } from "../../../engine/execute/engine.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { CheckReply__Output } from "../../../proto/generated/damson/v1/CheckReply.ts";
 import type { Chunk__Output } from "../../../proto/generated/damson/v1/Chunk.ts";
 import type { DiskUse__Output } from "../../../proto/generated/damson/v1/DiskUse.ts";
 import type { FileList__Output } from "../../../proto/generated/damson/v1/FileList.ts";
@@ -20,6 +22,7 @@ export class StoredFiles {
   readonly #membership: Membership;
   readonly #engine: Engine;
   readonly #canceller: Canceller;
+  readonly #repaired: Counter;
   /** Many queries may miss the same file at once. */
   readonly #fetching = new Map<string, Promise<void>>();
 
@@ -27,6 +30,11 @@ export class StoredFiles {
     this.#membership = membership;
     this.#engine = engine;
     this.#canceller = canceller;
+    this.#repaired = new Counter({
+      name: "damson_repaired_files_total",
+      help: "Damaged copies of files that were replaced by a good one.",
+      registers: [engine.options.metrics],
+    });
   }
 
   async diskUse(segment: NodeId): Promise<DiskUse> {
@@ -70,15 +78,33 @@ export class StoredFiles {
     });
   }
 
+  async isWhole(segment: NodeId, { file, checksum }: StoredFile): Promise<boolean> {
+    const { client, lease, lost } = await this.#lease(segment);
+    const check = request<CheckReply__Output>((done) => client.checkStored({ lease, file, checksum }, done), lost);
+    return (await check.catch(rethrowFrom(segment))).isWhole;
+  }
+
+  /** Repairs the segment's copy unless it is whole. */
+  async scrub(segment: NodeId, stored: StoredFile): Promise<void> {
+    if (!(await this.isWhole(segment, stored))) await this.repair(segment, stored.file, stored.checksum);
+  }
+
+  /** Replaces the segment's damaged copy by a good one. */
+  async repair(segment: NodeId, file: string, checksum: string): Promise<void> {
+    await this.fetch(segment, file, checksum);
+    this.#repaired.inc();
+    this.#membership.options.log.warn({ segment, file }, "repaired a damaged file from another segment's copy");
+  }
+
   /** Copies the file to the segment from whichever other one has it. */
-  fetch(segment: NodeId, file: string, checksum?: string): Promise<void> {
+  fetch(segment: NodeId, file: string, checksum: string): Promise<void> {
     const key = `${segment}/${file}`;
     const fetching = this.#fetching.get(key) ?? this.#fetch(segment, file, checksum);
     this.#fetching.set(key, fetching);
     return fetching.finally(() => this.#fetching.delete(key));
   }
 
-  async #fetch(segment: NodeId, file: string, checksum: string | undefined): Promise<void> {
+  async #fetch(segment: NodeId, file: string, checksum: string): Promise<void> {
     const target = await this.#lease(segment);
     const others = this.#membership.links.filter((link) => link.options.segment !== segment);
     let failure: SqlError | undefined;
@@ -110,7 +136,7 @@ export class StoredFiles {
     });
   }
 
-  async #copy(source: Lease, target: Lease, file: string, checksum: string | undefined): Promise<void> {
+  async #copy(source: Lease, target: Lease, file: string, checksum: string): Promise<void> {
     await this.#asQuery([source, target], (name) => {
       const query = { ...name, lease: source.lease, node: source.node };
       const to = { node: target.node, address: target.address, lease: target.lease };

@@ -42,6 +42,7 @@ export function stripesSource(
     ],
     stripes: stripes.map((stripe) => ({
       file: stripe.file,
+      checksum: stripe.checksum,
       rows: stripe.rows,
       deleteSets: stripe.deleteSets,
       values: [

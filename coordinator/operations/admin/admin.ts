@@ -9,6 +9,7 @@ import { formatAddress, listen, parseAddress, replying } from "../../../runtime/
 import { Backups } from "../backup/backups.ts";
 import type { ClusterOptions, ManagedCluster } from "../../data/cluster/connect.ts";
 import { MirrorKeeper } from "../../data/cluster/mirror-keeper.ts";
+import { Scrubber } from "../../data/cluster/scrubber.ts";
 import type { HostServer } from "../../context/host/server.ts";
 import { configureSegments } from "../resize/configure.ts";
 import { Resizer } from "../resize/resizer.ts";
@@ -16,7 +17,7 @@ import type { Services } from "../../context/session.ts";
 
 /** Starts the work that keeps a cluster in shape, and the service through which it is told what shape. */
 export async function startAdmin(
-  options: ClusterOptions,
+  options: ClusterOptions & Readonly<{ scrubInterval: number }>,
   services: Services,
   cluster: ManagedCluster,
   host: HostServer,
@@ -31,6 +32,8 @@ export async function startAdmin(
     downSegments: cluster.describe().flatMap(({ segment, up }) => (up ? [] : [segment])),
     mirrors: membership.options.mirrors,
     unmirroredFiles: mirrors.unmirroredFiles,
+    backupBytesDone: backups.progress?.bytesDone,
+    backupBytesTotal: backups.progress?.bytesTotal,
     anserWorkersUp: anserWorkers.up,
     protocol: PROTOCOL,
   });
@@ -44,13 +47,15 @@ export async function startAdmin(
     Backup: replying((call) => {
       const caller = new AbortController();
       call.on("cancelled", () => caller.abort());
-      return backups.take(call.request.destination, caller.signal);
+      const { destination, keepCount: count, keepMilliseconds: milliseconds } = call.request;
+      return backups.take(destination, { count, milliseconds }, caller.signal);
     }),
   };
   const endpoint = { host: options.internalHost, port: options.adminPort ?? 0 };
   const listener = await listen({ ...options, ...endpoint }, [[Admin.service, handlers]]);
   const backups = new Backups(services, { cluster, host });
   const mirrors = new MirrorKeeper(services, cluster);
+  const scrubber = new Scrubber(services, cluster, options.scrubInterval);
   const resizer = new Resizer(services, cluster, {
     isBackingUp: () => backups.isRunning,
     mirrorAll: (signal) => mirrors.mirrorAll(signal),
@@ -60,7 +65,7 @@ export async function startAdmin(
   return {
     async stop() {
       listener.stop();
-      await Promise.all([resizer.stop(), mirrors.stop()]);
+      await Promise.all([resizer.stop(), mirrors.stop(), scrubber.stop()]);
     },
   };
 }

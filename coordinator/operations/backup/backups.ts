@@ -3,15 +3,23 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { Gauge } from "prom-client";
+import { abortable } from "../../../runtime/abort.ts";
 import { writeDurably } from "../../../runtime/durable.ts";
 import type { Services } from "../../context/session.ts";
+import type { Progress } from "./copying.ts";
+import { expireBackups, type Retention } from "./expiry.ts";
+import { openRepository } from "./repository.ts";
 import { takeBackup, type BackupSource, type BackupSummary } from "./take-backup.ts";
 
 /** Holds the time, so that the metric outlasts a restart. */
 const LAST_BACKUP_FILE = "last-backup";
 
+export type BackupOutcome = BackupSummary & Readonly<{ expired: string[] }>;
+
 /** Takes a cluster's backups, one at a time. */
 export class Backups {
+  /** Of the one that is running. */
+  progress?: Progress;
   readonly #services: Services;
   readonly #source: Pick<BackupSource, "cluster" | "host">;
   readonly #queue = pLimit(1);
@@ -34,15 +42,35 @@ export class Backups {
     return this.#queue.activeCount > 0;
   }
 
-  take(location: string, signal: AbortSignal): Promise<BackupSummary> {
+  /** A backup that is cancelled gives way to the next at once, even if its destination holds a call for good. */
+  take(location: string, retention: Retention, caller: AbortSignal): Promise<BackupOutcome> {
     return this.#queue(async () => {
       const { storage, log } = this.#services;
-      const summary = await takeBackup({ ...this.#source, storage, signal }, location);
-      const now = Math.floor(Date.now() / 1000);
-      await writeDurably(this.#path, `${now}\n`);
-      this.#lastSuccess.set(now);
-      log.info(summary, "took a backup");
-      return summary;
+      const ended = new AbortController();
+      const signal = AbortSignal.any([caller, ended.signal]);
+      const release = storage.holdFiles();
+      try {
+        const repository = await openRepository(location, signal);
+        const onProgress = (progress: Progress): void => void (signal.aborted || (this.progress = progress));
+        const summary = await abortable(
+          takeBackup({ ...this.#source, storage, signal, onProgress }, repository),
+          signal,
+        );
+        release();
+        await this.#noteSuccess();
+        log.info(summary, "took a backup");
+        return { ...summary, expired: await abortable(expireBackups(repository, retention, summary.name), signal) };
+      } finally {
+        ended.abort();
+        release();
+        this.progress = undefined;
+      }
     });
+  }
+
+  async #noteSuccess(): Promise<void> {
+    const now = Math.floor(Date.now() / 1000);
+    await writeDurably(this.#path, `${now}\n`);
+    this.#lastSuccess.set(now);
   }
 }

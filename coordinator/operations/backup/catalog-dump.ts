@@ -1,28 +1,33 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFile } from "node:child_process";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream";
+import { promisify } from "node:util";
+import { createGzip } from "node:zlib";
+import { create } from "tar";
 import { findPostgres } from "../../../postgres/binaries.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import type { HostServer } from "../../context/host/server.ts";
 
-/** The host's data directory as a compressed tar file, with the log that makes it consistent as of its end. */
-export async function* dumpCatalog({ socketPath }: HostServer, signal: AbortSignal): AsyncIterable<Buffer> {
-  const flags = ["--host", dirname(socketPath), "--username", SYSTEM_ROLE, "--pgdata=-", "--format=tar"];
-  const manner = ["--wal-method=fetch", "--checkpoint=fast", "--compress=gzip:1", "--no-manifest"];
-  const child = spawn(join(await findPostgres(), "pg_basebackup"), [...flags, ...manner], {
-    env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
-    stdio: ["ignore", "pipe", "pipe"],
-    signal,
-  });
-  const ending = Promise.all([once(child, "close"), text(child.stderr)]);
-  // A reader that stops early does not wait for the end.
-  ending.catch(() => undefined);
+/**
+ * The host's data directory as a compressed tar file, with the log that makes it consistent as of its end. The log is
+ * streamed during the copy, since a checkpoint may remove it before the copy ends, and that needs a folder.
+ */
+export async function* dumpCatalog({ socketPath, directory }: HostServer, signal: AbortSignal): AsyncIterable<Buffer> {
+  const copy = `${directory}.backup`;
+  const flags = ["--host", dirname(socketPath), "--username", SYSTEM_ROLE, "--pgdata", copy];
+  const manner = ["--wal-method=stream", "--checkpoint=fast", "--no-manifest", "--no-sync"];
+  const env = { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH };
+  const clear = (): Promise<void> => rm(copy, { recursive: true, force: true, maxRetries: 5 });
+  await clear();
   try {
-    yield* child.stdout;
-    const [[status], messages] = await ending;
-    if (status !== 0) throw new Error(`could not copy the catalog: ${/error: .*/i.exec(messages)?.[0] ?? messages}`);
+    const program = join(await findPostgres(), "pg_basebackup");
+    await promisify(execFile)(program, [...flags, ...manner], { env, signal }).catch(({ stderr, message }) => {
+      throw new Error(`could not copy the catalog: ${/error: .*/i.exec(stderr)?.[0] ?? message}`);
+    });
+    // A failure of either stream reaches the reader of the last.
+    yield* pipeline(create({ cwd: copy, portable: true, strict: true }, ["."]), createGzip({ level: 1 }), () => {});
   } finally {
-    child.kill();
+    await clear();
   }
 }

@@ -7,25 +7,29 @@ import { syncPath } from "../../../runtime/durable.ts";
 
 /** Where backups are kept. A key is a folder, a slash and a name. */
 export interface Repository {
-  /** The names in a folder; none if there is no such folder. */
+  readonly location: string;
+  /** The names in a folder, with whatever an interrupted write has left; none if there is no such folder. */
   list(folder: string): Promise<string[]>;
   /** The key appears only once all of its content is durable. */
   write(key: string, content: AsyncIterable<Buffer>): Promise<void>;
   read(key: string): AsyncIterable<Buffer>;
+  /** Does nothing if there is no such key. */
+  remove(key: string): Promise<void>;
 }
 
 const DRAFT = ".draft";
 
-export async function openRepository(location: string): Promise<Repository> {
-  if (/^s3:\/\//i.test(location)) return (await import("./s3-repository.ts")).s3Repository(location);
+/** `signal` ends its connections. */
+export async function openRepository(location: string, signal = new AbortController().signal): Promise<Repository> {
+  if (/^s3:\/\//i.test(location)) return (await import("./s3-repository.ts")).s3Repository(location, signal);
   if (isAbsolute(location)) return folderRepository(location);
   throw new SqlError(SQLSTATE.invalidParameterValue, `"${location}" is neither an absolute path nor an s3:// URL`);
 }
 
 function folderRepository(root: string): Repository {
   return {
-    list: async (folder) =>
-      existsSync(join(root, folder)) ? (await readdir(join(root, folder))).filter((name) => !name.endsWith(DRAFT)) : [],
+    location: root,
+    list: async (folder) => (existsSync(join(root, folder)) ? readdir(join(root, folder)) : []),
     async write(key, content) {
       const path = join(root, key);
       await mkdir(dirname(path), { recursive: true, mode: 0o700 });
@@ -38,5 +42,9 @@ function folderRepository(root: string): Repository {
       await syncPath(dirname(path));
     },
     read: (key) => createReadStream(join(root, key), { highWaterMark: 2 ** 20 }),
+    async remove(key) {
+      await rm(join(root, key), { force: true });
+      await syncPath(dirname(join(root, key)));
+    },
   };
 }

@@ -8,16 +8,20 @@ import { syncPath, writeDurably } from "../../../runtime/durable.ts";
 import type { ClusterOptions, ManagedCluster } from "../../data/cluster/connect.ts";
 import { Epoch } from "../../data/cluster/epoch.ts";
 import { readTopology, writeIdentity, writeTopology } from "../../data/cluster/topology.ts";
-import { digested, KEYS, readBackup, type Backup, type Digest } from "./backup-list.ts";
+import { findBackup, KEYS, totalBytes, type Backup, type Digest } from "./backup-list.ts";
+import { digested, mapToTheEnd, progressMeter, type Progress } from "./copying.ts";
 import { openRepository, type Repository } from "./repository.ts";
-import { mapToTheEnd } from "./take-backup.ts";
 
 /** Holds the backup's name from the start of a restore to its end. */
 const UNDER_WAY_FILE = "restoring";
 const WORK_FOLDER = "restore-work";
 export const HOST_FOLDER = "host";
 
-export type RestoreOptions = Readonly<{ restoreFrom?: string; restoreBackup?: string }>;
+export type RestoreOptions = Readonly<{
+  restoreFrom?: string;
+  restoreBackup?: string;
+  onRestoreProgress?(progress: Progress): void;
+}>;
 
 /** Whether the directory has a catalog that has served, which a restore must not replace. */
 export async function hasServed(dataDirectory: string): Promise<boolean> {
@@ -46,7 +50,7 @@ export async function beginRestore(
   if (!restoreFrom || (await hasServed(dataDirectory))) return undefined;
 
   const repository = await openRepository(restoreFrom);
-  const backup = await readBackup(repository, restoreFrom, options.restoreBackup || interrupted);
+  const backup = await findBackup(repository, options.restoreBackup || interrupted);
   if (segments.length < backup.segments) {
     throw new Error(`backup ${backup.name} needs ${backup.segments} segments: restore it to as many, then scale down`);
   }
@@ -55,7 +59,9 @@ export async function beginRestore(
   await rm(work, { recursive: true, force: true });
   await mkdir(work, { recursive: true, mode: 0o700 });
   await writeDurably(marker, backup.name);
+  const advance = progressMeter(totalBytes([backup.catalog, ...backup.files]), (at) => options.onRestoreProgress?.(at));
   await restoreCatalog(repository, backup, work, join(dataDirectory, HOST_FOLDER));
+  advance(backup.catalog.bytes);
   await Epoch.forget(dataDirectory);
   await writeIdentity(dataDirectory, backup.cluster);
   // The backup may have caught a resize half done. If not, the resize finds nothing to do.
@@ -68,7 +74,7 @@ export async function beginRestore(
   });
 
   return async (cluster) => {
-    await restoreFiles(repository, backup, work, cluster);
+    await restoreFiles(repository, backup, work, cluster, advance);
     await rm(work, { recursive: true });
     await rm(marker);
     await syncPath(dataDirectory);
@@ -90,18 +96,18 @@ async function restoreFiles(
   backup: Backup,
   work: string,
   { files }: ManagedCluster,
+  advance: (bytes: number) => void,
 ): Promise<void> {
-  const segments = Array.from({ length: backup.segments }, (_, segment) => segment);
-  const held = await Promise.all(
-    segments.map(async (segment) => new Set((await files.list(segment)).map(({ file }) => file))),
-  );
   await mapToTheEnd(backup.files, async (file) => {
-    const lacking = file.segments.filter((segment) => !held[segment].has(file.file));
-    if (lacking.length === 0) return;
-    const path = join(work, `file-${file.file}`);
-    await download(repository, KEYS.file(file.file), file, path);
-    for (const segment of lacking) await files.write(segment, file, path);
-    await rm(path);
+    const isWhole = await Promise.all(file.segments.map((segment) => files.isWhole(segment, file)));
+    const lacking = file.segments.filter((_, at) => !isWhole[at]);
+    if (lacking.length > 0) {
+      const path = join(work, `file-${file.file}`);
+      await download(repository, KEYS.file(file.file), file, path);
+      for (const segment of lacking) await files.write(segment, file, path);
+      await rm(path);
+    }
+    advance(file.bytes);
   });
 }
 

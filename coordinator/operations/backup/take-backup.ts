@@ -1,97 +1,124 @@
-import { Readable } from "node:stream";
-import pLimit from "p-limit";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { NodeId } from "../../../proto/task.ts";
 import type { ManagedCluster } from "../../data/cluster/connect.ts";
+import type { StoredFiles } from "../../data/cluster/stored-files.ts";
 import type { HostServer } from "../../context/host/server.ts";
 import type { Storage } from "../../context/storage.ts";
-import { BACKUP_FORMAT, digested, KEYS, listBackups, readBackup, type Backup, type Digest } from "./backup-list.ts";
+import { KEYS, listBackups, nameAt, readBackup, totalBytes, writeBackup } from "./backup-list.ts";
+import type { Backup, Digest } from "./backup-list.ts";
 import { dumpCatalog } from "./catalog-dump.ts";
-import { openRepository, type Repository } from "./repository.ts";
-
-const COPIES_AT_ONCE = 4;
+import { digested, findFault, mapToTheEnd, progressMeter, type Progress } from "./copying.ts";
+import type { Repository } from "./repository.ts";
 
 export type BackupSource = Readonly<{
   cluster: ManagedCluster;
   storage: Storage;
   host: HostServer;
   signal: AbortSignal;
+  onProgress(progress: Progress): void;
 }>;
-export type BackupSummary = Readonly<{ name: string; files: number; copiedFiles: number; copiedBytes: number }>;
+
+/** `repairedFiles` are those of `copiedFiles` that the destination had, but not whole. */
+export type BackupSummary = Readonly<{
+  name: string;
+  files: number;
+  copiedFiles: number;
+  copiedBytes: number;
+  repairedFiles: number;
+}>;
+
+type HeldFile = Readonly<{ file: string; bytes: number; segments: NodeId[] }>;
 
 /**
- * Copies the catalog, and then every file that the segments hold. No file is removed meanwhile, so those include all
- * that the catalog's copy names, whatever was written in between.
+ * Copies the catalog, and then every file that the segments hold. The caller keeps any from being removed meanwhile, so
+ * those include all that the catalog's copy names, whatever was written in between.
  */
-export async function takeBackup(source: BackupSource, location: string): Promise<BackupSummary> {
+export async function takeBackup(source: BackupSource, repository: Repository): Promise<BackupSummary> {
   const { cluster, storage, host, signal } = source;
   const identity = cluster.membership.options.cluster;
-  const repository = await openRepository(location);
-  const previous = (await listBackups(repository)).length > 0 ? await readBackup(repository, location) : undefined;
+  const previous = await latestWholeBackup(repository);
   if (previous && previous.cluster !== identity) {
-    throw new SqlError(
-      SQLSTATE.objectInUse,
-      `"${location}" holds the backups of another cluster: choose another place`,
-    );
+    const message = `"${repository.location}" holds the backups of another cluster: choose another place`;
+    throw new SqlError(SQLSTATE.objectInUse, message);
   }
-  const name = new Date().toISOString().replace(/[-:]/g, "");
-  const release = storage.holdFiles();
-  try {
-    const catalog = await store(repository, KEYS.catalog(name), dumpCatalog(host, signal));
-    const live = new Map((await storage.liveFiles()).map((file) => [file.file, file]));
-    const holders = await findHolders(cluster);
-    const lost = [...live.keys()].find((file) => !holders.has(file));
-    if (lost) throw new SqlError(SQLSTATE.undefinedFile, `file "${lost}" is on no segment that is up`);
+  const name = nameAt(new Date());
+  // The copy may name a file that is dead by its end.
+  const liveBefore = await storage.liveFiles();
+  const catalog = await store(repository, KEYS.catalog(name), dumpCatalog(host, signal));
+  const live = [...liveBefore, ...(await storage.liveFiles())];
+  const held = await findHolders(cluster);
+  const lost = live.find(({ file }) => !held.has(file));
+  if (lost) throw new SqlError(SQLSTATE.undefinedFile, `file "${lost.file}" is on no segment that is up`);
 
-    const known = new Map([...(previous?.files ?? []), ...live.values()].map((file) => [file.file, file]));
-    const present = new Set(await repository.list("files"));
-    const copied: Digest[] = [];
-    const files = await mapToTheEnd([...holders], async ([file, segments]) => {
-      signal.throwIfAborted();
-      const expected = known.get(file);
-      if (expected && present.has(file)) return { file, segments, bytes: expected.bytes, checksum: expected.checksum };
-      const digest = await store(repository, KEYS.file(file), cluster.files.read(segments[0], file), expected);
-      copied.push(digest);
-      return { file, segments, ...digest };
-    });
-    const { segments, target } = cluster.membership.topology;
-    const backup: Backup = {
-      format: BACKUP_FORMAT,
-      name,
-      cluster: identity,
-      segments: segments.length,
-      target,
-      catalog,
-      files,
-    };
-    await repository.write(KEYS.backup(name), Readable.from([Buffer.from(JSON.stringify(backup))]));
-    const copiedBytes = copied.reduce((sum, { bytes }) => sum + bytes, catalog.bytes);
-    return { name, files: files.length, copiedFiles: copied.length, copiedBytes };
-  } finally {
-    release();
-  }
+  const known = new Map([...(previous?.files ?? []), ...live].map((file) => [file.file, file]));
+  const present = new Set(await repository.list("files"));
+  const advance = progressMeter(totalBytes(held.values()), source.onProgress);
+  const copied: Digest[] = [];
+  let repairedFiles = 0;
+  const files = await mapToTheEnd([...held.values()], async (each) => {
+    signal.throwIfAborted();
+    const { file, segments } = each;
+    const expected = known.get(file);
+    const isThere = expected !== undefined && present.has(file);
+    const isWhole = isThere && !(await findFault(repository, KEYS.file(file), expected));
+    const { bytes, checksum } = isWhole ? expected : await copyFile(cluster.files, repository, each, expected);
+    if (!isWhole) copied.push({ bytes, checksum });
+    if (isThere && !isWhole) repairedFiles++;
+    advance(each.bytes);
+    return { file, segments, bytes, checksum };
+  });
+  await requirePresent(repository, files);
+  signal.throwIfAborted();
+  const { segments, target } = cluster.membership.topology;
+  await writeBackup(repository, { name, cluster: identity, segments: segments.length, target, catalog, files });
+  const copiedBytes = totalBytes([catalog, ...copied]);
+  return { name, files: files.length, copiedFiles: copied.length, copiedBytes, repairedFiles };
 }
 
-/** Works on a few items at a time. After a failure it starts no more, and waits for those under way. */
-export async function mapToTheEnd<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const failures: unknown[] = [];
-  const results = await pLimit(COPIES_AT_ONCE).map(items, (item) =>
-    failures.length > 0 ? undefined : work(item).catch((error) => void failures.push(error)),
-  );
-  if (failures.length > 0) throw failures[0];
-  return results as R[];
+async function latestWholeBackup(repository: Repository): Promise<Backup | undefined> {
+  for (const name of (await listBackups(repository)).reverse()) {
+    const backup = await readBackup(repository, name);
+    if (backup) return backup;
+  }
+  return undefined;
 }
 
 /** With mirrors, one segment that is down has no file that the others lack. */
-async function findHolders({ membership, files }: ManagedCluster): Promise<Map<string, NodeId[]>> {
+async function findHolders({ membership, files }: ManagedCluster): Promise<Map<string, HeldFile>> {
   const absent = membership.options.mirrors ? membership.links.find(({ current }) => !current) : undefined;
-  const holders = new Map<string, NodeId[]>();
+  const held = new Map<string, HeldFile>();
   for (const { options } of membership.links.filter((link) => link !== absent)) {
-    for (const { file } of await files.list(options.segment)) {
-      holders.set(file, [...(holders.get(file) ?? []), options.segment]);
+    for (const { file, bytes } of await files.list(options.segment)) {
+      held.set(file, { file, bytes, segments: [...(held.get(file)?.segments ?? []), options.segment] });
     }
   }
-  return holders;
+  return held;
+}
+
+/** Tries each segment that has the file, and has one whose copy is damaged repaired. */
+async function copyFile(
+  files: StoredFiles,
+  repository: Repository,
+  { file, segments }: HeldFile,
+  expected: Digest | undefined,
+): Promise<Digest> {
+  for (let at = 0; ; at++) {
+    try {
+      return await store(repository, KEYS.file(file), files.read(segments[at], file), expected);
+    } catch (error) {
+      if (!(error instanceof SqlError) || at === segments.length - 1) throw error;
+      if (expected) await files.scrub(segments[at], { ...expected, file }).catch(() => undefined);
+    }
+  }
+}
+
+/** A restored copy of the cluster may share the destination, and have expired what this backup counts on. */
+async function requirePresent(repository: Repository, files: Backup["files"]): Promise<void> {
+  const present = new Set(await repository.list("files"));
+  const gone = files.find(({ file }) => !present.has(file));
+  if (!gone) return;
+  const message = `"${KEYS.file(gone.file)}" was removed from "${repository.location}" during the backup`;
+  throw new SqlError(SQLSTATE.undefinedFile, message);
 }
 
 async function store(

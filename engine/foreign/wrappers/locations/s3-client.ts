@@ -1,14 +1,13 @@
 import { text } from "node:stream/consumers";
-import type { S3Client } from "@aws-sdk/client-s3";
+import type { S3Client, S3ClientConfig } from "@aws-sdk/client-s3";
 import { parse as parseIni } from "ini";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { onAbort } from "../../../../runtime/abort.ts";
+import { createS3Client } from "../../../../runtime/s3.ts";
 import { bodyOf, get, statusError } from "../../io/http.ts";
 import { readLocalFile } from "../../io/local-file.ts";
 import type { ForeignTable, Options } from "../../wrapper.ts";
 import { badLocation, toHttpUrl } from "./protocol.ts";
 
-const ATTEMPTS = 4;
 const PARAMETERS = ["region", "config", "config_server", "section"];
 
 export type S3Location = Readonly<{ endpoint: string; bucket: string; prefix: string; parameters: Options }>;
@@ -55,17 +54,11 @@ export async function connectS3(
       hint: "Give accessid and secret in a user mapping or in the file that config= names, or set anonymous 'true'.",
     });
   }
-  const { S3Client } = await import("@aws-sdk/client-s3");
-  const client = new S3Client({
+  const config: S3ClientConfig = {
     endpoint: toHttpUrl(`s3://${endpoint}`, isOn(settings.encryption ?? "true")).origin,
     region:
       parameters.region ?? settings.region ?? /^s3[.-]([a-z0-9-]+)\.amazonaws\.com/.exec(endpoint)?.[1] ?? "us-east-1",
     forcePathStyle: true,
-    maxAttempts: ATTEMPTS,
-    defaultsMode: "standard",
-    // Many stores other than Amazon's refuse the newer checksums.
-    requestChecksumCalculation: "WHEN_REQUIRED",
-    responseChecksumValidation: "WHEN_REQUIRED",
     requestHandler: { httpsAgent: { keepAlive: true, rejectUnauthorized: isOn(settings.verifycert ?? "true") } },
     ...(accessid && secret
       ? { credentials: { accessKeyId: accessid, secretAccessKey: secret, sessionToken: token || undefined } }
@@ -73,9 +66,8 @@ export async function connectS3(
           credentials: { accessKeyId: "", secretAccessKey: "" },
           signer: { sign: async (request) => request },
         }),
-  });
-  onAbort(signal, () => client.destroy());
-  return { client, settings };
+  };
+  return { client: await createS3Client(config, signal), settings };
 }
 
 async function readConfig(

@@ -9,6 +9,8 @@ export interface BackupReply {
   'files'?: (number | string | Long);
   'copiedFiles'?: (number | string | Long);
   'copiedBytes'?: (number | string | Long);
+  'repairedFiles'?: (number | string | Long);
+  'expired'?: (string)[];
 }
 
 export interface BackupReply__Output {
@@ -17,4 +19,6 @@ export interface BackupReply__Output {
   'files': (number);
   'copiedFiles': (number);
   'copiedBytes': (number);
+  'repairedFiles': (number);
+  'expired': (string)[];
 }

@@ -19,6 +19,8 @@ export interface ClusterStatus {
   'unmirroredFiles'?: (number | string | Long);
   'anserWorkersUp'?: (number);
   'protocol'?: (string);
+  'backupBytesDone'?: (number | string | Long);
+  'backupBytesTotal'?: (number | string | Long);
 }
 
 export interface ClusterStatus__Output {
@@ -37,4 +39,6 @@ export interface ClusterStatus__Output {
   'unmirroredFiles': (number);
   'anserWorkersUp': (number);
   'protocol': (string);
+  'backupBytesDone': (number);
+  'backupBytesTotal': (number);
 }

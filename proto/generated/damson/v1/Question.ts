@@ -33,13 +33,14 @@ export interface _damson_v1_Question_MissingFile {
   'segment'?: (number);
   'file'?: (string);
   'checksum'?: (string);
-  '_checksum'?: "checksum";
+  'isDamaged'?: (boolean);
 }
 
 export interface _damson_v1_Question_MissingFile__Output {
   'segment': (number);
   'file': (string);
-  'checksum'?: (string);
+  'checksum': (string);
+  'isDamaged': (boolean);
 }
 
 export interface _damson_v1_Question_Reject {

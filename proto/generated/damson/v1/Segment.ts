@@ -3,6 +3,8 @@
 import type * as grpc from '@grpc/grpc-js'
 import type { MethodDefinition } from '@grpc/proto-loader'
 import type { AttendRequest as _damson_v1_AttendRequest, AttendRequest__Output as _damson_v1_AttendRequest__Output } from '../../damson/v1/AttendRequest.ts';
+import type { CheckReply as _damson_v1_CheckReply, CheckReply__Output as _damson_v1_CheckReply__Output } from '../../damson/v1/CheckReply.ts';
+import type { CheckRequest as _damson_v1_CheckRequest, CheckRequest__Output as _damson_v1_CheckRequest__Output } from '../../damson/v1/CheckRequest.ts';
 import type { Chunk as _damson_v1_Chunk, Chunk__Output as _damson_v1_Chunk__Output } from '../../damson/v1/Chunk.ts';
 import type { DiskUse as _damson_v1_DiskUse, DiskUse__Output as _damson_v1_DiskUse__Output } from '../../damson/v1/DiskUse.ts';
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from '../../damson/v1/Done.ts';
@@ -27,6 +29,15 @@ export interface SegmentClient extends grpc.Client {
   Attend(argument: _damson_v1_AttendRequest, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Lease__Output>;
   attend(argument: _damson_v1_AttendRequest, metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Lease__Output>;
   attend(argument: _damson_v1_AttendRequest, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Lease__Output>;
+  
+  CheckStored(argument: _damson_v1_CheckRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
+  CheckStored(argument: _damson_v1_CheckRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
+  CheckStored(argument: _damson_v1_CheckRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
+  CheckStored(argument: _damson_v1_CheckRequest, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
+  checkStored(argument: _damson_v1_CheckRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
+  checkStored(argument: _damson_v1_CheckRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
+  checkStored(argument: _damson_v1_CheckRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
+  checkStored(argument: _damson_v1_CheckRequest, callback: grpc.requestCallback<_damson_v1_CheckReply__Output>): grpc.ClientUnaryCall;
   
   EndQuery(argument: _damson_v1_QueryRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
   EndQuery(argument: _damson_v1_QueryRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
@@ -142,6 +153,8 @@ export interface SegmentClient extends grpc.Client {
 export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
   Attend: grpc.handleServerStreamingCall<_damson_v1_AttendRequest__Output, _damson_v1_Lease>;
   
+  CheckStored: grpc.handleUnaryCall<_damson_v1_CheckRequest__Output, _damson_v1_CheckReply>;
+  
   EndQuery: grpc.handleUnaryCall<_damson_v1_QueryRef__Output, _damson_v1_Done>;
   
   FreeQueries: grpc.handleUnaryCall<_damson_v1_QueryKeys__Output, _damson_v1_Done>;
@@ -172,6 +185,7 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
 
 export interface SegmentDefinition extends grpc.ServiceDefinition {
   Attend: MethodDefinition<_damson_v1_AttendRequest, _damson_v1_Lease, _damson_v1_AttendRequest__Output, _damson_v1_Lease__Output>
+  CheckStored: MethodDefinition<_damson_v1_CheckRequest, _damson_v1_CheckReply, _damson_v1_CheckRequest__Output, _damson_v1_CheckReply__Output>
   EndQuery: MethodDefinition<_damson_v1_QueryRef, _damson_v1_Done, _damson_v1_QueryRef__Output, _damson_v1_Done__Output>
   FreeQueries: MethodDefinition<_damson_v1_QueryKeys, _damson_v1_Done, _damson_v1_QueryKeys__Output, _damson_v1_Done__Output>
   ListFiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_FileList, _damson_v1_LeaseRef__Output, _damson_v1_FileList__Output>

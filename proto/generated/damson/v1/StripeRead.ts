@@ -8,6 +8,7 @@ export interface StripeRead {
   'values'?: (string)[];
   'rows'?: (number | string | Long);
   'deleteSets'?: (_damson_v1_DeleteSet)[];
+  'checksum'?: (string);
 }
 
 export interface StripeRead__Output {
@@ -15,4 +16,5 @@ export interface StripeRead__Output {
   'values': (string)[];
   'rows': (number);
   'deleteSets': (_damson_v1_DeleteSet__Output)[];
+  'checksum': (string);
 }
