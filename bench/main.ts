@@ -47,6 +47,13 @@ program
   .action(async (flags) => (await import("./cancel.ts")).benchmarkCancel(flags));
 
 program
+  .command("isolation")
+  .description("run deeply nested and endless statements, and see what other sessions notice")
+  .option("--rows <count>", "rows under the collated window", count(1, 1e8), 2_000_000)
+  .option("--memory-limit <size>", "memory of each segment", size, 700 * 2 ** 20)
+  .action(async (flags) => (await import("./isolation.ts")).benchmarkIsolation(flags));
+
+program
   .command("load")
   .description("many sessions of mixed queries and loads against one session, with memory over time")
   .option("--sessions <count>", "sessions at once", count(1, 300), 100)

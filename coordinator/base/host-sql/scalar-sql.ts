@@ -130,6 +130,10 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
       const [code, names] = [scalar.code, JSON.stringify(scalar.names ?? {})].map(quoteHostLiteral);
       return `pg_damson.raise_error(${castSql("NULL", scalar.type)}, ${code}, ${message}, ${detail}, ${names})`;
     }
+    case "apply": {
+      const shared = `(SELECT ${operands().join(", ")} OFFSET 0) shared (${scalar.parameters.map(columnName).join(", ")})`;
+      return `(SELECT ${scalarSql(scalar.body)} FROM ${shared})`;
+    }
     case "hostSql": {
       const sql = operands().reduce((text, operand, at) => text + operand + scalar.parts[at + 1], scalar.parts[0]);
       return bare ? sql : `(${sql})`;

@@ -45,6 +45,8 @@ export type Scalar = Readonly<
         code: string;
         names?: Readonly<{ schema?: string; table?: string; column?: string; constraint?: string }>;
       }
+    /** Computes each operand once, and then `body`, which has no subquery and names no columns but `parameters`. */
+    | { kind: "apply"; parameters: readonly Column[]; body: Scalar }
     /** PostgreSQL SQL that only the host evaluates: `parts[0]`, `args[0]`, `parts[1]` and so on. */
     | { kind: "hostSql"; parts: readonly string[]; volatility: FunctionRef["volatility"] }
     /**
@@ -129,7 +131,12 @@ export function builtInFunction(name: string): FunctionRef {
 
 /** Does not look inside a subquery's relation. */
 export function someScalar(scalar: Scalar, test: (part: Scalar) => boolean): boolean {
-  return test(scalar) || scalar.args.some((arg) => someScalar(arg, test));
+  return test(scalar) || scalar.args.some((arg) => someScalar(arg, test)) || someInBody(scalar, test);
+}
+
+/** Passes over the parameters, which are no columns of the query. */
+export function someInBody(scalar: Scalar, test: (part: Scalar) => boolean): boolean {
+  return scalar.kind === "apply" && someScalar(scalar.body, (part) => part.kind !== "column" && test(part));
 }
 
 /** Rebuilds from the leaves up. Does not look inside a subquery's relation. */

@@ -1,6 +1,6 @@
 import { unsupported, type SqlError } from "../../../proto/errors.ts";
 import { duck, isSql, type DuckSql } from "../../../proto/sql.ts";
-import { isVolatile, type Scalar } from "../plan/scalar.ts";
+import { isVolatile, someInBody, type Scalar } from "../plan/scalar.ts";
 import type { PgType } from "../plan/type.ts";
 import { compareSql, isEquality, segmentsCompare, segmentsEquate } from "./compare.ts";
 import { extreme, isAmong, pickAmong } from "./conditional.ts";
@@ -10,7 +10,7 @@ import { findFunction } from "./functions/table.ts";
 import { constantValue } from "./io/canonical-input.ts";
 import { canOutputText, outputText } from "./io/output.ts";
 import { narrowArithmetic } from "./numeric/magnitude.ts";
-import { cases, cast, literal, raiseComputed, type Branch } from "./sql.ts";
+import { cases, cast, literal, raiseComputed, shareValues, type Branch } from "./sql.ts";
 import { arrayOf } from "./functions/arrays.ts";
 import { findSetFunction, type Rows } from "./functions/sets.ts";
 import { hasPlainElements } from "./containers/array.ts";
@@ -18,6 +18,7 @@ import { castFromText } from "./io/text-casts.ts";
 
 /** `name` has the kind of text, but cuts its input short. */
 const NAME_OID = 19;
+const LONGEST_REPEATED_SQL = 4000;
 
 /** Stands for an operand whose SQL does not matter, to see whether a node compiles. */
 export function placeholder(scalar: Scalar): Value {
@@ -29,6 +30,7 @@ export function placeholder(scalar: Scalar): Value {
 /** Whether segments compute this node exactly, given its operands. */
 export function segmentsCompute(scalar: Scalar, settings: Settings = {}): boolean {
   if (scalar.kind === "column" || scalar.kind === "constant") return true;
+  if (scalar.kind === "apply") return !someInBody(scalar, (part) => !segmentsCompute(part, settings));
   const args = scalar.args.map(placeholder);
   return (compileNode(scalar, args, settings) ?? compileSet(scalar, args, settings)) !== undefined;
 }
@@ -37,9 +39,31 @@ export function compileScalar(scalar: Scalar, scope: Scope): Value {
   if (scalar.kind === "column") return scope.column(scalar.column.id);
   if (scalar.kind === "constant") return constantValue(scalar.value, scalar.type);
   const args = scalar.args.map((arg) => compileScalar(arg, scope));
-  const result = narrowArithmetic(scalar, args, scope) ?? compileNode(scalar, args, scope.settings);
-  if (result !== undefined) return asValue(result, scalar.type);
-  throw notComputable(scalar);
+  const compile = (operands: readonly Value[]): Value => {
+    const result = narrowArithmetic(scalar, operands, scope) ?? compileNode(scalar, operands, scope.settings);
+    if (result !== undefined) return asValue(result, scalar.type);
+    throw notComputable(scalar);
+  };
+  if (scalar.kind === "apply") return withShared(args, compile);
+  const value = compile(args);
+  return isEager(scalar) && repeatsLongOperand(value, args) ? withShared(args, compile) : value;
+}
+
+function withShared(args: readonly Value[], compile: (operands: readonly Value[]) => Value): Value {
+  let value: Value;
+  const sql = shareValues(args, (...shared) => (value = compile(shared)).sql);
+  return { sql, form: value!.form };
+}
+
+function isEager({ kind }: Scalar): boolean {
+  return kind !== "case" && kind !== "coalesce" && kind !== "and" && kind !== "or";
+}
+
+/** Nested, such SQL would double at each level. */
+function repeatsLongOperand({ sql }: Value, args: readonly Value[]): boolean {
+  const lengths = args.map((arg) => (arg.constant === undefined ? arg.sql.text.length : 0));
+  const longest = lengths.reduce((most, length) => Math.max(most, length), 0);
+  return longest > LONGEST_REPEATED_SQL && sql.text.length >= lengths.reduce((sum, length) => sum + length, longest);
 }
 
 export function asValue(result: Value | DuckSql, type: PgType): Value {
@@ -124,6 +148,10 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
     }
     case "array":
       return hasPlainElements(type) && args.every(({ form }) => form.type.kind !== "array") ? arrayOf(args) : undefined;
+    case "apply": {
+      const column = (id: number): Value => args[scalar.parameters.findIndex((parameter) => parameter.id === id)];
+      return compileScalar(scalar.body, { column, settings });
+    }
     case "hostSql":
     case "subquery":
       return undefined;

@@ -18,6 +18,7 @@ import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { call, hostSql, listParts, withCommonTypmod } from "./build.ts";
 import { applyOperator, collated, comparedOperands, comparisonOf, operatorSql } from "./calls.ts";
 import { operandOf, operandsOf } from "./expression.ts";
+import { withOperand } from "./operands.ts";
 import type { Scope } from "./scope.ts";
 import type { Expr, ExprOf, TreeNode } from "./tree/nodes.ts";
 import { someNode } from "./tree/walk.ts";
@@ -104,7 +105,12 @@ export function subscript(node: ExprOf<"SUBSCRIPTINGREF">, container: Scalar, ty
 }
 
 export function quantified(node: ExprOf<"SCALARARRAYOPEXPR">, scope: Scope): Scalar {
-  const left = operandOf(node.args[0], scope);
+  const translate = (): Scalar => operandOf(node.args[0], scope);
+  return withOperand(translate, scope, (operand) => testEach(node, operand, scope));
+}
+
+function testEach(node: ExprOf<"SCALARARRAYOPEXPR">, operand: () => Scalar, scope: Scope): Scalar {
+  const left = operand();
   const written = operandOf(node.args[1], scope);
   const { folder } = scope.translation;
   const array =
@@ -123,7 +129,7 @@ export function quantified(node: ExprOf<"SCALARARRAYOPEXPR">, scope: Scope): Sca
   }
   if (elements && elements.length <= MAX_EXPANDED_ELEMENTS && !isVolatile(left)) {
     const tests = elements.map((element) =>
-      applyOperator(node.opno, [operandOf(node.args[0], scope), element], node.inputcollid, scope),
+      applyOperator(node.opno, [operand(), element], node.inputcollid, scope),
     );
     return node.useOr ? or(tests) : and(tests);
   }

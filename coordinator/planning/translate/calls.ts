@@ -7,6 +7,7 @@ import { compare, isVolatile, not, type Comparison, type FunctionRef, type Scala
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { bigint, call, choose, hostSql, listParts, relabel } from "./build.ts";
 import { operandOf, operandsOf } from "./expression.ts";
+import { withOperand } from "./operands.ts";
 import type { Scope } from "./scope.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
 import { withFieldsOf } from "./row-values.ts";
@@ -145,7 +146,15 @@ export function isDistinct(node: ExprOf<"DISTINCTEXPR">, scope: Scope): Scalar {
 
 /** `(a, b) <= (x, y)` is decided by the first pair that is not equal, or that holds a NULL. */
 export function rowComparison(node: ExprOf<"ROWCOMPAREEXPR">, scope: Scope): Scalar {
-  const pair = (at: number): Scalar[] => operandsOf([node.largs[at], node.rargs[at]], scope);
+  const fields = node.opnos.flatMap((_, at) => [node.largs[at], node.rargs[at]]);
+  const withFields = (taken: readonly (() => Scalar)[]): Scalar =>
+    taken.length === fields.length
+      ? comparePairs(node, (at) => [taken[2 * at](), taken[2 * at + 1]()], scope)
+      : withOperand(() => operandOf(fields[taken.length], scope), scope, (field) => withFields([...taken, field]));
+  return withFields([]);
+}
+
+function comparePairs(node: ExprOf<"ROWCOMPAREEXPR">, pair: (at: number) => Scalar[], scope: Scope): Scalar {
   const pairs = node.opnos.map((_, at) => pair(at));
   const ops = pairs.map(([left, right], at) => comparisonOf(node.opnos[at], left.type, right.type, scope));
   if (ops.includes(undefined) || pairs.flat().some(isVolatile)) {

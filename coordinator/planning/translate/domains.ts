@@ -3,12 +3,17 @@ import type { Relation } from "../../base/plan/relation.ts";
 import { isNull, isVolatile, not, reference, type Scalar } from "../../base/plan/scalar.ts";
 import { assert, choose, hostSql, raise, relabel } from "./build.ts";
 import { operandOf } from "./expression.ts";
+import { withOperand } from "./operands.ts";
 import { Scope } from "./scope.ts";
 
 export type Check = Readonly<{ violated: Scalar; error: Scalar }>;
 
 /** The value, or the error of the first constraint that it breaks. `value` is called for each use. */
 export function toDomain(value: () => Scalar, oid: number, scope: Scope, collation: number): Scalar {
+  return withOperand(value, scope, (operand) => withChecks(operand, oid, scope, collation));
+}
+
+function withChecks(value: () => Scalar, oid: number, scope: Scope, collation: number): Scalar {
   const first = value();
   const result = relabel(first, scope.type(oid, -1, collation));
   const checks = domainChecks(value, oid, scope);

@@ -7,6 +7,7 @@ import { choose, coalesce, hostSql, relabel, withCommonTypmod } from "./build.ts
 import { applyOperator, collated, functionCall, isDistinct, nextValue, operatorCall, rowComparison } from "./calls.ts";
 import { toDomain } from "./domains.ts";
 import { MAX_EXPRESSION_NODES, tooComplex } from "./limits.ts";
+import { withOperand } from "./operands.ts";
 import { fieldOf, rowConstructor, rowConversion, rowNullTest } from "./row-values.ts";
 import type { Scope } from "./scope.ts";
 import { subLink } from "./subqueries.ts";
@@ -176,14 +177,16 @@ function booleanTest(value: Scalar, test: number): Scalar {
   return test % 2 === 0 ? positive : not(positive);
 }
 
-// An operand that is used twice is translated twice, so that a subquery in it gets columns of its own each time. A
-// volatile one may be computed only once, so its expression goes to the host whole.
+// A volatile operand may be computed only once, so its expression goes to the host whole.
 
 function nullIf(node: ExprOf<"NULLIFEXPR">, scope: Scope): Scalar {
-  const [value, other] = operandsOf(node.args, scope);
-  if (isVolatile(value)) return hostSql(["NULLIF(", ", ", ")"], value.type, [value, other]);
-  const isEqual = applyOperator(node.opno, [value, other], node.inputcollid, scope);
-  return choose(value.type, isEqual, constant(null, value.type), operandOf(node.args[0], scope));
+  const build = (operand: () => Scalar): Scalar => {
+    const [value, other] = [operand(), operandOf(node.args[1], scope)];
+    if (isVolatile(value)) return hostSql(["NULLIF(", ", ", ")"], value.type, [value, other]);
+    const isEqual = applyOperator(node.opno, [value, other], node.inputcollid, scope);
+    return choose(value.type, isEqual, constant(null, value.type), operand());
+  };
+  return withOperand(() => operandOf(node.args[0], scope), scope, build);
 }
 
 function caseExpression(node: ExprOf<"CASEEXPR">, scope: Scope): Scalar {
@@ -191,19 +194,21 @@ function caseExpression(node: ExprOf<"CASEEXPR">, scope: Scope): Scalar {
   const type = withCommonTypmod(scope.type(node.casetype, -1, node.casecollid), results);
   const interleaved = (tests: readonly Scalar[]): Scalar[] =>
     results.flatMap((result, at) => [...tests.slice(at, at + 1), result]);
+  const tests = (): Scalar[] => node.args.map(({ expr }) => operandOf(expr, scope));
   const { arg } = node;
-  const tested = arg && operandOf(arg, scope);
-  if (tested && isVolatile(tested)) {
-    const candidates = node.args.map(({ expr }) => operandOf((expr as ExprOf<"OPEXPR">).args[1], scope));
-    const parts = ["CASE ", ...node.args.flatMap(() => [" WHEN ", " THEN "]), " ELSE ", " END"];
-    return hostSql(parts, type, [tested, ...interleaved(candidates)]);
-  }
-  const outer = scope.placeholders;
-  const operand = arg
-    ? () => scope.withPlaceholders({ operand: outer.operand }, () => operandOf(arg, scope))
-    : outer.operand;
-  const tests = scope.withPlaceholders({ operand }, () => node.args.map(({ expr }) => operandOf(expr, scope)));
-  return { kind: "case", type, args: interleaved(tests) };
+  if (!arg) return { kind: "case", type, args: interleaved(tests()) };
+  const outer = scope.placeholders.operand;
+  const build = (operand: () => Scalar): Scalar => {
+    const unused = [operand()];
+    if (isVolatile(unused[0])) {
+      const candidates = node.args.map(({ expr }) => operandOf((expr as ExprOf<"OPEXPR">).args[1], scope));
+      const parts = ["CASE ", ...node.args.flatMap(() => [" WHEN ", " THEN "]), " ELSE ", " END"];
+      return hostSql(parts, type, [...unused, ...interleaved(candidates)]);
+    }
+    const args = interleaved(scope.withPlaceholders({ operand: () => unused.pop() ?? operand() }, tests));
+    return { kind: "case", type, args };
+  };
+  return withOperand(() => scope.withPlaceholders({ operand: outer }, () => operandOf(arg, scope)), scope, build);
 }
 
 function mergeAction(scope: Scope): Scalar {

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import { canonicalSql, isAnonymousRow, scalarSql } from "../../base/host-sql/scalar-sql.ts";
-import { constant, someScalar, type Scalar } from "../../base/plan/scalar.ts";
+import { constant, someInBody, someScalar, type Scalar } from "../../base/plan/scalar.ts";
 import type { Session } from "../../context/session.ts";
 import { narrowDateComparison } from "./date-comparisons.ts";
 import { foldLocally } from "./fold-locally.ts";
@@ -159,6 +159,7 @@ function isResult({ kind, args }: Scalar, at: number): boolean {
 function isFoldable(scalar: Scalar): boolean {
   if (scalar.kind === "call") return scalar.fn.volatility !== "volatile";
   if (scalar.kind === "hostSql") return scalar.volatility !== "volatile";
+  if (scalar.kind === "apply") return !someInBody(scalar, (part) => !isFoldable(part));
   return scalar.kind !== "column" && scalar.kind !== "subquery" && scalar.kind !== "raise";
 }
 

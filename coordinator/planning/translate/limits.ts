@@ -4,8 +4,10 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 export const MAX_TREE_LENGTH = 128 * 1024 * 1024;
 /** Levels of nesting in that tree: operators, joins, set operations and subqueries together. */
 export const MAX_TREE_DEPTH = 1000;
-/** Expression nodes after translation, which repeats the operands of NULLIF, CASE and domain checks. */
+/** Expression nodes after translation. */
 export const MAX_EXPRESSION_NODES = 2_000_000;
+/** Those among them that are copies of large operands. */
+export const MAX_REPEATED_NODES = 30_000;
 
 export function tooComplex(detail: string): SqlError {
   return new SqlError(SQLSTATE.statementTooComplex, "statement is too complex to plan", {

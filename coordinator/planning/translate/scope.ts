@@ -25,6 +25,7 @@ export type Translation = {
   /** For a WITH query that writes. */
   readonly translateWrite: (query: QueryNode, translation: Translation, parent: Scope) => Write;
   expressionNodes: number;
+  repeatedNodes: number;
   /** The tables whose rows some part of the statement replaces or deletes. */
   readonly modified: Set<number>;
 };

@@ -44,6 +44,7 @@ export function translateUntilSettled(
       folder,
       translateWrite,
       expressionNodes: 0,
+      repeatedNodes: 0,
       modified: new Set<number>(),
     };
     const { relation, output, order } = withinStack(() => pass(translation));

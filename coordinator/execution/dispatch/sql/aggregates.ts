@@ -3,6 +3,7 @@ import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { comparisonKey, compileAggregate, storedForm, type Scope, type Value } from "../../../base/types/index.ts";
+import { groupAllSets, hasManyTables } from "./grouping-sets.ts";
 import { render, valueOf, type Select } from "./select.ts";
 import { withSettledArguments } from "./settled-arguments.ts";
 
@@ -10,6 +11,9 @@ type Aggregate = Extract<PhysicalOperator, { kind: "aggregate" }>;
 
 export function aggregateSql(aggregate: Aggregate, rows: Select, scopeOf: (select: Select) => Scope): Select {
   const { input, calls } = withSettledArguments(rows, aggregate.calls, scopeOf);
+  if (hasManyTables(aggregate)) {
+    return groupAllSets({ ...aggregate, calls }, input, (plain, repeated) => aggregateSql(plain, repeated, scopeOf));
+  }
   const { keys, sets, groupings = [] } = aggregate;
   const keySql = ({ id }: Column): DuckSql => comparisonKey(valueOf(input, id));
   const list = (columns: readonly Column[]): DuckSql => duck.join(columns.map(keySql), ", ");

@@ -16,6 +16,7 @@ import {
   type Value,
 } from "../../../base/types/index.ts";
 import { columnName, plain, render, selectFrom, selectItems, withValues, type Select } from "./select.ts";
+import { boundedList, isSeries, seriesOf, unfolded } from "./series.ts";
 
 type Values = Extract<PhysicalOperator, { kind: "values" }>;
 type Expand = Extract<PlanNode, { kind: "expand" }>;
@@ -62,6 +63,7 @@ export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select
   const series = integerSeries(expand);
   if (series) return series;
   const input = plain(rows);
+  if (expand.calls.some(({ value }) => isSeries(value))) return indexedSql(expand, input, scopeOf(input));
   const calls = expand.calls.map(({ column, value }) => ({
     id: column.id,
     ...compileSetReturning(value, scopeOf(input)),
@@ -79,7 +81,28 @@ export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select
   return withValues({ from, where: [], values: input.values }, values);
 }
 
-/** A series between constants streams, where a list would have to fit in memory. */
+/** Counts up to the longest call's length, and computes each call's value from that. */
+function indexedSql({ calls, ordinality }: Expand, input: Select, scope: Scope): Select {
+  const [settled, measured] = [selectItems(input), new Array<DuckSql>()];
+  const values = calls.map(({ column: { id, type }, value }): [ColumnId, Value] => {
+    const { list, element } = compileSetReturning(value, scope);
+    const operands = isSeries(value) ? value.args.map((arg) => compileScalar(arg, scope).sql) : [];
+    const names = operands.map((_, at) => duck`operand${id}_${at}`);
+    const series = isSeries(value) ? seriesOf(value, names) : undefined;
+    if (series) settled.push(...operands.map((sql, at) => duck`${sql} AS ${names[at]}`));
+    else settled.push(duck`${isSeries(value) ? boundedList(operands, list) : list} AS list${id}`);
+    measured.push(duck`${series?.length ?? duck`len(list${id})`} AS length${id}`);
+    if (!series) return [id, element(duck`list${id}[place + 1]`)];
+    const sql = series.at(duck`place`);
+    return [id, { sql: calls.length > 1 ? duck`CASE WHEN place < length${id} THEN ${sql} END` : sql, form: storedForm(type) }];
+  });
+  if (ordinality) values.push([ordinality.id, { sql: duck`(place + 1)`, form: storedForm(TYPES.int8) }]);
+  const longest = duck`greatest(${calls.map(({ column }) => duck`length${column.id}`)})`;
+  const from = duck`(${unfolded(duck`SELECT *, ${measured} FROM (${render(input, settled)})`, longest)})`;
+  return withValues({ from, where: [], values: input.values }, values);
+}
+
+/** One series between constants is a table function, which DuckDB plans faster. */
 function integerSeries({ calls, ordinality, inputs: [input] }: Expand): Select | undefined {
   const [{ column, value }] = calls;
   const isAlone =
@@ -88,11 +111,10 @@ function integerSeries({ calls, ordinality, inputs: [input] }: Expand): Select |
     input.kind === "values" &&
     input.rows.length === 1 &&
     input.columns.length === 0;
-  const isSeries = value.kind === "call" && value.fn.schema === "pg_catalog" && value.fn.name === "generate_series";
   const bounds = value.args.map((arg) =>
     arg.kind === "constant" && /^int[48]$/.test(arg.type.kind) ? arg.value : null,
   );
-  if (!isAlone || !isSeries || bounds.includes(null) || bounds[2] === "0") return undefined;
+  if (!isAlone || !isSeries(value) || bounds.includes(null) || bounds[2] === "0") return undefined;
   const form = storedForm(column.type);
   const series = duck`generate_series(${bounds.map((bound) => duck`CAST(${duck.literal(bound!)} AS BIGINT)`)})`;
   const item = duck`CAST(generate_series AS ${engineType(form)}) AS ${columnName(column.id)}`;
