@@ -138,6 +138,8 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
       const sql = operands().reduce((text, operand, at) => text + operand + scalar.parts[at + 1], scalar.parts[0]);
       return bare ? sql : `(${sql})`;
     }
+    case "parameter":
+      throw new Error("a plan needs a parameter's value in SQL for PostgreSQL");
     case "subquery":
       throw unsupported("a subquery in this expression");
   }

@@ -29,6 +29,8 @@ export type Scalar = Readonly<
     | { kind: "column"; column: Column }
     /** Canonical text: PostgreSQL's output under DateStyle ISO, UTC, shortest exact floats and hex bytea. */
     | { kind: "constant"; value: string | null }
+    /** A constant that is not NULL, and that the optimizer is not told. It is put back before the plan runs. */
+    | { kind: "parameter"; index: number }
     | { kind: "call"; fn: FunctionRef }
     /** The default ordering of two values of one kind, or of two integers. Any other operator is a `call`. */
     | { kind: "compare"; op: Comparison }

@@ -29,7 +29,7 @@ export function placeholder(scalar: Scalar): Value {
 
 /** Whether segments compute this node exactly, given its operands. */
 export function segmentsCompute(scalar: Scalar, settings: Settings = {}): boolean {
-  if (scalar.kind === "column" || scalar.kind === "constant") return true;
+  if (scalar.kind === "column" || scalar.kind === "constant" || scalar.kind === "parameter") return true;
   if (scalar.kind === "apply") return !someInBody(scalar, (part) => !segmentsCompute(part, settings));
   const args = scalar.args.map(placeholder);
   return (compileNode(scalar, args, settings) ?? compileSet(scalar, args, settings)) !== undefined;
@@ -152,6 +152,7 @@ function compileNode(scalar: Operation, args: readonly Value[], settings: Settin
       const column = (id: number): Value => args[scalar.parameters.findIndex((parameter) => parameter.id === id)];
       return compileScalar(scalar.body, { column, settings });
     }
+    case "parameter":
     case "hostSql":
     case "subquery":
       return undefined;

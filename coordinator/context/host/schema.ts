@@ -37,4 +37,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "system-time.sql",
   "subscriptions.sql",
   "resource-groups.sql",
+  "catalog-version.sql",
 ];

@@ -30,7 +30,7 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
   optimizer_penalize_broadcast_threshold: integer(100_000, "Broadcasting more rows is penalized. 0 turns that off."),
   optimizer_penalize_skew: flag("on", "Penalizes redistribution on keys with few values."),
   optimizer_force_multistage_agg: flag("off", "Always aggregates on the segments before a motion."),
-  optimizer_plan_cache: flag("on", "Reuses the plan of a query that is run again with the same values."),
+  optimizer_plan_cache: flag("on", "Reuses the plan of a query that is run again, and of a lookup for other keys."),
   optimizer_enumerate_plans: flag("off", "Lets optimizer_plan_id choose among the plans."),
   optimizer_plan_id: integer(0, "The enumerated plan to run. 0 means the cheapest."),
   optimizer_enable_motion_broadcast: flag("on", "Allows Broadcast motions."),

@@ -80,4 +80,8 @@ export async function saveStatistics(session: Session, oid: number, { rows, colu
       JSON.stringify(stored),
     ]),
   ]);
+  // Whoever keeps a description made from the old ones finds them gone.
+  const key = keyOf(session, oid);
+  cache.delete(key);
+  session.onTransactionEnd(() => cache.delete(key));
 }

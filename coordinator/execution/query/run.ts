@@ -6,6 +6,8 @@ import type { Plan } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import type { Execution, Services, Session } from "../../context/session.ts";
 import type { Format } from "../../base/wire/rows.ts";
+import { withinStack } from "../../planning/translate/limits.ts";
+import { withKeys, withoutKeys } from "../../planning/planner/generic-plans.ts";
 import { PlanCache } from "../../planning/planner/plan-cache.ts";
 import { withFreshStatistics } from "../statistics/fresh.ts";
 
@@ -49,13 +51,14 @@ export async function runQuery(
 
 async function cachedPlan(session: Session, query: Query): Promise<Plan> {
   const settings = await session.settings();
-  const optimize = (): Promise<Plan> => planQuery(session, query);
   const isWatched =
     settings.optimizer_minidump === "always" ||
     Object.entries(settings).some(([name, value]) => name.startsWith("optimizer_print_") && value === "on");
-  if (isWatched || settings.optimizer_plan_cache === "off") return optimize();
+  if (isWatched || settings.optimizer_plan_cache === "off") return planQuery(session, query);
   const { cache, cacheHits } = plannerOf(session.services);
-  const { plan, isCached } = await cache.planOf(query, [settings, session.services.cluster.segments], optimize);
+  const { generic, keys } = withinStack(() => withoutKeys(query, settings));
+  const optimize = (): Promise<Plan> => planQuery(session, generic);
+  const { plan, isCached } = await cache.planOf(generic, settings, session.services.cluster.segments, optimize);
   if (isCached) cacheHits.inc();
-  return plan;
+  return withKeys(plan, keys);
 }

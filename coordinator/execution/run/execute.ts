@@ -6,6 +6,7 @@ import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import type { Storage } from "../../context/storage.ts";
 import { canOutput, outputField, TENTATIVE_SETTING } from "../../base/types/index.ts";
+import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
 import { Attempt } from "./attempt.ts";
 import { DATA_ROW } from "../dispatch/frame-rows.ts";
 import { outputOnHost } from "../dispatch/host-output.ts";
@@ -91,6 +92,7 @@ export async function streamPlan(
     if (written.length > 0) await storage.record(session, written, rewritten);
     for (const { table } of writes) await storage.noteWrite(session, table);
     for (const deliver of attempt!.dispatcher.deliveries) await deliver();
+    for (const { table } of writes) noteChangedRows(session, table, attempt!.dispatcher.rowsWritten || Infinity);
   } catch (error) {
     await close();
     throw error;

@@ -9,19 +9,20 @@ const MAX_TOTAL_LENGTH = 16 * 1024 * 1024;
 
 /**
  * Plans by everything that the optimizer read: the translated query, its tables and the settings. A table's description
- * is a new object after DDL or ANALYZE, so no plan outlives either, and nothing needs to be invalidated.
+ * is a new object after DDL or ANALYZE, and so are settings after a SET, so nothing needs to be invalidated.
  */
 export class PlanCache {
   private readonly plans = new LRUCache<string, Plan>({ maxSize: MAX_TOTAL_LENGTH });
-  private readonly tableNumbers = new WeakMap<object, number>();
-  private tablesSeen = 0;
+  private readonly numbers = new WeakMap<object, number>();
+  private seen = 0;
 
   async planOf(
     query: Query,
-    context: unknown,
+    settings: Readonly<Record<string, string>>,
+    segments: number,
     optimize: () => Promise<Plan>,
   ): Promise<{ plan: Plan; isCached: boolean }> {
-    const description = this.describe([query, context]);
+    const description = this.describe([query, this.numberOf(settings), segments]);
     const key = description && hash("sha256", description, "base64");
     const known = key && this.plans.get(key);
     if (known) return { plan: known, isCached: true };
@@ -51,9 +52,9 @@ export class PlanCache {
     return text;
   }
 
-  private numberOf(table: object): number {
-    const number = this.tableNumbers.get(table) ?? this.tablesSeen++;
-    this.tableNumbers.set(table, number);
+  private numberOf(described: object): number {
+    const number = this.numbers.get(described) ?? this.seen++;
+    this.numbers.set(described, number);
     return number;
   }
 }

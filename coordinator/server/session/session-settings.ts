@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { quoteHostLiteral } from "../../../proto/quote.ts";
 import type { Backend } from "../../../postgres/backend.ts";
 import type { Host } from "../../context/host/host.ts";
@@ -10,13 +11,23 @@ const ASKED = ["extra_float_digits", "bytea_output"];
 const OWN = Object.keys(SETTINGS);
 
 const NAMES = quoteHostLiteral(`{${[...ASKED, ...OWN.map(hostName)].join(",")}}`);
-const QUERY = `SELECT pg_catalog.pg_current_setting(pg_catalog.unnest(${NAMES}::pg_catalog.text[]))`;
+const QUERY = `SELECT pg_catalog.to_json(ARRAY(SELECT pg_catalog.pg_current_setting(pg_catalog.unnest(${NAMES}::pg_catalog.text[]))))`;
+
+/** Equal settings are one object, so that plans can be kept by it. */
+const known = new LRUCache<string, Record<string, string>>({ maxSize: 2 ** 20, sizeCalculation: (_, key) => key.length });
 
 export async function readSettings(host: Host, backend: Backend): Promise<Record<string, string>> {
-  const values = (await host.query(QUERY)).rows.map(([value]) => value as string);
-  return Object.fromEntries([
-    ...REPORTED.map((name) => [name.toLowerCase(), backend.reported.get(name)]),
+  const [[json]] = (await host.query(QUERY)).rows;
+  const reported = REPORTED.map((name) => backend.reported.get(name)!);
+  const key = JSON.stringify(reported) + json;
+  const found = known.get(key);
+  if (found) return found;
+  const values = JSON.parse(json!) as string[];
+  const settings = Object.fromEntries([
+    ...REPORTED.map((name, index) => [name.toLowerCase(), reported[index]]),
     ...ASKED.map((name, index) => [name, values[index]]),
     ...OWN.map((name, index) => [name, canonicalValue(name, values[ASKED.length + index])]),
   ]);
+  known.set(key, settings);
+  return settings;
 }

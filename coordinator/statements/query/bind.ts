@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { unsupported } from "../../../proto/errors.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
+import { readCatalogVersion, recentTables } from "../../data/catalog/recent-tables.ts";
 import { describeTables, requirePopulated } from "../../data/catalog/tables.ts";
 import { describeForeignTables, type MppForeignTable } from "../../data/foreign/describe.ts";
 import type { Field, Parameter } from "../../base/wire/rows.ts";
@@ -17,6 +18,7 @@ import { COMMAND, RTE, type QueryNode, type TreeNode } from "../../planning/tran
 import { readLoggedTree, type Tree } from "../../planning/translate/tree/read.ts";
 import { walk } from "../../planning/translate/tree/walk.ts";
 import { loadTarget } from "../../planning/translate/write/target.ts";
+import { loadOnce } from "./loaded.ts";
 import { parameterConstants } from "./parameters.ts";
 import { privilegeCheck } from "./privileges.ts";
 import { withSegmentIds } from "./segment-id.ts";
@@ -35,24 +37,32 @@ const LARGE_TREE_LENGTH = 1024 * 1024;
 const PAUSE_MILLISECONDS = 10;
 const STORED_RELATION = /:relid\s(\d+)\s:inh\s\w+\s:relkind\s([rpmf])\s/g;
 
-/** Undefined for a statement that touches nothing of Damson's, unless `always` asks for it to be translated too. */
+/**
+ * Undefined for a statement that touches nothing of Damson's, unless `always` asks for it to be translated too. With
+ * `mayReuse`, its tables' row counts may be a little out of date.
+ */
 export async function bindQuery(
   session: Session,
   sql: string,
   declaredTypes: readonly number[] = [],
-  { always = false } = {},
+  { always = false, mayReuse = false } = {},
 ): Promise<BoundQuery | undefined> {
-  const analysis = await withSegmentIds(session, sql, (text) => session.host.analyze(text, declaredTypes));
+  const [analysis, version] = await withSegmentIds(session, sql, (text) =>
+    Promise.all([session.host.analyze(text, declaredTypes), mayReuse ? readCatalogVersion(session) : undefined]),
+  );
   const text = analysis.tree;
-  const catalog = await catalogFor(session, text);
-  if (catalog.tables.size + catalog.foreignTables.size === 0 && !always) return undefined;
+  const found = await catalogFor(session, text, version);
+  if (found.tables.size + found.foreignTables.size === 0 && !always) return undefined;
 
-  const tree = withinStack(() => readLoggedTree<QueryNode[] | undefined>(text));
-  if (tree.root?.length !== 1) throw unsupported("a rule that adds statements, on distributed tables,");
-  const [statement] = tree.root;
   const { parameterTypes, fields } = analysis;
-  await pauseIfLarge(text);
-  await load(session, catalog, tree, parameterTypes);
+  const { tree, catalog } = await loadOnce(analysis, version, found, async () => {
+    const read = withinStack(() => readLoggedTree<QueryNode[] | undefined>(text));
+    if (read.root?.length !== 1) throw unsupported("a rule that adds statements, on distributed tables,");
+    await pauseIfLarge(text);
+    await load(session, found, read, parameterTypes);
+    return { tree: read, catalog: found };
+  });
+  const [statement] = tree.root!;
   const command = COMMAND_NAMES[statement.commandType];
   if (!command) throw unsupported("this statement on distributed tables");
   const checkPrivileges = privilegeCheck(session, tree.nodes, catalog, command);
@@ -84,12 +94,14 @@ async function pauseIfLarge(tree: string): Promise<void> {
 }
 
 /** Finds Damson's tables without reading the tree, which most catalog queries never need. */
-async function catalogFor(session: Session, text: string): Promise<StatementCatalog> {
+async function catalogFor(session: Session, text: string, version?: string): Promise<StatementCatalog> {
   const [stored, foreign] = [new Set<number>(), new Set<number>()];
   for (const [, oid, kind] of text.matchAll(STORED_RELATION)) {
     if (Number(oid) >= FIRST_USER_OID) (kind === "f" ? foreign : stored).add(Number(oid));
   }
-  const tables = stored.size > 0 ? await describeTables(session, [...stored]) : new Map<number, Table>();
+  const describe = (oids: number[]): Promise<Map<number, Table>> =>
+    version === undefined ? describeTables(session, oids) : recentTables(session, oids, version);
+  const tables = stored.size > 0 ? await describe([...stored]) : new Map<number, Table>();
   for (const leaf of [...tables.values()].flatMap(externalLeavesOf)) foreign.add(leaf);
   return new StatementCatalog(
     session,

@@ -14,7 +14,7 @@ const MAX_ATTEMPTS = 3;
 /** Takes the SELECT, INSERT, UPDATE, DELETE and MERGE statements that touch a table of Damson's. */
 export const queryHandler: StatementHandler = async (session, { ast, hostText }, parameterTypes) => {
   if (!isQueryOrWrite({ ast }) || ("SelectStmt" in ast && !namesTable(ast))) return undefined;
-  const bind = (): Promise<BoundQuery | undefined> => bindQuery(session, hostText, parameterTypes);
+  const bind = (): Promise<BoundQuery | undefined> => bindQuery(session, hostText, parameterTypes, { mayReuse: true });
   const first = await bind();
   if (!first) return undefined;
   let bound = first;

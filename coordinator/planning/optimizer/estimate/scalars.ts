@@ -30,6 +30,7 @@ export function estimateScalar(scalar: Scalar, input: Estimate): ColumnEstimate 
     const known = { ...unknown, distinct: 1, domain: 1, guessed: false };
     return value === null ? { ...known, nullFraction: 1 } : { ...known, mostCommon: [{ value, fraction: 1 }] };
   }
+  if (scalar.kind === "parameter") return { ...unknown, distinct: 1, domain: 1, nullFraction: 0 };
   if (isVolatile(scalar)) return unknown;
 
   const columns = [...columnsIn(scalar).values()];

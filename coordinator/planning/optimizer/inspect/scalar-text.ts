@@ -100,6 +100,8 @@ export class ScalarText {
         return scalar.via === "relabel" ? args[0] : `${args[0]}::${typeText(scalar.type)}`;
       case "raise":
         return `error(${scalar.code})`;
+      case "parameter":
+        return `$${scalar.index + 1}`;
       case "apply":
         return `(${this.scalar(scalar.body)} WITH ${scalar.parameters[0].name} = ${args[0]})`;
       case "hostSql":

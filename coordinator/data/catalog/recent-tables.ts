@@ -1,0 +1,55 @@
+// Descriptions of tables for queries, kept while their definitions stay the same. Their row counts, which only guide the
+// optimizer, may lag a little.
+import { LRUCache } from "lru-cache";
+import type { Table } from "../../base/plan/table.ts";
+import type { Session } from "../../context/session.ts";
+import { leavesOf } from "../storage/partition-tree.ts";
+import { cachedStatistics } from "./statistics.ts";
+import { describeTables } from "./tables.ts";
+
+/** `table` is absent for a relation that is not distributed. `slack` is how many more rows may be written. */
+type Entry = { readonly version: string; readonly table?: Table; readonly statistics: unknown; slack: number };
+
+/** For rows that are written through another member of a partitioned table. */
+const KEPT_MILLISECONDS = 10_000;
+const LEAST_SLACK = 50;
+const SLACK_FRACTION = 0.1;
+
+const entries = new LRUCache<string, Entry>({ max: 5_000, ttl: KEPT_MILLISECONDS });
+
+const keyOf = ({ database }: Session, oid: number): string => `${oid} ${database}`;
+
+/** Differs between any two states of any databases' definitions. Undefined if the session's state is its own. */
+export async function readCatalogVersion({ host }: Session): Promise<string | undefined> {
+  return (await host.query("SELECT pg_damson.catalog_version()")).rows[0][0] ?? undefined;
+}
+
+/** As `describeTables`. `version` must have been read since the tables were locked. */
+export async function recentTables(session: Session, oids: readonly number[], version: string): Promise<Map<number, Table>> {
+  const tables = new Map<number, Table>();
+  const missing: number[] = [];
+  for (const oid of oids) {
+    const entry = entries.get(keyOf(session, oid));
+    const isValid = entry?.version === version && entry.statistics === cachedStatistics(session, oid);
+    if (!isValid) missing.push(oid);
+    else if (entry.table) tables.set(oid, entry.table);
+  }
+  if (missing.length === 0) return tables;
+  const described = await describeTables(session, missing);
+  for (const oid of missing) {
+    const table = described.get(oid);
+    const slack = table ? Math.max(LEAST_SLACK, (SLACK_FRACTION * table.rows) / leavesOf(table).length) : 0;
+    entries.set(keyOf(session, oid), { version, table, statistics: cachedStatistics(session, oid), slack });
+    if (table) tables.set(oid, table);
+  }
+  return tables;
+}
+
+/** Has the table described again once enough rows have changed: now for this session, and at its end for the others. */
+export function noteChangedRows(session: Session, { oid }: Table, rows: number): void {
+  const key = keyOf(session, oid);
+  const entry = entries.peek(key);
+  if (entry && (entry.slack -= rows) > 0) return;
+  entries.delete(key);
+  session.onTransactionEnd(() => entries.delete(key));
+}
