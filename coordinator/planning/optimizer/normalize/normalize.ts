@@ -6,12 +6,14 @@ import { inlineCtes, pushIntoCtes } from "./ctes.ts";
 import { decorrelate } from "./decorrelate/decorrelate.ts";
 import { deferFailing, deferFailingSubqueries } from "./defer-failing.ts";
 import { eliminateExternalPartitions, eliminatePartitions } from "./partitions.ts";
+import { rankPercentiles } from "./percentiles.ts";
 import { prune } from "./prune.ts";
 import { pushFilters } from "./push-filters.ts";
 import { removeRenames } from "./renames.ts";
 import type { Context, NormalizationRule } from "./rules.ts";
 import { shortCircuit } from "./short-circuit.ts";
 import { simplify } from "./simplify.ts";
+import { spreadWindows } from "./spread-windows.ts";
 
 export type NormalizeOptions = Readonly<{
   settings: Context["settings"];
@@ -63,6 +65,8 @@ export function normalize(
     onRoot(simplify),
     // Pruning and emptiness may have removed readers.
     pruneUnused,
+    onRoot(rankPercentiles),
+    onRoot(spreadWindows),
     inline,
     (query) => removeRenames(query, context),
     onRoot(deferFailing),

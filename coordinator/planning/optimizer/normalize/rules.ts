@@ -19,12 +19,14 @@ export const NORMALIZATION_RULES = {
   PruneColumns: "Stops reading and computing the columns that nothing uses.",
   RemoveUnusedJoin: "Removes a left or mark join that adds neither rows nor used columns.",
   RemoveRedundantDistinct: "Removes a DISTINCT over rows that are unique already.",
+  PercentileToWindow: "Finds a percentile by ranking the rows, which can spill, instead of collecting their values.",
   EliminatePartitions: "Scans only the partitions whose bounds allow a matching row.",
 } as const;
 
 /** Rewrites that change a query too widely for the memo. The query is planned with and without each, and cost decides. */
 export const COSTED_REWRITES = {
   InlineSharedCte: "Gives each reader of a common table expression its own copy, narrowed by its own conditions.",
+  SpreadWindow: "Computes a window with no PARTITION BY on all segments, a range of its order on each.",
   SubqueryToWindow: "Computes an aggregate subquery over the outer query's own table as a window function.",
 } as const;
 

@@ -49,6 +49,10 @@ function together(
 /** Past this, the segments aggregate first even where that costs more: a low estimate would swamp the coordinator. */
 const MOST_GATHERED_ROWS = 10_000;
 
+/** Past this, a window on the coordinator takes memory and cores that all sessions share, and that costs something too. */
+const MOST_WINDOWED_ROWS = 500_000;
+const GATHERED_WINDOW_ROW_COST = 0.001;
+
 const ORDER_FREE_AGGREGATES = ["count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every"];
 
 /** Whether segments that read the same rows in different orders get the same result. */
@@ -97,10 +101,13 @@ export const implementWindow: ImplementationRule<"window"> = {
   apply({ operator, inputs: [input] }, _group, required, context) {
     // Segments may put rows that tie in different orders.
     const locate = ([locus]: readonly Locus[]): Locus => computedOnce(locus);
+    const { rows } = input.estimate;
+    const isLarge = rows > MOST_WINDOWED_ROWS && context.naturalLocus(input).kind === "partitioned";
     return together(input, operator.partition, required, context).map((request) => ({
       operator,
       requests: [request],
       locate,
+      penalty: isLarge && request.kind === "singleton" ? rows * GATHERED_WINDOW_ROW_COST : 0,
     }));
   },
 };

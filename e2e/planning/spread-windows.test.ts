@@ -1,0 +1,50 @@
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { rows } from "../testing/client.ts";
+import { openDatabase, type TestDatabase } from "../testing/database.ts";
+import { expectSame } from "../testing/differential.ts";
+
+let database: TestDatabase;
+beforeAll(async () => {
+  database = await openDatabase();
+  // The statistics of many rows, over few: the plans are those of a large table, and the answers come quickly.
+  await expectSame(
+    database,
+    `CREATE TABLE readings (id int, level int, price numeric(8, 2), name text) DISTRIBUTED BY (id);
+     INSERT INTO readings SELECT n, nullif(n::bigint * 7919 % 100003, n % 50), nullif(n % 977, 5) / 4.0, 'n' || n % 5003
+     FROM generate_series(1, 900000) n;
+     ANALYZE readings;`,
+  );
+});
+afterAll(() => database.close());
+
+// The optimizer takes this for most of the rows.
+const FEW = "(SELECT * FROM readings WHERE id + id < 900 OR id + level < 0 OR id + price < 0) few";
+
+it.each([
+  `SELECT id, row_number() OVER w, rank() OVER w, ntile(7) OVER w, ntile(100000) OVER w, sum(price) OVER w, min(name) OVER w
+   FROM ${FEW} WINDOW w AS (ORDER BY level, id ROWS UNBOUNDED PRECEDING)`,
+  `SELECT id, rank() OVER w, dense_rank() OVER w, percent_rank() OVER w, cume_dist() OVER w, count(level) OVER w,
+     sum(level) FILTER (WHERE id > 400) OVER w, max(id) OVER w
+   FROM ${FEW} WINDOW w AS (ORDER BY price DESC)`,
+  `SELECT id, dense_rank() OVER (ORDER BY name NULLS FIRST), avg(price) OVER (), count(*) OVER () FROM ${FEW}`,
+  `SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY level), count(*),
+     percentile_cont(ARRAY[0, 0.31, 1]) WITHIN GROUP (ORDER BY level) FROM ${FEW}`,
+])("spreads %s", async (sql) => {
+  const plan = (await rows(database.damson, `EXPLAIN ${sql}`)).join("\n");
+  expect(plan).toMatch(/Partition By: .*range|Redistribute Motion/);
+  await expectSame(database, `${sql};`);
+});
+
+it("computes percentiles by ranking", () =>
+  expectSame(
+    database,
+    `CREATE TABLE small AS SELECT * FROM readings WHERE id < 60 DISTRIBUTED BY (id);
+     SELECT id % 4, percentile_disc(ARRAY[0, 0.5, 0.99]) WITHIN GROUP (ORDER BY name DESC), max(id),
+       percentile_cont(0.25) WITHIN GROUP (ORDER BY price DESC) FILTER (WHERE id % 4 > 0 AND id > 4),
+       percentile_disc(1) WITHIN GROUP (ORDER BY price), mode() WITHIN GROUP (ORDER BY id % 3)
+     FROM small GROUP BY 1;
+     SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY id), percentile_disc(ARRAY[0.5]) WITHIN GROUP (ORDER BY id)
+     FROM small WHERE id + id < 0;
+     SELECT percentile_cont(ARRAY[0.5]) WITHIN GROUP (ORDER BY nullif(id, id)) FROM small;
+     SELECT id, (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY price) FROM small b WHERE b.id < a.id) FROM small a;`,
+  ));
