@@ -20,6 +20,8 @@ export type Task = Readonly<{
   timeZone: string;
   profile: boolean;
   share?: Share;
+  /** The spools whose names start with this will not be read again. */
+  discard?: string;
 }>;
 
 /** What a resource group may use of each node. */
@@ -48,6 +50,8 @@ export type StripeRead = Readonly<{
   values: readonly string[];
   rows: number;
   deleteSets: readonly (StoredFile & Readonly<{ rows: number }>)[];
+  /** Only the rows from the position `from`, and before `to`. */
+  part?: Readonly<{ from: number; to: number }>;
 }>;
 
 /** The column of a task's rows that names the node each row goes to. */

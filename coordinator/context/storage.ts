@@ -1,4 +1,4 @@
-import type { NodeId, StoredFile, WrittenFile } from "../../proto/task.ts";
+import type { NodeId, StoredFile, StripeRead, WrittenFile } from "../../proto/task.ts";
 import type { Table } from "../base/plan/table.ts";
 import type { Session } from "./session.ts";
 
@@ -17,6 +17,8 @@ export type Stripe = Readonly<{
   /** The stripe's column for each attnum of the scanned table. A column added since then has none. */
   columns: ReadonlyMap<number, string>;
   ranges: NonNullable<WrittenFile["ranges"]>;
+  /** Set by a scan that reads the file in portions. */
+  part?: StripeRead["part"];
   deleteSets: readonly (StoredFile & Readonly<{ rows: number }>)[];
 }>;
 

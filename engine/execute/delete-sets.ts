@@ -10,6 +10,9 @@ export const DELETED_ROW: EngineColumn = { name: "deleted_row", type: "BIGINT" }
 const MOST_LISTED_ROWS = 4;
 const MOST_JOINED_FRACTION = 0.01;
 
+/** What follows the stripe's table in a SELECT, and what its WHERE must test. */
+type Exclusion = Readonly<{ join?: string; tests: readonly string[] }>;
+
 type DeleteSet = StripeRead["deleteSets"][number];
 
 /** Hides a stripe's deleted rows in whichever way is fastest for their number. */
@@ -23,21 +26,20 @@ export class DeleteSets {
     this.#store = store;
   }
 
-  /** What follows the stripe's table in a SELECT. */
-  async exclusion({ deleteSets, rows }: StripeRead, run: TaskRun): Promise<string> {
+  async exclusion({ deleteSets, rows }: StripeRead, run: TaskRun): Promise<Exclusion> {
     const deleted = deleteSets.reduce((sum, set) => sum + set.rows, 0);
-    if (deleted === 0) return "";
+    if (deleted === 0) return { tests: [] };
     if (deleted <= MOST_LISTED_ROWS) {
       const ids: string[] = [];
       for (const set of deleteSets) ids.push(...(await this.#list(set, run)));
-      return ` WHERE ${ids.map((id) => `rowid <> ${id}`).join(" AND ")}`;
+      return { tests: ids.map((id) => `rowid <> ${id}`) };
     }
     const ids = await this.verified(deleteSets);
-    if (deleted <= rows * MOST_JOINED_FRACTION) return ` ANTI JOIN (${ids}) ON rowid = ${DELETED_ROW.name}`;
+    if (deleted <= rows * MOST_JOINED_FRACTION) return { join: ` ANTI JOIN (${ids}) ON rowid = ${DELETED_ROW.name}`, tests: [] };
     const variable = `deleted${this.#bitmaps++}`;
     const bitmap = `SELECT bitstring_agg(${DELETED_ROW.name}, 0::BIGINT, ${rows - 1}::BIGINT) FROM (${ids})`;
     await run.connection.run(`SET VARIABLE ${variable} = (${bitmap})`);
-    return ` WHERE get_bit(getvariable('${variable}'), rowid::INTEGER) = 0`;
+    return { tests: [`get_bit(getvariable('${variable}'), rowid::INTEGER) = 0`] };
   }
 
   /** A SELECT of the sets' row ids. Parquet has no checksums of its own, and a flipped bit would hide the wrong row. */

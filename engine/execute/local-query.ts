@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { unlink, writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Logger } from "pino";
 import type { SqlError } from "../../proto/errors.ts";
@@ -17,7 +17,8 @@ import { TaskRun } from "./task-run.ts";
 /** `output` is a `bytes` sink's whole file, and `frames` are those for the coordinator, where they are small. */
 export type TaskOutcome = Readonly<{ result: TaskResult; output?: Buffer; frames: readonly WholeFrame[] }>;
 
-type NamedFile = Readonly<{ path: string; writing: Promise<unknown> }>;
+/** A task's result is read once, and then goes. */
+type NamedFile = Readonly<{ path: string; writing: Promise<unknown>; isResult?: boolean }>;
 
 /** One query's tasks, spools and files on this node. */
 export class LocalQuery {
@@ -71,11 +72,12 @@ export class LocalQuery {
   /** `peers` says where the task's targets and the coordinator are. */
   run(task: Task, peers: readonly Peer[]): Promise<TaskOutcome> {
     return this.track(async () => {
+      if (task.discard) this.#discard(task.discard);
       const run = new TaskRun(this, task, peers);
       const output = task.sink.kind === "bytes" ? { name: task.sink.file, path: run.outputPath } : undefined;
       this.#tasks.add(run);
       const writing = run.start().finally(() => this.#tasks.delete(run));
-      if (output) this.#file(output.name).resolve({ path: output.path, writing });
+      if (output) this.#file(output.name).resolve({ path: output.path, writing, isResult: true });
       const result = await writing;
       return { result, output: output && readIfSmall([output.path])?.[0], frames: run.returnedFrames };
     });
@@ -84,11 +86,12 @@ export class LocalQuery {
   /** Waits for the file's writer to arrive, since a call to read can overtake it. */
   async *readFile(name: string): AsyncIterable<Buffer> {
     try {
-      const { path, writing } = await abortable(this.#file(name).promise, this.signal);
+      const { path, writing, isResult } = await abortable(this.#file(name).promise, this.signal);
       for await (const chunk of followFile(path, writing)) {
         this.signal.throwIfAborted();
         yield chunk;
       }
+      if (isResult) await unlink(path);
     } catch (error) {
       throw this.signal.aborted ? this.signal.reason : translateError(error, this.engine.where);
     }
@@ -136,6 +139,14 @@ export class LocalQuery {
     return (this.#stopping ??= Promise.allSettled(this.#work)
       .then(() => this.scratch.remove())
       .catch((error) => this.log.error({ err: error }, "could not free a query's scratch space")));
+  }
+
+  #discard(prefix: string): void {
+    for (const [name, frames] of this.#spools) {
+      if (!name.startsWith(prefix)) continue;
+      this.#spools.delete(name);
+      for (const { path } of frames) unlink(path).catch(() => undefined);
+    }
   }
 
   #file(name: string): Deferred<NamedFile> {

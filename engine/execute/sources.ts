@@ -51,9 +51,12 @@ async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], 
     throw run.engine.store.damaged(stripe.file, `It has ${rows} rows, not ${stripe.rows}.`);
   }
   run.defer(release);
-  run.inputRows += stripe.rows;
+  const { part } = stripe;
+  run.inputRows += part ? part.to - part.from : stripe.rows;
   const values = selectList(columns, ({ type }, index) => `CAST(${stripe.values[index]} AS ${type})`);
-  return `SELECT ${values} FROM ${table}${await run.engine.deleteSets.exclusion(stripe, run)}`;
+  const { join = "", tests } = await run.engine.deleteSets.exclusion(stripe, run);
+  const all = part ? [`rowid >= ${part.from}`, `rowid < ${part.to}`, ...tests] : tests;
+  return `SELECT ${values} FROM ${table}${join}${all.length > 0 ? ` WHERE ${all.join(" AND ")}` : ""}`;
 }
 
 /** A balanced tree, since a chain of a thousand would pass DuckDB's limit on nesting. */

@@ -24,6 +24,7 @@ export class RuntimeFilters {
   readonly #dispatcher: Dispatcher;
   readonly #channels = new Map<number, RuntimeFilter>();
   readonly #consumers: Consumer[] = [];
+  readonly #narrowed = new Map<number, Promise<readonly Stripe[]>>();
   readonly #above = new Map<number, Above>();
 
   constructor(dispatcher: Dispatcher, root: PlanNode) {
@@ -62,7 +63,13 @@ export class RuntimeFilters {
   }
 
   /** Leaves out the partitions and stripes in which the scan's consumers would find no row. */
-  async narrow(scan: NodeOf<"scan">, nodes: readonly NodeId[], all: readonly Stripe[]): Promise<readonly Stripe[]> {
+  narrow(scan: NodeOf<"scan">, nodes: readonly NodeId[], all: readonly Stripe[]): Promise<readonly Stripe[]> {
+    // A scan in portions asks for each.
+    if (!this.#narrowed.has(scan.id)) this.#narrowed.set(scan.id, this.#narrow(scan, nodes, all));
+    return this.#narrowed.get(scan.id)!;
+  }
+
+  async #narrow(scan: NodeOf<"scan">, nodes: readonly NodeId[], all: readonly Stripe[]): Promise<readonly Stripe[]> {
     const { consumers = [], conditions = [] } = this.#above.get(scan.id) ?? {};
     if (consumers.length === 0) return all;
     let stripes = matchingStripes(scan, conditions, all);

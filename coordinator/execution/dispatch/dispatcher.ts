@@ -8,7 +8,8 @@ import type { Snapshot, WrittenFiles } from "../../context/storage.ts";
 import type { Scope } from "../../base/types/index.ts";
 import type { Input } from "./input.ts";
 import { Measurements } from "./measurements.ts";
-import { allNodes } from "./plan-walk.ts";
+import { allNodes, type NodeOf } from "./plan-walk.ts";
+import { planPortions, type Portions } from "./portions.ts";
 import { Slice } from "./slice.ts";
 
 export type DispatchContext = Readonly<{
@@ -33,6 +34,8 @@ export interface Schedule {
   startPreludes(plan: PlanNode): Promise<unknown>[];
   /** Runs a plan for its effects alone. */
   runToEnd(plan: PlanNode): Promise<void>;
+  /** Has the operators prepared anew when they are next read. */
+  forget(plans: readonly PlanNode[]): void;
   record(results: readonly TaskResult[]): void;
 }
 
@@ -50,6 +53,8 @@ export class Dispatcher {
   /** By operator, the rows that are ready for a slice to read, and the time at which they were. */
   readonly inputs = new Map<number, Input>();
   readonly readyAfter = new Map<number, number>();
+  /** By operator, for those that run once for each portion of a table. */
+  readonly portions = new Map<number, Portions>();
   readonly schedule: Schedule;
   readonly #sliceNumbers = new Map<number, number>();
   readonly #started = performance.now();
@@ -76,14 +81,24 @@ export class Dispatcher {
     return new Slice({ top, nodes, inputs: this.inputs, settings, magnitudes: this.magnitudes, isProfiled });
   }
 
-  /** For an operator of a slice that has been made. */
-  inputOf({ id }: PlanNode): Input | undefined {
-    return this.inputs.get(id);
+  /** Has what is below the gather run on portions of a table, if that pays. */
+  inPortions(gather: NodeOf<"motion">, wanted?: number): Portions | undefined {
+    const portions = planPortions(gather, this.context.plan.segments, wanted);
+    for (const { id } of portions?.path ?? []) this.portions.set(id, portions!);
+    return portions;
+  }
+
+  nextPortion(portions: Portions): boolean {
+    if (!portions.advance()) return false;
+    this.schedule.forget(portions.path);
+    return true;
   }
 
   /** Starts the slice on each of its nodes that may have rows. */
   async run(slice: Slice, workOn: (node: NodeId) => Work, nodes = slice.busyNodes): Promise<Done[]> {
     const number = this.#sliceNumbers.get(slice.top.id) ?? 0;
+    const portions = this.portions.get(slice.top.id);
+    const discard = portions?.round ? portions.prefix(portions.round - 1) : undefined;
     const done = await Promise.all(
       nodes.map(async (node) => {
         const task = {
@@ -91,6 +106,7 @@ export class Dispatcher {
           slice: number,
           inputs: slice.sourcesOn(node),
           profile: this.context.isProfiled,
+          discard,
         };
         return { node, result: await this.task(node, task) };
       }),

@@ -1,9 +1,9 @@
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { COORDINATOR, TARGET_COLUMN, type NodeId } from "../../../proto/task.ts";
-import type { MotionTarget } from "../../base/plan/physical.ts";
+import type { MotionTarget, PlanNode } from "../../base/plan/physical.ts";
 import { segmentOf } from "../../base/types/index.ts";
 import type { Dispatcher, Done } from "./dispatcher.ts";
-import type { Spool } from "./input.ts";
+import { spoolInput, type Input, type Spool } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import { deliver } from "./relay.ts";
 import { sendersOf } from "./senders.ts";
@@ -23,7 +23,9 @@ export async function runMotion(
   const slice = await dispatcher.slice(motion.inputs[0], await sendersOf(dispatcher, motion.senders));
   const select = narrowed(slice.select, motion.output);
   const forms = formsOf(select.values);
-  const name = `motion${motion.id}`;
+  // A gather's rows add up over the portions. Any other motion's go with their own.
+  const portions = motion.target.kind === "gather" && !dispatcher.portions.has(motion.id) ? undefined : dispatcher.portions.get(slice.top.id);
+  const name = `${portions?.prefix() ?? ""}motion${motion.id}`;
   const { targets, route } = routing(dispatcher, motion.target, slice.select, receivers);
   const routed = route !== undefined && targets.length > 1;
   const sql = render(select, [...selectItems(select), ...(routed ? [duck`${route} AS ${TARGET_COLUMN}`] : [])]);
@@ -33,7 +35,8 @@ export async function runMotion(
     columns: engineColumns(forms),
     sink: { kind: "spool", spool: name, targets, routed, hold },
   });
-  const bytes = done.reduce((sum, { result }) => sum + result.bytesSent, 0);
+  const earlier = Number(dispatcher.measurements.byNode.get(motion.id)?.details?.["Bytes Sent"] ?? 0);
+  const bytes = done.reduce((sum, { result }) => sum + result.bytesSent, earlier);
   dispatcher.measurements.add(motion.id, { milliseconds: dispatcher.elapsed, details: { "Bytes Sent": bytes } });
   const spool = { name, forms, ...tally(done), isBroadcast: motion.target.kind === "broadcast" };
   if (!hold || done.every(({ result }) => result.rowCount <= hold.above)) return spool;
@@ -41,6 +44,25 @@ export async function runMotion(
     ...spool,
     held: { name: hold.spool, forms, rows: spool.rows, holders: new Set(done.map(({ node }) => node)) },
   };
+}
+
+/** For a gather under a LIMIT with no order: runs its senders on portions of their table, until it has enough rows. */
+export async function gatherEnough(
+  dispatcher: Dispatcher,
+  motion: NodeOf<"motion">,
+  parent: PlanNode | undefined,
+): Promise<Input | undefined> {
+  if (motion.target.kind !== "gather" || parent?.kind !== "limit") return undefined;
+  if (parent.order.length > 0 || parent.count === undefined || dispatcher.portions.has(motion.id)) return undefined;
+  const wanted = parent.count + parent.offset;
+  const portions = dispatcher.inPortions(motion, wanted);
+  if (!portions) return undefined;
+  let gathered: Spool = await runMotion(dispatcher, motion, [COORDINATOR]);
+  while (gathered.rows < wanted && dispatcher.nextPortion(portions)) {
+    const { rows, holders } = await runMotion(dispatcher, motion, [COORDINATOR]);
+    gathered = { ...gathered, rows: gathered.rows + rows, holders: new Set([...gathered.holders, ...holders]) };
+  }
+  return spoolInput(gathered);
 }
 
 /** Leaves each node's rows on that node, for later statements to read. */

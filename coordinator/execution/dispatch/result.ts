@@ -4,7 +4,7 @@ import { COORDINATOR, type NodeId } from "../../../proto/task.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { SortKey } from "../../base/plan/scalar.ts";
 import { orderingKey, type Value } from "../../base/types/index.ts";
-import type { Dispatcher } from "./dispatcher.ts";
+import type { Dispatcher, Done } from "./dispatcher.ts";
 import { fieldItems, frameRows, type RowMessage } from "./frame-rows.ts";
 import { limitRows, mergeRows } from "./messages.ts";
 import { bodyOf, type NodeOf } from "./plan-walk.ts";
@@ -15,55 +15,111 @@ import { render, valueOf, type Select } from "./sql/select.ts";
 export type RowEncoder = (values: Value[]) => RowMessage;
 
 export type Result = Readonly<{
-  /** Settles when the last slice has written all of its rows, whether or not they have been read. */
-  written: Promise<unknown>;
+  /** Has the last slice write all of its rows, whether or not they are read. */
+  writeAll(): Promise<unknown>;
   rows: AsyncIterable<Buffer>;
   count(): number;
 }>;
 
-const RESULT_FILE = "result";
+/** One run of the last slice. */
+type Round = Readonly<{
+  /** The rows that this run and those before it have written. */
+  written: Promise<number>;
+  rows(): AsyncIterable<Buffer>;
+  /** Starts the next run once this one has written its rows, if more are needed. */
+  next(): Promise<Round | undefined>;
+}>;
 
-/** Resolves once the last slice has started. */
-export async function startResult(dispatcher: Dispatcher, encode: RowEncoder): Promise<Result> {
-  const { plan } = dispatcher.context;
+/** Resolves once the last slice has started. `fail` hears of a failure at once, whether or not rows are being read. */
+export async function startResult(
+  dispatcher: Dispatcher,
+  encode: RowEncoder,
+  fail: (error: unknown) => void,
+): Promise<Result> {
+  const { plan, isProfiled } = dispatcher.context;
   const body = bodyOf(plan.root);
   const relay = relayedGather(body, plan.order);
-  const startSlice = async (): Promise<Slice> =>
+  const limit = relay?.limit;
+  const order = relay?.order ?? plan.order;
+  const wanted = limit?.count === undefined ? undefined : limit.count + limit.offset;
+  const portions = relay && order.length === 0 ? dispatcher.inPortions(relay.gather, wanted) : undefined;
+
+  const prepare = async (): Promise<Slice> =>
     relay
       ? dispatcher.slice(relay.gather.inputs[0], await sendersOf(dispatcher, relay.gather.senders))
       : dispatcher.slice(body, [COORDINATOR]);
-  const [slice] = await Promise.all([
-    Promise.resolve().then(startSlice),
-    ...dispatcher.schedule.startPreludes(plan.root),
-  ]);
-
-  const nodes = slice.busyNodes;
-  const order = relay?.order ?? plan.order;
-  const row = encode(plan.output.map(({ id }) => valueOf(slice.select, id)));
-  const isMerged = order.length > 0 && nodes.length > 1;
-  const messages = isMerged ? [sortKeyMessage(slice.select, order), row] : [row];
-  const rowsSql = render(slice.select, fieldItems(messages));
-  const sql = duck`${rowsSql}${isMerged ? " ORDER BY field0" : slice.orderBy(slice.select, order)}`;
-  const work = { sql, columns: [], sink: { kind: "bytes", file: RESULT_FILE } } as const;
-  const written = dispatcher.run(slice, () => work, nodes);
-
-  const read = (node: NodeId): AsyncIterable<Buffer> =>
-    frameRows(dispatcher.context.query.on(node).readFile(RESULT_FILE), messages);
-  const limit = relay?.limit;
-  let count = 0;
-  async function* inTurn(): AsyncIterable<Buffer> {
-    for (const node of nodes) yield* read(node);
+  async function startRound(slice: Slice, before: number): Promise<Round> {
+    const isIdle = slice.busyNodes.length === 0;
+    if (isIdle && portions && dispatcher.nextPortion(portions)) return startRound(await prepare(), before);
+    const row = encode(plan.output.map(({ id }) => valueOf(slice.select, id)));
+    const { done, rows } = runToFiles(dispatcher, slice, row, order, `result${portions?.round ?? ""}`);
+    const written = done.then((all) => all.reduce((sum, { result }) => sum + result.rowCount, before));
+    written.catch(fail);
+    let next: Promise<Round | undefined> | undefined;
+    const startNext = async (): Promise<Round | undefined> => {
+      const sent = await written;
+      return portions && sent < (wanted ?? Infinity) && dispatcher.nextPortion(portions) ? startRound(await prepare(), sent) : undefined;
+    };
+    return {
+      written,
+      rows,
+      next() {
+        if (!next) (next = startNext()).catch(fail);
+        return next;
+      },
+    };
   }
+  const [slice] = await Promise.all([Promise.resolve().then(prepare), ...dispatcher.schedule.startPreludes(plan.root)]);
+  const first = await startRound(slice, 0);
+
+  async function writeAll(): Promise<number> {
+    let round = first;
+    for (let next = await round.next(); next; next = await round.next()) round = next;
+    return round.written;
+  }
+  /** One portion is computed while the one before it is read, and no more. */
+  async function* inRounds(): AsyncIterable<Buffer> {
+    for (let round: Round | undefined = first; round; round = await round.next()) {
+      void round.next();
+      yield* round.rows();
+    }
+  }
+  let count = 0;
   async function* rows(): AsyncIterable<Buffer> {
-    yield* limitRows(isMerged ? mergeRows(nodes.map(read)) : inTurn(), limit ?? {}, (passed) => (count += passed));
+    yield* limitRows(inRounds(), limit ?? {}, (passed) => (count += passed));
     // A satisfied LIMIT does not wait for the other segments.
-    if (count === limit?.count && !dispatcher.context.isProfiled) return;
-    const sent = (await written).reduce((sum, { result }) => sum + result.rowCount, 0);
+    if (count === limit?.count && !isProfiled) return;
+    const sent = await writeAll();
     const { measurements, elapsed } = dispatcher;
     if (relay) measurements.add(relay.gather.id, { rows: sent, milliseconds: elapsed });
     if (limit) measurements.add(limit.id, { rows: count, milliseconds: elapsed });
   }
-  return { written, rows: rows(), count: () => count };
+  return { writeAll, rows: rows(), count: () => count };
+}
+
+/** Starts the slice, and gives a way to read its nodes' rows, which are merged if they have an order. */
+function runToFiles(
+  dispatcher: Dispatcher,
+  slice: Slice,
+  row: RowMessage,
+  order: readonly SortKey[],
+  file: string,
+): Readonly<{ done: Promise<Done[]>; rows(): AsyncIterable<Buffer> }> {
+  const nodes = slice.busyNodes;
+  const isMerged = order.length > 0 && nodes.length > 1;
+  const messages = isMerged ? [sortKeyMessage(slice.select, order), row] : [row];
+  const rowsSql = render(slice.select, fieldItems(messages));
+  const sql = duck`${rowsSql}${isMerged ? " ORDER BY field0" : slice.orderBy(slice.select, order)}`;
+  const work = { sql, columns: [], sink: { kind: "bytes", file } } as const;
+  const read = (node: NodeId): AsyncIterable<Buffer> =>
+    frameRows(dispatcher.context.query.on(node).readFile(file), messages);
+  async function* inTurn(): AsyncIterable<Buffer> {
+    for (const node of nodes) yield* read(node);
+  }
+  return {
+    done: dispatcher.run(slice, () => work, nodes),
+    rows: () => (isMerged ? mergeRows(nodes.map(read)) : inTurn()),
+  };
 }
 
 type Relay = Readonly<{ gather: NodeOf<"motion">; limit?: NodeOf<"limit">; order: readonly SortKey[] }>;

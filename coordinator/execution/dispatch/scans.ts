@@ -28,22 +28,25 @@ export async function scanInput(
 ): Promise<Input> {
   const name = `scan${scan.id}`;
   const all = dispatcher.context.snapshot.stripes(scan);
-  const stripes = await filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
+  const matching = await filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
+  const portions = dispatcher.portions.get(scan.id);
+  const stripes = portions?.of(matching) ?? matching;
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
   const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id).text, attnum, type }));
   for (const { column, attnum } of read) {
-    if (column.type.kind === "numeric") dispatcher.magnitudes.set(column.id, magnitudeIn(stripes, attnum));
+    if (column.type.kind === "numeric") dispatcher.magnitudes.set(column.id, magnitudeIn(matching, attnum));
   }
   if (dispatcher.context.isProfiled) {
-    const [held, scanned] = [all, stripes].map((some) => nodes.flatMap((node) => stripesOn(node, some)));
+    const [held, scanned, now] = [all, matching, stripes].map((some) => nodes.flatMap((node) => stripesOn(node, some)));
     const skipped = held.length - scanned.length;
     dispatcher.measurements.add(scan.id, {
       // A scan without a filter is counted as any other operator is.
-      rows: above[0]?.kind === "filter" ? scanned.reduce((sum, stripe) => sum + liveRows(stripe), 0) : 0,
+      rows: above[0]?.kind === "filter" ? now.reduce((sum, stripe) => sum + liveRows(stripe), 0) : 0,
       details: {
         ...(scan.table.partitioning && {
           "Partitions scanned": `${new Set(scanned.map(({ relation }) => relation)).size} (out of ${leavesOf(scan.table).length})`,
         }),
+        ...(portions && { Portions: portions.round + 1 }),
         ...(skipped > 0 && { "Stripes Skipped": `${skipped} of ${held.length}` }),
       },
     });

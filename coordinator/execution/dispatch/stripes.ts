@@ -45,6 +45,7 @@ export function stripesSource(
       checksum: stripe.checksum,
       rows: stripe.rows,
       deleteSets: stripe.deleteSets,
+      part: stripe.part,
       values: [
         ...columns.map((column) => valueIn(stripe, table, column, segment)),
         ...(sample ? [sampled(stripe)] : []),
@@ -100,6 +101,8 @@ export function magnitudeIn(stripes: readonly Stripe[], attnum: number): number 
   return limits.reduce((most, limit) => Math.max(most, Math.abs(Number(limit))), 0);
 }
 
-export function liveRows({ rows, deleteSets }: Stripe): number {
-  return deleteSets.reduce((left, set) => left - set.rows, rows);
+/** Of a part, as if deleted rows were spread evenly. */
+export function liveRows({ rows, deleteSets, part }: Stripe): number {
+  const live = deleteSets.reduce((left, set) => left - set.rows, rows);
+  return part ? Math.round((live * (part.to - part.from)) / rows) : live;
 }

@@ -26,9 +26,8 @@ export class Attempt {
     const fail = (error: unknown): void => this.#controller.abort(error);
     try {
       if (isWrite(bodyOf(root))) return void (await dispatcher.schedule.runToEnd(root));
-      const result = await startResult(dispatcher, encode);
-      result.written.catch(fail);
-      if (dispatcher.isTentative || allNodes(root).some(isWrite)) await result.written;
+      const result = await startResult(dispatcher, encode, fail);
+      if (dispatcher.isTentative || allNodes(root).some(isWrite)) await result.writeAll();
       return result;
     } catch (error) {
       fail(error);

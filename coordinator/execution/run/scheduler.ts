@@ -7,7 +7,7 @@ import { RuntimeFilters } from "../anser/runtime-filters.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import { runHostStep } from "../dispatch/host-step.ts";
 import { spoolInput, type Input, type Spool } from "../dispatch/input.ts";
-import { spoolInPlace } from "../dispatch/motion.ts";
+import { gatherEnough, spoolInPlace } from "../dispatch/motion.ts";
 import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
 import { foreignScanInput, scanInput } from "../dispatch/scans.ts";
 import { renamedFor } from "../dispatch/slice.ts";
@@ -30,6 +30,13 @@ export class Scheduler implements Schedule {
 
   record(results: readonly TaskResult[]): void {
     this.#filters.record(results);
+  }
+
+  forget(plans: readonly PlanNode[]): void {
+    for (const { id } of plans) {
+      this.#preparations.delete(id);
+      this.#dispatcher.inputs.delete(id);
+    }
   }
 
   async runToEnd(plan: PlanNode): Promise<void> {
@@ -107,7 +114,7 @@ export class Scheduler implements Schedule {
       case "foreignScan":
         return foreignScanInput(this.#dispatcher, this.#filters, plan, nodes, above);
       case "motion":
-        return this.#joins.move(plan, nodes);
+        return (await gatherEnough(this.#dispatcher, plan, above[0])) ?? this.#joins.move(plan, nodes);
       case "host":
         this.#refuseWorkTables(plan, plan.reason);
         return runHostStep(this.#dispatcher, plan);

@@ -3,12 +3,24 @@
 import type { DeleteSet as _damson_v1_DeleteSet, DeleteSet__Output as _damson_v1_DeleteSet__Output } from '../../damson/v1/DeleteSet.ts';
 import type { Long } from '@grpc/proto-loader';
 
+export interface _damson_v1_StripeRead_Part {
+  'from'?: (number | string | Long);
+  'to'?: (number | string | Long);
+}
+
+export interface _damson_v1_StripeRead_Part__Output {
+  'from': (number);
+  'to': (number);
+}
+
 export interface StripeRead {
   'file'?: (string);
   'values'?: (string)[];
   'rows'?: (number | string | Long);
   'deleteSets'?: (_damson_v1_DeleteSet)[];
   'checksum'?: (string);
+  'part'?: (_damson_v1_StripeRead_Part | null);
+  '_part'?: "part";
 }
 
 export interface StripeRead__Output {
@@ -17,4 +29,5 @@ export interface StripeRead__Output {
   'rows': (number);
   'deleteSets': (_damson_v1_DeleteSet__Output)[];
   'checksum': (string);
+  'part'?: (_damson_v1_StripeRead_Part__Output | null);
 }

@@ -13,7 +13,9 @@ export interface Task {
   'sink'?: (_damson_v1_Sink | null);
   'timeZone'?: (string);
   'profile'?: (boolean);
+  'discard'?: (string);
   'share'?: (_damson_v1_Share | null);
+  '_discard'?: "discard";
   '_share'?: "share";
 }
 
@@ -25,5 +27,6 @@ export interface Task__Output {
   'sink': (_damson_v1_Sink__Output | null);
   'timeZone': (string);
   'profile': (boolean);
+  'discard'?: (string);
   'share'?: (_damson_v1_Share__Output | null);
 }
