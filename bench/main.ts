@@ -20,6 +20,28 @@ for (const benchmark of ["tpch", "tpcds"] as const) {
 }
 
 program
+  .command("dashboard")
+  .description("forty queries on one wide table, beside DuckDB and ClickHouse")
+  .option("--rows <count>", "rows of the table", count(10_000, 1e8), 5_000_000)
+  .option("--runs <count>", "timed runs of each query, after the first", count(1), 3)
+  .option("--chdb <folder>", "also time ClickHouse, from where `npm install --prefix FOLDER chdb` put it")
+  .action(async (flags) => (await import("./dashboard.ts")).benchmarkDashboard(flags));
+
+program
+  .command("streaming")
+  .description("the first rows of a large join, a median and a window over all rows, beside DuckDB")
+  .option("--rows <count>", "rows of the larger table", count(1_000, 1e9), 20_000_000)
+  .option("--runs <count>", "timed runs of each query", count(1), 3)
+  .action(async (flags) => (await import("./streaming.ts")).benchmarkStreaming(flags));
+
+program
+  .command("growth")
+  .description("the same small work on a table with many partitions and stripes, and on one with a tenth of them")
+  .option("--partitions <count>", "partitions of the larger table", count(60, 10_000), 1_000)
+  .option("--runs <count>", "timed runs of each statement", count(1), 21)
+  .action(async (flags) => (await import("./growth.ts")).benchmarkGrowth(flags));
+
+program
   .command("planning")
   .description(
     "time the planning of TPC-DS, of a wide join and of many partitions, and compare estimated with actual rows",

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { psql, type TextRow } from "../e2e/testing/client.ts";
 import { queriesOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
 import { barChart } from "./support/chart.ts";
-import { geometricMean, printMachine, printRow, ratio, sideBySide, sum } from "./support/measure.ts";
+import { geometricMean, printMachine, printRow, printTimes, sideBySide, sum } from "./support/measure.ts";
 import {
   agree,
   damsonSubject,
@@ -58,16 +58,6 @@ export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<
   }
 }
 
-function printTimes(label: string, times: readonly number[], note = ""): void {
-  const shown = (text: string | number, time: number): string | number => (Number.isNaN(time) ? "-" : text);
-  printRow(
-    label,
-    ...times.map((time) => shown(time, time)),
-    ...times.slice(1).map((time) => shown(ratio(times[0], time), time)),
-    note,
-  );
-}
-
 /** DuckDB loads Parquet and has no client, so it has no comparable times here. */
 async function measureTransfer(
   benchmark: Benchmark,
@@ -105,11 +95,12 @@ async function measureTransfer(
 async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[], flags: Flags): Promise<Dispute[]> {
   const disputes: Dispute[] = [];
   const wanted = flags.queries?.split(",").map(Number);
-  const measured: number[][] = [];
+  const [measured, firstRuns]: number[][][] = [[], []];
   const queries = queriesOf(benchmark).filter(({ name }) => wanted?.includes(Number(name)) ?? true);
   for (const { name, sql } of queries) {
     const results: TextRow[][] = [];
-    for (const { query } of subjects) results.push(await query(sql));
+    const keeping = subjects.map(({ query }, at) => async () => (results[at] = await query(sql)));
+    firstRuns.push(await sideBySide(keeping, 1));
     const isAgreed = results.every((rows) => agree(results[0], rows));
     if (!isAgreed) disputes.push({ name, sql, answers: flags.pinned ? results : [results[0]] });
     measured.push(
@@ -127,6 +118,9 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
   const bySubject = subjects.map((_, at) => measured.map((times) => times[at]));
   printTimes("total", bySubject.map(sum));
   printTimes("geometric mean", bySubject.map(geometricMean));
+  const firstBySubject = subjects.map((_, at) => firstRuns.map((times) => times[at]));
+  printTimes("total, first runs", firstBySubject.map(sum));
+  printTimes("geometric mean, first runs", firstBySubject.map(geometricMean));
   if (flags.chart) {
     const labels = queries.map(({ name }) => String(Number(name)));
     const series = subjects.map(({ name }, at) => ({ name, values: bySubject[at] }));

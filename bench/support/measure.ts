@@ -53,3 +53,14 @@ export function printMachine(): void {
     `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node.js ${process.version}`,
   );
 }
+
+/** A line of times, and of the first one's ratio to each other. NaN stands for none. */
+export function printTimes(label: string, times: readonly number[], note = ""): void {
+  const shown = (text: string | number, time: number): string | number => (Number.isNaN(time) ? "-" : text);
+  printRow(
+    label,
+    ...times.map((time) => shown(time, time)),
+    ...times.slice(1).map((time) => shown(ratio(times[0], time), time)),
+    note,
+  );
+}
