@@ -1,23 +1,18 @@
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { rows } from "../testing/client.ts";
-import { openDatabase, type TestDatabase } from "../testing/database.ts";
-import { expectSame } from "../testing/differential.ts";
+import { useDatabase } from "../testing/database.ts";
+import { expectSame, withoutGreenplum } from "../testing/differential.ts";
 
-let database: TestDatabase;
-beforeAll(async () => {
-  database = await openDatabase();
-  // The statistics of many rows, over few: the plans are those of a large table, and the answers come quickly.
-  await expectSame(
-    database,
-    `CREATE TABLE readings (id int, level int, price numeric(8, 2), name text) DISTRIBUTED BY (id);
-     INSERT INTO readings SELECT n, nullif(n::bigint * 7919 % 100003, n % 50), nullif(n % 977, 5) / 4.0, 'n' || n % 5003
-     FROM generate_series(1, 900000) n;
-     ANALYZE readings;`,
-  );
-});
-afterAll(() => database.close());
+const TABLE = `
+  CREATE TABLE readings (id int, level int, price numeric(8, 2), name text) DISTRIBUTED BY (id);
+  INSERT INTO readings SELECT n, nullif(n::bigint * 7919 % 1003, n % 50), nullif(n % 977, 5) / 4.0, 'n' || n % 5003
+  FROM generate_series(1, 900000) n;
+  ANALYZE readings`;
 
-// The optimizer takes this for most of the rows.
+const database = useDatabase();
+beforeAll(() => Promise.all([database.damson.query(TABLE), database.oracle.query(withoutGreenplum(TABLE))]));
+
+// The optimizer takes this for most of the rows. So the plans are those of a large table, and the answers come quickly.
 const FEW = "(SELECT * FROM readings WHERE id + id < 900 OR id + level < 0 OR id + price < 0) few";
 
 it.each([

@@ -1,14 +1,12 @@
-import { afterAll, beforeAll, expect, it } from "vitest";
-import { openDatabase, type TestDatabase } from "../testing/database.ts";
-import { expectSame } from "../testing/differential.ts";
+import { beforeAll, expect, it } from "vitest";
+import { useDatabase } from "../testing/database.ts";
+import { expectSame, withoutGreenplum } from "../testing/differential.ts";
 import { DEEP_STATEMENTS, nest, OUTSIZED_TABLES } from "../testing/outsized.ts";
 
-let database: TestDatabase;
-beforeAll(async () => {
-  database = await openDatabase();
-  await expectSame(database, OUTSIZED_TABLES);
-});
-afterAll(() => database.close());
+const database = useDatabase();
+beforeAll(() =>
+  Promise.all([database.damson.query(OUTSIZED_TABLES), database.oracle.query(withoutGreenplum(OUTSIZED_TABLES))]),
+);
 
 it.each(Object.entries(DEEP_STATEMENTS))("answers %s as PostgreSQL does", (_, sql) => expectSame(database, `${sql};`));
 
