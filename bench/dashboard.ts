@@ -10,9 +10,18 @@ import { agree } from "./support/subjects.ts";
 
 type Flags = Readonly<{ rows: number; runs: number; chdb?: string }>;
 type Engine = Readonly<{ name: string; query(sql: string): Promise<TextRow[]>; stop(): Promise<void> | void }>;
-type Chdb = Readonly<{ Session: new (folder: string) => { query(sql: string, format?: string): string; cleanup(): void } }>;
+type Chdb = Readonly<{
+  Session: new (folder: string) => { query(sql: string, format?: string): string; cleanup(): void };
+}>;
 
-const CLICKHOUSE_TYPES = { int: "Int32", bigint: "Int64", text: "String", date: "Date", timestamp: "DateTime('UTC')", float8: "Float64" };
+const CLICKHOUSE_TYPES = {
+  int: "Int32",
+  bigint: "Int64",
+  text: "String",
+  date: "Date",
+  timestamp: "DateTime('UTC')",
+  float8: "Float64",
+};
 
 export async function benchmarkDashboard(flags: Flags): Promise<void> {
   const folder = temporaryFolder();
@@ -82,13 +91,16 @@ function clickhouse(prefix: string, folder: string, csv: string, size: number): 
   const session = new Session(join(folder, "clickhouse"));
   const columns = Object.entries(columnsOf(size)).map(([name, [type]]) => `${name} ${CLICKHOUSE_TYPES[type]}`);
   session.query(`CREATE TABLE orders (${columns.join(", ")}) ENGINE = MergeTree ORDER BY (placed_on, id)`);
-  session.query(`INSERT INTO orders SELECT * FROM file(${quoteEngineLiteral(csv)}, CSV, ${quoteEngineLiteral(columns.join(", "))})`);
+  session.query(
+    `INSERT INTO orders SELECT * FROM file(${quoteEngineLiteral(csv)}, CSV, ${quoteEngineLiteral(columns.join(", "))})`,
+  );
   session.query("OPTIMIZE TABLE orders FINAL");
   // It would otherwise remember which granules each condition matched.
   session.query("SET use_query_condition_cache = 0");
   return {
     name: "ClickHouse",
-    query: async (sql) => (JSON.parse(session.query(sql, "JSONCompact")) as { data: unknown[][] }).data.map((row) => row.map(asText)),
+    query: async (sql) =>
+      (JSON.parse(session.query(sql, "JSONCompact")) as { data: unknown[][] }).data.map((row) => row.map(asText)),
     stop: () => session.cleanup(),
   };
 }

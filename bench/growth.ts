@@ -18,13 +18,19 @@ export async function benchmarkGrowth({ partitions, runs }: Flags): Promise<void
   await withClient(cluster.url(), async (client) => {
     for (const [table, days] of Object.entries(sizes)) await create(client, table, days);
     printMachine();
-    console.log(`Milliseconds for the same work on a table and on one a tenth its size, of ${2 * LOADS} stripes a partition.\n`);
+    console.log(
+      `Milliseconds for the same work on a table and on one a tenth its size, of ${2 * LOADS} stripes a partition.\n`,
+    );
     printRow("partitions", String(sizes.large), String(sizes.small), "ratio");
-    const expect = async (sql: string, expected: number): Promise<void> => assert.equal(await value(client, sql), String(expected));
+    const expect = async (sql: string, expected: number): Promise<void> =>
+      assert.equal(await value(client, sql), String(expected));
     const statements: Readonly<Record<string, Statement>> = {
-      "one day's query": (table, run) => expect(`SELECT count(*) FROM ${table} WHERE day = ${DAY} + ${1 + (run % 5)}`, LOADS * 200),
-      "a lookup in one day": (table, run) => expect(`SELECT id FROM ${table} WHERE day = ${DAY} + 1 AND id = ${200 + run % 200}`, 200 + (run % 200)),
-      "a lookup in all stripes": (table, run) => expect(`SELECT id FROM ${table} WHERE id = ${200 + (run % 200)}`, 200 + (run % 200)),
+      "one day's query": (table, run) =>
+        expect(`SELECT count(*) FROM ${table} WHERE day = ${DAY} + ${1 + (run % 5)}`, LOADS * 200),
+      "a lookup in one day": (table, run) =>
+        expect(`SELECT id FROM ${table} WHERE day = ${DAY} + 1 AND id = ${200 + (run % 200)}`, 200 + (run % 200)),
+      "a lookup in all stripes": (table, run) =>
+        expect(`SELECT id FROM ${table} WHERE id = ${200 + (run % 200)}`, 200 + (run % 200)),
       "one day's insert and query": async (table, run) => {
         await client.query(`INSERT INTO ${table} SELECT -n, ${DAY} FROM generate_series(1, ${DAY_ROWS}) n`);
         await expect(`SELECT count(*) FROM ${table} WHERE day = ${DAY} AND id < 0`, (run + 1) * DAY_ROWS);
@@ -45,7 +51,9 @@ async function create(client: pg.Client, table: string, days: number): Promise<v
   await client.query(`CREATE TABLE ${table} (id bigint, day date) DISTRIBUTED BY (id) PARTITION BY RANGE (day)
     (START (${DAY}) END (${DAY} + ${days}) EVERY (interval '1 day'))`);
   for (let load = 0; load < LOADS; load++) {
-    await client.query(`INSERT INTO ${table} SELECT n + ${load * 200 * days}, ${DAY} + n / 200 FROM generate_series(0, ${200 * days - 1}) n`);
+    await client.query(
+      `INSERT INTO ${table} SELECT n + ${load * 200 * days}, ${DAY} + n / 200 FROM generate_series(0, ${200 * days - 1}) n`,
+    );
   }
   await client.query(`ANALYZE ${table}`);
 }

@@ -17,7 +17,8 @@ const PAUSE_MS = 10;
 const STATEMENTS = {
   ...DEEP_STATEMENTS,
   ...ENDLESS_STATEMENTS,
-  "a collated window": 'SELECT max(place) FROM (SELECT rank() OVER (ORDER BY word COLLATE "en-x-icu") place FROM words) q',
+  "a collated window":
+    'SELECT max(place) FROM (SELECT rank() OVER (ORDER BY word COLLATE "en-x-icu") place FROM words) q',
 };
 
 export async function benchmarkIsolation({ rows, memoryLimit }: Flags): Promise<void> {
@@ -39,7 +40,13 @@ export async function benchmarkIsolation({ rows, memoryLimit }: Flags): Promise<
   }
 }
 
-async function measure(cluster: TestCluster, clients: Clients, name: string, sql: string, limit: number): Promise<void> {
+async function measure(
+  cluster: TestCluster,
+  clients: Clients,
+  name: string,
+  sql: string,
+  limit: number,
+): Promise<void> {
   const before = processIds(cluster);
   let [isRunning, failures, outcome] = [true, 0, ""];
   const repeat = async (client: pg.Client, query: string, expected: string): Promise<number> => {

@@ -28,7 +28,12 @@ export async function benchmarkStreaming({ rows: size, runs }: Flags): Promise<v
     printMachine();
     console.log(`${size} sales and ${customers} customers on 2 segments, joined by redistribution. Milliseconds.\n`);
     printRow("", "Damson", "DuckDB", "/ DuckDB");
-    const compare = async (label: string, sql: string, count: number, mine = () => rows(client, sql)): Promise<void> => {
+    const compare = async (
+      label: string,
+      sql: string,
+      count: number,
+      mine = () => rows(client, sql),
+    ): Promise<void> => {
       const subjects = [
         async () => assert.equal((await mine()).length, count),
         async () => assert.equal((await duckdb.runAndReadAll(sql)).currentRowCount, count),
@@ -43,7 +48,11 @@ export async function benchmarkStreaming({ rows: size, runs }: Flags): Promise<v
     });
     await compare("all of the join, counted", `SELECT max(name) FROM (${JOIN}) joined`, 1);
     await compare("a median", "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY cents) FROM sales", 1);
-    await compare("a rank over all rows", "SELECT max(r) FROM (SELECT rank() OVER (ORDER BY cents) AS r FROM sales) ranked", 1);
+    await compare(
+      "a rank over all rows",
+      "SELECT max(r) FROM (SELECT rank() OVER (ORDER BY cents) AS r FROM sales) ranked",
+      1,
+    );
   } finally {
     await client.end().finally(cluster.stop);
     instance.closeSync();

@@ -99,7 +99,11 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
   const queries = queriesOf(benchmark).filter(({ name }) => wanted?.includes(Number(name)) ?? true);
   for (const { name, sql } of queries) {
     const results: TextRow[][] = [];
-    const keeping = subjects.map(({ query }, at) => async () => (results[at] = await query(sql)));
+    const keeping = subjects.map(
+      ({ query }, at) =>
+        async () =>
+          (results[at] = await query(sql)),
+    );
     firstRuns.push(await sideBySide(keeping, 1));
     const isAgreed = results.every((rows) => agree(results[0], rows));
     if (!isAgreed) disputes.push({ name, sql, answers: flags.pinned ? results : [results[0]] });

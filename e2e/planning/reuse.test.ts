@@ -70,7 +70,10 @@ it("checks privileges and row security on every execution", async () => {
   const count = () => value(reader, "SELECT count(*) FROM accounts").catch((error) => error.code);
   const steps = [
     ["SELECT", "2000"],
-    [`ALTER TABLE accounts ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON accounts TO "${name}_team" USING (id < 4)`, "0"],
+    [
+      `ALTER TABLE accounts ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON accounts TO "${name}_team" USING (id < 4)`,
+      "0",
+    ],
     [`GRANT "${name}_team" TO "${name}"`, "3"],
     [`ALTER ROLE "${name}" BYPASSRLS`, "2000"],
     [`REVOKE SELECT ON accounts FROM "${name}"`, "42501"],

@@ -42,10 +42,12 @@ it("goes on while a LIMIT lacks rows", async () => {
 
 it("returns each row of a large result once, in portions", async () => {
   const client = await database.connect();
-  await client.query(`SET optimizer_enable_motion_broadcast = off; BEGIN; DECLARE c NO SCROLL CURSOR FOR SELECT v.id ${JOIN}`);
+  await client.query(
+    `SET optimizer_enable_motion_broadcast = off; BEGIN; DECLARE c NO SCROLL CURSOR FOR SELECT v.id ${JOIN}`,
+  );
   const seen = new Uint8Array(ROWS + 2);
   let count = 0;
-  for (let batch; (batch = await rows(client, "FETCH 200000 FROM c")).length > 0; ) {
+  for (let batch; (batch = await rows(client, "FETCH 200000 FROM c")).length > 0;) {
     for (const [id] of batch) count += ++seen[Number(id) + 1] === 1 ? 1 : NaN;
   }
   await client.query("COMMIT");

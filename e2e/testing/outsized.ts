@@ -27,7 +27,11 @@ export const DEEP_STATEMENTS: Readonly<Record<string, string>> = {
   ANY: nested("a", (inner) => `(${inner} < ANY (ARRAY[b, c]))::int`),
   GREATEST: nested("n", (inner) => `greatest(${inner}, 4.50)`),
   "numeric arithmetic": `SELECT ${nest(16, "n", (inner) => `round(abs(${inner} - 0.25), 2)`)} FROM facts`,
-  "chained subqueries": nest(40, "SELECT a AS v FROM facts", (inner) => `SELECT (v + v) % 7 AS v FROM (${inner} OFFSET 0) q`),
+  "chained subqueries": nest(
+    40,
+    "SELECT a AS v FROM facts",
+    (inner) => `SELECT (v + v) % 7 AS v FROM (${inner} OFFSET 0) q`,
+  ),
   "64 sets with DISTINCT": `SELECT a, b, c, d, e, f, count(DISTINCT x), sum(DISTINCT x * 2), grouping(a, e, f)
     FROM facts GROUP BY CUBE (a, b, c, d, e, f)`,
   "1,024 sets with DISTINCT": `SELECT count(v), count(total) FROM (SELECT variance(DISTINCT a) v, sum(DISTINCT x) total

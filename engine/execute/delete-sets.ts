@@ -35,7 +35,8 @@ export class DeleteSets {
       return { tests: ids.map((id) => `rowid <> ${id}`) };
     }
     const ids = await this.verified(deleteSets);
-    if (deleted <= rows * MOST_JOINED_FRACTION) return { join: ` ANTI JOIN (${ids}) ON rowid = ${DELETED_ROW.name}`, tests: [] };
+    if (deleted <= rows * MOST_JOINED_FRACTION)
+      return { join: ` ANTI JOIN (${ids}) ON rowid = ${DELETED_ROW.name}`, tests: [] };
     const variable = `deleted${this.#bitmaps++}`;
     const bitmap = `SELECT bitstring_agg(${DELETED_ROW.name}, 0::BIGINT, ${rows - 1}::BIGINT) FROM (${ids})`;
     await run.connection.run(`SET VARIABLE ${variable} = (${bitmap})`);

@@ -25,7 +25,11 @@ export async function readCatalogVersion({ host }: Session): Promise<string | un
 }
 
 /** As `describeTables`. `version` must have been read since the tables were locked. */
-export async function recentTables(session: Session, oids: readonly number[], version: string): Promise<Map<number, Table>> {
+export async function recentTables(
+  session: Session,
+  oids: readonly number[],
+  version: string,
+): Promise<Map<number, Table>> {
   const tables = new Map<number, Table>();
   const missing: number[] = [];
   for (const oid of oids) {

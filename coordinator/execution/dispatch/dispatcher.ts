@@ -123,17 +123,15 @@ export class Dispatcher {
     const { query, session } = this.context;
     this.isTentative ||= task.sql.facts.isTentative;
     session.current.log.trace({ node, sql: task.sql.text }, "dispatching a slice");
-    return query
-      .on(node)
-      .run({
-        slice: 0,
-        inputs: {},
-        profile: false,
-        timeZone: "UTC",
-        share: session.current.share,
-        ...task,
-        sql: task.sql.text,
-      });
+    return query.on(node).run({
+      slice: 0,
+      inputs: {},
+      profile: false,
+      timeZone: "UTC",
+      share: session.current.share,
+      ...task,
+      sql: task.sql.text,
+    });
   }
 
   /** Where a plan runs that no motion collects. */

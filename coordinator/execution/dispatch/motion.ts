@@ -24,7 +24,10 @@ export async function runMotion(
   const select = narrowed(slice.select, motion.output);
   const forms = formsOf(select.values);
   // A gather's rows add up over the portions. Any other motion's go with their own.
-  const portions = motion.target.kind === "gather" && !dispatcher.portions.has(motion.id) ? undefined : dispatcher.portions.get(slice.top.id);
+  const portions =
+    motion.target.kind === "gather" && !dispatcher.portions.has(motion.id)
+      ? undefined
+      : dispatcher.portions.get(slice.top.id);
   const name = `${portions?.prefix() ?? ""}motion${motion.id}`;
   const { targets, route } = routing(dispatcher, motion.target, slice.select, receivers);
   const routed = route !== undefined && targets.length > 1;

@@ -50,7 +50,9 @@ export class Portions {
       this.#total = Math.max(this.#total, end);
       if (stripe.rows <= ROW_GROUP || !stripe.file) return from <= start && start < to ? [stripe] : [];
       if (end <= from || to <= start) return [];
-      return from <= start && end <= to ? [stripe] : [{ ...stripe, part: { from: Math.max(from - start, 0), to: Math.min(to, end) - start } }];
+      return from <= start && end <= to
+        ? [stripe]
+        : [{ ...stripe, part: { from: Math.max(from - start, 0), to: Math.min(to, end) - start } }];
     });
   }
 

@@ -58,7 +58,9 @@ export async function startResult(
     let next: Promise<Round | undefined> | undefined;
     const startNext = async (): Promise<Round | undefined> => {
       const sent = await written;
-      return portions && sent < (wanted ?? Infinity) && dispatcher.nextPortion(portions) ? startRound(await prepare(), sent) : undefined;
+      return portions && sent < (wanted ?? Infinity) && dispatcher.nextPortion(portions)
+        ? startRound(await prepare(), sent)
+        : undefined;
     };
     return {
       written,

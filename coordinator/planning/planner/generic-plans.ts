@@ -27,7 +27,10 @@ export function withoutKeys(query: Query, settings: Settings): Readonly<{ generi
       const [key, value] = condition.args;
       if (condition.kind !== "compare" || condition.op !== "=" || !isKey(key)) return condition;
       if (value.kind !== "constant" || value.value === null) return condition;
-      return { ...condition, args: [key, { kind: "parameter", index: keys.push(value) - 1, type: value.type, args: [] }] };
+      return {
+        ...condition,
+        args: [key, { kind: "parameter", index: keys.push(value) - 1, type: value.type, args: [] }],
+      };
     });
     return withInputs({ ...relation, conditions }, relation.inputs);
   };

@@ -128,9 +128,7 @@ function testEach(node: ExprOf<"SCALARARRAYOPEXPR">, operand: () => Scalar, scop
     return node.useOr ? isAmong : not(isAmong);
   }
   if (elements && elements.length <= MAX_EXPANDED_ELEMENTS && !isVolatile(left)) {
-    const tests = elements.map((element) =>
-      applyOperator(node.opno, [operand(), element], node.inputcollid, scope),
-    );
+    const tests = elements.map((element) => applyOperator(node.opno, [operand(), element], node.inputcollid, scope));
     return node.useOr ? or(tests) : and(tests);
   }
   const { ref } = scope.catalog.function(scope.catalog.operator(node.opno).function);

@@ -150,7 +150,11 @@ export function rowComparison(node: ExprOf<"ROWCOMPAREEXPR">, scope: Scope): Sca
   const withFields = (taken: readonly (() => Scalar)[]): Scalar =>
     taken.length === fields.length
       ? comparePairs(node, (at) => [taken[2 * at](), taken[2 * at + 1]()], scope)
-      : withOperand(() => operandOf(fields[taken.length], scope), scope, (field) => withFields([...taken, field]));
+      : withOperand(
+          () => operandOf(fields[taken.length], scope),
+          scope,
+          (field) => withFields([...taken, field]),
+        );
   return withFields([]);
 }
 

@@ -14,7 +14,10 @@ const NAMES = quoteHostLiteral(`{${[...ASKED, ...OWN.map(hostName)].join(",")}}`
 const QUERY = `SELECT pg_catalog.to_json(ARRAY(SELECT pg_catalog.pg_current_setting(pg_catalog.unnest(${NAMES}::pg_catalog.text[]))))`;
 
 /** Equal settings are one object, so that plans can be kept by it. */
-const known = new LRUCache<string, Record<string, string>>({ maxSize: 2 ** 20, sizeCalculation: (_, key) => key.length });
+const known = new LRUCache<string, Record<string, string>>({
+  maxSize: 2 ** 20,
+  sizeCalculation: (_, key) => key.length,
+});
 
 export async function readSettings(host: Host, backend: Backend): Promise<Record<string, string>> {
   const [[json]] = (await host.query(QUERY)).rows;

@@ -94,7 +94,10 @@ function indexedSql({ calls, ordinality }: Expand, input: Select, scope: Scope):
     measured.push(duck`${series?.length ?? duck`len(list${id})`} AS length${id}`);
     if (!series) return [id, element(duck`list${id}[place + 1]`)];
     const sql = series.at(duck`place`);
-    return [id, { sql: calls.length > 1 ? duck`CASE WHEN place < length${id} THEN ${sql} END` : sql, form: storedForm(type) }];
+    return [
+      id,
+      { sql: calls.length > 1 ? duck`CASE WHEN place < length${id} THEN ${sql} END` : sql, form: storedForm(type) },
+    ];
   });
   if (ordinality) values.push([ordinality.id, { sql: duck`(place + 1)`, form: storedForm(TYPES.int8) }]);
   const longest = duck`greatest(${calls.map(({ column }) => duck`length${column.id}`)})`;

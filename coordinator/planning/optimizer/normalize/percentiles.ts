@@ -28,7 +28,8 @@ export function rankPercentiles(original: Relation, context: Context): Relation 
   if (original.kind === "recursiveUnion") return original;
   const relation = mapInputs(original, (input) => rankPercentiles(input, context));
   if (relation.kind !== "aggregate" || relation.sets || !relation.calls.some(isPercentile)) return relation;
-  const isNative = relation.keys.every(({ type }) => segmentsCompare(type)) && relation.calls.every((call) => segmentsAggregate(call));
+  const isNative =
+    relation.keys.every(({ type }) => segmentsCompare(type)) && relation.calls.every((call) => segmentsAggregate(call));
   return isNative && context.fire("PercentileToWindow") ? rewritten(relation, context.ids) : relation;
 }
 
@@ -54,22 +55,24 @@ function rewritten(aggregate: RelationOf<"aggregate">, ids: IdSource): Relation 
   };
 
   const calls = aggregate.calls.filter((call) => !isPercentile(call));
-  const results = aggregate.calls.filter(isPercentile).map(({ column, fn, args: [given], order: [key], filter }): Computed => {
-    const name = JSON.stringify([key.column.id, key.descending, filter]);
-    if (!orders.has(name)) orders.set(name, rank(key, filter));
-    const ranked = orders.get(name)!;
-    const pick = (value: Scalar, condition?: Scalar): Scalar => {
-      calls.push({ ...aggregateCall(ids, "any_value", [value], value.type), filter: condition });
-      return reference(calls.at(-1)!.column);
-    };
-    const text = (given as Scalar & { value: string }).value;
-    const fractions = given.type.kind === "array" ? parseVector(text)! : [text];
-    const percentile = fn.name === "percentile_cont" ? continuous : discrete;
-    const values = fractions.map((fraction) => percentile(constant(fraction, TYPES.float8), ranked, pick));
-    if (given.type.kind !== "array") return { column, value: values[0] };
-    const list: Scalar = { kind: "array", type: column.type, args: values };
-    return { column, value: caseOf(isNull(pick(reference(ranked.value))), constant(null, column.type), list) };
-  });
+  const results = aggregate.calls
+    .filter(isPercentile)
+    .map(({ column, fn, args: [given], order: [key], filter }): Computed => {
+      const name = JSON.stringify([key.column.id, key.descending, filter]);
+      if (!orders.has(name)) orders.set(name, rank(key, filter));
+      const ranked = orders.get(name)!;
+      const pick = (value: Scalar, condition?: Scalar): Scalar => {
+        calls.push({ ...aggregateCall(ids, "any_value", [value], value.type), filter: condition });
+        return reference(calls.at(-1)!.column);
+      };
+      const text = (given as Scalar & { value: string }).value;
+      const fractions = given.type.kind === "array" ? parseVector(text)! : [text];
+      const percentile = fn.name === "percentile_cont" ? continuous : discrete;
+      const values = fractions.map((fraction) => percentile(constant(fraction, TYPES.float8), ranked, pick));
+      if (given.type.kind !== "array") return { column, value: values[0] };
+      const list: Scalar = { kind: "array", type: column.type, args: values };
+      return { column, value: caseOf(isNull(pick(reference(ranked.value))), constant(null, column.type), list) };
+    });
   return extend({ ...aggregate, calls, inputs: [input] }, results);
 }
 

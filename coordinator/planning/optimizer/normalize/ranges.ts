@@ -1,6 +1,14 @@
 // Cuts a sort order into ranges of about equal size, by the statistics of the column that it comes from.
 import type { Relation } from "../../../base/plan/relation.ts";
-import { compare, constant, isNull, reference, type Column, type Scalar, type SortKey } from "../../../base/plan/scalar.ts";
+import {
+  compare,
+  constant,
+  isNull,
+  reference,
+  type Column,
+  type Scalar,
+  type SortKey,
+} from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { segmentsCompare } from "../../../base/types/index.ts";
 import { caseOf } from "./build.ts";
@@ -36,10 +44,12 @@ function histogramOf(column: Column, relation: Relation): readonly string[] {
     if (!statistics) return [];
     return statistics.histogram.length > 2 ? statistics.histogram : statistics.mostCommon.map(({ value }) => value);
   }
-  let value = relation.kind === "project" ? relation.computed.find((one) => one.column.id === column.id)?.value : undefined;
+  let value =
+    relation.kind === "project" ? relation.computed.find((one) => one.column.id === column.id)?.value : undefined;
   if (!value) return relation.inputs.map((input) => histogramOf(column, input)).find(({ length }) => length > 0) ?? [];
   if (value.kind === "case") value = value.args[1] ?? value;
-  const isToFloat = value.kind === "call" && value.fn.name === "float8" && EXACT_NUMBERS.includes(value.args[0].type.kind);
+  const isToFloat =
+    value.kind === "call" && value.fn.name === "float8" && EXACT_NUMBERS.includes(value.args[0].type.kind);
   const source = isToFloat ? value.args[0] : value;
   if (source.kind !== "column" || (!isToFloat && source.type.oid !== column.type.oid)) return [];
   const texts = histogramOf(source.column, relation.inputs[0]);

@@ -44,7 +44,8 @@ export function spreadWindows(original: Relation, context: Context): Relation {
   if (relation.kind !== "window" || relation.partition.length > 0 || !isSpreadable(relation)) return relation;
   const isRanged = !relation.calls.every((call) => isOverAll(call, relation));
   const rangeOf = isRanged ? relation.order[0] && rangeNumbering(relation.order[0], relation.inputs[0]) : undefined;
-  if ((isRanged && !rangeOf) || !context.choose("SpreadWindow", relation.calls[0].column.id)) return relation;
+  // One choice serves all of a query's windows, since one that stays whole gathers the rows for those around it.
+  if ((isRanged && !rangeOf) || !context.choose("SpreadWindow", 0)) return relation;
   const { reader, enclose } = share(relation.inputs[0], "window_input", context.ids);
   return enclose(new Spreading(relation, reader, context.ids).build(rangeOf));
 }
@@ -59,13 +60,16 @@ function isSpreadable(window: Window): boolean {
     return isRunning && (/^(count|min|max)$/.test(fn.name) || (fn.name === "sum" && column.type.kind in ADDITIONS));
   };
   const isNative = (call: WindowCall): boolean =>
-    call.fn.schema === "pg_catalog" && segmentsWindow(call) && ![...call.args, ...(call.filter ? [call.filter] : [])].some(isVolatile);
+    call.fn.schema === "pg_catalog" &&
+    segmentsWindow(call) &&
+    ![...call.args, ...(call.filter ? [call.filter] : [])].some(isVolatile);
   const isOrdered = window.order.every(({ column }) => segmentsCompare(column.type));
   return window.calls.length > 0 && isOrdered && window.calls.every((call) => isNative(call) && isKnown(call));
 }
 
 function isOverAll({ fn, frame: { unit, start, end, exclude } }: WindowCall, { order }: Window): boolean {
-  const reachesEnd = end.kind === "unboundedFollowing" || (end.kind === "currentRow" && unit !== "rows" && order.length === 0);
+  const reachesEnd =
+    end.kind === "unboundedFollowing" || (end.kind === "currentRow" && unit !== "rows" && order.length === 0);
   return ORDER_FREE.test(fn.name) && start.kind === "unboundedPreceding" && reachesEnd && !exclude;
 }
 
@@ -146,7 +150,11 @@ class Spreading {
         return ratio(place("count"), rows());
       case "percent_rank": {
         const others = whole("mi", rows(), ONE);
-        return caseOf(compare("=", others, ZERO), constant("0", TYPES.float8), ratio(whole("mi", place("rank"), ONE), others));
+        return caseOf(
+          compare("=", others, ZERO),
+          constant("0", TYPES.float8),
+          ratio(whole("mi", place("rank"), ONE), others),
+        );
       }
       case "ntile":
         return tileOf(whole("mi", place("row_number"), ONE), rows(), operation("int8", TYPES.int8, args[0]));
@@ -167,7 +175,11 @@ class Spreading {
       }
       default: {
         const earlier = this.#overTotal(fn.name, column.type, this.#totalOf(call), EARLIER);
-        return { kind: fn.name === "min" ? "least" : "greatest", type: column.type, args: [this.#local(call), earlier] };
+        return {
+          kind: fn.name === "min" ? "least" : "greatest",
+          type: column.type,
+          args: [this.#local(call), earlier],
+        };
       }
     }
   }

@@ -66,6 +66,8 @@ function allowedValues(condition: Scalar, column: Column): readonly Scalar[] | u
   if (!isEquality && condition.kind !== "in") return undefined;
   const [subject, ...values] =
     isEquality && condition.args[0].kind === "constant" ? condition.args.toReversed() : condition.args;
-  const areConstants = values.every((value) => ["constant", "parameter"].includes(value.kind) && hashAlike(value, column));
+  const areConstants = values.every(
+    (value) => ["constant", "parameter"].includes(value.kind) && hashAlike(value, column),
+  );
   return areConstants && plainColumn(subject)?.id === column.id ? values : undefined;
 }
