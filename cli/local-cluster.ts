@@ -22,6 +22,8 @@ export type LocalClusterOptions = Partial<Resources> &
     password?: string;
     tlsCert?: string;
     tlsKey?: string;
+    tlsClientCa?: string;
+    hba?: string;
     mirrors?: boolean;
     set?: Readonly<Record<string, string>>;
     scratchLimit?: number;
@@ -107,7 +109,7 @@ export class LocalCluster {
   }
 
   #coordinatorCommand(): string[] {
-    const { listen, password, tlsCert, tlsKey, mirrors, restoring, set = {} } = this.#options;
+    const { listen, password, tlsCert, tlsKey, tlsClientCa, hba, mirrors, restoring, set = {} } = this.#options;
     const { segments, anserWorkers } = this.addresses;
     // The top slice runs when the segments have finished, so it may use every core.
     const share = { ...resources(this.#options, segments.length), threads: resources(this.#options).threads };
@@ -121,6 +123,8 @@ export class LocalCluster {
       ...Object.entries(set).flatMap(([name, value]) => ["--set", `${name}=${value}`]),
       ...(tlsCert ? ["--tls-cert", tlsCert] : []),
       ...(tlsKey ? ["--tls-key", tlsKey] : []),
+      ...(tlsClientCa ? ["--tls-client-ca", tlsClientCa] : []),
+      ...(hba ? ["--hba", hba] : []),
     ];
   }
 

@@ -24,6 +24,8 @@ program
   .option("--set <name=value>", "default of a setting; may be repeated", setting)
   .option("--tls-cert <file>", "certificate for clients' TLS")
   .option("--tls-key <file>", "key of that certificate")
+  .option("--tls-client-ca <file>", "authorities that sign clients' certificates")
+  .option("--hba <file>", "login rules in the form of pg_hba.conf, read again whenever they change")
   .action(async (flags) => (await import("./start.ts")).start(flags));
 
 program
@@ -129,6 +131,8 @@ roleWithEngine("coordinator", 5433)
   .option("--trust", "let clients in without a password; otherwise DAMSON_PASSWORD is the superuser's first")
   .option("--tls-cert <file>", "certificate for clients' TLS")
   .option("--tls-key <file>", "key of that certificate")
+  .option("--tls-client-ca <file>", "authorities that sign clients' certificates")
+  .option("--hba <file>", "login rules in the form of pg_hba.conf, read again whenever they change")
   .action(async (flags) => (await import("./roles.ts")).runCoordinator(flags));
 
 roleWithEngine("segment", 7000)

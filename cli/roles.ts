@@ -14,12 +14,15 @@ type CoordinatorFlags = EngineFlags &
     trust?: boolean;
     tlsCert?: string;
     tlsKey?: string;
+    tlsClientCa?: string;
+    hba?: string;
   }>;
 
 export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
   const { startCoordinator } = await import("../coordinator/server/main.ts");
   const { tlsCert, tlsKey } = flags;
   if (!tlsCert !== !tlsKey) throw new Error("give both --tls-cert and --tls-key, or neither");
+  if (flags.tlsClientCa && !tlsCert) throw new Error("--tls-client-ca needs --tls-cert and --tls-key");
   const password = process.env.DAMSON_PASSWORD;
   delete process.env.DAMSON_PASSWORD;
   await runRole({ role: "coordinator" }, flags, (context) =>
@@ -32,7 +35,7 @@ export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
       password,
       settings: flags.set,
       onRestoreProgress: (progress) => tell({ progress }),
-      tls: tlsCert && tlsKey ? { certFile: tlsCert, keyFile: tlsKey } : undefined,
+      tls: tlsCert && tlsKey ? { certFile: tlsCert, keyFile: tlsKey, clientCaFile: flags.tlsClientCa } : undefined,
     }),
   );
 }

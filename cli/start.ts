@@ -26,8 +26,9 @@ export async function start(flags: StartFlags): Promise<void> {
   if (flags.mirrors && segments < 2) throw new Error("mirrors need at least 2 segments");
   const mirrors = await storedMirrors(dataDirectory, flags.mirrors);
   const given = process.env.DAMSON_PASSWORD;
-  const stored = LOOPBACK.test(listen) || given ? undefined : await storedPassword(dataDirectory);
-  const password = LOOPBACK.test(listen) ? undefined : given || stored?.password;
+  const trustsAll = LOOPBACK.test(listen) && !flags.hba;
+  const stored = trustsAll || given ? undefined : await storedPassword(dataDirectory);
+  const password = trustsAll ? undefined : given || stored?.password;
 
   const cluster = new LocalCluster({ ...flags, dataDirectory, cwd, segments, mirrors, password });
   let isStopping = false;

@@ -17,11 +17,13 @@ import { readServerSettings } from "../context/settings/server.ts";
 import { Workers } from "../operations/subscriptions/workers.ts";
 import { openStorage } from "../operations/upkeep/open.ts";
 import { serveClients, type ListenOptions } from "./wire/listener.ts";
+import { Logins, type LoginOptions } from "./login/logins.ts";
 import { Recorder } from "./monitor/recorder.ts";
 import { answerAboutSessions } from "./monitor/answers.ts";
 
 export type CoordinatorOptions = ClusterOptions &
   ListenOptions &
+  LoginOptions &
   RestoreOptions &
   Passwords &
   Readonly<{ settings?: Readonly<Record<string, string>> }>;
@@ -69,6 +71,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
       handlers: listHandlers(subscriptions),
     });
     answerAboutSessions(sessions, history);
+    const doorkeeper = await Logins.open(options, sessions);
     answerAboutSettings(sessions);
     answerAboutOptimizer(sessions);
     serveErrorLogs(sessions);
@@ -78,7 +81,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
       await startAdmin({ ...options, scrubInterval: settings.coordinator.scrub_interval }, sessions, cluster, host),
     );
     const door = new Door();
-    started(await serveClients(options, sessions, door));
+    started(serveClients(doorkeeper, sessions, door));
     const { port } = started(await door.listen(options, log));
     sessions.port = port;
     return { port, stop };

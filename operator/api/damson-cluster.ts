@@ -70,6 +70,18 @@ export const ClusterSpec = z
       })
       .prefault({})
       .describe("The operator issues and renews each certificate that is not given here."),
+    logins: z
+      .object({
+        rules: z.array(z.string()).min(1).optional().describe("Lines of pg_hba.conf. A change restarts no pod."),
+        secretName: z.string().optional().describe("A Secret with a pg_hba.conf, for rules that hold a password."),
+        clientCaSecretName: z
+          .string()
+          .optional()
+          .describe("A Secret with the ca.crt that signs clients' certificates."),
+      })
+      .meta(rules(["has(self.rules) != has(self.secretName)", "give either rules or secretName"]))
+      .optional()
+      .describe("Who may log in, from where and how. By default, every role with its password."),
     backup: z
       .object({
         schedule: z.string().min(1).describe("When to back up, in cron syntax and UTC."),

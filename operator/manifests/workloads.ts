@@ -2,6 +2,7 @@ import type * as k8s from "@kubernetes/client-node";
 import type { AnserPool } from "../api/anser-pool.ts";
 import type { DamsonCluster } from "../api/damson-cluster.ts";
 import { DATA_VOLUME, peerAddress, PORTS, segmentAddresses, workloadName, type StatefulRole } from "../api/names.ts";
+import { loginFiles, RULES_KEY } from "./logins.ts";
 import { labelsOf, ownedMetadata, selectorOf, type Manifest, type Owner } from "./metadata.ts";
 import {
   fromConfigMap,
@@ -76,11 +77,17 @@ export function topology(cluster: DamsonCluster, segments: number): Manifest<k8s
   // Once the cluster has served, a coordinator that loses its volume must not go back to the backup unasked.
   const hasServed = cluster.status?.segments !== undefined;
   const { source: restoreFrom = "", backup: restoreBackup = "" } = (!hasServed && cluster.spec.restore) || {};
+  const rules = cluster.spec.logins?.rules;
   return {
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: ownedMetadata(cluster, topologyName(cluster)),
-    data: { segments: segmentAddresses(cluster.metadata.name, segments).join(","), restoreFrom, restoreBackup },
+    data: {
+      segments: segmentAddresses(cluster.metadata.name, segments).join(","),
+      restoreFrom,
+      restoreBackup,
+      ...(rules && { [RULES_KEY]: rules.join("\n") }),
+    },
   };
 }
 
@@ -91,6 +98,7 @@ export function coordinatorSet(
 ): Manifest<k8s.V1StatefulSet> {
   const { spec } = cluster;
   const names = secretNames(cluster);
+  const logins = loginFiles(spec, topologyName(cluster));
   const chosen = [
     ...(spec.mirrors ? ["--mirrors"] : []),
     ...Object.entries(spec.settings ?? {}).map(([name, value]) => `--set=${name}=${value}`),
@@ -107,6 +115,7 @@ export function coordinatorSet(
       `--tls-cert=${SERVER_TLS_PATH}/tls.crt`,
       `--tls-key=${SERVER_TLS_PATH}/tls.key`,
       "--reset-password",
+      ...logins.args,
       ...chosen.map(literalArgument),
     ],
     env: [
@@ -116,7 +125,7 @@ export function coordinatorSet(
       fromConfigMap("RESTORE_BACKUP", topologyName(cluster), "restoreBackup"),
       fromSecret("DAMSON_PASSWORD", names.superuser, "password"),
     ],
-    volumeMounts: [{ name: "server-tls", mountPath: SERVER_TLS_PATH, readOnly: true }],
+    volumeMounts: [{ name: "server-tls", mountPath: SERVER_TLS_PATH, readOnly: true }, ...logins.volumeMounts],
   });
   const template = podTemplate({
     cluster,
@@ -127,6 +136,7 @@ export function coordinatorSet(
     container: { ...container, ...serving("sql") },
     volumes: [
       { name: "server-tls", secret: { secretName: names.server, defaultMode: 0o440 } },
+      ...logins.volumes,
       ...(spec.extraVolumes ?? []),
     ],
   });

@@ -287,6 +287,25 @@ spec:
                       type: array
                       items:
                         type: string
+                logins:
+                  description: Who may log in, from where and how. By default, every role with its password.
+                  type: object
+                  properties:
+                    rules:
+                      description: Lines of pg_hba.conf. A change restarts no pod.
+                      minItems: 1
+                      type: array
+                      items:
+                        type: string
+                    secretName:
+                      description: A Secret with a pg_hba.conf, for rules that hold a password.
+                      type: string
+                    clientCaSecretName:
+                      description: A Secret with the ca.crt that signs clients' certificates.
+                      type: string
+                  x-kubernetes-validations:
+                    - rule: has(self.rules) != has(self.secretName)
+                      message: give either rules or secretName
                 backup:
                   type: object
                   properties:

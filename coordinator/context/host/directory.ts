@@ -24,10 +24,18 @@ export function transientPath(directory: string, ...names: readonly string[]): s
   return privatePath(directory, "pgsql_tmp", ...names);
 }
 
+export const PASSWORD_METHODS = ["scram-sha-256", "md5", "password"] as const;
+export type PasswordMethod = (typeof PASSWORD_METHODS)[number];
+
+/** Logging in to this, which need not exist, has the host check a password. It asks for none otherwise. */
+export function passwordDatabase(method: PasswordMethod): string {
+  return `damson password check by ${method}`;
+}
+
 export async function prepareDirectory(
   binaries: string,
   directory: string,
-  { requirePassword, settings }: Pick<HostOptions, "requirePassword" | "settings">,
+  { settings }: Pick<HostOptions, "settings">,
 ): Promise<void> {
   await openDirectory(binaries, directory, SYSTEM_ROLE);
   const emptied = [privatePath(directory, "answers"), transientPath(directory)];
@@ -37,9 +45,10 @@ export async function prepareDirectory(
     await handOver(folder);
   }
   await writeConfiguration(directory, configuration(settings));
+  const checks = PASSWORD_METHODS.map((method) => `local "${passwordDatabase(method)}" all ${method}\n`).join("");
   await writeFile(
     join(directory, "pg_hba.conf"),
-    `local all,replication ${SYSTEM_ROLE} trust\nlocal all all ${requirePassword ? "md5" : "trust"}\n`,
+    `local replication ${SYSTEM_ROLE} trust\n${checks}local all all trust\n`,
   );
 }
 

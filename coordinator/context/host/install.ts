@@ -14,7 +14,6 @@ import { runScript as run } from "./system-session.ts";
 type Connect = (database: string) => Promise<Backend>;
 
 export type Passwords = Readonly<{
-  requirePassword: boolean;
   /** The first superuser's. */
   password?: string;
   /** Sets it at every start, even if ALTER ROLE has chosen another since. */

@@ -32,6 +32,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "toolkit.sql",
   "procedural.sql",
   "gateways.sql",
+  "logins.sql",
   "subscripts.sql",
   "retired.sql",
   "system-time.sql",

@@ -61,3 +61,14 @@ export async function queryLimitOf({ host }: WithHost, role: string): Promise<nu
     ) || Infinity
   );
 }
+
+/** The role and all that it is a member of. Being a superuser does not count. */
+export async function rolesOfMember({ host }: Pick<Session, "host">, role: string): Promise<string[]> {
+  const rows = await host.trusted(
+    `WITH RECURSIVE held (role) AS (
+       SELECT oid FROM pg_roles WHERE rolname = $1::name UNION SELECT roleid FROM held JOIN pg_auth_members ON member = role)
+     SELECT pg_get_userbyid(role) FROM held`,
+    [role],
+  );
+  return rows.map(([name]) => name!);
+}

@@ -33,6 +33,10 @@ export class Channel {
     socket.on("error", () => undefined);
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   get wait(): "ClientRead" | "ClientWrite" | undefined {
     return this.#drain ? "ClientWrite" : this.#arrival && "ClientRead";
   }

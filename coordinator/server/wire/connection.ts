@@ -1,6 +1,5 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import type { Socket } from "node:net";
-import { TLSSocket, type SecureContext } from "node:tls";
 import { SQLSTATE, toSqlError, type SqlError } from "../../../proto/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { userCancel } from "../../context/activity.ts";
@@ -11,7 +10,7 @@ import { converse } from "./conversation.ts";
 import { copyChannel } from "./copy-channel.ts";
 import { UTF8 } from "../../../postgres/wire/encoding.ts";
 import { FieldReader } from "../../../postgres/wire/frames.ts";
-import { authenticate, readLogin, type Login } from "./login.ts";
+import { readLogin, startBackend, type Doorkeeper, type Login } from "./login.ts";
 import { backendKeyData, readyForQuery } from "./replies.ts";
 import { fatal, reportMessage, reportOf } from "../../../postgres/wire/reports.ts";
 
@@ -23,17 +22,17 @@ const SECRET_BYTES = 4;
 /** One client's socket, from its first byte to its last. */
 export class Connection {
   readonly #sessions: Sessions;
-  readonly #secureContext?: () => Promise<SecureContext>;
+  readonly #doorkeeper: Doorkeeper;
   readonly #address?: string;
   readonly #port?: number;
   #channel: Channel;
   #session?: LiveSession;
   #hasEnded = false;
 
-  constructor(socket: Socket, sessions: Sessions, secureContext?: () => Promise<SecureContext>) {
+  constructor(socket: Socket, sessions: Sessions, doorkeeper: Doorkeeper) {
     this.#channel = new Channel(socket);
     this.#sessions = sessions;
-    this.#secureContext = secureContext;
+    this.#doorkeeper = doorkeeper;
     this.#address = socket.remoteAddress?.replace(/^::ffff:(?=\d+\.)|%.*/, "");
     this.#port = socket.remotePort;
   }
@@ -54,7 +53,9 @@ export class Connection {
     } catch (thrown) {
       const error = toSqlError(thrown);
       if (error.code === SQLSTATE.internalError) this.#sessions.log.error({ err: thrown }, "a connection failed");
-      if (error.code.startsWith("28")) this.#sessions.log.warn({ address: this.#address }, error.message);
+      if (error.code.startsWith("28")) {
+        this.#sessions.log.warn({ address: this.#address, reason: (error.cause as Error)?.message }, error.message);
+      }
       this.end(error);
     } finally {
       clearTimeout(loginTimer);
@@ -83,10 +84,10 @@ export class Connection {
       if (code === CANCEL_REQUEST) return void this.#cancel(reader.int32(), reader.bytes(SECRET_BYTES));
       if (!offered.delete(code)) return readLogin(this.#channel, code, reader);
       const { socket } = this.#channel;
-      const secureContext = code === SSL_REQUEST ? await this.#secureContext?.() : undefined;
-      if (secureContext) this.#channel.detach();
-      socket.write(secureContext ? "S" : "N");
-      if (secureContext) this.#channel = new Channel(new TLSSocket(socket, { isServer: true, secureContext }));
+      const encrypt = code === SSL_REQUEST ? await this.#doorkeeper.prepareTls() : undefined;
+      if (encrypt) this.#channel.detach();
+      socket.write(encrypt ? "S" : "N");
+      if (encrypt) this.#channel = new Channel(await encrypt(socket));
     }
   }
 
@@ -97,10 +98,12 @@ export class Connection {
 
   async #logIn(login: Login): Promise<LiveSession> {
     const channel = this.#channel;
+    await this.#doorkeeper.check(channel, this.#address ?? "", login);
+    if (channel.isClosed) throw connectionLost();
     const backend = this.#sessions.host.connect();
     channel.onClose = () => (this.#session ? this.#session.terminate(connectionLost()) : backend.close());
     const since = performance.now();
-    await authenticate(channel, backend, login);
+    await startBackend(channel, backend, login);
     this.#sessions.host.requireOpen(login.database, since);
     const sendNow = (message: Buffer): Promise<void> | undefined => channel.write(message) ?? channel.flush();
     const client: Client = {

@@ -1,18 +1,16 @@
 // PostgreSQL's wire protocol: accepts clients, logs them in, and turns their messages into calls on a session.
-import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createSecureContext, type SecureContext } from "node:tls";
 import { within } from "../../../runtime/abort.ts";
 import type { Door } from "../../../runtime/door.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import { shutdown, type Sessions } from "../session/sessions.ts";
 import { Connection } from "./connection.ts";
+import type { Doorkeeper } from "./login.ts";
 
 export type ListenOptions = Readonly<{
   listen: string;
   port: number;
-  tls?: Readonly<{ certFile: string; keyFile: string }>;
 }>;
 
 const STOP_WAIT_MS = 2_000;
@@ -26,13 +24,11 @@ export type Clients = Readonly<{
   stop(): Promise<void>;
 }>;
 
-export async function serveClients({ tls }: ListenOptions, sessions: Sessions, door: Door): Promise<Clients> {
-  const secureContext = tls && (() => readCertificate(tls));
-  await secureContext?.();
+export function serveClients(doorkeeper: Doorkeeper, sessions: Sessions, door: Door): Clients {
   const connections = new Map<Connection, Promise<unknown>>();
   door.open((socket) => {
     if (connections.size >= LIMITS.connections + LIMITS.pendingConnections) return void socket.destroy();
-    const connection = new Connection(socket.resume(), sessions, secureContext);
+    const connection = new Connection(socket.resume(), sessions, doorkeeper);
     const served = connection.serve().catch((err) => sessions.log.error({ err }, "a session did not end cleanly"));
     connections.set(connection, served);
     void served.then(() => connections.delete(connection));
@@ -68,16 +64,4 @@ function isBusy({ isRunning, transaction }: LiveSession): boolean {
 async function waitWhile(milliseconds: number, condition: () => boolean): Promise<void> {
   const deadline = performance.now() + milliseconds;
   while (condition() && performance.now() < deadline) await sleep(POLL_MS);
-}
-
-/** Read for each connection, so that a renewed certificate needs no restart. */
-async function readCertificate({ certFile, keyFile }: NonNullable<ListenOptions["tls"]>): Promise<SecureContext> {
-  try {
-    return createSecureContext({ cert: await readFile(certFile), key: await readFile(keyFile) });
-  } catch (cause) {
-    throw new Error(
-      `cannot use the TLS certificate "${certFile}" with the key "${keyFile}": ${(cause as Error).message}`,
-      { cause },
-    );
-  }
 }

@@ -1,8 +1,9 @@
-import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
+import type { Socket } from "node:net";
+import { SQLSTATE } from "../../../proto/errors.ts";
 import type { Backend } from "../../../postgres/backend.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import { PROTOCOL_3_0 } from "../../../postgres/wire/requests.ts";
-import { LIMITS } from "../../base/limits.ts";
+import { truncateName } from "../../base/syntax/token-cursor.ts";
 import { hostParameters } from "../../context/settings/startup.ts";
 import type { Channel } from "./channel.ts";
 import { UTF8 } from "../../../postgres/wire/encoding.ts";
@@ -12,8 +13,15 @@ import { fatal, reportMessage } from "../../../postgres/wire/reports.ts";
 
 export type Login = Readonly<{ user: string; database: string; parameters: ReadonlyMap<string, string> }>;
 
+/** Decides who may log in. */
+export interface Doorkeeper {
+  /** Undefined if TLS is not offered. The function takes over the socket once the client has been told so. */
+  prepareTls(): Promise<((socket: Socket) => Promise<Socket>) | undefined>;
+  /** Has the client prove who it is, and gives the name of the method. */
+  check(channel: Channel, address: string, login: Login): Promise<string>;
+}
+
 const AUTHENTICATION_OK = 0;
-const SASL_FINAL = 12;
 
 /** Reads a StartupMessage, past its version. */
 export function readLogin(channel: Channel, version: number, reader: FieldReader): Login {
@@ -34,34 +42,26 @@ export function readLogin(channel: Channel, version: number, reader: FieldReader
   if (!/^(false|off|no|0)$/i.test(parameters.get("replication") ?? "false")) {
     throw fatal(SQLSTATE.featureNotSupported, "a replication connection is not supported");
   }
-  const user = parameters.get("user") ?? "";
+  // The rules must see the very names that the host does.
+  const user = truncateName(parameters.get("user") ?? "");
   if (user === SYSTEM_ROLE) {
     throw fatal(SQLSTATE.invalidAuthorizationSpecification, `role "${user}" is not permitted to log in`);
   }
-  const database = parameters.get("database") || user;
+  const database = truncateName(parameters.get("database") || user);
+  parameters.set("user", user).set("database", database);
   return { user, database, parameters: hostParameters(parameters) };
 }
 
-/** The host checks the password. The exchange only passes through, so the coordinator never learns a SCRAM secret. */
-export function authenticate(channel: Channel, backend: Backend, { parameters }: Login): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const relayResponse = async (): Promise<void> => {
-      void channel.flush();
-      const type = await channel.nextType(LIMITS.startupBytes);
-      if (type !== "p") throw fatal(SQLSTATE.protocolViolation, "expected a password response");
-      backend.write(channel.take());
-    };
-    backend.events = {
-      notice: (report) => channel.write(reportMessage("N", report, backend.encoding)),
-      announce: (message) => channel.write(message),
-      lost: reject,
-    };
-    const relayChallenge = (message: Buffer): void => {
-      void channel.write(message);
-      const kind = new FieldReader(message).int32();
-      if (kind !== AUTHENTICATION_OK && kind !== SASL_FINAL)
-        relayResponse().catch((error) => reject(toSqlError(error)));
-    };
-    backend.logIn(parameters, relayChallenge).then(resolve, reject);
+/** Starts the session's backend, once the client has proved who it is. */
+export function startBackend(channel: Channel, backend: Backend, { parameters }: Login): Promise<void> {
+  backend.events = {
+    notice: (report) => channel.write(reportMessage("N", report, backend.encoding)),
+    announce: (message) => channel.write(message),
+    lost: () => undefined,
+  };
+  return backend.logIn(parameters, (message) => {
+    // The host asks for a password only for the names that stand for no database.
+    if (new FieldReader(message).int32() === AUTHENTICATION_OK) void channel.write(message);
+    else backend.close();
   });
 }
