@@ -160,6 +160,19 @@ program
   .action(async (flags) => (await import("./subscription.ts")).benchmarkSubscription(flags));
 
 program
+  .command("writers")
+  .description(
+    "inserts, upserts and pgbench from several clients, beside PostgreSQL, and a report under steady upserts",
+  )
+  .option("--rows <count>", "rows of the table that takes upserts", count(1, 1e8), 1_000_000)
+  .option("--clients <count>", "clients at once", count(1, 100), 4)
+  .option("--segments <count>", "segments", count(1), 2)
+  .option("--seconds <count>", "how long each kind of write runs", count(1, 1e6), 10)
+  .option("--steady <seconds>", "how long the steady upserts run", count(0, 1e6), 600)
+  .option("--rate <count>", "steady upserts a second", count(1, 1e6), 100)
+  .action(async (flags) => (await import("./writers.ts")).benchmarkWriters(flags));
+
+program
   .command("foreign")
   .description("foreign scans on one segment with two threads: workers against one worker, and beside DuckDB")
   .option("--rows <count>", "rows of the CSV and Parquet files", count(1_000, 1e9), 8_000_000)

@@ -8,8 +8,8 @@ import { printMachine, printRow, ratio, sideBySide } from "./support/measure.ts"
 type Flags = Readonly<{ inserts: number; rows: number; runs: number }>;
 
 const COLUMNS = "(id bigint, amount numeric(12, 2), note text)";
-/** Longer than two rounds of background compaction. */
-const QUIET_MS = 7_000;
+/** Longer than the wait for a last flush and a round of background compaction. */
+const QUIET_MS = 15_000;
 const WRITERS = 4;
 const INSERTS_PER_COMMIT = 50;
 
@@ -72,7 +72,7 @@ async function measureUpdate(cluster: TestCluster, client: pg.Client, { rows }: 
   printRow("update of 1% of the rows", bytes / 1024, size / 1024, `${((100 * bytes) / size).toFixed(2)}%`);
 }
 
-/** Each insert is a statement, and so a stripe, of its own. Sharing commits only shortens the run. */
+/** Each insert is a statement of its own. Sharing commits only shortens the run. */
 async function measureCompaction(cluster: TestCluster, client: pg.Client, { inserts, runs }: Flags): Promise<void> {
   await client.query(`CREATE TABLE trickled ${COLUMNS}; CREATE TABLE loaded ${COLUMNS}`);
   let next = 0;

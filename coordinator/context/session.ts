@@ -21,6 +21,8 @@ export interface Services {
   readonly admission: Readonly<{ forgetLimits(): void }>;
   /** Runs background work as one transaction, in a superuser's session that has no client. The signal cancels it. */
   withSession<T>(database: string, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T>;
+  /** Runs the host's own VACUUM, which no transaction may hold. `tables` are SQL. */
+  vacuumOnHost(database: string, tables: readonly string[]): Promise<void>;
   /**
    * Answers `pg_damson.ask(topic, argument)` with JSON, for views of what only the coordinator knows. The backend that
    * asks is busy, so `respond` must not use that session's host.
@@ -82,8 +84,8 @@ export interface Session {
   run(sql: string, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
   /** Runs a COPY FROM STDIN that reads these bytes. */
   load(sql: string, input: AsyncIterable<Buffer>): Promise<void>;
-  /** Waits until the running statement may start this plan. Comes before the plan's locks and snapshot. */
-  admit(plan: Plan): Promise<void>;
+  /** Waits until the running statement may start this plan, or a write that needs none. Comes before locks and snapshots. */
+  admit(plan?: Plan): Promise<void>;
   notice(notice: Notice): void;
   /** Called once, after the current transaction has ended. */
   onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;

@@ -105,6 +105,7 @@ describe("maintenance of ranges", () => {
     const files = (table: string) =>
       rows(db.damson, "SELECT file FROM pg_damson.stripes WHERE relation = $1::regclass ORDER BY 1", [table]);
     await run("CREATE TABLE staged (LIKE t); INSERT INTO staged VALUES (2), (3)");
+    await run("VACUUM staged");
     const before = await files("staged");
     await run("ALTER TABLE t EXCHANGE PARTITION FOR (5) WITH TABLE staged");
     expect([await contents(), await contents("staged")]).toEqual([{ ...original, [low]: "2 3" }, { staged: "1 8" }]);

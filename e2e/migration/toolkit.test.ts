@@ -11,6 +11,7 @@ beforeAll(async () => {
     CREATE TABLE parts (id int) DISTRIBUTED BY (id) PARTITION BY RANGE (id) (START (0) END (20) EVERY (10));
     INSERT INTO parts VALUES (1);
     ANALYZE ROOTPARTITION parts`);
+  await db.damson.query("VACUUM parts");
 });
 
 it("gives the sizes of the stored files", async () => {

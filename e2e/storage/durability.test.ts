@@ -49,12 +49,14 @@ afterAll(async () => {
 });
 
 describe("upkeep", () => {
-  it("merges small stripes in the background", async () => {
+  it("flushes buffered rows and merges small stripes in the background", async () => {
     const client = await session();
     await client.query("CREATE TABLE trickle (id int) DISTRIBUTED REPLICATED");
-    await client.query(Array.from({ length: 8 }, (_, id) => `INSERT INTO trickle VALUES (${id})`).join(";"));
-    await expect.poll(() => pathsOf(client, "trickle"), patience).toHaveLength(1);
-    expect(await rows(client, "SELECT count(*), sum(id) FROM trickle")).toEqual([["8", "28"]]);
+    await client.query("INSERT INTO trickle SELECT generate_series(1, 1001);".repeat(5));
+    await client.query("INSERT INTO trickle SELECT 0 FROM generate_series(1, 500);".repeat(2));
+    const stored = "SELECT count(*), sum(rows) FROM pg_damson.live_stripes(ARRAY['trickle'::regclass::oid])";
+    await expect.poll(() => rows(client, stored), patience).toEqual([["1", "6005"]]);
+    expect(await rows(client, "SELECT count(*), sum(id) FROM trickle")).toEqual([["6005", "2507505"]]);
   });
 
   it("frees what is deleted, dropped, rolled back or temporary, and reports true sizes", async () => {
@@ -101,18 +103,18 @@ describe("upkeep", () => {
   it("gives way to a transaction whose snapshot is older than a merge", async () => {
     const [admin, older] = [await session(), await session()];
     await admin.query("CREATE TABLE merged (id int PRIMARY KEY) DISTRIBUTED REPLICATED");
-    await admin.query(
-      "INSERT INTO merged VALUES (1), (2); INSERT INTO merged VALUES (3), (4); DELETE FROM merged WHERE id = 4",
-    );
+    await admin.query(`
+      INSERT INTO merged SELECT generate_series(1, 1500); INSERT INTO merged SELECT generate_series(1501, 3000);
+      DELETE FROM merged WHERE id = 3000`);
     await older.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT * FROM merged");
     await admin.query("VACUUM merged");
     expect(await pathsOf(admin, "merged")).toHaveLength(1);
-    await older.query("UPDATE merged SET id = 10 WHERE id = 1; COMMIT");
+    await older.query("DELETE FROM merged WHERE id BETWEEN 3 AND 2998; UPDATE merged SET id = 10 WHERE id = 1; COMMIT");
     const ids = () => value(admin, "SELECT string_agg(id::text, ' ' ORDER BY id) FROM merged");
-    expect(await ids()).toBe("2 3 10");
+    expect(await ids()).toBe("2 10 2999");
     await admin.query("VACUUM merged");
     expect(await pathsOf(admin, "merged")).toHaveLength(1);
-    expect(await ids()).toBe("2 3 10");
+    expect(await ids()).toBe("2 10 2999");
   });
 
   it("keeps the order that CLUSTER recorded through loads and merges", async () => {

@@ -58,6 +58,7 @@ describe("an ordinary role", () => {
 
   it("sees nothing of the manifest, and changes nothing in it", async () => {
     expect(await rows(owner, "SELECT file FROM pg_damson.stripes")).toEqual([]);
+    expect(await rows(owner, "SELECT cells FROM pg_damson.buffer")).toEqual([]);
     expect((await owner.query("DELETE FROM pg_damson.stripes")).rowCount).toBe(0);
     const forgetting = owner.query("SELECT pg_damson.forget_rows(ARRAY['kept_1'::regclass::oid])");
     await expect(forgetting).rejects.toMatchObject({ code: "42501" });

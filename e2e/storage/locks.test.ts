@@ -45,12 +45,12 @@ describe("concurrent writers", () => {
   });
 
   it("do not keep a table of many stripes from being merged by holding it for a second", async () => {
-    await db.damson.query("CREATE TABLE piled AS SELECT 0 AS n DISTRIBUTED REPLICATED");
+    await db.damson.query("CREATE TABLE piled AS SELECT generate_series(1, 2000) AS n DISTRIBUTED REPLICATED");
     await first.query("BEGIN; DELETE FROM piled");
-    await second.query("INSERT INTO piled VALUES (1);".repeat(20));
+    await second.query("INSERT INTO piled SELECT generate_series(1, 1100);".repeat(10));
     await Promise.all([second.query("VACUUM piled"), first.query("SELECT pg_sleep(1); COMMIT")]);
     const sql = "SELECT count(*), sum(rows) FROM pg_damson.stripe_sizes(ARRAY['piled'::regclass::oid])";
-    expect(await rows(second, sql)).toEqual([["1", "20"]]);
+    expect(await rows(second, sql)).toEqual([["1", "11000"]]);
   });
 
   it("get 40001 under REPEATABLE READ, and keep their snapshot until then", async () => {
@@ -77,7 +77,7 @@ describe("concurrent writers", () => {
   it("cannot repeat a key that their snapshot does not show", async () => {
     await second.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT * FROM keyed");
     await first.query("INSERT INTO keyed VALUES (3, 0)");
-    await expect(second.query("INSERT INTO keyed VALUES (3, 1)")).rejects.toMatchObject({ code: "40001" });
+    await expect(second.query("INSERT INTO keyed VALUES (3, 1)")).rejects.toMatchObject({ code: "23505" });
   });
 
   it("do not hold up readers, plain inserts or other partitions", async () => {

@@ -95,10 +95,20 @@ export type CommonOperator = Readonly<
     }
   /**
    * Writes return no rows, and those that are `counted` add up to the command tag's count. `values` follows
-   * `table.columns`. `partition` (bigint) holds the oid of each row's leaf partition.
+   * `table.columns`. `partition` (bigint) holds the oid of each row's leaf partition, `replaces` the id of the row that
+   * an update deletes for it, and `keys` follows `keyColumns(table)`.
    */
-  | { kind: "insert"; table: Table; values: readonly Column[]; partition?: Column; counted: boolean }
-  | { kind: "delete"; table: Table; segment: Column; stripe: Column; row: Column; counted: boolean }
+  | { kind: "insert"; table: Table; values: readonly Column[]; partition?: Column; replaces?: Column; counted: boolean }
+  | {
+      kind: "delete";
+      table: Table;
+      segment: Column;
+      stripe: Column;
+      row: Column;
+      rowId: Column;
+      keys: readonly Column[];
+      counted: boolean;
+    }
   | { kind: "foreignInsert"; foreign: ForeignRows; values: readonly Column[]; hashedBy: readonly Column[] }
   /** Runs every input to its end and returns the last one's rows. All see the statement's snapshot. */
   | { kind: "sequence" }

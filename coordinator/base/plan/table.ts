@@ -67,7 +67,11 @@ export type Table = Readonly<{
   partitioning?: Partitioning;
 }>;
 
-/** Columns that a scan offers beside the table's own. The last two, both bigint, identify a row. */
-export const SYSTEM_ATTNUM = { segment: -101, tableOid: -6, stripe: -102, row: -103 } as const;
+/** Columns that a scan offers beside the table's own. `stripe` and `row` say where a row is, and `id` which it is. */
+export const SYSTEM_ATTNUM = { segment: -101, tableOid: -6, stripe: -102, row: -103, id: -104 } as const;
+
+export function isTemporary({ schema }: Table): boolean {
+  return schema.startsWith("pg_temp_");
+}
 
 export type RelationName = Readonly<{ schema?: string; name: string }>;

@@ -57,6 +57,9 @@ function configuration(settings: HostOptions["settings"]): Record<string, string
     max_connections: LIMITS.connections + BACKGROUND_CONNECTIONS,
     superuser_reserved_connections: BACKGROUND_CONNECTIONS,
     max_locks_per_transaction: 256,
+    // A SERIALIZABLE reader with more locks on the manifest counts as a reader of all tables.
+    max_pred_locks_per_relation: 128,
+    max_pred_locks_per_transaction: 128,
     shared_buffers: "64MB",
     max_wal_size: "256MB",
     max_wal_senders: REPLICATION_CONNECTIONS,

@@ -80,4 +80,5 @@ export async function installScripts(
     );
   }
   await run("COMMIT");
+  await run("SELECT pg_damson.renumber_indexes()");
 }

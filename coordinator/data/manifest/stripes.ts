@@ -1,3 +1,4 @@
+import type { Row } from "../../base/wire/rows.ts";
 import type { Host } from "../../context/host/host.ts";
 import type { LiveFile, Stripe, WrittenFiles } from "../../context/storage.ts";
 import type { Table } from "../../base/plan/table.ts";
@@ -5,29 +6,44 @@ import type { StoredPlacement } from "./tables.ts";
 
 export type ColumnNumbers = readonly (number | null)[];
 
-type StoredStripe = Omit<Stripe, "relation" | "segment" | "columns"> &
-  Readonly<{ segment: number | null; columns: ColumnNumbers }>;
+type StoredStripe = Omit<Stripe, "relation" | "segment" | "columns" | "hidden"> &
+  Readonly<{ segment: number | null; columns: ColumnNumbers; isRetired: boolean }>;
+
+/** A buffered row's last entry. It `hides` the row of that id in a stripe, and has no `cells` if it is deleted. */
+type StoredEntry = readonly [
+  id: string,
+  serial: number,
+  segment: number | null,
+  hides: boolean,
+  places: string | null,
+  cells: Row | null,
+];
 
 /** `attnums` leads from the scanned table's attnums to the leaf's, unless the two are one relation. */
 export type StoredLeaf = Readonly<{
   relation: number;
   attnums: ColumnNumbers | null;
   stripes: readonly StoredStripe[];
+  buffered: readonly StoredEntry[];
 }>;
 
-type StoredManifest = Readonly<{ root: number; placement: StoredPlacement | null; leaves: readonly StoredLeaf[] }>;
+type StoredManifest = Readonly<{
+  root: number;
+  taken: string;
+  placement: StoredPlacement | null;
+  leaves: readonly StoredLeaf[];
+}>;
 
 export type NewStripe = Readonly<{
   id: number;
   file: string;
   leaf: number;
-  isKeyed: boolean;
   ranges: Stripe["ranges"];
 }>;
 
-type Files = WrittenFiles["files"];
+export type Files = readonly Omit<WrittenFiles["files"][number], "leaf">[];
 
-function manifestEntry({ file, bytes, checksum, rows, segment, copies }: Files[number]): object {
+export function manifestEntry({ file, bytes, checksum, rows, segment, copies }: Files[number]): object {
   return { file, bytes, checksum, rows, copies: [...new Set([segment, ...copies])] };
 }
 
@@ -44,17 +60,29 @@ export class ManifestStripes {
   }
 
   /** Reads all the tables under one host snapshot. */
-  async read(wanted: readonly Readonly<{ root: number; leaves: readonly number[] }>[]): Promise<StoredManifest[]> {
-    return (
-      await this.#host.trusted(
-        "SELECT root, pg_damson.read_manifest(root, leaves) FROM json_to_recordset($1::json) AS r (root oid, leaves oid[])",
-        [JSON.stringify(wanted)],
-      )
-    ).map(([root, json]) => ({ ...(JSON.parse(json!) as StoredManifest), root: Number(root) }));
+  async read(
+    wanted: readonly Readonly<{ root: number; leaves: readonly number[]; keys?: readonly string[] }>[],
+  ): Promise<StoredManifest[]> {
+    const found = await this.#host.trusted(
+      `SELECT root, pg_current_snapshot(), pg_damson.read_table(root, leaves, keys)
+       FROM json_to_recordset($1::json) AS r (root oid, leaves oid[], keys bigint[])`,
+      [JSON.stringify(wanted)],
+    );
+    return found.map(([root, taken, json]) => ({
+      ...(JSON.parse(json!) as StoredManifest),
+      root: Number(root),
+      taken: taken!,
+    }));
+  }
+
+  async allExist(ids: readonly number[]): Promise<boolean> {
+    const sql = `SELECT pg_damson.keeps_snapshot() OR (SELECT count(*) FROM pg_damson.stripes WHERE id = ANY ($1::bigint[])) = $2::int`;
+    return (await this.#host.trusted(sql, [ids, new Set(ids).size]))[0][0] === "t";
   }
 
   /** Checks no keys. */
   async add(table: Table, files: Files, isMerge = false): Promise<NewStripe[]> {
+    if (files.length === 0) return [];
     const entries = files.map((file) => ({
       ...manifestEntry(file),
       relation: file.group ?? table.oid,
@@ -66,11 +94,10 @@ export class ManifestStripes {
       [table.oid, table.columns.map(({ attnum }) => attnum), JSON.stringify(entries), isMerge],
     );
     const byName = new Map(files.map((file) => [file.file, file]));
-    return added.map(([id, leaf, file, keyed]) => ({
+    return added.map(([id, leaf, file]) => ({
       id: Number(id),
       file: file!,
       leaf: Number(leaf),
-      isKeyed: keyed === "t",
       ranges: byName.get(file!)!.ranges ?? {},
     }));
   }

@@ -47,13 +47,20 @@ export class ManifestTables {
     return { oid: oid!, schema: schema!, name: name!, kind: KINDS[kind as keyof typeof KINDS], parent: parentOid };
   }
 
-  /** Keeps the placement of the `written` tables, and queues with other writers of the `exclusive` leaves. */
-  async lock(written: readonly number[], exclusive: readonly number[]): Promise<Record<number, StoredPlacement>> {
-    const [[json]] = await this.#host.trusted("SELECT pg_damson.lock_tables($1::oid[], $2::oid[])", [
-      written,
-      exclusive,
-    ]);
+  async keepPlacements(oids: readonly number[]): Promise<Record<number, StoredPlacement>> {
+    const [[json]] = await this.#host.trusted("SELECT pg_damson.keep_placements($1::oid[])", [oids]);
     return JSON.parse(json!) as Record<number, StoredPlacement>;
+  }
+
+  /** Keeps a leaf from being sealed, unless it is sealed or gone. */
+  async tryToKeep(leaf: number): Promise<boolean> {
+    const sql = "SELECT FROM pg_damson.tables WHERE relation = $1::oid FOR KEY SHARE SKIP LOCKED";
+    return (await this.#host.trusted(sql, [leaf])).length > 0;
+  }
+
+  /** Keeps merges of the leaf from being settled. */
+  async lockStripes(leaf: number): Promise<void> {
+    await this.#host.trusted("SELECT FROM pg_damson.tables WHERE relation = $1::oid FOR NO KEY UPDATE", [leaf]);
   }
 
   /** Waits for the table's writers, also those that write through a parent. Afterwards the session sees all its rows. */
@@ -208,7 +215,7 @@ export class ManifestTables {
       `SELECT c.oid, nspname, relname, attname FROM pg_damson.columns_using($1::oid) u
      JOIN pg_attribute a ON attrelid = relation AND a.attnum = u.attnum
      JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
-     WHERE EXISTS (SELECT FROM pg_damson.stripes WHERE relation = c.oid)`,
+     WHERE pg_damson.holds_values(ARRAY[c.oid])`,
       [type],
     )) as [string, string, string, string][];
   }

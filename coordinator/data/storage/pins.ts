@@ -26,6 +26,12 @@ export class Pins {
     return () => void this.#reads.delete(settled);
   }
 
+  /** Gives a test of whether all snapshots that are open at this moment have been released. */
+  openNow(): () => boolean {
+    const reads = [...this.#reads];
+    return () => !reads.some((read) => this.#reads.has(read));
+  }
+
   async pinned(): Promise<Set<string>> {
     return new Set((await Promise.all(this.#reads)).flat());
   }

@@ -1,15 +1,18 @@
 // Stored tables as one statement sees them: its snapshot, its locks and what it wrote.
 import { isDeepStrictEqual } from "node:util";
 import type { Table } from "../../base/plan/table.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
+import type { BufferedRow, Snapshot, Stripe, TableRead } from "../../context/storage.ts";
+import { manifestOf } from "../manifest/manifest.ts";
+import type { ColumnNumbers, StoredLeaf } from "../manifest/stripes.ts";
+import type { StoredPlacement } from "../manifest/tables.ts";
 import { PlacementChanged } from "./errors.ts";
 import { accessedLeaves } from "./partition-tree.ts";
 import type { Pins } from "./pins.ts";
 import { effectivePlacement } from "./placement.ts";
-import type { StoredPlacement } from "../manifest/tables.ts";
-import type { Snapshot, Stripe, TableAccess } from "../../context/storage.ts";
-import type { ColumnNumbers, StoredLeaf } from "../manifest/stripes.ts";
-import { manifestOf } from "../manifest/manifest.ts";
+import { idsIn } from "./row-ids.ts";
+
+type Read = Readonly<{ taken?: string; tables: ReadonlyMap<number, readonly Stripe[]> }>;
 
 export function requirePlacement(table: Table, stored: StoredPlacement | null | undefined): void {
   if (!stored || !isDeepStrictEqual(effectivePlacement(stored, table.columns), table.placement)) {
@@ -18,18 +21,19 @@ export function requirePlacement(table: Table, stored: StoredPlacement | null | 
 }
 
 export async function takeSnapshot(
-  session: Session,
-  reads: readonly TableAccess[],
+  session: WithHost,
+  reads: readonly TableRead[],
   pins: Pins,
   rewritten?: number,
 ): Promise<Snapshot> {
-  const reading = readManifests(session, reads, rewritten);
-  const release = pins.pin(reading.then((tables) => [...tables.values()].flat().flatMap(filesOf)));
-  const tables = await reading.catch((error) => {
+  const reading = readTables(session, reads, rewritten);
+  const release = pins.pin(reading.then(({ tables }) => [...tables.values()].flat().flatMap(filesOf)));
+  const { taken, tables } = await reading.catch((error) => {
     release();
     throw error;
   });
   return {
+    taken,
     stripes({ table, partitions }) {
       const stripes = tables.get(table.oid)!;
       const wanted = new Set(partitions);
@@ -43,41 +47,69 @@ function filesOf({ file, deleteSets }: Stripe): string[] {
   return [file, ...deleteSets.map((set) => set.file)];
 }
 
-async function readManifests(
-  session: Session,
-  reads: readonly TableAccess[],
-  rewritten?: number,
-): Promise<Map<number, Stripe[]>> {
-  if (reads.length === 0) return new Map();
-  const wanted = new Map<number, { table: Table; leaves: number[] }>();
-  for (const access of reads) {
-    const { table } = access;
-    const leaves = new Set([...(wanted.get(table.oid)?.leaves ?? []), ...accessedLeaves(access)]);
-    wanted.set(table.oid, { table, leaves: [...leaves] });
-  }
-  const request = [...wanted].map(([root, { leaves }]) => ({ root, leaves }));
-  const found = await manifestOf(session).stripes.read(request);
-  return new Map(
-    found.map(({ root, placement, leaves }) => {
-      const { table } = wanted.get(root)!;
-      if (root !== rewritten) requirePlacement(table, placement);
-      return [table.oid, leaves.flatMap((leaf) => stripesOf(table, leaf))];
-    }),
-  );
+async function readTables(session: WithHost, reads: readonly TableRead[], rewritten?: number): Promise<Read> {
+  if (reads.length === 0) return { tables: new Map() };
+  const tables = new Map(reads.map(({ table }) => [table.oid, table]));
+  const wanted = [...tables.keys()].map((root) => {
+    const own = reads.filter(({ table }) => table.oid === root);
+    const keys = own.every((read) => read.keys) ? own.flatMap((read) => read.keys!) : undefined;
+    return { root, leaves: [...new Set(own.flatMap(accessedLeaves))], keys };
+  });
+  const found = await manifestOf(session).stripes.read(wanted);
+  const stripes = found.map(({ root, placement, leaves }) => {
+    const table = tables.get(root)!;
+    if (root !== rewritten) requirePlacement(table, placement);
+    return [root, leaves.flatMap((leaf) => stripesOf(table, leaf))] as const;
+  });
+  return { taken: found[0].taken, tables: new Map(stripes) };
 }
 
-function stripesOf(table: Table, { relation, attnums, stripes }: StoredLeaf): Stripe[] {
+/** The leaf's stripes, and then its buffered rows as further ones. */
+export function stripesOf(table: Table, { relation, attnums, stripes, buffered }: StoredLeaf): Stripe[] {
   const maps = new Map<string, Stripe["columns"]>();
-  const columnsOf = (numbers: ColumnNumbers): Stripe["columns"] =>
-    new Map(
+  const columnsOf = (numbers: ColumnNumbers, prefix: string): Stripe["columns"] => {
+    const shape = prefix + numbers.join();
+    const names = (): [number, string][] =>
       table.columns.flatMap(({ attnum }) => {
         const number = numbers[(attnums ? attnums[attnum - 1]! : attnum) - 1];
-        return number ? [[attnum, `a${number}`] as const] : [];
-      }),
+        return number ? [[attnum, `${prefix}${number}`]] : [];
+      });
+    if (!maps.has(shape)) maps.set(shape, new Map(names()));
+    return maps.get(shape)!;
+  };
+  const hiding = buffered.flatMap(([id, , segment, hides]) => (hides ? [{ id, number: BigInt(id), segment }] : []));
+  const stored = stripes.map((stripe): Stripe => {
+    const [low, high] = idsIn(stripe);
+    const hidden = hiding.filter(
+      ({ number, segment }) => segment === stripe.segment && low <= number && number <= high,
     );
-  return stripes.map((stripe) => {
-    const shape = stripe.columns.join();
-    if (!maps.has(shape)) maps.set(shape, columnsOf(stripe.columns));
-    return { ...stripe, relation, segment: stripe.segment ?? undefined, columns: maps.get(shape)! };
+    const columns = columnsOf(stripe.columns, "a");
+    return { ...stripe, relation, segment: stripe.segment ?? undefined, columns, hidden: hidden.map(({ id }) => id) };
   });
+
+  const groups = new Map<string, { segment?: number; columns: Stripe["columns"]; rows: BufferedRow[] }>();
+  for (const [id, , segment, , places, cells] of buffered) {
+    if (cells === null) continue;
+    const shape = `${segment} ${places}`;
+    if (!groups.has(shape)) {
+      const numbers = places!.slice(1, -1).split(",").map(Number);
+      groups.set(shape, { segment: segment ?? undefined, columns: columnsOf(numbers, ""), rows: [] });
+    }
+    groups.get(shape)!.rows.push({ id, cells });
+  }
+  const noFile = {
+    id: -relation,
+    relation,
+    file: "",
+    bytes: 0,
+    checksum: "",
+    copies: [],
+    ranges: {},
+    deleteSets: [],
+    hidden: [],
+  };
+  return [
+    ...stored,
+    ...[...groups.values()].map(({ rows, ...rest }) => ({ ...noFile, ...rest, rows: rows.length, buffered: rows })),
+  ];
 }

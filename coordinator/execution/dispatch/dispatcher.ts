@@ -4,7 +4,7 @@ import { COORDINATOR, type NodeId, type Task, type TaskResult } from "../../../p
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
-import type { Snapshot, WrittenFiles } from "../../context/storage.ts";
+import type { Snapshot, Written } from "../../context/storage.ts";
 import type { Scope } from "../../base/types/index.ts";
 import type { Input } from "./input.ts";
 import { Measurements } from "./measurements.ts";
@@ -20,6 +20,8 @@ export type DispatchContext = Readonly<{
   settings: Scope["settings"];
   signal: AbortSignal;
   isProfiled: boolean;
+  /** False if all that the plan writes must go to files. */
+  mayBuffer: boolean;
 }>;
 
 /** A slice's statement, and what becomes of its rows. */
@@ -42,7 +44,7 @@ export interface Schedule {
 export class Dispatcher {
   readonly context: DispatchContext;
   readonly measurements = new Measurements();
-  readonly written: WrittenFiles[] = [];
+  readonly written: Written[] = [];
   /** Send the rows of foreign writes, which cannot be taken back, and so wait for all else to succeed. */
   readonly deliveries: (() => Promise<void>)[] = [];
   /** Of the columns that have been scanned. A column keeps its id, and so these, across motions. */

@@ -5,12 +5,13 @@ import { explainForeignScan, openForeignScan } from "../../data/foreign/scan.ts"
 import type { NodeMeasurement, PlanNode } from "../../base/plan/physical.ts";
 import type { Scalar } from "../../base/plan/scalar.ts";
 import { leavesOf } from "../../data/storage/partition-tree.ts";
+import { tableSources } from "./buffered-rows.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Input } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import { columnName, engineColumns, selectFrom } from "./sql/select.ts";
 import { storedForms } from "./sql/unions.ts";
-import { liveRows, magnitudeIn, matchingStripes, SAMPLED, stripesOn, stripesSource } from "./stripes.ts";
+import { liveRows, magnitudeIn, matchingStripes, SAMPLED, stripesOn } from "./stripes.ts";
 import type { Stripe } from "../../context/storage.ts";
 
 /** What runtime filters tell a scan before it starts. */
@@ -52,7 +53,7 @@ export async function scanInput(
     });
   }
   return {
-    sources: { [name]: (node) => stripesSource(scan.table, columns, stripesOn(node, stripes), node, scan.sample) },
+    sources: tableSources(name, scan, columns, stripes, dispatcher.context.snapshot.only?.(scan)),
     select: {
       ...selectFrom(duck.identifier(name), storedForms(scan.output)),
       where: scan.sample ? [duck`${SAMPLED}`] : [],

@@ -1,12 +1,13 @@
 // Which stripes a scan reads on a segment, and how their columns become the scan's.
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { randomInt } from "node:crypto";
-import type { NodeId, Source } from "../../../proto/task.ts";
+import type { EngineColumn, NodeId, Source } from "../../../proto/task.ts";
 import type { PhysicalOperator } from "../../base/plan/physical.ts";
 import { conjunctsOf, type Comparison, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Stripe } from "../../context/storage.ts";
+import { ID_COLUMN, idsIn } from "../../data/storage/row-ids.ts";
 import { engineType, fromCanonicalText, storedForm, stripeMayMatch } from "../../base/types/index.ts";
 
 export type Scan = Extract<PhysicalOperator, { kind: "scan" }>;
@@ -24,6 +25,26 @@ export function stripesOn(segment: NodeId, stripes: readonly Stripe[]): readonly
   return stripes.filter((stripe) => (stripe.segment ?? segment) === segment);
 }
 
+/** A table's columns, under their names in a new stripe. */
+export function storedColumns({ columns }: Table): ScannedColumn[] {
+  return columns.map(({ attnum, type }) => ({ name: `a${attnum}`, attnum, type }));
+}
+
+export function engineColumnsOf(columns: readonly ScannedColumn[]): EngineColumn[] {
+  return columns.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) }));
+}
+
+/** Goes by the row's id, so that a repeatable sample stays the same through flushes and merges. */
+export function isSampled({ seed, percent }: NonNullable<Scan["sample"]>, id: DuckSql): DuckSql {
+  const salt = duck.literal(String(seed ?? randomInt(2 ** 47)));
+  return duck`hash(concat_ws(' ', ${salt}, ${id})) % ${SAMPLE_STEPS} < ${Math.round((percent / 100) * SAMPLE_STEPS)}`;
+}
+
+function idOf(stripe: Stripe): DuckSql {
+  return ID_COLUMN in stripe.ranges ? duck`${ID_COLUMN}` : duck`(rowid + ${idsIn(stripe)[0]}::BIGINT)`;
+}
+
+/** Reads files alone, whatever the buffer says of their rows. */
 export function stripesSource(
   table: Table,
   columns: readonly ScannedColumn[],
@@ -31,15 +52,9 @@ export function stripesSource(
   segment: NodeId,
   sample?: Scan["sample"],
 ): Source {
-  const seed = duck.literal(String(sample?.seed ?? randomInt(2 ** 47)));
-  const sampled = ({ id }: Stripe): DuckSql =>
-    duck`hash(concat_ws(' ', ${seed}, ${id}, rowid)) % ${SAMPLE_STEPS} < ${Math.round((sample!.percent / 100) * SAMPLE_STEPS)}`;
   return {
     kind: "stripes",
-    columns: [
-      ...columns.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) })),
-      ...(sample ? [{ name: SAMPLED, type: "BOOLEAN" }] : []),
-    ],
+    columns: [...engineColumnsOf(columns), ...(sample ? [{ name: SAMPLED, type: "BOOLEAN" }] : [])],
     stripes: stripes.map((stripe) => ({
       file: stripe.file,
       checksum: stripe.checksum,
@@ -48,7 +63,7 @@ export function stripesSource(
       part: stripe.part,
       values: [
         ...columns.map((column) => valueIn(stripe, table, column, segment)),
-        ...(sample ? [sampled(stripe)] : []),
+        ...(sample ? [isSampled(sample, idOf(stripe))] : []),
       ].map(({ text }) => text),
     })),
   };
@@ -61,6 +76,8 @@ function valueIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, 
   switch (attnum) {
     case SYSTEM_ATTNUM.row:
       return duck`rowid`;
+    case SYSTEM_ATTNUM.id:
+      return idOf(stripe);
     case SYSTEM_ATTNUM.stripe:
       return fixed(stripe.id);
     case SYSTEM_ATTNUM.segment:
@@ -97,8 +114,11 @@ export function matchingStripes(
 
 /** How far from zero a number in the column can be. */
 export function magnitudeIn(stripes: readonly Stripe[], attnum: number): number {
-  const limits = stripes.flatMap(({ columns, ranges }) => ranges[columns.get(attnum) ?? ""] ?? ["Infinity"]);
-  return limits.reduce((most, limit) => Math.max(most, Math.abs(Number(limit))), 0);
+  const limits = stripes.flatMap(({ columns, ranges, buffered }) => {
+    const stored = columns.get(attnum);
+    return (stored && (buffered?.map(({ cells }) => cells[Number(stored) - 1]) ?? ranges[stored])) || ["Infinity"];
+  });
+  return limits.reduce((most, limit) => Math.max(most, Math.abs(Number(limit?.replace("NaN", "Infinity") ?? 0))), 0);
 }
 
 /** Of a part, as if deleted rows were spread evenly. */

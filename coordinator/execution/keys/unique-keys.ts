@@ -1,4 +1,5 @@
 // Unique keys. There are no indexes, so a key is checked by a query.
+import type { Added } from "../../data/storage/writes.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import type { Row } from "../../base/wire/rows.ts";
@@ -19,42 +20,70 @@ import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { compareValues } from "../../base/types/index.ts";
 import { findRow, scanTable } from "../query/scans.ts";
-import type { TableAccess } from "../../context/storage.ts";
+import { SMALL_WRITE_ROWS, type ChangedRow, type TableAccess } from "../../context/storage.ts";
 import type { NewStripe } from "../../data/manifest/stripes.ts";
-import { withMoreKeys, uniqueKeyName } from "../../data/catalog/constraints.ts";
+import { uniqueKeyName } from "../../data/catalog/constraints.ts";
 
 /** The kinds whose stripe ranges are spelled as PostgreSQL spells the values. */
 const CANONICAL_RANGES = new Set(["int2", "int4", "int8"]);
 
-/** Fails if the stripes, which are in the manifest already, repeat a unique key. */
-export async function checkNewStripes(session: Session, table: Table, added: readonly NewStripe[]): Promise<void> {
-  const stripes = added.filter(({ isKeyed }) => isKeyed);
-  if (stripes.length === 0) return;
-  const leaves = [...new Set(stripes.map(({ leaf }) => leaf))];
-  const partitions = table.partitioning ? leaves : undefined;
-  for (const key of table.uniqueKeys) await checkKey(session, { table, partitions }, key, stripes);
-  if (!partitions) return;
-  const withOwnKeys = await withMoreKeys(session, leaves, table.uniqueKeys.length);
-  for (const oid of withOwnKeys) {
+/** Where one of two equal keys must be: in these stripes, or among these values of the key's columns. */
+type Among = Readonly<{ stripes: readonly Pick<NewStripe, "id" | "ranges">[] } | { values: readonly Row[] }>;
+
+/** Fails if what was added, and is in the manifest already, repeats a unique key. */
+export async function checkAdded(session: Session, table: Table, { stripes, rows, withOwnKeys }: Added): Promise<void> {
+  const leaves = [...new Set([...stripes, ...rows].map(({ leaf }) => leaf))];
+  if (leaves.length === 0) return;
+  const buffers = [...new Set(rows.map(({ leaf }) => leaf))].map((leaf) => ({ id: -leaf, leaf, ranges: {} }));
+  const all = [...stripes, ...buffers];
+  for (const key of table.uniqueKeys) {
+    const isFew = stripes.length === 0 && rows.length <= SMALL_WRITE_ROWS;
+    const among = isFew ? { values: keysOf(table, key, rows) } : { stripes: all };
+    await checkKey(session, { table, partitions: table.partitioning && leaves }, key, among);
+  }
+  for (const oid of withOwnKeys.filter((leaf) => leaves.includes(leaf))) {
     const leaf = await describeTable(session, oid);
     // The ranges name columns by the parent's attnums.
-    const own = stripes.filter((stripe) => stripe.leaf === leaf.oid).map((stripe) => ({ ...stripe, ranges: {} }));
-    for (const key of leaf.uniqueKeys) await checkKey(session, { table: leaf }, key, own);
+    const own = all.filter((stripe) => stripe.leaf === oid).map(({ id }) => ({ id, ranges: {} }));
+    for (const key of leaf.uniqueKeys) await checkKey(session, { table: leaf }, key, { stripes: own });
   }
 }
 
-async function checkKey(
-  session: Session,
-  access: TableAccess,
-  key: readonly number[],
-  stripes: readonly NewStripe[],
-): Promise<void> {
-  const values = await findDuplicate(session, access, key, stripes);
-  if (!values) return;
-  const { oid, schema, name } = access.table;
+async function checkKey(session: Session, access: TableAccess, key: readonly number[], among: Among): Promise<void> {
+  const values = await findDuplicate(session, access, key, among);
+  if (values) throw await violation(session, access.table, key, values);
+}
+
+/** Fails if one of the rows has a key that is in the table now, whatever the session's snapshot shows. */
+export async function checkLatest(session: Session, table: Table, rows: readonly ChangedRow[]): Promise<void> {
+  for (const key of table.uniqueKeys) {
+    const ids = new IdSource();
+    const scan = scanTable({ table }, ids);
+    const stored = key.map((attnum) => scan.columns.get(attnum)!);
+    const columns = stored.map(({ name, type }) => ids.column(name, type));
+    const constants = keysOf(table, key, rows).map((row) => row.map((value, at) => constant(value, columns[at].type)));
+    const on = stored.map((column, at) => compare("=", reference(column), reference(columns[at])));
+    const given: Relation = { kind: "values", columns, rows: constants, inputs: [] };
+    const taken: Relation = { kind: "join", type: "semi", on, inputs: [scan.relation, given] };
+    const values = await session.services.withSession(session.database, async (other) => {
+      // It would otherwise queue behind an ALTER that waits for this very session.
+      await other.host.query("SET LOCAL lock_timeout = '1s'");
+      return findRow(other, taken, stored, ids);
+    });
+    if (values) throw await violation(session, table, key, values);
+  }
+}
+
+export function keysOf(table: Table, key: readonly number[], rows: readonly ChangedRow[]): Row[] {
+  const places = key.map((attnum) => table.columns.findIndex((column) => column.attnum === attnum));
+  return rows.map(({ values }) => places.map((at) => values[at]));
+}
+
+async function violation(session: Session, table: Table, key: readonly number[], values: Row): Promise<SqlError> {
+  const { oid, schema, name } = table;
   const constraint = await uniqueKeyName(session, oid, key);
-  const shown = await describeKey(session, access.table, key, values);
-  throw new SqlError(SQLSTATE.uniqueViolation, `duplicate key value violates unique constraint "${constraint}"`, {
+  const shown = await describeKey(session, table, key, values);
+  return new SqlError(SQLSTATE.uniqueViolation, `duplicate key value violates unique constraint "${constraint}"`, {
     detail: shown && `Key ${shown} already exists.`,
     schema,
     table: name,
@@ -80,13 +109,16 @@ export async function describeKey(
   return mayRead === "t" ? `(${names})=(${values.join(", ")})` : undefined;
 }
 
-/** A key that two rows have. With `among`, one of the two must be in those stripes. */
+/** A key that two rows have. */
 export async function findDuplicate(
   session: Session,
   access: TableAccess,
   key: readonly number[],
-  among?: readonly NewStripe[],
+  where?: Among,
 ): Promise<Row | undefined> {
+  const among = where && "stripes" in where ? where.stripes : undefined;
+  const values = where && "values" in where ? where.values.filter((row) => !row.includes(null)) : undefined;
+  if (values?.length === 0) return undefined;
   const ids = new IdSource();
   const scanKeys = (stripe?: Column): { keys: Column[]; relation: Relation } => {
     // The optimizer must not take for granted what is being tested.
@@ -96,11 +128,22 @@ export async function findDuplicate(
     const conditions = keys.flatMap((column, index) => [
       not(isNull(reference(column))),
       ...withinRanges(column, key[index], among ?? []),
+      ...(values
+        ? [
+            isAnyOf(
+              column,
+              values.map((row) => row[index]!),
+            ),
+          ]
+        : []),
     ]);
-    if (stripe) {
-      const stripeIds = among!.map(({ id }) => constant(String(id), TYPES.int8));
-      conditions.push({ kind: "in", type: TYPES.bool, args: [reference(stripe), ...stripeIds] });
-    }
+    if (stripe)
+      conditions.push(
+        isAnyOf(
+          stripe,
+          among!.map(({ id }) => String(id)),
+        ),
+      );
     return { keys, relation: { kind: "filter", conditions, inputs: [scan.relation] } };
   };
 
@@ -120,13 +163,19 @@ export async function findDuplicate(
   return findRow(session, { kind: "filter", conditions: [repeated], inputs: [groups] }, stored.keys, ids);
 }
 
-function isOneValue(attnum: number, stripes: readonly NewStripe[]): boolean {
+function isAnyOf(column: Column, values: readonly string[]): Scalar {
+  const constants = [...new Set(values)].map((value) => constant(value, column.type));
+  if (constants.length === 1) return compare("=", reference(column), constants[0]);
+  return { kind: "in", type: TYPES.bool, args: [reference(column), ...constants] };
+}
+
+function isOneValue(attnum: number, stripes: readonly Pick<NewStripe, "ranges">[]): boolean {
   const limits = stripes.flatMap(({ ranges }) => ranges[`a${attnum}`] ?? [undefined]);
   return limits.every((limit) => limit !== undefined && limit === limits[0]);
 }
 
 /** Lets the scan skip the stripes, and for a single key the segments, that cannot hold a new value. */
-function withinRanges(column: Column, attnum: number, stripes: readonly NewStripe[]): Scalar[] {
+function withinRanges(column: Column, attnum: number, stripes: readonly Pick<NewStripe, "ranges">[]): Scalar[] {
   const { type } = column;
   const ranges = stripes.map((stripe) => stripe.ranges[`a${attnum}`]);
   if (!CANONICAL_RANGES.has(type.kind) || ranges.length === 0 || ranges.some((range) => !range)) return [];

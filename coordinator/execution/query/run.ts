@@ -1,5 +1,6 @@
 // From a translated query to its rows, through the plan cache.
 import { Counter, Histogram } from "prom-client";
+import { runIfKeyed } from "../keyed/run.ts";
 import { executePlan } from "../run/execute.ts";
 import { planInSession } from "../../planning/planner/planning.ts";
 import type { Plan } from "../../base/plan/physical.ts";
@@ -45,6 +46,8 @@ export async function runQuery(
   formats: readonly Format[],
   tag: (count: number) => string,
 ): Promise<Execution> {
+  const keyed = await runIfKeyed(session, query, formats);
+  if (keyed) return { rows: keyed.rows, tag: () => tag(keyed.count) };
   const { rows, count } = await executePlan(session, await cachedPlan(session, query), { formats });
   return { rows, tag: () => tag(count()) };
 }

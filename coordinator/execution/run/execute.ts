@@ -2,15 +2,17 @@
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import type { Row, Format } from "../../base/wire/rows.ts";
 import type { NodeMeasurement, Plan, PlanNode } from "../../base/plan/physical.ts";
-import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
-import type { Storage } from "../../context/storage.ts";
+import type { Snapshot, Written } from "../../context/storage.ts";
+import { lockWhole } from "../../data/storage/writes.ts";
+import { readsOf } from "../dispatch/lookups.ts";
+import { accessOf, locksFirst, recheckSnapshot, reliesOnSnapshot } from "./write-conflicts.ts";
 import { canOutput, outputField, TENTATIVE_SETTING } from "../../base/types/index.ts";
 import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
 import { Attempt } from "./attempt.ts";
 import { DATA_ROW } from "../dispatch/frame-rows.ts";
 import { outputOnHost } from "../dispatch/host-output.ts";
-import { allNodes, type NodeOf } from "../dispatch/plan-walk.ts";
+import { allNodes } from "../dispatch/plan-walk.ts";
 import type { Result, RowEncoder } from "../dispatch/result.ts";
 import { collectTextRows, encodeTextRow } from "../dispatch/text-rows.ts";
 
@@ -18,7 +20,7 @@ import { collectTextRows, encodeTextRow } from "../dispatch/text-rows.ts";
 const OVERFLOWS: readonly string[] = [SQLSTATE.numericValueOutOfRange, SQLSTATE.featureNotSupported];
 
 /** `Storage` explains `rewritten`. */
-type RunOptions = Readonly<{ profile?: boolean; rewritten?: number }>;
+type RunOptions = Readonly<{ profile?: boolean; rewritten?: number; mayBuffer?: boolean }>;
 
 export type RunningPlan = Readonly<{
   /** Whole messages. Ending the iteration early stops the work. */
@@ -57,39 +59,61 @@ export async function streamPlan(
   session: Session,
   plan: Plan,
   encode: RowEncoder,
-  { profile: isProfiled = false, rewritten }: RunOptions = {},
+  { profile: isProfiled = false, rewritten, mayBuffer = true }: RunOptions = {},
 ): Promise<RunningPlan> {
-  await session.admit(plan);
   const { storage } = session.services;
   const nodes = allNodes(plan.root);
-  const scans = nodes.filter((node) => node.kind === "scan");
   const writes = nodes.filter((node) => node.kind === "insert" || node.kind === "delete");
-  if (writes.length > 0)
-    await storage.lock(
+  if (writes.length > 0) await storage.awaitRoom(session);
+  await session.admit(plan);
+  const kept = writes.map(({ table }) => table).filter(({ oid }) => oid !== rewritten);
+  if (kept.length > 0) await storage.prepareWrite(session, kept);
+  const reliant = writes.filter((write) => reliesOnSnapshot(write, nodes));
+  const isLocked = reliant.some((write) => locksFirst(write, nodes));
+  if (isLocked)
+    await lockWhole(
       session,
-      writes.map((write) => accessOf(write, scans)),
-      rewritten,
+      reliant.map((write) => accessOf(write, nodes)),
     );
-  const [settings, snapshot] = await Promise.all([session.settings(), storage.snapshot(session, scans, rewritten)]);
+
+  const snapshots: Snapshot[] = [];
+  const takeSnapshot = async (): Promise<Snapshot> => {
+    snapshots.push(await storage.snapshot(session, readsOf(nodes), rewritten));
+    return snapshots.at(-1)!;
+  };
+  const [settings, first] = await Promise.all([session.settings(), takeSnapshot()]);
 
   let attempt: Attempt | undefined;
   const close = untilTransactionEnd(session, async () => {
-    await attempt?.close().finally(() => snapshot.release());
+    await attempt?.close().finally(() => snapshots.forEach(({ release }) => release()));
   });
-  const start = (isTentative: boolean): Promise<Result | undefined> => {
+  const start = (snapshot: Snapshot, isTentative: boolean): Promise<Result | undefined> => {
     const tried = isTentative ? { ...settings, [TENTATIVE_SETTING]: "on" } : settings;
-    attempt = new Attempt({ session, plan, snapshot, settings: tried, isProfiled });
+    attempt = new Attempt({ session, plan, snapshot, settings: tried, isProfiled, mayBuffer });
     return attempt.start(encode);
   };
-  let result: Result | undefined;
-  try {
-    result = await start(nodes.every(mayRunTwice)).catch(async (error) => {
+  const compute = (snapshot: Snapshot): Promise<Result | undefined> =>
+    start(snapshot, nodes.every(mayRunTwice)).catch(async (error) => {
       if (!attempt!.dispatcher.isTentative || !OVERFLOWS.includes(toSqlError(error).code)) throw error;
       await attempt!.close();
-      return start(false);
+      return start(snapshot, false);
     });
-    const { written } = attempt!.dispatcher;
-    if (written.length > 0) await storage.record(session, written, rewritten);
+  let result: Result | undefined;
+  try {
+    let firstFound: readonly Written[] | undefined;
+    for (let snapshot = first; ;) {
+      result = await compute(snapshot);
+      const { written } = attempt!.dispatcher;
+      const seen = reliant.length > 0 && !isLocked ? snapshot.taken : undefined;
+      const changes =
+        written.length > 0 &&
+        (await storage.record(session, written, { seen, rewritten, isPlainInsert: reliant.length === 0 }));
+      if (!changes) break;
+      await attempt!.close();
+      // After a large write, rows have other ids.
+      firstFound = changes === "rows" && snapshots.length === 1 ? written : changes === "rows" ? firstFound : undefined;
+      snapshot = firstFound ? recheckSnapshot(first, await takeSnapshot(), firstFound, nodes) : await takeSnapshot();
+    }
     for (const { table } of writes) await storage.noteWrite(session, table);
     for (const deliver of attempt!.dispatcher.deliveries) await deliver();
     for (const { table } of writes) noteChangedRows(session, table, attempt!.dispatcher.rowsWritten || Infinity);
@@ -117,21 +141,6 @@ export async function streamPlan(
 /** Stripes that a failed attempt wrote are never recorded, but what reaches the host or the outside cannot be undone. */
 function mayRunTwice({ kind }: PlanNode): boolean {
   return kind !== "host" && kind !== "foreignScan" && kind !== "foreignInsert";
-}
-
-/** A delete touches only the partitions whose rows the plan identifies, and an insert depends only on those it reads. */
-function accessOf(
-  write: NodeOf<"insert" | "delete">,
-  scans: readonly NodeOf<"scan">[],
-): Parameters<Storage["lock"]>[1][number] {
-  const { table } = write;
-  const own = scans.filter((scan) => scan.table.oid === table.oid);
-  const targets = own.filter(
-    ({ columns }) => write.kind === "insert" || columns.some(({ attnum }) => attnum === SYSTEM_ATTNUM.row),
-  );
-  const isNarrowed = targets.length > 0 && targets.every((scan) => scan.partitions);
-  const partitions = isNarrowed ? [...new Set(targets.flatMap((scan) => scan.partitions!))] : undefined;
-  return { table, partitions, deletes: write.kind === "delete", reads: own.length > 0 };
 }
 
 /** Gives a function that cleans up once. Rows that nobody reads are cleaned up when the transaction ends. */

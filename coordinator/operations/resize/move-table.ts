@@ -1,3 +1,4 @@
+import { flushLeaf } from "../upkeep/flush.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeTables } from "../../data/catalog/tables.ts";
 import type { ManagedCluster } from "../../data/cluster/connect.ts";
@@ -35,6 +36,8 @@ export async function moveTable(options: MoveOptions): Promise<void> {
   } while (!(await lockOrWait(options)));
   // All partitions share a placement, so one that has been attached meanwhile moves with its parent.
   if (await isPartition(session, root)) return;
+  for (const { leaf } of await manifestOf(session).buffer.backlog([root]))
+    await flushLeaf(session, leaf, options.signal);
   await catchUp();
   if (copy) await manifestOf(session).stripes.removeAll(root);
   await copy?.record();
@@ -49,7 +52,7 @@ async function copyRound(options: MoveOptions, earlier: TableCopy | undefined): 
     ? (await describeTables(session, [root])).get(root)
     : undefined;
   if (!table) return undefined;
-  const snapshot = await session.services.storage.snapshot(session, [{ table }]);
+  const snapshot = await session.services.storage.snapshot(session, [{ table, keys: [] }]);
   try {
     const stripes = snapshot.stripes({ table });
     if (table.placement.kind === "replicated") {

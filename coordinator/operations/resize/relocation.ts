@@ -2,13 +2,20 @@
 import { duck } from "../../../proto/sql.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { GROUP_COLUMN, TARGET_COLUMN } from "../../../proto/task.ts";
-import type { EngineColumn, NodeId, Source, Task, TaskResult, WrittenFile } from "../../../proto/task.ts";
+import type { NodeId, Source, Task, TaskResult, WrittenFile } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
-import { stripesOn, stripesSource, type ScannedColumn } from "../../execution/dispatch/stripes.ts";
+import {
+  engineColumnsOf,
+  storedColumns,
+  stripesOn,
+  stripesSource,
+  type ScannedColumn,
+} from "../../execution/dispatch/stripes.ts";
+import { ROW_ID } from "../../execution/dispatch/buffered-rows.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Stripe } from "../../context/storage.ts";
-import { engineType, segmentOf, storedForm } from "../../base/types/index.ts";
+import { segmentOf, storedForm } from "../../base/types/index.ts";
 
 /** Where a row was. The new stripes keep these columns, by which later deletes find their rows. */
 const ORIGIN: readonly ScannedColumn[] = [
@@ -26,8 +33,8 @@ export async function relocate(
   { query, table, target, filePrefix }: Relocation,
   stripes: readonly Stripe[],
 ): Promise<Readonly<{ written: NewStripe[]; movedRows: number }>> {
-  const scanned = [...table.columns.map(({ attnum, type }) => ({ name: `a${attnum}`, attnum, type })), ...ORIGIN];
-  const columns = engineColumns(scanned);
+  const scanned = [...storedColumns(table), ROW_ID, ...ORIGIN];
+  const columns = engineColumnsOf(scanned);
   const targets = Array.from({ length: target }, (_, segment) => segment);
   const senders = [...new Set(stripes.map(({ segment }) => segment!))];
   const counts = await Promise.all(
@@ -62,7 +69,7 @@ export async function carryDeletes(
   stripes: readonly Stripe[],
   written: readonly NewStripe[],
 ): Promise<NewStripe[]> {
-  const columns = engineColumns(ORIGIN);
+  const columns = engineColumnsOf(ORIGIN);
   const targets = written.map(({ segment }) => segment);
   await Promise.all(
     [...new Set(stripes.map(({ segment }) => segment!))].map((node) => {
@@ -114,10 +121,6 @@ function ownerSql({ placement, columns }: Table, node: NodeId, target: number): 
 
 function ownRanges({ ranges = {} }: WrittenFile): WrittenFile["ranges"] {
   return Object.fromEntries(Object.entries(ranges).filter(([name]) => !ORIGIN_NAMES.includes(name)));
-}
-
-function engineColumns(columns: readonly ScannedColumn[]): EngineColumn[] {
-  return columns.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) }));
 }
 
 function run(

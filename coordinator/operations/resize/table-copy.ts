@@ -67,7 +67,7 @@ export class TableCopy {
     const files = stripes.flatMap(({ file, segment, deleteSets }) =>
       deleteSets.map((set) => ({ ...set, group: ids.get(file), segment, copies: [] })),
     );
-    await session.services.storage.record(session, [{ table, kind: "deleteSets", files }]);
+    await manifestOf(session).stripes.addDeleteSets(files);
   }
 
   async #withNewDeletes({ sources: before, written }: Batch, now: readonly Stripe[]): Promise<readonly NewStripe[]> {

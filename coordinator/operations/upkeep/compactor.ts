@@ -1,9 +1,10 @@
+import type { LeafTurns } from "./leaf-turns.ts";
 import { Counter } from "prom-client";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Services } from "../../context/session.ts";
 import { chooseMerges } from "./merge-policy.ts";
 import type { Candidate, Merge } from "../../data/manifest/stripes.ts";
-import { mergeStripes } from "./merge.ts";
+import { mergeStripes, queueWithLargeWrites } from "./merge.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** What happens to a merge when a user gets there first. */
@@ -21,7 +22,10 @@ export class Compactor {
   readonly #merges: Counter<"outcome">;
   readonly #spared = new Set<Readonly<{ database: string; stripes: ReadonlySet<number> }>>();
 
-  constructor(services: Services) {
+  readonly #turns: LeafTurns;
+
+  constructor(services: Services, turns: LeafTurns) {
+    this.#turns = turns;
     this.#services = services;
     this.#merges = new Counter({
       name: "damson_stripe_merges_total",
@@ -56,7 +60,12 @@ export class Compactor {
     const held = new Set<number>();
     const attempt = (merge: Merge, insists: boolean): Promise<boolean> =>
       this.#services
-        .withSession(database, (session) => mergeStripes(session, merge, insists, signal))
+        .withSession(database, async (session) => {
+          if (insists) await queueWithLargeWrites(session, merge, signal);
+          const release = await this.#turns.until(database, merge.relation);
+          session.onTransactionEnd(release);
+          return mergeStripes(session, merge, signal);
+        })
         .catch((error) => {
           if (!(error instanceof SqlError && YIELDING.has(error.code))) throw error;
           if (error.code === SQLSTATE.lockNotAvailable) held.add(merge.relation);

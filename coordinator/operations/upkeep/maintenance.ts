@@ -1,3 +1,5 @@
+import { Flusher } from "./flusher.ts";
+import { LeafTurns } from "./leaf-turns.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
@@ -13,8 +15,9 @@ const ROUNDS_BETWEEN_SWEEPS = 5;
 /** A merge's result can be merged again in the next pass, so these reduce millions of stripes to one. */
 const MOST_VACUUM_PASSES = 4;
 
-/** Schedules compaction and sweeping, in the background and for VACUUM. */
+/** Schedules flushes, compaction and sweeping, in the background and for VACUUM. */
 export class Maintenance {
+  readonly flusher: Flusher;
   readonly #services: Services;
   readonly #compactor: Compactor;
   readonly #sweeper: Sweeper;
@@ -28,7 +31,9 @@ export class Maintenance {
 
   constructor(services: Services, pins: Pins) {
     this.#services = services;
-    this.#compactor = new Compactor(services);
+    const turns = new LeafTurns();
+    this.flusher = new Flusher(services, pins, turns);
+    this.#compactor = new Compactor(services, turns);
     this.#sweeper = new Sweeper(services, pins);
     this.#running = this.#run();
   }
@@ -50,6 +55,7 @@ export class Maintenance {
   async vacuum(database: string, relations: readonly number[], signal: AbortSignal): Promise<void> {
     this.#background?.interruption.abort();
     const compact = async (): Promise<void> => {
+      await this.flusher.flush(database, relations, signal);
       for (let passes = 0; passes < MOST_VACUUM_PASSES; passes++) {
         if ((await this.#compactor.pass(database, signal, relations)).merged === 0) return;
       }
@@ -67,7 +73,7 @@ export class Maintenance {
   async stop(): Promise<void> {
     this.#stopping.abort();
     this.#background?.interruption.abort();
-    await this.#running;
+    await Promise.all([this.#running, this.flusher.stop()]);
   }
 
   #sweep(): Promise<void> {

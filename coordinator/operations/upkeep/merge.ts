@@ -1,36 +1,51 @@
+import { ROW_ID } from "../../execution/dispatch/buffered-rows.ts";
+import { copiesOf, sortOrderOf } from "../../execution/dispatch/table-writes.ts";
 import { abortable } from "../../../runtime/abort.ts";
 import { describeTables } from "../../data/catalog/tables.ts";
-import { liveRows as liveRowsOf, stripesSource } from "../../execution/dispatch/stripes.ts";
+import {
+  engineColumnsOf,
+  liveRows as liveRowsOf,
+  storedColumns,
+  stripesSource,
+} from "../../execution/dispatch/stripes.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { liveRows } from "./merge-policy.ts";
-import type { Candidate, Merge } from "../../data/manifest/stripes.ts";
-import type { Stripe, WrittenFiles } from "../../context/storage.ts";
+import type { Candidate, Files, Merge } from "../../data/manifest/stripes.ts";
+import type { Stripe } from "../../context/storage.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** Each file slows the table's writers, so a wait that did not grow with the files would never be long enough again. */
 const LOCK_WAIT_MS = { least: 500, perFile: 200, most: 30_000 };
-/** About the most rows that a merge keeps writers waiting for. */
-const MOST_LOCKED_ROWS = 200_000;
+/** About the most rows that a merge keeps large writes waiting for, unless the stripes have this many delete sets. */
+const MOST_LOCKED = { rows: 200_000, deleteSets: 48 };
 
-/**
- * Replaces stripes by one, as the session's whole transaction. It gives up, and says so, if a user changed them
- * meanwhile. A small merge that `insists` queues with the table's writers first, so that a busy table is served too.
- */
+/** For a merge that large writes have overtaken, so that a busy table is served too. Small writes do not wait for it. */
+export async function queueWithLargeWrites(
+  session: Session,
+  { relation, sources }: Merge,
+  signal: AbortSignal,
+): Promise<void> {
+  const isUrgent = sources.some(
+    ({ rows, deleted, deleteSets }) => deleteSets > MOST_LOCKED.deleteSets || deleted > rows / 2,
+  );
+  if (!isUrgent && sources.reduce((sum, source) => sum + liveRows(source), 0) > MOST_LOCKED.rows) return;
+  await session.host.query(`SET LOCAL lock_timeout = ${lockWait(sources)}`);
+  await abortable(manifestOf(session).locks.takeLeaves([relation], "shared"), signal);
+}
+
+/** Replaces stripes by one, as the session's whole transaction. It gives up, and says so, if a user changed them meanwhile. */
 export async function mergeStripes(
   session: Session,
   { relation, layout, sources }: Merge,
-  insists: boolean,
   signal: AbortSignal,
 ): Promise<boolean> {
   const { host, services } = session;
-  if (insists && sources.reduce((sum, source) => sum + liveRows(source), 0) <= MOST_LOCKED_ROWS) {
-    await host.query(`SET LOCAL lock_timeout = ${lockWait(sources)}`);
-    await abortable(manifestOf(session).tables.lock([], [relation]), signal);
-  }
+  // Flushes of the leaf wait meanwhile, and writers may wait for those.
+  await host.query(`SET LOCAL lock_timeout = ${LOCK_WAIT_MS.least}`);
   const table = (await describeTables(session, [relation])).get(relation);
   if (!table) return false;
-  const snapshot = await services.storage.snapshot(session, [{ table }]);
+  const snapshot = await services.storage.snapshot(session, [{ table, keys: [] }]);
   try {
     const ids = new Set(sources.map(({ id }) => id));
     const stripes = snapshot.stripes({ table }).filter(({ id }) => ids.has(id));
@@ -60,27 +75,25 @@ async function writeMerged(
   table: Table,
   stripes: readonly Stripe[],
   signal: AbortSignal,
-): Promise<WrittenFiles["files"]> {
+): Promise<Files> {
   const { cluster, storage } = session.services;
-  const { placement, sortOrder } = table;
   const segment = stripes[0].segment ?? 0;
-  const copies = placement.kind === "replicated" ? [...Array(placement.segments).keys()].slice(1) : [];
-  const columns = table.columns.map(({ attnum, type }) => ({ name: `a${attnum}`, attnum, type }));
+  const copies = copiesOf(table);
+  const columns = [...storedColumns(table), ROW_ID];
   const source = stripesSource(table, columns, stripes, segment);
   const filePrefix = storage.reserveFilePrefix(session);
-  const orderBy = sortOrder.map((attnum) => `a${attnum}`).join(", ") || undefined;
   const query = cluster.open(`merge-${filePrefix}`, signal);
   try {
     const { files = [] } = await query.on(segment).run({
       slice: 0,
       inputs: { sources: source },
       sql: "SELECT * FROM sources",
-      columns: source.kind === "stripes" ? source.columns : [],
+      columns: engineColumnsOf(columns),
       sink: {
         kind: "stripes",
         filePrefix,
         grouped: false,
-        orderBy,
+        orderBy: sortOrderOf(table),
         expectedRows: stripes.reduce((sum, stripe) => sum + liveRowsOf(stripe), 0),
         copyTo: copies,
       },

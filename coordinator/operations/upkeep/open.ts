@@ -1,4 +1,5 @@
-// The storage as statements see it, and the background work that keeps it small: merges, sweeps and statistics.
+// The storage as statements see it, and the background work that keeps it small: flushes, merges, sweeps and statistics.
+import { Transactions } from "./transactions.ts";
 import { sessionOfQuery } from "../../context/activity.ts";
 import type { Services } from "../../context/session.ts";
 import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
@@ -8,9 +9,10 @@ import { segmentConfiguration } from "../../data/cluster/segment-configuration.t
 import { takeSnapshot } from "../../data/storage/snapshot.ts";
 import type { Storage } from "../../context/storage.ts";
 import { listLiveFiles } from "./sweeper.ts";
-import { lockTables, recordFiles } from "../../data/storage/writes.ts";
+import { keepPlacements, recordWrites } from "../../data/storage/writes.ts";
 import { AutomaticStatistics } from "./automatic-statistics.ts";
-import { checkNewStripes } from "../../execution/keys/unique-keys.ts";
+import { withMoreKeys } from "../../data/catalog/constraints.ts";
+import { checkAdded, checkLatest } from "../../execution/keys/unique-keys.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
 export type OpenStorage = Storage & Readonly<{ start(services: Services): void; stop(): Promise<void> }>;
@@ -19,9 +21,15 @@ export type OpenStorage = Storage & Readonly<{ start(services: Services): void; 
 export function openStorage(): OpenStorage {
   const pins = new Pins();
   const statistics = new AutomaticStatistics();
+  const transactions = new Transactions((database, entries) =>
+    started!.maintenance.flusher.noteWrite(database, entries),
+  );
   let started: Readonly<{ services: Services; maintenance: Maintenance }> | undefined;
   return {
-    lock: lockTables,
+    prepareWrite: keepPlacements,
+    noteLocks: (session, leaves) => leaves.forEach((leaf) => transactions.of(session).locked.add(leaf)),
+    isCrowded: (session, table) => transactions.of(session).isCrowded(table),
+    awaitRoom: ({ database, current }) => started!.maintenance.flusher.awaitRoom(database, current.signal),
     snapshot: (session, reads, rewritten) => takeSnapshot(session, reads, pins, rewritten),
     reserveFilePrefix(session) {
       const [prefix, release] = pins.reserve();
@@ -31,7 +39,16 @@ export function openStorage(): OpenStorage {
       });
       return prefix;
     },
-    record: (session, written, rewritten) => recordFiles(session, written, checkNewStripes, rewritten),
+    async record(session, written, recording = {}) {
+      const own = transactions.of(session);
+      const changes = await recordWrites(session, written, recording, own.ids, {
+        withMoreKeys,
+        checkAdded,
+        checkLatest,
+      });
+      if (!changes) await own.noteBuffered(written);
+      return changes;
+    },
     noteWrite: (session, table) => statistics.noteWrite(session, table),
     liveFiles: async () => (await listLiveFiles(started!.services)).files,
     holdFiles: () => pins.holdAll(),

@@ -40,7 +40,7 @@ function scanLeaf(oid: number, { table, columns }: Scan, scope: Scope): Branch {
     rootAttnum: attnum,
   }));
   const isIdentity = ({ attnum }: (typeof copies)[number]): boolean =>
-    attnum === SYSTEM_ATTNUM.stripe || attnum === SYSTEM_ATTNUM.row;
+    attnum === SYSTEM_ATTNUM.stripe || attnum === SYSTEM_ATTNUM.row || attnum === SYSTEM_ATTNUM.id;
   const rootAttnums = Object.fromEntries(copies.map(({ attnum, rootAttnum }) => [attnum, rootAttnum]));
   const scan: Extract<Relation, { kind: "foreignScan" }> = {
     kind: "foreignScan",

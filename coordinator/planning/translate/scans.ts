@@ -1,4 +1,5 @@
 // Reading tables: distributed ones, those of Damson's wrappers, and the host's own.
+import { noteMarkedScan } from "./row-marks.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { quoteName } from "../../data/catalog/names.ts";
@@ -47,13 +48,15 @@ export function scanRelation(index: number, scope: Scope, asOf?: string): Relati
   const isTarget = scope.query?.resultRelation === index;
   const table = scope.catalog.tables.get(entry.relid);
   if (!table && entry.tablesample) throw unsupported("TABLESAMPLE of a table that is not distributed");
+  const mark = scope.query?.rowMarks.find(({ rti }) => rti === index);
   const isHosts = !table && !scope.catalog.foreignTables.has(entry.relid);
   const scanned = table
-    ? scanTable(table, entry, isTarget, scope)
+    ? scanTable(table, entry, isTarget || (mark !== undefined && "locked"), scope)
     : isHosts
       ? scanHost(entry, isTarget, scope)
       : scanForeign(entry, scope, asOf);
   const values = new Map(scanned.columns.map(({ attnum, column }) => [attnum, reference(column)]));
+  if (mark && table) noteMarkedScan(mark, table, values, scope);
   const bound = bindRange(index, scanned.relation, values, scope);
   // The host applies its own tables' policies.
   return (isHosts ? [] : entry.securityQuals).reduce<Relation>(
@@ -62,11 +65,11 @@ export function scanRelation(index: number, scope: Scope, asOf?: string): Relati
   );
 }
 
-/** A scan of all columns. `identified` adds those that say which row it is. */
+/** A scan of all columns. `identified` adds those that changing a row needs, or only locking it. */
 export function scanOfTable(
   table: Table,
   alias: string,
-  identified: boolean,
+  identified: boolean | "locked",
   scope: Scope,
 ): Scanned & { relation: { kind: "scan" } } {
   const system = (name: string, attnum: number, type = TYPES.int8): Scanned["columns"][number] => ({
@@ -77,14 +80,15 @@ export function scanOfTable(
   const columns = [
     ...table.columns.map(({ attnum, name, type }) => ({ column: scope.column(name, type), attnum })),
     ...(identified || usesSystemColumns ? [system("gp_segment_id", SYSTEM_ATTNUM.segment, TYPES.int4)] : []),
-    ...(usesSystemColumns ? [system("tableoid", SYSTEM_ATTNUM.tableOid)] : []),
-    ...(identified ? [system("stripe", SYSTEM_ATTNUM.stripe), system("row", SYSTEM_ATTNUM.row)] : []),
+    ...(usesSystemColumns || identified === "locked" ? [system("tableoid", SYSTEM_ATTNUM.tableOid)] : []),
+    ...(identified === true ? [system("stripe", SYSTEM_ATTNUM.stripe), system("row", SYSTEM_ATTNUM.row)] : []),
+    ...(identified ? [system("row_id", SYSTEM_ATTNUM.id)] : []),
   ];
   return { relation: { kind: "scan", table, alias, columns, inputs: [] }, columns };
 }
 
-function scanTable(table: Table, entry: RangeEntry, isTarget: boolean, scope: Scope): Scanned {
-  const { relation, columns } = scanOfTable(table, entry.eref.aliasname, isTarget, scope);
+function scanTable(table: Table, entry: RangeEntry, identified: boolean | "locked", scope: Scope): Scanned {
+  const { relation, columns } = scanOfTable(table, entry.eref.aliasname, identified, scope);
   const sample = entry.tablesample && sampleOf(entry.tablesample, scope);
   const isParentAlone = table.partitioning && !entry.inh;
   const scan = { ...relation, ...(sample && { sample }) };

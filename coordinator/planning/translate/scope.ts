@@ -1,3 +1,4 @@
+import type { RowLocking } from "./row-marks.ts";
 import type { ForeignRows, Relation } from "../../base/plan/relation.ts";
 import type { Column, IdSource, Scalar, SortKey } from "../../base/plan/scalar.ts";
 import type { PgType } from "../../base/plan/type.ts";
@@ -17,6 +18,8 @@ export type ForeignAccess = Readonly<{
 
 /** One pass over a statement. */
 export type Translation = {
+  /** Absent unless the statement will run and lock rows. */
+  readonly locking?: RowLocking;
   readonly catalog: StatementCatalog;
   readonly foreign: ForeignAccess;
   readonly parameters: readonly Scalar[];

@@ -1,3 +1,4 @@
+import { withRowLocks } from "./row-marks.ts";
 import { unsupported } from "../../../proto/errors.ts";
 import { columnsOf } from "../optimizer/isolate/operators.ts";
 import type { Relation } from "../../base/plan/relation.ts";
@@ -26,7 +27,7 @@ import { Windows } from "./windows.ts";
 export function translateSelect(query: QueryNode, parent: Scope | Translation): Rows {
   const scope = parent instanceof Scope ? new Scope(parent.translation, query, parent) : new Scope(parent, query);
   const enclose = translateCommonTables(scope);
-  const source = sourceOf(query, scope);
+  const source = withRowLocks(query, scope, enclose, () => sourceOf(query, scope));
   const isGrouped = query.hasAggs || query.groupClause.length + query.groupingSets.length > 0 || query.havingQual;
   const grouping = isGrouped ? new Grouping(query, source, scope) : undefined;
   const inherited = grouping || query.distinctClause.length > 0 ? [] : source.order;

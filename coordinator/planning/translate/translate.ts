@@ -1,4 +1,5 @@
 // From an analysed statement to the optimizer's query.
+import type { RowLocking } from "./row-marks.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import { IdSource, type Scalar } from "../../base/plan/scalar.ts";
 import type { Session } from "../../context/session.ts";
@@ -15,6 +16,8 @@ export type TranslationInputs = Readonly<{
   foreign?: ForeignAccess;
   parameters?: readonly Scalar[];
   firstId?: number;
+  /** Called for each pass. */
+  newLocking?: () => RowLocking;
 }>;
 
 export function translateStatement(session: Session, statement: QueryNode, inputs: TranslationInputs): Promise<Query> {
@@ -30,7 +33,13 @@ export function translateStatement(session: Session, statement: QueryNode, input
 /** Repeats `pass` until the host has computed all of its constant expressions. */
 export function translateUntilSettled(
   session: Session,
-  { catalog, foreign = { scans: new Map(), inserts: new Map() }, parameters = [], firstId }: TranslationInputs,
+  {
+    catalog,
+    foreign = { scans: new Map(), inserts: new Map() },
+    parameters = [],
+    firstId,
+    newLocking,
+  }: TranslationInputs,
   pass: (translation: Translation) => Rows,
 ): Promise<Query> {
   const folder = new Folder();
@@ -42,6 +51,7 @@ export function translateUntilSettled(
       parameters,
       ids,
       folder,
+      locking: newLocking?.(),
       translateWrite,
       expressionNodes: 0,
       repeatedNodes: 0,

@@ -142,8 +142,8 @@ export class LiveSession implements Session {
     this.transaction.onEnd(listener);
   }
 
-  async admit(plan: Plan): Promise<void> {
-    const { cost } = plan.root.estimate;
+  async admit(plan?: Plan): Promise<void> {
+    const cost = plan?.root.estimate.cost ?? 0;
     if (!this.current.plan || cost > this.current.plan.root.estimate.cost) this.current.plan = plan;
     if (this.client) await this.services.admission.enter(this, cost);
   }

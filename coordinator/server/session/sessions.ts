@@ -1,4 +1,5 @@
 // A session ties a client to its backend in the host, and gives each statement to a handler.
+import { simpleQuery } from "../../../postgres/wire/requests.ts";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { SQLSTATE, toSqlError, type SqlError } from "../../../proto/errors.ts";
@@ -94,6 +95,13 @@ export class Sessions implements Services {
       stopListening?.();
       await session.close();
     }
+  }
+
+  async vacuumOnHost(database: string, tables: readonly string[]): Promise<void> {
+    const backend = await this.host.connectAsSystem(database);
+    await backend
+      .request([simpleQuery(Buffer.from(`VACUUM (SKIP_LOCKED) ${tables.join(", ")}`))])
+      .finally(() => backend.close());
   }
 
   answer(topic: string, respond: Responder): void {

@@ -20,7 +20,7 @@ export async function fillTable(
       ? { ...source, inputs: source.inputs.with(-1, insertFrom(source.inputs.at(-1)!)) }
       : { kind: "insert", table, values: query.output, partition: rewrite?.partition, counted: true, inputs: [source] };
   const plan = await planQuery(session, { ...query, root: insertFrom(query.root), output: [], order: [] });
-  const running = await executePlan(session, plan, { formats: [], rewritten: rewrite && table.oid });
+  const running = await executePlan(session, plan, { formats: [], rewritten: rewrite && table.oid, mayBuffer: false });
   await finished(Readable.from(running.rows).resume());
   return running.count();
 }

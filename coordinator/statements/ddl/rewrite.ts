@@ -23,4 +23,5 @@ export async function replaceRows(session: Session, table: Table, rows: Query, l
   const firstNewId = await manifestOf(session).stripes.nextId();
   if (table.rows > 0) await fillTable(session, table, rows, { partition: table.partitioning && leaf });
   await manifestOf(session).stripes.removeBefore(leavesOf(table), firstNewId);
+  await manifestOf(session).buffer.clear(leavesOf(table));
 }

@@ -24,7 +24,11 @@ export async function validateNewConstraints(
   await manifestOf(session).tables.seal(oid);
   const table = await describeTable(session, oid);
   if (added.some(({ kind }) => kind === "unique")) {
-    if (table.rows === 0) await manifestOf(session).tables.followUniqueKeys(oid);
+    if (table.rows === 0) {
+      // The buffer finds deleted rows by the distribution key, which may change.
+      await manifestOf(session).stripes.forget(oid);
+      await manifestOf(session).tables.followUniqueKeys(oid);
+    }
     await requireKeysFitPolicy(session, oid);
   }
   if (table.rows === 0) return;

@@ -21,6 +21,7 @@ import { loadTarget } from "../../planning/translate/write/target.ts";
 import { loadOnce } from "./loaded.ts";
 import { parameterConstants } from "./parameters.ts";
 import { privilegeCheck } from "./privileges.ts";
+import { translateWithLocks } from "./row-locks.ts";
 import { withSegmentIds } from "./segment-id.ts";
 
 export type BoundQuery = Readonly<{
@@ -66,7 +67,7 @@ export async function bindQuery(
   const command = COMMAND_NAMES[statement.commandType];
   if (!command) throw unsupported("this statement on distributed tables");
   const checkPrivileges = privilegeCheck(session, tree.nodes, catalog, command);
-  const locks = lockedTables(tree.nodes, catalog).map((table) => ({ table, deletes: true }));
+  const locks = locksRows(tree.nodes, catalog);
   return {
     parameterTypes,
     fields,
@@ -79,9 +80,12 @@ export async function bindQuery(
         session.settings(),
       ]);
       requirePopulated(catalog.tables.values());
-      if (willRun) await session.services.storage.lock(session, locks);
       const foreign = await planForeignAccess(tree.nodes, catalog);
-      const query = await translateStatement(session, statement, { catalog, foreign, parameters });
+      const query = await (willRun && locks ? translateWithLocks : translateStatement)(session, statement, {
+        catalog,
+        foreign,
+        parameters,
+      });
       await pauseIfLarge(text);
       return query;
     },
@@ -144,18 +148,11 @@ function queriesIn(nodes: readonly TreeNode[]): QueryNode[] {
   return nodes.filter((node) => node.tag === "QUERY");
 }
 
-/** As in Greenplum, FOR UPDATE queues all writers of the table, and not only those of the rows that it returns. */
-function lockedTables(nodes: readonly TreeNode[], catalog: StatementCatalog): Table[] {
-  return queriesIn(nodes).flatMap(({ rowMarks, rtable }) =>
-    rowMarks.flatMap(({ rti, waitPolicy }) => {
-      const { rtekind, relid, eref } = rtable[rti - 1];
-      if (waitPolicy !== 0) throw unsupported("NOWAIT or SKIP LOCKED on distributed tables");
-      if (rtekind !== RTE.relation) return [];
-      const table = catalog.tables.get(relid);
-      if (!table) throw unsupported(`FOR UPDATE or FOR SHARE of "${eref.aliasname}" beside distributed tables`);
-      return [table];
-    }),
-  );
+function locksRows(nodes: readonly TreeNode[], catalog: StatementCatalog): boolean {
+  const marked = queriesIn(nodes).flatMap(({ rowMarks, rtable }) => rowMarks.map(({ rti }) => rtable[rti - 1]));
+  const other = marked.find(({ rtekind, relid }) => rtekind === RTE.relation && !catalog.tables.has(relid));
+  if (other) throw unsupported(`FOR UPDATE or FOR SHARE of "${other.eref.aliasname}" beside distributed tables`);
+  return marked.length > 0;
 }
 
 async function planForeignAccess(

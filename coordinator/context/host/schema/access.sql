@@ -4,37 +4,48 @@ CREATE FUNCTION pg_damson.placement(t pg_damson.tables) RETURNS json LANGUAGE sq
   SELECT json_build_object('policy', t.policy, 'key', t.key, 'segments', t.segments, 'fingerprint', t.fingerprint)
 $$;
 
--- Gives the placements of `shared`, as they are once the locks are held.
-CREATE FUNCTION pg_damson.lock_tables(shared oid[], exclusive oid[]) RETURNS json LANGUAGE plpgsql AS $$
+-- Keeps the tables' placements as they are, and gives them.
+CREATE FUNCTION pg_damson.keep_placements(relations oid[]) RETURNS json LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
-  PERFORM FROM pg_damson.tables WHERE relation = ANY (shared) ORDER BY relation FOR KEY SHARE;
-  PERFORM FROM pg_damson.tables WHERE relation = ANY (exclusive) ORDER BY relation FOR NO KEY UPDATE;
-  RETURN (SELECT coalesce(json_object_agg(relation, pg_damson.placement(t)), '{}')
-          FROM pg_damson.tables t WHERE relation = ANY (shared));
+  RETURN (SELECT coalesce(json_object_agg(relation, placement), '{}') FROM (
+    SELECT relation, pg_damson.placement(t) FROM pg_damson.tables t WHERE relation = ANY (relations)
+    ORDER BY relation FOR KEY SHARE) kept);
+END $$;
+
+CREATE FUNCTION pg_damson.stripe_json(s pg_damson.stripes) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN json_build_object(
+    'id', s.id, 'segment', s.segment, 'file', s.file, 'bytes', s.bytes, 'checksum', s.checksum, 'copies', s.copies,
+    'rows', s.rows, 'columns', s.columns, 'ranges', s.ranges, 'isRetired', s.retired_by IS NOT NULL,
+    'deleteSets', ARRAY(
+      SELECT json_build_object('file', d.file, 'bytes', d.bytes, 'checksum', d.checksum, 'rows', d.rows)
+      FROM pg_damson.delete_sets d WHERE d.stripe = s.id));
 END $$;
 
 -- Being STABLE, all calls within one statement share its snapshot.
-CREATE FUNCTION pg_damson.read_manifest(root oid, leaves oid[]) RETURNS json LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+CREATE FUNCTION pg_damson.read_table(root oid, leaves oid[], keys bigint[]) RETURNS json LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off AS $$
 BEGIN
+  IF current_setting('transaction_isolation') = 'serializable' THEN PERFORM pg_damson.note_serial_read(root, leaves); END IF;
   RETURN json_build_object(
     'placement', (SELECT pg_damson.placement(t) FROM pg_damson.tables t WHERE relation = root),
     'leaves', ARRAY(
       SELECT json_build_object(
         'relation', relation::bigint,
         'attnums', CASE WHEN relation <> root THEN pg_damson.column_map(root, relation) END,
-        'stripes', json_agg(json_build_object(
-          'id', id, 'segment', segment, 'file', file, 'bytes', bytes, 'checksum', checksum, 'copies', copies,
-          'rows', rows, 'columns', columns, 'ranges', ranges,
-          'deleteSets', ARRAY(
-            SELECT json_build_object('file', d.file, 'bytes', d.bytes, 'checksum', d.checksum, 'rows', d.rows)
-            FROM pg_damson.delete_sets d WHERE d.stripe = s.id)) ORDER BY id))
-      FROM pg_damson.live_stripes(leaves) s GROUP BY relation ORDER BY relation));
+        'stripes', coalesce(json_agg(part ORDER BY id) FILTER (WHERE id IS NOT NULL), '[]'),
+        'buffered', coalesce(json_agg(part) FILTER (WHERE id IS NULL), '[]'))
+      FROM (
+        SELECT relation, id, pg_damson.stripe_json(s) AS part FROM pg_damson.live_stripes(leaves) s
+        UNION ALL
+        SELECT relation, NULL, entry FROM pg_damson.buffered_rows(leaves, keys, -9223372036854775807, 9223372036854775807)
+      ) parts GROUP BY relation ORDER BY relation));
 END $$;
 
 -- `written` holds the attnums of `root` that the files have. Gives each new stripe, and whether its leaf has unique keys.
 CREATE FUNCTION pg_damson.add_stripes(root oid, written int2[], files json, is_merge boolean)
-RETURNS TABLE (stripe bigint, leaf oid, name text, keyed boolean) LANGUAGE plpgsql AS $$
+RETURNS TABLE (stripe bigint, leaf oid, name text, keyed boolean) LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
   file record;
   owner pg_damson.tables;
@@ -44,11 +55,7 @@ BEGIN
     IF file.relation IS DISTINCT FROM leaf THEN
       leaf := file.relation;
       keyed := EXISTS (SELECT FROM pg_index WHERE indrelid = leaf AND indisunique);
-      IF keyed AND NOT is_merge THEN
-        UPDATE pg_damson.tables SET version = version + 1 WHERE relation = leaf RETURNING * INTO owner;
-      ELSE
-        SELECT * INTO owner FROM pg_damson.tables WHERE relation = leaf FOR KEY SHARE;
-      END IF;
+      SELECT * INTO owner FROM pg_damson.tables WHERE relation = leaf FOR KEY SHARE;
       IF NOT FOUND THEN
         RAISE serialization_failure USING MESSAGE = 'could not serialize access due to a concurrent DROP';
       END IF;
@@ -64,16 +71,16 @@ BEGIN
     RETURNING id INTO stripe;
     RETURN NEXT;
   END LOOP;
+  PERFORM pg_damson.note_serial_write(root);
 END $$;
 
-CREATE FUNCTION pg_damson.add_delete_sets(files json) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION pg_damson.add_delete_sets(files json) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
-  WITH added AS (
-    INSERT INTO pg_damson.delete_sets (stripe, file, bytes, checksum, copies, rows)
-    SELECT stripe, file, bytes, checksum, copies, rows FROM json_populate_recordset(NULL::pg_damson.delete_sets, files)
-    RETURNING stripe)
-  UPDATE pg_damson.tables SET version = version + 1
-  WHERE relation = ANY (ARRAY(SELECT (SELECT relation FROM pg_damson.stripes WHERE id = stripe) FROM added));
+  INSERT INTO pg_damson.delete_sets (stripe, file, bytes, checksum, copies, rows)
+  SELECT stripe, file, bytes, checksum, copies, rows FROM json_populate_recordset(NULL::pg_damson.delete_sets, files);
+  PERFORM pg_damson.note_serial_write(relation) FROM (
+    SELECT DISTINCT (SELECT relation FROM pg_damson.stripes WHERE id = stripe)
+    FROM json_populate_recordset(NULL::pg_damson.delete_sets, files)) leaves;
 END $$;
 
 -- Copies the value that the host keeps for rows older than a new column, since the host forgets it at the shadow's next

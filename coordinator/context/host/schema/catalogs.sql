@@ -35,7 +35,7 @@ RETURNS TABLE (segment int, rows bigint, bytes bigint) LANGUAGE sql STABLE STRIC
 SET search_path = pg_catalog, pg_temp AS $$
   SELECT number, coalesce(sum(s.rows), 0), coalesce(sum(s.bytes), 0)
   FROM pg_damson.tables t CROSS JOIN generate_series(0, t.segments - 1) number
-  LEFT JOIN pg_damson.stripe_sizes(CASE WHEN with_partitions THEN pg_damson.family(root) ELSE ARRAY[root] END) s
+  LEFT JOIN pg_damson.sizes(CASE WHEN with_partitions THEN pg_damson.family(root) ELSE ARRAY[root] END) s
     ON s.segment = number OR s.segment IS NULL
   WHERE t.relation = root GROUP BY number ORDER BY number
 $$;

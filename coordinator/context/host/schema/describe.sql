@@ -18,7 +18,7 @@ $$;
 
 -- NULL for a relation that is not distributed.
 CREATE FUNCTION pg_damson.describe_table(root oid) RETURNS json LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off AS $$
 DECLARE
   t pg_damson.tables;
   c pg_class;
@@ -62,5 +62,12 @@ BEGIN
       FROM pg_class JOIN pg_inherits ON inhrelid = oid WHERE oid = ANY (members[2:]) ORDER BY oid),
     'rows', (
       SELECT coalesce(json_object_agg(relation, rows), '{}')
-      FROM (SELECT relation, sum(rows) AS rows FROM pg_damson.stripe_sizes(members) GROUP BY 1 ORDER BY 1) leaves));
+      FROM (
+        SELECT relation, sum(rows) AS rows FROM (
+          SELECT relation, rows FROM pg_damson.stripe_sizes(members)
+          UNION ALL
+          -- Beside this many rows the buffer's do not matter, and a description that stays the same keeps its plans.
+          SELECT relation, delta FROM pg_damson.buffer
+          WHERE relation = ANY (members) AND (SELECT coalesce(sum(rows), 0) < 100000 FROM pg_damson.stripe_sizes(members))
+        ) parts GROUP BY 1 ORDER BY 1) leaves));
 END $$;

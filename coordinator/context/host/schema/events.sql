@@ -68,7 +68,7 @@ $$;
 
 CREATE FUNCTION pg_damson.tables_storing(type oid) RETURNS SETOF oid LANGUAGE sql AS $$
   SELECT pg_damson.seal_type(type);
-  SELECT relation FROM pg_damson.columns_using(type) c WHERE EXISTS (SELECT FROM pg_damson.stripes WHERE relation = c.relation);
+  SELECT relation FROM pg_damson.columns_using(type) c WHERE pg_damson.holds_values(ARRAY[c.relation]);
 $$;
 
 -- A stored row of a table, view or composite type is text, which lists the fields that the type had then.
@@ -89,7 +89,7 @@ DECLARE
   members oid[] := pg_damson.family(root);
 BEGIN
   PERFORM pg_damson.seal(members);
-  IF EXISTS (SELECT FROM pg_damson.live_stripes(members)) THEN PERFORM pg_damson.refuse('altering', root); END IF;
+  IF pg_damson.holds_values(members) THEN PERFORM pg_damson.refuse('altering', root); END IF;
   PERFORM pg_damson.require_unstored_rows(unnest(members));
   PERFORM pg_damson.place_like(root, root);
 END $$;

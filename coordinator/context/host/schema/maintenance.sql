@@ -1,4 +1,4 @@
--- What the sweeper and compaction ask of the manifest.
+-- What the sweeper, merges and flushes ask of the manifest.
 
 -- Every snapshot shows the transactions before this one as ended. pg_stat_activity would need to write a file, and
 -- this must work on a full disk.
@@ -22,20 +22,26 @@ LANGUAGE sql AS $$
   SELECT d.file, d.bytes, d.checksum, segment FROM pg_damson.delete_sets d JOIN pg_damson.stripes ON id = stripe;
 $$;
 
--- Locks as a deleting writer does, but never waits and leaves the version alone, so that no user gets 40001.
+-- Keeps out large writes, flushes and other merges, but never waits.
 CREATE FUNCTION pg_damson.try_lock(target oid) RETURNS boolean LANGUAGE sql AS $$
-  SELECT EXISTS (SELECT FROM pg_damson.tables WHERE relation = target FOR NO KEY UPDATE SKIP LOCKED)
+  SELECT pg_try_advisory_xact_lock_shared(pg_damson.leaf_locks(), target::int)
+    AND EXISTS (SELECT FROM pg_damson.tables WHERE relation = target FOR NO KEY UPDATE SKIP LOCKED)
 $$;
 
--- Once no snapshot is older than a merge, drops its sources, or its result if it was overtaken. Says whether
--- any merge is left.
+-- Once no snapshot is older than a merge, drops its sources, or its result if it was overtaken. A leaf whose
+-- stripes pile up waits for no snapshot. Says whether any merge is left.
 CREATE FUNCTION pg_damson.settle_merges() RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
-  horizon xid8 := pg_damson.oldest_snapshot(true);
+  oldest xid8 := pg_damson.oldest_snapshot(true);
+  horizon xid8;
   target oid;
   overtaken xid8[];
 BEGIN
-  FOR target IN SELECT DISTINCT relation FROM pg_damson.stripes WHERE retired_by < horizon LOOP
+  FOR target, horizon IN
+    SELECT relation, CASE WHEN count(*) > 48 * greatest(count(DISTINCT segment), 1) THEN pg_current_xact_id() ELSE oldest END
+    FROM pg_damson.stripes WHERE retired_by IS NOT NULL GROUP BY relation
+  LOOP
+    CONTINUE WHEN NOT EXISTS (SELECT FROM pg_damson.stripes WHERE relation = target AND retired_by < horizon);
     CONTINUE WHEN NOT pg_damson.try_lock(target);
     overtaken := ARRAY(SELECT DISTINCT * FROM pg_damson.overtaken_merges(ARRAY[target]));
     DELETE FROM pg_damson.stripes WHERE relation = target AND (
@@ -74,3 +80,30 @@ BEGIN
   UPDATE pg_damson.delete_sets SET folded = true WHERE stripe = ANY (sources);
   RETURN true;
 END $$;
+
+-- About `most` of a leaf's entries, with every stripe that may hold the rows which they replace. Both sides of an
+-- unsettled merge are among those, since either may be the one that stays.
+CREATE FUNCTION pg_damson.read_for_flush(leaf oid, low bigint, high bigint, most int) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object(
+    'relation', leaf::bigint,
+    'stripes', ARRAY(SELECT pg_damson.stripe_json(s) FROM pg_damson.stripes s WHERE relation = leaf),
+    'hasMore', EXISTS (SELECT FROM pg_damson.buffer WHERE relation = leaf AND row_id > last AND row_id <= high),
+    'buffered', ARRAY(SELECT entry FROM pg_damson.buffered_rows(ARRAY[leaf], NULL, low, last)))
+  FROM (
+    SELECT max(row_id) AS last FROM (
+      SELECT row_id, sum(coalesce(octet_length(cells), 0)) OVER (ORDER BY row_id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes
+      FROM pg_damson.buffer WHERE relation = leaf AND row_id BETWEEN low AND high ORDER BY row_id LIMIT most
+    ) first_entries WHERE coalesce(bytes, 0) < 16000000) batch
+$$;
+
+-- A flush's delete sets take the place of `replaced`. One on a merge's source is also on its result, so it overtakes nothing.
+CREATE FUNCTION pg_damson.finish_flush(leaf oid, files json, replaced text[], ids bigint[], serials int[])
+RETURNS void LANGUAGE sql SET enable_hashjoin = off SET enable_mergejoin = off AS $$
+  DELETE FROM pg_damson.delete_sets d USING pg_damson.stripes s
+  WHERE s.relation = leaf AND d.stripe = s.id AND d.file = ANY (replaced);
+  INSERT INTO pg_damson.delete_sets
+  SELECT f.stripe, f.file, f.bytes, f.checksum, f.copies, f.rows, s.retired_by IS NOT NULL
+  FROM json_populate_recordset(NULL::pg_damson.delete_sets, files) f JOIN pg_damson.stripes s ON s.id = f.stripe;
+  DELETE FROM pg_damson.buffer b USING unnest(ids, serials) AS flushed (id, serial)
+  WHERE b.relation = leaf AND b.row_id = flushed.id AND b.serial <= flushed.serial;
+$$;

@@ -15,11 +15,12 @@ REVOKE ALL ON FUNCTION pg_damson.next_manifest_id FROM PUBLIC;
 
 -- A row for each distributed table, partition and materialized view. The row is also the table's locks:
 --   FOR KEY SHARE        any writer, which keeps the placement as it is
---   FOR NO KEY UPDATE    a writer that deletes rows or adds unique keys, which then raises `version`
+--   FOR NO KEY UPDATE    a merge or a flush, while it changes the stripes
 --   a new `layout`       whatever changes the placement or must see all rows; see pg_damson.seal
 CREATE TABLE pg_damson.tables (
   relation oid PRIMARY KEY,
   layout bigint NOT NULL DEFAULT pg_damson.next_manifest_id(),
+  -- Unused.
   version bigint NOT NULL DEFAULT 0,
   policy text NOT NULL CHECK (policy IN ('hashed', 'random', 'replicated')),
   key int2[] NOT NULL CHECK ((policy = 'hashed') = (key <> '{}')),
@@ -115,22 +116,12 @@ RETURNS TABLE (relation oid, segment int, rows bigint, bytes bigint) LANGUAGE sq
     FROM pg_damson.delete_sets WHERE stripe = s.id) d
 $$;
 
--- Of a table with all its partitions. A replicated table counts once.
-CREATE FUNCTION pg_damson.stored_size(root oid, OUT rows bigint, OUT bytes bigint) LANGUAGE sql STABLE AS $$
-  SELECT coalesce(sum(rows), 0), coalesce(sum(bytes), 0) FROM pg_damson.stripe_sizes(pg_damson.family(root))
-$$;
-
 -- Waits for the writers of the tables, and keeps out others until the transaction ends. The new key cascades to the
--- stripes, and under REPEATABLE READ a cascade fails with 40001 if it finds rows that the snapshot does not show. So
+-- stripes and the buffer, and under REPEATABLE READ a cascade fails with 40001 if it finds rows that the snapshot does not show. So
 -- afterwards the transaction sees all of the tables' rows.
 CREATE FUNCTION pg_damson.seal(relations oid[]) RETURNS void LANGUAGE sql AS $$
   SELECT FROM pg_damson.tables WHERE relation = ANY (relations) ORDER BY relation FOR UPDATE;
   UPDATE pg_damson.tables SET layout = DEFAULT WHERE relation = ANY (relations);
-$$;
-
-CREATE FUNCTION pg_damson.forget_rows(relations oid[]) RETURNS void LANGUAGE sql AS $$
-  SELECT pg_damson.seal(relations);
-  DELETE FROM pg_damson.stripes WHERE relation = ANY (relations);
 $$;
 
 CREATE FUNCTION pg_damson.column_names(relation oid, attnums int2[]) RETURNS name[] LANGUAGE sql STABLE AS $$

@@ -74,11 +74,14 @@ CREATE FUNCTION pg_damson.follow_unique_keys(root oid) RETURNS void LANGUAGE sql
 $$;
 
 -- Places a newly attached table as its parent is, and says whether its rows must be written again. They must also if
--- a stripe is older than a column, because a scan of the parent would fill in the parent's value.
+-- a row is older than a column, because a scan of the parent would fill in the parent's value.
 CREATE FUNCTION pg_damson.adopt_partition(child oid, parent oid) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   must_rewrite boolean := NOT pg_damson.is_placed_like(child, parent) OR EXISTS (
-    SELECT FROM pg_damson.live_stripes(pg_damson.family(child)) s JOIN pg_attribute ON attrelid = s.relation
+    SELECT FROM (
+      SELECT relation, columns FROM pg_damson.live_stripes(pg_damson.family(child))
+      UNION SELECT relation, columns FROM pg_damson.buffer WHERE relation = ANY (pg_damson.family(child)) AND delta >= 0
+    ) s JOIN pg_attribute ON attrelid = s.relation
     WHERE attnum > 0 AND NOT attisdropped AND s.columns[attnum] IS NULL);
 BEGIN
   PERFORM pg_damson.place_like(child, parent);

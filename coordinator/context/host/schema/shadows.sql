@@ -81,6 +81,7 @@ BEGIN
     VALUES (target, CASE attnums WHEN '{}' THEN 'random' ELSE 'hashed' END, attnums, (cluster ->> 'segments')::int,
             cluster ->> 'fingerprint');
   END IF;
+  INSERT INTO pg_damson.serial_reads VALUES (target);
   PERFORM pg_damson.add_guards(target);
 END $$;
 

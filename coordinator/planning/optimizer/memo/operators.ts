@@ -63,9 +63,9 @@ export function scalarsOf(operator: PhysicalOperator): readonly Scalar[] {
     case "host":
       return references(...operator.arguments);
     case "insert":
-      return references(...operator.values, operator.partition);
+      return references(...operator.values, operator.partition, operator.replaces);
     case "delete":
-      return references(operator.segment, operator.stripe, operator.row);
+      return references(operator.segment, operator.stripe, operator.row, operator.rowId, ...operator.keys);
     case "foreignInsert":
       return references(...operator.values, ...operator.hashedBy);
     case "join":

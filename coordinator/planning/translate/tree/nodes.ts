@@ -313,10 +313,15 @@ export type QueryNode = Tagged<
     limitOffset?: Expr;
     limitCount?: Expr;
     limitOption: number;
-    rowMarks: readonly Tagged<"ROWMARKCLAUSE", { rti: number; waitPolicy: number }>[];
+    rowMarks: readonly RowMark[];
     setOperations?: SetOperation;
     withCheckOptions: readonly CheckOption[];
   }
+>;
+
+export type RowMark = Tagged<
+  "ROWMARKCLAUSE",
+  { rti: number; strength: number; waitPolicy: number; pushedDown: boolean }
 >;
 
 export type TreeNode = Expr | QueryNode | RangeEntry | PermissionInfo | TargetEntry | SortGroupClause;

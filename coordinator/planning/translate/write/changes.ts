@@ -1,4 +1,5 @@
 // Every write is a list of changes, each of which deletes some rows, stores some, or both.
+import { keyColumns } from "../../../base/plan/row-keys.ts";
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import {
@@ -25,18 +26,28 @@ import { CHECK_OPTION, checkOptions, newRows, type NewRows } from "./new-rows.ts
 
 export type Change = Readonly<{
   relation: Relation;
-  /** The segment, stripe and row of each row that goes. */
+  /** `deletedColumns` of each row that goes. */
   deleted?: readonly Column[];
   stored?: Pick<NewRows, "columns" | "partition">;
   returned: readonly Column[];
   order: readonly SortKey[];
 }>;
 
-export function rowIdentity({ values }: Range): Column[] {
-  return [SYSTEM_ATTNUM.segment, SYSTEM_ATTNUM.stripe, SYSTEM_ATTNUM.row].flatMap((attnum) => {
+function columnsAt({ values }: Range, attnums: readonly number[]): Column[] {
+  return attnums.flatMap((attnum) => {
     const value = values.get(attnum);
     return value?.kind === "column" ? [value.column] : [];
   });
+}
+
+export function rowIdentity(row: Range): Column[] {
+  return columnsAt(row, [SYSTEM_ATTNUM.segment, SYSTEM_ATTNUM.stripe, SYSTEM_ATTNUM.row]);
+}
+
+/** All that deleting a row of the statement's target needs: where it is, its id and its keys. */
+export function deletedColumns(row: Range, { catalog, query }: Scope): Column[] {
+  const keys = keyColumns(catalog.table(query!.rtable[query!.resultRelation - 1].relid));
+  return [...rowIdentity(row), ...columnsAt(row, [SYSTEM_ATTNUM.id, ...keys.map(({ attnum }) => attnum)])];
 }
 
 /** The values that a target list assigns, by attnum, and the relation that they can be computed over. */
@@ -86,14 +97,14 @@ export function replacement(
   const rows = newRows(relation, oid, new Map([...old.values, ...values]), scope, CHECK_OPTION.update);
   return {
     ...returning(withViewChecks(rows, scope), old, rows.range, scope),
-    deleted: rowIdentity(old),
+    deleted: deletedColumns(old, scope),
     stored: rows,
     order: [],
   };
 }
 
 export function deletion(input: Relation, old: Range, scope: Scope): Change {
-  return { ...returning(input, old, undefined, scope), deleted: rowIdentity(old), order: [] };
+  return { ...returning(input, old, undefined, scope), deleted: deletedColumns(old, scope), order: [] };
 }
 
 function withViewChecks({ relation, range }: NewRows, scope: Scope): Relation {
@@ -161,7 +172,7 @@ export function assemble(
     const { deleted, stored } = change;
     const read = reader(change, enclosures, scope);
     if (deleted) writes.push(deleteOperator(oid, read(), deleted, counted && !stored, scope));
-    if (stored) writes.push(insertOperator(oid, read(), stored, counted, scope));
+    if (stored) writes.push(insertOperator(oid, read(), stored, deleted?.[3], counted, scope));
     if (change.returned.length === 0) continue;
     const rows = read();
     returned.push({ relation: rows.relation, output: change.returned.map(rows.copyOf), order: rows.order });
@@ -202,16 +213,17 @@ function deleteOperator(
   counted: boolean,
   scope: Scope,
 ): Relation {
-  const [segment, stripe, row] = identity.map(rows.copyOf);
+  const [segment, stripe, row, rowId, ...keys] = identity.map(rows.copyOf);
   const table = scope.catalog.table(oid);
   const inputs = [requireStored(rows.relation, stripe, table)];
-  return { kind: "delete", table, segment, stripe, row, counted, inputs };
+  return { kind: "delete", table, segment, stripe, row, rowId, keys, counted, inputs };
 }
 
 function insertOperator(
   oid: number,
   rows: Reading,
   stored: NonNullable<Change["stored"]>,
+  replaces: Column | undefined,
   counted: boolean,
   scope: Scope,
 ): Relation {
@@ -229,6 +241,7 @@ function insertOperator(
     table,
     values,
     ...(stored.partition && { partition: rows.copyOf(stored.partition) }),
+    ...(replaces && { replaces: rows.copyOf(replaces) }),
     counted,
     inputs,
   };

@@ -1,4 +1,4 @@
-// INSERT ... ON CONFLICT. Writers of a table with unique keys queue before their snapshot, so a join finds every conflict.
+// INSERT ... ON CONFLICT. A join finds the conflicts, and the statement runs again if another adds a key meanwhile.
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import type { RelationEntry } from "../../../data/catalog/relations.ts";
 import type { Relation } from "../../../base/plan/relation.ts";

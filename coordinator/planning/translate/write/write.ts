@@ -9,7 +9,7 @@ import { inOrder } from "../limit.ts";
 import { Scope, type Range, type Translation } from "../scope.ts";
 import { COMMAND, type QueryNode } from "../tree/nodes.ts";
 import { someNode } from "../tree/walk.ts";
-import { assemble, assignments, deletion, insertion, replacement, rowIdentity } from "./changes.ts";
+import { assemble, assignments, deletedColumns, deletion, insertion, replacement, rowIdentity } from "./changes.ts";
 import { writeOnHost } from "./host-tables.ts";
 import { translateMerge } from "./merge.ts";
 import { CHECK_OPTION, newRows } from "./new-rows.ts";
@@ -90,7 +90,8 @@ function claim(oid: number, { catalog, translation }: Scope): void {
 /** A row that joins with several others is changed once, by any one of them. */
 function onceEach(joined: Relation, target: Range, query: QueryNode, scope: Scope): Relation {
   const identity = rowIdentity(target);
-  if (query.commandType === COMMAND.delete && query.returningList.length === 0) return distinct(joined, identity);
+  if (query.commandType === COMMAND.delete && query.returningList.length === 0)
+    return distinct(joined, deletedColumns(target, scope));
   const { relation, number } = numbered(joined, scope.translation.ids, "row_number", identity);
   return filter(relation, [compare("=", number, bigint(1))]);
 }
