@@ -50,3 +50,10 @@ export function setting(text: string, earlier: Readonly<Record<string, string>> 
   if (!name) throw new InvalidArgumentError(`"${text}" is not name=value.`);
   return { ...earlier, [name]: value };
 }
+
+/** As `setting`, for a name that may hold anything. */
+export function assignment(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const [, name, value] = /^(.+)=(.+)$/s.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError(`"${text}" is not name=value.`);
+  return { ...earlier, [name]: value };
+}

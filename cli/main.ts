@@ -1,8 +1,8 @@
 // Commands load their code when they run, so that each process holds only its own role.
 import { readFileSync } from "node:fs";
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { MOST_SEGMENTS } from "../proto/admin.ts";
-import { age, count, endpoints, port, setting, size } from "./flags.ts";
+import { age, assignment, count, endpoints, port, setting, size } from "./flags.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("damson").description(description).version(version);
@@ -70,6 +70,32 @@ program
   .option("--backup <name>", "which backup (default: the latest)")
   .option("--data-dir <folder>", "an empty folder for the cluster", ".damson")
   .action(async (flags) => (await import("./backup.ts")).restore(flags));
+
+program
+  .command("load")
+  .description("load CSV, TSV, JSON or Parquet files into a table, which is created if it is missing")
+  .argument("<file...>", "files on this machine, which may be compressed with gzip or zstd")
+  .requiredOption("--table <name>", "the table, as SQL names it")
+  .option("--url <url>", "the cluster; PGPASSWORD may hold the password", "postgresql://damson@127.0.0.1:5433/damson")
+  .option("--dry-run", "print the definition and the options, and load nothing")
+  .option("--type <column=type>", "a new column's type; may be repeated", assignment)
+  .option("--distributed-by <columns>", "a new table's key, with commas between, or randomly, or replicated")
+  .addOption(
+    new Option("--format <format>", "the files' format; jsonl takes an array too").choices(["csv", "jsonl", "parquet"]),
+  )
+  .option("--encoding <name>", "such as windows-1252 or utf-16le (default: UTF-8)")
+  .option("--delimiter <character>", "what separates fields; \\t is a tab")
+  .option("--quote <character>", "what encloses a field")
+  .option("--escape <character>", "what stands before a quote inside a field")
+  .option("--null <text>", "what stands for NULL (default: an empty field)")
+  .option("--header", "the first row names the columns")
+  .option("--no-header", "the first row is data")
+  .option("--skip-lines <count>", "the lines above the table, such as a title", count(0, 2 ** 20))
+  .option("--trim-fields", "drop the blanks around each value")
+  .option("--no-trim-fields", "keep them")
+  .addOption(new Option("--date-order <order>", "of dates such as 01/02/2024").choices(["dmy", "mdy", "ymd"]))
+  .addOption(new Option("--decimal-mark <mark>", "of numbers such as 1,234").choices([".", ","]))
+  .action(async (files, flags) => (await import("./load/load.ts")).load(files, flags));
 
 program
   .command("demo")

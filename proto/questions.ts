@@ -18,6 +18,8 @@ export type Question = Readonly<
   | { ask: "encode"; lines: Buffer }
   /** Answered with `isFound`: whether any of the table's files has the field. */
   | { ask: "find"; field: number }
+  /** Answered with those `bytes` of the file that the coordinator holds. */
+  | { ask: "range"; start: number; end: number }
   /** Answered once all nodes of the write have asked. */
   | { ask: "others" }
   /** Fails unless the rows may be skipped. */
@@ -29,6 +31,7 @@ export type Answer = Readonly<{
   conversions?: readonly Conversion[];
   lines?: Buffer;
   isFound?: boolean;
+  bytes?: Buffer;
 }>;
 
 /** Says how each kind of question under one topic is answered. An error fails the task that asked. */

@@ -139,7 +139,7 @@ describe("IMPORT FOREIGN SCHEMA", () => {
     write("lines/a.jsonl", '{"n": 1, "N": "2"}');
     write("lines/b.jsonl", '{"n": 1.5, "later": "2020-01-01"}');
     expect(await imported("lines", at("lines"), "jsonl")).toBe("n numeric, N text, later date");
-    write("fields/a.csv", "1,2");
+    write("fields/a.csv", "1,2\n3,4");
     write("fields/b.csv", "1,b");
     expect(await imported("fields", at("fields"), "csv")).toBe("column1 bigint, column2 text");
   });

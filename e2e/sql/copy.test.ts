@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { DuckDBInstance } from "@duckdb/node-api";
 import type pg from "pg";
 import copyStreams from "pg-copy-streams";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
@@ -180,4 +181,53 @@ it("reaches the server's files and programs only with PostgreSQL's roles, and ne
   await run(`ALTER TABLE served ENABLE ROW LEVEL SECURITY; CREATE POLICY large ON served USING (a > 1)`);
   expect(String(await copyOut(other, "COPY served TO STDOUT"))).toBe("5\n");
   await expect(copyIn("COPY served FROM STDIN", "1\n", other)).rejects.toMatchObject({ code: "0A000" });
+});
+
+describe("Parquet and JSON", () => {
+  beforeAll(() =>
+    run(`CREATE TABLE kinds AS SELECT n AS id, 'é' || n AS note, (n / 4.0)::numeric(8, 2) AS price, n / 7.0 AS ratio,
+        timestamptz '2024-01-01 10:00+02' + n * interval '1 s' AS at, ARRAY[n, NULL] AS list, jsonb_build_object('n', n) AS doc
+      FROM generate_series(1, 5000) n DISTRIBUTED BY (id); CREATE TABLE again (LIKE kinds)`),
+  );
+
+  it("takes a table out as Parquet and back in, by the columns' names", async () => {
+    const file = await copyOut(
+      database.damson,
+      "COPY (SELECT doc, list, at, ratio, price, note, id FROM kinds) TO STDOUT (FORMAT parquet)",
+    );
+    expect(await copyIn("COPY again FROM STDIN (FORMAT parquet)", file)).toBe(5000);
+    expect(await run("TABLE again ORDER BY id")).toEqual(await run("TABLE kinds ORDER BY id"));
+    await expect(copyIn("COPY again FROM STDIN (FORMAT parquet)", file.subarray(0, -9))).rejects.toThrow(
+      "not a whole Parquet",
+    );
+    await run("CREATE TABLE narrow (id int, other text)");
+    await expect(copyIn("COPY narrow FROM STDIN (FORMAT parquet)", file)).rejects.toThrow('no column "other"');
+    expect(await copyIn("COPY narrow (id) FROM STDIN (FORMAT parquet) WHERE id > 4990", file)).toBe(10);
+    await run("ALTER TABLE narrow DROP other");
+    await expect(copyIn("COPY narrow FROM STDIN (FORMAT parquet)", file)).rejects.toThrow('no column "doc"');
+  });
+
+  it("writes a query's rows in its order, also with no rows or no distributed table", async () => {
+    const duckdb = await (await DuckDBInstance.create()).connect();
+    const ids = async (query: string) => {
+      await run(`COPY (${query}) TO '${folder}/out.parquet' (FORMAT parquet)`);
+      return (await duckdb.runAndReadAll(`SELECT id FROM '${folder}/out.parquet'`)).getRowsJS().flat();
+    };
+    expect(await ids("SELECT id FROM kinds ORDER BY ratio DESC")).toEqual(
+      Array.from({ length: 5000 }, (_, at) => 5000 - at),
+    );
+    expect(await ids("SELECT id FROM kinds WHERE false")).toEqual([]);
+    expect(await ids("SELECT 7 AS id")).toEqual([7]);
+  });
+
+  it("loads a JSON array, whatever its strings hold", async () => {
+    await run("TRUNCATE again");
+    const json = JSON.stringify([{ id: 1, note: '],\\"{', list: [1] }, { ID: 2 }], null, 2);
+    expect(await copyIn("COPY again FROM STDIN (FORMAT jsonl)", json)).toBe(2);
+    expect(await run("SELECT id, note, list FROM again ORDER BY id")).toEqual([
+      ["1", '],\\"{', "{1}"],
+      ["2", null, null],
+    ]);
+    await expect(copyIn("COPY again FROM STDIN (FORMAT jsonl)", '[{"id": 1},')).rejects.toThrow("cut short");
+  });
 });

@@ -12,15 +12,17 @@ import type { ScanState } from "./scan-state.ts";
 import type { ScanSpec } from "./spec.ts";
 import { CHUNK_BYTES, cutRows } from "./text/cut.ts";
 import { BOM, lastByteOf, type Dialect } from "./text/dialect.ts";
+import { asJsonLines } from "./text/json-records.ts";
 import { NormalRows } from "./text/normal-rows.ts";
 import { countByte, detectNewline } from "./text/row-ends.ts";
+import { Respeller } from "./text/spellings.ts";
 import { transcode } from "./text/transcode.ts";
 import type { Block, FileBatch, FileFormat, ForeignTable, Row } from "./wrapper.ts";
 
 const BYTES_PER_WANTED_ROW = 16;
 
 type WrapperInput = Extract<ScanSpec["input"], { kind: "wrapper" }>;
-type TextFormat = Exclude<FileFormat, { kind: "parquet" }>;
+export type TextFormat = Exclude<FileFormat, { kind: "parquet" }>;
 
 export async function* readSplit(scan: ScanState, input: WrapperInput, split: unknown): AsyncGenerator<Piece> {
   const { table } = input.request;
@@ -45,8 +47,10 @@ export async function* readSplit(scan: ScanState, input: WrapperInput, split: un
   }
 }
 
-function dialectOf(format: TextFormat): Dialect {
-  return format.kind === "delimited" ? format.dialect : { ...JSON_LINES, encoding: format.encoding };
+export function dialectOf(format: TextFormat): Dialect {
+  return format.kind === "delimited"
+    ? format.dialect
+    : { ...JSON_LINES, encoding: format.encoding, dateOrder: format.dateOrder };
 }
 
 /** A query that wants a few rows should not wait for megabytes of them. */
@@ -58,11 +62,17 @@ function toUtf8(scan: ScanState, encoding: string): (lines: Buffer) => Promise<B
   return async (lines) => (await scan.ask({ ask: "transcode", encoding, lines })).lines!;
 }
 
-function textPiece(scan: ScanState, table: ForeignTable, format: TextFormat, chunk: TextChunk): Piece {
+export function textPiece(
+  scan: ScanState,
+  table: Pick<ForeignTable, "columns">,
+  format: TextFormat,
+  chunk: TextChunk,
+): Piece {
   if (format.kind === "delimited") return delimitedPiece(scan, chunk, format.dialect);
   return (typist) => {
     scan.countBytes(chunk.bytes.length);
-    return parsedPiece(scan, parseJsonLines(chunk, table.columns, format.encoding), chunk.file)(typist);
+    const respeller = Respeller.for(dialectOf(format), scan.spec.fields);
+    return parsedPiece(scan, parseJsonLines(chunk, table.columns, format.encoding, respeller), chunk.file)(typist);
   };
 }
 
@@ -76,7 +86,7 @@ async function* readText(
   const dialect = dialectOf(format);
   const bytes = decompress(batch.read(), file);
   const text = dialect.encoding === "UTF8" ? bytes : transcode(bytes, toUtf8(scan, dialect.encoding));
-  const chunks = cutRows(text, {
+  const chunks = cutRows(format.kind === "jsonl" ? asJsonLines(text) : text, {
     dialect,
     origin: { subject: scan.spec.subject, file },
     columns: table.columns.map(({ sourceName }) => sourceName),

@@ -4,6 +4,7 @@ import { formatFault } from "./faults.ts";
 import { LF, TEXT, type Dialect } from "./text/dialect.ts";
 import { NormalRows, type ParsedRows } from "./text/normal-rows.ts";
 import { rowLocator } from "./text/parse.ts";
+import type { Respeller } from "./text/spellings.ts";
 import { encodingFault, isText } from "./text/utf8.ts";
 import type { ForeignColumn } from "./wrapper.ts";
 
@@ -11,9 +12,9 @@ import type { ForeignColumn } from "./wrapper.ts";
 export const JSON_LINES: Dialect = { ...TEXT, delimiter: undefined, escape: undefined, newline: "LF" };
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]/g;
-const NOT_AN_OBJECT = formatFault(
+export const NOT_AN_OBJECT = formatFault(
   "the line is not a JSON object",
-  "JSON Lines has one whole object on each line. For a file that is one array, try: jq -c '.[]'",
+  "The file must be an array of objects, or have one whole object on each line.",
 );
 const NO_KNOWN_KEY = formatFault(
   "none of the object's keys is a column",
@@ -22,7 +23,12 @@ const NO_KNOWN_KEY = formatFault(
 const NOT_TEXT = { code: SQLSTATE.untranslatableCharacter, message: "unsupported Unicode escape sequence" };
 
 /** One object a line. Keys find their columns in any letter case, and a missing key is NULL. */
-export function parseJsonLines(chunk: TextChunk, columns: readonly ForeignColumn[], encoding: string): ParsedRows {
+export function parseJsonLines(
+  chunk: TextChunk,
+  columns: readonly ForeignColumn[],
+  encoding: string,
+  respeller?: Respeller,
+): ParsedRows {
   const { bytes } = chunk;
   const output = new NormalRows(bytes.length);
   const isAllText = isText(bytes);
@@ -36,9 +42,10 @@ export function parseJsonLines(chunk: TextChunk, columns: readonly ForeignColumn
     if (line.trim() === "") continue;
     ends.push(end);
     const ordinal = starts.push(start);
-    const row =
+    const values =
       (isAllText ? undefined : encodingFault(bytes.subarray(start, end), { encoding })) ?? toRow(line, columns);
-    if (Array.isArray(row)) output.addRow(ordinal, row);
+    const row = respeller && Array.isArray(values) ? respeller.row(values) : values;
+    if ("length" in row) output.addRow(ordinal, row);
     else faults.set(ordinal, row);
   }
   return { bytes: output.bytes, count: starts.length, faults, locate: rowLocator(chunk, starts, ends) };

@@ -5,6 +5,7 @@ import type { Dialect } from "./text/dialect.ts";
 import { fieldName, readCsvSql, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
 import { parseDelimited } from "./text/parse.ts";
 import { checkPlain } from "./text/plain.ts";
+import { Respeller } from "./text/spellings.ts";
 import type { TextRelation, Typist } from "./typing.ts";
 
 /** A bounded part of the input, which any of the scan's workers can read. */
@@ -15,7 +16,14 @@ export function delimitedPiece(scan: ScanState, chunk: TextChunk, dialect: Diale
     const { fields } = scan.spec;
     scan.countBytes(chunk.bytes.length);
     const shapes = fields.map(({ fast }) => fast?.shape);
-    const plain = scan.expectsOddValues ? undefined : checkPlain(chunk, dialect, shapes);
+    const plain = scan.expectsOddValues
+      ? undefined
+      : checkPlain(
+          chunk,
+          dialect,
+          shapes,
+          fields.map(({ family }) => family),
+        );
     if (plain?.usual.size === fields.length && scan.spec.input.kind === "coordinator") {
       return scan.checkedChunks.add(chunk.bytes, plain);
     }
@@ -37,8 +45,11 @@ export async function readHeld(scan: ScanState, typist: Typist): Promise<void> {
 }
 
 function readParsed(scan: ScanState, typist: Typist, chunk: TextChunk, dialect: Dialect): Promise<void> {
-  const names = scan.spec.fields.map(({ name }) => name);
-  return parsedPiece(scan, parseDelimited(chunk, dialect, names), chunk.file)(typist);
+  const { fields } = scan.spec;
+  const names = fields
+    .slice(0, dialect.defaultMarker === undefined ? undefined : fields.length / 2)
+    .map(({ name }) => name);
+  return parsedPiece(scan, parseDelimited(chunk, dialect, names, Respeller.for(dialect, fields)), chunk.file)(typist);
 }
 
 export function parsedPiece(scan: ScanState, rows: ParsedRows, file?: string): Piece {

@@ -2,12 +2,16 @@ import type { EngineColumn } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import type { TaskContext } from "../base/context.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
-import { readSplit } from "./batches.ts";
-import { delimitedPiece, readHeld, type Piece } from "./pieces.ts";
+import { readSplit, textPiece, type TextFormat } from "./batches.ts";
+import type { Range } from "./parquet/local-copy.ts";
+import { readParquet } from "./parquet/read.ts";
+import { readHeld, type Piece } from "./pieces.ts";
 import { ScanState } from "./scan-state.ts";
 import type { ScanSpec } from "./spec.ts";
-import type { Dialect } from "./text/dialect.ts";
 import { Typist } from "./typing.ts";
+import type { ForeignColumn } from "./wrapper.ts";
+
+const RANGE_BYTES = 2 ** 20;
 
 /** One file or connection. It opens when it is first read. */
 type Feed = AsyncGenerator<Piece>;
@@ -19,13 +23,8 @@ export async function scanForeign(
   context: TaskContext,
 ): Promise<Readonly<{ selects: readonly string[]; rows: number }>> {
   const scan = new ScanState(spec, columns, context);
-  const { input } = spec;
   const planned = spec.workers ?? context.threads;
-  const feeds = new Feeds(
-    input.kind === "coordinator"
-      ? Array.from({ length: planned }, () => chunksFromCoordinator(scan, input.dialect))
-      : input.splits.map((split) => readSplit(scan, input, split)),
-  );
+  const feeds = new Feeds(feedsOf(scan, planned));
   const workers = feeds.isEmpty ? 0 : planned;
   if (workers > 0) scan.metrics.parallelism.observe(workers);
   let failure: Readonly<{ error: unknown }> | undefined;
@@ -101,10 +100,32 @@ class Feeds {
   }
 }
 
-async function* chunksFromCoordinator(scan: ScanState, dialect: Dialect): Feed {
+function feedsOf(scan: ScanState, workers: number): Feed[] {
+  const { input } = scan.spec;
+  switch (input.kind) {
+    case "wrapper":
+      return input.splits.map((split) => readSplit(scan, input, split));
+    case "coordinator":
+      return Array.from({ length: workers }, () =>
+        chunksFromCoordinator(scan, input.columns, input.format as TextFormat),
+      );
+    case "heldFile":
+      return [
+        readParquet(scan, input, { ...input, file: "the input", read: (range) => bytesFromCoordinator(scan, range!) }),
+      ];
+  }
+}
+
+async function* chunksFromCoordinator(scan: ScanState, columns: readonly ForeignColumn[], format: TextFormat): Feed {
   for (;;) {
     const { chunk } = await scan.ask({ ask: "chunk" });
     if (!chunk) return;
-    yield delimitedPiece(scan, chunk, dialect);
+    yield textPiece(scan, { columns }, format, chunk);
+  }
+}
+
+async function* bytesFromCoordinator(scan: ScanState, { start, end }: Range): AsyncGenerator<Buffer> {
+  for (; start < end; start += RANGE_BYTES) {
+    yield (await scan.ask({ ask: "range", start, end: Math.min(start + RANGE_BYTES, end) })).bytes!;
   }
 }

@@ -1,7 +1,7 @@
 import type { ErrorData } from "../../proto/errors.ts";
-import type { Dialect } from "./text/dialect.ts";
 import type { Shape } from "./text/shapes.ts";
-import type { Filter, ScanRequest } from "./wrapper.ts";
+import type { Family } from "./text/spellings.ts";
+import type { Filter, ForeignColumn, FileFormat, ScanRequest } from "./wrapper.ts";
 
 /** The name under which SQL sees the canonical text that the host made of a field's text. */
 export function convertedName(index: number): string {
@@ -11,6 +11,7 @@ export function convertedName(index: number): string {
 /** A field of the input. Its SQL reads `fieldName` and, in quotes, `convertedName`. */
 export type FieldSpec = Readonly<{
   name: string;
+  family: Family;
   /** DuckDB's type for the stored value. */
   stored: string;
   /** Which texts a segment may cast by itself, and the value that it gets. */
@@ -42,7 +43,13 @@ export type ScanSpec = Readonly<{
   /** By default, one for each of the node's threads. */
   workers?: number;
   input: Readonly<
-    | { kind: "coordinator"; dialect: Dialect }
+    | { kind: "coordinator"; format: FileFormat; columns: readonly ForeignColumn[] }
+    | {
+        kind: "heldFile";
+        columns: readonly ForeignColumn[];
+        size: number;
+        share: Readonly<{ index: number; of: number }>;
+      }
     | { kind: "wrapper"; request: ScanRequest; splits: readonly unknown[]; timeoutSeconds: number }
   >;
   /** Whether bad rows are counted, in which case a Parquet file's unread columns are checked too. */

@@ -1,5 +1,5 @@
 // The contract between Damson and a source of foreign data. docs/foreign-data.md has an example.
-import type { Dialect } from "./text/dialect.ts";
+import type { DateOrder, Dialect } from "./text/dialect.ts";
 
 export type Options = Readonly<Record<string, string | undefined>>;
 export type Row = readonly (string | null)[];
@@ -15,7 +15,9 @@ export type ForeignColumn = Readonly<{
 }>;
 
 export type FileFormat = Readonly<
-  { kind: "delimited"; dialect: Dialect } | { kind: "jsonl"; encoding: string } | { kind: "parquet" }
+  | { kind: "delimited"; dialect: Dialect }
+  | { kind: "jsonl"; encoding: string; dateOrder?: DateOrder }
+  | { kind: "parquet" }
 >;
 
 /** Plain data, since it travels to the segments. */

@@ -1,4 +1,4 @@
-import { CSV, TEXT, type Dialect, type Newline } from "../../../engine/foreign/text/dialect.ts";
+import { CSV, TEXT, type DateOrder, type Dialect, type Newline } from "../../../engine/foreign/text/dialect.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 
 /** A list of columns, `*`, some text, or `true` for an option that was given no value. */
@@ -9,13 +9,24 @@ export type Direction = "read" | "write";
 /** What text and CSV take beyond a `Dialect`. */
 export type WrittenDialect = Dialect & Readonly<{ forceQuote: readonly number[] }>;
 
+export const SPELLING_OPTIONS = ["tidy", "trim_fields", "date_order", "decimal_mark", "refuse_leading_zeros"];
+
 export const DIALECT_OPTIONS: readonly string[] = [
+  ...SPELLING_OPTIONS,
   ...["delimiter", "null", "quote", "escape", "header", "encoding", "newline"],
   ...["force_quote", "force_not_null", "force_null", "fill_missing_fields", "skip_lines", "skip_blank_lines"],
 ];
 
 const CSV_ONLY = ["quote", "force_quote", "force_not_null", "force_null"];
-const READ_ONLY = ["force_not_null", "force_null", "fill_missing_fields", "skip_lines", "skip_blank_lines", "newline"];
+const READ_ONLY = [
+  ...SPELLING_OPTIONS,
+  "force_not_null",
+  "force_null",
+  "fill_missing_fields",
+  "skip_lines",
+  "skip_blank_lines",
+  "newline",
+];
 
 export function invalidOption(message: string, hint?: string): SqlError {
   return new SqlError(SQLSTATE.invalidParameterValue, message, { hint });
@@ -75,13 +86,51 @@ export function parseDialect(
     forceNull: columnsOption(options, "force_null", columns),
     forceNotNull: columnsOption(options, "force_not_null", columns),
     forceQuote: columnsOption(options, "force_quote", columns),
+    defaultMarker: textOption(options, "default"),
+    isTidy: booleanOption(options, "tidy"),
+    trims: booleanOption(options, "trim_fields"),
+    dateOrder: dateOrderOption(options),
+    decimalMark: wordOption(options, "decimal_mark", [".", ","]),
+    refusesLeadingZeros: columnsOption(options, "refuse_leading_zeros", columns),
     encoding,
   };
+  if (dialect.defaultMarker !== undefined) checkDefaultMarker(dialect, dialect.defaultMarker, direction);
   checkCharacters(dialect);
   if (dialect.delimiter === undefined && columns.length !== 1) {
     throw invalidOption("DELIMITER 'OFF' needs exactly one column");
   }
   return dialect;
+}
+
+/** For a format other than text and CSV, which takes only the `allowed` ones of their options. */
+export function refuseDialectOptions(options: Options, allowed: readonly string[]): void {
+  const misplaced = [...DIALECT_OPTIONS, "default"].find((name) => options.has(name) && !allowed.includes(name));
+  if (misplaced) throw invalidOption(`option "${misplaced}" is only for the formats text and csv`);
+}
+
+export function dateOrderOption(options: Options): DateOrder | undefined {
+  return wordOption(options, "date_order", ["dmy", "mdy", "ymd"]);
+}
+
+function wordOption<Word extends string>(options: Options, name: string, words: readonly Word[]): Word | undefined {
+  const value = textOption(options, name);
+  const word = words.find((candidate) => candidate === value?.toLowerCase());
+  if (word || value === undefined) return word;
+  throw invalidOption(`"${value}" is not a valid value for ${name}`, `Valid values are: '${words.join("', '")}'.`);
+}
+
+function checkDefaultMarker(
+  { csv, delimiter, quote, null: nullText }: Dialect,
+  marker: string,
+  direction: Direction,
+): void {
+  if (/[\r\n]/.test(marker)) throw invalidOption("COPY default representation cannot use newline or carriage return");
+  if (direction === "write") throw notSupported("COPY DEFAULT cannot be used with COPY TO");
+  if (delimiter && marker.includes(delimiter))
+    throw notSupported("COPY delimiter character must not appear in the DEFAULT specification");
+  if (csv && marker.includes(quote))
+    throw notSupported("CSV quote character must not appear in the DEFAULT specification");
+  if (marker === nullText) throw notSupported("NULL specification and DEFAULT specification cannot be the same");
 }
 
 function notSupported(message: string, hint?: string): SqlError {

@@ -1,5 +1,11 @@
 import { findWrapper, wrapperError } from "../../../engine/foreign/registry.ts";
-import type { ForeignDataWrapper, ForeignTable, Request, Traits } from "../../../engine/foreign/wrapper.ts";
+import type {
+  ForeignColumn,
+  ForeignDataWrapper,
+  ForeignTable,
+  Request,
+  Traits,
+} from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import type { NodeId } from "../../../proto/task.ts";
 import { describeTypes } from "../catalog/types.ts";
@@ -80,13 +86,7 @@ export async function defineTable(
   const table: ForeignTable = {
     schema: entry.schema,
     name: entry.name,
-    columns: entry.columns.map(({ name, options }, index) => ({
-      name,
-      sourceName: options.column_name ?? name,
-      type: types[index].sqlName.replace(/^pg_catalog\./, ""),
-      typeOid: types[index].oid,
-      typmod: types[index].typmod,
-    })),
+    columns: entry.columns.map(({ name, options }, index) => foreignColumn(name, types[index], options.column_name)),
     wrapper: wrapper.name,
     serverName: server.name,
     options,
@@ -108,6 +108,14 @@ export async function defineTable(
   const fields = entry.columns.map(({ attnum, name }, index) => ({ attnum, name, type: types[index] }));
   const runsOn = RUNS_ON[common.runsOn ?? traits.runsOn ?? "coordinator"];
   return { entry, table, fields, wrapper, traits, common, dialect: format.dialect, runsOn, subject };
+}
+
+export function foreignColumn(
+  name: string,
+  { sqlName, oid, typmod }: InputField["type"],
+  sourceName = name,
+): ForeignColumn {
+  return { name, sourceName, type: sqlName.replace(/^pg_catalog\./, ""), typeOid: oid, typmod };
 }
 
 export function requestFor(session: Session, { table }: OpenTable, nodes: readonly NodeId[]): Request {

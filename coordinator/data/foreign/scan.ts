@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { convertedName, type FieldSpec } from "../../../engine/foreign/spec.ts";
 import type { Condition, ScanSpec } from "../../../engine/foreign/spec.ts";
 import { fieldName } from "../../../engine/foreign/text/normal-rows.ts";
+import { familyOf } from "../../../engine/foreign/text/spellings.ts";
 import type { Answerer, TextChunk } from "../../../proto/questions.ts";
 import { duck } from "../../../proto/sql.ts";
 import type { EngineColumn, NodeId, Source, TaskResult } from "../../../proto/task.ts";
@@ -46,6 +47,8 @@ export type ScanInput = Readonly<{
   spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit" | "countsRejects">;
   /** For input that the coordinator itself reads. */
   nextChunk?(): Promise<TextChunk | undefined>;
+  /** For a file that the coordinator holds. */
+  range?(start: number, end: number): Promise<Buffer>;
   /** For input that is files with columns of their own. */
   anyFileHas?(field: number): Promise<boolean>;
   /** With the number of rows that were read, bad ones included. */
@@ -126,6 +129,7 @@ function answererFor(session: Session, input: ScanInput, domains: Domains): Answ
       ),
     }),
     transcode: async ({ encoding, lines }) => ({ lines: await linesToUtf8(session, encoding, lines) }),
+    range: async ({ start, end }) => ({ bytes: await input.range!(start, end) }),
     find: async ({ field }) => ({ isFound: await input.anyFileHas!(field) }),
     reject: ({ rows }, node) => input.rejects.reject(rows, node),
   };
@@ -135,6 +139,7 @@ function fieldSpec({ name, type }: InputField, index: number, settings: Settings
   const fast = domain ? undefined : fastInput(duck.identifier(fieldName(index)), type, settings);
   return {
     name,
+    family: familyOf(type.kind),
     stored: engineType(storedForm(type)),
     fast: fast && { accepts: fast.accepts.text, value: fast.value.text, shape: shapeOf(type) },
     converted: fromCanonicalText(duck.identifier(convertedName(index)), type).sql.text,

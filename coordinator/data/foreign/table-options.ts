@@ -8,7 +8,9 @@ import type { TableEntry } from "./catalog.ts";
 import {
   booleanOption,
   countOption,
+  dateOrderOption,
   DIALECT_OPTIONS,
+  refuseDialectOptions,
   invalidOption,
   parseDialect,
   type Direction,
@@ -18,7 +20,7 @@ import {
 import { checkRejectLimit, type RejectLimit } from "../../base/syntax/greenplum/clauses.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
-const COLUMN_LISTS = ["force_quote", "force_not_null", "force_null"];
+const COLUMN_LISTS = ["force_quote", "force_not_null", "force_null", "refuse_leading_zeros"];
 
 export const COMMON_OPTIONS: readonly string[] = [
   ...DIALECT_OPTIONS,
@@ -86,9 +88,8 @@ export function parseFormat(
     if (options[name] !== "*" && marked.length + listed.length > 0) given.set(name, [...marked, ...listed]);
   }
   if (format === "parquet" || format === "jsonl" || format === "json") {
-    const misplaced = [...given.keys()].find((name) => name !== "encoding");
-    if (misplaced) throw invalidOption(`option "${misplaced}" is only for the formats text and csv`);
-    return format === "parquet" ? { kind: "parquet" } : { kind: "jsonl", encoding };
+    refuseDialectOptions(given, format === "parquet" ? ["encoding"] : ["encoding", "date_order"]);
+    return format === "parquet" ? { kind: "parquet" } : { kind: "jsonl", encoding, dateOrder: dateOrderOption(given) };
   }
   const names = columns.map(({ name }) => name);
   return { kind: "delimited", dialect: parseDialect(isCsv, given, direction, names, encoding) };

@@ -5,6 +5,7 @@ import type { NodeId, Sink, TaskResult } from "../../../proto/task.ts";
 import { deferred } from "../../../runtime/abort.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { CommonOperator, ForeignRows } from "../../base/plan/relation.ts";
+import type { PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { canonicalText, canOutput, outputText, storedForm, type Value } from "../../base/types/index.ts";
 import { linesFromUtf8 } from "./convert.ts";
@@ -125,19 +126,14 @@ function barrier(parties: number): () => Promise<void> {
 }
 
 function chooseLayout({ fields, table, traits, dialect }: OpenTable, settings: Settings): Layout {
-  const values: Value[] = fields.map(({ type }, index) => ({ sql: duck`a${index + 1}`, form: storedForm(type) }));
+  const types = fields.map(({ type }) => type);
+  const values = storedValues(types);
   const names = table.columns.map(({ sourceName }) => sourceName);
   const { format } = table;
   if (!traits.writesFiles) {
     return { select: duck`encode(json_array(${values.map(canonicalText)}) || chr(10))`.text, extension: "json" };
   }
-  if (format.kind === "parquet") {
-    const twin = names.find((name, at) => names.findIndex((other) => other.toLowerCase() === name.toLowerCase()) < at);
-    // DuckDB would rename it.
-    if (twin) throw unsupported(`writing "${twin}" to Parquet beside a column of that name in another letter case`);
-    const columns = values.map((value, index) => duck`${parquetValue(value)} AS ${duck.identifier(names[index])}`);
-    return { select: duck`${columns}`.text, extension: "parquet" };
-  }
+  if (format.kind === "parquet") return { select: parquetSelect(types, names), extension: "parquet" };
   if (format.kind === "jsonl") {
     const members = values.map((value, index) => {
       const key = `${index > 0 ? "," : ""}${JSON.stringify(names[index])}:`;
@@ -155,6 +151,19 @@ function chooseLayout({ fields, table, traits, dialect }: OpenTable, settings: S
     extension: dialect!.csv ? "csv" : "txt",
     encoding: dialect!.encoding,
   };
+}
+
+function storedValues(types: readonly PgType[]): Value[] {
+  return types.map((type, index) => ({ sql: duck`a${index + 1}`, form: storedForm(type) }));
+}
+
+export function parquetSelect(types: readonly PgType[], names: readonly string[]): string {
+  const twin = names.find((name, at) => names.findIndex((other) => other.toLowerCase() === name.toLowerCase()) < at);
+  // DuckDB would rename it.
+  if (twin) throw unsupported(`writing "${twin}" to Parquet beside a column of that name, in any letter case,`);
+  if (names.length === 0) throw unsupported("writing Parquet with no columns");
+  return duck`${storedValues(types).map((value, at) => duck`${parquetValue(value)} AS ${duck.identifier(names[at])}`)}`
+    .text;
 }
 
 function parquetValue(value: Value): DuckSql {

@@ -1,9 +1,10 @@
+import { SQLSTATE } from "../../../proto/errors.ts";
 import type { RelationColumn } from "../../data/catalog/relations.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
-import { reference, type Column, type IdSource, type Scalar } from "../../base/plan/scalar.ts";
+import { and, not, reference, type Column, type IdSource, type Scalar } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
-import { assert } from "./build.ts";
+import { assert, choose, raise } from "./build.ts";
 import { nextValue } from "./calls.ts";
 import { StatementCatalog } from "./catalog.ts";
 import { domainChecks, toDomain } from "./domains.ts";
@@ -16,7 +17,8 @@ import { loadTarget } from "./write/target.ts";
 
 /**
  * Stores the rows of `source`, with defaults, generated columns, constraints and partition routing. `supplied` gives
- * columns by attnum, of the table's types with their lengths applied. Privileges on the table are the caller's to check.
+ * columns by attnum, of the table's types with their lengths applied. `takesDefault` gives booleans that put a column's default in
+ * its value's place. Privileges on the table are the caller's to check.
  */
 export async function buildInsert(
   session: Session,
@@ -24,6 +26,7 @@ export async function buildInsert(
   source: Relation,
   supplied: ReadonlyMap<number, Column>,
   ids: IdSource,
+  takesDefault: ReadonlyMap<number, Column> = new Map(),
 ): Promise<Query> {
   const catalog = new StatementCatalog(session, new Map([[table.oid, table]]));
   await catalog.loadCommonTypes();
@@ -34,9 +37,15 @@ export async function buildInsert(
     const checks = [];
     for (const column of catalog.relation(table.oid).columns) {
       const given = supplied.get(column.attnum);
-      const value = given ? reference(given) : defaultOf(column, scope);
+      const flag = takesDefault.get(column.attnum);
+      const fallback = given && !flag ? undefined : defaultOf(column, scope);
+      const own = given && reference(given);
+      const value = own && flag && fallback ? choose(fallback.type, reference(flag), fallback, own) : (own ?? fallback);
       if (value) values.set(column.attnum, translation.folder.fold(value));
-      if (given) checks.push(...domainChecks(() => reference(given), column.oid, scope));
+      if (flag && !fallback) checks.push({ violated: reference(flag), error: noDefault(column) });
+      for (const { violated, error } of own ? domainChecks(() => own, column.oid, scope) : []) {
+        checks.push({ violated: flag ? and([not(reference(flag)), violated]) : violated, error });
+      }
     }
     const checked = assert(
       source,
@@ -47,6 +56,13 @@ export async function buildInsert(
   });
   ids.next = query.nextId;
   return query;
+}
+
+function noDefault({ name }: RelationColumn): Scalar {
+  return raise(
+    SQLSTATE.badCopyFileFormat,
+    `unexpected default marker in COPY data: column "${name}" has no default value`,
+  );
 }
 
 function defaultOf(

@@ -13,7 +13,7 @@ import type { Parameter } from "../../base/wire/rows.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { checkEndpoint } from "./endpoint.ts";
 import { copyFrom } from "./from.ts";
-import { parseCopyOptions } from "./options.ts";
+import { isParquet, parseCopyOptions } from "./options.ts";
 import { copiedColumns, spellRelation } from "./target.ts";
 import { copyTo } from "./to.ts";
 
@@ -44,7 +44,7 @@ async function prepareTable(
 ): Promise<PreparedStatement | undefined> {
   const oid = await findRelation(session, nameOf(copy.relation!));
   if (oid === undefined) return undefined;
-  if (!(await describeTables(session, [oid])).has(oid)) {
+  if (!(await describeTables(session, [oid])).has(oid) && (copy.is_from || !isParquet(copy))) {
     if (!copy.is_from || !(await describeForeignTables(session, [oid])).has(oid)) return undefined;
     throw unsupported("COPY into an external table", { hint: "COPY into a table, and INSERT from that." });
   }
@@ -77,7 +77,7 @@ async function prepareExport(
   copy: CopyStmt,
   sql: string,
 ): Promise<PreparedStatement | undefined> {
-  const bound = await bindQuery(session, sql, []);
+  const bound = await bindQuery(session, sql, [], { always: isParquet(copy) });
   return bound && command(() => exportQuery(session, statement, copy, bound, []));
 }
 

@@ -1,5 +1,5 @@
 import type { CopyStmt, DefElem, Node } from "libpg-query";
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { resolveEncoding } from "../../data/foreign/convert.ts";
 import {
   booleanOption,
@@ -7,6 +7,8 @@ import {
   DIALECT_OPTIONS,
   invalidOption,
   parseDialect,
+  refuseDialectOptions,
+  SPELLING_OPTIONS,
   textOption,
   type Options,
   type OptionValue,
@@ -14,11 +16,19 @@ import {
 } from "../../data/foreign/format-options.ts";
 import type { IgnoreErrors } from "../../data/foreign/rejects.ts";
 import type { Session } from "../../context/session.ts";
+import { nodesOf } from "../../base/syntax/tree.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 
 const KNOWN = new Set([...DIALECT_OPTIONS, "format", "freeze", "default", "on_error", "reject_limit", "log_verbosity"]);
 
-export type CopyOptions = Readonly<{ isBinary: boolean; dialect: WrittenDialect; ignore?: IgnoreErrors }>;
+const FORMATS = ["text", "csv", "binary", "jsonl", "parquet"] as const;
+
+/** For JSON Lines, `dialect` has the encoding and the order of dates. */
+export type CopyOptions = Readonly<{
+  format: (typeof FORMATS)[number];
+  dialect: WrittenDialect;
+  ignore?: IgnoreErrors;
+}>;
 
 export async function parseCopyOptions(
   session: Session,
@@ -27,18 +37,28 @@ export async function parseCopyOptions(
   columns: readonly string[],
 ): Promise<CopyOptions> {
   const options = new Map([...collect(copy.options ?? []), ...(greenplum.copyOptions ?? [])]);
-  const format = textOption(options, "format") ?? "text";
-  if (!["text", "csv", "binary"].includes(format)) throw invalidOption(`COPY format "${format}" not recognized`);
+  const given = textOption(options, "format") ?? "text";
+  const format = FORMATS.find((name) => name === given);
+  if (!format) throw invalidOption(`COPY format "${given}" not recognized`);
+  if (format === "jsonl" && !copy.is_from) throw unsupported("COPY TO in the format jsonl");
+  if (format === "jsonl" || format === "parquet")
+    refuseDialectOptions(options, format === "jsonl" ? ["encoding", "date_order"] : []);
   const isBinary = format === "binary";
   if (isBinary) refuseForBinary(options);
-  if (options.has("default")) throw new SqlError(SQLSTATE.featureNotSupported, "COPY DEFAULT is not supported");
   // Stripes need no freezing.
   if (booleanOption(options, "freeze") && !copy.is_from) throw invalidOption("COPY FREEZE cannot be used with COPY TO");
   const named = textOption(options, "encoding") ?? (await session.settings()).client_encoding;
   const encoding = await resolveEncoding(session, named);
   const direction = copy.is_from ? "read" : "write";
   const dialect = parseDialect(format === "csv", options, direction, columns, isBinary ? "UTF8" : encoding);
-  return { isBinary, dialect, ignore: parseOnError(options, copy, isBinary) };
+  return { format, dialect, ignore: parseOnError(options, copy, isBinary) };
+}
+
+/** The host cannot write it, even from its own tables. */
+export function isParquet(copy: CopyStmt): boolean {
+  return nodesOf(copy.options, "DefElem").some(
+    ({ defname, arg }) => defname === "format" && valueOf(arg) === "parquet",
+  );
 }
 
 export function namesIn(nodes: readonly Node[]): string[] {
@@ -68,7 +88,15 @@ function valueOf(node: Node | undefined): OptionValue {
 function refuseForBinary(options: Options): void {
   const refuse = (code: string, name: string): SqlError =>
     new SqlError(code, `cannot specify ${name.toUpperCase()} in BINARY mode`);
-  for (const name of ["delimiter", "null", "default", "newline", "fill_missing_fields", "skip_lines"]) {
+  for (const name of [
+    "delimiter",
+    "null",
+    "default",
+    "newline",
+    "fill_missing_fields",
+    "skip_lines",
+    ...SPELLING_OPTIONS,
+  ]) {
     if (options.has(name)) throw refuse(SQLSTATE.syntaxError, name);
   }
   if (options.get("header") === "match" || booleanOption(options, "header")) {

@@ -13,6 +13,7 @@ import { endOf, frame, HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 import { BINARY_HEADER, BINARY_TRAILER } from "./binary.ts";
 import { bodiesOf, send } from "./endpoint.ts";
 import type { CopyOptions } from "./options.ts";
+import { copyToParquet } from "./parquet-to.ts";
 
 const COPY_DATA = "d";
 
@@ -22,8 +23,14 @@ export async function copyTo(
   copy: CopyStmt,
   query: Query,
   names: readonly string[],
-  { isBinary, dialect }: CopyOptions,
+  { format, dialect }: CopyOptions,
 ): Promise<string> {
+  if (format === "parquet") {
+    return copyToParquet(session, query, names, (content) =>
+      send(session, copy, "binary", names.length, framed(content)),
+    );
+  }
+  const isBinary = format === "binary";
   const { messages, tag } = await (isBinary
     ? binaryMessages(session, query)
     : textMessages(session, query, names, dialect));
@@ -34,6 +41,10 @@ export async function copyTo(
     await iterator.return?.();
   }
   return tag();
+}
+
+async function* framed(content: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const piece of content) yield frame(COPY_DATA, piece);
 }
 
 type Messages = Readonly<{ messages: AsyncIterable<Buffer>; tag(): string }>;

@@ -5,7 +5,7 @@ import { quoteIdentifier } from "../../../proto/quote.ts";
 import { namesIn } from "../copy/options.ts";
 import type { Session } from "../../context/session.ts";
 import type { ServerEntry } from "../../data/foreign/catalog.ts";
-import { deriveColumns } from "./derive-columns.ts";
+import { deriveTable } from "./derive-table.ts";
 import { optionsClause } from "../../base/syntax/greenplum/external-table.ts";
 import { openTable, type OpenTable } from "../../data/foreign/open-table.ts";
 import { call, statementLifetime } from "../../data/foreign/calls.ts";
@@ -43,8 +43,11 @@ export async function importSchema(
     template.wrapper.importSchema!(remote, template.table, signal, isWanted);
   const tables = await call(template, signal, listing).finally(end);
   for (const table of tables.filter(({ name }) => isWanted(name))) {
-    const options = { ...given, ...table.options };
-    const columns = table.columns ?? (await deriveColumns(session, await open(table.name, options)));
+    const own = { ...given, ...table.options };
+    const { columns, options: derived } = table.columns
+      ? { columns: table.columns, options: {} }
+      : await deriveTable(session, await open(table.name, own));
+    const options = { ...own, ...derived };
     await session.run(
       `CREATE FOREIGN TABLE ${quoteIdentifier(local)}.${quoteIdentifier(table.name)} (${columns.map(spellColumn).join(", ")})
        SERVER ${quoteIdentifier(server.name)} ${optionsClause(Object.entries(options) as [string, string][])}`,

@@ -140,6 +140,20 @@ COPY bare FROM STDIN;
 
 \.
 SELECT count(*) FROM bare;
--- refused
-COPY t FROM STDIN (DEFAULT 'x');
+CREATE DOMAIN required AS text NOT NULL DEFAULT 'inherited';
+CREATE TABLE filled (k int, id serial, b varchar(5) DEFAULT 'b', r required, n numeric(4, 1) DEFAULT 1.25) DISTRIBUTED BY (k);
+COPY filled FROM STDIN (DEFAULT '\D');
+1	\D	\D	\D	\D
+2	7	\N	\\D	2
 \.
+COPY filled FROM STDIN (FORMAT csv, DEFAULT '?');
+3,?,"?",?,
+\.
+COPY filled FROM STDIN (FORMAT csv, DEFAULT '?');
+?,1,a,a,1
+\.
+COPY filled FROM STDIN (FORMAT csv, DEFAULT '?');
+4,1,?,,1
+\.
+SELECT * FROM filled ORDER BY k;
+COPY filled TO STDOUT (DEFAULT '?');

@@ -38,7 +38,11 @@ type Rows = Readonly<{ from: number; to: number }>;
  * Columns are found by name. Where all of them have their types already, the task's own statement reads the file. Other
  * values go by way of text through the checks that CSV gets.
  */
-export async function* readParquet(scan: ScanState, table: ForeignTable, batch: FileBatch): AsyncGenerator<Piece> {
+export async function* readParquet(
+  scan: ScanState,
+  table: Pick<ForeignTable, "columns">,
+  batch: FileBatch,
+): AsyncGenerator<Piece> {
   const { spec, context } = scan;
   const copy = new LocalCopy(batch, context.scratchPath("parquet"), (bytes) => scan.countBytes(bytes));
   const footer = await copy.readFooter();
@@ -120,7 +124,7 @@ function directSelect(scan: ScanState, relation: string, mapped: readonly Mapped
 /** SQL for each field that a Hive-style folder gives, and for each that is NULL since only other files have it. */
 async function constantFields(
   scan: ScanState,
-  table: ForeignTable,
+  table: Pick<ForeignTable, "columns">,
   file: string,
   places: readonly Place[],
 ): Promise<Map<number, string>> {
@@ -168,7 +172,7 @@ async function describeCopy(scan: ScanState, file: string, copySql: string, foot
 
 function mapColumns(
   { spec }: ScanState,
-  table: ForeignTable,
+  table: Pick<ForeignTable, "columns">,
   { file, identity }: FileBatch,
   places: readonly Place[],
   footer: Footer,

@@ -182,10 +182,10 @@ const OTHER_FORMATS: readonly (readonly [magic: string, what: string, hint: stri
   ["425a6839314159", "compressed with bzip2", "Decompress it first, for example with the command: bzip2 -dc FILE"],
   ["fd377a585a00", "compressed with xz", "Decompress it first, for example with the command: xz -dc FILE"],
   ["504b0304", "a zip archive or a spreadsheet", "Save or unpack it as CSV."],
-  ["5041523115", "a Parquet file", "Read it through an external table with FORMAT 'PARQUET'."],
+  ["5041523115", "a Parquet file", "Give it the format parquet."],
 ];
 
-function refuseOtherFormats(bytes: Buffer, origin: Origin): void {
+export function refuseOtherFormats(bytes: Buffer, origin: Origin): void {
   const start = bytes.toString("hex", 0, 8);
   const [, what, hint] = OTHER_FORMATS.find(([magic]) => start.startsWith(magic)) ?? [];
   if (!what) return;

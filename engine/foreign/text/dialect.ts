@@ -1,4 +1,6 @@
 export type Newline = "LF" | "CR" | "CRLF";
+export type DateOrder = "dmy" | "mdy" | "ymd";
+export type DecimalMark = "." | ",";
 
 /** How PostgreSQL's text or CSV format is spelled. Each character is ASCII. */
 export type Dialect = Readonly<{
@@ -19,6 +21,15 @@ export type Dialect = Readonly<{
   /** Indexes of fields. */
   forceNull?: readonly number[];
   forceNotNull?: readonly number[];
+  /** A field with this text is NULL. Each field is then matched by a second one, after all, that says whether it had it. */
+  defaultMarker?: string;
+  /** Forgives what spreadsheets and editors leave, and refuses a quote that would be dropped. See docs/loading.md. */
+  isTidy?: boolean;
+  trims?: boolean;
+  dateOrder?: DateOrder;
+  /** With it, numbers may have separators between their thousands. */
+  decimalMark?: DecimalMark;
+  refusesLeadingZeros?: readonly number[];
   /** As PostgreSQL names it. */
   encoding: string;
 }>;

@@ -8,10 +8,15 @@ const COMMA = 0x2c;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const PERIOD = 0x2e;
+const SPACE = 0x20;
 
 const MIXED_ENDINGS = "If the file mixes line endings, make them all alike.";
 const FAULTS = {
   openQuote: formatFault("unterminated CSV quoted field", "If quotes are ordinary characters here, set another QUOTE."),
+  strayQuote: formatFault(
+    "a field has a quote that does not enclose it",
+    "If quotes are ordinary characters here, set another QUOTE.",
+  ),
   marker: formatFault("end-of-copy marker is not alone on its line"),
   unquotedReturn: formatFault(
     "unquoted carriage return found in data",
@@ -32,6 +37,9 @@ const CONTROL_ESCAPES = new Map([..."bfnrtv"].map((letter, index) => [byteOf(let
 
 /** Splits a row into fields as PostgreSQL's COPY does, and appends them in normal form. */
 export class FieldParser {
+  /** The last row's fields that held the default marker. */
+  readonly defaulted: number[] = [];
+  readonly #defaultMarker?: Buffer;
   readonly #dialect: Dialect;
   readonly #output: NormalRows;
   readonly #endsInReturn: boolean;
@@ -43,6 +51,7 @@ export class FieldParser {
     this.#dialect = dialect;
     this.#output = output;
     this.#endsInReturn = newline === "CRLF";
+    this.#defaultMarker = dialect.defaultMarker === undefined ? undefined : Buffer.from(dialect.defaultMarker);
     this.#null = Buffer.from(dialect.null);
     this.#quotedNull = Buffer.from(dialect.null.replaceAll('"', '""'));
   }
@@ -52,13 +61,24 @@ export class FieldParser {
    * `isTerminated`. The output must have room.
    */
   parse(bytes: Buffer, start: number, end: number, isTerminated: boolean, wanted: number): number | ErrorData {
-    const { csv } = this.#dialect;
-    if (isTerminated && this.#endsInReturn) {
+    const { csv, isTidy } = this.#dialect;
+    this.defaulted.length = 0;
+    if (isTidy) {
+      if (end > start && bytes[end - 1] === CR) end--;
+    } else if (isTerminated && this.#endsInReturn) {
       if (end === start || bytes[end - 1] !== CR) return csv ? FAULTS.unquotedNewline : FAULTS.literalNewline;
       end--;
     }
     if (wanted === 0) return end === start ? 0 : 1;
     return csv ? this.#parseCsv(bytes, start, end, wanted) : this.#parseText(bytes, start, end, isTerminated, wanted);
+  }
+
+  #isDefault(bytes: Buffer, start: number, end: number, field: number): boolean {
+    return (
+      this.#defaultMarker !== undefined &&
+      holds(bytes, start, end, this.#defaultMarker) &&
+      this.defaulted.push(field) > 0
+    );
   }
 
   #parseCsv(bytes: Buffer, start: number, end: number, wanted: number): number | ErrorData {
@@ -87,10 +107,14 @@ export class FieldParser {
         } else if (byte === delimiter) {
           break;
         } else if (byte === quote) {
+          if (dialect.isTidy && at > rawStart && bytes.subarray(rawStart, at).some((before) => before !== SPACE))
+            return FAULTS.strayQuote;
           isQuoted = wasQuoted = true;
           continue;
         } else if (byte === CR || byte === LF) {
           return byte === CR ? FAULTS.unquotedReturn : FAULTS.unquotedNewline;
+        } else if (wasQuoted && dialect.isTidy && byte !== SPACE) {
+          return FAULTS.strayQuote;
         }
         out[length++] = byte;
         if (byte === QUOTE) out[length++] = QUOTE;
@@ -100,7 +124,7 @@ export class FieldParser {
         ? dialect.forceNull?.includes(field) && holds(out, fieldStart + 2, length, this.#quotedNull)
         : holds(bytes, rawStart, at, this.#null) && !dialect.forceNotNull?.includes(field);
       out[length++] = QUOTE;
-      if (isNull) length = fieldStart + 1;
+      if (isNull || (!wasQuoted && this.#isDefault(bytes, rawStart, at, field))) length = fieldStart + 1;
       if (++field > wanted) length = fieldStart;
       if (at < end) continue;
       this.#output.length = length;
@@ -147,7 +171,7 @@ export class FieldParser {
         out[length++] = byte;
         if (byte === QUOTE) out[length++] = QUOTE;
       }
-      if (holds(bytes, rawStart, at - droppedBytes, this.#null)) {
+      if (holds(bytes, rawStart, at - droppedBytes, this.#null) || this.#isDefault(bytes, rawStart, at, field)) {
         length = fieldStart + 1;
       } else {
         const fault = hasCodedBytes && encodingFault(out.subarray(fieldStart + 2, length), { encoding: "UTF8" });

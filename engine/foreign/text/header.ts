@@ -2,18 +2,21 @@ import type { ErrorData } from "../../../proto/errors.ts";
 import { formatFault } from "../faults.ts";
 import type { Dialect } from "./dialect.ts";
 import { FieldParser } from "./fields.ts";
-import { NormalRows } from "./normal-rows.ts";
+import { NormalRows, valuesOf } from "./normal-rows.ts";
 import { encodingFault } from "./utf8.ts";
 
 /** The fields of one row without its newline, or what is wrong with it. */
 export function splitRow(row: Buffer, dialect: Dialect): (string | null)[] | ErrorData {
   const output = new NormalRows();
-  const parser = new FieldParser({ ...dialect, forceNull: [], forceNotNull: [] }, "LF", output);
+  const parser = new FieldParser(
+    { ...dialect, forceNull: [], forceNotNull: [], defaultMarker: undefined },
+    "LF",
+    output,
+  );
   output.reserve(row.length * 4 + 4);
   const count = encodingFault(row, dialect) ?? parser.parse(row, 0, row.length, false, Infinity);
   if (typeof count !== "number") return count;
-  const fields = output.bytes.toString().matchAll(/,(?:"([^"]*(?:""[^"]*)*)")?/g);
-  return [...fields].map(([, value]) => value?.replaceAll('""', '"') ?? null);
+  return valuesOf(output.bytes.toString());
 }
 
 export function checkHeader(header: Buffer, dialect: Dialect, columns: readonly string[]): ErrorData | undefined {

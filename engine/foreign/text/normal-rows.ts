@@ -50,6 +50,13 @@ export class NormalRows {
     this.buffer[rowStart] = 0x2d;
   }
 
+  /** So many booleans, of which those at the indexes are true. */
+  addFlags(count: number, indexes: readonly number[]): void {
+    this.reserve(count * 4);
+    for (let at = 0; at < count; at++)
+      this.length += this.buffer.write(indexes.includes(at) ? ',"t"' : ',"f"', this.length);
+  }
+
   endRow(): void {
     this.reserve(1);
     this.buffer[this.length++] = LF;
@@ -61,6 +68,17 @@ export class NormalRows {
     this.reserve(text.length * 3);
     this.length += this.buffer.write(text, this.length);
     this.endRow();
+  }
+}
+
+/** The values after a row's ordinal. */
+export function valuesOf(row: string): (string | null)[] {
+  return Array.from(row.matchAll(/,(?:"([^"]*(?:""[^"]*)*)")?/g), ([, value]) => value?.replaceAll('""', '"') ?? null);
+}
+
+export function* rowsOf(bytes: Buffer): Generator<readonly [ordinal: number, values: (string | null)[]]> {
+  for (const [, ordinal, rest] of bytes.toString().matchAll(/(-?\d+)([^"\n]*(?:"[^"]*"[^"\n]*)*)\n/g)) {
+    yield [Number(ordinal), valuesOf(rest)];
   }
 }
 

@@ -1,17 +1,23 @@
 import type { ErrorData } from "../../../proto/errors.ts";
 import type { TextChunk } from "../../../proto/questions.ts";
 import { formatFault } from "../faults.ts";
-import { CR, lastByteOf, type Dialect } from "./dialect.ts";
+import { byteOf, CR, lastByteOf, type Dialect } from "./dialect.ts";
 import { FieldParser } from "./fields.ts";
-import { NormalRows, type ParsedRows } from "./normal-rows.ts";
-import { countByte, nextRowEnd } from "./row-ends.ts";
+import { NormalRows, valuesOf, type ParsedRows } from "./normal-rows.ts";
+import { countByte, isEmptyRow, nextRowEnd } from "./row-ends.ts";
+import type { Respeller } from "./spellings.ts";
 import { encodingFault, isText } from "./utf8.ts";
 
 const COMMA = 0x2c;
 const COMMON_DELIMITERS = [",", ";", "\t", "|"];
 
 /** Reads a chunk exactly as PostgreSQL's COPY would, into normal form. */
-export function parseDelimited(chunk: TextChunk, dialect: Dialect, columns: readonly string[]): ParsedRows {
+export function parseDelimited(
+  chunk: TextChunk,
+  dialect: Dialect,
+  columns: readonly string[],
+  respeller?: Respeller,
+): ParsedRows {
   const { bytes, newline } = chunk;
   const output = new NormalRows(bytes.length * 2);
   const parser = new FieldParser(dialect, newline, output);
@@ -24,9 +30,9 @@ export function parseDelimited(chunk: TextChunk, dialect: Dialect, columns: read
   for (let start = 0, end: number; start < bytes.length; start = end + 1) {
     const found = nextRowEnd(bytes, start, dialect, lastByteOf(newline));
     end = found < 0 ? bytes.length : found;
-    const textEnd = newline === "CRLF" && end > start && bytes[end - 1] === CR ? end - 1 : end;
+    const textEnd = (newline === "CRLF" || dialect.isTidy) && end > start && bytes[end - 1] === CR ? end - 1 : end;
     const isBlank = textEnd === start;
-    if (isBlank && dialect.skipBlankLines) continue;
+    if ((isBlank && dialect.skipBlankLines) || (dialect.isTidy && isEmptyRow(bytes, start, dialect))) continue;
     ends.push(textEnd);
     const ordinal = starts.push(start);
     const rowStart = output.startRow(ordinal);
@@ -34,7 +40,10 @@ export function parseDelimited(chunk: TextChunk, dialect: Dialect, columns: read
     const count =
       (isAllText ? undefined : encodingFault(bytes.subarray(start, end), dialect)) ??
       parser.parse(bytes, start, end, found >= 0, columns.length);
-    if (typeof count !== "number" || count > columns.length) {
+    const isSpare = (fields: number): boolean =>
+      dialect.isTidy === true &&
+      bytes.subarray(textEnd - fields, textEnd).every((byte) => byte === byteOf(dialect.delimiter));
+    if (typeof count !== "number" || (count > columns.length && !isSpare(count - columns.length))) {
       faults.set(ordinal, typeof count === "number" ? shapeFaults.extra : count);
       output.length = rowStart;
       continue;
@@ -44,9 +53,25 @@ export function parseDelimited(chunk: TextChunk, dialect: Dialect, columns: read
       output.markIncomplete(rowStart);
     }
     for (let field = count; field < columns.length; field++) output.buffer[output.length++] = COMMA;
+    if (dialect.defaultMarker !== undefined) output.addFlags(columns.length, parser.defaulted);
     output.endRow();
+    const fault = respeller && !faults.has(ordinal) ? respell(output, rowStart, ordinal, respeller) : undefined;
+    if (fault) faults.set(ordinal, fault);
   }
   return { bytes: output.bytes, count: starts.length, faults, locate: rowLocator(chunk, starts, ends) };
+}
+
+/** Rewrites the last row, or drops it and says why. */
+function respell(output: NormalRows, rowStart: number, ordinal: number, respeller: Respeller): ErrorData | undefined {
+  const text = output.buffer.toString("utf8", rowStart, output.length);
+  if (!respeller.mayChange(text)) return undefined;
+  const values = valuesOf(text);
+  const row = respeller.row(values);
+  if (row === values) return undefined;
+  output.length = rowStart;
+  if (!("length" in row)) return row;
+  output.addRow(ordinal, row);
+  return undefined;
 }
 
 /** Gives a row's last line, as PostgreSQL does. It is quick when asked in the rows' order. */

@@ -2,11 +2,13 @@ import type { TextChunk } from "../../../proto/questions.ts";
 import { BOM, byteOf, CR, LF, type Dialect } from "./dialect.ts";
 import { holds } from "./fields.ts";
 import type { CsvOptions } from "./normal-rows.ts";
+import { isEmptyRow } from "./row-ends.ts";
 import { skipDate, skipNumber, skipTimestamp, type Shape } from "./shapes.ts";
+import type { Family } from "./spellings.ts";
 import { isText } from "./utf8.ts";
 
 const USUAL_DELIMITERS = new Set([",", ";", "|", "\t"]);
-const PERIOD = 0x2e;
+const [PERIOD, QUOTE, SPACE, PLUS, MINUS, ZERO] = [...'." +-0'].map(byteOf);
 const UNLIMITED = 2 ** 30;
 
 const TEXT = 0;
@@ -30,14 +32,16 @@ export function checkPlain(
   { bytes, newline }: TextChunk,
   dialect: Dialect,
   shapes: readonly (Shape | undefined)[],
+  families: readonly Family[] = [],
 ): PlainChunk | undefined {
   const { delimiter = "" } = dialect;
   if (!USUAL_DELIMITERS.has(delimiter) || newline === "CR" || shapes.length === 0) return undefined;
   if (dialect.csv && (dialect.quote !== '"' || dialect.escape !== '"')) return undefined;
   if (dialect.forceNull?.length || dialect.forceNotNull?.length) return undefined;
+  if (dialect.trims || dialect.decimalMark || dialect.defaultMarker !== undefined) return undefined;
   if (bytes.subarray(0, BOM.length).equals(BOM) || !isText(bytes) || bytes.at(-1) === CR) return undefined;
   const ending = newline === "LF" ? "\n" : "\r\n";
-  const scanner = new PlainScanner(dialect, shapes, newline === "CRLF");
+  const scanner = new PlainScanner(dialect, shapes, families, newline === "CRLF");
   const count = scanner.countRows(bytes.at(-1) === LF ? bytes : Buffer.concat([bytes, Buffer.from(ending)]));
   if (count < 0) return undefined;
   const options = {
@@ -49,6 +53,18 @@ export function checkPlain(
   return { count, options, usual: scanner.usual };
 }
 
+/** A blank, a plus or a zero before digits, or a date that does not start with its year. */
+function isSuspect(bytes: Buffer, start: number, kind: number): boolean {
+  if (bytes[start] === SPACE || bytes[start] === PLUS) return true;
+  if (kind === DATE) return isDigit(bytes[start]) && !(isDigit(bytes[start + 1]) && isDigit(bytes[start + 2]));
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  return bytes[first] === ZERO && isDigit(bytes[first + 1]);
+}
+
+function isDigit(byte: number): boolean {
+  return byte >= ZERO && byte <= ZERO + 9;
+}
+
 /** Runs over all the input on one thread, so each field's shape is held as numbers. The bytes end in a newline. */
 class PlainScanner {
   readonly usual: Set<number>;
@@ -58,12 +74,20 @@ class PlainScanner {
   /** The byte after each field. */
   readonly #ends: Int32Array;
   readonly #stops = new Uint8Array(256);
+  /** For each field, the kind of value whose other spellings must be respelled or refused, or else `TEXT`. */
+  readonly #guards: Int32Array;
+  readonly #dialect: Dialect;
   readonly #isCsv: boolean;
   /** The quote of CSV, or the escape of text. */
   readonly #special: number;
   readonly #null: Buffer;
 
-  constructor(dialect: Dialect, shapes: readonly (Shape | undefined)[], endsInReturn: boolean) {
+  constructor(
+    dialect: Dialect,
+    shapes: readonly (Shape | undefined)[],
+    families: readonly Family[],
+    endsInReturn: boolean,
+  ) {
     const known = shapes.map((shape) => ({
       kind: "text" as const,
       maxBytes: UNLIMITED,
@@ -79,6 +103,11 @@ class PlainScanner {
     );
     this.#fractions = Int32Array.from(known, ({ fraction }) => fraction);
     this.#ends = Int32Array.from(known, (_, field) => (field < known.length - 1 ? delimiter : endsInReturn ? CR : LF));
+    this.#guards = Int32Array.from(known, (_, field) => {
+      if (families[field] === "number" && dialect.refusesLeadingZeros?.includes(field)) return NUMBER;
+      return families[field] === "date" && dialect.dateOrder ? DATE : TEXT;
+    });
+    this.#dialect = dialect;
     this.#isCsv = dialect.csv;
     this.#special = byteOf(dialect.csv ? dialect.quote : dialect.escape);
     this.#null = Buffer.from(dialect.null);
@@ -87,11 +116,13 @@ class PlainScanner {
 
   /** Gives -1 at a blank line, a wrong number of fields, a stray quote or CR, or an escape other than the null string. */
   countRows(bytes: Buffer): number {
-    const ends = this.#ends;
+    const [ends, guards] = [this.#ends, this.#guards];
     let rows = 0;
     for (let at = 0; at < bytes.length; rows++) {
       if (bytes[at] === LF || bytes[at] === CR) return -1;
+      if (this.#dialect.isTidy && isEmptyRow(bytes, at, this.#dialect)) return -1;
       for (let field = 0; field < ends.length; field++) {
+        if (guards[field] !== TEXT && isSuspect(bytes, bytes[at] === QUOTE ? at + 1 : at, guards[field])) return -1;
         let end = this.#skipUsual(bytes, at, field);
         if (end === at || bytes[end] !== ends[field]) {
           end = this.#skipOther(bytes, at, field);

@@ -83,3 +83,13 @@ export function countByte(bytes: Buffer, byte: number): number {
   for (let at = head + wordCount * 4; at < bytes.length; at++) if (bytes[at] === byte) count++;
   return count;
 }
+
+/** Whether the row that starts here has nothing but blanks, delimiters and empty pairs of quotes. */
+export function isEmptyRow(bytes: Buffer, start: number, { csv, delimiter, quote }: Dialect): boolean {
+  for (let at = start; at < bytes.length && bytes[at] !== LF && bytes[at] !== CR; at++) {
+    const byte = bytes[at];
+    if (byte === 0x20 || byte === 0x09 || byte === byteOf(delimiter)) continue;
+    if (!csv || byte !== byteOf(quote) || bytes[++at] !== byte || bytes[at + 1] === byte) return false;
+  }
+  return true;
+}

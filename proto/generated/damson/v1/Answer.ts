@@ -8,9 +8,11 @@ export interface Answer {
   'conversions'?: (_damson_v1_Conversion)[];
   'lines'?: (Buffer | Uint8Array | string);
   'isFound'?: (boolean);
+  'bytes'?: (Buffer | Uint8Array | string);
   '_chunk'?: "chunk";
   '_lines'?: "lines";
   '_isFound'?: "isFound";
+  '_bytes'?: "bytes";
 }
 
 export interface Answer__Output {
@@ -18,4 +20,5 @@ export interface Answer__Output {
   'conversions': (_damson_v1_Conversion__Output)[];
   'lines'?: (Buffer);
   'isFound'?: (boolean);
+  'bytes'?: (Buffer);
 }

@@ -16,12 +16,23 @@ export interface Dialect {
   'forceNull'?: (number)[];
   'forceNotNull'?: (number)[];
   'encoding'?: (string);
+  'defaultMarker'?: (string);
+  'isTidy'?: (boolean);
+  'trims'?: (boolean);
+  'dateOrder'?: (string);
+  'decimalMark'?: (string);
+  'refusesLeadingZeros'?: (number)[];
   '_delimiter'?: "delimiter";
   '_escape'?: "escape";
   '_newline'?: "newline";
   '_skipLines'?: "skipLines";
   '_skipBlankLines'?: "skipBlankLines";
   '_fillMissing'?: "fillMissing";
+  '_defaultMarker'?: "defaultMarker";
+  '_isTidy'?: "isTidy";
+  '_trims'?: "trims";
+  '_dateOrder'?: "dateOrder";
+  '_decimalMark'?: "decimalMark";
 }
 
 export interface Dialect__Output {
@@ -38,4 +49,10 @@ export interface Dialect__Output {
   'forceNull': (number)[];
   'forceNotNull': (number)[];
   'encoding': (string);
+  'defaultMarker'?: (string);
+  'isTidy'?: (boolean);
+  'trims'?: (boolean);
+  'dateOrder'?: (string);
+  'decimalMark'?: (string);
+  'refusesLeadingZeros': (number)[];
 }

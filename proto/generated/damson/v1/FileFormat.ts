@@ -13,10 +13,13 @@ export interface _damson_v1_FileFormat_Delimited__Output {
 
 export interface _damson_v1_FileFormat_JsonLines {
   'encoding'?: (string);
+  'dateOrder'?: (string);
+  '_dateOrder'?: "dateOrder";
 }
 
 export interface _damson_v1_FileFormat_JsonLines__Output {
   'encoding': (string);
+  'dateOrder'?: (string);
 }
 
 export interface FileFormat {

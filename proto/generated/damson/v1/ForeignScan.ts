@@ -3,9 +3,11 @@
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from '../../damson/v1/Failure.ts';
 import type { Shape as _damson_v1_Shape, Shape__Output as _damson_v1_Shape__Output } from '../../damson/v1/Shape.ts';
 import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from '../../damson/v1/ForeignFilter.ts';
-import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Dialect__Output } from '../../damson/v1/Dialect.ts';
+import type { FileFormat as _damson_v1_FileFormat, FileFormat__Output as _damson_v1_FileFormat__Output } from '../../damson/v1/FileFormat.ts';
+import type { _damson_v1_ForeignTable_Column, _damson_v1_ForeignTable_Column__Output } from '../../damson/v1/ForeignTable.ts';
 import type { WrapperScan as _damson_v1_WrapperScan, WrapperScan__Output as _damson_v1_WrapperScan__Output } from '../../damson/v1/WrapperScan.ts';
 import type { Split as _damson_v1_Split, Split__Output as _damson_v1_Split__Output } from '../../damson/v1/Split.ts';
+import type { Long } from '@grpc/proto-loader';
 
 export interface _damson_v1_ForeignScan_Condition {
   'sql'?: (string);
@@ -21,11 +23,13 @@ export interface _damson_v1_ForeignScan_Condition__Output {
 }
 
 export interface _damson_v1_ForeignScan_Input_Coordinator {
-  'dialect'?: (_damson_v1_Dialect | null);
+  'format'?: (_damson_v1_FileFormat | null);
+  'columns'?: (_damson_v1_ForeignTable_Column)[];
 }
 
 export interface _damson_v1_ForeignScan_Input_Coordinator__Output {
-  'dialect': (_damson_v1_Dialect__Output | null);
+  'format': (_damson_v1_FileFormat__Output | null);
+  'columns': (_damson_v1_ForeignTable_Column__Output)[];
 }
 
 export interface _damson_v1_ForeignScan_Field_Fast {
@@ -46,6 +50,7 @@ export interface _damson_v1_ForeignScan_Field {
   'stored'?: (string);
   'fast'?: (_damson_v1_ForeignScan_Field_Fast | null);
   'converted'?: (string);
+  'family'?: (string);
   'nullFault'?: (_damson_v1_Failure | null);
   '_fast'?: "fast";
   '_nullFault'?: "nullFault";
@@ -56,18 +61,43 @@ export interface _damson_v1_ForeignScan_Field__Output {
   'stored': (string);
   'fast'?: (_damson_v1_ForeignScan_Field_Fast__Output | null);
   'converted': (string);
+  'family': (string);
   'nullFault'?: (_damson_v1_Failure__Output | null);
+}
+
+export interface _damson_v1_ForeignScan_Input_HeldFile {
+  'columns'?: (_damson_v1_ForeignTable_Column)[];
+  'size'?: (number | string | Long);
+  'share'?: (_damson_v1_ForeignScan_Input_HeldFile_Share | null);
+}
+
+export interface _damson_v1_ForeignScan_Input_HeldFile__Output {
+  'columns': (_damson_v1_ForeignTable_Column__Output)[];
+  'size': (number);
+  'share': (_damson_v1_ForeignScan_Input_HeldFile_Share__Output | null);
 }
 
 export interface _damson_v1_ForeignScan_Input {
   'coordinator'?: (_damson_v1_ForeignScan_Input_Coordinator | null);
   'wrapper'?: (_damson_v1_ForeignScan_Input_Wrapper | null);
-  'kind'?: "coordinator"|"wrapper";
+  'heldFile'?: (_damson_v1_ForeignScan_Input_HeldFile | null);
+  'kind'?: "coordinator"|"wrapper"|"heldFile";
 }
 
 export interface _damson_v1_ForeignScan_Input__Output {
   'coordinator'?: (_damson_v1_ForeignScan_Input_Coordinator__Output | null);
   'wrapper'?: (_damson_v1_ForeignScan_Input_Wrapper__Output | null);
+  'heldFile'?: (_damson_v1_ForeignScan_Input_HeldFile__Output | null);
+}
+
+export interface _damson_v1_ForeignScan_Input_HeldFile_Share {
+  'index'?: (number);
+  'of'?: (number);
+}
+
+export interface _damson_v1_ForeignScan_Input_HeldFile_Share__Output {
+  'index': (number);
+  'of': (number);
 }
 
 export interface _damson_v1_ForeignScan_Value {

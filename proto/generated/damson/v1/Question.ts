@@ -2,6 +2,7 @@
 
 import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothing__Output } from '../../damson/v1/Nothing.ts';
 import type { BadRow as _damson_v1_BadRow, BadRow__Output as _damson_v1_BadRow__Output } from '../../damson/v1/BadRow.ts';
+import type { Long } from '@grpc/proto-loader';
 
 export interface _damson_v1_Question_Convert {
   'field'?: (number);
@@ -43,6 +44,16 @@ export interface _damson_v1_Question_MissingFile__Output {
   'isDamaged': (boolean);
 }
 
+export interface _damson_v1_Question_Range {
+  'start'?: (number | string | Long);
+  'end'?: (number | string | Long);
+}
+
+export interface _damson_v1_Question_Range__Output {
+  'start': (number);
+  'end': (number);
+}
+
 export interface _damson_v1_Question_Reject {
   'rows'?: (_damson_v1_BadRow)[];
 }
@@ -70,7 +81,8 @@ export interface Question {
   'reject'?: (_damson_v1_Question_Reject | null);
   'find'?: (_damson_v1_Question_Find | null);
   'others'?: (_damson_v1_Nothing | null);
-  'ask'?: "missingFile"|"chunk"|"convert"|"transcode"|"encode"|"reject"|"find"|"others";
+  'range'?: (_damson_v1_Question_Range | null);
+  'ask'?: "missingFile"|"chunk"|"convert"|"transcode"|"encode"|"reject"|"find"|"others"|"range";
 }
 
 export interface Question__Output {
@@ -82,4 +94,5 @@ export interface Question__Output {
   'reject'?: (_damson_v1_Question_Reject__Output | null);
   'find'?: (_damson_v1_Question_Find__Output | null);
   'others'?: (_damson_v1_Nothing__Output | null);
+  'range'?: (_damson_v1_Question_Range__Output | null);
 }

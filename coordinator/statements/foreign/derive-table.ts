@@ -1,0 +1,182 @@
+// A table's columns, and the options that read them, from all of its files.
+import { Readable } from "node:stream";
+import { decompress } from "../../../engine/foreign/io/compression.ts";
+import { pathSql } from "../../../engine/foreign/io/path-sql.ts";
+import { folderValues } from "../../../engine/foreign/parquet/folders.ts";
+import { ColumnSurvey } from "../../../engine/foreign/sniff/column-survey.ts";
+import { findLayout, type Layout } from "../../../engine/foreign/sniff/layout.ts";
+import { columnNames } from "../../../engine/foreign/sniff/names.ts";
+import { optionsOf } from "../../../engine/foreign/sniff/options.ts";
+import { ParquetColumns } from "../../../engine/foreign/sniff/parquet-files.ts";
+import type { Workbench } from "../../../engine/foreign/sniff/sniffer.ts";
+import {
+  readHead,
+  refuseTotals,
+  surveyDelimited,
+  surveyJson,
+  type Head,
+} from "../../../engine/foreign/sniff/text-files.ts";
+import { chooseTypes } from "../../../engine/foreign/sniff/types.ts";
+import type { Dialect } from "../../../engine/foreign/text/dialect.ts";
+import { asJsonLines } from "../../../engine/foreign/text/json-records.ts";
+import { transcode } from "../../../engine/foreign/text/transcode.ts";
+import type { FileBatch, ImportedTable } from "../../../engine/foreign/wrapper.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { quoteHostLiteral } from "../../../proto/quote.ts";
+import { COORDINATOR, type QueryNode } from "../../../proto/task.ts";
+import type { Session } from "../../context/session.ts";
+import { linesToUtf8 } from "../../data/foreign/convert.ts";
+import type { OpenTable } from "../../data/foreign/open-table.ts";
+import { footerOf, readEachFile } from "../../data/foreign/source-files.ts";
+
+const SAMPLE_BYTES = { first: 2 ** 20, later: 2 ** 16 };
+
+/** The parts of a dialect that an option settles, so that they are not derived. */
+const SETTLED_BY = {
+  ...{
+    delimiter: "delimiter",
+    quote: "quote",
+    escape: "escape",
+    null: "null",
+    header: "header",
+    skipLines: "skip_lines",
+  },
+  ...{
+    isTidy: "tidy",
+    trims: "trim_fields",
+    dateOrder: "date_order",
+    decimalMark: "decimal_mark",
+    forceNull: "force_null",
+  },
+} as const;
+
+type Found = Readonly<{
+  columns: readonly (readonly [name: string, type: string])[];
+  dialect?: Partial<Dialect>;
+  notes?: readonly string[];
+}>;
+type Heads = AsyncIterable<Head & Readonly<{ file: string }>>;
+
+export async function deriveTable(session: Session, open: OpenTable): Promise<Required<Omit<ImportedTable, "name">>> {
+  const query = session.services.cluster.open(session.current.queryId, session.current.signal);
+  const {
+    columns,
+    dialect = {},
+    notes = [],
+  } = await find(session, open, workbench(query.on(COORDINATOR))).finally(() => query.close());
+  if (columns.length === 0) throw new SqlError(SQLSTATE.dataException, "the files have no rows to derive columns from");
+  for (const message of notes) session.notice({ severity: "NOTICE", code: "00000", message });
+  const names = columnNames(columns.map(([name]) => name));
+  const options = optionsOf(dialect).filter(([name]) => open.table.options[name] === undefined);
+  return {
+    columns: columns.map(([sourceName, type], at) => ({ name: names[at], sourceName, type })),
+    options: Object.fromEntries(options.map(([name, value]) => [name, typeof value === "string" ? value : "*"])),
+  };
+}
+
+function workbench(node: QueryNode): Workbench {
+  let files = 0;
+  return {
+    async query(content, names, sqlFor) {
+      const sql = sqlFor(pathSql(await node.writeFile(`sample${files++}`, content)));
+      const columns = names.map((name) => ({ name, type: "VARCHAR" }));
+      const task = {
+        slice: 0,
+        inputs: {},
+        sql,
+        columns,
+        sink: { kind: "rows" },
+        timeZone: "UTC",
+        profile: false,
+      } as const;
+      return (await node.run(task)).rows ?? [];
+    },
+    spell: (option, value) => `the option ${option} ${quoteHostLiteral(value)}`,
+  };
+}
+
+function find(session: Session, open: OpenTable, bench: Workbench): Promise<Found> {
+  const { format, options } = open.table;
+  if (format.kind === "parquet") return fromParquet(session, open, bench);
+  const { encoding } = format.kind === "jsonl" ? format : format.dialect;
+  const heads = readEachFile(session, open, async (batch: FileBatch, isFirst) => {
+    const raw = decompress(batch.read(), batch.file);
+    const text = encoding === "UTF8" ? raw : transcode(raw, (lines) => linesToUtf8(session, encoding, lines));
+    const size = isFirst ? SAMPLE_BYTES.first : SAMPLE_BYTES.later;
+    return { file: batch.file, ...(await readHead(format.kind === "jsonl" ? asJsonLines(text) : text, size)) };
+  });
+  if (format.kind === "jsonl") return fromJson(bench, heads, format.dateOrder);
+  const settled = Object.entries(SETTLED_BY).filter(([, option]) => options[option] !== undefined);
+  const given = Object.fromEntries(settled.map(([part]) => [part, format.dialect[part as keyof Dialect]]));
+  // Only CSV is sniffed: the text format has its own defaults.
+  const { csv, delimiter, escape, null: nullText } = format.dialect;
+  return fromDelimited(bench, heads, csv ? given : { csv, delimiter, escape, null: nullText, forceNull: [], ...given });
+}
+
+/** A table has one dialect, and its fields go by position. */
+async function fromDelimited(bench: Workbench, heads: Heads, given: Partial<Dialect>): Promise<Found> {
+  let first: (Layout & Readonly<{ file: string; surveys: ColumnSurvey[] }>) | undefined;
+  for await (const { file, bytes, isWhole } of heads) {
+    const { delimiter, quote, escape, header } = first?.dialect ?? {};
+    const known = first ? { ...given, delimiter, quote, escape, header } : given;
+    const layout = await findLayout(bench, bytes, { file, given: known, assumeHeader: () => undefined });
+    if (!layout) continue;
+    first ??= { ...layout, file, surveys: layout.names.map(() => new ColumnSurvey()) };
+    const [own, expected] = [layout, first].map(({ names, dialect }) =>
+      String([dialect.skipLines, ...names]).toLowerCase(),
+    );
+    if (own !== expected) {
+      const hint = "A foreign table reads all of its files alike. Import them apart, or use damson load.";
+      throw new SqlError(SQLSTATE.dataException, `${file} has another title, header or separator than ${first.file}`, {
+        hint,
+      });
+    }
+    const last = await surveyDelimited(Readable.from([bytes]), file, first, first.surveys);
+    if (isWhole) refuseTotals(last, file, first.surveys, () => false);
+  }
+  if (!first) return { columns: [] };
+  const { names, surveys, dialect } = first;
+  const surveyed = columnNames(names).map((name, at) => ({ name, survey: surveys[at] }));
+  const { types, spelling, notes } = await chooseTypes(bench, surveyed, dialect);
+  const columns = names.map((name, at) => [name, types[at]] as const);
+  const derived = { ...spelling, refusesLeadingZeros: [...names.keys()] };
+  const { header, skipLines, isTidy } = dialect;
+  return {
+    columns,
+    notes,
+    dialect: dialect.csv ? { ...dialect, ...derived } : { header, skipLines, isTidy, ...derived },
+  };
+}
+
+async function fromJson(bench: Workbench, heads: Heads, dateOrder: Dialect["dateOrder"]): Promise<Found> {
+  const surveys = new Map<string, ColumnSurvey>();
+  for await (const { file, bytes } of heads) await surveyJson(Readable.from([bytes]), file, surveys, false);
+  const { types, spelling, notes } = await chooseTypes(
+    bench,
+    [...surveys].map(([name, survey]) => ({ name, survey })),
+    { dateOrder },
+  );
+  return { columns: [...surveys.keys()].map((name, at) => [name, types[at]]), dialect: spelling, notes };
+}
+
+async function fromParquet(session: Session, open: OpenTable, bench: Workbench): Promise<Found> {
+  const own = new ParquetColumns(bench);
+  const folders = new Map<string, string>();
+  for await (const { batch, footer } of readEachFile(session, open, async (batch) => ({
+    batch,
+    footer: await footerOf(batch),
+  }))) {
+    await own.add(batch.file, footer);
+    for (const [name, value] of folderValues(batch)) folders.set(name, folderType(value, folders.get(name)));
+  }
+  for (const [name] of own.found) folders.delete(name.toLowerCase());
+  return { columns: [...own.found, ...[...folders].map(([name, type]) => [name, type || "text"] as const)] };
+}
+
+/** Programs write these, so only their own spellings count. Empty while all values are NULL. */
+function folderType(value: string | null, before = ""): string {
+  if (value === null) return before;
+  const spellings = { bigint: /^-?(0|[1-9]\d{0,17})$/, date: /^\d{4}-\d\d-\d\d$/, boolean: /^(true|false)$/ };
+  const [type] = Object.entries(spellings).find(([, pattern]) => pattern.test(value)) ?? ["text"];
+  return before === "" || before === type ? type : "text";
+}

@@ -1,0 +1,100 @@
+// Reads text files with the exact reader, to survey their columns.
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { errorAtLine } from "../faults.ts";
+import { JSON_LINES, membersOf, NOT_AN_OBJECT } from "../json-lines.ts";
+import { cutRows } from "../text/cut.ts";
+import { CR, LF } from "../text/dialect.ts";
+import { rowsOf } from "../text/normal-rows.ts";
+import { parseDelimited } from "../text/parse.ts";
+import type { Row } from "../wrapper.ts";
+import { ColumnSurvey } from "./column-survey.ts";
+import type { Layout } from "./layout.ts";
+
+const CHUNK_BYTES = 2 ** 18;
+const TOTAL = /^(grand )?(totals?|sum):?$/i;
+
+/** A file's first whole lines, and whether they are all of it. */
+export type Head = Readonly<{ bytes: Buffer; isWhole: boolean }>;
+
+/** Reads on past `size` to the end of a line. */
+export async function readHead(text: AsyncIterable<Buffer>, size: number): Promise<Head> {
+  const pieces: Buffer[] = [];
+  let length = 0;
+  for await (const piece of text) {
+    const from = Math.max(0, size - length);
+    const ends = [LF, CR].map((byte) => piece.indexOf(byte, from)).filter((at) => at >= 0);
+    const isCut = ends.length > 0 || length > 32 * size;
+    pieces.push(isCut ? piece.subarray(0, Math.min(...ends, piece.length)) : piece);
+    if (isCut) return { bytes: Buffer.concat(pieces), isWhole: false };
+    length += piece.length;
+  }
+  return { bytes: Buffer.concat(pieces), isWhole: true };
+}
+
+/** Rows that are not well formed are passed over: reading them for real reports them. */
+export async function surveyDelimited(
+  text: AsyncIterable<Buffer>,
+  file: string,
+  { dialect, names }: Layout,
+  surveys: readonly ColumnSurvey[],
+): Promise<Row | undefined> {
+  let last: Row | undefined;
+  for await (const chunk of cutRows(text, {
+    dialect,
+    origin: { subject: file },
+    columns: [],
+    chunkBytes: CHUNK_BYTES,
+  })) {
+    const { bytes, locate } = parseDelimited(chunk, dialect, names);
+    for (const [ordinal, values] of rowsOf(bytes)) {
+      if (ordinal < 0) continue;
+      const place = (): string => `line ${locate(ordinal).line} of ${file}`;
+      (last = values).forEach((value, at) => surveys[at].add(value, place));
+    }
+  }
+  return last;
+}
+
+/** A row of totals would be counted twice by every sum. A column that the user gave a type may hold the word. */
+export function refuseTotals(
+  last: Row | undefined,
+  file: string,
+  surveys: readonly ColumnSurvey[],
+  isDeclared: (at: number) => boolean,
+): void {
+  const at = last?.findIndex(Boolean) ?? -1;
+  if (at < 0 || !TOTAL.test(last![at]!.trim()) || isDeclared(at)) return;
+  const { typed, untyped } = surveys[at];
+  if (!(typed > 0 && untyped === 1) && last!.filter(Boolean).length * 2 > last!.length) return;
+  throw new SqlError(
+    SQLSTATE.dataException,
+    `the last row of ${file} starts with "${last![at]}", and may hold totals`,
+    {
+      hint: "Remove the row. If it is data, declare its column as text.",
+    },
+  );
+}
+
+/** Adds a survey for each new key. With `isStrict`, a line that is no object is an error. */
+export async function surveyJson(
+  lines: AsyncIterable<Buffer>,
+  file: string,
+  surveys: Map<string, ColumnSurvey>,
+  isStrict: boolean,
+): Promise<void> {
+  const cut = { dialect: JSON_LINES, origin: { subject: file }, columns: [], chunkBytes: CHUNK_BYTES };
+  for await (const { bytes, firstLine } of cutRows(lines, cut)) {
+    for (const [at, line] of bytes.toString().split("\n").entries()) {
+      const members = membersOf(line);
+      if (!members && isStrict && line.trim() !== "") throw errorAtLine(NOT_AN_OBJECT, cut.origin, firstLine + at);
+      const place = (): string => `line ${firstLine + at} of ${file}`;
+      for (const [key, value] of members ?? []) {
+        const survey = surveys.get(key) ?? surveys.set(key, new ColumnSurvey()).get(key)!;
+        const isString = value.startsWith('"');
+        survey.hasNested ||= /^[[{]/.test(value);
+        // No type but text takes an empty string.
+        survey.add(value === "null" ? null : isString ? value.slice(1, -1).trim() || '""' : value, place, isString);
+      }
+    }
+  }
+}
