@@ -86,6 +86,7 @@ export const SQLSTATE = {
   invalidTimeZoneDisplacementValue: "22009",
   invalidUseOfEscapeCharacter: "2200C",
   nullValueNotAllowed: "22004",
+  errorInAssignment: "22005",
   numericValueOutOfRange: "22003",
   sequenceGeneratorLimitExceeded: "2200H",
   stringDataRightTruncation: "22001",

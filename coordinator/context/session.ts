@@ -7,6 +7,7 @@ import type { Field, Row, Format, Parameter } from "../base/wire/rows.ts";
 import type { Plan } from "../base/plan/physical.ts";
 import type { Storage } from "./storage.ts";
 import type { Activity } from "./activity.ts";
+import type { CalledRoutine } from "../base/plan/routine.ts";
 import type { Statement } from "../base/syntax/parse.ts";
 
 /** What all sessions of a coordinator share. */
@@ -86,6 +87,8 @@ export interface Session {
   load(sql: string, input: AsyncIterable<Buffer>): Promise<void>;
   /** Waits until the running statement may start this plan, or a write that needs none. Comes before locks and snapshots. */
   admit(plan?: Plan): Promise<void>;
+  /** The users' routines in SQL and PL/pgSQL that have one of the names. */
+  describeRoutines(names: readonly string[]): Promise<CalledRoutine[]>;
   notice(notice: Notice): void;
   /** Called once, after the current transaction has ended. */
   onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;

@@ -2,6 +2,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { rows, value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
+import { withNotices } from "../testing/notices.ts";
 
 const database = useDatabase();
 
@@ -92,8 +93,8 @@ it("takes a client's parameters", async () => {
   ]);
 });
 
-it("refuses calls for too many rows before it makes any", async () => {
-  await database.damson.query("CREATE FUNCTION broken(int) RETURNS int LANGUAGE sql AS 'SELECT n / 0 FROM numbers'");
+it("refuses writing calls for too many rows before it makes any", async () => {
+  await database.damson.query("CREATE FUNCTION broken(int) RETURNS void LANGUAGE sql AS 'UPDATE numbers SET n = n / 0'");
   await expect(database.damson.query("SELECT broken(g) FROM generate_series(0, 10000) g")).rejects.toMatchObject({
     code: "54000",
   });
@@ -103,4 +104,28 @@ it("refuses a result that is too large to hold", async () => {
   await database.damson.query(`CREATE FUNCTION flood() RETURNS SETOF text LANGUAGE plpgsql AS $$
     BEGIN PERFORM FROM numbers; RETURN QUERY SELECT repeat('x', 1000000) FROM generate_series(1, 70); END $$`);
   await expect(database.damson.query("SELECT count(*) FROM flood()")).rejects.toMatchObject({ code: "54000" });
+});
+
+describe("a function that is called for each row", () => {
+  beforeAll(() =>
+    database.damson.query(`
+      CREATE TABLE clicks AS SELECT i AS id, i % 3 AS n FROM generate_series(1, 3000) i;
+      CREATE FUNCTION doubled(n int) RETURNS int LANGUAGE sql RETURN n * 2;
+      CREATE FUNCTION is_known(k int) RETURNS bool LANGUAGE sql AS 'SELECT count(*) > 0 FROM numbers WHERE n = k';
+      CREATE FUNCTION told(k int) RETURNS bigint LANGUAGE plpgsql STABLE AS
+        $$ BEGIN RAISE NOTICE '%', k; RETURN (SELECT count(*) FROM numbers WHERE n = k); END $$`),
+  );
+
+  it("leaves no call in the plan if it is one SELECT", async () => {
+    const plan = await rows(database.damson, "EXPLAIN VERBOSE SELECT doubled(id) FROM clicks WHERE is_known(n)");
+    expect(plan.join("\n")).toContain("Scan on public.numbers");
+    expect(plan.join("\n")).not.toMatch(/On (Coordinator|Evaluator)/);
+  });
+
+  it("is otherwise called once for each distinct argument", async () => {
+    const notices = await withNotices(database.damson, async () => {
+      expect(await value(database.damson, "SELECT sum(told(n)) FROM clicks")).toBe("2000");
+    });
+    expect(notices.toSorted()).toEqual(["0", "1", "2"]);
+  });
 });

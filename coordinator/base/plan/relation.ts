@@ -92,6 +92,11 @@ export type CommonOperator = Readonly<
       /** Why the segments cannot do it, for EXPLAIN. */
       reason: string;
       rows?: number;
+      /**
+       * A call that uses distributed tables. Its `sql` gives the columns for one row of arguments, as canonical text.
+       * `isAlone` if the statement has no other.
+       */
+      routine?: Readonly<{ name: string; sql: string; isAlone: boolean }>;
     }
   /**
    * Writes return no rows, and those that are `counted` add up to the command tag's count. `values` follows

@@ -54,8 +54,9 @@ export type Scalar = Readonly<
     /**
      * Gone after normalization. `query` may name columns of enclosing operators. The one operand is an expression over
      * the query's columns: the value of a `scalar`, or the test of an `any`, which names enclosing columns too.
+     * One that `isPerRow` stands for a volatile call, and runs for each row even if it names no enclosing column.
      */
-    | { kind: "subquery"; form: "exists" | "scalar" | "any"; query: Relation }
+    | { kind: "subquery"; form: "exists" | "scalar" | "any"; query: Relation; isPerRow?: boolean }
   )
 >;
 
@@ -159,7 +160,8 @@ export function isVolatile(scalar: Scalar): boolean {
     scalar,
     (part) =>
       (part.kind === "call" && part.fn.volatility === "volatile") ||
-      (part.kind === "hostSql" && part.volatility === "volatile"),
+      (part.kind === "hostSql" && part.volatility === "volatile") ||
+      (part.kind === "subquery" && part.isPerRow === true),
   );
 }
 

@@ -1,5 +1,7 @@
 // What the catalog says of users' functions and procedures.
 import { unsupported } from "../../../proto/errors.ts";
+import type { Routine } from "../../base/plan/routine.ts";
+import { TokenCursor } from "../../base/syntax/token-cursor.ts";
 import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { FIRST_USER_OID } from "./lookup.ts";
@@ -51,34 +53,6 @@ export async function userFunctionsAmong({ host }: WithHost, names: readonly str
   ).map(([name]) => name!);
 }
 
-export type RoutineParameter = Readonly<{
-  name: string;
-  /** In, out, both, variadic, or a column of RETURNS TABLE. */
-  mode: "i" | "o" | "b" | "v" | "t";
-  typeOid: number;
-  isPolymorphic: boolean;
-  default: string | null;
-}>;
-
-export type Routine = Readonly<{
-  oid: number;
-  name: string;
-  language: "plpgsql" | "sql";
-  body: string;
-  isStandardBody: boolean;
-  isProcedure: boolean;
-  isVolatile: boolean;
-  isStrict: boolean;
-  returnsSet: boolean;
-  returnTypeOid: number;
-  isReturnPolymorphic: boolean;
-  /** The owner of a SECURITY DEFINER routine. */
-  definer: string | null;
-  /** Its SET clauses, as `name=value`. */
-  settings: readonly string[];
-  parameters: readonly RoutineParameter[];
-}>;
-
 const IS_POLYMORPHIC = (type: string): string =>
   `(SELECT typtype = 'p' AND typname LIKE 'any%' FROM pg_type WHERE oid = ${type})`;
 
@@ -94,7 +68,8 @@ const NAMED = `
         'default', pg_get_function_arg_default(p.oid, at::int))
       FROM unnest(coalesce(proallargtypes, proargtypes::oid[])) WITH ORDINALITY AS each (type, at)))
   FROM pg_proc p JOIN pg_language l ON l.oid = prolang
-  WHERE proname = ANY ($1::name[]) AND p.oid >= ${FIRST_USER_OID} AND lanname IN ('plpgsql', 'sql') AND prokind IN ('f', 'p')
+  WHERE proname = ANY ($1::name[]) AND p.oid >= ${FIRST_USER_OID} AND prokind IN ('f', 'p')
+    AND (lanname IN ('plpgsql', 'sql') OR probin IN ('$libdir/tablefunc', 'tablefunc') AND prosrc IN ('crosstab', 'crosstab_hash'))
     AND prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype)
     AND pronamespace::regnamespace::text NOT IN ('pg_catalog', 'pg_damson', 'gp_toolkit')`;
 
@@ -105,4 +80,17 @@ const ANY_NAMED = `SELECT FROM pg_catalog.pg_proc
 export async function routinesNamed({ host }: WithHost, names: readonly string[]): Promise<Routine[]> {
   if ((await host.query(ANY_NAMED, [names])).rows.length === 0) return [];
   return (await host.trusted(NAMED, [names])).map(([json]) => JSON.parse(json!) as Routine);
+}
+
+/** The statements of a routine in the language SQL. */
+export function sqlOf({ body, isStandardBody }: Routine): string {
+  if (!isStandardBody) return body;
+  const source = new TokenCursor(`${body};`);
+  const statements: string[] = [];
+  source.accept("begin", "atomic");
+  while (source.peek() !== "" && source.peek() !== "end") {
+    statements.push(`${source.accept("return") ? "SELECT " : ""}${source.slice(source.until(";"))}`);
+    source.skip();
+  }
+  return statements.join(";");
 }

@@ -45,7 +45,7 @@ export const TYPE_OID = {
   void: 2278,
 } as const;
 const STRINGS = new Set<TypeKind>(["text", "varchar", "bpchar"]);
-const DEFAULT_COLLATION = 100;
+export const DEFAULT_COLLATION = 100;
 
 const lookUpTypes = catalogLookup<TypeEntry>(`
   SELECT t.oid, json_strip_nulls(json_build_object(

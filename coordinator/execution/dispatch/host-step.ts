@@ -11,6 +11,7 @@ import { fieldItems, frameRows } from "./frame-rows.ts";
 import { spoolInput, type Input } from "./input.ts";
 import { spoolInPlace } from "./motion.ts";
 import type { NodeOf } from "./plan-walk.ts";
+import { RoutineCalls } from "./routine-calls.ts";
 import { textRowsSql } from "./sql/generated-rows.ts";
 import { columnName, engineColumns, render, valueOf, withValues } from "./sql/select.ts";
 import { storedForms } from "./sql/unions.ts";
@@ -22,9 +23,15 @@ const BATCH_ROWS = 10_000;
 
 export async function runHostStep(dispatcher: Dispatcher, step: HostStep): Promise<Input> {
   const { session, signal } = dispatcher.context;
-  const evaluate = (argumentRows: Row[]): Promise<readonly Row[]> => {
+  const calls = step.routine && new RoutineCalls(session, step, dispatcher.context.plan.root);
+  const evaluate = async (argumentRows: Row[]): Promise<readonly Row[]> => {
     signal.throwIfAborted();
-    return evaluateOnHost(session, step, argumentRows);
+    const onHost = () => evaluateOnHost(session, step, argumentRows);
+    if (!calls) return onHost();
+    const rows: Row[] = [];
+    const tried = await calls.tryOnHost(argumentRows.length, onHost);
+    if (!tried) for await (const row of calls.make(argumentRows.map((row, at) => [String(at), ...row]))) rows.push(row);
+    return tried ?? rows;
   };
   if (step.mode === "source") return spoolResults(dispatcher, step, step.columns, readHostSource(session, step));
 

@@ -10,6 +10,7 @@ import { operandOf, operandsOf } from "./expression.ts";
 import { withOperand } from "./operands.ts";
 import type { Scope } from "./scope.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
+import { typeOidOf } from "./tree/type-of.ts";
 import { withFieldsOf } from "./row-values.ts";
 
 const CAST_FORMATS = new Set([1, 2]);
@@ -38,13 +39,20 @@ function useOf({ schema, name }: FunctionRef): CollationUse {
   return schema !== "pg_catalog" || DEPENDS_ON_LETTER_CASE.test(name) ? "letterCase" : "order";
 }
 
-export function functionCall(node: ExprOf<"FUNCEXPR">, scope: Scope): Scalar {
+export function argumentsOf(node: ExprOf<"FUNCEXPR" | "OPEXPR">, scope: Scope): Scalar[] {
+  return node.args.map((arg) => operandOf(arg.tag === "NAMEDARGEXPR" ? arg.arg : arg, scope));
+}
+
+export function applyCall(node: ExprOf<"FUNCEXPR" | "OPEXPR">, args: readonly Scalar[], scope: Scope): Scalar {
+  if (node.tag === "FUNCEXPR") return applyFunction(node, args, scope);
+  return applyOperator(node.opno, args, node.inputcollid, scope, scope.type(node.opresulttype, -1, node.opcollid));
+}
+
+function applyFunction(node: ExprOf<"FUNCEXPR">, values: readonly Scalar[], scope: Scope): Scalar {
   const { ref, parameterTypes } = scope.catalog.function(node.funcid);
   const names = node.args.map((arg) => (arg.tag === "NAMEDARGEXPR" ? `${quoteIdentifier(arg.name)} => ` : ""));
   const operands = node.args.map((arg, at) =>
-    arg.tag === "NAMEDARGEXPR"
-      ? argument(arg.arg, parameterTypes[arg.argnumber], scope)
-      : argument(arg, parameterTypes[at], scope),
+    argument(values[at], parameterTypes[arg.tag === "NAMEDARGEXPR" ? arg.argnumber : at], scope),
   );
   const args = collated(operands, node.inputcollid, scope, useOf(ref));
   const isCast = CAST_FORMATS.has(node.funcformat);
@@ -69,8 +77,7 @@ function resultType({ schema, name }: FunctionRef, type: PgType, args: readonly 
     : type;
 }
 
-function argument(node: Expr, declared: number | undefined, scope: Scope): Scalar {
-  const value = operandOf(node, scope);
+function argument(value: Scalar, declared: number | undefined, scope: Scope): Scalar {
   const parameter = declared === undefined ? undefined : scope.catalog.types.entry(declared);
   // The host finds a function by its argument types, and a domain is a type of its own there.
   return parameter?.domain ? hostSql(["(", `)::${parameter.sqlName}`], value.type, [value], "stable") : value;
@@ -78,14 +85,8 @@ function argument(node: Expr, declared: number | undefined, scope: Scope): Scala
 
 /** The plan knows a domain only as its base type. */
 function declaredType(node: Expr, value: Scalar, regtype: PgType, scope: Scope): Scalar {
-  const fields = node as Partial<Record<"vartype" | "consttype" | "resulttype" | "funcresulttype", number>>;
-  const oid = fields.vartype ?? fields.consttype ?? fields.resulttype ?? fields.funcresulttype ?? value.type.oid;
+  const oid = typeOidOf(node) ?? value.type.oid;
   return hostSql([`${oid}::pg_catalog.regtype`], scope.type(regtype.oid), [], "stable");
-}
-
-export function operatorCall(node: ExprOf<"OPEXPR">, scope: Scope): Scalar {
-  const type = scope.type(node.opresulttype, -1, node.opcollid);
-  return applyOperator(node.opno, operandsOf(node.args, scope), node.inputcollid, scope, type);
 }
 
 export function applyOperator(

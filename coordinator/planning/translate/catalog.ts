@@ -3,16 +3,23 @@ import type { FunctionEntry, OperatorEntry } from "../../data/catalog/functions.
 import { quoteName } from "../../data/catalog/names.ts";
 import { lookUpRelations, type RelationEntry } from "../../data/catalog/relations.ts";
 import { TYPE_OID, TypeCatalog } from "../../data/catalog/types.ts";
-import type { MppForeignTable } from "../../data/foreign/describe.ts";
+import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
+import { recentTables } from "../../data/catalog/recent-tables.ts";
+import { describeTables } from "../../data/catalog/tables.ts";
+import { describeForeignTables, type MppForeignTable } from "../../data/foreign/describe.ts";
+import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import type { Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { cString, datumText } from "./datum.ts";
-import { needsSpelling, spellConstants, spellExpressions, type Spelling } from "./spell.ts";
+import { RoutineCatalog } from "./routines/routine-catalog.ts";
+import { spellConstants, spellExpressions, toSpell, type Spelling } from "./spell.ts";
 import type { Const, Expr, QueryNode, TreeNode } from "./tree/nodes.ts";
 import { readLoggedTree, readTree, type Tree } from "./tree/read.ts";
 import { referencesIn } from "./tree/references.ts";
 
+const STORED_RELATION = /:relid\s(\d+)\s:inh\s\w+\s:relkind\s([rpmf])\s/g;
+const CALLED_FUNCTION = /:(?:op)?funcid\s(\d+)/g;
 const COMMON_TYPES = [...Object.values(TYPES).map(({ oid }) => oid), TYPE_OID.tid, TYPE_OID.oid];
 
 /** Everything that translating one statement needs from the host, fetched first so that translation does no I/O. */
@@ -24,8 +31,9 @@ export class StatementCatalog {
   readonly spellings = new Map<Expr, Spelling>();
   /** The functions whose privileges are checked. */
   readonly called = new Set<number>();
-  readonly tables: ReadonlyMap<number, Table>;
-  readonly foreignTables: ReadonlyMap<number, MppForeignTable>;
+  readonly tables: Map<number, Table>;
+  readonly foreignTables = new Map<number, MppForeignTable>();
+  readonly routines: RoutineCatalog;
   usesSystemColumns = false;
   usesWholeRows = false;
   private readonly session: Session;
@@ -33,10 +41,35 @@ export class StatementCatalog {
   private readonly spelledConstants = new Map<Const, string>();
   private readonly storedExpressions = new Map<string, Expr>();
 
-  constructor(session: Session, tables: ReadonlyMap<number, Table>, foreign = new Map<number, MppForeignTable>()) {
+  constructor(session: Session, tables: ReadonlyMap<number, Table> = new Map()) {
     this.session = session;
-    this.tables = tables;
-    this.foreignTables = foreign;
+    this.tables = new Map(tables);
+    this.routines = new RoutineCatalog(session, this);
+  }
+
+  /** Finds Damson's tables without reading the tree, which most catalog queries never need. `version` allows recent ones. */
+  async loadTables(text: string, version?: string): Promise<void> {
+    const [stored, foreign] = [new Set<number>(), new Set<number>()];
+    for (const [, digits, kind] of text.matchAll(STORED_RELATION)) {
+      const oid = Number(digits);
+      if (oid >= FIRST_USER_OID && !this.tables.has(oid)) (kind === "f" ? foreign : stored).add(oid);
+    }
+    const describe = (oids: number[]): Promise<Map<number, Table>> =>
+      version === undefined ? describeTables(this.session, oids) : recentTables(this.session, oids, version);
+    for (const [oid, table] of stored.size > 0 ? await describe([...stored]) : []) {
+      this.tables.set(oid, table);
+      for (const leaf of externalLeavesOf(table)) foreign.add(leaf);
+    }
+    for (const [oid, table] of foreign.size > 0 ? await describeForeignTables(this.session, [...foreign]) : []) {
+      this.foreignTables.set(oid, table);
+    }
+  }
+
+  /** Whether the tree calls a function that may use distributed tables. */
+  async callsStepped(text: string): Promise<boolean> {
+    const oids = Array.from(text.matchAll(CALLED_FUNCTION), ([, oid]) => Number(oid)).filter((oid) => oid >= FIRST_USER_OID);
+    if (oids.length > 0) await this.loadFunctions(oids);
+    return oids.some((oid) => this.routines.routine(oid)?.isStepped);
   }
 
   async load({ nodes, text }: Tree<unknown>): Promise<void> {
@@ -54,6 +87,7 @@ export class StatementCatalog {
     if (references.setOperations) await this.loadCasts();
     await this.spell(text, nodes);
     for (const oid of references.domains) await this.loadDomain(oid);
+    await this.routines.loadBodies(nodes);
   }
 
   async loadRelations(oids: Iterable<number>): Promise<void> {
@@ -134,6 +168,7 @@ export class StatementCatalog {
   private async loadFunctions(oids: Iterable<number>): Promise<void> {
     const found = await lookUpFunctions(this.session, oids);
     for (const [oid, entry] of found) this.functions.set(oid, entry);
+    await this.routines.describe(found.keys());
     const types = [...found.values()].flatMap(({ parameterTypes, outputs }) => [
       ...parameterTypes,
       ...outputs.map(({ oid }) => oid),
@@ -157,7 +192,7 @@ export class StatementCatalog {
     );
     const values = await spellConstants(this.session, text, constants);
     constants.forEach((node, index) => this.spelledConstants.set(node, values[index]));
-    const expressions = nodes.filter(needsSpelling);
+    const expressions = toSpell(nodes);
     const spellings = await spellExpressions(this.session, text, expressions);
     expressions.forEach((node, index) => this.spellings.set(node, spellings[index]));
   }

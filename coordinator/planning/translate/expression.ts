@@ -4,10 +4,11 @@ import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { arrayConstructor, arrayCoercion, quantified, subscript } from "./arrays.ts";
 import { storeFields, storeSubscript } from "./assignments.ts";
 import { choose, coalesce, hostSql, relabel, withCommonTypmod } from "./build.ts";
-import { applyOperator, collated, functionCall, isDistinct, nextValue, operatorCall, rowComparison } from "./calls.ts";
+import { applyCall, applyOperator, argumentsOf, collated, isDistinct, nextValue, rowComparison } from "./calls.ts";
 import { toDomain } from "./domains.ts";
 import { MAX_EXPRESSION_NODES, tooComplex } from "./limits.ts";
 import { withOperand } from "./operands.ts";
+import { isRoutineCall, routineRows, routineValue } from "./routines/calls.ts";
 import { fieldOf, rowConstructor, rowConversion, rowNullTest } from "./row-values.ts";
 import type { Scope } from "./scope.ts";
 import { subLink } from "./subqueries.ts";
@@ -41,9 +42,11 @@ export function operandOf(node: Expr, scope: Scope): Scalar {
       return parameter(node, scope);
     case "FUNCEXPR":
     case "OPEXPR": {
-      const value = node.tag === "FUNCEXPR" ? functionCall(node, scope) : operatorCall(node, scope);
-      const returnsSet = node.tag === "FUNCEXPR" ? node.funcretset : node.opretset;
-      return returnsSet ? required(scope.setCalls, "a set-returning function").add(value) : value;
+      const isRoutine = isRoutineCall(node, scope);
+      const plain = (): Scalar => applyCall(node, argumentsOf(node, scope), scope);
+      if (!(node.tag === "FUNCEXPR" ? node.funcretset : node.opretset)) return isRoutine ? routineValue(node, scope) : plain();
+      const setCalls = required(scope.setCalls, "a set-returning function");
+      return isRoutine ? setCalls.addRows(routineRows(node, scope)) : setCalls.add(plain());
     }
     case "DISTINCTEXPR":
       return isDistinct(node, scope);
@@ -163,6 +166,7 @@ function parameter(node: ExprOf<"PARAM">, scope: Scope): Scalar {
   if (node.paramkind === PARAMETER.assignment) {
     return required(assigned?.get(node.paramid >> 16), "a multiple-column assignment")[(node.paramid & 0xffff) - 1];
   }
+  if (scope.placeholders.arguments) return scope.placeholders.arguments[node.paramid - 1];
   const value = scope.translation.parameters[node.paramid - 1];
   return { ...value, type: scope.type(node.paramtype, node.paramtypmod, node.paramcollid) };
 }
@@ -225,7 +229,7 @@ function xmlResult({ op, type }: ExprOf<"XMLEXPR">, scope: Scope): PgType {
   return scope.type(op === XML_SERIALIZE ? type : XML_OID);
 }
 
-function spelled(node: Expr, type: PgType, scope: Scope): Scalar {
+export function spelled(node: Expr, type: PgType, scope: Scope): Scalar {
   const { parts, operands, functions } = required(scope.catalog.spellings.get(node), describeNode(node.tag));
   const volatile = functions.some((oid) => scope.catalog.function(oid).ref.volatility === "volatile");
   return hostSql(parts, type, operandsOf(operands, scope), volatile ? "volatile" : "stable");

@@ -10,6 +10,7 @@ import { scanFunctions } from "./function-scans.ts";
 import { systemTimeOf } from "./system-time.ts";
 import { isHostView, scanRelation } from "./scans.ts";
 import type { Rows, Scope } from "./scope.ts";
+import { scanTableFunction } from "./table-functions.ts";
 import { translateSelect } from "./select.ts";
 import { RTE, type FromExpr, type FromItem, type RangeEntry } from "./tree/nodes.ts";
 
@@ -70,7 +71,7 @@ export function translateEntry(index: number, scope: Scope): OrderedRelation {
   return { relation: bindRange(index, relation, byPosition(output), scope), order };
 }
 
-function rowsOf(entry: RangeEntry, scope: Scope): Rows {
+function rowsOf(entry: RangeEntry, scope: Scope): Omit<Rows, "output"> & Readonly<{ output: readonly (Column | undefined)[] }> {
   switch (entry.rtekind) {
     case RTE.subquery: {
       const rows = translateSelect(entry.subquery, scope);
@@ -80,6 +81,8 @@ function rowsOf(entry: RangeEntry, scope: Scope): Rows {
     }
     case RTE.function:
       return scanFunctions(entry, scope);
+    case RTE.tableFunction:
+      return scanTableFunction(entry, scope);
     case RTE.values:
       return valuesList(entry, scope);
     case RTE.cte:

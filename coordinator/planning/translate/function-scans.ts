@@ -5,17 +5,61 @@ import { hostLateral, hostSource } from "../optimizer/isolate/operators.ts";
 import { isAnonymousRow, reasonOf, scalarSql, typeSql } from "../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { isVolatile, reference, someScalar, type Column, type Scalar } from "../../base/plan/scalar.ts";
-import { TYPES } from "../../base/plan/type.ts";
-import { bigint, extend, oneRow, Projection } from "./build.ts";
-import { functionCall } from "./calls.ts";
+import { TYPES, type PgType } from "../../base/plan/type.ts";
+import { ascending, bigint, extend, join, oneRow, Projection } from "./build.ts";
+import { applyCall, argumentsOf } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
+import { inStep, isRoutineCall, routineRows, type CallRows } from "./routines/calls.ts";
 import type { Rows, Scope } from "./scope.ts";
-import type { RangeEntry, RangeFunction } from "./tree/nodes.ts";
+import type { ExprOf, RangeEntry, RangeFunction } from "./tree/nodes.ts";
+import { typeOidOf } from "./tree/type-of.ts";
 
+type FunctionRows = Omit<Rows, "output"> & Readonly<{ output: readonly (Column | undefined)[] }>;
 type Scanned = Readonly<{ node: RangeFunction; value: Scalar; returnsSet: boolean; fields?: readonly Column[] }>;
 
 /** Calls the entry's functions for each row of `left`, or once. */
-export function scanFunctions(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
+export function scanFunctions(entry: RangeEntry, scope: Scope, left?: Relation): FunctionRows {
+  const { relation, output, order } = entry.functions.some((node) => givesRoutineRows(node, scope))
+    ? scanEach(entry, scope, left)
+    : scanTogether(entry, scope, left);
+  // A row type's dropped columns keep their places.
+  const rest = [...output];
+  const placed = entry.functions.flatMap((node) => placesOf(node, scope).map((isLive) => (isLive ? rest.shift() : undefined)));
+  return { relation, output: [...placed, ...rest], order };
+}
+
+function placesOf(node: RangeFunction, { catalog: { types } }: Scope): boolean[] {
+  const oid = typeOidOf(node.funcexpr);
+  const fields = oid && node.funccolnames.length === 0 ? types.entry(types.type(oid).oid).fields : undefined;
+  return Array.from({ length: node.funccolcount }, (_, at) => fields?.some(({ attnum }) => attnum === at + 1) ?? true);
+}
+
+/** A routine that returns one plain value is an expression like any other. */
+function givesRoutineRows(node: RangeFunction, scope: Scope): boolean {
+  const { funcexpr } = node;
+  if (funcexpr.tag !== "FUNCEXPR" || !isRoutineCall(funcexpr, scope)) return false;
+  return funcexpr.funcretset || fieldsOf(node, scope.type(funcexpr.funcresulttype), scope) !== undefined;
+}
+
+function scanEach(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
+  const parts = entry.functions.map((node): CallRows => {
+    if (givesRoutineRows(node, scope)) {
+      const call = node.funcexpr as ExprOf<"FUNCEXPR">;
+      const fields = fieldsOf(node, scope.type(call.funcresulttype), scope);
+      return routineRows(call, scope, fields, node.funccolnames.map((_, at) => typeSql(fields![at].type)));
+    }
+    const { relation, output } = scanTogether({ ...entry, functions: [node], funcordinality: true }, scope);
+    const numbered = { relation, ordinality: output.at(-1)! };
+    return { relation, output: output.slice(0, -1), order: [], numbered: () => numbered };
+  });
+  const beside = (rows: Relation): Relation => (left ? join("inner", left, rows, [], true) : rows);
+  if (parts.length === 1 && !entry.funcordinality) return { ...parts[0], relation: beside(parts[0].relation) };
+  const { relation, ordinality } = inStep(parts.map((part) => part.numbered()), scope);
+  const output = [...parts.flatMap((part) => part.output), ...(entry.funcordinality ? [ordinality] : [])];
+  return { relation: beside(relation), output, order: [ascending(ordinality)] };
+}
+
+function scanTogether(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
   const projection = new Projection(left ?? oneRow(), scope.translation.ids);
   const functions = entry.functions.map((node) => prepare(node, projection, scope));
   const input = projection.extended();
@@ -48,7 +92,7 @@ export function scanFunctions(entry: RangeEntry, scope: Scope, left?: Relation):
 
 function prepare(node: RangeFunction, projection: Projection, scope: Scope): Scanned {
   const { funcexpr } = node;
-  const call = funcexpr.tag === "FUNCEXPR" ? functionCall(funcexpr, scope) : undefined;
+  const call = funcexpr.tag === "FUNCEXPR" && !isRoutineCall(funcexpr, scope) ? applyCall(funcexpr, argumentsOf(funcexpr, scope), scope) : undefined;
   const whole = call ?? scalarOf(funcexpr, scope);
   const args = whole.args.map((arg) => {
     const folded = scope.translation.folder.fold(arg);
@@ -57,11 +101,11 @@ function prepare(node: RangeFunction, projection: Projection, scope: Scope): Sca
   });
   const value = call ? { ...call, args } : whole.kind === "constant" ? whole : reference(projection.columnFor(whole));
   const returnsSet = funcexpr.tag === "FUNCEXPR" && funcexpr.funcretset;
-  return { node, value, returnsSet, fields: fieldsOf(node, value, scope) };
+  return { node, value, returnsSet, fields: fieldsOf(node, value.type, scope) };
 }
 
 /** Undefined for a function that returns a scalar. */
-function fieldsOf(node: RangeFunction, value: Scalar, scope: Scope): Column[] | undefined {
+function fieldsOf(node: RangeFunction, type: PgType, scope: Scope): Column[] | undefined {
   const { funcexpr, funccolnames, funccoltypes, funccoltypmods, funccolcollations } = node;
   if (funccolnames.length > 0) {
     return funccolnames.map((name, at) =>
@@ -69,17 +113,33 @@ function fieldsOf(node: RangeFunction, value: Scalar, scope: Scope): Column[] | 
     );
   }
   const { types } = scope.catalog;
-  if (!isAnonymousRow(value.type) || value.type.element) {
-    const { fields } = types.entry(value.type.oid);
-    if (fields?.some(({ attnum }, at) => attnum !== at + 1))
-      throw unsupported("a function in FROM whose row type has dropped columns");
+  if (!isAnonymousRow(type) || type.element) {
+    const { fields } = types.entry(type.oid);
     return fields?.map(({ name, oid, typmod, collation }) => scope.column(name, scope.type(oid, typmod, collation)));
   }
-  const outputs = funcexpr.tag === "FUNCEXPR" ? scope.catalog.function(funcexpr.funcid).outputs : [];
-  if (outputs.length === 0 || outputs.some(({ oid }) => types.entry(oid).sqlName.startsWith("pg_catalog.any"))) {
-    throw unsupported("a function in FROM with polymorphic output columns, beside distributed tables");
+  if (funcexpr.tag !== "FUNCEXPR") throw unsupported("an anonymous row in FROM, beside distributed tables");
+  return scope.catalog.function(funcexpr.funcid).outputs.map(({ name, oid }) =>
+    scope.column(name ?? "?column?", outputType(oid, funcexpr, scope)),
+  );
+}
+
+/** A polymorphic output takes its type from the first argument of its family. */
+function outputType(oid: number, call: ExprOf<"FUNCEXPR">, scope: Scope): PgType {
+  const { types } = scope.catalog;
+  const shapeOf = (type: number): string[] | undefined =>
+    /^pg_catalog\.any(compatible)?(element|nonarray|enum|array|\w*range)?$/.exec(types.entry(type).sqlName)?.slice(1);
+  const wanted = shapeOf(oid);
+  if (!wanted) return scope.type(oid);
+  const { parameterTypes } = scope.catalog.function(call.funcid);
+  for (const [at, arg] of call.args.entries()) {
+    const [family, form = ""] = shapeOf(parameterTypes[arg.tag === "NAMEDARGEXPR" ? arg.argnumber : at]) ?? ["none"];
+    const given = typeOidOf(arg);
+    if (!given || family !== wanted[0] || (form !== wanted[1] && `${form} ${wanted[1]}`.includes("range"))) continue;
+    const type = scope.type(given, -1, call.inputcollid);
+    if ((form === "array") === (wanted[1] === "array")) return type;
+    return form === "array" ? type.element! : types.arrayOf(type);
   }
-  return outputs.map(({ name, oid }) => scope.column(name ?? "?column?", scope.type(oid)));
+  throw unsupported("a function in FROM whose output columns take their types from a range or a default");
 }
 
 function functionItem({ node, value, fields = [] }: Scanned): string {

@@ -36,7 +36,7 @@ export class Grouping {
     this.inputOrder = order;
     const index = query.rtable.findIndex(({ rtekind }) => rtekind === RTE.group);
     const { groupexprs = [], eref } = query.rtable[index] ?? {};
-    scope.setCalls = new SetCalls(scope.translation);
+    scope.setCalls = new SetCalls(scope);
     const values = groupexprs.map((expr) => scalarOf(expr, scope));
     this.below = new Projection(scope.setCalls.apply(relation), scope.translation.ids);
     const columns = values.map((value, at) => {

@@ -30,14 +30,17 @@ const DEFAULT_HOST_ROWS = 1000;
 export const ROW_POINTER_ATTNUM = -1;
 
 /** A view with nothing of Damson's in it is read on the host as it is, where its owner's privileges apply. */
-export function isHostView(entry: RangeEntry, { tables, foreignTables }: StatementCatalog): boolean {
+export function isHostView(entry: RangeEntry, { tables, foreignTables, routines }: StatementCatalog): boolean {
   return (
     entry.rtekind === RTE.subquery &&
     entry.relkind === "v" &&
     entry.perminfoindex > 0 &&
     !someNode(
       entry.subquery,
-      (node) => node.tag === "RANGETBLENTRY" && (tables.has(node.relid) || foreignTables.has(node.relid)),
+      (node) =>
+        node.tag === "FUNCEXPR" || node.tag === "OPEXPR"
+          ? routines.routineOf(node)?.isStepped === true
+          : node.tag === "RANGETBLENTRY" && (tables.has(node.relid) || foreignTables.has(node.relid)),
     )
   );
 }

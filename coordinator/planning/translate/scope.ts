@@ -56,6 +56,8 @@ export type Placeholders = Readonly<{
   assigned?: ReadonlyMap<number, readonly Scalar[]>;
   /** Gives a value a column of its own, while a target list is translated. */
   settle?: (value: Scalar) => Scalar;
+  /** What `$1` and so on mean where a function's body gets its arguments. */
+  arguments?: readonly Scalar[];
   mergeAction?: Scalar;
 }>;
 

@@ -32,7 +32,7 @@ export function translateSelect(query: QueryNode, parent: Scope | Translation): 
   const grouping = isGrouped ? new Grouping(query, source, scope) : undefined;
   const inherited = grouping || query.distinctClause.length > 0 ? [] : source.order;
   const windows = new Windows(query, grouping ? [] : source.order, scope);
-  const setCalls = new SetCalls(scope.translation);
+  const setCalls = new SetCalls(scope);
   Object.assign(scope, { grouping, windows, setCalls });
   const listed = query.targetList.map((entry) => grouping?.keyOf(entry) ?? scalarOf(entry.expr, scope));
   const having = conditionsOf(query.havingQual, scope);

@@ -7,7 +7,7 @@ import { deparse } from "../../data/catalog/functions.ts";
 /** SQL with holes: `parts[0]`, `operands[0]`, `parts[1]` and so on. */
 export type Spelling = Readonly<{ parts: readonly string[]; operands: readonly Expr[]; functions: readonly number[] }>;
 
-const SPELLED_TAGS = new Set(["SQLVALUEFUNCTION", "XMLEXPR", "JSONISPREDICATE", "JSONEXPR", "JSONCONSTRUCTOREXPR"]);
+const SPELLED_TAGS = new Set(["SQLVALUEFUNCTION", "XMLEXPR", "JSONISPREDICATE", "JSONEXPR", "JSONCONSTRUCTOREXPR", "TABLEFUNC"]);
 /** What has a meaning only within its query. */
 const OPERAND_TAGS = new Set([
   "VAR",
@@ -20,7 +20,15 @@ const OPERAND_TAGS = new Set([
 ]);
 const QUOTED_OR_PARAMETER = /'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\w$])\$(\d+)/g;
 
-export function needsSpelling(node: TreeNode): node is Expr {
+/** What is part of another's SQL, such as a column of JSON_TABLE, may have none of its own. */
+export function toSpell(nodes: readonly TreeNode[]): Expr[] {
+  const all = nodes.filter(needsSpelling);
+  const inner = new Set<TreeNode>();
+  for (const node of all) walk(Object.values(node), (part) => inner.add(part) && !OPERAND_TAGS.has(part.tag));
+  return all.filter((node) => !inner.has(node));
+}
+
+function needsSpelling(node: TreeNode): node is Expr {
   return SPELLED_TAGS.has(node.tag) && !(node.tag === "JSONCONSTRUCTOREXPR" && node.func);
 }
 

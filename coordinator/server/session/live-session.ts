@@ -18,6 +18,8 @@ import type { Sessions } from "./sessions.ts";
 import { Transaction, type Outcome } from "../../context/host/transaction.ts";
 import { route } from "./routing.ts";
 import { Notices } from "./notices.ts";
+import type { CalledRoutine } from "../../base/plan/routine.ts";
+import { runOf } from "../../statements/procedural/start-run.ts";
 import type { ProceduralSession } from "../../statements/procedural/run.ts";
 
 /** What a session needs of its connection. A returned promise asks it to wait. */
@@ -146,6 +148,10 @@ export class LiveSession implements Session {
     const cost = plan?.root.estimate.cost ?? 0;
     if (!this.current.plan || cost > this.current.plan.root.estimate.cost) this.current.plan = plan;
     if (this.client) await this.services.admission.enter(this, cost);
+  }
+
+  describeRoutines(names: readonly string[]): Promise<CalledRoutine[]> {
+    return runOf(this).routines.describe(names);
   }
 
   route(statement: Statement, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {

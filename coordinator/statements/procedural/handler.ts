@@ -5,13 +5,14 @@ import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { isQueryOrWrite } from "../../base/syntax/tree.ts";
 import { bindQuery } from "../query/bind.ts";
+import { prepareQuery } from "../query/handler.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
 import { command } from "../commands.ts";
 import type { Description } from "../../context/host/host.ts";
 import type { Execution, PreparedStatement } from "../../context/session.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import { makeRowCalls, planRowCalls } from "./calls/each-row.ts";
-import { expandCalls, steppedCalls } from "./calls/expand.ts";
+import { expandCalls, steppedCalls, type SteppedCall } from "./calls/expand.ts";
 import { unlessReadBack } from "./own-writes.ts";
 import { callProcedure, resolveProcedure } from "./calls/procedure.ts";
 import { bodyOf, checkBlock, prepareDefinition, type Body } from "./definitions.ts";
@@ -39,7 +40,7 @@ export async function proceduralHandler(
     "CreateTableAsStmt" in ast &&
     ast.CreateTableAsStmt.objtype === "OBJECT_TABLE" &&
     !ast.CreateTableAsStmt.into?.skipData;
-  return isQueryOrWrite(statement) || fillsTable ? prepareQuery(session, statement, types) : undefined;
+  return isQueryOrWrite(statement) || fillsTable ? prepareWithCalls(session, statement, types) : undefined;
 }
 
 async function prepareBlock(
@@ -85,18 +86,23 @@ async function prepareCall(
   };
 }
 
-async function prepareQuery(
+async function prepareWithCalls(
   session: ProceduralSession,
   statement: Statement,
   types: readonly number[],
 ): Promise<PreparedStatement | undefined> {
+  if (!(await callsStepped(session, statement))) return undefined;
   const calls = await planCalls(session, statement, types);
-  return (
-    calls && {
-      ...calls.description,
-      execute: async (values, formats) => executeBound(session, await calls.make(values), formats),
-    }
-  );
+  // The other calls are steps of a plan, even if the statement itself names no table.
+  if (!calls) return isQueryOrWrite(statement) ? prepareQuery(session, statement.hostText, types) : undefined;
+  return {
+    ...calls.description,
+    execute: async (values, formats) => executeBound(session, await calls.make(values), formats),
+  };
+}
+
+function callsStepped(session: ProceduralSession, { ast }: Statement): Promise<boolean> {
+  return runOf(session).routines.needCoordinator({ ...usesOfTree(ast), needsCoordinator: false });
 }
 
 /** `make` makes a statement's calls, and gives what is left of it to run. */
@@ -108,11 +114,9 @@ async function planCalls(
   types: readonly number[],
 ): Promise<Calls | undefined> {
   const preparing = runOf(session);
-  if (!(await preparing.routines.needCoordinator({ ...usesOfTree(statement.ast), needsCoordinator: false })))
-    return undefined;
   const description = await withSegmentIds(session, statement.hostText, (sql) => session.host.describe(sql, types));
   const { parameterTypes } = description;
-  const calls = await steppedCalls(preparing, statement, parameterTypes);
+  const calls = await unlessInlined(session, statement, parameterTypes, await steppedCalls(preparing, statement, parameterTypes));
   const rowCalls = await planRowCalls(preparing, statement, parameterTypes, description.fields ?? [], calls);
   if (calls.length === 0 && !rowCalls) return undefined;
   return {
@@ -128,6 +132,20 @@ async function planCalls(
   };
 }
 
+/** As part of the statement, a set-returning function's query takes its conditions, and its rows stay on the segments. */
+async function unlessInlined(
+  session: ProceduralSession,
+  statement: Statement,
+  types: readonly number[],
+  calls: readonly SteppedCall[],
+): Promise<readonly SteppedCall[]> {
+  const isCandidate = ({ site, resolved: { routine } }: SteppedCall): boolean =>
+    site.range !== undefined && routine.returnsSet && routine.language === "sql";
+  if (!isQueryOrWrite(statement) || calls.length === 0 || !calls.every(isCandidate)) return calls;
+  const bound = await bindQuery(session, statement.hostText, types);
+  return calls.every(({ resolved }) => bound?.inlines(resolved.routine.oid)) ? [] : calls;
+}
+
 async function prepareExport(
   session: ProceduralSession,
   statement: Statement,
@@ -136,7 +154,7 @@ async function prepareExport(
   const tokens = new Tokens(statement.hostText);
   tokens.expect("copy");
   const [query] = await parseStatements(tokens.group());
-  const calls = await planCalls(session, query, []);
+  const calls = (await callsStepped(session, query)) ? await planCalls(session, query, []) : undefined;
   return (
     calls &&
     command(async () => {

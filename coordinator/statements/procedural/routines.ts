@@ -1,9 +1,9 @@
 // Users' functions and procedures, and which of them the coordinator has to step through.
 import type { Host } from "../../context/host/host.ts";
 import { parseProgram } from "./syntax/parse.ts";
-import { TokenCursor } from "../../base/syntax/token-cursor.ts";
 import { usesOfSql, usesOfStep, type Uses } from "./syntax/uses.ts";
-import { type Routine, routinesNamed } from "../../data/catalog/routines.ts";
+import type { CalledRoutine, Routine } from "../../base/plan/routine.ts";
+import { isAnyVolatile, routinesNamed, sqlOf } from "../../data/catalog/routines.ts";
 
 /** It lasts for one statement of the client's. */
 export class Routines {
@@ -35,6 +35,25 @@ export class Routines {
     return false;
   }
 
+  async describe(names: readonly string[]): Promise<CalledRoutine[]> {
+    const described: CalledRoutine[] = [];
+    for (const routine of await this.#load([...new Set(names)])) {
+      const reached = new Set([routine]);
+      const others = new Set<string>();
+      for (const each of reached) {
+        for (const name of this.#usesOf(each).calls) {
+          const called = await this.#load([name]);
+          if (called.length === 0) others.add(name);
+          for (const callee of called) reached.add(callee);
+        }
+      }
+      const uses = [...reached].map((each) => this.#usesOf(each));
+      const hasEffects = uses.some((each) => each.hasEffects) || (await isAnyVolatile({ host: this.#host }, [], [...others]));
+      described.push({ ...routine, isStepped: uses.some((each) => each.needsCoordinator), hasEffects });
+    }
+    return described;
+  }
+
   forget(): void {
     this.#named.clear();
   }
@@ -53,6 +72,7 @@ export class Routines {
   }
 
   #usesOf(routine: Routine): Uses {
+    if (routine.language === "c") return { needsCoordinator: true, calls: [] };
     const uses =
       this.#uses.get(routine) ?? (routine.language === "sql" ? usesOfSql(sqlOf(routine)) : usesOfBody(routine.body));
     this.#uses.set(routine, uses);
@@ -68,17 +88,4 @@ export function usesOfBody(body: string): Uses {
   } catch {
     return { needsCoordinator: false, calls: [] };
   }
-}
-
-/** The statements of a routine in the language SQL. */
-export function sqlOf({ body, isStandardBody }: Routine): string {
-  if (!isStandardBody) return body;
-  const source = new TokenCursor(`${body};`);
-  const statements: string[] = [];
-  source.accept("begin", "atomic");
-  while (source.peek() !== "" && source.peek() !== "end") {
-    statements.push(`${source.accept("return") ? "SELECT " : ""}${source.slice(source.until(";"))}`);
-    source.skip();
-  }
-  return statements.join(";");
 }

@@ -1,6 +1,6 @@
 import type { RangeVar } from "libpg-query";
 import type { Routines } from "./routines.ts";
-import type { Routine } from "../../data/catalog/routines.ts";
+import type { Routine } from "../../base/plan/routine.ts";
 import type { Types } from "../../data/catalog/type-names.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session } from "../../context/session.ts";

@@ -1,8 +1,9 @@
 import { Routines } from "./routines.ts";
-import type { Routine } from "../../data/catalog/routines.ts";
+import type { Routine } from "../../base/plan/routine.ts";
 import { Types } from "../../data/catalog/type-names.ts";
 import type { ProceduralSession, Run, Results } from "./run.ts";
 import type { Namespace } from "./scope.ts";
+import { runCrosstab } from "./crosstab.ts";
 import { runSqlRoutine } from "./sql-function.ts";
 import { runProgram } from "./plpgsql/program.ts";
 import { parseProgram } from "./syntax/parse.ts";
@@ -40,6 +41,7 @@ export async function withinRun<T>(session: ProceduralSession, work: (run: Run) 
 }
 
 function runBody(run: Run, routine: Routine, scope: Namespace, results: Results): Promise<void> {
+  if (routine.language === "c") return runCrosstab(run, routine, scope, results.output);
   if (routine.language === "sql") return runSqlRoutine(run, routine, scope, results.output);
   return runProgram(run, parseProgram(routine.body), scope, { oid: routine.oid, ...results }, routine.returnsSet);
 }

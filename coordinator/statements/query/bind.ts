@@ -1,13 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import { unsupported } from "../../../proto/errors.ts";
-import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
-import { readCatalogVersion, recentTables } from "../../data/catalog/recent-tables.ts";
-import { describeTables, requirePopulated } from "../../data/catalog/tables.ts";
-import { describeForeignTables, type MppForeignTable } from "../../data/foreign/describe.ts";
+import { readCatalogVersion } from "../../data/catalog/recent-tables.ts";
+import { requirePopulated } from "../../data/catalog/tables.ts";
+import type { MppForeignTable } from "../../data/foreign/describe.ts";
 import type { Field, Parameter } from "../../base/wire/rows.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
+import { refuseOutOfTurn } from "../../execution/dispatch/routine-calls.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import { StatementCatalog } from "../../planning/translate/catalog.ts";
 import { withinStack } from "../../planning/translate/limits.ts";
@@ -29,14 +29,16 @@ export type BoundQuery = Readonly<{
   /** Absent when the statement returns no rows to the client. */
   fields?: readonly Field[];
   tag(count: number): string;
+  /** Whether every call of the function has been replaced by its body. */
+  inlines(oid: number): boolean;
   /** Checks privileges, takes the locks of FOR UPDATE and FOR SHARE, and gives the query for one execution. */
   instantiate(parameters: readonly Parameter[], options?: Readonly<{ willRun: boolean }>): Promise<Query>;
 }>;
 
 const COMMAND_NAMES = ["", "SELECT", "UPDATE", "INSERT", "DELETE", "MERGE"];
+const IS_SELECT = /^\(\{QUERY\s:commandType\s1\s/;
 const LARGE_TREE_LENGTH = 1024 * 1024;
 const PAUSE_MILLISECONDS = 10;
-const STORED_RELATION = /:relid\s(\d+)\s:inh\s\w+\s:relkind\s([rpmf])\s/g;
 
 /**
  * Undefined for a statement that touches nothing of Damson's, unless `always` asks for it to be translated too. With
@@ -52,25 +54,30 @@ export async function bindQuery(
     Promise.all([session.host.analyze(text, declaredTypes), mayReuse ? readCatalogVersion(session) : undefined]),
   );
   const text = analysis.tree;
-  const found = await catalogFor(session, text, version);
-  if (found.tables.size + found.foreignTables.size === 0 && !always) return undefined;
+  const found = new StatementCatalog(session);
+  found.routines.mayInline = true;
+  await found.loadTables(text, version);
+  if (found.tables.size + found.foreignTables.size === 0 && !always) {
+    // A write of one of the host's own tables is better off there, where all of its forms work.
+    if (!IS_SELECT.test(text) || !(await found.callsStepped(text))) return undefined;
+  }
 
   const { parameterTypes, fields } = analysis;
-  const { tree, catalog } = await loadOnce(analysis, version, found, async () => {
+  const { tree, catalog, nodes } = await loadOnce(analysis, version, found, async () => {
     const read = withinStack(() => readLoggedTree<QueryNode[] | undefined>(text));
     if (read.root?.length !== 1) throw unsupported("a rule that adds statements, on distributed tables,");
     await pauseIfLarge(text);
-    await load(session, found, read, parameterTypes);
-    return { tree: read, catalog: found };
+    return { tree: read, catalog: found, nodes: await load(session, found, read, parameterTypes) };
   });
   const [statement] = tree.root!;
   const command = COMMAND_NAMES[statement.commandType];
   if (!command) throw unsupported("this statement on distributed tables");
-  const checkPrivileges = privilegeCheck(session, tree.nodes, catalog, command);
+  const checkPrivileges = privilegeCheck(session, nodes, catalog, command);
   const locks = locksRows(tree.nodes, catalog);
   return {
     parameterTypes,
     fields,
+    inlines: (oid) => tree.nodes.every((node) => node.tag !== "FUNCEXPR" || node.funcid !== oid || catalog.routines.bodyOf(node)),
     tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
     async instantiate(given, { willRun } = { willRun: true }) {
       // Planning needs the settings next, and asking now lets the three requests share a round trip.
@@ -80,7 +87,8 @@ export async function bindQuery(
         session.settings(),
       ]);
       requirePopulated(catalog.tables.values());
-      const foreign = await planForeignAccess(tree.nodes, catalog);
+      await refuseOutOfTurn(session, [...catalog.tables.keys()], catalog.routines.written.length > 0);
+      const foreign = await planForeignAccess(nodes, catalog);
       const query = await (willRun && locks ? translateWithLocks : translateStatement)(session, statement, {
         catalog,
         foreign,
@@ -97,38 +105,24 @@ async function pauseIfLarge(tree: string): Promise<void> {
   if (tree.length > LARGE_TREE_LENGTH) await setTimeout(PAUSE_MILLISECONDS);
 }
 
-/** Finds Damson's tables without reading the tree, which most catalog queries never need. */
-async function catalogFor(session: Session, text: string, version?: string): Promise<StatementCatalog> {
-  const [stored, foreign] = [new Set<number>(), new Set<number>()];
-  for (const [, oid, kind] of text.matchAll(STORED_RELATION)) {
-    if (Number(oid) >= FIRST_USER_OID) (kind === "f" ? foreign : stored).add(Number(oid));
-  }
-  const describe = (oids: number[]): Promise<Map<number, Table>> =>
-    version === undefined ? describeTables(session, oids) : recentTables(session, oids, version);
-  const tables = stored.size > 0 ? await describe([...stored]) : new Map<number, Table>();
-  for (const leaf of [...tables.values()].flatMap(externalLeavesOf)) foreign.add(leaf);
-  return new StatementCatalog(
-    session,
-    tables,
-    foreign.size > 0 ? await describeForeignTables(session, [...foreign]) : undefined,
-  );
-}
-
+/** Gives the nodes of the statement, and of the functions' bodies that become part of it. */
 async function load(
   session: Session,
   catalog: StatementCatalog,
   tree: Tree<unknown>,
   parameterTypes: readonly number[],
-): Promise<void> {
-  if (tree.nodes.some((node) => node.tag === "RANGETBLENTRY" && node.rtekind === RTE.tableFunction)) {
-    throw unsupported("XMLTABLE or JSON_TABLE in a statement on distributed tables");
-  }
+): Promise<readonly TreeNode[]> {
   await catalog.loadCommonTypes();
   await catalog.types.load(session, parameterTypes, []);
   await catalog.load(tree);
+  for (const { rtable, resultRelation } of queriesIn(tree.nodes)) {
+    if (resultRelation) await loadTarget(rtable[resultRelation - 1].relid, catalog, false);
+  }
+  const trees = [tree, ...catalog.routines.trees];
+  const nodes = trees.length === 1 ? tree.nodes : trees.flatMap((each) => each.nodes);
   const others = [...catalog.tables.values()].flatMap(externalLeavesOf);
-  if (tree.nodes.some((node) => node.tag === "RANGETBLENTRY" && node.relid && !catalog.tables.has(node.relid))) {
-    walk(tree.root, (node) => {
+  if (nodes.some((node) => node.tag === "RANGETBLENTRY" && node.relid && !catalog.tables.has(node.relid))) {
+    walk(trees.map(({ root }) => root), (node) => {
       if (node.tag !== "RANGETBLENTRY") return true;
       const isScanned = node.rtekind === RTE.relation || isHostView(node, catalog);
       if (isScanned && !catalog.tables.has(node.relid)) others.push(node.relid);
@@ -139,9 +133,7 @@ async function load(
   for (const table of others.filter((oid) => catalog.foreignTables.has(oid))) {
     for (const { oid } of catalog.relation(table).columns) await catalog.loadDomain(oid);
   }
-  for (const { rtable, resultRelation } of queriesIn(tree.nodes)) {
-    if (resultRelation) await loadTarget(rtable[resultRelation - 1].relid, catalog, false);
-  }
+  return nodes;
 }
 
 function queriesIn(nodes: readonly TreeNode[]): QueryNode[] {

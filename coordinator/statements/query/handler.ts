@@ -2,7 +2,7 @@
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { isQueryOrWrite, partsOf } from "../../base/syntax/tree.ts";
-import type { Execution, Session, StatementHandler } from "../../context/session.ts";
+import type { Execution, PreparedStatement, Session, StatementHandler } from "../../context/session.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import { PlacementChanged } from "../../data/storage/errors.ts";
 import { bindQuery, type BoundQuery } from "./bind.ts";
@@ -14,6 +14,10 @@ const MAX_ATTEMPTS = 3;
 /** Takes the SELECT, INSERT, UPDATE, DELETE and MERGE statements that touch a table of Damson's. */
 export const queryHandler: StatementHandler = async (session, { ast, hostText }, parameterTypes) => {
   if (!isQueryOrWrite({ ast }) || ("SelectStmt" in ast && !namesTable(ast))) return undefined;
+  return prepareQuery(session, hostText, parameterTypes);
+};
+
+export async function prepareQuery(session: Session, hostText: string, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {
   const bind = (): Promise<BoundQuery | undefined> => bindQuery(session, hostText, parameterTypes, { mayReuse: true });
   const first = await bind();
   if (!first) return undefined;
@@ -32,7 +36,7 @@ export const queryHandler: StatementHandler = async (session, { ast, hostText },
       }
     },
   };
-};
+}
 
 function namesTable(ast: object): boolean {
   for (const part of partsOf(ast)) if ("relname" in part) return true;

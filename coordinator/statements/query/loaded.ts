@@ -3,10 +3,10 @@ import { LRUCache } from "lru-cache";
 import type { Analysis } from "../../context/host/host.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import type { StatementCatalog } from "../../planning/translate/catalog.ts";
-import type { QueryNode } from "../../planning/translate/tree/nodes.ts";
+import type { QueryNode, TreeNode } from "../../planning/translate/tree/nodes.ts";
 import type { Tree } from "../../planning/translate/tree/read.ts";
 
-export type Loaded = Readonly<{ tree: Tree<QueryNode[] | undefined>; catalog: StatementCatalog }>;
+export type Loaded = Readonly<{ tree: Tree<QueryNode[] | undefined>; catalog: StatementCatalog; nodes: readonly TreeNode[] }>;
 
 /** Measured in characters of the trees. */
 const kept = new LRUCache<string, Loaded>({

@@ -78,7 +78,6 @@ SELECT sum(checked(id)) FILTER (WHERE id < 4), product(id), product(DISTINCT id 
 SELECT id, product(id) OVER (ORDER BY id ROWS 1 PRECEDING) FROM sites;
 SELECT id, h.*, halves(id) FROM sites LEFT JOIN halves(id) h ON low > 1;
 SELECT (wrap(name)).* FROM sites;
--- refused
 SELECT w.* FROM sites, wrap(id) w;
 SELECT a.id, b.id FROM sites a JOIN sites b ON twice(a.id) = b.id;
 SELECT id, (SELECT product(twice(b.id + a.id)) FROM sites b WHERE b.address = a.address) FROM sites a;

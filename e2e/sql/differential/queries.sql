@@ -108,7 +108,6 @@ SELECT name, k, v FROM staff JOIN unnest(ARRAY[1, 2], ARRAY['x']) u (k, v) ON k 
 SELECT id, e.* FROM staff, jsonb_each_text(to_jsonb(staff)) e WHERE id = 2;
 SELECT (jsonb_each(to_jsonb(teams))).* FROM teams WHERE floor = 1;
 SELECT id, r.* FROM staff, jsonb_to_record(jsonb_build_object('a', id, 'b', name)) r (a numeric(4, 1), b text) WHERE id < 3;
--- refused
 SELECT id, j.* FROM staff, JSON_TABLE(jsonb_build_array(id, name), '$[*]' COLUMNS (n FOR ORDINALITY, v text PATH '$')) j WHERE id < 3;
 
 SELECT count(*) FROM staff TABLESAMPLE BERNOULLI (100);

@@ -144,17 +144,12 @@ SELECT said(region, count(*)::int) AS n, region FROM sales GROUP BY region ORDER
 SELECT one_sale(n), n FROM generate_series(0, 1) n;
 DO $$ DECLARE n int; BEGIN SELECT said(each) INTO n FROM unnest(ARRAY['first', 'never']) each; END $$;
 -- refused
-SELECT said(region) AS n FROM sales ORDER BY n;
--- refused
 SELECT said(region), total(region) FROM sales;
 
--- Within an expression, it runs on the host, where it cannot even catch the refusal.
+-- Within an expression.
 CREATE FUNCTION amount_of(int) RETURNS numeric LANGUAGE plpgsql AS $$
 BEGIN RETURN (SELECT amount FROM sales WHERE id = $1); EXCEPTION WHEN OTHERS THEN RETURN 0; END $$;
 SELECT amount_of(1);
--- refused
 SELECT amount_of(id) + 1 FROM sales;
--- refused
 SELECT sum(amount_of(1)) FROM generate_series(1, 2);
--- refused
 DO $$ BEGIN PERFORM FROM sales WHERE amount_of(id) > 0; EXCEPTION WHEN OTHERS THEN NULL; END $$;

@@ -139,6 +139,7 @@ export type Expr =
     >
   | Tagged<"SQLVALUEFUNCTION", { op: number; type: number; typmod: number }>
   | Tagged<"XMLEXPR", { op: number; type: number }>
+  | Tagged<"TABLEFUNC", { functype: number; coltypes: Oids; coltypmods: readonly number[]; colcollations: Oids }>
   | Tagged<"JSONISPREDICATE", object>
   | Tagged<"JSONEXPR", { returning: JsonReturning }>
   | Tagged<"JSONCONSTRUCTOREXPR", { func?: Expr; coercion?: Expr; returning: JsonReturning }>
@@ -218,6 +219,7 @@ export type RangeEntry = Tagged<
     joinaliasvars: readonly (Expr | undefined)[];
     functions: readonly RangeFunction[];
     funcordinality: boolean;
+    tablefunc: ExprOf<"TABLEFUNC">;
     /** A row of no columns is absent. */
     values_lists: readonly (Exprs | undefined)[];
     coltypes: Oids;

@@ -12,7 +12,8 @@ const FIELDS: Readonly<Record<Kind, string>> = {
   types: `vartype consttype paramtype funcresulttype opresulttype aggtype wintype resulttype casetype typeId array_typeid
     row_typeid coalescetype minmaxtype refrestype typid coltypes colTypes funccoltypes`,
   collations: `varcollid constcollid paramcollid funccollid opcollid inputcollid inputcollids aggcollid wincollid
-    resultcollid collOid casecollid array_collid coalescecollid minmaxcollid refcollid colCollations funccolcollations`,
+    resultcollid collOid casecollid array_collid coalescecollid minmaxcollid refcollid colCollations funccolcollations
+    colcollations`,
   functions: "funcid aggfnoid winfnoid",
   operators: "opno opnos sortop",
 };

@@ -1,4 +1,5 @@
-// `SELECT load(day) FROM days`: the query runs first, and gives the arguments. Then the call is made for each row.
+// `SELECT load(day) FROM days`: the query runs first, and gives the arguments. Then the call is made for each row, in
+// their order, and may do anything to the tables that the query has read.
 import type { FuncCall, ResTarget, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { nodesOf, namesOf, partsOf } from "../../../base/syntax/tree.ts";
@@ -72,13 +73,16 @@ export async function planRowCalls(
   for (const item of items) {
     const edits = varyingArguments(item).map((span) => ({ ...span, text: ` $${given.indexOf(span) + 1} ` }));
     const resolved = await resolveAlone(run, applyEdits(text, edits, item.written), types);
-    if (!resolved || resolved.routine.returnsSet || !(await run.routines.isStepped(resolved.routine))) return undefined;
+    if (!resolved || resolved.routine.returnsSet || !(await mayAct(run, resolved))) return undefined;
     calls.push({ resolved, place: item.place });
   }
-  // A stable function must not see what a volatile one writes.
-  return new Set(calls.map(({ resolved }) => resolved.routine.isVolatile)).size === 1
-    ? { fields, query, types, calls }
-    : undefined;
+  return { fields, query, types, calls };
+}
+
+/** Any other function is called within the plan, once for each distinct argument. */
+async function mayAct({ routines }: Run, { routine: { name, oid } }: ResolvedCall): Promise<boolean> {
+  const routine = (await routines.describe([name])).find((each) => each.oid === oid)!;
+  return routine.isStepped && routine.isVolatile && routine.hasEffects;
 }
 
 /** Gives a query for the statement's rows. */

@@ -1,6 +1,6 @@
 // SECURITY DEFINER and SET clauses. Both are local settings of the host's, so the rollback that must follow any error
 // takes them back.
-import type { Routine } from "../../../data/catalog/routines.ts";
+import type { Routine } from "../../../base/plan/routine.ts";
 import { withChanges, type Run } from "../run.ts";
 import { actAs } from "../../../context/act-as.ts";
 

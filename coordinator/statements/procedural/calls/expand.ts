@@ -1,5 +1,5 @@
 // Makes the calls in a statement that the coordinator must step through, and puts their results in their places. A call
-// that depends on the statement's rows stays, and runs on the host, whose guards refuse it a distributed table.
+// that depends on the statement's rows stays, and becomes part of the statement's plan.
 import type { Node } from "libpg-query";
 import { toSqlError } from "../../../../proto/errors.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
@@ -14,7 +14,7 @@ import { RECORD, type Value } from "../values.ts";
 import { findCalls, type CallSite } from "./find.ts";
 import { invoke } from "./invoke.ts";
 import { resolveCall, type ResolvedCall } from "./resolve.ts";
-import { inExpression, inFrom, valueOf } from "./substitute.ts";
+import { describeRange, inExpression, inFrom, valueOf } from "./substitute.ts";
 import { isAnyVolatile } from "../../../data/catalog/routines.ts";
 
 export type SteppedCall = Readonly<{ site: CallSite; resolved: ResolvedCall; isRepeatable: boolean }>;
@@ -81,7 +81,9 @@ export async function expandCalls(
   const edits = new Map<SteppedCall, Edit>();
   const make = async (call: SteppedCall): Promise<void> => {
     const { site, resolved } = call;
-    const output = await invoke(run, resolved, bound);
+    const isTold = resolved.routine.language === "c" && site.range?.coldeflist;
+    const expected = isTold && (await describeRange(run, site, resolved, bound.types)).columns.slice(0, isTold.length);
+    const output = await invoke(run, resolved, bound, expected || undefined);
     edits.set(
       call,
       site.range

@@ -1,6 +1,6 @@
 // Finds the calls in a statement, and how often the statement would make each.
 import type { FuncCall, Node, RangeFunction, SelectStmt } from "libpg-query";
-import { partsOf } from "../../../base/syntax/tree.ts";
+import { nodesOf, partsOf } from "../../../base/syntax/tree.ts";
 
 /** `perhaps` is once or never. */
 export type Frequency = "once" | "perhaps" | "perRow";
@@ -31,7 +31,10 @@ export function findCalls(statement: Node): CallSite[] {
       sites.push({ ...call, node: body, frequency: call.range ? "once" : frequency });
       visit(call.call.args, call.range ? "perRow" : frequency);
     } else if (kind === "RangeFunction") {
-      visit(body, "perRow");
+      // The functions of ROWS FROM advance in step, which only a plan can do.
+      for (const { items = [] } of nodesOf((body as RangeFunction).functions, "List")) {
+        visit("FuncCall" in items[0] ? items[0].FuncCall.args : items[0], "perRow");
+      }
     } else if (kind === "SubLink") {
       visit(body.testexpr, frequency);
       // A subquery that refers to no outer row runs once.

@@ -1,18 +1,19 @@
 // One call of a routine: its privilege, its parameters, its role and settings, and its body.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { Output } from "../output.ts";
-import type { RoutineParameter } from "../../../data/catalog/routines.ts";
+import { isInput, type RoutineParameter } from "../../../base/plan/routine.ts";
 import { withChanges, type Run } from "../run.ts";
 import { nullVariable, Namespace, variableOf, type Variable } from "../scope.ts";
 import type { Bound } from "../statements.ts";
 import { RECORD } from "../values.ts";
 import type { Column } from "../../../data/catalog/type-names.ts";
 import { withEnvironment } from "./environment.ts";
-import { evaluateArguments, isInput, type ResolvedCall } from "./resolve.ts";
+import { evaluateArguments, type ResolvedCall } from "./resolve.ts";
 
 const IDENTIFY = `SELECT $1::pg_catalog.oid::pg_catalog.regprocedure, pg_catalog.has_function_privilege($1, 'EXECUTE')`;
 
-export async function invoke(run: Run, call: ResolvedCall, bound: Bound): Promise<Output> {
+/** `expected` are the columns that the query defines, for a function that goes by them. */
+export async function invoke(run: Run, call: ResolvedCall, bound: Bound, expected?: readonly Column[]): Promise<Output> {
   const { routine } = call;
   const { oid, name, isProcedure, language, returnsSet } = routine;
   const [[signature, isAllowed]] = (await run.session.host.query(IDENTIFY, [oid])).rows;
@@ -28,7 +29,7 @@ export async function invoke(run: Run, call: ResolvedCall, bound: Bound): Promis
   const type = await run.types.of(routine.isReturnPolymorphic ? call.fields![0].typeOid : routine.returnTypeOid);
   const output = new Output(
     type,
-    type.oid === RECORD.oid && outputColumns.length > 0 ? outputColumns : await run.types.attributes(type),
+    expected ?? (type.oid === RECORD.oid && outputColumns.length > 0 ? outputColumns : await run.types.attributes(type)),
   );
   if (routine.isStrict && [...given.values()].some(({ text }) => text === null)) {
     if (!returnsSet) output.add(null);

@@ -3,7 +3,7 @@ import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../../proto/errors.ts";
 import { namesOf } from "../../../base/syntax/tree.ts";
 import type { Field } from "../../../base/wire/rows.ts";
-import type { Routine, RoutineParameter } from "../../../data/catalog/routines.ts";
+import { isInput, type Routine, type RoutineParameter } from "../../../base/plan/routine.ts";
 import { tryOut, type Run } from "../run.ts";
 import { collect, type Bound } from "../statements.ts";
 import { readArguments } from "../syntax/leaves.ts";
@@ -69,10 +69,6 @@ export function argumentsByParameter({ routine, written }: ResolvedCall): (reado
     const named = written.arguments.filter(({ name }) => name === parameter.name).map(({ value }) => value);
     return named.length > 0 ? named : positional.splice(0, parameter.mode === "v" ? Infinity : 1);
   });
-}
-
-export function isInput({ mode }: RoutineParameter): boolean {
-  return mode === "i" || mode === "b" || mode === "v";
 }
 
 /** A value for each input parameter. */

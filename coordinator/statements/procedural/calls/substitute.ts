@@ -8,7 +8,7 @@ import type { Output } from "../output.ts";
 import type { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
 import type { ColumnNames } from "../../../base/syntax/column-names.ts";
-import type { Edit } from "../../../base/syntax/token-cursor.ts";
+import type { Edit, Span } from "../../../base/syntax/token-cursor.ts";
 import { cellsOf, RECORD, rowsQuery, selectList, TEXT_ARRAY, VOID, type Value } from "../values.ts";
 import type { Column } from "../../../data/catalog/type-names.ts";
 import type { CallSite } from "./find.ts";
@@ -59,14 +59,14 @@ export function inExpression(
   return { start: source.tokens[first].start, end: source.tokens[last].end, text };
 }
 
-export async function inFrom(
+/** A call in FROM with all that belongs to it, and the columns that it gives. */
+export async function describeRange(
   run: Run,
   { range, call }: CallSite,
   { written, source }: ResolvedCall,
-  output: Output,
-  parameters: Parameters,
-): Promise<Edit> {
-  const { alias, ordinality, coldeflist } = range!;
+  types: readonly number[],
+): Promise<{ span: Span; columns: Column[] }> {
+  const { alias, coldeflist } = range!;
   source.moveTo(call.location ?? 0);
   source.until("(");
   source.skip();
@@ -75,11 +75,20 @@ export async function inFrom(
   if (alias) source.identifier();
   if (alias?.colnames ?? coldeflist) source.skip();
   const span = source.since(written.start);
-  const { fields = [] } = await run.session.host.describe(
-    `SELECT * FROM ${source.slice(span)}`,
-    parameters.bind("").types,
-  );
-  const columns = await run.types.columns(fields);
+  const { fields = [] } = await run.session.host.describe(`SELECT * FROM ${source.slice(span)}`, types);
+  return { span, columns: await run.types.columns(fields) };
+}
+
+export async function inFrom(
+  run: Run,
+  site: CallSite,
+  resolved: ResolvedCall,
+  output: Output,
+  parameters: Parameters,
+): Promise<Edit> {
+  const { alias, ordinality, coldeflist } = site.range!;
+  const { written } = resolved;
+  const { span, columns } = await describeRange(run, site, resolved, parameters.bind("").types);
   const name = quoteIdentifier(alias?.aliasname ?? written.name);
   if (output.type.oid !== RECORD.oid) {
     const texts = parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) });
@@ -99,5 +108,15 @@ export async function inFrom(
     throw new SqlError(SQLSTATE.datatypeMismatch, "returned record type does not match expected record type");
   }
   const rows = output.rows.map((text, at) => [...cellsOf(text, returned), ...(ordinality ? [String(at + 1)] : [])]);
+  for (const [at, { type }] of coldeflist ? columns.entries() : []) await requireFit(run, rows.map((row) => row[at]), type.sql);
   return { ...span, text: `(${rowsQuery(columns, arraysOf(rows, columns, parameters))}) AS ${name}` };
+}
+
+/** A cast would cut a string that is too long for its column. */
+async function requireFit({ session }: Run, texts: Row, type: string): Promise<void> {
+  if (!type.includes("(")) return;
+  const sql = `SELECT sql_error_code, message FROM pg_catalog.unnest($1::pg_catalog.text[]) given,
+    pg_catalog.pg_input_error_info(given, $2) WHERE message IS NOT NULL LIMIT 1`;
+  const [failure] = (await session.host.query(sql, [texts, type])).rows;
+  if (failure) throw new SqlError(failure[0]!, failure[1]!);
 }

@@ -36,6 +36,9 @@ export async function openCursor(frame: Frame, outer: Namespace, step: StepOf<"o
   const variable = variableNamed(outer, step.cursor);
   const name = variable.value.text ?? (await unusedName(run));
   if (await exists(run, name)) throw new SqlError(SQLSTATE.duplicateCursor, `cursor "${name}" already in use`);
+  if (variable.value.text === null && variable.isConstant) {
+    throw new SqlError(SQLSTATE.errorInAssignment, `variable "${variable.name}" is declared CONSTANT`);
+  }
   const { query, scope } = step.query
     ? { query: step.query, scope: outer }
     : await boundQuery(frame, outer, variable, step.arguments);

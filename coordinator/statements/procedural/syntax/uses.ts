@@ -10,9 +10,13 @@ export type Uses = Readonly<{
   needsCoordinator: boolean;
   /** The functions and procedures that it calls, without their schemas. */
   calls: readonly string[];
+  /** It may write, or send a notice. */
+  hasEffects?: boolean;
 }>;
 
-const ALWAYS: Uses = { needsCoordinator: true, calls: [] };
+const ALWAYS: Uses = { needsCoordinator: true, calls: [], hasEffects: true };
+const WRITES = ["InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "intoClause", "lockingClause"];
+const NOTICE = /^raise\b[^']*\b(debug|log|info|notice|warning)\b/i;
 const ANALYSED_KINDS = [...QUERY_KINDS, "CallStmt"];
 const COORDINATORS_STEPS = ["execute", "open", "fetch", "close", "commit", "rollback"];
 
@@ -21,7 +25,7 @@ type Scoped = readonly [part: unknown, common: readonly string[]];
 
 export function usesOfTree(tree: unknown): Uses {
   const calls = new Set<string>();
-  let needsCoordinator = false;
+  let [needsCoordinator, hasEffects] = [false, false];
   for (const pending: Scoped[] = [[tree, []]]; pending.length > 0;) {
     const [part, common] = pending.pop()!;
     if (typeof part !== "object" || part === null) continue;
@@ -29,10 +33,11 @@ export function usesOfTree(tree: unknown): Uses {
       calls.add(namesOf(part.funcname as Node[]).at(-1) ?? "");
       needsCoordinator ||= isGreenplumCall(part as FuncCall);
     }
+    hasEffects ||= WRITES.some((kind) => kind in part);
     if ("relname" in part) needsCoordinator ||= mayBeTable(part as RangeVar, common);
     for (const inner of partsWithin(part, common)) pending.push(inner);
   }
-  return { needsCoordinator, calls: [...calls] };
+  return { needsCoordinator, calls: [...calls], hasEffects };
 }
 
 function partsWithin(part: object, outer: readonly string[]): Scoped[] {
@@ -80,6 +85,7 @@ export function usesOfStep(program: Program, step: Step): Uses {
   const uses = {
     needsCoordinator: parts.some(({ needsCoordinator }) => needsCoordinator),
     calls: [...new Set(parts.flatMap(({ calls }) => calls))],
+    hasEffects: parts.some(({ hasEffects }) => hasEffects),
   };
   ofSpans.set(step, uses);
   return uses;
@@ -95,6 +101,9 @@ function ownUses(program: Program, step: Step): Uses[] {
   if ("sql" in step) return [usesOfSql(step.sql)];
   if ("query" in step && step.query) return ofQuery(step.query);
   if ("branches" in step) return ofExpressions(step.operand, ...step.branches.map(({ condition }) => condition));
+  if (step.kind === "simple" && NOTICE.test(program.text.slice(step.start, step.end))) {
+    return [{ needsCoordinator: false, calls: [], hasEffects: true }, ...ofExpressions(...step.expressions)];
+  }
   if ("expressions" in step) return ofExpressions(...step.expressions);
   if ("condition" in step) return ofExpressions(step.condition);
   if ("value" in step) return ofExpressions(step.value);

@@ -18,7 +18,7 @@ import { hasEffects } from "../properties.ts";
 import type { Context } from "../rules.ts";
 import { freeColumns, outputIds } from "../traverse.ts";
 import type { Unnested } from "./correlation.ts";
-import { pushDomain, type Bound } from "./push-domain.ts";
+import { pushDomain, type Bound, type Domain } from "./push-domain.ts";
 
 /**
  * Outer rows that fail `guard` do not use the subquery's result, so it must not run, and perhaps fail, for them.
@@ -28,7 +28,7 @@ export function unnestByDomain(
   outer: Relation,
   right: Relation,
   { ids, settings }: Context,
-  { guard, sparse, isOnce }: Readonly<{ guard: readonly Scalar[]; sparse?: Relation; isOnce: boolean }>,
+  { guard, sparse, isOnce, isPerRow }: Pick<Domain, "sparse" | "isPerRow"> & Readonly<{ guard: readonly Scalar[]; isOnce: boolean }>,
 ): Unnested {
   const named = [...freeColumns(right).values()].filter(({ id }) => outputIds(outer).has(id));
   const images = named.flatMap((column) =>
@@ -76,7 +76,7 @@ export function unnestByDomain(
     );
 
   const outerIds = new Set(named.map(({ id }) => id));
-  const bound = pushDomain(right, { outerIds, instance, valuesFrom, ids, sparse });
+  const bound = pushDomain(right, { outerIds, instance, valuesFrom, ids, sparse, isPerRow });
   return {
     left: read((column) => column),
     right: bound.relation,

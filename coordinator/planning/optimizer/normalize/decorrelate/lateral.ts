@@ -36,6 +36,8 @@ export type LateralJoin = Readonly<{
   guard?: readonly Scalar[];
   /** The right input must not run, even in part, unless some left row meets the guard. */
   isLazy?: boolean;
+  /** The right input runs for each left row, even if it names none of its columns. */
+  isPerRow?: boolean;
 }>;
 
 export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
@@ -43,7 +45,7 @@ export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
   const testsExistence = type === "semi" || type === "anti" || type === "mark";
   const simpler = testsExistence ? peelForExistence(lateral) : undefined;
   if (simpler) return lateralJoin(simpler, context);
-  if (!dependsOn(right, outputIds(left))) {
+  if (!lateral.isPerRow && !dependsOn(right, outputIds(left))) {
     if (!lateral.isLazy || !isRisky(right)) return join(type, left, right, guarded(on, right, lateral), mark);
     if (hasEffects(right)) return unnest(lateral, context);
   }
@@ -74,13 +76,13 @@ function guarded(conditions: readonly Scalar[], right: Relation, { guard = [] }:
 }
 
 function unnest(lateral: LateralJoin, context: Context, sparse?: Relation): Relation {
-  const { type, left, right, on, mark, guard = [], isLazy } = lateral;
-  const isOnce = !dependsOn(right, outputIds(left));
+  const { type, left, right, on, mark, guard = [], isLazy, isPerRow } = lateral;
+  const isOnce = !isPerRow && !dependsOn(right, outputIds(left));
   const pulled = isOnce || hasEffects(right) ? undefined : pullUp(right, outputIds(left), context.ids, sparse);
-  const mustWait = isLazy && (isOnce || guard.length > 0) && isRisky(pulled?.relation ?? right);
+  const mustWait = isLazy && (!dependsOn(right, outputIds(left)) || guard.length > 0) && isRisky(pulled?.relation ?? right);
   const byDomain = (): Unnested => {
     const gated = mustWait ? gate(left, right, context.ids) : { left, right };
-    return unnestByDomain(gated.left, gated.right, context, { guard, sparse: sparse && gated.right, isOnce });
+    return unnestByDomain(gated.left, gated.right, context, { guard, sparse: sparse && gated.right, isOnce, isPerRow });
   };
   const unnested: Unnested =
     pulled && !mustWait && context.fire("PullUpCorrelation")
@@ -139,6 +141,8 @@ function liftOverJoin(lateral: LateralJoin, context: Context): Relation | undefi
     (right.kind === "host" && (right.mode === "perRow" || right.mode === "lateral"));
   // Volatile work below must still run once for each left row.
   if (!isRowByRow || hasEffects(right.inputs[0])) return undefined;
+  // Such a call is made on the coordinator, which then needs only the distinct arguments.
+  if (right.kind === "host" && right.routine && !right.volatile) return undefined;
   if (lateral.guard?.length && (right.kind === "host" || ownScalars(right).some(mayFailOrOverflow))) return undefined;
   const joined = lateralJoin({ ...lateral, right: right.inputs[0], on: [] }, context);
   return right.kind === "project"

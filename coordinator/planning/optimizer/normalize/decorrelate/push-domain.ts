@@ -18,7 +18,7 @@ import {
 import { TYPES } from "../../../../base/plan/type.ts";
 import { aggregateCall, bigint, coalesce, extend, filter, join, type RelationOf } from "../build.ts";
 import { substitute } from "../expressions.ts";
-import { hasGrandTotal } from "../properties.ts";
+import { hasEffects, hasGrandTotal } from "../properties.ts";
 import { dependsOn, mapOwnScalars, someRelation } from "../traverse.ts";
 import { limitPerGroup } from "./correlation.ts";
 import { valuesAsUnion } from "./values.ts";
@@ -35,6 +35,8 @@ export type Domain = Readonly<{
   ids: IdSource;
   /** A scalar aggregate whose row for no input the caller makes up for. */
   sparse?: Relation;
+  /** Volatile parts run for each value too, though they name no outer column. */
+  isPerRow?: boolean;
 }>;
 
 export function pushDomain(relation: Relation, domain: Domain): Bound {
@@ -88,6 +90,7 @@ class DomainPusher {
 
   private isCorrelated(relation: Relation): boolean {
     if (dependsOn(relation, this.domain.outerIds)) return true;
+    if (this.domain.isPerRow && relation.kind !== "scan" && hasEffects(relation)) return true;
     return (
       this.cteKeys.size > 0 && someRelation(relation, (part) => part.kind === "cteScan" && this.cteKeys.has(part.cte))
     );

@@ -146,13 +146,13 @@ export class SubqueryJoiner {
     return { query, test: hoist(test), outerNotNull: notNullColumns(this.relation) };
   }
 
-  private scalarValue({ query, args: [value], type }: Subquery, place: Place): Scalar {
+  private scalarValue({ query, args: [value], type, isPerRow }: Subquery, place: Place): Scalar {
     const { ids } = this.context;
     const column = value.kind === "column" && outputIds(query).has(value.column.id) ? value.column : undefined;
     const result = column ?? ids.column("subquery", type);
     const right = this.prepare(column ? query : extend(query, [{ column: result, value }]));
     const attach = (joined: Relation, joinType: "inner" | "left"): void => {
-      const lateral = { type: joinType, left: this.relation, right: joined, on: [], ...this.laziness(place) };
+      const lateral = { type: joinType, left: this.relation, right: joined, on: [], isPerRow, ...this.laziness(place) };
       this.relation = lateralJoin(lateral, this.context);
     };
     if (hasExactlyOneRow(right)) {
