@@ -94,7 +94,9 @@ it("takes a client's parameters", async () => {
 });
 
 it("refuses writing calls for too many rows before it makes any", async () => {
-  await database.damson.query("CREATE FUNCTION broken(int) RETURNS void LANGUAGE sql AS 'UPDATE numbers SET n = n / 0'");
+  await database.damson.query(
+    "CREATE FUNCTION broken(int) RETURNS void LANGUAGE sql AS 'UPDATE numbers SET n = n / 0'",
+  );
   await expect(database.damson.query("SELECT broken(g) FROM generate_series(0, 10000) g")).rejects.toMatchObject({
     code: "54000",
   });

@@ -2,7 +2,8 @@
 import { beforeAll, expect, it } from "vitest";
 import { rows } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
-import { withoutGreenplum, type Pair } from "../testing/differential.ts";
+import { expectSame, withoutGreenplum, type Pair } from "../testing/differential.ts";
+import { generateAssignment, NESTED_SCHEMA } from "../testing/generator/assignments.ts";
 import { differencesOf } from "../testing/generator/check.ts";
 import { schemaScript } from "../testing/generator/tables.ts";
 
@@ -41,6 +42,14 @@ it.each(batches)("random queries $first to $last agree with PostgreSQL", { timeo
   };
   await Promise.all(pairs.map(work));
   expect(compared).toBeGreaterThanOrEqual(Math.floor((batch.last - batch.first + 1) * 0.9));
+});
+
+it("random assignments to parts of values agree with PostgreSQL", { timeout: 600_000 }, async () => {
+  const updates = Array.from(
+    { length: COUNT / 10 },
+    (_, at) => `BEGIN; ${generateAssignment(FIRST_SEED + at)}; ROLLBACK`,
+  );
+  await expectSame(database, [NESTED_SCHEMA, ...updates].join(";\n"));
 });
 
 it("marks rows by a right semi join over a segment's share of a replicated table", async () => {

@@ -57,8 +57,13 @@ export async function firstSharingRoot(
 }
 
 /** Whether a table of one list is, or is in the same partitioned table as, one of the other. */
-export async function sharesRoot({ host }: WithHost, some: readonly number[], others: readonly number[]): Promise<boolean> {
+export async function sharesRoot(
+  { host }: WithHost,
+  some: readonly number[],
+  others: readonly number[],
+): Promise<boolean> {
   if (some.length === 0 || others.length === 0) return false;
-  const roots = (list: string): string => `SELECT coalesce(pg_partition_root(oid), oid) FROM unnest(${list}::oid[]) oid`;
+  const roots = (list: string): string =>
+    `SELECT coalesce(pg_partition_root(oid), oid) FROM unnest(${list}::oid[]) oid`;
   return (await host.trusted(`${roots("$1")} INTERSECT ${roots("$2")}`, [some, others])).length > 0;
 }

@@ -67,7 +67,9 @@ export class StatementCatalog {
 
   /** Whether the tree calls a function that may use distributed tables. */
   async callsStepped(text: string): Promise<boolean> {
-    const oids = Array.from(text.matchAll(CALLED_FUNCTION), ([, oid]) => Number(oid)).filter((oid) => oid >= FIRST_USER_OID);
+    const oids = Array.from(text.matchAll(CALLED_FUNCTION), ([, oid]) => Number(oid)).filter(
+      (oid) => oid >= FIRST_USER_OID,
+    );
     if (oids.length > 0) await this.loadFunctions(oids);
     return oids.some((oid) => this.routines.routine(oid)?.isStepped);
   }

@@ -44,7 +44,8 @@ export function operandOf(node: Expr, scope: Scope): Scalar {
     case "OPEXPR": {
       const isRoutine = isRoutineCall(node, scope);
       const plain = (): Scalar => applyCall(node, argumentsOf(node, scope), scope);
-      if (!(node.tag === "FUNCEXPR" ? node.funcretset : node.opretset)) return isRoutine ? routineValue(node, scope) : plain();
+      if (!(node.tag === "FUNCEXPR" ? node.funcretset : node.opretset))
+        return isRoutine ? routineValue(node, scope) : plain();
       const setCalls = required(scope.setCalls, "a set-returning function");
       return isRoutine ? setCalls.addRows(routineRows(node, scope)) : setCalls.add(plain());
     }

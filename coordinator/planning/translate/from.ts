@@ -71,7 +71,10 @@ export function translateEntry(index: number, scope: Scope): OrderedRelation {
   return { relation: bindRange(index, relation, byPosition(output), scope), order };
 }
 
-function rowsOf(entry: RangeEntry, scope: Scope): Omit<Rows, "output"> & Readonly<{ output: readonly (Column | undefined)[] }> {
+function rowsOf(
+  entry: RangeEntry,
+  scope: Scope,
+): Omit<Rows, "output"> & Readonly<{ output: readonly (Column | undefined)[] }> {
   switch (entry.rtekind) {
     case RTE.subquery: {
       const rows = translateSelect(entry.subquery, scope);

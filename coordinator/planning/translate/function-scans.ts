@@ -24,7 +24,9 @@ export function scanFunctions(entry: RangeEntry, scope: Scope, left?: Relation):
     : scanTogether(entry, scope, left);
   // A row type's dropped columns keep their places.
   const rest = [...output];
-  const placed = entry.functions.flatMap((node) => placesOf(node, scope).map((isLive) => (isLive ? rest.shift() : undefined)));
+  const placed = entry.functions.flatMap((node) =>
+    placesOf(node, scope).map((isLive) => (isLive ? rest.shift() : undefined)),
+  );
   return { relation, output: [...placed, ...rest], order };
 }
 
@@ -46,7 +48,12 @@ function scanEach(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
     if (givesRoutineRows(node, scope)) {
       const call = node.funcexpr as ExprOf<"FUNCEXPR">;
       const fields = fieldsOf(node, scope.type(call.funcresulttype), scope);
-      return routineRows(call, scope, fields, node.funccolnames.map((_, at) => typeSql(fields![at].type)));
+      return routineRows(
+        call,
+        scope,
+        fields,
+        node.funccolnames.map((_, at) => typeSql(fields![at].type)),
+      );
     }
     const { relation, output } = scanTogether({ ...entry, functions: [node], funcordinality: true }, scope);
     const numbered = { relation, ordinality: output.at(-1)! };
@@ -54,7 +61,10 @@ function scanEach(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
   });
   const beside = (rows: Relation): Relation => (left ? join("inner", left, rows, [], true) : rows);
   if (parts.length === 1 && !entry.funcordinality) return { ...parts[0], relation: beside(parts[0].relation) };
-  const { relation, ordinality } = inStep(parts.map((part) => part.numbered()), scope);
+  const { relation, ordinality } = inStep(
+    parts.map((part) => part.numbered()),
+    scope,
+  );
   const output = [...parts.flatMap((part) => part.output), ...(entry.funcordinality ? [ordinality] : [])];
   return { relation: beside(relation), output, order: [ascending(ordinality)] };
 }
@@ -92,7 +102,10 @@ function scanTogether(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
 
 function prepare(node: RangeFunction, projection: Projection, scope: Scope): Scanned {
   const { funcexpr } = node;
-  const call = funcexpr.tag === "FUNCEXPR" && !isRoutineCall(funcexpr, scope) ? applyCall(funcexpr, argumentsOf(funcexpr, scope), scope) : undefined;
+  const call =
+    funcexpr.tag === "FUNCEXPR" && !isRoutineCall(funcexpr, scope)
+      ? applyCall(funcexpr, argumentsOf(funcexpr, scope), scope)
+      : undefined;
   const whole = call ?? scalarOf(funcexpr, scope);
   const args = whole.args.map((arg) => {
     const folded = scope.translation.folder.fold(arg);
@@ -118,9 +131,9 @@ function fieldsOf(node: RangeFunction, type: PgType, scope: Scope): Column[] | u
     return fields?.map(({ name, oid, typmod, collation }) => scope.column(name, scope.type(oid, typmod, collation)));
   }
   if (funcexpr.tag !== "FUNCEXPR") throw unsupported("an anonymous row in FROM, beside distributed tables");
-  return scope.catalog.function(funcexpr.funcid).outputs.map(({ name, oid }) =>
-    scope.column(name ?? "?column?", outputType(oid, funcexpr, scope)),
-  );
+  return scope.catalog
+    .function(funcexpr.funcid)
+    .outputs.map(({ name, oid }) => scope.column(name ?? "?column?", outputType(oid, funcexpr, scope)));
 }
 
 /** A polymorphic output takes its type from the first argument of its family. */

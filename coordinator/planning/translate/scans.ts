@@ -35,12 +35,10 @@ export function isHostView(entry: RangeEntry, { tables, foreignTables, routines 
     entry.rtekind === RTE.subquery &&
     entry.relkind === "v" &&
     entry.perminfoindex > 0 &&
-    !someNode(
-      entry.subquery,
-      (node) =>
-        node.tag === "FUNCEXPR" || node.tag === "OPEXPR"
-          ? routines.routineOf(node)?.isStepped === true
-          : node.tag === "RANGETBLENTRY" && (tables.has(node.relid) || foreignTables.has(node.relid)),
+    !someNode(entry.subquery, (node) =>
+      node.tag === "FUNCEXPR" || node.tag === "OPEXPR"
+        ? routines.routineOf(node)?.isStepped === true
+        : node.tag === "RANGETBLENTRY" && (tables.has(node.relid) || foreignTables.has(node.relid)),
     )
   );
 }

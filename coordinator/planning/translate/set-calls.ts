@@ -39,7 +39,8 @@ export class SetCalls {
       if (routines.length === 0) return this.expand(relation, calls);
       if (routines.length + calls.length === 1) return join("inner", relation, routines[0].relation, [], true);
       const ordinality = this.scope.column("ordinality", TYPES.int8);
-      const others = calls.length > 0 ? [{ relation: { ...this.expand(oneRow(), calls), ordinality }, ordinality }] : [];
+      const others =
+        calls.length > 0 ? [{ relation: { ...this.expand(oneRow(), calls), ordinality }, ordinality }] : [];
       const all = inStep([...routines.map((rows) => rows.numbered()), ...others], this.scope);
       return join("inner", relation, all.relation, [], true);
     }, input);

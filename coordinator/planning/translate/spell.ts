@@ -7,7 +7,14 @@ import { deparse } from "../../data/catalog/functions.ts";
 /** SQL with holes: `parts[0]`, `operands[0]`, `parts[1]` and so on. */
 export type Spelling = Readonly<{ parts: readonly string[]; operands: readonly Expr[]; functions: readonly number[] }>;
 
-const SPELLED_TAGS = new Set(["SQLVALUEFUNCTION", "XMLEXPR", "JSONISPREDICATE", "JSONEXPR", "JSONCONSTRUCTOREXPR", "TABLEFUNC"]);
+const SPELLED_TAGS = new Set([
+  "SQLVALUEFUNCTION",
+  "XMLEXPR",
+  "JSONISPREDICATE",
+  "JSONEXPR",
+  "JSONCONSTRUCTOREXPR",
+  "TABLEFUNC",
+]);
 /** What has a meaning only within its query. */
 const OPERAND_TAGS = new Set([
   "VAR",

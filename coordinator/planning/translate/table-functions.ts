@@ -10,10 +10,19 @@ import type { RangeEntry } from "./tree/nodes.ts";
 
 export function scanTableFunction({ tablefunc, eref }: RangeEntry, scope: Scope): Rows {
   const { coltypes, coltypmods, colcollations, functype } = tablefunc;
-  const output = coltypes.map((oid, at) => scope.column(eref.colnames[at], scope.type(oid, coltypmods[at], colcollations[at])));
+  const output = coltypes.map((oid, at) =>
+    scope.column(eref.colnames[at], scope.type(oid, coltypmods[at], colcollations[at])),
+  );
   const operands = new Projection(oneRow(), scope.translation.ids);
   const written = spelled(tablefunc, TYPES.text, scope);
-  const call = { ...written, args: written.args.map((arg) => reference(operands.columnFor(scope.translation.folder.fold(arg)))) };
+  const call = {
+    ...written,
+    args: written.args.map((arg) => reference(operands.columnFor(scope.translation.folder.fold(arg)))),
+  };
   const reason = functype === 0 ? "XMLTABLE" : "JSON_TABLE";
-  return { relation: hostLateral(operands.extended(), scalarSql(call, { bare: true }), [call], output, reason), output, order: [] };
+  return {
+    relation: hostLateral(operands.extended(), scalarSql(call, { bare: true }), [call], output, reason),
+    output,
+    order: [],
+  };
 }

@@ -24,7 +24,8 @@ export async function runCrosstab(run: Run, routine: Routine, scope: Namespace, 
   const definitions = isTold && output.columns?.map((column) => `${quoteIdentifier(column.name)} ${column.type.sql}`);
   const call = `${name}(${values.map(({ type }, at) => `$${at + 1}::${type.sql}`).join(", ")})`;
   const from = `${call} AS "damson row" ${definitions ? `(${definitions.join(", ")})` : ""}`;
-  for (const [text] of (await host.query(`SELECT pg_damson.variable_text("damson row") FROM ${from}`, args)).rows) output.add(text);
+  for (const [text] of (await host.query(`SELECT pg_damson.variable_text("damson row") FROM ${from}`, args)).rows)
+    output.add(text);
   for (const setting of held.keys()) await host.query(SET, [setting, ""]);
 }
 

@@ -116,7 +116,12 @@ async function planCalls(
   const preparing = runOf(session);
   const description = await withSegmentIds(session, statement.hostText, (sql) => session.host.describe(sql, types));
   const { parameterTypes } = description;
-  const calls = await unlessInlined(session, statement, parameterTypes, await steppedCalls(preparing, statement, parameterTypes));
+  const calls = await unlessInlined(
+    session,
+    statement,
+    parameterTypes,
+    await steppedCalls(preparing, statement, parameterTypes),
+  );
   const rowCalls = await planRowCalls(preparing, statement, parameterTypes, description.fields ?? [], calls);
   if (calls.length === 0 && !rowCalls) return undefined;
   return {

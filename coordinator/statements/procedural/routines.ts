@@ -48,7 +48,8 @@ export class Routines {
         }
       }
       const uses = [...reached].map((each) => this.#usesOf(each));
-      const hasEffects = uses.some((each) => each.hasEffects) || (await isAnyVolatile({ host: this.#host }, [], [...others]));
+      const hasEffects =
+        uses.some((each) => each.hasEffects) || (await isAnyVolatile({ host: this.#host }, [], [...others]));
       described.push({ ...routine, isStepped: uses.some((each) => each.needsCoordinator), hasEffects });
     }
     return described;

@@ -77,7 +77,8 @@ export async function bindQuery(
   return {
     parameterTypes,
     fields,
-    inlines: (oid) => tree.nodes.every((node) => node.tag !== "FUNCEXPR" || node.funcid !== oid || catalog.routines.bodyOf(node)),
+    inlines: (oid) =>
+      tree.nodes.every((node) => node.tag !== "FUNCEXPR" || node.funcid !== oid || catalog.routines.bodyOf(node)),
     tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
     async instantiate(given, { willRun } = { willRun: true }) {
       // Planning needs the settings next, and asking now lets the three requests share a round trip.
@@ -122,12 +123,15 @@ async function load(
   const nodes = trees.length === 1 ? tree.nodes : trees.flatMap((each) => each.nodes);
   const others = [...catalog.tables.values()].flatMap(externalLeavesOf);
   if (nodes.some((node) => node.tag === "RANGETBLENTRY" && node.relid && !catalog.tables.has(node.relid))) {
-    walk(trees.map(({ root }) => root), (node) => {
-      if (node.tag !== "RANGETBLENTRY") return true;
-      const isScanned = node.rtekind === RTE.relation || isHostView(node, catalog);
-      if (isScanned && !catalog.tables.has(node.relid)) others.push(node.relid);
-      return !isScanned || node.rtekind === RTE.relation;
-    });
+    walk(
+      trees.map(({ root }) => root),
+      (node) => {
+        if (node.tag !== "RANGETBLENTRY") return true;
+        const isScanned = node.rtekind === RTE.relation || isHostView(node, catalog);
+        if (isScanned && !catalog.tables.has(node.relid)) others.push(node.relid);
+        return !isScanned || node.rtekind === RTE.relation;
+      },
+    );
   }
   await catalog.loadRelations(others);
   for (const table of others.filter((oid) => catalog.foreignTables.has(oid))) {

@@ -17,7 +17,11 @@ export const queryHandler: StatementHandler = async (session, { ast, hostText },
   return prepareQuery(session, hostText, parameterTypes);
 };
 
-export async function prepareQuery(session: Session, hostText: string, parameterTypes: readonly number[]): Promise<PreparedStatement | undefined> {
+export async function prepareQuery(
+  session: Session,
+  hostText: string,
+  parameterTypes: readonly number[],
+): Promise<PreparedStatement | undefined> {
   const bind = (): Promise<BoundQuery | undefined> => bindQuery(session, hostText, parameterTypes, { mayReuse: true });
   const first = await bind();
   if (!first) return undefined;

@@ -6,7 +6,11 @@ import type { StatementCatalog } from "../../planning/translate/catalog.ts";
 import type { QueryNode, TreeNode } from "../../planning/translate/tree/nodes.ts";
 import type { Tree } from "../../planning/translate/tree/read.ts";
 
-export type Loaded = Readonly<{ tree: Tree<QueryNode[] | undefined>; catalog: StatementCatalog; nodes: readonly TreeNode[] }>;
+export type Loaded = Readonly<{
+  tree: Tree<QueryNode[] | undefined>;
+  catalog: StatementCatalog;
+  nodes: readonly TreeNode[];
+}>;
 
 /** Measured in characters of the trees. */
 const kept = new LRUCache<string, Loaded>({

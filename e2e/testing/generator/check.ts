@@ -3,7 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { rows } from "../client.ts";
 import { outcomes, type Pair } from "../differential.ts";
 import { withNotices } from "../notices.ts";
+import { ZONES } from "./hazards.ts";
 import { generateQuery } from "./queries.ts";
+import { Random } from "./random.ts";
 
 type Outcomes = Awaited<ReturnType<typeof outcomes>>;
 export type Difference = Outcomes & Readonly<{ seed: number; settings: string; sql: string }>;
@@ -24,11 +26,12 @@ function planCountIn({ actual }: Outcomes): number | undefined {
 /** Undefined if PostgreSQL refuses the query, as it does some full joins. */
 export async function differencesOf(pair: Pair, seed: number): Promise<Difference[] | undefined> {
   const { sql, isOrdered } = generateQuery(seed);
+  const zone = `SET timezone = '${new Random(`zone ${seed}`).pick(ZONES)}';`;
   const runs: Difference[] = [];
   const run = async (settings: string): Promise<Outcomes> => {
-    await pair.damson.query(`RESET ALL; ${settings}`);
+    await Promise.all([pair.damson.query(`RESET ALL; ${zone} ${settings}`), pair.oracle.query(zone)]);
     const outcome = await outcomes(pair, { sql, isOrdered });
-    if (planCountIn(outcome) === undefined) runs.push({ ...outcome, seed, settings, sql });
+    if (planCountIn(outcome) === undefined) runs.push({ ...outcome, seed, settings: zone + settings, sql });
     return outcome;
   };
 

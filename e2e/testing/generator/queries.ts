@@ -1,4 +1,5 @@
-// Random queries whose rows do not depend on the plan: every limit follows a total order, and nothing can fail.
+// Random queries whose rows do not depend on the plan: every limit follows a total order, and what can fail is guarded.
+import { guardedValue, twinRows, zonedValue } from "./hazards.ts";
 import { Random } from "./random.ts";
 import { COLUMNS, literal, TABLES, type Kind } from "./tables.ts";
 
@@ -120,7 +121,7 @@ class QueryMaker {
         kind === "number" && random.percent(10) ? this.window(scope) : this.value(scope, kind);
       return `SELECT ${random.percent(10) ? "DISTINCT " : ""}${list(item)} ${tail}`;
     }
-    const keys = forceAggregate ? [] : [...new Set(random.several(0, 2, () => random.pick(scope.own)))];
+    const keys = forceAggregate ? [] : random.several(0, 2, () => random.pick(scope.own));
     const names = keys.map(({ sql }) => sql).join(", ");
     const grouping = random.pick([
       names,
@@ -170,6 +171,7 @@ class QueryMaker {
       [scope.ctes.length > 0 ? 120 : 0, () => named(random.pick(scope.ctes))],
       [this.nesting(scope, 20), () => this.derived(scope, "")],
       [2, () => this.aliased(`(VALUES ${random.several(1, 3, row).join(", ")})`, numbers(2), " (c0, c1)")],
+      [this.nesting(scope, 6), () => this.aliased(twinRows(random), numbers(2), " (c0, c1)")],
       [2, () => this.aliased(`generate_series(0, ${random.below(4)})`, numbers(1), " (c0)")],
       [
         scope.outer.length > 0 ? 6 : 0,
@@ -227,6 +229,8 @@ class QueryMaker {
       [4, () => `COALESCE(${value()}, ${literal(random, kind)})`],
       [4, () => `CASE WHEN ${this.condition(scope)} THEN ${value()} ELSE ${random.percent(30) ? "NULL" : value()} END`],
       [kind === "number" ? 3 : 0, () => `(${this.condition(scope)})::int`],
+      [kind === "number" ? 6 : 0, () => guardedValue(random, this.column(scope.own, kind), this.nesting(scope, 1) > 0)],
+      [kind === "number" ? 2 : 0, () => zonedValue(random, this.column(scope.own, kind))],
       [this.nesting(scope, 9), () => `(${this.scalarSubquery(scope, kind)})`],
     );
   }

@@ -54,15 +54,20 @@ export function literal(random: Random, kind: Kind): string {
   return kind === "text" ? `'${random.pick([..."abcde"])}'` : `(${random.below(7) - 1})`;
 }
 
+/** Equal values that are not the same. Which of them stands for a group is open, so only `twinRows` reads them. */
+function twins(id: number): string[] {
+  return [["1", "1.0", "1.000", "2.0", "2.00"][id % 5], id % 2 === 0 ? "'0'" : "'-0'"];
+}
+
 export function schemaScript(): string {
   const random = new Random("tables");
   const cell = ({ name, kind }: (typeof COLUMNS)[number]) =>
     random.percent(15) ? "NULL" : literal(random, kind) + ("nf".includes(name) && random.percent(25) ? " + 0.5" : "");
   const statements = DEFINITIONS.flatMap(({ name, rows, clauses, key = "NOT NULL", partitions = [] }) => {
     const columns = COLUMNS.map((column) => `${column.name} ${column.type}`).join(", ");
-    const values = Array.from({ length: rows }, (_, id) => `(${[id, ...COLUMNS.map(cell)].join(", ")})`);
+    const values = Array.from({ length: rows }, (_, id) => `(${[id, ...COLUMNS.map(cell), ...twins(id)].join(", ")})`);
     return [
-      `CREATE TABLE ${name} (id int ${key}, ${columns}) ${clauses}`,
+      `CREATE TABLE ${name} (id int ${key}, ${columns}, u numeric, z float8) ${clauses}`,
       ...partitions.map((bound, index) => `CREATE TABLE ${name}_${index} PARTITION OF ${name} ${bound}`),
       ...(rows > 0 ? [`INSERT INTO ${name} VALUES ${values.join(", ")}`] : []),
     ];

@@ -17,7 +17,9 @@ export function bodyQuery(routine: Routine, supply: Supply, casts: readonly stri
   const inputs = routine.parameters.filter(isInput);
   const body = soleSelect(sqlOf(routine), new Set(inputs.map(({ name }) => name)));
   if (body === undefined) return undefined;
-  const values = supply.map((from, at) => (typeof from === "number" ? `$${from + 1}` : `(${inputs[at].default})${from.cast}`));
+  const values = supply.map((from, at) =>
+    typeof from === "number" ? `$${from + 1}` : `(${inputs[at].default})${from.cast}`,
+  );
   const numbered = values.map((value, at) => `${value} AS ${positionalName(at + 1)}`);
   const named = inputs.flatMap(({ name }, at) => (name ? [`${values[at]} AS ${quoteIdentifier(name)}`] : []));
   const names = casts.map((_, at) => `"damson result ${at}"`);
@@ -37,7 +39,8 @@ function soleSelect(sql: string, parameters: ReadonlySet<string>): string | unde
     const { intoClause, lockingClause } = part as SelectStmt;
     const { relname = "", aliasname = "" } = part as { relname?: string; aliasname?: string };
     // In a function, a table's whole row hides a parameter too.
-    if (intoClause || lockingClause || [relname, aliasname].some((name) => name && parameters.has(name))) return undefined;
+    if (intoClause || lockingClause || [relname, aliasname].some((name) => name && parameters.has(name)))
+      return undefined;
   }
   const bytes = Buffer.from(sql);
   let [text, from] = ["", 0];

@@ -28,7 +28,12 @@ export function routineValue(call: Call, scope: Scope): Scalar {
 }
 
 /** `fields` are the columns of a composite result in FROM, and `definitions` their types if the query gives them. */
-export function routineRows(call: Call, scope: Scope, fields?: readonly Column[], definitions: readonly string[] = []): CallRows {
+export function routineRows(
+  call: Call,
+  scope: Scope,
+  fields?: readonly Column[],
+  definitions: readonly string[] = [],
+): CallRows {
   const stepped = steppedCall(call, scope);
   const { routine, args } = stepped;
   const body = scope.catalog.routines.bodyOf(call);

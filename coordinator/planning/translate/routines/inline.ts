@@ -41,9 +41,15 @@ function mayRepeat(arg: Scalar): boolean {
 }
 
 /** The scope that the body's query lies in. */
-function enter(body: Body, args: readonly Scalar[], { translation }: Scope): { enclosing: Scope; parameters: Scalar[] } {
+function enter(
+  body: Body,
+  args: readonly Scalar[],
+  { translation }: Scope,
+): { enclosing: Scope; parameters: Scalar[] } {
   const enclosing = new Scope(translation, body.enclosing);
-  const parameters = enclosing.withPlaceholders({ arguments: args }, () => body.parameters.map((node) => operandOf(node, enclosing)));
+  const parameters = enclosing.withPlaceholders({ arguments: args }, () =>
+    body.parameters.map((node) => operandOf(node, enclosing)),
+  );
   enclosing.ranges.set(1, { values: new Map(parameters.map((value, at) => [at + 1, value])) });
   // A parameter that has a name is listed a second time.
   const names = body.enclosing.rtable[0].eref.colnames;
@@ -63,7 +69,9 @@ function asSubquery(inlining: Inlining, scope: Scope): Scalar {
 }
 
 function unlessNull(parameters: readonly Scalar[], value: Scalar): Scalar {
-  return parameters.length === 0 ? value : choose(value.type, or(parameters.map(isNull)), constant(null, value.type), value);
+  return parameters.length === 0
+    ? value
+    : choose(value.type, or(parameters.map(isNull)), constant(null, value.type), value);
 }
 
 function asExpression({ body, args, isStrict }: Inlining, scope: Scope): Scalar | undefined {
@@ -77,7 +85,9 @@ function asExpression({ body, args, isStrict }: Inlining, scope: Scope): Scalar 
   casting.ranges.set(1, { values: new Map([[1, result]]) });
   const cast = operandOf(body.select.targetList[0].expr, casting);
   const needsTest = (value: Scalar): boolean =>
-    value.kind === "constant" ? value.value === null : value.kind !== "column" || !yieldsNull(cast, new Set([value.column.id]));
+    value.kind === "constant"
+      ? value.value === null
+      : value.kind !== "column" || !yieldsNull(cast, new Set([value.column.id]));
   const value = unlessNull(isStrict ? parameters.filter(needsTest) : [], cast);
   if (args.some((arg, at) => !mayRepeat(arg) && usesOf(standIns[at], value) > 1)) return undefined;
   return substituteWithin(value, new Map(standIns.map(({ id }, at) => [id, args[at]])));

@@ -6,7 +6,15 @@ import { sharesRoot } from "../../../data/catalog/partitions.ts";
 import { isInput, type CalledRoutine } from "../../../base/plan/routine.ts";
 import { DEFAULT_COLLATION } from "../../../data/catalog/types.ts";
 import type { StatementCatalog } from "../catalog.ts";
-import { RTE, type Expr, type ExprOf, type QueryNode, type RangeFunction, type SubLink, type TreeNode } from "../tree/nodes.ts";
+import {
+  RTE,
+  type Expr,
+  type ExprOf,
+  type QueryNode,
+  type RangeFunction,
+  type SubLink,
+  type TreeNode,
+} from "../tree/nodes.ts";
 import { readLoggedTree, type Tree } from "../tree/read.ts";
 import { typeOidOf } from "../tree/type-of.ts";
 import { bodyQuery } from "./body-query.ts";
@@ -55,7 +63,11 @@ export class RoutineCatalog {
     const missing = [...oids].filter((oid) => oid >= FIRST_USER_OID && !this.#routines.has(oid));
     if (missing.length === 0) return;
     const found = await this.#session.describeRoutines(missing.map((oid) => this.#catalog.function(oid).ref.name));
-    for (const oid of missing) this.#routines.set(oid, found.find((routine) => routine.oid === oid));
+    for (const oid of missing)
+      this.#routines.set(
+        oid,
+        found.find((routine) => routine.oid === oid),
+      );
   }
 
   async loadBodies(nodes: readonly TreeNode[]): Promise<void> {
@@ -99,7 +111,9 @@ export class RoutineCatalog {
       const body = tree && bodyIn(tree.root[0]);
       const fits = ({ oid, typmod }: ResultColumn, at: number): boolean => {
         const { expr } = body!.select.targetList[at];
-        return casts[at] !== "" || (expr.tag === "VAR" && expr.vartype === oid && (typmod < 0 || expr.vartypmod === typmod));
+        return (
+          casts[at] !== "" || (expr.tag === "VAR" && expr.vartype === oid && (typmod < 0 || expr.vartypmod === typmod))
+        );
       };
       if (body && results.every(fits) && (await this.#adopt(routine, tree))) this.#analysed.set(key, body);
     }
@@ -107,15 +121,23 @@ export class RoutineCatalog {
   }
 
   /** Undefined for a result that a body's select list cannot stand for, such as a row as one value. */
-  #resultsOf(call: Call, routine: CalledRoutine, range: RangeFunction | undefined): readonly ResultColumn[] | undefined {
+  #resultsOf(
+    call: Call,
+    routine: CalledRoutine,
+    range: RangeFunction | undefined,
+  ): readonly ResultColumn[] | undefined {
     const oid = typeOidOf(call)!;
     const { fields, sqlName } = this.#catalog.types.entry(this.#catalog.types.type(oid).oid);
-    if (!fields && sqlName !== "pg_catalog.record") return sqlName === "pg_catalog.void" ? undefined : [{ oid, typmod: -1 }];
+    if (!fields && sqlName !== "pg_catalog.record")
+      return sqlName === "pg_catalog.void" ? undefined : [{ oid, typmod: -1 }];
     if (!range || !routine.returnsSet || this.#catalog.types.entry(oid).domain) return undefined;
-    if (range.funccoltypes.length > 0) return range.funccoltypes.map((oid, at) => ({ oid, typmod: range.funccoltypmods[at] }));
+    if (range.funccoltypes.length > 0)
+      return range.funccoltypes.map((oid, at) => ({ oid, typmod: range.funccoltypmods[at] }));
     if (fields) return fields;
     const outputs = routine.parameters.filter(({ mode }) => mode !== "i" && mode !== "v");
-    return outputs.some(({ isPolymorphic }) => isPolymorphic) ? undefined : outputs.map(({ typeOid }) => ({ oid: typeOid, typmod: -1 }));
+    return outputs.some(({ isPolymorphic }) => isPolymorphic)
+      ? undefined
+      : outputs.map(({ typeOid }) => ({ oid: typeOid, typmod: -1 }));
   }
 
   /** A body that fails here is called after all, and raises its error if a row reaches it. */
@@ -156,7 +178,14 @@ function bodyIn(enclosing: QueryNode): Body {
 /** Whether the body is `SELECT expression` and nothing more. */
 export function isExpression({ select }: Body): boolean {
   const query = select.rtable[0].subquery;
-  const lists = [query.rtable, query.cteList, query.windowClause, query.distinctClause, query.sortClause, query.groupingSets];
+  const lists = [
+    query.rtable,
+    query.cteList,
+    query.windowClause,
+    query.distinctClause,
+    query.sortClause,
+    query.groupingSets,
+  ];
   const clauses = [query.jointree.quals, query.havingQual, query.limitCount, query.limitOffset, query.setOperations];
   return !query.hasAggs && !query.hasTargetSRFs && lists.every((list) => list.length === 0) && !clauses.some(Boolean);
 }

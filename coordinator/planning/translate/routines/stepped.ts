@@ -12,13 +12,20 @@ import type { Scope } from "../scope.ts";
 import { scalarSubquery } from "../subqueries.ts";
 
 /** `apply` gives the call with other arguments. */
-export type SteppedCall = Readonly<{ routine: CalledRoutine; args: readonly Scalar[]; apply(args: readonly Scalar[]): Scalar }>;
+export type SteppedCall = Readonly<{
+  routine: CalledRoutine;
+  args: readonly Scalar[];
+  apply(args: readonly Scalar[]): Scalar;
+}>;
 
 /** As a subquery, the call is made once for each distinct argument, and only for the rows that reach it. */
 export function steppedValue(stepped: SteppedCall, scope: Scope): Scalar {
   const { input, call, finish } = prepare(stepped, scope);
   const column = scope.column(stepped.routine.name, call.type);
-  const step = finish(hostPerRow(input, [{ column, value: call }], ""), (sql) => `SELECT ${canonicalSql(sql, call.type)}`);
+  const step = finish(
+    hostPerRow(input, [{ column, value: call }], ""),
+    (sql) => `SELECT ${canonicalSql(sql, call.type)}`,
+  );
   return { ...scalarSubquery(step, reference(column)), ...(step.volatile && { isPerRow: true }) };
 }
 
@@ -40,7 +47,10 @@ export function steppedRows(
     `SELECT ${[...items, "pg_catalog.row_number() OVER ()"].join(", ")} FROM (${rows(sql)}) results`;
   const from = `(${numbered(scalarSql(call, { bare: true }), names)})`;
   const relation = finish(hostLateral(input, from, [call], [...output, ordinality], ""), (sql) =>
-    numbered(sql, output.map(({ type }, at) => canonicalSql(names[at], type))),
+    numbered(
+      sql,
+      output.map(({ type }, at) => canonicalSql(names[at], type)),
+    ),
   );
   return { relation, output, ordinality };
 }
@@ -69,7 +79,12 @@ function prepare({ routine, args, apply }: SteppedCall, scope: Scope): Prepared 
     });
     const sql = statement(scalarSql(substitute(call, new Map(parameters)), { bare: true }));
     const reason = `function ${routine.name} uses distributed tables`;
-    return { ...step, volatile, reason, routine: { name: routine.name, sql, isAlone: catalog.routines.tableCalls <= 1 } };
+    return {
+      ...step,
+      volatile,
+      reason,
+      routine: { name: routine.name, sql, isAlone: catalog.routines.tableCalls <= 1 },
+    };
   };
   return { input: projection.extended(), call, finish };
 }

@@ -3,7 +3,14 @@ import type { Expr } from "./nodes.ts";
 
 const TYPE_FIELDS = `vartype consttype paramtype funcresulttype opresulttype aggtype wintype resulttype casetype typeId
   array_typeid row_typeid coalescetype minmaxtype refrestype`.split(/\s+/);
-const TESTS = new Set(["SCALARARRAYOPEXPR", "BOOLEXPR", "NULLTEST", "BOOLEANTEST", "ROWCOMPAREEXPR", "JSONISPREDICATE"]);
+const TESTS = new Set([
+  "SCALARARRAYOPEXPR",
+  "BOOLEXPR",
+  "NULLTEST",
+  "BOOLEANTEST",
+  "ROWCOMPAREEXPR",
+  "JSONISPREDICATE",
+]);
 const [SCALAR_SUBLINK, ARRAY_SUBLINK] = [4, 6];
 
 /** The type as the host sees it, so perhaps a domain. Undefined for a few rare nodes. */

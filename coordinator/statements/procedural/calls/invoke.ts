@@ -13,7 +13,12 @@ import { evaluateArguments, type ResolvedCall } from "./resolve.ts";
 const IDENTIFY = `SELECT $1::pg_catalog.oid::pg_catalog.regprocedure, pg_catalog.has_function_privilege($1, 'EXECUTE')`;
 
 /** `expected` are the columns that the query defines, for a function that goes by them. */
-export async function invoke(run: Run, call: ResolvedCall, bound: Bound, expected?: readonly Column[]): Promise<Output> {
+export async function invoke(
+  run: Run,
+  call: ResolvedCall,
+  bound: Bound,
+  expected?: readonly Column[],
+): Promise<Output> {
   const { routine } = call;
   const { oid, name, isProcedure, language, returnsSet } = routine;
   const [[signature, isAllowed]] = (await run.session.host.query(IDENTIFY, [oid])).rows;
@@ -29,7 +34,8 @@ export async function invoke(run: Run, call: ResolvedCall, bound: Bound, expecte
   const type = await run.types.of(routine.isReturnPolymorphic ? call.fields![0].typeOid : routine.returnTypeOid);
   const output = new Output(
     type,
-    expected ?? (type.oid === RECORD.oid && outputColumns.length > 0 ? outputColumns : await run.types.attributes(type)),
+    expected ??
+      (type.oid === RECORD.oid && outputColumns.length > 0 ? outputColumns : await run.types.attributes(type)),
   );
   if (routine.isStrict && [...given.values()].some(({ text }) => text === null)) {
     if (!returnsSet) output.add(null);

@@ -108,7 +108,12 @@ export async function inFrom(
     throw new SqlError(SQLSTATE.datatypeMismatch, "returned record type does not match expected record type");
   }
   const rows = output.rows.map((text, at) => [...cellsOf(text, returned), ...(ordinality ? [String(at + 1)] : [])]);
-  for (const [at, { type }] of coldeflist ? columns.entries() : []) await requireFit(run, rows.map((row) => row[at]), type.sql);
+  for (const [at, { type }] of coldeflist ? columns.entries() : [])
+    await requireFit(
+      run,
+      rows.map((row) => row[at]),
+      type.sql,
+    );
   return { ...span, text: `(${rowsQuery(columns, arraysOf(rows, columns, parameters))}) AS ${name}` };
 }
 

@@ -28,7 +28,12 @@ export function unnestByDomain(
   outer: Relation,
   right: Relation,
   { ids, settings }: Context,
-  { guard, sparse, isOnce, isPerRow }: Pick<Domain, "sparse" | "isPerRow"> & Readonly<{ guard: readonly Scalar[]; isOnce: boolean }>,
+  {
+    guard,
+    sparse,
+    isOnce,
+    isPerRow,
+  }: Pick<Domain, "sparse" | "isPerRow"> & Readonly<{ guard: readonly Scalar[]; isOnce: boolean }>,
 ): Unnested {
   const named = [...freeColumns(right).values()].filter(({ id }) => outputIds(outer).has(id));
   const images = named.flatMap((column) =>

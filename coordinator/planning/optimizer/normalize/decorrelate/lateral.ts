@@ -79,7 +79,8 @@ function unnest(lateral: LateralJoin, context: Context, sparse?: Relation): Rela
   const { type, left, right, on, mark, guard = [], isLazy, isPerRow } = lateral;
   const isOnce = !isPerRow && !dependsOn(right, outputIds(left));
   const pulled = isOnce || hasEffects(right) ? undefined : pullUp(right, outputIds(left), context.ids, sparse);
-  const mustWait = isLazy && (!dependsOn(right, outputIds(left)) || guard.length > 0) && isRisky(pulled?.relation ?? right);
+  const mustWait =
+    isLazy && (!dependsOn(right, outputIds(left)) || guard.length > 0) && isRisky(pulled?.relation ?? right);
   const byDomain = (): Unnested => {
     const gated = mustWait ? gate(left, right, context.ids) : { left, right };
     return unnestByDomain(gated.left, gated.right, context, { guard, sparse: sparse && gated.right, isOnce, isPerRow });
