@@ -12,7 +12,7 @@ import type { Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { cString, datumText } from "./datum.ts";
-import { RoutineCatalog } from "./routines/routine-catalog.ts";
+import { RoutineCatalog } from "./routine-catalog.ts";
 import { spellConstants, spellExpressions, toSpell, type Spelling } from "./spell.ts";
 import type { Const, Expr, QueryNode, TreeNode } from "./tree/nodes.ts";
 import { readLoggedTree, readTree, type Tree } from "./tree/read.ts";

@@ -8,7 +8,7 @@ import { applyCall, applyOperator, argumentsOf, collated, isDistinct, nextValue,
 import { toDomain } from "./domains.ts";
 import { MAX_EXPRESSION_NODES, tooComplex } from "./limits.ts";
 import { withOperand } from "./operands.ts";
-import { isRoutineCall, routineRows, routineValue } from "./routines/calls.ts";
+import { isRoutineCall, routineRows, routineValue } from "./routine-calls.ts";
 import { fieldOf, rowConstructor, rowConversion, rowNullTest } from "./row-values.ts";
 import type { Scope } from "./scope.ts";
 import { subLink } from "./subqueries.ts";

@@ -9,7 +9,7 @@ import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { ascending, bigint, extend, join, oneRow, Projection } from "./build.ts";
 import { applyCall, argumentsOf } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
-import { inStep, isRoutineCall, routineRows, type CallRows } from "./routines/calls.ts";
+import { inStep, isRoutineCall, routineRows, type CallRows } from "./routine-calls.ts";
 import type { Rows, Scope } from "./scope.ts";
 import type { ExprOf, RangeEntry, RangeFunction } from "./tree/nodes.ts";
 import { typeOidOf } from "./tree/type-of.ts";

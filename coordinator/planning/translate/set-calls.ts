@@ -3,7 +3,7 @@ import { columnsIn, reference, someScalar, type ColumnId, type Computed, type Sc
 import { TYPES } from "../../base/plan/type.ts";
 import { freeColumns } from "../optimizer/normalize/traverse.ts";
 import { join, oneRow, Projection } from "./build.ts";
-import { inStep, type CallRows } from "./routines/calls.ts";
+import { inStep, type CallRows } from "./routine-calls.ts";
 import type { Scope } from "./scope.ts";
 
 type Level = Readonly<{ calls: Computed[]; routines: CallRows[] }>;

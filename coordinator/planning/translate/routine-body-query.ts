@@ -1,10 +1,10 @@
 // The query that has the host analyse a SQL function's body, apart from any call. The parameters are the columns of an
 // enclosing query, so that a table's column hides a parameter of the same name, as it does in the function.
 import { parseSync, scanSync, type SelectStmt } from "libpg-query";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
-import { partsOf } from "../../../base/syntax/tree.ts";
-import { isInput, type Routine } from "../../../base/plan/routine.ts";
-import { sqlOf } from "../../../data/catalog/routines.ts";
+import { quoteIdentifier } from "../../../proto/quote.ts";
+import { partsOf } from "../../base/syntax/tree.ts";
+import { isInput, type Routine } from "../../base/plan/routine.ts";
+import { sqlOf } from "../../data/catalog/routines.ts";
 
 /** For each input parameter, the number of the argument that it gets, or else the cast that its default needs. */
 export type Supply = readonly (number | Readonly<{ cast: string }>)[];

@@ -1,11 +1,11 @@
 // The users' functions that a statement calls, and the bodies of those that can take the place of their calls.
-import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import type { Session } from "../../../context/session.ts";
-import { FIRST_USER_OID } from "../../../data/catalog/lookup.ts";
-import { sharesRoot } from "../../../data/catalog/partitions.ts";
-import { isInput, type CalledRoutine } from "../../../base/plan/routine.ts";
-import { DEFAULT_COLLATION } from "../../../data/catalog/types.ts";
-import type { StatementCatalog } from "../catalog.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { Session } from "../../context/session.ts";
+import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
+import { sharesRoot } from "../../data/catalog/partitions.ts";
+import { isInput, type CalledRoutine } from "../../base/plan/routine.ts";
+import { DEFAULT_COLLATION } from "../../data/catalog/types.ts";
+import type { StatementCatalog } from "./catalog.ts";
 import {
   RTE,
   type Expr,
@@ -14,10 +14,10 @@ import {
   type RangeFunction,
   type SubLink,
   type TreeNode,
-} from "../tree/nodes.ts";
-import { readLoggedTree, type Tree } from "../tree/read.ts";
-import { typeOidOf } from "../tree/type-of.ts";
-import { bodyQuery } from "./body-query.ts";
+} from "./tree/nodes.ts";
+import { readLoggedTree, type Tree } from "./tree/read.ts";
+import { typeOidOf } from "./tree/type-of.ts";
+import { bodyQuery } from "./routine-body-query.ts";
 
 export type Call = ExprOf<"FUNCEXPR" | "OPEXPR">;
 

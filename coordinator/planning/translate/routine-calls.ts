@@ -1,13 +1,13 @@
 // Decides how a call of a user's function is made: by its body, in a step of its own, or like any other function's.
-import type { Relation } from "../../../base/plan/relation.ts";
-import { compare, isVolatile, reference, someScalar, type Column, type Scalar } from "../../../base/plan/scalar.ts";
-import { TYPES } from "../../../base/plan/type.ts";
-import { coalesce, extend, join, numbered } from "../build.ts";
-import { applyCall, argumentsOf } from "../calls.ts";
-import type { Rows, Scope } from "../scope.ts";
-import { inlineRows, inlineValue } from "./inline.ts";
+import type { Relation } from "../../base/plan/relation.ts";
+import { compare, isVolatile, reference, someScalar, type Column, type Scalar } from "../../base/plan/scalar.ts";
+import { TYPES } from "../../base/plan/type.ts";
+import { coalesce, extend, join, numbered } from "./build.ts";
+import { applyCall, argumentsOf } from "./calls.ts";
+import type { Rows, Scope } from "./scope.ts";
+import { inlineRows, inlineValue } from "./routine-inlining.ts";
 import type { Call } from "./routine-catalog.ts";
-import { steppedRows, steppedValue, type SteppedCall } from "./stepped.ts";
+import { steppedRows, steppedValue, type SteppedCall } from "./routine-steps.ts";
 
 /** A function's rows, which may name enclosing columns. `ordinality` numbers them. */
 export type CallRows = Rows & Readonly<{ numbered(): { relation: Relation; ordinality: Column } }>;

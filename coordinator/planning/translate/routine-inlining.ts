@@ -1,17 +1,17 @@
 // Puts a SQL function's body in the place of its call.
-import type { Relation } from "../../../base/plan/relation.ts";
-import { constant, isNull, isVolatile, not, or, reference, someScalar } from "../../../base/plan/scalar.ts";
-import type { Column, Scalar } from "../../../base/plan/scalar.ts";
-import type { PgType } from "../../../base/plan/type.ts";
-import { substituteWithin } from "../../optimizer/normalize/copy.ts";
-import { hasSubquery, sizeOf, yieldsNull } from "../../optimizer/normalize/expressions.ts";
-import { hasExactlyOneRow } from "../../optimizer/normalize/properties.ts";
-import { freeColumns, subqueriesIn } from "../../optimizer/normalize/traverse.ts";
-import { choose, filter, join, oneRow, Projection, relabel } from "../build.ts";
-import { operandOf } from "../expression.ts";
-import { Scope, type Rows } from "../scope.ts";
-import { translateSelect } from "../select.ts";
-import { scalarSubquery } from "../subqueries.ts";
+import type { Relation } from "../../base/plan/relation.ts";
+import { constant, isNull, isVolatile, not, or, reference, someScalar } from "../../base/plan/scalar.ts";
+import type { Column, Scalar } from "../../base/plan/scalar.ts";
+import type { PgType } from "../../base/plan/type.ts";
+import { substituteWithin } from "../optimizer/normalize/copy.ts";
+import { hasSubquery, sizeOf, yieldsNull } from "../optimizer/normalize/expressions.ts";
+import { hasExactlyOneRow } from "../optimizer/normalize/properties.ts";
+import { freeColumns, subqueriesIn } from "../optimizer/normalize/traverse.ts";
+import { choose, filter, join, oneRow, Projection, relabel } from "./build.ts";
+import { operandOf } from "./expression.ts";
+import { Scope, type Rows } from "./scope.ts";
+import { translateSelect } from "./select.ts";
+import { scalarSubquery } from "./subqueries.ts";
 import { isExpression, type Body } from "./routine-catalog.ts";
 
 /** An argument up to this size is computed again for each use. */

@@ -1,15 +1,15 @@
 // Calls of functions that use distributed tables, which the coordinator makes while the statement runs.
-import { unsupported } from "../../../../proto/errors.ts";
-import { canonicalSql, fromTextSql, isReadable, scalarSql } from "../../../base/host-sql/scalar-sql.ts";
-import type { Relation } from "../../../base/plan/relation.ts";
-import { reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
-import { TYPES } from "../../../base/plan/type.ts";
-import type { CalledRoutine } from "../../../base/plan/routine.ts";
-import { hostLateral, hostPerRow, type HostOperator } from "../../optimizer/isolate/operators.ts";
-import { substitute } from "../../optimizer/normalize/expressions.ts";
-import { hostSql, oneRow, Projection } from "../build.ts";
-import type { Scope } from "../scope.ts";
-import { scalarSubquery } from "../subqueries.ts";
+import { unsupported } from "../../../proto/errors.ts";
+import { canonicalSql, fromTextSql, isReadable, scalarSql } from "../../base/host-sql/scalar-sql.ts";
+import type { Relation } from "../../base/plan/relation.ts";
+import { reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
+import { TYPES } from "../../base/plan/type.ts";
+import type { CalledRoutine } from "../../base/plan/routine.ts";
+import { hostLateral, hostPerRow, type HostOperator } from "../optimizer/isolate/operators.ts";
+import { substitute } from "../optimizer/normalize/expressions.ts";
+import { hostSql, oneRow, Projection } from "./build.ts";
+import type { Scope } from "./scope.ts";
+import { scalarSubquery } from "./subqueries.ts";
 
 /** `apply` gives the call with other arguments. */
 export type SteppedCall = Readonly<{
