@@ -26,7 +26,7 @@ export async function runHostStep(dispatcher: Dispatcher, step: HostStep): Promi
   const calls = step.routine && new RoutineCalls(session, step, dispatcher.context.plan.root);
   const evaluate = async (argumentRows: Row[]): Promise<readonly Row[]> => {
     signal.throwIfAborted();
-    const onHost = () => evaluateOnHost(session, step, argumentRows);
+    const onHost = (): Promise<readonly Row[]> => evaluateOnHost(session, step, argumentRows);
     if (!calls) return onHost();
     const rows: Row[] = [];
     const tried = await calls.tryOnHost(argumentRows.length, onHost);

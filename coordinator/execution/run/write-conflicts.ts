@@ -25,7 +25,7 @@ export function locksFirst(write: TableWrite, nodes: readonly PlanNode[]): boole
   const hasEffects = (node: PlanNode): boolean =>
     node.kind === "foreignScan" ||
     node.kind === "foreignInsert" ||
-    (node.kind === "host" && node.volatile && node.mode === "whole");
+    (node.kind === "host" && node.volatile && (node.mode === "whole" || node.routine !== undefined));
   return write.inputs[0].estimate.rows > SURELY_LARGE_ROWS || nodes.some(hasEffects);
 }
 

@@ -5,7 +5,6 @@ import { requirePopulated } from "../../data/catalog/tables.ts";
 import type { MppForeignTable } from "../../data/foreign/describe.ts";
 import type { Field, Parameter } from "../../base/wire/rows.ts";
 import type { Query } from "../../base/plan/relation.ts";
-import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { refuseOutOfTurn } from "../../execution/dispatch/routine-calls.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
