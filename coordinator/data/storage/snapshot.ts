@@ -35,7 +35,8 @@ export async function takeSnapshot(
   return {
     taken,
     stripes({ table, partitions }) {
-      const stripes = tables.get(table.oid)!;
+      // A plan that can find no row to delete may have lost its scan.
+      const stripes = tables.get(table.oid) ?? [];
       const wanted = new Set(partitions);
       return partitions ? stripes.filter(({ relation }) => wanted.has(relation)) : stripes;
     },
