@@ -1,6 +1,6 @@
 import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
 import type { Answerer } from "../../proto/questions.ts";
-import type { NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
+import type { DiskUse, NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
 
 /** One query's work on all nodes. A node is contacted when it is first used. */
 export interface ClusterQuery {
@@ -21,6 +21,7 @@ export interface Cluster {
   open(id: string, signal: AbortSignal): ClusterQuery;
   /** The stripes and delete sets that a segment holds. */
   listFiles(segment: NodeId): Promise<readonly Readonly<{ file: string; bytes: number }>[]>;
+  diskUse(segment: NodeId): Promise<DiskUse>;
   removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
   /** From now on the segments refuse any earlier copy of the coordinator's folder. */
   advanceEpoch(): Promise<void>;

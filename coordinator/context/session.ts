@@ -90,6 +90,8 @@ export interface Session {
   /** The users' routines in SQL and PL/pgSQL that have one of the names. */
   describeRoutines(names: readonly string[]): Promise<CalledRoutine[]>;
   notice(notice: Notice): void;
+  /** Runs as part of the current transaction if it is to commit, which it then does only if this succeeds. */
+  beforeCommit(step: () => Promise<void>): void;
   /** Called once, after the current transaction has ended. */
   onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;
 }

@@ -70,7 +70,8 @@ export type WrittenRows = Readonly<{
   areScattered?: boolean;
 }>;
 
-export type Written = WrittenFiles | WrittenRows;
+/** `assigned` marks rows that replace others, and has the attnums whose values may differ. */
+export type Written = (WrittenFiles | WrittenRows) & Readonly<{ assigned?: readonly number[] }>;
 
 export type Recording = Readonly<{
   /** The snapshot in which the statement read the tables that it writes, if others may have changed them since. */

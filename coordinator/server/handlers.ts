@@ -3,6 +3,7 @@ import { ddlHandler } from "../statements/ddl/handler.ts";
 import { dumpHandler, greenplumCallsHandler } from "../statements/dumps/handler.ts";
 import { explainHandler } from "../statements/explain/handler.ts";
 import { foreignHandler } from "../statements/foreign/handler.ts";
+import { historyHandler } from "../statements/history/handler.ts";
 import { queryHandler } from "../statements/query/handler.ts";
 import type { StatementHandler } from "../context/session.ts";
 import { showHandler } from "../statements/settings/statements.ts";
@@ -19,6 +20,7 @@ export const listHandlers = (subscriptions: SubscriptionWorkers): readonly State
   prepareHandler,
   explainExecuteHandler,
   cursorHandler,
+  historyHandler,
   proceduralHandler,
   showHandler,
   explainHandler,

@@ -32,6 +32,10 @@ const PAGES: Record<string, Surroundings> = {
       "9.50|9.50|2|332833500",
     ],
   },
+  "docs/history.md": {
+    before: `${ORDERS} INSERT INTO orders VALUES (1, 1, 5), (2, 1, 7);`,
+    then: ["SELECT (SELECT sum(total) FROM orders), (SELECT sum(total) FROM orders_before)", "0|12"],
+  },
   "docs/limits.md": {
     before: "CREATE ROLE analyst",
     then: ["SELECT concurrency FROM gp_toolkit.gp_resgroup_config WHERE groupname = 'reports'", "6"],

@@ -12,14 +12,17 @@ const TABLES = `
   CREATE TABLE p (id int, n int) PARTITION BY LIST (n);
   CREATE TABLE p0 PARTITION OF p FOR VALUES IN (0);
   CREATE TABLE p1 PARTITION OF p DEFAULT;
+  CREATE TABLE parent (id int PRIMARY KEY, n int);
+  CREATE TABLE child (id int REFERENCES parent ON DELETE CASCADE);
   CREATE VIEW v AS SELECT n, id FROM t WHERE n >= 0`;
 const SETUP = `
-  TRUNCATE t, u, p;
+  TRUNCATE t, u, p, parent, child;
+  INSERT INTO parent VALUES (1, 0), (2, 0);
   INSERT INTO t VALUES (1, 0), (2, 0), (3, 0);
   INSERT INTO u VALUES ('a', 0), ('b', 0);
   INSERT INTO p VALUES (1, 0), (2, 0)`;
 const RESULT =
-  "SELECT 't', id::text, n FROM t UNION ALL SELECT 'u', * FROM u UNION ALL SELECT 'p', id::text, n FROM p ORDER BY 1, 2, 3";
+  "SELECT 't', id::text, n FROM t UNION ALL SELECT 'u', * FROM u UNION ALL SELECT 'p', id::text, n FROM p UNION ALL SELECT 'c', id::text, 0 FROM child ORDER BY 1, 2, 3";
 
 const RC = ["READ COMMITTED"];
 const BOTH = [...RC, "REPEATABLE READ"];
@@ -33,6 +36,16 @@ const claim = (state: number) =>
 
 /** Sessions 1 and 2 begin with a snapshot and commit at the end. `ID` is the key, as it is or hidden in a sum. */
 const SCHEDULES: [name: string, levels: string[], steps: string][] = [
+  [
+    "a child, and then its parent's removal",
+    BOTH,
+    "1 INSERT INTO child VALUES (1) | 2 UPDATE parent SET n = 1 | 2 DELETE FROM parent WHERE ID = 1",
+  ],
+  [
+    "a parent's removal, and then a child",
+    BOTH,
+    "1 DELETE FROM parent WHERE ID = 1 | 2 INSERT INTO child VALUES (2) | 2 INSERT INTO child VALUES (1)",
+  ],
   [
     "different rows",
     BOTH,

@@ -82,10 +82,11 @@ async function transact(client: pg.Client, random: Random): Promise<void> {
   }
 }
 
-async function expectModel(client: pg.Client): Promise<void> {
-  const committed = (await rows(client, "SELECT number FROM ended")).map(([number]) => Number(number));
+/** `asOf` is a clause that reads both tables at an earlier moment. */
+async function expectModel(client: pg.Client, asOf = ""): Promise<void> {
+  const committed = (await rows(client, `SELECT number FROM ended ${asOf}`)).map(([number]) => Number(number));
   expect(new Set(committed).size).toBe(committed.length);
-  expect(committed).toEqual(expect.arrayContaining([...acknowledged]));
+  if (!asOf) expect(committed).toEqual(expect.arrayContaining([...acknowledged]));
   const histories = new Map<string, Change[]>();
   for (const change of committed.flatMap((number) => changesBy.get(number)!)) {
     histories.set(change.token, [...(histories.get(change.token) ?? []), change]);
@@ -99,10 +100,10 @@ async function expectModel(client: pg.Client): Promise<void> {
     if (!isRight) expect.fail(`row ${token} went through ${JSON.stringify(history)}`);
     if (!history.at(-1)!.isGone) left.push(`${token} ${history.length - 1}`);
   }
-  const stored = await rows(client, "SELECT id, token || ' ' || version FROM item");
+  const stored = await rows(client, `SELECT id, token || ' ' || version FROM item ${asOf}`);
   expect(stored.map(([, row]) => row).sort()).toEqual(left.sort());
   expect(new Set(stored.map(([id]) => id)).size).toBe(stored.length);
-  for (let id = 0; id < KEYS; id++) {
+  for (let id = 0; id < KEYS && !asOf; id++) {
     const found = await rows(client, `SELECT id, token || ' ' || version FROM item WHERE id = ${id}`);
     expect(found).toEqual(stored.filter((row) => row[0] === String(id)));
   }
@@ -130,6 +131,7 @@ afterAll(async () => {
 });
 
 test("no update is lost, no key repeated and no row brought back", async () => {
+  const began = Date.now() + 1;
   for (let round = 0; round < ROUNDS; round++) {
     const random = new Random(`${SEED} ${round}`);
     const event = ["vacuum", "resize", "kill"][round % 3];
@@ -154,7 +156,12 @@ test("no update is lost, no key repeated and no row brought back", async () => {
     };
     await Promise.all([Promise.all(sessions).finally(() => (isOver = true)), upkeep()]);
     if (isKilled) await start();
-    await withClient(cluster.url(), expectModel);
+    await withClient(cluster.url(), async (client) => {
+      await expectModel(client);
+      for (const moment of random.several(4, 4, () => new Date(began + random.below(Date.now() - began)))) {
+        await expectModel(client, `FOR SYSTEM_TIME AS OF '${moment.toISOString()}'`);
+      }
+    });
   }
   expect(acknowledged.size).toBeGreaterThan(ROUNDS * 5);
 }, 600_000);

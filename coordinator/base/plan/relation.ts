@@ -103,7 +103,15 @@ export type CommonOperator = Readonly<
    * `table.columns`. `partition` (bigint) holds the oid of each row's leaf partition, `replaces` the id of the row that
    * an update deletes for it, and `keys` follows `keyColumns(table)`.
    */
-  | { kind: "insert"; table: Table; values: readonly Column[]; partition?: Column; replaces?: Column; counted: boolean }
+  | {
+      kind: "insert";
+      table: Table;
+      values: readonly Column[];
+      partition?: Column;
+      replaces?: Column;
+      assigned?: readonly number[];
+      counted: boolean;
+    }
   | {
       kind: "delete";
       table: Table;

@@ -64,6 +64,10 @@ export type Table = Readonly<{
   sortOrder: readonly number[];
   /** A materialized view that was made or refreshed WITH NO DATA. */
   isUnpopulated?: true;
+  /** Whether it, or one of its partitions or parents, is either end of an enforced one. */
+  hasForeignKeys?: true;
+  /** The past moment that a scan reads it at. */
+  asOf?: string;
   partitioning?: Partitioning;
 }>;
 

@@ -72,6 +72,8 @@ function configuration(settings: HostOptions["settings"]): Record<string, string
     max_parallel_maintenance_workers: 0,
     // The coordinator applies subscriptions. The host's workers would write to shadows.
     max_logical_replication_workers: 0,
+    // History goes by these.
+    track_commit_timestamp: "on",
     jit: "off",
     // Ends the backends of a killed coordinator, which would otherwise keep the next host from starting.
     client_connection_check_interval: "1s",

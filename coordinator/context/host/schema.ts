@@ -24,6 +24,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "buffer.sql",
   "row-locks.sql",
   "serializable.sql",
+  "history.sql",
   "access.sql",
   "describe.sql",
   "placement.sql",
@@ -42,4 +43,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "subscriptions.sql",
   "resource-groups.sql",
   "catalog-version.sql",
+  "history-reads.sql",
+  "definitions.sql",
+  "foreign-keys.sql",
 ];

@@ -65,6 +65,10 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
   gp_reject_percent_threshold: integer(300, "Rows read before a reject limit in percent is tested."),
   gp_initial_bad_row_limit: integer(1000, "A load fails if this many first rows are all bad. 0 turns that off."),
 
+  history_retention: text(
+    "24 hours",
+    "How long tables keep their history. Only the cluster's and a database's value count.",
+  ),
   gp_create_table_random_default_distribution: flag("off", "Distributes a table randomly unless it says otherwise."),
   gp_default_storage_options: text("", "Accepted so that Greenplum's dumps load. It has no effect."),
   gp_use_legacy_hashops: text("", "Accepted so that Greenplum's dumps load. It has no effect."),

@@ -1,6 +1,8 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { SETTINGS } from "./definitions.ts";
 
+const DURATION = /^(0|( *\d{1,6} *(s|seconds?|min|minutes?|h|hours?|d|days?|weeks?))+)$/i;
+
 /** The name of one of Damson's settings, in any letter case. */
 export function ownSetting(name: string | undefined): string | undefined {
   const lowercase = name?.toLowerCase();
@@ -17,6 +19,8 @@ export function canonicalValue(name: string, value: string): string {
   const invalidValue = `invalid value for parameter "${name}": "${value}"`;
   switch (setting.kind) {
     case "string":
+      if (name === "history_retention" && !DURATION.test(value))
+        throw invalid(invalidValue, "Give a time such as '36 hours' or '7 days'.");
       return value;
     case "bool":
       if (/^(on|1|t(r(ue?)?)?|y(es?)?)$/.test(lowercase)) return "on";

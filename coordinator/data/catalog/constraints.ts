@@ -4,7 +4,7 @@ import type { WithHost } from "../../context/host/host.ts";
 
 /** `id` tells a constraint from one that was dropped and made again. */
 export type Constraint = Readonly<{
-  kind: "notNull" | "check" | "unique" | "notValid";
+  kind: "notNull" | "check" | "unique" | "foreignKey" | "notValid";
   id: string;
   name: string;
   attnums: readonly number[];
@@ -18,9 +18,13 @@ export async function listConstraints(session: Session, oid: number): Promise<Co
      WHERE conrelid = $1::oid AND contype = 'n' AND convalidated
      UNION ALL
      SELECT 'notValid', 'not valid ' || oid, conname, '[]'
-     FROM pg_constraint WHERE conrelid = $1::oid AND contype IN ('c', 'n') AND conenforced AND NOT convalidated
+     FROM pg_constraint WHERE conrelid = $1::oid AND contype IN ('c', 'n', 'f') AND conenforced AND NOT convalidated
      UNION ALL
      SELECT 'check', oid::text, conname, '[]' FROM pg_constraint WHERE conrelid = $1::oid AND contype = 'c' AND convalidated
+     UNION ALL
+     SELECT 'foreignKey', oid::text, conname, '[]' FROM pg_constraint
+     WHERE contype = 'f' AND convalidated AND conparentid = 0
+       AND conrelid IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_ancestors($1::oid))
      UNION ALL
      SELECT 'unique', oid::text, relname, to_json((indkey::int2[])[0:indnkeyatts - 1])
      FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::oid AND indisunique AND indisvalid`,

@@ -19,6 +19,7 @@ type StoredTable = Readonly<{
   schema: string;
   name: string;
   populated: boolean;
+  hasForeignKeys: boolean;
   placement: StoredPlacement;
   sortOrder: readonly number[];
   columns: readonly StoredColumn[];
@@ -98,6 +99,7 @@ function buildTable(oid: number, stored: StoredTable, types: readonly PgType[], 
     rows: Object.values(rows).reduce((sum, count) => sum + count, 0),
     uniqueKeys,
     sortOrder,
+    hasForeignKeys: stored.hasForeignKeys || undefined,
     isUnpopulated: !stored.populated || undefined,
     partitioning: partitionKey ? buildPartitioning(oid, partitionKey, partitions, rows) : undefined,
   };

@@ -116,6 +116,7 @@ export async function connectCluster(
     },
     open: (id, signal) => new DistributedQuery(environment, id, signal),
     listFiles: (segment) => files.list(segment),
+    diskUse: (segment) => files.diskUse(segment),
     removeFiles: (segment, names) => files.remove(segment, names),
     advanceEpoch: () => advanceEpoch(epoch, membership.links),
     runningTasks: async () => [

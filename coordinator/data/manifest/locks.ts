@@ -47,6 +47,13 @@ export class ManifestLocks {
     return kept ?? undefined;
   }
 
+  /** The host's own locks, whatever the session's privileges. Gives the transaction's snapshot, if it keeps one. */
+  async lockTables(oids: readonly number[], mode: "ROW SHARE" | "SHARE"): Promise<string | undefined> {
+    return (
+      (await this.#host.trusted("SELECT pg_damson.lock_relations($1::oid[], $2)", [oids, mode]))[0][0] ?? undefined
+    );
+  }
+
   /** Whether it got all of them exclusively, without waiting. */
   async tryLeaves(leaves: readonly number[]): Promise<boolean> {
     const sql =

@@ -1,6 +1,7 @@
 // The manifest says how each distributed table is placed, which files and buffered rows make it up, and who has locked
 // what. It is a few tables in the host, read and written in the session's transaction. No other folder names them.
 import { ManifestBuffer } from "./buffer.ts";
+import { ManifestHistory } from "./history.ts";
 import { ManifestLocks } from "./locks.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { ManifestStripes } from "./stripes.ts";
@@ -11,6 +12,7 @@ export type Manifest = Readonly<{
   stripes: ManifestStripes;
   buffer: ManifestBuffer;
   locks: ManifestLocks;
+  history: ManifestHistory;
 }>;
 
 /** Checks no privileges, and keeps no state. */
@@ -20,5 +22,6 @@ export function manifestOf({ host }: WithHost): Manifest {
     stripes: new ManifestStripes(host),
     buffer: new ManifestBuffer(host),
     locks: new ManifestLocks(host),
+    history: new ManifestHistory(host),
   };
 }

@@ -80,6 +80,18 @@ export class ManifestStripes {
     return (await this.#host.trusted(sql, [ids, new Set(ids).size]))[0][0] === "t";
   }
 
+  async idsOf(leaves: readonly number[], files: readonly string[]): Promise<number[]> {
+    const sql = "SELECT id FROM pg_damson.stripes WHERE relation = ANY ($1::oid[]) AND file = ANY ($2::text[])";
+    return (await this.#host.trusted(sql, [leaves, files])).map(([id]) => Number(id));
+  }
+
+  /** Whether the leaves have stripes or buffered rows that `seen` does not show. */
+  async haveGrown(leaves: readonly number[], seen: string): Promise<boolean> {
+    const sql = `SELECT FROM (SELECT relation, added_by FROM pg_damson.stripes UNION ALL SELECT relation, added_by FROM pg_damson.buffer) parts
+      WHERE relation = ANY ($1::oid[]) AND pg_damson.is_unseen(added_by, $2::pg_snapshot) LIMIT 1`;
+    return (await this.#host.trusted(sql, [leaves, seen])).length > 0;
+  }
+
   /** Checks no keys. */
   async add(table: Table, files: Files, isMerge = false): Promise<NewStripe[]> {
     if (files.length === 0) return [];

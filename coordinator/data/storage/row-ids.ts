@@ -13,7 +13,8 @@ export const ALL_IDS: IdRange = [-(2n ** 62n), 2n ** 62n];
 const BLOCK = 2n ** 24n;
 
 export function idsIn({ id, rows, ranges }: Pick<Stripe, "id" | "rows" | "ranges">): IdRange {
-  const first = BigInt(id) * ROWS_PER_STRIPE_ID;
+  // A clone's stripe goes by the id that it had in its source.
+  const first = BigInt(ranges.origin?.[0] ?? id) * ROWS_PER_STRIPE_ID;
   const own = ranges[ID_COLUMN];
   return own ? [BigInt(own[0]), BigInt(own[1])] : [first, first + BigInt(rows - 1)];
 }

@@ -12,7 +12,11 @@ import type { Pins } from "./pins.ts";
 import { effectivePlacement } from "./placement.ts";
 import { idsIn } from "./row-ids.ts";
 
-type Read = Readonly<{ taken?: string; tables: ReadonlyMap<number, readonly Stripe[]> }>;
+type Read = Readonly<{ taken?: string; tables: ReadonlyMap<number | string, readonly Stripe[]> }>;
+
+function versionOf({ oid, asOf }: Table): number | string {
+  return asOf ? `${oid} ${asOf}` : oid;
+}
 
 export function requirePlacement(table: Table, stored: StoredPlacement | null | undefined): void {
   if (!stored || !isDeepStrictEqual(effectivePlacement(stored, table.columns), table.placement)) {
@@ -26,7 +30,17 @@ export async function takeSnapshot(
   pins: Pins,
   rewritten?: number,
 ): Promise<Snapshot> {
-  const reading = readTables(session, reads, rewritten);
+  const reading = Promise.all([
+    readTables(
+      session,
+      reads.filter(({ table }) => !table.asOf),
+      rewritten,
+    ),
+    readPast(
+      session,
+      reads.filter(({ table }) => table.asOf),
+    ),
+  ]).then(([now, past]): Read => (past.length === 0 ? now : { ...now, tables: new Map([...now.tables, ...past]) }));
   const release = pins.pin(reading.then(({ tables }) => [...tables.values()].flat().flatMap(filesOf)));
   const { taken, tables } = await reading.catch((error) => {
     release();
@@ -36,7 +50,7 @@ export async function takeSnapshot(
     taken,
     stripes({ table, partitions }) {
       // A plan that can find no row to delete may have lost its scan.
-      const stripes = tables.get(table.oid) ?? [];
+      const stripes = tables.get(versionOf(table)) ?? [];
       const wanted = new Set(partitions);
       return partitions ? stripes.filter(({ relation }) => wanted.has(relation)) : stripes;
     },
@@ -63,6 +77,19 @@ async function readTables(session: WithHost, reads: readonly TableRead[], rewrit
     return [root, leaves.flatMap((leaf) => stripesOf(table, leaf))] as const;
   });
   return { taken: found[0].taken, tables: new Map(stripes) };
+}
+
+function readPast(session: WithHost, reads: readonly TableRead[]): Promise<(readonly [string | number, Stripe[]])[]> {
+  const versions = new Map(reads.map(({ table }) => [versionOf(table), table]));
+  return Promise.all(
+    [...versions].map(async ([version, table]) => {
+      const leaves = new Set(reads.filter((read) => versionOf(read.table) === version).flatMap(accessedLeaves));
+      const found = await manifestOf(session).history.read(table.oid, [...leaves], table.asOf!);
+      const stripes = found.flatMap((leaf) => stripesOf(table, leaf));
+      if (stripes.some(({ segment }) => segment! >= table.placement.segments)) throw new PlacementChanged(table);
+      return [version, stripes] as const;
+    }),
+  );
 }
 
 /** The leaf's stripes, and then its buffered rows as further ones. */

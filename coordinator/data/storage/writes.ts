@@ -37,7 +37,7 @@ type TableWrite = RowChanges &
     exclusive: readonly number[];
   }>;
 
-function concurrentUpdate(): SqlError {
+export function concurrentUpdate(): SqlError {
   return new SqlError(SQLSTATE.serializationFailure, "could not serialize access due to concurrent update");
 }
 

@@ -163,6 +163,7 @@ function keepRows(dispatcher: Dispatcher, write: TableWrite, done: readonly Done
       kind: write.kind === "insert" ? "inserted" : "deleted",
       rows,
       areScattered,
+      assigned: write.kind === "insert" ? write.assigned : undefined,
     });
 }
 
@@ -200,7 +201,12 @@ async function writeFiles(dispatcher: Dispatcher, write: TableWrite, rows: Rows)
     })),
   );
   if (files.length > 0)
-    dispatcher.written.push({ table, kind: write.kind === "insert" ? "stripes" : "deleteSets", files });
+    dispatcher.written.push({
+      table,
+      kind: write.kind === "insert" ? "stripes" : "deleteSets",
+      files,
+      assigned: write.kind === "insert" ? write.assigned : undefined,
+    });
   return done.reduce((sum, { result }) => sum + result.rowCount, 0);
 }
 

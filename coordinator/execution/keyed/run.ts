@@ -9,7 +9,7 @@ import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { dataRow, type Format, type Row } from "../../base/wire/rows.ts";
 import type { Session } from "../../context/session.ts";
-import type { ChangedRow, WrittenRows } from "../../context/storage.ts";
+import type { ChangedRow, Written, WrittenRows } from "../../context/storage.ts";
 import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
 import { outputOnHost } from "../dispatch/host-output.ts";
 import { evaluate, type Cell, type Tuple } from "./scalars.ts";
@@ -116,7 +116,7 @@ function printed(
 /** One run of the operators, over one look at the tables. */
 class Pass {
   readonly stored: StoredRows;
-  readonly written: WrittenRows[] = [];
+  readonly written: (WrittenRows & Pick<Written, "assigned">)[] = [];
   /** The ids of the rows that filters found. */
   readonly filtered = new Set<Cell | undefined>();
   count = 0;
@@ -263,7 +263,12 @@ class Pass {
       id: id && row.get(id.id)!,
       values: values[at],
     }));
-    this.written.push({ table, kind: write.kind === "insert" ? "inserted" : "deleted", rows });
+    this.written.push({
+      table,
+      kind: write.kind === "insert" ? "inserted" : "deleted",
+      rows,
+      assigned: write.kind === "insert" ? write.assigned : undefined,
+    });
   }
 }
 

@@ -163,7 +163,7 @@ export async function findDuplicate(
   return findRow(session, { kind: "filter", conditions: [repeated], inputs: [groups] }, stored.keys, ids);
 }
 
-function isAnyOf(column: Column, values: readonly string[]): Scalar {
+export function isAnyOf(column: Column, values: readonly string[]): Scalar {
   const constants = [...new Set(values)].map((value) => constant(value, column.type));
   if (constants.length === 1) return compare("=", reference(column), constants[0]);
   return { kind: "in", type: TYPES.bool, args: [reference(column), ...constants] };

@@ -12,7 +12,9 @@ function isTarget({ columns }: Partial<Pick<NodeOf<"scan">, "columns">>): boolea
 }
 
 function scansOf({ table }: TableWrite, nodes: readonly PlanNode[]): NodeOf<"scan">[] {
-  return nodes.filter((node) => node.kind === "scan").filter((scan) => scan.table.oid === table.oid);
+  return nodes
+    .filter((node) => node.kind === "scan")
+    .filter((scan) => scan.table.oid === table.oid && !scan.table.asOf);
 }
 
 /** Whether another writer could make the plan's result wrong: it deletes rows, or adds keys that it has looked for. */

@@ -24,7 +24,7 @@ export async function isWanted(session: Session, { columns }: Table): Promise<bo
 }
 
 function scannedTables(relation: Relation, found = new Map<number, Table>()): Map<number, Table> {
-  if (relation.kind === "scan") found.set(relation.table.oid, relation.table);
+  if (relation.kind === "scan" && !relation.table.asOf) found.set(relation.table.oid, relation.table);
   for (const child of childrenOf(relation)) scannedTables(child, found);
   return found;
 }
@@ -50,7 +50,7 @@ export async function withFreshStatistics(session: Session, query: Query): Promi
     fresh.set(table.oid, { ...table, columns });
   }
   const refresh = (relation: Relation): Relation =>
-    relation.kind === "scan"
+    relation.kind === "scan" && !relation.table.asOf
       ? { ...relation, table: fresh.get(relation.table.oid) ?? relation.table }
       : mapChildren(relation, refresh);
   return { ...query, root: withinStack(() => refresh(query.root)) };

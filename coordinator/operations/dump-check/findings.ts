@@ -81,8 +81,15 @@ export class DumpInspector {
     }
   }
 
-  *#constraint(relation: RangeVar, { contype, keys, initdeferred }: Constraint, column?: string): Iterable<Finding> {
-    if (contype === "CONSTR_FOREIGN") yield differs("foreign keys are recorded, but not enforced");
+  *#constraint(
+    relation: RangeVar,
+    { contype, conname, is_enforced, keys, initdeferred }: Constraint,
+    column?: string,
+  ): Iterable<Finding> {
+    if (contype === "CONSTR_FOREIGN" && is_enforced) {
+      const key = `foreign key ${conname === undefined ? "" : `"${conname}" `}of "${relation.relname}"`;
+      yield differs(`${key} is enforced here: add NOT ENFORCED for Greenplum's behaviour`);
+    }
     if (contype === "CONSTR_EXCLUSION") yield refused("an exclusion constraint is not supported");
     if (contype !== "CONSTR_PRIMARY" && contype !== "CONSTR_UNIQUE") return;
     if (initdeferred) yield refused("a unique key that is INITIALLY DEFERRED is not supported");

@@ -98,6 +98,7 @@ export class Resizer {
       for (const table of misplaced) await this.#move(table, target, progress, signal);
       await this.#outwait(isShrinking, progress, signal);
     } while ((misplaced = await this.#misplaced(target)).length > 0);
+    if (isShrinking) await this.#carryHistory(target, signal);
     await this.#retirement.mirrorAll(signal);
     for (; (progress.blockedBy = this.#usersPast(target)); await sleep(WAIT_PAUSE_MS, undefined, { signal }));
     await membership.update((topology) => {
@@ -125,6 +126,25 @@ export class Resizer {
     );
     progress.tablesDone++;
     progress.lastError = undefined;
+  }
+
+  /** Past files are read wherever they are, so they only move off the segments that are to go. */
+  async #carryHistory(target: number, signal: AbortSignal): Promise<void> {
+    const release = this.#services.storage.holdFiles();
+    try {
+      for (const database of await listDatabases(this.#services)) {
+        await this.#services.withSession(database, async (session) => {
+          const { history } = manifestOf(session);
+          for (const { file, checksum, segment } of await history.files(target)) {
+            signal.throwIfAborted();
+            await this.#cluster.files.fetch(segment % target, file, checksum);
+          }
+          await history.foldInto(target);
+        });
+      }
+    } finally {
+      release();
+    }
   }
 
   async #misplaced(target: number): Promise<Misplaced[]> {

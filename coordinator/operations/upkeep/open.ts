@@ -13,6 +13,8 @@ import { keepPlacements, recordWrites } from "../../data/storage/writes.ts";
 import { AutomaticStatistics } from "./automatic-statistics.ts";
 import { withMoreKeys } from "../../data/catalog/constraints.ts";
 import { checkAdded, checkLatest } from "../../execution/keys/unique-keys.ts";
+import { withForeignKeys } from "../../execution/keys/foreign/enforce.ts";
+import type { Changes } from "../../data/manifest/locks.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
 export type OpenStorage = Storage & Readonly<{ start(services: Services): void; stop(): Promise<void> }>;
@@ -41,12 +43,12 @@ export function openStorage(): OpenStorage {
     },
     async record(session, written, recording = {}) {
       const own = transactions.of(session);
-      const changes = await recordWrites(session, written, recording, own.ids, {
-        withMoreKeys,
-        checkAdded,
-        checkLatest,
+      let changes: Changes;
+      await withForeignKeys(session, recording.rewritten ? [] : written, async () => {
+        changes = await recordWrites(session, written, recording, own.ids, { withMoreKeys, checkAdded, checkLatest });
+        if (!changes) await own.noteBuffered(written);
+        return !changes;
       });
-      if (!changes) await own.noteBuffered(written);
       return changes;
     },
     noteWrite: (session, table) => statistics.noteWrite(session, table),

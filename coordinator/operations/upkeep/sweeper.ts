@@ -4,8 +4,11 @@ import { flushLog, isGone, listDatabases, listLockedDatabases, readHorizon } fro
 import type { Pins } from "../../data/storage/pins.ts";
 import type { LiveFile } from "../../context/storage.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
+import { expireHistory, readShortage } from "./history.ts";
 
 const MOST_LISTINGS = 10;
+/** History grows old in an idle cluster too. */
+const EXPIRY_INTERVAL_MS = 300_000;
 
 /** It is not complete while an open transaction has altered a database so that nobody can enter it. */
 type Listing = Readonly<{ files: readonly LiveFile[]; isComplete: boolean }>;
@@ -26,8 +29,12 @@ async function readAllManifests(services: Services): Promise<Listing> {
   const locked = await listLockedDatabases(services);
   for (const database of await listDatabases(services)) {
     if (locked.includes(database)) continue;
-    const found = await services.withSession(database, (session) => manifestOf(session).stripes.files());
-    for (const live of found) files.set(live.file, live);
+    await services.withSession(database, async (session) => {
+      // In this order, since a file goes from the first list to the second.
+      for (const live of await manifestOf(session).stripes.files()) files.set(live.file, live);
+      for (const past of await manifestOf(session).history.files())
+        if (!files.has(past.file)) files.set(past.file, past);
+    });
   }
   return { files: [...files.values()], isComplete: locked.length === 0 };
 }
@@ -63,11 +70,13 @@ export class Sweeper {
     // A file that is listed but not committed still has its prefix reserved, as long as this comes second.
     const isReserved = this.#pins.reservedNow();
     const names = stored.flat().flatMap(({ file }) => (isReserved(file) ? [] : [file]));
-    const round = `${oldest} ${next} ${names.length}`;
+    const shortage = await readShortage(cluster, segments);
+    const round = `${oldest} ${next} ${names.length} ${shortage} ${Math.floor(Date.now() / EXPIRY_INTERVAL_MS)}`;
     if (round === this.#lastRound && this.#dead.size === 0) return;
     // On a full disk this fails, and the sweep must go on to make room.
     await cluster.advanceEpoch().catch((err) => log.warn({ err }, "could not record the catalog's epoch"));
 
+    await expireHistory(this.#services, shortage);
     const listing = await listLiveFiles(this.#services);
     if (!listing.isComplete) return;
     const live = new Set(listing.files.map(({ file }) => file));

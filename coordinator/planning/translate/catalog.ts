@@ -10,6 +10,7 @@ import { describeForeignTables, type MppForeignTable } from "../../data/foreign/
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import type { Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
+import type { Cluster } from "../../context/cluster.ts";
 import type { Session } from "../../context/session.ts";
 import { cString, datumText } from "./datum.ts";
 import { RoutineCatalog } from "./routine-catalog.ts";
@@ -34,6 +35,7 @@ export class StatementCatalog {
   readonly tables: Map<number, Table>;
   readonly foreignTables = new Map<number, MppForeignTable>();
   readonly routines: RoutineCatalog;
+  readonly cluster: Pick<Cluster, "describe">;
   usesSystemColumns = false;
   usesWholeRows = false;
   private readonly session: Session;
@@ -43,6 +45,7 @@ export class StatementCatalog {
 
   constructor(session: Session, tables: ReadonlyMap<number, Table> = new Map()) {
     this.session = session;
+    this.cluster = session.services.cluster;
     this.tables = new Map(tables);
     this.routines = new RoutineCatalog(session, this);
   }

@@ -11,6 +11,7 @@ import { reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
+import { tableAsOf } from "../../data/storage/placement.ts";
 import { bigint, extend, filter } from "./build.ts";
 import type { StatementCatalog } from "./catalog.ts";
 import { checkForeignDomains } from "./domains.ts";
@@ -45,11 +46,16 @@ export function isHostView(entry: RangeEntry, { tables, foreignTables, routines 
 
 export function scanRelation(index: number, scope: Scope, asOf?: string): Relation {
   const entry = entryAt(index, scope);
-  if (asOf !== undefined && !scope.translation.foreign.scans.get(entry.relid)?.foreign.hasHistory) throw noHistory();
+  const stored = scope.catalog.tables.get(entry.relid);
+  const hasHistory = stored
+    ? externalLeavesOf(stored).length === 0
+    : scope.translation.foreign.scans.get(entry.relid)?.foreign.hasHistory;
+  if (asOf !== undefined && !hasHistory) throw noHistory();
   const isTarget = scope.query?.resultRelation === index;
-  const table = scope.catalog.tables.get(entry.relid);
+  const table = stored && asOf !== undefined ? tableAsOf(stored, asOf, scope.catalog.cluster) : stored;
   if (!table && entry.tablesample) throw unsupported("TABLESAMPLE of a table that is not distributed");
   const mark = scope.query?.rowMarks.find(({ rti }) => rti === index);
+  if (mark && table?.asOf) throw unsupported("locking rows of the past");
   const isHosts = !table && !scope.catalog.foreignTables.has(entry.relid);
   const scanned = table
     ? scanTable(table, entry, isTarget || (mark !== undefined && "locked"), scope)

@@ -140,6 +140,16 @@ export class LiveSession implements Session {
     if (isWanted(notice.severity, this.#basics.messageLevel)) this.#notices.send(notice);
   }
 
+  beforeCommit(step: () => Promise<void>): void {
+    this.transaction.beforeEnd(async (commits) => {
+      if (!commits) return;
+      if (this.isRunning) return step();
+      this.start("COMMIT");
+      await step();
+      this.finish();
+    });
+  }
+
   onTransactionEnd(listener: (outcome: Outcome) => void): void {
     this.transaction.onEnd(listener);
   }

@@ -16,7 +16,7 @@ import { followOwner } from "./partitions/follow.ts";
 import { withKeysOnAllPartitions } from "./partitions/keys.ts";
 import { maintainPartitions } from "./partitions/maintain.ts";
 import { redistribute } from "./redistribute.ts";
-import { announceForeignKeys, validateNewConstraints } from "./validate.ts";
+import { validateNewConstraints, validateReferences } from "./validate.ts";
 import { listConstraints } from "../../data/catalog/constraints.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { clearOwnOptions } from "../../data/catalog/overrides.ts";
@@ -65,12 +65,20 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   // A writer whose snapshot is older would go on routing rows to it.
   if (ofKind("AT_DetachPartition").length > 0) {
     await manifestOf(session).tables.seal((await findRelation(session, nameOf(partitionCommand.name!)))!);
+    await validateReferences(session, table.oid);
   }
   if (ofKind("AT_ChangeOwner").length > 0 && alter.relation!.inh) await followOwner(session, table.oid);
   for (const { name } of ofKind("AT_ClusterOn", "AT_DropCluster")) await recordSortOrder(session, table, name);
-  const definitions = commands.flatMap(({ def }) => def ?? []);
-  const columnConstraints = nodesOf(definitions, "ColumnDef").flatMap(({ constraints }) => constraints ?? []);
-  announceForeignKeys(session, [...definitions, ...columnConstraints]);
+  for (const { def, subtype } of ofKind("AT_SetRelOptions", "AT_ResetRelOptions")) {
+    const option = nodesOf(nodesOf([def!], "List")[0].items, "DefElem").find(
+      ({ defname }) => defname === "history_retention",
+    );
+    const value =
+      option?.arg &&
+      (nodesOf([option.arg], "String")[0]?.sval ?? String(nodesOf([option.arg], "Integer")[0]?.ival ?? 0));
+    if (option)
+      await manifestOf(session).history.setRetention(table.oid, subtype === "AT_SetRelOptions" ? (value ?? "") : null);
+  }
   return tag;
 }
 

@@ -11,7 +11,6 @@ import { nodesOf } from "../../base/syntax/tree.ts";
 import { withoutOwnOptions } from "./options.ts";
 import { createClassicPartitions } from "./partitions/create.ts";
 import { storeLevels } from "./partitions/levels.ts";
-import { announceForeignKeys } from "./validate.ts";
 import { validateDefaultPartition } from "./partitions/attach.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
@@ -43,10 +42,9 @@ export async function createTable(session: Session, statement: Statement, create
     announceDefault(session, table.name, (await manifestOf(session).tables.policy(table.oid))!.distribution);
   }
   if (create.oncommit === "ONCOMMIT_DELETE_ROWS") await manifestOf(session).tables.emptyOnCommit(table.oid);
+  if (options.retention) await manifestOf(session).history.setRetention(table.oid, options.retention);
   if (options.levels) await storeLevels(session, table.oid, options.levels);
   if (partitions) await createClassicPartitions(session, table, partitions);
-  const columnConstraints = nodesOf(create.tableElts, "ColumnDef").flatMap(({ constraints }) => constraints ?? []);
-  announceForeignKeys(session, [...(create.tableElts ?? []), ...columnConstraints]);
   return tag;
 }
 

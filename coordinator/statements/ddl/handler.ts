@@ -13,6 +13,7 @@ import { nodesOf } from "../../base/syntax/tree.ts";
 import { renameInTable } from "./partitions/follow.ts";
 import { changeType, keepingRowType, readTypeChange } from "./stored-types.ts";
 import { grantOnTables } from "./partitions/privileges.ts";
+import { setConstraints } from "./set-constraints.ts";
 import { prepareVacuum } from "./vacuum.ts";
 
 /** Takes the definitions that involve rows or placement. DROP and TRUNCATE reach the manifest through triggers. */
@@ -54,6 +55,7 @@ function commandFor(session: Session, statement: Statement): (() => Promise<stri
   ) {
     return () => grantOnTables(session, statement.hostText, ast.GrantStmt);
   }
+  if ("ConstraintsSetStmt" in ast) return () => setConstraints(session, statement.hostText, ast.ConstraintsSetStmt);
   if ("ClusterStmt" in ast) return () => clusterTable(session, statement, ast.ClusterStmt);
   if ("RefreshMatViewStmt" in ast) return () => refreshMaterializedView(session, statement, ast.RefreshMatViewStmt);
   return undefined;

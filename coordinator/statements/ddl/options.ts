@@ -25,7 +25,11 @@ export function isIgnoredOption(name: string): boolean {
 }
 
 /** What the options say that stand for DISTRIBUTED and SUBPARTITION BY in a dump. */
-export type OwnOptions = Readonly<{ distribution?: Distribution; levels?: readonly PartitionLevel[] }>;
+export type OwnOptions = Readonly<{
+  distribution?: Distribution;
+  levels?: readonly PartitionLevel[];
+  retention?: string | null;
+}>;
 
 const OWN_OPTIONS = new Map<string, (value: string) => OwnOptions>([
   [
@@ -36,6 +40,7 @@ const OWN_OPTIONS = new Map<string, (value: string) => OwnOptions>([
     "distributed_by",
     (value) => ({ distribution: { kind: "hashed", columns: readDistributionKey(new Tokens(`(${value})`)) } }),
   ],
+  ["history_retention", (retention) => ({ retention })],
   ["partition_levels", (value) => ({ levels: parseLevels(value) })],
 ]);
 
@@ -46,12 +51,14 @@ export function readTableOptions(tokens: Tokens): Readonly<{ kept: readonly stri
   let own: OwnOptions = {};
   const kept = tokens.list(() => {
     const start = tokens.index;
+    tokens.accept("damson", ".");
     const name = tokens.identifier();
     const pattern = IGNORED_OPTIONS.get(name);
     if (!pattern && !OWN_OPTIONS.has(name)) {
       tokens.index = start;
       return [tokens.expression()];
     }
+    if (name === "history_retention") own = { ...own, retention: null };
     if (!tokens.accept("=")) return [];
     const value = tokens.atString ? tokens.string() : tokens.expression();
     if (pattern && !pattern.test(value.replaceAll('"', ""))) throw invalidValue(name, value);

@@ -5,6 +5,7 @@ import type { PreparedStatement, Session } from "../../context/session.ts";
 import { requireOwnTransaction } from "./create-index.ts";
 import { findDistributed, nameOf, quoteName } from "../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../data/manifest/tables.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** Leaves to the host a VACUUM that names only the host's own tables, or one that does not exist. */
@@ -17,8 +18,18 @@ export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promi
     requireOwnTransaction(session, "VACUUM");
     const names = named.map(({ relation }) => quoteName(nameOf(relation!)));
     await session.host.query("SELECT $1::pg_catalog.regclass[]", [names]);
-    await session.services.storage.vacuum(session, await maintainable(session, named.length > 0 ? tables : undefined));
-    if (nodesOf(vacuum.options, "DefElem").some(asksToAnalyze)) {
+    const { storage } = session.services;
+    const asksFor = (name: string): boolean =>
+      nodesOf(vacuum.options, "DefElem").some((one) => one.defname === name && isOn(one));
+    const relations = await maintainable(session, named.length > 0 ? tables : undefined);
+    await storage.vacuum(session, relations);
+    if (asksFor("full")) {
+      const role = named.length > 0 ? undefined : (await session.host.query("SELECT current_user")).rows[0][0]!;
+      // By itself, since the sweep must see it committed.
+      await session.services.withSession(session.database, (other) => manifestOf(other).history.erase(relations, role));
+      await storage.vacuum(session, []);
+    }
+    if (asksFor("analyze")) {
       const targets = named.map(({ va_cols }, index) => {
         const columns = nodesOf(va_cols, "String").map(({ sval }) => quoteIdentifier(sval!));
         return names[index] + (columns.length > 0 ? ` (${columns.join(", ")})` : "");
@@ -29,8 +40,7 @@ export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promi
   });
 }
 
-function asksToAnalyze({ defname, arg }: DefElem): boolean {
-  if (defname !== "analyze") return false;
+function isOn({ arg }: DefElem): boolean {
   if (!arg) return true;
   return "String" in arg ? /^(true|on)$/i.test(arg.String.sval!) : "Integer" in arg && Boolean(arg.Integer.ival);
 }

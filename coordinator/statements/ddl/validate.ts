@@ -1,5 +1,4 @@
 // The host checks a new constraint against the empty shadow. These check it against the rows.
-import type { Node } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource, isNull, reference } from "../../base/plan/scalar.ts";
@@ -10,7 +9,8 @@ import { describeKey, findDuplicate } from "../../execution/keys/unique-keys.ts"
 import { runOnAllRows } from "./all-rows.ts";
 import { requireKeysFitPolicy } from "./distribution.ts";
 import { quoteName } from "../../data/catalog/names.ts";
-import { nodesOf } from "../../base/syntax/tree.ts";
+import { foreignKeysOf } from "../../data/catalog/foreign-keys.ts";
+import { KeyQueries } from "../../execution/keys/foreign/checks.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { type Constraint, listConstraints } from "../../data/catalog/constraints.ts";
 
@@ -60,6 +60,13 @@ const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
     throw new SqlError(SQLSTATE.checkViolation, message, { schema: table.schema, table: table.name, constraint: name });
   },
 
+  async foreignKey(session, { oid }, { id }) {
+    const key = (await foreignKeysOf(session, oid, "validation")).find((one) => one.oid === Number(id))!;
+    const queries = await KeyQueries.open(session, key, oid);
+    await queries.lockAllParents();
+    await queries.requireParents(undefined, "child");
+  },
+
   async unique(session, table, { name, attnums }) {
     const values = await findDuplicate(session, { table }, attnums);
     if (!values) return;
@@ -86,7 +93,10 @@ export async function isViolated(
   return (await runOnAllRows(session, table.oid, violation)).rows.length > 0;
 }
 
-export function announceForeignKeys(session: Session, nodes: readonly Node[]): void {
-  if (!nodesOf(nodes, "Constraint").some(({ contype }) => contype === "CONSTR_FOREIGN")) return;
-  session.notice({ severity: "NOTICE", code: "00000", message: "foreign keys are recorded, but not enforced" });
+/** After rows have left a table other than by a write. */
+export async function validateReferences(session: Session, oid: number): Promise<void> {
+  for (const key of await foreignKeysOf(session, oid, "validation")) {
+    if (key.parentMembers.includes(oid))
+      await (await KeyQueries.open(session, key)).requireParents(undefined, "parent");
+  }
 }

@@ -65,6 +65,14 @@ export type GreenplumClauses = Readonly<{
   ignored?: readonly string[];
   /** Stands instead of `hostText`. A limit that is given as undefined is removed. */
   poolChange?: Readonly<{ verb: "create" | "alter" | "drop"; pool: ResourcePool; limits: GroupLimits }>;
+  /** CLONE or UNDROP, instead of `hostText`. `moment` is an expression. */
+  fromHistory?: Readonly<{
+    verb: "clone" | "undrop";
+    object: "table" | "schema";
+    source: readonly string[];
+    target?: readonly string[];
+    moment?: string;
+  }>;
   /** The pools that CREATE ROLE or ALTER ROLE puts the role in. */
   rolePools?: readonly ResourcePool[];
   /** `ALTER TABLE ... SET DISTRIBUTED`, `SET WITH (reorganize = ...)` or `EXPAND TABLE`, instead of `hostText`'s action. */

@@ -44,6 +44,9 @@ BEGIN
     'populated', c.relispopulated,
     'placement', pg_damson.placement(t),
     'sortOrder', t.sort_order,
+    'hasForeignKeys', EXISTS (
+      SELECT FROM pg_class WHERE oid = ANY (members) AND relhastriggers
+        AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND tgconstrrelid <> 0)),
     'columns', ARRAY(
       SELECT json_build_object(
         'attnum', attnum, 'name', attname, 'oid', atttypid::bigint, 'typmod', atttypmod, 'collation', attcollation::bigint,

@@ -4,7 +4,7 @@
 CREATE FUNCTION pg_damson.set_own_options(target oid, own text[]) RETURNS void LANGUAGE sql AS $$
   UPDATE pg_class SET reloptions = wanted FROM (
     SELECT nullif(array_remove(
-      ARRAY(SELECT kept FROM unnest(reloptions) kept WHERE kept !~ '^(distributed|distributed_by|partition_levels)=') || own,
+      ARRAY(SELECT kept FROM unnest(reloptions) kept WHERE kept !~ '^(distributed|distributed_by|partition_levels|history_retention)=') || own,
       NULL), '{}') AS wanted
     FROM pg_class WHERE oid = target) options
   WHERE oid = target AND reloptions IS DISTINCT FROM wanted
@@ -17,7 +17,7 @@ CREATE FUNCTION pg_damson.publish_distribution(relations oid[]) RETURNS void LAN
       WHEN 'replicated' THEN 'distributed=replicated'
       ELSE 'distributed_by=' || array_to_string(
         ARRAY(SELECT quote_ident(name) FROM unnest(pg_damson.column_names(relation, key)) name), ', ') END,
-    'partition_levels=' || partition_levels::text])
+    'partition_levels=' || partition_levels::text, 'history_retention=' || history_retention])
   FROM pg_damson.tables WHERE relation = ANY (relations)
 $$;
 
@@ -74,10 +74,13 @@ CREATE FUNCTION pg_damson.follow_unique_keys(root oid) RETURNS void LANGUAGE sql
 $$;
 
 -- Places a newly attached table as its parent is, and says whether its rows must be written again. They must also if
--- a row is older than a column, because a scan of the parent would fill in the parent's value.
+-- a row is older than a column, because a scan of the parent would fill in the parent's value, and if a clone
+-- could meet its source there.
 CREATE FUNCTION pg_damson.adopt_partition(child oid, parent oid) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   must_rewrite boolean := NOT pg_damson.is_placed_like(child, parent) OR EXISTS (
+    SELECT FROM pg_damson.histories
+    WHERE is_clone AND relation = ANY (pg_damson.family(child) || pg_damson.family(pg_partition_root(adopt_partition.parent)))) OR EXISTS (
     SELECT FROM (
       SELECT relation, columns FROM pg_damson.live_stripes(pg_damson.family(child))
       UNION SELECT relation, columns FROM pg_damson.buffer WHERE relation = ANY (pg_damson.family(child)) AND delta >= 0

@@ -17,7 +17,7 @@ DECLARE
   callers text;
 BEGIN
   GET DIAGNOSTICS callers = PG_CONTEXT;
-  -- Foreign keys are not enforced, so the query with which ALTER TABLE itself checks one may find nothing.
+  -- The coordinator validates foreign keys, so the query with which ALTER TABLE itself does may find nothing.
   IF pg_damson.without_gateway(callers) !~ '^[^\n]*\nSQL statement "SELECT fk\.[^\n]* fk (LEFT OUTER )?JOIN [^\n]* pk ON \( pk\.[^\n]*"$' THEN
     PERFORM pg_damson.refuse('reading', relation);
   END IF;

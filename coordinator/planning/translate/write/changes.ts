@@ -28,7 +28,7 @@ export type Change = Readonly<{
   relation: Relation;
   /** `deletedColumns` of each row that goes. */
   deleted?: readonly Column[];
-  stored?: Pick<NewRows, "columns" | "partition">;
+  stored?: Pick<NewRows, "columns" | "partition"> & Readonly<{ assigned?: readonly number[] }>;
   returned: readonly Column[];
   order: readonly SortKey[];
 }>;
@@ -95,10 +95,11 @@ export function replacement(
 ): Change {
   const { relation, values } = assignments(input, entries, scope);
   const rows = newRows(relation, oid, new Map([...old.values, ...values]), scope, CHECK_OPTION.update);
+  const generated = scope.catalog.relation(oid).columns.filter((column) => column.generated);
   return {
     ...returning(withViewChecks(rows, scope), old, rows.range, scope),
     deleted: deletedColumns(old, scope),
-    stored: rows,
+    stored: { ...rows, assigned: [...values.keys(), ...generated.map(({ attnum }) => attnum)] },
     order: [],
   };
 }
@@ -241,7 +242,7 @@ function insertOperator(
     table,
     values,
     ...(stored.partition && { partition: rows.copyOf(stored.partition) }),
-    ...(replaces && { replaces: rows.copyOf(replaces) }),
+    ...(replaces && { replaces: rows.copyOf(replaces), assigned: stored.assigned }),
     counted,
     inputs,
   };

@@ -77,7 +77,7 @@ export function asWindow(left: Relation, aggregate: RelationOf<"aggregate">, con
 
 /** The outer scan's columns, if each condition equates one with the same column of the inner scan. */
 function sharedKeys(outer: Scan, inner: Scan, conditions: readonly Scalar[]): Column[] | undefined {
-  if (outer.table.oid !== inner.table.oid || outer.sample) return undefined;
+  if (outer.table.oid !== inner.table.oid || outer.table.asOf !== inner.table.asOf || outer.sample) return undefined;
   const keys = conditions.map((condition) => {
     if (condition.kind !== "compare" || condition.op !== "=") return undefined;
     const ids = condition.args.map((arg) => (arg.type.collation ? undefined : plainColumn(arg)?.id));

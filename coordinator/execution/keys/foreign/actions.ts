@@ -1,0 +1,53 @@
+// CASCADE, SET NULL and SET DEFAULT, each as one statement on the child.
+import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { toText } from "../../../../postgres/wire/requests.ts";
+import type { Row } from "../../../base/wire/rows.ts";
+import { actAs } from "../../../context/act-as.ts";
+import { withSetting } from "../../../context/host/local-setting.ts";
+import type { Session } from "../../../context/session.ts";
+import { quoteName } from "../../../data/catalog/names.ts";
+import type { KeyQueries, Side } from "./checks.ts";
+
+/** A parent's key that has gone, and under ON UPDATE the one that took its place. */
+export type GoneKey = Readonly<{ old: Row; fresh?: Row }>;
+
+/** Runs as the child's owner, as in PostgreSQL. `of` says whose types the keys have. */
+export async function runAction(
+  session: Session,
+  queries: KeyQueries,
+  event: "onDelete" | "onUpdate",
+  gone: readonly GoneKey[],
+  of: Side,
+): Promise<void> {
+  const { key } = queries;
+  const types = queries.columnsOf(of).map(({ type }) => type);
+  const isCopied = event === "onUpdate" && key.onUpdate === "c";
+  const lists = (isCopied ? (["old", "fresh"] as const) : (["old"] as const)).flatMap((which) =>
+    types.map((type, at) => ({ type, name: `${which}${at}`, values: gone.map((one) => one[which]![at]) })),
+  );
+  // An array cannot hold arrays, so those come as text.
+  const arrays = lists.map(
+    ({ type }, at) => `pg_catalog.unnest($${at + 1}::${type.element ? "pg_catalog.text" : type.sqlName}[])`,
+  );
+  const value = (which: string, at: number): string => `k.${which}${at}::${types[at].sqlName}`;
+  const keys = `ROWS FROM (${arrays.join(", ")}) k (${lists.map(({ name }) => name).join(", ")})`;
+  const matches = key.childColumns.map(
+    (name, at) => `${value("old", at)} ${key.operators[at]} c.${quoteIdentifier(name)}`,
+  );
+  const assignments = (event === "onDelete" ? key.resetColumns : key.childColumns).map(
+    (name, at) =>
+      `${quoteIdentifier(name)} = ${isCopied ? value("fresh", at) : key[event] === "n" ? "NULL" : "DEFAULT"}`,
+  );
+  const child = `${quoteName(queries.tables.child)} c`;
+  const change =
+    key[event] === "c" && !isCopied
+      ? `DELETE FROM ${child} USING`
+      : `UPDATE ${child} SET ${assignments.join(", ")} FROM`;
+  const parameters = lists.map(({ values }) => toText(values));
+  // A policy that the owner is forced to obey is then an error, rather than rows left behind.
+  await actAs(session, key.childOwner, () =>
+    withSetting(session, "row_security", "off", () =>
+      session.run(`${change} ${keys} WHERE ${matches.join(" AND ")}`, parameters),
+    ),
+  );
+}

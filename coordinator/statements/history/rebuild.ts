@@ -1,0 +1,194 @@
+// Makes tables from their definitions, with the user's own statements, and links stored rows into them.
+import { toSqlError } from "../../../proto/errors.ts";
+import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import type { RelationName } from "../../base/plan/table.ts";
+import { MOST_NAME_BYTES, truncateName } from "../../base/syntax/token-cursor.ts";
+import type { Session } from "../../context/session.ts";
+import { findCreated, findRelation, fullName, quoteName } from "../../data/catalog/names.ts";
+import { describeTable } from "../../data/catalog/tables.ts";
+import { NOW, type ColumnDefinition, type TableDefinition } from "../../data/manifest/history.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
+import { pastPlacement } from "../../data/storage/placement.ts";
+import { rewriteTable } from "../ddl/rewrite.ts";
+import { Access } from "./access.ts";
+
+/** A table and its partitions, the moment whose rows are wanted, and the new table's name. */
+export type Original = Readonly<{ definitions: readonly TableDefinition[]; moment: string; name: RelationName }>;
+
+type Made = Required<RelationName> &
+  Readonly<{ source: TableDefinition; target: number; rename(name: string): string }>;
+
+/** A clone is its maker's own, with no privileges of others and no foreign keys. */
+export async function rebuild(
+  session: Session,
+  originals: readonly Original[],
+  purpose: "clone" | "undrop",
+): Promise<void> {
+  const access = await Access.read(session);
+  const families: Made[][] = [];
+  for (const original of originals) families.push(await createTables(session, original));
+  // The rows that the constraints were last known to hold for need no check.
+  const areTrusted = purpose === "undrop" || originals.every(({ moment }) => moment === NOW);
+  if (areTrusted) for (const made of families.flat()) await constrain(session, made);
+  await linkRows(session, families, originals[0]?.moment ?? NOW, purpose === "undrop");
+  if (!areTrusted) for (const made of families.flat()) await constrain(session, made);
+
+  for (const made of families.flat()) {
+    const { source, target } = made;
+    const table = quoteName(made);
+    const statements = [...comments(table, source), ...access.rowSecurity(table, source)];
+    if (purpose === "undrop") {
+      for (const key of source.constraints.filter(({ kind }) => kind === "f")) await addForeignKey(session, table, key);
+      statements.push(...access.restore(`TABLE ${table}`, source, await access.granteesOf(session, target)));
+    }
+    for (const { name, sequence } of source.parent === null ? source.columns : []) {
+      if (!sequence) continue;
+      const [[own]] = (await session.host.query("SELECT pg_catalog.pg_get_serial_sequence($1, $2)", [table, name]))
+        .rows;
+      if (sequence.last !== null) await session.host.query("SELECT pg_catalog.setval($1, $2)", [own, sequence.last]);
+      if (purpose === "undrop") statements.push(...access.restore(`SEQUENCE ${own}`, sequence));
+    }
+    for (const sql of statements) await session.run(sql);
+  }
+}
+
+async function createTables(session: Session, { definitions, name }: Original): Promise<Made[]> {
+  const [top] = definitions;
+  const rename = (old: string): string => (old.startsWith(top.name) ? name.name + old.slice(top.name.length) : old);
+  const made = new Map<number, Made>();
+  for (const source of definitions) {
+    if (source.distribution === null) {
+      session.notice({
+        severity: "WARNING",
+        code: "01000",
+        message: `the external partition "${source.name}" is left out`,
+      });
+      continue;
+    }
+    const parent = made.get(source.parent!);
+    const own = parent
+      ? { schema: parent.schema, name: await freeName(session, parent.schema, rename(source.name)) }
+      : name;
+    const shape = parent
+      ? `PARTITION OF ${quoteName(parent)} ${source.bound}`
+      : `(${source.columns.map(defineColumn).join(", ")})`;
+    await session.run(
+      `CREATE ${source.isUnlogged ? "UNLOGGED " : ""}TABLE ${quoteName(own)} ${shape}
+       ${source.partitionKey === null ? "" : `PARTITION BY ${source.partitionKey}`} ${parent ? "" : source.distribution}`,
+    );
+    const target = (await findCreated(session, { schemaname: own.schema, relname: own.name }))!;
+    made.set(source.oid, { ...(await fullName(session, target)), source, target, rename });
+    if (!parent) await createSequences(session, made.get(source.oid)!);
+  }
+  return [...made.values()];
+}
+
+function defineColumn({ name, type, expression, generated, identity, sequence }: ColumnDefinition): string {
+  const column = `${quoteIdentifier(name)} ${type}`;
+  if (identity)
+    return `${column} GENERATED ${identity === "a" ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (${sequence!.options})`;
+  if (generated) return `${column} GENERATED ALWAYS AS (${expression}) ${generated === "s" ? "STORED" : "VIRTUAL"}`;
+  return expression === null || sequence ? column : `${column} DEFAULT (${expression})`;
+}
+
+async function createSequences(session: Session, made: Made): Promise<void> {
+  for (const { name, sequence, identity, expression } of made.source.columns) {
+    if (!sequence || identity) continue;
+    const own = quoteName({
+      schema: made.schema,
+      name: await freeName(session, made.schema, made.rename(sequence.name)),
+    });
+    const [table, column] = [quoteName(made), quoteIdentifier(name)];
+    await session.run(`CREATE SEQUENCE ${own} AS ${sequence.type} ${sequence.options} OWNED BY ${table}.${column}`);
+    const drawn = expression?.replaceAll(sequence.call, () => `nextval(${quoteHostLiteral(own)}::regclass)`);
+    if (drawn) await session.run(`ALTER TABLE ${table} ALTER ${column} SET DEFAULT (${drawn})`);
+  }
+}
+
+async function constrain(session: Session, made: Made): Promise<void> {
+  const { source, schema, rename } = made;
+  const table = quoteName(made);
+  const { rows } = await session.host.query(
+    "SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attnotnull",
+    [made.target],
+  );
+  const notNull = source.columns.filter(
+    ({ name, isNotNull }) => isNotNull && rows.some(([nullable]) => nullable === name),
+  );
+  const actions = notNull.map(({ name }) => `ALTER ${quoteIdentifier(name)} SET NOT NULL`);
+  for (const { name, kind, definition } of source.constraints.filter(({ kind }) => kind !== "f")) {
+    actions.push(
+      `ADD CONSTRAINT ${quoteIdentifier(kind === "c" ? name : await freeName(session, schema, rename(name)))} ${definition}`,
+    );
+  }
+  if (actions.length > 0) await session.run(`ALTER TABLE ${table} ${actions.join(", ")}`);
+  for (const { name, isUnique, definition } of source.indexes) {
+    const own = quoteIdentifier(await freeName(session, schema, rename(name)));
+    await session.run(`CREATE ${isUnique ? "UNIQUE " : ""}INDEX ${own} ON ${table} ${definition}`);
+  }
+}
+
+/** All in one statement, and so as of one snapshot. Rows that are no longer placed as their table is are written anew. */
+async function linkRows(
+  session: Session,
+  families: readonly Made[][],
+  moment: string,
+  wereDropped: boolean,
+): Promise<void> {
+  const { history, tables } = manifestOf(session);
+  const { cluster, storage } = session.services;
+  const fit = async (family: readonly Made[]): Promise<boolean> => {
+    const { policy, segments } = family[0].source.placement;
+    if (moment === NOW) return true;
+    if (policy === "replicated" || (wereDropped && segments !== cluster.segments)) return false;
+    return !(await history.wereMovedSince(
+      family.map(({ source }) => source.oid),
+      moment,
+    ));
+  };
+  const [fitting, scattered]: Made[][][] = [[], []];
+  for (const family of families) ((await fit(family)) ? fitting : scattered).push(family);
+  for (const [{ source, target }] of fitting)
+    await tables.place(target, source.placement.segments, source.placement.fingerprint);
+  await history.link(fitting.flat(), moment, false);
+  await history.link(scattered.flat(), moment, true);
+  for (const [{ target }] of scattered) {
+    await rewriteTable(session, { ...(await describeTable(session, target)), placement: pastPlacement(cluster) });
+  }
+  for (const [{ target }] of families) await storage.noteWrite(session, await describeTable(session, target));
+}
+
+function comments(table: string, { comment, columns }: TableDefinition): string[] {
+  const objects = [
+    [`TABLE ${table}`, comment],
+    ...columns.map((one) => [`COLUMN ${table}.${quoteIdentifier(one.name)}`, one.comment]),
+  ];
+  return objects.flatMap(([object, text]) =>
+    text === null ? [] : [`COMMENT ON ${object} IS ${quoteHostLiteral(text)}`],
+  );
+}
+
+/** The other table may have gone or changed, which must not keep the rows from coming back. */
+async function addForeignKey(
+  session: Session,
+  table: string,
+  { name, definition }: TableDefinition["constraints"][number],
+): Promise<void> {
+  await session.host.query("SAVEPOINT foreign_key");
+  try {
+    await session.run(`ALTER TABLE ${table} ADD CONSTRAINT ${quoteIdentifier(name)} ${definition}`);
+  } catch (error) {
+    await session.host.query("ROLLBACK TO foreign_key");
+    const message = `foreign key "${name}" is left out: ${toSqlError(error).message}`;
+    session.notice({ severity: "WARNING", code: "01000", message, detail: definition });
+  }
+  await session.host.query("RELEASE foreign_key");
+}
+
+async function freeName(session: Session, schema: string, wanted: string): Promise<string> {
+  for (let attempt = 0; ; attempt++) {
+    const suffix = attempt === 0 ? "" : String(attempt);
+    const name = truncateName(wanted, MOST_NAME_BYTES - suffix.length) + suffix;
+    if ((await findRelation(session, { schema, name })) === undefined) return name;
+  }
+}

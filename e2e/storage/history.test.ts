@@ -1,0 +1,137 @@
+// Time travel, clones and UNDROP. writers.test.ts reads the past across kills and resizes.
+import { expect, test } from "vitest";
+import { rows, value } from "../testing/client.ts";
+import { useDatabase } from "../testing/database.ts";
+
+const db = useDatabase();
+const run = (sql: string) => db.damson.query(sql);
+const all = async (from: string) => (await rows(db.damson, `SELECT * FROM ${from}`)).map((row) => row.join()).sort();
+const now = async () => `FOR SYSTEM_TIME AS OF '${await value(db.damson, "SELECT clock_timestamp()")}'`;
+const codeOf = (sql: string) =>
+  run(sql).then(
+    () => "done",
+    ({ code }) => code,
+  );
+
+test.each([
+  ["hashed", "DISTRIBUTED BY (id)"],
+  ["replicated", "DISTRIBUTED REPLICATED"],
+  ["parted", "PARTITION BY RANGE (id) (START (0) END (9000) EVERY (3000))"],
+])("a %s table reads, and clones, as it was at each moment", async (table, clauses) => {
+  await run(`CREATE TABLE ${table} (id int, gone int, n int) ${clauses}; ALTER TABLE ${table} DROP gone`);
+  const moments: [string, string[]][] = [];
+  for (const sql of [
+    `INSERT INTO ${table} SELECT n, n FROM generate_series(1, 5000) n`,
+    `UPDATE ${table} SET n = -n WHERE id < 5`,
+    `DELETE FROM ${table} WHERE id % 2 = 0 AND id > 9`,
+    `VACUUM ${table}`,
+    `UPDATE ${table} SET id = id + 6000 WHERE id < 3`,
+    `ALTER TABLE ${table} SET DISTRIBUTED BY (n)`,
+    `TRUNCATE ${table}; INSERT INTO ${table} VALUES (1, 1)`,
+  ]) {
+    await run(sql);
+    moments.push([await now(), await all(table)]);
+  }
+  await run(`VACUUM ${table}`);
+  for (const [asOf, expected] of moments) expect(await all(`${table} ${asOf}`), asOf).toEqual(expected);
+  const [asOf, expected] = moments[4];
+  expect(
+    await rows(db.damson, `SELECT then_.n, t.n FROM ${table} ${asOf} then_ JOIN ${table} t ON t.id + 2 = then_.id`),
+  ).toEqual([["-3", "1"]]);
+  await run(`CREATE TABLE ${table}_then CLONE ${table} ${asOf}`);
+  expect(await all(`${table}_then`)).toEqual(expected);
+  expect(await all(`${table}_then WHERE n = -3`)).toEqual(["3,-3"]);
+  const versions = await rows(db.damson, "SELECT rows FROM gp_table_history WHERE tablename = $1 ORDER BY valid_from", [
+    table,
+  ]);
+  expect([...new Set(versions.flat())]).toEqual(["0", "5000", "2504", "1"]);
+});
+
+test("a moment that cannot be read is an error, and only the owner may read any", async () => {
+  const before = await now();
+  await run(
+    "CREATE TABLE t AS SELECT 1 AS id, 'a' AS note; CREATE UNLOGGED TABLE fleeting (id int); GRANT ALL ON t TO PUBLIC",
+  );
+  const first = await now();
+  await run("ALTER TABLE t ADD more int DEFAULT 7, DROP note");
+  expect(await all(`t ${first}`)).toEqual(["1,7"]);
+  expect(await codeOf(`SELECT FROM t ${before}`)).toBe("55000");
+  expect(await codeOf("SELECT FROM t FOR SYSTEM_TIME AS OF now() + '1 hour'")).toBe("22023");
+  expect(await codeOf(`SELECT FROM fleeting ${first}`)).toBe("0A000");
+  await run(`CREATE ROLE ${db.name}; GRANT CREATE ON SCHEMA public TO ${db.name}; SET ROLE ${db.name}`);
+  expect([await codeOf(`SELECT FROM t ${first}`), await codeOf("CREATE TABLE mine CLONE t")]).toEqual([
+    "42501",
+    "42501",
+  ]);
+  expect(await all("gp_table_history")).toEqual([]);
+  await run("RESET ROLE");
+
+  for (const ends of ["ALTER TABLE t ALTER id TYPE text", "VACUUM FULL t"]) {
+    const asOf = await now();
+    expect(await all(`t ${asOf}`)).toEqual(["1,7"]);
+    await run(ends);
+    expect(await codeOf(`SELECT FROM t ${asOf}`), ends).toBe("55000");
+  }
+  const last = await now();
+  await run("ALTER TABLE t SET (damson.history_retention = '0'); TRUNCATE t");
+  await run("VACUUM t");
+  expect(await codeOf(`SELECT FROM t ${last}`)).toBe("55000");
+});
+
+test("a clone shares its files, and then the two change apart", async () => {
+  await run(`CREATE SCHEMA a; CREATE TABLE a.t (id serial PRIMARY KEY, n int CHECK (n >= 0));
+    INSERT INTO a.t (n) SELECT generate_series(1, 3000); UPDATE a.t SET n = 0 WHERE id < 3; DELETE FROM a.t WHERE id = 3`);
+  const original = await all("a.t");
+  await run("CREATE SCHEMA b CLONE a");
+  expect(
+    await value(
+      db.damson,
+      "SELECT count(*) > count(DISTINCT file) FROM pg_damson.stripes WHERE relation IN ('a.t'::regclass, 'b.t'::regclass)",
+    ),
+  ).toBe("t");
+  await run("UPDATE b.t SET n = 5 WHERE id IN (1, 4); DELETE FROM a.t WHERE id > 1");
+  await run("VACUUM FULL a.t, b.t");
+  expect(await all("a.t")).toEqual(["1,0"]);
+  expect(await all("b.t")).toEqual(original.map((row) => ({ "1,0": "1,5", "4,4": "4,5" })[row] ?? row).sort());
+  expect(await value(db.damson, "INSERT INTO b.t (n) VALUES (1) RETURNING id")).toBe("3001");
+  expect([await codeOf("INSERT INTO b.t VALUES (9, 1)"), await codeOf("INSERT INTO b.t VALUES (-1, -1)")]).toEqual([
+    "23505",
+    "23514",
+  ]);
+});
+
+test("UNDROP brings back rows, partitions, constraints, grants and policies", async () => {
+  const role = `${db.name}_reader`;
+  await run(`CREATE ROLE ${role}; CREATE SCHEMA s; GRANT USAGE ON SCHEMA s TO ${role};
+    CREATE TABLE s.kind (id int PRIMARY KEY); INSERT INTO s.kind VALUES (1);
+    CREATE TABLE s.sale (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, kind int NOT NULL REFERENCES s.kind, twice int GENERATED ALWAYS AS (id * 2) STORED)
+      PARTITION BY RANGE (id);
+    CREATE TABLE s.sale_low PARTITION OF s.sale FOR VALUES FROM (0) TO (1500); CREATE TABLE s.sale_rest PARTITION OF s.sale DEFAULT;
+    CREATE INDEX ON s.sale (kind); COMMENT ON COLUMN s.sale.kind IS 'it''s';
+    INSERT INTO s.sale (kind) SELECT 1 FROM generate_series(1, 3000); DELETE FROM s.sale WHERE id = 1;
+    GRANT SELECT (id) ON s.sale TO ${role}; ALTER TABLE s.sale ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON s.sale USING (id < 4)`);
+  const original = await all("s.sale");
+  await run("DROP TABLE s.sale");
+  await run("CREATE TABLE s.sale (id int PRIMARY KEY)");
+  expect(await rows(db.damson, "SELECT rows FROM gp_table_history WHERE is_dropped AND tablename = 'sale'")).toEqual([
+    ["2999"],
+  ]);
+  expect(await codeOf("UNDROP TABLE s.sale")).toBe("42P07");
+  await run("UNDROP TABLE s.sale AS back");
+  expect(await codeOf("UNDROP TABLE s.sale AS again")).toBe("42P01");
+  await run("DROP SCHEMA s CASCADE");
+  await run("VACUUM");
+  await run("UNDROP SCHEMA s");
+
+  expect(await all("s.back")).toEqual(original);
+  expect(await value(db.damson, "SELECT count(*) FROM s.back_low")).toBe("1498");
+  expect(await rows(db.damson, "INSERT INTO s.back (kind) VALUES (1) RETURNING id, twice")).toEqual([["3001", "6002"]]);
+  expect([
+    await codeOf("INSERT INTO s.back (kind) VALUES (2)"),
+    await codeOf("INSERT INTO s.back (kind) VALUES (NULL)"),
+  ]).toEqual(["23503", "23502"]);
+  await run(`SET ROLE ${role}`);
+  expect(await rows(db.damson, "SELECT id FROM s.back ORDER BY 1")).toEqual([["2"], ["3"]]);
+  expect(await codeOf("SELECT kind FROM s.back")).toBe("42501");
+  await run("RESET ROLE");
+});
