@@ -4,6 +4,8 @@ ARG BASE=node:24-bookworm-slim
 
 FROM mambaorg/micromamba:2 AS postgres
 USER root
+# Further packages of conda-forge, such as "pgvector postgis".
+ARG EXTENSIONS=
 COPY image/stage /stage
 RUN /stage postgres /out
 

@@ -44,7 +44,7 @@ function searchPath(): string[] {
 }
 
 /** Root's home is closed to the user that PostgreSQL runs as. */
-function cacheFolder(): string {
+export function cacheFolder(): string {
   if (unprivileged().uid !== undefined) return "/var/cache/damson";
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "damson");
 }

@@ -33,16 +33,12 @@ const SPECIAL: Readonly<Record<string, Converter>> = {
     encode: (value: unknown) => (typeof value === "number" ? { fieldIndex: value } : { fieldSql: value }),
     decode: ({ fieldIndex, fieldSql }: Fields) => fieldIndex ?? fieldSql,
   },
-  Conversion: {
-    encode: (outcome: unknown) => (typeof outcome === "string" ? { canonical: outcome } : { refusal: outcome }),
-    decode: ({ canonical, refusal }: Fields) => canonical ?? refusal,
-  },
   Split: {
     encode: (split: unknown) => ({ json: JSON.stringify(split ?? null) }),
     decode: ({ json }: { json: string }): unknown => JSON.parse(json),
   },
 };
-type SpecialField = "cells" | "nullCells" | "minimum" | "maximum" | `field${"Index" | "Sql"}` | "canonical" | "refusal";
+type SpecialField = "cells" | "nullCells" | "minimum" | "maximum" | `field${"Index" | "Sql"}`;
 
 const converters = new Map(Object.entries(SPECIAL).map(([name, converter]) => [typeNamed(name), converter]));
 

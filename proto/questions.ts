@@ -10,8 +10,6 @@ export type Question = Readonly<
   | { ask: "missingFile"; segment: NodeId; file: string; checksum: string; isDamaged: boolean }
   /** Answered with a `chunk`, or without one after the last. */
   | { ask: "chunk" }
-  /** Answered with one of `conversions` for each text. */
-  | { ask: "convert"; field: number; texts: readonly string[] }
   /** Answered with the same `lines` in UTF-8. */
   | { ask: "transcode"; encoding: string; lines: Buffer }
   /** Answered with the same `lines` in the encoding that is being written. */
@@ -22,25 +20,38 @@ export type Question = Readonly<
   | { ask: "range"; start: number; end: number }
   /** Answered once all nodes of the write have asked. */
   | { ask: "others" }
+  /** Answered with the canonical `texts` of values in binary format, which come from these lines. */
+  | { ask: "decode"; field: number; values: readonly Buffer[]; fromLine: number; toLine: number }
+  /** Keeps a batch of arguments for the `evaluate` of the same call. They are numbered from 0 across its inputs. */
+  | { ask: "keep"; call: string; number: number; batch: Buffer }
+  /**
+   * Runs the topic's statement on the session's backend, over so many batches for each input. All but the `last` have
+   * been kept. Answered with the number of `pieces` to fetch, and the `rows` after those, as DataRow messages.
+   */
+  | { ask: "evaluate"; call: string; counts: readonly number[]; last?: Buffer }
+  /** Answered with `rows`. */
+  | { ask: "fetch"; call: string; piece: number }
+  /** Answered with the host's `build`: see postgres/build.ts. */
+  | { ask: "build" }
   /** Fails unless the rows may be skipped. */
   | { ask: "reject"; rows: readonly BadRow[] }
 >;
 
 export type Answer = Readonly<{
   chunk?: TextChunk;
-  conversions?: readonly Conversion[];
   lines?: Buffer;
   isFound?: boolean;
   bytes?: Buffer;
+  pieces?: number;
+  rows?: Buffer;
+  build?: string;
+  texts?: readonly string[];
 }>;
 
 /** Says how each kind of question under one topic is answered. An error fails the task that asked. */
 export type Answerer = Readonly<{
   [Asked in Question as Asked["ask"]]?: (question: Asked, from: NodeId) => Promise<Answer | void>;
 }>;
-
-/** Canonical text, or why the type refuses the value. */
-export type Conversion = string | ErrorData;
 
 /** Whole rows of text. */
 export type TextChunk = Readonly<{

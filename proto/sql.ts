@@ -6,10 +6,12 @@ import { quoteEngineLiteral, quoteIdentifier } from "./quote.ts";
 type Facts = Readonly<{
   /** An error may only mean that a value did not fit, so its query is worth running again in a slower way. */
   isTentative: boolean;
+  /** It refuses some values that PostgreSQL takes, so its query is then run again with an evaluator computing this. */
+  mayDecline: boolean;
   /** How deeply lambdas nest in it. */
   lambdas: number;
 }>;
-const NO_FACTS: Facts = { isTentative: false, lambdas: 0 };
+const NO_FACTS: Facts = { isTentative: false, mayDecline: false, lambdas: 0 };
 
 /** A symbol is the parameter of a lambda whose body is still being written. */
 type Piece = string | symbol;
@@ -61,11 +63,12 @@ export interface Tag<Own> {
 function concatenate(parts: readonly unknown[]): Fragment {
   const pieces: Piece[] = [];
   let text = "";
-  let { isTentative, lambdas } = NO_FACTS;
+  let { isTentative, mayDecline, lambdas } = NO_FACTS;
   const append = (part: unknown): void => {
     if (part instanceof Fragment) {
       part.pieces.forEach(append);
       isTentative ||= part.facts.isTentative;
+      mayDecline ||= part.facts.mayDecline;
       lambdas = Math.max(lambdas, part.facts.lambdas);
     } else if (Array.isArray(part)) separated(part, ", ").forEach(append);
     else if (typeof part !== "symbol") text += part;
@@ -76,7 +79,7 @@ function concatenate(parts: readonly unknown[]): Fragment {
   };
   parts.forEach(append);
   pieces.push(text);
-  return new Fragment(pieces, { isTentative, lambdas });
+  return new Fragment(pieces, { isTentative, mayDecline, lambdas });
 }
 
 function separated(list: readonly unknown[], separator: unknown): unknown[] {

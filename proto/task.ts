@@ -1,5 +1,6 @@
 // Tasks and their results, as the program holds them. task.proto has their messages.
 import type { ConsumerReport, FilterChannel, ProducerReport } from "./anser.ts";
+import type { Evaluation, EvaluationReport } from "./evaluation.ts";
 
 /** A logical segment, or `COORDINATOR`. */
 export type NodeId = number;
@@ -29,8 +30,10 @@ export type Share = Readonly<{ group: string; cpuPercent?: number; memoryPercent
 
 export type Source = Readonly<
   | { kind: "stripes"; columns: readonly EngineColumn[]; stripes: readonly StripeRead[] }
-  /** Every frame that this node holds under the name: none at all is an empty relation. */
-  | { kind: "spool"; spool: string; columns: readonly EngineColumn[] }
+  /** Every frame that this node holds under the name: none at all is an empty relation. `numberedAs` adds a unique BIGINT. */
+  | { kind: "spool"; spool: string; columns: readonly EngineColumn[]; numberedAs?: string }
+  /** The results as text, in columns `r0`, `r1` and so on. Each of `selects` gives an input, as `TaskContext.evaluate` says. */
+  | { kind: "evaluated"; evaluation: Evaluation; selects: readonly string[] }
   /** One column: the row ids in the sets. */
   | { kind: "deletedRows"; deleteSets: StripeRead["deleteSets"] }
   | { kind: "query"; sql: string }
@@ -113,6 +116,7 @@ export type CountedLimit = Readonly<{ limit: number; rows: number; milliseconds:
 export type Report = Readonly<
   | ({ kind: "producer" } & ProducerReport)
   | ({ kind: "consumer" } & ConsumerReport)
+  | ({ kind: "evaluation" } & EvaluationReport)
   | { kind: "scan"; workers: number; rows: number; bytes: number }
   /** The scratch file of a foreign write. */
   | { kind: "spooled"; path: string }

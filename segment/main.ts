@@ -1,9 +1,11 @@
+import { resolve } from "node:path";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { Engine } from "../engine/execute/engine.ts";
 import { interconnectService } from "../engine/execute/interconnect-service.ts";
 import { listen, type Credentials } from "../runtime/grpc.ts";
 import { watchDisk } from "./disk-metrics.ts";
+import { SegmentEvaluator } from "./evaluator/evaluator.ts";
 import { segmentService, type Watchdog } from "./service.ts";
 import { Stamp } from "./stamp.ts";
 
@@ -31,7 +33,12 @@ export async function startSegment(
   options: SegmentOptions,
 ): Promise<Readonly<{ port: number; stop(): Promise<void> }>> {
   const stamp = await Stamp.open(options.dataDirectory, options.segment);
-  const engine = await Engine.open({ ...options, node: options.segment });
+  const directory = resolve(options.dataDirectory, "evaluator");
+  const evaluator = new SegmentEvaluator(
+    { ...options, directory, follower: `evaluator ${options.segment}` },
+    options.metrics,
+  );
+  const engine = await Engine.open({ ...options, node: options.segment, evaluator });
   watchDisk(engine.store, options.metrics);
   const watchdog = options.watchdog ?? {
     milliseconds: STUCK_SLICE_MS,
@@ -54,6 +61,7 @@ export async function startSegment(
     async stop() {
       listener.stop();
       await engine.stop();
+      await evaluator.stop();
     },
   };
 }

@@ -71,9 +71,9 @@ describe("EXPLAIN", () => {
     expect(await lines("EXPLAIN DECLARE c CURSOR FOR SELECT k FROM t")).toMatch(/^Gather Motion 3:1/);
   });
 
-  it("says why a step runs on the coordinator", async () => {
+  it("says why a step runs on the evaluators", async () => {
     await run("CREATE FUNCTION twice(n int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 2 * n; END'");
-    expect(await lines("EXPLAIN SELECT twice(k) FROM t")).toMatch(/On Coordinator: .*twice/);
+    expect(await lines("EXPLAIN SELECT twice(k) FROM t")).toMatch(/On Evaluator: .*twice/);
   });
 
   it("leaves other queries to the host", async () => {
@@ -136,7 +136,7 @@ describe("seeing inside the optimizer", () => {
     const sql = `${JOIN}, (date '2000-01-01' + a.k)::text`;
     await run("SET DateStyle = German");
     const plan = (await run(`EXPLAIN ${sql}`)).flat().slice(0, -1).join("\n");
-    expect(plan).toContain("On Coordinator");
+    expect(plan).toMatch(/On (Evaluator|Coordinator)/);
     await run("SET optimizer_minidump = always");
     const file = (await notices(sql))[0].replace("minidump written to ", "");
     expect((await replay(file)).stdout).toBe(`${plan}\n`);

@@ -231,3 +231,39 @@ describe("Parquet and JSON", () => {
     await expect(copyIn("COPY again FROM STDIN (FORMAT jsonl)", '[{"id": 1},')).rejects.toThrow("cut short");
   });
 });
+
+it("reads every binary form as PostgreSQL wrote it", async () => {
+  const { damson, oracle } = database;
+  const columns = {
+    bool: ["t", "f"],
+    int2: ["-32768", "7"],
+    int8: ["-9223372036854775808", "9007199254740993"],
+    float4: ["0.1", "-0", "NaN", "1e-45", "3.4028235e38"],
+    float8: ["0.1", "-0", "-Infinity", "5e-324", "1e21"],
+    numeric: ["0", "0.000", "-0.00001234", "10000", "12345678.90", "1e30", "1e500", "NaN"],
+    "numeric(8, 2)": ["-0.50", "123456.78"],
+    "char(3)": ["é", 'a"'],
+    jsonb: ['{"b": 1.50, "a": "\\n"}'],
+    bytea: ["\\x00ff", ""],
+    uuid: ["a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"],
+    date: ["1999-12-31", "0044-03-15 BC", "infinity", "9999-12-31"],
+    time: ["00:00", "23:59:59.999999", "24:00"],
+    timestamp: ["1999-12-31 23:59:59.000001", "-infinity", "2024-02-29 12:00"],
+    timestamptz: ["1969-07-20 20:17:40.5+02"],
+    interval: ["-1 year 2 days -00:00:00.000001", "2562047788:00:54.775807"],
+    inet: ["10.0.0.1", "10.1.0.0/16", "::ffff:1.2.3.4", "2001:db8::/32"],
+    "text[]": ["{}", '{"a\\\\b","NULL",""}', "{a,NULL}", "{{a},{b}}", "[0:0]={a}"],
+    "timestamptz[]": ['{"2024-01-01 00:00+05"}'],
+    int4range: ["[1,5)", "empty"],
+  };
+  const types = Object.keys(columns);
+  const create = `CREATE TABLE forms (${types.map((type, at) => `c${at} ${type}`)})`;
+  await Promise.all([damson, oracle].map((client) => client.query(create)));
+  const arrays = types.map((type, at) => `unnest($${at + 1}::text[])::${type}`);
+  await oracle.query(`INSERT INTO forms SELECT ${arrays}`, Object.values(columns));
+  await damson.query("SET TimeZone = 'Asia/Kolkata'; SET IntervalStyle = sql_standard; SET DateStyle = 'SQL, DMY'");
+  await copyIn("COPY forms FROM STDIN (FORMAT binary)", await copyOut(oracle, "COPY forms TO STDOUT (FORMAT binary)"));
+  await damson.query("RESET TimeZone; RESET IntervalStyle; RESET DateStyle");
+  const [mine, theirs] = await Promise.all([damson, oracle].map((client) => rows(client, "TABLE forms")));
+  expect(mine.sort()).toEqual(theirs.sort());
+});

@@ -182,7 +182,7 @@ describe("a database with a locale", () => {
       damson,
       "EXPLAIN SELECT word, count(DISTINCT code) FROM words WHERE word <> 'x' GROUP BY 1",
     );
-    expect(plan.join("\n")).not.toMatch(/On Coordinator/);
-    expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/On Coordinator/);
+    expect(plan.join("\n")).not.toMatch(/On (Coordinator|Evaluator)/);
+    expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/On Evaluator/);
   });
 });

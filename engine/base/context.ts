@@ -1,6 +1,7 @@
 // What sources and sinks may ask of the task that runs them.
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
+import type { Evaluation } from "../../proto/evaluation.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
 import type { NodeId, Report } from "../../proto/task.ts";
 
@@ -9,6 +10,8 @@ export interface Connection {
   /** Runs one or more statements, and returns the last one's rows. 64-bit integers arrive as strings. */
   run(sql: string): Promise<unknown[][]>;
 }
+
+export type Evaluated = Readonly<{ sql: string; rows: number; free(): Promise<void> }>;
 
 /** What the engine lends to a source or a sink for the length of one task. */
 export interface TaskContext {
@@ -28,6 +31,16 @@ export interface TaskContext {
   scratchPath(extension: string): string;
   /** Asks whoever called `ClusterQuery.answer` with this topic. Asking for the next chunk gives backpressure. */
   ask(topic: string, question: Question): Promise<Answer>;
+  /**
+   * Has PostgreSQL run a statement, on up to `lanes` backends. Each of `selects` gives the rows of one input: a number
+   * from 0 up, then canonical text. The result's `sql` reads text, in columns `r0`, `r1` and so on, until it is freed.
+   */
+  evaluate(
+    evaluation: Evaluation,
+    selects: readonly string[],
+    connection: Connection,
+    lanes: number,
+  ): Promise<Evaluated>;
   /** Adds an entry to the result's `reports`. */
   report(name: string, value: Report): void;
   /** Runs when the task ends, however it ends. */

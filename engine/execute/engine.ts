@@ -11,6 +11,8 @@ import type { Answerer } from "../../proto/questions.ts";
 import { describeNode, type NodeId, type RunningTask, type Workfiles } from "../../proto/task.ts";
 import type { Credentials } from "../../runtime/grpc.ts";
 import { AnserClients } from "../anser/clients.ts";
+import type { Evaluator } from "../base/evaluator.ts";
+import { createEvaluationMetrics, type EvaluationMetrics } from "../evaluate/metrics.ts";
 import { Peers, type QueryRef } from "../interconnect/peers.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
 import { DeleteSets } from "./delete-sets.ts";
@@ -42,6 +44,7 @@ export type EngineOptions = Credentials &
     /** Bounds frames and results, and separately what operators spill. By default, half of the free disk. */
     scratchLimit?: number;
     attachedStripes?: number;
+    evaluator?: Evaluator;
     log: Logger;
     metrics: Registry;
   }>;
@@ -57,6 +60,7 @@ export class Engine {
   readonly peers: Peers;
   readonly anser: AnserClients;
   readonly metrics: EngineMetrics;
+  readonly evaluationMetrics: EvaluationMetrics;
   /** On the coordinator, who answers a topic's questions for all queries. */
   readonly answerers = new Map<string, Answerer>();
   readonly #databaseOptions: DatabaseOptions;
@@ -80,6 +84,7 @@ export class Engine {
     this.peers = new Peers(options);
     this.anser = new AnserClients(options);
     this.metrics = createEngineMetrics(options.metrics, async () => (await this.#scratchUse()).total);
+    this.evaluationMetrics = createEvaluationMetrics(options.metrics);
     this.#quotaTimer = setInterval(() => void this.#enforceQuota(), QUOTA_INTERVAL_MS).unref();
   }
 

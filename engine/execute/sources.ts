@@ -24,7 +24,14 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
       return readFramesSql(
         frames.map((frame) => frame.path),
         source.columns,
+        source.numberedAs,
       );
+    }
+    case "evaluated": {
+      const selects = source.selects.map((select) => run.withInputs(select));
+      const { sql, free } = await run.evaluate(source.evaluation, selects, run, run.threads);
+      run.defer(free);
+      return sql;
     }
     case "stripes": {
       const selects: string[] = [];

@@ -10,7 +10,9 @@ import { abortable } from "../../runtime/abort.ts";
 import type { WholeFrame } from "../interconnect/frame.ts";
 import type { Peer } from "../interconnect/peers.ts";
 import { answerQuestion } from "./interconnect-service.ts";
-import type { Connection, TaskContext } from "../base/context.ts";
+import type { Evaluation } from "../../proto/evaluation.ts";
+import type { Connection, Evaluated, TaskContext } from "../base/context.ts";
+import { Evaluations } from "../evaluate/evaluations.ts";
 import type { Database, DatabaseConnection } from "./database.ts";
 import type { Engine } from "./engine.ts";
 import type { Instance } from "./instances.ts";
@@ -37,6 +39,7 @@ export class TaskRun implements TaskContext {
   readonly #cleanUps: (() => void | Promise<void>)[] = [];
   readonly #definitions: string[] = [];
   readonly #profileListeners: ((profile: OperatorProfile) => void)[] = [];
+  #evaluations?: Evaluations;
   #reports?: Record<string, Report>;
   #connection?: DatabaseConnection;
   #isConnectionClean = true;
@@ -165,6 +168,16 @@ export class TaskRun implements TaskContext {
   ask(topic: string, question: Question): Promise<Answer> {
     if (this.node !== COORDINATOR) return this.engine.peers.ask(this.peer(COORDINATOR), this.query, topic, question);
     return abortable(answerQuestion(this.query, topic, question, this.node), this.signal);
+  }
+
+  evaluate(
+    evaluation: Evaluation,
+    selects: readonly string[],
+    connection: Connection,
+    lanes: number,
+  ): Promise<Evaluated> {
+    this.#evaluations ??= new Evaluations(this, this.engine.options.evaluator, this.engine.evaluationMetrics);
+    return this.#evaluations.run(evaluation, selects, connection, lanes);
   }
 
   report(name: string, value: Report): void {

@@ -1,3 +1,4 @@
+import type { TextChunk } from "../../proto/questions.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import type { TaskContext } from "../base/context.ts";
@@ -6,10 +7,10 @@ import { readSplit, textPiece, type TextFormat } from "./batches.ts";
 import type { Range } from "./parquet/local-copy.ts";
 import { readParquet } from "./parquet/read.ts";
 import { readHeld, type Piece } from "./pieces.ts";
+import { binaryPiece } from "./binary-piece.ts";
 import { ScanState } from "./scan-state.ts";
 import type { ScanSpec } from "./spec.ts";
 import { Typist } from "./typing.ts";
-import type { ForeignColumn } from "./wrapper.ts";
 
 const RANGE_BYTES = 2 ** 20;
 
@@ -107,7 +108,11 @@ function feedsOf(scan: ScanState, workers: number): Feed[] {
       return input.splits.map((split) => readSplit(scan, input, split));
     case "coordinator":
       return Array.from({ length: workers }, () =>
-        chunksFromCoordinator(scan, input.columns, input.format as TextFormat),
+        chunksFromCoordinator(scan, (chunk) => textPiece(scan, input, input.format as TextFormat, chunk)),
+      );
+    case "binary":
+      return Array.from({ length: workers }, () =>
+        chunksFromCoordinator(scan, (chunk) => binaryPiece(scan, chunk, input.forms)),
       );
     case "heldFile":
       return [
@@ -116,11 +121,11 @@ function feedsOf(scan: ScanState, workers: number): Feed[] {
   }
 }
 
-async function* chunksFromCoordinator(scan: ScanState, columns: readonly ForeignColumn[], format: TextFormat): Feed {
+async function* chunksFromCoordinator(scan: ScanState, pieceOf: (chunk: TextChunk) => Piece): Feed {
   for (;;) {
     const { chunk } = await scan.ask({ ask: "chunk" });
     if (!chunk) return;
-    yield textPiece(scan, { columns }, format, chunk);
+    yield pieceOf(chunk);
   }
 }
 

@@ -1,4 +1,6 @@
 import type { ErrorData } from "../../proto/errors.ts";
+import type { Evaluation } from "../../proto/evaluation.ts";
+import type { BinaryForm } from "./binary-values.ts";
 import type { Shape } from "./text/shapes.ts";
 import type { Family } from "./text/spellings.ts";
 import type { Filter, ForeignColumn, FileFormat, ScanRequest } from "./wrapper.ts";
@@ -16,6 +18,8 @@ export type FieldSpec = Readonly<{
   stored: string;
   /** Which texts a segment may cast by itself, and the value that it gets. */
   fast?: Readonly<{ accepts: string; value: string; shape?: Shape }>;
+  /** Which of the scan's `conversions` reads its other texts. */
+  conversion: number;
   converted: string;
   /** Why its domain refuses a NULL. Such a field is never `fast`. */
   nullFault?: ErrorData;
@@ -34,6 +38,11 @@ export type ScanSpec = Readonly<{
   subject: string;
   /** Every field is checked, whether or not a column needs it. */
   fields: readonly FieldSpec[];
+  /**
+   * Each takes numbered texts, and returns those that are not canonical: the number, then the canonical text or else a
+   * row of `pg_input_error_info` as JSON.
+   */
+  conversions: readonly Evaluation[];
   /** For each of the source's columns, the index of its field, or its SQL. */
   values: readonly (number | string)[];
   /** Rows that fail one need not be kept. */
@@ -50,6 +59,7 @@ export type ScanSpec = Readonly<{
         size: number;
         share: Readonly<{ index: number; of: number }>;
       }
+    | { kind: "binary"; forms: readonly BinaryForm[] }
     | { kind: "wrapper"; request: ScanRequest; splits: readonly unknown[]; timeoutSeconds: number }
   >;
   /** Whether bad rows are counted, in which case a Parquet file's unread columns are checked too. */

@@ -1,14 +1,14 @@
 import { rm, writeFile } from "node:fs/promises";
 import type { ErrorData } from "../../proto/errors.ts";
-import type { BadRow, Conversion } from "../../proto/questions.ts";
-import type { Connection } from "../base/context.ts";
+import type { BadRow } from "../../proto/questions.ts";
+import type { Connection, Evaluated } from "../base/context.ts";
 import { writeFrameSql } from "../interconnect/frame.ts";
+import { errorOf } from "./conversions.ts";
 import { HeldChunks } from "./held-chunks.ts";
 import type { ScanState } from "./scan-state.ts";
 import { convertedName, type FieldSpec } from "./spec.ts";
-import { fieldName, NormalRows, ORDINAL, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
+import { fieldName, ORDINAL, type ParsedRows } from "./text/normal-rows.ts";
 
-const TEXTS_PER_QUESTION = 20_000;
 /** Keeps a query's conditions from moving below the checks, where they would hide bad rows or trip on them. */
 const BARRIER = "LIMIT 9223372036854775807";
 
@@ -21,7 +21,8 @@ export type TextRelation = Readonly<{
   usual?: ReadonlySet<number>;
 }>;
 
-type Converted = Readonly<{ field: number; join: string; texts: readonly string[]; results: readonly Conversion[] }>;
+/** A field that has odd values, and what PostgreSQL said of those that are not canonical. */
+type Converted = Readonly<{ field: number; results: Evaluated }>;
 type ValueFault = Readonly<{ error: ErrorData; column: string; value?: string }>;
 
 /** Turns one worker's text into frames of typed values, on one thread. */
@@ -66,15 +67,15 @@ export class Typist {
     }
   }
 
-  /** Has the host convert the odd values, and rejects the bad rows. The relation needs an `ORDINAL`. */
+  /** Has PostgreSQL convert the odd values, and rejects the bad rows. The relation needs an `ORDINAL`. */
   async readCarefully(relation: TextRelation, rows: Omit<ParsedRows, "bytes">, file?: string): Promise<void> {
     const scan = this.#scan;
     const { fields } = scan.spec;
     await this.connection.run(`CREATE OR REPLACE TEMP TABLE texts AS SELECT * FROM ${relation.sql}`);
     const converted = await this.#convertOddValues(relation);
     scan.expectsOddValues = converted.length > 0;
-    const joined = `texts ${converted.map(({ join }) => join).join(" ")}`;
-    const refusing = converted.filter(({ results }) => results.some((result) => typeof result !== "string"));
+    const joined = withConversions(converted, fields);
+    const refusing = converted.filter(({ field, results }) => results.rows > 0 || fields[field].nullFault);
     const valueFaults = await this.#findValueFaults(joined, refusing);
 
     const before = scan.countRows(rows.count);
@@ -90,61 +91,49 @@ export class Typist {
       const { fast, converted: fromHost } = fields[index];
       if (relation.typed?.has(index)) return fieldName(index);
       if (!converted.some(({ field }) => field === index)) return fast?.value ?? "NULL";
-      return fast ? `CASE WHEN odd${index} IS NULL THEN ${fast.value} ELSE ${fromHost} END` : fromHost;
+      return fast ? `CASE WHEN ${isUsual(fields[index], index)} THEN ${fast.value} ELSE ${fromHost} END` : fromHost;
     };
-    const good = [`${ORDINAL} > 0`, ...refusing.map(({ field }) => `NOT (${isRefused(field)})`)].join(" AND ");
+    const good = [`${ORDINAL} > 0`, ...refusing.map(({ field }) => `NOT refused${field}`)].join(" AND ");
     await this.#writeFrame(valueOf, `(SELECT * FROM ${joined} WHERE ${good} ORDER BY ${ORDINAL} ${BARRIER})`);
     await this.connection.run("DROP TABLE texts");
+    for (const { results } of converted) await results.free();
   }
 
   async #convertOddValues({ typed }: TextRelation): Promise<Converted[]> {
     const checked = [...this.#scan.spec.fields.entries()].filter(([index]) => !typed?.has(index));
     if (checked.length === 0) return [];
-    const lists = checked.map(
-      ([index, field]) => `list(DISTINCT ${fieldName(index)}) FILTER (WHERE NOT (${isUsual(field, index)}))`,
-    );
-    const [odd] = (await this.connection.run(`SELECT ${lists.join(", ")} FROM texts`)) as (
-      (string | null)[] | null
-    )[][];
+    const tests = checked.map(([index, field]) => `bool_or(NOT (${isUsual(field, index)}))`);
+    const [hasOdd] = await this.connection.run(`SELECT ${tests.join(", ")} FROM texts`);
     const converted: Converted[] = [];
-    for (const [position, [field]] of checked.entries()) {
-      if (odd[position]?.length) converted.push(await this.#convert(field, odd[position]));
+    for (const [index, field] of checked.filter((_, position) => hasOdd[position])) {
+      const text = fieldName(index);
+      const odd = `SELECT min(abs(${ORDINAL})), ${text} FROM texts
+        WHERE ${text} IS NOT NULL AND NOT (${isUsual(field, index)}) GROUP BY ${text}`;
+      const { context, spec } = this.#scan;
+      converted.push({
+        field: index,
+        results: await context.evaluate(spec.conversions[field.conversion], [odd], this.connection, 1),
+      });
     }
     return converted;
-  }
-
-  async #convert(field: number, odd: readonly (string | null)[]): Promise<Converted> {
-    const texts = odd.filter((text) => text !== null);
-    const results: Conversion[] = [];
-    for (let start = 0; start < texts.length; start += TEXTS_PER_QUESTION) {
-      const batch = texts.slice(start, start + TEXTS_PER_QUESTION);
-      const { conversions } = await this.#scan.ask({ ask: "convert", field, texts: batch });
-      results.push(...conversions!);
-    }
-    if (texts.length < odd.length) results.push(this.#scan.spec.fields[field].nullFault!);
-    const table = new NormalRows();
-    results.forEach((result, index) =>
-      table.addRow(index, [texts[index] ?? null, typeof result === "string" ? result : null]),
-    );
-    const read = readNormalSql(await this.spool(table.bytes), table.length, ["original", "canonical"]);
-    const columns = `odd${field}, original${field}, ${convertedName(field)}`;
-    const join = `LEFT JOIN (SELECT * FROM ${read}) AS host${field}(${columns}) ON ${fieldName(field)} IS NOT DISTINCT FROM original${field}`;
-    return { field, join, texts, results };
   }
 
   /** The first refused value of each row, by ordinal. */
   async #findValueFaults(joined: string, refusing: readonly Converted[]): Promise<Map<number, ValueFault>> {
     const faults = new Map<number, ValueFault>();
     if (refusing.length === 0) return faults;
-    const first = (result: (field: number, position: number) => string | number): string =>
-      `CASE ${refusing.map(({ field }, position) => `WHEN ${isRefused(field)} THEN ${result(field, position)}`).join(" ")} END`;
+    const first = (result: (field: number) => string | number): string =>
+      `CASE ${refusing.map(({ field }) => `WHEN refused${field} THEN ${result(field)}`).join(" ")} END`;
     const found = await this.connection.run(`
-      SELECT abs(${ORDINAL}), ${first((_, position) => position)} AS culprit, ${first((field) => `odd${field}`)}
+      SELECT abs(${ORDINAL}), ${first((field) => field)} AS culprit, ${first(fieldName)}, ${first((field) => `fault${field}`)}
       FROM ${joined} WHERE culprit IS NOT NULL`);
-    for (const [ordinal, position, index] of found as number[][]) {
-      const { field, texts, results } = refusing[position];
-      const column = this.#scan.spec.fields[field].name;
-      faults.set(Number(ordinal), { error: results[index] as ErrorData, column, value: texts[index] });
+    for (const [ordinal, field, value, fault] of found as [number, number, string | null, string][]) {
+      const { name, nullFault } = this.#scan.spec.fields[field];
+      faults.set(Number(ordinal), {
+        error: value === null ? nullFault! : errorOf(fault),
+        column: name,
+        value: value ?? undefined,
+      });
     }
     return faults;
   }
@@ -175,6 +164,19 @@ function isUsual({ fast, nullFault }: FieldSpec, index: number): string {
   return `${fieldName(index)} IS NULL${fast ? ` OR (${fast.accepts}) IS TRUE` : ""}`;
 }
 
-function isRefused(field: number): string {
-  return `odd${field} IS NOT NULL AND ${convertedName(field)} IS NULL`;
+/** The rows of `texts`, with each converted field's canonical text, and whether and why it is refused. */
+function withConversions(converted: readonly Converted[], fields: readonly FieldSpec[]): string {
+  const joins: string[] = [];
+  const items = converted.flatMap(({ field, results }) => {
+    const [text, host] = [`texts.${fieldName(field)}`, `host${field}`];
+    if (results.rows > 0) {
+      const originals = `SELECT ${text} AS original, r1, r2 FROM texts JOIN (${results.sql}) ON abs(${ORDINAL}) = r0::BIGINT`;
+      joins.push(`LEFT JOIN (${originals}) AS ${host} ON ${text} = ${host}.original`);
+    }
+    const [canonical, fault] =
+      results.rows > 0 ? [`coalesce(${host}.r1, ${text})`, `${host}.r2`] : [text, "NULL::VARCHAR"];
+    const isRefused = `${fault} IS NOT NULL${fields[field].nullFault ? ` OR ${text} IS NULL` : ""}`;
+    return [`${canonical} AS ${convertedName(field)}`, `${fault} AS fault${field}`, `${isRefused} AS refused${field}`];
+  });
+  return `(SELECT ${["texts.*", ...items].join(", ")} FROM texts ${joins.join(" ")})`;
 }

@@ -40,12 +40,14 @@ export function splitValueOf(path: string): number {
   return Number(/=([^=/]*)\/[^/]*$/.exec(path)?.[1]);
 }
 
-/** Reads columns of frames by name. */
-export function readFramesSql(paths: readonly string[], columns: readonly EngineColumn[]): string {
-  if (paths.length === 0) return emptyRelation(columns);
+/** Reads columns of frames by name. `numberedAs` adds a BIGINT that is the same for a row whenever it is read. */
+export function readFramesSql(paths: readonly string[], columns: readonly EngineColumn[], numberedAs?: string): string {
+  if (paths.length === 0)
+    return emptyRelation(numberedAs ? [...columns, { name: numberedAs, type: "BIGINT" }] : columns);
+  const number = numberedAs ? `, (file_index::BIGINT << 32) + file_row_number AS ${quoteIdentifier(numberedAs)}` : "";
   const values = selectList(
     columns,
     ({ name, type }) => `CAST(${codecFor(type).decode(quoteIdentifier(name))} AS ${type})`,
   );
-  return `SELECT ${values} FROM read_parquet([${paths.map(quoteEngineLiteral).join(", ")}], hive_partitioning = false)`;
+  return `SELECT ${values}${number} FROM read_parquet([${paths.map(quoteEngineLiteral).join(", ")}], hive_partitioning = false)`;
 }

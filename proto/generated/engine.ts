@@ -11,7 +11,6 @@ import type { CheckRequest as _damson_v1_CheckRequest, CheckRequest__Output as _
 import type { Chunk as _damson_v1_Chunk, Chunk__Output as _damson_v1_Chunk__Output } from './damson/v1/Chunk.ts';
 import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from './damson/v1/Column.ts';
 import type { CommandEnvironment as _damson_v1_CommandEnvironment, CommandEnvironment__Output as _damson_v1_CommandEnvironment__Output } from './damson/v1/CommandEnvironment.ts';
-import type { Conversion as _damson_v1_Conversion, Conversion__Output as _damson_v1_Conversion__Output } from './damson/v1/Conversion.ts';
 import type { CountedLimit as _damson_v1_CountedLimit, CountedLimit__Output as _damson_v1_CountedLimit__Output } from './damson/v1/CountedLimit.ts';
 import type { DeleteSet as _damson_v1_DeleteSet, DeleteSet__Output as _damson_v1_DeleteSet__Output } from './damson/v1/DeleteSet.ts';
 import type { Delivery as _damson_v1_Delivery, Delivery__Output as _damson_v1_Delivery__Output } from './damson/v1/Delivery.ts';
@@ -19,6 +18,9 @@ import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Diale
 import type { DiskUse as _damson_v1_DiskUse, DiskUse__Output as _damson_v1_DiskUse__Output } from './damson/v1/DiskUse.ts';
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
 import type { EpochRequest as _damson_v1_EpochRequest, EpochRequest__Output as _damson_v1_EpochRequest__Output } from './damson/v1/EpochRequest.ts';
+import type { Evaluation as _damson_v1_Evaluation, Evaluation__Output as _damson_v1_Evaluation__Output } from './damson/v1/Evaluation.ts';
+import type { EvaluationReport as _damson_v1_EvaluationReport, EvaluationReport__Output as _damson_v1_EvaluationReport__Output } from './damson/v1/EvaluationReport.ts';
+import type { EvaluatorLogin as _damson_v1_EvaluatorLogin, EvaluatorLogin__Output as _damson_v1_EvaluatorLogin__Output } from './damson/v1/EvaluatorLogin.ts';
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
 import type { FileFormat as _damson_v1_FileFormat, FileFormat__Output as _damson_v1_FileFormat__Output } from './damson/v1/FileFormat.ts';
 import type { FileList as _damson_v1_FileList, FileList__Output as _damson_v1_FileList__Output } from './damson/v1/FileList.ts';
@@ -81,7 +83,6 @@ export interface ProtoGrpcType {
       Chunk: MessageTypeDefinition<_damson_v1_Chunk, _damson_v1_Chunk__Output>
       Column: MessageTypeDefinition<_damson_v1_Column, _damson_v1_Column__Output>
       CommandEnvironment: MessageTypeDefinition<_damson_v1_CommandEnvironment, _damson_v1_CommandEnvironment__Output>
-      Conversion: MessageTypeDefinition<_damson_v1_Conversion, _damson_v1_Conversion__Output>
       CountedLimit: MessageTypeDefinition<_damson_v1_CountedLimit, _damson_v1_CountedLimit__Output>
       DeleteSet: MessageTypeDefinition<_damson_v1_DeleteSet, _damson_v1_DeleteSet__Output>
       Delivery: MessageTypeDefinition<_damson_v1_Delivery, _damson_v1_Delivery__Output>
@@ -89,6 +90,9 @@ export interface ProtoGrpcType {
       DiskUse: MessageTypeDefinition<_damson_v1_DiskUse, _damson_v1_DiskUse__Output>
       Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
       EpochRequest: MessageTypeDefinition<_damson_v1_EpochRequest, _damson_v1_EpochRequest__Output>
+      Evaluation: MessageTypeDefinition<_damson_v1_Evaluation, _damson_v1_Evaluation__Output>
+      EvaluationReport: MessageTypeDefinition<_damson_v1_EvaluationReport, _damson_v1_EvaluationReport__Output>
+      EvaluatorLogin: MessageTypeDefinition<_damson_v1_EvaluatorLogin, _damson_v1_EvaluatorLogin__Output>
       Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
       FileFormat: MessageTypeDefinition<_damson_v1_FileFormat, _damson_v1_FileFormat__Output>
       FileList: MessageTypeDefinition<_damson_v1_FileList, _damson_v1_FileList__Output>

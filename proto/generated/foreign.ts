@@ -4,6 +4,9 @@ import type { MessageTypeDefinition } from '@grpc/proto-loader';
 import type { CommandEnvironment as _damson_v1_CommandEnvironment, CommandEnvironment__Output as _damson_v1_CommandEnvironment__Output } from './damson/v1/CommandEnvironment.ts';
 import type { Dialect as _damson_v1_Dialect, Dialect__Output as _damson_v1_Dialect__Output } from './damson/v1/Dialect.ts';
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
+import type { Evaluation as _damson_v1_Evaluation, Evaluation__Output as _damson_v1_Evaluation__Output } from './damson/v1/Evaluation.ts';
+import type { EvaluationReport as _damson_v1_EvaluationReport, EvaluationReport__Output as _damson_v1_EvaluationReport__Output } from './damson/v1/EvaluationReport.ts';
+import type { EvaluatorLogin as _damson_v1_EvaluatorLogin, EvaluatorLogin__Output as _damson_v1_EvaluatorLogin__Output } from './damson/v1/EvaluatorLogin.ts';
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
 import type { FileFormat as _damson_v1_FileFormat, FileFormat__Output as _damson_v1_FileFormat__Output } from './damson/v1/FileFormat.ts';
 import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from './damson/v1/ForeignFilter.ts';
@@ -27,6 +30,9 @@ export interface ProtoGrpcType {
       CommandEnvironment: MessageTypeDefinition<_damson_v1_CommandEnvironment, _damson_v1_CommandEnvironment__Output>
       Dialect: MessageTypeDefinition<_damson_v1_Dialect, _damson_v1_Dialect__Output>
       Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
+      Evaluation: MessageTypeDefinition<_damson_v1_Evaluation, _damson_v1_Evaluation__Output>
+      EvaluationReport: MessageTypeDefinition<_damson_v1_EvaluationReport, _damson_v1_EvaluationReport__Output>
+      EvaluatorLogin: MessageTypeDefinition<_damson_v1_EvaluatorLogin, _damson_v1_EvaluatorLogin__Output>
       Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
       FileFormat: MessageTypeDefinition<_damson_v1_FileFormat, _damson_v1_FileFormat__Output>
       ForeignFilter: MessageTypeDefinition<_damson_v1_ForeignFilter, _damson_v1_ForeignFilter__Output>

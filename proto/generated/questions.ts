@@ -3,7 +3,6 @@ import type { MessageTypeDefinition } from '@grpc/proto-loader';
 
 import type { Answer as _damson_v1_Answer, Answer__Output as _damson_v1_Answer__Output } from './damson/v1/Answer.ts';
 import type { BadRow as _damson_v1_BadRow, BadRow__Output as _damson_v1_BadRow__Output } from './damson/v1/BadRow.ts';
-import type { Conversion as _damson_v1_Conversion, Conversion__Output as _damson_v1_Conversion__Output } from './damson/v1/Conversion.ts';
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
 import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothing__Output } from './damson/v1/Nothing.ts';
@@ -19,7 +18,6 @@ export interface ProtoGrpcType {
     v1: {
       Answer: MessageTypeDefinition<_damson_v1_Answer, _damson_v1_Answer__Output>
       BadRow: MessageTypeDefinition<_damson_v1_BadRow, _damson_v1_BadRow__Output>
-      Conversion: MessageTypeDefinition<_damson_v1_Conversion, _damson_v1_Conversion__Output>
       Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
       Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
       Nothing: MessageTypeDefinition<_damson_v1_Nothing, _damson_v1_Nothing__Output>

@@ -40,14 +40,8 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
       const grouped = groupings.map(({ of }) => `GROUPING(${namesOf(of)})`);
       return `${select(keys.map(columnName), calls.map(aggregateSql), grouped)} ${groupsSql(keys, sets)}`;
     }
-    case "window": {
-      const partition =
-        relation.partition.length > 0 ? `PARTITION BY ${relation.partition.map(columnSql).join(", ")} ` : "";
-      return select(
-        passed,
-        relation.calls.map((call) => windowSql(call, partition + orderSql(relation.order))),
-      );
-    }
+    case "window":
+      return select(passed, windowsSql(relation));
     case "limit":
       return `${select(passed)} ${orderSql(relation.order)} LIMIT ${relation.count ?? "ALL"} OFFSET ${relation.offset}`;
     case "join": {
@@ -59,6 +53,11 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
       return `${select(outputOf(relation).map(columnName))} ${JOINS[relation.type]} ${right} ON ${on}`;
     }
   }
+}
+
+export function windowsSql({ partition, order, calls }: Extract<Relation, { kind: "window" }>): string[] {
+  const keys = partition.length > 0 ? `PARTITION BY ${partition.map(columnSql).join(", ")} ` : "";
+  return calls.map((call) => windowSql(call, keys + orderSql(order)));
 }
 
 /** postgres_fdw pushes down no grouping sets, so they are written only where there are any. */
@@ -81,6 +80,9 @@ function filterSql(filter: Scalar | undefined): string {
 }
 
 function aggregateSql({ fn, args, distinct, order, filter, withinGroup }: AggregateCall): string {
+  if (fn.schema === "damson" && fn.name === "add_counts") {
+    return `COALESCE(pg_catalog.sum(${scalarSql(args[0])}), 0)::pg_catalog.int8`;
+  }
   const call = withinGroup
     ? `(${args.map((arg) => scalarSql(arg)).join(", ")}) WITHIN GROUP (${orderSql(order)})`
     : `(${distinct ? "DISTINCT " : ""}${argumentsSql(fn, args) || "*"} ${args.length > 0 ? orderSql(order) : ""})`;

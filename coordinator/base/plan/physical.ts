@@ -1,4 +1,4 @@
-import type { CommonOperator, JoinType } from "./relation.ts";
+import type { CommonOperator, JoinType, Query } from "./relation.ts";
 import type { Column, Scalar, SortKey } from "./scalar.ts";
 
 /** Where an operator's rows are. */
@@ -72,6 +72,8 @@ export type Plan = Readonly<{
   order: readonly SortKey[];
   /** The number of segments that take part. */
   segments: number;
+  /** What was planned, to be planned again if a native form declines a value. */
+  query?: Query;
 }>;
 
 /** What EXPLAIN ANALYZE shows for a node, summed over the processes that ran it. */

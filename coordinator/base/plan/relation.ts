@@ -1,4 +1,6 @@
 // Plans are immutable data: relations and scalars before the optimizer, physical operators after it.
+import type { PhysicalOperator } from "./physical.ts";
+import type { Portability, Reliance, Verdicts } from "./portability.ts";
 import type { AggregateCall, Column, Computed, Scalar, SortKey, WindowCall } from "./scalar.ts";
 import type { ColumnStatistics, Partitioning, Table } from "./table.ts";
 
@@ -14,11 +16,30 @@ export type ForeignRows = Readonly<{
   hasHistory?: boolean;
   /** The time of FOR SYSTEM_TIME AS OF, as canonical text. */
   asOf?: string;
+  /** Reading it again gives the same rows, and has no effect. */
+  isRepeatable?: boolean;
   /** What ANALYZE found, by attnum. */
   statistics?: Readonly<Record<number, ColumnStatistics>>;
   /** For a table that is read as a leaf of another, whose attnums may differ. */
   partition?: Readonly<{ oid: number; of: Partitioning; rootAttnums: Readonly<Record<number, number>> }>;
 }>;
+
+/** A `source` has no input, and `whole` returns only its own columns. The others add theirs to input rows. */
+export type HostMode =
+  | "source"
+  | "whole"
+  /** Once for each row. */
+  | "perRow"
+  /** Any number of times for each row. */
+  | "lateral"
+  /** At most once for each row, having seen all rows on the node. */
+  | "across"
+  /** Once for each row, having seen the distinct arguments of all nodes. */
+  | "ranks";
+
+export function keepsInputColumns(mode: HostMode): boolean {
+  return mode !== "source" && mode !== "whole";
+}
 
 /** Operators that mean the same before and after optimization. */
 export type CommonOperator = Readonly<
@@ -77,19 +98,16 @@ export type CommonOperator = Readonly<
   | { kind: "assert"; checks: readonly Readonly<{ violated: Scalar; error: Scalar }>[] }
   /** Passes its input on. Only leakproof conditions may move below it. */
   | { kind: "securityBarrier" }
-  /**
-   * PostgreSQL SQL that the host runs, so always on the coordinator. A `source` has no input. `perRow` adds `columns`
-   * to each input row, `lateral` does so any number of times, and `whole` returns only `columns`. Only
-   * `coordinator/fallback/` knows how `sql` names `arguments`.
-   */
+  /** SQL that a PostgreSQL runs: the segment's evaluator, or on the coordinator the host. */
   | {
       kind: "host";
-      mode: "source" | "perRow" | "lateral" | "whole";
+      mode: HostMode;
+      /** Reads the arguments of its inputs by position, from `given0` and `given1`. */
       sql: string;
       arguments: readonly Column[];
       columns: readonly Column[];
       volatile: boolean;
-      /** Why the segments cannot do it, for EXPLAIN. */
+      /** Why DuckDB cannot do it, for EXPLAIN. */
       reason: string;
       rows?: number;
       /**
@@ -97,6 +115,14 @@ export type CommonOperator = Readonly<
        * `isAlone` if the statement has no other.
        */
       routine?: Readonly<{ name: string; sql: string; isAlone: boolean }>;
+      /** What `sql` uses. Without it, only the coordinator may run the step. */
+      reliance?: Reliance;
+      /** The optimizer's finding on `reliance`. */
+      portability?: Portability;
+      /** Rows that are equal in these must be on one node. Absent if any division of the rows will do. */
+      together?: readonly Column[];
+      /** Of two inputs, those that may be whole on every segment while the other is divided. */
+      broadcastable?: readonly number[];
     }
   /**
    * Writes return no rows, and those that are `counted` add up to the command tag's count. `values` follows
@@ -142,6 +168,8 @@ export type Query = Readonly<{
   order: readonly SortKey[];
   /** The first column or CTE id that the query does not use. */
   nextId: number;
+  /** Where its functions and types may be used. Those that are not listed stay on the coordinator. */
+  verdicts?: Verdicts;
 }>;
 
 /** The columns that an operator returns, given those of its inputs. */
@@ -173,9 +201,7 @@ export function outputColumns(operator: LogicalOperator, inputs: readonly (reado
     case "sequence":
       return inputs[inputs.length - 1];
     case "host":
-      return operator.mode === "perRow" || operator.mode === "lateral"
-        ? [...inputs[0], ...operator.columns]
-        : operator.columns;
+      return keepsInputColumns(operator.mode) ? [...inputs[0], ...operator.columns] : operator.columns;
     case "insert":
     case "delete":
     case "foreignInsert":
@@ -184,6 +210,13 @@ export function outputColumns(operator: LogicalOperator, inputs: readonly (reado
       if (operator.mark) return [...inputs[0], operator.mark];
       return operator.type === "semi" || operator.type === "anti" ? inputs[0] : [...inputs[0], ...inputs[1]];
   }
+}
+
+/** Stripes that a failed attempt wrote are never recorded, but effects on the host or outside cannot be undone. */
+export function mayRunTwice(operator: LogicalOperator | PhysicalOperator): boolean {
+  if (operator.kind === "host")
+    return !operator.volatile || (operator.portability !== undefined && !operator.portability.bound);
+  return operator.kind === "foreignScan" ? operator.foreign.isRepeatable === true : operator.kind !== "foreignInsert";
 }
 
 const knownOutputs = new WeakMap<Relation, readonly Column[]>();

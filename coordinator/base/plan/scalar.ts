@@ -11,6 +11,8 @@ export type FunctionRef = Readonly<{
   schema: string;
   /** `pg_proc.proname`, so an operator appears as `int4pl` and a cast as `float8`. */
   name: string;
+  /** Only for a function that PostgreSQL does not come with. */
+  oid?: number | null;
   volatility: "immutable" | "stable" | "volatile";
   strict: boolean;
   leakproof: boolean;

@@ -7,6 +7,7 @@ export { engineType, storedForm, type Form, type Scope, type Settings, type Valu
 export { constantValue, fromCanonicalText } from "./io/canonical-input.ts";
 export { canOutput, outputField } from "./io/data-row.ts";
 export { fastInput } from "./io/fast-input.ts";
+export { NO_DECLINING_SETTING } from "./declining.ts";
 export { canonicalText, outputText, printsCanonically } from "./io/output.ts";
 export {
   BUCKETS,

@@ -5,6 +5,7 @@ import type { PgType } from "../plan/type.ts";
 import { compareSql, isEquality, segmentsCompare, segmentsEquate } from "./compare.ts";
 import { extreme, isAmong, pickAmong } from "./conditional.ts";
 import { paddedText } from "./convert.ts";
+import { isUsable } from "./declining.ts";
 import { engineType, isString, nullOf, plain, storedForm, type Scope, type Settings, type Value } from "./form.ts";
 import { findFunction } from "./functions/table.ts";
 import { constantValue } from "./io/canonical-input.ts";
@@ -32,7 +33,7 @@ export function segmentsCompute(scalar: Scalar, settings: Settings = {}): boolea
   if (scalar.kind === "column" || scalar.kind === "constant" || scalar.kind === "parameter") return true;
   if (scalar.kind === "apply") return !someInBody(scalar, (part) => !segmentsCompute(part, settings));
   const args = scalar.args.map(placeholder);
-  return (compileNode(scalar, args, settings) ?? compileSet(scalar, args, settings)) !== undefined;
+  return isUsable(compileNode(scalar, args, settings) ?? compileSet(scalar, args, settings), settings);
 }
 
 export function compileScalar(scalar: Scalar, scope: Scope): Value {

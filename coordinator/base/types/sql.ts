@@ -1,5 +1,5 @@
 import { RAISED_ERROR_PREFIX, SQLSTATE, type ErrorFields } from "../../../proto/errors.ts";
-import { duck, lambda, type DuckSql, type EngineType } from "../../../proto/sql.ts";
+import { duck, lambda, withFacts, type DuckSql, type EngineType } from "../../../proto/sql.ts";
 import type { Value } from "./form.ts";
 
 export { lambda };
@@ -74,9 +74,10 @@ export function raiseComputed(code: string, fields: Readonly<Record<string, Duck
   return duck`error(${literal(RAISED_ERROR_PREFIX)} || json_merge_patch('{}', ${object}))`;
 }
 
-/** The refusal of a value that the segments cannot handle exactly. */
+/** Declines a value that DuckDB cannot handle exactly. Only one that cannot even be held is refused in the end. */
 export function refuse(feature: string, fields?: ErrorFields): DuckSql {
-  return raise(SQLSTATE.featureNotSupported, `${feature} is not supported on distributed tables`, fields);
+  const message = `${feature} is not supported on distributed tables`;
+  return withFacts(raise(SQLSTATE.featureNotSupported, message, fields), { mayDecline: true });
 }
 
 export function outOfRange(message: string): DuckSql {

@@ -1,14 +1,15 @@
 // The host's data directory: made once, and configured at every start.
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { BATCH_FOLDER } from "../../../postgres/batches.ts";
+import { SYSTEM_ROLE } from "../../../postgres/system-session.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
 import type { HostOptions } from "./server.ts";
 import { handOver } from "../../../postgres/user.ts";
 import { openDirectory, writeConfiguration } from "../../../postgres/directory.ts";
 
-/** The coordinator's own superuser. It needs no password, so no client may log in as it. */
-export const SYSTEM_ROLE = "damson_system";
+export { SYSTEM_ROLE };
 
 const BACKGROUND_CONNECTIONS = 20;
 /** A follower takes one, and two while it is being copied. */
@@ -21,7 +22,7 @@ export function privatePath(directory: string, ...names: readonly string[]): str
 
 /** Files that must not leave the host. PostgreSQL leaves a folder of this name out of every copy and backup. */
 export function transientPath(directory: string, ...names: readonly string[]): string {
-  return privatePath(directory, "pgsql_tmp", ...names);
+  return join(directory, BATCH_FOLDER, ...names);
 }
 
 export const PASSWORD_METHODS = ["scram-sha-256", "md5", "password"] as const;

@@ -1,6 +1,6 @@
 // The host, the private PostgreSQL that analyses statements and commits them: starting it, and talking to it.
 import type { HostValue } from "../../../postgres/wire/requests.ts";
-import type { Row, Field } from "../../base/wire/rows.ts";
+import type { Row, Field, Format } from "../../base/wire/rows.ts";
 
 export type HostResult = Readonly<{ rows: readonly Row[]; tag: string }>;
 
@@ -28,8 +28,19 @@ export interface Host {
    * arrive as text: write `$1::oid`. The statement must never run a user's code.
    */
   trusted(sql: string, parameters?: readonly HostValue[]): Promise<readonly Row[]>;
+  /**
+   * Runs an `Evaluation`'s statement as `query` would, over the batches of each input. `onRows` gets whole DataRow
+   * messages, and a promise that it returns holds back the rest.
+   */
+  evaluate(
+    sql: string,
+    inputs: readonly AsyncIterable<Buffer>[],
+    formats: readonly Format[],
+    onRows: (messages: Buffer) => void | Promise<void>,
+  ): Promise<void>;
   /** Binds and rewrites one statement without running it. Its locks last until the transaction ends. */
   analyze(sql: string, parameterTypes?: readonly number[]): Promise<Analysis>;
+  readonly isInGateway: boolean;
   /** During `work`, users' SQL runs in the gateway of this role, or with undefined in none. See `actAs`. */
   inGateway<T>(role: number | undefined, work: () => Promise<T>): Promise<T>;
 }

@@ -35,6 +35,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "catalogs.sql",
   "toolkit.sql",
   "procedural.sql",
+  "evaluation.sql",
   "gateways.sql",
   "logins.sql",
   "subscripts.sql",

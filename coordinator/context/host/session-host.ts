@@ -7,13 +7,16 @@ import { statementKind } from "./statement-kind.ts";
 import type { Analysis, Description, Host, HostResult, HostValue } from "./host.ts";
 import { type Field, type Format, type Parameter, type Row, readRows } from "../../base/wire/rows.ts";
 import * as requests from "../../../postgres/wire/requests.ts";
-import type { SigningKey } from "./signing-key.ts";
+import { withBatches } from "../../../postgres/batches.ts";
+import type { HostServer } from "./server.ts";
 import { readRecord, TRUSTED_CALL, trustedArguments } from "./trusted.ts";
 import type { Report } from "../../../postgres/wire/reports.ts";
 import { unnamedStatement, type Transaction } from "./transaction.ts";
 
 /** `statement` is given if a gateway runs it, so that its tree comes with a context. */
 type Printing = { statement?: string; tree?: string; level?: string };
+
+const GATEWAY_ROWS = 10_000;
 
 const PRINT_TREES = unnamedStatement(
   `SELECT pg_catalog.pg_set_config('damson_saved.messages', pg_catalog.pg_current_setting('client_min_messages'), true),
@@ -34,7 +37,7 @@ const STOP_PRINTING = Buffer.concat([
 export class SessionHost implements Host {
   readonly #backend: Backend;
   readonly #transaction: Transaction;
-  readonly #key: SigningKey;
+  readonly #server: Pick<HostServer, "key" | "directory">;
   readonly #send: Send;
   /** Set while the backend prints trees for an analysis. */
   #printing?: Printing;
@@ -42,10 +45,10 @@ export class SessionHost implements Host {
   /** A call in a gateway takes several requests, so calls keep their order by taking turns. */
   readonly #turns = pLimit(1);
 
-  constructor(backend: Backend, transaction: Transaction, key: SigningKey, send: Send) {
+  constructor(backend: Backend, transaction: Transaction, server: Pick<HostServer, "key" | "directory">, send: Send) {
     this.#backend = backend;
     this.#transaction = transaction;
-    this.#key = key;
+    this.#server = server;
     this.#send = send;
   }
 
@@ -72,6 +75,30 @@ export class SessionHost implements Host {
     });
   }
 
+  evaluate(
+    sql: string,
+    inputs: readonly AsyncIterable<Buffer>[],
+    formats: readonly Format[],
+    onRows: (messages: Buffer) => void | Promise<void>,
+  ): Promise<void> {
+    const gateway = this.#gateway;
+    return withBatches(this.#server.directory, inputs, (parameters) =>
+      this.#inTurn(async () => {
+        if (!gateway) {
+          const bind = requests.bind("", parameters, formats, this.#backend.encoding);
+          const messages = [requests.parse(this.#transaction.encode(sql)), bind, requests.execute()];
+          return this.#send(messages, (type, message) => (type === "D" ? onRows(message) : undefined));
+        }
+        const started = await gateway.start(sql, parameters, formats);
+        for (let isOver = false; !isOver;) {
+          const { messages, tag } = await started.next(GATEWAY_ROWS);
+          for (const message of messages) await onRows(message);
+          isOver = tag !== undefined;
+        }
+      }),
+    );
+  }
+
   /** For a statement in a gateway whose rows are read in batches. */
   async start(
     sql: string,
@@ -85,7 +112,7 @@ export class SessionHost implements Host {
   }
 
   async trusted(sql: string, parameters: readonly HostValue[] = []): Promise<readonly Row[]> {
-    const call = trustedArguments(this.#key, this.#backend.pid, sql, parameters).map(requests.toText);
+    const call = trustedArguments(this.#server.key, this.#backend.pid, sql, parameters).map(requests.toText);
     const { rows } = await this.#inTurn(() => this.#run(Buffer.from(TRUSTED_CALL), call));
     return rows.map(([record]) => readRecord(record as string));
   }

@@ -4,30 +4,11 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { readRows, type Row } from "../../base/wire/rows.ts";
 import { Backend } from "../../../postgres/backend.ts";
-import { SYSTEM_ROLE } from "./directory.ts";
+import { SYSTEM_ROLE, SYSTEM_SESSION } from "../../../postgres/system-session.ts";
 import { simpleQuery } from "../../../postgres/wire/requests.ts";
 
 /** No user may close, rename or drop it. */
 const ANCHOR_DATABASE = "postgres";
-
-/** These win over a database's own from the login on. */
-const AT_LOGIN = {
-  user: SYSTEM_ROLE,
-  application_name: "damson",
-  client_encoding: "UTF8",
-  search_path: "pg_catalog, pg_temp",
-  role: "none",
-  local_preload_libraries: "",
-  default_transaction_isolation: "read committed",
-  default_transaction_read_only: "off",
-  standard_conforming_strings: "on",
-  statement_timeout: "0",
-  lock_timeout: "0",
-  transaction_timeout: "0",
-  idle_session_timeout: "0",
-  idle_in_transaction_session_timeout: "0",
-  "plpgsql.extra_errors": "none",
-};
 
 const HAS_DATABASE_SETTINGS = "SELECT FROM pg_db_role_setting WHERE setdatabase <> 0 AND setrole = 0 LIMIT 1";
 
@@ -129,7 +110,7 @@ export class SystemSessions {
 
   async #logIn(database: string): Promise<Backend> {
     const backend = new Backend(this.#socketPath());
-    await backend.logIn(new Map(Object.entries({ ...AT_LOGIN, database })));
+    await backend.logIn(new Map(Object.entries({ ...SYSTEM_SESSION, database })));
     return backend;
   }
 }

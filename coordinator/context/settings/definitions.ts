@@ -52,6 +52,11 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
   optimizer_print_memo_after_optimization: flag("off", "Prints the memo after optimization."),
   gp_autostats_mode: oneOf(["on_change", "on_no_stats", "none"], "Whether statistics are gathered without ANALYZE."),
 
+  evaluators: oneOf(
+    ["on", "off", "always"],
+    "Whether segments run PostgreSQL's own functions. With always, also those that they could compute themselves.",
+  ),
+
   gp_anser_enable: flag("on", "Lets queries use Anser channels."),
   gp_anser_runtime_filter: flag("on", "Lets the optimizer place runtime filters."),
   gp_anser_force_runtime_filter: flag("off", "Places a runtime filter wherever one is allowed, whatever it costs."),

@@ -1,5 +1,5 @@
 import type { Comparison, FunctionRef } from "../../base/plan/scalar.ts";
-import { catalogLookup } from "./lookup.ts";
+import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
 /** A function or an aggregate. */
@@ -21,6 +21,7 @@ export type OperatorEntry = Readonly<{
 export const lookUpFunctions = catalogLookup<FunctionEntry>(`
   SELECT p.oid, json_build_object(
     'ref', json_build_object('schema', n.nspname, 'name', proname, 'strict', proisstrict, 'leakproof', proleakproof,
+      'oid', CASE WHEN p.oid >= ${FIRST_USER_OID} THEN p.oid::int8 END,
       'volatility', CASE provolatile WHEN 'i' THEN 'immutable' WHEN 's' THEN 'stable' ELSE 'volatile' END),
     'parameterTypes', proargtypes::oid[]::int8[],
     'outputs', ARRAY(

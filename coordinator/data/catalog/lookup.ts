@@ -1,7 +1,7 @@
+import { FIRST_USER_OID } from "../../base/plan/type.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
-/** Objects below this oid are made by initdb, and are the same in every database. */
-export const FIRST_USER_OID = 16384;
+export { FIRST_USER_OID };
 
 export type Lookup<Entry> = (session: WithHost, oids: Iterable<number>) => Promise<Map<number, Entry>>;
 

@@ -1,44 +1,12 @@
 import { INVALID_LINE, UNTRANSLATABLE_LINE } from "../../../engine/foreign/text/utf8.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Conversion } from "../../../proto/questions.ts";
-import { canonicalSql, fromTextSql } from "../../base/host-sql/scalar-sql.ts";
-import { isObjectReference, type PgType } from "../../base/plan/type.ts";
+import { canonicalSql } from "../../base/host-sql/scalar-sql.ts";
+import type { PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 
 /** Host SQL for the canonical text of a value that is not NULL. */
 export function canonicalOutput(sql: string, type: PgType): string {
   return `pg_catalog.format('%s', ${canonicalSql(sql, type)})`;
-}
-
-/** Runs the type's input function on each text, under the session's settings. `domain` must take the value too. */
-export async function convertOnHost(
-  session: Session,
-  type: PgType,
-  texts: readonly string[],
-  domain?: string,
-): Promise<Conversion[]> {
-  const { host } = session;
-  const spelling = await host.query("SELECT pg_catalog.format_type($1, $2)", [type.oid, type.typmod]);
-  const typeName = spelling.rows[0][0]!;
-  // A cast would read an interval before it knew the column's fields, and take '1' for a second instead of a year.
-  const input =
-    type.kind === "interval"
-      ? `pg_catalog.interval_in(given::pg_catalog.cstring, 0, ${type.typmod})`
-      : isObjectReference(type)
-        ? fromTextSql("given", type)
-        : `CAST(given AS ${typeName})`;
-  const { rows } = await host.query(
-    `SELECT CASE WHEN valid THEN ${canonicalOutput(input, type)} END,
-            CASE WHEN NOT valid THEN pg_catalog.row_to_json(pg_catalog.pg_input_error_info(given, $2)) END
-     FROM (SELECT given, pg_catalog.pg_input_is_valid(given, $2) AS valid
-           FROM pg_catalog.unnest($1::pg_catalog.text[]) AS given OFFSET 0) AS checked`,
-    [texts, domain ?? typeName],
-  );
-  return rows.map(([canonical, failure]) => {
-    if (failure === null) return canonical!;
-    const { sql_error_code: code, message, detail, hint } = JSON.parse(failure) as Record<string, string>;
-    return { code, message, detail: detail ?? undefined, hint: hint ?? undefined };
-  });
 }
 
 /** PostgreSQL's own name for an encoding, given any of its names or its number. */

@@ -1,13 +1,13 @@
 import type { ErrorData } from "../../../proto/errors.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
-export type Domain = Readonly<{ name: string; nullFault?: ErrorData }>;
+export type Domain = Readonly<{ oid: number; name: string; nullFault?: ErrorData }>;
 /** By attnum. */
 export type Domains = ReadonlyMap<number, Domain>;
 
 /** A domain's checks are its owner's code, so they run as the session's role. Only in an array can a NULL be tried. */
 const DOMAINS = `
-  SELECT attnum, pg_catalog.format_type(t.oid, NULL), sql_error_code, message
+  SELECT attnum, t.oid, pg_catalog.format_type(t.oid, NULL), sql_error_code, message
   FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid OPERATOR(pg_catalog.=) atttypid,
     pg_catalog.pg_input_error_info('{NULL}', pg_catalog.format_type(
       CASE WHEN typtype OPERATOR(pg_catalog.=) 'd' THEN typarray END, NULL))
@@ -17,9 +17,9 @@ const DOMAINS = `
 export async function domainsOf({ host }: WithHost, table: number): Promise<Domains> {
   const { rows } = await host.query(DOMAINS, [table]);
   return new Map(
-    rows.map(([attnum, name, code, message]) => [
+    rows.map(([attnum, oid, name, code, message]) => [
       Number(attnum),
-      { name: name!, nullFault: code === null ? undefined : { code, message: message! } },
+      { oid: Number(oid), name: name!, nullFault: code === null ? undefined : { code, message: message! } },
     ]),
   );
 }

@@ -20,7 +20,9 @@ import {
   segmentsCompute,
   storedForm,
 } from "../../base/types/index.ts";
-import { convertOnHost, linesToUtf8 } from "./convert.ts";
+import type { Evaluations } from "../evaluation/evaluations.ts";
+import { offerConversions } from "./conversions.ts";
+import { linesToUtf8 } from "./convert.ts";
 import { domainsOf, type Domain, type Domains } from "./domains.ts";
 import { shapeOf } from "./field-shape.ts";
 import { fieldIndexes, toFilter } from "./pushdown.ts";
@@ -44,11 +46,15 @@ export type ScanInput = Readonly<{
   tableOid: number;
   fields: readonly InputField[];
   rejects: RejectPolicy;
-  spec(node: NodeId): Omit<ScanSpec, "topic" | "fields" | "values" | "conditions" | "limit" | "countsRejects">;
+  spec(
+    node: NodeId,
+  ): Omit<ScanSpec, "topic" | "fields" | "conversions" | "values" | "conditions" | "limit" | "countsRejects">;
   /** For input that the coordinator itself reads. */
   nextChunk?(): Promise<TextChunk | undefined>;
   /** For a file that the coordinator holds. */
   range?(start: number, end: number): Promise<Buffer>;
+  /** For input in binary format. */
+  decode?: Answerer["decode"];
   /** For input that is files with columns of their own. */
   anyFileHas?(field: number): Promise<boolean>;
   /** With the number of rows that were read, bad ones included. */
@@ -78,6 +84,7 @@ export type OpenScan = Readonly<{
 export async function openForeignScan(
   session: Session,
   query: ClusterQuery,
+  evaluations: Evaluations,
   scan: ForeignScan,
   options: ScanOptions,
 ): Promise<OpenScan> {
@@ -86,8 +93,14 @@ export async function openForeignScan(
   const topic = `scan ${randomUUID()}`;
   // A row can be skipped only while it is read, so then a domain is checked there, and not after the scan.
   const domains: Domains = input.rejects.isTolerant ? await domainsOf(session, input.tableOid) : new Map();
-  query.answer(topic, answererFor(session, input, domains));
-  const fields = input.fields.map((field, index) => fieldSpec(field, index, settings, domains.get(field.attnum)));
+  query.answer(topic, answererFor(session, input));
+  const targets = input.fields.map(({ type, attnum }) => ({ type, domain: domains.get(attnum) }));
+  const { offers, indexes } = await offerConversions(session, evaluations, targets);
+  const conversions = offers.map(({ evaluation }) => evaluation);
+  const fields = input.fields.map((field, index) => ({
+    ...fieldSpec(field, index, settings, targets[index].domain),
+    conversion: indexes[index],
+  }));
   const conditions = compileConditions(scan, options, input.fields, settings);
   const limit = conditions.length === options.conditions.length ? options.limit : undefined;
   const countsRejects = input.rejects.isTolerant;
@@ -99,7 +112,16 @@ export async function openForeignScan(
   return {
     source(node) {
       const values = scan.columns.map(({ attnum }) => valueOf(attnum, node));
-      const spec: ScanSpec = { ...input.spec(node), topic, fields, values, conditions, limit, countsRejects };
+      const spec: ScanSpec = {
+        ...input.spec(node),
+        topic,
+        fields,
+        conversions,
+        values,
+        conditions,
+        limit,
+        countsRejects,
+      };
       return { kind: "foreign", columns: options.columns, scan: spec };
     },
     async finish(results) {
@@ -107,6 +129,7 @@ export async function openForeignScan(
       const rowsRead = reports.reduce((sum, { rows }) => sum + rows, 0);
       input.end?.(rowsRead);
       input.rejects.finish();
+      for (const offer of offers) evaluations.finish(offer, results);
       return {
         "Workers Launched": Math.max(0, ...reports.map(({ workers }) => workers)),
         "Rows Read": rowsRead,
@@ -117,17 +140,10 @@ export async function openForeignScan(
   };
 }
 
-function answererFor(session: Session, input: ScanInput, domains: Domains): Answerer {
+function answererFor(session: Session, input: ScanInput): Answerer {
   return {
     chunk: async () => ({ chunk: await input.nextChunk!() }),
-    convert: async ({ field, texts }) => ({
-      conversions: await convertOnHost(
-        session,
-        input.fields[field].type,
-        texts,
-        domains.get(input.fields[field].attnum)?.name,
-      ),
-    }),
+    decode: input.decode,
     transcode: async ({ encoding, lines }) => ({ lines: await linesToUtf8(session, encoding, lines) }),
     range: async ({ start, end }) => ({ bytes: await input.range!(start, end) }),
     find: async ({ field }) => ({ isFound: await input.anyFileHas!(field) }),
@@ -135,7 +151,12 @@ function answererFor(session: Session, input: ScanInput, domains: Domains): Answ
   };
 }
 
-function fieldSpec({ name, type }: InputField, index: number, settings: Settings, domain?: Domain): FieldSpec {
+function fieldSpec(
+  { name, type }: InputField,
+  index: number,
+  settings: Settings,
+  domain?: Domain,
+): Omit<FieldSpec, "conversion"> {
   const fast = domain ? undefined : fastInput(duck.identifier(fieldName(index)), type, settings);
   return {
     name,

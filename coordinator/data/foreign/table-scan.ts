@@ -42,7 +42,12 @@ export async function planTableScan(
   const analyzed = entry.rows > 0 ? (await readStatistics(session, [entry.oid])).get(entry.oid) : undefined;
   const statistics = Object.fromEntries(analyzed?.columns ?? estimatedStatistics(open, estimate ?? {}));
   const { hasHistory } = open.traits;
-  return { foreign: { label, runsOn, source, statistics, hasHistory }, rows: Math.max(1, Math.round(rows)) };
+  // Pipes and programs have no size, and rejected rows are logged.
+  const isRepeatable = Boolean(estimate?.bytes) && !open.common.rejects;
+  return {
+    foreign: { label, runsOn, source, statistics, hasHistory, isRepeatable },
+    rows: Math.max(1, Math.round(rows)),
+  };
 }
 
 function estimatedStatistics({ fields }: OpenTable, { columns = [] }: Estimate): [number, ColumnStatistics][] {

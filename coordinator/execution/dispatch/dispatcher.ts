@@ -6,6 +6,7 @@ import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot, Written } from "../../context/storage.ts";
 import type { Scope } from "../../base/types/index.ts";
+import { Evaluations } from "../../data/evaluation/evaluations.ts";
 import type { Input } from "./input.ts";
 import { Measurements } from "./measurements.ts";
 import { allNodes, type NodeOf } from "./plan-walk.ts";
@@ -52,6 +53,9 @@ export class Dispatcher {
   rowsWritten = 0;
   /** Set once a task has tried quotients as DECIMALs. */
   isTentative = false;
+  /** Set once a task has had a native form that declines some values. */
+  mayDecline = false;
+  readonly evaluations: Evaluations;
   /** By operator, the rows that are ready for a slice to read, and the time at which they were. */
   readonly inputs = new Map<number, Input>();
   readonly readyAfter = new Map<number, number>();
@@ -63,6 +67,7 @@ export class Dispatcher {
 
   constructor(context: DispatchContext, scheduleFor: (dispatcher: Dispatcher) => Schedule) {
     this.context = context;
+    this.evaluations = new Evaluations(context.session, context.query, context.signal);
     this.schedule = scheduleFor(this);
     const motions = allNodes(context.plan.root).filter(({ kind }) => kind === "motion");
     motions.forEach(({ inputs: [top] }, index) => this.#sliceNumbers.set(top.id, index + 1));
@@ -80,7 +85,11 @@ export class Dispatcher {
   async slice(top: PlanNode, nodes: readonly NodeId[]): Promise<Slice> {
     await this.schedule.prepare(top, nodes);
     const { settings, isProfiled } = this.context;
-    return new Slice({ top, nodes, inputs: this.inputs, settings, magnitudes: this.magnitudes, isProfiled });
+    const slice = new Slice({ top, nodes, inputs: this.inputs, settings, magnitudes: this.magnitudes, isProfiled });
+    // A runtime filter puts a slice's SQL in a source, where it is text.
+    const { from, where, values } = slice.select;
+    for (const sql of [from, ...where, ...[...values.values()].map((value) => value.sql)]) this.#note(sql);
+    return slice;
   }
 
   /** Has what is below the gather run on portions of a table, if that pays. */
@@ -123,7 +132,7 @@ export class Dispatcher {
 
   task(node: NodeId, task: Work & Partial<Omit<Task, "sql">>): Promise<TaskResult> {
     const { query, session } = this.context;
-    this.isTentative ||= task.sql.facts.isTentative;
+    this.#note(task.sql);
     session.current.log.trace({ node, sql: task.sql.text }, "dispatching a slice");
     return query.on(node).run({
       slice: 0,
@@ -134,6 +143,11 @@ export class Dispatcher {
       ...task,
       sql: task.sql.text,
     });
+  }
+
+  #note({ facts }: DuckSql): void {
+    this.isTentative ||= facts.isTentative;
+    this.mayDecline ||= facts.mayDecline;
   }
 
   /** Where a plan runs that no motion collects. */

@@ -73,7 +73,7 @@ export function planPortions(gather: NodeOf<"motion">, segments: number, wanted?
   const scanned = path.at(-1)!.estimate.rows / segments;
   const returned = path.find(({ kind }) => kind !== "limit")!.estimate.rows;
   const built = path.reduce((sum, node) => sum + (node.kind === "join" ? rowsOnEach(node.inputs[1], segments) : 0), 0);
-  const moves = path.some(({ kind }) => kind === "motion");
+  const moves = path.some(({ kind }) => kind === "motion" || kind === "host");
   const most = Math.max(USUAL_PORTION, PORTION_PER_BUILT_ROW * built);
   // With no motion on the way, DuckDB stops at a LIMIT by itself, and the result is read while it is written.
   if (wanted === undefined ? returned < LEAST_STREAMED_ROWS : !moves) return undefined;
@@ -104,6 +104,8 @@ function takesRowsOneByOne(node: PlanNode): boolean {
     case "filterConsumer":
     case "motion":
       return true;
+    case "host":
+      return (node.mode === "perRow" || node.mode === "lateral") && !node.volatile;
     case "limit":
       return node.phase === "partial" && node.order.length === 0;
     case "join":

@@ -1,9 +1,11 @@
 // Calls a function that uses distributed tables, for the rows of a running statement. Each call is a statement of its own.
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { readRows, type Row } from "../../base/wire/rows.ts";
+import { dataRow, readRows, type Row } from "../../base/wire/rows.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
+import type { Column } from "../../base/plan/scalar.ts";
 import type { Session } from "../../context/session.ts";
 import { sharesRoot } from "../../data/catalog/partitions.ts";
+import { rowsOfBatch } from "../../data/evaluation/evaluation-sql.ts";
 import { allNodes, type NodeOf } from "./plan-walk.ts";
 
 /** With more calls than these, it pays to learn whether the function ever comes to a distributed table. */
@@ -43,8 +45,17 @@ export class RoutineCalls {
     this.#writes = allNodes(root).filter((node) => node.kind === "insert" || node.kind === "delete");
   }
 
+  /** Gives DataRow messages of a row's number and these of the step's columns. */
+  async *compute(batch: Buffer, columns: readonly Column[], onHost: () => Promise<Buffer[]>): AsyncIterable<Buffer> {
+    const rows = rowsOfBatch(batch);
+    const tried = await this.#tryOnHost(rows.length, onHost);
+    if (tried) return yield* tried;
+    const places = columns.map((column) => 1 + this.#step.columns.indexOf(column));
+    for await (const row of this.#make(rows)) yield dataRow([row[0], ...places.map((at) => row[at])]);
+  }
+
   /** Undefined if the calls must be made one by one. Often only a rare branch or an EXECUTE makes it look as if they must. */
-  async tryOnHost<T>(calls: number, evaluate: () => Promise<T>): Promise<T | undefined> {
+  async #tryOnHost<T>(calls: number, evaluate: () => Promise<T>): Promise<T | undefined> {
     if (!this.#mayRunOnHost || calls < MANY_CALLS) return undefined;
     const { host } = this.#session;
     await host.query("SAVEPOINT damson_calls");
@@ -60,7 +71,7 @@ export class RoutineCalls {
   }
 
   /** Each row is a number and the arguments. Each result starts with that number. */
-  async *make(rows: readonly Row[]): AsyncIterable<Row> {
+  async *#make(rows: readonly Row[]): AsyncIterable<Row> {
     const session = this.#session;
     const { name, sql, isAlone } = this.#step.routine!;
     const prepared = await session.prepare(sql);

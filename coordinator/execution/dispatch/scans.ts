@@ -63,7 +63,7 @@ export async function scanInput(
 }
 
 export async function foreignScanInput(
-  { context: { session, query }, measurements }: Dispatcher,
+  { context: { session, query }, evaluations, measurements }: Dispatcher,
   filters: ScanFilters,
   scan: NodeOf<"foreignScan">,
   nodes: readonly NodeId[],
@@ -73,7 +73,7 @@ export async function foreignScanInput(
   const forms = storedForms(scan.columns.map(({ column }) => column));
   const conditions = [...conditionsOf(above), ...(await filters.hints(scan))];
   const request = { nodes, columns: engineColumns(forms), conditions, limit: limitOf(above) };
-  const opened = await openForeignScan(session, query, scan, request);
+  const opened = await openForeignScan(session, query, evaluations, scan, request);
   return {
     sources: { [name]: (node) => opened.source(node) },
     select: selectFrom(duck.identifier(name), forms),

@@ -10,6 +10,7 @@ import type { Format } from "../../base/wire/rows.ts";
 import { withinStack } from "../../planning/translate/limits.ts";
 import { withKeys, withoutKeys } from "../../planning/planner/generic-plans.ts";
 import { PlanCache } from "../../planning/planner/plan-cache.ts";
+import { withVerdicts } from "../../planning/planner/query-verdicts.ts";
 import { withFreshStatistics } from "../statistics/fresh.ts";
 
 type Planner = Readonly<{ cache: PlanCache; duration: Histogram; cacheHits: Counter }>;
@@ -48,7 +49,9 @@ export async function runQuery(
 ): Promise<Execution> {
   const keyed = await runIfKeyed(session, query, formats);
   if (keyed) return { rows: keyed.rows, tag: () => tag(keyed.count) };
-  const { rows, count } = await executePlan(session, await cachedPlan(session, query), { formats });
+  const { rows, count } = await executePlan(session, await cachedPlan(session, await withVerdicts(session, query)), {
+    formats,
+  });
   return { rows, tag: () => tag(count()) };
 }
 
@@ -63,5 +66,5 @@ async function cachedPlan(session: Session, query: Query): Promise<Plan> {
   const optimize = (): Promise<Plan> => planQuery(session, generic);
   const { plan, isCached } = await cache.planOf(generic, settings, session.services.cluster.segments, optimize);
   if (isCached) cacheHits.inc();
-  return withKeys(plan, keys);
+  return { ...withKeys({ ...plan, query: undefined }, keys), query };
 }

@@ -1,4 +1,5 @@
 import { onAbort, sharedController } from "../../../runtime/abort.ts";
+import { mayRunTwice } from "../../base/plan/relation.ts";
 import { Dispatcher, type DispatchContext } from "../dispatch/dispatcher.ts";
 import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
 import { startResult, type Result, type RowEncoder } from "../dispatch/result.ts";
@@ -27,7 +28,9 @@ export class Attempt {
     try {
       if (isWrite(bodyOf(root))) return void (await dispatcher.schedule.runToEnd(root));
       const result = await startResult(dispatcher, encode, fail);
-      if (dispatcher.isTentative || allNodes(root).some(isWrite)) await result.writeAll();
+      const nodes = allNodes(root);
+      const mayRunAgain = dispatcher.isTentative || (dispatcher.mayDecline && nodes.every(mayRunTwice));
+      if (mayRunAgain || nodes.some(isWrite)) await result.writeAll();
       return result;
     } catch (error) {
       fail(error);

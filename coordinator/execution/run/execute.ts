@@ -1,14 +1,16 @@
 // A plan's life: locks, one snapshot, the slices, the manifest, the rows, and letting go.
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import type { Row, Format } from "../../base/wire/rows.ts";
-import type { NodeMeasurement, Plan, PlanNode } from "../../base/plan/physical.ts";
+import type { NodeMeasurement, Plan } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot, Written } from "../../context/storage.ts";
 import { lockWhole } from "../../data/storage/writes.ts";
 import { readsOf } from "../dispatch/lookups.ts";
 import { accessOf, locksFirst, recheckSnapshot, reliesOnSnapshot } from "./write-conflicts.ts";
-import { canOutput, outputField, TENTATIVE_SETTING } from "../../base/types/index.ts";
 import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
+import { canOutput, NO_DECLINING_SETTING, outputField, TENTATIVE_SETTING } from "../../base/types/index.ts";
+import { mayRunTwice } from "../../base/plan/relation.ts";
+import { planInSession } from "../../planning/planner/planning.ts";
 import { Attempt } from "./attempt.ts";
 import { DATA_ROW } from "../dispatch/frame-rows.ts";
 import { outputOnHost } from "../dispatch/host-output.ts";
@@ -28,6 +30,8 @@ export type RunningPlan = Readonly<{
   /** The rows written or, once `rows` has ended, the rows returned. */
   count(): number;
   measurements(): ReadonlyMap<number, NodeMeasurement>;
+  /** The one that ran, which is another than was given if a native form declined a value. */
+  plan: Plan;
 }>;
 
 /** Gives DataRow messages. Writes are done and recorded before this resolves. */
@@ -87,17 +91,25 @@ export async function streamPlan(
   const close = untilTransactionEnd(session, async () => {
     await attempt?.close().finally(() => snapshots.forEach(({ release }) => release()));
   });
-  const start = (snapshot: Snapshot, isTentative: boolean): Promise<Result | undefined> => {
-    const tried = isTentative ? { ...settings, [TENTATIVE_SETTING]: "on" } : settings;
-    attempt = new Attempt({ session, plan, snapshot, settings: tried, isProfiled, mayBuffer });
+  const start = (tried: Plan, snapshot: Snapshot, isTentative: boolean): Promise<Result | undefined> => {
+    const own = isTentative ? { ...settings, [TENTATIVE_SETTING]: "on" } : settings;
+    attempt = new Attempt({ session, plan: tried, snapshot, settings: own, isProfiled, mayBuffer });
     return attempt.start(encode);
   };
+  const isRepeatable = nodes.every(mayRunTwice);
   const compute = (snapshot: Snapshot): Promise<Result | undefined> =>
-    start(snapshot, nodes.every(mayRunTwice)).catch(async (error) => {
-      if (!attempt!.dispatcher.isTentative || !OVERFLOWS.includes(toSqlError(error).code)) throw error;
-      await attempt!.close();
-      return start(snapshot, false);
-    });
+    start(plan, snapshot, isRepeatable)
+      .catch(async (error) => {
+        if (!attempt!.dispatcher.isTentative || !OVERFLOWS.includes(toSqlError(error).code)) throw error;
+        await attempt!.close();
+        return start(plan, snapshot, false);
+      })
+      .catch(async (error) => {
+        const isDeclined = attempt!.dispatcher.mayDecline && toSqlError(error).code === SQLSTATE.featureNotSupported;
+        if (!isDeclined || !isRepeatable || !plan.query) throw error;
+        await attempt!.close();
+        return start(await planInSession(session, plan.query, { [NO_DECLINING_SETTING]: "on" }), snapshot, false);
+      });
   let result: Result | undefined;
   try {
     let firstFound: readonly Written[] | undefined;
@@ -135,12 +147,8 @@ export async function streamPlan(
     rows: rows(),
     count: () => result?.count() ?? dispatcher.rowsWritten,
     measurements: () => dispatcher.measurements.byNode,
+    plan: dispatcher.context.plan,
   };
-}
-
-/** Stripes that a failed attempt wrote are never recorded, but what reaches the host or the outside cannot be undone. */
-function mayRunTwice({ kind }: PlanNode): boolean {
-  return kind !== "host" && kind !== "foreignScan" && kind !== "foreignInsert";
 }
 
 /** Gives a function that cleans up once. Rows that nobody reads are cleaned up when the transaction ends. */

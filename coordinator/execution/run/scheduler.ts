@@ -117,7 +117,7 @@ export class Scheduler implements Schedule {
         return (await gatherEnough(this.#dispatcher, plan, above[0])) ?? this.#joins.move(plan, nodes);
       case "host":
         this.#refuseWorkTables(plan, plan.reason);
-        return runHostStep(this.#dispatcher, plan);
+        return runHostStep(this.#dispatcher, plan, nodes);
       case "cteScan": {
         const spool = await this.#definitions.get(plan.cte);
         const input = spool && spoolInput(spool);

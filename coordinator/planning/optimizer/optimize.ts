@@ -83,7 +83,7 @@ function attempt(
     onOffer: (choice) => offered.add(choice),
     onRule: (rule) => rewrites.add(rule),
   });
-  const query = isolateHostWork(normalized, session);
+  const query = isolateHostWork(normalized, session, original.verdicts);
   const memo = new Memo(new IdSource(query.nextId), Math.max(segments, widestTable(query.root)));
   const root = copyIn(memo, query.root, idsOf(neededColumns(query)));
   const work = explore(memo, root, settings);

@@ -2,7 +2,7 @@
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import { conjunctsOf, someScalar, type Scalar } from "../../base/plan/scalar.ts";
-import { segmentsCompute, type Settings } from "../../base/types/index.ts";
+import { NO_DECLINING_SETTING, segmentsCompute, type Settings } from "../../base/types/index.ts";
 import { childrenOf, mapInputs, withInputs } from "../optimizer/normalize/traverse.ts";
 
 /** Holds no expressions, and may be large. */
@@ -17,7 +17,7 @@ export function withoutKeys(query: Query, settings: Settings): Readonly<{ generi
     if (relation.kind !== "filter" || input.kind !== "scan") return mapInputs(relation, visit);
     const { placement, uniqueKeys, partitioning } = input.table;
     // The keys choose the partitions, and only the segments can be given a parameter's value later.
-    const needsHost = (part: Scalar): boolean => !segmentsCompute(part, settings);
+    const needsHost = (part: Scalar): boolean => !segmentsCompute(part, { ...settings, [NO_DECLINING_SETTING]: "on" });
     if (partitioning || relation.conditions.some((condition) => someScalar(condition, needsHost))) return relation;
     const attnums = new Set([...uniqueKeys.flat(), ...(placement.kind === "hashed" ? placement.attnums : [])]);
     const isKey = (operand: Scalar): boolean =>

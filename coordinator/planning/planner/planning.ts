@@ -7,18 +7,21 @@ import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
+import type { Settings } from "../../base/types/index.ts";
+import { withVerdicts } from "./query-verdicts.ts";
 import { planOnThread } from "./planner.ts";
 
 const KEPT_MINIDUMPS = 50;
 
-export async function planInSession(session: Session, query: Query): Promise<Plan> {
-  const settings = await session.settings();
+export async function planInSession(session: Session, given: Query, overrides?: Settings): Promise<Plan> {
+  const [query, own] = await Promise.all([withVerdicts(session, given), session.settings()]);
+  const settings = { ...own, ...overrides };
   const notify = (message: string): void => session.notice({ severity: "NOTICE", code: "00000", message });
   const options = { segments: session.services.cluster.segments, settings };
   const dump = async (): Promise<void> => notify(`minidump written to ${await saveMinidump(session, query, options)}`);
   if (settings.optimizer_minidump === "always") await dump();
   try {
-    return await planOnThread(query, options, session.current.signal, notify);
+    return { ...(await planOnThread(query, options, session.current.signal, notify)), query };
   } catch (error) {
     session.current.signal.throwIfAborted();
     const isFault = !(error instanceof SqlError) || error.code === SQLSTATE.internalError;

@@ -83,6 +83,7 @@ function prepare({ routine, args, apply }: SteppedCall, scope: Scope): Prepared 
       ...step,
       volatile,
       reason,
+      reliance: undefined,
       routine: { name: routine.name, sql, isAlone: catalog.routines.tableCalls <= 1 },
     };
   };

@@ -79,7 +79,7 @@ export class LiveSession implements Session {
     this.current = new Activity(this.id, "", this.#log);
     this.transaction = new Transaction(backend, (err) => this.#log.error({ err }, "a transaction's listener failed"));
     this.cursors = new Cursors(this.transaction);
-    this.host = new SessionHost(backend, this.transaction, services.host.key, (...request) => this.#send(...request));
+    this.host = new SessionHost(backend, this.transaction, services.host, (...request) => this.#send(...request));
     backend.events = {
       notice: (report) => this.#notices.fromHost(report),
       announce: (message) => this.#notices.announce(message),

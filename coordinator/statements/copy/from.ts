@@ -1,7 +1,6 @@
 import type { CopyStmt } from "libpg-query";
 import { JSON_LINES } from "../../../engine/foreign/json-lines.ts";
 import { cutRows } from "../../../engine/foreign/text/cut.ts";
-import { CSV } from "../../../engine/foreign/text/dialect.ts";
 import { asJsonLines } from "../../../engine/foreign/text/json-records.ts";
 import { transcode } from "../../../engine/foreign/text/transcode.ts";
 import type { FileFormat } from "../../../engine/foreign/wrapper.ts";
@@ -21,7 +20,7 @@ import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { filter } from "../../planning/translate/build.ts";
 import { buildInsert } from "../../planning/translate/insert.ts";
-import { binaryToCsv } from "./binary.ts";
+import { binaryFormOf, cutTuples, decodeOnHost } from "./binary.ts";
 import { receive } from "./endpoint.ts";
 import { parseCopyOptions, type CopyOptions } from "./options.ts";
 import { checkColumns, holdInput } from "./parquet-from.ts";
@@ -65,6 +64,8 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
   );
   const chunks = options.format === "parquet" ? undefined : readChunks(session, copy, bytes, fields, options, subject);
   let rowsRead = 0;
+  const isUtf8 = (await session.settings()).client_encoding === "UTF8";
+  const forms = fields.map(({ type }) => binaryFormOf(type, isUtf8));
   try {
     const described = fields.map(({ name, type }) => foreignColumn(name, type));
     const held = chunks ? undefined : await holdInput(session, bytes, reading.signal);
@@ -84,10 +85,13 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
                 size: held.size,
                 share: { index: nodes.indexOf(node), of: nodes.length },
               }
-            : { kind: "coordinator", columns: described, format: chunkFormat(options) },
+            : options.format === "binary"
+              ? { kind: "binary", forms }
+              : { kind: "coordinator", columns: described, format: chunkFormat(options) },
         }),
         nextChunk: chunks && readAhead(chunks),
         range: held?.range,
+        decode: (question) => decodeOnHost(session, fields[question.field], subject, question),
         end: (rows) => void (rowsRead = rows),
       }),
     };
@@ -125,7 +129,7 @@ function defaultFlags(fields: readonly InputField[], ids: IdSource): (InputField
 
 function chunkFormat({ format, dialect }: CopyOptions): FileFormat {
   if (format === "jsonl") return { kind: "jsonl", encoding: dialect.encoding, dateOrder: dialect.dateOrder };
-  return { kind: "delimited", dialect: format === "binary" ? CSV : dialect };
+  return { kind: "delimited", dialect };
 }
 
 function readChunks(
@@ -138,8 +142,7 @@ function readChunks(
 ): AsyncGenerator<TextChunk> {
   const origin = { subject };
   const columns = fields.map(({ name }) => name);
-  if (format === "binary")
-    return cutRows(binaryToCsv(session, bytes, fields, origin), { dialect: CSV, origin, columns });
+  if (format === "binary") return cutTuples(bytes, fields.length, origin, CHUNK_BYTES);
   const { encoding } = dialect;
   const text = encoding === "UTF8" ? bytes : transcode(bytes, (lines) => linesToUtf8(session, encoding, lines));
   if (format === "jsonl")

@@ -50,15 +50,18 @@ export const explainHandler: StatementHandler = async (session, statement, param
         const plan = await planInSession(session, await withFreshStatistics(session, query));
         const planningMilliseconds = performance.now() - started;
         const run = options.analyze ? await measure(session, plan) : undefined;
-        const lines = report({ plan, optimizer: OPTIMIZER_VERSION, planningMilliseconds, run }, options);
+        const lines = report(
+          { plan: run?.plan ?? plan, optimizer: OPTIMIZER_VERSION, planningMilliseconds, run },
+          options,
+        );
         return { rows: lines.map((line) => [line]), tag: "EXPLAIN" };
       }).execute([], formats),
   };
 };
 
-async function measure(session: Session, plan: Plan): Promise<Explained["run"]> {
+async function measure(session: Session, plan: Plan): Promise<Explained["run"] & Pick<Explained, "plan">> {
   const started = performance.now();
   const running = await executePlan(session, plan, { formats: [], profile: true });
   for await (const discarded of running.rows) void discarded;
-  return { milliseconds: performance.now() - started, measurements: running.measurements() };
+  return { milliseconds: performance.now() - started, measurements: running.measurements(), plan: running.plan };
 }

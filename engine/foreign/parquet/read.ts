@@ -3,6 +3,7 @@ import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { selectList } from "../../base/select-list.ts";
 import { pathSql } from "../io/path-sql.ts";
 import type { Piece } from "../pieces.ts";
+import { convertText } from "../conversions.ts";
 import type { ScanState } from "../scan-state.ts";
 import { convertedName } from "../spec.ts";
 import { CHUNK_BYTES } from "../text/cut.ts";
@@ -133,7 +134,7 @@ async function constantFields(
     if (typeof place === "number") continue;
     const [{ name }, text] = [table.columns[field], place?.folder ?? null];
     const { converted, stored } = scan.spec.fields[field];
-    const [result] = text === null ? [null] : (await scan.ask({ ask: "convert", field, texts: [text] })).conversions!;
+    const result = text === null ? null : await convertText(scan, field, text);
     if (result !== null && typeof result !== "string") {
       throw SqlError.fromData({ ...result, context: `${scan.spec.subject}, folder of ${file}, column ${name}` });
     }

@@ -2,6 +2,7 @@ import { unsupported } from "../../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { reference, type AggregateCall, type Scalar } from "../../plan/scalar.ts";
 import { comparisonKey, direction, orderingKey, segmentsCompare } from "../compare.ts";
+import { isUsable } from "../declining.ts";
 import type { Scope, Settings, Value } from "../form.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
 import { distinctAggregate } from "./distinct.ts";
@@ -9,7 +10,7 @@ import { findAggregate } from "./table.ts";
 import { findOrderedSet, orderedSet } from "./ordered-set.ts";
 
 export function segmentsAggregate(call: AggregateCall, settings: Settings = {}): boolean {
-  return build(call, placeholder, settings) !== undefined;
+  return isUsable(build(call, placeholder, settings), settings);
 }
 
 export function compileAggregate(call: AggregateCall, scope: Scope): Value {

@@ -29,6 +29,8 @@ const SELF_COMBINING = [
   "bit_xor",
 ];
 
+const COMBINING_ON_HOST = [...SELF_COMBINING, "count", "avg"];
+
 function named(name: string): FunctionRef {
   return name.startsWith("damson.")
     ? { ...builtInFunction(name.slice("damson.".length)), schema: "damson" }
@@ -41,9 +43,16 @@ function apply(name: string, type: PgType, ...args: Scalar[]): Scalar {
 
 const convert = (x: Scalar, type: PgType): Scalar => (x.type.kind === type.kind ? x : apply(type.kind, type, x));
 
-/** Undefined if the aggregate must see all of a group's rows at once. */
-export function splitAggregate(call: AggregateCall, ids: IdSource): SplitAggregate | undefined {
-  if (call.distinct || call.withinGroup || call.order.length > 0 || !segmentsAggregate(call)) return undefined;
+/** Undefined if the aggregate must see all of a group's rows at once. With `onHost`, the parts are PostgreSQL's to compute. */
+export function splitAggregate(
+  call: AggregateCall,
+  ids: IdSource,
+  { onHost = false } = {},
+): SplitAggregate | undefined {
+  const isKnown = onHost
+    ? call.fn.schema === "pg_catalog" && COMBINING_ON_HOST.includes(call.fn.name)
+    : segmentsAggregate(call);
+  if (call.distinct || call.withinGroup || call.order.length > 0 || !isKnown) return undefined;
   const partials: AggregateCall[] = [];
   const finals: AggregateCall[] = [];
   const add = (calls: AggregateCall[], name: string, type: PgType, args: readonly Scalar[]): Scalar => {

@@ -9,6 +9,7 @@ import {
   type WindowCall,
 } from "../../plan/scalar.ts";
 import { comparisonKey, direction, numericKey, orderingKey } from "../compare.ts";
+import { isUsable } from "../declining.ts";
 import { commonFormOf, convertForm } from "../convert.ts";
 import { isInteger, type Scope, type Settings, type Value } from "../form.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
@@ -80,7 +81,7 @@ function isPlainOffset(offset: Scalar): boolean {
 }
 
 export function segmentsWindow(call: WindowCall, settings: Settings = {}): boolean {
-  return offsetsOf(call).every(isPlainOffset) && build(call, duck``, placeholder, settings) !== undefined;
+  return offsetsOf(call).every(isPlainOffset) && isUsable(build(call, duck``, placeholder, settings), settings);
 }
 
 export function compileWindow(call: WindowCall, window: Window, scope: Scope): Value {

@@ -1,5 +1,5 @@
 // What each operator is called, in Greenplum's words, and the lines under it.
-import type { PhysicalOperator, Senders } from "../../../base/plan/physical.ts";
+import type { PhysicalOperator, PlanNode, Senders } from "../../../base/plan/physical.ts";
 import type { JoinType } from "../../../base/plan/relation.ts";
 import { compare, reference } from "../../../base/plan/scalar.ts";
 import type { Partitioning } from "../../../base/plan/table.ts";
@@ -90,10 +90,7 @@ export function headingOf(operator: PhysicalOperator, context: HeadingContext): 
     case "securityBarrier":
       return { type: "Security Barrier" };
     case "host":
-      return {
-        type: operator.mode === "source" ? "Coordinator Scan" : "Coordinator Step",
-        lines: { "On Coordinator": operator.reason, "Host SQL": verbose ? operator.sql : undefined },
-      };
+      return hostHeading(operator, verbose);
     case "insert":
     case "delete":
       return on(capitalized(operator.kind), operator.table);
@@ -169,5 +166,16 @@ function motionHeading({ target, senders, merge }: OperatorOf<"motion">, { text,
       "Hash Key": target.kind === "hash" ? text.columns(target.keys) : undefined,
       "Merge Key": merge && text.order(merge),
     },
+  };
+}
+
+function hostHeading(step: OperatorOf<"host"> & Partial<Pick<PlanNode, "distribution">>, verbose: boolean): Heading {
+  const { mode, reason, portability, sql } = step;
+  const isOnCoordinator = (step.distribution?.kind ?? "singleton") === "singleton" || portability?.bound;
+  const place = isOnCoordinator ? "Coordinator" : "Evaluator";
+  const because = mode === "source" ? undefined : portability?.bound;
+  return {
+    type: `${place} ${mode === "source" ? "Scan" : "Step"}`,
+    lines: { [`On ${place}`]: reason, "Not on Evaluators": because, "Host SQL": verbose ? sql : undefined },
   };
 }

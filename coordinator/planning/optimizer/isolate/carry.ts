@@ -7,7 +7,7 @@ import { columnName, EQUALS } from "../../../base/host-sql/scalar-sql.ts";
 /** `queries[i]` reads the rows of the ith relation back from `input`. */
 export type Carried = Readonly<{ relation: Relation; columns: readonly Column[]; queries: readonly string[] }>;
 
-/** A host step has one input, so several relations travel in one, each row marked with its origin. */
+/** Any number of relations travel to a host step in one, each row marked with its origin. */
 export function carryTogether(relations: readonly Relation[], ids: IdSource): Carried {
   const outputs = relations.map(outputOf);
   const carried = outputs.map((columns) => columns.map(({ name, type }) => ids.column(name, type)));

@@ -1,11 +1,11 @@
 // Joins on conditions that need the host.
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
-import { segmentsCompute } from "../../../base/types/index.ts";
-import { carryTogether } from "./carry.ts";
-import { Hoisting, type Isolation } from "./isolation.ts";
-import { columnsOf, hostWhole } from "./operators.ts";
-import { fromItem, relationSql } from "../../../base/host-sql/relation-sql.ts";
+import { relianceOf } from "../../../base/host-sql/portability.ts";
+import { Hoisting } from "./hoisting.ts";
+import type { Isolation } from "./isolation.ts";
+import { columnsOf, hostPair } from "./operators.ts";
+import { relationSql } from "../../../base/host-sql/relation-sql.ts";
 import { isAnonymousRow } from "../../../base/host-sql/scalar-sql.ts";
 
 type Join = Extract<Relation, { kind: "join" }>;
@@ -29,7 +29,7 @@ export function isolateJoin(
   const on = join.on.map((condition) => {
     const own = sideOf(condition);
     if (own) return own.below.ifOnHost(condition);
-    if (condition.kind !== "compare" || !segmentsCompute(condition, isolation.settings)) return condition;
+    if (condition.kind !== "compare" || !isolation.isNative(condition)) return condition;
     if (!condition.args.every((arg) => sideOf(arg))) return condition;
     return { ...condition, args: condition.args.map((arg) => sideOf(arg)?.below.ifOnHost(arg) ?? arg) };
   });
@@ -40,18 +40,26 @@ export function isolateJoin(
   const hasKey = computable.some(
     (condition) => condition.kind === "compare" && condition.op === "=" && !sideOf(condition),
   );
-  if (join.type !== "inner" || !hasKey) return joinOnHost(hoisted, reason, isolation);
+  if (join.type !== "inner" || !hasKey) return joinOnHost(hoisted, reason);
   return filter(
     { ...hoisted, on: computable },
     on.filter((condition) => !computable.includes(condition)),
   );
 }
 
-function joinOnHost(join: Join, reason: string, { ids }: Isolation): Relation {
-  const { relation, columns, queries } = carryTogether(join.inputs, ids);
-  const from = join.inputs.map((input, at) => fromItem(queries[at], `t${at}`, outputOf(input)));
-  return hostWhole(relation, relationSql(join, from), columns, outputOf(join), {
+/** A side whose unmatched rows are returned must not be on several segments. */
+const BROADCASTABLE = { inner: [0, 1], left: [1], semi: [1], anti: [1], mark: [1], right: [0], full: [] };
+
+function joinOnHost(join: Join, reason: string): Relation {
+  const sides = join.inputs.map(outputOf);
+  return hostPair(join.inputs, relationSql(join, ["input", "other"]), sides, outputOf(join), {
     reason,
     volatile: join.on.some(isVolatile),
+    reliance: relianceOf(
+      join.on,
+      [],
+      sides.flat().map(({ type }) => type),
+    ),
+    broadcastable: BROADCASTABLE[join.type],
   });
 }

@@ -6,7 +6,7 @@ import type { Column } from "../../../base/plan/scalar.ts";
 import { comparisonKey, segmentsCompare, storedForm } from "../../../base/types/index.ts";
 import { carryTogether } from "./carry.ts";
 import type { Isolation } from "./isolation.ts";
-import { hostWhole } from "./operators.ts";
+import { hostStep } from "./operators.ts";
 import { fromItem, isRenderable, namesOf, relationSql } from "../../../base/host-sql/relation-sql.ts";
 import { typeLabel } from "../../../base/host-sql/scalar-sql.ts";
 
@@ -49,7 +49,7 @@ export function isolateRecursion(
   const itemOf = (part: Relation, at: number): string => fromItem(sqlOf(part), `t${at}`, outputOf(part));
   const [first, step] = inputs.map((input, at) => `SELECT ${namesOf(inputColumns[at])} FROM ${itemOf(input, 0)}`);
   const sql = `(WITH RECURSIVE loop (${namesOf(columns)}) AS (${first} UNION ${all ? "ALL " : ""}${step}) TABLE loop)`;
-  return hostWhole(carried.relation, `SELECT * FROM ${sql} looped`, carried.columns, columns, {
+  return hostStep("whole", carried.relation, `SELECT * FROM ${sql} looped`, carried.columns, columns, {
     reason,
     volatile: true,
   });

@@ -1,23 +1,37 @@
-import { idsIn } from "../memo/operators.ts";
-import { mayFail, mentions } from "../normalize/expressions.ts";
-import type { Query, Relation } from "../../../base/plan/relation.ts";
-import { and, conjunctsOf, IdSource, isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
-import { segmentsCompute } from "../../../base/types/index.ts";
+import { mapInputs, someRelation } from "../normalize/traverse.ts";
+import { mayFail } from "../normalize/expressions.ts";
+import type { Verdicts } from "../../../base/plan/portability.ts";
+import { NO_DECLINING_SETTING } from "../../../base/types/index.ts";
+import { mayRunTwice, type Query, type Relation } from "../../../base/plan/relation.ts";
+import { and, conjunctsOf, IdSource, isVolatile, type Computed, type Scalar } from "../../../base/plan/scalar.ts";
 import { joinSourcesFirst, mergeIntoSource } from "./host-sources.ts";
-import { isolateGroups, isolateOrder } from "./isolate-groups.ts";
+import { Hoisting } from "./hoisting.ts";
+import { isolateGroups } from "./isolate-groups.ts";
+import { isolateOrder } from "./isolate-order.ts";
 import { isolateJoin } from "./isolate-joins.ts";
 import { isolateRecursion } from "./isolate-recursion.ts";
-import { Hoisting, Isolation, type Settings } from "./isolation.ts";
-import { hostLateral, hostPerRow, hostSource } from "./operators.ts";
+import { Isolation, type Settings } from "./isolation.ts";
+import { hostLateral, hostSource } from "./operators.ts";
 import { isAnonymousRow, scalarSql } from "../../../base/host-sql/scalar-sql.ts";
 
 type RelationOf<Kind> = Extract<Relation, { kind: Kind }>;
 
-/** Turns whatever the segments cannot compute exactly into `host` operators. The query is normalized. */
-export function isolateHostWork(query: Query, settings?: Settings): Query {
-  const isolation = new Isolation(new IdSource(query.nextId), settings);
+/** Turns whatever DuckDB cannot compute exactly into `host` operators. The query is normalized. */
+export function isolateHostWork(query: Query, settings?: Settings, verdicts?: Verdicts): Query {
+  const isolation = new Isolation(new IdSource(query.nextId), settings, verdicts);
   const { relation, order } = isolateOrder(isolateTree(query.root, isolation), query.order, isolation);
-  return { root: relation, output: query.output, order, nextId: isolation.ids.next };
+  const root = withPortability(relation, isolation);
+  if (!isolation.avoidsDeclining && someRelation(root, (part) => !mayRunTwice(part))) {
+    return isolateHostWork(query, { ...settings, [NO_DECLINING_SETTING]: "on" }, verdicts);
+  }
+  return { root, output: query.output, order, nextId: isolation.ids.next };
+}
+
+function withPortability(original: Relation, isolation: Isolation): Relation {
+  const relation = mapInputs(original, (input) => withPortability(input, isolation));
+  if (relation.kind !== "host" || !relation.reliance) return relation;
+  const { reliance, ...step } = relation;
+  return { ...step, portability: isolation.portability(reliance) };
 }
 
 function isolateTree(original: Relation, isolation: Isolation): Relation {
@@ -41,7 +55,7 @@ function isolateOperator(relation: Relation, isolation: Isolation): Relation {
       return isolateExpand(relation, isolation);
     case "aggregate":
     case "window":
-      return isolateGroups(relation, isolation);
+      return isolateGroups(relation, isolation, (project) => isolateOperator(project, isolation));
     case "join": {
       const regrouped = isolation.obstacle(relation.on) ? undefined : joinSourcesFirst(relation);
       return (
@@ -50,7 +64,7 @@ function isolateOperator(relation: Relation, isolation: Isolation): Relation {
       );
     }
     case "limit": {
-      const ranked = isolateOrder(input, relation.order, isolation);
+      const ranked = isolateOrder(input, relation.order, isolation, (relation.count ?? Infinity) + relation.offset);
       return { ...relation, order: ranked.order, inputs: [ranked.relation] };
     }
     case "assert": {
@@ -75,7 +89,7 @@ function isolateValues(values: RelationOf<"values">, isolation: Isolation): Rela
 function isolateFilter(input: Relation, conditions: readonly Scalar[], isolation: Isolation): Relation {
   const [onHost, onSegments]: Scalar[][] = [[], []];
   for (const condition of conditions.flatMap(conjunctsOf)) {
-    const isGuarded = onHost.length > 0 && mayFail(condition) && mentions(condition, idsIn(onHost));
+    const isGuarded = onHost.length > 0 && mayFail(condition);
     (isGuarded || isolation.needsHost(condition) ? onHost : onSegments).push(condition);
   }
   const narrowed: Relation =
@@ -86,15 +100,15 @@ function isolateFilter(input: Relation, conditions: readonly Scalar[], isolation
 }
 
 function isolateProject(project: RelationOf<"project">, isolation: Isolation): Relation {
-  const onHost = project.computed.filter(({ value }) => isolation.needsHost(value));
-  const reason = isolation.obstacle(onHost.map(({ value }) => value));
-  if (!reason) return project;
-  return {
-    kind: "project",
-    keep: [...project.keep, ...onHost.map(({ column }) => column)],
-    computed: project.computed.filter((item) => !onHost.includes(item)),
-    inputs: [hostPerRow(project.inputs[0], onHost, reason)],
-  };
+  if (!isolation.obstacle(project.computed.map(({ value }) => value))) return project;
+  const showsOrder = project.inputs[0].kind === "limit" && project.computed.some(({ value }) => isVolatile(value));
+  const below = new Hoisting(isolation, showsOrder);
+  const [keep, computed] = [[...project.keep], new Array<Computed>()];
+  for (const { column, value } of project.computed) {
+    if (below.tryAs(column, value)) keep.push(column);
+    else computed.push({ column, value: below.ifOnHost(value) });
+  }
+  return { kind: "project", keep, computed, inputs: [below.over(project.inputs[0])] };
 }
 
 function isolateExpand(expand: RelationOf<"expand">, isolation: Isolation): Relation {
@@ -102,21 +116,18 @@ function isolateExpand(expand: RelationOf<"expand">, isolation: Isolation): Rela
   const values = expand.calls.map(({ value }) => value);
   const reason = isolation.obstacle(values);
   if (!reason) return expand;
-  if (
-    values.every(
-      (value) => segmentsCompute(value, isolation.settings) && !value.args.some(({ type }) => isAnonymousRow(type)),
-    )
-  ) {
-    const below = new Hoisting(isolation);
+  const below = new Hoisting(isolation);
+  if (values.every((value) => isolation.isNative(value) && !value.args.some(({ type }) => isAnonymousRow(type)))) {
     const calls = expand.calls.map(({ column, value }) => ({
       column,
       value: { ...value, args: value.args.map((arg) => below.ifOnHost(arg)) },
     }));
     return { ...expand, calls, inputs: [below.over(input)] };
   }
+  const sets = values.map((value) => below.withNativeOperandsBelow(value));
   // Naming the input row keeps the host from computing a volatile call once for all rows.
-  const calls = `(SELECT ${values.map((value) => scalarSql(value)).join(", ")} WHERE input.n IS NOT NULL)`;
+  const calls = `(SELECT ${sets.map((value) => scalarSql(value)).join(", ")} WHERE input.n IS NOT NULL)`;
   const from = expand.ordinality ? `(SELECT *, pg_catalog.row_number() OVER () FROM ${calls} calls)` : calls;
   const columns = [...expand.calls.map(({ column }) => column), ...(expand.ordinality ? [expand.ordinality] : [])];
-  return hostLateral(input, from, values, columns, reason);
+  return hostLateral(below.over(input), from, sets, columns, reason);
 }

@@ -1,14 +1,7 @@
-import { outputOf, type Relation } from "../../../base/plan/relation.ts";
-import {
-  isVolatile,
-  reference,
-  type Column,
-  type Computed,
-  type IdSource,
-  type Scalar,
-} from "../../../base/plan/scalar.ts";
-import { segmentsCompare, segmentsCompute } from "../../../base/types/index.ts";
-import { hostPerRow } from "./operators.ts";
+import { portabilityOf, relianceOf } from "../../../base/host-sql/portability.ts";
+import type { Portability, Reliance, Verdicts } from "../../../base/plan/portability.ts";
+import type { Column, IdSource, Scalar } from "../../../base/plan/scalar.ts";
+import { NO_DECLINING_SETTING, segmentsCompare, segmentsCompute } from "../../../base/types/index.ts";
 import { reasonOf, typeLabel } from "../../../base/host-sql/scalar-sql.ts";
 
 export type Settings = Readonly<Record<string, string>>;
@@ -17,17 +10,38 @@ export type Settings = Readonly<Record<string, string>>;
 export class Isolation {
   readonly ids: IdSource;
   readonly settings?: Settings;
+  readonly #verdicts: Verdicts;
+  readonly #obstacles = new WeakMap<Scalar, string | undefined>();
 
-  constructor(ids: IdSource, settings?: Settings) {
+  constructor(ids: IdSource, settings?: Settings, verdicts: Verdicts = {}) {
     this.ids = ids;
     this.settings = settings;
+    this.#verdicts = verdicts;
   }
 
-  /** Why the segments cannot compute these, or undefined if they can. */
+  /** Whether DuckDB is to leave to the evaluators what it could compute. */
+  get prefersEvaluators(): boolean {
+    return this.settings?.evaluators === "always";
+  }
+
+  get avoidsDeclining(): boolean {
+    return this.settings?.[NO_DECLINING_SETTING] !== undefined;
+  }
+
+  /** Whether DuckDB computes this node, given its operands. */
+  isNative(scalar: Scalar): boolean {
+    const isLeft = this.prefersEvaluators && scalar.kind === "call" && scalar.fn.schema !== "damson";
+    return !(isLeft && this.isPortable(relianceOf([scalar]))) && segmentsCompute(scalar, this.settings);
+  }
+
+  /** Why DuckDB cannot compute these, or undefined if it can. */
   obstacle(scalars: readonly Scalar[]): string | undefined {
     for (const scalar of scalars) {
       if (scalar.kind === "column" || scalar.kind === "constant") continue;
-      const reason = segmentsCompute(scalar, this.settings) ? this.obstacle(scalar.args) : reasonOf(scalar);
+      if (!this.#obstacles.has(scalar)) {
+        this.#obstacles.set(scalar, this.isNative(scalar) ? this.obstacle(scalar.args) : reasonOf(scalar));
+      }
+      const reason = this.#obstacles.get(scalar);
       if (reason) return reason;
     }
     return undefined;
@@ -41,42 +55,14 @@ export class Isolation {
     const column = columns.find(({ type }) => !segmentsCompare(type));
     return column && `comparison of ${typeLabel(column.type)}`;
   }
-}
 
-/**
- * Moves expressions below an operator, to be computed once a row. An expression goes to the host whole, because its
- * parts may be safe only under the conditions around them.
- */
-export class Hoisting {
-  private readonly isolation: Isolation;
-  private readonly onHost: Computed[] = [];
-  private readonly onSegments: Computed[] = [];
-
-  constructor(isolation: Isolation) {
-    this.isolation = isolation;
+  portability(reliance: Reliance): Portability {
+    return this.settings?.evaluators === "off"
+      ? { bound: "they are switched off" }
+      : portabilityOf(reliance, this.#verdicts);
   }
 
-  ifOnHost(value: Scalar): Scalar {
-    return this.isolation.needsHost(value) ? this.add(this.onHost, value) : value;
-  }
-
-  /** The segments' SQL for an aggregate or a window may repeat an argument. */
-  ifOnHostOrVolatile(value: Scalar): Scalar {
-    return !this.isolation.needsHost(value) && isVolatile(value)
-      ? this.add(this.onSegments, value)
-      : this.ifOnHost(value);
-  }
-
-  over(input: Relation): Relation {
-    const computed = this.onSegments;
-    const projected: Relation =
-      computed.length > 0 ? { kind: "project", keep: outputOf(input), computed, inputs: [input] } : input;
-    return hostPerRow(projected, this.onHost, this.isolation.obstacle(this.onHost.map(({ value }) => value)) ?? "");
-  }
-
-  private add(list: Computed[], value: Scalar): Scalar {
-    const column = this.isolation.ids.column(value.kind === "call" ? value.fn.name : "?column?", value.type);
-    list.push({ column, value });
-    return reference(column);
+  isPortable(reliance: Reliance): boolean {
+    return !this.portability(reliance).bound;
   }
 }

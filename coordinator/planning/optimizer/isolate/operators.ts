@@ -1,5 +1,6 @@
 // Makes `host` operators from a query that returns `columns` in order, after the number of an argument row where the mode
 // needs one. The query reads the argument rows from `input`, whose columns are `n` and `c<id>` for each argument.
+import { relianceOf } from "../../../base/host-sql/portability.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
 import {
   columnsIn,
@@ -13,7 +14,8 @@ import { columnName, scalarSql } from "../../../base/host-sql/scalar-sql.ts";
 
 export type HostOperator = Extract<Relation, { kind: "host" }>;
 
-type Details = Readonly<{ reason: string; volatile?: boolean; rows?: number }>;
+type Details = Pick<HostOperator, "reason" | "rows" | "reliance" | "together" | "broadcastable"> &
+  Readonly<{ volatile?: boolean }>;
 
 export function columnsOf(scalars: readonly Scalar[]): Column[] {
   const found = new Map<ColumnId, Column>();
@@ -25,21 +27,36 @@ export function hostSource(sql: string, columns: readonly Column[], details: Det
   return { kind: "host", mode: "source", sql, arguments: [], columns, volatile: false, ...details, inputs: [] };
 }
 
-export function hostWhole(
+export function hostStep(
+  mode: HostOperator["mode"],
   input: Relation,
   sql: string,
   args: readonly Column[],
   columns: readonly Column[],
   details: Details,
 ): HostOperator {
+  const over = `WITH ${argumentsAs("input", 0, args)} ${sql}`;
+  return { kind: "host", mode, sql: over, arguments: args, columns, volatile: false, ...details, inputs: [input] };
+}
+
+/** `sql` reads the second input from `other`. */
+export function hostPair(
+  inputs: readonly Relation[],
+  sql: string,
+  [first, second]: readonly (readonly Column[])[],
+  columns: readonly Column[],
+  details: Details,
+): HostOperator {
+  const over = `WITH ${argumentsAs("input", 0, first)}, ${argumentsAs("other", 1, second)} ${sql}`;
   return {
     kind: "host",
     mode: "whole",
-    ...overArguments(sql, args),
+    sql: over,
+    arguments: [...first, ...second],
     columns,
     volatile: false,
     ...details,
-    inputs: [input],
+    inputs,
   };
 }
 
@@ -48,16 +65,8 @@ export function hostPerRow(input: Relation, computed: readonly Computed[], reaso
   const values = computed.map(({ value }) => value);
   const sql = `SELECT n, ${values.map((value) => scalarSql(value)).join(", ")} FROM input`;
   const columns = computed.map(({ column }) => column);
-  const volatile = values.some(isVolatile);
-  return {
-    kind: "host",
-    mode: "perRow",
-    ...overArguments(sql, columnsOf(values)),
-    columns,
-    volatile,
-    reason,
-    inputs: [input],
-  };
+  const details = { reason, volatile: values.some(isVolatile), reliance: relianceOf(values) };
+  return hostStep("perRow", input, sql, columnsOf(values), columns, details);
 }
 
 /** `from` is a FROM item that computes `calls`. */
@@ -69,19 +78,19 @@ export function hostLateral(
   reason: string,
 ): Relation {
   const sql = `SELECT input.n, produced.* FROM input, LATERAL ${from} produced`;
-  const volatile = calls.some(isVolatile);
-  return {
-    kind: "host",
-    mode: "lateral",
-    ...overArguments(sql, columnsOf(calls)),
-    columns,
-    volatile,
+  const reliance = relianceOf(
+    calls,
+    [],
+    columns.map(({ type }) => type),
+  );
+  return hostStep("lateral", input, sql, columnsOf(calls), columns, {
     reason,
-    inputs: [input],
-  };
+    volatile: calls.some(isVolatile),
+    reliance,
+  });
 }
 
-/** The SQL finds its arguments in `given` by position, so the optimizer may put other columns in their place. */
-function overArguments(sql: string, args: readonly Column[]): Pick<HostOperator, "sql" | "arguments"> {
-  return { sql: `WITH input (${["n", ...args.map(columnName)].join(", ")}) AS (TABLE given) ${sql}`, arguments: args };
+/** The SQL finds its arguments by position, so the optimizer may put other columns in their place. */
+function argumentsAs(name: string, input: number, args: readonly Column[]): string {
+  return `${name} (${["n", ...args.map(columnName)].join(", ")}) AS (TABLE given${input})`;
 }

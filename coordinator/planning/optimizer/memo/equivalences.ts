@@ -1,7 +1,7 @@
 import type { Column, ColumnId, Scalar } from "../../../base/plan/scalar.ts";
 import { hashFamily } from "../../../base/types/index.ts";
 import type { JoinOperator } from "./operators.ts";
-import type { CommonOperator } from "../../../base/plan/relation.ts";
+import { keepsInputColumns, type CommonOperator } from "../../../base/plan/relation.ts";
 
 /**
  * Classes of columns that in every row are equal or all NULL, and that hash alike. Rows hashed on one member are
@@ -110,7 +110,7 @@ export function deriveEquivalences(
     case "aggregate":
       return operator.sets ? Equivalences.NONE : input;
     case "host":
-      return operator.mode === "perRow" || operator.mode === "lateral" ? input : Equivalences.NONE;
+      return keepsInputColumns(operator.mode) ? input : Equivalences.NONE;
     case "expand":
     case "window":
     case "limit":

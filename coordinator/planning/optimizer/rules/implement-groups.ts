@@ -21,7 +21,7 @@ import {
 import type { ImplementationContext, ImplementationRule } from "./rule.ts";
 
 /** Every placement of `input` under which rows with equal `keys` are on one node. */
-function together(
+export function together(
   input: Group,
   keys: readonly Column[],
   required: Requirement,

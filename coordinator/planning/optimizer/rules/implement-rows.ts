@@ -37,10 +37,10 @@ export const implementRowOperator: ImplementationRule<"filter" | "project" | "ex
     },
   };
 
-export const implementHostStep: ImplementationRule<"host" | "recursiveUnion"> = {
+export const implementRecursion: ImplementationRule<"recursiveUnion"> = {
   name: "ImplementOnCoordinator",
-  description: "Runs a step of the host PostgreSQL, or a recursive union, on the coordinator.",
-  matches: ["host", "recursiveUnion"],
+  description: "Runs a recursive union on the coordinator.",
+  matches: ["recursiveUnion"],
   level: "required",
   apply: ({ operator, inputs }) => [{ operator, requests: inputs.map(() => SINGLETON), locate: () => SINGLETON }],
 };

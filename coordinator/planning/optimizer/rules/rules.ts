@@ -1,7 +1,8 @@
 import { aggregateBelowJoin, deduplicateSemiJoinInput } from "./aggregate-early.ts";
 import { implementAggregate, implementLimit, implementWindow } from "./implement-groups.ts";
 import { colocateJoin, joinInOnePlace, replicateJoinInput } from "./implement-joins.ts";
-import { implementHostStep, implementRowOperator, implementSequence, implementUnionAll } from "./implement-rows.ts";
+import { implementHostStep } from "./implement-host-step.ts";
+import { implementRecursion, implementRowOperator, implementSequence, implementUnionAll } from "./implement-rows.ts";
 import { implementCteScan, implementForeignScan, implementScan, implementValues } from "./implement-sources.ts";
 import { implementWrite } from "./implement-writes.ts";
 import { buildSemiJoinOnLeft, commuteJoin, orderJoinsExhaustively, orderJoinsGreedily } from "./reorder-joins.ts";
@@ -43,5 +44,6 @@ export const IMPLEMENTATION_RULES: readonly ImplementationRule[] = [
   implementUnionAll,
   implementSequence,
   implementHostStep,
+  implementRecursion,
   implementWrite,
 ];

@@ -2,7 +2,7 @@
 import { unsupported } from "../../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../../proto/quote.ts";
 import { quoteName } from "../../../data/catalog/names.ts";
-import { hostWhole } from "../../optimizer/isolate/operators.ts";
+import { hostStep } from "../../optimizer/isolate/operators.ts";
 import { columnName } from "../../../base/host-sql/scalar-sql.ts";
 import { reference, uniqueColumns, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
@@ -34,7 +34,7 @@ export function writeOnHost(query: QueryNode, oid: number, scope: Scope): Write 
   const sql = `${statementSql(query, `${quoteName(described)} AS target`, assigned, identity)} RETURNING ${results}`;
   const args = uniqueColumns([...assigned.map(({ column }) => column), ...(identity ? [identity] : [])]);
   const reason = `the wrapper of ${described.name} runs in the host`;
-  const written = hostWhole(projection.narrowed(args), sql, args, columns, { reason, volatile: true });
+  const written = hostStep("whole", projection.narrowed(args), sql, args, columns, { reason, volatile: true });
   const row = { values: new Map(wanted.map(({ attnum, column }) => [attnum, reference(column)])) };
   const rows =
     query.commandType === COMMAND.delete

@@ -1,5 +1,6 @@
 // Original file: foreign.proto
 
+import type { Evaluation as _damson_v1_Evaluation, Evaluation__Output as _damson_v1_Evaluation__Output } from '../../damson/v1/Evaluation.ts';
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from '../../damson/v1/Failure.ts';
 import type { Shape as _damson_v1_Shape, Shape__Output as _damson_v1_Shape__Output } from '../../damson/v1/Shape.ts';
 import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from '../../damson/v1/ForeignFilter.ts';
@@ -8,6 +9,14 @@ import type { _damson_v1_ForeignTable_Column, _damson_v1_ForeignTable_Column__Ou
 import type { WrapperScan as _damson_v1_WrapperScan, WrapperScan__Output as _damson_v1_WrapperScan__Output } from '../../damson/v1/WrapperScan.ts';
 import type { Split as _damson_v1_Split, Split__Output as _damson_v1_Split__Output } from '../../damson/v1/Split.ts';
 import type { Long } from '@grpc/proto-loader';
+
+export interface _damson_v1_ForeignScan_Input_Binary {
+  'forms'?: (_damson_v1_ForeignScan_Input_Binary_Form)[];
+}
+
+export interface _damson_v1_ForeignScan_Input_Binary__Output {
+  'forms': (_damson_v1_ForeignScan_Input_Binary_Form__Output)[];
+}
 
 export interface _damson_v1_ForeignScan_Condition {
   'sql'?: (string);
@@ -52,6 +61,7 @@ export interface _damson_v1_ForeignScan_Field {
   'converted'?: (string);
   'family'?: (string);
   'nullFault'?: (_damson_v1_Failure | null);
+  'conversion'?: (number);
   '_fast'?: "fast";
   '_nullFault'?: "nullFault";
 }
@@ -63,6 +73,18 @@ export interface _damson_v1_ForeignScan_Field__Output {
   'converted': (string);
   'family': (string);
   'nullFault'?: (_damson_v1_Failure__Output | null);
+  'conversion': (number);
+}
+
+export interface _damson_v1_ForeignScan_Input_Binary_Form {
+  'name'?: (string);
+  'elementOid'?: (number);
+  '_elementOid'?: "elementOid";
+}
+
+export interface _damson_v1_ForeignScan_Input_Binary_Form__Output {
+  'name': (string);
+  'elementOid'?: (number);
 }
 
 export interface _damson_v1_ForeignScan_Input_HeldFile {
@@ -81,13 +103,15 @@ export interface _damson_v1_ForeignScan_Input {
   'coordinator'?: (_damson_v1_ForeignScan_Input_Coordinator | null);
   'wrapper'?: (_damson_v1_ForeignScan_Input_Wrapper | null);
   'heldFile'?: (_damson_v1_ForeignScan_Input_HeldFile | null);
-  'kind'?: "coordinator"|"wrapper"|"heldFile";
+  'binary'?: (_damson_v1_ForeignScan_Input_Binary | null);
+  'kind'?: "coordinator"|"wrapper"|"heldFile"|"binary";
 }
 
 export interface _damson_v1_ForeignScan_Input__Output {
   'coordinator'?: (_damson_v1_ForeignScan_Input_Coordinator__Output | null);
   'wrapper'?: (_damson_v1_ForeignScan_Input_Wrapper__Output | null);
   'heldFile'?: (_damson_v1_ForeignScan_Input_HeldFile__Output | null);
+  'binary'?: (_damson_v1_ForeignScan_Input_Binary__Output | null);
 }
 
 export interface _damson_v1_ForeignScan_Input_HeldFile_Share {
@@ -134,6 +158,7 @@ export interface ForeignScan {
   'workers'?: (number);
   'input'?: (_damson_v1_ForeignScan_Input | null);
   'countsRejects'?: (boolean);
+  'conversions'?: (_damson_v1_Evaluation)[];
   '_limit'?: "limit";
   '_workers'?: "workers";
 }
@@ -149,4 +174,5 @@ export interface ForeignScan__Output {
   'workers'?: (number);
   'input': (_damson_v1_ForeignScan_Input__Output | null);
   'countsRejects': (boolean);
+  'conversions': (_damson_v1_Evaluation__Output)[];
 }

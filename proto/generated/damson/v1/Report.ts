@@ -1,5 +1,6 @@
 // Original file: task.proto
 
+import type { EvaluationReport as _damson_v1_EvaluationReport, EvaluationReport__Output as _damson_v1_EvaluationReport__Output } from '../../damson/v1/EvaluationReport.ts';
 import type { Long } from '@grpc/proto-loader';
 
 export interface _damson_v1_Report_Consumer {
@@ -58,7 +59,8 @@ export interface Report {
   'consumer'?: (_damson_v1_Report_Consumer | null);
   'scan'?: (_damson_v1_Report_Scan | null);
   'spooled'?: (_damson_v1_Report_Spooled | null);
-  'kind'?: "producer"|"consumer"|"scan"|"spooled";
+  'evaluation'?: (_damson_v1_EvaluationReport | null);
+  'kind'?: "producer"|"consumer"|"scan"|"spooled"|"evaluation";
 }
 
 export interface Report__Output {
@@ -66,4 +68,5 @@ export interface Report__Output {
   'consumer'?: (_damson_v1_Report_Consumer__Output | null);
   'scan'?: (_damson_v1_Report_Scan__Output | null);
   'spooled'?: (_damson_v1_Report_Spooled__Output | null);
+  'evaluation'?: (_damson_v1_EvaluationReport__Output | null);
 }

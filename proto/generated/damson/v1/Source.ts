@@ -2,6 +2,7 @@
 
 import type { Column as _damson_v1_Column, Column__Output as _damson_v1_Column__Output } from '../../damson/v1/Column.ts';
 import type { StripeRead as _damson_v1_StripeRead, StripeRead__Output as _damson_v1_StripeRead__Output } from '../../damson/v1/StripeRead.ts';
+import type { Evaluation as _damson_v1_Evaluation, Evaluation__Output as _damson_v1_Evaluation__Output } from '../../damson/v1/Evaluation.ts';
 import type { DeleteSet as _damson_v1_DeleteSet, DeleteSet__Output as _damson_v1_DeleteSet__Output } from '../../damson/v1/DeleteSet.ts';
 import type { FilterChannel as _damson_v1_FilterChannel, FilterChannel__Output as _damson_v1_FilterChannel__Output } from '../../damson/v1/FilterChannel.ts';
 import type { ForeignScan as _damson_v1_ForeignScan, ForeignScan__Output as _damson_v1_ForeignScan__Output } from '../../damson/v1/ForeignScan.ts';
@@ -13,6 +14,16 @@ export interface _damson_v1_Source_DeletedRows {
 
 export interface _damson_v1_Source_DeletedRows__Output {
   'deleteSets': (_damson_v1_DeleteSet__Output)[];
+}
+
+export interface _damson_v1_Source_Evaluated {
+  'evaluation'?: (_damson_v1_Evaluation | null);
+  'selects'?: (string)[];
+}
+
+export interface _damson_v1_Source_Evaluated__Output {
+  'evaluation': (_damson_v1_Evaluation__Output | null);
+  'selects': (string)[];
 }
 
 export interface _damson_v1_Source_Filtered {
@@ -53,11 +64,14 @@ export interface _damson_v1_Source_Query__Output {
 export interface _damson_v1_Source_Spool {
   'spool'?: (string);
   'columns'?: (_damson_v1_Column)[];
+  'numberedAs'?: (string);
+  '_numberedAs'?: "numberedAs";
 }
 
 export interface _damson_v1_Source_Spool__Output {
   'spool': (string);
   'columns': (_damson_v1_Column__Output)[];
+  'numberedAs'?: (string);
 }
 
 export interface _damson_v1_Source_Stripes {
@@ -77,7 +91,8 @@ export interface Source {
   'query'?: (_damson_v1_Source_Query | null);
   'filtered'?: (_damson_v1_Source_Filtered | null);
   'foreign'?: (_damson_v1_Source_Foreign | null);
-  'kind'?: "stripes"|"spool"|"deletedRows"|"query"|"filtered"|"foreign";
+  'evaluated'?: (_damson_v1_Source_Evaluated | null);
+  'kind'?: "stripes"|"spool"|"deletedRows"|"query"|"filtered"|"foreign"|"evaluated";
 }
 
 export interface Source__Output {
@@ -87,4 +102,5 @@ export interface Source__Output {
   'query'?: (_damson_v1_Source_Query__Output | null);
   'filtered'?: (_damson_v1_Source_Filtered__Output | null);
   'foreign'?: (_damson_v1_Source_Foreign__Output | null);
+  'evaluated'?: (_damson_v1_Source_Evaluated__Output | null);
 }
