@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { writeDurably } from "../runtime/durable.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 const STAMP_FILE = "cluster.json";
 const MIRRORS_FILE = "mirrors";
 const DEFAULT_SEGMENTS = 3;
@@ -55,6 +55,8 @@ export async function storedSegments(directory: string, requested: number | unde
   if (format > FORMAT) {
     throw new Error(`"${directory}" has format ${format}, and this release reads up to ${FORMAT}: upgrade Damson`);
   }
+  // Before anything is upgraded, so that the older release refuses a folder that is half done too.
+  if (format < FORMAT) await storeSegments(directory, segments);
   if (requested !== undefined && requested !== segments) {
     throw new Error(
       `the cluster in "${directory}" has ${segments} segments: start it without --segments, then run "damson scale --segments ${requested}"`,

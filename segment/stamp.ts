@@ -5,7 +5,7 @@ import { z } from "zod";
 import { SqlError, SQLSTATE } from "../proto/errors.ts";
 import { writeDurably } from "../runtime/durable.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 const StampFile = z.object({
   format: z.number(),
@@ -39,13 +39,15 @@ export class Stamp {
       await writeDurably(path, JSON.stringify({ format: FORMAT, segment }));
     }
     const content = parseStamp(await readFile(path, "utf8"), path);
-    if (content.format !== FORMAT) {
-      throw refusal(`"${directory}" has storage format ${content.format}, and this release reads format ${FORMAT}`);
+    if (content.format > FORMAT) {
+      throw refusal(`"${directory}" has storage format ${content.format}, and this release reads up to ${FORMAT}`);
     }
     if (content.segment !== segment) {
       throw refusal(`"${directory}" belongs to segment ${content.segment}, not to segment ${segment}`);
     }
-    return new Stamp(directory, content);
+    const stamp = new Stamp(directory, content);
+    if (content.format < FORMAT) await stamp.#save({ ...content, format: FORMAT });
+    return stamp;
   }
 
   /** Throws unless the coordinator is looking for this very segment. */

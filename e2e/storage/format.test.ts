@@ -28,6 +28,9 @@ it.each(readdirSync(fixtures).filter((name) => name.endsWith(".tar.br")))(
 
     await inCluster(async (client) => {
       await expectSample(client);
+      for (const stamp of ["cluster.json", "segment-0/segment.json"]) {
+        expect(JSON.parse(readFileSync(join(dataDirectory, stamp), "utf8")).format).toBe(2);
+      }
       expect(execFileSync("find", [host, "-uid", "65534"]).toString()).toBe("");
       // As an earlier release would have left it.
       await client.query(`

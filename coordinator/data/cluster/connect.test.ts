@@ -201,8 +201,8 @@ test("a segment's directory refuses another cluster, another segment and another
   const open = (segment: number) =>
     startSegment({ ...SHARED, segment, dataDirectory, host: "127.0.0.1", port: 0, metrics: new Registry() });
   await expect(open(0)).rejects.toThrow("belongs to segment 1, not to segment 0");
-  await writeFile(join(dataDirectory, "segment.json"), '{"format": 2, "segment": 1}');
-  await expect(open(1)).rejects.toThrow("has storage format 2");
+  await writeFile(join(dataDirectory, "segment.json"), '{"format": 99, "segment": 1}');
+  await expect(open(1)).rejects.toThrow("has storage format 99");
   await rm(join(dataDirectory, "segment.json"));
   await writeFile(join(dataDirectory, "stripes", "a.stripe"), "");
   await expect(open(1)).rejects.toThrow("which says whose they are, is missing");

@@ -67,3 +67,7 @@ LEFT JOIN json_to_recordset(pg_damson.group_activity()) AS activity (
   USING (kind, groupname);
 
 GRANT SELECT ON gp_toolkit.gp_resgroup_config, gp_toolkit.gp_resgroup_status TO PUBLIC;
+
+-- pg_dump leaves out the members of a built-in extension.
+ALTER EXTENSION plpgsql ADD VIEW gp_toolkit.gp_resgroup_config;
+ALTER EXTENSION plpgsql ADD VIEW gp_toolkit.gp_resgroup_status;

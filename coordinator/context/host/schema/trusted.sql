@@ -19,7 +19,7 @@ RETURNS SETOF text LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 SET "DateStyle" = 'ISO, MDY' SET "IntervalStyle" = postgres SET "TimeZone" = 'UTC'
 SET extra_float_digits = 1 SET bytea_output = hex SET array_nulls = on SET standard_conforming_strings = on
-SET quote_all_identifiers = off SET transform_null_equals = off
+SET quote_all_identifiers = off SET transform_null_equals = off SET restrict_nonsystem_relation_kind = ''
 SET debug_print_parse = off SET debug_print_rewritten = off SET debug_print_plan = off
 AS $$
 DECLARE
