@@ -132,7 +132,9 @@ program
   .option("--faults <count>", "faults", count(1, 1e6), 200)
   .option("--sessions <count>", "sessions at once", count(10, 300), 100)
   .option("--seed <number>", "chooses the faults", count(0, 1e9), 1)
-  .option("--mirrors", "run the cluster with mirrors")
+  .option("--mirrors", "run the cluster with mirrors, and also lose segments' volumes")
+  .option("--standby", "run it with a standby, and also lose coordinators' volumes, switch over and cancel commits")
+  .option("--partitions", "also cut machines off, each in a network namespace (needs Linux and root)")
   .action(async (flags) => (await import("./faults.ts")).benchmarkFaults(flags));
 
 program

@@ -9,6 +9,10 @@ export type Status = ClusterStatus__Output;
 export type BackupOrder = Readonly<{ destination: string; keepCount?: number; keepMilliseconds?: number }>;
 export type BackupSummary = BackupReply__Output;
 
+/** Begins the message of a call that failed on its way. Another coordinator may soon answer it. */
+export const COORDINATOR_LOST = "lost the connection to the coordinator at";
+export const TAKEOVER_WAIT_MS = 60_000;
+
 /** Makes one call to a coordinator's Admin service. */
 export async function askCoordinator<Reply extends Status | BackupSummary>(
   address: string,

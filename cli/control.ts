@@ -7,8 +7,11 @@ import type { BackupOrder, BackupSummary, Status } from "./admin-client.ts";
 import { CONTROL_SOCKET } from "./data-directory.ts";
 import type { LocalAdmin } from "./local-admin.ts";
 
-type Order = Readonly<{ kind: "status" } | { kind: "scale"; segments: number } | ({ kind: "backup" } & BackupOrder)>;
-type ReplyTo<Given extends Order> = Given extends { kind: "backup" } ? BackupSummary : Status;
+type Order = Readonly<
+  { kind: "status" } | { kind: "switchover" } | { kind: "scale"; segments: number } | ({ kind: "backup" } & BackupOrder)
+>;
+type Replies = { status: Status; scale: Status; backup: BackupSummary; switchover: Readonly<{ leader: string }> };
+type ReplyTo<Given extends Order> = Replies[Given["kind"]];
 
 /** Orders wait until `ready` resolves. */
 export function serveControl(server: Server, ready: Promise<LocalAdmin>): void {
@@ -24,12 +27,14 @@ export function serveControl(server: Server, ready: Promise<LocalAdmin>): void {
   });
 }
 
-function carryOut(order: Order, admin: LocalAdmin, signal: AbortSignal): Promise<Status | BackupSummary> {
+function carryOut(order: Order, admin: LocalAdmin, signal: AbortSignal): Promise<ReplyTo<Order>> {
   switch (order.kind) {
     case "status":
       return admin.status();
     case "scale":
       return admin.scale(order.segments);
+    case "switchover":
+      return admin.switchOver();
     case "backup":
       return admin.backUp(order, signal);
   }
@@ -53,7 +58,7 @@ export function controlOf(dataDirectory: string): Control {
       throw error.code === "EACCES" ? error : notRunning(error);
     })) as [IncomingMessage];
     const reply = (await json(response)) as ReplyTo<Given> | Readonly<{ error: string }>;
-    if (typeof reply.error === "string") throw new Error(reply.error);
+    if ("error" in reply && typeof reply.error === "string") throw new Error(reply.error);
     return reply as ReplyTo<Given>;
   };
 }

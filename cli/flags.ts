@@ -57,3 +57,12 @@ export function assignment(text: string, earlier: Readonly<Record<string, string
   if (!name) throw new InvalidArgumentError(`"${text}" is not name=value.`);
   return { ...earlier, [name]: value };
 }
+
+export function settings(text: string): Record<string, string> {
+  try {
+    const parsed: unknown = JSON.parse(text);
+    return Object.fromEntries(Object.entries(parsed as object).map(([name, value]) => [name, String(value)]));
+  } catch {
+    throw new InvalidArgumentError('Give a JSON object of strings, such as {"work_mem":"8MB"}.');
+  }
+}

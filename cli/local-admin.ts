@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { ADMIN_ADDRESS_FILE } from "../proto/admin.ts";
-import { askCoordinator, type BackupOrder, type BackupSummary, type Status } from "./admin-client.ts";
+import { askCoordinator, COORDINATOR_LOST, type BackupOrder, type BackupSummary, type Status } from "./admin-client.ts";
 import type { LocalCluster } from "./local-cluster.ts";
 
 const WATCH_INTERVAL_MS = 500;
@@ -45,6 +45,12 @@ export class LocalAdmin {
     return this.#ask<BackupSummary>((client, done) => client.backup(order, done), signal);
   }
 
+  async switchOver(): Promise<Readonly<{ leader: string }>> {
+    const { pair } = this.#cluster;
+    if (!pair) throw new Error("the cluster has no standby: start it with --standby");
+    return { leader: await pair.switchOver() };
+  }
+
   /** Sees a resize to its end, whether or not whoever asked for it still waits. */
   async watch(): Promise<void> {
     if (this.#isWatching) return;
@@ -59,7 +65,9 @@ export class LocalAdmin {
     signal?: AbortSignal,
   ): Promise<Reply> {
     const { coordinatorDirectory, secret } = this.#cluster;
-    const address = await readFile(join(coordinatorDirectory, ADMIN_ADDRESS_FILE), "utf8");
+    const address = await readFile(join(coordinatorDirectory, ADMIN_ADDRESS_FILE), "utf8").catch((cause) => {
+      throw new Error(`${COORDINATOR_LOST} "${coordinatorDirectory}", which is starting`, { cause });
+    });
     return askCoordinator(address, { secret }, start, signal);
   }
 }

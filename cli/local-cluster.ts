@@ -6,8 +6,9 @@ import { AggregatorRegistry } from "prom-client";
 import type { Progress } from "../coordinator/operations/backup/copying.ts";
 import { createLogger } from "../runtime/log.ts";
 import { storeSegments } from "./data-directory.ts";
+import { LocalPair, MEMBER_NAMES } from "./local-pair.ts";
 import { resources, type Resources } from "./resources.ts";
-import { SupervisedProcess } from "./supervised-process.ts";
+import { SupervisedProcess, type ProcessDefinition } from "./supervised-process.ts";
 
 export type LocalClusterOptions = Partial<Resources> &
   Readonly<{
@@ -25,6 +26,7 @@ export type LocalClusterOptions = Partial<Resources> &
     tlsClientCa?: string;
     hba?: string;
     mirrors?: boolean;
+    standby?: boolean;
     set?: Readonly<Record<string, string>>;
     scratchLimit?: number;
     restoring?: Readonly<{ from: string; backup: string; onProgress(progress: Progress): void }>;
@@ -32,10 +34,11 @@ export type LocalClusterOptions = Partial<Resources> &
 
 /** The processes of a cluster on one machine. `processes.json` in the data directory lists their ids and ports. */
 export class LocalCluster {
-  readonly coordinator: SupervisedProcess;
+  readonly pair?: LocalPair;
   readonly secret = randomBytes(32).toString("hex");
   readonly #options: LocalClusterOptions;
   readonly #log = createLogger("supervisor");
+  readonly #coordinators: readonly SupervisedProcess[];
   readonly #segments: SupervisedProcess[];
   readonly #anserWorkers: readonly SupervisedProcess[];
 
@@ -45,13 +48,23 @@ export class LocalCluster {
     this.#anserWorkers = Array.from({ length: options.anserWorkers }, (_, worker) =>
       this.#process(`anser-${worker}`, () => ["anser", "--worker", String(worker)]),
     );
-    this.coordinator = this.#process("coordinator", () => this.#coordinatorCommand(), options.port, {
-      DAMSON_PASSWORD: options.password,
-    });
+    this.#coordinators = options.standby
+      ? MEMBER_NAMES.map((name, member) =>
+          this.#coordinator(name, ["--member", String(member), "--port", "0"], { portFlag: "--succession-port" }),
+        )
+      : [this.#coordinator(MEMBER_NAMES[0], [], { port: options.port })];
+    const pairOptions = { ...options, secret: this.secret, hostOf: () => "127.0.0.1", log: this.#log };
+    this.pair = options.standby ? new LocalPair(this.#coordinators, pairOptions) : undefined;
   }
 
+  /** Where clients connect. */
+  get port(): number {
+    return (this.pair ?? this.#coordinators[0]).port;
+  }
+
+  /** That of the one that leads. */
   get coordinatorDirectory(): string {
-    return join(this.#options.dataDirectory, this.coordinator.name);
+    return join(this.#options.dataDirectory, (this.pair?.leader ?? this.#coordinators[0]).name);
   }
 
   get addresses(): Readonly<{ segments: string[]; anserWorkers: string[] }> {
@@ -60,7 +73,7 @@ export class LocalCluster {
 
   async start(): Promise<void> {
     await Promise.all(this.#workers.map((worker) => worker.start()));
-    await this.coordinator.start();
+    await (this.pair ?? this.#coordinators[0]).start();
   }
 
   /** The count is stored first, so that after a crash every segment that may hold rows is started. */
@@ -86,7 +99,7 @@ export class LocalCluster {
   }
 
   async metrics(): Promise<string> {
-    const each = await Promise.all([this.coordinator, ...this.#workers].map((child) => child.metrics()));
+    const each = await Promise.all([...this.#coordinators, ...this.#workers].map((child) => child.metrics()));
     // Each process has labels of its own, and the library would leave out those metrics that it cannot add up.
     const apart = each.map((metrics) => metrics.map((metric) => ({ ...metric, aggregator: "first" })));
     return AggregatorRegistry.aggregate(apart).metrics();
@@ -94,7 +107,7 @@ export class LocalCluster {
 
   /** The coordinator goes first, so that clients are told of a shutdown and not of a lost segment. */
   async stop(): Promise<void> {
-    await this.coordinator.stop();
+    await (this.pair ?? this.#coordinators[0]).stop();
     await Promise.all(this.#workers.map((worker) => worker.stop()));
   }
 
@@ -108,7 +121,12 @@ export class LocalCluster {
     return this.#process(name, () => ["segment", "--segment", String(segment), ...this.#engineFlags(name, share())]);
   }
 
-  #coordinatorCommand(): string[] {
+  #coordinator(name: string, flags: readonly string[], more: Partial<ProcessDefinition>): SupervisedProcess {
+    const env = { DAMSON_PASSWORD: this.#options.password };
+    return this.#process(name, () => [...this.#coordinatorCommand(name), ...flags], { ...more, env });
+  }
+
+  #coordinatorCommand(name: string): string[] {
     const { listen, password, tlsCert, tlsKey, tlsClientCa, hba, mirrors, restoring, set = {} } = this.#options;
     const { segments, anserWorkers } = this.addresses;
     // The top slice runs when the segments have finished, so it may use every core.
@@ -118,7 +136,7 @@ export class LocalCluster {
       ...(anserWorkers.length > 0 ? ["--anser-workers", anserWorkers.join()] : []),
       ...(mirrors ? ["--mirrors"] : []),
       ...(restoring ? ["--restore-from", restoring.from, "--restore-backup", restoring.backup] : []),
-      ...this.#engineFlags("coordinator", share),
+      ...this.#engineFlags(name, share),
       ...(password === undefined ? ["--trust"] : []),
       ...Object.entries(set).flatMap(([name, value]) => ["--set", `${name}=${value}`]),
       ...(tlsCert ? ["--tls-cert", tlsCert] : []),
@@ -138,11 +156,16 @@ export class LocalCluster {
     ];
   }
 
-  #process(name: string, command: () => string[], port = 0, env: NodeJS.ProcessEnv = {}): SupervisedProcess {
+  #process(
+    name: string,
+    command: () => string[],
+    { env, ...more }: Partial<ProcessDefinition> = {},
+  ): SupervisedProcess {
     return new SupervisedProcess({
       name,
       command,
-      port,
+      port: 0,
+      ...more,
       cwd: this.#options.cwd,
       env: { ...process.env, DAMSON_PASSWORD: undefined, DAMSON_SECRET: this.secret, ...env },
       log: this.#log,
@@ -152,7 +175,10 @@ export class LocalCluster {
   }
 
   #listProcesses(): void {
-    const entries = [this.coordinator, ...this.#workers].map(({ name, pid, port }) => [name, { pid, port }]);
+    const entries = [
+      ...this.#coordinators.map(({ name, pid }) => [name, { pid, port: this.port }]),
+      ...this.#workers.map(({ name, pid, port }) => [name, { pid, port }]),
+    ];
     const path = join(this.#options.dataDirectory, "processes.json");
     try {
       writeFileSync(

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { Command, Option } from "commander";
 import { MOST_SEGMENTS } from "../proto/admin.ts";
-import { age, assignment, count, endpoints, port, setting, size } from "./flags.ts";
+import { age, assignment, count, endpoints, port, setting, settings, size } from "./flags.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("damson").description(description).version(version);
@@ -21,6 +21,8 @@ program
   .option("--scratch-limit <size>", "scratch space of each segment (default: half of the free disk)", size)
   .option("--mirrors", "keep a second copy of every stripe on another segment, from now on")
   .option("--no-mirrors", "stop making second copies")
+  .option("--standby", "run a standby coordinator, which takes over by itself, from now on")
+  .option("--no-standby", "stop running it, and remove its folder")
   .option("--set <name=value>", "default of a setting; may be repeated", setting)
   .option("--tls-cert <file>", "certificate for clients' TLS")
   .option("--tls-key <file>", "key of that certificate")
@@ -35,6 +37,12 @@ program
   .option("--data-dir <folder>", "the cluster's folder", ".damson")
   .action(async (flags) => (await import("./scale.ts")).scale(flags));
 
+program
+  .command("switchover")
+  .description("have the standby of a cluster on this machine take over, and the coordinator stand by")
+  .option("--data-dir <folder>", "the cluster's folder", ".damson")
+  .action(async (flags) => (await import("./switchover.ts")).switchOver(flags));
+
 const backup = program
   .command("backup")
   .description("copy a running cluster's catalog, and the files that are new since the last backup")
@@ -46,7 +54,10 @@ const backup = program
     age,
   )
   .option("--data-dir <folder>", "the folder of a cluster on this machine", ".damson")
-  .option("--coordinator <address>", "host:port of another cluster's --admin-port; needs DAMSON_SECRET")
+  .option(
+    "--coordinator <addresses>",
+    "host:port of another cluster's --admin-port, or of its two; needs DAMSON_SECRET",
+  )
   .option("--tls-dir <folder>", "ca.crt, tls.crt and tls.key, if that cluster uses mutual TLS")
   .action(async (flags) => (await import("./backup.ts")).backUp(flags));
 
@@ -150,9 +161,16 @@ roleWithEngine("coordinator", 5433)
   .option("--internal-host <address>", "where segments reach the coordinator", "127.0.0.1")
   .option("--admin-port <port>", "port on the internal host for segments, the operator and backups", port)
   .option("--mirrors", "keep a second copy of every stripe on another segment")
+  .option(
+    "--member <number>",
+    "be one of two coordinators, 0 or 1, and lead or stand by as the operator says",
+    count(0, 1),
+  )
+  .option("--succession-port <port>", "port on the internal host for the operator and the other of the two", port, 7001)
   .option("--restore-from <location>", "fill a new cluster from the backups in this folder or s3:// URL")
   .option("--restore-backup <name>", "which of those backups (default: the latest)")
   .option("--set <name=value>", "default of a setting; may be repeated", setting)
+  .option("--live-settings <json>", "more defaults, as an object, which the operator may replace later", settings)
   .option("--reset-password", "make DAMSON_PASSWORD the superuser's password at every start")
   .option("--trust", "let clients in without a password; otherwise DAMSON_PASSWORD is the superuser's first")
   .option("--tls-cert <file>", "certificate for clients' TLS")

@@ -18,7 +18,7 @@ export function tell(message: ChildMessage): void {
 }
 
 export async function runRole(
-  labels: Readonly<{ role: string; segment?: number; worker?: number }>,
+  labels: Readonly<{ role: string; segment?: number; worker?: number; member?: number }>,
   flags: RoleFlags,
   start: (context: RoleContext) => Promise<RunningRole>,
 ): Promise<void> {
@@ -26,7 +26,7 @@ export async function runRole(
   if (!secret) throw new Error("set DAMSON_SECRET to the secret that all processes of the cluster share");
   // Programs that the process starts for users must not inherit it.
   delete process.env.DAMSON_SECRET;
-  const log = createLogger(labels.role, labels.segment);
+  const log = createLogger(labels.role, labels.segment).child({ member: labels.member });
   const metrics = new Registry();
   metrics.setDefaultLabels(labels);
   collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
@@ -42,7 +42,10 @@ export async function runRole(
   const { port } = await starting;
 
   if (flags.metricsPort !== undefined) await serveMetrics(flags.listen, flags.metricsPort, () => metrics.metrics());
-  process.on("message", async () => tell({ metrics: await metrics.getMetricsAsJSON() }));
+  process.on(
+    "message",
+    async (message) => message === "metrics" && tell({ metrics: await metrics.getMetricsAsJSON() }),
+  );
   tell({ ready: port });
   log.info({ port }, "ready");
 }

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Status } from "./admin-client.ts";
+import { COORDINATOR_LOST, TAKEOVER_WAIT_MS, type Status } from "./admin-client.ts";
 import { controlOf } from "./control.ts";
 import { ProgressLine } from "./progress.ts";
 
 const POLL_INTERVAL_MS = 100;
-const COORDINATOR_WAIT_MS = 60_000;
 
 /** The resize goes on if this command is ended. */
 export async function scale({ segments, dataDir }: Readonly<{ segments: number; dataDir: string }>): Promise<void> {
@@ -15,7 +14,7 @@ export async function scale({ segments, dataDir }: Readonly<{ segments: number; 
   for (; ; await sleep(POLL_INTERVAL_MS)) {
     const status = await control({ kind: "status" }).catch((error: Error) => {
       // A coordinator that restarts resumes the resize.
-      if (!error.message.includes("the coordinator at") || Date.now() > heardAt + COORDINATOR_WAIT_MS) throw error;
+      if (!error.message.startsWith(COORDINATOR_LOST) || Date.now() > heardAt + TAKEOVER_WAIT_MS) throw error;
     });
     if (!status) continue;
     heardAt = Date.now();

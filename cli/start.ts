@@ -6,6 +6,7 @@ import { serveControl } from "./control.ts";
 import { lockDataDirectory, storedMirrors, storedPassword, storedSegments } from "./data-directory.ts";
 import { LocalAdmin } from "./local-admin.ts";
 import { LocalCluster, type LocalClusterOptions } from "./local-cluster.ts";
+import { storedStandby } from "./local-pair.ts";
 import { serveMetrics } from "./metrics-endpoint.ts";
 
 type StartFlags = Omit<LocalClusterOptions, "dataDirectory" | "cwd" | "segments" | "password"> &
@@ -25,12 +26,13 @@ export async function start(flags: StartFlags): Promise<void> {
   const segments = await storedSegments(dataDirectory, flags.segments);
   if (flags.mirrors && segments < 2) throw new Error("mirrors need at least 2 segments");
   const mirrors = await storedMirrors(dataDirectory, flags.mirrors);
+  const standby = await storedStandby(dataDirectory, flags.standby);
   const given = process.env.DAMSON_PASSWORD;
   const trustsAll = LOOPBACK.test(listen) && !flags.hba;
   const stored = trustsAll || given ? undefined : await storedPassword(dataDirectory);
   const password = trustsAll ? undefined : given || stored?.password;
 
-  const cluster = new LocalCluster({ ...flags, dataDirectory, cwd, segments, mirrors, password });
+  const cluster = new LocalCluster({ ...flags, dataDirectory, cwd, segments, mirrors, standby, password });
   let isStopping = false;
   const stop = async (): Promise<void> => {
     isStopping = true;
@@ -53,7 +55,7 @@ export async function start(flags: StartFlags): Promise<void> {
 
   const host = isIPv6(listen) ? `[${listen}]` : listen;
   console.log(`Damson is ready with ${segments} ${segments === 1 ? "segment" : "segments"}. Ctrl-C stops it.`);
-  console.log(`  connect   psql postgresql://damson@${host}:${cluster.coordinator.port}/damson`);
+  console.log(`  connect   psql postgresql://damson@${host}:${cluster.port}/damson`);
   if (stored) console.log(`  password  the first one is in ${stored.path}`);
   console.log(`  metrics   http://${host}:${(metrics.address() as AddressInfo).port}/metrics`);
 }

@@ -1,5 +1,6 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { within } from "../runtime/abort.ts";
@@ -20,6 +21,10 @@ export type ProcessDefinition = Readonly<{
   command(): readonly string[];
   /** With 0 the process picks a port, which it keeps when it restarts. */
   port: number;
+  /** By default `--port`. */
+  portFlag?: string;
+  /** A program that is to run Node.js, and its arguments. */
+  wrapper?: readonly string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
   log: Logger;
@@ -31,6 +36,9 @@ export type ProcessDefinition = Readonly<{
 export class SupervisedProcess {
   readonly name: string;
   port: number;
+  /** From the time that it serves to its end. */
+  isUp = false;
+  onExit?: () => void;
   readonly #definition: ProcessDefinition;
   #child?: ChildProcess;
   #isStopping = false;
@@ -48,9 +56,19 @@ export class SupervisedProcess {
 
   /** Resolves when the process serves, and rejects with its own reason if it ends first. */
   start(): Promise<void> {
-    const { program = ENTRY_POINT, command, cwd, env, onReady, onProgress } = this.#definition;
+    const {
+      program = ENTRY_POINT,
+      command,
+      portFlag = "--port",
+      wrapper,
+      cwd,
+      env,
+      onReady,
+      onProgress,
+    } = this.#definition;
+    const through = wrapper && { execPath: wrapper[0], execArgv: [...wrapper.slice(1), process.execPath] };
     // A group of its own keeps a terminal's Ctrl-C from it, so that the processes stop in order.
-    const child = fork(program, [...command(), "--port", String(this.port)], { cwd, env, detached: true });
+    const child = fork(program, [...command(), portFlag, String(this.port)], { cwd, env, detached: true, ...through });
     this.#child = child;
     return new Promise((resolve, reject) => {
       child.on("message", ({ ready, failed, metrics, progress }: ChildMessage) => {
@@ -59,13 +77,28 @@ export class SupervisedProcess {
         if (failed) reject(new Error(failed));
         if (ready === undefined) return;
         this.port = ready;
-        child.once("exit", (code, signal) => void this.#restart(signal ?? code));
+        this.isUp = true;
+        child.once("exit", (code, signal) => {
+          this.isUp = false;
+          this.onExit?.();
+          void this.#restart(signal ?? code);
+        });
         onReady();
         resolve();
       });
       child.on("error", reject);
       child.once("close", (code, signal) => reject(new Error(`${this.name} ended at start (${signal ?? code})`)));
     });
+  }
+
+  /** Gives the process a client's connection. */
+  handOver(socket: Socket): void {
+    this.#child!.send("client", socket, (error) => error && socket.destroy());
+  }
+
+  /** Ends the process as it runs now, so that it is started again. */
+  kill(): void {
+    if (this.isUp) this.#child!.kill("SIGKILL");
   }
 
   /** A process that is down or frozen has none. */

@@ -6,6 +6,7 @@ import { messageOf } from "./control/api-errors.ts";
 import { Informers } from "./control/informers.ts";
 import { Kubernetes } from "./control/kubernetes.ts";
 import { Leadership } from "./control/leadership.ts";
+import { Pairs } from "./control/pairs.ts";
 import { reconcile } from "./control/reconciler.ts";
 import { WorkQueue } from "./control/work-queue.ts";
 
@@ -33,7 +34,9 @@ export function startOperator({ namespace, log, metrics, onFatal }: OperatorOpti
   });
 
   const informers = new Informers();
-  const tools = { kubernetes: new Kubernetes(config, namespace, informers), informers, log };
+  const kubernetes = new Kubernetes(config, namespace, informers);
+  const pairs = new Pairs(kubernetes, informers, log, (cluster) => queue.add(cluster));
+  const tools = { kubernetes, informers, pairs, log };
   let isStopping = false;
   const work = async (cluster: string): Promise<number | undefined> => {
     if (isStopping) return undefined;
@@ -41,7 +44,7 @@ export function startOperator({ namespace, log, metrics, onFatal }: OperatorOpti
     passes.inc({ outcome: "ok" });
     return delay;
   };
-  const queue = new WorkQueue(work, BACKOFF, (error, cluster) => {
+  const queue: WorkQueue = new WorkQueue(work, BACKOFF, (error, cluster) => {
     passes.inc({ outcome: "failed" });
     log.warn({ cluster }, messageOf(error));
   });
@@ -51,12 +54,16 @@ export function startOperator({ namespace, log, metrics, onFatal }: OperatorOpti
     await leadership.acquire(() => onFatal("could not renew the leader's lease"));
     leading.set(1);
     log.info({ namespace }, "leading");
-    await informers.start(config, namespace, log, (cluster) => queue.add(cluster));
+    await informers.start(config, namespace, log, (cluster) => {
+      pairs.wake(cluster);
+      queue.add(cluster);
+    });
   };
   lead().catch((error) => onFatal(messageOf(error)));
   return {
     async stop() {
       isStopping = true;
+      await pairs.stop();
       await leadership.resign();
     },
   };

@@ -31,7 +31,7 @@ beforeAll(async () => {
   await openDirectory(binaries, join(folder, "host"), "owner");
   host = new Postmaster(binaries, join(folder, "host"), log, { settings: { fsync: "off" } });
   await host.start();
-  const service = replicationService(host.socketPath, "owner");
+  const service = replicationService(() => host.socketPath, "owner");
   listener = await listen({ host: "127.0.0.1", port: 0, ...credentials }, [service]);
 });
 

@@ -1,6 +1,7 @@
 // Makes a data directory that is a copy of the host, and follows the host once it is started.
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -14,6 +15,7 @@ const run = promisify(execFile);
 
 /** Programs want a role's name, but the link's far end chooses the role. */
 const ANY_ROLE = "follower";
+const STANDBY_MARK = "standby.signal";
 
 export type CopyOptions = Readonly<{ binaries: string; link: HostLink; isDurable: boolean; signal: AbortSignal }>;
 
@@ -35,8 +37,13 @@ export async function copyHost(directory: string, { binaries, link, isDurable, s
       throw new Error(`could not copy the host: ${/error: (.*)/.exec(error.stderr)?.[1] ?? lastLine(error)}`);
     },
   );
-  await writeFile(join(directory, "standby.signal"), "");
-  await handOver(join(directory, "standby.signal"));
+  await writeFile(join(directory, STANDBY_MARK), "");
+  await handOver(join(directory, STANDBY_MARK));
+}
+
+/** Until it is promoted. */
+export function isCopy(directory: string): boolean {
+  return existsSync(join(directory, STANDBY_MARK));
 }
 
 /** The host keeps WAL for the follower only while it is connected, and only up to `max_slot_wal_keep_size`. */

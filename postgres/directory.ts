@@ -83,6 +83,6 @@ export async function writeConfiguration(
   await writeFile(join(directory, "postgresql.conf"), heading + lines.join(""));
 }
 
-function quoteConfiguration(value: string): string {
+export function quoteConfiguration(value: string): string {
   return `'${value.replace(/['\\]/g, "\\$&").replaceAll("\n", "\\n")}'`;
 }

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdtemp, readFile, rm, stat } from "node:fs/promises";
+import { mkdtemp, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -47,7 +47,7 @@ export class Postmaster {
     return join(this.#socketFolder, SOCKET_NAME);
   }
 
-  /** Resolves once connections are accepted. */
+  /** Resolves once connections are accepted or, without `hot_standby`, once a copy has begun to replay. */
   async start(): Promise<void> {
     await this.endOrphan();
     this.#socketFolder = await mkdtemp(await this.#socketPrefix());
@@ -61,10 +61,25 @@ export class Postmaster {
     void this.#supervise();
   }
 
-  async stop(): Promise<void> {
+  /** Has a copy without `hot_standby` replay all the WAL that it has, and then take writes on a new timeline. */
+  async promote(): Promise<void> {
+    const child = this.#child;
+    const request = join(this.#directory, "promote");
+    await writeFile(request, "");
+    await handOver(request);
+    while (child && isRunning(child)) {
+      if ((await this.#readLockFile())?.status === "ready") return;
+      child.kill("SIGUSR1");
+      await sleep(POLL_MS);
+    }
+    throw new Error(`PostgreSQL ended while "${this.#directory}" was being promoted`);
+  }
+
+  /** `isAbrupt` is for one whose state no longer matters. */
+  async stop(isAbrupt = false): Promise<void> {
     this.#isStopping = true;
     const exited = this.#exit();
-    this.#child?.kill("SIGINT");
+    this.#child?.kill(isAbrupt ? "SIGQUIT" : "SIGINT");
     if (!(await within(SHUTDOWN_WAIT_MS, exited))) this.#child?.kill("SIGQUIT");
     await exited;
     if (this.#socketFolder) await rm(this.#socketFolder, { recursive: true, force: true });
@@ -106,7 +121,7 @@ export class Postmaster {
     await once(child, "spawn");
     while (isRunning(child)) {
       const lock = await this.#readLockFile();
-      if (lock?.pid === child.pid && lock?.status === "ready") return undefined;
+      if (lock?.pid === child.pid && ["ready", "standby"].includes(lock!.status)) return undefined;
       await sleep(POLL_MS);
     }
     await within(RETRY_MS, outputEnded);

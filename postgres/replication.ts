@@ -11,11 +11,13 @@ import { handOver } from "./user.ts";
 import { SOCKET_NAME } from "./postmaster.ts";
 import { startup } from "./wire/requests.ts";
 
-/** Lets other processes copy and follow the PostgreSQL at the socket, as the role `user`. */
-export function replicationService(socketPath: string, user: string): Service {
+/** Lets other processes copy and follow the PostgreSQL at the socket, as the role `user`, whenever there is one. */
+export function replicationService(socketPath: () => string | undefined, user: string): Service {
   const handlers: ReplicationHandlers = {
     Connect(call) {
-      const socket = connect(socketPath);
+      const path = socketPath();
+      if (!path) return void call.end();
+      const socket = connect(path);
       // The startup message is made here, so that no caller can ask for an ordinary session.
       call.once("data", ({ follower }: ReplicationBytes__Output) => socket.write(replicationStartup(user, follower)));
       call.on("cancelled", () => socket.destroy());

@@ -32,8 +32,8 @@ export const IDLE_CONNECTION_MS = 20_000;
 
 const SECRET_HEADER = "authorization";
 const PROTOCOL_HEADER = "damson-protocol";
-/** The operator and the `damson` command may be of any version. */
-const ADMIN_CALLS = "/damson.v1.Admin/";
+/** The operator, the `damson` command and the standby may be of any version. */
+const UNVERSIONED_CALLS = /^\/damson\.v1\.(Admin|Succession|Replication)\//;
 
 const CHANNEL_OPTIONS: grpc.ChannelOptions = {
   "grpc.keepalive_time_ms": 2_000,
@@ -104,7 +104,7 @@ function admitPeers(secret: string): grpc.ServerInterceptor {
             const protocol = String(metadata.get(PROTOCOL_HEADER)[0] ?? "");
             if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
               call.sendStatus({ code: grpc.status.UNAUTHENTICATED, details: "the cluster secret does not match" });
-            } else if (protocol !== PROTOCOL && !path.startsWith(ADMIN_CALLS)) {
+            } else if (protocol !== PROTOCOL && !UNVERSIONED_CALLS.test(path)) {
               call.sendStatus({ code: grpc.status.FAILED_PRECONDITION, details: otherProtocol(protocol, PROTOCOL) });
             } else proceed(metadata);
           },

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { SqlError, SQLSTATE } from "../proto/errors.ts";
 import { writeDurably } from "../runtime/durable.ts";
@@ -21,6 +22,7 @@ function refusal(message: string): SqlError {
 /** Says whose a data directory is. The first coordinator to attend gives it its cluster. */
 export class Stamp {
   readonly #directory: string;
+  readonly #oneWrite = pLimit(1);
   #content: z.infer<typeof StampFile>;
 
   private constructor(directory: string, content: z.infer<typeof StampFile>) {
@@ -66,15 +68,21 @@ export class Stamp {
         `the coordinator's folder is an older copy than segment ${segment} has served: bring the newer one back, or restore a backup`,
       );
     }
+    // On a full disk the segment must still be reached, to be swept.
+    await this.noteEpoch(epoch).catch(() => undefined);
+    // A successor may have come meanwhile.
+    if (epoch < this.#content.epoch) return this.admit(cluster, segment, epoch);
   }
 
   async noteEpoch(epoch: number): Promise<void> {
-    if (epoch > this.#content.epoch) await this.#save({ ...this.#content, epoch });
+    if (epoch <= this.#content.epoch) return;
+    this.#content = { ...this.#content, epoch };
+    await this.#save(this.#content);
   }
 
   async #save(content: z.infer<typeof StampFile>): Promise<void> {
-    await writeDurably(join(this.#directory, "segment.json"), JSON.stringify(content));
-    this.#content = content;
+    await this.#oneWrite(() => writeDurably(join(this.#directory, "segment.json"), JSON.stringify(content)));
+    this.#content = { ...content, epoch: Math.max(content.epoch, this.#content.epoch) };
   }
 }
 

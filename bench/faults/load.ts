@@ -4,6 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import copyStreams from "pg-copy-streams";
+import { sendCancel } from "../../e2e/testing/cancel.ts";
 import { connect, rows, value, withClient } from "../../e2e/testing/client.ts";
 import { ACCOUNTS, AUDIT, audited, createBank } from "../../e2e/testing/traffic.ts";
 import { within } from "../../runtime/abort.ts";
@@ -24,6 +25,7 @@ type Ledger = Readonly<{ committed: Set<number>; failed: Set<number> }>;
 type Step = (client: pg.Client) => Promise<void>;
 
 class Violation extends Error {}
+class Cancelled extends Error {}
 
 export class Load {
   /** Wrong answers, unclear errors, hangs and lost commits. */
@@ -31,9 +33,10 @@ export class Load {
   /** The number of clear errors by SQLSTATE. */
   readonly errors = new Map<string, number>();
   readonly clients: (pg.Client | undefined)[] = [];
-  /** For each kind of the crowd's work, when the latest step that succeeded began. */
+  /** For each kind of work, when the latest step that succeeded began. */
   readonly #succeededAt = new Map<Step, number>();
   readonly #url: string;
+  readonly #isReckless: boolean;
   readonly #transfers: Ledger = { committed: new Set(), failed: new Set() };
   readonly #batches: Ledger = { committed: new Set(), failed: new Set() };
   readonly #copies: Ledger = { committed: new Set(), failed: new Set() };
@@ -43,7 +46,9 @@ export class Load {
   answers = 0;
   longestMilliseconds = 0;
 
-  constructor(url: string) {
+  /** With `isReckless`, some commits are cancelled, and some are made with `synchronous_commit` off. */
+  constructor(url: string, isReckless: boolean) {
+    this.#isReckless = isReckless;
     this.#url = url;
   }
 
@@ -73,13 +78,13 @@ export class Load {
       return pipeline(Readable.from(lines), client.query(copyStreams.from("COPY copied FROM STDIN CSV")));
     });
     const crowd = [this.#lookUp, this.#lookUp, this.#lookUp, this.#lookUp, this.#audit, this.#shuffle, load, copy];
-    for (const step of crowd) this.#succeededAt.set(step, 0);
+    for (const step of [...crowd, transfer]) this.#succeededAt.set(step, 0);
     this.#sessions = Array.from({ length: sessions }, (_, session) =>
       this.#repeat(session, session < 2 ? transfer : crowd[session % crowd.length]),
     );
   }
 
-  /** Whether each kind of the crowd's work has been begun, and has succeeded, since then. */
+  /** Whether each kind of work has been begun, and has succeeded, since then. */
   hasRecovered(since: number): boolean {
     return [...this.#succeededAt.values()].every((moment) => moment > since);
   }
@@ -105,7 +110,15 @@ export class Load {
       await client.query("BEGIN");
       await write(client, id);
       failed.delete(id);
-      const { command } = await client.query("COMMIT");
+      const manner = this.#isReckless ? id % 5 : undefined;
+      if (manner === 0) await client.query("SET LOCAL synchronous_commit = off");
+      const committing = client.query("COMMIT");
+      // Once the request is over, it can no longer meet the session's next statement.
+      const cancelling = manner === 1 && sendCancel({ port: Number(new URL(this.#url).port) }, client);
+      await Promise.allSettled([committing, cancelling]);
+      const { command } = await committing.catch((error) => {
+        throw manner === 1 && error.code === "57014" ? new Cancelled() : error;
+      });
       if (command !== "COMMIT") throw new Violation(`a COMMIT was answered with ${command}`);
       committed.add(id);
     };
@@ -162,6 +175,7 @@ export class Load {
 
   #judge(error: Error): void {
     const code = error instanceof pg.DatabaseError ? error.code! : undefined;
+    if (error instanceof Cancelled) return;
     if (error instanceof Violation) this.violations.push(error.message);
     else if (code && !CLEAR_CODES.test(code)) this.violations.push(`error ${code}: ${error.message}`);
     else this.errors.set(code ?? "no connection", (this.errors.get(code ?? "no connection") ?? 0) + 1);

@@ -18,6 +18,13 @@ groups:
         annotations:
           summary: "The coordinator of {{ $labels.damson_cluster }} does not answer."
 
+      - alert: DamsonStandbyLost
+        expr: max by (namespace, damson_cluster) (damson_standby_ready{damson_cluster!=""}) == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.damson_cluster }} commits without its standby, which cannot take over."
+
       - alert: DamsonSegmentDown
         expr: min by (namespace, damson_cluster, target) (damson_segment_up{damson_cluster!=""}) == 0
         for: 2m

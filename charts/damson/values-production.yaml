@@ -11,10 +11,18 @@ cluster:
   backup:
     schedule: "0 2 * * *"
     destination: s3://damson-backups/warehouse
+    keepFor: 30d
   envFrom:
     # Optional, since a workload identity in serviceAccountAnnotations does as well.
     - secretRef: { name: damson-s3, optional: true }
   coordinator:
+    standby: true
+    # Never on the leader's node. By default that is only preferred.
+    affinity:
+      podAntiAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+          - topologyKey: kubernetes.io/hostname
+            labelSelector: { matchLabels: { damsondb.io/role: coordinator } }
     storage:
       size: 100Gi
     resources:

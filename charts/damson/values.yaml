@@ -18,6 +18,8 @@ cluster:
   # Defaults for PostgreSQL's and Damson's settings, such as `statement_timeout: 10min`.
   settings: {}
   coordinator:
+    # A second coordinator, which has every commit and takes over by itself.
+    standby: false
     storage:
       size: 10Gi
     resources:

@@ -31,6 +31,17 @@ tests:
 
   - interval: 1m
     input_series:
+      - { series: 'damson_standby_ready{damson_cluster="sick"}', values: 1 0x9 }
+      - { series: 'damson_standby_ready{damson_cluster="well"}', values: 1 1 1 0 0 1x5 }
+    alert_rule_test:
+      - alertname: DamsonStandbyLost
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { severity: warning, damson_cluster: sick }
+            exp_annotations: { summary: "sick commits without its standby, which cannot take over." }
+
+  - interval: 1m
+    input_series:
       - { series: 'damson_segment_up{damson_cluster="sick", target="2"}', values: 1 0 0 0 }
       - { series: 'damson_segment_up{damson_cluster="well", target="2"}', values: 1 0 1 0 }
     alert_rule_test:

@@ -23,14 +23,27 @@ export interface Cluster {
   listFiles(segment: NodeId): Promise<readonly Readonly<{ file: string; bytes: number }>[]>;
   diskUse(segment: NodeId): Promise<DiskUse>;
   removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
-  /** From now on the segments refuse any earlier copy of the coordinator's folder. */
+  /** From now on the segments refuse any earlier copy of the catalog. */
   advanceEpoch(): Promise<void>;
   /** The tasks that run now, on the coordinator and on every segment that answers promptly. */
   runningTasks(): Promise<readonly RunningTask[]>;
   /** The scratch space in use, on the same nodes. */
   workfiles(): Promise<readonly Workfiles[]>;
   describe(): readonly SegmentDescription[];
+  describeCoordinators(): CoordinatorDescription;
 }
+
+/** `member` is 0 for the coordinator that the cluster began with, and 1 for the other. */
+export type CoordinatorDescription = Readonly<{
+  member: number;
+  standby?: Readonly<{
+    member: number;
+    host: string | null;
+    dataDirectory: string | null;
+    isUp: boolean;
+    isReady: boolean;
+  }>;
+}>;
 
 /** `mirror` is the segment that keeps the second copy of this one's files. */
 export type SegmentDescription = Readonly<{

@@ -1,39 +1,65 @@
 import { join } from "node:path";
+import { isCopy } from "../../postgres/copy.ts";
 import { replicationService } from "../../postgres/replication.ts";
-import { Door } from "../../runtime/door.ts";
+import type { Door } from "../../runtime/door.ts";
 import { SYSTEM_ROLE } from "../context/host/directory.ts";
 import { startAdmin } from "../operations/admin/admin.ts";
-import { beginRestore, HOST_FOLDER, refuseLostCatalog, type RestoreOptions } from "../operations/backup/restore.ts";
+import { LiveSettings } from "../operations/admin/live-settings.ts";
+import {
+  beginRestore,
+  hasServed,
+  HOST_FOLDER,
+  markServed,
+  refuseLostCatalog,
+  type RestoreOptions,
+} from "../operations/backup/restore.ts";
+import { openClusterState } from "../data/cluster/cluster-state.ts";
+import { advanceEpoch } from "../data/cluster/epoch.ts";
 import { connectCluster, type ClusterOptions } from "../data/cluster/connect.ts";
 import { answerAboutOptimizer } from "../statements/explain/views.ts";
 import { serveErrorLogs } from "../data/foreign/error-log.ts";
 import { listHandlers } from "./handlers.ts";
 import type { Passwords } from "../context/host/install.ts";
-import { startHost } from "../context/host/server.ts";
+import { startHost, type HostServer } from "../context/host/server.ts";
 import { History } from "./monitor/history.ts";
 import { Sessions } from "./session/sessions.ts";
 import { answerAboutSettings } from "../statements/settings/answers.ts";
 import { readServerSettings } from "../context/settings/server.ts";
 import { Workers } from "../operations/subscriptions/workers.ts";
 import { openStorage } from "../operations/upkeep/open.ts";
-import { serveClients, type ListenOptions } from "./wire/listener.ts";
+import { serveClients, type Clients } from "./wire/listener.ts";
 import { Logins, type LoginOptions } from "./login/logins.ts";
 import { Recorder } from "./monitor/recorder.ts";
 import { answerAboutSessions } from "./monitor/answers.ts";
 
-export type CoordinatorOptions = ClusterOptions &
-  ListenOptions &
+type Settings = Readonly<Record<string, string>>;
+
+export type CoordinatorOptions = Omit<ClusterOptions, "state"> &
   LoginOptions &
   RestoreOptions &
   Passwords &
-  Readonly<{ settings?: Readonly<Record<string, string>> }>;
+  Readonly<{ settings?: Settings; liveSettings?: Settings; door: Door }>;
+
+/** What it takes to lead a pair of coordinators. */
+export type Leading = Readonly<{
+  /** The catalog is a standby's that has not served yet. */
+  isTakingOver: boolean;
+  attach(host: HostServer): Promise<void>;
+  confirmCommits(): Promise<void>;
+}>;
+
+export type RunningCoordinator = Clients;
+
+/** Lets a standby that is restarted go on where it was. */
+const HOST_WITH_STANDBY = { wal_keep_size: "64MB" };
 
 type Part = Readonly<{ stop(): Promise<void> }>;
 
-/** The port opens last, so a client that can connect finds the cluster ready. */
-export async function startCoordinator(options: CoordinatorOptions): Promise<Part & { port: number }> {
+/** The door opens last, so a client that is let in finds the cluster ready. */
+export async function startCoordinator(options: CoordinatorOptions, leading?: Leading): Promise<RunningCoordinator> {
   const { log, metrics, dataDirectory } = options;
-  const settings = readServerSettings(options.settings);
+  const fixedSettings = { ...(leading && HOST_WITH_STANDBY), ...options.settings };
+  const settings = readServerSettings({ ...fixedSettings, ...options.liveSettings });
   const parts: Part[] = [];
   const started = <T extends Part>(part: T): T => (parts.push(part), part);
   const stop = async (): Promise<void> => {
@@ -42,13 +68,24 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     }
   };
   try {
-    const fillSegments = await beginRestore(options);
-    await refuseLostCatalog(dataDirectory);
+    const restore = await beginRestore(options);
+    refuseLostCatalog(dataDirectory);
+    const directory = join(dataDirectory, HOST_FOLDER);
+    if (isCopy(directory))
+      throw new Error(`"${dataDirectory}" is a standby's folder: start the cluster with its standby`);
     const host = started(
-      await startHost({ ...options, settings: settings.host, directory: join(dataDirectory, HOST_FOLDER) }),
+      await startHost({ ...options, settings: settings.host, directory, confirmCommits: leading?.confirmCommits }),
     );
-    const cluster = started(await connectCluster(options, [replicationService(host.socketPath, SYSTEM_ROLE)]));
-    await fillSegments?.(cluster);
+    await leading?.attach(host);
+    // Format 1's mark is one of the files that the state takes in.
+    if (hasServed(dataDirectory)) await markServed(dataDirectory);
+    const state = await openClusterState(host, dataDirectory);
+    await restore?.setState(state);
+    if (leading?.isTakingOver) await advanceEpoch(state);
+    const replication = replicationService(() => host.socketPath, SYSTEM_ROLE);
+    const cluster = started(await connectCluster({ ...options, state }, [replication]));
+    await restore?.fillSegments(cluster);
+    await markServed(dataDirectory);
     const storage = started(openStorage());
     const history = new History(dataDirectory, log);
     await history.load();
@@ -77,14 +114,16 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Par
     serveErrorLogs(sessions);
     storage.start(sessions);
     started(subscriptions).start(sessions);
+    const liveSettings = new LiveSettings(host, fixedSettings, options.liveSettings ?? {});
     started(
-      await startAdmin({ ...options, scrubInterval: settings.coordinator.scrub_interval }, sessions, cluster, host),
+      await startAdmin(
+        { ...options, liveSettings, scrubInterval: settings.coordinator.scrub_interval },
+        sessions,
+        cluster,
+        host,
+      ),
     );
-    const door = new Door();
-    started(serveClients(doorkeeper, sessions, door));
-    const { port } = started(await door.listen(options, log));
-    sessions.port = port;
-    return { port, stop };
+    return { ...started(serveClients(doorkeeper, sessions, options.door)), stop };
   } catch (error) {
     await stop();
     throw error;

@@ -66,6 +66,30 @@ export function readyMessage(cluster: string): Promise<string> {
   return field(`damsoncluster/${cluster}`, '.status.conditions[?(@.type=="Ready")].message');
 }
 
+export async function loseVolume(pod: string) {
+  await kubectl("delete", `pvc/data-${pod}`, "--wait=false");
+  await kubectl("delete", `pod/${pod}`);
+}
+
+/** Under the restricted profile, and with the claim "backups", whose volume is DAMSON_KUBE_FOLDER. */
+export async function prepareNamespace(): Promise<void> {
+  await applyText(JSON.stringify({ apiVersion: "v1", kind: "Namespace", metadata: { name: NAMESPACE } }));
+  const profile = ["enforce", "warn"].map((mode) => `pod-security.kubernetes.io/${mode}=restricted`);
+  await kubectl("label", "namespace", NAMESPACE, ...profile);
+  await applyText(`
+    apiVersion: v1
+    kind: List
+    items:
+      - apiVersion: v1
+        kind: PersistentVolume
+        metadata: { name: backups }
+        spec: { capacity: { storage: 1Gi }, accessModes: [ReadWriteMany], hostPath: { path: ${process.env.DAMSON_KUBE_FOLDER} } }
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: { name: backups }
+        spec: { storageClassName: "", volumeName: backups, accessModes: [ReadWriteMany], resources: { requests: { storage: 1Gi } } }`);
+}
+
 /** What one needs to see why a test failed. */
 export async function describeEverything(): Promise<string> {
   const logs = ["--all-containers", "--prefix", "--tail=25", "--ignore-errors", "--max-log-requests=30"];

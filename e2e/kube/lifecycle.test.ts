@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { issueAuthority, issueLeaf } from "../../operator/certificates.ts";
-import { applyText, deploy, describeEverything, field, helm, kubectl, NAMESPACE } from "./kubectl.ts";
-import { createSecret, namesOf, readyMessage, secretData, stateOf } from "./kubectl.ts";
+import { applyText, deploy, describeEverything, field, helm, kubectl, loseVolume } from "./kubectl.ts";
+import { createSecret, namesOf, prepareNamespace, readyMessage, secretData, stateOf } from "./kubectl.ts";
 import { Ledger } from "./ledger.ts";
 import { connect, greetPeer, query } from "./connections.ts";
 
@@ -33,28 +33,7 @@ const uidOf = (object: string) => field(object, ".metadata.uid");
 const segmentsWithRows = async () =>
   (await query("demo", "SELECT DISTINCT gp_segment_id FROM accounts ORDER BY 1")).flat();
 
-async function loseVolume(pod: string) {
-  await kubectl("delete", `pvc/data-${pod}`, "--wait=false");
-  await kubectl("delete", `pod/${pod}`);
-}
-
-beforeAll(async () => {
-  await kubectl("create", "namespace", NAMESPACE);
-  const profile = ["enforce", "warn"].map((mode) => `pod-security.kubernetes.io/${mode}=restricted`);
-  await kubectl("label", "namespace", NAMESPACE, ...profile);
-  await applyText(`
-    apiVersion: v1
-    kind: List
-    items:
-      - apiVersion: v1
-        kind: PersistentVolume
-        metadata: { name: backups }
-        spec: { capacity: { storage: 1Gi }, accessModes: [ReadWriteMany], hostPath: { path: ${process.env.DAMSON_KUBE_FOLDER} } }
-      - apiVersion: v1
-        kind: PersistentVolumeClaim
-        metadata: { name: backups }
-        spec: { storageClassName: "", volumeName: backups, accessModes: [ReadWriteMany], resources: { requests: { storage: 1Gi } } }`);
-});
+beforeAll(prepareNamespace);
 
 afterEach(async ({ task }) => {
   if (task.result?.state === "fail") console.error(await describeEverything());

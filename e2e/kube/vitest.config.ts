@@ -5,6 +5,7 @@ export default defineConfig({
     include: ["e2e/kube/*.test.ts"],
     // Each test goes on from the state that the one before it left.
     bail: 1,
+    fileParallelism: false,
     reporters: ["verbose"],
     testTimeout: 900_000,
     hookTimeout: 120_000,

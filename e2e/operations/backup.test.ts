@@ -20,7 +20,7 @@ const PASSWORD = "SELECT rolpassword FROM pg_authid WHERE rolname = 'damson'";
 const folder = temporaryFolder();
 const repository = join(folder, "the backups");
 const original = { dataDirectory: join(folder, "original") };
-const olderEpoch = join(folder, "older epoch");
+const olderCatalog = join(folder, "older catalog");
 let cluster: TestCluster;
 let firstName: string;
 let password: string | null;
@@ -57,7 +57,6 @@ afterAll(async () => {
 });
 
 test("backups are taken while writes go on, and copy only what is new", async () => {
-  cpSync(join(original.dataDirectory, "coordinator", "epoch"), olderEpoch);
   await underTraffic(cluster.url(), async () => (firstName = (await backUp()).name));
   await withClient(cluster.url(), (client) =>
     client.query("CREATE ROLE auditor; CREATE TABLE later AS SELECT 7 AS n DISTRIBUTED BY (n)"),
@@ -116,13 +115,17 @@ test("backups are taken beside checkpoints and new databases, and expire by coun
     [...files.map(({ file }: { file: string }) => file), "notes.txt"].sort(),
   );
   expect(readdirSync(join(rolling, "catalogs"))).toEqual([`${fourth}.tar.gz`]);
+  await cluster.stop();
+  cpSync(join(original.dataDirectory, "coordinator"), olderCatalog, { recursive: true });
+  cluster = await startCluster({ ...original, flags: NO_WORKERS });
   await damson(cluster, "scale", "--segments", "1");
   await withClient(cluster.url(), (client) => client.query("VACUUM"));
   await cluster.stop();
 });
 
 test("the segments refuse an older copy of the coordinator's folder", async () => {
-  cpSync(olderEpoch, join(original.dataDirectory, "coordinator", "epoch"));
+  rmSync(join(original.dataDirectory, "coordinator"), { recursive: true });
+  cpSync(olderCatalog, join(original.dataDirectory, "coordinator"), { recursive: true });
   await expect(startCluster({ ...original, flags: NO_WORKERS })).rejects.toThrow("is an older copy");
 });
 

@@ -1,8 +1,9 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { connect, rows, value } from "../testing/client.ts";
+import { connect, rows, value, withClient } from "../testing/client.ts";
 import { metric, processIds, startCluster, type TestCluster } from "../testing/cluster.ts";
 import { AUDIT, audited, createBank, damson, underTraffic } from "../testing/traffic.ts";
 
@@ -66,6 +67,19 @@ test("reads and writes go on without a segment, which comes back empty and refil
     expect(await value(client, "SELECT count(*) FROM transfer")).toBe(String(transfers));
   });
   await expectRefilled(2);
+});
+
+test("a read that loses a segment before its first row is run again", async () => {
+  const pid = processIds(cluster)["segment-1"];
+  process.kill(pid, "SIGSTOP");
+  const reading = rows(client, AUDIT);
+  const waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'Segments'";
+  await expect.poll(() => withClient(cluster.url(), (other) => value(other, waiting)), SOON).toBe("1");
+  // Time to plan it, and to send the frozen segment its slice.
+  await sleep(500);
+  process.kill(pid, "SIGKILL");
+  expect(await reading).toEqual(audited());
+  await expect.poll(statuses, SOON).not.toContain("d");
 });
 
 test("a mirrored cluster shrinks to two segments, each the other's mirror, and no further", async () => {

@@ -14,7 +14,7 @@ export const ENDLESS_QUERY = `SELECT max(md5(a.note || b.note || c.note))
   FROM busy a JOIN (SELECT * FROM busy WHERE id <= 100) f ON a.k = f.k, busy b, busy c`;
 
 /** Sends what psql sends on Ctrl-C. */
-export async function sendCancel(cluster: ClusterAddress, client: pg.Client): Promise<void> {
+export async function sendCancel(cluster: Pick<ClusterAddress, "port">, client: pg.Client): Promise<void> {
   const { processID, secretKey } = client as pg.Client & { processID: number; secretKey: number };
   const request = Buffer.from(new Int32Array([16, 80877102, processID, secretKey]).buffer).swap32();
   await once(connectSocket(cluster.port, "127.0.0.1").end(request).resume(), "close");

@@ -9,8 +9,8 @@ import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client
 import { removeFolder, temporaryFolder } from "./cluster.ts";
 import { freePort } from "./oracle.ts";
 
-const WEED = fileURLToPath(new URL("../../node_modules/.cache/seaweedfs/bin/weed", import.meta.url));
-const CREDENTIALS = { accessKeyId: "tester", secretAccessKey: "a-secret-of-the-tests" };
+export const WEED = fileURLToPath(new URL("../../node_modules/.cache/seaweedfs/bin/weed", import.meta.url));
+export const CREDENTIALS = { accessKeyId: "tester", secretAccessKey: "a-secret-of-the-tests" };
 const BUCKET = "warehouse";
 
 export const hasS3 = existsSync(WEED);
@@ -28,21 +28,42 @@ export type S3Store = Readonly<{
   stop(): Promise<void>;
 }>;
 
+/** The content of the store's `s3.json`. */
+export const S3_IDENTITIES = JSON.stringify({
+  identities: [
+    {
+      name: "tester",
+      credentials: [{ accessKey: CREDENTIALS.accessKeyId, secretKey: CREDENTIALS.secretAccessKey }],
+      actions: ["Admin"],
+    },
+  ],
+});
+
+const PORT_NAMES = ["s3", "master", "volume", "filer"].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
+
+/** For a store on the loopback address. It takes eight ports, of which the first speaks S3. */
+export function weedFlags(folder: string, ports: readonly number[]): string[] {
+  return [
+    ...[
+      "server",
+      "-ip=127.0.0.1",
+      `-dir=${folder}`,
+      "-s3",
+      `-s3.config=${join(folder, "s3.json")}`,
+      "-s3.port.iceberg=0",
+    ],
+    ...["-master.peers=none", "-master.telemetry=false", "-master.volumeSizeLimitMB=1024", "-volume.max=64"],
+    ...["-volume.minFreeSpace=100MiB", ...PORT_NAMES.map((name, at) => `-${name}=${ports[at]}`)],
+  ];
+}
+
 export async function startS3(): Promise<S3Store> {
   const folder = temporaryFolder();
-  const config = join(folder, "s3.json");
-  const credentials = [{ accessKey: CREDENTIALS.accessKeyId, secretKey: CREDENTIALS.secretAccessKey }];
-  writeFileSync(config, JSON.stringify({ identities: [{ name: "tester", credentials, actions: ["Admin"] }] }));
-  const names = ["s3", "master", "volume", "filer"].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
-  const ports = await Promise.all(names.map(freePort));
-  const flags = [
-    ...["-ip=127.0.0.1", `-dir=${folder}`, "-s3", `-s3.config=${config}`, "-s3.port.iceberg=0"],
-    ...["-master.peers=none", "-master.telemetry=false", "-master.volumeSizeLimitMB=1024", "-volume.max=64"],
-    ...["-volume.minFreeSpace=100MiB", ...names.map((name, at) => `-${name}=${ports[at]}`)],
-  ];
+  writeFileSync(join(folder, "s3.json"), S3_IDENTITIES);
+  const ports = await Promise.all(PORT_NAMES.map(freePort));
   // A new master waits many seconds before it adds a second volume, and holds up writes meanwhile.
   const env = { ...process.env, WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" };
-  const server = spawn(WEED, ["server", ...flags], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
+  const server = spawn(WEED, weedFlags(folder, ports), { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
   const closed = once(server, "close");
   const kill = () => server.kill("SIGKILL");
   process.once("exit", kill);

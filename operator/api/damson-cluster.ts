@@ -18,7 +18,12 @@ const Storage = z
   })
   .prefault({});
 
-const StatefulPods = z.object({ ...podFields, storage: Storage }).prefault({});
+const StatefulPods = z.object({ ...podFields, storage: Storage });
+
+const standby = z
+  .boolean()
+  .default(false)
+  .describe("Run a second coordinator, which has every commit and takes over by itself.");
 
 const location = z.string().regex(/^(\/|s3:\/\/)./);
 
@@ -36,8 +41,8 @@ export const ClusterSpec = z
     imagePullSecrets: z.array(z.object({ name: z.string() })).optional(),
     settings: stringMap.optional().describe("Defaults for PostgreSQL's and Damson's settings, by name."),
     logLevel: z.enum(["debug", "info", "warn", "error"]).default("info"),
-    coordinator: StatefulPods,
-    segment: StatefulPods,
+    coordinator: StatefulPods.extend({ standby }).prefault({}),
+    segment: StatefulPods.prefault({}),
     env: z.array(embedded<k8s.V1EnvVar>()).optional().describe("Added to the coordinator and the segments."),
     envFrom: z.array(embedded<k8s.V1EnvFromSource>()).optional().describe("Secrets and ConfigMaps, such as S3 keys."),
     extraVolumes: z.array(embedded<k8s.V1Volume>()).optional().describe("Added to the coordinator and the segments."),
@@ -86,6 +91,12 @@ export const ClusterSpec = z
       .object({
         schedule: z.string().min(1).describe("When to back up, in cron syntax and UTC."),
         destination: location.describe("An s3:// URL, or a folder on one of extraVolumes."),
+        keep: z.int().min(1).max(1_000_000).optional().describe("Remove all but the latest so many backups."),
+        keepFor: z
+          .string()
+          .regex(/^[1-9][0-9]*[hdw]$/)
+          .optional()
+          .describe("Remove backups older than this, such as 30d. With keep, only those that are past both."),
       })
       .optional(),
     restore: z
@@ -102,6 +113,15 @@ export const ClusterStatus = z.object({
   ...statusFields,
   segments: z.int().optional().describe("The number of segments on which the data has settled."),
   readySegments: z.int().optional().describe("The number of segment pods that are ready."),
+  coordinators: z
+    .object({
+      leader: z.string().describe("The pod that serves clients."),
+      term: z.int().describe("Grows by one with each takeover."),
+      standbyReady: z.boolean().describe("Whether the other pod has every acknowledged commit, and may take over."),
+      standbyLagBytes: z.int().optional().describe("The WAL that the other pod has yet to flush, while it follows."),
+    })
+    .optional()
+    .describe("Present with a standby."),
   rebalance: z
     .object({
       targetSegments: z.int(),

@@ -3,7 +3,7 @@ export const VERSION = "v1";
 export const API_VERSION = `${GROUP}/${VERSION}`;
 export const OPERATOR = "damson-operator";
 
-export const PORTS = { sql: 5432, peer: 7100, metrics: 9187 } as const;
+export const PORTS = { sql: 5432, peer: 7100, succession: 7101, metrics: 9187 } as const;
 
 export const LABELS = {
   cluster: `${GROUP}/cluster`,

@@ -66,6 +66,16 @@ export class Kubernetes {
     await unless(409, this.#objects.patch(this.#here(object), undefined, undefined, OPERATOR, undefined, strategy));
   }
 
+  /** Fails unless the object is still of this version, or with none does not exist. Gives its new version. */
+  async replace(object: Manifest, resourceVersion: string | undefined): Promise<string | undefined> {
+    const none = undefined;
+    const conditional = { ...object, metadata: { ...object.metadata, resourceVersion } };
+    const written = await (resourceVersion
+      ? this.#objects.patch(conditional, none, none, OPERATOR, none, k8s.PatchStrategy.MergePatch)
+      : this.#objects.create(object, none, none, OPERATOR));
+    return written.metadata.resourceVersion;
+  }
+
   /** Resolves to false if the object is gone already, or another has taken its name. */
   async delete(object: Reference): Promise<boolean> {
     const options = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background" };

@@ -3,7 +3,6 @@ import type { Logger } from "pino";
 import { SqlError } from "../../proto/errors.ts";
 import type { AnserPool } from "../api/anser-pool.ts";
 import type { DamsonCluster } from "../api/damson-cluster.ts";
-import { podName } from "../api/names.ts";
 import type { Owner } from "../manifests/metadata.ts";
 import { secret, secretNames, type Secrets } from "../manifests/secrets.ts";
 import type { Action } from "../steps/action.ts";
@@ -11,35 +10,46 @@ import { clusterStatus } from "../steps/cluster-status.ts";
 import { reconcileCluster } from "../steps/cluster.ts";
 import type { Failure } from "../steps/conditions.ts";
 import { noticeOfChange } from "../steps/events.ts";
-import { named, type Observed } from "../steps/observed.ts";
+import { leaderName, leaderReport, named, type Observed } from "../steps/observed.ts";
 import { poolStatus, reconcilePool } from "../steps/pool.ts";
 import { messageOf } from "./api-errors.ts";
-import { CoordinatorClient } from "./coordinator.ts";
+import { CoordinatorClient, credentialsOf } from "./coordinator.ts";
 import type { Informers } from "./informers.ts";
 import { issue } from "./issue.ts";
 import type { Kubernetes } from "./kubernetes.ts";
+import type { Pairs } from "./pairs.ts";
 
 /** Neither the coordinator's progress nor a Secret's change raises an event, so both are polled. */
 const POLL_MS = { changed: 50, unsettled: 500, settled: 5_000 };
 
-export type Tools = Readonly<{ kubernetes: Kubernetes; informers: Informers; log: Logger }>;
+export type Tools = Readonly<{ kubernetes: Kubernetes; informers: Informers; pairs: Pairs; log: Logger }>;
 
 type Pass = Tools & Readonly<{ observed: Observed; coordinator?: CoordinatorClient }>;
 type Outcome = Readonly<{ failure?: Failure; pollMs: number }>;
 
 /** One pass over a cluster and its pools. Resolves to the time until the next, or to nothing if they are gone. */
 export async function reconcile(tools: Tools, name: string): Promise<number | undefined> {
-  const { kubernetes, informers, log } = tools;
+  const { kubernetes, informers, pairs, log } = tools;
   const cluster = await kubernetes.readOwner<DamsonCluster>("DamsonCluster", name);
   const secrets = cluster ? await readSecrets(kubernetes, cluster) : {};
-  const coordinatorPod = named(informers.list("Pod", name), podName(name, "coordinator", 0));
-  const coordinator = CoordinatorClient.dial(coordinatorPod, secrets);
+  const credentials = credentialsOf(secrets);
+  await pairs.follow(name, cluster, credentials);
+  const pair = pairs.stateOf(name);
+  const coordinatorPod = named(informers.list("Pod", name), leaderName(name, { pair }));
+  const mayServe = !pair?.roster || leaderReport({ pair })?.role === "leading";
+  const coordinator = mayServe ? CoordinatorClient.dial(coordinatorPod, credentials) : undefined;
   try {
     const state = await coordinator?.status().catch((error) => {
       log.warn({ cluster: name, reason: messageOf(error) }, "the coordinator did not answer");
       return undefined;
     });
-    const observed = { ...observeObjects(informers, name), now: new Date(), secrets, coordinator: state };
+    const observed = {
+      ...observeObjects(informers, name),
+      now: new Date(),
+      secrets,
+      coordinator: state,
+      pair: pairs.stateOf(name),
+    };
     const pass = { ...tools, observed, coordinator };
     const outcomes: Outcome[] = [];
     if (cluster) {
@@ -137,8 +147,15 @@ async function perform(pass: Pass, owner: Owner, action: Action): Promise<boolea
       return true;
     }
     case "configure": {
-      const state = await pass.coordinator!.configure(action.segments, action.anserWorkers);
-      return state.targetSegments !== observed.coordinator?.targetSegments;
+      const state = await pass.coordinator!.configure(action);
+      const { targetSegments, settingsError } = observed.coordinator!;
+      return state.targetSegments !== targetSegments || state.settingsError !== settingsError;
     }
+    case "handOver":
+      pass.pairs.handOver(owner.metadata.name, action.term);
+      return false;
+    case "dissolve":
+      await pass.pairs.dissolve(owner.metadata.name);
+      return true;
   }
 }

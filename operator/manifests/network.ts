@@ -1,15 +1,24 @@
 import type { V1NetworkPolicy, V1Service } from "@kubernetes/client-node";
+import { otherMember, type Roster } from "../../proto/succession.ts";
 import type { DamsonCluster } from "../api/damson-cluster.ts";
-import { OPERATOR, PORTS, workloadName, type StatefulRole } from "../api/names.ts";
+import { OPERATOR, podName, PORTS, workloadName, type StatefulRole } from "../api/names.ts";
 import { ownedMetadata, selectorOf, type Manifest, type Owner } from "./metadata.ts";
 
-export function clientService(cluster: DamsonCluster): Manifest<V1Service> {
+/** Leads to the leader's pod or, at the end of a planned switch, to its successor's, where clients wait. */
+export function clientService(cluster: DamsonCluster, roster: Roster | undefined): Manifest<V1Service> {
+  const leader = roster?.leader ?? 0;
+  const pod = podName(
+    cluster.metadata.name,
+    "coordinator",
+    roster?.handover === "diverted" ? otherMember(leader) : leader,
+  );
+  const selector = { ...selectorOf(cluster, "coordinator"), "statefulset.kubernetes.io/pod-name": pod };
   const { type, annotations } = cluster.spec.service;
   return {
     apiVersion: "v1",
     kind: "Service",
     metadata: { ...ownedMetadata(cluster, cluster.metadata.name), annotations },
-    spec: { type, selector: selectorOf(cluster, "coordinator"), ports: [{ name: "sql", port: PORTS.sql }] },
+    spec: { type, selector, ports: [{ name: "sql", port: PORTS.sql }] },
   };
 }
 
@@ -49,7 +58,7 @@ export function networkPolicy(cluster: DamsonCluster): Manifest<V1NetworkPolicy>
       // The client library calls the field `from` `_from`.
       ingress: [
         { _from: [{ podSelector: members }] },
-        { _from: [{ podSelector: operators }], ports: [{ port: PORTS.peer }] },
+        { _from: [{ podSelector: operators }], ports: [{ port: PORTS.peer }, { port: PORTS.succession }] },
         { _from: cluster.spec.networkPolicy.clients, ports: [{ port: PORTS.sql }] },
         { _from: chartsClients, ports: [{ port: PORTS.sql }] },
         { ports: [{ port: PORTS.metrics }] },

@@ -1,4 +1,5 @@
 import type * as k8s from "@kubernetes/client-node";
+import { MEMBERS, type Roster } from "../../proto/succession.ts";
 import type { AnserPool } from "../api/anser-pool.ts";
 import type { DamsonCluster } from "../api/damson-cluster.ts";
 import { DATA_VOLUME, peerAddress, PORTS, segmentAddresses, workloadName, type StatefulRole } from "../api/names.ts";
@@ -14,10 +15,12 @@ import {
   serving,
 } from "./pod.ts";
 import { secretNames, type Secrets } from "./secrets.ts";
+import { sortSettings } from "./settings.ts";
 import { claimSpec, type StoringRole } from "./storage.ts";
 
 const DATA_PATH = "/var/lib/damson";
 const SERVER_TLS_PATH = "/etc/damson/server-tls";
+const POD_INDEX = "metadata.labels['apps.kubernetes.io/pod-index']";
 const LISTEN = ["--listen=0.0.0.0", `--metrics-port=${PORTS.metrics}`];
 
 function statefulSet(
@@ -87,12 +90,24 @@ export function topology(cluster: DamsonCluster, segments: number): Manifest<k8s
       restoreFrom,
       restoreBackup,
       ...(rules && { [RULES_KEY]: rules.join("\n") }),
+      settings: JSON.stringify(sortSettings(cluster).live),
     },
+  };
+}
+
+/** The authority's record of which coordinator leads. */
+export function rosterMap(cluster: DamsonCluster, roster: Roster | undefined): Manifest<k8s.V1ConfigMap> {
+  return {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: ownedMetadata(cluster, `${cluster.metadata.name}-roster`),
+    data: { roster: roster ? JSON.stringify(roster) : "" },
   };
 }
 
 export function coordinatorSet(
   cluster: DamsonCluster,
+  { replicas, isPair }: Readonly<{ replicas: number; isPair: boolean }>,
   secrets: Secrets,
   current: k8s.V1StatefulSet | undefined,
 ): Manifest<k8s.V1StatefulSet> {
@@ -101,7 +116,7 @@ export function coordinatorSet(
   const logins = loginFiles(spec, topologyName(cluster));
   const chosen = [
     ...(spec.mirrors ? ["--mirrors"] : []),
-    ...Object.entries(spec.settings ?? {}).map(([name, value]) => `--set=${name}=${value}`),
+    ...Object.entries(sortSettings(cluster).fixed).map(([name, value]) => `--set=${name}=${value}`),
   ];
   const container = storingContainer(cluster, {
     args: [
@@ -116,6 +131,8 @@ export function coordinatorSet(
       `--tls-key=${SERVER_TLS_PATH}/tls.key`,
       "--reset-password",
       ...logins.args,
+      "--live-settings=$(SETTINGS)",
+      ...(isPair ? ["--member=$(MEMBER)", `--succession-port=${PORTS.succession}`] : []),
       ...chosen.map(literalArgument),
     ],
     env: [
@@ -123,6 +140,8 @@ export function coordinatorSet(
       fromConfigMap("SEGMENTS", topologyName(cluster), "segments"),
       fromConfigMap("RESTORE_FROM", topologyName(cluster), "restoreFrom"),
       fromConfigMap("RESTORE_BACKUP", topologyName(cluster), "restoreBackup"),
+      fromConfigMap("SETTINGS", topologyName(cluster), "settings"),
+      fromPod("MEMBER", POD_INDEX),
       fromSecret("DAMSON_PASSWORD", names.superuser, "password"),
     ],
     volumeMounts: [{ name: "server-tls", mountPath: SERVER_TLS_PATH, readOnly: true }, ...logins.volumeMounts],
@@ -143,7 +162,7 @@ export function coordinatorSet(
   // The pod's pause process then reaps the backends that a crashed PostgreSQL leaves behind.
   template.spec.shareProcessNamespace = true;
   const volumeClaimTemplates = claimTemplates(cluster, "coordinator", current);
-  return statefulSet(cluster, "coordinator", { replicas: 1, template, volumeClaimTemplates });
+  return statefulSet(cluster, "coordinator", { replicas, template, volumeClaimTemplates });
 }
 
 export function segmentSet(
@@ -154,7 +173,7 @@ export function segmentSet(
 ): Manifest<k8s.V1StatefulSet> {
   const container = storingContainer(cluster, {
     args: ["segment", `--port=${PORTS.peer}`, "--segment=$(SEGMENT)", "--zone=$(NODE_NAME)"],
-    env: [fromPod("SEGMENT", "metadata.labels['apps.kubernetes.io/pod-index']"), fromPod("NODE_NAME", "spec.nodeName")],
+    env: [fromPod("SEGMENT", POD_INDEX), fromPod("NODE_NAME", "spec.nodeName")],
   });
   const template = podTemplate({
     cluster,
@@ -192,19 +211,21 @@ export function anserSet(
 /** The job only asks for a backup and waits for it: the database's pods write the files. */
 export function backupJob(
   cluster: DamsonCluster,
-  { schedule, destination }: NonNullable<DamsonCluster["spec"]["backup"]>,
+  { schedule, destination, keep, keepFor }: NonNullable<DamsonCluster["spec"]["backup"]>,
 ): Manifest<k8s.V1CronJob> {
   const { name } = cluster.metadata;
   const { nodeSelector, tolerations, podAnnotations, podLabels } = cluster.spec.coordinator;
   const resources = { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } };
-  const coordinator = peerAddress(name, "coordinator", 0);
+  const members = cluster.spec.coordinator.standby ? MEMBERS : [0];
+  const coordinator = members.map((member) => peerAddress(name, "coordinator", member)).join();
+  const expiry = [...(keep ? [`--keep=${keep}`] : []), ...(keepFor ? [`--keep-for=${keepFor}`] : [])];
   const template = podTemplate({
     cluster,
     owner: cluster,
     role: "backup",
     fields: { nodeSelector, tolerations, podAnnotations, podLabels, resources },
     restartWith: [],
-    container: { args: ["backup", `--coordinator=${coordinator}`, `--to=${literalArgument(destination)}`] },
+    container: { args: ["backup", `--coordinator=${coordinator}`, `--to=${literalArgument(destination)}`, ...expiry] },
   });
   template.spec.restartPolicy = "Never";
   return {

@@ -2,7 +2,18 @@ import type { ClusterStatus, DamsonCluster } from "../api/damson-cluster.ts";
 import { ordinals, podName, workloadName } from "../api/names.ts";
 import { formatSelector, selectorOf } from "../manifests/metadata.ts";
 import { condition, type Failure, type Obstacle } from "./conditions.ts";
-import { explainPod, isReady, isRolledOut, named, withRole, type CoordinatorState, type Observed } from "./observed.ts";
+import {
+  explainPod,
+  isReady,
+  isRolledOut,
+  leaderName,
+  leaderReport,
+  named,
+  withRole,
+  type CoordinatorState,
+  type Observed,
+} from "./observed.ts";
+import { pairStatus, unreadyStandby } from "./standby.ts";
 
 function unreadySegment({ metadata }: DamsonCluster, count: number, { pods }: Observed): Obstacle | undefined {
   const name = ordinals(count)
@@ -17,12 +28,22 @@ function downSegments({ downSegments: down }: CoordinatorState): Obstacle | unde
 }
 
 function silentCoordinator(cluster: DamsonCluster, observed: Observed): Obstacle {
-  const name = podName(cluster.metadata.name, "coordinator", 0);
+  const name = leaderName(cluster.metadata.name, observed);
   const pod = named(observed.pods, name);
-  if (isReady(pod)) return { reason: "WaitingForCoordinator", message: `pod ${name} does not answer the operator` };
+  const report = leaderReport(observed);
+  if (report?.failure)
+    return { reason: "WaitingForCoordinator", message: `pod ${name} cannot lead: ${report.failure}` };
+  const isStarting = observed.pair !== undefined && report?.role !== "leading";
+  if (isReady(pod) && !isStarting)
+    return { reason: "WaitingForCoordinator", message: `pod ${name} does not answer the operator` };
   // A coordinator cannot start without its segments, so they are the likelier cause.
   const segment = unreadySegment(cluster, cluster.status?.segments ?? cluster.spec.segments ?? 0, observed);
-  return segment ?? { reason: "WaitingForCoordinator", message: explainPod(name, pod) };
+  return (
+    segment ?? {
+      reason: "WaitingForCoordinator",
+      message: isReady(pod) ? `pod ${name} is starting` : explainPod(name, pod),
+    }
+  );
 }
 
 function obstacleToServing(cluster: DamsonCluster, observed: Observed): Obstacle | undefined {
@@ -52,6 +73,10 @@ function refillingMirrors({ mirrors, unmirroredFiles }: CoordinatorState): Obsta
   return { reason: "RefillingMirrors", message: `${unmirroredFiles} files lack their second copy` };
 }
 
+function refusedSettings({ settingsError }: CoordinatorState): Obstacle | undefined {
+  return settingsError ? { reason: "SettingsRefused", message: settingsError } : undefined;
+}
+
 function obstacleToReadiness(cluster: DamsonCluster, observed: Observed): Obstacle | undefined {
   const { coordinator } = observed;
   if (!coordinator) return silentCoordinator(cluster, observed);
@@ -60,7 +85,9 @@ function obstacleToReadiness(cluster: DamsonCluster, observed: Observed): Obstac
     downSegments(coordinator) ??
     resizing(cluster.spec.segments, coordinator) ??
     rollingOut(cluster, observed) ??
-    refillingMirrors(coordinator)
+    refillingMirrors(coordinator) ??
+    unreadyStandby(cluster, observed) ??
+    refusedSettings(coordinator)
   );
 }
 
@@ -79,6 +106,7 @@ export function clusterStatus(cluster: DamsonCluster, observed: Observed, failur
     selector: formatSelector(selectorOf(cluster, "segment")),
     segments: coordinator?.segments ?? cluster.status?.segments,
     readySegments: withRole(observed.pods, "segment").filter(isReady).length,
+    coordinators: pairStatus(cluster, observed),
     rebalance: coordinator ? rebalance(coordinator) : cluster.status?.rebalance,
     conditions: [
       condition(cluster, "Available", now, obstacleToServing(cluster, observed), {

@@ -166,14 +166,14 @@ describe("changes", () => {
 
   test("a user's text in an argument is not expanded", () => {
     const spec = {
-      settings: { application_name: "$(DAMSON_SECRET)" },
+      settings: { cluster_name: "$(DAMSON_SECRET)" },
       backup: { schedule: "@daily", destination: "/$(A)" },
     };
     const actions = reconcileCluster(cluster(spec), running(3));
     const job = applied<V1CronJob>(actions, "demo-backup", "CronJob").spec.jobTemplate;
     expect(job.spec.template.spec.containers[0].args).toContain("--to=/$$(A)");
     expect(applied(actions, "demo-coordinator").spec.template.spec.containers[0].args).toContain(
-      "--set=application_name=$$(DAMSON_SECRET)",
+      "--set=cluster_name=$$(DAMSON_SECRET)",
     );
   });
 

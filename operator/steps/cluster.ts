@@ -1,6 +1,7 @@
 import { DEFAULT_SEGMENTS, type DamsonCluster } from "../api/damson-cluster.ts";
 import { workloadName } from "../api/names.ts";
 import { clientService, headlessService, networkPolicy } from "../manifests/network.ts";
+import { sortSettings } from "../manifests/settings.ts";
 import * as workloads from "../manifests/workloads.ts";
 import { apply, type Action } from "./action.ts";
 import { ensureCredentials } from "./credentials.ts";
@@ -8,6 +9,7 @@ import { named, type Observed } from "./observed.ts";
 import { adoptReplicas } from "./replicas.ts";
 import { configureCoordinator, segmentPodCount } from "./resize.ts";
 import { rollOut } from "./rollout.ts";
+import { coordinatorPodCount, removeStandby } from "./standby.ts";
 import { ensureClaims, releaseClaims, rememberSegments, retainedSegments } from "./volumes.ts";
 
 function ensureBackups(cluster: DamsonCluster, observed: Observed): Action[] {
@@ -37,22 +39,32 @@ export function reconcileCluster(cluster: DamsonCluster, observed: Observed): Ac
 
   const { secrets, statefulSets } = observed;
   const pods = segmentPodCount(name, segments, observed);
+  const roster = observed.pair?.roster;
+  const coordinators = {
+    replicas: coordinatorPodCount(cluster, observed),
+    isPair: cluster.spec.coordinator.standby || !!roster,
+  };
+  const { actions: rollout, draining } = rollOut(name, pods, observed);
   return [
     apply(workloads.serviceAccount(cluster)),
     apply(workloads.topology(cluster, segments)),
-    apply(clientService(cluster)),
+    apply(clientService(cluster, roster)),
     apply(headlessService(cluster, "coordinator")),
     apply(headlessService(cluster, "segment")),
     ...ensureNetworkPolicy(cluster, observed),
     ...ensureClaims(cluster, "segment", pods, observed),
-    ...ensureClaims(cluster, "coordinator", 1, observed),
+    ...ensureClaims(cluster, "coordinator", coordinators.replicas, observed),
     ...rememberSegments(cluster, observed),
     apply(workloads.segmentSet(cluster, pods, secrets, named(statefulSets, workloadName(name, "segment")))),
-    apply(workloads.coordinatorSet(cluster, secrets, named(statefulSets, workloadName(name, "coordinator")))),
+    apply(
+      workloads.coordinatorSet(cluster, coordinators, secrets, named(statefulSets, workloadName(name, "coordinator"))),
+    ),
     apply(workloads.disruptionBudget(cluster, "segment")),
+    ...(coordinators.isPair ? [apply(workloads.disruptionBudget(cluster, "coordinator"))] : []),
     ...ensureBackups(cluster, observed),
-    ...configureCoordinator(name, segments, observed),
+    ...configureCoordinator(name, segments, { draining, settings: { values: sortSettings(cluster).live } }, observed),
     ...releaseClaims(cluster, pods, observed),
-    ...rollOut(name, pods, observed),
+    ...removeStandby(cluster, observed),
+    ...rollout,
   ];
 }

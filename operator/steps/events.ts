@@ -2,7 +2,14 @@ import type { Condition } from "../api/fields.ts";
 
 export type Notice = Readonly<{ type: "Normal" | "Warning"; reason: string; message: string }>;
 
-const WARNINGS = new Set(["ReconcileFailed", "ResizeRefused", "ResizeBlocked", "ResizeRetrying", "SegmentsDown"]);
+const WARNINGS = new Set([
+  "ReconcileFailed",
+  "ResizeRefused",
+  "ResizeBlocked",
+  "ResizeRetrying",
+  "SegmentsDown",
+  "SettingsRefused",
+]);
 
 /** An Event for each new reason of the `Ready` condition, so that `kubectl describe` tells the story. */
 export function noticeOfChange(

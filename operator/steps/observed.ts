@@ -1,10 +1,15 @@
 import type * as k8s from "@kubernetes/client-node";
 import type { ClusterStatus__Output } from "../../proto/generated/damson/v1/ClusterStatus.ts";
-import { LABELS, type Role } from "../api/names.ts";
+import type { MemberReport, Roster } from "../../proto/succession.ts";
+import type { Sighting } from "../../runtime/next-roster.ts";
+import { LABELS, podName, type Role } from "../api/names.ts";
 import type { Secrets } from "../manifests/secrets.ts";
 
 /** The coordinator's own account of the cluster. */
 export type CoordinatorState = Readonly<ClusterStatus__Output>;
+
+/** What the authority of a cluster with a standby knows. It has no roster until the pods have answered. */
+export type PairState = Readonly<{ roster?: Roster; sightings: readonly Sighting[] }>;
 
 /** The objects that carry one cluster's label, its pools' among them. */
 export type Observed = Readonly<{
@@ -17,7 +22,17 @@ export type Observed = Readonly<{
   networkPolicies: readonly k8s.V1NetworkPolicy[];
   /** Read during this very pass. Absent if the coordinator did not answer. */
   coordinator?: CoordinatorState;
+  pair?: PairState;
 }>;
+
+/** The name of the coordinator's pod that leads. */
+export function leaderName(cluster: string, { pair }: Pick<Observed, "pair">): string {
+  return podName(cluster, "coordinator", pair?.roster?.leader ?? 0);
+}
+
+export function leaderReport({ pair }: Pick<Observed, "pair">): MemberReport | undefined {
+  return pair?.roster && pair.sightings[pair.roster.leader].report;
+}
 
 export function withRole<T extends k8s.KubernetesObject>(objects: readonly T[], role: Role): T[] {
   return objects.filter(({ metadata }) => metadata?.labels?.[LABELS.role] === role);

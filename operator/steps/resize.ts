@@ -1,5 +1,5 @@
 import { LABELS, ordinalOf, ordinals, peerAddress, podName, segmentAddresses, workloadName } from "../api/names.ts";
-import type { Action } from "./action.ts";
+import type { Action, Configuration } from "./action.ts";
 import { isDeleting, isReady, named, withRole, type Observed } from "./observed.ts";
 
 /**
@@ -15,7 +15,12 @@ export function segmentPodCount(cluster: string, desired: number, observed: Obse
 }
 
 /** Tells the coordinator its segments and Anser workers. It hears of new segments only once they all answer. */
-export function configureCoordinator(cluster: string, desired: number, observed: Observed): Action[] {
+export function configureCoordinator(
+  cluster: string,
+  desired: number,
+  more: Pick<Configuration, "draining" | "settings">,
+  observed: Observed,
+): Action[] {
   const { coordinator, pods } = observed;
   if (!coordinator) return [];
   const added = ordinals(desired).slice(coordinator.targetSegments);
@@ -25,5 +30,5 @@ export function configureCoordinator(cluster: string, desired: number, observed:
     .map((pod) => peerAddress(pod.metadata!.labels![LABELS.pool], "anser", ordinalOf(pod)))
     .sort();
   const segments = segmentAddresses(cluster, canResize ? desired : coordinator.targetSegments);
-  return [{ kind: "configure", segments, anserWorkers }];
+  return [{ kind: "configure", segments, anserWorkers, ...more }];
 }

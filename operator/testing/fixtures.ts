@@ -2,6 +2,7 @@
 import type * as k8s from "@kubernetes/client-node";
 import type { z } from "zod";
 import { PROTOCOL } from "../../proto/services.ts";
+import type { Roster } from "../../proto/succession.ts";
 import { PoolSpec, type AnserPool } from "../api/anser-pool.ts";
 import { ClusterSpec, type DamsonCluster } from "../api/damson-cluster.ts";
 import { API_VERSION, ordinals, podName, type StatefulRole } from "../api/names.ts";
@@ -10,7 +11,7 @@ import { labelsOf, type Owner } from "../manifests/metadata.ts";
 import type { SecretData, SecretPurpose, Secrets } from "../manifests/secrets.ts";
 import { claim } from "../manifests/storage.ts";
 import type { Action } from "../steps/action.ts";
-import type { CoordinatorState, Observed } from "../steps/observed.ts";
+import type { CoordinatorState, Observed, PairState } from "../steps/observed.ts";
 
 export const NOW = new Date("2030-01-01T00:00:00Z");
 
@@ -52,8 +53,33 @@ export function coordinator(segments: number, more: Partial<CoordinatorState> = 
     blockedBy: "",
     lastError: "",
   };
-  const healthy = { downSegments: [], mirrors: false, unmirroredFiles: 0, anserWorkersUp: 0 };
+  const healthy = {
+    downSegments: [],
+    mirrors: false,
+    unmirroredFiles: 0,
+    anserWorkersUp: 0,
+    drainedSegments: [],
+    settingsError: "",
+  };
   return { ...idle, ...healthy, segments, targetSegments: segments, segmentsInUse: segments, ...more };
+}
+
+/** Both coordinators answer, and the one that does not lead is ready to. */
+export function pair(more: Partial<Roster> = {}, role = "leading"): PairState {
+  const roster = {
+    version: 1,
+    term: 4,
+    leader: 0,
+    hasServed: true,
+    standby: "a",
+    isStandbyReady: true,
+    handover: "",
+    ...more,
+  };
+  const flags = { hasCatalog: true, isSynchronous: true, isStalled: false, isQuiet: false };
+  const report = { roster, failure: "", copy: "", follower: "a", lagBytes: 7, ...flags };
+  const roles = [0, 1].map((member) => (member === roster.leader ? role : "following"));
+  return { roster, sightings: roles.map((each) => ({ isLost: false, report: { ...report, role: each } })) };
 }
 
 export async function issueAll(owner = cluster(), now = NOW): Promise<Secrets> {
@@ -90,6 +116,7 @@ export function changes(actions: readonly Action[]): string[] {
     if (action.kind === "apply") return [];
     if (action.kind === "issue") return `issue ${action.purpose}`;
     if (action.kind === "configure") return `configure ${action.segments.length}`;
+    if (action.kind === "handOver" || action.kind === "dissolve") return action.kind;
     return `${action.kind} ${action.object.metadata.name}`;
   });
 }

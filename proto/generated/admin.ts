@@ -8,6 +8,7 @@ import type { ClusterStatus as _damson_v1_ClusterStatus, ClusterStatus__Output a
 import type { Configuration as _damson_v1_Configuration, Configuration__Output as _damson_v1_Configuration__Output } from './damson/v1/Configuration.ts';
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
+import type { LiveSettings as _damson_v1_LiveSettings, LiveSettings__Output as _damson_v1_LiveSettings__Output } from './damson/v1/LiveSettings.ts';
 import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothing__Output } from './damson/v1/Nothing.ts';
 import type { StatusRequest as _damson_v1_StatusRequest, StatusRequest__Output as _damson_v1_StatusRequest__Output } from './damson/v1/StatusRequest.ts';
 
@@ -25,6 +26,7 @@ export interface ProtoGrpcType {
       Configuration: MessageTypeDefinition<_damson_v1_Configuration, _damson_v1_Configuration__Output>
       Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
       Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
+      LiveSettings: MessageTypeDefinition<_damson_v1_LiveSettings, _damson_v1_LiveSettings__Output>
       Nothing: MessageTypeDefinition<_damson_v1_Nothing, _damson_v1_Nothing__Output>
       StatusRequest: MessageTypeDefinition<_damson_v1_StatusRequest, _damson_v1_StatusRequest__Output>
     }

@@ -157,6 +157,10 @@ spec:
                         storageClassName:
                           description: The class of volumes made from now on.
                           type: string
+                    standby:
+                      default: false
+                      description: Run a second coordinator, which has every commit and takes over by itself.
+                      type: boolean
                 segment:
                   default: {}
                   type: object
@@ -317,6 +321,15 @@ spec:
                       type: string
                       pattern: ^(\/|s3:\/\/).
                       description: An s3:// URL, or a folder on one of extraVolumes.
+                    keep:
+                      description: Remove all but the latest so many backups.
+                      type: integer
+                      minimum: 1
+                      maximum: 1000000
+                    keepFor:
+                      description: Remove backups older than this, such as 30d. With keep, only those that are past both.
+                      type: string
+                      pattern: ^[1-9][0-9]*[hdw]$
                   required:
                     - schedule
                     - destination
@@ -384,6 +397,26 @@ spec:
                 readySegments:
                   description: The number of segment pods that are ready.
                   type: integer
+                coordinators:
+                  description: Present with a standby.
+                  type: object
+                  properties:
+                    leader:
+                      type: string
+                      description: The pod that serves clients.
+                    term:
+                      type: integer
+                      description: Grows by one with each takeover.
+                    standbyReady:
+                      type: boolean
+                      description: Whether the other pod has every acknowledged commit, and may take over.
+                    standbyLagBytes:
+                      description: The WAL that the other pod has yet to flush, while it follows.
+                      type: integer
+                  required:
+                    - leader
+                    - term
+                    - standbyReady
                 rebalance:
                   description: Present while a resize runs.
                   type: object

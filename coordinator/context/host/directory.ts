@@ -33,6 +33,11 @@ export function passwordDatabase(method: PasswordMethod): string {
   return `damson password check by ${method}`;
 }
 
+/** Says which standby commits wait for. No copy, backup or later start may inherit that. */
+export function standbyConfigurationPath(directory: string): string {
+  return transientPath(directory, "standby.conf");
+}
+
 export async function prepareDirectory(
   binaries: string,
   directory: string,
@@ -45,12 +50,16 @@ export async function prepareDirectory(
     await mkdir(folder, { recursive: true });
     await handOver(folder);
   }
-  await writeConfiguration(directory, configuration(settings));
+  await configureHost(directory, settings);
   const checks = PASSWORD_METHODS.map((method) => `local "${passwordDatabase(method)}" all ${method}\n`).join("");
   await writeFile(
     join(directory, "pg_hba.conf"),
     `local replication ${SYSTEM_ROLE} trust\n${checks}local all all trust\n`,
   );
+}
+
+export function configureHost(directory: string, settings: HostOptions["settings"]): Promise<void> {
+  return writeConfiguration(directory, configuration(settings));
 }
 
 function configuration(settings: HostOptions["settings"]): Record<string, string | number> {
@@ -87,5 +96,6 @@ function configuration(settings: HostOptions["settings"]): Record<string, string
     log_min_error_statement: "panic",
     ...Object.fromEntries(Object.entries(SETTINGS).map(([name, setting]) => [hostName(name), setting.default])),
     ...settings,
+    include_if_exists: standbyConfigurationPath(""),
   };
 }

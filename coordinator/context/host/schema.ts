@@ -47,4 +47,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "history-reads.sql",
   "definitions.sql",
   "foreign-keys.sql",
+  "cluster-state.sql",
 ];

@@ -10,7 +10,8 @@ import { SigningKey } from "./signing-key.ts";
 import { SystemSessions } from "./system-session.ts";
 
 export type HostOptions = Passwords &
-  Readonly<{ directory: string; settings: Readonly<Record<string, string>>; log: Logger }>;
+  Readonly<{ directory: string; settings: Readonly<Record<string, string>>; log: Logger }> &
+  Partial<Pick<HostServer, "confirmCommits">>;
 
 /** The coordinator's private PostgreSQL. */
 export interface HostServer {
@@ -22,7 +23,9 @@ export interface HostServer {
   connectAsSystem(database: string): Promise<Backend>;
   /** Throws if the database refuses connections, and a login that began at `since` got in all the same. */
   requireOpen(database: string, since: number): void;
-  stop(): Promise<void>;
+  /** Resolves once the standby, if there is one, has every commit so far. Nobody may hear of a commit before. */
+  confirmCommits(): Promise<void>;
+  stop(isAbrupt?: boolean): Promise<void>;
 }
 
 export async function startHost(options: HostOptions): Promise<HostServer> {
@@ -49,7 +52,8 @@ export async function startHost(options: HostOptions): Promise<HostServer> {
     key,
     connect,
     connectAsSystem,
+    confirmCommits: options.confirmCommits ?? (() => Promise.resolve()),
     requireOpen: (database, since) => system.requireOpen(database, since),
-    stop: () => postmaster.stop(),
+    stop: (isAbrupt) => postmaster.stop(isAbrupt),
   };
 }

@@ -1,6 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { bind, execute, FLUSH, parse, readTag, simpleQuery, SYNC } from "../../../postgres/wire/requests.ts";
+import { fatal } from "../../../postgres/wire/reports.ts";
 import { TRUSTED_CALL } from "./trusted.ts";
 import { UTF8 } from "../../../postgres/wire/encoding.ts";
 
@@ -25,12 +26,14 @@ export class Transaction {
   number = 0;
   readonly #backend: Backend;
   readonly #onListenerError: (error: unknown) => void;
+  readonly #confirmCommits: () => Promise<void>;
   #isOpen = false;
   #isKeptAwake = false;
   #listeners: ((outcome: Outcome) => void)[] = [];
   #lastSteps: ((commits: boolean) => Promise<void>)[] = [];
 
-  constructor(backend: Backend, onListenerError: (error: unknown) => void) {
+  constructor(backend: Backend, onListenerError: (error: unknown) => void, confirmCommits: () => Promise<void>) {
+    this.#confirmCommits = confirmCommits;
     this.#backend = backend;
     this.#onListenerError = onListenerError;
   }
@@ -152,6 +155,7 @@ export class Transaction {
   ): Promise<void> {
     let isBeginning = opens;
     let tag = "";
+    let hasCommitted: boolean;
     const wasOpen = this.#isOpen;
     const isRest = messages[0] === SYNC;
     try {
@@ -161,12 +165,18 @@ export class Transaction {
         return listener?.(type, message);
       });
       if (isRest) return;
-      if (status === "I" || (tag === "COMMIT" && wasOpen)) this.ended(tag === "ROLLBACK" ? "aborted" : "committed");
+      const hasEnded = status === "I" || (tag === "COMMIT" && wasOpen);
+      hasCommitted = hasEnded && tag !== "ROLLBACK";
+      if (hasEnded) this.ended(hasCommitted ? "committed" : "aborted");
       else this.#isOpen = true;
     } catch (error) {
       if (this.#backend.isLost) this.ended(mayCommit ? "unknown" : "aborted");
       else if (this.#backend.status === "I") this.ended("aborted");
       throw error;
     }
+    if (!hasCommitted) return;
+    await this.#confirmCommits();
+    // The host may have crashed meanwhile, and forgotten a commit that it had not flushed.
+    if (this.#backend.isLost) throw fatal(SQLSTATE.transactionResolutionUnknown, "the session ended during its commit");
   }
 }

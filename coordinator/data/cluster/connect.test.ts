@@ -17,6 +17,7 @@ import {
   columnsOf,
   ENDLESS,
   metricValue,
+  newState,
   SECRET,
   SHARED,
   startTestCluster,
@@ -90,8 +91,8 @@ test("a cancellation that overtakes its task still cancels it, and a stranger is
     dial(Segment, address, { secret: "another secret" }),
   ];
   onTestFinished(() => [client, stranger].forEach((each) => each.close()));
-  const identity = JSON.parse(await readFile(join(cluster.segments[0].dataDirectory, "segment.json"), "utf8")).cluster;
-  const attendance = client.attend({ cluster: identity, segment: 0 }).on("error", () => undefined);
+  const stamp = JSON.parse(await readFile(join(cluster.segments[0].dataDirectory, "segment.json"), "utf8"));
+  const attendance = client.attend(stamp).on("error", () => undefined);
   const { lease } = await new Promise<{ lease: string }>((resolve) => attendance.on("data", resolve));
   const call = { query: { lease, key: "k", id: "" }, task: TASK.encode(ENDLESS) };
   await expect(request((done) => stranger.run(call, done))).rejects.toThrow("UNAUTHENTICATED");
@@ -191,9 +192,7 @@ test("the watchdog fires when a slice outlives its cancellation", async () => {
 
 test("a segment's directory refuses another cluster, another segment and another format", async () => {
   const cluster = await start(2);
-  await expect(reconnect(cluster, { dataDirectory: join(cluster.directory, "other") })).rejects.toThrow(
-    /belongs to cluster .* not to cluster/,
-  );
+  await expect(reconnect(cluster, { state: newState() })).rejects.toThrow(/belongs to cluster .* not to cluster/);
   await expect(reconnect(cluster, { segments: cluster.options.segments.toReversed() })).rejects.toThrow(
     /is answered by segment/,
   );

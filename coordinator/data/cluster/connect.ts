@@ -26,7 +26,8 @@ import { AnserWorkers } from "./anser-workers.ts";
 import { CANCEL_TIMING, Canceller, type CancelTiming } from "./cancellation.ts";
 import type { Cluster } from "../../context/cluster.ts";
 import { DistributedQuery } from "./distributed-query.ts";
-import { Epoch } from "./epoch.ts";
+import type { ClusterState } from "./cluster-state.ts";
+import { advanceEpoch, epochOf } from "./epoch.ts";
 import { Membership } from "./membership.ts";
 import type { SegmentLink } from "./segment-link.ts";
 import { StoredFiles } from "./stored-files.ts";
@@ -46,6 +47,8 @@ export type ClusterOptions = Credentials &
     /** Where the coordinator listens for segments, and how they address it. */
     internalHost: string;
     dataDirectory: string;
+    state: ClusterState;
+    describeCoordinators?: Cluster["describeCoordinators"];
     threads: number;
     memoryLimit: number;
     scratchLimit?: number;
@@ -69,19 +72,19 @@ export async function connectCluster(
   options: ClusterOptions,
   others: readonly Service[] = [],
 ): Promise<ManagedCluster> {
-  const { dataDirectory, internalHost, mirrors = false, log, metrics } = options;
-  const stored = await readTopology(dataDirectory);
+  const { dataDirectory, state, internalHost, mirrors = false, log, metrics } = options;
+  const stored = readTopology(state);
   const topology = startingTopology(stored, options.segments);
   if (mirrors) requireRoomForMirrors(topology.target);
+  const cluster = await clusterIdentity(state);
+  if (epochOf(state) === 0) await advanceEpoch(state);
   const engine = await Engine.open({ ...options, node: COORDINATOR, dataDirectory: join(dataDirectory, "engine") });
   const services = [interconnectService(engine), anserService(metrics), ...others];
   const listener = await listen({ ...options, host: internalHost, port: 0 }, services);
   const address = formatAddress(internalHost, listener.port);
   const anserWorkers = new AnserWorkers(address, options, log);
   anserWorkers.use(options.anserWorkers);
-  const cluster = await clusterIdentity(dataDirectory);
-  const epoch = await Epoch.open(dataDirectory);
-  const membership = new Membership({ dataDirectory, mirrors, cluster, epoch, credentials: options, log }, topology);
+  const membership = new Membership({ state, mirrors, cluster, credentials: options, log }, topology);
   const stop = async (): Promise<void> => {
     membership.stop();
     anserWorkers.stop();
@@ -118,7 +121,8 @@ export async function connectCluster(
     listFiles: (segment) => files.list(segment),
     diskUse: (segment) => files.diskUse(segment),
     removeFiles: (segment, names) => files.remove(segment, names),
-    advanceEpoch: () => advanceEpoch(epoch, membership.links),
+    advanceEpoch: () => announceEpoch(state, membership.links),
+    describeCoordinators: options.describeCoordinators ?? (() => ({ member: 0 })),
     runningTasks: async () => [
       ...engine.runningTasks(),
       ...(await askAll<TaskList__Output>(membership, (client) => client.listTasks)).flatMap(({ tasks }) => tasks),
@@ -150,13 +154,13 @@ function startingTopology(stored: Topology | undefined, given: readonly Endpoint
 }
 
 /** Waits until every segment has admitted this coordinator: one that is away may know of a later epoch. */
-async function advanceEpoch(epoch: Epoch, links: readonly SegmentLink[]): Promise<void> {
+async function announceEpoch(state: ClusterState, links: readonly SegmentLink[]): Promise<void> {
   const leases = links.map(({ current }) => current);
   if (!leases.every((lease) => lease !== undefined)) return;
-  await epoch.advance();
+  await advanceEpoch(state);
   await Promise.all(
     leases.map(({ client, lease, lost }) =>
-      request((done) => client.noteEpoch({ lease, epoch: epoch.value }, done), lost),
+      request((done) => client.noteEpoch({ lease, epoch: epochOf(state) }, done), lost),
     ),
   );
 }

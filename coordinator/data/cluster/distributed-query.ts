@@ -83,6 +83,11 @@ export class DistributedQuery implements ClusterQuery {
     return this.#pendingLeases.has(segment);
   }
 
+  /** Whether it has had any work for the segment's own process, as itself or as a stand-in. */
+  runsOn(segment: NodeId): boolean {
+    return this.#leases.some(({ node }) => node === segment);
+  }
+
   async close(): Promise<void> {
     await this.#end(QUERY_ENDED, this.#runningTasks > 0);
   }

@@ -1,38 +1,14 @@
-import { existsSync } from "node:fs";
-import { readFile, rm } from "node:fs/promises";
-import { join } from "node:path";
-import { writeDurably } from "../../../runtime/durable.ts";
-
-const FILE = "epoch";
+import type { ClusterState } from "./cluster-state.ts";
 
 /**
- * Dates the coordinator's folder. Segments remember the latest epoch that they were told, and so refuse an older copy of
- * the folder, whose catalog would take their newer files for dead.
+ * Dates the catalog. Segments remember the latest epoch that they were told, and so refuse an older copy of it, or a
+ * leader that has been succeeded, either of which would take their newer files for dead.
  */
-export class Epoch {
-  value = 0;
-  readonly #path: string;
+export function epochOf(state: ClusterState): number {
+  return Number(state.get("epoch") ?? 0);
+}
 
-  private constructor(path: string) {
-    this.#path = path;
-  }
-
-  static async open(dataDirectory: string): Promise<Epoch> {
-    const epoch = new Epoch(join(dataDirectory, FILE));
-    if (existsSync(epoch.#path)) epoch.value = Number(await readFile(epoch.#path, "utf8"));
-    else await epoch.advance();
-    return epoch;
-  }
-
-  /** A restore goes back in time on purpose. */
-  static forget(dataDirectory: string): Promise<void> {
-    return rm(join(dataDirectory, FILE), { force: true });
-  }
-
-  /** Follows the clock, so that a folder with no epoch starts later than any before it. */
-  async advance(): Promise<void> {
-    const next = Math.max(this.value + 1, Date.now());
-    await writeDurably(this.#path, String(next));
-    this.value = next;
-  }
+/** Follows the clock, so that a new or restored catalog starts later than any before it. */
+export function advanceEpoch(state: ClusterState): Promise<void> {
+  return state.set("epoch", String(Math.max(epochOf(state) + 1, Date.now())));
 }

@@ -7,13 +7,18 @@ import { writeTopology, type Topology } from "./topology.ts";
 
 const START_WAIT_MS = 60_000;
 
-export type MembershipOptions = Pick<LinkOptions, "cluster" | "epoch" | "credentials" | "log"> &
-  Readonly<{ dataDirectory: string; mirrors: boolean }>;
+export type MembershipOptions = Pick<LinkOptions, "cluster" | "state" | "credentials" | "log"> &
+  Readonly<{ mirrors: boolean }>;
+
+/** A query that outlasts this fails when its segment is stopped. */
+const LONGEST_DRAIN_MS = 300_000;
 
 /** The cluster's segments: a link to each, who mirrors whom, and who stands in for one that is down. */
 export class Membership {
   readonly options: MembershipOptions;
   readonly #changes = pLimit(1);
+  /** Each with the time at which its drain began. */
+  #draining = new Map<NodeId, number>();
   #topology: Topology;
   #links: readonly SegmentLink[] = [];
 
@@ -51,7 +56,7 @@ export class Membership {
   update(change: (topology: Topology) => Topology | Promise<Topology>): Promise<void> {
     return this.#changes(async () => {
       const topology = await change(this.#topology);
-      await writeTopology(this.options.dataDirectory, topology);
+      await writeTopology(this.options.state, topology);
       this.#topology = topology;
       this.#relink();
     });
@@ -70,13 +75,25 @@ export class Membership {
 
   /** A segment that is up, to take the second copy of what `segment` writes. */
   liveMirrorOf(segment: NodeId): Lease | undefined {
-    return this.#successors(segment).find(({ current }) => current)?.current;
+    return this.#successors(segment).find(({ current }) => current && !this.#draining.has(current.node))?.current;
   }
 
   /** The process that does the segment's work now. */
   async route(segment: NodeId): Promise<Lease> {
     const link = this.link(segment);
-    return link.current ?? this.liveMirrorOf(segment) ?? link.lease();
+    const own = this.#draining.has(segment) ? undefined : link.current;
+    return own ?? this.liveMirrorOf(segment) ?? link.lease();
+  }
+
+  /** From now on these segments' mirrors stand in for them, and no others'. */
+  drain(segments: readonly NodeId[]): void {
+    this.#draining = new Map(segments.map((segment) => [segment, this.#draining.get(segment) ?? performance.now()]));
+  }
+
+  drained(isInUse: (segment: NodeId) => boolean): NodeId[] {
+    return [...this.#draining]
+      .filter(([segment, since]) => !isInUse(segment) || performance.now() - since > LONGEST_DRAIN_MS)
+      .map(([segment]) => segment);
   }
 
   stop(): void {

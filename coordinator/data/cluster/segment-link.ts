@@ -16,7 +16,8 @@ import {
   PEER_TIMEOUT_MS,
   type Credentials,
 } from "../../../runtime/grpc.ts";
-import type { Epoch } from "./epoch.ts";
+import type { ClusterState } from "./cluster-state.ts";
+import { epochOf } from "./epoch.ts";
 
 const RECONNECT_INTERVAL_MS = 100;
 /** Even a segment that has long been down is given a few tries, so that one that is just back is found. */
@@ -38,7 +39,7 @@ export type LinkOptions = Readonly<{
   host: string;
   port: number;
   cluster: string;
-  epoch: Epoch;
+  state: ClusterState;
   credentials: Credentials;
   log: Logger;
 }>;
@@ -88,9 +89,9 @@ export class SegmentLink {
   }
 
   async #attend(): Promise<void> {
-    const { segment, cluster, epoch, credentials, log } = this.options;
+    const { segment, cluster, state, credentials, log } = this.options;
     const client = dial(Segment, this.address, credentials);
-    const call = client.attend({ cluster, segment, epoch: epoch.value });
+    const call = client.attend({ cluster, segment, epoch: epochOf(state) });
     const controller = sharedController();
     this.#hangUp = () => call.cancel();
     let failure: unknown = new Error("The segment ended the call.");

@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { onAbort, sharedController } from "../../../runtime/abort.ts";
 import { mayRunTwice } from "../../base/plan/relation.ts";
 import { Dispatcher, type DispatchContext } from "../dispatch/dispatcher.ts";
@@ -6,7 +8,7 @@ import { startResult, type Result, type RowEncoder } from "../dispatch/result.ts
 import { Scheduler } from "./scheduler.ts";
 
 /** One run of a plan on the cluster. */
-export class Attempt {
+class Run {
   readonly dispatcher: Dispatcher;
   readonly #controller = sharedController();
   readonly #stopListening: () => void;
@@ -41,5 +43,71 @@ export class Attempt {
   close(): Promise<void> {
     this.#stopListening();
     return this.dispatcher.context.query.close();
+  }
+}
+
+const MOST_RUNS = 3;
+/** A peer may find a segment lost just before the coordinator does. */
+const RERUN_PAUSE_MS = 100;
+
+/** A run of a plan. A read that loses a mirrored segment before its first row is run again, under the same snapshot. */
+export class Attempt {
+  readonly #context: ConstructorParameters<typeof Run>[0];
+  #run: Run;
+  #runs = 1;
+  #isClosed = false;
+
+  constructor(context: ConstructorParameters<typeof Run>[0]) {
+    this.#context = context;
+    this.#run = new Run(context);
+  }
+
+  get dispatcher(): Dispatcher {
+    return this.#run.dispatcher;
+  }
+
+  async start(encode: RowEncoder): Promise<Result | undefined> {
+    const again = async (error: unknown): Promise<Result | undefined> => {
+      await this.#replaceRun(error);
+      return this.#run.start(encode).catch(again);
+    };
+    const first = await this.#run.start(encode).catch(again);
+    if (!first) return undefined;
+    let result = first;
+    async function* rows(): AsyncIterable<Buffer> {
+      for (let hasRows = false; ;) {
+        try {
+          for await (const messages of result.rows) {
+            hasRows ||= messages.length > 0;
+            yield messages;
+          }
+          return;
+        } catch (error) {
+          if (hasRows) throw error;
+          result = (await again(error))!;
+        }
+      }
+    }
+    return { writeAll: () => result.writeAll(), rows: rows(), count: () => result.count() };
+  }
+
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.#run.close();
+  }
+
+  /** Throws the error unless another run may get past it. */
+  async #replaceRun(error: unknown): Promise<void> {
+    const { session, plan, isProfiled } = this.#context;
+    const isMirrored = session.services.cluster.describe().some(({ mirror }) => mirror !== undefined);
+    const isPlainRead = allNodes(plan.root).every(
+      (node) => !isWrite(node) && node.kind !== "host" && node.kind !== "foreignScan",
+    );
+    const isLoss = toSqlError(error).code === SQLSTATE.connectionFailure;
+    if (!isLoss || !isMirrored || !isPlainRead || isProfiled || this.#runs++ === MOST_RUNS) throw error;
+    await this.#run.close();
+    await sleep(RERUN_PAUSE_MS);
+    if (this.#isClosed || session.current.signal.aborted) throw error;
+    this.#run = new Run(this.#context);
   }
 }

@@ -12,12 +12,13 @@ import { MirrorKeeper } from "../../data/cluster/mirror-keeper.ts";
 import { Scrubber } from "../../data/cluster/scrubber.ts";
 import type { HostServer } from "../../context/host/server.ts";
 import { configureSegments } from "../resize/configure.ts";
+import type { LiveSettings } from "./live-settings.ts";
 import { Resizer } from "../resize/resizer.ts";
 import type { Services } from "../../context/session.ts";
 
 /** Starts the work that keeps a cluster in shape, and the service through which it is told what shape. */
 export async function startAdmin(
-  options: ClusterOptions & Readonly<{ scrubInterval: number }>,
+  options: Omit<ClusterOptions, "state"> & Readonly<{ scrubInterval: number; liveSettings: LiveSettings }>,
   services: Services,
   cluster: ManagedCluster,
   host: HostServer,
@@ -34,6 +35,8 @@ export async function startAdmin(
     unmirroredFiles: mirrors.unmirroredFiles,
     backupBytesDone: backups.progress?.bytesDone,
     backupBytesTotal: backups.progress?.bytesTotal,
+    drainedSegments: membership.drained((segment) => [...cluster.openQueries].some((query) => query.runsOn(segment))),
+    settingsError: options.liveSettings.refusal,
     anserWorkersUp: anserWorkers.up,
     protocol: PROTOCOL,
   });
@@ -41,6 +44,8 @@ export async function startAdmin(
     Status: replying(async () => status()),
     Configure: replying(async ({ request }) => {
       anserWorkers.use(request.anserWorkers.map(parseAddress));
+      membership.drain(request.draining);
+      if (request.settings) await options.liveSettings.replace(request.settings.values);
       if (await configureSegments(cluster, request.segments.map(parseAddress))) resizer.restart();
       return status();
     }),

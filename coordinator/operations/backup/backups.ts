@@ -1,18 +1,12 @@
 // Backups: the host's catalog, with the files that its manifests name.
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import pLimit from "p-limit";
 import { Gauge } from "prom-client";
 import { abortable } from "../../../runtime/abort.ts";
-import { writeDurably } from "../../../runtime/durable.ts";
 import type { Services } from "../../context/session.ts";
 import type { Progress } from "./copying.ts";
 import { expireBackups, type Retention } from "./expiry.ts";
 import { openRepository } from "./repository.ts";
 import { takeBackup, type BackupSource, type BackupSummary } from "./take-backup.ts";
-
-/** Holds the time, so that the metric outlasts a restart. */
-const LAST_BACKUP_FILE = "last-backup";
 
 export type BackupOutcome = BackupSummary & Readonly<{ expired: string[] }>;
 
@@ -24,18 +18,16 @@ export class Backups {
   readonly #source: Pick<BackupSource, "cluster" | "host">;
   readonly #queue = pLimit(1);
   readonly #lastSuccess: Gauge;
-  readonly #path: string;
 
   constructor(services: Services, source: Pick<BackupSource, "cluster" | "host">) {
     this.#services = services;
     this.#source = source;
-    this.#path = join(services.dataDirectory, LAST_BACKUP_FILE);
     this.#lastSuccess = new Gauge({
       name: "damson_backup_last_success_timestamp_seconds",
       help: "When the latest complete backup ended, or 0.",
       registers: [services.metrics],
     });
-    if (existsSync(this.#path)) this.#lastSuccess.set(Number(readFileSync(this.#path, "utf8")) || 0);
+    this.#lastSuccess.set(Number(source.cluster.membership.options.state.get("lastBackup")) || 0);
   }
 
   get isRunning(): boolean {
@@ -70,7 +62,7 @@ export class Backups {
 
   async #noteSuccess(): Promise<void> {
     const now = Math.floor(Date.now() / 1000);
-    await writeDurably(this.#path, `${now}\n`);
+    await this.#source.cluster.membership.options.state.set("lastBackup", String(now));
     this.#lastSuccess.set(now);
   }
 }

@@ -6,14 +6,17 @@ import { extract } from "tar";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { syncPath, writeDurably } from "../../../runtime/durable.ts";
 import type { ClusterOptions, ManagedCluster } from "../../data/cluster/connect.ts";
-import { Epoch } from "../../data/cluster/epoch.ts";
-import { readTopology, writeIdentity, writeTopology } from "../../data/cluster/topology.ts";
+import { STATE_FILES, type ClusterState } from "../../data/cluster/cluster-state.ts";
+import { advanceEpoch } from "../../data/cluster/epoch.ts";
+import { writeTopology } from "../../data/cluster/topology.ts";
 import { findBackup, KEYS, totalBytes, type Backup, type Digest } from "./backup-list.ts";
 import { digested, mapToTheEnd, progressMeter, type Progress } from "./copying.ts";
 import { openRepository, type Repository } from "./repository.ts";
 
 /** Holds the backup's name from the start of a restore to its end. */
 const UNDER_WAY_FILE = "restoring";
+/** Is there once the segments have accepted the folder's catalog, or the one that it was copied from. */
+const SERVED_FILE = "served";
 const WORK_FOLDER = "restore-work";
 export const HOST_FOLDER = "host";
 
@@ -24,30 +27,41 @@ export type RestoreOptions = Readonly<{
 }>;
 
 /** Whether the directory has a catalog that has served, which a restore must not replace. */
-export async function hasServed(dataDirectory: string): Promise<boolean> {
+export function hasServed(dataDirectory: string): boolean {
   const isWhole = !existsSync(join(dataDirectory, UNDER_WAY_FILE)) && existsSync(join(dataDirectory, HOST_FOLDER));
-  return isWhole && (await readTopology(dataDirectory)) !== undefined;
+  return isWhole && isMarkedServed(dataDirectory);
+}
+
+export async function markServed(dataDirectory: string): Promise<void> {
+  if (!existsSync(join(dataDirectory, SERVED_FILE))) await writeDurably(join(dataDirectory, SERVED_FILE), "");
+}
+
+function isMarkedServed(dataDirectory: string): boolean {
+  return [SERVED_FILE, STATE_FILES.topology].some((file) => existsSync(join(dataDirectory, file)));
 }
 
 /** A new, empty catalog would take all of the segments' files for dead, and remove them. */
-export async function refuseLostCatalog(dataDirectory: string): Promise<void> {
+export function refuseLostCatalog(dataDirectory: string): void {
   const host = join(dataDirectory, HOST_FOLDER);
-  if (existsSync(host) || !(await readTopology(dataDirectory))) return;
+  if (existsSync(host) || !isMarkedServed(dataDirectory)) return;
   throw new Error(`the cluster's catalog, "${host}", is missing: bring it back, or restore a backup`);
 }
 
-/**
- * Lays out a backup's catalog in a data directory that has never served, or whose restore was interrupted. Gives the
- * step that fills the segments, which must end before anything reads or sweeps their files.
- */
+/** The steps that are left. The segments must be filled before anything reads or sweeps their files. */
+export type Restore = Readonly<{
+  setState(state: ClusterState): Promise<void>;
+  fillSegments(cluster: ManagedCluster): Promise<void>;
+}>;
+
+/** Lays out a backup's catalog in a data directory that has never served, or whose restore was interrupted. */
 export async function beginRestore(
   options: RestoreOptions & Pick<ClusterOptions, "dataDirectory" | "segments" | "log">,
-): Promise<((cluster: ManagedCluster) => Promise<void>) | undefined> {
+): Promise<Restore | undefined> {
   const { dataDirectory, restoreFrom, segments, log } = options;
   const marker = join(dataDirectory, UNDER_WAY_FILE);
   const interrupted = existsSync(marker) ? await readFile(marker, "utf8") : undefined;
   if (interrupted && !restoreFrom) throw new Error(`the restore into "${dataDirectory}" did not end: run it again`);
-  if (!restoreFrom || (await hasServed(dataDirectory))) return undefined;
+  if (!restoreFrom || hasServed(dataDirectory)) return undefined;
 
   const repository = await openRepository(restoreFrom);
   const backup = await findBackup(repository, options.restoreBackup || interrupted);
@@ -62,22 +76,21 @@ export async function beginRestore(
   const advance = progressMeter(totalBytes([backup.catalog, ...backup.files]), (at) => options.onRestoreProgress?.(at));
   await restoreCatalog(repository, backup, work, join(dataDirectory, HOST_FOLDER));
   advance(backup.catalog.bytes);
-  await Epoch.forget(dataDirectory);
-  await writeIdentity(dataDirectory, backup.cluster);
-  // The backup may have caught a resize half done. If not, the resize finds nothing to do.
-  const { target } = backup;
-  await writeTopology(dataDirectory, {
-    segments: segments.slice(0, backup.segments),
-    target,
-    settled: backup.segments,
-    isResizing: true,
-  });
-
-  return async (cluster) => {
-    await restoreFiles(repository, backup, work, cluster, advance);
-    await rm(work, { recursive: true });
-    await rm(marker);
-    await syncPath(dataDirectory);
+  return {
+    async setState(state) {
+      await advanceEpoch(state);
+      await state.set("identity", backup.cluster);
+      const { segments: settled, target } = backup;
+      // The backup may have caught a resize half done. If not, the resize finds nothing to do.
+      await writeTopology(state, { segments: segments.slice(0, settled), target, settled, isResizing: true });
+    },
+    async fillSegments(cluster) {
+      await restoreFiles(repository, backup, work, cluster, advance);
+      await rm(work, { recursive: true });
+      await markServed(dataDirectory);
+      await rm(marker);
+      await syncPath(dataDirectory);
+    },
   };
 }
 

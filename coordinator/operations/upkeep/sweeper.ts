@@ -71,10 +71,13 @@ export class Sweeper {
     const isReserved = this.#pins.reservedNow();
     const names = stored.flat().flatMap(({ file }) => (isReserved(file) ? [] : [file]));
     const shortage = await readShortage(cluster, segments);
-    const round = `${oldest} ${next} ${names.length} ${shortage} ${Math.floor(Date.now() / EXPIRY_INTERVAL_MS)}`;
-    if (round === this.#lastRound && this.#dead.size === 0) return;
+    const circumstances = `${names.length} ${shortage} ${Math.floor(Date.now() / EXPIRY_INTERVAL_MS)}`;
+    if (`${oldest} ${next} ${circumstances}` === this.#lastRound && this.#dead.size === 0) return;
     // On a full disk this fails, and the sweep must go on to make room.
     await cluster.advanceEpoch().catch((err) => log.warn({ err }, "could not record the catalog's epoch"));
+    // That was a commit too, and must not call for another round.
+    const horizon = await readHorizon(this.#services);
+    const round = `${horizon.oldest} ${horizon.next} ${circumstances}`;
 
     await expireHistory(this.#services, shortage);
     const listing = await listLiveFiles(this.#services);

@@ -77,7 +77,11 @@ export class LiveSession implements Session {
     this.user = login.user;
     this.#log = services.log.child({ session: backend.pid });
     this.current = new Activity(this.id, "", this.#log);
-    this.transaction = new Transaction(backend, (err) => this.#log.error({ err }, "a transaction's listener failed"));
+    this.transaction = new Transaction(
+      backend,
+      (err) => this.#log.error({ err }, "a transaction's listener failed"),
+      services.host.confirmCommits,
+    );
     this.cursors = new Cursors(this.transaction);
     this.host = new SessionHost(backend, this.transaction, services.host, (...request) => this.#send(...request));
     backend.events = {

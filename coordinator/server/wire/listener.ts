@@ -8,11 +8,6 @@ import { shutdown, type Sessions } from "../session/sessions.ts";
 import { Connection } from "./connection.ts";
 import type { Doorkeeper } from "./login.ts";
 
-export type ListenOptions = Readonly<{
-  listen: string;
-  port: number;
-}>;
-
 const STOP_WAIT_MS = 2_000;
 const POLL_MS = 10;
 
@@ -28,6 +23,7 @@ export function serveClients(doorkeeper: Doorkeeper, sessions: Sessions, door: D
   const connections = new Map<Connection, Promise<unknown>>();
   door.open((socket) => {
     if (connections.size >= LIMITS.connections + LIMITS.pendingConnections) return void socket.destroy();
+    sessions.port = socket.localPort;
     const connection = new Connection(socket.resume(), sessions, doorkeeper);
     const served = connection.serve().catch((err) => sessions.log.error({ err }, "a session did not end cleanly"));
     connections.set(connection, served);

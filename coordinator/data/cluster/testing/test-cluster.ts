@@ -12,6 +12,12 @@ export const log = pino({ level: "silent" });
 export const SECRET = "a secret with ünïcode";
 export const SHARED = { secret: SECRET, threads: 1, memoryLimit: 200e6, log };
 
+/** As a new host has it. */
+export function newState(): ClusterOptions["state"] {
+  const values = new Map<string, string>();
+  return { get: (name) => values.get(name), set: async (name, value) => void values.set(name, value) };
+}
+
 /** Segments and a coordinator's cluster in this process, talking real gRPC. */
 export async function startTestCluster(
   count: number,
@@ -36,6 +42,7 @@ export async function startTestCluster(
     anserWorkers: [],
     internalHost: "127.0.0.1",
     dataDirectory: join(directory, "coordinator"),
+    state: newState(),
     metrics,
     ...clusterOptions,
   };

@@ -21,6 +21,8 @@ export interface ClusterStatus {
   'protocol'?: (string);
   'backupBytesDone'?: (number | string | Long);
   'backupBytesTotal'?: (number | string | Long);
+  'drainedSegments'?: (number)[];
+  'settingsError'?: (string);
 }
 
 export interface ClusterStatus__Output {
@@ -41,4 +43,6 @@ export interface ClusterStatus__Output {
   'protocol': (string);
   'backupBytesDone': (number);
   'backupBytesTotal': (number);
+  'drainedSegments': (number)[];
+  'settingsError': (string);
 }
