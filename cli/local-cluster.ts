@@ -29,7 +29,7 @@ export type LocalClusterOptions = Partial<Resources> &
     standby?: boolean;
     set?: Readonly<Record<string, string>>;
     scratchLimit?: number;
-    restoring?: Readonly<{ from: string; backup: string; onProgress(progress: Progress): void }>;
+    restoring?: Readonly<{ from: string; backup: string; isPeek?: boolean; onProgress?(progress: Progress): void }>;
   }>;
 
 /** The processes of a cluster on one machine. `processes.json` in the data directory lists their ids and ports. */
@@ -136,6 +136,7 @@ export class LocalCluster {
       ...(anserWorkers.length > 0 ? ["--anser-workers", anserWorkers.join()] : []),
       ...(mirrors ? ["--mirrors"] : []),
       ...(restoring ? ["--restore-from", restoring.from, "--restore-backup", restoring.backup] : []),
+      ...(restoring?.isPeek ? ["--restore-peek", "--reset-password"] : []),
       ...this.#engineFlags(name, share),
       ...(password === undefined ? ["--trust"] : []),
       ...Object.entries(set).flatMap(([name, value]) => ["--set", `${name}=${value}`]),

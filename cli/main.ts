@@ -76,11 +76,20 @@ backup
 
 program
   .command("restore")
-  .description("make a cluster on this machine from a backup")
+  .description("make a cluster on this machine from a backup, or bring one table back into a running cluster")
   .requiredOption("--from <location>", "a folder, or s3://bucket/prefix")
   .option("--backup <name>", "which backup (default: the latest)")
   .option("--data-dir <folder>", "an empty folder for the cluster", ".damson")
-  .action(async (flags) => (await import("./backup.ts")).restore(flags));
+  .option("--table <name>", "only this table, with its partitions, as SQL names it")
+  .option("--into <url>", "with --table: the running cluster's database", "postgresql://damson@127.0.0.1:5433/damson")
+  .option("--database <name>", "with --table: its database in the backup", "damson")
+  .option("--schema <name>", "with --table: put it in this schema, and not in its own")
+  .action(async (flags, command) => {
+    if (flags.table) return (await import("./restore-table.ts")).restoreTable(flags);
+    const stray = ["into", "database", "schema"].find((name) => command.getOptionValueSource(name) === "cli");
+    if (stray) throw new Error(`--${stray} needs --table`);
+    await (await import("./backup.ts")).restore(flags);
+  });
 
 program
   .command("load")
@@ -168,6 +177,10 @@ roleWithEngine("coordinator", 5433)
   )
   .option("--succession-port <port>", "port on the internal host for the operator and the other of the two", port, 7001)
   .option("--restore-from <location>", "fill a new cluster from the backups in this folder or s3:// URL")
+  .option(
+    "--restore-peek",
+    "only open that backup to be read: fetch its files as they are needed, and follow no publisher",
+  )
   .option("--restore-backup <name>", "which of those backups (default: the latest)")
   .option("--set <name=value>", "default of a setting; may be repeated", setting)
   .option("--live-settings <json>", "more defaults, as an object, which the operator may replace later", settings)

@@ -113,16 +113,13 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
     answerAboutOptimizer(sessions);
     serveErrorLogs(sessions);
     storage.start(sessions);
-    started(subscriptions).start(sessions);
-    const liveSettings = new LiveSettings(host, fixedSettings, options.liveSettings ?? {});
-    started(
-      await startAdmin(
-        { ...options, liveSettings, scrubInterval: settings.coordinator.scrub_interval },
-        sessions,
-        cluster,
-        host,
-      ),
-    );
+    // Subscriptions would take changes from the real cluster, and a resize would read every table.
+    if (!options.restorePeek) {
+      started(subscriptions).start(sessions);
+      const liveSettings = new LiveSettings(host, fixedSettings, options.liveSettings ?? {});
+      const scrubInterval = settings.coordinator.scrub_interval;
+      started(await startAdmin({ ...options, liveSettings, scrubInterval }, sessions, cluster, host));
+    }
     return { ...started(serveClients(doorkeeper, sessions, options.door)), stop };
   } catch (error) {
     await stop();

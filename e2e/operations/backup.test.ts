@@ -90,6 +90,28 @@ test("a backup mends what is damaged at the destination, which verify names unti
   });
 });
 
+test("one table comes back into the running cluster, beside the original, or not at all", async () => {
+  const query = (sql: string) => withClient(cluster.url(), (client) => rows(client, sql));
+  await query(`CREATE TABLE "Odd ""sales" (id serial, day int CHECK (day > 0), note text) DISTRIBUTED BY (note) PARTITION BY RANGE (day);
+    CREATE TABLE early PARTITION OF "Odd ""sales" FOR VALUES FROM (0) TO (50);
+    CREATE TABLE late PARTITION OF "Odd ""sales" DEFAULT;
+    INSERT INTO "Odd ""sales" (day, note) SELECT 1 + n % 100, 'é' || n FROM generate_series(1, 50000) n;
+    DELETE FROM "Odd ""sales" WHERE day = 7; GRANT SELECT ON "Odd ""sales" TO auditor`);
+  const describe = (table: string) =>
+    query(`SELECT count(*), sum(hashtext(note) + day), count(DISTINCT tableoid), pg_get_table_distributedby('${table}'::regclass),
+      has_table_privilege('auditor', '${table}', 'SELECT') FROM ${table}`);
+  const before = await describe('"Odd ""sales"');
+  await backUp();
+  await query(`UPDATE "Odd ""sales" SET day = 1`);
+  const restore = (...flags: string[]) =>
+    damson(cluster, "restore", "--from", repository, "--table", '"Odd ""sales"', "--into", cluster.url(), ...flags);
+  await Promise.all([
+    expect(restore()).rejects.toThrow(/nothing was restored.*already exists: drop it, or give --schema/),
+    restore("--schema", "recovered"),
+  ]);
+  expect(await describe('recovered."Odd ""sales"')).toEqual(before);
+});
+
 test("backups are taken beside checkpoints and new databases, and expire by count or age", async () => {
   const rolling = join(folder, "rolling");
   const names = () => inspect("list", rolling).stdout.match(/^\d\S+/gm);

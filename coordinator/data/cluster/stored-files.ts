@@ -19,6 +19,8 @@ type QueryName = Readonly<{ key: string; id: string }>;
 
 /** Lists, reads, copies and removes the stripes and delete sets that segments hold. */
 export class StoredFiles {
+  /** Is asked for a missing file before the other segments are. Says whether it has brought it. */
+  origin?: (segment: NodeId, file: string) => Promise<boolean>;
   readonly #membership: Membership;
   readonly #engine: Engine;
   readonly #canceller: Canceller;
@@ -105,6 +107,7 @@ export class StoredFiles {
   }
 
   async #fetch(segment: NodeId, file: string, checksum: string): Promise<void> {
+    if (await this.origin?.(segment, file)) return;
     const target = await this.#lease(segment);
     const others = this.#membership.links.filter((link) => link.options.segment !== segment);
     let failure: SqlError | undefined;

@@ -23,6 +23,8 @@ export const HOST_FOLDER = "host";
 export type RestoreOptions = Readonly<{
   restoreFrom?: string;
   restoreBackup?: string;
+  /** The cluster only lasts to have a table read from it. */
+  restorePeek?: boolean;
   onRestoreProgress?(progress: Progress): void;
 }>;
 
@@ -85,6 +87,7 @@ export async function beginRestore(
       await writeTopology(state, { segments: segments.slice(0, settled), target, settled, isResizing: true });
     },
     async fillSegments(cluster) {
+      if (options.restorePeek) return fetchOnDemand(repository, backup, work, cluster);
       await restoreFiles(repository, backup, work, cluster, advance);
       await rm(work, { recursive: true });
       await markServed(dataDirectory);
@@ -122,6 +125,18 @@ async function restoreFiles(
     }
     advance(file.bytes);
   });
+}
+
+function fetchOnDemand(repository: Repository, backup: Backup, work: string, { files }: ManagedCluster): void {
+  const byName = new Map(backup.files.map((file) => [file.file, file]));
+  files.origin = async (segment, name) => {
+    const file = byName.get(name);
+    if (!file) return false;
+    const path = join(work, `file-${segment}-${name}`);
+    await download(repository, KEYS.file(name), file, path);
+    await files.write(segment, file, path).finally(() => rm(path));
+    return true;
+  };
 }
 
 async function download(repository: Repository, key: string, expected: Digest, path: string): Promise<void> {
