@@ -24,7 +24,7 @@ async function expectUpkeep({ sweeps }: { sweeps: boolean }) {
 }
 
 beforeAll(async () => {
-  cluster = await startCluster({ segments: 1, flags: ["--anser-workers", "0"] });
+  cluster = await startCluster({ segments: 1, flags: ["--anser-workers", "0", "--set", "history_retention=0"] });
   admin = await connect(cluster.url());
   await admin.query("CREATE ROLE tenant LOGIN CREATEDB");
   await admin.query("CREATE DATABASE rented OWNER tenant");
@@ -51,6 +51,7 @@ test("a database's own settings stop neither backups nor the VACUUM of another",
     "statement_timeout = 1",
     "plpgsql.extra_errors = 'all'",
     "damson.optimizer = 'perhaps'",
+    "damson.history_retention = 'a while'",
   ];
   await owner.query(`DO $$ BEGIN ${settings.map((each) => `ALTER DATABASE rented SET ${each};`).join("")} END $$`);
   await expectUpkeep({ sweeps: true });
@@ -74,4 +75,14 @@ test("the database has kept its rows", async () => {
   await owner.query("ALTER DATABASE rented ALLOW_CONNECTIONS true");
   expect(await withClient(asOwner("rented"), (client) => value(client, "SELECT sum(n) FROM kept"))).toBe("1250025000");
   expect(await value(admin, "SELECT count(*) FROM pg_db_role_setting WHERE setdatabase <> 0")).toBe("0");
+});
+
+test("and its own retention of history holds for the work in the background", async () => {
+  await owner.query("ALTER DATABASE rented SET damson.history_retention = '1 hour'");
+  await withClient(asOwner("rented"), async (client) => {
+    await client.query("DROP TABLE kept");
+    await admin.query("VACUUM");
+    await client.query("UNDROP TABLE kept");
+    expect(await value(client, "SELECT sum(n) FROM kept")).toBe("1250025000");
+  });
 });

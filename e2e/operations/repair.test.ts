@@ -73,6 +73,20 @@ test("so is one that has the stripe open already, and sends its rows straight to
   expect(await metric(cluster, "damson_repaired_files_total")).toBe(4);
 });
 
+test("and one whose rows go to an evaluator", async () => {
+  const { table, file, isRepaired } = await newTable();
+  flipBlocks(pathOf(0, file));
+  expect(
+    await value(
+      client,
+      `SELECT count(*) FROM ${table} WHERE masklen(set_masklen('10.0.0.0'::inet, length(md5) - 2)) = 30`,
+    ),
+  ).toBe(String(ROWS));
+  expect(isRepaired()).toBe(true);
+  await client.query(`DROP TABLE ${table}`);
+  tables--;
+});
+
 test("a backup and a resize take the good copy", async () => {
   const backedUp = await newTable();
   flipBit(pathOf(0, backedUp.file));

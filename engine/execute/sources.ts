@@ -6,7 +6,7 @@ import { scanForeign } from "../foreign/scan.ts";
 import type { ScanSpec } from "../foreign/spec.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
 import { emptyRelation, selectList } from "../base/select-list.ts";
-import { mending } from "./repair.ts";
+import { mending, mendingStripes } from "./repair.ts";
 import type { TaskRun } from "./task-run.ts";
 
 /** Makes the source ready to be read, and gives the SELECT that reads it. */
@@ -15,7 +15,7 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
     case "query":
       return source.sql;
     case "filtered":
-      return consumeFilter(source, run);
+      return mendingStripes(run, () => consumeFilter(source, run));
     case "deletedRows":
       return mending(source.deleteSets, run, () => run.engine.deleteSets.verified(source.deleteSets));
     case "spool": {
@@ -29,7 +29,7 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
     }
     case "evaluated": {
       const selects = source.selects.map((select) => run.withInputs(select));
-      const { sql, free } = await run.evaluate(source.evaluation, selects, run, run.threads);
+      const { sql, free } = await mendingStripes(run, () => run.evaluate(source.evaluation, selects, run, run.threads));
       run.defer(free);
       return sql;
     }

@@ -3,12 +3,16 @@ import pLimit from "p-limit";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { readRows, type Row } from "../../base/wire/rows.ts";
+import { hostName } from "../settings/definitions.ts";
+import { isDuration } from "../settings/values.ts";
 import { Backend } from "../../../postgres/backend.ts";
 import { SYSTEM_ROLE, SYSTEM_SESSION } from "../../../postgres/system-session.ts";
 import { simpleQuery } from "../../../postgres/wire/requests.ts";
 
 /** No user may close, rename or drop it. */
 const ANCHOR_DATABASE = "postgres";
+
+const RETENTION = hostName("history_retention");
 
 const HAS_DATABASE_SETTINGS = "SELECT FROM pg_db_role_setting WHERE setdatabase <> 0 AND setrole = 0 LIMIT 1";
 
@@ -49,8 +53,7 @@ export class SystemSessions {
       return this.#oneReopening(() => this.#enterClosed(database));
     });
     try {
-      if ((await runScript(backend, HAS_DATABASE_SETTINGS)).length > 0)
-        await runScript(backend, UNDO_DATABASE_SETTINGS);
+      if ((await runScript(backend, HAS_DATABASE_SETTINGS)).length > 0) await undoDatabaseSettings(backend);
       return backend;
     } catch (error) {
       backend.close();
@@ -113,6 +116,12 @@ export class SystemSessions {
     await backend.logIn(new Map(Object.entries({ ...SYSTEM_SESSION, database })));
     return backend;
   }
+}
+
+/** How long its history is kept is a database's own business, unless the value is nonsense. */
+async function undoDatabaseSettings(backend: Backend): Promise<void> {
+  const [[retention]] = await runScript(backend, `SHOW ${RETENTION}; ${UNDO_DATABASE_SETTINGS}`);
+  if (isDuration(retention!)) await runScript(backend, `SET ${RETENTION} = ${quoteHostLiteral(retention!)}`);
 }
 
 function close(database: string): string {

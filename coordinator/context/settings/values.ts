@@ -9,6 +9,10 @@ export function ownSetting(name: string | undefined): string | undefined {
   return lowercase !== undefined && Object.hasOwn(SETTINGS, lowercase) ? lowercase : undefined;
 }
 
+export function isDuration(value: string): boolean {
+  return DURATION.test(value);
+}
+
 /** Checks a value as PostgreSQL checks its own, and spells it as SHOW would. */
 export function canonicalValue(name: string, value: string): string {
   const setting = SETTINGS[name];
@@ -19,7 +23,7 @@ export function canonicalValue(name: string, value: string): string {
   const invalidValue = `invalid value for parameter "${name}": "${value}"`;
   switch (setting.kind) {
     case "string":
-      if (name === "history_retention" && !DURATION.test(value))
+      if (name === "history_retention" && !isDuration(value))
         throw invalid(invalidValue, "Give a time such as '36 hours' or '7 days'.");
       return value;
     case "bool":

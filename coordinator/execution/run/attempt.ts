@@ -101,7 +101,7 @@ export class Attempt {
     const { session, plan, isProfiled } = this.#context;
     const isMirrored = session.services.cluster.describe().some(({ mirror }) => mirror !== undefined);
     const isPlainRead = allNodes(plan.root).every(
-      (node) => !isWrite(node) && node.kind !== "host" && node.kind !== "foreignScan",
+      (node) => !isWrite(node) && mayRunTwice(node) && node.kind !== "foreignScan",
     );
     const isLoss = toSqlError(error).code === SQLSTATE.connectionFailure;
     if (!isLoss || !isMirrored || !isPlainRead || isProfiled || this.#runs++ === MOST_RUNS) throw error;
