@@ -76,7 +76,12 @@ export type Sink = Readonly<
       hold?: Readonly<{ spool: string; above: number }>;
     }
   /** CSV in the statement's order, in a file of this node's scratch space. Every value is quoted, and NULL is `N`. */
-  | { kind: "bytes"; file: string }
+  | {
+      kind: "bytes";
+      file: string;
+      /** The rows are few and all text. They come with the reply unless they are large, and cannot be read before it. */
+      isFew?: boolean;
+    }
   /** This node's part of a runtime filter, from the hashes in `HASH_COLUMN`. */
   | { kind: "filter"; channel: FilterChannel }
   /** A few rows, returned in the result with each value cast to text. */

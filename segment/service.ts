@@ -1,6 +1,8 @@
 import type { ServerWritableStream } from "@grpc/grpc-js";
 import type { Engine } from "../engine/execute/engine.ts";
 import type { Chunk } from "../proto/generated/damson/v1/Chunk.ts";
+import type { RunReply } from "../proto/generated/damson/v1/RunReply.ts";
+import type { RunRequest__Output } from "../proto/generated/damson/v1/RunRequest.ts";
 import type { SegmentHandlers } from "../proto/generated/damson/v1/Segment.ts";
 import { TASK, TASK_RESULT } from "../proto/messages.ts";
 import { PROTOCOL, Segment } from "../proto/services.ts";
@@ -42,12 +44,12 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       });
       beat();
     },
-    Run: replying(async ({ request }) => {
-      const task = TASK.decode(request.task);
-      const { result, output, frames } = await engine.query(request.query!).run(task, request.peers);
-      return { result: TASK_RESULT.encode(result), output, frames: [...frames] };
-    }),
-
+    Run(call) {
+      call.on("data", async (request: RunRequest__Output) => {
+        const reply = await runTask(engine, request).catch(errorReply);
+        if (!call.cancelled) call.write({ ...reply, number: request.number });
+      });
+    },
     ReadFile: (call) => void sendChunks(call, () => engine.query(call.request.query!).readFile(call.request.file)),
     WriteFile: replying(async ({ request }) => ({
       path: await engine.query(request.query!).writeFile(request.file, request.content),
@@ -96,6 +98,11 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
     ReadDisk: replying(() => engine.store.diskUse()),
   };
   return [Segment.service, handlers];
+}
+
+async function runTask(engine: Engine, { query, task, peers }: RunRequest__Output): Promise<RunReply> {
+  const { result, output, frames } = await engine.query(query!).run(TASK.decode(task), peers);
+  return { result: TASK_RESULT.encode(result), output, frames: [...frames] };
 }
 
 async function sendChunks(

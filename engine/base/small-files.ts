@@ -2,7 +2,7 @@
 import { appendFileSync, readFileSync, statSync } from "node:fs";
 import { appendFile } from "node:fs/promises";
 
-const SMALL_BYTES = 2 ** 18;
+export const SMALL_BYTES = 2 ** 18;
 
 /** The files' contents, unless together they are large. */
 export function readIfSmall(paths: readonly string[]): Buffer[] | undefined {

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { SQLSTATE, toSqlError } from "../../proto/errors.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import type { Database } from "./database.ts";
@@ -5,6 +6,8 @@ import type { Store } from "./store.ts";
 
 /** The one table in a stripe's file. */
 export const STRIPE_TABLE = "stripe";
+
+const ATTACHED_AT_ONCE = 4;
 
 /** `attached` gives the rows in the file. */
 type Attachment = { readonly alias: string; readonly attached: Promise<number>; users: number };
@@ -24,6 +27,16 @@ export class AttachedStripes {
     this.#database = database;
     this.#store = store;
     this.#capacity = capacity;
+  }
+
+  /** Attaches several at a time, where one after the other would wait on the disk. `acquire` reports any failure. */
+  async attachAhead(stripes: readonly Readonly<{ file: string }>[], signal: AbortSignal): Promise<void> {
+    const missing = stripes.slice(0, this.#capacity).filter(({ file }) => !this.#attachments.has(file));
+    if (missing.length < 2) return;
+    const attach = async ({ file }: (typeof missing)[number]): Promise<void> => {
+      if (!signal.aborted) await this.acquire(file).then(({ release }) => release(), () => undefined);
+    };
+    await pLimit(ATTACHED_AT_ONCE).map(missing, attach);
   }
 
   /** Gives the stripe's table, which stays attached until `release`. */

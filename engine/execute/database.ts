@@ -128,6 +128,11 @@ export class DatabaseConnection implements Connection {
   }
 
   async run(sql: string): Promise<unknown[][]> {
+    return [...(await this.runLazily(sql))];
+  }
+
+  /** The statement has ended, but each row becomes JavaScript's only when it is asked for. */
+  async runLazily(sql: string): Promise<Iterable<unknown[]>> {
     const { signal } = this;
     signal?.throwIfAborted();
     let interrupter: NodeJS.Timeout | undefined;
@@ -141,12 +146,7 @@ export class DatabaseConnection implements Connection {
       const result = await (this.#options.capsThreads
         ? runOnWorkers(this.#connection, sql)
         : this.#connection.run(sql));
-      const rows: unknown[][] = [];
-      // The result is complete, so reading its chunks needs no further trips through the thread pool.
-      for (let index = 0; index < result.chunkCount; index++) {
-        rows.push(...result.getChunk(index).convertRows(JsonDuckDBValueConverter));
-      }
-      return rows;
+      return rowsOf(result);
     } catch (error) {
       throw signal?.aborted ? signal.reason : translateError(error, this.#options.where);
     } finally {
@@ -168,5 +168,13 @@ export class DatabaseConnection implements Connection {
 
   close(): void {
     this.#connection.closeSync();
+  }
+}
+
+/** The result is complete, so reading its chunks needs no further trips through the thread pool. */
+function* rowsOf(result: duckdb.DuckDBMaterializedResult): Iterable<unknown[]> {
+  for (let index = 0; index < result.chunkCount; index++) {
+    const chunk = result.getChunk(index);
+    for (let row = 0; row < chunk.rowCount; row++) yield chunk.convertRowValues(row, JsonDuckDBValueConverter);
   }
 }

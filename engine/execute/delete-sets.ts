@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { LRUCache } from "lru-cache";
 import type { EngineColumn, StripeRead } from "../../proto/task.ts";
 import { readFramesSql } from "../interconnect/frame.ts";
@@ -7,6 +8,7 @@ import type { TaskRun } from "./task-run.ts";
 /** A delete set is a frame with this one column. */
 export const DELETED_ROW: EngineColumn = { name: "deleted_row", type: "BIGINT" };
 
+const TRUSTED_MILLISECONDS = 10_000;
 const MOST_LISTED_ROWS = 4;
 const MOST_JOINED_FRACTION = 0.01;
 
@@ -20,6 +22,8 @@ export class DeleteSets {
   readonly #store: Store;
   /** The row ids of tiny sets. */
   readonly #known = new LRUCache<string, readonly string[]>({ max: 10_000 });
+  /** When each set that was found whole a moment ago had last been written. Its pages are still those in memory. */
+  readonly #verified = new LRUCache<string, bigint>({ max: 10_000, ttl: TRUSTED_MILLISECONDS });
   #bitmaps = 0;
 
   constructor(store: Store) {
@@ -45,8 +49,16 @@ export class DeleteSets {
 
   /** A SELECT of the sets' row ids. Parquet has no checksums of its own, and a flipped bit would hide the wrong row. */
   async verified(sets: readonly DeleteSet[]): Promise<string> {
-    await Promise.all(sets.map((set) => this.#store.verify(set)));
+    await Promise.all(sets.map((set) => this.#verify(set)));
     return this.#read(sets);
+  }
+
+  async #verify(set: DeleteSet): Promise<void> {
+    this.#store.requireFile(set.file);
+    const { ctimeNs } = statSync(this.#store.pathOf(set.file), { bigint: true });
+    if (this.#verified.get(set.file) === ctimeNs) return;
+    await this.#store.verify(set);
+    this.#verified.set(set.file, ctimeNs);
   }
 
   async #list(set: DeleteSet, run: TaskRun): Promise<readonly string[]> {

@@ -74,12 +74,14 @@ export class LocalQuery {
     return this.track(async () => {
       if (task.discard) this.#discard(task.discard);
       const run = new TaskRun(this, task, peers);
-      const output = task.sink.kind === "bytes" ? { name: task.sink.file, path: run.outputPath } : undefined;
+      const { sink } = task;
       this.#tasks.add(run);
       const writing = run.start().finally(() => this.#tasks.delete(run));
-      if (output) this.#file(output.name).resolve({ path: output.path, writing, isResult: true });
+      if (sink.kind === "bytes" && sink.isFew) await writing;
+      const hasFile = sink.kind === "bytes" && !run.output;
+      if (hasFile) this.#file(sink.file).resolve({ path: run.outputPath, writing, isResult: true });
       const result = await writing;
-      return { result, output: output && readIfSmall([output.path])?.[0], frames: run.returnedFrames };
+      return { result, output: hasFile ? readIfSmall([run.outputPath])?.[0] : run.output, frames: run.returnedFrames };
     });
   }
 

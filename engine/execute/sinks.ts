@@ -2,6 +2,7 @@ import type { Carried } from "../../proto/codec.ts";
 import type { ForeignWrite__Output } from "../../proto/generated/damson/v1/ForeignWrite.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
+import { spellFewRows } from "./few-rows.ts";
 import { produceFilter } from "./filter-producer.ts";
 import { writeForeign, type WriteSpec } from "../foreign/write.ts";
 import { runMotion } from "./motion.ts";
@@ -20,6 +21,7 @@ export async function runSink(sink: Sink, select: string, run: TaskRun): Promise
     case "spool":
       return runMotion(sink, select, run);
     case "bytes": {
+      if (sink.isFew) return spellFewRows(select, run);
       const path = run.outputPath;
       const [[count]] = await run.runMain(`COPY (${select}) TO ${quoteEngineLiteral(path)} (${RESULT_FORMAT})`);
       return { rowCount: Number(count) };

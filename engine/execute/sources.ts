@@ -34,6 +34,7 @@ export async function bindSource(source: Source, run: TaskRun): Promise<string> 
       return sql;
     }
     case "stripes": {
+      await run.instance.stripes.attachAhead(source.stripes, run.signal);
       const selects: string[] = [];
       for (const stripe of source.stripes) {
         selects.push(await mending([stripe, ...stripe.deleteSets], run, () => bindStripe(stripe, source.columns, run)));

@@ -32,6 +32,8 @@ export class TaskRun implements TaskContext {
   /** The rows of the task's stripes and frames. */
   inputRows = 0;
   profile?: OperatorProfile;
+  /** A `bytes` sink's rows, if they went to no file. */
+  output?: Buffer;
   /** Frames for the coordinator that travel with the task's result. */
   readonly returnedFrames: WholeFrame[] = [];
   readonly #peers: readonly Peer[];
@@ -125,11 +127,16 @@ export class TaskRun implements TaskContext {
 
   /** Runs the one statement that holds the task's SQL. */
   async runMain(sql: string): Promise<unknown[][]> {
+    return [...(await this.runMainLazily(sql))];
+  }
+
+  async runMainLazily(sql: string): Promise<Iterable<unknown[]>> {
     const isProfiled = this.task.profile || this.#profileListeners.length > 0;
     const path = isProfiled ? this.scratchPath("json") : undefined;
     if (path) await this.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteEngineLiteral(path)}`);
     this.#mainState = "running";
-    const rows = await watchSpill(this.instance.database, this.run(sql), (bytes) => (this.#spillBytes = bytes));
+    const running = this.#connection!.runLazily(sql);
+    const rows = await watchSpill(this.instance.database, running, (bytes) => (this.#spillBytes = bytes));
     this.#mainState = "done";
     if (path) {
       this.profile = parseProfile(readFileSync(path, "utf8"));

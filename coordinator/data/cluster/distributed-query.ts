@@ -5,7 +5,6 @@ import type { Peer } from "../../../engine/interconnect/peers.ts";
 import type { FailOpenReason, FilterChannel } from "../../../proto/anser.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Chunk__Output } from "../../../proto/generated/damson/v1/Chunk.ts";
-import type { RunReply__Output } from "../../../proto/generated/damson/v1/RunReply.ts";
 import type { ScratchPath__Output } from "../../../proto/generated/damson/v1/ScratchPath.ts";
 import { TASK, TASK_RESULT } from "../../../proto/messages.ts";
 import type { Answerer } from "../../../proto/questions.ts";
@@ -46,7 +45,7 @@ export class DistributedQuery implements ClusterQuery {
   /** One for each process, however many segments it stands in for. */
   readonly #leases: Lease[] = [];
   /** The scratch files by node and name, each with its whole content if that came back with its task. */
-  readonly #files = new Map<string, Promise<Buffer | undefined>>();
+  readonly #files = new Map<string, Readonly<{ content: Promise<Buffer | undefined>; isFew?: boolean }>>();
   readonly #stopListening: (() => void)[] = [];
   #runningTasks = 0;
   #ending?: Promise<unknown>;
@@ -64,7 +63,7 @@ export class DistributedQuery implements ClusterQuery {
       run: (task) => this.#run(node, task),
       readFile: (file) => this.#readFile(node, file),
       writeFile: (file, content) => {
-        this.#files.set(`${node}/${file}`, Promise.resolve(undefined));
+        this.#files.set(`${node}/${file}`, { content: Promise.resolve(undefined) });
         return this.#guard(this.#writeFile(node, file, content));
       },
     };
@@ -147,7 +146,7 @@ export class DistributedQuery implements ClusterQuery {
       const output = running.then(({ output }) => output);
       // Whoever reads the file is told of the failure, but nobody has to read it.
       output.catch(() => undefined);
-      this.#files.set(`${node}/${task.sink.file}`, output);
+      this.#files.set(`${node}/${task.sink.file}`, { content: output, isFew: task.sink.isFew });
     }
     return running.then(({ result }) => result);
   }
@@ -167,9 +166,9 @@ export class DistributedQuery implements ClusterQuery {
     const others = leases.map(({ address, lease }, index) => ({ node: segments[index], address, lease }));
     const peers: Peer[] = [...others, { node: COORDINATOR, address, lease: engine.lease }];
     if (node === COORDINATOR) return this.#local().run(task, peers);
-    const { client, lease, node: runner } = leases[0];
+    const { tasks, lease, node: runner } = leases[0];
     const call = { query: { ...this.#name, lease, node }, task: TASK.encode(task), peers };
-    const reply = await request<RunReply__Output>((done) => client.run(call, done)).catch(rethrowFrom(runner));
+    const reply = await tasks.run(call).catch(rethrowFrom(runner));
     if (reply.frames.length > 0) await this.#local().receiveFrames(reply.frames);
     return { result: TASK_RESULT.decode(reply.result), output: reply.output };
   }
@@ -180,7 +179,7 @@ export class DistributedQuery implements ClusterQuery {
       signal.throwIfAborted();
       const written = this.#files.get(`${node}/${file}`);
       if (!written) throw new SqlError(SQLSTATE.internalError, `nothing writes "${file}" on ${describeNode(node)}`);
-      const output = await within(INLINE_OUTPUT_WAIT_MS, written);
+      const output = await (written.isFew ? written.content : within(INLINE_OUTPUT_WAIT_MS, written.content));
       if (output?.length === 0) return;
       const chunks = output ? [output] : node === COORDINATOR ? this.#readLocal(file) : this.#readRemote(node, file);
       for await (const chunk of chunks) {

@@ -18,6 +18,7 @@ import {
 } from "../../../runtime/grpc.ts";
 import type { ClusterState } from "./cluster-state.ts";
 import { epochOf } from "./epoch.ts";
+import { TaskStream } from "./task-stream.ts";
 
 const RECONNECT_INTERVAL_MS = 100;
 /** Even a segment that has long been down is given a few tries, so that one that is just back is found. */
@@ -30,6 +31,7 @@ export type Lease = Readonly<{
   address: string;
   lease: string;
   client: SegmentClient;
+  tasks: TaskStream;
   /** Aborts, with an error that names the segment, when it dies, freezes or is cut off. */
   lost: AbortSignal;
 }>;
@@ -93,6 +95,7 @@ export class SegmentLink {
     const client = dial(Segment, this.address, credentials);
     const call = client.attend({ cluster, segment, epoch: epochOf(state) });
     const controller = sharedController();
+    const tasks = new TaskStream(client);
     this.#hangUp = () => call.cancel();
     let failure: unknown = new Error("The segment ended the call.");
     let isSilent = false;
@@ -108,7 +111,7 @@ export class SegmentLink {
         if (protocol !== PROTOCOL) throw new Error(otherProtocol(PROTOCOL, protocol));
         this.zone = zone;
         this.dataDirectory = dataDirectory;
-        this.#current = { node: segment, address: call.getPeer(), lease, client, lost: controller.signal };
+        this.#current = { node: segment, address: call.getPeer(), lease, client, tasks, lost: controller.signal };
         this.#announce(this.#current);
         log.debug({ segment }, "segment is up");
       }
@@ -125,6 +128,7 @@ export class SegmentLink {
       this.#current = undefined;
     }
     controller.abort(this.#failure);
+    tasks.close();
     client.close();
   }
 

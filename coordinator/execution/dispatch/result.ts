@@ -7,6 +7,7 @@ import { orderingKey, type Value } from "../../base/types/index.ts";
 import type { Dispatcher, Done } from "./dispatcher.ts";
 import { fieldItems, frameRows, type RowMessage } from "./frame-rows.ts";
 import { limitRows, mergeRows } from "./messages.ts";
+import { mostRows } from "./most-rows.ts";
 import { bodyOf, type NodeOf } from "./plan-walk.ts";
 import { sendersOf } from "./senders.ts";
 import type { Slice } from "./slice.ts";
@@ -20,6 +21,8 @@ export type Result = Readonly<{
   rows: AsyncIterable<Buffer>;
   count(): number;
 }>;
+
+const FEW_ROWS = 200;
 
 /** One run of the last slice. */
 type Round = Readonly<{
@@ -110,9 +113,10 @@ function runToFiles(
   const nodes = slice.busyNodes;
   const isMerged = order.length > 0 && nodes.length > 1;
   const messages = isMerged ? [sortKeyMessage(slice.select, order), row] : [row];
-  const rowsSql = render(slice.select, fieldItems(messages));
+  const isFew = mostRows(slice.top) <= FEW_ROWS;
+  const rowsSql = render(slice.select, fieldItems(isFew ? messages.map(asText) : messages));
   const sql = duck`${rowsSql}${isMerged ? " ORDER BY field0" : slice.orderBy(slice.select, order)}`;
-  const work = { sql, columns: [], sink: { kind: "bytes", file } } as const;
+  const work = { sql, columns: [], sink: { kind: "bytes", file, isFew } } as const;
   const read = (node: NodeId): AsyncIterable<Buffer> =>
     frameRows(dispatcher.context.query.on(node).readFile(file), messages);
   async function* inTurn(): AsyncIterable<Buffer> {
@@ -122,6 +126,10 @@ function runToFiles(
     done: dispatcher.run(slice, () => work, nodes),
     rows: () => (isMerged ? mergeRows(nodes.map(read)) : inTurn()),
   };
+}
+
+function asText({ type, fields }: RowMessage): RowMessage {
+  return { type, fields: fields.map((field) => ({ ...field, sql: duck`CAST(${field.sql} AS VARCHAR)` })) };
 }
 
 type Relay = Readonly<{ gather: NodeOf<"motion">; limit?: NodeOf<"limit">; order: readonly SortKey[] }>;

@@ -1,10 +1,11 @@
 import type { Relation } from "../../../base/plan/relation.ts";
-import { builtInFunction, compare, constant, isNull, reference } from "../../../base/plan/scalar.ts";
+import { builtInFunction, compare, constant, isNull, isVolatile, reference } from "../../../base/plan/scalar.ts";
 import type { AggregateCall, Column, Computed, IdSource, Scalar, SortKey } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { parseVector } from "../../../base/types/containers/array.ts";
 import { segmentsAggregate, segmentsCompare } from "../../../base/types/index.ts";
 import { aggregateCall, caseOf, extend, onlyIf, rowNumber, type RelationOf } from "./build.ts";
+import { keyOf, valuesById } from "./expressions.ts";
 import type { Context } from "./rules.ts";
 import { mapInputs } from "./traverse.ts";
 
@@ -39,6 +40,8 @@ function isPercentile({ fn, withinGroup }: AggregateCall): boolean {
 
 function rewritten(aggregate: RelationOf<"aggregate">, ids: IdSource): Relation {
   let [input] = aggregate.inputs;
+  // Each call has its own copy of an expression.
+  const values = valuesById(input.kind === "project" ? input.computed.filter(({ value }) => !isVolatile(value)) : []);
   const orders = new Map<string, Ranked>();
   const rank = ({ column, descending }: SortKey, filter?: Scalar): Ranked => {
     const value = filter ? ids.column(column.name, column.type) : column;
@@ -58,7 +61,7 @@ function rewritten(aggregate: RelationOf<"aggregate">, ids: IdSource): Relation 
   const results = aggregate.calls
     .filter(isPercentile)
     .map(({ column, fn, args: [given], order: [key], filter }): Computed => {
-      const name = JSON.stringify([key.column.id, key.descending, filter]);
+      const name = [keyOf(values.get(key.column.id) ?? reference(key.column)), key.descending, filter && keyOf(filter)].join();
       if (!orders.has(name)) orders.set(name, rank(key, filter));
       const ranked = orders.get(name)!;
       const pick = (value: Scalar, condition?: Scalar): Scalar => {
@@ -68,9 +71,9 @@ function rewritten(aggregate: RelationOf<"aggregate">, ids: IdSource): Relation 
       const text = (given as Scalar & { value: string }).value;
       const fractions = given.type.kind === "array" ? parseVector(text)! : [text];
       const percentile = fn.name === "percentile_cont" ? continuous : discrete;
-      const values = fractions.map((fraction) => percentile(constant(fraction, TYPES.float8), ranked, pick));
-      if (given.type.kind !== "array") return { column, value: values[0] };
-      const list: Scalar = { kind: "array", type: column.type, args: values };
+      const found = fractions.map((fraction) => percentile(constant(fraction, TYPES.float8), ranked, pick));
+      if (given.type.kind !== "array") return { column, value: found[0] };
+      const list: Scalar = { kind: "array", type: column.type, args: found };
       return { column, value: caseOf(isNull(pick(reference(ranked.value))), constant(null, column.type), list) };
     });
   return extend({ ...aggregate, calls, inputs: [input] }, results);

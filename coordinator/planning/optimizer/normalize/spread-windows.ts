@@ -43,7 +43,7 @@ export function spreadWindows(original: Relation, context: Context): Relation {
   const relation = mapInputs(original, (input) => spreadWindows(input, context));
   if (relation.kind !== "window" || relation.partition.length > 0 || !isSpreadable(relation)) return relation;
   const isRanged = !relation.calls.every((call) => isOverAll(call, relation));
-  const rangeOf = isRanged ? relation.order[0] && rangeNumbering(relation.order[0], relation.inputs[0]) : undefined;
+  const rangeOf = isRanged ? relation.order[0] && rangeNumbering(relation.order[0], original.inputs[0]) : undefined;
   // One choice serves all of a query's windows, since one that stays whole gathers the rows for those around it.
   if ((isRanged && !rangeOf) || !context.choose("SpreadWindow", 0)) return relation;
   const { reader, enclose } = share(relation.inputs[0], "window_input", context.ids);

@@ -121,14 +121,10 @@ export interface SegmentClient extends grpc.Client {
   removeFiles(argument: _damson_v1_RemoveFilesRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
   removeFiles(argument: _damson_v1_RemoveFilesRequest, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
   
-  Run(argument: _damson_v1_RunRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
-  Run(argument: _damson_v1_RunRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
-  Run(argument: _damson_v1_RunRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
-  Run(argument: _damson_v1_RunRequest, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
-  run(argument: _damson_v1_RunRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
-  run(argument: _damson_v1_RunRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
-  run(argument: _damson_v1_RunRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
-  run(argument: _damson_v1_RunRequest, callback: grpc.requestCallback<_damson_v1_RunReply__Output>): grpc.ClientUnaryCall;
+  Run(metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientDuplexStream<_damson_v1_RunRequest, _damson_v1_RunReply__Output>;
+  Run(options?: grpc.CallOptions): grpc.ClientDuplexStream<_damson_v1_RunRequest, _damson_v1_RunReply__Output>;
+  run(metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientDuplexStream<_damson_v1_RunRequest, _damson_v1_RunReply__Output>;
+  run(options?: grpc.CallOptions): grpc.ClientDuplexStream<_damson_v1_RunRequest, _damson_v1_RunReply__Output>;
   
   SendStored(argument: _damson_v1_SendRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
   SendStored(argument: _damson_v1_SendRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
@@ -175,7 +171,7 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
   
   RemoveFiles: grpc.handleUnaryCall<_damson_v1_RemoveFilesRequest__Output, _damson_v1_Done>;
   
-  Run: grpc.handleUnaryCall<_damson_v1_RunRequest__Output, _damson_v1_RunReply>;
+  Run: grpc.handleBidiStreamingCall<_damson_v1_RunRequest__Output, _damson_v1_RunReply>;
   
   SendStored: grpc.handleUnaryCall<_damson_v1_SendRequest__Output, _damson_v1_Done>;
   

@@ -6,10 +6,13 @@ import type { ForeignWrite as _damson_v1_ForeignWrite, ForeignWrite__Output as _
 
 export interface _damson_v1_Sink_Bytes {
   'file'?: (string);
+  'isFew'?: (boolean);
+  '_isFew'?: "isFew";
 }
 
 export interface _damson_v1_Sink_Bytes__Output {
   'file': (string);
+  'isFew'?: (boolean);
 }
 
 export interface _damson_v1_Sink_DeleteSets {
