@@ -2,15 +2,17 @@ import type pg from "pg";
 import { connect, rows, type TextRow } from "../e2e/testing/client.ts";
 import { metric, startCluster } from "../e2e/testing/cluster.ts";
 import { queriesOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
+import { isBehindLink } from "./support/link.ts";
 import { geometricMean, printMachine, printRow, ratio, sideBySide, sum } from "./support/measure.ts";
 import { agree, damsonSubject } from "./support/subjects.ts";
 import { tpcData } from "./support/tpc-data.ts";
 
-type Flags = Readonly<{ rows: number; runs: number; segments: number; tpc?: Benchmark; scale: string }>;
+type Flags = Readonly<{ rows: number; runs: number; segments: number; tpc?: Benchmark; scale: string; link?: number }>;
 
 const LOOKUP = "SELECT w.id, f.* FROM wanted w LEFT JOIN wide f ON f.code = w.code ORDER BY w.id";
 
 export async function benchmarkAnser(flags: Flags): Promise<void> {
+  if (flags.link && !(await isBehindLink(flags.link))) return;
   printMachine();
   console.log(`${flags.segments} segments. Milliseconds, the median of ${flags.runs}.\n`);
   printRow("", "filters on", "filters off", "off / on", "filters");
@@ -18,9 +20,10 @@ export async function benchmarkAnser(flags: Flags): Promise<void> {
 }
 
 /** Runs `work` with a session that has filters on, and one that has them off. */
-async function withSessions(url: string, work: (sessions: readonly pg.Client[]) => Promise<void>): Promise<void> {
+async function withSessions(url: string, link: number | undefined, work: (sessions: readonly pg.Client[]) => Promise<void>): Promise<void> {
   const sessions = [await connect(url), await connect(url)];
   try {
+    for (const session of link ? sessions : []) await session.query(`SET gp_interconnect_mbit = ${link}`);
     await sessions[1].query("SET gp_anser_runtime_filter = off");
     await work(sessions);
   } finally {
@@ -44,10 +47,10 @@ async function measure(label: string, sql: string, sessions: readonly pg.Client[
   return [on, off];
 }
 
-async function measureLookup({ rows: count, runs, segments }: Flags): Promise<void> {
+async function measureLookup({ rows: count, runs, segments, link }: Flags): Promise<void> {
   const cluster = await startCluster({ segments });
   const notes = [1, 2, 3, 4, 5, 6].map((at) => `md5((n + ${at})::text) AS note${at}`);
-  await withSessions(cluster.url(), async (sessions) => {
+  await withSessions(cluster.url(), link, async (sessions) => {
     await sessions[0].query(`
       CREATE TABLE wide AS SELECT n AS id, n * 7 AS code, ${notes} FROM generate_series(1, ${count}) n DISTRIBUTED BY (id);
       CREATE TABLE wanted AS SELECT n AS id, n * 7 * (${count} / 1000) AS code FROM generate_series(1, 1000) n DISTRIBUTED BY (id);
@@ -63,10 +66,10 @@ async function measureLookup({ rows: count, runs, segments }: Flags): Promise<vo
   }).finally(cluster.stop);
 }
 
-async function measureTpc(benchmark: Benchmark, { scale, runs, segments }: Flags): Promise<void> {
+async function measureTpc(benchmark: Benchmark, { scale, runs, segments, link }: Flags): Promise<void> {
   const folder = tpcData(benchmark, scale);
   const damson = await damsonSubject(benchmark, { segments });
-  await withSessions(damson.url!, async (sessions) => {
+  await withSessions(damson.url!, link, async (sessions) => {
     await damson.load(folder, tablesOf(benchmark));
     await damson.settle();
     const measured: number[][] = [];

@@ -56,6 +56,7 @@ program
   .description("runtime filters on against off: a few rows joined to many wide ones, or a TPC benchmark")
   .addOption(new Option("--tpc <benchmark>", "run these queries instead").choices(["tpch", "tpcds"]))
   .option("--scale <factor>", "scale factor", "1")
+  .option("--link <mbit>", "limit all traffic to this many Mbit/s, as root on Linux", count(1, 1e5))
   .option("--rows <count>", "wide rows", count(1_000, 1e8), 1_000_000)
   .option("--segments <count>", "segments", count(1), 3)
   .option("--runs <count>", "timed runs of each query", count(1), 5)

@@ -74,6 +74,7 @@ export type Sink = Readonly<
       routed: boolean;
       /** Also keeps the rows here, in a spool of this name, and sends nothing if there are more than `above`. */
       hold?: Readonly<{ spool: string; above: number }>;
+      isCompressed?: boolean;
     }
   /** CSV in the statement's order, in a file of this node's scratch space. Every value is quoted, and NULL is `N`. */
   | {

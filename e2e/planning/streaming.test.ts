@@ -54,3 +54,27 @@ it("returns each row of a large result once, in portions", async () => {
   expect(count).toBe(JOINED);
   expect(await portionsOf(`SELECT v.id ${JOIN}`)).toBe(2);
 });
+
+it("compresses frames for a slow link", async () => {
+  const client = await database.connect();
+  const sent = async (mbit: number) => {
+    await client.query(`SET optimizer_enable_motion_broadcast = off; SET gp_interconnect_mbit = ${mbit}`);
+    const sql = `SELECT sum(length(note || kind)) FROM (SELECT page, 'visit number ' || id AS note FROM visits OFFSET 0) v
+      JOIN pages p ON p.id = v.page`;
+    const sizes = (await rows(client, `EXPLAIN ANALYZE ${sql}`)).join().matchAll(/Bytes Sent: (\d+)/g);
+    return { sum: await value(client, sql), bytes: Math.max(...[...sizes].map(([, bytes]) => Number(bytes))) };
+  };
+  const [fast, slow] = [await sent(10_000), await sent(100)];
+  expect(slow.sum).toBe(fast.sum);
+  expect(slow.bytes).toBeLessThan(fast.bytes);
+});
+
+it("hands a filter's range to a scan of sorted rows", async () => {
+  await database.damson.query(`
+    CREATE TABLE days AS SELECT n AS id, date '2020-01-01' + n / 1000 AS day FROM generate_series(0, 899999) n DISTRIBUTED BY (id);
+    CREATE TABLE holidays AS SELECT date '2021-01-01' + n AS day, n FROM generate_series(0, 199) n DISTRIBUTED BY (day);
+    SET gp_anser_force_runtime_filter = on`);
+  const sql = "SELECT count(*), min(id) FROM days JOIN holidays USING (day) WHERE n + id > 0";
+  expect((await rows(database.damson, `EXPLAIN ANALYZE ${sql}`)).join()).toContain("Row Groups Skipped By");
+  expect(await rows(database.damson, sql)).toEqual([["200000", "366000"]]);
+});

@@ -116,7 +116,7 @@ export async function writeDeleteSets(sink: DeleteSetsSink, select: string, run:
   // A join can name a row twice, and a stripe's live rows are counted by subtracting its sets' rows.
   const ids = `SELECT DISTINCT ${id} AS ${DELETED_ROW.name}, ${GROUP_COLUMN} FROM (${select})`;
   const written = await run.runMain(
-    splitFramesSql(ids, [DELETED_ROW], GROUP_COLUMN, run.scratchPath("frames"), "RETURN_STATS"),
+    splitFramesSql(ids, [DELETED_ROW], GROUP_COLUMN, run.scratchPath("frames"), { isCounted: true }),
   );
   const files = await Promise.all(
     written.map(async ([path, rows]) => ({

@@ -7,31 +7,34 @@ export type Frame = Readonly<{ path: string; rows: number }>;
 /** A small frame on its way, in memory. */
 export type WholeFrame = Readonly<{ spool: string; content: Buffer; rows: number }>;
 
+/** With the slower `isCounted`, a statement that writes frames returns each one's path and row count. */
+type FrameOptions = Readonly<{ isCompressed?: boolean; isCounted?: boolean }>;
+
 // A small dictionary halves the size of flags and codes; a large one costs more time than its bytes are worth.
-const FRAME_OPTIONS = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false";
+function optionsSql({ isCompressed, isCounted }: FrameOptions): string {
+  const [compression, returning] = [isCompressed ? "lz4" : "uncompressed", isCounted ? "RETURN_STATS" : "RETURN_FILES"];
+  return `FORMAT parquet, COMPRESSION ${compression}, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false, ${returning}`;
+}
 
 function encoded(columns: readonly EngineColumn[]): string {
   return selectList(columns, (column) => codecFor(column.type).encode(typedColumn(column)));
 }
 
 /** Writes the rows as one frame, or with no rows no file. The statement returns the row count and a list of paths. */
-export function writeFrameSql(select: string, columns: readonly EngineColumn[], path: string): string {
-  const options = `${FRAME_OPTIONS}, RETURN_FILES, WRITE_EMPTY_FILE false`;
+export function writeFrameSql(select: string, columns: readonly EngineColumn[], path: string, given: FrameOptions = {}): string {
+  const options = `${optionsSql(given)}, WRITE_EMPTY_FILE false`;
   return `COPY (SELECT ${encoded(columns)} FROM (${select})) TO ${quoteEngineLiteral(path)} (${options})`;
 }
 
-/**
- * Like `writeFrameSql`, in one pass, with a folder of frames for each value of the integer column `by`. With the slower
- * RETURN_STATS, the statement returns each frame's path and row count.
- */
+/** Like `writeFrameSql`, in one pass, with a folder of frames for each value of the integer column `by`. */
 export function splitFramesSql(
   select: string,
   columns: readonly EngineColumn[],
   by: string,
   folder: string,
-  returning: "RETURN_FILES" | "RETURN_STATS" = "RETURN_FILES",
+  given: FrameOptions,
 ): string {
-  const options = `${FRAME_OPTIONS}, ${returning}, PARTITION_BY (${by})`;
+  const options = `${optionsSql(given)}, PARTITION_BY (${by})`;
   return `COPY (SELECT ${encoded(columns)}, ${by} FROM (${select})) TO ${quoteEngineLiteral(folder)} (${options})`;
 }
 

@@ -91,6 +91,8 @@ export type CommonOperator = Readonly<
       all: boolean;
       /** A limit above takes no more than these. */
       rowsWanted?: number;
+      /** It runs on all segments, a step at a time. */
+      isSpread?: boolean;
       columns: readonly Column[];
       inputColumns: readonly (readonly Column[])[];
     }

@@ -56,6 +56,7 @@ export const SETTINGS: Readonly<Record<string, Setting>> = {
     ["on", "off", "always"],
     "Whether segments run PostgreSQL's own functions. With always, also those that they could compute themselves.",
   ),
+  gp_interconnect_mbit: integer(10_000, "The speed of the network between segments, in Mbit/s.", 1),
 
   gp_anser_enable: flag("on", "Lets queries use Anser channels."),
   gp_anser_runtime_filter: flag("on", "Lets the optimizer place runtime filters."),

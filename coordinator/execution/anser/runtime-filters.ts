@@ -5,6 +5,7 @@ import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { spoolInput, type Input } from "../dispatch/input.ts";
 import { spoolInPlace } from "../dispatch/motion.ts";
 import { allNodes, type NodeOf } from "../dispatch/plan-walk.ts";
+import { ROW_GROUP } from "../dispatch/portions.ts";
 import { formsOf, render, selectFrom, valueOf } from "../dispatch/sql/select.ts";
 import { liveRows, matchingStripes, stripesOn } from "../dispatch/stripes.ts";
 import { possibleLeaves } from "../../planning/optimizer/normalize/partitions.ts";
@@ -25,6 +26,7 @@ export class RuntimeFilters {
   readonly #channels = new Map<number, RuntimeFilter>();
   readonly #consumers: Consumer[] = [];
   readonly #narrowed = new Map<number, Promise<readonly Stripe[]>>();
+  readonly #skips = new Map<number, readonly Scalar[]>();
   readonly #above = new Map<number, Above>();
 
   constructor(dispatcher: Dispatcher, root: PlanNode) {
@@ -73,14 +75,22 @@ export class RuntimeFilters {
     const { consumers = [], conditions = [] } = this.#above.get(scan.id) ?? {};
     if (consumers.length === 0) return all;
     let stripes = matchingStripes(scan, conditions, all);
-    const isWanted = (key: Column): boolean => mayRuleOut(scan, key, stripes, nodes);
+    const isSorted = (key: Column): boolean => followsRowGroups(scan, key, stripes);
+    const isWanted = (key: Column): boolean => isSorted(key) || mayRuleOut(scan, key, stripes, nodes);
     const each = await Promise.all(consumers.map((one) => this.#filterOf(one).conditions(one.keys, isWanted)));
+    const skips = each.flat().filter(({ args: [key] }) => key?.kind === "column" && isSorted(key.column));
+    this.#skips.set(scan.id, skips);
+    if (skips.length > 0) this.#dispatcher.measurements.add(scan.id, { details: { "Row Groups Skipped By": "runtime filter" } });
     for (const [at, consumer] of consumers.entries()) {
       const left = survivors(scan, each[at], stripes);
       this.#filterOf(consumer).countSkipped(consumer.id, rowsOn(nodes, stripes) - rowsOn(nodes, left));
       stripes = left;
     }
     return stripes;
+  }
+
+  skipsRowGroups({ id }: NodeOf<"scan">): readonly Scalar[] {
+    return this.#skips.get(id) ?? [];
   }
 
   record(results: readonly TaskResult[]): void {
@@ -143,6 +153,13 @@ function mayRuleOut(scan: NodeOf<"scan">, key: Column, stripes: readonly Stripe[
   const { attnum } = scan.columns.find(({ column }) => column.id === key.id)!;
   const hasRange = ({ columns, ranges }: Stripe): boolean => (columns.get(attnum) ?? "") in ranges;
   return nodes.some((node) => stripesOn(node, stripes).filter(hasRange).length > 1);
+}
+
+/** Rows lie in the order that CLUSTER gave them, and are mostly loaded in the order of their times. */
+function followsRowGroups({ table, columns }: NodeOf<"scan">, key: Column, stripes: readonly Stripe[]): boolean {
+  const { attnum } = columns.find(({ column }) => column.id === key.id)!;
+  const isOrdered = table.sortOrder[0] === attnum || ["date", "timestamp", "timestamptz"].includes(key.type.kind);
+  return isOrdered && stripes.some(({ rows }) => rows > 2 * ROW_GROUP);
 }
 
 function survivors(scan: NodeOf<"scan">, conditions: readonly Scalar[], stripes: readonly Stripe[]): readonly Stripe[] {

@@ -15,7 +15,9 @@ export type SwitchableJoin = Readonly<{
 
 export function switchableJoins(root: PlanNode): SwitchableJoin[] {
   const tops = allNodes(root).flatMap((node) => (leavesAllSegments(node) ? node.inputs : []));
-  return tops.flatMap(joinsUnder);
+  // A join in a recursion's step runs again for each step.
+  const steps = allNodes(root).flatMap((node) => (node.kind === "recursiveUnion" ? allNodes(node.inputs[1]) : []));
+  return tops.flatMap(joinsUnder).filter(({ join }) => !steps.includes(join));
 }
 
 function joinsUnder(plan: PlanNode): SwitchableJoin[] {

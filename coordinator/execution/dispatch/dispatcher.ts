@@ -9,8 +9,8 @@ import type { Scope } from "../../base/types/index.ts";
 import { Evaluations } from "../../data/evaluation/evaluations.ts";
 import type { Input } from "./input.ts";
 import { Measurements } from "./measurements.ts";
-import { allNodes, type NodeOf } from "./plan-walk.ts";
-import { planPortions, type Portions } from "./portions.ts";
+import { allNodes } from "./plan-walk.ts";
+import type { Rounds } from "./rounds.ts";
 import { Slice } from "./slice.ts";
 
 export type DispatchContext = Readonly<{
@@ -25,8 +25,8 @@ export type DispatchContext = Readonly<{
   mayBuffer: boolean;
 }>;
 
-/** A slice's statement, and what becomes of its rows. */
-export type Work = Pick<Task, "columns" | "sink"> & Readonly<{ sql: DuckSql }>;
+/** A slice's statement, and what becomes of its rows. `inputs` are any beside the slice's own. */
+export type Work = Pick<Task, "columns" | "sink"> & Readonly<{ sql: DuckSql; inputs?: Task["inputs"] }>;
 export type Done = Readonly<{ node: NodeId; result: TaskResult }>;
 
 /** Decides what runs when. */
@@ -59,8 +59,8 @@ export class Dispatcher {
   /** By operator, the rows that are ready for a slice to read, and the time at which they were. */
   readonly inputs = new Map<number, Input>();
   readonly readyAfter = new Map<number, number>();
-  /** By operator, for those that run once for each portion of a table. */
-  readonly portions = new Map<number, Portions>();
+  /** By operator, for those that run again and again. */
+  readonly rounds = new Map<number, Rounds>();
   readonly schedule: Schedule;
   readonly #sliceNumbers = new Map<number, number>();
   readonly #started = performance.now();
@@ -92,30 +92,30 @@ export class Dispatcher {
     return slice;
   }
 
-  /** Has what is below the gather run on portions of a table, if that pays. */
-  inPortions(gather: NodeOf<"motion">, wanted?: number): Portions | undefined {
-    const portions = planPortions(gather, this.context.plan.segments, wanted);
-    for (const { id } of portions?.path ?? []) this.portions.set(id, portions!);
-    return portions;
+  /** Has the rounds' operators run once in each. */
+  repeat<Given extends Rounds | undefined>(rounds: Given): Given {
+    for (const { id } of rounds?.path ?? []) this.rounds.set(id, rounds!);
+    return rounds;
   }
 
-  nextPortion(portions: Portions): boolean {
-    if (!portions.advance()) return false;
-    this.schedule.forget(portions.path);
+  nextRound(rounds: Rounds): boolean {
+    if (!rounds.advance()) return false;
+    this.schedule.forget(rounds.path);
     return true;
   }
 
   /** Starts the slice on each of its nodes that may have rows. */
   async run(slice: Slice, workOn: (node: NodeId) => Work, nodes = slice.busyNodes): Promise<Done[]> {
     const number = this.#sliceNumbers.get(slice.top.id) ?? 0;
-    const portions = this.portions.get(slice.top.id);
-    const discard = portions?.round ? portions.prefix(portions.round - 1) : undefined;
+    const rounds = this.rounds.get(slice.top.id);
+    const discard = rounds?.round ? rounds.prefix(rounds.round - 1) : undefined;
     const done = await Promise.all(
       nodes.map(async (node) => {
+        const work = workOn(node);
         const task = {
-          ...workOn(node),
+          ...work,
           slice: number,
-          inputs: slice.sourcesOn(node),
+          inputs: { ...slice.sourcesOn(node), ...work.inputs },
           profile: this.context.isProfiled,
           discard,
         };

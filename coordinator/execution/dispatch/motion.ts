@@ -1,10 +1,12 @@
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { COORDINATOR, TARGET_COLUMN, type NodeId } from "../../../proto/task.ts";
 import type { MotionTarget, PlanNode } from "../../base/plan/physical.ts";
+import { isSlowLink } from "../../planning/optimizer/cost/link.ts";
 import { segmentOf } from "../../base/types/index.ts";
 import type { Dispatcher, Done } from "./dispatcher.ts";
 import { spoolInput, type Input, type Spool } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
+import { planPortions } from "./portions.ts";
 import { deliver } from "./relay.ts";
 import { sendersOf } from "./senders.ts";
 import type { Slice } from "./slice.ts";
@@ -23,20 +25,21 @@ export async function runMotion(
   const slice = await dispatcher.slice(motion.inputs[0], await sendersOf(dispatcher, motion.senders));
   const select = narrowed(slice.select, motion.output);
   const forms = formsOf(select.values);
-  // A gather's rows add up over the portions. Any other motion's go with their own.
-  const portions =
-    motion.target.kind === "gather" && !dispatcher.portions.has(motion.id)
+  // A gather's rows add up over the portions. Any other motion's go with their round.
+  const rounds =
+    motion.target.kind === "gather" && !dispatcher.rounds.has(motion.id)
       ? undefined
-      : dispatcher.portions.get(slice.top.id);
-  const name = `${portions?.prefix() ?? ""}motion${motion.id}`;
+      : dispatcher.rounds.get(slice.top.id);
+  const name = `${rounds?.prefix() ?? ""}motion${motion.id}`;
   const { targets, route } = routing(dispatcher, motion.target, slice.select, receivers);
   const routed = route !== undefined && targets.length > 1;
   const sql = render(select, [...selectItems(select), ...(routed ? [duck`${route} AS ${TARGET_COLUMN}`] : [])]);
   const hold = holdAbove === undefined ? undefined : { spool: `${name}_held`, above: holdAbove };
+  const isCompressed = isSlowLink(Number(dispatcher.context.settings.gp_interconnect_mbit));
   const done = await deliver(dispatcher, slice, motion, {
     sql,
     columns: engineColumns(forms),
-    sink: { kind: "spool", spool: name, targets, routed, hold },
+    sink: { kind: "spool", spool: name, targets, routed, hold, isCompressed },
   });
   const earlier = Number(dispatcher.measurements.byNode.get(motion.id)?.details?.["Bytes Sent"] ?? 0);
   const bytes = done.reduce((sum, { result }) => sum + result.bytesSent, earlier);
@@ -56,12 +59,12 @@ export async function gatherEnough(
   parent: PlanNode | undefined,
 ): Promise<Input | undefined> {
   if (motion.target.kind !== "gather" || parent?.kind !== "limit") return undefined;
-  if (parent.order.length > 0 || parent.count === undefined || dispatcher.portions.has(motion.id)) return undefined;
+  if (parent.order.length > 0 || parent.count === undefined || dispatcher.rounds.has(motion.id)) return undefined;
   const wanted = parent.count + parent.offset;
-  const portions = dispatcher.inPortions(motion, wanted);
+  const portions = dispatcher.repeat(planPortions(motion, dispatcher.context.plan.segments, wanted));
   if (!portions) return undefined;
   let gathered: Spool = await runMotion(dispatcher, motion, [COORDINATOR]);
-  while (gathered.rows < wanted && dispatcher.nextPortion(portions)) {
+  while (gathered.rows < wanted && dispatcher.nextRound(portions)) {
     const { rows, holders } = await runMotion(dispatcher, motion, [COORDINATOR]);
     gathered = { ...gathered, rows: gathered.rows + rows, holders: new Set([...gathered.holders, ...holders]) };
   }
@@ -84,7 +87,7 @@ export async function spoolInPlace(
   return { name, forms, ...tally(done) };
 }
 
-function tally(done: readonly Done[]): Pick<Spool, "rows" | "holders"> {
+export function tally(done: readonly Done[]): Pick<Spool, "rows" | "holders"> {
   return {
     rows: done.reduce((sum, { result }) => sum + result.rowCount, 0),
     holders: new Set(done.flatMap(({ result }) => result.reached ?? [])),

@@ -6,9 +6,10 @@ import { isVolatile } from "../../base/plan/scalar.ts";
 import type { Stripe } from "../../context/storage.ts";
 import { scalarsOf } from "../../planning/optimizer/memo/operators.ts";
 import { allNodes, type NodeOf } from "./plan-walk.ts";
+import { Rounds } from "./rounds.ts";
 
 /** DuckDB reads no less. */
-const ROW_GROUP = 122_880;
+export const ROW_GROUP = 122_880;
 const GROWTH = 8;
 /** A smaller result is not worth the further statements. */
 const LEAST_STREAMED_ROWS = 1_000_000;
@@ -18,25 +19,17 @@ const PORTION_PER_BUILT_ROW = 4;
 /** How far the estimate of the rows that a LIMIT needs may be off. */
 const MARGIN = 4;
 
-/** How far one table has been sent on its way. Sizes count rows on each segment. */
-export class Portions {
-  /** From the slice's top down to the scan. */
-  readonly path: readonly PlanNode[];
-  round = 0;
+/** How far one table has been sent along the path, which ends in its scan. Sizes count rows on each segment. */
+export class Portions extends Rounds {
   readonly #most: number;
   #from = 0;
   #size: number;
   #total = 0;
 
   constructor(path: readonly PlanNode[], first: number, most: number) {
-    this.path = path;
+    super(path);
     this.#size = first;
     this.#most = most;
-  }
-
-  /** What the names of a round's spools start with. */
-  prefix(round = this.round): string {
-    return `portion${this.path[0].id}_${round}_`;
   }
 
   /** This round's part of the scan's stripes, which must be the same each time. */
@@ -57,12 +50,11 @@ export class Portions {
   }
 
   /** False when the table is used up. */
-  advance(): boolean {
+  override advance(): boolean {
     if (this.#from + this.#size >= this.#total) return false;
     this.#from += this.#size;
     this.#size = Math.min(this.#size * GROWTH, this.#most);
-    this.round++;
-    return true;
+    return super.advance();
   }
 }
 

@@ -9,6 +9,7 @@ import { fieldItems, frameRows, type RowMessage } from "./frame-rows.ts";
 import { limitRows, mergeRows } from "./messages.ts";
 import { mostRows } from "./most-rows.ts";
 import { bodyOf, type NodeOf } from "./plan-walk.ts";
+import { planPortions } from "./portions.ts";
 import { sendersOf } from "./senders.ts";
 import type { Slice } from "./slice.ts";
 import { render, valueOf, type Select } from "./sql/select.ts";
@@ -45,7 +46,7 @@ export async function startResult(
   const limit = relay?.limit;
   const order = relay?.order ?? plan.order;
   const wanted = limit?.count === undefined ? undefined : limit.count + limit.offset;
-  const portions = relay && order.length === 0 ? dispatcher.inPortions(relay.gather, wanted) : undefined;
+  const portions = relay && order.length === 0 ? dispatcher.repeat(planPortions(relay.gather, plan.segments, wanted)) : undefined;
 
   const prepare = async (): Promise<Slice> =>
     relay
@@ -53,7 +54,7 @@ export async function startResult(
       : dispatcher.slice(body, [COORDINATOR]);
   async function startRound(slice: Slice, before: number): Promise<Round> {
     const isIdle = slice.busyNodes.length === 0;
-    if (isIdle && portions && dispatcher.nextPortion(portions)) return startRound(await prepare(), before);
+    if (isIdle && portions && dispatcher.nextRound(portions)) return startRound(await prepare(), before);
     const row = encode(plan.output.map(({ id }) => valueOf(slice.select, id)));
     const { done, rows } = runToFiles(dispatcher, slice, row, order, `result${portions?.round ?? ""}`);
     const written = done.then((all) => all.reduce((sum, { result }) => sum + result.rowCount, before));
@@ -61,7 +62,7 @@ export async function startResult(
     let next: Promise<Round | undefined> | undefined;
     const startNext = async (): Promise<Round | undefined> => {
       const sent = await written;
-      return portions && sent < (wanted ?? Infinity) && dispatcher.nextPortion(portions)
+      return portions && sent < (wanted ?? Infinity) && dispatcher.nextRound(portions)
         ? startRound(await prepare(), sent)
         : undefined;
     };

@@ -4,12 +4,14 @@ import type { NodeId } from "../../../proto/task.ts";
 import { explainForeignScan, openForeignScan } from "../../data/foreign/scan.ts";
 import type { NodeMeasurement, PlanNode } from "../../base/plan/physical.ts";
 import type { Scalar } from "../../base/plan/scalar.ts";
+import { compileScalar } from "../../base/types/index.ts";
 import { leavesOf } from "../../data/storage/partition-tree.ts";
 import { tableSources } from "./buffered-rows.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Input } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
-import { columnName, engineColumns, selectFrom } from "./sql/select.ts";
+import { Portions } from "./portions.ts";
+import { columnName, engineColumns, selectFrom, valueOf } from "./sql/select.ts";
 import { storedForms } from "./sql/unions.ts";
 import { liveRows, magnitudeIn, matchingStripes, SAMPLED, stripesOn } from "./stripes.ts";
 import type { Stripe } from "../../context/storage.ts";
@@ -17,6 +19,8 @@ import type { Stripe } from "../../context/storage.ts";
 /** What runtime filters tell a scan before it starts. */
 export interface ScanFilters {
   narrow(scan: NodeOf<"scan">, nodes: readonly NodeId[], stripes: readonly Stripe[]): Promise<readonly Stripe[]>;
+  /** Conditions by which a scan that has been narrowed can skip row groups. */
+  skipsRowGroups(scan: NodeOf<"scan">): readonly Scalar[];
   hints(scan: NodeOf<"foreignScan">): Promise<Scalar[]>;
 }
 
@@ -30,7 +34,8 @@ export async function scanInput(
   const name = `scan${scan.id}`;
   const all = dispatcher.context.snapshot.stripes(scan);
   const matching = await filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
-  const portions = dispatcher.portions.get(scan.id);
+  const rounds = dispatcher.rounds.get(scan.id);
+  const portions = rounds instanceof Portions ? rounds : undefined;
   const stripes = portions?.of(matching) ?? matching;
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
   const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id).text, attnum, type }));
@@ -52,12 +57,12 @@ export async function scanInput(
       },
     });
   }
+  const select = selectFrom(duck.identifier(name), storedForms(scan.output));
+  const scope = { column: (id: number) => valueOf(select, id), settings: dispatcher.context.settings };
+  const skips = filters.skipsRowGroups(scan).map((condition) => compileScalar(condition, scope).sql);
   return {
     sources: tableSources(name, scan, columns, stripes, dispatcher.context.snapshot.only?.(scan)),
-    select: {
-      ...selectFrom(duck.identifier(name), storedForms(scan.output)),
-      where: scan.sample ? [duck`${SAMPLED}`] : [],
-    },
+    select: { ...select, where: scan.sample ? [duck`${SAMPLED}`, ...skips] : skips },
     mayHaveRows: (node) => stripesOn(node, stripes).length > 0,
   };
 }

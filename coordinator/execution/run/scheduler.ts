@@ -9,6 +9,7 @@ import { runHostStep } from "../dispatch/host-step.ts";
 import { spoolInput, type Input, type Spool } from "../dispatch/input.ts";
 import { gatherEnough, spoolInPlace } from "../dispatch/motion.ts";
 import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
+import { recurseOnSegments } from "../dispatch/recursion.ts";
 import { foreignScanInput, scanInput } from "../dispatch/scans.ts";
 import { renamedFor } from "../dispatch/slice.ts";
 import { render } from "../dispatch/sql/select.ts";
@@ -108,6 +109,10 @@ export class Scheduler implements Schedule {
     above: readonly PlanNode[] = [],
   ): Promise<Input | undefined> {
     if (this.#filters.runs(plan)) return this.#filters.run(plan, nodes);
+    if (plan.kind === "recursiveUnion" && plan.isSpread) {
+      const offer = (last: Spool): unknown => this.#definitions.set(plan.cte, Promise.resolve(last));
+      return spoolInput(await recurseOnSegments(this.#dispatcher, plan, offer));
+    }
     switch (plan.kind) {
       case "scan":
         return scanInput(this.#dispatcher, this.#filters, plan, nodes, above);

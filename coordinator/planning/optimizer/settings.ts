@@ -7,6 +7,7 @@ export type OptimizerSettings = Readonly<{
   disabledRules: ReadonlySet<string>;
   /** The segment count assumed in costing, or 0 for the real one. */
   costedSegments: number;
+  linkMbit: number;
   broadcastThreshold: number;
   penalizeSkew: boolean;
   forceMultistageAggregate: boolean;
@@ -39,6 +40,7 @@ export function parseSettings(values: Readonly<Record<string, string | undefined
     joinOrderThreshold: Math.min(integer("optimizer_join_order_threshold", 10), MAX_JOIN_ORDER_THRESHOLD),
     disabledRules: new Set(values.optimizer_disabled_rules?.match(/\w+/g)),
     costedSegments: integer("optimizer_segments", 0),
+    linkMbit: integer("gp_interconnect_mbit", 10_000),
     broadcastThreshold: integer("optimizer_penalize_broadcast_threshold", 100_000),
     penalizeSkew: flag("optimizer_penalize_skew", true),
     forceMultistageAggregate: flag("optimizer_force_multistage_agg", false),

@@ -3,10 +3,11 @@ import { MOST_LISTED_ROWS } from "../../../../proto/anser.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import type { Column } from "../../../base/plan/scalar.ts";
 import { columnOf, widthOf } from "../estimate/estimate.ts";
-import { scannedRows } from "../estimate/operators.ts";
+import { RECURSIVE_STEPS, scannedRows } from "../estimate/operators.ts";
 import type { Group } from "../memo/memo.ts";
 import type { JoinOperator, OperatorOf } from "../memo/operators.ts";
 import type { OptimizerSettings } from "../settings.ts";
+import { byteCost } from "./link.ts";
 import { shareOf, type Candidate, type Locus } from "./properties.ts";
 
 const NANOSECOND = 1e-6;
@@ -31,7 +32,6 @@ const RATE = {
   write: { row: 15, byte: 3 },
   /** Writing one frame for each target instead of one for all. */
   partition: { row: 20, byte: 2 },
-  transferByte: 1,
   read: { row: 8, byte: 1.5 },
   host: 5000,
   /** Every consuming segment loads the whole filter. */
@@ -76,6 +76,11 @@ function missCost(entries: number): number {
   return (RATE.cacheMiss * entries) / (entries + CACHED_ROWS);
 }
 
+/** Of a slice's own operators, which run again in each step of a recursion. */
+function costOfRereading({ operator, rowCost, inputs }: Candidate): number {
+  return operator.kind === "motion" ? 0 : inputs.reduce((sum, input) => sum + costOfRereading(input), rowCost);
+}
+
 export class CostModel {
   readonly segments: number;
   private readonly settings: OptimizerSettings;
@@ -103,6 +108,10 @@ export class CostModel {
   operator(operator: PhysicalOperator, group: Group, locus: Locus, inputs: readonly Candidate[]): OwnCost {
     const rows = this.rowCost(operator, group, locus, inputs);
     if (operator.kind === "motion") return { fixed: this.motionSetUp(operator), rows };
+    if (operator.kind === "recursiveUnion" && operator.isSpread) {
+      // The search counts a step's cost once. What it moves of the tables is moved once, too.
+      return { fixed: RECURSIVE_STEPS * (2 * TASK + FRAME) + (RECURSIVE_STEPS - 1) * costOfRereading(inputs[1]), rows };
+    }
     if (operator.kind === "with") return { fixed: TASK + FRAME + this.spool(inputs[0]), rows };
     return { fixed: operator.kind === "cteScan" ? FRAME : 0, rows };
   }
@@ -205,7 +214,7 @@ export class CostModel {
     if (target.kind === "hash") sending += perRow(RATE.hash, widthOf(group.estimate, target.keys));
     if (locus.kind === "partitioned") sending += perRow(RATE.partition, width);
     const merging = merge ? MERGE_WEIGHT * perRow(RATE.sort, width) : 0;
-    const receiving = perRow(RATE.read, width) + RATE.transferByte * width + merging;
+    const receiving = perRow(RATE.read, width) + byteCost(this.settings.linkMbit) * width + merging;
     const cost = load(input) * sending + load({ group, locus }) * receiving;
     const { broadcastThreshold } = this.settings;
     const isLarge = target.kind === "broadcast" && broadcastThreshold > 0 && group.estimate.rows > broadcastThreshold;

@@ -25,7 +25,7 @@ export type EstimationContext = Readonly<{
 
 const UNKNOWN_ROWS = 1000;
 const ROWS_PER_EXPANSION = 10;
-const RECURSIVE_STEPS = 10;
+export const RECURSIVE_STEPS = 10;
 const MAX_MERGED_VALUES = 100;
 
 export function estimateOperator(

@@ -83,7 +83,9 @@ export function headingOf(operator: PhysicalOperator, context: HeadingContext): 
     case "recursiveUnion":
       return {
         type: "Recursive Union",
-        lines: { "On Coordinator": "each step of a recursion waits for the last one" },
+        lines: operator.isSpread
+          ? { Steps: "on all segments" }
+          : { "On Coordinator": "each step of a recursion waits for the last one" },
       };
     case "assert":
       return { type: "Assert", lines: { "Fails If": operator.checks.map(({ violated }) => text.scalar(violated)) } };

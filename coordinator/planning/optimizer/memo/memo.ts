@@ -50,7 +50,7 @@ export class Memo {
   /** The number of segments that motions send to. */
   readonly segments: number;
   /** The definition of each `with`, and the first rows of each recursive union. */
-  readonly definitions = new Map<number, Readonly<{ group: Group; recursive: boolean }>>();
+  readonly definitions = new Map<number, Readonly<{ group: Group; recursive: boolean; isSpread: boolean }>>();
 
   constructor(ids: IdSource, segments: number) {
     this.ids = ids;
@@ -114,6 +114,7 @@ export class Memo {
   private workTables(operator: MemoOperator, inputs: readonly Group[]): readonly number[] {
     if (operator.kind === "cteScan") {
       const definition = this.definitions.get(operator.cte);
+      if (definition?.isSpread) return [];
       return definition?.recursive ? [operator.cte] : (definition?.group.workTables ?? []);
     }
     const below = [...new Set(inputs.flatMap((input) => input.workTables))];

@@ -13,6 +13,7 @@ import { removeRenames } from "./renames.ts";
 import type { Context, NormalizationRule } from "./rules.ts";
 import { shortCircuit } from "./short-circuit.ts";
 import { simplify } from "./simplify.ts";
+import { spreadRecursions } from "./spread-recursions.ts";
 import { spreadWindows } from "./spread-windows.ts";
 
 export type NormalizeOptions = Readonly<{
@@ -73,6 +74,7 @@ export function normalize(
     pruneUnused,
     onRoot(eliminatePartitions),
     onRoot(boundRecursion),
+    onRoot(spreadRecursions),
     onRoot(shortCircuit),
   ];
   return { ...passes.reduce((query, pass) => pass(query), original), nextId: context.ids.next };

@@ -18,6 +18,7 @@ import {
   type Locus,
   type Requirement,
 } from "../cost/properties.ts";
+import { hashedPlaces } from "../normalize/spread-recursions.ts";
 import { definitionLocus } from "./implement-sources.ts";
 import type { Alternative, ImplementationContext, ImplementationRule } from "./rule.ts";
 
@@ -39,11 +40,22 @@ export const implementRowOperator: ImplementationRule<"filter" | "project" | "ex
 
 export const implementRecursion: ImplementationRule<"recursiveUnion"> = {
   name: "ImplementOnCoordinator",
-  description: "Runs a recursive union on the coordinator.",
+  description: "Runs a recursive union on the coordinator, unless it has been spread over the segments.",
   matches: ["recursiveUnion"],
   level: "required",
-  apply: ({ operator, inputs }) => [{ operator, requests: inputs.map(() => SINGLETON), locate: () => SINGLETON }],
+  apply({ operator, inputs }, _group, _required, context) {
+    if (operator.isSpread) return [spreadRecursion(operator, context)];
+    return [{ operator, requests: inputs.map(() => SINGLETON), locate: () => SINGLETON }];
+  },
 };
+
+function spreadRecursion(operator: OperatorOf<"recursiveUnion">, { memo, costs }: ImplementationContext): Alternative {
+  const places = hashedPlaces(operator);
+  const requests = operator.inputColumns.map((own) =>
+    operator.all ? PARTITIONED : hashed({ keys: places.map((at) => own[at]), segments: memo.segments }),
+  );
+  return { operator, requests, locate: () => ({ kind: "partitioned", share: 1 / costs.segments }) };
+}
 
 export const implementSequence: ImplementationRule<"with" | "sequence"> = {
   name: "ImplementSequence",

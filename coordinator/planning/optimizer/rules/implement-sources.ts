@@ -61,6 +61,7 @@ export const implementCteScan: ImplementationRule<"cteScan"> = {
   apply({ operator }, _group, _required, context) {
     const definition = context.memo.definitions.get(operator.cte);
     if (!definition) throw new Error(`common table expression "${operator.name}" is read outside its scope`);
+    if (definition.isSpread) return leaf(operator, { kind: "partitioned", share: 1 / context.costs.segments });
     const locus = definition.recursive ? SINGLETON : definitionLocus(definition.group, context);
     return leaf(operator, renamed(locus, operator, definition.group));
   },

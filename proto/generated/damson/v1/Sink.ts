@@ -56,7 +56,9 @@ export interface _damson_v1_Sink_Spool {
   'targets'?: (number)[];
   'routed'?: (boolean);
   'hold'?: (_damson_v1_Sink_Spool_Hold | null);
+  'isCompressed'?: (boolean);
   '_hold'?: "hold";
+  '_isCompressed'?: "isCompressed";
 }
 
 export interface _damson_v1_Sink_Spool__Output {
@@ -64,6 +66,7 @@ export interface _damson_v1_Sink_Spool__Output {
   'targets': (number)[];
   'routed': (boolean);
   'hold'?: (_damson_v1_Sink_Spool_Hold__Output | null);
+  'isCompressed'?: (boolean);
 }
 
 export interface _damson_v1_Sink_Stripes {
