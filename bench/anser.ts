@@ -20,7 +20,11 @@ export async function benchmarkAnser(flags: Flags): Promise<void> {
 }
 
 /** Runs `work` with a session that has filters on, and one that has them off. */
-async function withSessions(url: string, link: number | undefined, work: (sessions: readonly pg.Client[]) => Promise<void>): Promise<void> {
+async function withSessions(
+  url: string,
+  link: number | undefined,
+  work: (sessions: readonly pg.Client[]) => Promise<void>,
+): Promise<void> {
   const sessions = [await connect(url), await connect(url)];
   try {
     for (const session of link ? sessions : []) await session.query(`SET gp_interconnect_mbit = ${link}`);

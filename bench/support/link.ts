@@ -11,7 +11,10 @@ export async function isBehindLink(mbit: number): Promise<boolean> {
   if (process.env[SHAPED]) return true;
   const shape = `ip link set lo up && tc qdisc add dev lo root tbf rate ${mbit}mbit burst 256kb limit 16mb && exec "$@"`;
   const command = ["--net", "sh", "-c", shape, "sh", process.execPath, ...process.execArgv, ...process.argv.slice(1)];
-  const [code] = await once(spawn("unshare", command, { stdio: "inherit", env: { ...process.env, [SHAPED]: "on" } }), "exit");
+  const [code] = await once(
+    spawn("unshare", command, { stdio: "inherit", env: { ...process.env, [SHAPED]: "on" } }),
+    "exit",
+  );
   process.exitCode = code ?? 1;
   return false;
 }

@@ -24,7 +24,9 @@ it.each([
      SELECT p.id, p.parent, p.name FROM above a JOIN parts p ON p.id = a.parent)
    SELECT count(name) FROM above`,
 ])("leaves a large table on the segments: %s", async (sql) => {
-  expect((await rows(database.damson, `EXPLAIN ${sql}`)).join("\n")).toMatch(/Recursive Union.*\n *Steps: on all segments/);
+  expect((await rows(database.damson, `EXPLAIN ${sql}`)).join("\n")).toMatch(
+    /Recursive Union.*\n *Steps: on all segments/,
+  );
   await expectSame(database, `${sql};`);
 });
 

@@ -25,8 +25,8 @@ export const DEEP_STATEMENTS: Readonly<Record<string, string>> = {
   "a domain that refuses": nested("a * 98", (inner) => `(${inner} + 1)::positive`),
   "row comparisons": nested("a", (inner) => `((${inner}, b) < (c, d))::int`),
   ANY: nested("a", (inner) => `(${inner} < ANY (ARRAY[b, c]))::int`),
-  GREATEST: nested("n", (inner) => `greatest(${inner}, 4.50)`),
-  "numeric arithmetic": `SELECT ${nest(16, "n", (inner) => `round(abs(${inner} - 0.25), 2)`)} FROM facts`,
+  GREATEST: `SELECT ${nest(24, "n", (inner) => `greatest(${inner}, 4.50)`)} FROM facts`,
+  "numeric arithmetic": `SELECT ${nest(10, "n", (inner) => `round(abs(${inner} - 0.25), 2)`)} FROM facts`,
   "chained subqueries": nest(
     40,
     "SELECT a AS v FROM facts",

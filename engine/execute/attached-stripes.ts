@@ -34,7 +34,11 @@ export class AttachedStripes {
     const missing = stripes.slice(0, this.#capacity).filter(({ file }) => !this.#attachments.has(file));
     if (missing.length < 2) return;
     const attach = async ({ file }: (typeof missing)[number]): Promise<void> => {
-      if (!signal.aborted) await this.acquire(file).then(({ release }) => release(), () => undefined);
+      if (!signal.aborted)
+        await this.acquire(file).then(
+          ({ release }) => release(),
+          () => undefined,
+        );
     };
     await pLimit(ATTACHED_AT_ONCE).map(missing, attach);
   }

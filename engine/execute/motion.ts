@@ -13,7 +13,9 @@ export async function runMotion(sink: SpoolSink, select: string, run: TaskRun): 
   const isSplit = sink.routed && sink.targets.length > 1;
   const path = run.scratchPath(isSplit ? "frames" : "frame");
   const { columns } = run.task;
-  const sql = isSplit ? splitFramesSql(select, columns, TARGET_COLUMN, path, sink) : writeFrameSql(select, columns, path, sink);
+  const sql = isSplit
+    ? splitFramesSql(select, columns, TARGET_COLUMN, path, sink)
+    : writeFrameSql(select, columns, path, sink);
   const [[count, files]] = await run.runMain(sql);
   const rowCount = Number(count);
   const paths = rowCount === 0 ? [] : (files as string[]);

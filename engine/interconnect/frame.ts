@@ -21,7 +21,12 @@ function encoded(columns: readonly EngineColumn[]): string {
 }
 
 /** Writes the rows as one frame, or with no rows no file. The statement returns the row count and a list of paths. */
-export function writeFrameSql(select: string, columns: readonly EngineColumn[], path: string, given: FrameOptions = {}): string {
+export function writeFrameSql(
+  select: string,
+  columns: readonly EngineColumn[],
+  path: string,
+  given: FrameOptions = {},
+): string {
   const options = `${optionsSql(given)}, WRITE_EMPTY_FILE false`;
   return `COPY (SELECT ${encoded(columns)} FROM (${select})) TO ${quoteEngineLiteral(path)} (${options})`;
 }

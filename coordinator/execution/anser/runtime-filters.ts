@@ -80,7 +80,8 @@ export class RuntimeFilters {
     const each = await Promise.all(consumers.map((one) => this.#filterOf(one).conditions(one.keys, isWanted)));
     const skips = each.flat().filter(({ args: [key] }) => key?.kind === "column" && isSorted(key.column));
     this.#skips.set(scan.id, skips);
-    if (skips.length > 0) this.#dispatcher.measurements.add(scan.id, { details: { "Row Groups Skipped By": "runtime filter" } });
+    if (skips.length > 0)
+      this.#dispatcher.measurements.add(scan.id, { details: { "Row Groups Skipped By": "runtime filter" } });
     for (const [at, consumer] of consumers.entries()) {
       const left = survivors(scan, each[at], stripes);
       this.#filterOf(consumer).countSkipped(consumer.id, rowsOn(nodes, stripes) - rowsOn(nodes, left));

@@ -21,8 +21,8 @@ export function numberColumn({ id }: HostStep, slot = 0): Column {
 }
 
 /** A step that runs for each portion of a table has spools of its own for each. */
-export function spoolName({ portions }: Dispatcher, { id }: HostStep, what: string): string {
-  return `${portions.get(id)?.prefix() ?? ""}${what}${id}`;
+export function spoolName({ rounds }: Dispatcher, { id }: HostStep, what: string): string {
+  return `${rounds.get(id)?.prefix() ?? ""}${what}${id}`;
 }
 
 export class HostCall {

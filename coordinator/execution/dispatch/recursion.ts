@@ -33,8 +33,11 @@ export async function recurseOnSegments(
     return added;
   };
 
-  const readsLast = (part: PlanNode): boolean => allNodes(part).some((node) => node.kind === "cteScan" && node.cte === cte);
-  const steps = dispatcher.repeat(new Rounds([inputs[1], ...inputs[1].inputs.flatMap((input) => allNodes(input)).filter(readsLast)]));
+  const readsLast = (part: PlanNode): boolean =>
+    allNodes(part).some((node) => node.kind === "cteScan" && node.cte === cte);
+  const steps = dispatcher.repeat(
+    new Rounds([inputs[1], ...inputs[1].inputs.flatMap((input) => allNodes(input)).filter(readsLast)]),
+  );
   for (let last = await add(0, `${found.name}_first`); last.rows > 0; dispatcher.nextRound(steps)) {
     offer(last);
     last = await add(1, `${found.name}_step${steps.round}`);

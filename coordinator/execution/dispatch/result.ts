@@ -46,7 +46,8 @@ export async function startResult(
   const limit = relay?.limit;
   const order = relay?.order ?? plan.order;
   const wanted = limit?.count === undefined ? undefined : limit.count + limit.offset;
-  const portions = relay && order.length === 0 ? dispatcher.repeat(planPortions(relay.gather, plan.segments, wanted)) : undefined;
+  const portions =
+    relay && order.length === 0 ? dispatcher.repeat(planPortions(relay.gather, plan.segments, wanted)) : undefined;
 
   const prepare = async (): Promise<Slice> =>
     relay

@@ -29,7 +29,11 @@ export function copyIn(memo: Memo, relation: Relation, needed: ReadonlySet<Colum
   const inputs = relations.map((input, index) => {
     const group = copyInput(input, read);
     if (index === 0 && (operator.kind === "with" || operator.kind === "recursiveUnion")) {
-      memo.definitions.set(operator.cte, { group, recursive: operator.kind === "recursiveUnion", isSpread: "isSpread" in operator });
+      memo.definitions.set(operator.cte, {
+        group,
+        recursive: operator.kind === "recursiveUnion",
+        isSpread: "isSpread" in operator,
+      });
     }
     return group;
   });

@@ -61,7 +61,11 @@ function rewritten(aggregate: RelationOf<"aggregate">, ids: IdSource): Relation 
   const results = aggregate.calls
     .filter(isPercentile)
     .map(({ column, fn, args: [given], order: [key], filter }): Computed => {
-      const name = [keyOf(values.get(key.column.id) ?? reference(key.column)), key.descending, filter && keyOf(filter)].join();
+      const name = [
+        keyOf(values.get(key.column.id) ?? reference(key.column)),
+        key.descending,
+        filter && keyOf(filter),
+      ].join();
       if (!orders.has(name)) orders.set(name, rank(key, filter));
       const ranked = orders.get(name)!;
       const pick = (value: Scalar, condition?: Scalar): Scalar => {

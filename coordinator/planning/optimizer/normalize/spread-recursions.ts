@@ -7,7 +7,17 @@ import { mapInputs, ownScalars, someRelation } from "./traverse.ts";
 
 /** A step on the segments costs a few statements, which a table that is this small never repays. */
 const LEAST_ROWS = 200_000;
-const REPEATABLE: readonly Relation["kind"][] = ["scan", "cteScan", "values", "filter", "project", "join", "expand", "aggregate", "unionAll"];
+const REPEATABLE: readonly Relation["kind"][] = [
+  "scan",
+  "cteScan",
+  "values",
+  "filter",
+  "project",
+  "join",
+  "expand",
+  "aggregate",
+  "unionAll",
+];
 
 /**
  * On the coordinator a recursion is one quick statement, but gathers every table that its step reads. On the segments the
@@ -22,10 +32,14 @@ export function spreadRecursions(relation: Relation, context: Context): Relation
   const isLarge = (part: Relation): boolean => part.kind === "scan" && part.table.rows >= LEAST_ROWS;
   const isSound = !someRelation(step, isUnrepeatable) && (relation.all || hashedPlaces(relation).length > 0);
   const isWorthIt = [first, step].some((input) => someRelation(input, isLarge));
-  return isSound && isWorthIt && context.choose("RecurseOnSegments", relation.cte) ? { ...relation, isSpread: true } : relation;
+  return isSound && isWorthIt && context.choose("RecurseOnSegments", relation.cte)
+    ? { ...relation, isSpread: true }
+    : relation;
 }
 
 /** The columns by which both inputs can bring equal rows together. */
 export function hashedPlaces({ columns, inputColumns }: Omit<RelationOf<"recursiveUnion">, "inputs">): number[] {
-  return [...columns.keys()].filter((at) => isHashable(columns[at]) && inputColumns.every((own) => hashAlike(own[at], columns[at])));
+  return [...columns.keys()].filter(
+    (at) => isHashable(columns[at]) && inputColumns.every((own) => hashAlike(own[at], columns[at])),
+  );
 }
