@@ -120,6 +120,8 @@ export interface Storage {
   holdFiles(): () => void;
   /** Keeps background merges from replacing these stripes, until the session's transaction ends. */
   spareStripes(session: Session, stripes: readonly number[]): void;
+  /** Moves the tables' buffered rows to the segments, in transactions of its own. */
+  flush(session: Session, roots: readonly number[]): Promise<void>;
   /** Flushes the tables, merges whatever is worth merging, and removes dead files. */
   vacuum(session: Session, relations: readonly number[]): Promise<void>;
   /** Stops the background work in a database, which is about to be dropped, renamed or copied. */

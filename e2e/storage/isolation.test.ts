@@ -109,6 +109,11 @@ const SCHEDULES: [name: string, levels: string[], steps: string][] = [
     "1 UPDATE t SET n = 1 WHERE ID = 1 | 2 SELECT * FROM t WHERE ID = 2 FOR UPDATE | 2 SELECT * FROM t WHERE ID = 1 FOR UPDATE | 1 COMMIT",
   ],
   [
+    "FOR UPDATE over an outer join",
+    RC,
+    "1 SELECT t.id, p.id FROM t LEFT JOIN p USING (id) ORDER BY 1 OFFSET 1 FOR UPDATE OF t | 2 DELETE FROM p | 2 DELETE FROM t WHERE ID = 1 | 1 COMMIT",
+  ],
+  [
     "FOR UPDATE with a limit",
     RC,
     "1 UPDATE t SET n = 1 WHERE ID = 1 | 2 SELECT * FROM t WHERE n = 0 ORDER BY id LIMIT 1 FOR UPDATE | 1 COMMIT | 3 DELETE FROM t WHERE ID = 3",

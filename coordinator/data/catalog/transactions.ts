@@ -8,6 +8,13 @@ export async function readLockWaits({ host }: WithHost): Promise<LockWait[]> {
   );
 }
 
+/** Whether a transaction in this database holds a snapshot between its statements. */
+export async function isAnySnapshotKept({ host }: WithHost): Promise<boolean> {
+  const sql = `SELECT FROM pg_stat_get_activity(NULL) JOIN pg_database d ON d.oid = datid
+    WHERE datname = current_database() AND state = 'idle in transaction' AND backend_xmin IS NOT NULL`;
+  return (await host.trusted(sql)).length > 0;
+}
+
 /** Process ids in the host. */
 export type LockWait = Readonly<{ waiter: number; holder: number }>;
 

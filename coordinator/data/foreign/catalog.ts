@@ -64,3 +64,10 @@ export async function readServer(session: Session, server: number | string): Pro
   );
   return found && (JSON.parse(found[0]!) as ServerEntry);
 }
+
+/** The oid of the role that the entry was read for, if it may use the server. */
+export async function userOfServer({ host }: Session, { oid, user }: ServerEntry): Promise<number | undefined> {
+  const sql = "SELECT oid FROM pg_roles WHERE rolname = $1::name AND has_server_privilege(oid, $2::oid, 'USAGE')";
+  const [row] = await host.trusted(sql, [user.name, oid]);
+  return row && Number(row[0]);
+}

@@ -13,12 +13,12 @@ export const ROW_ID: ScannedColumn = { name: ID_COLUMN, attnum: SYSTEM_ATTNUM.id
 
 const MOST_LISTED_IDS = 4;
 
-/** A condition on `ROW_ID`. */
-export function hasIdAmong(ids: readonly string[]): DuckSql {
+/** What follows a FROM item that has `ROW_ID`, to keep the rows of these ids or to leave them out. */
+export function byIds(how: "SEMI" | "ANTI", ids: readonly string[]): DuckSql {
   if (ids.length > 0 && ids.length <= MOST_LISTED_IDS)
-    return duck`${ID_COLUMN} IN (${ids.map((id) => duck`${BigInt(id)}`)})`;
+    return duck`WHERE ${ID_COLUMN} ${how === "ANTI" ? "NOT IN" : "IN"} (${ids.map((id) => duck`${BigInt(id)}`)})`;
   const list = duck`SELECT unnest(from_json(${duck.literal(`[${ids.join()}]`)}, '["BIGINT"]')) AS listed`;
-  return duck`EXISTS (FROM (${list}) WHERE listed = ${ID_COLUMN})`;
+  return duck`${how} JOIN (${list}) ON listed = ${ID_COLUMN}`;
 }
 
 /** Relations, of which the one called `name` has a node's rows as they are now. With `only`, just those of these ids. */
@@ -43,11 +43,11 @@ export function tableSources(
     const buffered = own.filter((stripe) => stripe.buffered);
     const parts = [
       ...(own.length === 0 || stripesOn(node, whole).length > 0 ? [duck`FROM ${duck.identifier(wholeName)}`] : []),
-      ...(hidden.length > 0 ? [duck`FROM ${duck.identifier(changedName)} WHERE NOT ${hasIdAmong(hidden)}`] : []),
+      ...(hidden.length > 0 ? [duck`FROM ${duck.identifier(changedName)} ${byIds("ANTI", hidden)}`] : []),
       ...(buffered.length > 0 ? [bufferedSql(table, columns, buffered, node, sample)] : []),
     ];
     const all = duck.join(parts, " UNION ALL ");
-    return { kind: "query", sql: (only ? duck`FROM (${all}) WHERE ${hasIdAmong(only)}` : all).text };
+    return { kind: "query", sql: (only ? duck`FROM (${all}) ${byIds("SEMI", only)}` : all).text };
   };
   return { [wholeName]: files(whole, columns), [changedName]: files(changed, columns), [name]: united };
 }

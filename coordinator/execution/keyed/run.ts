@@ -45,7 +45,9 @@ export async function runIfKeyed(
   const { storage } = session.services;
   await storage.awaitRoom(session);
   await session.admit();
-  await storage.prepareWrite(session, [...tables.values()]);
+  // The locks of the analysis keep a placement as it is, and adding to the buffer takes each leaf's own.
+  const parents = [...tables.values()].filter(({ partitioning }) => partitioning);
+  if (parents.length > 0) await storage.prepareWrite(session, parents);
 
   const isPlainInsert = parts.every(({ kind }) => kind !== "scan");
   const given = new Map<Relation, readonly Tuple[]>();

@@ -12,12 +12,18 @@ import type { Row } from "../../base/wire/rows.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot, Stripe } from "../../context/storage.ts";
-import { bufferedText, hasIdAmong, ROW_ID } from "../dispatch/buffered-rows.ts";
+import { bufferedText, ROW_ID } from "../dispatch/buffered-rows.ts";
 import { storedColumns, stripesOn, stripesSource, type ScannedColumn } from "../dispatch/stripes.ts";
+import { isDeleted, isKept } from "./deleted-rows.ts";
 import type { Cell } from "./scalars.ts";
 
 /** By attnum, with the system columns. */
 export type StoredRow = ReadonlyMap<number, Cell>;
+
+const PLACE: readonly ScannedColumn[] = [
+  { name: "in_stripe", attnum: SYSTEM_ATTNUM.stripe, type: TYPES.int8 },
+  { name: "at_row", attnum: SYSTEM_ATTNUM.row, type: TYPES.int8 },
+];
 
 const DATE = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?(\+00)?)?$/;
 /** Text that the segments are sure to take. They are asked about any other, since a flush must never fail on a value. */
@@ -127,11 +133,8 @@ export class StoredRows {
     values: readonly Row[],
   ): Promise<StoredRow[]> {
     if (stripes.length === 0) return [];
-    const columns = [...storedColumns(table), ROW_ID];
-    const valueOf = ({ attnum, type }: ScannedColumn | TableColumn): Value => ({
-      sql: attnum === ROW_ID.attnum ? duck.identifier(ROW_ID.name) : duck`a${attnum}`,
-      form: storedForm(type),
-    });
+    const columns = [...PLACE, ...storedColumns(table), ROW_ID];
+    const valueOf = ({ name, type }: ScannedColumn): Value => ({ sql: duck.identifier(name), form: storedForm(type) });
     const settings = await this.#session.settings();
     const conditions = key.map((column, at) => {
       const subject = { kind: "column", column: { ...column, id: 0 }, type: column.type, args: [] } as const;
@@ -139,15 +142,26 @@ export class StoredRows {
       const test = constants.length === 1 ? ({ kind: "compare", op: "=" } as const) : ({ kind: "in" } as const);
       return compileScalar(
         { ...test, type: TYPES.bool, args: [subject, ...constants] },
-        { column: () => valueOf(column), settings },
+        { column: () => valueOf({ ...column, name: `a${column.attnum}` }), settings },
       ).sql;
     });
-    const hidden = [...new Set(stripes.flatMap((stripe) => stripe.hidden))];
-    if (hidden.length > 0) conditions.push(duck`NOT ${hasIdAmong(hidden)}`);
     const texts = columns.map((column) => canonicalText(valueOf(column)));
     const sql = duck`SELECT to_json(CAST([${texts}] AS VARCHAR[])) AS line FROM stored WHERE ${duck.join(conditions, " AND ")}`;
-    const lines = await this.#ask(node, sql, { stored: stripesSource(table, columns, stripes, node) });
-    return lines.map((line) => storedRow(table, JSON.parse(line) as Row, node));
+    const files = stripes.map((stripe) => ({ ...stripe, deleteSets: stripe.deleteSets.filter((set) => !isKept(set)) }));
+    const readSet = async (set: Stripe["deleteSets"][number]): Promise<number[]> => {
+      const inputs = { deleted: { kind: "deletedRows", deleteSets: [set] } } as const;
+      return JSON.parse(
+        (await this.#ask(node, duck`SELECT to_json(list(#1)) AS line FROM deleted`, inputs))[0],
+      ) as number[];
+    };
+    const live: StoredRow[] = [];
+    for (const line of await this.#ask(node, sql, { stored: stripesSource(table, columns, files, node) })) {
+      const [stripeId, row, ...cells] = JSON.parse(line) as Row;
+      const stripe = stripes.find(({ id }) => id === Number(stripeId))!;
+      const isGone = stripe.hidden.includes(cells.at(-1)!) || (await isDeleted(stripe, Number(row), readSet));
+      if (!isGone) live.push(storedRow(table, cells, node));
+    }
+    return live;
   }
 
   async #ask(node: NodeId, sql: DuckSql, inputs: Record<string, Source> = {}): Promise<string[]> {

@@ -28,6 +28,7 @@ export async function moveTable(options: MoveOptions): Promise<void> {
     copy = await copyRound(options, copy);
   };
   do {
+    await session.services.storage.flush(session, [root]);
     for (let round = 0, took = Infinity; round < MOST_ROUNDS && took > SHORT_ROUND_MS; round++) {
       const started = performance.now();
       await catchUp();

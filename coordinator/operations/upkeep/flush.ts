@@ -11,7 +11,7 @@ import { manifestOf } from "../../data/manifest/manifest.ts";
 import type { Files } from "../../data/manifest/stripes.ts";
 import { ALL_IDS } from "../../data/storage/row-ids.ts";
 import { stripesOf } from "../../data/storage/snapshot.ts";
-import { bufferedSql, hasIdAmong, ROW_ID } from "../../execution/dispatch/buffered-rows.ts";
+import { bufferedSql, byIds, ROW_ID } from "../../execution/dispatch/buffered-rows.ts";
 import { engineColumnsOf, storedColumns, stripesOn, stripesSource } from "../../execution/dispatch/stripes.ts";
 import { copiesOf, sortOrderOf } from "../../execution/dispatch/table-writes.ts";
 
@@ -125,7 +125,7 @@ function deleteWork(
   const kept = earlier.map(
     ({ id }) => duck`SELECT *, ${id} FROM of${id} WHERE EXISTS (FROM found WHERE ${GROUP_COLUMN} = ${id})`,
   );
-  const found = duck`SELECT deleted, ${GROUP_COLUMN} FROM stored WHERE ${hasIdAmong(hidden)}`;
+  const found = duck`SELECT deleted, ${GROUP_COLUMN} FROM stored ${byIds("SEMI", hidden)}`;
   return {
     inputs: { stored: stripesSource(table, columns, stripes, node), ...Object.fromEntries(sets) },
     sql: duck`FROM (WITH found AS MATERIALIZED (${found}) ${duck.join([duck`FROM found`, ...kept], " UNION ALL ")})`

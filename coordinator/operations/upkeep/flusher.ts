@@ -4,6 +4,7 @@ import { Counter, Gauge } from "prom-client";
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import type { Services } from "../../context/session.ts";
 import { isGone, listDatabases } from "../../data/catalog/databases.ts";
+import { isAnySnapshotKept } from "../../data/catalog/transactions.ts";
 import { BUFFER_TABLES, type Backlog } from "../../data/manifest/buffer.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import type { Pins } from "../../data/storage/pins.ts";
@@ -117,17 +118,19 @@ export class Flusher {
   async #round(database: string, state: Database, isTimed: boolean): Promise<void> {
     const isBusy = state.added >= ROUND.entries;
     Object.assign(state, { left: state.left + state.added, added: 0, dueAt: isTimed ? undefined : state.dueAt });
-    const backlog = await this.#services.withSession(database, async (session) => {
+    const [backlog, isWatched] = await this.#services.withSession(database, async (session) => {
       const { buffer, locks } = manifestOf(session);
       if (state.marks?.isPast() ?? true) {
         const horizon = await locks.forgetMarks(state.marks?.horizon);
         state.marks = horizon === undefined ? undefined : { horizon, isPast: this.#pins.openNow() };
       }
-      return buffer.backlog();
+      return Promise.all([buffer.backlog(), isAnySnapshotKept(session)]);
     });
+    // A flush that can wait does, since it would fail an older snapshot's ALTER of the table.
+    const takesAll = isTimed && !isWatched;
     Object.assign(state, { left: backlog.reduce((sum, { entries }) => sum + entries, 0), sealed: 0 });
     const isWanted = ({ entries, isPartition }: Backlog): boolean =>
-      entries >= WORTH_A_FILE || (isTimed && !isPartition) || state.left - state.sealed > MOST_ENTRIES / 2;
+      entries >= WORTH_A_FILE || (takesAll && !isPartition) || state.left - state.sealed > MOST_ENTRIES / 2;
     let [isUnfinished, failure]: [boolean, unknown] = [state.marks !== undefined, undefined];
     for (const each of backlog) {
       if (!isWanted(each)) continue;
@@ -139,7 +142,7 @@ export class Flusher {
       else isUnfinished = true;
       if (isDone === false) state.sealed += entries;
     }
-    if (isUnfinished || (!isTimed && state.left > 0)) this.noteWrite(database, 0);
+    if (isUnfinished || (!takesAll && state.left > 0)) this.noteWrite(database, 0);
     if (failure) throw failure;
     state.failure = undefined;
     // Autovacuum comes once a minute, and until then each dead entry slows every lookup.

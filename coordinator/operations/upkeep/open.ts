@@ -55,6 +55,7 @@ export function openStorage(): OpenStorage {
     liveFiles: async () => (await listLiveFiles(started!.services)).files,
     holdFiles: () => pins.holdAll(),
     spareStripes: (session, stripes) => session.onTransactionEnd(started!.maintenance.spare(session.database, stripes)),
+    flush: ({ database, current }, roots) => started!.maintenance.flusher.flush(database, roots, current.signal),
     vacuum: (session, relations) => started!.maintenance.vacuum(session.database, relations, session.current.signal),
     leaveDatabase: (database) => started!.maintenance.leaveDatabase(database),
     start(services) {

@@ -1,9 +1,19 @@
 // FOR UPDATE and its kin. Each level that locks is first run alone, to find and lock its rows, and is then limited to those.
 import { unsupported } from "../../../proto/errors.ts";
 import { outputOf, type Relation } from "../../base/plan/relation.ts";
-import { constant, FALSE, isVolatile, reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
+import {
+  constant,
+  FALSE,
+  isNull,
+  isVolatile,
+  or,
+  reference,
+  type Column,
+  type Scalar,
+} from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
+import type { Row } from "../../base/wire/rows.ts";
 import { freeColumns, mapInputs, ownScalars, someRelation } from "../optimizer/normalize/traverse.ts";
 import { filter, Projection } from "./build.ts";
 import type { Enclosure } from "./common-tables.ts";
@@ -22,8 +32,8 @@ export type MarkedScan = Readonly<{ mark: RowMark; table: Table; leaf: Column; i
 export type LockingLevel = Readonly<{ query: QueryNode; scans: readonly MarkedScan[]; rows?: Rows; wanted: number }>;
 
 export type RowLocking = {
-  /** For each level that is done, the locked ids of each scan, or nothing if its tables are locked whole. */
-  readonly locked: ReadonlyMap<QueryNode, readonly (readonly string[])[] | undefined>;
+  /** For each level that is done, each scan's locked ids (NULL for an outer join's missing row), or nothing if its tables are locked whole. */
+  readonly locked: ReadonlyMap<QueryNode, readonly Row[] | undefined>;
   /** Scans that wait for the level that will lock them. */
   readonly scans: MarkedScan[];
   /** The first level that is not done. */
@@ -59,14 +69,11 @@ export function withRowLocks(
   }
   const locked = locking.locked.get(query);
   if (!locked) return source;
-  const isLocked = ({ id }: MarkedScan, at: number): Scalar =>
-    locked[at].length === 0
-      ? FALSE
-      : {
-          kind: "in",
-          type: TYPES.bool,
-          args: [reference(id), ...locked[at].map((each) => constant(each, TYPES.int8))],
-        };
+  const isLocked = ({ id }: MarkedScan, at: number): Scalar => {
+    const ids = locked[at].flatMap((each) => (each === null ? [] : [constant(each, TYPES.int8)]));
+    const isAmong: Scalar = ids.length === 0 ? FALSE : { kind: "in", type: TYPES.bool, args: [reference(id), ...ids] };
+    return locked[at].includes(null) ? or([isAmong, isNull(reference(id))]) : isAmong;
+  };
   return { ...source, relation: filter(relation, scans.map(isLocked)) };
 }
 

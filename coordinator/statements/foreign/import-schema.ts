@@ -4,7 +4,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { namesIn } from "../copy/options.ts";
 import type { Session } from "../../context/session.ts";
-import type { ServerEntry } from "../../data/foreign/catalog.ts";
+import { userOfServer, type ServerEntry } from "../../data/foreign/catalog.ts";
 import { deriveTable } from "./derive-table.ts";
 import { optionsClause } from "../../base/syntax/greenplum/external-table.ts";
 import { openTable, type OpenTable } from "../../data/foreign/open-table.ts";
@@ -21,16 +21,13 @@ export async function importSchema(
 ): Promise<string> {
   const { remote_schema: remote = "", local_schema: local = "", list_type: listType } = statement;
   if (!wrapper.importSchema) throw unsupported(`IMPORT FOREIGN SCHEMA with the wrapper "${wrapper.name}"`);
-  const [[owner, mayUse]] = await session.host.trusted(
-    "SELECT oid, has_server_privilege(oid, $2::oid, 'USAGE') FROM pg_roles WHERE rolname = $1::name",
-    [server.user.name, server.oid],
-  );
-  if (mayUse !== "t")
+  const owner = await userOfServer(session, server);
+  if (owner === undefined)
     throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for foreign server ${server.name}`);
   const elements = (statement.options ?? []).map((node) => (node as { DefElem: DefElem }).DefElem);
   const given = Object.fromEntries(elements.map(({ defname, arg }) => [defname!, namesIn([arg!])[0]]));
   const open = (name: string, options: Options): Promise<OpenTable> => {
-    const template = { oid: 0, schema: local, name, owner: Number(owner), rows: -1, columns: [] };
+    const template = { oid: 0, schema: local, name, owner, rows: -1, columns: [] };
     return openTable(session, { ...template, serverOid: server.oid, wrapper: wrapper.name, options }, "read");
   };
 

@@ -5,8 +5,8 @@ import type { Session } from "../../context/session.ts";
 import type { StatementCatalog } from "../../planning/translate/catalog.ts";
 import { COLUMN_SET_OFFSET, type PermissionInfo, type TreeNode } from "../../planning/translate/tree/nodes.ts";
 
-/** `holds` is SQL, made of nothing but numbers and fixed words. */
-type Requirement = Readonly<{ holds: string; error(): Promise<SqlError> | SqlError }>;
+/** `holds` is SQL, made of nothing but numbers and fixed words. `usually` is a cheaper test that implies it. */
+type Requirement = Readonly<{ holds: string; usually?: string; error(): Promise<SqlError> | SqlError }>;
 
 const PRIVILEGES = [
   { bit: 1, name: "INSERT", columns: "insertedCols" },
@@ -41,10 +41,13 @@ export function privilegeCheck(
     ...[...catalog.called].map((id) => executable(id, catalog)),
   ];
   const requirements = [...new Map(all.map((requirement) => [requirement.holds, requirement])).values()];
-  const sql = `SELECT CASE ${requirements.map(({ holds }, at) => `WHEN NOT (${holds}) THEN ${at}`).join(" ")} END`;
+  const firstFailing = async (testOf: (requirement: Requirement) => string): Promise<string | null> => {
+    const cases = requirements.map((requirement, at) => `WHEN NOT (${testOf(requirement)}) THEN ${at}`);
+    return (await session.host.query(`SELECT CASE ${cases.join(" ")} END`)).rows[0][0];
+  };
   return async () => {
-    if (requirements.length === 0) return;
-    const [[failed]] = (await session.host.query(sql)).rows;
+    if (requirements.length === 0 || (await firstFailing(({ holds, usually }) => usually ?? holds)) === null) return;
+    const failed = await firstFailing(({ holds }) => holds);
     if (failed !== null) throw await requirements[Number(failed)].error();
   };
 }
@@ -62,8 +65,10 @@ function writable(relid: number, { tables, foreignTables }: StatementCatalog, co
 
 function accessible(access: PermissionInfo, session: Session): Requirement {
   const subject = `${access.checkAsUser ? `${oid(access.checkAsUser)}, ` : ""}${oid(access.relid)}`;
-  const tests = PRIVILEGES.filter(({ bit }) => access.requiredPerms & bit).map(({ name, columns }) => {
-    const onTable = `pg_catalog.has_table_privilege(${subject}, '${name}')`;
+  const needed = PRIVILEGES.filter(({ bit }) => access.requiredPerms & bit);
+  const onTables = needed.map(({ name }) => `pg_catalog.has_table_privilege(${subject}, '${name}')`);
+  const tests = needed.map(({ name, columns }, at) => {
+    const onTable = onTables[at];
     if (!columns) return onTable;
     const onColumn = (attnum: number | string): string =>
       `pg_catalog.has_column_privilege(${subject}, (${attnum})::pg_catalog.int2, '${name}')`;
@@ -74,6 +79,7 @@ function accessible(access: PermissionInfo, session: Session): Requirement {
   });
   return {
     holds: tests.join(" AND ") || "true",
+    usually: onTables.join(" AND ") || "true",
     async error() {
       const { kind = "r", name = "" } = (await lookUpRelations(session, [access.relid])).get(access.relid) ?? {};
       return new SqlError(

@@ -22,7 +22,7 @@ export async function translateWithLocks(
   statement: QueryNode,
   inputs: TranslationInputs,
 ): Promise<Query> {
-  const locked = new Map<QueryNode, string[][] | undefined>();
+  const locked = new Map<QueryNode, Row[] | undefined>();
   for (;;) {
     let locking!: RowLocking;
     const query = await translateStatement(session, statement, {
@@ -32,10 +32,7 @@ export async function translateWithLocks(
     const level = locking.next;
     if (!level) return query;
     const rows = await lockLevel(session, level, query.nextId);
-    locked.set(
-      level.query,
-      rows && level.scans.map((_, at) => [...new Set(rows.flatMap((row) => row[2 * at + 1] ?? []))]),
-    );
+    locked.set(level.query, rows && level.scans.map((_, at) => [...new Set(rows.map((row) => row[2 * at + 1]))]));
   }
 }
 

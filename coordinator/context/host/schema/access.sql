@@ -13,15 +13,15 @@ BEGIN
     ORDER BY relation FOR KEY SHARE) kept);
 END $$;
 
-CREATE FUNCTION pg_damson.stripe_json(s pg_damson.stripes) RETURNS json LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN json_build_object(
+-- A set of one, so that the planner inlines it.
+CREATE FUNCTION pg_damson.stripe_entry(s pg_damson.stripes) RETURNS SETOF json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object(
     'id', s.id, 'segment', s.segment, 'file', s.file, 'bytes', s.bytes, 'checksum', s.checksum, 'copies', s.copies,
     'rows', s.rows, 'columns', s.columns, 'ranges', s.ranges, 'isRetired', s.retired_by IS NOT NULL,
     'deleteSets', ARRAY(
       SELECT json_build_object('file', d.file, 'bytes', d.bytes, 'checksum', d.checksum, 'rows', d.rows)
-      FROM pg_damson.delete_sets d WHERE d.stripe = s.id));
-END $$;
+      FROM pg_damson.delete_sets d WHERE d.stripe = s.id))
+$$;
 
 -- Being STABLE, all calls within one statement share its snapshot.
 CREATE FUNCTION pg_damson.read_table(root oid, leaves oid[], keys bigint[]) RETURNS json LANGUAGE plpgsql STABLE
@@ -37,7 +37,7 @@ BEGIN
         'stripes', coalesce(json_agg(part ORDER BY id) FILTER (WHERE id IS NOT NULL), '[]'),
         'buffered', coalesce(json_agg(part) FILTER (WHERE id IS NULL), '[]'))
       FROM (
-        SELECT relation, id, pg_damson.stripe_json(s) AS part FROM pg_damson.live_stripes(leaves) s
+        SELECT relation, id, part FROM pg_damson.live_stripes(leaves) s, pg_damson.stripe_entry(s) part
         UNION ALL
         SELECT relation, NULL, entry FROM pg_damson.buffered_rows(leaves, keys, -9223372036854775807, 9223372036854775807)
       ) parts GROUP BY relation ORDER BY relation));

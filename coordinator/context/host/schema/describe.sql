@@ -64,13 +64,14 @@ BEGIN
         'key', CASE WHEN relkind = 'p' THEN pg_damson.partition_key(root, oid) END, 'external', relkind = 'f')
       FROM pg_class JOIN pg_inherits ON inhrelid = oid WHERE oid = ANY (members[2:]) ORDER BY oid),
     'rows', (
+      WITH stored AS (SELECT relation, rows FROM pg_damson.stripe_sizes(members))
       SELECT coalesce(json_object_agg(relation, rows), '{}')
       FROM (
         SELECT relation, sum(rows) AS rows FROM (
-          SELECT relation, rows FROM pg_damson.stripe_sizes(members)
+          SELECT * FROM stored
           UNION ALL
           -- Beside this many rows the buffer's do not matter, and a description that stays the same keeps its plans.
           SELECT relation, delta FROM pg_damson.buffer
-          WHERE relation = ANY (members) AND (SELECT coalesce(sum(rows), 0) < 100000 FROM pg_damson.stripe_sizes(members))
+          WHERE relation = ANY (members) AND (SELECT coalesce(sum(rows), 0) < 100000 FROM stored)
         ) parts GROUP BY 1 ORDER BY 1) leaves));
 END $$;

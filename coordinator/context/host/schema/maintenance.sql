@@ -86,7 +86,7 @@ END $$;
 CREATE FUNCTION pg_damson.read_for_flush(leaf oid, low bigint, high bigint, most int) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'relation', leaf::bigint,
-    'stripes', ARRAY(SELECT pg_damson.stripe_json(s) FROM pg_damson.stripes s WHERE relation = leaf),
+    'stripes', ARRAY(SELECT entry FROM pg_damson.stripes s, pg_damson.stripe_entry(s) entry WHERE relation = leaf),
     'hasMore', EXISTS (SELECT FROM pg_damson.buffer WHERE relation = leaf AND row_id > last AND row_id <= high),
     'buffered', ARRAY(SELECT entry FROM pg_damson.buffered_rows(ARRAY[leaf], NULL, low, last)))
   FROM (
