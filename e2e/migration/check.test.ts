@@ -42,7 +42,7 @@ it("refuses exactly the statements that a cluster refuses", async () => {
     "CREATE VIEW gp_mine AS SELECT gp_opt_version() FROM pg_partitions, gp_toolkit.gp_stats_missing;",
     "SELECT FROM gp_mine, gp_dist_random('t');",
     "SELECT gp_execution_segment();",
-    "DO 'BEGIN DELETE FROM t WHERE ctid = ''(0,1)''; END';",
+    "DO 'BEGIN DELETE FROM t WHERE xmin = ''1''; END';",
     "SET gp_recursive_cte = on;",
     "SET gp_never_heard_of = on;",
     "SET default_with_oids = false;",

@@ -37,6 +37,8 @@ export type RangeLimit = "min" | "max" | Readonly<{ value: string }>;
 export type Partitioning = Readonly<{
   /** The attnums of the described table at every level, or for an expression its SQL. */
   key: readonly (number | string)[];
+  /** The key is hashed by an operator class that only the host knows. */
+  hasOwnClass?: true;
   children: readonly Partition[];
 }>;
 
@@ -60,6 +62,8 @@ export type Table = Readonly<{
   rows: number;
   /** Enforced unique keys, as attnums. */
   uniqueKeys: readonly (readonly number[])[];
+  /** It has other unique keys too: partial ones, on expressions, or whose NULLs match. */
+  hasComputedKeys?: true;
   /** The order that CLUSTER recorded, as attnums. */
   sortOrder: readonly number[];
   /** A materialized view that was made or refreshed WITH NO DATA. */

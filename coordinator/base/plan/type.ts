@@ -45,6 +45,10 @@ export type PgType = Readonly<{
 
 /** Objects below this oid are made by initdb, and are the same in every database. */
 export const FIRST_USER_OID = 16384;
+/** `tid`, which segments can order. */
+export function isRowPointer({ oid }: PgType): boolean {
+  return oid === 27;
+}
 
 /** regproc, regclass and their kin. */
 const OBJECT_REFERENCES = new Set([24, 2202, 2203, 2204, 2205, 2206, 3734, 3769, 4089, 4096, 4191]);

@@ -1,7 +1,7 @@
 import { unsupported } from "../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { Comparison, SortKey } from "../plan/scalar.ts";
-import type { PgType } from "../plan/type.ts";
+import { isRowPointer, type PgType } from "../plan/type.ts";
 import { trimmedText } from "./convert.ts";
 import { intervalSpan } from "./datetime/interval.ts";
 import type { Scope, Value } from "./form.ts";
@@ -12,6 +12,7 @@ import { jsonbKey } from "./containers/json.ts";
 
 /** Whether segments can sort, group and join values of the type. */
 export function segmentsCompare(type: PgType): boolean {
+  if (isRowPointer(type)) return true;
   return type.collation === undefined && !["json", "jsonb", "array", "opaque"].includes(type.kind);
 }
 
@@ -66,6 +67,7 @@ export function orderingKey(value: Value): DuckSql {
   const { sql, form } = value;
   if (!segmentsCompare(form.type)) throw unsupported(`ordering ${form.type.sqlName} on segments`);
   if (form.kind === "digits") return share([sql], orderKeyOfDigits);
+  if (isRowPointer(form.type)) return duck`CAST(string_split(trim(${sql}, '()'), ',') AS BIGINT[])`;
   if (form.type.kind !== "enum") return comparisonKey(value);
   return duck`list_position([${(form.type.labels ?? []).map(literal)}]::VARCHAR[], ${sql})`;
 }

@@ -1,7 +1,7 @@
 import { unsupported, type SqlError } from "../../../proto/errors.ts";
 import { duck, isSql, type DuckSql } from "../../../proto/sql.ts";
 import { isVolatile, someInBody, type Scalar } from "../plan/scalar.ts";
-import type { PgType } from "../plan/type.ts";
+import { isRowPointer, type PgType } from "../plan/type.ts";
 import { compareSql, isEquality, segmentsCompare, segmentsEquate } from "./compare.ts";
 import { extreme, isAmong, pickAmong } from "./conditional.ts";
 import { paddedText } from "./convert.ts";
@@ -171,6 +171,8 @@ function isRepeatable(scalar: Scalar): boolean {
 
 function relabel(value: Value, type: PgType): Value | DuckSql | undefined {
   const from = value.form.type;
+  // Only `ctid` is made in this way.
+  if (isString(from) && isRowPointer(type)) return value.sql;
   if (
     from.kind === type.kind &&
     (isString(type) || (type.kind !== "opaque" && type.kind !== "array") || from.oid === type.oid)

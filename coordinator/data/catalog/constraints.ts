@@ -41,8 +41,8 @@ export async function listConstraints(session: Session, oid: number): Promise<Co
 export async function withMoreKeys({ host }: WithHost, oids: readonly number[], keys: number): Promise<number[]> {
   return (
     await host.trusted(
-      `SELECT indrelid FROM pg_index WHERE indrelid = ANY ($1::oid[]) AND indisunique
-     GROUP BY 1 HAVING count(*) > $2::int`,
+      `SELECT indrelid FROM pg_index i WHERE indrelid = ANY ($1::oid[]) AND indisunique
+     GROUP BY 1 HAVING count(*) > $2::int OR bool_or(pg_damson.is_computed(i))`,
       [oids, keys],
     )
   ).map(([oid]) => Number(oid));
@@ -51,8 +51,8 @@ export async function withMoreKeys({ host }: WithHost, oids: readonly number[], 
 export async function uniqueKeyName({ host }: WithHost, oid: number, attnums: readonly number[]): Promise<string> {
   return (
     await host.trusted(
-      `SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid
-     WHERE indrelid = $1::oid AND indisunique AND (indkey::int2[])[0:indnkeyatts - 1] = $2::int2[] ORDER BY oid`,
+      `SELECT relname FROM pg_index i JOIN pg_class ON oid = indexrelid
+     WHERE indrelid = $1::oid AND indisunique AND NOT pg_damson.is_computed(i) AND (indkey::int2[])[0:indnkeyatts - 1] = $2::int2[] ORDER BY oid`,
       [oid, attnums],
     )
   )[0][0]!;

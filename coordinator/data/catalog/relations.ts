@@ -10,6 +10,22 @@ export type RelationColumn = RowField &
     identitySequence?: number;
   }>;
 
+/** An attnum of 0 stands for the next of the `expressions`. They and the `predicate` are node trees. */
+export type UniqueKey = Readonly<{
+  name: string;
+  index: number;
+  constraint?: number;
+  attnums: readonly number[];
+  expressions?: string;
+  predicate?: string;
+  nullsMatch: boolean;
+}>;
+
+/** As `pg_damson.is_computed`. */
+export function isComputed({ expressions, predicate, nullsMatch }: UniqueKey): boolean {
+  return expressions !== undefined || predicate !== undefined || nullsMatch;
+}
+
 /** A table, view or foreign table as the host knows it. */
 export type RelationEntry = Readonly<{
   schema: string;
@@ -21,7 +37,9 @@ export type RelationEntry = Readonly<{
   columns: readonly RelationColumn[];
   /** Enforced CHECK constraints, as node trees. */
   checks: readonly Readonly<{ name: string; tree: string }>[];
-  uniqueKeys: readonly Readonly<{ constraint?: number; attnums: readonly number[]; nullsMatch: boolean }>[];
+  uniqueKeys: readonly UniqueKey[];
+  /** By a foreign key. */
+  refersToItself: boolean;
   /** False if a partition below it computes a generated column in its own way. */
   generatesAlike: boolean;
   /** For a partition, the SQL condition that its rows meet. */

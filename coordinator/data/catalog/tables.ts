@@ -24,6 +24,7 @@ type StoredTable = Readonly<{
   sortOrder: readonly number[];
   columns: readonly StoredColumn[];
   uniqueKeys: readonly (readonly number[])[];
+  hasComputedKeys: boolean;
   partitionKey: StoredKey | null;
   partitions: readonly StoredPartition[];
   rows: Readonly<Record<number, number>>;
@@ -98,6 +99,7 @@ function buildTable(oid: number, stored: StoredTable, types: readonly PgType[], 
     placement: effectivePlacement(stored.placement, columns),
     rows: Object.values(rows).reduce((sum, count) => sum + count, 0),
     uniqueKeys,
+    hasComputedKeys: stored.hasComputedKeys || undefined,
     sortOrder,
     hasForeignKeys: stored.hasForeignKeys || undefined,
     isUnpopulated: !stored.populated || undefined,

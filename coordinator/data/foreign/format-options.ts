@@ -65,7 +65,8 @@ export function parseDialect(
     if (!csv && CSV_ONLY.includes(name)) throw notSupported(`COPY ${name.toUpperCase()} requires CSV mode`);
     if (direction === "write" ? READ_ONLY.includes(name) : name === "force_quote") {
       const statement = direction === "write" ? "COPY TO" : "COPY FROM";
-      throw invalidOption(`COPY ${name.toUpperCase()} cannot be used with ${statement}`);
+      const refuse = name === "force_quote" ? notSupported : invalidOption;
+      throw refuse(`COPY ${name.toUpperCase()} cannot be used with ${statement}`);
     }
   }
   const defaults = csv ? CSV : TEXT;

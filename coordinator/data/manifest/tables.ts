@@ -97,8 +97,8 @@ export class ManifestTables {
   async misfitKey(oid: number): Promise<Readonly<{ index: string; clause: string }> | undefined> {
     const [row] = await this.#host.trusted(
       `SELECT relname, pg_get_table_distributedby(relation)
-     FROM pg_damson.tables JOIN pg_index ON indrelid = relation JOIN pg_class ON oid = indexrelid
-     WHERE relation = $1::oid AND declared AND indisunique AND policy <> 'replicated'
+     FROM pg_damson.tables JOIN pg_index i ON indrelid = relation JOIN pg_class ON oid = indexrelid
+     WHERE relation = $1::oid AND declared AND indisunique AND NOT pg_damson.is_computed(i) AND policy <> 'replicated'
        AND (policy = 'random' OR NOT key <@ (indkey::int2[])[0:indnkeyatts - 1])`,
       [oid],
     );

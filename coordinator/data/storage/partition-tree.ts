@@ -3,7 +3,7 @@ import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../
 import type { TableAccess } from "../../context/storage.ts";
 
 /** A NULL attnum stands for the next of the expressions. */
-export type StoredKey = Readonly<{ attnums: readonly (number | null)[]; expressions: string | null }>;
+export type StoredKey = Readonly<{ attnums: readonly (number | null)[]; expressions: string | null; hasOwnClass: boolean }>;
 
 export type StoredPartition = Readonly<{
   oid: number;
@@ -58,6 +58,7 @@ export function buildPartitioning(
   }
   const level = (parent: number, key: StoredKey): Partitioning => ({
     key: parseKey(key),
+    hasOwnClass: key.hasOwnClass || undefined,
     children: (byParent.get(parent) ?? []).map(({ oid, name, bound, key: ownKey, external }): Partition => {
       if (external) return { oid, name, bound: parseBound(bound), rows: 0, isExternal: true };
       if (!ownKey) return { oid, name, bound: parseBound(bound), rows: rows[oid] ?? 0 };

@@ -13,7 +13,7 @@ import { rowChanges, type RowChanges } from "./row-changes.ts";
 import type { RowIds } from "./row-ids.ts";
 import { requirePlacement } from "./snapshot.ts";
 
-/** What may repeat a unique key. `withOwnKeys` are the leaves that have keys which the table lacks. */
+/** What may repeat a unique key. `withOwnKeys` are the leaves that have keys besides `uniqueKeys`. */
 export type Added = Readonly<{
   stripes: readonly NewStripe[];
   rows: readonly ChangedRow[];
@@ -122,7 +122,7 @@ async function describeWrite(
   const leaves = [
     ...new Set([...deleted, ...inserted, ...files.flatMap((part) => part.files)].map(({ leaf }) => leaf)),
   ];
-  const withOwnKeys = table.partitioning ? await keys.withMoreKeys(session, leaves, table.uniqueKeys.length) : [];
+  const withOwnKeys = table.partitioning || table.hasComputedKeys ? await keys.withMoreKeys(session, leaves, table.uniqueKeys.length) : [];
 
   const isLarge = written.some((part) => "files" in part || part.areScattered);
   const mayConflict =

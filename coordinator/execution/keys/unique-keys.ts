@@ -19,6 +19,7 @@ import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { compareValues } from "../../base/types/index.ts";
+import { checkComputedKeys } from "./computed-keys.ts";
 import { findRow, scanTable } from "../query/scans.ts";
 import { SMALL_WRITE_ROWS, type ChangedRow, type TableAccess } from "../../context/storage.ts";
 import type { NewStripe } from "../../data/manifest/stripes.ts";
@@ -45,7 +46,10 @@ export async function checkAdded(session: Session, table: Table, { stripes, rows
     const leaf = await describeTable(session, oid);
     // The ranges name columns by the parent's attnums.
     const own = all.filter((stripe) => stripe.leaf === oid).map(({ id }) => ({ id, ranges: {} }));
-    for (const key of leaf.uniqueKeys) await checkKey(session, { table: leaf }, key, { stripes: own });
+    const isWhole = oid === table.oid;
+    for (const key of isWhole ? [] : leaf.uniqueKeys) await checkKey(session, { table: leaf }, key, { stripes: own });
+    const few = isWhole && stripes.length === 0 && rows.length <= SMALL_WRITE_ROWS ? rows.map(({ values }) => values) : undefined;
+    if (leaf.hasComputedKeys) await checkComputedKeys(session, leaf, { stripes: own.map(({ id }) => id), rows: few });
   }
 }
 

@@ -19,7 +19,8 @@ function scansOf({ table }: TableWrite, nodes: readonly PlanNode[]): NodeOf<"sca
 
 /** Whether another writer could make the plan's result wrong: it deletes rows, or adds keys that it has looked for. */
 export function reliesOnSnapshot(write: TableWrite, nodes: readonly PlanNode[]): boolean {
-  return write.kind === "delete" || (write.table.uniqueKeys.length > 0 && scansOf(write, nodes).length > 0);
+  const hasKeys = write.table.uniqueKeys.length > 0 || write.table.hasComputedKeys === true;
+  return write.kind === "delete" || (hasKeys && scansOf(write, nodes).length > 0);
 }
 
 /** A plan locks first if running it again would cost much, or repeat what it did outside the tables. */

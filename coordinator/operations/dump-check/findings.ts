@@ -99,9 +99,7 @@ export class DumpInspector {
   *#createIndex({ relation, unique, whereClause, indexParams }: IndexStmt): Iterable<Finding> {
     const columns = nodesOf(indexParams, "IndexElem").map(({ name }) => name);
     if (!unique) yield differs("an index is recorded, but not built: scans skip stripes by minimum and maximum");
-    else if (whereClause) yield refused("a partial unique index is not supported");
-    else if (columns.includes(undefined)) yield refused("a unique index on an expression is not supported");
-    else yield* this.#uniqueKey(relation!, columns);
+    else if (!whereClause && !columns.includes(undefined)) yield* this.#uniqueKey(relation!, columns);
   }
 
   *#uniqueKey({ relname }: RangeVar, columns: readonly (string | undefined)[]): Iterable<Finding> {

@@ -6,7 +6,7 @@ import { namesOf, partsOf } from "../../base/syntax/tree.ts";
 
 const GREENPLUMS =
   /^(gp_|pg_(appendonly|attribute_encoding|compression|ext(protocol|table)|partition(s|_columns|_encoding|_rule|_templates)?$|res(group|ource|queue)|stat_(last_|operations|partition_|resqueues)))/;
-const SYSTEM_COLUMNS = ["ctid", "xmin", "xmax", "cmin", "cmax"];
+const SYSTEM_COLUMNS = ["xmin", "xmax", "cmin", "cmax"];
 
 /** The views and functions that Damson's own scripts create. */
 export async function builtInNames(): Promise<Set<string>> {

@@ -36,6 +36,8 @@ export class StatementCatalog {
   readonly foreignTables = new Map<number, MppForeignTable>();
   readonly routines: RoutineCatalog;
   readonly cluster: Pick<Cluster, "describe">;
+  /** The target of each part of the statement that writes. */
+  readonly written: number[] = [];
   usesSystemColumns = false;
   usesWholeRows = false;
   private readonly session: Session;
@@ -80,6 +82,9 @@ export class StatementCatalog {
   async load({ nodes, text }: Tree<unknown>): Promise<void> {
     const { session } = this;
     const references = referencesIn(nodes);
+    for (const node of nodes) {
+      if (node.tag === "QUERY" && node.resultRelation) this.written.push(node.rtable[node.resultRelation - 1].relid);
+    }
     this.usesSystemColumns ||= references.systemColumns;
     this.usesWholeRows ||= references.wholeRows;
     for (const [oid, entry] of await lookUpOperators(session, references.operators)) {

@@ -29,8 +29,6 @@ type ResultColumn = Readonly<{ oid: number; typmod: number }>;
 export class RoutineCatalog {
   /** Of every body, for what they read and need privileges on. */
   readonly trees: Tree<QueryNode[]>[] = [];
-  /** The tables that the statement writes. */
-  readonly written: number[] = [];
   readonly #session: Session;
   readonly #catalog: StatementCatalog;
   readonly #routines = new Map<number, CalledRoutine | undefined>();
@@ -73,7 +71,6 @@ export class RoutineCatalog {
   async loadBodies(nodes: readonly TreeNode[]): Promise<void> {
     const ranges = new Map<Expr, RangeFunction>();
     for (const node of nodes) {
-      if (node.tag === "QUERY" && node.resultRelation) this.written.push(node.rtable[node.resultRelation - 1].relid);
       if (node.tag === "RANGETBLENTRY" && node.rtekind === RTE.function)
         for (const range of node.functions) ranges.set(range.funcexpr, range);
     }
@@ -158,7 +155,7 @@ export class RoutineCatalog {
     if (root[0].hasAggs) return false;
     const read = nodes.flatMap((node) => (node.tag === "RTEPERMISSIONINFO" ? [node.relid] : []));
     // A volatile function sees the rows that its statement has written so far.
-    if (routine.isVolatile && (await sharesRoot(this.#session, read, this.written))) return false;
+    if (routine.isVolatile && (await sharesRoot(this.#session, read, this.#catalog.written))) return false;
     const subqueries = nodes.filter(({ tag }) => tag === "SUBLINK").length - 1;
     const isQuery = subqueries > 0 || !isExpression(bodyIn(root[0]));
     // A query whose arguments stay the same would run only once.

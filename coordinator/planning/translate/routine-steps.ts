@@ -70,7 +70,7 @@ function prepare({ routine, args, apply }: SteppedCall, scope: Scope): Prepared 
   const projection = new Projection(oneRow(), ids);
   const call = apply(args.map((arg) => reference(projection.newColumn(folder.fold(arg), "argument"))));
   // Without effects, even a volatile function repeats itself, unless it can see what its statement writes.
-  const volatile = routine.isVolatile && (routine.hasEffects || catalog.routines.written.length > 0);
+  const volatile = routine.isVolatile && (routine.hasEffects || catalog.written.length > 0);
   const finish: Prepared["finish"] = (relation, statement) => {
     const step = relation as HostOperator;
     const parameters = step.arguments.map(({ id, type }, at) => {

@@ -89,7 +89,7 @@ export function scanOfTable(
     ...(identified || usesSystemColumns ? [system("gp_segment_id", SYSTEM_ATTNUM.segment, TYPES.int4)] : []),
     ...(usesSystemColumns || identified === "locked" ? [system("tableoid", SYSTEM_ATTNUM.tableOid)] : []),
     ...(identified === true ? [system("stripe", SYSTEM_ATTNUM.stripe), system("row", SYSTEM_ATTNUM.row)] : []),
-    ...(identified ? [system("row_id", SYSTEM_ATTNUM.id)] : []),
+    ...(identified || usesSystemColumns ? [system("row_id", SYSTEM_ATTNUM.id)] : []),
   ];
   return { relation: { kind: "scan", table, alias, columns, inputs: [] }, columns };
 }

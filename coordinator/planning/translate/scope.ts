@@ -29,8 +29,8 @@ export type Translation = {
   readonly translateWrite: (query: QueryNode, translation: Translation, parent: Scope) => Write;
   expressionNodes: number;
   repeatedNodes: number;
-  /** The tables whose rows some part of the statement replaces or deletes. */
-  readonly modified: Set<number>;
+  /** What the parts of the statement so far replace or delete. `read` gives the rows' identities. */
+  readonly modified: Readonly<{ table: number; read(): Omit<Rows, "order"> }>[];
 };
 
 /** The values of a range table entry. */

@@ -55,7 +55,7 @@ export function translateUntilSettled(
       translateWrite,
       expressionNodes: 0,
       repeatedNodes: 0,
-      modified: new Set<number>(),
+      modified: [],
     };
     const { relation, output, order } = withinStack(() => pass(translation));
     return { root: relation, output, order, nextId: ids.next };

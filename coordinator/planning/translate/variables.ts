@@ -4,8 +4,11 @@ import { isAnonymousRow } from "../../base/host-sql/scalar-sql.ts";
 import { constant, isNull, not, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
+import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import { call, choose, relabel } from "./build.ts";
 import { operandOf } from "./expression.ts";
+import { rowPointer } from "./row-pointer.ts";
+import { ROW_POINTER_ATTNUM } from "./scans.ts";
 import { fieldsOfType, makeRow } from "./row-values.ts";
 import type { Range, Scope } from "./scope.ts";
 import { RTE, type Expr, type ExprOf, type Var } from "./tree/nodes.ts";
@@ -29,7 +32,13 @@ function columnValue(node: Var, attnum: number, scope: Scope): Scalar {
   const owner = scope.up(node.varlevelsup);
   const entry = owner.query?.rtable[node.varno - 1];
   if (entry?.rtekind === RTE.join) return operandOf(entry.joinaliasvars[attnum - 1] as Expr, owner);
-  const value = rangeOf(node, owner)?.values.get(attnum);
+  const values = rangeOf(node, owner)?.values;
+  if (attnum === ROW_POINTER_ATTNUM && values?.has(SYSTEM_ATTNUM.id)) {
+    const table = entry && scope.catalog.tables.get(entry.relid);
+    if (table && externalLeavesOf(table).length > 0) throw unsupported("ctid of a table with an external partition");
+    return rowPointer(columnValue(node, SYSTEM_ATTNUM.id, scope), scope.type(node.vartype));
+  }
+  const value = values?.get(attnum);
   if (!value) {
     const name = attnum < 0 ? `system column ${SYSTEM_COLUMNS[-attnum - 1] ?? "gp_segment_id"}` : `column ${attnum}`;
     throw unsupported(`${name} of "${entry?.eref.aliasname}" in this statement on distributed tables`);

@@ -11,6 +11,8 @@ import { manifestOf } from "../../data/manifest/manifest.ts";
 
 export type ColumnChanges = Readonly<{
   added: readonly string[];
+  /** Columns that become identity columns, which numbers only later rows. */
+  identified: readonly string[];
   /** Generated columns whose expression is new. */
   recomputed: readonly string[];
   /** Columns whose default the statement also sets or drops. */
@@ -26,7 +28,7 @@ export async function fillColumns(session: Session, table: Table, changes: Colum
   await requireReadable(session, table.oid, changes.added);
   const ambiguous = added.find((name) => changes.redefaulted.includes(name));
   if (ambiguous) throw unsupported(`adding column "${ambiguous}" and changing its default in one statement`);
-  const assignments = [...added, ...changes.recomputed].map((name) => `${quoteIdentifier(name)} = DEFAULT`);
+  const assignments = [...new Set([...added, ...changes.recomputed])].filter((name) => !changes.identified.includes(name)).map((name) => `${quoteIdentifier(name)} = DEFAULT`);
   if (assignments.length === 0) return;
   const update = `UPDATE ${quoteName(table)} SET ${assignments.join(", ")}`;
   await runOnAllRows(session, table.oid, update);

@@ -12,6 +12,7 @@ import type { DistributedRelation } from "../../data/manifest/tables.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { readTableOptions } from "./options.ts";
 import { completeAttach } from "./partitions/attach.ts";
+import { prepareDetach } from "./partitions/detach.ts";
 import { followOwner } from "./partitions/follow.ts";
 import { withKeysOnAllPartitions } from "./partitions/keys.ts";
 import { maintainPartitions } from "./partitions/maintain.ts";
@@ -40,7 +41,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   const ofKind = (...kinds: AlterTableType[]): AlterTableCmd[] =>
     commands.filter(({ subtype }) => kinds.includes(subtype!));
   const [partitionCommand] = nodesOf([commands[0].def ?? { List: {} }], "PartitionCmd");
-  if (partitionCommand?.concurrent) throw unsupported("DETACH PARTITION CONCURRENTLY");
+  const written = partitionCommand?.concurrent ? await prepareDetach(session, table, partitionCommand, statement.hostText) : statement.hostText;
   if (ofKind("AT_AttachPartition").length > 0) {
     return attachPartition(
       session,
@@ -55,7 +56,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   if (setsOptions) await clearOwnOptions(session, table.oid);
   const text = setsOptions
     ? withoutOwnOptions(statement.hostText)
-    : await withKeysOnAllPartitions(session, table, alter, statement.hostText);
+    : await withKeysOnAllPartitions(session, table, alter, written);
   const changesColumns = ofKind("AT_AddColumn", "AT_AlterColumnType", "AT_SetExpression").length > 0;
   const tag =
     changesColumns && table.kind !== "materialized"
@@ -116,6 +117,7 @@ async function alterColumns(
   const isOld = (attnum: number): boolean => before.columns.some((column) => column.attnum === attnum);
   await fillColumns(session, after, {
     added: after.columns.filter(({ attnum }) => !isOld(attnum)).map(({ name }) => name),
+    identified: namesOf(ofKind("AT_AddIdentity")),
     recomputed: namesOf(ofKind("AT_SetExpression")),
     redefaulted: namesOf(ofKind("AT_ColumnDefault")),
   });

@@ -1,7 +1,7 @@
 import type { IndexStmt } from "libpg-query";
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
+import { requireOwnTransaction } from "../commands.ts";
 import { runAndValidate } from "./alter-table.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { findDistributed, nameOf } from "../../data/catalog/names.ts";
@@ -17,9 +17,4 @@ export async function createIndex(session: Session, statement: Statement, index:
   if (index.accessMethod === "bitmap" && tokens.seek("using")) tokens.blank(tokens.index, tokens.index + 2);
   const table = index.unique ? await findDistributed(session, nameOf(index.relation!)) : undefined;
   return table ? runAndValidate(session, table.oid, tokens.edited()) : (await session.host.query(tokens.edited())).tag;
-}
-
-export function requireOwnTransaction(session: Session, statement: string): void {
-  if (!session.inTransactionBlock) return;
-  throw new SqlError(SQLSTATE.activeSqlTransaction, `${statement} cannot run inside a transaction block`);
 }

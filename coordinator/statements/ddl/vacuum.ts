@@ -2,7 +2,7 @@ import type { DefElem, VacuumStmt } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { command } from "../commands.ts";
 import type { PreparedStatement, Session } from "../../context/session.ts";
-import { requireOwnTransaction } from "./create-index.ts";
+import { requireOwnTransaction } from "../commands.ts";
 import { findDistributed, nameOf, quoteName } from "../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../data/manifest/tables.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";

@@ -5,6 +5,7 @@ import { IdSource, isNull, reference } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { findRow, scanTable } from "../../execution/query/scans.ts";
+import { findRepeat } from "../../execution/keys/computed-keys.ts";
 import { describeKey, findDuplicate } from "../../execution/keys/unique-keys.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { requireKeysFitPolicy } from "./distribution.ts";
@@ -71,6 +72,12 @@ const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
     const values = await findDuplicate(session, { table }, attnums);
     if (!values) return;
     const key = await describeKey(session, table, attnums, values);
+  async unique(session, table, { id, name, attnums }) {
+    const isPlain = table.uniqueKeys.some((plain) => plain.join() === attnums.join());
+    const values = isPlain ? await findDuplicate(session, { table }, attnums) : undefined;
+    const repeat = table.hasComputedKeys && (await findRepeat(session, table, { index: Number(id) }));
+    if (!values && !repeat) return;
+    const key = values ? await describeKey(session, table, attnums, values) : repeat?.shown;
     throw new SqlError(SQLSTATE.uniqueViolation, `could not create unique index "${name}"`, {
       detail: key ? `Key ${key} is duplicated.` : "Duplicate keys exist.",
       schema: table.schema,

@@ -87,7 +87,7 @@ export async function bindQuery(
         session.settings(),
       ]);
       requirePopulated(catalog.tables.values());
-      await refuseOutOfTurn(session, [...catalog.tables.keys()], catalog.routines.written.length > 0);
+      await refuseOutOfTurn(session, [...catalog.tables.keys()], catalog.written.length > 0);
       const foreign = await planForeignAccess(nodes, catalog);
       const query = await (willRun && locks ? translateWithLocks : translateStatement)(session, statement, {
         catalog,

@@ -11,7 +11,7 @@ import { parseConninfo, withoutPassword } from "../../data/subscriptions/conninf
 import { createSlot, dropSlot } from "../../data/subscriptions/published.ts";
 import { withSource } from "../../data/subscriptions/source.ts";
 import { command } from "../commands.ts";
-import { requireOwnTransaction } from "../ddl/create-index.ts";
+import { requireOwnTransaction } from "../commands.ts";
 import { SubscriptionOptions } from "./options.ts";
 import { refreshTables } from "./tables.ts";
 

@@ -42,3 +42,21 @@ CREATE TABLE parts_1 PARTITION OF parts FOR VALUES FROM (0) TO (5);
 CREATE TABLE parts_2 PARTITION OF parts FOR VALUES FROM (5) TO (10);
 INSERT INTO parts SELECT i, i FROM generate_series(0, 9) i;
 SELECT x.a, y.b FROM parts x, parts y WHERE x::text = y::text AND x.a = y.b ORDER BY x.a;
+ALTER TABLE parts DETACH PARTITION parts_2 CONCURRENTLY;
+INSERT INTO parts_2 VALUES (1, 1);
+SELECT count(*) FROM parts;
+CREATE TABLE parts_rest PARTITION OF parts DEFAULT;
+ALTER TABLE parts DETACH PARTITION parts_1 CONCURRENTLY;
+
+CREATE FUNCTION own_hash(n int, seed bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN n + seed;
+CREATE OPERATOR CLASS own_ops FOR TYPE int USING hash AS OPERATOR 1 =, FUNCTION 2 own_hash(int, bigint);
+CREATE TABLE dealt (n int) PARTITION BY HASH (n own_ops);
+CREATE TABLE dealt_0 PARTITION OF dealt FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE dealt_1 PARTITION OF dealt FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO dealt SELECT generate_series(1, 8);
+SELECT tableoid::regclass, n FROM dealt WHERE n = 1 UNION ALL SELECT tableoid::regclass, n FROM dealt WHERE n = 2
+UNION ALL SELECT tableoid::regclass, n FROM dealt WHERE n = 3 UNION ALL SELECT tableoid::regclass, n FROM dealt WHERE n = 4;
+
+ALTER TABLE seeds ADD later int NOT NULL, ALTER later ADD GENERATED ALWAYS AS IDENTITY;
+ALTER TABLE seeds ADD twice int GENERATED ALWAYS AS (n * 2) STORED, ALTER twice SET EXPRESSION AS (n * 3);
+SELECT n, twice FROM seeds;

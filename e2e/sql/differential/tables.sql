@@ -108,7 +108,3 @@ CREATE TABLE heir (extra int) INHERITS (hashed);
 CREATE TRIGGER quiet BEFORE UPDATE ON hashed FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
 -- refused
 CREATE RULE silent AS ON INSERT TO hashed DO INSTEAD NOTHING;
--- refused
-CREATE UNIQUE INDEX ON hashed (id) WHERE price > 0;
--- refused
-CREATE UNIQUE INDEX ON hashed (id, lower(name));

@@ -33,7 +33,7 @@ DELETE FROM stock WHERE NOT EXISTS (SELECT FROM shelves WHERE shelves.shelf = st
 DELETE FROM shelves USING stock WHERE stock.shelf = shelves.shelf AND stock.shelf = 2;
 DELETE FROM moves WHERE id IS NULL RETURNING (SELECT count(*) FROM moves);
 -- refused
-DELETE FROM stock WHERE ctid = '(0,1)';
+DELETE FROM stock WHERE xmin = '1';
 
 -- Writes in WITH see one snapshot.
 WITH gone AS (DELETE FROM stock WHERE id < 8 RETURNING id, shelf) INSERT INTO moves SELECT * FROM gone;

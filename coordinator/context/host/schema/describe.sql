@@ -12,7 +12,8 @@ $$;
 CREATE FUNCTION pg_damson.partition_key(root oid, member oid) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'attnums', ARRAY(SELECT (pg_damson.column_map(member, root))[attnum] FROM unnest(partattrs::int2[]) attnum),
-    'expressions', pg_get_expr(partexprs, member))
+    'expressions', pg_get_expr(partexprs, member),
+    'hasOwnClass', partstrat = 'h' AND EXISTS (SELECT FROM pg_opclass WHERE oid = ANY (partclass) AND NOT opcdefault))
   FROM pg_partitioned_table WHERE partrelid = member
 $$;
 
@@ -56,7 +57,8 @@ BEGIN
       FROM pg_attribute WHERE attrelid = root AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
     'uniqueKeys', ARRAY(
       SELECT to_json((indkey::int2[])[0:indnkeyatts - 1])
-      FROM pg_index WHERE indrelid = root AND indisunique AND indisvalid ORDER BY indexrelid),
+      FROM pg_index i WHERE indrelid = root AND indisunique AND indisvalid AND NOT pg_damson.is_computed(i) ORDER BY indexrelid),
+    'hasComputedKeys', EXISTS (SELECT FROM pg_index i WHERE indrelid = root AND indisunique AND pg_damson.is_computed(i)),
     'partitionKey', CASE WHEN c.relkind = 'p' THEN pg_damson.partition_key(root, root) END,
     'partitions', ARRAY(
       SELECT json_build_object(

@@ -16,9 +16,12 @@ BEGIN
     UNION ALL
     SELECT CASE
       WHEN indisexclusion THEN 'an exclusion constraint on a distributed table'
-      WHEN indexprs IS NOT NULL THEN 'a unique index on an expression'
-      WHEN indpred IS NOT NULL THEN 'a partial unique index'
-      WHEN indnullsnotdistinct THEN 'NULLS NOT DISTINCT'
+      WHEN EXISTS (
+        SELECT FROM unnest(indkey::int2[], indclass::oid[], indcollation::oid[]) k (attnum, class, collid)
+        JOIN pg_opclass c ON c.oid = class
+        WHERE attnum = 0 AND (NOT opcdefault AND opcname !~ '^(text|varchar)(_pattern)?_ops$'
+          OR EXISTS (SELECT FROM pg_collation WHERE oid = collid AND NOT collisdeterministic)))
+        THEN 'a unique index that compares an expression otherwise than its type does'
       WHEN EXISTS (SELECT FROM pg_constraint WHERE conrelid = indrelid AND conindid = indexrelid AND contype <> 'f' AND condeferred)
         THEN 'a unique key that is INITIALLY DEFERRED'
       WHEN EXISTS (
@@ -40,7 +43,7 @@ BEGIN
     SELECT 'a partition key with its own collation or operator class'
     FROM pg_partitioned_table, unnest(partattrs::int2[], partclass::oid[], partcollation::oid[]) k (attnum, class, collid)
     WHERE partrelid = ANY (relations) AND (
-      NOT (SELECT opcdefault FROM pg_opclass WHERE oid = class) OR
+      partstrat <> 'h' AND NOT (SELECT opcdefault OR opcname = 'varchar_ops' FROM pg_opclass WHERE oid = class) OR
       collid <> (SELECT attcollation FROM pg_attribute a WHERE attrelid = partrelid AND a.attnum = k.attnum))
   ) found (feature) WHERE found.feature IS NOT NULL LIMIT 1;
   IF FOUND THEN RAISE feature_not_supported USING MESSAGE = feature || ' is not supported'; END IF;

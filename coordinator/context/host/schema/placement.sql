@@ -25,7 +25,7 @@ $$;
 CREATE FUNCTION pg_damson.default_key(target oid) RETURNS int2[] LANGUAGE sql STABLE AS $$
   WITH keys AS (
     SELECT (indkey::int2[])[0:indnkeyatts - 1] AS attnums, indisprimary, indexrelid
-    FROM pg_index WHERE indrelid = target AND indisunique
+    FROM pg_index i WHERE indrelid = target AND indisunique AND NOT pg_damson.is_computed(i)
   ), first_key AS (SELECT attnums FROM keys ORDER BY indisprimary DESC, indexrelid LIMIT 1)
   SELECT coalesce(
     (SELECT array_agg(attnum) FROM first_key, unnest(attnums) attnum

@@ -1,3 +1,7 @@
+-- Whether two rows' equal columns alone do not say that they repeat a unique index's key.
+CREATE FUNCTION pg_damson.is_computed(i pg_index) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN i.indexprs IS NOT NULL OR i.indpred IS NOT NULL OR i.indnullsnotdistinct;
+
 -- What coordinator/catalog/relations.ts reads. Every write asks, and a function keeps its plan.
 CREATE FUNCTION pg_damson.describe_relation(wanted oid) RETURNS json LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -16,9 +20,14 @@ BEGIN
       SELECT json_build_object('name', conname, 'tree', conbin::text)
       FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c' AND conenforced ORDER BY conname),
     'uniqueKeys', ARRAY(
-      SELECT json_build_object('attnums', (indkey::int2[])[0:indnkeyatts - 1], 'nullsMatch', indnullsnotdistinct,
+      SELECT json_build_object('name', (SELECT relname FROM pg_class WHERE oid = indexrelid), 'index', indexrelid::int8,
+        'attnums', (indkey::int2[])[0:indnkeyatts - 1], 'nullsMatch', indnullsnotdistinct,
+        'expressions', indexprs::text, 'predicate', indpred::text,
         'constraint', (SELECT oid::int8 FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u')))
-      FROM pg_index WHERE indrelid = c.oid AND indisunique ORDER BY indexrelid),
+      FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisvalid ORDER BY indexrelid),
+    'refersToItself', EXISTS (
+      SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f'
+        AND coalesce(pg_partition_root(confrelid), confrelid) = coalesce(pg_partition_root(c.oid), c.oid)),
     'generatesAlike', c.relkind <> 'p' OR NOT EXISTS (
       SELECT FROM pg_attribute a JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
       WHERE a.attrelid = c.oid AND a.attgenerated <> '' AND EXISTS (

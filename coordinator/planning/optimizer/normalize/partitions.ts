@@ -90,11 +90,11 @@ function possibleHashes(
 
 /** For ranges, looks at the key's first column only. */
 function possibleChildren(
-  { key, children }: Partitioning,
+  { key, children, hasOwnClass }: Partitioning,
   scan: ScannedColumns,
   conditions: readonly Scalar[],
 ): readonly Partition[] {
-  const hashes = children[0]?.bound.kind === "hash" ? possibleHashes(key, scan, conditions) : undefined;
+  const hashes = children[0]?.bound.kind === "hash" && !hasOwnClass ? possibleHashes(key, scan, conditions) : undefined;
   if (hashes) {
     return children.filter(
       ({ bound }) =>

@@ -274,6 +274,7 @@ export type OnConflict = Tagged<
   {
     action: number;
     arbiterElems: readonly Tagged<"INFERENCEELEM", { expr: Expr }>[];
+    arbiterWhere?: Expr;
     constraint: number;
     onConflictSet: readonly TargetEntry[];
     onConflictWhere?: Expr;

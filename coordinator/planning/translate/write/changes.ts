@@ -23,6 +23,7 @@ import { translateSelect } from "../select.ts";
 import { SUBLINK } from "../subqueries.ts";
 import type { TargetEntry } from "../tree/nodes.ts";
 import { CHECK_OPTION, checkOptions, newRows, type NewRows } from "./new-rows.ts";
+import { isWrittenTwice, refuseOverlaps } from "./overlaps.ts";
 
 export type Change = Readonly<{
   relation: Relation;
@@ -33,6 +34,8 @@ export type Change = Readonly<{
   order: readonly SortKey[];
 }>;
 
+const IDENTITY = [SYSTEM_ATTNUM.segment, SYSTEM_ATTNUM.stripe, SYSTEM_ATTNUM.row];
+
 function columnsAt({ values }: Range, attnums: readonly number[]): Column[] {
   return attnums.flatMap((attnum) => {
     const value = values.get(attnum);
@@ -41,7 +44,7 @@ function columnsAt({ values }: Range, attnums: readonly number[]): Column[] {
 }
 
 export function rowIdentity(row: Range): Column[] {
-  return columnsAt(row, [SYSTEM_ATTNUM.segment, SYSTEM_ATTNUM.stripe, SYSTEM_ATTNUM.row]);
+  return columnsAt(row, IDENTITY);
 }
 
 /** All that deleting a row of the statement's target needs: where it is, its id and its keys. */
@@ -171,7 +174,16 @@ export function assemble(
   const returned: Rows[] = [];
   for (const change of changes) {
     const { deleted, stored } = change;
-    const read = reader(change, enclosures, scope);
+    const identity = deleted && isWrittenTwice(oid, scope) ? deleted.slice(0, IDENTITY.length) : undefined;
+    const relation = identity ? refuseOverlaps(change.relation, identity, oid, scope) : change.relation;
+    const read = reader({ ...change, relation }, identity !== undefined, enclosures, scope);
+    if (identity) {
+      const identities = (): Omit<Rows, "order"> => {
+        const { relation, copyOf } = read();
+        return { relation, output: identity.map(copyOf) };
+      };
+      scope.translation.modified.push({ table: oid, read: identities });
+    }
     if (deleted) writes.push(deleteOperator(oid, read(), deleted, counted && !stored, scope));
     if (stored) writes.push(insertOperator(oid, read(), stored, deleted?.[3], counted, scope));
     if (change.returned.length === 0) continue;
@@ -195,10 +207,11 @@ type Reading = Pick<ReturnType<typeof readCommonTable>, "relation" | "order" | "
 /** A change that has several uses is computed once. */
 function reader(
   { relation, deleted, stored, returned, order }: Change,
+  isReadElsewhere: boolean,
   enclosures: Enclosure[],
   scope: Scope,
 ): () => Reading {
-  if ([deleted, stored, returned[0]].filter(Boolean).length === 1)
+  if ([deleted, stored, returned[0], isReadElsewhere].filter(Boolean).length === 1)
     return () => ({ relation, order, copyOf: (column) => column });
   const storedColumns = [...(stored?.columns.values() ?? []), ...(stored?.partition ? [stored.partition] : [])];
   const output = uniqueColumns([...(deleted ?? []), ...storedColumns, ...returned]);

@@ -2,6 +2,7 @@
 import type { RelationEntry } from "../../../data/catalog/relations.ts";
 import type { Partitioning } from "../../../base/plan/table.ts";
 import type { StatementCatalog } from "../catalog.ts";
+import { loadKeys } from "./keys.ts";
 
 export async function loadTarget(oid: number, catalog: StatementCatalog, withDefaults: boolean): Promise<void> {
   await catalog.loadRelations([oid]);
@@ -13,6 +14,7 @@ export async function loadTarget(oid: number, catalog: StatementCatalog, withDef
   }
   const table = catalog.tables.get(oid);
   if (!table) return;
+  await loadKeys(relation.uniqueKeys, catalog);
   const partitions = relation.partitions.filter(({ hasOwnRules }) => hasOwnRules).map((partition) => partition.oid);
   await catalog.loadRelations(partitions);
   for (const { checks } of [relation, ...partitions.map((partition) => catalog.relation(partition))]) {

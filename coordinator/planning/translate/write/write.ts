@@ -7,6 +7,7 @@ import { translateCommonTables, type Write } from "../common-tables.ts";
 import { entryAt, translateFrom } from "../from.ts";
 import { inOrder } from "../limit.ts";
 import { Scope, type Range, type Translation } from "../scope.ts";
+import { SetCalls } from "../set-calls.ts";
 import { COMMAND, type QueryNode } from "../tree/nodes.ts";
 import { someNode } from "../tree/walk.ts";
 import { assemble, assignments, deletedColumns, deletion, insertion, replacement, rowIdentity } from "./changes.ts";
@@ -15,7 +16,6 @@ import { translateMerge } from "./merge.ts";
 import { CHECK_OPTION, newRows } from "./new-rows.ts";
 import { resolveConflicts } from "./on-conflict.ts";
 
-const DO_UPDATE = 2;
 const CURRVAL_AND_LASTVAL = [1575, 2559];
 
 /** `parent` is the statement that has this one in its WITH list. */
@@ -52,12 +52,13 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
   if (!tables.has(oid) && (query.commandType !== COMMAND.insert || query.onConflict)) {
     throw unsupported(`changing the rows of foreign table "${scope.catalog.relation(oid).name}"`);
   }
-  if (query.commandType !== COMMAND.insert || query.onConflict?.action === DO_UPDATE) claim(oid, scope);
   if (query.commandType === COMMAND.merge) return translateMerge(query, oid, counted, scope);
 
   const source = translateFrom(query.jointree, scope);
   if (query.commandType === COMMAND.insert) {
-    const { relation, values } = assignments(source.relation, query.targetList, scope);
+    const setCalls = (scope.setCalls = new SetCalls(scope));
+    const { relation: unexpanded, values } = assignments(source.relation, query.targetList, scope);
+    const relation = setCalls.apply(unexpanded);
     const { order } = source;
     // A sequence numbers sorted rows in their order.
     const input: Relation =
@@ -73,18 +74,6 @@ function writeOf(query: QueryNode, scope: Scope, counted: boolean): Write {
       ? deletion(matched, old, scope)
       : replacement(matched, oid, old, query.targetList, scope);
   return assemble([change], oid, counted, scope);
-}
-
-/** All parts of a statement see one snapshot, so two of them could each replace the same row. */
-function claim(oid: number, { catalog, translation }: Scope): void {
-  const { partitions, name } = catalog.relation(oid);
-  const stores = [oid, ...partitions.map((partition) => partition.oid)];
-  if (stores.some((store) => translation.modified.has(store))) {
-    throw unsupported(`updating or deleting from "${name}" twice in one statement`, {
-      hint: "Use MERGE, or two statements.",
-    });
-  }
-  for (const store of stores) translation.modified.add(store);
 }
 
 /** A row that joins with several others is changed once, by any one of them. */
