@@ -45,6 +45,8 @@ export interface PreparedStatement {
   readonly simpleFormat?: Format;
   /** `formats` has an entry for each field. The snapshot is taken, and writes are done, before this resolves. */
   execute(parameters: readonly Parameter[], formats: readonly Format[]): Promise<Execution>;
+  /** Has the effects of `execute` for the first few of the sets of parameters, in turn, or for none, and gives their results. */
+  executeTogether?(sets: readonly (readonly Parameter[])[], formats: readonly Format[]): Promise<Execution[]>;
 }
 
 /**

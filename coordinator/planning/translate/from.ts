@@ -129,6 +129,7 @@ function valuesList(entry: RangeEntry, scope: Scope): Rows {
   });
   const needsInput = (row: readonly Scalar[]): boolean =>
     row.some((cell) => someScalar(cell, ({ kind }) => kind === "subquery" || kind === "column"));
+  if (entry.isUnordered) return { relation: { kind: "values", columns, rows, inputs: [] }, output: columns, order: [] };
   if (!rows.some(needsInput)) return valuesInOrder(columns, rows, scope);
   const branches = rows.map((row) => {
     const projection = new Projection(oneRow(), scope.translation.ids);

@@ -67,6 +67,16 @@ export class ClientStatement {
     const { parameterTypes } = this.description;
     return new HostPortal(this.#session, this.statement, { parameterTypes, parameters, formats }, true);
   }
+
+  /** Runs the first few of the executions, or none. Each function opens the portal of one. */
+  async runTogether(sets: readonly (readonly Parameter[])[], formats: readonly Format[]): Promise<(() => Promise<Portal>)[]> {
+    const handled = await this.refresh();
+    await this.#session.readBasics();
+    const executions = (await handled?.executeTogether?.(sets, formats)) ?? [];
+    return executions.map((execution) => () => {
+      return openHandled(this.#session, this.statement, { ...handled!, execute: async () => execution }, [], formats);
+    });
+  }
 }
 
 /** Executes a handler's statement for the client, whose encoding the portal's rows have. */

@@ -76,6 +76,17 @@ export class Channel {
     return this.#input.take(endOf(this.#input.peek(HEADER_BYTES) as Buffer, 0));
   }
 
+  /** The whole messages that have arrived, which stay to be taken. */
+  *arrived(): Iterable<Buffer> {
+    const bytes = this.#input.length > 0 ? this.#input.peek(this.#input.length)! : Buffer.alloc(0);
+    for (let start = 0; start + HEADER_BYTES <= bytes.length; ) {
+      const end = endOf(bytes, start);
+      if (end < start + HEADER_BYTES || end > bytes.length) return;
+      yield bytes.subarray(start, end);
+      start = end;
+    }
+  }
+
   /** The data of that message and of the CopyData that has arrived behind it, since some clients send one a row. */
   takeCopyData(): Buffer {
     const pieces = [this.take().subarray(HEADER_BYTES)];

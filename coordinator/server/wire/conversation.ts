@@ -48,13 +48,13 @@ export async function converse(session: LiveSession, channel: Channel): Promise<
         return runSimpleQuery(session, channel, text);
       }
       case "P":
-        return extended.parse(reader);
+        return extended.parse(message);
       case "B":
-        return extended.bind(reader);
+        return extended.bind(message);
       case "D":
         return extended.describe(reader);
       case "E":
-        return extended.execute(reader);
+        return extended.execute(message);
       case "C":
         return extended.close(reader);
       case "H":

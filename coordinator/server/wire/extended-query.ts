@@ -7,7 +7,9 @@ import type { Portal } from "../../context/portal.ts";
 import type { Description } from "../../context/host/host.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import type { Channel } from "./channel.ts";
-import { cstring, frame, protocolViolation, type FieldReader } from "../../../postgres/wire/frames.ts";
+import { cstring, frame, protocolViolation, FieldReader } from "../../../postgres/wire/frames.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
+import { Pipeline, readBind, type BindMessage } from "./pipeline.ts";
 import * as replies from "./replies.ts";
 import { readStatements } from "./simple-query.ts";
 
@@ -28,6 +30,7 @@ export class ExtendedQuery {
   readonly #session: LiveSession;
   readonly #channel: Channel;
   readonly #portals = new Map<string, Bound>();
+  readonly #pipeline = new Pipeline();
   #hasExecuted = false;
 
   constructor(session: LiveSession, channel: Channel) {
@@ -35,7 +38,10 @@ export class ExtendedQuery {
     this.#channel = channel;
   }
 
-  async parse(reader: FieldReader): Promise<void> {
+  async parse(message: Buffer): Promise<void> {
+    if (this.#pipeline.isAhead) return this.#reply(replies.PARSE_COMPLETE);
+    [this.#pipeline.lastParse, this.#pipeline.lastBind] = [message, undefined];
+    const reader = new FieldReader(message);
     const session = this.#session;
     const [name, text, types] = [this.#name(reader), reader.cstring(), reader.list(() => reader.oid())];
     reader.end();
@@ -47,12 +53,11 @@ export class ExtendedQuery {
     this.#reply(replies.PARSE_COMPLETE);
   }
 
-  async bind(reader: FieldReader): Promise<void> {
-    const [name, statementName] = [this.#name(reader), this.#name(reader)];
-    const parameterCodes = reader.list(() => reader.int16());
-    const values = reader.list(() => reader.nullable());
-    const resultCodes = reader.list(() => reader.int16());
-    reader.end();
+  async bind(message: Buffer): Promise<void> {
+    this.#pipeline.lastBind = message;
+    const bind = readBind(message);
+    const { parameterCodes, values, resultCodes } = bind;
+    const [name, statementName] = [bind.portal, bind.statement].map((bytes) => this.#session.backend.encoding.decode(Buffer.from(bytes, "latin1")));
     const source = this.#session.prepared.get(statementName);
     const { parameterTypes, fields = [] } = source?.description ?? EMPTY;
     if (values.length !== parameterTypes.length) {
@@ -72,9 +77,7 @@ export class ExtendedQuery {
     }
     if (name !== "" && this.#find(name))
       throw new SqlError(SQLSTATE.duplicateCursor, `cursor "${name}" already exists`);
-    const parameters = values.map((value, index) =>
-      value && formatAt(parameterCodes, index) === "text" ? this.#session.backend.encoding.decode(value) : value,
-    );
+    const parameters = this.#parameters(bind);
     const formats = fields.map((_, index) => formatAt(resultCodes, index));
     await this.#closePortal(name);
     this.#portals.set(name, { source, parameters, formats, transactionNumber: this.#session.transaction.number });
@@ -94,7 +97,8 @@ export class ExtendedQuery {
     this.#reply(replies.rowDescription(bound.source?.description.fields, bound.formats, backend.encoding));
   }
 
-  async execute(reader: FieldReader): Promise<void> {
+  async execute(message: Buffer): Promise<void> {
+    const reader = new FieldReader(message);
     const session = this.#session;
     const [name, maxRows] = [this.#name(reader), reader.int32()];
     reader.end();
@@ -111,6 +115,11 @@ export class ExtendedQuery {
     const commits = commitsAtOnce(source.statement);
     session.awaitsSync = !session.inTransactionBlock && !commits && !(await this.#isLastBeforeSync());
     bound.isSpent = true;
+    if (!bound.portal && (maxRows <= 0 || !returnsRows) && isWrite(source.statement)) {
+      bound.portal = await this.#pipeline.open(message, this.#channel.arrived(), (later) =>
+        source.runTogether([bound.parameters, ...this.#wellFormed(later)], bound.formats),
+      );
+    }
     bound.portal ??= await source.open(bound.parameters, bound.formats);
     const limit = maxRows > 0 && returnsRows ? maxRows : Infinity;
     const tag = await bound.portal.fetch(limit, (messages) => this.#channel.write(messages));
@@ -123,6 +132,7 @@ export class ExtendedQuery {
 
   async close(reader: FieldReader): Promise<void> {
     const [kind, name] = this.#target(reader, "CLOSE");
+    this.#pipeline.lastBind = undefined;
     if (kind === "statement") this.#session.prepared.remove(name);
     else await this.#closePortal(name);
     this.#reply(replies.CLOSE_COMPLETE);
@@ -130,8 +140,26 @@ export class ExtendedQuery {
 
   /** At each ReadyForQuery. */
   reset(): void {
+    this.#pipeline.reset();
     this.#hasExecuted = false;
     for (const name of this.#portals.keys()) if (!this.#find(name)) this.#portals.delete(name);
+  }
+
+  #parameters({ values, parameterCodes }: BindMessage): Parameter[] {
+    return values.map((value, index) =>
+      value && formatAt(parameterCodes, index) === "text" ? this.#session.backend.encoding.decode(value) : value,
+    );
+  }
+
+  /** Up to the first Bind that will fail in its turn. */
+  #wellFormed(binds: readonly BindMessage[]): Parameter[][] {
+    const sets: Parameter[][] = [];
+    try {
+      for (const bind of binds) sets.push(this.#parameters(bind));
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+    }
+    return sets;
   }
 
   async #isLastBeforeSync(): Promise<boolean> {
@@ -173,6 +201,10 @@ export class ExtendedQuery {
   #reply(message: Buffer): void {
     void this.#channel.write(message);
   }
+}
+
+function isWrite({ ast }: Statement): boolean {
+  return "InsertStmt" in ast || "UpdateStmt" in ast || "DeleteStmt" in ast;
 }
 
 function formatAt(codes: readonly number[], index: number): Format {

@@ -5,6 +5,7 @@ import { requirePopulated } from "../../data/catalog/tables.ts";
 import type { MppForeignTable } from "../../data/foreign/describe.ts";
 import type { Field, Parameter } from "../../base/wire/rows.ts";
 import type { Query } from "../../base/plan/relation.ts";
+import type { Scalar } from "../../base/plan/scalar.ts";
 import type { Session } from "../../context/session.ts";
 import { refuseOutOfTurn } from "../../execution/dispatch/routine-calls.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
@@ -28,6 +29,9 @@ export type BoundQuery = Readonly<{
   /** Absent when the statement returns no rows to the client. */
   fields?: readonly Field[];
   tag(count: number): string;
+  analysed: Readonly<{ statement: QueryNode; nodes: readonly TreeNode[]; catalog: StatementCatalog }>;
+  /** As `instantiate`, for a statement that is made from this one. */
+  translate(statement: QueryNode, parameters: readonly Scalar[]): Promise<Query>;
   /** Whether every call of the function has been replaced by its body. */
   inlines(oid: number): boolean;
   /** Checks privileges, takes the locks of FOR UPDATE and FOR SHARE, and gives the query for one execution. */
@@ -78,6 +82,11 @@ export async function bindQuery(
     fields,
     inlines: (oid) =>
       tree.nodes.every((node) => node.tag !== "FUNCEXPR" || node.funcid !== oid || catalog.routines.bodyOf(node)),
+    analysed: { statement, nodes, catalog },
+    async translate(derived, parameters) {
+      await checkPrivileges();
+      return translateStatement(session, derived, { catalog, parameters });
+    },
     tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
     async instantiate(given, { willRun } = { willRun: true }) {
       // Planning needs the settings next, and asking now lets the three requests share a round trip.

@@ -5,6 +5,7 @@ import { isQueryOrWrite, partsOf } from "../../base/syntax/tree.ts";
 import type { Execution, PreparedStatement, Session, StatementHandler } from "../../context/session.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
 import { PlacementChanged } from "../../data/storage/errors.ts";
+import { executeTogether } from "./batch.ts";
 import { bindQuery, type BoundQuery } from "./bind.ts";
 import { runQuery } from "../../execution/query/run.ts";
 
@@ -29,6 +30,7 @@ export async function prepareQuery(
   return {
     parameterTypes: first.parameterTypes,
     fields: first.fields,
+    executeTogether: (sets, formats) => executeTogether(session, bound, sets, formats),
     async execute(parameters, formats) {
       for (let attempt = 1; ; attempt++) {
         try {

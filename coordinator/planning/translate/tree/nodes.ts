@@ -222,6 +222,8 @@ export type RangeEntry = Tagged<
     tablefunc: ExprOf<"TABLEFUNC">;
     /** A row of no columns is absent. */
     values_lists: readonly (Exprs | undefined)[];
+    /** Not the host's: the order of these VALUES decides nothing. */
+    isUnordered?: boolean;
     coltypes: Oids;
     coltypmods: readonly number[];
     ctename: string;
