@@ -23,6 +23,7 @@ const SCRIPTS = {
     INSERT INTO stock VALUES (:id, :id % 100, 1) ON CONFLICT (id) DO UPDATE SET held = stock.held + excluded.held`,
 };
 const REPORT = "SELECT kind, count(*), sum(held) FROM stock GROUP BY kind ORDER BY kind";
+const BATCH = 100;
 const WARM_UP_SECONDS = 3;
 
 async function pgbench(url: string, ...flags: string[]): Promise<Readonly<{ count: number; rate: number }>> {
@@ -81,6 +82,16 @@ async function compare(urls: readonly string[], folder: string, flags: Flags): P
       rates.push(rate);
     }
     printRow(label, ...rates, ratio(rates[1], rates[0]));
+  }
+  printRow("milliseconds", "one upsert", `${BATCH} in a pipeline`, "ratio");
+  for (const [at, url] of urls.entries()) {
+    const times: number[] = [];
+    for (const count of [1, BATCH]) {
+      writeFileSync(join(folder, "batch"), `\\startpipeline\n${`${SCRIPTS.upsert};\n`.repeat(count)}\\endpipeline`);
+      const script = ["-n", "-M", "extended", "-D", `rows=${flags.rows}`, "-f", join(folder, "batch")];
+      times.push(1000 / (await pgbench(url, ...script, "-T", String(flags.seconds))).rate);
+    }
+    printRow(["Damson", "PostgreSQL"][at], ...times, ratio(times[1], times[0]));
   }
 }
 

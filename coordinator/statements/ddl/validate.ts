@@ -68,10 +68,6 @@ const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
     await queries.requireParents(undefined, "child");
   },
 
-  async unique(session, table, { name, attnums }) {
-    const values = await findDuplicate(session, { table }, attnums);
-    if (!values) return;
-    const key = await describeKey(session, table, attnums, values);
   async unique(session, table, { id, name, attnums }) {
     const isPlain = table.uniqueKeys.some((plain) => plain.join() === attnums.join());
     const values = isPlain ? await findDuplicate(session, { table }, attnums) : undefined;
