@@ -3,7 +3,11 @@ import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../
 import type { TableAccess } from "../../context/storage.ts";
 
 /** A NULL attnum stands for the next of the expressions. */
-export type StoredKey = Readonly<{ attnums: readonly (number | null)[]; expressions: string | null; hasOwnClass: boolean }>;
+export type StoredKey = Readonly<{
+  attnums: readonly (number | null)[];
+  expressions: string | null;
+  hasOwnClass: boolean;
+}>;
 
 export type StoredPartition = Readonly<{
   oid: number;

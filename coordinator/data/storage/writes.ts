@@ -122,7 +122,10 @@ async function describeWrite(
   const leaves = [
     ...new Set([...deleted, ...inserted, ...files.flatMap((part) => part.files)].map(({ leaf }) => leaf)),
   ];
-  const withOwnKeys = table.partitioning || table.hasComputedKeys ? await keys.withMoreKeys(session, leaves, table.uniqueKeys.length) : [];
+  const withOwnKeys =
+    table.partitioning || table.hasComputedKeys
+      ? await keys.withMoreKeys(session, leaves, table.uniqueKeys.length)
+      : [];
 
   const isLarge = written.some((part) => "files" in part || part.areScattered);
   const mayConflict =

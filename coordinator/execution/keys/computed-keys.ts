@@ -23,13 +23,19 @@ export type Fresh = Readonly<{ stripes: readonly number[]; rows?: readonly Row[]
 export type Repeat = Readonly<{ name: string; shown?: string }>;
 
 /** Looks at the given index, or else at all of the table's computed keys. */
-export async function findRepeat(session: Session, table: Table, only: Readonly<{ index?: number; fresh?: Fresh }>): Promise<Repeat | undefined> {
+export async function findRepeat(
+  session: Session,
+  table: Table,
+  only: Readonly<{ index?: number; fresh?: Fresh }>,
+): Promise<Repeat | undefined> {
   // The optimizer must not take for granted what is being tested.
   const unproven = { ...table, uniqueKeys: [] };
   const catalog = new StatementCatalog(session, new Map([[table.oid, unproven]]));
   await catalog.loadCommonTypes();
   await catalog.loadRelations([table.oid]);
-  const keys = catalog.relation(table.oid).uniqueKeys.filter((key) => isComputed(key) && key.index === (only.index ?? key.index));
+  const keys = catalog
+    .relation(table.oid)
+    .uniqueKeys.filter((key) => isComputed(key) && key.index === (only.index ?? key.index));
   await loadKeys(keys, catalog);
   for (const key of keys) {
     const query = await translateUntilSettled(session, { catalog }, (translation) => ({
@@ -53,7 +59,12 @@ export async function checkComputedKeys(session: Session, table: Table, fresh: F
   });
 }
 
-function repeatedKeys(table: Table, key: UniqueKey, fresh: Fresh | undefined, scope: Scope): { relation: Relation; output: Column[] } {
+function repeatedKeys(
+  table: Table,
+  key: UniqueKey,
+  fresh: Fresh | undefined,
+  scope: Scope,
+): { relation: Relation; output: Column[] } {
   const { ids } = scope.translation;
   const keysIn = (stripes?: readonly number[]): { relation: Relation; output: Column[] } => {
     const stripe = scope.column("stripe", TYPES.int8);
@@ -72,10 +83,18 @@ function repeatedKeys(table: Table, key: UniqueKey, fresh: Fresh | undefined, sc
   };
   const { relation: stored, output } = keysIn();
   const added = fresh && keysIn(fresh.stripes);
-  const on = output.map((column, at) => compare(key.nullsMatch ? "notDistinct" : "=", reference(column), reference((added?.output ?? output)[at])));
+  const on = output.map((column, at) =>
+    compare(key.nullsMatch ? "notDistinct" : "=", reference(column), reference((added?.output ?? output)[at])),
+  );
   const candidates = added ? join("semi", stored, added.relation, on) : stored;
   const count = scope.column("count", TYPES.int8);
-  const groups: Relation = { kind: "aggregate", phase: "single", keys: output, calls: [aggregateCall("count", count, [])], inputs: [candidates] };
+  const groups: Relation = {
+    kind: "aggregate",
+    phase: "single",
+    keys: output,
+    calls: [aggregateCall("count", count, [])],
+    inputs: [candidates],
+  };
   const repeated = filter(groups, [compare(">", reference(count), bigint(1))]);
   return { relation: { kind: "limit", phase: "single", order: [], count: 1, offset: 0, inputs: [repeated] }, output };
 }
@@ -85,7 +104,12 @@ function narrowing(table: Table, key: UniqueKey, row: ReadonlyMap<number, Scalar
   return table.columns.flatMap(({ attnum, type }, at) => {
     const values = [...new Set(rows.map((cells) => cells[at]))];
     if (!key.attnums.includes(attnum) || values.includes(null)) return [];
-    return [isAmong(row.get(attnum)!, values.map((value) => constant(value, type)))];
+    return [
+      isAmong(
+        row.get(attnum)!,
+        values.map((value) => constant(value, type)),
+      ),
+    ];
   });
 }
 

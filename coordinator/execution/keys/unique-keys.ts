@@ -48,7 +48,8 @@ export async function checkAdded(session: Session, table: Table, { stripes, rows
     const own = all.filter((stripe) => stripe.leaf === oid).map(({ id }) => ({ id, ranges: {} }));
     const isWhole = oid === table.oid;
     for (const key of isWhole ? [] : leaf.uniqueKeys) await checkKey(session, { table: leaf }, key, { stripes: own });
-    const few = isWhole && stripes.length === 0 && rows.length <= SMALL_WRITE_ROWS ? rows.map(({ values }) => values) : undefined;
+    const few =
+      isWhole && stripes.length === 0 && rows.length <= SMALL_WRITE_ROWS ? rows.map(({ values }) => values) : undefined;
     if (leaf.hasComputedKeys) await checkComputedKeys(session, leaf, { stripes: own.map(({ id }) => id), rows: few });
   }
 }

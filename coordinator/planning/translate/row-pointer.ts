@@ -28,7 +28,17 @@ export function rowPointer(id: Scalar, tid: PgType): Scalar {
   const counted = total("int8pl", id, power(62));
   const fromBuffer = sum(bits(counted, 0, 47, 0), power(47), bits(counted, 47, 15, 48));
   const number = choose(TYPES.int8, compare(">=", id, constant("0", TYPES.int8)), inStripe, fromBuffer);
-  const digits = (name: string): Scalar => ({ kind: "convert", via: "text", type: TYPES.text, args: [total(name, number, power(16))] });
+  const digits = (name: string): Scalar => ({
+    kind: "convert",
+    via: "text",
+    type: TYPES.text,
+    args: [total(name, number, power(16))],
+  });
   const written = [text("("), digits("int8div"), text(","), digits("int8mod"), text(")")];
-  return { kind: "convert", via: "relabel", type: tid, args: [written.reduce((left, right) => total("textcat", left, right))] };
+  return {
+    kind: "convert",
+    via: "relabel",
+    type: tid,
+    args: [written.reduce((left, right) => total("textcat", left, right))],
+  };
 }

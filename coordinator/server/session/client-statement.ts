@@ -69,7 +69,10 @@ export class ClientStatement {
   }
 
   /** Runs the first few of the executions, or none. Each function opens the portal of one. */
-  async runTogether(sets: readonly (readonly Parameter[])[], formats: readonly Format[]): Promise<(() => Promise<Portal>)[]> {
+  async runTogether(
+    sets: readonly (readonly Parameter[])[],
+    formats: readonly Format[],
+  ): Promise<(() => Promise<Portal>)[]> {
     const handled = await this.refresh();
     await this.#session.readBasics();
     const executions = (await handled?.executeTogether?.(sets, formats)) ?? [];

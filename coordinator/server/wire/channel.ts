@@ -79,7 +79,7 @@ export class Channel {
   /** The whole messages that have arrived, which stay to be taken. */
   *arrived(): Iterable<Buffer> {
     const bytes = this.#input.length > 0 ? this.#input.peek(this.#input.length)! : Buffer.alloc(0);
-    for (let start = 0; start + HEADER_BYTES <= bytes.length; ) {
+    for (let start = 0; start + HEADER_BYTES <= bytes.length;) {
       const end = endOf(bytes, start);
       if (end < start + HEADER_BYTES || end > bytes.length) return;
       yield bytes.subarray(start, end);

@@ -57,7 +57,9 @@ export class ExtendedQuery {
     this.#pipeline.lastBind = message;
     const bind = readBind(message);
     const { parameterCodes, values, resultCodes } = bind;
-    const [name, statementName] = [bind.portal, bind.statement].map((bytes) => this.#session.backend.encoding.decode(Buffer.from(bytes, "latin1")));
+    const [name, statementName] = [bind.portal, bind.statement].map((bytes) =>
+      this.#session.backend.encoding.decode(Buffer.from(bytes, "latin1")),
+    );
     const source = this.#session.prepared.get(statementName);
     const { parameterTypes, fields = [] } = source?.description ?? EMPTY;
     if (values.length !== parameterTypes.length) {

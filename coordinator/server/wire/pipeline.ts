@@ -63,7 +63,8 @@ export class Pipeline {
     let pending: BindMessage | undefined;
     for (const message of arrived) {
       const type = typeOf(message);
-      if (type === "P" && !pending && first.statement === "" && isUnnamed(message) && this.lastParse?.equals(message)) continue;
+      if (type === "P" && !pending && first.statement === "" && isUnnamed(message) && this.lastParse?.equals(message))
+        continue;
       if (type === "D" && pending) continue;
       if (type === "B" && !pending) {
         pending = readOrNothing(message);

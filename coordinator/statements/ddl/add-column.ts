@@ -28,7 +28,9 @@ export async function fillColumns(session: Session, table: Table, changes: Colum
   await requireReadable(session, table.oid, changes.added);
   const ambiguous = added.find((name) => changes.redefaulted.includes(name));
   if (ambiguous) throw unsupported(`adding column "${ambiguous}" and changing its default in one statement`);
-  const assignments = [...new Set([...added, ...changes.recomputed])].filter((name) => !changes.identified.includes(name)).map((name) => `${quoteIdentifier(name)} = DEFAULT`);
+  const assignments = [...new Set([...added, ...changes.recomputed])]
+    .filter((name) => !changes.identified.includes(name))
+    .map((name) => `${quoteIdentifier(name)} = DEFAULT`);
   if (assignments.length === 0) return;
   const update = `UPDATE ${quoteName(table)} SET ${assignments.join(", ")}`;
   await runOnAllRows(session, table.oid, update);

@@ -41,7 +41,9 @@ export async function alterTable(session: Session, statement: Statement, alter: 
   const ofKind = (...kinds: AlterTableType[]): AlterTableCmd[] =>
     commands.filter(({ subtype }) => kinds.includes(subtype!));
   const [partitionCommand] = nodesOf([commands[0].def ?? { List: {} }], "PartitionCmd");
-  const written = partitionCommand?.concurrent ? await prepareDetach(session, table, partitionCommand, statement.hostText) : statement.hostText;
+  const written = partitionCommand?.concurrent
+    ? await prepareDetach(session, table, partitionCommand, statement.hostText)
+    : statement.hostText;
   if (ofKind("AT_AttachPartition").length > 0) {
     return attachPartition(
       session,

@@ -15,7 +15,11 @@ const INDEPENDENT = new Set(["nextval", "random", "gen_random_uuid", "uuidv4", "
 const LEAST_PLANNED = 16;
 
 /** Undefined if an execution could notice that it is not alone. */
-export function batchShape(statement: QueryNode, nodes: readonly TreeNode[], catalog: StatementCatalog): BatchShape | undefined {
+export function batchShape(
+  statement: QueryNode,
+  nodes: readonly TreeNode[],
+  catalog: StatementCatalog,
+): BatchShape | undefined {
   const { commandType, jointree, resultRelation, rtable, onConflict, targetList } = statement;
   const table = resultRelation ? catalog.tables.get(rtable[resultRelation - 1].relid) : undefined;
   if (!table || catalog.tables.size > 1 || statement.hasTargetSRFs) return undefined;
@@ -28,10 +32,13 @@ export function batchShape(statement: QueryNode, nodes: readonly TreeNode[], cat
   if (![...catalog.called].every(isIndependent) || catalog.routines.tableCalls > 0) return undefined;
   if ([...catalog.spellings.values()].some(({ operands }) => operands.length > 0)) return undefined;
 
-  const assigned = new Set((commandType === COMMAND.insert ? (onConflict?.onConflictSet ?? []) : targetList).map(({ resno }) => resno));
+  const assigned = new Set(
+    (commandType === COMMAND.insert ? (onConflict?.onConflictSet ?? []) : targetList).map(({ resno }) => resno),
+  );
   const hasOtherKeys = table.hasComputedKeys || table.partitioning !== undefined;
   // Keys are checked once for all, and two executions could pass one from row to row.
-  const mayChangeKey = (attnum: number): boolean => assigned.has(attnum) || relation.columns.some((each) => each.attnum === attnum && each.generated);
+  const mayChangeKey = (attnum: number): boolean =>
+    assigned.has(attnum) || relation.columns.some((each) => each.attnum === attnum && each.generated);
   if (assigned.size > 0 && (hasOtherKeys || table.uniqueKeys.flat().some(mayChangeKey))) return undefined;
 
   if (commandType === COMMAND.insert) {
@@ -45,7 +52,10 @@ export function batchShape(statement: QueryNode, nodes: readonly TreeNode[], cat
     return { keys, isOrdered: false, least: 2 };
   }
   if (commandType === COMMAND.merge || jointree.fromlist.length !== 1 || !jointree.quals) return undefined;
-  const readsAssigned = someNode(jointree.quals, (node) => node.tag === "VAR" && (node.varattno <= 0 || mayChangeKey(node.varattno)));
+  const readsAssigned = someNode(
+    jointree.quals,
+    (node) => node.tag === "VAR" && (node.varattno <= 0 || mayChangeKey(node.varattno)),
+  );
   const keys = conjunctsOf(jointree.quals).flatMap((test) => equatedParameter(test, catalog) ?? []);
   return readsAssigned || keys.length === 0 ? undefined : { keys, isOrdered: false, least: LEAST_PLANNED };
 }
@@ -62,11 +72,14 @@ function conjunctsOf(test: Expr): readonly Expr[] {
 
 /** The place of `$1` in `column = $1`. */
 function equatedParameter(test: Expr, catalog: StatementCatalog): number | undefined {
-  if (test.tag !== "OPEXPR" || test.opno >= FIRST_USER_OID || catalog.operator(test.opno).comparison !== "=") return undefined;
+  if (test.tag !== "OPEXPR" || test.opno >= FIRST_USER_OID || catalog.operator(test.opno).comparison !== "=")
+    return undefined;
   const sides = test.args.map((arg) => (arg.tag === "RELABELTYPE" ? arg.arg : arg));
   const parameter = sides.find((side) => side.tag === "PARAM");
   const isExact = [0, DEFAULT_COLLATION].includes(test.inputcollid) && sides.some((side) => side.tag === "VAR");
   // A varchar that is compared as a character loses its trailing blanks.
-  const isPadded = test.args.some((arg) => arg.tag === "RELABELTYPE" && catalog.types.type(arg.resulttype).kind === "bpchar");
+  const isPadded = test.args.some(
+    (arg) => arg.tag === "RELABELTYPE" && catalog.types.type(arg.resulttype).kind === "bpchar",
+  );
   return parameter && isExact && !isPadded ? parameter.paramid - 1 : undefined;
 }

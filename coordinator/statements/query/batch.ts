@@ -46,12 +46,20 @@ async function attempt(
   formats: readonly Format[],
 ): Promise<Execution[]> {
   const { parameterTypes: types, analysed, fields } = bound;
-  const constants = await parameterConstants(session, analysed.catalog.types, sets.flatMap(() => types), sets.flat());
+  const constants = await parameterConstants(
+    session,
+    analysed.catalog.types,
+    sets.flatMap(() => types),
+    sets.flat(),
+  );
   const all = sets.map((_, at) => constants.slice(at * types.length, (at + 1) * types.length));
   const rows = all.slice(0, shape.keys ? untilRepeat(all, shape.keys) : all.length);
   if (rows.length < shape.least) return [];
   const statement = overRows(analysed.statement, types, rows.length, shape.isOrdered);
-  const query = await bound.translate(statement, rows.flatMap((row, at) => [...row, bigint(at)]));
+  const query = await bound.translate(
+    statement,
+    rows.flatMap((row, at) => [...row, bigint(at)]),
+  );
   const returned = rows.map((): Buffer[] => []);
   for await (const messages of (await runQuery(session, query, [...formats, "text"], bound.tag)).rows) {
     for (const cells of readCells(messages)) returned[Number(cells.pop()!.toString())].push(dataRow(cells));
@@ -64,7 +72,12 @@ function untilRepeat(rows: readonly (readonly Scalar[])[], keys: readonly number
   const seen = new Set<string>();
   const at = rows.findIndex((row) => {
     const parts = keys.map((key) => row[key] as Scalar & { kind: "constant" });
-    const text = parts.every(({ type }) => isSpelled(type)) ? keyText(parts, parts.map(({ value }) => value)) : "";
+    const text = parts.every(({ type }) => isSpelled(type))
+      ? keyText(
+          parts,
+          parts.map(({ value }) => value),
+        )
+      : "";
     return seen.size === seen.add(text).size;
   });
   return at < 0 ? rows.length : at;

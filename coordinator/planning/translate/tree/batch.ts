@@ -20,7 +20,13 @@ export function overRows(statement: QueryNode, types: readonly number[], count: 
   const cell = (row: number, at: number): Expr => ({
     tag: "PARAM",
     ...UNPLACED,
-    ...{ paramkind: 0, paramid: row * all.length + at + 1, paramtype: all[at], paramtypmod: -1, paramcollid: collations.get(at) ?? 0 },
+    ...{
+      paramkind: 0,
+      paramid: row * all.length + at + 1,
+      paramtype: all[at],
+      paramtypmod: -1,
+      paramcollid: collations.get(at) ?? 0,
+    },
   });
   const values: Partial<RangeEntry> = {
     tag: "RANGETBLENTRY",
@@ -30,7 +36,14 @@ export function overRows(statement: QueryNode, types: readonly number[], count: 
     isUnordered: !isOrdered,
   };
   const rewritten = replaceParameters(statement, column) as QueryNode;
-  const number: TargetEntry = { tag: "TARGETENTRY", ...UNPLACED, expr: column(types.length), resno: 0, ressortgroupref: 0, resjunk: false };
+  const number: TargetEntry = {
+    tag: "TARGETENTRY",
+    ...UNPLACED,
+    expr: column(types.length),
+    resno: 0,
+    ressortgroupref: 0,
+    resjunk: false,
+  };
   const fromlist = [...rewritten.jointree.fromlist, { tag: "RANGETBLREF", ...UNPLACED, rtindex: varno } as const];
   return {
     ...rewritten,
@@ -47,5 +60,7 @@ function replaceParameters(part: unknown, column: (at: number) => Expr): unknown
   if (node.tag === "PARAM") return column(node.paramid - 1);
   const entries = Object.entries(part).map(([key, value]) => [key, value, replaceParameters(value, column)] as const);
   if (entries.every(([, before, after]) => before === after)) return part;
-  return Array.isArray(part) ? entries.map(([, , after]) => after) : Object.fromEntries(entries.map(([key, , after]) => [key, after]));
+  return Array.isArray(part)
+    ? entries.map(([, , after]) => after)
+    : Object.fromEntries(entries.map(([key, , after]) => [key, after]));
 }

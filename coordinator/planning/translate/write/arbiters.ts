@@ -9,7 +9,12 @@ import type { OnConflict } from "../tree/nodes.ts";
 import { keyValues } from "./keys.ts";
 
 /** `row` is any row of the table. */
-export function arbiters(clause: OnConflict, keys: readonly UniqueKey[], row: Range, scope: Scope): readonly UniqueKey[] {
+export function arbiters(
+  clause: OnConflict,
+  keys: readonly UniqueKey[],
+  row: Range,
+  scope: Scope,
+): readonly UniqueKey[] {
   const { arbiterElems, arbiterWhere, constraint } = clause;
   if (!constraint && arbiterElems.length === 0) return keys;
   const [parts, given] = scope.withTarget(row, () => [
@@ -21,7 +26,9 @@ export function arbiters(clause: OnConflict, keys: readonly UniqueKey[], row: Ra
     .map((key) => ({ key, ...keyValues(key, row.values, scope) }))
     .filter(({ key, parts: own }) => {
       const names = new Set(own.map(identityOf));
-      return constraint ? key.constraint === constraint : names.size === named.size && [...names].every((name) => named.has(name));
+      return constraint
+        ? key.constraint === constraint
+        : names.size === named.size && [...names].every((name) => named.has(name));
     });
   const found = candidates.filter(({ predicate }) => !predicate || implies(given, predicate));
   // One without a predicate finds all that the others would.
@@ -45,6 +52,8 @@ function identityOf(part: Scalar): string {
 function implies(given: readonly Scalar[], predicate: Scalar): boolean {
   const known = new Set(given.map(keyOf));
   const holds = (test: Scalar): boolean =>
-    known.has(keyOf(test)) || (test.kind === "and" && test.args.every(holds)) || (test.kind === "or" && test.args.some(holds));
+    known.has(keyOf(test)) ||
+    (test.kind === "and" && test.args.every(holds)) ||
+    (test.kind === "or" && test.args.some(holds));
   return holds(predicate);
 }

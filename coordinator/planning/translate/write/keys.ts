@@ -20,7 +20,9 @@ export async function loadKeys(keys: readonly UniqueKey[], catalog: StatementCat
 export function keyValues(key: UniqueKey, row: ReadonlyMap<number, Scalar>, scope: Scope): KeyValues {
   const expressions = key.expressions ? [...(scope.catalog.stored(key.expressions) as unknown as Expr[])] : [];
   return {
-    parts: key.attnums.map((attnum) => (attnum === 0 ? rowExpression(expressions.shift()!, row, scope) : row.get(attnum)!)),
+    parts: key.attnums.map((attnum) =>
+      attnum === 0 ? rowExpression(expressions.shift()!, row, scope) : row.get(attnum)!,
+    ),
     predicate: key.predicate ? rowExpression(scope.catalog.stored(key.predicate), row, scope) : undefined,
   };
 }

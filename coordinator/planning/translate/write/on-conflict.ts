@@ -17,7 +17,19 @@ import {
 } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { assert, bigint, choose, extend, filter, isTrue, join, numbered, overPartition, Projection, raise } from "../build.ts";
+import {
+  assert,
+  bigint,
+  choose,
+  extend,
+  filter,
+  isTrue,
+  join,
+  numbered,
+  overPartition,
+  Projection,
+  raise,
+} from "../build.ts";
 import { conditionsOf } from "../expression.ts";
 import { scanOfTable } from "../scans.ts";
 import type { Range, Scope } from "../scope.ts";
@@ -42,13 +54,12 @@ export function resolveConflicts(
   scope: Scope,
 ): Write {
   const projection = new Projection(given.relation, scope.translation.ids);
-  const keys = arbiters(clause, scope.catalog.relation(oid).uniqueKeys, given.range, scope).map((key) => proposedKey(key, given, projection, scope));
+  const keys = arbiters(clause, scope.catalog.relation(oid).uniqueKeys, given.range, scope).map((key) =>
+    proposedKey(key, given, projection, scope),
+  );
   const proposed = { ...given, relation: projection.extended() };
   if (clause.action === DO_NOTHING) {
-    const fresh = keys.reduce(
-      (input, key) => withExisting("anti", input, key, oid, scope).relation,
-      proposed.relation,
-    );
+    const fresh = keys.reduce((input, key) => withExisting("anti", input, key, oid, scope).relation, proposed.relation);
     const relation = firstOfEachKey(fresh, keys, order, scope);
     return assemble([insertion({ ...proposed, relation }, order, scope)], oid, counted, scope);
   }
@@ -92,9 +103,14 @@ export function resolveConflicts(
 function proposedKey(definition: UniqueKey, { range }: NewRows, projection: Projection, scope: Scope): Key {
   const values = keyValues(definition, range.values, scope);
   const columns = indexedParts(values).map((part) => projection.columnFor(part, "key"));
-  if (!definition.nullsMatch) return { definition, columns, canConflict: and(columns.map((column) => not(isNull(reference(column))))) };
+  if (!definition.nullsMatch)
+    return { definition, columns, canConflict: and(columns.map((column) => not(isNull(reference(column))))) };
   const isIndexed = values.predicate && projection.columnFor(isTrue(values.predicate), "indexed");
-  return { definition, columns: isIndexed ? [...columns, isIndexed] : columns, canConflict: isIndexed ? reference(isIndexed) : TRUE };
+  return {
+    definition,
+    columns: isIndexed ? [...columns, isIndexed] : columns,
+    canConflict: isIndexed ? reference(isIndexed) : TRUE,
+  };
 }
 
 function withExisting(
@@ -109,18 +125,15 @@ function withExisting(
   const values = new Map(scan.columns.map(({ attnum, column }) => [attnum, reference(column)]));
   const stored = keyValues(key.definition, values, scope);
   const { nullsMatch } = key.definition;
-  const on = indexedParts(stored).map((part, at) => compare(nullsMatch ? "notDistinct" : "=", reference(key.columns[at]), part));
+  const on = indexedParts(stored).map((part, at) =>
+    compare(nullsMatch ? "notDistinct" : "=", reference(key.columns[at]), part),
+  );
   const partial = stored.predicate ? [stored.predicate, key.canConflict] : [];
   return { relation: join(type, input, scan.relation, [...on, ...partial]), existing: { values } };
 }
 
 /** Of proposed rows that conflict with each other, the first is stored. */
-function firstOfEachKey(
-  input: Relation,
-  keys: readonly Key[],
-  given: readonly SortKey[],
-  scope: Scope,
-): Relation {
+function firstOfEachKey(input: Relation, keys: readonly Key[], given: readonly SortKey[], scope: Scope): Relation {
   const { ids } = scope.translation;
   // With several keys, all must agree on which row is first.
   const position = keys.length > 1 && given.length === 0 ? numbered(input, ids, "row_number", []) : undefined;

@@ -25,13 +25,18 @@ export function isWrittenTwice(oid: number, scope: Scope): boolean {
  */
 export function refuseOverlaps(rows: Relation, identity: readonly Column[], oid: number, scope: Scope): Relation {
   const { name } = scope.catalog.relation(oid);
-  const error = raise(SQLSTATE.featureNotSupported, `changing a row of "${name}" twice in one statement is not supported`);
+  const error = raise(
+    SQLSTATE.featureNotSupported,
+    `changing a row of "${name}" twice in one statement is not supported`,
+  );
   return scope.translation.modified
     .filter(({ table }) => overlap(oid, table, scope))
     .reduce((input, { read }) => {
       const { relation, output } = read();
       const on = identity.map((column, at) => compare("=", reference(column), reference(output[at])));
       const mark = scope.column("changed", TYPES.bool);
-      return assert({ kind: "join", type: "mark", mark, on, inputs: [input, relation] }, [{ violated: reference(mark), error }]);
+      return assert({ kind: "join", type: "mark", mark, on, inputs: [input, relation] }, [
+        { violated: reference(mark), error },
+      ]);
     }, rows);
 }

@@ -10,12 +10,20 @@ import { requireOwnTransaction } from "../../commands.ts";
 const BOUND = "SELECT pg_catalog.pg_get_partition_constraintdef($1::pg_catalog.oid)";
 
 /** DETACH CONCURRENTLY takes the locks of a plain DETACH, whose text this gives. As in PostgreSQL, the bound stays as a CHECK. */
-export async function prepareDetach(session: Session, parent: DistributedRelation, command: PartitionCmd, text: string): Promise<string> {
+export async function prepareDetach(
+  session: Session,
+  parent: DistributedRelation,
+  command: PartitionCmd,
+  text: string,
+): Promise<string> {
   requireOwnTransaction(session, "ALTER TABLE ... DETACH CONCURRENTLY");
   const child = await findDistributed(session, nameOf(command.name!));
   const bounds = (await describeTable(session, parent.oid)).partitioning?.children.map(({ bound }) => bound.kind) ?? [];
   if (bounds.includes("default")) {
-    throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, "cannot detach partitions concurrently when a default partition exists");
+    throw new SqlError(
+      SQLSTATE.objectNotInPrerequisiteState,
+      "cannot detach partitions concurrently when a default partition exists",
+    );
   }
   if (child?.parent === parent.oid && !bounds.includes("hash")) {
     const [[bound]] = (await session.host.query(BOUND, [child.oid])).rows;
