@@ -107,7 +107,7 @@ export class RuntimeFilters {
     const dispatcher = this.#dispatcher;
     const [input] = producer.inputs;
     const slice = await dispatcher.slice(input, nodes);
-    const moved = dispatcher.inputs.get(input.id)?.spool;
+    const moved = dispatcher.ready.byOperator.get(input.id)?.spool;
     const build = moved ?? (await spoolInPlace(dispatcher, slice, `build${producer.id}`));
     this.#filterOf(producer).complete(build);
     return moved ? slice.asInput() : spoolInput(build);

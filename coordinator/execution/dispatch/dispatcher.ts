@@ -1,15 +1,16 @@
-// Sends a plan's slices to the nodes as tasks, and keeps what they report.
+// Sends a plan's slices to the nodes as tasks.
 import type { DuckSql } from "../../../proto/sql.ts";
-import { COORDINATOR, type NodeId, type Task, type TaskResult } from "../../../proto/task.ts";
+import type { NodeId, Task, TaskResult } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
-import type { Snapshot, Written } from "../../context/storage.ts";
+import type { Snapshot } from "../../context/storage.ts";
 import type { Scope } from "../../base/types/index.ts";
 import { Evaluations } from "../../data/evaluation/evaluations.ts";
-import type { Input } from "./input.ts";
+import { Effects } from "./effects.ts";
 import { Measurements } from "./measurements.ts";
 import { allNodes } from "./plan-walk.ts";
+import { ReadyInputs } from "./ready-inputs.ts";
 import type { Rounds } from "./rounds.ts";
 import { Slice } from "./slice.ts";
 
@@ -31,7 +32,7 @@ export type Done = Readonly<{ node: NodeId; result: TaskResult }>;
 
 /** Decides what runs when. */
 export interface Schedule {
-  /** Runs everything that the slice under `top` reads, and fills `Dispatcher.inputs`. */
+  /** Runs everything that the slice under `top` reads, and fills `Dispatcher.ready`. */
   prepare(top: PlanNode, nodes: readonly NodeId[]): Promise<void>;
   /** Starts the definitions and writes that stand above `bodyOf(plan)`. */
   startPreludes(plan: PlanNode): Promise<unknown>[];
@@ -45,20 +46,13 @@ export interface Schedule {
 export class Dispatcher {
   readonly context: DispatchContext;
   readonly measurements = new Measurements();
-  readonly written: Written[] = [];
-  /** Send the rows of foreign writes, which cannot be taken back, and so wait for all else to succeed. */
-  readonly deliveries: (() => Promise<void>)[] = [];
-  /** Of the columns that have been scanned. A column keeps its id, and so these, across motions. */
-  readonly magnitudes = new Map<number, number>();
-  rowsWritten = 0;
+  readonly ready = new ReadyInputs();
+  readonly effects = new Effects();
   /** Set once a task has tried quotients as DECIMALs. */
   isTentative = false;
   /** Set once a task has had a native form that declines some values. */
   mayDecline = false;
   readonly evaluations: Evaluations;
-  /** By operator, the rows that are ready for a slice to read, and the time at which they were. */
-  readonly inputs = new Map<number, Input>();
-  readonly readyAfter = new Map<number, number>();
   /** By operator, for those that run again and again. */
   readonly rounds = new Map<number, Rounds>();
   readonly schedule: Schedule;
@@ -85,7 +79,8 @@ export class Dispatcher {
   async slice(top: PlanNode, nodes: readonly NodeId[]): Promise<Slice> {
     await this.schedule.prepare(top, nodes);
     const { settings, isProfiled } = this.context;
-    const slice = new Slice({ top, nodes, inputs: this.inputs, settings, magnitudes: this.magnitudes, isProfiled });
+    const { byOperator: inputs, magnitudes } = this.ready;
+    const slice = new Slice({ top, nodes, inputs, settings, magnitudes, isProfiled });
     // A runtime filter puts a slice's SQL in a source, where it is text.
     const { from, where, values } = slice.select;
     for (const sql of [from, ...where, ...[...values.values()].map((value) => value.sql)]) this.#note(sql);
@@ -125,7 +120,7 @@ export class Dispatcher {
     const results = done.map(({ result }) => result);
     this.schedule.record(results);
     this.context.session.current.account(results);
-    for (const result of results) this.measurements.addTask(result, (id) => this.readyAfter.get(id) ?? 0);
+    for (const result of results) this.measurements.addTask(result, (id) => this.ready.timeOf(id));
     for (const input of slice.inputs) await input.finish?.(results);
     return done;
   }
@@ -148,12 +143,5 @@ export class Dispatcher {
   #note({ facts }: DuckSql): void {
     this.isTentative ||= facts.isTentative;
     this.mayDecline ||= facts.mayDecline;
-  }
-
-  /** Where a plan runs that no motion collects. */
-  homeOf(plan: PlanNode): NodeId[] {
-    const { kind } = plan.distribution;
-    if (kind === "singleton" || kind === "anywhere") return [COORDINATOR];
-    return plan.kind === "motion" && plan.target.kind === "oneSegment" ? [0] : this.allSegments;
   }
 }

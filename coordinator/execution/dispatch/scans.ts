@@ -40,7 +40,7 @@ export async function scanInput(
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
   const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id).text, attnum, type }));
   for (const { column, attnum } of read) {
-    if (column.type.kind === "numeric") dispatcher.magnitudes.set(column.id, magnitudeIn(matching, attnum));
+    if (column.type.kind === "numeric") dispatcher.ready.magnitudes.set(column.id, magnitudeIn(matching, attnum));
   }
   if (dispatcher.context.isProfiled) {
     const [held, scanned, now] = [all, matching, stripes].map((some) => nodes.flatMap((node) => stripesOn(node, some)));

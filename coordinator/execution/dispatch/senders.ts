@@ -18,13 +18,20 @@ export async function sendersOf(dispatcher: Dispatcher, senders: Senders): Promi
   return ownersOf(dispatcher, senders.keys, senders.segments);
 }
 
+/** Where a plan runs that no motion collects. */
+export function homeOf({ allSegments }: Dispatcher, plan: PlanNode): NodeId[] {
+  const { kind } = plan.distribution;
+  if (kind === "singleton" || kind === "anywhere") return [COORDINATOR];
+  return plan.kind === "motion" && plan.target.kind === "oneSegment" ? [0] : allSegments;
+}
+
 /** The nodes that may have some of the rows that a write takes. */
 export async function writersOf(dispatcher: Dispatcher, rows: PlanNode): Promise<NodeId[]> {
   let source = rows;
   while (source.kind === "project" || source.kind === "assert") [source] = source.inputs;
-  if (source.kind !== "keepOwn") return dispatcher.homeOf(rows);
+  if (source.kind !== "keepOwn") return homeOf(dispatcher, rows);
   const keys = constantKeys(source.inputs[0], source.keys.map(reference));
-  return keys ? ownersOf(dispatcher, keys, source.segments) : dispatcher.homeOf(rows);
+  return keys ? ownersOf(dispatcher, keys, source.segments) : homeOf(dispatcher, rows);
 }
 
 /** The values of `keys` in each of a few rows of VALUES. */

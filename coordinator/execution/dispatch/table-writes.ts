@@ -158,7 +158,7 @@ function keepRows(dispatcher: Dispatcher, write: TableWrite, done: readonly Done
     }),
   );
   if (rows.length > 0)
-    dispatcher.written.push({
+    dispatcher.effects.written.push({
       table: write.table,
       kind: write.kind === "insert" ? "inserted" : "deleted",
       rows,
@@ -201,7 +201,7 @@ async function writeFiles(dispatcher: Dispatcher, write: TableWrite, rows: Rows)
     })),
   );
   if (files.length > 0)
-    dispatcher.written.push({
+    dispatcher.effects.written.push({
       table,
       kind: write.kind === "insert" ? "stripes" : "deleteSets",
       files,

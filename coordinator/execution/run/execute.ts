@@ -115,7 +115,7 @@ export async function streamPlan(
     let firstFound: readonly Written[] | undefined;
     for (let snapshot = first; ;) {
       result = await compute(snapshot);
-      const { written } = attempt!.dispatcher;
+      const { written } = attempt!.dispatcher.effects;
       const seen = reliant.length > 0 && !isLocked ? snapshot.taken : undefined;
       const changes =
         written.length > 0 &&
@@ -127,8 +127,8 @@ export async function streamPlan(
       snapshot = firstFound ? recheckSnapshot(first, await takeSnapshot(), firstFound, nodes) : await takeSnapshot();
     }
     for (const { table } of writes) await storage.noteWrite(session, table);
-    for (const deliver of attempt!.dispatcher.deliveries) await deliver();
-    for (const { table } of writes) noteChangedRows(session, table, attempt!.dispatcher.rowsWritten || Infinity);
+    for (const deliver of attempt!.dispatcher.effects.deliveries) await deliver();
+    for (const { table } of writes) noteChangedRows(session, table, attempt!.dispatcher.effects.rows || Infinity);
   } catch (error) {
     await close();
     throw error;
@@ -145,7 +145,7 @@ export async function streamPlan(
   }
   return {
     rows: rows(),
-    count: () => result?.count() ?? dispatcher.rowsWritten,
+    count: () => result?.count() ?? dispatcher.effects.rows,
     measurements: () => dispatcher.measurements.byNode,
     plan: dispatcher.context.plan,
   };

@@ -11,6 +11,7 @@ import { gatherEnough, spoolInPlace } from "../dispatch/motion.ts";
 import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
 import { recurseOnSegments } from "../dispatch/recursion.ts";
 import { foreignScanInput, scanInput } from "../dispatch/scans.ts";
+import { homeOf } from "../dispatch/senders.ts";
 import { renamedFor } from "../dispatch/slice.ts";
 import { render } from "../dispatch/sql/select.ts";
 import { runWrite } from "../dispatch/writes.ts";
@@ -36,7 +37,7 @@ export class Scheduler implements Schedule {
   forget(plans: readonly PlanNode[]): void {
     for (const { id } of plans) {
       this.#preparations.delete(id);
-      this.#dispatcher.inputs.delete(id);
+      this.#dispatcher.ready.byOperator.delete(id);
     }
   }
 
@@ -59,7 +60,7 @@ export class Scheduler implements Schedule {
     const [definition, body] = plan.inputs;
     this.#refuseWorkTables(definition, "a shared WITH query");
     const spool = this.#dispatcher
-      .slice(definition, this.#dispatcher.homeOf(definition))
+      .slice(definition, homeOf(this.#dispatcher, definition))
       .then((slice) => spoolInPlace(this.#dispatcher, slice, `cte${plan.cte}`));
     this.#definitions.set(plan.cte, spool);
     return [spool, ...this.startPreludes(body)];
@@ -75,7 +76,7 @@ export class Scheduler implements Schedule {
   }
 
   async #discard(plan: PlanNode): Promise<void> {
-    const slice = await this.#dispatcher.slice(plan, this.#dispatcher.homeOf(plan));
+    const slice = await this.#dispatcher.slice(plan, homeOf(this.#dispatcher, plan));
     const sql = render(slice.select, [duck`count(*) AS counted`]);
     await this.#dispatcher.run(slice, () => ({
       sql,
@@ -91,12 +92,7 @@ export class Scheduler implements Schedule {
 
   async #prepareOnce(plan: PlanNode, nodes: readonly NodeId[], above: readonly PlanNode[]): Promise<void> {
     const input = await this.#inputFor(plan, nodes, above);
-    if (input) this.#dispatcher.inputs.set(plan.id, input);
-    const waits = plan.inputs.map(({ id }) => this.#dispatcher.readyAfter.get(id) ?? 0);
-    this.#dispatcher.readyAfter.set(
-      plan.id,
-      input && plan.kind !== "scan" ? this.#dispatcher.elapsed : Math.max(0, ...waits),
-    );
+    this.#dispatcher.ready.add(plan, input, this.#dispatcher.elapsed);
   }
 
   /**
@@ -135,7 +131,7 @@ export class Scheduler implements Schedule {
       default: {
         await Promise.all(plan.inputs.map((input) => this.prepare(input, nodes, [plan, ...above.slice(0, 3)])));
         const probe = await this.#joins.movedProbe(plan);
-        if (probe) this.#dispatcher.inputs.set(plan.inputs[0].id, probe);
+        if (probe) this.#dispatcher.ready.byOperator.set(plan.inputs[0].id, probe);
         return undefined;
       }
     }
