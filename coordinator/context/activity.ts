@@ -1,9 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { quoteIdentifier } from "../../proto/quote.ts";
 import type { Share, TaskResult } from "../../proto/task.ts";
 import { sharedController } from "../../runtime/abort.ts";
 import type { Plan } from "../base/plan/physical.ts";
+import type { RelationName } from "../base/plan/table.ts";
+import type { Statement } from "../base/syntax/parse.ts";
 
 /** Keeps the query ids of one start apart from those of another. */
 const START_ID = randomBytes(4).toString("hex");
@@ -33,6 +36,11 @@ export class Activity {
   plan?: Plan;
   /** Of its resource group, if that has one. */
   share?: Share;
+  /** Set once the client's statement starts to run, and its command tag once it has succeeded. */
+  statement?: Statement;
+  tag?: string;
+  readonly tablesRead = new Set<string>();
+  readonly tablesWritten = new Set<string>();
   endedAt?: Date;
   readonly #controller = sharedController();
   readonly #parentLog: Logger;
@@ -63,6 +71,12 @@ export class Activity {
     for (const { bytesSent } of results) this.motionBytes += bytesSent;
     const spilled = results.reduce((sum, { spillBytes = 0 }) => sum + spillBytes, 0);
     this.spillBytes = Math.max(this.spillBytes, spilled);
+  }
+
+  noteTable(use: "read" | "written", { schema, name }: Required<RelationName>): void {
+    const parts = [schema.replace(/^pg_temp_\d+$/, "pg_temp"), name];
+    const spelled = parts.map((part) => (/^[a-z_][a-z0-9_]*$/.test(part) ? part : quoteIdentifier(part)));
+    (use === "read" ? this.tablesRead : this.tablesWritten).add(spelled.join("."));
   }
 
   abort(reason: SqlError): void {

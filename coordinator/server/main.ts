@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isCopy } from "../../postgres/copy.ts";
+import ms from "ms";
 import { replicationService } from "../../postgres/replication.ts";
 import type { Door } from "../../runtime/door.ts";
 import { SYSTEM_ROLE } from "../context/host/directory.ts";
@@ -29,6 +30,7 @@ import { Workers } from "../operations/subscriptions/workers.ts";
 import { openStorage } from "../operations/upkeep/open.ts";
 import { serveClients, type Clients } from "./wire/listener.ts";
 import { Logins, type LoginOptions } from "./login/logins.ts";
+import { StatementStatistics } from "./monitor/statement-statistics.ts";
 import { Recorder } from "./monitor/recorder.ts";
 import { answerAboutSessions } from "./monitor/answers.ts";
 
@@ -87,10 +89,10 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
     await restore?.fillSegments(cluster);
     await markServed(dataDirectory);
     const storage = started(openStorage());
-    const history = new History(dataDirectory, log);
-    await history.load();
-    started({ stop: () => history.flush() });
-    const recorder = new Recorder(metrics, history);
+    const { query_history_days: days, query_history_megabytes: megabytes } = settings.coordinator;
+    const history = started(await History.open(dataDirectory, { milliseconds: ms(`${days}d`), bytes: megabytes * 2 ** 20 }, log));
+    const statistics = started(new StatementStatistics(dataDirectory));
+    await statistics.load();
     const places = {
       long: settings.coordinator.max_running_queries,
       short: settings.coordinator.max_running_short_queries,
@@ -103,11 +105,11 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
       log,
       metrics,
       dataDirectory,
-      onStatementEnd: (session, error) => recorder.record(session, error),
+      observer: new Recorder(metrics, history, statistics),
       places,
       handlers: listHandlers(subscriptions),
     });
-    answerAboutSessions(sessions, history);
+    answerAboutSessions(sessions, history, statistics);
     const doorkeeper = await Logins.open(options, sessions);
     answerAboutSettings(sessions);
     answerAboutOptimizer(sessions);

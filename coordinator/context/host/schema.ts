@@ -38,6 +38,8 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "evaluation.sql",
   "gateways.sql",
   "logins.sql",
+  "query-history.sql",
+  "extensions.sql",
   "subscripts.sql",
   "retired.sql",
   "system-time.sql",

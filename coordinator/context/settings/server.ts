@@ -1,8 +1,9 @@
 import { hostName } from "./definitions.ts";
+import { requireEffect } from "./refused.ts";
 import { canonicalValue, ownSetting } from "./values.ts";
 
 /** Settings of the coordinator itself, which are given at start and which no session can change. */
-const DEFAULTS = { max_running_queries: 8, max_running_short_queries: 16, scrub_interval: 60 };
+const DEFAULTS = { max_running_queries: 8, max_running_short_queries: 16, scrub_interval: 60, query_history_days: 7, query_history_megabytes: 256 };
 
 export type ServerSettings = Readonly<{
   coordinator: typeof DEFAULTS;
@@ -16,6 +17,7 @@ export function readServerSettings(given: Readonly<Record<string, string>> = {})
   const host: Record<string, string> = {};
   for (const [name, value] of Object.entries(given)) {
     const own = ownSetting(name);
+    requireEffect(name, value);
     if (Object.hasOwn(DEFAULTS, name)) {
       if (!/^[1-9]\d*$/.test(value)) throw new Error(`parameter "${name}" requires a positive integer, not "${value}"`);
       coordinator[name as keyof typeof DEFAULTS] = Number(value);

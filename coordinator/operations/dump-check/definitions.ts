@@ -1,4 +1,4 @@
-// Puts a dump's tables through the checks that a restore makes of their options.
+// Puts a dump's settings and its tables' options through the checks that a restore makes.
 import type { CreateForeignTableStmt, Node } from "libpg-query";
 import { findWrapper } from "../../../engine/foreign/registry.ts";
 import type { Options } from "../../../engine/foreign/wrapper.ts";
@@ -10,6 +10,7 @@ import { defineTable } from "../../data/foreign/open-table.ts";
 import { distributionKey } from "../../data/foreign/write.ts";
 import { withoutOwnOptions as checkAlteredOptions } from "../../statements/ddl/alter-table.ts";
 import { withoutOwnOptions } from "../../statements/ddl/options.ts";
+import { requireEffectOf } from "../../statements/settings/statements.ts";
 
 /** Remembers the servers of the statements that it has seen. */
 export class DefinitionChecker {
@@ -17,6 +18,7 @@ export class DefinitionChecker {
 
   /** Throws what the restore would. */
   async check({ ast, hostText }: Statement): Promise<void> {
+    requireEffectOf(ast);
     if ("CreateStmt" in ast && ast.CreateStmt.options) withoutOwnOptions(hostText, false);
     if ("CreateTableAsStmt" in ast && ast.CreateTableAsStmt.into?.options) withoutOwnOptions(hostText, false);
     if ("AlterTableStmt" in ast && ast.AlterTableStmt.objtype === "OBJECT_TABLE") checkAlteredOptions(hostText);

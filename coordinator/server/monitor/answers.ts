@@ -3,14 +3,18 @@ import { sessionOfQuery, userCancel } from "../../context/activity.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import type { Sessions } from "../session/sessions.ts";
 import { storable, type History } from "./history.ts";
+import type { StatementStatistics } from "./statement-statistics.ts";
 
 const SHOWN_CHARACTERS = 4_000;
 
 const IDLE_STATES = { I: "idle", T: "idle in transaction", E: "idle in transaction (aborted)" } as const;
 
-export function answerAboutSessions(sessions: Sessions, history: History): void {
+export function answerAboutSessions(sessions: Sessions, history: History, statistics: StatementStatistics): void {
   sessions.answer("sessions", () => sessions.clients().map(describeSession));
-  sessions.answer("query history", () => history.entries());
+  sessions.answer("query history", (request) => history.page(JSON.parse(request)));
+  sessions.answer("statement statistics", () => statistics.list());
+  sessions.answer("statement statistics info", () => statistics.info);
+  sessions.answer("reset statement statistics", (which) => statistics.reset(JSON.parse(which)));
   sessions.answer("running slices", async () =>
     (await sessions.cluster.runningTasks()).map((task) => ({ ...task, pid: sessionOfQuery(task.query) })),
   );

@@ -36,6 +36,6 @@ export class Basics {
 const MILLISECONDS: Readonly<Record<string, number>> = { s: 1_000, min: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** Reads a time as SHOW prints it. */
-function toMilliseconds(shown: string): number {
+export function toMilliseconds(shown: string): number {
   return parseInt(shown) * (MILLISECONDS[shown.replace(/^\d+/, "")] ?? 1);
 }

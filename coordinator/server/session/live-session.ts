@@ -16,6 +16,7 @@ import { Basics } from "./basics.ts";
 import type { CopyChannel, Notice, PreparedStatement, Session } from "../../context/session.ts";
 import type { Sessions } from "./sessions.ts";
 import { Transaction, type Outcome } from "../../context/host/transaction.ts";
+import { noteTargets } from "../../statements/targets.ts";
 import { route } from "./routing.ts";
 import { Notices } from "./notices.ts";
 import type { CalledRoutine } from "../../base/plan/routine.ts";
@@ -121,6 +122,7 @@ export class LiveSession implements Session {
       throw new SqlError(SQLSTATE.syntaxError, "cannot insert multiple commands into a prepared statement");
     }
     const [statement] = statements;
+    if (this.client && !this.transaction.hasFailed) await noteTargets(this, statement.ast);
     return (
       (await this.route(statement, parameterTypes)) ??
       hostStatement(this, statement, await this.host.describe(statement.hostText, parameterTypes))
@@ -200,12 +202,19 @@ export class LiveSession implements Session {
     if (this.#basics.version === this.version) this.#limitTime();
   }
 
+  /** The client's statement is about to run. */
+  async begin(statement: Statement): Promise<void> {
+    Object.assign(this.current, { isQuery: true, statement });
+    await this.services.observer.starting(this, statement);
+    if (!this.transaction.hasFailed) await noteTargets(this, statement.ast);
+  }
+
   finish(error?: SqlError): void {
     if (!this.isRunning) return;
     this.isRunning = false;
     this.current.end();
     this.services.admission.leave(this);
-    this.services.onStatementEnd(this, error);
+    this.services.observer.ended(this, error);
   }
 
   /** Stops what is left of the statement and aborts its transaction. Gives the error that the client is to see. */
@@ -243,6 +252,7 @@ export class LiveSession implements Session {
     await this.transaction.abandon();
     await this.cursors.closeAll();
     this.services.forget(this);
+    this.services.observer.left(this);
     await this.#notices.close();
   }
 

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { SQLSTATE, toSqlError, type SqlError } from "../../../proto/errors.ts";
 import { onAbort } from "../../../runtime/abort.ts";
+import type { Statement } from "../../base/syntax/parse.ts";
 import type { Cluster } from "../../context/cluster.ts";
 import type { Backend } from "../../../postgres/backend.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
@@ -14,11 +15,19 @@ import { Admission, type Places } from "./admission.ts";
 import { LiveSession, type Client } from "./live-session.ts";
 import type { Services, Session, StatementHandler } from "../../context/session.ts";
 
+/** Is told of clients' sessions, and of the end of any session's statement. */
+export interface SessionObserver {
+  loggedIn(session: LiveSession, method: string): Promise<void>;
+  starting(session: LiveSession, statement: Statement): Promise<void>;
+  ended(session: LiveSession, error?: SqlError): void;
+  left(session: LiveSession): void;
+}
+
 type Parts = Pick<Services, "cluster" | "storage" | "metrics" | "log" | "dataDirectory"> &
   Readonly<{
     host: HostServer;
     handlers: readonly StatementHandler<LiveSession>[];
-    onStatementEnd(session: LiveSession, error?: SqlError): void;
+    observer: SessionObserver;
     places: Places;
   }>;
 
@@ -38,7 +47,7 @@ export class Sessions implements Services {
   readonly host: HostServer;
   readonly handlers: readonly StatementHandler<LiveSession>[];
   readonly admission: Admission;
-  readonly onStatementEnd: Parts["onStatementEnd"];
+  readonly observer: SessionObserver;
   port?: number;
   readonly #open = new Map<number, LiveSession>();
   readonly #responders = new Map<string, Responder>();
@@ -52,7 +61,7 @@ export class Sessions implements Services {
     this.host = parts.host;
     this.handlers = parts.handlers;
     this.admission = new Admission(this, parts.places);
-    this.onStatementEnd = parts.onStatementEnd;
+    this.observer = parts.observer;
     const connections: Gauge = new Gauge({
       name: "damson_connections",
       help: "Clients that are logged in.",

@@ -98,7 +98,7 @@ export class Connection {
 
   async #logIn(login: Login): Promise<LiveSession> {
     const channel = this.#channel;
-    await this.#doorkeeper.check(channel, this.#address ?? "", login);
+    const method = await this.#doorkeeper.check(channel, this.#address ?? "", login);
     if (channel.isClosed) throw connectionLost();
     const backend = this.#sessions.host.connect();
     channel.onClose = () => (this.#session ? this.#session.terminate(connectionLost()) : backend.close());
@@ -117,6 +117,7 @@ export class Connection {
       terminate: (error) => this.end(error),
     };
     const session: LiveSession = (this.#session = this.#sessions.open(backend, login, client));
+    await this.#sessions.observer.loggedIn(session, method);
     void channel.write(backendKeyData(session.id, client.secret));
     void sendNow(readyForQuery("I"));
     return session;

@@ -110,7 +110,7 @@ export class ExtendedQuery {
     const { source } = bound;
     if (!source) return this.#reply(replies.EMPTY_QUERY);
     session.start(source.statement.text);
-    session.current.isQuery = !bound.portal;
+    if (!bound.portal) await session.begin(source.statement);
     if (bound.portal && session.transaction.hasFailed) throw failedTransaction();
     const returnsRows = source.description.fields !== undefined;
     session.isAlone = !this.#hasExecuted;
@@ -128,6 +128,7 @@ export class ExtendedQuery {
     bound.isSpent = !returnsRows;
     if (commits && !session.inTransactionBlock) await session.transaction.commitImplicit();
     this.#hasExecuted = session.transaction.isOpen;
+    session.current.tag = tag;
     this.#reply(tag === undefined ? replies.PORTAL_SUSPENDED : replies.commandComplete(tag));
     session.finish();
   }

@@ -31,12 +31,13 @@ export async function runSimpleQuery(session: LiveSession, channel: Channel, byt
   const { text } = session.current;
   for (const statement of statements) {
     session.start(session.isAlone ? text : statement.text);
-    session.current.isQuery = true;
     try {
+      await session.begin(statement);
       const portal = await open(session, channel, statement);
       const tag = await portal.fetch(Infinity, (messages) => channel.write(messages));
       // A client takes the tag for success, so a failure to commit has to come before it.
       if (statement === statements.at(-1)) await session.transaction.commitImplicit();
+      session.current.tag = tag;
       void channel.write(commandComplete(tag ?? ""));
     } catch (error) {
       throw repositioned(error, statement.offset);

@@ -23,6 +23,7 @@ import { parameterConstants } from "./parameters.ts";
 import { privilegeCheck } from "./privileges.ts";
 import { translateWithLocks } from "./row-locks.ts";
 import { withSegmentIds } from "./segment-id.ts";
+import { noteUsedTables } from "./used-tables.ts";
 
 export type BoundQuery = Readonly<{
   parameterTypes: readonly number[];
@@ -89,6 +90,7 @@ export async function bindQuery(
     },
     tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
     async instantiate(given, { willRun } = { willRun: true }) {
+      if (willRun) noteUsedTables(session, tree.nodes, catalog);
       // Planning needs the settings next, and asking now lets the three requests share a round trip.
       const [parameters] = await Promise.all([
         parameterConstants(session, catalog.types, parameterTypes, given),

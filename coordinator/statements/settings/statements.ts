@@ -6,6 +6,7 @@ import { rowsStatement, textField } from "../commands.ts";
 import type { StatementHandler } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { hostName } from "../../context/settings/definitions.ts";
+import { requireEffect, requireEffectiveLibraries } from "../../context/settings/refused.ts";
 import { canonicalValue, ownSetting } from "../../context/settings/values.ts";
 
 export const showHandler: StatementHandler = async (session, { ast }) => {
@@ -16,9 +17,16 @@ export const showHandler: StatementHandler = async (session, { ast }) => {
 
 /** The text that the host runs. A value is checked here, since the host takes any for a name with a dot. */
 export function withHostSettingNames({ ast, hostText }: Statement): string {
+  requireEffectOf(ast);
   const [prefix, set] = findSet(ast) ?? [];
   const clause = set && hostSetClause(set);
   return clause ? `${prefix} ${clause}` : hostText;
+}
+
+export function requireEffectOf(ast: Node): void {
+  if ("LoadStmt" in ast) requireEffectiveLibraries(ast.LoadStmt.filename ?? "");
+  const [, set] = findSet(ast) ?? [];
+  if (set?.kind === "VAR_SET_VALUE") requireEffect(set.name!, set.args!.map(valueOf).join(", "));
 }
 
 /** Undefined for one of PostgreSQL's own settings. */

@@ -53,18 +53,7 @@ CREATE TYPE pg_damson.past_query AS (
   query_id text, pid integer, usename name, datname name, query_start timestamptz, duration_ms float8, queued_ms float8,
   motion_bytes bigint, spill_bytes bigint, sqlstate text, error text, query text, plan text);
 
-CREATE FUNCTION pg_damson.answer_query_history(caller name, json) RETURNS json LANGUAGE sql BEGIN ATOMIC
-  SELECT json_agg(item) FROM json_array_elements(pg_damson.ask('query history')) item
-  LEFT JOIN pg_roles r ON rolname = item ->> 'usename' WHERE pg_damson.may_watch(caller, r.oid);
-END;
-
-CREATE FUNCTION pg_damson.query_history() RETURNS SETOF pg_damson.past_query LANGUAGE sql BEGIN ATOMIC
-  SELECT * FROM json_populate_recordset(NULL::pg_damson.past_query, pg_damson.request('query_history'));
-END;
-
-CREATE VIEW gp_query_history AS SELECT * FROM pg_damson.query_history();
-
-GRANT SELECT ON gp_running_slices, gp_query_history TO PUBLIC;
+GRANT SELECT ON gp_running_slices TO PUBLIC;
 
 -- PostgreSQL's rules for who may cancel whom. False if the process is none of the coordinator's sessions.
 CREATE FUNCTION pg_damson.answer_cancel(caller name, target json) RETURNS json LANGUAGE plpgsql AS $$
