@@ -7,10 +7,11 @@ import type { Progress } from "../coordinator/operations/backup/copying.ts";
 import { openRepository } from "../coordinator/operations/backup/repository.ts";
 import { hasServed } from "../coordinator/operations/backup/restore.ts";
 import { within } from "../runtime/abort.ts";
-import { PEER_TIMEOUT_MS, readPeerTls } from "../runtime/grpc.ts";
+import { PEER_TIMEOUT_MS } from "../runtime/grpc.ts";
 import {
   askCoordinator,
   COORDINATOR_LOST,
+  remoteCredentials,
   TAKEOVER_WAIT_MS,
   type BackupOrder,
   type BackupSummary,
@@ -79,9 +80,7 @@ function localTarget({ dataDir }: BackupFlags): Target {
 }
 
 async function remoteTarget(addresses: string, { tlsDir }: BackupFlags): Promise<Target> {
-  const secret = process.env.DAMSON_SECRET;
-  if (!secret) throw new Error("--coordinator needs the cluster's secret in DAMSON_SECRET");
-  const credentials = { secret, peerTls: tlsDir ? await readPeerTls(tlsDir) : undefined };
+  const credentials = await remoteCredentials(tlsDir);
   let leader = "";
   // Of a pair, only the leader answers.
   const ask = async (address: string): Promise<Status> => {

@@ -3,14 +3,14 @@ import { once } from "node:events";
 import { request, type IncomingMessage, type Server } from "node:http";
 import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
-import type { BackupOrder, BackupSummary, Status } from "./admin-client.ts";
+import type { BackupOrder, BackupSummary, Health, Status } from "./admin-client.ts";
 import { CONTROL_SOCKET } from "./data-directory.ts";
 import type { LocalAdmin } from "./local-admin.ts";
 
 type Order = Readonly<
-  { kind: "status" } | { kind: "switchover" } | { kind: "scale"; segments: number } | ({ kind: "backup" } & BackupOrder)
+  { kind: "status" } | { kind: "health" } | { kind: "switchover" } | { kind: "scale"; segments: number } | ({ kind: "backup" } & BackupOrder)
 >;
-type Replies = { status: Status; scale: Status; backup: BackupSummary; switchover: Readonly<{ leader: string }> };
+type Replies = { status: Status; health: Health; scale: Status; backup: BackupSummary; switchover: Readonly<{ leader: string }> };
 type ReplyTo<Given extends Order> = Replies[Given["kind"]];
 
 /** Orders wait until `ready` resolves. */
@@ -31,6 +31,8 @@ function carryOut(order: Order, admin: LocalAdmin, signal: AbortSignal): Promise
   switch (order.kind) {
     case "status":
       return admin.status();
+    case "health":
+      return admin.health();
     case "scale":
       return admin.scale(order.segments);
     case "switchover":

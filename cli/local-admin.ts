@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { ADMIN_ADDRESS_FILE } from "../proto/admin.ts";
-import { askCoordinator, COORDINATOR_LOST, type BackupOrder, type BackupSummary, type Status } from "./admin-client.ts";
+import { askCoordinator, COORDINATOR_LOST, type BackupOrder, type BackupSummary, type Health, type Status } from "./admin-client.ts";
 import type { LocalCluster } from "./local-cluster.ts";
 
 const WATCH_INTERVAL_MS = 500;
@@ -51,6 +51,10 @@ export class LocalAdmin {
     return { leader: await pair.switchOver() };
   }
 
+  health(): Promise<Health> {
+    return this.#ask<Health>((client, done) => client.health({}, done));
+  }
+
   /** Sees a resize to its end, whether or not whoever asked for it still waits. */
   async watch(): Promise<void> {
     if (this.#isWatching) return;
@@ -60,7 +64,7 @@ export class LocalAdmin {
     this.#isWatching = false;
   }
 
-  async #ask<Reply extends Status | BackupSummary>(
+  async #ask<Reply extends Status | BackupSummary | Health>(
     start: Parameters<typeof askCoordinator<Reply>>[2],
     signal?: AbortSignal,
   ): Promise<Reply> {

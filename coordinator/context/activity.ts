@@ -21,6 +21,18 @@ export function userCancel(): SqlError {
   return new SqlError(SQLSTATE.queryCanceled, "canceling statement due to user request");
 }
 
+export type TableWork = { scans: number; inserted: number; updated: number; deleted: number };
+
+/** `relid` is 0 for a query, and `totalBytes` unless the source is a file. */
+export type CopyProgress = {
+  readonly relid: number;
+  readonly command: "COPY FROM" | "COPY TO";
+  readonly type: "PIPE" | "FILE" | "PROGRAM";
+  readonly totalBytes: number;
+  bytes: number;
+  rows: number;
+};
+
 /** A session's work on one statement of its client. */
 export class Activity {
   readonly queryId: string;
@@ -41,6 +53,9 @@ export class Activity {
   tag?: string;
   readonly tablesRead = new Set<string>();
   readonly tablesWritten = new Set<string>();
+  /** By the oid of a table or a leaf partition. */
+  readonly tableWork = new Map<number, TableWork>();
+  copying?: CopyProgress;
   endedAt?: Date;
   readonly #controller = sharedController();
   readonly #parentLog: Logger;

@@ -93,6 +93,7 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
     const history = started(await History.open(dataDirectory, { milliseconds: ms(`${days}d`), bytes: megabytes * 2 ** 20 }, log));
     const statistics = started(new StatementStatistics(dataDirectory));
     await statistics.load();
+    const recorder = new Recorder(metrics, history, statistics);
     const places = {
       long: settings.coordinator.max_running_queries,
       short: settings.coordinator.max_running_short_queries,
@@ -105,11 +106,11 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
       log,
       metrics,
       dataDirectory,
-      observer: new Recorder(metrics, history, statistics),
+      observer: recorder,
       places,
       handlers: listHandlers(subscriptions),
     });
-    answerAboutSessions(sessions, history, statistics);
+    answerAboutSessions(sessions, recorder);
     const doorkeeper = await Logins.open(options, sessions);
     answerAboutSettings(sessions);
     answerAboutOptimizer(sessions);

@@ -38,7 +38,7 @@ it("refuses exactly the statements that a cluster refuses", async () => {
     "CREATE PROTOCOL own (readfunc = 'read_from_s3');",
     "ALTER ROLE damson DENY BETWEEN DAY 0 TIME '00:00:00' AND DAY 0 TIME '24:00:00';",
     "CREATE VIEW compressed AS SELECT relid FROM pg_appendonly;",
-    "CREATE VIEW bloated AS SELECT * FROM gp_toolkit.gp_bloat_diag;",
+    "CREATE VIEW bloated AS SELECT * FROM gp_toolkit.gp_bloat_expected_pages;",
     "CREATE VIEW gp_mine AS SELECT gp_opt_version() FROM pg_partitions, gp_toolkit.gp_stats_missing;",
     "SELECT FROM gp_mine, gp_dist_random('t');",
     "SELECT gp_execution_segment();",
@@ -100,13 +100,13 @@ it("finds the lines of what a function's body will be refused", async () => {
   const { findings } = await checkDump([
     "CREATE FUNCTION nightly() RETURNS void LANGUAGE plpgsql",
     "AS $$ DECLARE r record; BEGIN",
-    "  FOR r IN SELECT * FROM pg_stat_last_operation LOOP",
+    "  FOR r IN SELECT * FROM pg_stat_last_shoperation LOOP",
     "    SET gp_never_heard_of = on;",
     "  END LOOP;",
     "END $$;",
   ]);
   expect(findings).toEqual([
-    { verdict: "refused", message: 'when a function runs: there is no catalog "pg_stat_last_operation"', lines: [3] },
+    { verdict: "refused", message: 'when a function runs: there is no catalog "pg_stat_last_shoperation"', lines: [3] },
     { verdict: "refused", message: 'when a function runs: there is no setting "gp_never_heard_of"', lines: [4] },
   ]);
 });

@@ -8,6 +8,8 @@ import type { ClusterStatus as _damson_v1_ClusterStatus, ClusterStatus__Output a
 import type { Configuration as _damson_v1_Configuration, Configuration__Output as _damson_v1_Configuration__Output } from './damson/v1/Configuration.ts';
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from './damson/v1/Done.ts';
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
+import type { HealthLine as _damson_v1_HealthLine, HealthLine__Output as _damson_v1_HealthLine__Output } from './damson/v1/HealthLine.ts';
+import type { HealthReport as _damson_v1_HealthReport, HealthReport__Output as _damson_v1_HealthReport__Output } from './damson/v1/HealthReport.ts';
 import type { LiveSettings as _damson_v1_LiveSettings, LiveSettings__Output as _damson_v1_LiveSettings__Output } from './damson/v1/LiveSettings.ts';
 import type { Nothing as _damson_v1_Nothing, Nothing__Output as _damson_v1_Nothing__Output } from './damson/v1/Nothing.ts';
 import type { StatusRequest as _damson_v1_StatusRequest, StatusRequest__Output as _damson_v1_StatusRequest__Output } from './damson/v1/StatusRequest.ts';
@@ -26,6 +28,8 @@ export interface ProtoGrpcType {
       Configuration: MessageTypeDefinition<_damson_v1_Configuration, _damson_v1_Configuration__Output>
       Done: MessageTypeDefinition<_damson_v1_Done, _damson_v1_Done__Output>
       Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
+      HealthLine: MessageTypeDefinition<_damson_v1_HealthLine, _damson_v1_HealthLine__Output>
+      HealthReport: MessageTypeDefinition<_damson_v1_HealthReport, _damson_v1_HealthReport__Output>
       LiveSettings: MessageTypeDefinition<_damson_v1_LiveSettings, _damson_v1_LiveSettings__Output>
       Nothing: MessageTypeDefinition<_damson_v1_Nothing, _damson_v1_Nothing__Output>
       StatusRequest: MessageTypeDefinition<_damson_v1_StatusRequest, _damson_v1_StatusRequest__Output>

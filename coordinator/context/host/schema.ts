@@ -50,4 +50,6 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "definitions.sql",
   "foreign-keys.sql",
   "cluster-state.sql",
+  "last-operations.sql",
+  "activity-views.sql",
 ];

@@ -1,4 +1,5 @@
 // Statistics between the host's catalog and the coordinator's cache of it.
+import { noteOperation } from "./operations.ts";
 import { LRUCache } from "lru-cache";
 import type { ColumnStatistics } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
@@ -74,6 +75,7 @@ export async function saveStatistics(session: Session, oid: number, { rows, colu
   }));
   await Promise.all([
     session.host.trusted("SELECT pg_damson.write_row_counts($1::oid)", [oid]),
+    noteOperation(session, [oid], "ANALYZE"),
     session.host.trusted("SELECT pg_damson.write_statistics($1::oid, $2::float8, $3::json)", [
       oid,
       rows,

@@ -6,6 +6,8 @@ import type { AdminHandlers } from "../../../proto/generated/damson/v1/Admin.ts"
 import type { ClusterStatus } from "../../../proto/generated/damson/v1/ClusterStatus.ts";
 import { Admin, PROTOCOL } from "../../../proto/services.ts";
 import { formatAddress, listen, parseAddress, replying } from "../../../runtime/grpc.ts";
+import { readDisks } from "./disks.ts";
+import { reportHealth } from "./health.ts";
 import { Backups } from "../backup/backups.ts";
 import type { ClusterOptions, ManagedCluster } from "../../data/cluster/connect.ts";
 import { MirrorKeeper } from "../../data/cluster/mirror-keeper.ts";
@@ -42,6 +44,7 @@ export async function startAdmin(
   });
   const handlers: AdminHandlers = {
     Status: replying(async () => status()),
+    Health: replying(async () => ({ lines: await reportHealth(services, cluster, status(), await backups.lastSuccess()) })),
     Configure: replying(async ({ request }) => {
       anserWorkers.use(request.anserWorkers.map(parseAddress));
       membership.drain(request.draining);
@@ -56,6 +59,7 @@ export async function startAdmin(
       return backups.take(destination, { count, milliseconds }, caller.signal);
     }),
   };
+  services.answer("disks", () => readDisks(cluster));
   const endpoint = { host: options.internalHost, port: options.adminPort ?? 0 };
   const listener = await listen({ ...options, ...endpoint }, [[Admin.service, handlers]]);
   const backups = new Backups(services, { cluster, host });

@@ -30,6 +30,11 @@ export class Backups {
     this.#lastSuccess.set(Number(source.cluster.membership.options.state.get("lastBackup")) || 0);
   }
 
+  async lastSuccess(): Promise<Date | undefined> {
+    const seconds = (await this.#lastSuccess.get()).values[0]?.value;
+    return seconds ? new Date(seconds * 1000) : undefined;
+  }
+
   get isRunning(): boolean {
     return this.#queue.activeCount > 0;
   }

@@ -9,6 +9,7 @@ import { segmentConfiguration } from "../../data/cluster/segment-configuration.t
 import { takeSnapshot } from "../../data/storage/snapshot.ts";
 import type { Storage } from "../../context/storage.ts";
 import { listLiveFiles } from "./sweeper.ts";
+import { countScans, countWrites } from "../../data/storage/table-work.ts";
 import { keepPlacements, recordWrites } from "../../data/storage/writes.ts";
 import { AutomaticStatistics } from "./automatic-statistics.ts";
 import { withMoreKeys } from "../../data/catalog/constraints.ts";
@@ -32,7 +33,10 @@ export function openStorage(): OpenStorage {
     noteLocks: (session, leaves) => leaves.forEach((leaf) => transactions.of(session).locked.add(leaf)),
     isCrowded: (session, table) => transactions.of(session).isCrowded(table),
     awaitRoom: ({ database, current }) => started!.maintenance.flusher.awaitRoom(database, current.signal),
-    snapshot: (session, reads, rewritten) => takeSnapshot(session, reads, pins, rewritten),
+    snapshot(session, reads, rewritten) {
+      countScans(session, reads);
+      return takeSnapshot(session, reads, pins, rewritten);
+    },
     reserveFilePrefix(session) {
       const [prefix, release] = pins.reserve();
       session.onTransactionEnd(() => {
@@ -49,6 +53,7 @@ export function openStorage(): OpenStorage {
         if (!changes) await own.noteBuffered(written);
         return !changes;
       });
+      if (!changes && recording.rewritten === undefined) countWrites(session, written);
       return changes;
     },
     noteWrite: (session, table) => statistics.noteWrite(session, table),

@@ -1,15 +1,15 @@
-// What monitor.sql asks the coordinator.
+// What the monitoring views ask the coordinator.
 import { sessionOfQuery, userCancel } from "../../context/activity.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import type { Sessions } from "../session/sessions.ts";
-import { storable, type History } from "./history.ts";
-import type { StatementStatistics } from "./statement-statistics.ts";
+import { storable } from "./history.ts";
+import type { Recorder } from "./recorder.ts";
 
 const SHOWN_CHARACTERS = 4_000;
 
 const IDLE_STATES = { I: "idle", T: "idle in transaction", E: "idle in transaction (aborted)" } as const;
 
-export function answerAboutSessions(sessions: Sessions, history: History, statistics: StatementStatistics): void {
+export function answerAboutSessions(sessions: Sessions, { history, statistics, tables }: Recorder): void {
   sessions.answer("sessions", () => sessions.clients().map(describeSession));
   sessions.answer("query history", (request) => history.page(JSON.parse(request)));
   sessions.answer("statement statistics", () => statistics.list());
@@ -19,6 +19,10 @@ export function answerAboutSessions(sessions: Sessions, history: History, statis
     (await sessions.cluster.runningTasks()).map((task) => ({ ...task, pid: sessionOfQuery(task.query) })),
   );
   sessions.answer("groups", () => sessions.admission.describeGroups());
+  sessions.answer("table work", (database) => tables.of(Number(database)));
+  sessions.answer("copies", () =>
+    sessions.clients().flatMap(({ id, database, current }) => (current.copying ? [{ pid: id, database, ...current.copying }] : [])),
+  );
   sessions.answer("cancel", (pid) => {
     const session = sessions.find(Number(pid));
     session?.cancel(userCancel());

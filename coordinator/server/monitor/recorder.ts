@@ -12,20 +12,22 @@ import { maskMessage, maskStatement, speaksOfSecret } from "./secrets.ts";
 import { MOST_CHARACTERS, SessionLog } from "./session-log.ts";
 import { isAlwaysKept } from "./statement-class.ts";
 import type { StatementStatistics } from "./statement-statistics.ts";
+import { TableStatistics } from "./table-statistics.ts";
 
 const SLOW_MILLISECONDS = 1_000;
 
 /** Puts what clients do into the metrics, the log, the history and the statements' statistics. */
 export class Recorder implements SessionObserver {
-  readonly #history: History;
-  readonly #statistics: StatementStatistics;
+  readonly tables = new TableStatistics();
+  readonly history: History;
+  readonly statistics: StatementStatistics;
   readonly #logs = new WeakMap<LiveSession, SessionLog>();
   readonly #queries: Counter<"outcome">;
   readonly #duration: Histogram;
 
   constructor(metrics: Registry, history: History, statistics: StatementStatistics) {
-    this.#statistics = statistics;
-    this.#history = history;
+    this.statistics = statistics;
+    this.history = history;
     this.#queries = new Counter({
       name: "damson_queries_total",
       help: "Statements that clients have run, by outcome: success, error or canceled.",
@@ -57,6 +59,7 @@ export class Recorder implements SessionObserver {
     const { current: activity, user, database, services } = session;
     const log = this.#logs.get(session);
     if (error?.code === SQLSTATE.internalError) activity.log.error({ err: error.cause ?? error }, "internal error");
+    if (log) this.tables.add(log.databaseOid, activity.tableWork);
     if (!log || (!activity.isQuery && !error)) return;
     const outcome = !error ? "success" : error.code.startsWith("57") ? "canceled" : "error";
     const milliseconds = rounded(activity.milliseconds);
@@ -74,10 +77,10 @@ export class Recorder implements SessionObserver {
     const { statement, tag = "", plan, tablesRead, tablesWritten } = activity;
     if (statement && !error) {
       const rows = Number(/ (\d+)$/.exec(tag)?.[1] ?? 0);
-      this.#statistics.add(log.roleOid, log.databaseOid, statement, activity.milliseconds, rows);
+      this.statistics.add(log.roleOid, log.databaseOid, statement, activity.milliseconds, rows);
     }
     if (!error && !plan && tablesRead.size + tablesWritten.size === 0 && !isAlwaysKept(statement!.ast)) return;
-    this.#history.add({
+    this.history.add({
       query_id: activity.queryId,
       pid: session.id,
       usename: user,

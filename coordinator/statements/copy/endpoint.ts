@@ -29,8 +29,12 @@ export async function* receive(
   columns: number,
   signal: AbortSignal,
 ): AsyncGenerator<Buffer> {
-  if (filename === undefined) yield* clientOf(session).receive(format, columns);
-  else yield* is_program ? readProgram(filename, signal) : readLocalFile(filename, signal, FILE_HINT);
+  const { copying } = session.current;
+  const read = (name: string): AsyncIterable<Buffer> => (is_program ? readProgram(name, signal) : readLocalFile(name, signal, FILE_HINT));
+  for await (const bytes of filename === undefined ? clientOf(session).receive(format, columns) : read(filename)) {
+    if (copying) copying.bytes += bytes.length;
+    yield bytes;
+  }
 }
 
 /** Takes CopyData messages. */
@@ -39,8 +43,9 @@ export function send(
   { filename, is_program }: CopyStmt,
   format: Format,
   columns: number,
-  messages: AsyncIterable<Buffer>,
+  batches: AsyncIterable<Buffer>,
 ): Promise<void> {
+  const messages = counted(session, batches);
   if (filename === undefined) return clientOf(session).send(format, columns, messages);
   async function* content(): AsyncGenerator<Buffer> {
     for await (const batch of messages) yield Buffer.concat(bodiesOf(batch));
@@ -48,6 +53,15 @@ export function send(
   return is_program
     ? writeProgram(filename, content(), session.current.signal)
     : writeLocalFile(filename, content(), FILE_HINT);
+}
+
+async function* counted({ current: { copying } }: Session, batches: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const batch of batches) {
+    let rows = 0;
+    for (let start = 0; start < batch.length; start = endOf(batch, start)) rows++;
+    if (copying) Object.assign(copying, { rows: copying.rows + rows, bytes: copying.bytes + batch.length - rows * HEADER_BYTES });
+    yield batch;
+  }
 }
 
 export function bodiesOf(messages: Buffer): Buffer[] {

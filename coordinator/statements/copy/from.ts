@@ -16,6 +16,7 @@ import type { Column, IdSource } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { runQuery } from "../../execution/query/run.ts";
+import type { CopyProgress } from "../../context/activity.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { filter } from "../../planning/translate/build.ts";
@@ -89,7 +90,7 @@ export async function copyFrom(session: Session, statement: Statement, copy: Cop
               ? { kind: "binary", forms }
               : { kind: "coordinator", columns: described, format: chunkFormat(options) },
         }),
-        nextChunk: chunks && readAhead(chunks),
+        nextChunk: chunks && readAhead(chunks, session.current.copying),
         range: held?.range,
         decode: (question) => decodeOnHost(session, fields[question.field], subject, question),
         end: (rows) => void (rowsRead = rows),
@@ -156,14 +157,16 @@ function readChunks(
 }
 
 /** Keeps one chunk ready, so that the client sends while the segments parse. */
-function readAhead(chunks: AsyncGenerator<TextChunk>): () => Promise<TextChunk | undefined> {
+function readAhead(chunks: AsyncGenerator<TextChunk>, progress?: CopyProgress): () => Promise<TextChunk | undefined> {
   let next: Promise<IteratorResult<TextChunk>> | undefined;
   return async () => {
     const current = next ?? chunks.next();
     // Chained, so that once the input has failed nobody takes it for finished.
     next = current.then((result) => (result.done ? result : chunks.next()));
     next.catch(() => undefined);
-    return (await current).value;
+    const chunk: TextChunk | undefined = (await current).value;
+    if (chunk && progress) progress.rows = chunk.firstLine - 1;
+    return chunk;
   };
 }
 

@@ -14,6 +14,7 @@ import type { Statement } from "../../base/syntax/parse.ts";
 import { checkEndpoint } from "./endpoint.ts";
 import { copyFrom } from "./from.ts";
 import { isParquet, parseCopyOptions } from "./options.ts";
+import { withProgress } from "./progress.ts";
 import { copiedColumns, spellRelation } from "./target.ts";
 import { copyTo } from "./to.ts";
 
@@ -60,7 +61,7 @@ async function prepareTable(
     const locked = (await findRelation(session, nameOf(copy.relation!)))!;
     const table = (await describeTables(session, [locked])).get(locked);
     if (!table) throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, `table ${name} was replaced during COPY`);
-    return copyFrom(session, statement, copy, table);
+    return withProgress(session, copy, () => copyFrom(session, statement, copy, table));
   });
 }
 
@@ -92,5 +93,6 @@ export async function exportQuery(
   const names = bound.fields.map(({ name }) => name);
   await checkEndpoint(session, copy);
   const options = await parseCopyOptions(session, statement, copy, names);
-  return copyTo(session, copy, await bound.instantiate(parameters), names, options);
+  const query = await bound.instantiate(parameters);
+  return withProgress(session, copy, () => copyTo(session, copy, query, names, options));
 }

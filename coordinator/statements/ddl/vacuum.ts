@@ -6,6 +6,7 @@ import { requireOwnTransaction } from "../commands.ts";
 import { findDistributed, nameOf, quoteName } from "../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../data/manifest/tables.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
+import { noteOperation } from "../../data/catalog/operations.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** Leaves to the host a VACUUM that names only the host's own tables, or one that does not exist. */
@@ -29,6 +30,7 @@ export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promi
       await session.services.withSession(session.database, (other) => manifestOf(other).history.erase(relations, role));
       await storage.vacuum(session, []);
     }
+    await noteOperation(session, relations, "VACUUM");
     if (asksFor("analyze")) {
       const targets = named.map(({ va_cols }, index) => {
         const columns = nodesOf(va_cols, "String").map(({ sval }) => quoteIdentifier(sval!));

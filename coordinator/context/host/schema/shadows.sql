@@ -29,6 +29,7 @@ SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF TG_OP <> 'TRUNCATE' THEN PERFORM pg_damson.refuse('writing to', TG_RELID); END IF;
   PERFORM pg_damson.forget_rows(ARRAY[TG_RELID]);
+  PERFORM pg_damson.note_operation('pg_class'::regclass, TG_RELID, 'TRUNCATE', '');
   RETURN NULL;
 END $$;
 REVOKE ALL ON FUNCTION pg_damson.guard_write FROM PUBLIC;

@@ -5,16 +5,18 @@ import { Tokens } from "../../../base/syntax/greenplum/tokens.ts";
 import { findRelation, nameOf, quoteName } from "../../../data/catalog/names.ts";
 import type { RelationName } from "../../../base/plan/table.ts";
 import { nodesOf } from "../../../base/syntax/tree.ts";
+import { noteOperation } from "../../../data/catalog/operations.ts";
 import { manifestOf } from "../../../data/manifest/manifest.ts";
 
 /** GRANT or REVOKE on a list of tables, to which it adds their classic partitions. */
-export async function grantOnTables(session: Session, text: string, { objects }: GrantStmt): Promise<string> {
+export async function grantOnTables(session: Session, text: string, { objects, is_grant }: GrantStmt): Promise<string> {
   const tables = nodesOf(objects, "RangeVar");
   const partitions: RelationName[] = [];
-  for (const table of tables)
-    partitions.push(
-      ...(await manifestOf(session).tables.classicPartitions(await findRelation(session, nameOf(table)))),
-    );
+  for (const table of tables) {
+    const oid = await findRelation(session, nameOf(table));
+    partitions.push(...(await manifestOf(session).tables.classicPartitions(oid)));
+    if (oid !== undefined) await noteOperation(session, [oid], "PRIVILEGE", is_grant ? "GRANT" : "REVOKE");
+  }
   if (partitions.length === 0) return (await session.host.query(text)).tag;
   const tokens = new Tokens(text);
   tokens.moveTo(tables.at(-1)!.location!);

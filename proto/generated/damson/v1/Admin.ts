@@ -6,6 +6,7 @@ import type { BackupReply as _damson_v1_BackupReply, BackupReply__Output as _dam
 import type { BackupRequest as _damson_v1_BackupRequest, BackupRequest__Output as _damson_v1_BackupRequest__Output } from '../../damson/v1/BackupRequest.ts';
 import type { ClusterStatus as _damson_v1_ClusterStatus, ClusterStatus__Output as _damson_v1_ClusterStatus__Output } from '../../damson/v1/ClusterStatus.ts';
 import type { Configuration as _damson_v1_Configuration, Configuration__Output as _damson_v1_Configuration__Output } from '../../damson/v1/Configuration.ts';
+import type { HealthReport as _damson_v1_HealthReport, HealthReport__Output as _damson_v1_HealthReport__Output } from '../../damson/v1/HealthReport.ts';
 import type { StatusRequest as _damson_v1_StatusRequest, StatusRequest__Output as _damson_v1_StatusRequest__Output } from '../../damson/v1/StatusRequest.ts';
 
 export interface AdminClient extends grpc.Client {
@@ -27,6 +28,15 @@ export interface AdminClient extends grpc.Client {
   configure(argument: _damson_v1_Configuration, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_ClusterStatus__Output>): grpc.ClientUnaryCall;
   configure(argument: _damson_v1_Configuration, callback: grpc.requestCallback<_damson_v1_ClusterStatus__Output>): grpc.ClientUnaryCall;
   
+  Health(argument: _damson_v1_StatusRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  Health(argument: _damson_v1_StatusRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  Health(argument: _damson_v1_StatusRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  Health(argument: _damson_v1_StatusRequest, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  health(argument: _damson_v1_StatusRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  health(argument: _damson_v1_StatusRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  health(argument: _damson_v1_StatusRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  health(argument: _damson_v1_StatusRequest, callback: grpc.requestCallback<_damson_v1_HealthReport__Output>): grpc.ClientUnaryCall;
+  
   Status(argument: _damson_v1_StatusRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_ClusterStatus__Output>): grpc.ClientUnaryCall;
   Status(argument: _damson_v1_StatusRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_ClusterStatus__Output>): grpc.ClientUnaryCall;
   Status(argument: _damson_v1_StatusRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_ClusterStatus__Output>): grpc.ClientUnaryCall;
@@ -43,6 +53,8 @@ export interface AdminHandlers extends grpc.UntypedServiceImplementation {
   
   Configure: grpc.handleUnaryCall<_damson_v1_Configuration__Output, _damson_v1_ClusterStatus>;
   
+  Health: grpc.handleUnaryCall<_damson_v1_StatusRequest__Output, _damson_v1_HealthReport>;
+  
   Status: grpc.handleUnaryCall<_damson_v1_StatusRequest__Output, _damson_v1_ClusterStatus>;
   
 }
@@ -50,5 +62,6 @@ export interface AdminHandlers extends grpc.UntypedServiceImplementation {
 export interface AdminDefinition extends grpc.ServiceDefinition {
   Backup: MethodDefinition<_damson_v1_BackupRequest, _damson_v1_BackupReply, _damson_v1_BackupRequest__Output, _damson_v1_BackupReply__Output>
   Configure: MethodDefinition<_damson_v1_Configuration, _damson_v1_ClusterStatus, _damson_v1_Configuration__Output, _damson_v1_ClusterStatus__Output>
+  Health: MethodDefinition<_damson_v1_StatusRequest, _damson_v1_HealthReport, _damson_v1_StatusRequest__Output, _damson_v1_HealthReport__Output>
   Status: MethodDefinition<_damson_v1_StatusRequest, _damson_v1_ClusterStatus, _damson_v1_StatusRequest__Output, _damson_v1_ClusterStatus__Output>
 }
