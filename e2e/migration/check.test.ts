@@ -53,6 +53,8 @@ it("refuses exactly the statements that a cluster refuses", async () => {
     "CREATE TABLE slanted (a int) WITH (orientation=diagonal) DISTRIBUTED BY (a);",
     "ALTER TABLE by_row SET (compresstype=gzip);",
     ...[
+      "location_uris 'pxf://a?PROFILE=hive', format 'custom', format_type 'b', formatter 'pxfwritable_import'",
+      "location_uris 'pxf://a?PROFILE=hdfs:csv', format 'csv', header 'true'",
       "command 'true', format 'csv', force_not_null 'Order,user', reject_limit '5', reject_limit_type 'percentage'",
       "location_uris 'file://localhost/a', format 'custom', formatter 'fixedwidth_in'",
       "location_uris 'gphdfs://a/b', format 'text'",

@@ -33,6 +33,7 @@ export const pxfProtocol: Protocol<VirtualSegment> = {
   validate(location, table, use) {
     const { options, encoding, isBinary } = targetOfLocation(location, table);
     const { formatter } = table.options;
+    refuseWrittenHeader(table, use);
     if (formatter !== undefined && formatter.endsWith("export") !== (use === "write"))
       throw new SqlError(SQLSTATE.syntaxError, `the formatter ${formatter} cannot ${use}`);
     if (isBinary && encoding !== "UTF8") throw unsupported(`${formatter} with an ENCODING other than UTF8`);
@@ -51,7 +52,8 @@ export const pxfWrappers: readonly ForeignDataWrapper<VirtualSegment>[] = CONNEC
   name: `${connector}_pxf_fdw`,
   options: [...SERVICE_OPTIONS, ...FDW_OPTIONS],
   takesAnyOption: true,
-  validate(table) {
+  validate(table, use) {
+    refuseWrittenHeader(table, use);
     targetOfTable(connector, table);
     return {
       access: ["network"],
@@ -65,6 +67,12 @@ export const pxfWrappers: readonly ForeignDataWrapper<VirtualSegment>[] = CONNEC
   scan: (split, request, signal) => read(targetOfTable(connector, request.table), split, request, signal),
   write: (request, signal) => write(targetOfTable(connector, request.table), request, signal),
 }));
+
+function refuseWrittenHeader({ format }: ForeignTable, use: string): void {
+  if (use === "write" && format.kind === "delimited" && format.dialect.header !== "none") {
+    throw unsupported("writing a header through PXF");
+  }
+}
 
 export function pxfPushdown({ options, columns }: ForeignTable): Traits["pushdown"] {
   if (/^(true|on|t|1)$/i.test(options.disable_ppd ?? "")) return undefined;
@@ -97,14 +105,16 @@ async function* read(
 ): AsyncGenerator<Batch> {
   const url = new URL("/pxf/read", target.url);
   const response = await checked(await send(url, { headers: pxfHeaders(target, request, segment), signal }), url);
-  const { columns, options } = request.table;
+  const { columns, options, format: own } = request.table;
   const body = bodyOf(response, url, signal);
   if (target.isBinary) {
     for await (const rows of readWritables(body, columns)) yield { rows };
     return;
   }
   const delimited = options.formatter === DELIMITED && parseDelimitedOptions(options, target.encoding);
-  yield { file: `pxf://${target.resource}`, read: () => (delimited ? delimitedToCsv(body, delimited) : body) };
+  // Only the server knows where each file starts, so it is the one to skip headers.
+  const format = own.kind === "delimited" ? { ...own, dialect: { ...own.dialect, header: "none" as const } } : own;
+  yield { file: `pxf://${target.resource}`, format, read: () => (delimited ? delimitedToCsv(body, delimited) : body) };
 }
 
 async function write(target: PxfTarget, request: WriteRequest, signal: AbortSignal): Promise<void> {
@@ -166,7 +176,7 @@ function target(table: ForeignTable, resource: string, options: Readonly<Record<
   if (format.kind !== "delimited")
     throw unsupported("this format with PXF", { hint: "The profile says what PXF reads." });
   const { delimiter, quote, escape, null: nullText, header, csv, newline, encoding } = format.dialect;
-  if (header !== "none") throw unsupported("HEADER with PXF", { hint: "Use PXF's SKIP_HEADER_COUNT option." });
+  if (header === "match") throw unsupported("HEADER MATCH with PXF");
   const badName = Object.keys(options).find((name) => !/^[\w.-]+$/.test(name));
   if (badName !== undefined) throw new SqlError(SQLSTATE.fdwInvalidOptionName, `invalid PXF option "${badName}"`);
   // Only the built-in server, which has no owner to choose, lets a table say where the service is.
@@ -180,6 +190,7 @@ function target(table: ForeignTable, resource: string, options: Readonly<Record<
     ...{ format: csv ? "csv" : "text", delimiter: delimiter ?? "OFF", escape: escape ?? "OFF", null: nullText },
     ...(csv && { quote }),
     ...(newline && { newline }),
+    ...(header === "skip" && { skip_header_count: "1" }),
   };
   const { formatter } = table.options;
   const isBinary = formatter?.startsWith("pxfwritable") ?? false;
