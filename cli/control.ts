@@ -8,9 +8,19 @@ import { CONTROL_SOCKET } from "./data-directory.ts";
 import type { LocalAdmin } from "./local-admin.ts";
 
 type Order = Readonly<
-  { kind: "status" } | { kind: "health" } | { kind: "switchover" } | { kind: "scale"; segments: number } | ({ kind: "backup" } & BackupOrder)
+  | { kind: "status" }
+  | { kind: "health" }
+  | { kind: "switchover" }
+  | { kind: "scale"; segments: number }
+  | ({ kind: "backup" } & BackupOrder)
 >;
-type Replies = { status: Status; health: Health; scale: Status; backup: BackupSummary; switchover: Readonly<{ leader: string }> };
+type Replies = {
+  status: Status;
+  health: Health;
+  scale: Status;
+  backup: BackupSummary;
+  switchover: Readonly<{ leader: string }>;
+};
 type ReplyTo<Given extends Order> = Replies[Given["kind"]];
 
 /** Orders wait until `ready` resolves. */

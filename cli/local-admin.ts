@@ -3,7 +3,14 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { ADMIN_ADDRESS_FILE } from "../proto/admin.ts";
-import { askCoordinator, COORDINATOR_LOST, type BackupOrder, type BackupSummary, type Health, type Status } from "./admin-client.ts";
+import {
+  askCoordinator,
+  COORDINATOR_LOST,
+  type BackupOrder,
+  type BackupSummary,
+  type Health,
+  type Status,
+} from "./admin-client.ts";
 import type { LocalCluster } from "./local-cluster.ts";
 
 const WATCH_INTERVAL_MS = 500;

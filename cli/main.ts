@@ -34,7 +34,10 @@ program
   .command("status")
   .description("print a running cluster's health, and exit with 1 if anything needs attention")
   .option("--data-dir <folder>", "the folder of a cluster on this machine", ".damson")
-  .option("--coordinator <addresses>", "host:port of another cluster's --admin-port, or of its two; needs DAMSON_SECRET")
+  .option(
+    "--coordinator <addresses>",
+    "host:port of another cluster's --admin-port, or of its two; needs DAMSON_SECRET",
+  )
   .option("--tls-dir <folder>", "ca.crt, tls.crt and tls.key, if that cluster uses mutual TLS")
   .action(async (flags) => (await import("./status.ts")).status(flags));
 

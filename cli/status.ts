@@ -10,7 +10,8 @@ export async function status({ dataDir, coordinator, tlsDir }: StatusFlags): Pro
   const { lines } = await (coordinator ? askLeader(coordinator, tlsDir) : controlOf(dataDir)({ kind: "health" }));
   const troubled = lines.filter(({ needsAttention }) => needsAttention).map(({ topic }) => topic);
   console.log(troubled.length > 0 ? `Damson needs attention: ${troubled.join(", ")}.` : "Damson is healthy.");
-  for (const { topic, text, needsAttention } of lines) console.log(`${needsAttention ? "!" : " "} ${topic.padEnd(12)}${text}`);
+  for (const { topic, text, needsAttention } of lines)
+    console.log(`${needsAttention ? "!" : " "} ${topic.padEnd(12)}${text}`);
   if (troubled.length > 0) process.exitCode = 1;
 }
 

@@ -75,7 +75,10 @@ export interface Session {
   readonly services: Services;
   readonly host: Host;
   /** The running statement. `signal` aborts with the `SqlError` that the client is to see. */
-  readonly current: Pick<Activity, "queryId" | "text" | "signal" | "log" | "account" | "noteTable" | "tableWork" | "copying" | "share">;
+  readonly current: Pick<
+    Activity,
+    "queryId" | "text" | "signal" | "log" | "account" | "noteTable" | "tableWork" | "copying" | "share"
+  >;
   readonly copy?: CopyChannel;
   /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
   readonly inTransactionBlock: boolean;

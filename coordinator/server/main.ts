@@ -90,7 +90,9 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
     await markServed(dataDirectory);
     const storage = started(openStorage());
     const { query_history_days: days, query_history_megabytes: megabytes } = settings.coordinator;
-    const history = started(await History.open(dataDirectory, { milliseconds: ms(`${days}d`), bytes: megabytes * 2 ** 20 }, log));
+    const history = started(
+      await History.open(dataDirectory, { milliseconds: ms(`${days}d`), bytes: megabytes * 2 ** 20 }, log),
+    );
     const statistics = started(new StatementStatistics(dataDirectory));
     await statistics.load();
     const recorder = new Recorder(metrics, history, statistics);

@@ -194,7 +194,10 @@ describe("PXF", () => {
   afterAll(() => pxf.stop());
 
   it("has the server skip each file's header", async () => {
-    pxf.resources.set("titled", Array.from({ length: 7 }, (_, at) => `id,name\n${csvRows(10 * at, 10 * at + 10)}`));
+    pxf.resources.set(
+      "titled",
+      Array.from({ length: 7 }, (_, at) => `id,name\n${csvRows(10 * at, 10 * at + 10)}`),
+    );
     const clauses = `FORMAT 'CSV' (HEADER) OPTIONS (pxf_host '127.0.0.1', pxf_port '${pxf.port}')`;
     expect(await run(checksumOf(await external("pxf://titled?PROFILE=hdfs:csv", clauses)))).toEqual(eachOnce(70));
   });

@@ -42,7 +42,10 @@ export async function startPxf(pace?: () => Promise<void>): Promise<PxfServer> {
         .map((field, at) => ((wanted?.includes(at) ?? true) ? field : ""))
         .join();
     for (const [at, whole] of fragments.entries()) {
-      const fragment = whole.split("\n").slice(Number(headers["options-skip_header_count"] ?? 0)).join("\n");
+      const fragment = whole
+        .split("\n")
+        .slice(Number(headers["options-skip_header_count"] ?? 0))
+        .join("\n");
       if ((at + (session % count) + command) % count !== segment) continue;
       await pace?.();
       response.write(wanted && headers["options-format"] ? fragment.replace(/.+/g, projected) : fragment, "latin1");

@@ -9,7 +9,11 @@ let cluster: TestCluster;
 let owner: pg.Client;
 
 const urlOf = (role: string) => cluster.url().replace("damson@", `${role}@`);
-const codeOf = (client: pg.Client, sql: string) => client.query(sql).then(() => "done", ({ code }) => code);
+const codeOf = (client: pg.Client, sql: string) =>
+  client.query(sql).then(
+    () => "done",
+    ({ code }) => code,
+  );
 
 /** The log's records about a session, once it has ended. */
 async function loggedBy(role: string, work: (client: pg.Client) => Promise<unknown>) {
@@ -25,7 +29,11 @@ async function loggedBy(role: string, work: (client: pg.Client) => Promise<unkno
 
 beforeAll(async () => {
   const settings = ["log_connections=on", "log_disconnections=on"].flatMap((setting) => ["--set", setting]);
-  cluster = await startCluster({ segments: 1, flags: ["--anser-workers", "0", ...settings], env: { DAMSON_LOG_LEVEL: "debug" } });
+  cluster = await startCluster({
+    segments: 1,
+    flags: ["--anser-workers", "0", ...settings],
+    env: { DAMSON_LOG_LEVEL: "debug" },
+  });
   owner = await connect(cluster.url());
   await owner.query(`CREATE ROLE ann LOGIN; CREATE SCHEMA shop; GRANT ALL ON SCHEMA shop TO ann;
     CREATE TABLE shop.pay (n int); CREATE TABLE shop."Big Sales" AS SELECT n FROM generate_series(1, 9) n;
@@ -76,8 +84,19 @@ it("logs connections, and statements as the settings ask", async () => {
     await client.query("SELECT pg_sleep($1)", [0.06]);
   });
   const statements = (kind: string) => records.filter(({ msg }) => msg === kind).map(({ statement }) => statement);
-  expect(records[0]).toMatchObject({ msg: "connection authorized", user: "damson", address: "127.0.0.1", method: "trust" });
-  expect(statements("statement")).toEqual(["CREATE TABLE one (n int)", "DELETE FROM one", "EXECUTE p", "SELECT 2", "COMMIT"]);
+  expect(records[0]).toMatchObject({
+    msg: "connection authorized",
+    user: "damson",
+    address: "127.0.0.1",
+    method: "trust",
+  });
+  expect(statements("statement")).toEqual([
+    "CREATE TABLE one (n int)",
+    "DELETE FROM one",
+    "EXECUTE p",
+    "SELECT 2",
+    "COMMIT",
+  ]);
   expect(statements("duration")).toEqual(["SELECT pg_sleep($1)"]);
   expect(await withClient(urlOf("ann"), (ann) => codeOf(ann, "SET log_statement = none"))).toBe("42501");
 });
@@ -94,7 +113,9 @@ it("counts statements for pg_stat_statements", async () => {
     expect(await value(ann, counted)).toBe("<insufficient privilege>");
     expect(await codeOf(ann, "SELECT pg_stat_statements_reset()")).toBe("42501");
   });
-  expect((await postgresTool("pg_dump", ["-s", cluster.url()])).stdout).not.toMatch(/pg_damson|gp_query_history_since/);
+  expect((await postgresTool("pg_dump", ["-s", cluster.url()])).stdout).not.toMatch(
+    /CREATE (FUNCTION|EVENT)|gp_disk_free|pg_stat_last/,
+  );
 });
 
 it("records no password of a role, a user mapping or a subscription", async () => {
@@ -108,7 +129,9 @@ it("records no password of a role, a user mapping or a subscription", async () =
     "ALTER SUBSCRIPTION feed CONNECTION 'host=127.0.0.1 password=x hunter2'",
   ];
   const records = await loggedBy("damson", async (client) => {
-    await client.query("SET log_statement = 'all'; SET log_min_duration_statement = 0; SET log_min_error_statement = error");
+    await client.query(
+      "SET log_statement = 'all'; SET log_min_duration_statement = 0; SET log_min_error_statement = error",
+    );
     for (const sql of statements) await codeOf(client, sql);
   });
   const kept = await rows(owner, "SELECT query, error FROM gp_query_history WHERE pid = $1 AND query !~ 'SET log'", [
@@ -119,8 +142,16 @@ it("records no password of a role, a user mapping or a subscription", async () =
   expect(records.filter(({ msg, statement }) => msg === "statement" && statement.includes("***"))).toHaveLength(6);
   const folder = join(cluster.dataDirectory, "coordinator", "query-history");
   const files = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
-  const counted = await psql(cluster.url(), "CREATE EXTENSION IF NOT EXISTS pg_stat_statements; TABLE pg_stat_statements");
-  expect([cluster.logs(), ...files, counted].join("\n").split("\n").filter((line) => line.includes("hunter2"))).toEqual([]);
+  const counted = await psql(
+    cluster.url(),
+    "CREATE EXTENSION IF NOT EXISTS pg_stat_statements; TABLE pg_stat_statements",
+  );
+  expect(
+    [cluster.logs(), ...files, counted]
+      .join("\n")
+      .split("\n")
+      .filter((line) => line.includes("hunter2")),
+  ).toEqual([]);
 });
 
 it.each([

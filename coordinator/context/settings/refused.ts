@@ -13,7 +13,10 @@ const HINTS: readonly (readonly [names: RegExp, hint: string])[] = [
   [/^pg_stat_statements\./, "pg_stat_statements keeps the 5,000 top-level statements that ran last."],
   [/^(ssl(_\w+)?|listen_addresses|port|unix_socket_\w+)$/, "Use --listen, --port and the --tls flags."],
   [/^((hba|ident)_file|authentication_timeout|krb_\w+|auth_delay\..+)$/, "Use login rules: --hba."],
-  [/^(archive_(mode|command|library|timeout)|restore_command)$/, "The WAL does not hold the tables. Use damson backup."],
+  [
+    /^(archive_(mode|command|library|timeout)|restore_command)$/,
+    "The WAL does not hold the tables. Use damson backup.",
+  ],
   [/^temp_file_limit$/, "Use --scratch-limit."],
 ];
 

@@ -3,7 +3,13 @@ import { requireEffect } from "./refused.ts";
 import { canonicalValue, ownSetting } from "./values.ts";
 
 /** Settings of the coordinator itself, which are given at start and which no session can change. */
-const DEFAULTS = { max_running_queries: 8, max_running_short_queries: 16, scrub_interval: 60, query_history_days: 7, query_history_megabytes: 256 };
+const DEFAULTS = {
+  max_running_queries: 8,
+  max_running_short_queries: 16,
+  scrub_interval: 60,
+  query_history_days: 7,
+  query_history_megabytes: 256,
+};
 
 export type ServerSettings = Readonly<{
   coordinator: typeof DEFAULTS;

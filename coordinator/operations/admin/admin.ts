@@ -44,7 +44,9 @@ export async function startAdmin(
   });
   const handlers: AdminHandlers = {
     Status: replying(async () => status()),
-    Health: replying(async () => ({ lines: await reportHealth(services, cluster, status(), await backups.lastSuccess()) })),
+    Health: replying(async () => ({
+      lines: await reportHealth(services, cluster, status(), await backups.lastSuccess()),
+    })),
     Configure: replying(async ({ request }) => {
       anserWorkers.use(request.anserWorkers.map(parseAddress));
       membership.drain(request.draining);

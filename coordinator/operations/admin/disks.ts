@@ -8,8 +8,18 @@ const ANSWER_MS = 5_000;
 /** Of the segments that answer promptly. */
 export async function readDisks(cluster: ManagedCluster): Promise<(SegmentDescription & DiskUse)[]> {
   const read = async (segment: SegmentDescription): Promise<(SegmentDescription & DiskUse)[]> => {
-    const disk = await within(ANSWER_MS, cluster.files.diskUse(segment.segment).catch(() => undefined));
+    const disk = await within(
+      ANSWER_MS,
+      cluster.files.diskUse(segment.segment).catch(() => undefined),
+    );
     return disk ? [{ ...disk, ...segment }] : [];
   };
-  return (await Promise.all(cluster.describe().filter(({ up }) => up).map(read))).flat();
+  return (
+    await Promise.all(
+      cluster
+        .describe()
+        .filter(({ up }) => up)
+        .map(read),
+    )
+  ).flat();
 }

@@ -49,7 +49,11 @@ function query(services: Services, database: string, sql: string): Promise<reado
   return services.withSession(database, (session) => session.host.trusted(sql), AbortSignal.timeout(QUERY_MS));
 }
 
-async function processes(services: Services, cluster: ManagedCluster, { anserWorkersUp }: ClusterStatus): Promise<Line> {
+async function processes(
+  services: Services,
+  cluster: ManagedCluster,
+  { anserWorkersUp }: ClusterStatus,
+): Promise<Line> {
   const segments = cluster.describe();
   const down = segments.filter(({ up }) => !up).map(({ segment }) => segment);
   const sql = "SELECT status = 'u' AND mode = 's' FROM gp_segment_configuration WHERE content = -1 AND role = 'm'";
@@ -65,13 +69,18 @@ async function processes(services: Services, cluster: ManagedCluster, { anserWor
 
 function resize({ targetSegments, tablesDone, tablesTotal, blockedBy, lastError }: ClusterStatus): Line {
   const note = blockedBy ? `; waiting for ${blockedBy}` : lastError ? `; trying again after: ${lastError}` : "";
-  return { text: `to ${targetSegments} segments, ${tablesDone} of ${tablesTotal} tables moved${note}`, needsAttention: !!lastError };
+  return {
+    text: `to ${targetSegments} segments, ${tablesDone} of ${tablesTotal} tables moved${note}`,
+    needsAttention: !!lastError,
+  };
 }
 
 function copies({ mirrors, unmirroredFiles, downSegments = [] }: ClusterStatus): Line {
   if (!mirrors) return { text: "one of each file: mirrors are off" };
-  if (downSegments.length > 0) return { text: "the copies on a segment that is down are out of reach", needsAttention: true };
-  if (Number(unmirroredFiles) > 0) return { text: `${unmirroredFiles} files lack their second copy`, needsAttention: true };
+  if (downSegments.length > 0)
+    return { text: "the copies on a segment that is down are out of reach", needsAttention: true };
+  if (Number(unmirroredFiles) > 0)
+    return { text: `${unmirroredFiles} files lack their second copy`, needsAttention: true };
   return { text: "two of each file" };
 }
 

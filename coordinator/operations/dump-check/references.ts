@@ -11,7 +11,9 @@ const SYSTEM_COLUMNS = ["xmin", "xmax", "cmin", "cmax"];
 /** The views and functions that Damson's own scripts create. */
 export async function builtInNames(): Promise<Set<string>> {
   const scripts = (await readScripts()).map(({ text }) => text).join("\n");
-  return new Set([...scripts.matchAll(/^CREATE (?:OR REPLACE )?(?:VIEW|FUNCTION) (?:\w+\.)?(\w+)/gm)].map(([, name]) => name));
+  return new Set(
+    [...scripts.matchAll(/^CREATE (?:OR REPLACE )?(?:VIEW|FUNCTION) (?:\w+\.)?(\w+)/gm)].map(([, name]) => name),
+  );
 }
 
 /** `known` gains the names that the statement defines. */

@@ -21,7 +21,9 @@ export function answerAboutSessions(sessions: Sessions, { history, statistics, t
   sessions.answer("groups", () => sessions.admission.describeGroups());
   sessions.answer("table work", (database) => tables.of(Number(database)));
   sessions.answer("copies", () =>
-    sessions.clients().flatMap(({ id, database, current }) => (current.copying ? [{ pid: id, database, ...current.copying }] : [])),
+    sessions
+      .clients()
+      .flatMap(({ id, database, current }) => (current.copying ? [{ pid: id, database, ...current.copying }] : [])),
   );
   sessions.answer("cancel", (pid) => {
     const session = sessions.find(Number(pid));

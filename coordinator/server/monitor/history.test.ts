@@ -30,7 +30,9 @@ test("keeps the latest entries that fit its size, in order, across a restart", a
   const kept = await queriesOf(await History.open(folder, retention, pino()));
   expect(kept.length).toBeGreaterThan(3_500);
   expect(kept).toEqual(queries.slice(-kept.length));
-  const sizes = readdirSync(join(folder, HISTORY_FOLDER)).map((name) => statSync(join(folder, HISTORY_FOLDER, name)).size);
+  const sizes = readdirSync(join(folder, HISTORY_FOLDER)).map(
+    (name) => statSync(join(folder, HISTORY_FOLDER, name)).size,
+  );
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(retention.bytes);
 });
 

@@ -49,7 +49,9 @@ export class StatementStatistics {
 
   /** As in PostgreSQL, the counts outlast a clean stop, and an unreadable file only starts them anew. */
   async load(): Promise<void> {
-    const saved = await readFile(this.#path, "utf8").then<{ info: Info; entries: Entry[] }>(JSON.parse).catch(() => undefined);
+    const saved = await readFile(this.#path, "utf8")
+      .then<{ info: Info; entries: Entry[] }>(JSON.parse)
+      .catch(() => undefined);
     this.info = saved?.info ?? this.info;
     for (const entry of saved?.entries ?? []) this.#entries.set(keyOf(entry), entry);
   }
@@ -119,6 +121,8 @@ function isParsed(statement: Statement): boolean {
 function idOf(statement: Statement): string {
   const hex = isParsed(statement)
     ? fingerprintSync(statement.hostText)
-    : createHash("sha256").update(maskStatement(statement.text.slice(0, PARSED_CHARACTERS)).trim()).digest("hex");
+    : createHash("sha256")
+        .update(maskStatement(statement.text.slice(0, PARSED_CHARACTERS)).trim())
+        .digest("hex");
   return String(BigInt.asIntN(64, BigInt(`0x${hex.slice(0, 16)}`)));
 }

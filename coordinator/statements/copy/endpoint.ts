@@ -30,7 +30,8 @@ export async function* receive(
   signal: AbortSignal,
 ): AsyncGenerator<Buffer> {
   const { copying } = session.current;
-  const read = (name: string): AsyncIterable<Buffer> => (is_program ? readProgram(name, signal) : readLocalFile(name, signal, FILE_HINT));
+  const read = (name: string): AsyncIterable<Buffer> =>
+    is_program ? readProgram(name, signal) : readLocalFile(name, signal, FILE_HINT);
   for await (const bytes of filename === undefined ? clientOf(session).receive(format, columns) : read(filename)) {
     if (copying) copying.bytes += bytes.length;
     yield bytes;
@@ -59,7 +60,8 @@ async function* counted({ current: { copying } }: Session, batches: AsyncIterabl
   for await (const batch of batches) {
     let rows = 0;
     for (let start = 0; start < batch.length; start = endOf(batch, start)) rows++;
-    if (copying) Object.assign(copying, { rows: copying.rows + rows, bytes: copying.bytes + batch.length - rows * HEADER_BYTES });
+    if (copying)
+      Object.assign(copying, { rows: copying.rows + rows, bytes: copying.bytes + batch.length - rows * HEADER_BYTES });
     yield batch;
   }
 }

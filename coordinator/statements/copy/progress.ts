@@ -11,6 +11,13 @@ export async function withProgress(session: Session, copy: CopyStmt, work: () =>
   // Reading the file will report what is wrong with it.
   const file = isFrom && type === "FILE" ? await stat(filename!).catch(() => undefined) : undefined;
   const relid = (relation && (await findRelation(session, nameOf(relation)))) ?? 0;
-  current.copying = { relid, type, command: isFrom ? "COPY FROM" : "COPY TO", totalBytes: file?.size ?? 0, bytes: 0, rows: 0 };
+  current.copying = {
+    relid,
+    type,
+    command: isFrom ? "COPY FROM" : "COPY TO",
+    totalBytes: file?.size ?? 0,
+    bytes: 0,
+    rows: 0,
+  };
   return work().finally(() => (current.copying = undefined));
 }
