@@ -86,6 +86,30 @@ program
   .action(async (flags) => (await import("./load.ts")).benchmarkLoad(flags));
 
 program
+  .command("load-file")
+  .description("damson load beside psql's \\copy, with its peak memory")
+  .option("--rows <count>", "rows", count(4, 1e8), 10_000_000)
+  .option("--segments <count>", "segments", count(1), 2)
+  .option("--runs <count>", "timed runs", count(1), 3)
+  .action(async (flags) => (await import("./load-file.ts")).benchmarkLoadFile(flags));
+
+program
+  .command("iceberg")
+  .description("TPC-H over Iceberg on a local S3 store, beside DuckDB on the same files; needs .ci/install-iceberg and -s3")
+  .option("--scale <factor>", "TPC-H's scale factor", "1")
+  .option("--segments <count>", "segments", count(1), 2)
+  .option("--runs <count>", "timed runs", count(1), 3)
+  .action(async (flags) => (await import("./iceberg.ts")).benchmarkIceberg(flags));
+
+program
+  .command("frames")
+  .description("a table into pandas through ADBC and connectorx, and back, beside PostgreSQL; needs .ci/install-clients")
+  .option("--rows <count>", "rows", count(1, 1e8), 5_000_000)
+  .option("--segments <count>", "segments", count(1), 2)
+  .option("--runs <count>", "timed runs", count(1), 3)
+  .action(async (flags) => (await import("./frames.ts")).benchmarkFrames(flags));
+
+program
   .command("fetch")
   .description("return a large result to psql, beside PostgreSQL, with the coordinator's peak memory")
   .option("--rows <count>", "rows", count(1, 1e8), 5_000_000)
