@@ -4,6 +4,7 @@ import type { Registry } from "prom-client";
 import type { Evaluation } from "../../proto/evaluation.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
 import type { NodeId, Report } from "../../proto/task.ts";
+import type { KeptFiles } from "./kept-files.ts";
 
 /** A DuckDB connection whose statements stop when the query ends, and fail with a `SqlError`. */
 export interface Connection {
@@ -21,6 +22,7 @@ export interface TaskContext {
   readonly signal: AbortSignal;
   readonly log: Logger;
   readonly metrics: Registry;
+  readonly keptFiles: KeptFiles;
   /** The connection that runs the task's own SQL, and so shows it temporary tables and variables. */
   readonly connection: Connection;
   /** A further connection, closed with the task. It can reach only scratch space and stripes. */

@@ -11,6 +11,7 @@ import type { Answerer } from "../../proto/questions.ts";
 import { describeNode, type NodeId, type RunningTask, type Workfiles } from "../../proto/task.ts";
 import type { Credentials } from "../../runtime/grpc.ts";
 import { AnserClients } from "../anser/clients.ts";
+import { KeptFiles } from "../base/kept-files.ts";
 import type { Evaluator } from "../base/evaluator.ts";
 import { createEvaluationMetrics, type EvaluationMetrics } from "../evaluate/metrics.ts";
 import { Peers, type QueryRef } from "../interconnect/peers.ts";
@@ -28,6 +29,8 @@ const QUOTA_INTERVAL_MS = 250;
 const QUOTA_PAUSE_PER_FILE_MS = 3;
 /** Most queries end sooner, having written little, and listing their files would cost more than they do. */
 const UNMEASURED_MS = 500;
+/** Of the scratch limit, and beside it. */
+const KEPT_SHARE = 1 / 8;
 const REMEMBERED_QUERIES = 50_000;
 
 /** Every query ends with it, so it is made once: taking a stack trace would slow down the shortest. */
@@ -57,6 +60,7 @@ export class Engine {
   readonly instances: Instances;
   readonly store: Store;
   readonly deleteSets: DeleteSets;
+  readonly keptFiles: KeptFiles;
   readonly peers: Peers;
   readonly anser: AnserClients;
   readonly metrics: EngineMetrics;
@@ -81,6 +85,7 @@ export class Engine {
     this.store = new Store(join(options.dataDirectory, "stripes"), this.where);
     this.instances = new Instances(database, databaseOptions, this.store, options.attachedStripes ?? 1000, options.log);
     this.deleteSets = new DeleteSets(this.store);
+    this.keptFiles = new KeptFiles(join(options.dataDirectory, "scratch"), databaseOptions.spillLimit * KEPT_SHARE);
     this.peers = new Peers(options);
     this.anser = new AnserClients(options);
     this.metrics = createEngineMetrics(options.metrics, async () => (await this.#scratchUse()).total);

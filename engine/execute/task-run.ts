@@ -73,6 +73,10 @@ export class TaskRun implements TaskContext {
     return this.query.log;
   }
 
+  get keptFiles(): TaskContext["keptFiles"] {
+    return this.engine.keptFiles;
+  }
+
   get metrics(): Registry {
     return this.engine.options.metrics;
   }

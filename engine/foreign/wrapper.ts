@@ -113,6 +113,8 @@ export type FileBatch = Readonly<{
   size?: number;
   /** Set when the file is on this machine's disk. */
   path?: string;
+  /** For a file that never changes: a name for it and its reader, under which a segment keeps what it has fetched. */
+  keptAs?: string;
   /** Several nodes were given this file, and each keeps its own part of the rows. */
   share?: Readonly<{ index: number; of: number }>;
   /** In place of the table's. */

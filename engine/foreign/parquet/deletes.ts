@@ -54,7 +54,7 @@ function selectFrom(scan: ScanState, file: DeleteFile): Promise<string> {
 }
 
 async function fetchFile(scan: ScanState, file: DeleteFile): Promise<string> {
-  const copy = new LocalCopy(file, scan.context.scratchPath("parquet"), (bytes) => scan.countBytes(bytes));
+  const copy = new LocalCopy(file, scan);
   const footer = await copy.readFooter();
   await copy.start(footer);
   await copy.fetch([{ start: 0, end: Infinity }]);

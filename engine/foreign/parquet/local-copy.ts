@@ -3,6 +3,8 @@ import { link, open, stat, writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { KeptFile, KeptFiles } from "../../base/kept-files.ts";
+import type { ScanState } from "../scan-state.ts";
 import type { FileBatch } from "../wrapper.ts";
 import { notParquet, parseFooter, type Footer } from "./footer.ts";
 
@@ -21,11 +23,14 @@ export class LocalCopy {
   readonly #count: (bytes: number) => void;
   /** Where the part starts that is there from the outset. */
   #presentFrom = 0;
+  readonly #keptFiles: KeptFiles;
+  #kept?: KeptFile;
 
-  constructor(batch: FileBatch, path: string, count: (bytes: number) => void) {
+  constructor(batch: FileBatch, scan: ScanState) {
     this.#batch = batch;
-    this.path = path;
-    this.#count = count;
+    this.path = scan.context.scratchPath("parquet");
+    this.#keptFiles = scan.context.keptFiles;
+    this.#count = (bytes) => scan.countBytes(bytes);
   }
 
   get isWhole(): boolean {
@@ -34,15 +39,17 @@ export class LocalCopy {
 
   /** Copies nothing yet, unless the source cannot be read in ranges. */
   async readFooter(): Promise<Footer> {
-    const { file, size } = this.#batch;
-    if (size !== undefined) return readFooter(this.#batch, size);
-    await pipeline(this.#batch.read(), createWriteStream(this.path));
+    const { file, size, keptAs } = this.#batch;
+    this.#kept = keptAs === undefined ? undefined : await this.#keptFiles.find(keptAs, this.path);
+    if (size === undefined) await pipeline(this.#batch.read(), createWriteStream(this.path));
+    else if (!this.#kept) return readFooter(this.#batch, size);
     const read: FileBatch["read"] = (range) => createReadStream(this.path, { start: range?.start });
     return readFooter({ file, read }, (await stat(this.path)).size);
   }
 
   async start({ tail, isRelabelled }: Footer): Promise<void> {
-    const { path, size } = this.#batch;
+    const { path, size, keptAs } = this.#batch;
+    if (this.#kept) return void (this.#presentFrom = size! - this.#kept.tailBytes);
     if (size === undefined) {
       if (isRelabelled) await this.#write((await stat(this.path)).size - tail.length, [tail]);
       return;
@@ -52,14 +59,17 @@ export class LocalCopy {
     await writeFile(this.path, MAGIC);
     await this.#write(size - tail.length, [tail]);
     this.#presentFrom = size - tail.length;
+    if (keptAs !== undefined && !isRelabelled) this.#kept = await this.#keptFiles.keep(keptAs, this.path, tail.length);
   }
 
   async fetch(ranges: readonly Range[]): Promise<void> {
-    for (const { start, end } of coalesce(ranges)) {
-      const range = { start, end: Math.min(end, this.#presentFrom) };
-      if (range.start >= range.end) continue;
-      if ((await this.#write(start, this.#batch.read(range))) !== range.end) throw changed(this.#batch);
+    const missing = ranges
+      .map(({ start, end }) => ({ start, end: Math.min(end, this.#presentFrom), name: `${start}-${end}` }))
+      .filter(({ start, end, name }) => start < end && !this.#kept?.parts.has(name));
+    for (const range of coalesce(missing)) {
+      if ((await this.#write(range.start, this.#batch.read(range))) !== range.end) throw changed(this.#batch);
     }
+    for (const { start, end, name } of this.#kept ? missing : []) this.#keptFiles.add(this.#kept!, name, end - start);
   }
 
   async #write(start: number, pieces: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<number> {

@@ -45,7 +45,7 @@ export async function* readParquet(
   batch: FileBatch,
 ): AsyncGenerator<Piece> {
   const { spec, context } = scan;
-  const copy = new LocalCopy(batch, context.scratchPath("parquet"), (bytes) => scan.countBytes(bytes));
+  const copy = new LocalCopy(batch, scan);
   const footer = await copy.readFooter();
   const places = placeColumns(table.columns, batch, footer);
   for (const [field, place] of places.entries()) {

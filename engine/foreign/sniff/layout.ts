@@ -9,6 +9,7 @@ import { isTypedValue } from "./column-survey.ts";
 import { sniffPunctuation, type Workbench } from "./sniffer.ts";
 
 const ROWS_LOOKED_AT = 200;
+const VALUES_BELOW_HEADER = 20;
 /** No text has it, so it turns quoting off. */
 const NO_QUOTE = "\x01";
 const YEAR = /^(19|20)\d\d$/;
@@ -63,14 +64,15 @@ export async function findLayout(bench: Workbench, head: Buffer, request: Layout
     Math.max(...[first, ...body].map(({ cells }) => cells.findLastIndex(Boolean) + 1)),
   );
   const isSpaced = (cell: string | null): boolean => cell?.startsWith(" ") ?? false;
-  const quotesAll = (body.at(0) ?? first).raw.split(punctuation.delimiter! + punctuation.quote).length >= width;
+  const { delimiter, quote } = punctuation;
+  const quotesAll = ({ raw }: Line): boolean => raw.startsWith(quote) && raw.split(delimiter! + quote).length >= width;
   const dialect: Dialect = {
     ...punctuation,
     isTidy: true,
     trims: width > 1 && first.fields.slice(1, width).every(isSpaced),
     // A writer that quotes everything has no other way to leave a field empty.
     forceNull:
-      width > 1 && quotesAll && (body.at(0) ?? first).raw.startsWith(punctuation.quote) ? [...Array(width).keys()] : [],
+      width > 1 && [first, ...body].every(quotesAll) ? [...Array(width).keys()] : [],
     ...given,
     header: hasHeader ? "skip" : "none",
     skipLines: (given.skipLines ?? 0) + first.line,
@@ -138,7 +140,7 @@ function findStart(bench: Workbench, rows: readonly Line[], file: string): numbe
 /** A header has words above columns of numbers and dates. Undefined if there are no such columns, or they disagree. */
 function isHeader({ cells }: Line, body: readonly Line[]): boolean | undefined {
   const verdicts = cells.flatMap((cell, at) => {
-    const below = body.flatMap((row) => row.cells[at] || []);
+    const below = body.flatMap((row) => row.cells[at] || []).slice(0, VALUES_BELOW_HEADER);
     if (cell === "" || below.filter(isTypedValue).length * 2 <= below.length) return [];
     const namesYear = YEAR.test(cell) && !below.some((value) => /^\d{4}$/.test(value));
     return namesYear ? [undefined] : [!isTypedValue(cell)];

@@ -1,4 +1,5 @@
 // Reads text files with the exact reader, to survey their columns.
+import { setImmediate as pause } from "node:timers/promises";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { errorAtLine } from "../faults.ts";
 import { JSON_LINES, membersOf, NOT_AN_OBJECT } from "../json-lines.ts";
@@ -10,7 +11,8 @@ import type { Row } from "../wrapper.ts";
 import { ColumnSurvey } from "./column-survey.ts";
 import type { Layout } from "./layout.ts";
 
-const CHUNK_BYTES = 2 ** 18;
+/** Other sessions have their turn between chunks. */
+const CHUNK_BYTES = 2 ** 16;
 const TOTAL = /^(grand )?(totals?|sum):?$/i;
 
 /** A file's first whole lines, and whether they are all of it. */
@@ -45,6 +47,7 @@ export async function surveyDelimited(
     columns: [],
     chunkBytes: CHUNK_BYTES,
   })) {
+    await pause();
     const { bytes, locate } = parseDelimited(chunk, dialect, names);
     for (const [ordinal, values] of rowsOf(bytes)) {
       if (ordinal < 0) continue;
@@ -84,6 +87,7 @@ export async function surveyJson(
 ): Promise<void> {
   const cut = { dialect: JSON_LINES, origin: { subject: file }, columns: [], chunkBytes: CHUNK_BYTES };
   for await (const { bytes, firstLine } of cutRows(lines, cut)) {
+    await pause();
     for (const [at, line] of bytes.toString().split("\n").entries()) {
       const members = membersOf(line);
       if (!members && isStrict && line.trim() !== "") throw errorAtLine(NOT_AN_OBJECT, cut.origin, firstLine + at);

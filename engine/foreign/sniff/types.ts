@@ -11,6 +11,9 @@ const TYPES: Readonly<Record<string, string | undefined>> = {
   ...{ TIMESTAMP: "timestamp", "TIMESTAMP WITH TIME ZONE": "timestamptz" },
 };
 
+/** A number with a currency or a unit. */
+const AMOUNT = /^-?\p{Sc} ?-?[\d.,]+$|^-?\d[\d.,]*\s?[\p{Sc}\p{L}%]{1,3}$/u;
+
 /** `declared` is its type, if the user or an existing table has said. */
 export type Surveyed = Readonly<{ name: string; survey: ColumnSurvey; declared?: string }>;
 export type Spelling = Pick<Dialect, "dateOrder" | "decimalMark">;
@@ -34,7 +37,8 @@ export async function chooseTypes(
   const notes: string[] = [];
   for (const [at, { name, survey, declared }] of columns.entries()) {
     const misfit = familyOf(types[at]) === "number" ? survey.notWithMark.get(decimalMark ?? ".") : undefined;
-    const odd = misfit ?? (survey.typed >= survey.untyped && !survey.hasNested ? survey.firstUntyped : undefined);
+    const isNearly = survey.typed >= survey.untyped || AMOUNT.test(survey.firstUntyped!.text);
+    const odd = misfit ?? (isNearly && !survey.hasNested ? survey.firstUntyped : undefined);
     if (declared || !odd) continue;
     types[at] = "text";
     notes.push(`column "${name}" is text because of ${quote(odd)}`);

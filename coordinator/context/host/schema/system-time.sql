@@ -5,5 +5,10 @@ BEGIN
   RAISE feature_not_supported USING MESSAGE = 'FOR SYSTEM_TIME AS OF on a relation that keeps no history is not supported';
 END $$;
 
-CREATE FOREIGN DATA WRAPPER iceberg_fdw;
-ALTER EXTENSION plpgsql ADD FOREIGN DATA WRAPPER iceberg_fdw;
+-- A stored database may have a wrapper of this name already.
+DO $$
+BEGIN
+  CREATE FOREIGN DATA WRAPPER iceberg_fdw;
+  ALTER EXTENSION plpgsql ADD FOREIGN DATA WRAPPER iceberg_fdw;
+EXCEPTION WHEN duplicate_object THEN NULL;
+END $$;

@@ -43,7 +43,8 @@ export class Store {
   async open(path: string, part: Pick<FileSplit, "size" | "share">, request: ScanRequest): Promise<FileBatch> {
     const { protocol, location, name } = this.#find(path);
     const split = { name, relativePath: "", size: part.size, share: part.share };
-    return protocol.open(location, split, { ...request, table: this.#table }, this.#signal);
+    const batch = await protocol.open(location, split, { ...request, table: this.#table }, this.#signal);
+    return batch.path ? batch : { ...batch, keptAs: `${this.identify(path)} ${part.size}` };
   }
 
   /** The same only for one file as one user reaches it. */
