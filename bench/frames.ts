@@ -17,7 +17,10 @@ const WORKS = [
 
 export async function benchmarkFrames({ rows, segments, runs }: Flags): Promise<void> {
   printMachine();
-  const servers = await Promise.all([startCluster({ segments }), startOracle({ shared_buffers: "1GB", max_wal_size: "4GB" })]);
+  const servers = await Promise.all([
+    startCluster({ segments }),
+    startOracle({ shared_buffers: "1GB", max_wal_size: "4GB" }),
+  ]);
   try {
     const table = `CREATE TABLE item (id bigint, quantity int, price float8, sold_on date, note text);
       INSERT INTO item SELECT n, n % 50, n % 100000 * 0.01, date '2020-01-01' + n % 2000, 'sold at stall ' || n % 9973
@@ -29,7 +32,8 @@ export async function benchmarkFrames({ rows, segments, runs }: Flags): Promise<
     for (const [label, environment, work] of WORKS) {
       const times = servers.map((): number[] => []);
       for (let run = 0; run < runs; run++)
-        for (const [at, server] of servers.entries()) times[at].push(await timeOf(environment, work, server.url(), rows));
+        for (const [at, server] of servers.entries())
+          times[at].push(await timeOf(environment, work, server.url(), rows));
       const [mine, theirs] = times.map(median);
       printRow(label, mine, theirs, ratio(mine, theirs));
     }

@@ -31,16 +31,22 @@ export async function benchmarkIceberg({ scale, segments, runs }: Flags): Promis
     const duckdb = await (await DuckDBInstance.create()).connect();
     await duckdb.run("SET integer_division = true; SET default_null_order = 'postgres'");
     for (const table of tables)
-      await duckdb.run(`CREATE VIEW ${table} AS FROM ${quoteEngineLiteral(join(folder, "lake", table, "data/*.parquet"))}`);
+      await duckdb.run(
+        `CREATE VIEW ${table} AS FROM ${quoteEngineLiteral(join(folder, "lake", table, "data/*.parquet"))}`,
+      );
     const askDuckdb = async (sql: string): Promise<TextRow[]> =>
-      (await duckdb.runAndReadAll(sql)).getRows().map((row) => row.map((value) => (value === null ? null : String(value))));
+      (await duckdb.runAndReadAll(sql))
+        .getRows()
+        .map((row) => row.map((value) => (value === null ? null : String(value))));
     printMachine();
     await withClient(cluster.url(), async (client) => {
       await client.query(`CREATE SERVER lake FOREIGN DATA WRAPPER gp_exttable_fdw OPTIONS (encryption 'false');
         CREATE USER MAPPING FOR PUBLIC SERVER lake
           OPTIONS (accessid '${s3.credentials.accessKeyId}', secret '${s3.credentials.secretAccessKey}')`);
       for (const table of tables) await importTable(client, table, `${s3.endpoint}/${s3.bucket}`);
-      console.log(`Scale ${scale}, ${segments} segments, no ANALYZE. Milliseconds: the first run, then medians of ${runs}.\n`);
+      console.log(
+        `Scale ${scale}, ${segments} segments, no ANALYZE. Milliseconds: the first run, then medians of ${runs}.\n`,
+      );
       await compareQueries((sql) => rows(client, sql), askDuckdb, runs);
       await countFilesOpened(client, s3);
     });
@@ -55,7 +61,11 @@ function importTable(client: pg.Client, table: string, bucket: string): Promise<
     OPTIONS (format 'iceberg', location_uris 's3://${bucket}/lake/${table}')`);
 }
 
-async function compareQueries(damson: (sql: string) => Promise<TextRow[]>, duckdb: typeof damson, runs: number): Promise<void> {
+async function compareQueries(
+  damson: (sql: string) => Promise<TextRow[]>,
+  duckdb: typeof damson,
+  runs: number,
+): Promise<void> {
   printRow("", "first", "Damson", "DuckDB", "ratio");
   const times: number[][] = [];
   for (const { name, sql } of queriesOf("tpch")) {

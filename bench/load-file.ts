@@ -22,14 +22,19 @@ export async function benchmarkLoadFile({ rows, segments, runs }: Flags): Promis
     const small = await load(url, quarter, "model");
     let [large, tables] = [0, 0];
     const copy = (table: string): Promise<string> =>
-      psql(url, `CREATE TABLE ${table} (LIKE model);\n\\copy ${table} from ${quoteEngineLiteral(whole)} (format csv, header)`);
+      psql(
+        url,
+        `CREATE TABLE ${table} (LIKE model);\n\\copy ${table} from ${quoteEngineLiteral(whole)} (format csv, header)`,
+      );
     const [mine, theirs] = await sideBySide(
       [async () => (large = await load(url, whole, `item${tables++}`)), () => copy(`item${tables++}`)],
       runs,
     );
-    const digest = (table: string): string => `SELECT (count(*), sum(id), sum(price), max(sold_on), max(note))::text FROM ${table}`;
+    const digest = (table: string): string =>
+      `SELECT (count(*), sum(id), sum(price), max(sold_on), max(note))::text FROM ${table}`;
     await withClient(url, async (client) => {
-      if ((await value(client, digest("item0"))) !== (await value(client, digest("item1")))) throw new Error("the rows differ");
+      if ((await value(client, digest("item0"))) !== (await value(client, digest("item1"))))
+        throw new Error("the rows differ");
     });
     console.log(`${rows} rows of 5 columns into a new table on ${segments} segments. The rows agree.\n`);
     printRow("", "damson load", "\\copy", "ratio");

@@ -95,7 +95,9 @@ program
 
 program
   .command("iceberg")
-  .description("TPC-H over Iceberg on a local S3 store, beside DuckDB on the same files; needs .ci/install-iceberg and -s3")
+  .description(
+    "TPC-H over Iceberg on a local S3 store, beside DuckDB on the same files; needs .ci/install-iceberg and -s3",
+  )
   .option("--scale <factor>", "TPC-H's scale factor", "1")
   .option("--segments <count>", "segments", count(1), 2)
   .option("--runs <count>", "timed runs", count(1), 3)
@@ -103,7 +105,9 @@ program
 
 program
   .command("frames")
-  .description("a table into pandas through ADBC and connectorx, and back, beside PostgreSQL; needs .ci/install-clients")
+  .description(
+    "a table into pandas through ADBC and connectorx, and back, beside PostgreSQL; needs .ci/install-clients",
+  )
   .option("--rows <count>", "rows", count(1, 1e8), 5_000_000)
   .option("--segments <count>", "segments", count(1), 2)
   .option("--runs <count>", "timed runs", count(1), 3)

@@ -205,7 +205,8 @@ describeIf(existsSync(PYTHON), "pyiceberg, from .ci/install-iceberg", "Iceberg",
       await expect(table("plain", "deleted/data/", "parquet")).rejects.toThrow("are an Iceberg table's");
       const total = "SELECT count(id), max(shop) FROM remote";
       const first = await run(total);
-      for (const path of filesOf("deleted")) if (path.endsWith(".parquet")) await s3.put(path.slice(`${folder}/lake/`.length), "");
+      for (const path of filesOf("deleted"))
+        if (path.endsWith(".parquet")) await s3.put(path.slice(`${folder}/lake/`.length), "");
       expect(await run(total), "the segments have kept the files").toEqual(first);
       await s3.put("prying.metadata.json", metadataOf("deleted"));
       await expect(table("prying", "prying.metadata.json")).rejects.toMatchObject({ code: "42501" });

@@ -68,6 +68,7 @@ describe("IMPORT FOREIGN SCHEMA", () => {
     const spread = JSON_ROWS.replace(/[{,]/g, "$&\r\n  ");
     for (const json of [JSON_ROWS, `[${spread.replaceAll("}\n", "},")}]`, withDates("$3/$2/$1", spread)])
       expect(await imported(json, "format 'json'")).toEqual(EXPECTED);
+    await expect(imported(`// Exported\n[${spread}]`, "format 'json'")).rejects.toThrow("not a JSON object");
   });
 
   it.each([

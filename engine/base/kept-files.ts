@@ -32,7 +32,13 @@ export class KeptFiles {
   /** Makes `path` a link to the kept copy, if there is one. */
   async find(key: string, path: string): Promise<KeptFile | undefined> {
     const file = this.#files.get(key)?.file;
-    return file && (await link(file.path, path).then(() => file, () => undefined));
+    return (
+      file &&
+      (await link(file.path, path).then(
+        () => file,
+        () => undefined,
+      ))
+    );
   }
 
   /** Keeps a copy that so far has only its last bytes, unless another query was first. */

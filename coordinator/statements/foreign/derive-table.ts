@@ -105,7 +105,7 @@ function find(session: Session, open: OpenTable, bench: Workbench): Promise<Foun
     const size = isFirst ? SAMPLE_BYTES.first : SAMPLE_BYTES.later;
     return { file: batch.file, ...(await readHead(format.kind === "jsonl" ? asJsonLines(text) : text, size)) };
   });
-  if (format.kind === "jsonl") return fromJson(bench, heads, format.dateOrder);
+  if (format.kind === "jsonl") return fromJson(bench, heads, format.dateOrder, !open.common.rejects);
   const settled = Object.entries(SETTLED_BY).filter(([, option]) => options[option] !== undefined);
   const given = Object.fromEntries(settled.map(([part]) => [part, format.dialect[part as keyof Dialect]]));
   // Only CSV is sniffed: the text format has its own defaults.
@@ -148,9 +148,14 @@ async function fromDelimited(bench: Workbench, heads: Heads, given: Partial<Dial
   };
 }
 
-async function fromJson(bench: Workbench, heads: Heads, dateOrder: Dialect["dateOrder"]): Promise<Found> {
+async function fromJson(
+  bench: Workbench,
+  heads: Heads,
+  dateOrder: Dialect["dateOrder"],
+  isStrict: boolean,
+): Promise<Found> {
   const surveys = new Map<string, ColumnSurvey>();
-  for await (const { file, bytes } of heads) await surveyJson(Readable.from([bytes]), file, surveys, false);
+  for await (const { file, bytes } of heads) await surveyJson(Readable.from([bytes]), file, surveys, isStrict);
   const { types, spelling, notes } = await chooseTypes(
     bench,
     [...surveys].map(([name, survey]) => ({ name, survey })),

@@ -71,8 +71,7 @@ export async function findLayout(bench: Workbench, head: Buffer, request: Layout
     isTidy: true,
     trims: width > 1 && first.fields.slice(1, width).every(isSpaced),
     // A writer that quotes everything has no other way to leave a field empty.
-    forceNull:
-      width > 1 && [first, ...body].every(quotesAll) ? [...Array(width).keys()] : [],
+    forceNull: width > 1 && [first, ...body].every(quotesAll) ? [...Array(width).keys()] : [],
     ...given,
     header: hasHeader ? "skip" : "none",
     skipLines: (given.skipLines ?? 0) + first.line,
