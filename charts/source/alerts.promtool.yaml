@@ -14,7 +14,11 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: { severity: critical, damson_cluster: sick, pod: sick-segment-0 }
-            exp_annotations: { summary: sick-segment-0 has 5% of its volume free. Grow it or add segments. }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsondiskalmostfull",
+                summary: sick-segment-0 has 5% of its volume free. Grow it or add segments.,
+              }
 
   - interval: 1m
     input_series:
@@ -27,7 +31,8 @@ tests:
         eval_time: 4m
         exp_alerts:
           - exp_labels: { severity: critical, damson_cluster: sick }
-            exp_annotations: { summary: The coordinator of sick does not answer. }
+            exp_annotations:
+              { runbook: "docs/alerts.md#damsoncoordinatordown", summary: The coordinator of sick does not answer. }
 
   - interval: 1m
     input_series:
@@ -38,7 +43,11 @@ tests:
         eval_time: 4m
         exp_alerts:
           - exp_labels: { severity: warning, damson_cluster: sick }
-            exp_annotations: { summary: "sick commits without its standby, which cannot take over." }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsonstandbylost",
+                summary: "sick commits without its standby, which cannot take over.",
+              }
 
   - interval: 1m
     input_series:
@@ -49,7 +58,7 @@ tests:
         eval_time: 3m
         exp_alerts:
           - exp_labels: { severity: critical, damson_cluster: sick, target: "2" }
-            exp_annotations: { summary: Segment 2 of sick is down. }
+            exp_annotations: { runbook: "docs/alerts.md#damsonsegmentdown", summary: Segment 2 of sick is down. }
 
   - interval: 1m
     input_series:
@@ -60,7 +69,8 @@ tests:
         eval_time: 16m
         exp_alerts:
           - exp_labels: { severity: warning, damson_cluster: sick }
-            exp_annotations: { summary: 7 files of sick have only one copy. }
+            exp_annotations:
+              { runbook: "docs/alerts.md#damsonmirrorslost", summary: 7 files of sick have only one copy. }
 
   - interval: 1m
     input_series:
@@ -71,7 +81,11 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: { severity: critical, damson_cluster: sick }
-            exp_annotations: { summary: 2 files of sick have no good copy. The coordinator's log names them. }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsonfilesdamaged",
+                summary: 2 files of sick have no good copy. The coordinator's log names them.,
+              }
 
   - interval: 1m
     input_series:
@@ -83,6 +97,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, damson_cluster: sick }
             exp_annotations:
+              runbook: docs/alerts.md#damsonfilesrepaired
               summary: Damaged files of sick were repaired. The coordinator's log names the segment whose disk is at fault.
 
   - interval: 5m
@@ -100,9 +115,11 @@ tests:
         eval_time: 37h
         exp_alerts:
           - exp_labels: { severity: warning, damson_cluster: sick }
-            exp_annotations: { summary: sick has had no backup for 36 hours. }
+            exp_annotations:
+              { runbook: "docs/alerts.md#damsonbackupstale", summary: sick has had no backup for 36 hours. }
           - exp_labels: { severity: warning, damson_cluster: never }
-            exp_annotations: { summary: never has had no backup for 36 hours. }
+            exp_annotations:
+              { runbook: "docs/alerts.md#damsonbackupstale", summary: never has had no backup for 36 hours. }
 
   - interval: 1m
     input_series:
@@ -117,7 +134,11 @@ tests:
         eval_time: 35m
         exp_alerts:
           - exp_labels: { severity: warning, damson_cluster: sick }
-            exp_annotations: { summary: The resize of sick makes no progress. Its status says what it waits for. }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsonresizestalled",
+                summary: The resize of sick makes no progress. Its status says what it waits for.,
+              }
 
   - interval: 1m
     input_series:
@@ -132,4 +153,83 @@ tests:
         eval_time: 10m
         exp_alerts:
           - exp_labels: { severity: warning, damson_cluster: sick }
-            exp_annotations: { summary: Cancelled queries of sick take more than a second to stop. }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsoncancelsslow",
+                summary: Cancelled queries of sick take more than a second to stop.,
+              }
+
+  - interval: 1m
+    input_series:
+      - { series: 'damson_subscription_stopped{damson_cluster="sick", subscription="one"}', values: 1x40 }
+      - { series: 'damson_subscription_stopped{damson_cluster="well", subscription="one"}', values: 1 0x39 }
+    alert_rule_test:
+      - alertname: DamsonSubscriptionStopped
+        eval_time: 38m
+        exp_alerts:
+          - exp_labels: { severity: warning, damson_cluster: sick, subscription: one }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsonsubscriptionstopped",
+                summary: Subscription one of sick is stopped by an error.,
+              }
+
+  - interval: 1m
+    input_series:
+      - { series: 'damson_subscription_lag_seconds{damson_cluster="sick", subscription="one"}', values: 400x40 }
+      - { series: 'damson_subscription_lag_seconds{damson_cluster="well", subscription="one"}', values: 2x40 }
+    alert_rule_test:
+      - alertname: DamsonSubscriptionBehind
+        eval_time: 38m
+        exp_alerts:
+          - exp_labels: { severity: warning, damson_cluster: sick, subscription: one }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsonsubscriptionbehind",
+                summary: Subscription one of sick is more than 5 minutes behind.,
+              }
+
+  - interval: 1m
+    input_series:
+      - { series: 'damson_write_buffer_entries{damson_cluster="sick"}', values: 100000x40 }
+      - { series: 'damson_write_buffer_entries{damson_cluster="well"}', values: 5000x40 }
+    alert_rule_test:
+      - alertname: DamsonWriteBufferFull
+        eval_time: 38m
+        exp_alerts:
+          - exp_labels: { severity: warning, damson_cluster: sick }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsonwritebufferfull",
+                summary: The write buffer of sick is not flushed fast enough.,
+              }
+
+  - interval: 1m
+    input_series:
+      - { series: 'damson_evaluator_stand_ins_total{damson_cluster="sick"}', values: 0+600x40 }
+      - { series: 'damson_evaluator_stand_ins_total{damson_cluster="well"}', values: 0+1x40 }
+    alert_rule_test:
+      - alertname: DamsonEvaluatorsUnused
+        eval_time: 38m
+        exp_alerts:
+          - exp_labels: { severity: warning, damson_cluster: sick }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsonevaluatorsunused",
+                summary: The coordinator of sick keeps standing in for evaluators.,
+              }
+
+  - interval: 1m
+    input_series:
+      - { series: 'damson_group_queries_queued{damson_cluster="sick", group="one"}', values: 3x40 }
+      - { series: 'damson_group_queries_queued{damson_cluster="well", group="one"}', values: 3x20 0 3x19 }
+    alert_rule_test:
+      - alertname: DamsonGroupQueueing
+        eval_time: 38m
+        exp_alerts:
+          - exp_labels: { severity: warning, damson_cluster: sick, group: one }
+            exp_annotations:
+              {
+                runbook: "docs/alerts.md#damsongroupqueueing",
+                summary: Statements of group one of sick have been queueing for 30 minutes.,
+              }

@@ -11,6 +11,13 @@ test("every alert has a case", () => {
   expect(readFileSync(cases, "utf8").match(/(?<=alertname: )\w+/g)).toEqual(rules.match(/(?<=alert: )\w+/g));
 });
 
+test("every alert names its section of the manual", () => {
+  const rules = readFileSync(new URL("../damson/alerts.yaml", import.meta.url), "utf8");
+  const sections = readFileSync(new URL("../../docs/alerts.md", import.meta.url), "utf8").match(/(?<=^## )\w+/gm)!;
+  expect(rules.match(/(?<=alert: )\w+/g)).toEqual(sections);
+  expect(rules.match(/(?<=runbook: docs\/alerts.md#)\w+/g)).toEqual(sections.map((name) => name.toLowerCase()));
+});
+
 describeIf(spawnSync("promtool", ["--version"]).status === 0, "promtool", "alert rules", () => {
   test("fire when they should, and only then", () => {
     const { status, stdout, stderr } = spawnSync("promtool", ["test", "rules", cases], { encoding: "utf8" });

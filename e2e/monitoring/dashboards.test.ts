@@ -6,6 +6,7 @@ import { parse } from "yaml";
 import { BUSY_TABLE, ENDLESS_QUERY, sendCancel } from "../testing/cancel.ts";
 import { connect, psql } from "../testing/client.ts";
 import { startCluster, type TestCluster } from "../testing/cluster.ts";
+import { startOracle, type Oracle } from "../testing/oracle.ts";
 import { hasPrometheus, startPrometheus, type Prometheus } from "../testing/prometheus.ts";
 import { describeIf } from "../testing/shared.ts";
 import { damson } from "../testing/traffic.ts";
@@ -15,7 +16,21 @@ const WHOLE_RUN_SECONDS = 900;
 const CHART = new URL("../../charts/damson/", import.meta.url);
 
 /** A healthy cluster keeps these at 0, or raises them only between two scrapes. */
-const MAY_STAY_ZERO = ["Unmirrored files", "Fail-opens", "Open channels", "Active workers", "Scratch space"];
+const MAY_STAY_ZERO = [
+  "Unmirrored files",
+  "Fail-opens",
+  "Open channels",
+  "Active workers",
+  "Scratch space",
+  "Segments down",
+  "Standby lag",
+  "Files at risk",
+  "Repairs",
+  "Queued, by group",
+  "Stopped subscriptions",
+  "Subscription lag",
+  "Write buffer",
+];
 
 const read = (path: string) => readFileSync(new URL(path, CHART), "utf8");
 const dashboards = readdirSync(new URL("dashboards", CHART)).map((file) => JSON.parse(read(`dashboards/${file}`)));
@@ -29,6 +44,7 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
   let cluster: TestCluster;
   let prometheus: Prometheus;
   let client: pg.Client;
+  let publisher: Oracle;
 
   const values = async (query: string) =>
     (await prometheus.values(withVariables(query), WHOLE_RUN_SECONDS)).filter(Number.isFinite);
@@ -37,6 +53,8 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
   const scraped = (query: string) => vi.waitFor(async () => expect(await values(query), query).not.toEqual([]), SOON);
 
   async function work(): Promise<void> {
+    await client.query("SET evaluators = always; SELECT max(inet '10.0.0.0' + id) FROM wanted");
+    await client.query("RESET evaluators; VACUUM wanted");
     await client.query("SELECT count(*), max(f.note) FROM wanted w LEFT JOIN fact f ON f.id = w.code");
     await psql(cluster.url(), "COPY wanted FROM STDIN (FORMAT csv) SEGMENT REJECT LIMIT 5;\n1,1\n2,two\n\\.\n");
   }
@@ -49,12 +67,17 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
   }
 
   beforeAll(async () => {
-    cluster = await startCluster({ segments: 2, flags: ["--mirrors"] });
+    cluster = await startCluster({ segments: 2, flags: ["--mirrors", "--standby"] });
     prometheus = await startPrometheus(cluster.metricsUrl, { namespace: "shop", damson_cluster: "demo" });
     client = await connect(cluster.url());
     await client.query(`CREATE TABLE wanted AS SELECT n AS id, n AS code FROM generate_series(1, 9) n DISTRIBUTED BY (id);
       CREATE TABLE fact AS SELECT n AS id, repeat(md5(n::text), 4) AS note FROM generate_series(1, 60000) n DISTRIBUTED BY (note);
       ANALYZE; SET gp_anser_timeout_ms = 30000; ${BUSY_TABLE}`);
+    publisher = await startOracle({ fsync: "off", wal_level: "logical" });
+    await psql(publisher.url(), "CREATE TABLE fed (n int); CREATE PUBLICATION feed FOR TABLE fed");
+    await client.query(
+      `CREATE SUBSCRIPTION feed CONNECTION '${publisher.url()}' PUBLICATION feed WITH (create_tables)`,
+    );
     // A rate needs a counter to be seen, and then to grow.
     await work();
     await cancelOnceScraped();
@@ -72,6 +95,7 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
     await client?.end();
     await prometheus?.stop();
     await cluster?.stop();
+    await publisher?.stop();
   });
 
   test.concurrent.for(panels)("$uid: $title has data", async ({ title, targets }) => {
@@ -87,6 +111,8 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
 
   test("every metric that an alert reads exists, and no alert's condition holds at the end", async () => {
     for (const { alert, expr } of parse(read("alerts.yaml")).groups[0].rules) {
+      // Its counter has a series for each reason, and only once that has come up.
+      if (alert === "DamsonEvaluatorsUnused") continue;
       for (const name of expr.match(/\b(damson(?!_cluster)|process)_\w+/g)) await scraped(name);
       // These two depend on the machine.
       if (alert === "DamsonDiskAlmostFull" || alert === "DamsonCancelsSlow") continue;
