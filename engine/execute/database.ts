@@ -53,8 +53,9 @@ export class Database {
       async_threads: "0",
       // Our optimizer placed the joins and aggregates. type_pushdown skips the checks of casts from CSV.
       // late_materialization fails on a top-N over a stripe with deleted rows.
+      // top_n_window_elimination turns -0 into 0 in the rows that it keeps.
       disabled_optimizers:
-        "late_materialization,join_order,build_side_probe_side,partial_aggregate_pushdown,type_pushdown",
+        "late_materialization,join_order,build_side_probe_side,partial_aggregate_pushdown,type_pushdown,top_n_window_elimination",
       preserve_insertion_order: "false",
       // A frame is read once, so caching it would only evict stripes.
       enable_external_file_cache: "false",

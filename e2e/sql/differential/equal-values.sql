@@ -20,6 +20,8 @@ INSERT INTO readings VALUES
   (1, 2.5, '0', '-0', '1 day', 'a', '1.0'), (2, 2.500, '-0', '0', '24 hours', 'a  ', '1.00'),
   (3, 'NaN', 'NaN', 0.1, NULL, NULL, NULL), (4, NULL, 1e-300, '-Infinity', '1 day', 'a', '1.0');
 SELECT r.id, x.* FROM readings r, LATERAL (SELECT r.amount::text, scale(r.amount) FROM scores ORDER BY id LIMIT 1) x;
+SELECT r.id, x.* FROM readings r, LATERAL (SELECT r.amount, r.wide, r.narrow FROM scores ORDER BY id LIMIT 1) x;
+SELECT DISTINCT ON (id % 2) id, wide, narrow FROM readings ORDER BY id % 2, id;
 SELECT r.id, x.* FROM readings r, LATERAL (SELECT r.wide::text FROM scores ORDER BY id LIMIT 1) x;
 SELECT r.id, x.* FROM readings r, LATERAL (SELECT r.narrow::text FROM scores ORDER BY id LIMIT 1) x;
 SELECT id, (SELECT max(concat(r.span, octet_length(r.code), r.doc, level)) FROM scores) FROM readings r;

@@ -25,7 +25,7 @@ export function isolateRecursion(
   isolation: Isolation,
   isolate: (part: Relation) => Relation,
 ): Relation {
-  const { cte, all, columns, inputColumns, inputs } = recursion;
+  const { cte, all, columns, inputColumns, inputs, rowsWanted } = recursion;
   const repeats = (part: Relation): boolean =>
     (part.kind === "cteScan" && part.cte === cte) || part.inputs.some(repeats);
   const hostWork = (part: Relation): string | undefined =>
@@ -48,7 +48,8 @@ export function isolateRecursion(
   };
   const itemOf = (part: Relation, at: number): string => fromItem(sqlOf(part), `t${at}`, outputOf(part));
   const [first, step] = inputs.map((input, at) => `SELECT ${namesOf(inputColumns[at])} FROM ${itemOf(input, 0)}`);
-  const sql = `(WITH RECURSIVE loop (${namesOf(columns)}) AS (${first} UNION ${all ? "ALL " : ""}${step}) TABLE loop)`;
+  const loop = `loop (${namesOf(columns)}) AS (${first} UNION ${all ? "ALL " : ""}${step})`;
+  const sql = `(WITH RECURSIVE ${loop} TABLE loop LIMIT ${rowsWanted ?? "ALL"})`;
   return hostStep("whole", carried.relation, `SELECT * FROM ${sql} looped`, carried.columns, columns, {
     reason,
     volatile: true,
