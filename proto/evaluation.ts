@@ -1,6 +1,9 @@
 // What a task has PostgreSQL compute. evaluation.proto has the messages.
 import type { ErrorData } from "./errors.ts";
 
+/** In text that is read as a date, these go by the start of the session's transaction. */
+export const CLOCK_WORD = /\b(now|today|tomorrow|yesterday)\b/i;
+
 /**
  * A statement over batches of arguments. It reads the batches of its first input with `pg_damson.batch($1, k)` for `k`
  * from $2 to $3, and those of a second from $4 to $5. With no input it has no parameters.

@@ -56,6 +56,15 @@ test("helm test passes, and a database can have the locale that Greenplum's dump
   await query("demo", "DROP DATABASE sorted WITH (FORCE)");
 });
 
+test("each segment's pod runs an evaluator", async () => {
+  const client = await connect("demo");
+  await client.query("SET evaluators = always");
+  const { rows } = await client.query("EXPLAIN ANALYZE SELECT md5(a::text) FROM accounts a").finally(() => client.end());
+  const plan = rows.map((row) => row["QUERY PLAN"]).join("\n");
+  expect(plan).toContain("Rows from Evaluators");
+  expect(plan).not.toContain("Stood In");
+});
+
 test("the Secret's URI works from another namespace, and no other password does", async () => {
   const image = await field("damsoncluster/demo", ".spec.image");
   const { uri } = await secretData("demo-superuser");

@@ -28,7 +28,7 @@ describe("evaluators", () => {
     ["reads the session", "BEGIN RETURN current_user; END"],
     ["reads the session", "BEGIN RETURN current_setting('app.tenant'); END"],
     ["age() reads the session", "BEGIN RETURN age(date '2000-01-01' + n); END"],
-    ["may read the clock", "BEGIN RETURN 'now'::timestamp; END"],
+    ["may name the current time", "BEGIN RETURN 'now'::timestamp; END"],
     ["has effects", "BEGIN RETURN pg_set_config('role', 'none', false); END"],
     ["has effects", "BEGIN RETURN ('counter'::text).nextval; END"],
     ["sends notices", "BEGIN RAISE NOTICE 'hello'; RETURN ''; END"],
@@ -87,6 +87,8 @@ describe("evaluators", () => {
   it("reads `now` in a value as the start of the session's transaction", async () => {
     await run("CREATE TABLE words AS SELECT 'now' AS word FROM numbers");
     expect(await run("SELECT bool_and(word::timestamptz = now()) FROM words")).toEqual([["t"]]);
+    const orNow = "(CASE WHEN n > 0 THEN 'now' ELSE n::text END)::timestamptz";
+    expect(await run(`SELECT bool_and(${orNow} = now()) FROM numbers`)).toEqual([["t"]]);
   });
 
   it("does not wait for a lock that its own session holds", async () => {

@@ -2,7 +2,7 @@
 import { rm } from "node:fs/promises";
 import pLimit from "p-limit";
 import { SqlError } from "../../proto/errors.ts";
-import type { Evaluation, EvaluationNotice, EvaluatorLogin } from "../../proto/evaluation.ts";
+import { CLOCK_WORD, type Evaluation, type EvaluationNotice, type EvaluatorLogin } from "../../proto/evaluation.ts";
 import { COORDINATOR, type NodeId, type Task } from "../../proto/task.ts";
 import type { Connection, Evaluated, TaskContext } from "../base/context.ts";
 import { EvaluatorUnavailable, type Evaluator, type StandInReason } from "../base/evaluator.ts";
@@ -15,7 +15,6 @@ import { evaluateOnCoordinator } from "./stand-in.ts";
 /** An evaluator is awaited for about as long as the coordinator would take over the arguments. */
 const WAIT = { leastMilliseconds: 100, mostMilliseconds: 60_000, bytesPerMillisecond: 1000 };
 const MOST_NOTICES = 1000;
-const CLOCK_WORD = /\b(now|today|tomorrow|yesterday)\b/i;
 /**
  * Errors that may be the evaluator's own: of its connection, its recovery, its resources, or what it has not yet been
  * told. The session's backend says whether they are real.

@@ -1,4 +1,5 @@
 // Whether a copy of the host gives the same answer as the session's own backend.
+import { CLOCK_WORD } from "../../../proto/evaluation.ts";
 import type { Portability, Reliance, Subject, Verdicts } from "../plan/portability.ts";
 import type { FunctionRef, Scalar } from "../plan/scalar.ts";
 import { FIRST_USER_OID, isObjectReference, type PgType } from "../plan/type.ts";
@@ -29,13 +30,15 @@ export function combined(parts: readonly Portability[]): Portability {
   return {
     ...(parts.some((part) => part.usesDefinitions) && { usesDefinitions: true }),
     ...(parts.some((part) => part.usesRowTypes) && { usesRowTypes: true }),
+    ...(parts.some((part) => part.namesClock) && { namesClock: true }),
     ...(parts.some((part) => part.readsDates) && { readsDates: true }),
   };
 }
 
 export function portabilityOf({ known, subjects }: Reliance, verdicts: Verdicts): Portability {
   const looked = subjects.map((subject) => verdicts[keyOf(subject)] ?? { bound: "its definitions were not examined" });
-  return combined([known, ...looked]);
+  const all = combined([known, ...looked]);
+  return all.readsDates && all.namesClock ? { bound: "a constant may name the current time" } : all;
 }
 
 export function builtInPortability(name: string, volatility: FunctionRef["volatility"], arity?: number): Portability {
@@ -74,6 +77,7 @@ export function relianceOf(
   const reached = new Set(scalars);
   for (const scalar of reached) {
     addType(scalar.type);
+    if (scalar.kind === "constant" && CLOCK_WORD.test(scalar.value ?? "")) known.push({ namesClock: true });
     if (scalar.kind === "column" || scalar.kind === "constant") continue;
     for (const arg of scalar.args) reached.add(arg);
     if (scalar.kind === "apply") reached.add(scalar.body);

@@ -8,6 +8,8 @@ export type Portability = Readonly<{
   usesRowTypes?: boolean;
   /** It may read a date from text, where a word such as `now` means the start of the session's transaction. */
   readsDates?: boolean;
+  /** One of its constants has such a word. */
+  namesClock?: boolean;
 }>;
 
 /** What only the catalog, or a parser, can judge. */

@@ -33,10 +33,21 @@ const SPELLED_ONE_WAY = [
   "timestamptz",
 ];
 
+/** So have these of the types that segments only store, by oid. */
+const STORED_ONE_WAY = new Set([
+  ...[26, 650, 774, 829, 869, 1560, 1562, 3220], // oid, cidr, MAC addresses, inet, bit strings, pg_lsn
+  ...[3904, 3908, 3910, 3912, 3926], // ranges of integers, dates and timestamps
+]);
+
+/** Whether the type is held as text that is equal just where its values are, though it is in another order. */
+export function equalsAsText(type: PgType): boolean {
+  if (type.kind !== "array") return STORED_ONE_WAY.has(type.oid);
+  return type.collation === undefined && segmentsCompare(type.element!) && SPELLED_ONE_WAY.includes(type.element!.kind);
+}
+
 /** Whether segments can tell equal values of the type, even if they cannot order them. */
 export function segmentsEquate(type: PgType): boolean {
-  if (type.kind !== "array") return type.kind === "jsonb" || segmentsCompare(type);
-  return type.collation === undefined && segmentsCompare(type.element!) && SPELLED_ONE_WAY.includes(type.element!.kind);
+  return type.kind === "jsonb" || segmentsCompare(type) || equalsAsText(type);
 }
 
 export const isEquality = (op: Comparison): boolean => op === "=" || op === "<>" || op === "notDistinct";

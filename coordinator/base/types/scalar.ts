@@ -2,7 +2,7 @@ import { unsupported, type SqlError } from "../../../proto/errors.ts";
 import { duck, isSql, type DuckSql } from "../../../proto/sql.ts";
 import { isVolatile, someInBody, type Scalar } from "../plan/scalar.ts";
 import { isRowPointer, type PgType } from "../plan/type.ts";
-import { compareSql, isEquality, segmentsCompare, segmentsEquate } from "./compare.ts";
+import { compareSql, equalsAsText, isEquality, segmentsCompare, segmentsEquate } from "./compare.ts";
 import { extreme, isAmong, pickAmong } from "./conditional.ts";
 import { paddedText } from "./convert.ts";
 import { isUsable } from "./declining.ts";
@@ -179,6 +179,7 @@ function relabel(value: Value, type: PgType): Value | DuckSql | undefined {
   ) {
     return value;
   }
+  if ((equalsAsText(from) && isString(type)) || (isString(from) && equalsAsText(type))) return value.sql;
   return isString(from) && isString(type)
     ? { ...value, sql: paddedText(value), form: { kind: "plain", type } }
     : undefined;

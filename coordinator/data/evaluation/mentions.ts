@@ -1,6 +1,7 @@
 // What a piece of SQL or a function's definition names, found by parsing it.
 import { parsePlPgSQLSync, parseSync, type CreateFunctionStmt, type Node, type SelectStmt } from "libpg-query";
 import { LRUCache } from "lru-cache";
+import { CLOCK_WORD } from "../../../proto/evaluation.ts";
 import type { Portability } from "../../base/plan/portability.ts";
 import { scanTokens } from "../../base/syntax/token-cursor.ts";
 import { namesOf, nodesOf } from "../../base/syntax/tree.ts";
@@ -25,7 +26,6 @@ type Scoped = readonly [part: unknown, common: readonly string[]];
 
 /** Parsing holds the coordinator's thread. */
 const LONGEST_TEXT = 100_000;
-const CLOCK_WORD = /^\W*(now|today|tomorrow|yesterday)\b/i;
 const DATE_TYPE = /date|time|range/;
 const OBJECT_TYPE = /^_?reg(class|collation|namespace|oper|operator|proc|procedure|role|type)$/;
 const COMPARISONS = ["=", "<>", "<", "<=", ">", ">="];
@@ -106,7 +106,7 @@ function readNode(node: Node, common: readonly string[], found: Found): void {
     readType(name, found);
     if (name !== "age" || node.FuncCall.args?.length !== 2) found.functions.push(name);
   } else if ("SQLValueFunction" in node) found.bound ??= "reads the session";
-  else if ("A_Const" in node && CLOCK_WORD.test(node.A_Const.sval?.sval ?? "")) found.bound ??= "may read the clock";
+  else if ("A_Const" in node && CLOCK_WORD.test(node.A_Const.sval?.sval ?? "")) found.namesClock = true;
   else if ("A_Expr" in node) {
     const isBetween = node.A_Expr.kind?.includes("BETWEEN");
     found.operators.push(...(isBetween ? COMPARISONS : last(node.A_Expr.name)));

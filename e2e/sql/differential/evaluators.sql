@@ -62,6 +62,10 @@ SELECT name, ip, id FROM visits ORDER BY name DESC NULLS LAST, ip, id LIMIT 7 OF
 SELECT DISTINCT ON (name) name, id FROM visits ORDER BY name, id;
 SELECT id FROM visits WHERE name < 'f' AND name ILIKE '%É%';
 
+SELECT count(*), count(DISTINCT a.ip) FROM visits a JOIN visits b USING (ip) WHERE a.ip <> '10.0.0.5/32';
+SELECT ARRAY[day], daterange(day, day + id % 2, '[]'), count(*) FROM visits GROUP BY 1, 2;
+SELECT DISTINCT set_masklen(ip, 16)::cidr FROM visits;
+
 CREATE TABLE networks (net cidr, label text) DISTRIBUTED RANDOMLY;
 INSERT INTO networks VALUES ('10.1.0.0/16', 'one'), ('10.0.0.0/14', 'wide'), ('192.168.0.0/16', 'none');
 SELECT label, count(*) FROM visits JOIN networks ON ip << net GROUP BY label;

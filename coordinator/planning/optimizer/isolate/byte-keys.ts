@@ -1,7 +1,9 @@
 // Under most collations only the order of strings is special. Their groups are those of the bytes, which segments find.
+// The same goes for the types that have one text for each value.
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { reference, type Column, type Computed, type IdSource, type Scalar } from "../../../base/plan/scalar.ts";
-import type { PgType } from "../../../base/plan/type.ts";
+import { TYPES, type PgType } from "../../../base/plan/type.ts";
+import { equalsAsText } from "../../../base/types/index.ts";
 
 type Grouped = Extract<Relation, { kind: "aggregate" | "window" }>;
 
@@ -12,13 +14,14 @@ function relabel(value: Scalar, type: PgType): Scalar {
   return { kind: "convert", via: "relabel", type, args: [value] };
 }
 
-function asBytes(value: Scalar): Scalar {
+export function asBytes(value: Scalar): Scalar {
+  if (equalsAsText(value.type)) return relabel(value, TYPES.text);
   const { collation: _, equalsByBytes, ...type } = value.type;
   return equalsByBytes ? relabel(value, type) : value;
 }
 
 export function groupByBytes(grouped: Grouped, ids: IdSource): Regrouped {
-  const keys = (grouped.kind === "window" ? grouped.partition : grouped.keys).filter(({ type }) => type.equalsByBytes);
+  const keys = (grouped.kind === "window" ? grouped.partition : grouped.keys).filter(({ type }) => type.equalsByBytes || equalsAsText(type));
   const computed = keys.map((key): Computed => {
     const value = asBytes(reference(key));
     return { column: ids.column(key.name, value.type), value };

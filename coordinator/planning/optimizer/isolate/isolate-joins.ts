@@ -2,6 +2,8 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
 import { relianceOf } from "../../../base/host-sql/portability.ts";
+import { equalsAsText } from "../../../base/types/index.ts";
+import { asBytes } from "./byte-keys.ts";
 import { Hoisting } from "./hoisting.ts";
 import type { Isolation } from "./isolation.ts";
 import { columnsOf, hostPair } from "./operators.ts";
@@ -11,10 +13,11 @@ import { isAnonymousRow } from "../../../base/host-sql/scalar-sql.ts";
 type Join = Extract<Relation, { kind: "join" }>;
 
 export function isolateJoin(
-  join: Join,
+  original: Join,
   isolation: Isolation,
   filter: (input: Relation, conditions: readonly Scalar[]) => Relation,
 ): Relation {
+  const join = { ...original, on: original.on.map(hashable) };
   if (!isolation.obstacle(join.on)) return join;
   const sides = join.inputs.map((input) => ({
     input,
@@ -45,6 +48,12 @@ export function isolateJoin(
     { ...hoisted, on: computable },
     on.filter((condition) => !computable.includes(condition)),
   );
+}
+
+/** Rows can be redistributed by a key's text. */
+function hashable(condition: Scalar): Scalar {
+  const isKey = condition.kind === "compare" && condition.op === "=" && condition.args.every(({ type }) => equalsAsText(type));
+  return isKey ? { ...condition, args: condition.args.map(asBytes) } : condition;
 }
 
 /** A side whose unmatched rows are returned must not be on several segments. */
