@@ -59,7 +59,9 @@ test("helm test passes, and a database can have the locale that Greenplum's dump
 test("each segment's pod runs an evaluator", async () => {
   const client = await connect("demo");
   await client.query("SET evaluators = always");
-  const { rows } = await client.query("EXPLAIN ANALYZE SELECT md5(a::text) FROM accounts a").finally(() => client.end());
+  const { rows } = await client
+    .query("EXPLAIN ANALYZE SELECT md5(a::text) FROM accounts a")
+    .finally(() => client.end());
   const plan = rows.map((row) => row["QUERY PLAN"]).join("\n");
   expect(plan).toContain("Rows from Evaluators");
   expect(plan).not.toContain("Stood In");

@@ -1,7 +1,15 @@
 export { compileAggregate, segmentsAggregate } from "./aggregates/aggregate.ts";
 export { splitAggregate } from "./aggregates/split.ts";
 export { compileWindow, segmentsWindow } from "./aggregates/window.ts";
-export { comparisonKey, equalsAsText, joinKeys, orderingKey, segmentsCompare, segmentsEquate, sortKeySql } from "./compare.ts";
+export {
+  comparisonKey,
+  equalsAsText,
+  joinKeys,
+  orderingKey,
+  segmentsCompare,
+  segmentsEquate,
+  sortKeySql,
+} from "./compare.ts";
 export { commonForm, commonFormOf, convertForm } from "./convert.ts";
 export { engineType, storedForm, type Form, type Scope, type Settings, type Value } from "./form.ts";
 export { constantValue, fromCanonicalText } from "./io/canonical-input.ts";

@@ -62,7 +62,7 @@ export class HostCall {
         ...resultsOf(step).map((column) => printableSql(nameOf(column), column.type, settings)),
       ],
       computeBatch: calls && ((batch, onHost) => calls.compute(batch, resultsOf(step), onHost)),
-      isWhole: step.mode !== "perRow" && step.mode !== "lateral",
+      isWhole: needsAllRows(step),
       portability: step.distribution.kind === "singleton" ? undefined : step.portability,
     });
     return new HostCall(dispatcher, step, offer);
@@ -102,6 +102,12 @@ export class HostCall {
     if (Object.keys(details).length > 0) this.#dispatcher.measurements.add(step.id, { details });
     return spool;
   }
+}
+
+/** A step that takes any division of its rows runs for each batch, and so on several backends. */
+function needsAllRows({ mode, inputs, together, portability }: HostStep): boolean {
+  if (mode === "perRow" || mode === "lateral") return false;
+  return mode === "ranks" || inputs.length !== 1 || together !== undefined || !portability;
 }
 
 function argumentsOf({ arguments: all, inputs }: HostStep, input: number): readonly Column[] {

@@ -21,7 +21,9 @@ export function asBytes(value: Scalar): Scalar {
 }
 
 export function groupByBytes(grouped: Grouped, ids: IdSource): Regrouped {
-  const keys = (grouped.kind === "window" ? grouped.partition : grouped.keys).filter(({ type }) => type.equalsByBytes || equalsAsText(type));
+  const keys = (grouped.kind === "window" ? grouped.partition : grouped.keys).filter(
+    ({ type }) => type.equalsByBytes || equalsAsText(type),
+  );
   const computed = keys.map((key): Computed => {
     const value = asBytes(reference(key));
     return { column: ids.column(key.name, value.type), value };

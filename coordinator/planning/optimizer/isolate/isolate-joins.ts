@@ -52,7 +52,8 @@ export function isolateJoin(
 
 /** Rows can be redistributed by a key's text. */
 function hashable(condition: Scalar): Scalar {
-  const isKey = condition.kind === "compare" && condition.op === "=" && condition.args.every(({ type }) => equalsAsText(type));
+  const isKey =
+    condition.kind === "compare" && condition.op === "=" && condition.args.every(({ type }) => equalsAsText(type));
   return isKey ? { ...condition, args: condition.args.map(asBytes) } : condition;
 }
 
