@@ -74,6 +74,17 @@ async function initialize(binaries: string, directory: string, superuser: string
   await syncPath(parent);
 }
 
+/** Throws PostgreSQL's own objection to a name or a value. It starts no server, and reads no data directory. */
+export async function checkSettings(binaries: string, settings: Readonly<Record<string, string>>): Promise<void> {
+  const values = Object.entries({ ...settings, config_file: "/dev/null" }).flatMap(([name, value]) => [
+    "-c",
+    `${name}=${value}`,
+  ]);
+  await run(join(binaries, "postgres"), ["-C", "port", "-D", "/", ...values]).catch((error) => {
+    throw new Error(/FATAL: +(.*)/.exec(error.stderr)?.[1] ?? lastLine(error));
+  });
+}
+
 export async function writeConfiguration(
   directory: string,
   values: Readonly<Record<string, string | number>>,

@@ -61,7 +61,7 @@ type Part = Readonly<{ stop(): Promise<void> }>;
 export async function startCoordinator(options: CoordinatorOptions, leading?: Leading): Promise<RunningCoordinator> {
   const { log, metrics, dataDirectory } = options;
   const fixedSettings = { ...(leading && HOST_WITH_STANDBY), ...options.settings };
-  const settings = readServerSettings({ ...fixedSettings, ...options.liveSettings });
+  const settings = readServerSettings(fixedSettings);
   const parts: Part[] = [];
   const started = <T extends Part>(part: T): T => (parts.push(part), part);
   const stop = async (): Promise<void> => {
@@ -78,6 +78,8 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
     const host = started(
       await startHost({ ...options, settings: settings.host, directory, confirmCommits: leading?.confirmCommits }),
     );
+    const liveSettings = new LiveSettings(host, fixedSettings);
+    await liveSettings.start(options.liveSettings ?? {});
     await leading?.attach(host);
     // Format 1's mark is one of the files that the state takes in.
     if (hasServed(dataDirectory)) await markServed(dataDirectory);
@@ -121,7 +123,6 @@ export async function startCoordinator(options: CoordinatorOptions, leading?: Le
     // Subscriptions would take changes from the real cluster, and a resize would read every table.
     if (!options.restorePeek) {
       started(subscriptions).start(sessions);
-      const liveSettings = new LiveSettings(host, fixedSettings, options.liveSettings ?? {});
       const scrubInterval = settings.coordinator.scrub_interval;
       started(await startAdmin({ ...options, liveSettings, scrubInterval }, sessions, cluster, host));
     }

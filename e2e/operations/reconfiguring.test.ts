@@ -26,7 +26,7 @@ const segments = [0, 1].map((at) => role(`segment-${at}`, () => ["segment", `--s
 const addresses = () => segments.map(({ port }) => `127.0.0.1:${port}`);
 const coordinator = role("coordinator", () => [
   ...["coordinator", "--trust", "--mirrors", `--segments=${addresses()}`, `--admin-port=${adminPort}`],
-  ...["--set=temp_buffers=9MB", '--live-settings={"work_mem":"5MB"}'],
+  ...["--set=temp_buffers=9MB", '--live-settings={"no_such_setting":"1","work_mem":"5MB"}'],
 ]);
 const url = () => `postgresql://damson@127.0.0.1:${coordinator.port}/damson`;
 const configure = (more: object) =>

@@ -17,6 +17,7 @@ import {
   temporaryFolder,
   type TestCluster,
 } from "../testing/cluster.ts";
+import { startOracle, type Oracle } from "../testing/oracle.ts";
 import { AUDIT, audited, createBank, damson } from "../testing/traffic.ts";
 
 const SOON = { timeout: 90_000, interval: 50 };
@@ -27,6 +28,7 @@ const folder = temporaryFolder();
 const dataDirectory = join(folder, "cluster");
 const acknowledged: number[] = [];
 let cluster: TestCluster;
+let publisher: Oracle;
 let ids = 0;
 
 const start = (...flags: string[]) => startCluster({ dataDirectory, flags: ["--anser-workers", "0", ...flags] });
@@ -68,18 +70,28 @@ async function expectNothingLost() {
   const stored = new Set((await query("SELECT id FROM entry")).flat().map(Number));
   expect(acknowledged.filter((id) => !stored.has(id))).toEqual([]);
   expect(await query(AUDIT)).toEqual(audited());
+  const feed = `INSERT INTO fed VALUES (${ids++}); SELECT n FROM fed ORDER BY n`;
+  const published = await withClient(publisher.url(), (client) => rows(client, feed));
+  await expect.poll(() => query("SELECT n FROM fed ORDER BY n"), SOON).toEqual(published);
 }
 
 beforeAll(async () => {
+  publisher = await startOracle({ fsync: "off", wal_level: "logical" });
+  await withClient(publisher.url(), (client) =>
+    client.query("CREATE TABLE fed (n int PRIMARY KEY); CREATE PUBLICATION fed FOR TABLE fed"),
+  );
   cluster = await start("--segments", "2", "--standby");
   await withClient(cluster.url(), async (client) => {
     await createBank(client);
     await client.query("CREATE TABLE entry (id int) DISTRIBUTED BY (id)");
+    await client.query(`CREATE SUBSCRIPTION fed CONNECTION 'host=127.0.0.1 port=${publisher.port} user=damson dbname=postgres'
+      PUBLICATION fed WITH (create_tables)`);
   });
 });
 
 afterAll(async () => {
   await cluster?.stop();
+  await publisher?.stop();
   removeFolder(folder);
 });
 
@@ -164,6 +176,7 @@ test("a planned switch lets an open transaction end, and new clients wait for th
 test("the cluster remembers who leads, and can do without its standby again", async () => {
   await standbyReady();
   await cluster.stop();
+  await expect(start("--set", "shared_buffers=lots")).rejects.toThrow('invalid value for parameter "shared_buffers"');
   cluster = await start("--no-standby");
   await expectNothingLost();
   expect((await query(PAIR)).join(" ")).toBe("p,p,n,u");

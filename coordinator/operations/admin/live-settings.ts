@@ -13,12 +13,20 @@ export class LiveSettings {
   readonly #host: HostServer;
   readonly #fixed: Settings;
   readonly #oneChange = pLimit(1);
-  #inForce: Settings;
+  #inForce: Settings = {};
 
-  constructor(host: HostServer, fixed: Settings, atStart: Settings) {
+  constructor(host: HostServer, fixed: Settings) {
     this.#host = host;
     this.#fixed = fixed;
-    this.#inForce = { ...atStart };
+  }
+
+  /** A value that was refused earlier must keep neither the coordinator from starting nor the others from holding. */
+  async start(wanted: Settings): Promise<void> {
+    await this.replace(wanted);
+    const { refusal } = this;
+    if (!refusal) return;
+    for (const [name, value] of Object.entries(wanted)) await this.replace({ ...this.#inForce, [name]: value });
+    this.refusal = refusal;
   }
 
   replace(wanted: Settings): Promise<void> {

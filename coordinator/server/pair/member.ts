@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { Gauge } from "prom-client";
+import { findPostgres } from "../../../postgres/binaries.ts";
+import { checkSettings } from "../../../postgres/directory.ts";
 import { replicationService } from "../../../postgres/replication.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { StandbyPlace__Output } from "../../../proto/generated/damson/v1/StandbyPlace.ts";
@@ -15,6 +17,7 @@ import { listen, replying } from "../../../runtime/grpc.ts";
 import type { CoordinatorDescription } from "../../context/cluster.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import type { GateReport } from "../../context/host/standby-gate.ts";
+import { readServerSettings } from "../../context/settings/server.ts";
 import { hasServed } from "../../operations/backup/restore.ts";
 import type { CoordinatorOptions } from "../main.ts";
 import { listCarried, readCarried } from "./carried-files.ts";
@@ -41,6 +44,8 @@ export type MemberOptions = CoordinatorOptions &
 /** Starts one of two coordinators, which leads or stands by as the authority says. Gives its Succession port. */
 export async function startMember(options: MemberOptions): Promise<Readonly<{ port: number; stop(): Promise<void> }>> {
   const { dataDirectory, internalHost: host, successionPort: port } = options;
+  // A standby must not find out only when it takes over.
+  await checkSettings(await findPostgres(options.log), readServerSettings(options.settings).host);
   await mkdir(dataDirectory, { recursive: true, mode: 0o700 });
   const path = join(dataDirectory, APPOINTMENT_FILE);
   const member = new Member(options, existsSync(path) ? JSON.parse(await readFile(path, "utf8")) : undefined);
