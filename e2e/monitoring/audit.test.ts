@@ -55,6 +55,9 @@ it("says who read and wrote which table, from where, and what was refused", asyn
     ["COPY mine TO STDOUT", null, "shop.mine", ""],
     ["COPY mine FROM STDIN", null, "", "shop.mine"],
     ["DO 'BEGIN PERFORM FROM sales; TRUNCATE mine; END'", null, sales, "shop.mine"],
+    ["CREATE FUNCTION total() RETURNS bigint STABLE RETURN (SELECT count(*) FROM sales)", null, "", ""],
+    ["SELECT total() FROM mine", null, `${sales} shop.mine`, ""],
+    ["CREATE TABLE twin CLONE mine", null, "shop.mine", "shop.twin"],
     ["GRANT SELECT ON mine TO PUBLIC", null, "", ""],
     ["SELECT * FROM pay", "42501", "shop.pay", ""],
     ["SELEC", "42601", "", ""],
@@ -77,7 +80,13 @@ it("logs connections, and statements as the settings ask", async () => {
       ...["CREATE TABLE unlogged_one (n int)", "SET log_statement = ddl", "CREATE TABLE one (n int)"],
       ...["INSERT INTO one VALUES (1)", "SET log_statement = 'mod'", "SELECT * FROM one", "DELETE FROM one"],
       ...["PREPARE p AS INSERT INTO one VALUES (2)", "EXECUTE p", "BEGIN", "SET LOCAL log_statement = 'all'"],
-      ...["SELECT 2", "COMMIT", "SELECT 3", "SET log_min_duration_statement = '50ms'"],
+      ...[
+        "SELECT 2",
+        "COMMIT",
+        "SELECT 3",
+        "CREATE RESOURCE GROUP readers WITH (CONCURRENCY = 2)",
+        "SET log_min_duration_statement = '50ms'",
+      ],
     ]) {
       await client.query(sql);
     }
@@ -96,6 +105,7 @@ it("logs connections, and statements as the settings ask", async () => {
     "EXECUTE p",
     "SELECT 2",
     "COMMIT",
+    "CREATE RESOURCE GROUP readers WITH (CONCURRENCY = 2)",
   ]);
   expect(statements("duration")).toEqual(["SELECT pg_sleep($1)"]);
   expect(await withClient(urlOf("ann"), (ann) => codeOf(ann, "SET log_statement = none"))).toBe("42501");

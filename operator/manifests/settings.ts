@@ -15,7 +15,7 @@ export const NEED_RESTART: ReadonlySet<string> = new Set(
   subtransaction_buffers superuser_reserved_connections trace_connection_negotiation track_activity_query_size
   track_commit_timestamp transaction_buffers unix_socket_directories unix_socket_group unix_socket_permissions
   wal_buffers wal_decode_buffer_size wal_level wal_log_hints
-  max_running_queries max_running_short_queries scrub_interval`.split(/\s+/),
+  max_running_queries max_running_short_queries scrub_interval query_history_days query_history_megabytes`.split(/\s+/),
 );
 
 type Settings = Record<string, string>;

@@ -79,7 +79,7 @@ export class Recorder implements SessionObserver {
       const rows = Number(/ (\d+)$/.exec(tag)?.[1] ?? 0);
       this.statistics.add(log.roleOid, log.databaseOid, statement, activity.milliseconds, rows);
     }
-    if (!error && !plan && tablesRead.size + tablesWritten.size === 0 && !isAlwaysKept(statement!.ast)) return;
+    if (!error && !plan && tablesRead.size + tablesWritten.size === 0 && !isAlwaysKept(statement!)) return;
     this.history.add({
       query_id: activity.queryId,
       pid: session.id,

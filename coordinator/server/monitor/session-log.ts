@@ -64,10 +64,10 @@ export class SessionLog {
     this.#log.info({ method, application: backend.reported.get("application_name") }, "connection authorized");
   }
 
-  async starting({ ast, text }: Statement): Promise<void> {
+  async starting(statement: Statement): Promise<void> {
     await this.#refresh();
-    this.#mayHaveChanged ||= MAY_CHANGE_THEM.test(text.slice(0, MOST_CHARACTERS));
-    this.#logStatement(classOf(ast));
+    this.#mayHaveChanged ||= MAY_CHANGE_THEM.test(statement.text.slice(0, MOST_CHARACTERS));
+    this.#logStatement(classOf(statement));
   }
 
   /** `message` is the error's, with no secret in it. */

@@ -75,6 +75,7 @@ async function defineLocked(session: Session, oid: number, moment: string): Prom
   const { history, tables } = manifestOf(session);
   const table = await tables.find(oid);
   if (!table) throw unsupported("cloning a table that is not distributed");
+  session.current.noteTable("read", table);
   await session.host.query(`LOCK TABLE ${quoteName(table)} IN ACCESS SHARE MODE`);
   await tables.keepPlacements([oid]);
   if (moment !== NOW) await history.requireMoment(oid, moment);

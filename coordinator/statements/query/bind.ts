@@ -85,12 +85,13 @@ export async function bindQuery(
       tree.nodes.every((node) => node.tag !== "FUNCEXPR" || node.funcid !== oid || catalog.routines.bodyOf(node)),
     analysed: { statement, nodes, catalog },
     async translate(derived, parameters) {
+      noteUsedTables(session, nodes, catalog);
       await checkPrivileges();
       return translateStatement(session, derived, { catalog, parameters });
     },
     tag: (count) => `${command}${command === "INSERT" ? " 0" : ""} ${count}`,
     async instantiate(given, { willRun } = { willRun: true }) {
-      if (willRun) noteUsedTables(session, tree.nodes, catalog);
+      if (willRun) noteUsedTables(session, nodes, catalog);
       // Planning needs the settings next, and asking now lets the three requests share a round trip.
       const [parameters] = await Promise.all([
         parameterConstants(session, catalog.types, parameterTypes, given),
