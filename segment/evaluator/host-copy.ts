@@ -22,6 +22,7 @@ const SETTINGS = {
   shared_buffers: "16MB",
   work_mem: "32MB",
   huge_pages: "off",
+  io_method: "sync",
   max_wal_size: "64MB",
   min_wal_size: "32MB",
   fsync: "off",
