@@ -79,8 +79,8 @@ export type Recording = Readonly<{
   rewritten?: number;
   /** The statement has itself found that its new keys are not in `seen`. */
   hasUniqueKeys?: boolean;
-  /** What it wrote does not depend on what is in those tables. */
-  isPlainInsert?: boolean;
+  /** It has ON CONFLICT, so a key that another adds meanwhile makes it run again, and not fail. */
+  resolvesConflicts?: boolean;
 }>;
 
 /** `segment` is absent for a file of a replicated table. */

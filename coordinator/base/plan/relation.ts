@@ -136,7 +136,7 @@ export type CommonOperator = Readonly<
       table: Table;
       values: readonly Column[];
       partition?: Column;
-      replaces?: Column;
+      replaces?: Column; onConflict?: true;
       assigned?: readonly number[];
       counted: boolean;
     }

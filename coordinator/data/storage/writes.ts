@@ -5,7 +5,7 @@ import { isTemporary, type Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { type ChangedRow, type Recording, type TableAccess } from "../../context/storage.ts";
 import type { Written, WrittenFiles, WrittenRows } from "../../context/storage.ts";
-import type { Changes } from "../manifest/locks.ts";
+import { PLACE, type Changes } from "../manifest/locks.ts";
 import { manifestOf } from "../manifest/manifest.ts";
 import type { NewStripe } from "../manifest/stripes.ts";
 import { accessedLeaves } from "./partition-tree.ts";
@@ -68,7 +68,7 @@ async function lockLeaves(session: Session, leaves: readonly number[], seen?: st
 export async function recordWrites(
   session: Session,
   written: readonly Written[],
-  { seen, rewritten, hasUniqueKeys, isPlainInsert = false }: Recording,
+  { seen, rewritten, hasUniqueKeys, resolvesConflicts }: Recording,
   ids: RowIds,
   keys: KeyChecks,
 ): Promise<Changes> {
@@ -86,7 +86,11 @@ export async function recordWrites(
   if (seen && deleteSets.length > 0 && !(await stripes.allExist(deleteSets.map(({ group }) => group!)))) return "leaf";
 
   const buffered = writes.filter(({ entries }) => entries.length > 0);
-  const claims = writes.flatMap((write) => (write.exclusive.length > 0 ? [] : write.claims));
+  const place = resolvesConflicts || hasUniqueKeys ? PLACE.keys : PLACE.uncheckedKeys;
+  const claims = writes.flatMap(({ exclusive: whole, rowClaims, keyClaims }) =>
+    whole.length > 0 ? [] : [...rowClaims, ...keyClaims.map((claim) => ({ ...claim, place }))],
+  );
+  const isPlainInsert = !resolvesConflicts && writes.every(({ rowClaims }) => rowClaims.length === 0);
   const changes = buffered.length > 0 ? await buffer.write(buffered, claims, seen, isPlainInsert) : undefined;
   if (changes === "keys") {
     for (const { table, inserted } of writes) await keys.checkLatest(session, table, inserted);

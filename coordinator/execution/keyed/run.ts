@@ -3,14 +3,16 @@
 import { Readable } from "node:stream";
 import { frame } from "../../../postgres/wire/frames.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
-import { keyText } from "../../base/plan/row-keys.ts";
+import { keyText, lockKeys } from "../../base/plan/row-keys.ts";
 import { and, TRUE, type Column, type Scalar } from "../../base/plan/scalar.ts";
-import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
+import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { dataRow, type Format, type Row } from "../../base/wire/rows.ts";
 import type { Session } from "../../context/session.ts";
 import type { ChangedRow, Written, WrittenRows } from "../../context/storage.ts";
 import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
+import { STRENGTH, type Changes } from "../../data/manifest/locks.ts";
+import { manifestOf } from "../../data/manifest/manifest.ts";
 import { outputOnHost } from "../dispatch/host-output.ts";
 import { evaluate, type Cell, type Tuple } from "./scalars.ts";
 import { filteredKeys, isKeyed, isLookupKey, joinedKey, type Scan } from "./shape.ts";
@@ -49,16 +51,17 @@ export async function runIfKeyed(
   const parents = [...tables.values()].filter(({ partitioning }) => partitioning);
   if (parents.length > 0) await storage.prepareWrite(session, parents);
 
-  const isPlainInsert = parts.every(({ kind }) => kind !== "scan");
+  const resolvesConflicts = parts.some((part) => "onConflict" in part);
   const given = new Map<Relation, readonly Tuple[]>();
   for (let only: ReadonlySet<Cell | undefined> | undefined; ;) {
     const pass = new Pass(session, given, only);
     try {
       const rows = await pass.rowsOf(root);
       const hasUniqueKeys = await pass.hasUniqueKeys();
+      const recording = { seen: pass.stored.seen, hasUniqueKeys, resolvesConflicts };
       const changes =
-        pass.written.length > 0 &&
-        (await storage.record(session, pass.written, { seen: pass.stored.seen, hasUniqueKeys, isPlainInsert }));
+        (resolvesConflicts && (await pass.awaitSpared())) ||
+        (pass.written.length > 0 && (await storage.record(session, pass.written, recording)));
       if (!changes) {
         for (const table of tables.values()) await storage.noteWrite(session, table);
         for (const { table, rows: changed } of pass.written)
@@ -126,6 +129,7 @@ class Pass {
   readonly #session: Session;
   readonly #given: Map<Relation, readonly Tuple[]>;
   readonly #only?: ReadonlySet<Cell | undefined>;
+  #conflicts?: Readonly<{ table: Table; key: readonly number[]; rows: readonly StoredRow[]; isLocked: boolean }>;
   readonly #definitions = new Map<number, readonly Tuple[]>();
 
   /** `given` keeps the rows that depend on no table, so that a later pass does not draw a sequence's numbers again. */
@@ -141,6 +145,27 @@ class Pass {
       (["project", "assert"].includes(relation.kind) && this.#given.has(relation.inputs[0]));
     if (isGiven) this.#given.set(relation, rows);
     return rows;
+  }
+
+  /**
+   * The rows that ON CONFLICT found and left alone may be on their way out. As in PostgreSQL, DO UPDATE locks them, and
+   * DO NOTHING only waits for whoever removes their keys.
+   */
+  async awaitSpared(): Promise<Changes> {
+    if (!this.#conflicts) return undefined;
+    const { table, key, rows, isLocked } = this.#conflicts;
+    const changed = new Set(this.written.flatMap((part) => part.rows.map(({ id }) => id)));
+    const claims = rows
+      .filter((row) => !changed.has(row.get(SYSTEM_ATTNUM.id)!))
+      .map((row) => ({
+        leaf: table.oid,
+        id: (isLocked ? row.get(SYSTEM_ATTNUM.id) : lockKeys(table, ({ attnum }) => row.get(attnum)!)[table.uniqueKeys.indexOf(key)])!,
+        strength: isLocked ? STRENGTH.noKeyUpdate : STRENGTH.share,
+      }));
+    if (claims.length === 0) return undefined;
+    const { locks } = manifestOf(this.#session);
+    if (isLocked) this.#session.services.storage.noteLocks(this.#session, [table.oid]);
+    return (await Promise.all([isLocked ? locks.take(claims) : locks.awaitFree(claims), locks.changesTo(claims, this.stored.seen!)]))[1];
   }
 
   /** False leaves it to the general check, which also words the error. */
@@ -209,6 +234,8 @@ class Pass {
           key,
           rows.map((row) => cellsOf(row, bound)),
         );
+        const existing = found.filter((row) => row !== undefined);
+        this.#conflicts = { table: scan.table, key, rows: existing, isLocked: relation.type === "left" };
         return relation.type === "anti"
           ? rows.filter((_, at) => !found[at])
           : rows.map((row, at) => scanned(scan, found[at], row));

@@ -112,6 +112,7 @@ export async function streamPlan(
       });
   let result: Result | undefined;
   try {
+    const resolvesConflicts = writes.some((write) => "onConflict" in write);
     let firstFound: readonly Written[] | undefined;
     for (let snapshot = first; ;) {
       result = await compute(snapshot);
@@ -119,7 +120,7 @@ export async function streamPlan(
       const seen = reliant.length > 0 && !isLocked ? snapshot.taken : undefined;
       const changes =
         written.length > 0 &&
-        (await storage.record(session, written, { seen, rewritten, isPlainInsert: reliant.length === 0 }));
+        (await storage.record(session, written, { seen, rewritten, resolvesConflicts }));
       if (!changes) break;
       await attempt!.close();
       // After a large write, rows have other ids.

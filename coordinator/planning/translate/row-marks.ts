@@ -2,6 +2,7 @@
 import { unsupported } from "../../../proto/errors.ts";
 import { outputOf, type Relation } from "../../base/plan/relation.ts";
 import {
+  conjunctsOf,
   constant,
   FALSE,
   isNull,
@@ -14,7 +15,7 @@ import {
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Row } from "../../base/wire/rows.ts";
-import { freeColumns, mapInputs, ownScalars, someRelation } from "../optimizer/normalize/traverse.ts";
+import { freeColumns, mapInputs, someRelation } from "../optimizer/normalize/traverse.ts";
 import { filter, Projection } from "./build.ts";
 import type { Enclosure } from "./common-tables.ts";
 import { scalarOf } from "./expression.ts";
@@ -29,7 +30,7 @@ const WITH_TIES = 1;
 export type MarkedScan = Readonly<{ mark: RowMark; table: Table; leaf: Column; id: Column }>;
 
 /** `rows` gives the leaf and the id of each scan's row. It is absent if the level cannot be run alone. */
-export type LockingLevel = Readonly<{ query: QueryNode; scans: readonly MarkedScan[]; rows?: Rows; wanted: number }>;
+export type LockingLevel = Readonly<{ query: QueryNode; scans: readonly MarkedScan[]; rows?: Rows; wanted: number; isVolatile: boolean }>;
 
 export type RowLocking = {
   /** For each level that is done, each scan's locked ids (NULL for an outer join's missing row), or nothing if its tables are locked whole. */
@@ -65,7 +66,7 @@ export function withRowLocks(
   const identities = scans.flatMap(({ leaf, id }) => [leaf, id]);
   const relation = identities.reduce(exposing, source.relation);
   if (!locking.locked.has(query)) {
-    locking.next ??= { query, scans, ...candidates({ ...source, relation }, identities, scans, scope, enclose) };
+    locking.next ??= { query, scans, isVolatile: withoutVolatile(relation) !== relation, ...candidates({ ...source, relation }, identities, scans, scope, enclose) };
   }
   const locked = locking.locked.get(query);
   if (!locked) return source;
@@ -74,7 +75,14 @@ export function withRowLocks(
     const isAmong: Scalar = ids.length === 0 ? FALSE : { kind: "in", type: TYPES.bool, args: [reference(id), ...ids] };
     return locked[at].includes(null) ? or([isAmong, isNull(reference(id))]) : isAmong;
   };
-  return { ...source, relation: filter(relation, scans.map(isLocked)) };
+  return { ...source, relation: filter(withoutVolatile(relation), scans.map(isLocked)) };
+}
+
+/** A volatile condition on one table has chosen the locked rows, and must not choose among them again. */
+function withoutVolatile(relation: Relation): Relation {
+  if (relation.kind !== "filter" || someRelation(relation.inputs[0], ({ kind }) => kind === "join")) return relation;
+  const conditions = relation.conditions.flatMap(conjunctsOf);
+  return conditions.some(isVolatile) ? filter(relation.inputs[0], conditions.filter((each) => !isVolatile(each))) : relation;
 }
 
 /** Lets a column through the projections of subqueries. */
@@ -113,8 +121,7 @@ function candidates(
       relation,
       (part) =>
         ["foreignScan", "insert", "delete"].includes(part.kind) || (part.kind === "cteScan" && !defines(part.cte)),
-    ) &&
-    !(waits && someRelation(source.relation, (part) => ownScalars(part).some(isVolatile)));
+    );
   if (!standsAlone && !waits) {
     throw unsupported(
       "NOWAIT or SKIP LOCKED in a query that reads a foreign table, or names an outer query's column or WITH query,",

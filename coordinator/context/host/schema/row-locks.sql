@@ -57,6 +57,13 @@ BEGIN
   DELETE FROM pg_damson.row_locks WHERE ctid = ANY (taken);
 END $$;
 
+CREATE FUNCTION pg_damson.await_locks(claims pg_damson.claim[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_damson.take_locks(claims);
+  RAISE SQLSTATE 'DQ001';
+EXCEPTION WHEN SQLSTATE 'DQ001' THEN
+END $$;
+
 -- The places whose claims were granted at once, up to `wanted` of them.
 CREATE FUNCTION pg_damson.try_locks(claims pg_damson.claim[], wanted bigint) RETURNS SETOF int LANGUAGE plpgsql
 SET lock_timeout = '1ms' AS $$
@@ -136,7 +143,11 @@ DECLARE
 BEGIN
   IF cardinality(claims) > 0 THEN
     PERFORM pg_damson.take_locks(claims);
-    changes := pg_damson.changes_to(claims, seen, is_plain_insert);
+    -- Keys in place 2 need no look, but their leaves do.
+    changes := pg_damson.changes_to(
+      ARRAY(SELECT CASE WHEN place = 2 AND NOT pg_damson.keeps_snapshot() THEN (leaf, 0, 4, false, 0)::pg_damson.claim ELSE c END
+            FROM unnest(claims) c),
+      seen, is_plain_insert);
     IF changes IS NOT NULL THEN RETURN changes; END IF;
     PERFORM pg_damson.mark_changes(claims);
   END IF;

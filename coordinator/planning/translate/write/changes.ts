@@ -255,6 +255,7 @@ function insertOperator(
     table,
     values,
     ...(stored.partition && { partition: rows.copyOf(stored.partition) }),
+    ...(scope.query?.onConflict && { onConflict: true }),
     ...(replaces && { replaces: rows.copyOf(replaces), assigned: stored.assigned }),
     counted,
     inputs,
