@@ -16,8 +16,8 @@ import { engineColumnsOf, storedColumns, stripesOn, stripesSource } from "../../
 import { copiesOf, sortOrderOf } from "../../execution/dispatch/table-writes.ts";
 
 const BATCH_ENTRIES = 50_000;
-/** A smaller delete set is written again with the new deletes, so that a stripe has few. */
-const SMALL_SET_ROWS = 20_000;
+/** Delete sets below this all count as the same size. */
+const TINY_SET_ROWS = 500;
 
 type Work = Pick<Task, "inputs" | "sql" | "columns" | "sink">;
 type Destination = Readonly<{ filePrefix: string; copyTo: readonly NodeId[] }>;
@@ -57,8 +57,7 @@ async function flushBatch(
   if (read.buffered.length === 0) return { count: 0, last: ids[1], isAll: true };
   const stripes = stripesOf(table, read);
   const retired = new Set(read.stripes.flatMap(({ id, isRetired }) => (isRetired ? [id] : [])));
-  const smallSets = ({ id, deleteSets }: Stripe): Stripe["deleteSets"] =>
-    retired.has(id) ? [] : deleteSets.filter(({ rows }) => rows < SMALL_SET_ROWS);
+  const smallSets = (stripe: Stripe): Stripe["deleteSets"] => (retired.has(stripe.id) ? [] : setsToReplace(stripe));
 
   const destination = { filePrefix: storage.reserveFilePrefix(session), copyTo: copiesOf(table) };
   const query = cluster.open(`flush-${destination.filePrefix}`, signal);
@@ -94,6 +93,12 @@ async function flushBatch(
   );
   await manifest.stripes.add(table, added);
   return { count: read.buffered.length, last: BigInt(read.buffered.at(-1)![0]), isAll: !read.hasMore };
+}
+
+/** A set is written again with the smaller ones if they have half its rows. So a stripe has few, and a row is seldom rewritten. */
+function setsToReplace({ deleteSets }: Stripe): Stripe["deleteSets"] {
+  let total = TINY_SET_ROWS;
+  return deleteSets.toSorted((a, b) => a.rows - b.rows).filter(({ rows }) => rows <= 2 * total && (total += rows));
 }
 
 function stripeWork(table: Table, buffered: readonly Stripe[], node: NodeId, destination: Destination): Work {
