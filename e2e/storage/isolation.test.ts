@@ -103,9 +103,21 @@ const SCHEDULES: [name: string, levels: string[], steps: string][] = [
     "1 INSERT INTO t VALUES (4, 1) | 2 INSERT INTO t VALUES (4, 2), (5, 2) ON CONFLICT DO NOTHING | 1 COMMIT",
   ],
   ["MERGE of a new key", BOTH, `1 INSERT INTO t VALUES (4, 0) | 2 ${merge(4)} | 1 COMMIT`],
-  ["DO NOTHING beside a delete", RC, "1 DELETE FROM t WHERE ID = 1 | 2 INSERT INTO t VALUES (1, 2), (2, 2) ON CONFLICT DO NOTHING | 1 COMMIT | 3 DELETE FROM t WHERE ID = 2"],
-  ["DO UPDATE of no row", RC, "1 UPDATE t SET n = 1 WHERE ID = 1 | 2 INSERT INTO t VALUES (1, 2), (2, 2) ON CONFLICT (id) DO UPDATE SET n = 5 WHERE t.n = 1 | 1 COMMIT | 3 DELETE FROM t WHERE ID = 2 | 2 COMMIT"],
-  ["a volatile condition", RC, "1 SELECT * FROM t WHERE ID = 1 AND random() >= 0 FOR UPDATE | 2 DELETE FROM t WHERE ID = 2 | 1 UPDATE t SET n = 5 WHERE ID = 1 | 2 SELECT * FROM t WHERE n < 1 + random() FOR SHARE | 1 COMMIT"],
+  [
+    "DO NOTHING beside a delete",
+    RC,
+    "1 DELETE FROM t WHERE ID = 1 | 2 INSERT INTO t VALUES (1, 2), (2, 2) ON CONFLICT DO NOTHING | 1 COMMIT | 3 DELETE FROM t WHERE ID = 2",
+  ],
+  [
+    "DO UPDATE of no row",
+    RC,
+    "1 UPDATE t SET n = 1 WHERE ID = 1 | 2 INSERT INTO t VALUES (1, 2), (2, 2) ON CONFLICT (id) DO UPDATE SET n = 5 WHERE t.n = 1 | 1 COMMIT | 3 DELETE FROM t WHERE ID = 2 | 2 COMMIT",
+  ],
+  [
+    "a volatile condition",
+    RC,
+    "1 SELECT * FROM t WHERE ID = 1 AND random() >= 0 FOR UPDATE | 2 DELETE FROM t WHERE ID = 2 | 1 UPDATE t SET n = 5 WHERE ID = 1 | 2 SELECT * FROM t WHERE n < 1 + random() FOR SHARE | 1 COMMIT",
+  ],
   ["MERGE", BOTH, `1 UPDATE t SET n = 1 WHERE ID = 1 | 2 ${merge(1)} | 1 COMMIT`],
   [
     "FOR UPDATE",

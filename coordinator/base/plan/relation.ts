@@ -136,7 +136,8 @@ export type CommonOperator = Readonly<
       table: Table;
       values: readonly Column[];
       partition?: Column;
-      replaces?: Column; onConflict?: true;
+      replaces?: Column;
+      onConflict?: true;
       assigned?: readonly number[];
       counted: boolean;
     }

@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { frame } from "../../../postgres/wire/frames.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import { keyText, lockKeys } from "../../base/plan/row-keys.ts";
-import { and, TRUE, type Column, type Scalar } from "../../base/plan/scalar.ts";
+import { and, TRUE, type Column, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { dataRow, type Format, type Row } from "../../base/wire/rows.ts";
@@ -15,7 +15,7 @@ import { STRENGTH, type Changes } from "../../data/manifest/locks.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { outputOnHost } from "../dispatch/host-output.ts";
 import { evaluate, type Cell, type Tuple } from "./scalars.ts";
-import { filteredKeys, isKeyed, isLookupKey, joinedKey, type Scan } from "./shape.ts";
+import { filteredKeys, isByPosition, isKeyed, isLookupKey, joinedKey, type Scan } from "./shape.ts";
 import { StoredRows, type StoredRow } from "./stored-rows.ts";
 
 type Of<Kind> = Extract<Relation, { kind: Kind }>;
@@ -37,7 +37,7 @@ export async function runIfKeyed(
   { root, output, order }: Query,
   formats: readonly Format[],
 ): Promise<Readonly<{ rows: AsyncIterable<Buffer>; count: number }> | undefined> {
-  if (order.length > 0 || !isKeyed(root)) return undefined;
+  if (!isByPosition(order) || !isKeyed(root)) return undefined;
   const parts = partsOf(root);
   const tables = new Map(parts.filter(isWrite).map(({ table }) => [table.oid, table]));
   // Each lookup has a snapshot of its own.
@@ -56,7 +56,7 @@ export async function runIfKeyed(
   for (let only: ReadonlySet<Cell | undefined> | undefined; ;) {
     const pass = new Pass(session, given, only);
     try {
-      const rows = await pass.rowsOf(root);
+      const rows = sorted(await pass.rowsOf(root), order);
       const hasUniqueKeys = await pass.hasUniqueKeys();
       const recording = { seen: pass.stored.seen, hasUniqueKeys, resolvesConflicts };
       const changes =
@@ -82,6 +82,11 @@ export async function runIfKeyed(
 
 function cellsOf(row: Tuple, columns: readonly Column[]): Row {
   return columns.map(({ id }) => row.get(id)!);
+}
+
+function sorted(rows: readonly Tuple[], [key]: readonly SortKey[]): readonly Tuple[] {
+  const position = (row: Tuple): bigint => BigInt(row.get(key.column.id) ?? 2n ** 63n);
+  return key ? rows.toSorted((a, b) => Number(position(a) - position(b))) : rows;
 }
 
 function extended(row: Tuple, columns: readonly Column[], cells: readonly Cell[]): Tuple {
@@ -159,13 +164,20 @@ class Pass {
       .filter((row) => !changed.has(row.get(SYSTEM_ATTNUM.id)!))
       .map((row) => ({
         leaf: table.oid,
-        id: (isLocked ? row.get(SYSTEM_ATTNUM.id) : lockKeys(table, ({ attnum }) => row.get(attnum)!)[table.uniqueKeys.indexOf(key)])!,
+        id: (isLocked
+          ? row.get(SYSTEM_ATTNUM.id)
+          : lockKeys(table, ({ attnum }) => row.get(attnum)!)[table.uniqueKeys.indexOf(key)])!,
         strength: isLocked ? STRENGTH.noKeyUpdate : STRENGTH.share,
       }));
     if (claims.length === 0) return undefined;
     const { locks } = manifestOf(this.#session);
     if (isLocked) this.#session.services.storage.noteLocks(this.#session, [table.oid]);
-    return (await Promise.all([isLocked ? locks.take(claims) : locks.awaitFree(claims), locks.changesTo(claims, this.stored.seen!)]))[1];
+    return (
+      await Promise.all([
+        isLocked ? locks.take(claims) : locks.awaitFree(claims),
+        locks.changesTo(claims, this.stored.seen!),
+      ])
+    )[1];
   }
 
   /** False leaves it to the general check, which also words the error. */
@@ -241,7 +253,7 @@ class Pass {
           : rows.map((row, at) => scanned(scan, found[at], row));
       }
       case "window":
-        return numbered(relation, await input());
+        return numbered(relation, sorted(await input(), relation.order));
       case "with":
         this.#definitions.set(relation.cte, await input());
         return this.rowsOf(relation.inputs[1]);

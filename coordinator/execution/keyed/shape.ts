@@ -1,7 +1,7 @@
 // Which writes need no plan: those of a few given rows, which reach stored rows only by a unique key.
 import type { Relation } from "../../base/plan/relation.ts";
 import { isSpelled } from "../../base/plan/row-keys.ts";
-import { conjunctsOf, someScalar, type Column, type Scalar } from "../../base/plan/scalar.ts";
+import { conjunctsOf, someScalar, type Column, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
 import { isTemporary, type Table } from "../../base/plan/table.ts";
 import { ownScalars } from "../../planning/optimizer/normalize/traverse.ts";
 import { spellAlike, valuesOf } from "../dispatch/lookups.ts";
@@ -69,6 +69,14 @@ export function joinedKey({
   return isLookup && !found.bound.some(isOwn) ? found : undefined;
 }
 
+/** No order, or one such as that of the rows of VALUES. */
+export function isByPosition(order: readonly SortKey[]): boolean {
+  return (
+    order.length <= 1 &&
+    order.every(({ column, descending, nullsFirst }) => column.type.kind === "int8" && !descending && !nullsFirst)
+  );
+}
+
 export function isKeyed(relation: Relation): boolean {
   if (ownScalars(relation).some((scalar) => someScalar(scalar, ({ kind }) => kind === "subquery"))) return false;
   const [first] = relation.inputs;
@@ -81,7 +89,7 @@ export function isKeyed(relation: Relation): boolean {
       return joinedKey(relation) !== undefined && isKeyed(first);
     case "window":
       return (
-        relation.order.length === 0 &&
+        isByPosition(relation.order) &&
         relation.partition.every(({ type }) => isSpelled(type)) &&
         relation.calls.every(({ fn, args, filter, frame }) => {
           const isWhole =

@@ -119,8 +119,7 @@ export async function streamPlan(
       const { written } = attempt!.dispatcher.effects;
       const seen = reliant.length > 0 && !isLocked ? snapshot.taken : undefined;
       const changes =
-        written.length > 0 &&
-        (await storage.record(session, written, { seen, rewritten, resolvesConflicts }));
+        written.length > 0 && (await storage.record(session, written, { seen, rewritten, resolvesConflicts }));
       if (!changes) break;
       await attempt!.close();
       // After a large write, rows have other ids.

@@ -30,7 +30,13 @@ const WITH_TIES = 1;
 export type MarkedScan = Readonly<{ mark: RowMark; table: Table; leaf: Column; id: Column }>;
 
 /** `rows` gives the leaf and the id of each scan's row. It is absent if the level cannot be run alone. */
-export type LockingLevel = Readonly<{ query: QueryNode; scans: readonly MarkedScan[]; rows?: Rows; wanted: number; isVolatile: boolean }>;
+export type LockingLevel = Readonly<{
+  query: QueryNode;
+  scans: readonly MarkedScan[];
+  rows?: Rows;
+  wanted: number;
+  isVolatile: boolean;
+}>;
 
 export type RowLocking = {
   /** For each level that is done, each scan's locked ids (NULL for an outer join's missing row), or nothing if its tables are locked whole. */
@@ -66,7 +72,12 @@ export function withRowLocks(
   const identities = scans.flatMap(({ leaf, id }) => [leaf, id]);
   const relation = identities.reduce(exposing, source.relation);
   if (!locking.locked.has(query)) {
-    locking.next ??= { query, scans, isVolatile: withoutVolatile(relation) !== relation, ...candidates({ ...source, relation }, identities, scans, scope, enclose) };
+    locking.next ??= {
+      query,
+      scans,
+      isVolatile: withoutVolatile(relation) !== relation,
+      ...candidates({ ...source, relation }, identities, scans, scope, enclose),
+    };
   }
   const locked = locking.locked.get(query);
   if (!locked) return source;
@@ -82,7 +93,12 @@ export function withRowLocks(
 function withoutVolatile(relation: Relation): Relation {
   if (relation.kind !== "filter" || someRelation(relation.inputs[0], ({ kind }) => kind === "join")) return relation;
   const conditions = relation.conditions.flatMap(conjunctsOf);
-  return conditions.some(isVolatile) ? filter(relation.inputs[0], conditions.filter((each) => !isVolatile(each))) : relation;
+  return conditions.some(isVolatile)
+    ? filter(
+        relation.inputs[0],
+        conditions.filter((each) => !isVolatile(each)),
+      )
+    : relation;
 }
 
 /** Lets a column through the projections of subqueries. */

@@ -73,7 +73,8 @@ async function lockLevel(session: Session, level: LockingLevel, nextId: number):
       const mayBeMore = found.length === count;
       if (mayBeMore && held.length < wanted) spare *= 4;
       // The statement itself sees each row's newest version, and leaves out those that no longer match.
-      else if (!changes || (changes === "rows" && !level.isVolatile && !mayBeMore && held.length === found.length)) return held;
+      else if (!changes || (changes === "rows" && !level.isVolatile && !mayBeMore && held.length === found.length))
+        return held;
     } finally {
       snapshot.release();
     }
