@@ -1,7 +1,7 @@
 import type pg from "pg";
 import { connect, rows, type TextRow } from "../e2e/testing/client.ts";
 import { metric, startCluster } from "../e2e/testing/cluster.ts";
-import { queriesOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
+import { queriesOf, schemaOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
 import { isBehindLink } from "./support/link.ts";
 import { geometricMean, printMachine, printRow, ratio, sideBySide, sum } from "./support/measure.ts";
 import { agree, damsonSubject } from "./support/subjects.ts";
@@ -72,7 +72,7 @@ async function measureLookup({ rows: count, runs, segments, link }: Flags): Prom
 
 async function measureTpc(benchmark: Benchmark, { scale, runs, segments, link }: Flags): Promise<void> {
   const folder = tpcData(benchmark, scale);
-  const damson = await damsonSubject(benchmark, { segments });
+  const damson = await damsonSubject(schemaOf(benchmark), { segments });
   await withSessions(damson.url!, link, async (sessions) => {
     await damson.load(folder, tablesOf(benchmark));
     await damson.settle();

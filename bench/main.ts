@@ -42,6 +42,15 @@ program
   .action(async (flags) => (await import("./growth.ts")).benchmarkGrowth(flags));
 
 program
+  .command("everyday")
+  .description("load and query events, users and money as analysts do, beside PostgreSQL and DuckDB")
+  .option("--events <count>", "events, with half as many payments", count(1_000, 1e8), 2_000_000)
+  .option("--segments <count>", "segments", count(1), 2)
+  .option("--runs <count>", "timed runs of each query, after one that warms up", count(1), 3)
+  .option("--queries <pattern>", "only those whose name matches")
+  .action(async (flags) => (await import("./everyday.ts")).benchmarkEveryday(flags));
+
+program
   .command("planning")
   .description(
     "time the planning of TPC-DS, of a wide join and of many partitions, and compare estimated with actual rows",

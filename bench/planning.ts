@@ -1,5 +1,5 @@
 import assert from "node:assert";
-import { queriesOf, tablesOf, type TpcQuery } from "../e2e/testing/tpc.ts";
+import { queriesOf, schemaOf, tablesOf, type TpcQuery } from "../e2e/testing/tpc.ts";
 import { median, printMachine, printRow, quantile, ratio, sideBySide } from "./support/measure.ts";
 import { damsonSubject, type Subject } from "./support/subjects.ts";
 import { tpcData } from "./support/tpc-data.ts";
@@ -19,7 +19,7 @@ const PARTITIONS = 1000;
 type Flags = Readonly<{ scale: string; runs: number; queries?: string }>;
 
 export async function benchmarkPlanning({ scale, runs, queries }: Flags): Promise<void> {
-  const damson = await damsonSubject("tpcds", { segments: 3 });
+  const damson = await damsonSubject(schemaOf("tpcds"), { segments: 3 });
   try {
     await damson.load(tpcData("tpcds", scale), tablesOf("tpcds"));
     await damson.settle();

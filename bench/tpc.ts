@@ -1,6 +1,6 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { psql, type TextRow } from "../e2e/testing/client.ts";
-import { queriesOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
+import { queriesOf, schemaOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
 import { barChart } from "./support/chart.ts";
 import { geometricMean, printMachine, printRow, printTimes, sideBySide, sum } from "./support/measure.ts";
 import {
@@ -35,12 +35,12 @@ export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<
   try {
     const limit = flags.memoryLimit ? ["--memory-limit", flags.memoryLimit] : [];
     if (flags.pinned) {
-      for (const segments of [1, 2]) subjects.push(await pinnedSubject(benchmark, segments, limit));
+      for (const segments of [1, 2]) subjects.push(await pinnedSubject(schemaOf(benchmark), segments, limit));
     } else {
-      subjects.push(await damsonSubject(benchmark, { segments: flags.segments, flags: limit }));
-      subjects.push(await duckdbSubject(benchmark));
+      subjects.push(await damsonSubject(schemaOf(benchmark), { segments: flags.segments, flags: limit }));
+      subjects.push(await duckdbSubject(schemaOf(benchmark)));
     }
-    if (flags.postgres && !flags.pinned && benchmark === "tpch") subjects.push(await postgresSubject(benchmark));
+    if (flags.postgres && !flags.pinned && benchmark === "tpch") subjects.push(await indexedPostgres(benchmark));
     printMachine();
     console.log(
       `Scale ${flags.scale}, ${flags.segments} segments. Milliseconds; a query's time is its median of ${flags.runs}.\n`,
@@ -56,6 +56,11 @@ export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<
   } finally {
     for (const subject of subjects) await subject.stop();
   }
+}
+
+function indexedPostgres(benchmark: Benchmark): Promise<Subject> {
+  const keys = new URL("support/tpch-keys.sql", import.meta.url);
+  return postgresSubject(schemaOf(benchmark), benchmark === "tpch" ? readFileSync(keys, "utf8") : undefined);
 }
 
 /** DuckDB loads Parquet and has no client, so it has no comparable times here. */
@@ -136,7 +141,7 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
 /** DuckDB divides decimals as floats and never pads `char(n)`, so PostgreSQL decides who is right. */
 async function askPostgres(benchmark: Benchmark, folder: string, disputes: readonly Dispute[]): Promise<void> {
   console.log("\nWhere rows differ, PostgreSQL decides");
-  const postgres = await postgresSubject(benchmark);
+  const postgres = await indexedPostgres(benchmark);
   try {
     await postgres.load(folder, tablesOf(benchmark));
     await postgres.settle();

@@ -1,6 +1,5 @@
-// The three databases that the TPC benchmarks compare, each with its tables created.
+// The three databases that benchmarks compare, each with its tables created.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { connect, psql, rows, type TextRow } from "../../e2e/testing/client.ts";
@@ -14,7 +13,6 @@ import {
   type TestCluster,
 } from "../../e2e/testing/cluster.ts";
 import { startOracle } from "../../e2e/testing/oracle.ts";
-import { schemaOf, type Benchmark } from "../../e2e/testing/tpc.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { peakMemory } from "./measure.ts";
 import { copyTables } from "./tpc-data.ts";
@@ -32,7 +30,6 @@ export type Subject = Readonly<{
   stop(): Promise<void>;
 }>;
 
-const TPCH_KEYS = new URL("tpch-keys.sql", import.meta.url);
 const POSTGRES_SETTINGS = {
   shared_buffers: "4GB",
   work_mem: "256MB",
@@ -42,17 +39,17 @@ const POSTGRES_SETTINGS = {
   jit: "off",
 };
 
-function plainSchema(benchmark: Benchmark): string {
-  return schemaOf(benchmark).replace(/\) DISTRIBUTED .*;/g, ");");
+function plainSchema(schema: string): string {
+  return schema.replace(/\) DISTRIBUTED .*;/g, ");");
 }
 
-export async function damsonSubject(benchmark: Benchmark, options: StartOptions): Promise<Subject> {
-  return subjectOn(await startCluster(options), benchmark);
+export async function damsonSubject(schema: string, options: StartOptions): Promise<Subject> {
+  return subjectOn(await startCluster(options), schema);
 }
 
 /** Each segment has one thread, on a core of its own. Only Linux has `taskset`. */
 export async function pinnedSubject(
-  benchmark: Benchmark,
+  schema: string,
   segments: number,
   flags: readonly string[],
 ): Promise<Subject> {
@@ -60,12 +57,12 @@ export async function pinnedSubject(
   for (let segment = 0; segment < segments; segment++) {
     execFileSync("taskset", ["-apc", String(segment), String(processIds(cluster)[`segment-${segment}`])]);
   }
-  return { ...(await subjectOn(cluster, benchmark)), name: `${segments} pinned` };
+  return { ...(await subjectOn(cluster, schema)), name: `${segments} pinned` };
 }
 
-async function subjectOn(cluster: TestCluster, benchmark: Benchmark): Promise<Subject> {
+async function subjectOn(cluster: TestCluster, schema: string): Promise<Subject> {
   const url = cluster.url();
-  await psql(url, schemaOf(benchmark));
+  await psql(url, schema);
   const client = await connect(url);
   return {
     name: "Damson",
@@ -84,17 +81,17 @@ async function subjectOn(cluster: TestCluster, benchmark: Benchmark): Promise<Su
   };
 }
 
-export async function postgresSubject(benchmark: Benchmark): Promise<Subject> {
+export async function postgresSubject(schema: string, settle = "ANALYZE"): Promise<Subject> {
   const server = await startOracle(POSTGRES_SETTINGS);
   const url = server.url();
-  await psql(url, plainSchema(benchmark));
+  await psql(url, plainSchema(schema));
   const client = await connect(url);
   const [[backend]] = await rows(client, "SELECT pg_backend_pid()");
   return {
     name: "PostgreSQL",
     url,
     load: (folder, tables) => copyTables(url, folder, tables),
-    settle: () => psql(url, benchmark === "tpch" ? readFileSync(TPCH_KEYS, "utf8") : "ANALYZE"),
+    settle: () => psql(url, settle),
     query: (sql) => rows(client, sql),
     peakMemory: () => ({ backend: peakMemory(Number(backend)) }),
     stop: () => client.end().then(server.stop),
@@ -102,11 +99,11 @@ export async function postgresSubject(benchmark: Benchmark): Promise<Subject> {
 }
 
 /** One database file with DuckDB's own optimizer, in this process, loaded from Parquet. */
-export async function duckdbSubject(benchmark: Benchmark): Promise<Subject> {
+export async function duckdbSubject(schema: string): Promise<Subject> {
   const home = temporaryFolder();
   const instance = await DuckDBInstance.create(join(home, "tpc.duckdb"));
   const connection = await instance.connect();
-  await connection.run(`SET integer_division = true; SET default_null_order = 'postgres'; ${plainSchema(benchmark)}`);
+  await connection.run(`SET integer_division = true; SET default_null_order = 'postgres'; ${plainSchema(schema)}`);
   return {
     name: "DuckDB",
     async load(folder, tables) {
