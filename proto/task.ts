@@ -6,8 +6,8 @@ import type { Evaluation, EvaluationReport } from "./evaluation.ts";
 export type NodeId = number;
 export const COORDINATOR: NodeId = -1;
 
-/** A column of a relation in DuckDB. `type` is DuckDB's spelling. */
-export type EngineColumn = Readonly<{ name: string; type: string }>;
+/** A column of a relation in DuckDB. `type` is DuckDB's spelling. A stripe gets a side column for text that `holds` a type. */
+export type EngineColumn = Readonly<{ name: string; type: string; holds?: string }>;
 
 /** One SQL statement for one node. It starts once its inputs are complete. */
 export type Task = Readonly<{

@@ -1,4 +1,5 @@
 import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import { duck } from "../../proto/sql.ts";
 import { GROUP_COLUMN, type EngineColumn, type NodeId, type Sink, type WrittenFile } from "../../proto/task.ts";
 import { splitFramesSql, splitValueOf } from "../interconnect/frame.ts";
 import { STRIPE_TABLE } from "./attached-stripes.ts";
@@ -6,6 +7,7 @@ import { DELETED_ROW } from "./delete-sets.ts";
 import { selectList, typedColumn } from "../base/select-list.ts";
 import type { SinkResult } from "./sinks.ts";
 import type { TaskRun } from "./task-run.ts";
+import { addSideColumns } from "./side-columns.ts";
 
 type StripesSink = Extract<Sink, { kind: "stripes" }>;
 type DeleteSetsSink = Extract<Sink, { kind: "deleteSets" }>;
@@ -85,7 +87,7 @@ async function writeDraft(blockSize: number, run: TaskRun, fill: Fill): Promise<
     const draft =
       rows > 0 && blockSizeFor(rows) !== blockSize
         ? await writeDraft(blockSizeFor(rows), run, (into) => run.run(`${into} FROM ${table} ORDER BY rowid`))
-        : { path, rows, ranges: rows > 0 ? await readRanges(table, run.task.columns, run) : undefined };
+        : { path, rows, ranges: rows > 0 ? await finishDraft(alias, rows, run) : undefined };
     // A write that failed may say so only here.
     await run.run(`DETACH ${alias}`);
     return draft;
@@ -95,6 +97,13 @@ async function writeDraft(blockSize: number, run: TaskRun, fill: Fill): Promise<
       .catch((err) => run.log.debug({ err }, "abandoned a stripe"));
     throw error;
   }
+}
+
+async function finishDraft(alias: string, rows: number, run: TaskRun): Promise<WrittenFile["ranges"]> {
+  const { columns } = run.task;
+  const table = duck`${duck.identifier(alias)}.main.${STRIPE_TABLE}`;
+  const sides = await addSideColumns({ table, rows, run: (sql) => run.run(sql.text) }, columns);
+  return { ...(await readRanges(table.text, columns, run)), ...sides };
 }
 
 async function readRanges(

@@ -46,7 +46,14 @@ export type Value = Readonly<{
   constant?: string | null;
   /** The fields of a `mixedScale` value, for consumers that would only take it apart again. */
   parts?: Readonly<{ number: DuckSql; shownScale: DuckSql }>;
+  /** For a part of a JSON document, the way to it. */
+  origin?: Readonly<{ document: Value; steps: readonly JsonStep[] }>;
+  /** For a stored jsonb column, the parts that are read beside it, by path. */
+  sides?: ReadonlyMap<string, DuckSql>;
 }>;
+
+/** To an object's key, to an array's index, or to whichever suits the container. */
+export type JsonStep = Readonly<{ key?: string; index?: number }>;
 
 /** A session's settings, by lowercase name. One that is absent has its canonical value. */
 export type Settings = Readonly<Record<string, string>>;

@@ -30,4 +30,4 @@ export {
 export { compileScalar, compileSetReturning, segmentsCompute } from "./scalar.ts";
 export { share } from "./sql.ts";
 export { compareValues, stripeMayMatch, valueToNumber } from "./values.ts";
-export { TENTATIVE_SETTING } from "./numeric/quotient.ts";
+export { FIT_SETTING } from "./numeric/forms.ts";

@@ -10,8 +10,9 @@ import { engineType, isString, nullOf, plain, storedForm, type Scope, type Setti
 import { findFunction } from "./functions/table.ts";
 import { constantValue } from "./io/canonical-input.ts";
 import { canOutputText, outputText } from "./io/output.ts";
+import { underFit } from "./numeric/forms.ts";
 import { narrowArithmetic } from "./numeric/magnitude.ts";
-import { cases, cast, literal, raiseComputed, shareValues, type Branch } from "./sql.ts";
+import { cases, cast, choose, literal, raiseComputed, refuse, share, shareValues, type Branch } from "./sql.ts";
 import { arrayOf } from "./functions/arrays.ts";
 import { findSetFunction, type Rows } from "./functions/sets.ts";
 import { hasPlainElements } from "./containers/array.ts";
@@ -39,7 +40,7 @@ export function segmentsCompute(scalar: Scalar, settings: Settings = {}): boolea
 export function compileScalar(scalar: Scalar, scope: Scope): Value {
   if (scalar.kind === "column") return scope.column(scalar.column.id);
   if (scalar.kind === "constant") return constantValue(scalar.value, scalar.type);
-  const args = scalar.args.map((arg) => compileScalar(arg, scope));
+  const args = scalar.args.map((arg) => underFit(compileScalar(arg, scope), scope.settings));
   const compile = (operands: readonly Value[]): Value => {
     const result = narrowArithmetic(scalar, operands, scope) ?? compileNode(scalar, operands, scope.settings);
     if (result !== undefined) return asValue(result, scalar.type);
@@ -62,7 +63,7 @@ function isEager({ kind }: Scalar): boolean {
 
 /** Nested, such SQL would double at each level. */
 function repeatsLongOperand({ sql }: Value, args: readonly Value[]): boolean {
-  const lengths = args.map((arg) => (arg.constant === undefined ? arg.sql.text.length : 0));
+  const lengths = args.map((arg) => (arg.constant === undefined ? (arg.origin?.document ?? arg).sql.text.length : 0));
   const longest = lengths.reduce((most, length) => Math.max(most, length), 0);
   return longest > LONGEST_REPEATED_SQL && sql.text.length >= lengths.reduce((sum, length) => sum + length, longest);
 }
@@ -189,5 +190,6 @@ function viaText(value: Value, type: PgType, settings: Settings): Value | DuckSq
   if (!canOutputText(value.form.type, settings)) return undefined;
   const text = outputText(value, settings);
   if (isString(type)) return type.oid === NAME_OID ? undefined : text;
-  return value.form.type.kind === "jsonb" && type.kind === "json" ? text : castFromText(text, type);
+  if (type.kind === "bytea") return share([text], (x) => choose(duck`contains(${x}, '\')`, refuse("an escape in bytea"), duck`encode(${x})`));
+  return value.form.type.kind === "jsonb" && type.kind === "json" ? text : castFromText(text, type, settings);
 }

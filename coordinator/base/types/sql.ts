@@ -9,7 +9,7 @@ export const { literal, identifier } = duck;
 const ATOM = /^(?:[\w."]+|\(-[\d.]+\)|'(?:[^']|'')*')(?:::\w+(?:\(\d+,\d+\))?)?$/;
 const LONGEST_ATOM = 4000;
 
-const isAtom = ({ text }: DuckSql): boolean => text.length <= LONGEST_ATOM && ATOM.test(text);
+export const isAtom = ({ text }: DuckSql): boolean => text.length <= LONGEST_ATOM && ATOM.test(text);
 
 /** Lets `body` name each operand many times, while the SQL holds it, and evaluates it, once. */
 export function share(operands: readonly DuckSql[], body: (...names: DuckSql[]) => DuckSql): DuckSql {

@@ -36,6 +36,7 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "toolkit.sql",
   "procedural.sql",
   "evaluation.sql",
+  "approximate.sql",
   "gateways.sql",
   "logins.sql",
   "query-history.sql",

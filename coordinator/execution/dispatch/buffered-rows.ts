@@ -61,9 +61,9 @@ export function bufferedSql(
   sample?: Scan["sample"],
 ): DuckSql {
   const rows = stripes.flatMap((stripe) => bufferedText(table, columns, stripe, node));
-  const items = columns.map(({ name, type }, at) => {
+  const items = columns.map(({ name, type, derived }, at) => {
     const { sql } = fromCanonicalText(duck`texts[${at + 1}]`, type);
-    return duck`CAST(${sql} AS ${engineType(storedForm(type))}) AS ${duck.identifier(name)}`;
+    return duck`CAST(${derived?.fromText(sql) ?? sql} AS ${engineType(derived?.form ?? storedForm(type))}) AS ${duck.identifier(name)}`;
   });
   if (sample) items.push(duck`${isSampled(sample, duck`texts[${columns.indexOf(ROW_ID) + 1}]`)} AS ${SAMPLED}`);
   return duck`SELECT ${items} FROM (SELECT unnest(from_json(${duck.literal(JSON.stringify(rows))}, '[["VARCHAR"]]')) AS texts)`;

@@ -5,7 +5,7 @@ import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot } from "../../context/storage.ts";
-import type { Scope } from "../../base/types/index.ts";
+import { FIT_SETTING, type Scope } from "../../base/types/index.ts";
 import { Evaluations } from "../../data/evaluation/evaluations.ts";
 import { Effects } from "./effects.ts";
 import { Measurements } from "./measurements.ts";
@@ -48,7 +48,7 @@ export class Dispatcher {
   readonly measurements = new Measurements();
   readonly ready = new ReadyInputs();
   readonly effects = new Effects();
-  /** Set once a task has tried quotients as DECIMALs. */
+  /** Set once a task has kept in DECIMALs what may not fit them. */
   isTentative = false;
   /** Set once a task has had a native form that declines some values. */
   mayDecline = false;
@@ -141,7 +141,7 @@ export class Dispatcher {
   }
 
   #note({ facts }: DuckSql): void {
-    this.isTentative ||= facts.isTentative;
+    this.isTentative ||= facts.isTentative && this.context.settings[FIT_SETTING] === "tentative";
     this.mayDecline ||= facts.mayDecline;
   }
 }

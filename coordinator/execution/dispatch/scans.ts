@@ -11,7 +11,8 @@ import type { Dispatcher } from "./dispatcher.ts";
 import type { Input } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import { Portions } from "./portions.ts";
-import { columnName, engineColumns, selectFrom, valueOf } from "./sql/select.ts";
+import { readColumn } from "./side-columns.ts";
+import { engineColumns, selectFrom, valueOf } from "./sql/select.ts";
 import { storedForms } from "./sql/unions.ts";
 import { liveRows, magnitudeIn, matchingStripes, SAMPLED, stripesOn } from "./stripes.ts";
 import type { Stripe } from "../../context/storage.ts";
@@ -38,7 +39,9 @@ export async function scanInput(
   const portions = rounds instanceof Portions ? rounds : undefined;
   const stripes = portions?.of(matching) ?? matching;
   const read = scan.columns.filter(({ column }) => scan.output.some(({ id }) => id === column.id));
-  const columns = read.map(({ column: { id, type }, attnum }) => ({ name: columnName(id).text, attnum, type }));
+  const source = { table: scan.table, stripes: matching, above, settings: dispatcher.context.settings };
+  const readings = read.map(({ column, attnum }) => ({ id: column.id, ...readColumn(column, attnum, source) }));
+  const columns = readings.flatMap((reading) => reading.columns);
   for (const { column, attnum } of read) {
     if (column.type.kind === "numeric") dispatcher.ready.magnitudes.set(column.id, magnitudeIn(matching, attnum));
   }
@@ -57,7 +60,7 @@ export async function scanInput(
       },
     });
   }
-  const select = selectFrom(duck.identifier(name), storedForms(scan.output));
+  const select = { from: duck.identifier(name), values: new Map(readings.map(({ id, value }) => [id, value])) };
   const scope = { column: (id: number) => valueOf(select, id), settings: dispatcher.context.settings };
   const skips = filters.skipsRowGroups(scan).map((condition) => compileScalar(condition, scope).sql);
   return {

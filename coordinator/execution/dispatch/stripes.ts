@@ -8,12 +8,19 @@ import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Stripe } from "../../context/storage.ts";
 import { ID_COLUMN, idsIn } from "../../data/storage/row-ids.ts";
-import { engineType, fromCanonicalText, storedForm, stripeMayMatch } from "../../base/types/index.ts";
+import { engineType, fromCanonicalText, storedForm, stripeMayMatch, type Form } from "../../base/types/index.ts";
 
 export type Scan = Extract<PhysicalOperator, { kind: "scan" }>;
 
 /** A column of the table, or a system column, under the name that a task's SQL uses. */
-export type ScannedColumn = Readonly<{ name: string; attnum: number; type: PgType }>;
+export type ScannedColumn = Readonly<{ name: string; attnum: number; type: PgType; derived?: Derivation }>;
+
+/** Gives a value in another form, or a part of it: from a stripe's side column, or else from the stored text. */
+export type Derivation = Readonly<{
+  form: Form;
+  fromSide(stored: string, ranges: Stripe["ranges"]): DuckSql | undefined;
+  fromText(text: DuckSql): DuckSql;
+}>;
 
 /** The column of a sampled scan's source that says whether a row is in the sample. */
 export const SAMPLED = "sampled";
@@ -31,7 +38,12 @@ export function storedColumns({ columns }: Table): ScannedColumn[] {
 }
 
 export function engineColumnsOf(columns: readonly ScannedColumn[]): EngineColumn[] {
-  return columns.map(({ name, type }) => ({ name, type: engineType(storedForm(type)) }));
+  return columns.map(({ name, type, derived }) => engineColumn(name, derived?.form ?? storedForm(type)));
+}
+
+export function engineColumn(name: string, form: Form): EngineColumn {
+  const hasSide = form.type.kind === "jsonb" || (form.kind === "digits" && form.type.typmod < 0);
+  return { name, type: engineType(form), holds: hasSide ? form.type.kind : undefined };
 }
 
 /** Goes by the row's id, so that a repeatable sample stays the same through flushes and merges. */
@@ -69,7 +81,14 @@ export function stripesSource(
   };
 }
 
-function valueIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, segment: NodeId): DuckSql {
+function valueIn(stripe: Stripe, table: Table, column: ScannedColumn, segment: NodeId): DuckSql {
+  const value = storedIn(stripe, table, column, segment);
+  if (!column.derived) return value;
+  const stored = stripe.columns.get(column.attnum);
+  return (stored && column.derived.fromSide(stored, stripe.ranges)) || column.derived.fromText(duck`${value}::VARCHAR`);
+}
+
+function storedIn(stripe: Stripe, table: Table, { attnum, type }: ScannedColumn, segment: NodeId): DuckSql {
   const stored = stripe.columns.get(attnum);
   if (stored) return duck.identifier(stored);
   const fixed = (text: string | number): DuckSql => fromCanonicalText(duck.literal(String(text)), type).sql;

@@ -4,7 +4,7 @@ import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { GROUP_COLUMN, type NodeId } from "../../../proto/task.ts";
 import type { Column } from "../../base/plan/scalar.ts";
 import { isTemporary, type Table } from "../../base/plan/table.ts";
-import { canonicalText, convertForm, engineType, storedForm, type Value } from "../../base/types/index.ts";
+import { canonicalText, convertForm, storedForm, type Value } from "../../base/types/index.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import { SMALL_WRITE_ROWS, type ChangedRow } from "../../context/storage.ts";
 import { leavesOf } from "../../data/storage/partition-tree.ts";
@@ -14,6 +14,7 @@ import { spoolInPlace } from "./motion.ts";
 import type { NodeOf } from "./plan-walk.ts";
 import type { Slice } from "./slice.ts";
 import { narrowed, render, valueOf, type Select } from "./sql/select.ts";
+import { engineColumn } from "./stripes.ts";
 
 type TableWrite = NodeOf<"insert" | "delete">;
 
@@ -179,7 +180,7 @@ async function writeFiles(dispatcher: Dispatcher, write: TableWrite, rows: Rows)
   const items = stored.map(({ name, value }) => duck`${value.sql} AS ${duck.identifier(name)}`);
   const done = await rows.run({
     sql: render(rows.select, [...items, ...(group ? [duck`${sqlOf(rows, group)} AS ${GROUP_COLUMN}`] : [])]),
-    columns: stored.map(({ name, value }) => ({ name, type: engineType(value.form) })),
+    columns: stored.map(({ name, value }) => engineColumn(name, value.form)),
     sink:
       write.kind === "insert"
         ? {

@@ -8,7 +8,7 @@ import { lockWhole } from "../../data/storage/writes.ts";
 import { readsOf } from "../dispatch/lookups.ts";
 import { accessOf, locksFirst, recheckSnapshot, reliesOnSnapshot } from "./write-conflicts.ts";
 import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
-import { canOutput, NO_DECLINING_SETTING, outputField, TENTATIVE_SETTING } from "../../base/types/index.ts";
+import { canOutput, FIT_SETTING, NO_DECLINING_SETTING, outputField } from "../../base/types/index.ts";
 import { mayRunTwice } from "../../base/plan/relation.ts";
 import { planInSession } from "../../planning/planner/planning.ts";
 import { Attempt } from "./attempt.ts";
@@ -92,7 +92,7 @@ export async function streamPlan(
     await attempt?.close().finally(() => snapshots.forEach(({ release }) => release()));
   });
   const start = (tried: Plan, snapshot: Snapshot, isTentative: boolean): Promise<Result | undefined> => {
-    const own = isTentative ? { ...settings, [TENTATIVE_SETTING]: "on" } : settings;
+    const own = isRepeatable ? { ...settings, [FIT_SETTING]: isTentative ? "tentative" : "exact" } : settings;
     attempt = new Attempt({ session, plan: tried, snapshot, settings: own, isProfiled, mayBuffer });
     return attempt.start(encode);
   };

@@ -9,6 +9,7 @@ import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { ascending, bigint, extend, join, oneRow, Projection } from "./build.ts";
 import { applyCall, argumentsOf } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
+import { jsonRows } from "./json-rows.ts";
 import { inStep, isRoutineCall, routineRows, type CallRows } from "./routine-calls.ts";
 import type { Rows, Scope } from "./scope.ts";
 import type { ExprOf, RangeEntry, RangeFunction } from "./tree/nodes.ts";
@@ -91,6 +92,10 @@ function scanTogether(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
     return { relation: extend(input, computed), output, order: [] };
   }
   const values = functions.map(({ value }) => value);
+  const hasDomains = functions[0].node.funccoltypes.some((oid) => scope.catalog.types.entry(oid).domain);
+  const isAlone = values.length === 1 && !ordinality && !hasDomains && !isVolatile(values[0]);
+  const native = isAlone && jsonRows(values[0], output, input, scope);
+  if (native) return { relation: native, output, order: [] };
   const from = `ROWS FROM (${functions.map(functionItem).join(", ")})${ordinality ? " WITH ORDINALITY" : ""}`;
   const reason = reasonOf(values[0]);
   const relation =

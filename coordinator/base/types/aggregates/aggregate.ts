@@ -42,8 +42,9 @@ function build(
   const filter = filterClause(call.filter, compile);
   const keys = call.order.map((key) => duck`${orderingKey(compile(reference(key.column)))} ${direction(key)}`);
   const context = { type: call.column.type, settings };
-  if (call.distinct && !["min", "max"].includes(call.fn.name)) {
+  if (call.distinct && !["min", "max", "approx_count_distinct"].includes(call.fn.name)) {
     if (call.fn.name === "count") return duck`count(DISTINCT ${comparisonKey(args[0])})${filter}`;
+    if (call.fn.name === "approx_percentile") return undefined;
     return distinctAggregate(implementation, args, call.order, filter, context);
   }
   const calling =

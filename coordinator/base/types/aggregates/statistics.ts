@@ -5,12 +5,13 @@ import { cases, cast, choose, mapList, share } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
 import { countOf, sumOfNumerics } from "./sums.ts";
 import { integerAsNumeric } from "../numeric/casts.ts";
+import { underFit } from "../numeric/forms.ts";
 import { OVERFLOW } from "../functions/floats.ts";
 import { type Spread, SPREADS, numericSpread, floatSpread } from "../functions/spreads.ts";
 
 function exactSpread(spread: Spread): AggregateImplementation {
   return ([value], context) => {
-    const x = value.form.type.kind === "numeric" ? value : integerAsNumeric(value);
+    const x = underFit(value.form.type.kind === "numeric" ? value : integerAsNumeric(value), context.settings);
     return numericSpread(
       [countOf(value, context), sumOfNumerics(x, context), sumOfNumerics(multiply(x, x), context)],
       spread,

@@ -6,7 +6,7 @@ import { forEach } from "../functions/definition.ts";
 import { OVERFLOW } from "../functions/floats.ts";
 import { specialText } from "../numeric/arithmetic.ts";
 import { isSpecial, scaledUp, scaleOf, withPoint, zeros } from "../numeric/digits.ts";
-import { decimal, digits, isFinite, mixedScale, numberOf, shapeOf, shownScaleOf } from "../numeric/forms.ts";
+import { decimal, digits, digitsOf, FIT_SETTING, isFinite, mayNotFit, mixedScale, numberOf, shapeOf, shownScaleOf } from "../numeric/forms.ts";
 import { quotient } from "../numeric/quotient.ts";
 import { cast, choose, mapList, share } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";
@@ -18,6 +18,8 @@ const SHORT_SCALE = 6;
 const SHORT_LENGTH = 12;
 /** Values with more digits after the point than this are collected, and added at the end. */
 const LONG_SCALE = 60;
+/** A sum has at most this many digits more than its terms. */
+const ROW_COUNT_DIGITS = 13;
 
 /** The largest scale is not known until the end, so each value goes to the cheapest of three sums that holds it. */
 function sumOfDigits(value: Value, { over }: AggregateContext): Value {
@@ -59,9 +61,12 @@ function sumOfDigits(value: Value, { over }: AggregateContext): Value {
 
 export function sumOfNumerics(value: Value, context: AggregateContext): Value {
   const own = shapeOf(value.form);
-  if (!own) return sumOfDigits(value, context);
+  const mayOverflow = !own || own.precision > MAX_PRECISION - ROW_COUNT_DIGITS;
+  if (!own || (mayOverflow && context.settings[FIT_SETTING] === "exact")) {
+    return sumOfDigits(digits(digitsOf(value), isFinite(value.form)), context);
+  }
   const shape = { ...own, precision: MAX_PRECISION };
-  const total = context.over("sum", numberOf(value));
+  const total = context.over("sum", mayOverflow ? mayNotFit(numberOf(value)) : numberOf(value));
   if (value.form.kind === "decimal") return decimal(total, shape);
   return mixedScale(total, context.over("max", shownScaleOf(value)), shape);
 }

@@ -30,7 +30,7 @@ function tolerance(name: string, [type]: readonly PgType[]): Tolerance {
 }
 
 describe("gives PostgreSQL's result, at once and in two phases", () => {
-  for (const signature of Object.keys(AGGREGATES).filter((signature) => !signature.startsWith("damson."))) {
+  for (const signature of Object.keys(AGGREGATES).filter((signature) => !/^(damson\.|approx_)/.test(signature))) {
     it(signature, async () => {
       const { name, parameters } = parseSignature(signature);
       const variants: Variant[] = DEPENDS_ON_ORDER.test(name) ? ["ordered"] : ["plain", "filter"];

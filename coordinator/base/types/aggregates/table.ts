@@ -1,9 +1,10 @@
 import { duck } from "../../../../proto/sql.ts";
 import { orderingKey, segmentsCompare } from "../compare.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
-import { numberOf } from "../numeric/forms.ts";
+import { mixedScale, numberOf, shownScaleOf } from "../numeric/forms.ts";
 import { choose, share } from "../sql.ts";
 import type { AggregateImplementation, Aggregates } from "./definition.ts";
+import { SKETCHES } from "./sketches.ts";
 import { STATISTICS } from "./statistics.ts";
 import { SUMS } from "./sums.ts";
 import { BOX_OID, quote } from "../containers/array.ts";
@@ -19,6 +20,8 @@ function extreme(name: "min" | "max"): AggregateImplementation {
   return ([x], { over }) => {
     if (!segmentsCompare(x.form.type)) return undefined;
     const key = orderingKey(x);
+    const { form } = x;
+    if (form.kind === "mixedScale") return mixedScale(over(name, key), over(`arg_${name}`, shownScaleOf(x), key), form);
     return { sql: key === x.sql ? over(name, key) : over(`arg_${name}`, x.sql, key), form: x.form };
   };
 }
@@ -45,6 +48,7 @@ function collectJson(kind: "json" | "jsonb"): AggregateImplementation {
 export const AGGREGATES: Aggregates = {
   ...SUMS,
   ...STATISTICS,
+  ...SKETCHES,
   "count()": (_, { over }) => over("count", duck`*`),
   "count(any)": ([x], { over }) => over("count", x.form.kind === "mixedScale" ? numberOf(x) : x.sql),
   "min(any)": extreme("min"),

@@ -11,7 +11,7 @@ import {
   timestampDifference,
 } from "../datetime/arithmetic.ts";
 import { makeInterval, MICROS_PER_DAY, microsOf } from "../datetime/interval.ts";
-import { fromLocal, parseZone, sessionZone, toLocal, type Zone } from "../datetime/zone.ts";
+import { fromLocal, parseZone, sessionZone, toLocal, zoneNamed, type Zone } from "../datetime/zone.ts";
 import type { Value } from "../form.ts";
 import { cases, cast, choose, raiseComputed, share } from "../sql.ts";
 import { COMPARISONS, direct, forEach, strict, strictly, type Functions, type Implementation } from "./definition.ts";
@@ -28,7 +28,7 @@ export function zoned(build: (args: readonly Value[], zone: Zone) => ReturnType<
 
 function inNamedZone(convert: (timestamp: DuckSql, zone: Zone) => DuckSql): Implementation {
   return ([name, timestamp]) => {
-    const zone = name.constant ? parseZone(name.constant) : undefined;
+    const zone = name.constant ? parseZone(name.constant) : zoneNamed(name.sql);
     return zone === undefined ? undefined : checkedTimestamp(convert(timestamp.sql, zone));
   };
 }

@@ -14,7 +14,8 @@ export type Implementation = (args: readonly Value[], context: CallContext) => V
 
 /**
  * Keyed by `pg_proc.proname` and the kinds of the operands, such as `substr(text,int4)`. `any` stands for every kind,
- * and a last `...` for any further operands. Functions that exist only in plans start with `damson.`.
+ * a built-in opaque type goes by its name, and a last `...` stands for any further operands.
+ * Functions that exist only in plans start with `damson.`.
  */
 export type Table<Entry> = Readonly<Record<string, Entry>>;
 export type Functions = Table<Implementation>;
@@ -80,7 +81,8 @@ export function indexOf<Entry>(table: Table<Entry>): (fn: FunctionRef, types: re
   }
   return (fn, types) => {
     if (fn.schema !== "pg_catalog" && fn.schema !== "damson") return undefined;
-    const kinds = types.map(({ kind }) => (kind === "varchar" ? "text" : kind));
+    const kinds = types.map(({ kind, sqlName }) =>
+      kind === "varchar" ? "text" : kind === "opaque" ? /^pg_catalog\.(.*)/.exec(sqlName)?.[1] : kind);
     return overloads.get(fn.schema === "damson" ? `damson.${fn.name}` : fn.name)?.find(({ parameters }) => {
       const fixed = parameters.filter((parameter) => parameter !== "...");
       const hasRightCount =

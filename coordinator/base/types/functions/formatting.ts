@@ -1,10 +1,13 @@
 import { duck, isSql, type DuckSql } from "../../../../proto/sql.ts";
+import { parseTimestamp } from "../datetime/from-char.ts";
 import { formatTimestamp } from "../datetime/to-char.ts";
-import { toLocal, type Zone } from "../datetime/zone.ts";
+import { fromLocal, toLocal, type Zone } from "../datetime/zone.ts";
 import type { Value } from "../form.ts";
-import { literal, share } from "../sql.ts";
+import { integerAsNumeric } from "../numeric/casts.ts";
+import { formatNumber } from "../numeric/to-char.ts";
+import { cast, literal, share } from "../sql.ts";
 import { zoned } from "./datetimes.ts";
-import type { Functions, Implementation } from "./definition.ts";
+import { forEach, type Functions, type Implementation } from "./definition.ts";
 import { printed, quotedLiteral } from "./strings.ts";
 
 function toChar([timestamp, { constant: format }]: readonly Value[], zone: Zone): DuckSql | undefined {
@@ -27,5 +30,16 @@ const format: Implementation = ([{ constant }, ...values], { settings }) => {
 export const FORMATTING_FUNCTIONS: Functions = {
   "to_char(timestamp,text)": (args) => toChar(args, 0),
   "to_char(timestamptz,text)": zoned(toChar),
+  ...forEach(["int4", "int8", "numeric"], (kind) => ({
+    [`to_char(${kind},text)`]: ([x, { constant }]) => formatNumber(kind === "numeric" ? x : integerAsNumeric(x), constant ?? ""),
+  })),
+  "to_date(text,text)": ([text, { constant }]) => {
+    const timestamp = parseTimestamp(text.sql, constant ?? "");
+    return timestamp && cast(timestamp, "DATE");
+  },
+  "to_timestamp(text,text)": zoned(([text, { constant }], zone) => {
+    const timestamp = parseTimestamp(text.sql, constant ?? "");
+    return timestamp && fromLocal(timestamp, zone);
+  }),
   "format(text,any,...)": format,
 };

@@ -1,105 +1,99 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, isSql, type DuckSql } from "../../../../proto/sql.ts";
 import { TYPES } from "../../plan/type.ts";
-import { parseVector, QUOTED } from "../containers/array.ts";
-import {
-  asText,
-  documentOf,
-  elementAt,
-  fieldOf,
-  isArray,
-  isObject,
-  jsonbKey,
-  membersOf,
-  parseMembers,
-  toJson,
-} from "../containers/json.ts";
+import { joinList, parseVector } from "../containers/array.ts";
+import { asText, documentOf, elementAt, elementsOf, fieldOf, isArray, isNumber, isObject } from "../containers/json-parts.ts";
+import { openingOf, partAt, roughPartAt } from "../containers/json-parts.ts";
+import { matchPath, queryPath } from "../containers/json-path.ts";
+import { containsConstant, holdsKeys } from "../containers/json-search.ts";
+import { toJson } from "../containers/json.ts";
 import { isString, type Value } from "../form.ts";
 import { constantValue } from "../io/canonical-input.ts";
-import { cases, cast, choose, integer, literal, mapList, raise, share } from "../sql.ts";
-import { forEach, type Functions, type Implementation } from "./definition.ts";
+import { numericFromText } from "../io/text-casts.ts";
+import { numericToFloat, numericToInteger } from "../numeric/casts.ts";
+import { digits } from "../numeric/forms.ts";
+import { cases, cast, literal, raise, raiseComputed, share } from "../sql.ts";
+import { forEach, strictly, type Functions, type Implementation } from "./definition.ts";
+import { INTEGERS } from "./integers.ts";
 
 type Kind = "json" | "jsonb";
+type Part = Value | DuckSql | undefined;
 
-/** Each value in a constant that `@>` looks for adds a search to the SQL. */
-const MOST_SOUGHT = 20;
+/** Each key that `?|` or `?&` looks for adds a search to the SQL. */
+const MOST_KEYS = 20;
 
-const text = (value: string): Value => constantValue(value, TYPES.text);
 export const invalidJson = (message: string): DuckSql => raise(SQLSTATE.invalidParameterValue, message);
 
-/** jsonb treats a scalar as an array of one. */
-function element(json: Value, index: DuckSql): DuckSql {
-  if (json.form.type.kind === "json") return elementAt(documentOf(json), index);
-  return elementAt(
-    share([json.sql], (x) => choose(duck`${isArray(x)} OR ${isObject(x)}`, x, duck`'[' || ${x} || ']'`)),
-    index,
-  );
+const field = ([json, { sql, constant }]: readonly Value[]): Part =>
+  typeof constant === "string" ? partAt(json, [{ key: constant }]) : fieldOf(json, sql);
+
+function element([json, { sql, constant }]: readonly Value[]): Part {
+  const { kind } = json.form.type;
+  return constant ? partAt(json, [{ index: Number(constant) }]) : elementAt(documentOf(json), sql, kind, kind === "jsonb");
 }
 
 /** Undefined for a step that is not constant, or that only C's `strtol` would take for a number. */
-function follow(json: Value, path: readonly (string | null | undefined)[] | undefined): DuckSql | undefined {
-  if (!path || path.some((step) => typeof step !== "string" || /^(\s|\+|-?\d{10})/.test(step))) return undefined;
-  return (path as string[]).reduce((found, step) => {
-    if (!/^-?\d+$/.test(step)) return fieldOf(found, text(step));
-    return share([found], (x) => duck`coalesce(${fieldOf(x, text(step))}, ${elementAt(x, integer(Number(step)))})`);
-  }, documentOf(json));
+function extractPath([json, ...operands]: readonly Value[]): Part {
+  const [{ form, constant }] = operands;
+  const path = form.type.kind === "array" ? constant && parseVector(constant) : operands.map((step) => step.constant);
+  if (!path || !path.every((key): key is string => typeof key === "string" && !/^(\s|\+|-?\d{10})/.test(key))) {
+    return undefined;
+  }
+  return partAt(
+    json,
+    path.map((key) => ({ key, index: /^-?\d+$/.test(key) ? Number(key) : undefined })),
+  );
 }
-
-const extractPath = ([json, ...steps]: readonly Value[]): DuckSql | undefined => {
-  const [{ form, constant }] = steps;
-  if (form.type.kind !== "array")
-    return follow(
-      json,
-      steps.map((step) => step.constant),
-    );
-  return follow(json, constant ? parseVector(constant) : undefined);
-};
 
 const typeOf = (json: DuckSql): DuckSql =>
   duck`CASE left(${json}, 1) WHEN '{' THEN 'object' WHEN '[' THEN 'array' WHEN '"' THEN 'string' WHEN 'n' THEN 'null' WHEN 't' THEN 'boolean' WHEN 'f' THEN 'boolean' ELSE left('number', 6 * sign(strlen(${json}))) END`;
 
-const anyMember = (array: DuckSql, test: (member: DuckSql) => DuckSql): DuckSql =>
-  duck`list_contains(${mapList(membersOf(array), test)}, true)`;
+function holdsListedKeys(joiner: " AND " | " OR "): Implementation {
+  return ([jsonb, { constant }]) => {
+    const keys = constant ? parseVector(constant)?.filter((key) => key !== null) : undefined;
+    if (!keys?.length || keys.length > MOST_KEYS) return undefined;
+    const values = keys.map((key) => constantValue(key, TYPES.text));
+    return holdsKeys(jsonb, (holds) => duck.join(values.map(holds), joiner));
+  };
+}
 
-/** Whether `jsonb` contains the constant `sought`. Below the top level, both must be of one kind. */
-function contains(jsonb: DuckSql, sought: string): DuckSql {
-  if (!/^[[{]/.test(sought)) return duck`(${jsonbKey(jsonb)} = ${jsonbKey(literal(sought))})`;
-  return share([jsonb], (x) => {
-    const tests = parseMembers(sought).map((member) => {
-      if (sought.startsWith("[")) return anyMember(x, (item) => contains(item, member));
-      const [key] = new RegExp(QUOTED).exec(member)!;
-      return duck`coalesce(${contains(fieldOf(x, text(JSON.parse(key) as string)), member.slice(key.length + ": ".length))}, false)`;
-    });
-    return choose(
-      sought.startsWith("[") ? isArray(x) : isObject(x),
-      duck.join(tests, " AND ", duck`true`),
-      duck`false`,
-    );
+/** The text of a scalar of the right kind. JSON's null is SQL's. */
+function scalarFor(jsonb: Value, typeName: string, isRight = isNumber): DuckSql {
+  return share([jsonb.sql], (x) => {
+    const kind = duck`replace(${typeOf(x)}, 'number', 'numeric')`;
+    const message = duck`'cannot cast jsonb ' || ${kind} || ${literal(` to type ${typeName}`)}`;
+    return cases([
+      [isRight(x), x],
+      [duck`${x} <> 'null'`, raiseComputed(SQLSTATE.invalidParameterValue, { message })],
+    ]);
   });
 }
 
-function containsConstant(jsonb: Value, { constant }: Value): DuckSql | undefined {
-  if (!constant || constant.replace(new RegExp(QUOTED, "g"), "").split(/[,[{]/).length > MOST_SOUGHT) return undefined;
-  return share([jsonb.sql], (x) =>
-    cases(
-      [[duck`${x} IS NULL`, duck`NULL`], !/^[[{]/.test(constant) && [isArray(x), contains(x, `[${constant}]`)]],
-      contains(x, constant),
-    ),
-  );
+const CASTS: Functions = {
+  "bool(jsonb)": ([x]) => duck`(${scalarFor(x, "boolean", (json) => duck`${json} IN ('true', 'false')`)} = 'true')`,
+  "numeric(jsonb)": ([x], { settings }) => numericFromText(scalarFor(x, "numeric"), settings, (text) => digits(text, true)),
+  "float4(jsonb)": ([x]) => numericToFloat(digits(scalarFor(x, "real"), true), "FLOAT"),
+  "float8(jsonb)": ([x]) => numericToFloat(digits(scalarFor(x, "double precision"), true), "DOUBLE"),
+  ...forEach(INTEGERS, ({ kind, engine, name }) => ({
+    [`${kind}(jsonb)`]: ([x]) => numericToInteger(digits(scalarFor(x, name), true), engine, name),
+  })),
+};
+
+function ofPathResults(result: (list: DuckSql) => DuckSql): Implementation {
+  return ([jsonb, path]) => {
+    const list = queryPath(jsonb, path);
+    return list && result(list);
+  };
 }
 
-const hasKey = (jsonb: DuckSql, key: Value): DuckSql =>
-  share([jsonb, key.sql], (x, name) => {
-    const isKey = (item: DuckSql): DuckSql => duck`prefix(${item}, '"') AND ${asText(item)} = ${name}`;
-    return cases(
-      [
-        [duck`${x} IS NULL OR ${name} IS NULL`, duck`NULL`],
-        [isObject(x), duck`${fieldOf(x, { ...key, sql: name })} IS NOT NULL`],
-        [isArray(x), anyMember(x, isKey)],
-      ],
-      isKey(x),
-    );
-  });
+const PATHS: Functions = {
+  ...forEach(["", "_opr"], (suffix) => ({
+    [`jsonb_path_exists${suffix}(jsonb,jsonpath)`]: ofPathResults((list) => duck`(len(${list}) > 0)`),
+    [`jsonb_path_match${suffix}(jsonb,jsonpath)`]: ([jsonb, path]) => matchPath(jsonb, path),
+  })),
+  "jsonb_path_query_first(jsonb,jsonpath)": ofPathResults((list) => duck`(${list})[1]`),
+  "jsonb_path_query_array(jsonb,jsonpath)": ofPathResults((list) => duck`('[' || ${joinList(list, ", ")} || ']')`),
+};
 
 function buildArray(kind: Kind): Implementation {
   return (args, { settings }) => {
@@ -135,19 +129,24 @@ function buildObject(kind: Kind): Implementation {
 export const JSON_FUNCTIONS: Functions = {
   ...forEach(["json", "jsonb"] as const, (kind) => ({
     ...forEach(["", "_text"], (suffix) => {
-      const result = (json: DuckSql | undefined): DuckSql | undefined => (json && suffix ? asText(json) : json);
+      const result =
+        (find: (args: readonly Value[]) => Part): Implementation =>
+        (args) => {
+          const part = find(args);
+          return part && suffix ? asText(isSql(part) ? part : part.sql) : part;
+        };
       return {
-        [`${kind}_object_field${suffix}(${kind},text)`]: ([json, key]) => result(fieldOf(documentOf(json), key)),
-        [`${kind}_array_element${suffix}(${kind},int4)`]: ([json, index]) => result(element(json, index.sql)),
-        [`${kind}_extract_path${suffix}(${kind},array)`]: (args) => result(extractPath(args)),
-        [`${kind}_extract_path${suffix}(${kind},text,...)`]: (args) => result(extractPath(args)),
+        [`${kind}_object_field${suffix}(${kind},text)`]: result(field),
+        [`${kind}_array_element${suffix}(${kind},int4)`]: result(element),
+        [`${kind}_extract_path${suffix}(${kind},array)`]: result(extractPath),
+        [`${kind}_extract_path${suffix}(${kind},text,...)`]: result(extractPath),
       };
     }),
-    [`${kind}_typeof(${kind})`]: ([json]) => share([documentOf(json)], typeOf),
+    [`${kind}_typeof(${kind})`]: ([json]) => share([kind === "json" ? documentOf(json) : openingOf(json)], typeOf),
     [`${kind}_array_length(${kind})`]: ([json]) =>
-      share([documentOf(json)], (x) =>
+      share([kind === "json" ? documentOf(json) : roughPartAt(json, [])], (x) =>
         cases([
-          [isArray(x), cast(duck`len(${membersOf(x)})`, "INTEGER")],
+          [isArray(x), cast(kind === "json" ? duck`len(${elementsOf(x, kind)})` : duck`json_array_length(${x})`, "INTEGER")],
           [isObject(x), invalidJson("cannot get array length of a non-array")],
           [duck`${x} IS NOT NULL`, invalidJson("cannot get array length of a scalar")],
         ]),
@@ -158,5 +157,10 @@ export const JSON_FUNCTIONS: Functions = {
   })),
   "jsonb_contains(jsonb,jsonb)": ([a, b]) => containsConstant(a, b),
   "jsonb_contained(jsonb,jsonb)": ([a, b]) => containsConstant(b, a),
-  "jsonb_exists(jsonb,text)": ([jsonb, key]) => hasKey(jsonb.sql, key),
+  "jsonb_exists(jsonb,text)": ([jsonb, key]) =>
+    strictly([key], (sql) => holdsKeys(jsonb, (holds) => holds({ ...key, sql }))),
+  "jsonb_exists_any(jsonb,array)": holdsListedKeys(" OR "),
+  "jsonb_exists_all(jsonb,array)": holdsListedKeys(" AND "),
+  ...CASTS,
+  ...PATHS,
 };

@@ -1,18 +1,20 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
-import { numericKey } from "../compare.ts";
-import { decimalType } from "../form.ts";
+import { compareSql, numericKey } from "../compare.ts";
 import { absolute, add, multiply, negate, remainder, round, wholeQuotient } from "../numeric/arithmetic.ts";
-import { applyTypmod, floatToNumeric, numericSign, numericToFloat, numericToInteger } from "../numeric/casts.ts";
+import { applyTypmod, floatToNumeric, integerAsNumeric, numericSign, numericToFloat, numericToInteger } from "../numeric/casts.ts";
 import { isSpecial, scaleOf, type Rounding } from "../numeric/digits.ts";
-import { decimal, digits, digitsOf, integerShape, isFinite } from "../numeric/forms.ts";
+import { anySpecial, digits, digitsOf, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
+import { logarithm, wholePower } from "../numeric/powers.ts";
 import { quotient } from "../numeric/quotient.ts";
-import { cases, cast, choose, share } from "../sql.ts";
+import { cases, cast, choose, refuse, share, shareValues } from "../sql.ts";
 import { forEach, type Functions, type Implementation } from "./definition.ts";
 import { INTEGERS } from "./integers.ts";
 
 /** PostgreSQL's limits on the digits after and before the point. */
 const MAX_SCALE = 16383;
 const MAX_WHOLE_DIGITS = 131072;
+
+const UNUSUAL_BUCKETS = refuse("width_bucket of these values");
 
 function toPlaces(rounding: Rounding): Implementation {
   return ([x, places]) => {
@@ -36,6 +38,28 @@ function toPlaces(rounding: Rounding): Implementation {
 const scale = (text: DuckSql): DuckSql =>
   share([text], (x) => choose(duck`NOT ${isSpecial(x)}`, cast(scaleOf(x), "INTEGER")));
 
+/** Bounds in descending order, special values and errors are declined. */
+const widthBucket: Implementation = (args) =>
+  shareValues(args, (x, from, to, count) => {
+    const scaled = multiply(add(x, from, "-"), integerAsNumeric(count));
+    const passed = shareValues([scaled, add(to, from, "-")], (distance, width) => {
+      const whole = add(distance, remainder(distance, width), "-");
+      const [top, bottom] = [whole, width].map((each) => cast(shapeOf(each.form) ? numberOf(each) : each.sql, "DOUBLE"));
+      return duck`coalesce(TRY_CAST(${top} / ${bottom} AS INTEGER) + 1, ${UNUSUAL_BUCKETS})`;
+    });
+    const isSpecialAnywhere = anySpecial([x, from, to]);
+    return cases(
+      [
+        [duck.join([x, from, to, count].map(({ sql }) => duck`${sql} IS NULL`), " OR "), duck`NULL`],
+        isSpecialAnywhere && [isSpecialAnywhere, UNUSUAL_BUCKETS],
+        [duck`${count.sql} <= 0 OR ${compareSql(">=", from, to)}`, UNUSUAL_BUCKETS],
+        [compareSql("<", x, from), duck`0`],
+        [compareSql(">=", x, to), duck`${count.sql} + 1`],
+      ],
+      passed,
+    );
+  });
+
 export const NUMERIC_FUNCTIONS: Functions = {
   "numeric_add(numeric,numeric)": ([a, b]) => add(a, b, "+"),
   "numeric_sub(numeric,numeric)": ([a, b]) => add(a, b, "-"),
@@ -56,18 +80,20 @@ export const NUMERIC_FUNCTIONS: Functions = {
   "ceil(numeric)": toPlaces("ceil"),
   "ceiling(numeric)": toPlaces("ceil"),
   "floor(numeric)": toPlaces("floor"),
+  "ln(numeric)": ([x], { settings }) => logarithm(x, settings),
+  ...forEach(["power", "pow", "numeric_power"], (name) => ({
+    [`${name}(numeric,numeric)`]: ([base, exponent], { settings }) => wholePower(base, exponent, settings),
+  })),
+  "width_bucket(numeric,numeric,numeric,int4)": widthBucket,
   "scale(numeric)": ([x]) => scale(digitsOf(x)),
   "min_scale(numeric)": ([x]) => scale(numericKey(x)),
   "trim_scale(numeric)": ([x]) => digits(numericKey(x), isFinite(x.form)),
-  "numeric(numeric,int4)": ([x, { constant }]) => {
+  "numeric(numeric,int4)": ([x, { constant }], { settings }) => {
     if (!constant) return undefined;
-    return Number(constant) < 4 ? x : applyTypmod(x, Number(constant));
+    return Number(constant) < 4 ? x : applyTypmod(x, Number(constant), settings);
   },
   ...forEach(INTEGERS, ({ kind, engine, name }) => ({
-    [`numeric(${kind})`]: ([x]) => {
-      const shape = integerShape(x.form.type);
-      return decimal(cast(x.sql, decimalType(shape)), shape);
-    },
+    [`numeric(${kind})`]: ([x]) => integerAsNumeric(x),
     [`${kind}(numeric)`]: ([x]) => numericToInteger(x, engine, name),
   })),
   "numeric(float4)": ([x]) => floatToNumeric(x.sql, 6),

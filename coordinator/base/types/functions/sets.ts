@@ -1,7 +1,8 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, type DuckSql, type EngineType } from "../../../../proto/sql.ts";
 import { elementOf, tokensOf } from "../containers/array.ts";
-import { asText, documentOf, isArray, isObject, keyOf, membersOf } from "../containers/json.ts";
+import { asText, documentOf, elementsOf, isArray, isObject, keysOf } from "../containers/json-parts.ts";
+import { queryPath } from "../containers/json-path.ts";
 import { parseInterval } from "../datetime/interval.ts";
 import { sessionZone } from "../datetime/zone.ts";
 import type { Value } from "../form.ts";
@@ -44,16 +45,17 @@ const timestampSeries: SetImplementation = (args, { type, settings }) => {
   );
 };
 
-function membersIf(json: Value, isRight: (json: DuckSql) => DuckSql, message: string): DuckSql {
+function membersIf(json: Value, isRight: typeof isArray, membersOf: typeof elementsOf, message: string): DuckSql {
   return share([documentOf(json)], (x) =>
     cases([
-      [isRight(x), membersOf(x)],
+      [isRight(x), membersOf(x, json.form.type.kind)],
       [duck`${x} IS NOT NULL`, invalidJson(message)],
     ]),
   );
 }
 
-const elementsOf = (json: Value): DuckSql => membersIf(json, isArray, "cannot extract elements from a non-array");
+const arrayElements = (json: Value): DuckSql =>
+  membersIf(json, isArray, elementsOf, "cannot extract elements from a non-array");
 
 /** Every set-returning function that segments compute. */
 export const SET_FUNCTIONS: Table<SetImplementation> = {
@@ -67,13 +69,14 @@ export const SET_FUNCTIONS: Table<SetImplementation> = {
     list: tokensOf(array.sql),
     element: (token: DuckSql) => elementOf(token, array.form.type),
   })),
+  "jsonb_path_query(jsonb,jsonpath)": ([jsonb, path]) => queryPath(jsonb, path),
   "string_to_table(text,text)": splitString,
   "regexp_split_to_table(text,text)": everyMatch(splitByRegex) as SetImplementation,
   ...forEach<string, SetImplementation>(["json", "jsonb"], (kind) => ({
-    [`${kind}_array_elements(${kind})`]: ([json]) => elementsOf(json),
-    [`${kind}_array_elements_text(${kind})`]: ([json]) => mapList(elementsOf(json), asText),
+    [`${kind}_array_elements(${kind})`]: ([json]) => arrayElements(json),
+    [`${kind}_array_elements_text(${kind})`]: ([json]) => mapList(arrayElements(json), asText),
     [`${kind}_object_keys(${kind})`]: ([json]) =>
-      mapList(membersIf(json, isObject, `cannot call ${kind}_object_keys on a non-object`), keyOf),
+      membersIf(json, isObject, keysOf, `cannot call ${kind}_object_keys on a non-object`),
   })),
 };
 

@@ -4,8 +4,8 @@ import { MAX_PRECISION, type Settings, type Value } from "../form.ts";
 import { forEach, type Functions } from "./definition.ts";
 import { add, divide, multiply } from "../numeric/arithmetic.ts";
 import { isSpecial, isZero, scaleOf } from "../numeric/digits.ts";
-import { decimal, digits, digitsOf, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
-import { TENTATIVE_SETTING, tentativeRoot } from "../numeric/quotient.ts";
+import { decimal, digits, digitsOf, FIT_SETTING, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
+import { tentativeRoot } from "../numeric/quotient.ts";
 import { cases, choose, share, shareValues } from "../sql.ts";
 import { integerAsNumeric } from "../numeric/casts.ts";
 
@@ -63,7 +63,7 @@ function spreadDividend(count: Value, sum: Value, squares: Value): DuckSql {
 export function numericSpread(moments: readonly Value[], spread: Spread, settings: Settings): Value {
   const { isRoot } = spread;
   const isDecimal = shapeOf(numerator(moments).form) !== undefined;
-  if (isRoot && isDecimal && settings[TENTATIVE_SETTING]) return tentativeDeviation(moments, spread);
+  if (isRoot && isDecimal && settings[FIT_SETTING] === "tentative") return tentativeDeviation(moments, spread);
   const sql = shareValues(moments, (count, sum, squares) => {
     return share([spreadDividend(count, sum, squares), digitsOf(denominator(count, spread))], (top, bottom) =>
       cases(

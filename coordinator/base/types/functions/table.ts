@@ -12,6 +12,7 @@ import { BYTE_FUNCTIONS } from "./bytes.ts";
 import { FORMATTING_FUNCTIONS } from "./formatting.ts";
 import { INTERVAL_FUNCTIONS } from "./intervals.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
+import { RANGE_FUNCTIONS } from "./ranges.ts";
 import { REGEX_FUNCTIONS } from "./regexes.ts";
 
 /** Every scalar function that segments compute. The host computes the rest. */
@@ -29,6 +30,7 @@ export const FUNCTIONS: Functions = {
   ...BYTE_FUNCTIONS,
   ...ARRAY_FUNCTIONS,
   ...JSON_FUNCTIONS,
+  ...RANGE_FUNCTIONS,
   ...SPREAD_FUNCTIONS,
 };
 

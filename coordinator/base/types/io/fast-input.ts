@@ -58,11 +58,11 @@ export function fastInput(text: DuckSql, type: PgType, settings: Settings): Fast
       return printsAlikeOr(matches(String.raw`[-+]?\d+` + (scale > 0 ? String.raw`(\.\d{1,${scale}})?` : "")));
     }
     case "date":
-      return castIf(duck`strlen(${text}) = 10 AND ${value}::VARCHAR = ${text}`);
+      return castIf(choose(duck`strlen(${text}) = 10`, duck`${value}::VARCHAR = ${text}`, matches(`${DAY}[ T]${clockPattern(type)}${OFFSET}?`)));
     case "time":
       return castIf(matches(clockPattern(type)));
     case "timestamp":
-      return castIf(matches(`${DAY}([ T]${clockPattern(type)})?`));
+      return castIf(matches(`${DAY}([ T]${clockPattern(type)}${OFFSET}?)?`));
     case "timestamptz": {
       const zone = sessionZone(settings);
       const local = `${DAY}[ T]${clockPattern(type)}`;

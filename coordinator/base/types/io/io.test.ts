@@ -150,7 +150,7 @@ describe("fast input accepts only what PostgreSQL reads alike", () => {
   }
 });
 
-it.each(["bool", "int2", "int4", "int8", "float4", "float8", "numeric", "uuid"] as const)(
+it.each(["bool", "int2", "int4", "int8", "float4", "float8", "numeric", "uuid", "date", "time", "timestamp", "timestamptz", "bytea"] as const)(
   "casts text to %s",
   async (kind) => {
     const values = [...ODD_SPELLINGS, ...fc.sample(valuesOf(TYPES[kind]), { seed: SEED, numRuns: 30 })];

@@ -1,103 +1,40 @@
-/** Casts from text, for the types whose whole input syntax is small enough to repeat here. */
-import { SQLSTATE } from "../../../../proto/errors.ts";
-import { duck, type DuckSql, type EngineType } from "../../../../proto/sql.ts";
+/** Casts from text. The usual spellings are read here, and any other is declined, errors included. */
+import { numberPair } from "../../../../proto/side-columns.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PgType } from "../../plan/type.ts";
-import { engineType, type Value } from "../form.ts";
-import { scaleOf, withPoint, zeros } from "../numeric/digits.ts";
-import { digits } from "../numeric/forms.ts";
-import { cases, choose, literal, raiseComputed, refuse, share, type Branch } from "../sql.ts";
+import { decimalType, storedForm, type Settings, type Value } from "../form.ts";
+import { DOES_NOT_FIT, FIT_SETTING, mixedScale } from "../numeric/forms.ts";
+import { cases, literal, refuse, share } from "../sql.ts";
+import { fastInput } from "./fast-input.ts";
 
-const NAMES: Readonly<Record<string, string>> = {
-  bool: "boolean",
-  int2: "smallint",
-  int4: "integer",
-  int8: "bigint",
-  float4: "real",
-  float8: "double precision",
-  numeric: "numeric",
-  uuid: "uuid",
-};
-
-const DIGITS = String.raw`\d(_?\d)*`;
-const OTHER_BASES = "[-+]?0(x(_?[0-9a-f])+|o(_?[0-7])+|b(_?[01])+)";
-const INFINITY = "[-+]?inf(inity)?";
-
-const matches = (text: DuckSql, pattern: string): DuckSql => duck`regexp_full_match(${text}, ${literal(pattern)})`;
-
-/** Undefined for a type that the host must read. */
-export function castFromText(text: DuckSql, type: PgType): Value | DuckSql | undefined {
-  const name = NAMES[type.kind];
-  if (!name || type.typmod >= 0) return undefined;
-  const sql = share([text], (original) =>
-    share([duck`lower(trim(${original}, ${literal(" \t\n\v\f\r")}))`], (x) => {
-      const invalid = raiseComputed(SQLSTATE.invalidTextRepresentation, {
-        message: duck`${literal(`invalid input syntax for type ${name}: "`)} || ${original} || '"'`,
-      });
-      const tooLarge = raiseComputed(SQLSTATE.numericValueOutOfRange, {
-        message: duck`'${type.kind.startsWith("int") ? "value " : ""}"' || ${original} || ${literal(`" is out of range for type ${name}`)}`,
-      });
-      // `lower` would turn a few other letters into ASCII ones.
-      const isAscii = duck`strlen(${original}) = length(${original})`;
-      const spellings = spellingsOf(type.kind === "uuid" ? original : x, type, tooLarge);
-      return cases([[duck`${x} IS NULL`, duck`NULL`], [duck`NOT ${isAscii}`, invalid], ...spellings], invalid);
+/** Undefined for a type that only PostgreSQL reads. */
+export function castFromText(text: DuckSql, type: PgType, settings: Settings): Value | undefined {
+  if (type.typmod >= 0 || !fastInput(text, type, settings)) return undefined;
+  const read = (original: DuckSql): Value => ({
+    form: storedForm(type),
+    sql: share([original], (x) => {
+      const { accepts, value } = fastInput(x, type, settings)!;
+      return cases([
+        [accepts, value],
+        [duck`${x} IS NOT NULL`, refuse(`this spelling of ${type.kind}`)],
+      ]);
     }),
-  );
-  return type.kind === "numeric" ? digits(sql, false) : sql;
+  });
+  return type.kind === "numeric" ? numericFromText(text, settings, read) : read(text);
 }
 
-function spellingsOf(x: DuckSql, type: PgType, tooLarge: DuckSql): Branch[] {
-  const engine = engineType({ kind: "plain", type });
-  const otherBase = refuse(`casting text that is not in base 10 to ${NAMES[type.kind]}`);
-  switch (type.kind) {
-    case "bool":
-      return [
-        [matches(x, "t(r(ue?)?)?|y(es?)?|on|1"), duck`true`],
-        [matches(x, "f(a(l(se?)?)?)?|no?|off?|0"), duck`false`],
-      ];
-    case "uuid": {
-      const groups = "([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4}";
-      return [[matches(x, `${groups}|\\{${groups}\\}`), duck`translate(${x}, '{}-', '')::UUID`]];
-    }
-    case "float4":
-    case "float8":
-      return [
-        [matches(x, String.raw`[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?`), floatFromText(x, engine, tooLarge)],
-        [matches(x, `${INFINITY}|[-+]?nan`), duck`${x}::${engine}`],
-        [matches(x, String.raw`[-+]?(0x|nan\().*`), otherBase],
-      ];
-    case "numeric":
-      return [
-        [matches(x, String.raw`[-+]?(${DIGITS}(\.(${DIGITS})?)?|\.${DIGITS})(e[-+]?${DIGITS})?`), numericFromText(x)],
-        [duck`${x} = 'nan'`, duck`'NaN'`],
-        [matches(x, INFINITY), choose(duck`prefix(${x}, '-')`, duck`'-Infinity'`, duck`'Infinity'`)],
-        [matches(x, OTHER_BASES), otherBase],
-      ];
-    default:
-      return [
-        [matches(x, `[-+]?${DIGITS}`), duck`coalesce(TRY_CAST(replace(${x}, '_', '') AS ${engine}), ${tooLarge})`],
-        [matches(x, OTHER_BASES), otherBase],
-      ];
-  }
-}
+const USUAL_NUMBER = { precision: 18, scale: 6, wide: false, tentative: true };
 
-function floatFromText(x: DuckSql, engine: EngineType, tooLarge: DuckSql): DuckSql {
-  return share([duck`TRY_CAST(${x} AS ${engine})`], (float) =>
-    choose(duck`isfinite(${float}) AND (${float} <> 0 OR NOT regexp_matches(${x}, '^[^e]*[1-9]'))`, float, tooLarge),
+/** Most numbers in text are short, so a tentative run takes them all to be. */
+export function numericFromText(text: DuckSql, settings: Settings, otherwise: (text: DuckSql) => Value): Value {
+  if (settings[FIT_SETTING] !== "tentative") return otherwise(text);
+  const { precision, scale } = USUAL_NUMBER;
+  const usual = literal(String.raw`-?\d{1,${precision - scale}}(\.\d{1,${scale}})?`);
+  const sql = share([text], (x) =>
+    cases([
+      [duck`regexp_full_match(${x}, ${usual})`, numberPair(x, decimalType(USUAL_NUMBER))],
+      [duck`${x} IS NOT NULL`, DOES_NOT_FIT],
+    ]),
   );
-}
-
-/** Well inside PostgreSQL's limits on digits before and after the point. */
-const LARGEST_EXPONENT = 9999;
-
-function numericFromText(x: DuckSql): DuckSql {
-  return share([duck`string_split(replace(ltrim(${x}, '+'), '_', '') || 'e0', 'e')`], (parts) =>
-    share([duck`${parts}[1]`, duck`TRY_CAST(${parts}[2] AS BIGINT)`], (mantissa, exponent) => {
-      const scale = duck`(${scaleOf(mantissa)} - ${exponent})`;
-      return choose(
-        duck`${exponent} BETWEEN -${LARGEST_EXPONENT} AND ${LARGEST_EXPONENT}`,
-        withPoint(duck`replace(${mantissa}, '.', '') || ${zeros(duck`-${scale}`)}`, duck`greatest(${scale}, 0)`),
-        refuse(`casting text with an exponent beyond ${LARGEST_EXPONENT} to numeric`),
-      );
-    }),
-  );
+  return { sql, form: mixedScale(sql, sql, USUAL_NUMBER).form };
 }

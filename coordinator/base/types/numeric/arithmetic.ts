@@ -1,6 +1,6 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
-import { decimalType, type Shape, type Value } from "../form.ts";
-import { cases, cast, choose, DIVISION_BY_ZERO, integer, refuse, share, shareValues } from "../sql.ts";
+import { decimalType, MAX_PRECISION, type Shape, type Value } from "../form.ts";
+import { cases, cast, choose, DIVISION_BY_ZERO, integer, isAtom, refuse, share, shareValues } from "../sql.ts";
 import {
   addDigits,
   divideDigits,
@@ -20,6 +20,7 @@ import {
   digits,
   digitsOf,
   isFinite,
+  mayNotFit,
   mixedScale,
   numberOf,
   packScale,
@@ -72,18 +73,21 @@ function onDecimals(
   number: (...values: Value[]) => DuckSql,
   shownScale?: (...scales: DuckSql[]) => DuckSql,
 ): Value {
-  if (!shownScale) return decimal(number(...operands), shape);
+  const numberOfAll = (...values: readonly Value[]): DuckSql =>
+    shape.precision === MAX_PRECISION ? mayNotFit(number(...values)) : number(...values);
+  if (!shownScale) return decimal(numberOfAll(...operands), shape);
   const sql = shareValues(operands, (...shared) =>
-    packScale(number(...shared), shownScale(...shared.map(shownScaleOf))),
+    packScale(numberOfAll(...shared), shownScale(...shared.map(shownScaleOf))),
   );
-  const { form } = mixedScale(duck`NULL`, duck`NULL`, shape);
-  return { sql, form };
+  const { form, parts } = mixedScale(numberOfAll(...operands), shownScale(...operands.map(shownScaleOf)), shape);
+  // Packing a pair at each step costs more than the arithmetic, but the parts name each operand twice.
+  return { sql, form, parts: operands.every((operand) => operand.parts ?? isAtom(operand.sql)) ? parts : undefined };
 }
 
 /** Undefined when an operand with a fixed scale has the largest one anyway. */
 function largerScale(operands: readonly Value[], shape: Shape): ((...scales: DuckSql[]) => DuckSql) | undefined {
   const isFixed = operands.some(({ form }) => form.kind === "decimal" && form.scale === shape.scale);
-  return isFixed ? undefined : (...scales) => duck`greatest(${scales})`;
+  return isFixed ? undefined : (...scales) => share(scales, (a, b) => cases([[duck`${a} >= ${b}`, a], [duck`${a} < ${b}`, b]]));
 }
 
 export function add(a: Value, b: Value, operator: "+" | "-"): Value {

@@ -1,8 +1,8 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, type DuckSql, type EngineType } from "../../../../proto/sql.ts";
-import { declaredShape, decimalType, numericTypmod, type Value } from "../form.ts";
+import { declaredShape, decimalType, numericTypmod, type Settings, type Value } from "../form.ts";
 import { cases, cast, choose, outOfRange, raise, raiseComputed, share } from "../sql.ts";
-import { round, specialText } from "./arithmetic.ts";
+import { INT64_PRECISION, round, specialText } from "./arithmetic.ts";
 import {
   isNegative,
   isSpecial,
@@ -18,6 +18,8 @@ import {
   digits,
   digitsOf,
   digitsToDecimal,
+  DOES_NOT_FIT,
+  FIT_SETTING,
   isFinite,
   numberOf,
   shapeOf,
@@ -30,7 +32,7 @@ const EXACT_DOUBLE_DIGITS = 15;
 const EXACT_FLOAT_DIGITS = 7;
 
 /** Rounds to a declared scale, and raises an error beyond the declared precision. */
-export function applyTypmod(value: Value, typmod: number): Value {
+export function applyTypmod(value: Value, typmod: number, settings: Settings): Value {
   const { precision, scale } = numericTypmod(typmod);
   const target = declaredShape(typmod);
   const limit = precision === scale ? "1" : `10^${precision - scale}`;
@@ -56,17 +58,21 @@ export function applyTypmod(value: Value, typmod: number): Value {
       x,
     ),
   );
-  return target ? decimal(digitsToDecimal(text, target), target) : digits(text, isFinite(value.form));
+  const finite = isFinite(value.form);
+  if (!target || (!finite && settings[FIT_SETTING] !== "tentative")) return digits(text, finite);
+  return decimal(digitsToDecimal(text, target, DOES_NOT_FIT), target);
 }
 
 export function numericToInteger(value: Value, engine: EngineType, name: string): DuckSql {
   if (shapeOf(value.form)) return cast(numberOf(value), engine);
   const cannot = (what: string): DuckSql => raise(SQLSTATE.featureNotSupported, `cannot convert ${what} to ${name}`);
-  return share([digitsOf(round(value, 0, "round"))], (x) => {
+  // DuckDB's cast from text rounds halves away from zero, as PostgreSQL's does.
+  return share([value.sql], (text) => {
+    const x = choose(duck`strlen(${text}) <= ${INT64_PRECISION}`, text, round({ ...value, sql: text }, 0, "round").sql);
     const failure = cases([
-      [duck`${x} = 'NaN'`, cannot("NaN")],
-      [isSpecial(x), cannot("infinity")],
-      [duck`${x} IS NOT NULL`, outOfRange(`${name} out of range`)],
+      [duck`${text} = 'NaN'`, cannot("NaN")],
+      [isSpecial(text), cannot("infinity")],
+      [duck`${text} IS NOT NULL`, outOfRange(`${name} out of range`)],
     ]);
     return duck`coalesce(TRY_CAST(${x} AS ${engine}), ${failure})`;
   });

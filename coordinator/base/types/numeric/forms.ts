@@ -1,8 +1,17 @@
-import { duck, type DuckSql } from "../../../../proto/sql.ts";
+import { duck, withFacts, type DuckSql } from "../../../../proto/sql.ts";
 import { TYPES } from "../../plan/type.ts";
-import { decimalType, MAX_PRECISION, NARROW_PRECISION, type Form, type Shape, type Value } from "../form.ts";
-import { cases, cast, choose, literal, outOfRange, refuse, share } from "../sql.ts";
+import { decimalType, MAX_PRECISION, NARROW_PRECISION, type Form, type Settings, type Shape, type Value } from "../form.ts";
+import { cases, cast, choose, isAtom, literal, outOfRange, refuse, share } from "../sql.ts";
 import { isSpecial } from "./digits.ts";
+
+/**
+ * Set by the dispatcher for a query that can safely run twice. The `tentative` run keeps in DECIMALs what nearly always
+ * fits them, and fails if something does not. The `exact` run that follows holds all that might not fit as text.
+ */
+export const FIT_SETTING = "numeric fit";
+
+export const mayNotFit = (sql: DuckSql): DuckSql => withFacts(sql, { isTentative: true });
+export const DOES_NOT_FIT: DuckSql = mayNotFit(outOfRange("a numeric does not fit"));
 
 /**
  * A result that might in theory exceed a DECIMAL, such as a product of three prices, stays one while this many digits
@@ -11,7 +20,7 @@ import { isSpecial } from "./digits.ts";
 const AMPLE_WHOLE_DIGITS = 24;
 const TENTATIVE_WHOLE_DIGITS = 10;
 
-export const NAN_IN_DECIMAL: DuckSql = refuse("NaN in a numeric with a precision", {
+const NAN_IN_DECIMAL: DuckSql = refuse("NaN in a numeric with a precision", {
   hint: "Use numeric without a precision, or double precision.",
 });
 
@@ -65,20 +74,29 @@ export function packScale(number: DuckSql, shownScale: DuckSql): DuckSql {
   );
 }
 
+/** In the exact run, no result of this operand is taken to fit unless it must. */
+export function underFit(value: Value, settings: Settings): Value {
+  const { form } = value;
+  const isShaped = form.kind === "decimal" || form.kind === "mixedScale";
+  return isShaped && settings[FIT_SETTING] === "exact" ? { ...value, form: { ...form, wide: true } } : value;
+}
+
 export function isFinite(form: Form): boolean {
   return form.kind !== "digits" || form.finite;
 }
 
+const fieldsOf = (pair: DuckSql): DuckSql => (isAtom(pair) ? pair : duck`(${pair})`);
+
 /** The DECIMAL of a value that has a shape, cast to `shape` if one is given. */
 export function numberOf(value: Value, shape?: Shape): DuckSql {
   const own = shapeOf(value.form)!;
-  const number = value.form.kind === "decimal" ? value.sql : (value.parts?.number ?? duck`(${value.sql}).number`);
+  const number = value.form.kind === "decimal" ? value.sql : (value.parts?.number ?? duck`${fieldsOf(value.sql)}.number`);
   return !shape || decimalType(shape) === decimalType(own) ? number : cast(number, decimalType(shape));
 }
 
 /** NULL where the value is. */
 export function shownScaleOf({ sql, form, parts, constant }: Value): DuckSql {
-  if (form.kind !== "decimal") return parts?.shownScale ?? duck`(${sql}).shown`;
+  if (form.kind !== "decimal") return parts?.shownScale ?? duck`${fieldsOf(sql)}.shown`;
   const scale = duck`${form.scale}::TINYINT`;
   return typeof constant === "string" ? scale : choose(duck`${sql} IS NOT NULL`, scale);
 }
@@ -100,11 +118,11 @@ export function integerShape({ kind }: Form["type"]): Shape {
 }
 
 /** For text that has no more digits after its point than the shape has. */
-export function digitsToDecimal(text: DuckSql, shape: Shape, overflow = outOfRange("numeric field overflow")): DuckSql {
+export function digitsToDecimal(text: DuckSql, shape: Shape, ifNaN = NAN_IN_DECIMAL): DuckSql {
   return share([text], (x) => {
     const failure = cases([
-      [duck`${x} = 'NaN'`, NAN_IN_DECIMAL],
-      [duck`${x} IS NOT NULL`, overflow],
+      [duck`${x} = 'NaN'`, ifNaN],
+      [duck`${x} IS NOT NULL`, outOfRange("numeric field overflow")],
     ]);
     return duck`coalesce(TRY_CAST(${x} AS ${decimalType(shape)}), ${failure})`;
   });

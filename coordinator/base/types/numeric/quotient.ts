@@ -1,25 +1,21 @@
 // A quotient of any size needs the text of `digits.ts`, which is slow to plan and to run. Nearly all fit a DECIMAL, so a
 // query that can safely run again tries that first. What does not fit raises an error, and the second run uses text.
-import { duck, withFacts, type DuckSql } from "../../../../proto/sql.ts";
+import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, MAX_PRECISION, type Settings, type Shape, type Value } from "../form.ts";
-import { cases, cast, choose, DIVISION_BY_ZERO, literal, outOfRange, share, shareValues } from "../sql.ts";
+import { cases, cast, choose, DIVISION_BY_ZERO, literal, share, shareValues } from "../sql.ts";
 import { divide, multiply } from "./arithmetic.ts";
-import { decimal, mixedScale, numberOf, shapeOf, shownScaleOf, wholeDigits } from "./forms.ts";
+import { decimal, DOES_NOT_FIT, FIT_SETTING, mixedScale, numberOf, shapeOf, shownScaleOf, wholeDigits } from "./forms.ts";
 
-/** Under this setting, SQL may be tentative. Only the dispatcher sets it. */
-export const TENTATIVE_SETTING = "tentative quotients";
-
-const QUOTIENT: Shape = { precision: MAX_PRECISION, scale: 24, wide: false, tentative: true };
+export const QUOTIENT: Shape = { precision: MAX_PRECISION, scale: 24, wide: false, tentative: true };
 /** The scales that PostgreSQL gives to quotients below 10^12, the commonest first. */
 const SCALES = [16, 20, 12, 24, 8];
 const LEAST_SCALE = Math.min(...SCALES);
 /** Keeps a power of ten from falling just short of its own logarithm. */
 const NUDGE = "1e-14";
-const DOES_NOT_FIT = withFacts(outOfRange("a quotient does not fit"), { isTentative: true });
 
 export function quotient(a: Value, b: Value, settings: Settings): Value {
   const [top, bottom] = [shapeOf(a.form), shapeOf(b.form)];
-  if (!settings[TENTATIVE_SETTING] || !top || !bottom) return divide(a, b);
+  if (settings[FIT_SETTING] !== "tentative" || !top || !bottom) return divide(a, b);
   if (top.inexact || bottom.inexact) {
     const sql = unlessUndefined(a, b, (x, y) =>
       atOwnScale(

@@ -9,6 +9,7 @@ import { duck } from "../../../../proto/sql.ts";
 import { quoteEngineLiteral, quoteHostLiteral } from "../../../../proto/quote.ts";
 import type { PgType } from "../../plan/type.ts";
 import { engineType, fromCanonicalText, storedForm, type Settings, type Value } from "../index.ts";
+import { FIT_SETTING } from "../numeric/forms.ts";
 import { MOOD, spell } from "./sample-types.ts";
 
 export type Text = string | null;
@@ -58,7 +59,7 @@ export function useEngines() {
     client: () => oracle.client,
 
     async useSettings(settings: Settings) {
-      const assignments = Object.entries(settings).map(([name, value]) => `SET ${name} = ${quoteHostLiteral(value)}`);
+      const assignments = Object.entries(settings).flatMap(([name, value]) => name === FIT_SETTING ? [] : [`SET ${name} = ${quoteHostLiteral(value)}`]);
       await postgres(["RESET ALL", ...assignments].join("; "));
     },
 

@@ -10,6 +10,18 @@ export const MOOD: PgType = {
 };
 export const INET: PgType = { kind: "opaque", oid: 869, typmod: -1, sqlName: "inet" };
 
+const opaque = (name: string, oid: number): PgType => ({ ...INET, oid, sqlName: `pg_catalog.${name}` });
+
+/** Each range type's oid, and some values of its subtype in order. */
+export const RANGES: Readonly<Record<string, readonly [number, ...string[]]>> = {
+  int4range: [3904, "-5", "0", "1", "12"],
+  int8range: [3926, "-5000000000", "0", "1", "12"],
+  numrange: [3906, "-Infinity", "-0.5", "1.50", "1.5", "1e30", "NaN"],
+  daterange: [3912, "-infinity", "0044-03-15 BC", "2024-01-31", "2024-02-01", "2024-02-29", "12345-06-07", "infinity"],
+  tsrange: [3908, "0044-03-15 10:00 BC", "2024-01-31", "2024-01-31 00:00:00.5", "infinity"],
+  tstzrange: [3910, "-infinity", "2024-01-31 00:00+00", "2024-01-31 00:00:00.5+00", "2024-07-01 12:00+02"],
+};
+
 export const numeric = (precision: number, scale: number): PgType => ({
   ...TYPES.numeric,
   typmod: ((precision << 16) | (scale & 0x7ff)) + TYPMOD_OFFSET,
@@ -44,6 +56,8 @@ const VARIANTS: Readonly<Record<string, readonly PgType[]>> = {
   bpchar: [char(6), TYPES.bpchar, char(9)],
   enum: [MOOD],
   opaque: [INET],
+  jsonpath: [opaque("jsonpath", 4072)],
+  ...Object.fromEntries(Object.entries(RANGES).map(([name, [oid]]) => [name, [opaque(name, oid)]])),
   array: [TYPES.int4, TYPES.text, TYPES.numeric, TYPES.timestamp].map(arrayOf),
 };
 

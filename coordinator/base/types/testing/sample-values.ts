@@ -3,7 +3,7 @@ import fc from "fast-check";
 import type { PgType } from "../../plan/type.ts";
 import { numericTypmod, TYPMOD_OFFSET } from "../form.ts";
 import type { Engines, Text } from "./engines.ts";
-import { spell } from "./sample-types.ts";
+import { RANGES, spell } from "./sample-types.ts";
 
 /** Set these to try more values, or other ones. */
 export const ROWS = Number(process.env.DAMSON_TEST_ROWS ?? 40);
@@ -85,7 +85,7 @@ const strings = (most: number): Texts =>
 const jsonTexts: Texts = fc.letrec<{ value: string }>((again) => ({
   value: fc.oneof(
     { maxDepth: 3 },
-    oneOf('null|true|false|0|1|-2|1.50|1e3|123456789012345678901234567890.10|"1"|"\\u00e9\\u001f"|"a,]}\\""'),
+    oneOf('null|true|false|0|-0|1|-2|1.50|1e3|123456789012345678901234567890.10|"1"|"\\u00e9\\u001f"|"a,]}\\""|"}, {"'),
     strings(4).map((text) => JSON.stringify(text)),
     fc.array(again("value"), { maxLength: 4 }).map((items) => `[${items.join(" ,")}]`),
     ...[0, 1].map(() =>
@@ -108,6 +108,13 @@ function arrays(element: PgType): Texts {
     pair.map((items) => `[0:1]=${items}`),
   );
   return fc.oneof({ arbitrary: list, weight: 8 }, { arbitrary: unusual, weight: 1 });
+}
+
+function rangesOf({ oid }: PgType): Texts | undefined {
+  const [, ...bounds] = Object.values(RANGES).find(([own]) => own === oid) ?? [];
+  if (bounds.length === 0) return undefined;
+  const pairs = ["", ...bounds].flatMap((low, at) => [...bounds.slice(Math.max(at - 1, 0)), ""].map((high) => `${low},${high}`));
+  return fc.tuple(oneOf("[|("), fc.constantFrom(...pairs), oneOf("]|)")).map((parts) => parts.join(""));
 }
 
 export function valuesOf(type: PgType): Texts {
@@ -151,7 +158,7 @@ export function valuesOf(type: PgType): Texts {
     case "array":
       return arrays(type.element!);
     case "opaque":
-      return oneOf("10.0.0.1|192.168.0.0/16|::1");
+      return rangesOf(type) ?? oneOf("10.0.0.1|192.168.0.0/16|::1");
   }
 }
 

@@ -45,10 +45,11 @@ export function withValues(select: Select, added: Iterable<readonly [ColumnId, V
   return { ...select, values: new Map([...select.values, ...added]) };
 }
 
+/** Side columns go along, and DuckDB drops those that nothing reads. */
 export function selectItems({ values }: Pick<Select, "values">): DuckSql[] {
-  return [...values].map(([id, { sql }]) =>
-    sql.text === columnName(id).text ? sql : duck`${sql} AS ${columnName(id)}`,
-  );
+  const sides = new Set([...values.values()].flatMap(({ sides }) => [...(sides?.values() ?? [])]));
+  const own = [...values].map(([id, { sql }]) => sql.text === columnName(id).text ? sql : duck`${sql} AS ${columnName(id)}`);
+  return [...own, ...sides];
 }
 
 /** A relation with no columns still has rows to count, so it gets a placeholder. */
@@ -65,7 +66,9 @@ export function render(select: Select, items: readonly DuckSql[] = selectItems(s
 
 /** Ends the SELECT, with any last clauses, and starts another that reads it. */
 export function nested(select: Select, clauses = duck``): Select {
-  return selectFrom(duck`(${render(select)} ${clauses})`, formsOf(select.values));
+  const from = duck`(${render(select)} ${clauses})`;
+  const values = [...select.values].map(([id, { form, sides }]) => [id, { sql: columnName(id), form, sides }] as const);
+  return { from, where: [], values: new Map(values) };
 }
 
 function hasPlainValues({ values }: Select): boolean {
