@@ -52,7 +52,7 @@ BEGIN
   RETURN NULL;
 END $$;
 
-CREATE FUNCTION pg_damson.note_definition() RETURNS event_trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION pg_damson.note_last_definition() RETURNS event_trigger LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM pg_damson.request('definition_ended');
 END $$;
@@ -64,13 +64,13 @@ BEGIN
   WHERE classid IN ('pg_class'::regclass, 'pg_namespace'::regclass) AND objsubid = 0 AND NOT is_temporary;
 END $$;
 
-CREATE EVENT TRIGGER pg_damson_note_definition ON ddl_command_end
+CREATE EVENT TRIGGER pg_damson_note_last_definition ON ddl_command_end
 WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO', 'CREATE MATERIALIZED VIEW', 'CREATE FOREIGN TABLE',
              'CREATE VIEW', 'CREATE INDEX', 'CREATE SEQUENCE', 'CREATE SCHEMA', 'ALTER TABLE', 'ALTER MATERIALIZED VIEW',
              'ALTER FOREIGN TABLE', 'ALTER VIEW', 'ALTER INDEX', 'ALTER SEQUENCE', 'ALTER SCHEMA')
-EXECUTE FUNCTION pg_damson.note_definition();
+EXECUTE FUNCTION pg_damson.note_last_definition();
 CREATE EVENT TRIGGER pg_damson_forget_dropped ON sql_drop EXECUTE FUNCTION pg_damson.forget_dropped();
-ALTER EXTENSION plpgsql ADD EVENT TRIGGER pg_damson_note_definition;
+ALTER EXTENSION plpgsql ADD EVENT TRIGGER pg_damson_note_last_definition;
 ALTER EXTENSION plpgsql ADD EVENT TRIGGER pg_damson_forget_dropped;
 
 CREATE VIEW pg_stat_last_operation AS
