@@ -28,7 +28,9 @@ export async function benchmarkEveryday(flags: Flags): Promise<void> {
     await psql(postgres.url!, [read("data"), ...exports].join("\n"), "-v", `events=${flags.events}`);
 
     printMachine();
-    console.log(`${flags.events} events, ${flags.segments} segments. Milliseconds, each the median of ${flags.runs}.\n`);
+    console.log(
+      `${flags.events} events, ${flags.segments} segments. Milliseconds, each the median of ${flags.runs}.\n`,
+    );
     printRow("", ...subjects.map(({ name }) => name), "speed-up");
     const loads = await sideBySide(
       [damson, postgres].map((subject) => () => copyTables(subject.url!, folder, TABLES)),

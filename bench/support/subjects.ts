@@ -48,11 +48,7 @@ export async function damsonSubject(schema: string, options: StartOptions): Prom
 }
 
 /** Each segment has one thread, on a core of its own. Only Linux has `taskset`. */
-export async function pinnedSubject(
-  schema: string,
-  segments: number,
-  flags: readonly string[],
-): Promise<Subject> {
+export async function pinnedSubject(schema: string, segments: number, flags: readonly string[]): Promise<Subject> {
   const cluster = await startCluster({ segments, flags: ["--threads", "1", ...flags] });
   for (let segment = 0; segment < segments; segment++) {
     execFileSync("taskset", ["-apc", String(segment), String(processIds(cluster)[`segment-${segment}`])]);

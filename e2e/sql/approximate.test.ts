@@ -15,7 +15,10 @@ async function expectWithin(tolerance: number, sql: string) {
 }
 
 it.each(["visits", `(${VISITS.replace("$count", "3000")})`])("keeps within the stated errors", async (from) => {
-  await expectWithin(0.025, `SELECT approx_count_distinct(visitor), count(DISTINCT visitor) FROM ${from} GROUP BY part`);
+  await expectWithin(
+    0.025,
+    `SELECT approx_count_distinct(visitor), count(DISTINCT visitor) FROM ${from} GROUP BY part`,
+  );
   for (const fraction of [0, 0.1, 0.5, 1]) {
     const exact = `percentile_disc(${fraction}) WITHIN GROUP (ORDER BY delay)`;
     await expectWithin(0.005, `SELECT approx_percentile(delay, ${fraction}), ${exact} FROM ${from} GROUP BY part`);
@@ -33,6 +36,10 @@ it("combines the segments' summaries", async () => {
 it("orders special values as PostgreSQL does, and checks the fraction", async () => {
   const value = "(ARRAY['-Infinity', 0, 7, 'Infinity', 'NaN']::float8[])[id]";
   const calls = [0, 0.3, 0.5, 0.7, 1].map((fraction) => `approx_percentile(${value}, ${fraction})`);
-  expect(await rows(db.damson, `SELECT ${calls} FROM visits WHERE id <= 5`)).toEqual([["-Infinity", "0", "7", "Infinity", "NaN"]]);
-  await expect(db.damson.query("SELECT approx_percentile(delay, 2) FROM visits")).rejects.toMatchObject({ code: "22003" });
+  expect(await rows(db.damson, `SELECT ${calls} FROM visits WHERE id <= 5`)).toEqual([
+    ["-Infinity", "0", "7", "Infinity", "NaN"],
+  ]);
+  await expect(db.damson.query("SELECT approx_percentile(delay, 2) FROM visits")).rejects.toMatchObject({
+    code: "22003",
+  });
 });

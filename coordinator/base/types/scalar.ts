@@ -190,6 +190,7 @@ function viaText(value: Value, type: PgType, settings: Settings): Value | DuckSq
   if (!canOutputText(value.form.type, settings)) return undefined;
   const text = outputText(value, settings);
   if (isString(type)) return type.oid === NAME_OID ? undefined : text;
-  if (type.kind === "bytea") return share([text], (x) => choose(duck`contains(${x}, '\')`, refuse("an escape in bytea"), duck`encode(${x})`));
+  if (type.kind === "bytea")
+    return share([text], (x) => choose(duck`contains(${x}, '\')`, refuse("an escape in bytea"), duck`encode(${x})`));
   return value.form.type.kind === "jsonb" && type.kind === "json" ? text : castFromText(text, type, settings);
 }

@@ -101,7 +101,11 @@ export function subscript(node: ExprOf<"SUBSCRIPTINGREF">, container: Scalar, ty
     add("]", undefined);
   });
   if (container.type.kind === "jsonb") {
-    const keys = args.slice(1).map((key): Scalar => key.type.kind === "text" ? key : { kind: "convert", via: "text", type: TYPES.text, args: [key] });
+    const keys = args
+      .slice(1)
+      .map((key): Scalar =>
+        key.type.kind === "text" ? key : { kind: "convert", via: "text", type: TYPES.text, args: [key] },
+      );
     return call("jsonb_extract_path", type, [container, ...keys]);
   }
   if (isSlice || args.length !== 2 || container.type.kind !== "array") return hostSql(parts, type, args);

@@ -1,7 +1,15 @@
 // jsonb's functions that return rows of several columns, put in terms of those that the segments compute.
 import { SQLSTATE } from "../../../proto/errors.ts";
 import type { Relation } from "../../base/plan/relation.ts";
-import { builtInFunction, compare, constant, reference, TRUE, type Column, type Scalar } from "../../base/plan/scalar.ts";
+import {
+  builtInFunction,
+  compare,
+  constant,
+  reference,
+  TRUE,
+  type Column,
+  type Scalar,
+} from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { call, choose, extend, filter, raise, text } from "./build.ts";
 import type { Scope } from "./scope.ts";
@@ -12,7 +20,8 @@ const JSON_NULL = constant("null", TYPES.jsonb);
 /** Kinds that a record's field takes from the text of its value. */
 const READ_FROM_TEXT = /^(bool|int\d|float\d|numeric|text|varchar|uuid|date|time|timestamp|timestamptz)$/;
 
-const isNot = (kind: string, jsonb: Scalar): Scalar => compare("<>", call("jsonb_typeof", TYPES.text, [jsonb]), text(kind));
+const isNot = (kind: string, jsonb: Scalar): Scalar =>
+  compare("<>", call("jsonb_typeof", TYPES.text, [jsonb]), text(kind));
 const invalid = (message: string, type?: PgType): Scalar => raise(SQLSTATE.invalidParameterValue, message, { type });
 
 /** Undefined for any other function. The operand of `fn` may be repeated. */
@@ -34,7 +43,10 @@ export function jsonRows(fn: Scalar, columns: readonly Column[], input: Relation
     ];
     const extract = { ...builtInFunction("jsonb_extract_path_text"), variadic: true };
     const asText = call(extract, TYPES.text, [reference(value), constant("{}", TEXT_ARRAY)]);
-    return extend({ kind: "expand", calls, inputs: [input] }, value === shown ? [] : [{ column: shown, value: asText }]);
+    return extend(
+      { kind: "expand", calls, inputs: [input] },
+      value === shown ? [] : [{ column: shown, value: asText }],
+    );
   }
 
   if (name !== "jsonb_to_recordset") return undefined;

@@ -38,7 +38,11 @@ function countFromMarks(count: DuckSql): DuckSql {
       const expected = overRanks((chance) => duck`1 - exp(-${n} * ${chance})`);
       return duck`${n} + (${marks} - ${expected}) / (${overRanks((chance) => duck`${chance} * exp(-${n} * ${chance})`)})`;
     });
-    const guess = choose(duck`${marks} < ${2 * BUCKETS}`, marks, duck`0.79 * ${BUCKETS} * pow(2, ${marks} / ${BUCKETS})`);
+    const guess = choose(
+      duck`${marks} < ${2 * BUCKETS}`,
+      marks,
+      duck`0.79 * ${BUCKETS} * pow(2, ${marks} / ${BUCKETS})`,
+    );
     const solved = duck`list_reduce(range(${NEWTON_STEPS})::DOUBLE[], ${improve}, ${guess})`;
     return cast(choose(duck`${marks} <= ${MOST_UNCORRECTED}`, marks, solved), "BIGINT");
   });
@@ -75,7 +79,8 @@ function valueOfBin(bin: DuckSql): DuckSql {
   return choose(duck`${bin} > ${INFINITY_BIN}`, duck`'NaN'::DOUBLE`, duck`sign(${bin}) * (${spelled})::DOUBLE`);
 }
 
-const binsOf = ({ sql }: Value, { over }: AggregateContext): DuckSql => duck`map_entries(${over("histogram", binOf(sql))})`;
+const binsOf = ({ sql }: Value, { over }: AggregateContext): DuckSql =>
+  duck`map_entries(${over("histogram", binOf(sql))})`;
 
 /** `entries` is a list of bins, each a `key` with its count as the `value`. */
 function percentileOf(entries: DuckSql, { constant }: Value): DuckSql | undefined {
@@ -99,5 +104,8 @@ export const SKETCHES: Aggregates = {
   "approx_percentile(float8,float8)": ([x, fraction], context) => percentileOf(binsOf(x, context), fraction),
   "damson.bins(float8)": ([x], context) => cast(duck`to_json(${binsOf(x, context)})`, "VARCHAR"),
   "damson.percentile_from_bins(text,float8)": ([bins, fraction], { over }) =>
-    percentileOf(duck`flatten(${over("list", duck`from_json(${bins.sql}, '[{"key": "INTEGER", "value": "BIGINT"}]')`)})`, fraction),
+    percentileOf(
+      duck`flatten(${over("list", duck`from_json(${bins.sql}, '[{"key": "INTEGER", "value": "BIGINT"}]')`)})`,
+      fraction,
+    ),
 };

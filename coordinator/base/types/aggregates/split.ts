@@ -85,8 +85,10 @@ function combine({ fn, args, column: { type } }: AggregateCall, partial: AddCall
   if (name === "string_agg" && args[1].kind === "constant") {
     return final(name, type, partial(name, type, ...args), constant(args[1].value, TYPES.text));
   }
-  if (name === "approx_count_distinct") return final("damson.count_from_marks", type, partial("damson.marks", TYPES.text, x));
-  if (name === "approx_percentile") return final("damson.percentile_from_bins", type, partial("damson.bins", TYPES.text, x), args[1]);
+  if (name === "approx_count_distinct")
+    return final("damson.count_from_marks", type, partial("damson.marks", TYPES.text, x));
+  if (name === "approx_percentile")
+    return final("damson.percentile_from_bins", type, partial("damson.bins", TYPES.text, x), args[1]);
   if (name !== "avg" && !SPREADS.has(name)) return undefined;
   if (isFloat(x.type)) {
     const term = convert(x, float8);

@@ -6,7 +6,18 @@ import { forEach } from "../functions/definition.ts";
 import { OVERFLOW } from "../functions/floats.ts";
 import { specialText } from "../numeric/arithmetic.ts";
 import { isSpecial, scaledUp, scaleOf, withPoint, zeros } from "../numeric/digits.ts";
-import { decimal, digits, digitsOf, FIT_SETTING, isFinite, mayNotFit, mixedScale, numberOf, shapeOf, shownScaleOf } from "../numeric/forms.ts";
+import {
+  decimal,
+  digits,
+  digitsOf,
+  FIT_SETTING,
+  isFinite,
+  mayNotFit,
+  mixedScale,
+  numberOf,
+  shapeOf,
+  shownScaleOf,
+} from "../numeric/forms.ts";
 import { quotient } from "../numeric/quotient.ts";
 import { cast, choose, mapList, share } from "../sql.ts";
 import type { AggregateContext, AggregateImplementation, Aggregates } from "./definition.ts";

@@ -118,7 +118,9 @@ function cutStep(json: DuckSql, { key, index }: JsonStep, kind: string): DuckSql
 
 /** The parser also drops the sign of json's `-0`. */
 function asWritten(parsed: DuckSql, cut: DuckSql, kind: string): DuckSql {
-  return share([parsed], (x) => choose(duck`NOT ${isAsWritten(x)}${kind === "json" ? duck` OR ${x} = '0'` : ""}`, cut, x));
+  return share([parsed], (x) =>
+    choose(duck`NOT ${isAsWritten(x)}${kind === "json" ? duck` OR ${x} = '0'` : ""}`, cut, x),
+  );
 }
 
 /** `json` is a name. */

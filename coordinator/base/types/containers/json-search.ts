@@ -38,7 +38,9 @@ function contains(jsonb: Value, steps: readonly JsonStep[], sought: string): Duc
   if (sought.startsWith("[")) {
     return share([part], (x) => {
       const all = share([isRough ? roughElementsOf(x) : elementsOf(x, "jsonb")], (elements) => {
-        const tests = members.map((member) => anyIn(elements, (item) => contains(plain(item, TYPES.jsonb), [], member)));
+        const tests = members.map((member) =>
+          anyIn(elements, (item) => contains(plain(item, TYPES.jsonb), [], member)),
+        );
         return duck.join(tests, " AND ", duck`true`);
       });
       return choose(isArray(x), all, duck`false`);

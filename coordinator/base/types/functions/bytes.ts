@@ -13,7 +13,8 @@ export const BYTE_FUNCTIONS: Functions = {
   "octet_length(bytea)": direct((x) => cast(duck`octet_length(${x})`, "INTEGER")),
   "byteacat(bytea,bytea)": direct((a, b) => duck`(${a} || ${b})`),
   "encode(bytea,text)": ([bytes, { constant }]) => ENCODINGS.get(constant ?? "")?.(bytes.sql),
-  "convert_to(text,text)": ([text, { constant }]) => (/^utf-?8$/i.test(constant ?? "") ? duck`encode(${text.sql})` : undefined),
+  "convert_to(text,text)": ([text, { constant }]) =>
+    /^utf-?8$/i.test(constant ?? "") ? duck`encode(${text.sql})` : undefined,
   "md5(bytea)": direct((x) => duck`md5(${x})`),
   "sha256(bytea)": direct((x) => duck`unhex(sha256(${x}))`),
   "gen_random_uuid()": () => duck`uuidv4()`,

@@ -82,7 +82,8 @@ export function indexOf<Entry>(table: Table<Entry>): (fn: FunctionRef, types: re
   return (fn, types) => {
     if (fn.schema !== "pg_catalog" && fn.schema !== "damson") return undefined;
     const kinds = types.map(({ kind, sqlName }) =>
-      kind === "varchar" ? "text" : kind === "opaque" ? /^pg_catalog\.(.*)/.exec(sqlName)?.[1] : kind);
+      kind === "varchar" ? "text" : kind === "opaque" ? /^pg_catalog\.(.*)/.exec(sqlName)?.[1] : kind,
+    );
     return overloads.get(fn.schema === "damson" ? `damson.${fn.name}` : fn.name)?.find(({ parameters }) => {
       const fixed = parameters.filter((parameter) => parameter !== "...");
       const hasRightCount =

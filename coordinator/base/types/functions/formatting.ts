@@ -31,7 +31,8 @@ export const FORMATTING_FUNCTIONS: Functions = {
   "to_char(timestamp,text)": (args) => toChar(args, 0),
   "to_char(timestamptz,text)": zoned(toChar),
   ...forEach(["int4", "int8", "numeric"], (kind) => ({
-    [`to_char(${kind},text)`]: ([x, { constant }]) => formatNumber(kind === "numeric" ? x : integerAsNumeric(x), constant ?? ""),
+    [`to_char(${kind},text)`]: ([x, { constant }]) =>
+      formatNumber(kind === "numeric" ? x : integerAsNumeric(x), constant ?? ""),
   })),
   "to_date(text,text)": ([text, { constant }]) => {
     const timestamp = parseTimestamp(text.sql, constant ?? "");

@@ -2,7 +2,16 @@ import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, isSql, type DuckSql } from "../../../../proto/sql.ts";
 import { TYPES } from "../../plan/type.ts";
 import { joinList, parseVector } from "../containers/array.ts";
-import { asText, documentOf, elementAt, elementsOf, fieldOf, isArray, isNumber, isObject } from "../containers/json-parts.ts";
+import {
+  asText,
+  documentOf,
+  elementAt,
+  elementsOf,
+  fieldOf,
+  isArray,
+  isNumber,
+  isObject,
+} from "../containers/json-parts.ts";
 import { openingOf, partAt, roughPartAt } from "../containers/json-parts.ts";
 import { matchPath, queryPath } from "../containers/json-path.ts";
 import { containsConstant, holdsKeys } from "../containers/json-search.ts";
@@ -29,7 +38,9 @@ const field = ([json, { sql, constant }]: readonly Value[]): Part =>
 
 function element([json, { sql, constant }]: readonly Value[]): Part {
   const { kind } = json.form.type;
-  return constant ? partAt(json, [{ index: Number(constant) }]) : elementAt(documentOf(json), sql, kind, kind === "jsonb");
+  return constant
+    ? partAt(json, [{ index: Number(constant) }])
+    : elementAt(documentOf(json), sql, kind, kind === "jsonb");
 }
 
 /** Undefined for a step that is not constant, or that only C's `strtol` would take for a number. */
@@ -71,7 +82,8 @@ function scalarFor(jsonb: Value, typeName: string, isRight = isNumber): DuckSql 
 
 const CASTS: Functions = {
   "bool(jsonb)": ([x]) => duck`(${scalarFor(x, "boolean", (json) => duck`${json} IN ('true', 'false')`)} = 'true')`,
-  "numeric(jsonb)": ([x], { settings }) => numericFromText(scalarFor(x, "numeric"), settings, (text) => digits(text, true)),
+  "numeric(jsonb)": ([x], { settings }) =>
+    numericFromText(scalarFor(x, "numeric"), settings, (text) => digits(text, true)),
   "float4(jsonb)": ([x]) => numericToFloat(digits(scalarFor(x, "real"), true), "FLOAT"),
   "float8(jsonb)": ([x]) => numericToFloat(digits(scalarFor(x, "double precision"), true), "DOUBLE"),
   ...forEach(INTEGERS, ({ kind, engine, name }) => ({
@@ -146,7 +158,10 @@ export const JSON_FUNCTIONS: Functions = {
     [`${kind}_array_length(${kind})`]: ([json]) =>
       share([kind === "json" ? documentOf(json) : roughPartAt(json, [])], (x) =>
         cases([
-          [isArray(x), cast(kind === "json" ? duck`len(${elementsOf(x, kind)})` : duck`json_array_length(${x})`, "INTEGER")],
+          [
+            isArray(x),
+            cast(kind === "json" ? duck`len(${elementsOf(x, kind)})` : duck`json_array_length(${x})`, "INTEGER"),
+          ],
           [isObject(x), invalidJson("cannot get array length of a non-array")],
           [duck`${x} IS NOT NULL`, invalidJson("cannot get array length of a scalar")],
         ]),

@@ -1,7 +1,14 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { compareSql, numericKey } from "../compare.ts";
 import { absolute, add, multiply, negate, remainder, round, wholeQuotient } from "../numeric/arithmetic.ts";
-import { applyTypmod, floatToNumeric, integerAsNumeric, numericSign, numericToFloat, numericToInteger } from "../numeric/casts.ts";
+import {
+  applyTypmod,
+  floatToNumeric,
+  integerAsNumeric,
+  numericSign,
+  numericToFloat,
+  numericToInteger,
+} from "../numeric/casts.ts";
 import { isSpecial, scaleOf, type Rounding } from "../numeric/digits.ts";
 import { anySpecial, digits, digitsOf, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
 import { logarithm, wholePower } from "../numeric/powers.ts";
@@ -44,13 +51,21 @@ const widthBucket: Implementation = (args) =>
     const scaled = multiply(add(x, from, "-"), integerAsNumeric(count));
     const passed = shareValues([scaled, add(to, from, "-")], (distance, width) => {
       const whole = add(distance, remainder(distance, width), "-");
-      const [top, bottom] = [whole, width].map((each) => cast(shapeOf(each.form) ? numberOf(each) : each.sql, "DOUBLE"));
+      const [top, bottom] = [whole, width].map((each) =>
+        cast(shapeOf(each.form) ? numberOf(each) : each.sql, "DOUBLE"),
+      );
       return duck`coalesce(TRY_CAST(${top} / ${bottom} AS INTEGER) + 1, ${UNUSUAL_BUCKETS})`;
     });
     const isSpecialAnywhere = anySpecial([x, from, to]);
     return cases(
       [
-        [duck.join([x, from, to, count].map(({ sql }) => duck`${sql} IS NULL`), " OR "), duck`NULL`],
+        [
+          duck.join(
+            [x, from, to, count].map(({ sql }) => duck`${sql} IS NULL`),
+            " OR ",
+          ),
+          duck`NULL`,
+        ],
         isSpecialAnywhere && [isSpecialAnywhere, UNUSUAL_BUCKETS],
         [duck`${count.sql} <= 0 OR ${compareSql(">=", from, to)}`, UNUSUAL_BUCKETS],
         [compareSql("<", x, from), duck`0`],

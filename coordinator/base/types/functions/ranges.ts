@@ -21,7 +21,10 @@ type Side = (typeof SIDES)[number];
 /** Of a range that is a name. NULL where it has no such bound. */
 function boundOf(range: DuckSql, side: Side, type: PgType): Value {
   const written = duck`split_part(${range}[2:-2], ',', ${side === "lower" ? 1 : 2})`;
-  const bound = fromCanonicalText(choose(duck`${range} <> 'empty'`, duck`nullif(replace(${written}, '"', ''), '')`), type);
+  const bound = fromCanonicalText(
+    choose(duck`${range} <> 'empty'`, duck`nullif(replace(${written}, '"', ''), '')`),
+    type,
+  );
   if (type.kind !== "date") return bound;
   const hasUsualDays = duck`strlen(${range}) = 23 AND substr(${range}, 12, 1) = ','`;
   const day = duck`substr(${range}, ${side === "lower" ? 2 : 13}, 10)::DATE`;
@@ -49,7 +52,10 @@ function isWithin(range: DuckSql, side: Side, inner: Value, mayEqual: DuckSql): 
 const containsElement = (range: Value, element: Value): DuckSql =>
   shareValues([range, element], ({ sql: x }, value) => {
     const tests = SIDES.map((side) => isWithin(x, side, value, includes(x, side)));
-    return choose(duck`${x} IS NOT NULL AND ${value.sql} IS NOT NULL`, duck`${x} <> 'empty' AND ${duck.join(tests, " AND ")}`);
+    return choose(
+      duck`${x} IS NOT NULL AND ${value.sql} IS NOT NULL`,
+      duck`${x} <> 'empty' AND ${duck.join(tests, " AND ")}`,
+    );
   });
 
 const containsRange = (outer: Value, inner: Value, type: PgType): DuckSql =>
@@ -71,6 +77,9 @@ export const RANGE_FUNCTIONS: Functions = forEach(Object.entries(SUBTYPES), ([ra
   [`range_contained_by(${range},${range})`]: ([a, b]) => containsRange(b, a, type),
   [`isempty(${range})`]: ([x]) => duck`(${x.sql} = 'empty')`,
   ...forEach(SIDES, (side) => ({
-    [`${side}(${range})`]: ([x]) => ({ sql: share([x.sql], (name) => boundOf(name, side, type).sql), form: storedForm(type) }),
+    [`${side}(${range})`]: ([x]) => ({
+      sql: share([x.sql], (name) => boundOf(name, side, type).sql),
+      form: storedForm(type),
+    }),
   })),
 }));

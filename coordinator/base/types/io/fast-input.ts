@@ -58,7 +58,13 @@ export function fastInput(text: DuckSql, type: PgType, settings: Settings): Fast
       return printsAlikeOr(matches(String.raw`[-+]?\d+` + (scale > 0 ? String.raw`(\.\d{1,${scale}})?` : "")));
     }
     case "date":
-      return castIf(choose(duck`strlen(${text}) = 10`, duck`${value}::VARCHAR = ${text}`, matches(`${DAY}[ T]${clockPattern(type)}${OFFSET}?`)));
+      return castIf(
+        choose(
+          duck`strlen(${text}) = 10`,
+          duck`${value}::VARCHAR = ${text}`,
+          matches(`${DAY}[ T]${clockPattern(type)}${OFFSET}?`),
+        ),
+      );
     case "time":
       return castIf(matches(clockPattern(type)));
     case "timestamp":

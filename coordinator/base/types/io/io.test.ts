@@ -150,20 +150,31 @@ describe("fast input accepts only what PostgreSQL reads alike", () => {
   }
 });
 
-it.each(["bool", "int2", "int4", "int8", "float4", "float8", "numeric", "uuid", "date", "time", "timestamp", "timestamptz", "bytea"] as const)(
-  "casts text to %s",
-  async (kind) => {
-    const values = [...ODD_SPELLINGS, ...fc.sample(valuesOf(TYPES[kind]), { seed: SEED, numRuns: 30 })];
-    const findings = await checkExpression(engines, {
-      operands: [{ type: TYPES.text, values }],
-      rows: 300,
-      sql: ([text]) => `${text}::${kind}`,
-      scalar: (args, type) => ({ kind: "convert", via: "text", args, type }),
-    });
-    expect(findings!.differences).toEqual([]);
-    expect(findings!.agreed).toBeGreaterThan(20);
-  },
-);
+it.each([
+  "bool",
+  "int2",
+  "int4",
+  "int8",
+  "float4",
+  "float8",
+  "numeric",
+  "uuid",
+  "date",
+  "time",
+  "timestamp",
+  "timestamptz",
+  "bytea",
+] as const)("casts text to %s", async (kind) => {
+  const values = [...ODD_SPELLINGS, ...fc.sample(valuesOf(TYPES[kind]), { seed: SEED, numRuns: 30 })];
+  const findings = await checkExpression(engines, {
+    operands: [{ type: TYPES.text, values }],
+    rows: 300,
+    sql: ([text]) => `${text}::${kind}`,
+    scalar: (args, type) => ({ kind: "convert", via: "text", args, type }),
+  });
+  expect(findings!.differences).toEqual([]);
+  expect(findings!.agreed).toBeGreaterThan(20);
+});
 
 it("leaves output to the host under settings that segments do not follow", () => {
   expect(canOutput(TYPES.date, "text", { datestyle: "German, DMY" })).toBe(false);

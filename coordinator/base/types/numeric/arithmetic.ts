@@ -87,7 +87,15 @@ function onDecimals(
 /** Undefined when an operand with a fixed scale has the largest one anyway. */
 function largerScale(operands: readonly Value[], shape: Shape): ((...scales: DuckSql[]) => DuckSql) | undefined {
   const isFixed = operands.some(({ form }) => form.kind === "decimal" && form.scale === shape.scale);
-  return isFixed ? undefined : (...scales) => share(scales, (a, b) => cases([[duck`${a} >= ${b}`, a], [duck`${a} < ${b}`, b]]));
+  return isFixed
+    ? undefined
+    : (...scales) =>
+        share(scales, (a, b) =>
+          cases([
+            [duck`${a} >= ${b}`, a],
+            [duck`${a} < ${b}`, b],
+          ]),
+        );
 }
 
 export function add(a: Value, b: Value, operator: "+" | "-"): Value {

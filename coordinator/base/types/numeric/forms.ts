@@ -1,6 +1,14 @@
 import { duck, withFacts, type DuckSql } from "../../../../proto/sql.ts";
 import { TYPES } from "../../plan/type.ts";
-import { decimalType, MAX_PRECISION, NARROW_PRECISION, type Form, type Settings, type Shape, type Value } from "../form.ts";
+import {
+  decimalType,
+  MAX_PRECISION,
+  NARROW_PRECISION,
+  type Form,
+  type Settings,
+  type Shape,
+  type Value,
+} from "../form.ts";
 import { cases, cast, choose, isAtom, literal, outOfRange, refuse, share } from "../sql.ts";
 import { isSpecial } from "./digits.ts";
 
@@ -90,7 +98,8 @@ const fieldsOf = (pair: DuckSql): DuckSql => (isAtom(pair) ? pair : duck`(${pair
 /** The DECIMAL of a value that has a shape, cast to `shape` if one is given. */
 export function numberOf(value: Value, shape?: Shape): DuckSql {
   const own = shapeOf(value.form)!;
-  const number = value.form.kind === "decimal" ? value.sql : (value.parts?.number ?? duck`${fieldsOf(value.sql)}.number`);
+  const number =
+    value.form.kind === "decimal" ? value.sql : (value.parts?.number ?? duck`${fieldsOf(value.sql)}.number`);
   return !shape || decimalType(shape) === decimalType(own) ? number : cast(number, decimalType(shape));
 }
 

@@ -21,7 +21,10 @@ function ofShort(
 ): Value {
   const shape = shapeOf(value.form);
   if (!shape || shape.precision > mostDigits || settings[FIT_SETTING] !== "tentative") {
-    return { sql: choose(duck`${value.sql} IS NOT NULL`, cast(DECLINED, "VARCHAR")), form: storedForm(value.form.type) };
+    return {
+      sql: choose(duck`${value.sql} IS NOT NULL`, cast(DECLINED, "VARCHAR")),
+      form: storedForm(value.form.type),
+    };
   }
   const sql = shareValues([value], (x) => choose(duck`${numberOf(x)} IS NOT NULL`, build(x, shape)));
   return { sql: mayNotFit(sql), form: mixedScale(sql, sql, QUOTIENT).form };
@@ -64,7 +67,9 @@ function logarithmOfHundredths(hundredths: bigint): bigint {
 
 /** The logarithms of 1.00 to 10.00, in one string because DuckDB indexes a list far more slowly. */
 const LOGARITHMS = literal(
-  Array.from({ length: 901 }, (_, at) => `${logarithmOfHundredths(BigInt(at + 100))}`.padStart(ENTRY_LENGTH, "0")).join(""),
+  Array.from({ length: 901 }, (_, at) => `${logarithmOfHundredths(BigInt(at + 100))}`.padStart(ENTRY_LENGTH, "0")).join(
+    "",
+  ),
 );
 
 /** The table gives it for the nearest three digits, and a short series for their ratio to the rest. */
@@ -77,7 +82,8 @@ function fixedLogarithm(number: DuckSql, scale: number): DuckSql {
         const remainder = duck`(${above} * 2 * ${tenTo(23)} % ${below})::DOUBLE / ${below} * 1e7`;
         const otherTerms = share(
           [duck`${above}::DOUBLE / ${below}`],
-          (z) => duck`2e${PLACES} * ${z} * ${z} * ${z} * (1e0 / 3 + ${z} * ${z} * (0.2e0 + ${z} * ${z} * (1e0 / 7 + ${z} * ${z} / 9)))`,
+          (z) =>
+            duck`2e${PLACES} * ${z} * ${z} * ${z} * (1e0 / 3 + ${z} * ${z} * (0.2e0 + ${z} * ${z} * (1e0 / 7 + ${z} * ${z} / 9)))`,
         );
         const entry = duck`decode(array_slice(${LOGARITHMS}::BLOB, (${near} - 100) * ${ENTRY_LENGTH} + 1, (${near} - 99) * ${ENTRY_LENGTH}))::HUGEINT`;
         const decades = duck`(strlen(${digits}) - ${scale + 1}) * ${logarithmOfHundredths(1000n)}::HUGEINT`;
@@ -109,7 +115,10 @@ export function logarithm(value: Value, settings: Settings): Value {
         share([duck`(abs(${fixed}) % ${unit})::BIGINT`], (rest) => {
           const rounded = duck`${fixed} + sign(${fixed}) * ((2 * ${rest} >= ${unit})::BIGINT * ${unit} - ${rest})`;
           const units = duck`((${rounded}) // ${10 ** (PLACES - QUOTIENT.scale)})::DECIMAL(38,0)`;
-          const number = cast(duck`${units} * '1e-${QUOTIENT.scale}'::DECIMAL(38,${QUOTIENT.scale})`, decimalType(QUOTIENT));
+          const number = cast(
+            duck`${units} * '1e-${QUOTIENT.scale}'::DECIMAL(38,${QUOTIENT.scale})`,
+            decimalType(QUOTIENT),
+          );
           const error = duck`${unit} // 1000000 + ${choose(duck`${scale} > ${DIGITS + 2}`, duck`10000`, duck`4000000`)}`;
           const isSure = duck`${scale} <= ${QUOTIENT.scale} AND abs(${rest} - ${unit} // 2) > ${error}`;
           return choose(isSure, duck`{number: ${number}, shown: ${scale}}`, DECLINED);

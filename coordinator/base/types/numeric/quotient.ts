@@ -4,7 +4,16 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, MAX_PRECISION, type Settings, type Shape, type Value } from "../form.ts";
 import { cases, cast, choose, DIVISION_BY_ZERO, literal, share, shareValues } from "../sql.ts";
 import { divide, multiply } from "./arithmetic.ts";
-import { decimal, DOES_NOT_FIT, FIT_SETTING, mixedScale, numberOf, shapeOf, shownScaleOf, wholeDigits } from "./forms.ts";
+import {
+  decimal,
+  DOES_NOT_FIT,
+  FIT_SETTING,
+  mixedScale,
+  numberOf,
+  shapeOf,
+  shownScaleOf,
+  wholeDigits,
+} from "./forms.ts";
 
 export const QUOTIENT: Shape = { precision: MAX_PRECISION, scale: 24, wide: false, tentative: true };
 /** The scales that PostgreSQL gives to quotients below 10^12, the commonest first. */

@@ -23,7 +23,9 @@ export function formatNumber(value: Value, format: string): DuckSql | undefined 
   const grouped = (digits: DuckSql): DuckSql =>
     share([duck`lpad(${digits}, ${width}, ' ')`], (padded) => {
       let end = 0;
-      const groups = pattern.split(",").map(({ length }) => duck`substr(${padded}, ${(end += length) - length + 1}, ${length})`);
+      const groups = pattern
+        .split(",")
+        .map(({ length }) => duck`substr(${padded}, ${(end += length) - length + 1}, ${length})`);
       return duck`ltrim(concat_ws(',', ${groups}), ' ,')`;
     });
 

@@ -59,7 +59,9 @@ export function useEngines() {
     client: () => oracle.client,
 
     async useSettings(settings: Settings) {
-      const assignments = Object.entries(settings).flatMap(([name, value]) => name === FIT_SETTING ? [] : [`SET ${name} = ${quoteHostLiteral(value)}`]);
+      const assignments = Object.entries(settings).flatMap(([name, value]) =>
+        name === FIT_SETTING ? [] : [`SET ${name} = ${quoteHostLiteral(value)}`],
+      );
       await postgres(["RESET ALL", ...assignments].join("; "));
     },
 

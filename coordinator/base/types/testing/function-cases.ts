@@ -49,7 +49,15 @@ const DATE_FORMATS = [
 ];
 const DATE_TEXTS = [
   ...words("2024-02-29 2023-02-29 2024-2-3 2024-13-01 1999-12-31 20240105 2024015 2024.07 0000-01-01 24-01-05"),
-  ...["10/03/2024 02:30:00", "3/11/2024 1:30:5", "31/12/2024 24:00:00", "Jan 05, 2024", "sEP 5, 1999", "Xyz 05, 2024", ""],
+  ...[
+    "10/03/2024 02:30:00",
+    "3/11/2024 1:30:5",
+    "31/12/2024 24:00:00",
+    "Jan 05, 2024",
+    "sEP 5, 1999",
+    "Xyz 05, 2024",
+    "",
+  ],
 ];
 const SOUGHT_JSON = [
   "{}",
@@ -76,7 +84,12 @@ const JSON_PATHS = [
   '$[*]?(@."a" != null && @."b" <= true)."a"',
   '$.*?(@[*] < "b")',
 ];
-const JSON_CONDITIONS = ["($ >= 1)", '($."a" == true)', '($[*] != "1" || $.* == null && $."b" < -1.5)', "($.* <= null)"];
+const JSON_CONDITIONS = [
+  "($ >= 1)",
+  '($."a" == true)',
+  '($[*] != "1" || $.* == null && $."b" < -1.5)',
+  "($.* <= null)",
+];
 
 const SAMPLES: readonly (readonly [RegExp, Samples])[] = [
   [/^(extract|date_part)\(/, { 0: UNITS }],
@@ -105,8 +118,14 @@ const SAMPLES: readonly (readonly [RegExp, Samples])[] = [
   [/^make_date\(/, { 0: words("2024 2023 0 -44 1 5874898 -4714"), 1: words("0 1 2 12 13"), 2: words("0 1 29 31") }],
   [/^date_bin\(/, { 0: ["00:15:00", "1 day", "7 days 00:00:00.5", "1 mon", "-01:00:00", "00:00:00"] }],
   [/regex.*\(|^substring\(text,text/, { 1: REGEXES }],
-  [/^to_char\((int|numeric)/, { 1: words("999 FM999 0000 9,999.99 FM9,990.00 FM999.99 $99,999,999.09 FM0.0% 90,0.9 fm$9.009 9G999") }],
-  [/^to_date|^to_timestamp\(text/, { 0: DATE_TEXTS, 1: ["YYYY-MM-DD", "yyyymmdd", "DD/MM/YYYY HH24:MI:SS", "Mon DD, YYYY", "YYYY.MM", "YY-DDD"] }],
+  [
+    /^to_char\((int|numeric)/,
+    { 1: words("999 FM999 0000 9,999.99 FM9,990.00 FM999.99 $99,999,999.09 FM0.0% 90,0.9 fm$9.009 9G999") },
+  ],
+  [
+    /^to_date|^to_timestamp\(text/,
+    { 0: DATE_TEXTS, 1: ["YYYY-MM-DD", "yyyymmdd", "DD/MM/YYYY HH24:MI:SS", "Mon DD, YYYY", "YYYY.MM", "YY-DDD"] },
+  ],
   [/^convert_to/, { 1: words("UTF8 LATIN1") }],
   [/^(numeric_)?pow(er)?\(numeric/, { 1: words("1 2 3 2.0 4 0 -1 0.5") }],
   [/^width_bucket\(numeric/, { 1: words("0 -100.5 1 7"), 2: words("900 3.25 1 7"), 3: COUNTS }],
@@ -114,7 +133,10 @@ const SAMPLES: readonly (readonly [RegExp, Samples])[] = [
   [/^format\(/, { 0: ["%s and %L, 100%%", "%L", "%I"] }],
   [/^encode\(/, { 1: words("hex base64 escape") }],
   [/^jsonb_exists_a/, { 1: words("{a} {a,b,NULL} {1,é} {}") }],
-  [/^(bool|int\d|float\d|numeric)\(jsonb/, { 0: words('null true false 0 -2 2.50 -0.5 40000 3000000000 1e45 "1" [] {}') }],
+  [
+    /^(bool|int\d|float\d|numeric)\(jsonb/,
+    { 0: words('null true false 0 -2 2.50 -0.5 40000 3000000000 1e45 "1" [] {}') },
+  ],
   [/^jsonb?_object_field|^jsonb_exists/, { 1: ["a", "", "$.a", "é", '"', "1"] }],
   [/^jsonb?_extract_path\w*\(\w+,array/, { 1: words("{} {a} {0} {-1,a} {1,1} {a,b}") }],
   [/^jsonb?_extract_path/, { 1: words("a 0 1 -1"), 2: words("b 0") }],
@@ -167,7 +189,10 @@ export function operandLists(signature: string): Operand[][] {
   if (/^\w+\(jsonb\)/.test(signature) && samples[0]) return [[{ type: TYPES.jsonb, values: samples[0] }]];
   // These take a constant format, and then a column of texts.
   if (/^to_date|^to_timestamp\(text/.test(signature)) {
-    return samples[1].map((constant) => [{ type: TYPES.text, values: samples[0] }, { type: TYPES.text, constant }]);
+    return samples[1].map((constant) => [
+      { type: TYPES.text, values: samples[0] },
+      { type: TYPES.text, constant },
+    ]);
   }
   return [
     ...inTurn(forms * mixes, (turn, index) => ({ type: typeAt(turn, index), values: samples[index] })),

@@ -113,7 +113,9 @@ function arrays(element: PgType): Texts {
 function rangesOf({ oid }: PgType): Texts | undefined {
   const [, ...bounds] = Object.values(RANGES).find(([own]) => own === oid) ?? [];
   if (bounds.length === 0) return undefined;
-  const pairs = ["", ...bounds].flatMap((low, at) => [...bounds.slice(Math.max(at - 1, 0)), ""].map((high) => `${low},${high}`));
+  const pairs = ["", ...bounds].flatMap((low, at) =>
+    [...bounds.slice(Math.max(at - 1, 0)), ""].map((high) => `${low},${high}`),
+  );
   return fc.tuple(oneOf("[|("), fc.constantFrom(...pairs), oneOf("]|)")).map((parts) => parts.join(""));
 }
 

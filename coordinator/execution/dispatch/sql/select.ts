@@ -48,7 +48,9 @@ export function withValues(select: Select, added: Iterable<readonly [ColumnId, V
 /** Side columns go along, and DuckDB drops those that nothing reads. */
 export function selectItems({ values }: Pick<Select, "values">): DuckSql[] {
   const sides = new Set([...values.values()].flatMap(({ sides }) => [...(sides?.values() ?? [])]));
-  const own = [...values].map(([id, { sql }]) => sql.text === columnName(id).text ? sql : duck`${sql} AS ${columnName(id)}`);
+  const own = [...values].map(([id, { sql }]) =>
+    sql.text === columnName(id).text ? sql : duck`${sql} AS ${columnName(id)}`,
+  );
   return [...own, ...sides];
 }
 

@@ -17,7 +17,8 @@ export function withSettledArguments<C extends Call>(
   const settle = (operand: Scalar, { column: { id }, filter }: Call): Scalar => {
     const value = compileScalar(operand, scopeOf(rows));
     // Under a FILTER, an operand must not fail on the other rows.
-    const isCostly = operand.kind === "call" && operand.type.kind === "numeric" && value.form.kind !== "decimal" && !value.parts;
+    const isCostly =
+      operand.kind === "call" && operand.type.kind === "numeric" && value.form.kind !== "decimal" && !value.parts;
     if (!isVolatile(operand) && (!isCostly || filter)) return operand;
     const column = { id: FIRST_ID + id * 1000 + added.size, name: "operand", type: operand.type };
     added.set(column.id, value);
