@@ -5,7 +5,7 @@ CREATE FUNCTION pick(n bigint, salt int, choices text[]) RETURNS text LANGUAGE s
   RETURN choices[draw(n, salt, cardinality(choices)) + 1];
 
 CREATE VIEW made_users AS
-SELECT n, pick(n, 1, '{Ana,anders,Åsa,Bo,Çelik,de Vries,Émile,Li,O''Neil,Zoë}') || ' ' || initcap(substr(md5(n::text), 1, 8)),
+SELECT n, pick(n, 1, '{Ana,anders,Åsa,Bo,Çelik,de Vries,Émile,Li,O''Neil,Zoë}') || ' ' || initcap(substr(md5(n::text), 1, 8)) AS name,
   'user' || n || '@' || pick(n, 2, '{example.com,Example.org,mail.example.net}'), pick(n, 3, '{US,US,US,DE,GB,FR,BR,IN,JP,SE}') AS country,
   pick(n, 4, '{free,free,free,team,business}') AS plan,
   pick(n, 5, '{America/New_York,America/Los_Angeles,Europe/Berlin,Asia/Kolkata,Asia/Tokyo,UTC}') AS zone,

@@ -4,7 +4,7 @@ import { useDatabase } from "../testing/database.ts";
 
 const db = useDatabase();
 const VISITS = `SELECT n AS id, n % 3 AS part, (n % (ARRAY[50, 9001, 1000003])[n % 3 + 1])::text AS visitor,
-  CASE WHEN n % 11 > 0 THEN exp(n % 997 / 50.0)::float8 - 40 END AS delay FROM generate_series(1, $count) n`;
+  CASE WHEN n % 11 > 0 THEN exp(n % 997 / 50.0::float8) - 40 END AS delay FROM generate_series(1, $count) n`;
 
 beforeAll(() => db.damson.query(`CREATE TABLE visits AS ${VISITS.replace("$count", "150000")} DISTRIBUTED BY (id)`));
 

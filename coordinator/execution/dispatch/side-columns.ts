@@ -1,6 +1,6 @@
 // What a scan takes from its stripes' side columns: numerics as DECIMALs, and parts of JSON documents.
 import { numberPair, pathKey, ROOT_PATH, shownKey, sideColumn, sideField } from "../../../proto/side-columns.ts";
-import { duck, withFacts, type DuckSql } from "../../../proto/sql.ts";
+import { duck, withFacts } from "../../../proto/sql.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import { someScalar, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";

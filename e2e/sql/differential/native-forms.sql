@@ -15,4 +15,4 @@ SELECT at AT TIME ZONE zone FROM raw WHERE id = 5;
 INSERT INTO raw (id, day) VALUES (6, '2023-02-29');
 SELECT day::date FROM raw;
 SELECT to_date(day, 'YYYY-MM-DD') FROM raw WHERE id = 6;
-SELECT zone::int FROM raw;
+SELECT zone::int FROM raw WHERE id = 1;

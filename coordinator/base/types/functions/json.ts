@@ -13,7 +13,7 @@ import {
   isObject,
 } from "../containers/json-parts.ts";
 import { openingOf, partAt, roughPartAt } from "../containers/json-parts.ts";
-import { matchPath, queryPath } from "../containers/json-path.ts";
+import { matchPath, queryPath } from "./json-path.ts";
 import { containsConstant, holdsKeys } from "../containers/json-search.ts";
 import { toJson } from "../containers/json.ts";
 import { isString, type Value } from "../form.ts";

@@ -2,7 +2,7 @@ import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, type DuckSql, type EngineType } from "../../../../proto/sql.ts";
 import { elementOf, tokensOf } from "../containers/array.ts";
 import { asText, documentOf, elementsOf, isArray, isObject, keysOf } from "../containers/json-parts.ts";
-import { queryPath } from "../containers/json-path.ts";
+import { queryPath } from "./json-path.ts";
 import { parseInterval } from "../datetime/interval.ts";
 import { sessionZone } from "../datetime/zone.ts";
 import type { Value } from "../form.ts";

@@ -6,9 +6,9 @@ import { plain, type Value } from "../form.ts";
 import { constantValue } from "../io/canonical-input.ts";
 import { digits } from "../numeric/forms.ts";
 import { cases, choose, filterList, integer, literal, mapList, share } from "../sql.ts";
-import { QUOTED } from "./array.ts";
-import { asText, elementAt, elementsOf, isArray, isNumber, isObject, isString } from "./json-parts.ts";
-import { openingOf, partAt, shareJson, valuesOf } from "./json-parts.ts";
+import { QUOTED } from "../containers/array.ts";
+import { asText, elementAt, elementsOf, isArray, isNumber, isObject, isString } from "../containers/json-parts.ts";
+import { openingOf, partAt, shareJson, valuesOf } from "../containers/json-parts.ts";
 
 /** Each step adds a search to the SQL. */
 const MOST_STEPS = 12;
