@@ -79,7 +79,7 @@ BEGIN
     'relation', leaf::bigint,
     'attnums', CASE WHEN leaf <> root THEN pg_damson.column_map(root, leaf) END,
     'stripes', ARRAY(
-      SELECT pg_damson.stripe_json(s.stripe)::jsonb
+      SELECT (SELECT entry FROM pg_damson.stripe_entry(s.stripe) entry)::jsonb
         || jsonb_build_object('segment', coalesce(segment, 0), 'deleteSets', coalesce(sets, '[]'))
       FROM pg_damson.stripes_at(leaf, moment) s LEFT JOIN (
         SELECT stripe AS id, jsonb_agg(jsonb_build_object('file', file, 'bytes', bytes, 'checksum', checksum, 'rows', rows)) AS sets
