@@ -109,6 +109,8 @@ test.skipIf(!hasS3)(
       };
       await new S3Client({ ...settings, credentials: { ...CREDENTIALS } })
         .send(new CreateBucketCommand({ Bucket: "shop" }))
+        // An earlier try may have made it, and lost its answer.
+        .catch((error) => error.name.startsWith("BucketAlready") || Promise.reject(error))
         .finally(close);
       return true;
     };
