@@ -55,6 +55,14 @@ it("refuses at once a value that no stripe could hold, or flushes it", async () 
   expect(await rows(db.damson, "SELECT * FROM odd")).toHaveLength(stored);
 });
 
+it("words a violated constraint as PostgreSQL does", async () => {
+  const sql = "CREATE TABLE checked (n int CHECK (n > 0)); INSERT INTO checked VALUES (0)";
+  const [actual, { message, detail, where }] = await Promise.all(
+    [db.damson, db.oracle].map((client) => client.query(sql).catch((error) => error)),
+  );
+  expect([actual.message, actual.detail, actual.where]).toEqual([message, detail, where]);
+});
+
 it("follows changes of definition", async () => {
   await onBoth("CREATE TABLE shaped (a int, b int, c text); INSERT INTO shaped VALUES (1, 1, 'x'), (2, 1, 'y')");
   for (const sql of [

@@ -1,4 +1,6 @@
 // Expressions over a few rows of canonical text. The plainest are computed here, and all others by the host.
+import { ReportedError, reportOf } from "../../../postgres/wire/reports.ts";
+import { SqlError } from "../../../proto/errors.ts";
 import { canonicalSql, columnName, fromTextSql, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, type ColumnId, type Comparison, type Scalar } from "../../base/plan/scalar.ts";
 import { compareValues } from "../../base/types/index.ts";
@@ -34,13 +36,22 @@ export async function evaluate(
   const inputs = columns.map(
     (column, at) => `${fromTextSql(`(texts OPERATOR(pg_catalog.->>) ${at})`, column.type)} AS ${columnName(column)}`,
   );
-  const { rows: computed } = await host.query(
-    `SELECT ${open.map((at) => canonicalSql(scalarSql(scalars[at]), scalars[at].type)).join(", ")}
+  const { rows: computed } = await host
+    .query(
+      `SELECT ${open.map((at) => canonicalSql(scalarSql(scalars[at]), scalars[at].type)).join(", ")}
      FROM (SELECT ${inputs.join(", ")} FROM pg_catalog.json_array_elements($1::pg_catalog.json) given (texts) OFFSET 0) input`,
-    [JSON.stringify(rows.map((row) => columns.map(({ id }) => row.get(id))))],
-  );
+      [JSON.stringify(rows.map((row) => columns.map(({ id }) => row.get(id))))],
+    )
+    .catch(withoutOwnContext);
   values.forEach((row, index) => open.forEach((at, place) => (row[at] = computed[index][place])));
   return values as Cell[][];
+}
+
+/** A violated constraint is raised by a function of Damson's, which is no part of the user's error. */
+function withoutOwnContext(error: unknown): never {
+  const isOwn =
+    error instanceof SqlError && error.fields.context?.startsWith("PL/pgSQL function pg_damson.raise_error(");
+  throw isOwn ? new ReportedError({ ...reportOf(error), context: undefined }) : error;
 }
 
 function truth(holds: boolean): Cell {
