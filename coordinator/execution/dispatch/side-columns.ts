@@ -31,7 +31,9 @@ export function readColumn(
   const number = type.kind === "numeric" && scanned.settings[FIT_SETTING] ? asNumber(own, scanned) : undefined;
   if (number) return { columns: [{ ...own, derived: number }], value: { sql, form: number.form } };
 
-  const paths = type.kind === "jsonb" ? wantedPaths(attnum, scanned) : [];
+  // A stripe that lacks a path may decline to parse for it, so the later runs do without.
+  const paths =
+    type.kind === "jsonb" && scanned.settings[FIT_SETTING] === "tentative" ? wantedPaths(attnum, scanned) : [];
   const parts = paths.map((path, at) => ({ ...own, name: `${own.name}_${at}`, derived: asPart(own, path) }));
   const named = parts.map(({ name, derived }) => withFacts(duck.identifier(name), derived.fromText(sql).facts));
   const sides = paths.length > 0 ? new Map(paths.map((path, at) => [path, named[at]])) : undefined;
