@@ -4,7 +4,7 @@ import type { Comparison, SortKey } from "../plan/scalar.ts";
 import { isRowPointer, type PgType } from "../plan/type.ts";
 import { trimmedText } from "./convert.ts";
 import { intervalSpan } from "./datetime/interval.ts";
-import type { Scope, Value } from "./form.ts";
+import type { Bindings, Value } from "./form.ts";
 import { orderKeyOfDigits, withoutTrailingZeros } from "./numeric/digits.ts";
 import { commonShape, digitsOf, numberOf, shapeOf } from "./numeric/forms.ts";
 import { choose, literal, share } from "./sql.ts";
@@ -87,7 +87,7 @@ export function direction({ descending, nullsFirst }: Omit<SortKey, "column">): 
   return duck`${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
 }
 
-export function sortKeySql(key: SortKey, scope: Pick<Scope, "column">): DuckSql {
+export function sortKeySql(key: SortKey, scope: Pick<Bindings, "column">): DuckSql {
   return duck`${orderingKey(scope.column(key.column.id))} ${direction(key)}`;
 }
 

@@ -58,7 +58,7 @@ export type JsonStep = Readonly<{ key?: string; index?: number }>;
 /** A session's settings, by lowercase name. One that is absent has its canonical value. */
 export type Settings = Readonly<Record<string, string>>;
 
-export type Scope = Readonly<{
+export type Bindings = Readonly<{
   column(id: ColumnId): Value;
   settings: Settings;
   /** For some numeric columns, the furthest from zero that any value is. */

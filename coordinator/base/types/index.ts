@@ -11,7 +11,7 @@ export {
   sortKeySql,
 } from "./compare.ts";
 export { commonForm, commonFormOf, convertForm } from "./convert.ts";
-export { engineType, storedForm, type Form, type Scope, type Settings, type Value } from "./form.ts";
+export { engineType, storedForm, type Form, type Bindings, type Settings, type Value } from "./form.ts";
 export { constantValue, fromCanonicalText } from "./io/canonical-input.ts";
 export { canOutput, outputField } from "./io/data-row.ts";
 export { fastInput } from "./io/fast-input.ts";

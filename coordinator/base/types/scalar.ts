@@ -6,7 +6,7 @@ import { compareSql, equalsAsText, isEquality, segmentsCompare, segmentsEquate }
 import { extreme, isAmong, pickAmong } from "./conditional.ts";
 import { paddedText } from "./convert.ts";
 import { isUsable } from "./declining.ts";
-import { engineType, isString, nullOf, plain, storedForm, type Scope, type Settings, type Value } from "./form.ts";
+import { engineType, isString, nullOf, plain, storedForm, type Bindings, type Settings, type Value } from "./form.ts";
 import { findFunction } from "./functions/table.ts";
 import { constantValue } from "./io/canonical-input.ts";
 import { canOutputText, outputText } from "./io/output.ts";
@@ -37,7 +37,7 @@ export function segmentsCompute(scalar: Scalar, settings: Settings = {}): boolea
   return isUsable(compileNode(scalar, args, settings) ?? compileSet(scalar, args, settings), settings);
 }
 
-export function compileScalar(scalar: Scalar, scope: Scope): Value {
+export function compileScalar(scalar: Scalar, scope: Bindings): Value {
   if (scalar.kind === "column") return scope.column(scalar.column.id);
   if (scalar.kind === "constant") return constantValue(scalar.value, scalar.type);
   const args = scalar.args.map((arg) => underFit(compileScalar(arg, scope), scope.settings));
@@ -73,7 +73,7 @@ export function asValue(result: Value | DuckSql, type: PgType): Value {
 }
 
 /** A DuckDB list to unnest, and the value of each of its elements. */
-export function compileSetReturning(scalar: Scalar, scope: Scope): { list: DuckSql; element(sql: DuckSql): Value } {
+export function compileSetReturning(scalar: Scalar, scope: Bindings): { list: DuckSql; element(sql: DuckSql): Value } {
   const args = scalar.args.map((arg) => compileScalar(arg, scope));
   const rows = compileSet(scalar, args, scope.settings);
   if (rows === undefined) throw notComputable(scalar);

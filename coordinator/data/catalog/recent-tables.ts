@@ -2,6 +2,7 @@
 // optimizer, may lag a little.
 import { LRUCache } from "lru-cache";
 import type { Table } from "../../base/plan/table.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 import { leavesOf } from "../storage/partition-tree.ts";
 import { cachedStatistics } from "./statistics.ts";
@@ -20,7 +21,7 @@ const entries = new LRUCache<string, Entry>({ max: 5_000, ttl: KEPT_MILLISECONDS
 const keyOf = ({ database }: Session, oid: number): string => `${oid} ${database}`;
 
 /** Differs between any two states of any databases' definitions. Undefined if the session's state is its own. */
-export async function readCatalogVersion({ host }: Session): Promise<string | undefined> {
+export async function readCatalogVersion({ host }: WithHost): Promise<string | undefined> {
   return (await host.query("SELECT pg_damson.catalog_version()")).rows[0][0] ?? undefined;
 }
 

@@ -1,6 +1,5 @@
 // The host's open transactions, and their locks.
 import type { WithHost } from "../../context/host/host.ts";
-import type { Session } from "../../context/session.ts";
 
 export async function readLockWaits({ host }: WithHost): Promise<LockWait[]> {
   return (await host.trusted("SELECT pid, unnest(pg_blocking_pids(pid)) FROM pg_locks WHERE NOT granted")).map(
@@ -22,7 +21,7 @@ export type LockWait = Readonly<{ waiter: number; holder: number }>;
 export type Writer = Readonly<{ id: string; description: string }>;
 
 /** The oldest first. */
-export async function writersOf({ host }: Session, root: number): Promise<Writer[]> {
+export async function writersOf({ host }: WithHost, root: number): Promise<Writer[]> {
   await host.trusted("SELECT pg_stat_clear_snapshot()");
   const found = await host.trusted(
     `SELECT DISTINCT xact_start, virtualtransaction, pid, usename, $1::oid::regclass

@@ -1,4 +1,5 @@
 import type { Options } from "../../../engine/foreign/wrapper.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 
 export type ServerEntry = Readonly<{
@@ -66,7 +67,7 @@ export async function readServer(session: Session, server: number | string): Pro
 }
 
 /** The oid of the role that the entry was read for, if it may use the server. */
-export async function userOfServer({ host }: Session, { oid, user }: ServerEntry): Promise<number | undefined> {
+export async function userOfServer({ host }: WithHost, { oid, user }: ServerEntry): Promise<number | undefined> {
   const sql = "SELECT oid FROM pg_roles WHERE rolname = $1::name AND has_server_privilege(oid, $2::oid, 'USAGE')";
   const [row] = await host.trusted(sql, [user.name, oid]);
   return row && Number(row[0]);

@@ -5,7 +5,7 @@ import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot } from "../../context/storage.ts";
-import { FIT_SETTING, type Scope } from "../../base/types/index.ts";
+import { FIT_SETTING, type Bindings } from "../../base/types/index.ts";
 import { Evaluations } from "../../data/evaluation/evaluations.ts";
 import { Effects } from "./effects.ts";
 import { Measurements } from "./measurements.ts";
@@ -19,7 +19,7 @@ export type DispatchContext = Readonly<{
   plan: Plan;
   query: ClusterQuery;
   snapshot: Snapshot;
-  settings: Scope["settings"];
+  settings: Bindings["settings"];
   signal: AbortSignal;
   isProfiled: boolean;
   /** False if all that the plan writes must go to files. */

@@ -11,7 +11,7 @@ import {
   compileWindow,
   segmentOf,
   sortKeySql,
-  type Scope,
+  type Bindings,
 } from "../../base/types/index.ts";
 import { sourcesOn, type Input } from "./input.ts";
 import { countedAs } from "./measurements.ts";
@@ -42,8 +42,8 @@ export type SliceOptions = Readonly<{
   nodes: readonly NodeId[];
   /** By plan node: every scan, motion and other operator whose rows come from outside the statement. */
   inputs: ReadonlyMap<number, Input>;
-  settings: Scope["settings"];
-  magnitudes: Scope["magnitudes"];
+  settings: Bindings["settings"];
+  magnitudes: Bindings["magnitudes"];
   isProfiled: boolean;
 }>;
 
@@ -67,7 +67,7 @@ export class Slice {
     this.select = plain(this.#compile(options.top));
   }
 
-  readonly scopeOf = (select: Select): Scope => ({
+  readonly scopeOf = (select: Select): Bindings => ({
     column: (id) => valueOf(select, id),
     settings: this.#options.settings,
     magnitudes: this.#options.magnitudes,

@@ -5,6 +5,7 @@ import { compare, constant, isNull, not, reference, type Column, type Scalar } f
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import type { Row } from "../../base/wire/rows.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 import { isComputed, type UniqueKey } from "../../data/catalog/relations.ts";
 import { aggregateCall, bigint, filter, join, Projection } from "../../planning/translate/build.ts";
@@ -117,7 +118,7 @@ function isAmong(value: Scalar, list: readonly Scalar[]): Scalar {
   return list.length === 1 ? compare("=", value, list[0]) : { kind: "in", type: TYPES.bool, args: [value, ...list] };
 }
 
-async function describe({ host }: Session, table: Table, key: UniqueKey, values: Row): Promise<string | undefined> {
+async function describe({ host }: WithHost, table: Table, key: UniqueKey, values: Row): Promise<string | undefined> {
   const { rows } = await host.query(
     `SELECT pg_catalog.pg_get_indexdef($2, place, true) FROM pg_catalog.generate_series(1, $3::pg_catalog.int4) place
      WHERE pg_catalog.has_table_privilege($1::pg_catalog.oid, 'SELECT') AND NOT pg_catalog.row_security_active($1::pg_catalog.oid)`,

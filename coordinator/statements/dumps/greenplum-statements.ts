@@ -1,5 +1,6 @@
 // Statements of Greenplum's dumps that are not about tables.
 import type { Node } from "libpg-query";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { adaptFunction } from "./function-options.ts";
@@ -55,7 +56,7 @@ export async function runGreenplumStatement(session: Session, statement: Stateme
   return tag;
 }
 
-async function roleOf({ host }: Session, ast: Node): Promise<string> {
+async function roleOf({ host }: WithHost, ast: Node): Promise<string> {
   if ("CreateRoleStmt" in ast) return ast.CreateRoleStmt.role!;
   const { rolename, roletype } = nodesOf([ast], "AlterRoleStmt")[0].role!;
   const own = roletype === "ROLESPEC_SESSION_USER" ? "SELECT session_user" : "SELECT current_user";

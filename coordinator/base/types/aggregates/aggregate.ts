@@ -3,7 +3,7 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { reference, type AggregateCall, type Scalar } from "../../plan/scalar.ts";
 import { comparisonKey, direction, orderingKey, segmentsCompare } from "../compare.ts";
 import { isUsable } from "../declining.ts";
-import type { Scope, Settings, Value } from "../form.ts";
+import type { Bindings, Settings, Value } from "../form.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
 import { distinctAggregate } from "./distinct.ts";
 import { findAggregate } from "./table.ts";
@@ -13,7 +13,7 @@ export function segmentsAggregate(call: AggregateCall, settings: Settings = {}):
   return isUsable(build(call, placeholder, settings), settings);
 }
 
-export function compileAggregate(call: AggregateCall, scope: Scope): Value {
+export function compileAggregate(call: AggregateCall, scope: Bindings): Value {
   const result = build(call, (scalar) => compileScalar(scalar, scope), scope.settings);
   if (result === undefined) throw unsupported(`computing ${call.fn.name} on segments`);
   return asValue(result, call.column.type);

@@ -11,7 +11,7 @@ import {
 import { comparisonKey, direction, numericKey, orderingKey } from "../compare.ts";
 import { isUsable } from "../declining.ts";
 import { commonFormOf, convertForm } from "../convert.ts";
-import { isInteger, type Scope, type Settings, type Value } from "../form.ts";
+import { isInteger, type Bindings, type Settings, type Value } from "../form.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
 import { cast, choose, raise, refuse, share } from "../sql.ts";
@@ -84,7 +84,7 @@ export function segmentsWindow(call: WindowCall, settings: Settings = {}): boole
   return offsetsOf(call).every(isPlainOffset) && isUsable(build(call, duck``, placeholder, settings), settings);
 }
 
-export function compileWindow(call: WindowCall, window: Window, scope: Scope): Value {
+export function compileWindow(call: WindowCall, window: Window, scope: Bindings): Value {
   const compile = (scalar: Scalar): Value => compileScalar(scalar, scope);
   const result = build(call, overClause(call, window, compile, scope.settings), compile, scope.settings);
   if (result === undefined) throw unsupported(`computing ${call.fn.name} over a window on segments`);

@@ -2,7 +2,7 @@
 // and maximums often prove that 64 are enough.
 import { duck } from "../../../../proto/sql.ts";
 import type { Scalar } from "../../plan/scalar.ts";
-import { decimalType, type Scope, type Value } from "../form.ts";
+import { decimalType, type Bindings, type Value } from "../form.ts";
 import { cast } from "../sql.ts";
 import { INT64_PRECISION } from "./arithmetic.ts";
 import { decimal } from "./forms.ts";
@@ -11,7 +11,7 @@ type Operator = "+" | "-" | "*";
 const OPERATORS: Readonly<Partial<Record<string, Operator>>> = { numeric_add: "+", numeric_sub: "-", numeric_mul: "*" };
 
 /** Undefined unless the scalar is a sum, difference or product that is certain to fit. */
-export function narrowArithmetic(scalar: Scalar, [a, b]: readonly Value[], scope: Scope): Value | undefined {
+export function narrowArithmetic(scalar: Scalar, [a, b]: readonly Value[], scope: Bindings): Value | undefined {
   const operator = operatorOf(scalar);
   if (!operator || a.form.kind !== "decimal" || b.form.kind !== "decimal") return undefined;
   const scale = operator === "*" ? a.form.scale + b.form.scale : Math.max(a.form.scale, b.form.scale);
@@ -29,7 +29,7 @@ function operatorOf(scalar: Scalar): Operator | undefined {
 }
 
 /** No value is further from zero than this. NaN or infinite when unknown. */
-function magnitude(scalar: Scalar, scope: Scope): number {
+function magnitude(scalar: Scalar, scope: Bindings): number {
   if (scalar.kind === "constant") return Math.abs(Number(scalar.value));
   if (scalar.kind === "column") return scope.magnitudes?.get(scalar.column.id) ?? Infinity;
   const operator = operatorOf(scalar);

@@ -8,7 +8,7 @@ import {
   engineType,
   segmentsAggregate,
   splitAggregate,
-  type Scope,
+  type Bindings,
   type Value,
 } from "../index.ts";
 import { resultTypeOf } from "./check-expression.ts";
@@ -40,7 +40,7 @@ export async function loadOperands(engines: Engines, types: readonly PgType[], l
   await engines.postgres(`DROP TABLE IF EXISTS operands;
     CREATE TEMP TABLE operands (${stored.map(({ sql }) => sql.text).join(", ")}) AS VALUES ${values.join(", ")}`);
   const [id, group, flag, ...columns] = all.map((type, id): Column => ({ id, name: `c${id}`, type }));
-  const scope: Scope = { column: (id) => stored[id], settings: {} };
+  const scope: Bindings = { column: (id) => stored[id], settings: {} };
   return { id, group, flag, columns, scope, rows };
 }
 
@@ -97,7 +97,7 @@ export async function checkCall(
   const split = splitAggregate(call, new IdSource(200));
   if (split) {
     const known = new Map<number, Value>();
-    const within: Scope = { settings: {}, column: (id) => known.get(id) ?? scope.column(id) };
+    const within: Bindings = { settings: {}, column: (id) => known.get(id) ?? scope.column(id) };
     const [partials, finals] = [split.partials, split.finals].map((calls) =>
       calls.map((part) => {
         const { sql, form } = compileAggregate(part, within);

@@ -2,14 +2,14 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { comparisonKey, compileAggregate, storedForm, type Scope, type Value } from "../../../base/types/index.ts";
+import { comparisonKey, compileAggregate, storedForm, type Bindings, type Value } from "../../../base/types/index.ts";
 import { groupAllSets, hasManyTables } from "./grouping-sets.ts";
 import { render, valueOf, type Select } from "./select.ts";
 import { withSettledArguments } from "./settled-arguments.ts";
 
 type Aggregate = Extract<PhysicalOperator, { kind: "aggregate" }>;
 
-export function aggregateSql(aggregate: Aggregate, rows: Select, scopeOf: (select: Select) => Scope): Select {
+export function aggregateSql(aggregate: Aggregate, rows: Select, scopeOf: (select: Select) => Bindings): Select {
   const { input, calls } = withSettledArguments(rows, aggregate.calls, scopeOf);
   if (hasManyTables(aggregate)) {
     return groupAllSets({ ...aggregate, calls }, input, (plain, repeated) => aggregateSql(plain, repeated, scopeOf));

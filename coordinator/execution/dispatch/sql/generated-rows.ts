@@ -12,7 +12,7 @@ import {
   engineType,
   fromCanonicalText,
   storedForm,
-  type Scope,
+  type Bindings,
   type Value,
 } from "../../../base/types/index.ts";
 import { columnName, plain, render, selectFrom, selectItems, withValues, type Select } from "./select.ts";
@@ -31,7 +31,7 @@ export function textRowsSql(rows: readonly Row[], columns: readonly Column[]): S
   return { from, where: [], values: new Map(values) };
 }
 
-export function valuesSql({ columns, rows }: Values, scope: Scope): Select {
+export function valuesSql({ columns, rows }: Values, scope: Bindings): Select {
   const texts = rows.map((row) => row.map((cell) => (cell.kind === "constant" ? cell.value : undefined)));
   if (rows.length > LARGEST_LITERAL_LIST && texts.every((row) => !row.includes(undefined))) {
     return textRowsSql(texts as Row[], columns);
@@ -59,7 +59,7 @@ export function valuesSql({ columns, rows }: Values, scope: Scope): Select {
   return selectFrom(from, new Map(columns.map(({ id }, at) => [id, forms[at]])));
 }
 
-export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select) => Scope): Select {
+export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select) => Bindings): Select {
   const series = integerSeries(expand);
   if (series) return series;
   const input = plain(rows);
@@ -82,7 +82,7 @@ export function expandSql(expand: Expand, rows: Select, scopeOf: (select: Select
 }
 
 /** Counts up to the longest call's length, and computes each call's value from that. */
-function indexedSql({ calls, ordinality }: Expand, input: Select, scope: Scope): Select {
+function indexedSql({ calls, ordinality }: Expand, input: Select, scope: Bindings): Select {
   const [settled, measured] = [selectItems(input), new Array<DuckSql>()];
   const values = calls.map(({ column: { id, type }, value }): [ColumnId, Value] => {
     const { list, element } = compileSetReturning(value, scope);

@@ -1,7 +1,7 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { compileScalar, joinKeys, storedForm, type Scope } from "../../../base/types/index.ts";
+import { compileScalar, joinKeys, storedForm, type Bindings } from "../../../base/types/index.ts";
 import { formsOf, joinable, nested, render, selectFrom, valueOf, withValues, type Select } from "./select.ts";
 
 type Join = Extract<PhysicalOperator, { kind: "join" }>;
@@ -19,7 +19,7 @@ const JOIN_SYNTAX = {
 } as const;
 
 /** With its own join ordering off, DuckDB builds on whichever input is written on the right. */
-export function joinSql(join: Join, inputs: readonly Select[], scopeOf: (select: Select) => Scope): Select {
+export function joinSql(join: Join, inputs: readonly Select[], scopeOf: (select: Select) => Bindings): Select {
   const [left, right] = inputs.map(joinable);
   const both = withValues(left, right.values);
   const keys = join.keys.map((key) => {

@@ -1,5 +1,5 @@
 import { isVolatile, reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
-import { compileScalar, type Scope, type Value } from "../../../base/types/index.ts";
+import { compileScalar, type Bindings, type Value } from "../../../base/types/index.ts";
 import { plain, withValues, type Select } from "./select.ts";
 
 type Call = Readonly<{ column: Column; args: readonly Scalar[]; filter?: Scalar }>;
@@ -11,7 +11,7 @@ const FIRST_ID = 3e9;
 export function withSettledArguments<C extends Call>(
   rows: Select,
   calls: readonly C[],
-  scopeOf: (select: Select) => Scope,
+  scopeOf: (select: Select) => Bindings,
 ): Readonly<{ input: Select; calls: readonly C[] }> {
   const added = new Map<number, Value>();
   const settle = (operand: Scalar, { column: { id }, filter }: Call): Scalar => {
