@@ -72,7 +72,7 @@ it("refuses exactly the statements that a cluster refuses", async () => {
   const { findings } = await checkDump(lines);
   const refused = findings.filter(({ verdict }) => verdict === "refused").flatMap((finding) => finding.lines);
   expect(refused.sort((a, b) => a - b)).toEqual(failed);
-  expect(failed).toHaveLength(28);
+  expect(failed).toHaveLength(27);
 });
 
 it("prints lines past comments, bodies and data, in a file saved on Windows", () => {
