@@ -38,7 +38,10 @@ async function pathsOf(client: pg.Client, table: string) {
   return found.map(([segment, file]) => join(storeOf(segment!), file!));
 }
 
-beforeAll(async () => void (cluster = await startCluster({ segments: 2, dataDirectory })));
+beforeAll(async () => {
+  // History would keep the files that upkeep is to free.
+  cluster = await startCluster({ segments: 2, dataDirectory, flags: ["--set", "history_retention=0"] });
+});
 afterEach(async () => {
   await Promise.all(clients.map((client) => client.end()));
   clients = [];
@@ -189,8 +192,9 @@ describe("random transfers", () => {
     };
     const writers = [1, 2, 3].map(async (seed) => {
       const [client, random] = [await session(), new Random(seed)];
+      // Transfers lock their accounts in any order, so two can deadlock, as in PostgreSQL.
       for (let round = 0; round < 8; round++)
-        expect([undefined, "40001"]).toContain((await ledger.transact(client, random))?.code);
+        expect([undefined, "40001", "40P01"]).toContain((await ledger.transact(client, random))?.code);
     });
     await Promise.all([
       Promise.all(writers).finally(() => (isRunning = false)),
