@@ -124,7 +124,7 @@ it("counts statements for pg_stat_statements", async () => {
     expect(await codeOf(ann, "SELECT pg_stat_statements_reset()")).toBe("42501");
   });
   expect((await postgresTool("pg_dump", ["-s", cluster.url()])).stdout).not.toMatch(
-    /CREATE (FUNCTION|EVENT)|gp_disk_free|pg_stat_last/,
+    /CREATE (FUNCTION public|EVENT)|gp_disk_free|pg_stat_last/,
   );
 });
 

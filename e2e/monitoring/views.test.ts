@@ -11,7 +11,7 @@ const db = useDatabase();
 
 it("counts each table's rows and writes as PostgreSQL does", async () => {
   const script = [
-    "CREATE TABLE plain AS SELECT n, 0 AS v FROM generate_series(1, 9000) n",
+    "CREATE TABLE plain WITH (autovacuum_enabled = false) AS SELECT n, 0 AS v FROM generate_series(1, 9000) n",
     "UPDATE plain SET v = 1 WHERE n <= 4000",
     "DELETE FROM plain WHERE n > 7000",
     "INSERT INTO plain VALUES (0, 0), (-1, 0)",
