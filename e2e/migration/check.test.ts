@@ -91,7 +91,7 @@ it("prints lines past comments, bodies and data, in a file saved on Windows", ()
     status: 1,
     stdout: `refused: table inheritance is not supported
   line 9
-differs: EXECUTE ON has no effect: functions run on the coordinator
+differs: EXECUTE ON has no effect: Damson decides where a function runs
   line 3
 3 statements, 1 refused
 `,

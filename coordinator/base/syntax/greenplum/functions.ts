@@ -20,7 +20,7 @@ export function readFunctionAttributes(tokens: Tokens): GreenplumClauses | undef
       if (tokens.accept("all", "segments"))
         ignored.push("EXECUTE ON ALL SEGMENTS has no effect: the function runs once");
       else if (tokens.acceptOneOf("any", "master", "coordinator", "initplan")) {
-        ignored.push("EXECUTE ON has no effect: functions run on the coordinator");
+        ignored.push("EXECUTE ON has no effect: Damson decides where a function runs");
       } else throw tokens.syntaxError();
     } else if (!DATA_ACCESS.some((words) => tokens.accept(...words))) {
       tokens.skip();
