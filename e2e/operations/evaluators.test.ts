@@ -93,6 +93,7 @@ describe("evaluators", () => {
         ]);
         for (const { actual, expected, sql } of differences ?? [])
           expect.soft(actual, sql).toEqual({ ...expected, code: undefined });
+        await client.query("RESET ALL");
         expect(await sum()).toBe("90300");
       }
     } finally {

@@ -1,5 +1,4 @@
-import type { Group } from "../memo/memo.ts";
-import { usableHashings } from "../memo/memo.ts";
+import { usableHashings, type Group } from "../memo/memo.ts";
 import type { OperatorOf } from "../memo/operators.ts";
 import {
   acceptsPartitioned,
@@ -40,16 +39,10 @@ export const implementHostStep: ImplementationRule<"host"> = {
       locate: (loci) => locate(operator, inputs[0], loci),
     }));
     // The cost model knows nothing of what a function costs, so a step that can be divided is never gathered for it.
-    const isDivisible = spread.some(({ requests }) => requests.some(({ kind }) => kind !== "singleton"));
-    if (!inputs.some(isOnSegments)) return [...spread, gathered];
-    return isDivisible || !acceptsAny(required) ? spread : [gathered];
+    const isDivisible = inputs.some(isOnSegments) && requestsOf(operator, inputs, group, ANY, context).length > 0;
+    return isDivisible ? spread : [...spread, gathered];
   },
 };
-
-/** Any other requirement can be met by a motion above the step. */
-function acceptsAny({ kind }: Requirement): boolean {
-  return kind === "any";
-}
 
 function requestsOf(
   step: HostStep,
@@ -69,7 +62,7 @@ function requestsOf(
     );
   }
   const isElsewhere = ["singleton", "anywhere"].includes(context.naturalLocus(input).kind);
-  if (isElsewhere && acceptsAny(required)) return [[{ kind: "even" }]];
+  if (isElsewhere && required.kind === "any") return [[{ kind: "even" }]];
   const request = step.mode === "whole" ? ANY : passDown(required, group, input);
   return request ? [[request]] : [];
 }
