@@ -79,7 +79,7 @@ export type Recording = Readonly<{
   rewritten?: number;
   /** The statement has itself found that its new keys are not in `seen`. */
   hasUniqueKeys?: boolean;
-  /** It has ON CONFLICT, so a key that another adds meanwhile makes it run again, and not fail. */
+  /** It has ON CONFLICT, so a key that its snapshot hides is never a duplicate. */
   resolvesConflicts?: boolean;
 }>;
 

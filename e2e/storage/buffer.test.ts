@@ -56,11 +56,16 @@ it("refuses at once a value that no stripe could hold, or flushes it", async () 
 });
 
 it("words a violated constraint as PostgreSQL does", async () => {
-  const sql = "CREATE TABLE checked (n int CHECK (n > 0)); INSERT INTO checked VALUES (0)";
-  const [actual, { message, detail, where }] = await Promise.all(
-    [db.damson, db.oracle].map((client) => client.query(sql).catch((error) => error)),
-  );
-  expect([actual.message, actual.detail, actual.where]).toEqual([message, detail, where]);
+  await onBoth("CREATE TABLE checked (n int NOT NULL CHECK (n > 0))");
+  for (const given of ["0", "NULL"]) {
+    const [actual, expected] = await Promise.all(
+      [db.damson, db.oracle].map(async (client) => {
+        const failure = await client.query(`INSERT INTO checked VALUES (${given})`).catch((error) => error);
+        return ["code", "message", "where", "table", "column", "constraint"].map((field) => failure[field]);
+      }),
+    );
+    expect(actual).toEqual(expected);
+  }
 });
 
 it("follows changes of definition", async () => {

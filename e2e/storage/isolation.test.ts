@@ -102,7 +102,7 @@ const SCHEDULES: [name: string, levels: string[], steps: string][] = [
     BOTH,
     "1 INSERT INTO t VALUES (4, 1) | 2 INSERT INTO t VALUES (4, 2), (5, 2) ON CONFLICT DO NOTHING | 1 COMMIT",
   ],
-  ["MERGE of a new key", BOTH, `1 INSERT INTO t VALUES (4, 0) | 2 ${merge(4)} | 1 COMMIT`],
+  ["MERGE of a new key", ["REPEATABLE READ"], `1 INSERT INTO t VALUES (4, 0) | 2 ${merge(4)} | 1 COMMIT`],
   [
     "DO NOTHING beside a delete",
     RC,

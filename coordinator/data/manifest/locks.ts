@@ -6,9 +6,6 @@ export const STRENGTH = { keyShare: 1, share: 2, noKeyUpdate: 3, update: 4 } as 
 /** A lock on a row, by its id, or on a unique key, by its hash. Claims of one `place` are granted together. */
 export type Claim = Readonly<{ leaf: number; id: string; strength: number; moves?: boolean; place?: number }>;
 
-/** The places of a write's claims. Under READ COMMITTED, changes to unchecked keys are left to the search for duplicates. */
-export const PLACE = { rows: 0, keys: 1, uncheckedKeys: 2 } as const;
-
 /** What others have changed since a snapshot: some of the claimed rows, a whole leaf, or nothing. */
 export type Changes = "rows" | "leaf" | undefined;
 

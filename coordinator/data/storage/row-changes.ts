@@ -3,7 +3,7 @@ import { keyColumns, lockKeys, lookupKey, type ValueOf } from "../../base/plan/r
 import type { Table, TableColumn } from "../../base/plan/table.ts";
 import type { ChangedRow } from "../../context/storage.ts";
 import type { Entry } from "../manifest/buffer.ts";
-import { PLACE, STRENGTH, type Claim } from "../manifest/locks.ts";
+import { STRENGTH, type Claim } from "../manifest/locks.ts";
 
 export type RowChanges = Readonly<{
   entries: readonly Entry[];
@@ -37,14 +37,14 @@ export function rowChanges(
     others: typeof keys = [],
   ): boolean => {
     const own = keys.filter((key, at) => key !== undefined && key !== others[at]);
-    for (const id of own) keyClaims.push({ leaf, id: id!, strength: STRENGTH.noKeyUpdate });
+    for (const id of own) keyClaims.push({ leaf, id: id!, strength: STRENGTH.noKeyUpdate, place: 1 });
     return own.length > 0;
   };
   // A key that leaves out a column may stay the same although the row's key changes.
   const isCoarse = table.uniqueKeys.flat().some((attnum) => !keyColumns(table).some((each) => each.attnum === attnum));
   const remove = (row: ChangedRow, moves = false): void => {
     entries.push({ ...placeOf(row, oldValues(row)), id: row.id!, isNew: false, delta: -1 });
-    rowClaims.push({ leaf: row.leaf, id: row.id!, strength: STRENGTH.update, moves, place: PLACE.rows });
+    rowClaims.push({ leaf: row.leaf, id: row.id!, strength: STRENGTH.update, moves, place: 0 });
     claimKeys(row, lockKeys(table, oldValues(row)));
   };
 
@@ -66,7 +66,7 @@ export function rowChanges(
     const [gains, loses] = [claimKeys(row, keys, oldKeys), claimKeys(old, oldKeys, keys)];
     if (gains) newlyKeyed.push(row);
     const strength = gains || loses ? STRENGTH.update : STRENGTH.noKeyUpdate;
-    rowClaims.push({ leaf: old.leaf, id: old.id!, strength, place: PLACE.rows });
+    rowClaims.push({ leaf: old.leaf, id: old.id!, strength, place: 0 });
   }
   for (const row of going.values()) remove(row);
   const distinctKeys = new Map(keyClaims.map((claim) => [`${claim.leaf} ${claim.id}`, claim]));

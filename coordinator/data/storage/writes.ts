@@ -5,7 +5,7 @@ import { isTemporary, type Table } from "../../base/plan/table.ts";
 import type { Session } from "../../context/session.ts";
 import { type ChangedRow, type Recording, type TableAccess } from "../../context/storage.ts";
 import type { Written, WrittenFiles, WrittenRows } from "../../context/storage.ts";
-import { PLACE, type Changes } from "../manifest/locks.ts";
+import type { Changes } from "../manifest/locks.ts";
 import { manifestOf } from "../manifest/manifest.ts";
 import type { NewStripe } from "../manifest/stripes.ts";
 import { accessedLeaves } from "./partition-tree.ts";
@@ -86,9 +86,8 @@ export async function recordWrites(
   if (seen && deleteSets.length > 0 && !(await stripes.allExist(deleteSets.map(({ group }) => group!)))) return "leaf";
 
   const buffered = writes.filter(({ entries }) => entries.length > 0);
-  const place = resolvesConflicts || hasUniqueKeys ? PLACE.keys : PLACE.uncheckedKeys;
-  const claims = writes.flatMap(({ exclusive: whole, rowClaims, keyClaims }) =>
-    whole.length > 0 ? [] : [...rowClaims, ...keyClaims.map((claim) => ({ ...claim, place }))],
+  const claims = writes.flatMap((write) =>
+    write.exclusive.length > 0 ? [] : [...write.rowClaims, ...write.keyClaims],
   );
   const isPlainInsert = !resolvesConflicts && writes.every(({ rowClaims }) => rowClaims.length === 0);
   const changes = buffered.length > 0 ? await buffer.write(buffered, claims, seen, isPlainInsert) : undefined;

@@ -2,9 +2,10 @@
 // operators run here as they were translated, over rows of text, and at most a lookup goes to a segment.
 import { Readable } from "node:stream";
 import { frame } from "../../../postgres/wire/frames.ts";
+import { SqlError } from "../../../proto/errors.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import { keyText, lockKeys } from "../../base/plan/row-keys.ts";
-import { and, TRUE, type Column, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
+import { and, constant, type Column, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { dataRow, type Format, type Row } from "../../base/wire/rows.ts";
@@ -235,10 +236,8 @@ class Pass {
           and(relation.conditions),
         );
       }
-      case "assert": {
-        const branches = relation.checks.flatMap(({ violated, error }) => [violated, { ...error, type: TYPES.bool }]);
-        return this.#matching(await input(), { kind: "case", type: TYPES.bool, args: [...branches, TRUE] });
-      }
+      case "assert":
+        return this.#checked(await input(), relation.checks);
       case "join": {
         const [rows, scan, { key, bound }] = [await input(), relation.inputs[1] as Scan, joinedKey(relation)!];
         const found = await this.stored.find(
@@ -285,6 +284,17 @@ class Pass {
   async #matching(rows: readonly Tuple[], condition: Scalar): Promise<Tuple[]> {
     const holds = await evaluate(this.#session, [condition], rows);
     return rows.filter((_, at) => holds[at][0] === "t");
+  }
+
+  async #checked(rows: readonly Tuple[], checks: Of<"assert">["checks"]): Promise<readonly Tuple[]> {
+    const branches = checks.flatMap(({ violated }, at) => [violated, constant(String(at), TYPES.int4)]);
+    const firstViolated: Scalar = { kind: "case", type: TYPES.int4, args: [...branches, constant(null, TYPES.int4)] };
+    const found = await evaluate(this.#session, [firstViolated], rows);
+    const at = found.findIndex(([check]) => check !== null);
+    if (at < 0) return rows;
+    const { code, names, args } = checks[Number(found[at][0])].error as Extract<Scalar, { kind: "raise" }>;
+    const [[message, detail]] = await evaluate(this.#session, args, [rows[at]]);
+    throw new SqlError(code, message!, { ...names, detail: detail ?? undefined });
   }
 
   async #write(write: Of<"insert" | "delete">, tuples: readonly Tuple[]): Promise<void> {

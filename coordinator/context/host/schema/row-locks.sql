@@ -143,11 +143,7 @@ DECLARE
 BEGIN
   IF cardinality(claims) > 0 THEN
     PERFORM pg_damson.take_locks(claims);
-    -- Keys in place 2 need no look, but their leaves do.
-    changes := pg_damson.changes_to(
-      ARRAY(SELECT CASE WHEN place = 2 AND NOT pg_damson.keeps_snapshot() THEN (leaf, 0, 4, false, 0)::pg_damson.claim ELSE c END
-            FROM unnest(claims) c),
-      seen, is_plain_insert);
+    changes := pg_damson.changes_to(claims, seen, is_plain_insert);
     IF changes IS NOT NULL THEN RETURN changes; END IF;
     PERFORM pg_damson.mark_changes(claims);
   END IF;
