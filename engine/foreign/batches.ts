@@ -47,7 +47,7 @@ export async function* readSplit(scan: ScanState, input: WrapperInput, split: un
   }
 }
 
-export function dialectOf(format: TextFormat): Dialect {
+function dialectOf(format: TextFormat): Dialect {
   return format.kind === "delimited"
     ? format.dialect
     : { ...JSON_LINES, encoding: format.encoding, dateOrder: format.dateOrder };

@@ -49,7 +49,7 @@ function unitsOf(unit: string, microseconds: bigint): bigint {
 }
 
 /** A decimal is hashed as its fewest bytes, most significant first, and any other number as eight, least first. */
-export function hashOf(value: Value, type: IcebergType): number {
+function hashOf(value: Value, type: IcebergType): number {
   if (typeof value !== "bigint") return murmurhash.v3(value, 0);
   if (kindOf(type) !== "decimal") return murmurhash.v3(new Uint8Array(BigInt64Array.of(value).buffer), 0);
   let bytes = 1;
