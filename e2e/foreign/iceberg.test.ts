@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { examplesOf } from "../testing/manual.ts";
 import { hasS3, startS3, type S3Store } from "../testing/s3.ts";
 import { describeIf } from "../testing/shared.ts";
 import { serve, type TestServer } from "./http-server.ts";
@@ -210,6 +211,20 @@ describeIf(existsSync(PYTHON), "pyiceberg, from .ci/install-iceberg", "Iceberg",
       expect(await run(total), "the segments have kept the files").toEqual(first);
       await s3.put("prying.metadata.json", metadataOf("deleted"));
       await expect(table("prying", "prying.metadata.json")).rejects.toMatchObject({ code: "42501" });
+    });
+
+    it("runs the manual's examples", async () => {
+      const examples = examplesOf("docs/iceberg.md", "sql", {
+        "file://localhost/lake/trips": at("evolved"),
+        "https://catalog.example.com/api/catalog": `http://127.0.0.1:${catalog.port}`,
+        "'analytics'": "'w'",
+        "'...'": "'hush'",
+        analyst: "CURRENT_USER",
+        "sales.europe": "a.b",
+        "INTO public": "INTO manual",
+        "'1 day'": "'1 ms'",
+      });
+      expect(await run(`CREATE SCHEMA manual; SET LOCAL search_path = manual; ${examples}`)).toEqual([["3"]]);
     });
 
     it("imports a REST catalog's namespace, and uses the credentials that it hands out", async () => {

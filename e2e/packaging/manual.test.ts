@@ -1,10 +1,11 @@
 // Runs the SQL examples of every page in their order, on a cluster of their own since they make roles.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { psql } from "../testing/client.ts";
 import { removeFolder, startCluster, temporaryFolder, type TestCluster } from "../testing/cluster.ts";
 import { useDatabase } from "../testing/database.ts";
+import { examplesOf } from "../testing/manual.ts";
 
 type Surroundings = {
   /** What the page takes for granted. */
@@ -44,7 +45,7 @@ const PAGES: Record<string, Surroundings> = {
     before: `${ORDERS} CREATE TABLE readings (sensor int, value numeric);`,
     replace: () => ({
       "'orders.csv'": `'${folder}/orders.csv'`,
-      "'large.csv'": `'${folder}/large.csv'`,
+      "'large.parquet'": `'${folder}/large.parquet'`,
       "LIMIT 100 ROWS;\n": "LIMIT 100 ROWS;\n1,2.5\n2,none\n\\.\n",
     }),
     then: ["SELECT (SELECT count(*) FROM orders), (SELECT count(*) FROM readings)", "2|1"],
@@ -79,11 +80,8 @@ const PAGES: Record<string, Surroundings> = {
 };
 
 const root = new URL("../..", import.meta.url);
-const examplesOf = (page: string, language: string) =>
-  [...readFileSync(new URL(page, root), "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)]
-    .filter((block) => block[1] === language)
-    .map((block) => block[2])
-    .join("");
+/** Its examples need an Iceberg writer, so e2e/foreign/iceberg.test.ts runs them. */
+const ICEBERG_PAGE = "docs/iceberg.md";
 
 let cluster: TestCluster;
 beforeAll(async () => {
@@ -102,14 +100,11 @@ afterAll(async () => {
 
 it("knows every page that has SQL examples", () => {
   const pages = ["README.md", ...readdirSync(new URL("docs", root)).map((name) => `docs/${name}`)];
-  expect(pages.filter((page) => examplesOf(page, "sql")).sort()).toEqual(Object.keys(PAGES));
+  expect(pages.filter((page) => examplesOf(page, "sql")).sort()).toEqual([...Object.keys(PAGES), ICEBERG_PAGE].sort());
 });
 
 it.each(Object.entries(PAGES))("%s works as it is written", async (page, { before = "", replace, then }) => {
-  const examples = Object.entries(replace?.() ?? {}).reduce(
-    (text, [written, standIn]) => text.replaceAll(written, standIn),
-    examplesOf(page, "sql"),
-  );
+  const examples = examplesOf(page, "sql", replace?.());
   await psql(cluster.url(), "DROP DATABASE IF EXISTS page; DROP ROLE IF EXISTS analyst; CREATE DATABASE page");
   await psql(cluster.url("page"), `${before};\n${examples}`);
   expect(await psql(cluster.url("page"), then[0], "-Atq")).toBe(`${then[1]}\n`);
