@@ -98,7 +98,7 @@ export class StatementStatistics {
 
   #create(key: Key, statement: Statement): Entry {
     const now = new Date().toISOString();
-    const text = isParsed(statement) ? normalizeSync(statement.hostText) : statement.text.slice(0, PARSED_CHARACTERS);
+    const text = reparsed(statement, normalizeSync) ?? statement.text.slice(0, PARSED_CHARACTERS);
     const entry = {
       ...{ ...key, query: storable(maskStatement(text).trim(), KEPT_CHARACTERS) },
       ...{ stats_since: now, minmax_stats_since: now },
@@ -113,16 +113,23 @@ function keyOf({ userid, dbid, queryid }: Key): string {
   return `${userid} ${dbid} ${queryid}`;
 }
 
-function isParsed(statement: Statement): boolean {
-  return statement.hostText.length <= PARSED_CHARACTERS && isQueryOrWrite(statement);
+/** Undefined for a statement that is told apart by its text. */
+function reparsed(statement: Statement, read: (text: string) => string): string | undefined {
+  if (statement.hostText.length > PARSED_CHARACTERS || !isQueryOrWrite(statement)) return undefined;
+  try {
+    return read(statement.hostText);
+  } catch {
+    // Once V8 has optimized these functions, their frames overflow the stack at a few dozen levels of nesting.
+    return undefined;
+  }
 }
 
 /** A hash of a secret could be guessed at, so the text is masked first. */
 function idOf(statement: Statement): string {
-  const hex = isParsed(statement)
-    ? fingerprintSync(statement.hostText)
-    : createHash("sha256")
-        .update(maskStatement(statement.text.slice(0, PARSED_CHARACTERS)).trim())
-        .digest("hex");
+  const hex =
+    reparsed(statement, fingerprintSync) ??
+    createHash("sha256")
+      .update(maskStatement(statement.text.slice(0, PARSED_CHARACTERS)).trim())
+      .digest("hex");
   return String(BigInt.asIntN(64, BigInt(`0x${hex.slice(0, 16)}`)));
 }
