@@ -28,3 +28,11 @@ SELECT n, (CASE WHEN n > 500 THEN n END)::text = 'e', (CASE WHEN n > 500 THEN wo
 SELECT n, (CASE WHEN n > 500 THEN true END)::text = 'e', CASE WHEN n > 500 THEN ARRAY[n] END = '{1}' FROM narrow_range;
 SELECT n, CASE WHEN n > 500 THEN word ELSE upper(NULL) END = 'e', CASE WHEN n > 500 THEN 1.5 END = 7 FROM narrow_range;
 SELECT n FROM (SELECT n, CASE WHEN n > 500 THEN 'a' END AS label FROM narrow_range OFFSET 0) labelled WHERE label = 'e';
+
+-- AND, OR and COALESCE guard their operands inside a condition's values too.
+CREATE TABLE divisors (d int, n int);
+INSERT INTO divisors VALUES (0, 1), (2, 0), (6, 1), (NULL, 0);
+SELECT d FROM divisors WHERE (d <> 0 AND 60 / d > 20)::int <> n;
+SELECT d FROM divisors WHERE n > 5 OR (d = 0 OR 60 / d > 20) IS TRUE;
+SELECT d FROM divisors WHERE COALESCE(CASE WHEN d = 0 THEN -1 END, 60 / d) < 20;
+SELECT a.d, b.d FROM divisors a JOIN divisors b ON (a.d <> 0 AND 60 / a.d > 20)::int = b.n;

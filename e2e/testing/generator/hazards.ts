@@ -18,7 +18,8 @@ export function guardedValue(random: Random, number: string, mayNest: boolean): 
     `CASE WHEN ${x} <> 0 THEN (SELECT sum(g.a + 60 / ${x}) FROM ${table} g) END`,
     `CASE WHEN ${x} <> 0 THEN (SELECT count(*) FROM ${table} g WHERE g.b = 6 / ${x}) END`,
     `CASE WHEN ${x} > 0 THEN (SELECT sum(60 / g.a) FROM ${table} g WHERE g.a = ${x}) END`,
-    `CASE WHEN ${x} > 0 THEN (SELECT count(*) FROM ${table} g WHERE g.a = ${x} AND 60 / g.a > 20) END`,
+    // PostgreSQL tests the cheaper condition first, so the one that fails has more operators.
+    `CASE WHEN ${x} > 0 THEN (SELECT count(*) FROM ${table} g WHERE g.a = ${x} AND abs(60 / g.a) + abs(g.a) > 20) END`,
     `CASE WHEN ${x} = 987654321 THEN (SELECT ${broken} FROM ${table} g) ELSE ${x} END`,
     `COALESCE(${x}, ${x} + 1, (${x} IS NULL)::int, (SELECT ${broken} FROM ${table} g))`,
     `(${x} = 0 OR EXISTS (SELECT FROM generate_series(1, 6 / ${x}) g WHERE g > 2))::int`,

@@ -43,7 +43,17 @@ export function shortCircuit(original: Relation): Relation {
 
 /** PostgreSQL tests the cheapest condition first, so `10 / x > 1 AND x <> 0` does not fail there. */
 function safeFirst(conditions: readonly Scalar[]): Scalar[] {
-  return partition(conditions, (condition) => !mayFail(condition)).flat();
+  return partition(conditions, (condition) => !mayFail(condition))
+    .flat()
+    .map(guardValuesIn);
+}
+
+/** Below a comparison or a call, AND and OR are values, which the engine computes whole. */
+function guardValuesIn(condition: Scalar): Scalar {
+  if (!mayFail(condition)) return condition;
+  return condition.kind === "and" || condition.kind === "or"
+    ? { ...condition, args: condition.args.map(guardValuesIn) }
+    : mapScalar(condition, guardOperands);
 }
 
 /** `a AND b` becomes `CASE WHEN NOT a THEN false ELSE a AND b END`. */
