@@ -21,8 +21,8 @@ export interface HostServer {
   /** A connection that has yet to log in. */
   connect(): Backend;
   connectAsSystem(database: string): Promise<Backend>;
-  /** Throws if the database refuses connections, and a login that began at `since` got in all the same. */
-  requireOpen(database: string, since: number): void;
+  /** Rejects if the database refuses connections, and a login that began at `since` got in all the same. */
+  requireOpen(database: string, since: number): Promise<void>;
   /** Resolves once the standby, if there is one, has every commit so far. Nobody may hear of a commit before. */
   confirmCommits(): Promise<void>;
   stop(isAbrupt?: boolean): Promise<void>;

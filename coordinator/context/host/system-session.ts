@@ -62,8 +62,10 @@ export class SystemSessions {
   }
 
   /** Refuses a client that slipped in during such a moment. `since` is `performance.now()` before its login. */
-  requireOpen(database: string, since: number): void {
+  async requireOpen(database: string, since: number): Promise<void> {
     if ((this.#reopenedUntil.get(database) ?? -Infinity) < since) return;
+    // Its owner may have opened it for good just then.
+    if (await this.#oneReopening(() => this.#holds(database, "datallowconn"))) return;
     const message = `database "${database}" is not currently accepting connections`;
     throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, message);
   }
@@ -80,30 +82,48 @@ export class SystemSessions {
 
   #enterClosed(database: string): Promise<Backend> {
     const name = quoteIdentifier(database);
-    const version = `SELECT xmin FROM pg_database WHERE datname = ${quoteHostLiteral(database)}`;
+    const open = `ALTER DATABASE ${name} ALLOW_CONNECTIONS true;
+      ALTER ROLE ${SYSTEM_ROLE} IN DATABASE ${name} SET ${REOPENED} = on; SELECT pg_current_xact_id()::xid`;
     return this.#withAnchor(async (anchor) => {
       // Its owner may have left a transaction open that has altered it.
       await runScript(anchor, "SET lock_timeout = '1s'");
-      const [found] = await runScript(anchor, `${version} AND NOT datallowconn`);
-      if (!found) return this.#logIn(database);
       this.#reopenedUntil.set(database, Infinity);
       try {
-        const [[ours]] = await runScript(
-          anchor,
-          `ALTER DATABASE ${name} ALLOW_CONNECTIONS true;
-           ALTER ROLE ${SYSTEM_ROLE} IN DATABASE ${name} SET ${REOPENED} = on; ${version}`,
-        );
+        const opened = await this.#alterIf(anchor, database, "NOT datallowconn", open);
+        if (!opened) return await this.#logIn(database);
         const [entered] = await Promise.allSettled([this.#logIn(database)]);
         await runScript(anchor, "SET lock_timeout = 0");
         // What its owner has said meanwhile stands.
-        const [now] = await runScript(anchor, version);
-        if (now) await runScript(anchor, (now[0] === ours ? close(database) : "") + unmark(database));
+        const isClosed = await this.#alterIf(
+          anchor,
+          database,
+          `xmin = '${opened[0][0]}'`,
+          close(database) + unmark(database),
+        );
+        if (!isClosed && (await this.#holds(database, "true"))) await runScript(anchor, unmark(database));
         if (entered.status === "rejected") throw entered.reason;
         return entered.value;
       } finally {
         this.#reopenedUntil.set(database, performance.now());
       }
     });
+  }
+
+  /** Commits the change only if the row that it replaces meets the condition. Another session still sees that row. */
+  async #alterIf(anchor: Backend, database: string, condition: string, change: string): Promise<Row[] | undefined> {
+    const rows = await runScript(anchor, `BEGIN; ${change}`).catch((error: SqlError) => {
+      // Somebody else has just altered, renamed or dropped it.
+      if (error.code !== SQLSTATE.internalError && error.code !== SQLSTATE.invalidCatalogName) throw error;
+      return undefined;
+    });
+    const isWanted = rows !== undefined && (await this.#holds(database, condition));
+    await runScript(anchor, isWanted ? "COMMIT" : "ROLLBACK");
+    return isWanted ? rows : undefined;
+  }
+
+  async #holds(database: string, condition: string): Promise<boolean> {
+    const sql = `SELECT FROM pg_database WHERE datname = ${quoteHostLiteral(database)} AND ${condition}`;
+    return (await this.#withAnchor((anchor) => runScript(anchor, sql))).length > 0;
   }
 
   async #withAnchor<T>(work: (anchor: Backend) => Promise<T>): Promise<T> {

@@ -104,7 +104,7 @@ export class Connection {
     channel.onClose = () => (this.#session ? this.#session.terminate(connectionLost()) : backend.close());
     const since = performance.now();
     await startBackend(channel, backend, login);
-    this.#sessions.host.requireOpen(login.database, since);
+    await this.#sessions.host.requireOpen(login.database, since);
     const sendNow = (message: Buffer): Promise<void> | undefined => channel.write(message) ?? channel.flush();
     const client: Client = {
       address: this.#address,
