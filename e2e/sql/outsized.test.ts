@@ -48,3 +48,11 @@ it("stops a long series at a LIMIT, and refuses an endless one", async () => {
   const endless = database.damson.query("SELECT count(*) FROM facts, generate_series(a, 9000000000000000000)");
   await expect(endless).rejects.toMatchObject({ code: "54000" });
 });
+
+it("makes long strings as PostgreSQL does", () =>
+  expectSame(
+    database,
+    `SELECT a, md5(lpad(s, 65530 + a, 'é' || s)), md5(rpad(s, 70000)), length(repeat(s, a * 30000)) FROM facts;
+     SELECT a, repeat(s, 40000) FROM facts WHERE a < 3;
+     SELECT sum(length(repeat('x', 1000000 + g))) FROM facts, generate_series(a, 20) g WHERE a = 1;`,
+  ));

@@ -3,7 +3,7 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { paddedText, trimmedText } from "../convert.ts";
 import { TYPMOD_OFFSET, type Settings, type Value } from "../form.ts";
 import { canOutputText, outputText } from "../io/output.ts";
-import { call, cases, cast, choose, mapList, raise, share } from "../sql.ts";
+import { call, cases, cast, choose, mapList, raise, refuse, share } from "../sql.ts";
 import { direct, forEach, strict, strictly, type Functions, type Implementation } from "./definition.ts";
 import { namedClass, setPattern } from "../regex/character-sets.ts";
 
@@ -12,8 +12,19 @@ const MAX_BYTES = 2 ** 30 - 5;
 const TOO_LONG = raise(SQLSTATE.programLimitExceeded, "requested length too large");
 const NEGATIVE_LENGTH = raise(SQLSTATE.substringError, "negative substring length not allowed");
 
+/** DuckDB makes 2,048 values in a step that cannot be interrupted. PostgreSQL makes the longer ones, singly. */
+const LONG_VALUE_BYTES = 2 ** 16;
+const LONG_VALUE = refuse("making a very long string");
+/** A value may always grow by this factor, so that the memory for it is bounded by that of the input. */
+const MODEST_GROWTH = 4;
+/** A statement that may decline cannot stream, which is too dear for the usual small constant. */
+const MOST_UNCHECKED_REPEATS = 256;
+const isOutsized = (text: DuckSql, size: DuckSql): DuckSql =>
+  duck`${size} > greatest(${LONG_VALUE_BYTES}, ${MODEST_GROWTH} * strlen(${text}))`;
+
 const int4 = (sql: DuckSql): DuckSql => cast(sql, "INTEGER");
 const isAtLeast = ({ constant }: Value, least: number): boolean => Boolean(constant) && Number(constant) >= least;
+const isAtMost = ({ constant }: Value, most: number): boolean => Boolean(constant) && Number(constant) <= most;
 
 /** Positions before the first character count, but hold nothing. */
 function slice(text: DuckSql, start: DuckSql, length?: DuckSql): DuckSql {
@@ -33,17 +44,31 @@ function overlay(text: DuckSql, placing: DuckSql, start: DuckSql, length = duck`
 }
 
 function pad(side: "lpad" | "rpad"): Implementation {
-  return strict((text, length, fill = duck`' '`) =>
-    cases(
-      [
-        [duck`${length} <= 0`, duck`''`],
-        [duck`${fill} = ''`, duck`left(${text}, ${length})`],
-        [duck`${length} > ${MAX_BYTES >> 2}`, TOO_LONG],
-      ],
-      duck`${side}(${text}, ${length}, ${fill})`,
-    ),
-  );
+  return (args) =>
+    strictly(args, (text, length, fill = duck`' '`) =>
+      cases(
+        [
+          [duck`${length} <= 0`, duck`''`],
+          [duck`${fill} = ''`, duck`left(${text}, ${length})`],
+          [duck`${length} > ${MAX_BYTES >> 2}`, TOO_LONG],
+          !isAtMost(args[1], LONG_VALUE_BYTES) && [isOutsized(text, length), LONG_VALUE],
+        ],
+        duck`${side}(${text}, ${length}, ${fill})`,
+      ),
+    );
 }
+
+const repeat: Implementation = (args) =>
+  strictly(args, (text, count) => {
+    const size = duck`strlen(${text}) * ${count}`;
+    return cases(
+      [
+        [duck`${size} > ${MAX_BYTES}`, TOO_LONG],
+        !isAtMost(args[1], MOST_UNCHECKED_REPEATS) && [isOutsized(text, size), LONG_VALUE],
+      ],
+      duck`repeat(${text}, ${count})`,
+    );
+  });
 
 const splitPart = strict((text, separator, position) =>
   cases(
@@ -191,9 +216,7 @@ export const STRING_FUNCTIONS: Functions = {
   "replace(text,text,text)": ofDefaultCollation(direct((x, from, to) => duck`replace(${x}, ${from}, ${to})`)),
   "translate(text,text,text)": direct((x, from, to) => duck`translate(${x}, ${from}, ${to})`),
   "split_part(text,text,int4)": ofDefaultCollation(splitPart),
-  "repeat(text,int4)": strict((x, count) =>
-    choose(duck`strlen(${x}) * ${count} > ${MAX_BYTES}`, TOO_LONG, duck`repeat(${x}, ${count})`),
-  ),
+  "repeat(text,int4)": repeat,
   // DuckDB's `reverse` keeps combining marks with their letters.
   "reverse(text)": direct((x) => duck`list_aggregate(string_split(${x}, '')[:-:-1], 'string_agg', '')`),
   "ascii(text)": direct((x) => duck`ascii(${x})`),
