@@ -54,7 +54,8 @@ describeIf(hasPrometheus, "prometheus", "a Prometheus that scraped a workload", 
 
   async function work(): Promise<void> {
     await client.query("SET evaluators = always; SELECT max(inet '10.0.0.0' + id) FROM wanted");
-    await client.query("RESET evaluators; VACUUM wanted");
+    await client.query("RESET evaluators");
+    await client.query("VACUUM wanted");
     await client.query("SELECT count(*), max(f.note) FROM wanted w LEFT JOIN fact f ON f.id = w.code");
     await psql(cluster.url(), "COPY wanted FROM STDIN (FORMAT csv) SEGMENT REJECT LIMIT 5;\n1,1\n2,two\n\\.\n");
   }

@@ -7,7 +7,9 @@ import { DASHBOARDS } from "./all.ts";
 /** Grafana publishes its schemas to npm as the SDK's types, so those are turned back into JSON Schema. */
 function problemsWith(module: string, type: string) {
   const path = fileURLToPath(new URL("types.gen.d.ts", import.meta.resolve(`@grafana/grafana-foundation-sdk/${module}`)));
-  const schema = createGenerator({ path, skipTypeCheck: true, functions: "hide" }).createSchema(type);
+  // Without it, every installed @types package is read too, and one of theirs may have the same name.
+  const tsconfig = "tsconfig.json";
+  const schema = createGenerator({ path, tsconfig, skipTypeCheck: true, functions: "hide" }).createSchema(type);
   const validate = new Ajv({ strict: false, logger: false }).compile(schema);
   return (value: unknown) => (validate(value) ? [] : validate.errors);
 }
