@@ -135,3 +135,37 @@ test("UNDROP brings back rows, partitions, constraints, grants and policies", as
   expect(await codeOf("SELECT kind FROM s.back")).toBe("42501");
   await run("RESET ROLE");
 });
+
+test("a clone keeps the columns of a partition that has them in another order", async () => {
+  await run(`CREATE TABLE whole (id int, day int) DISTRIBUTED BY (id) PARTITION BY RANGE (day);
+    CREATE TABLE piece (day int, id int) DISTRIBUTED BY (id); ALTER TABLE whole ATTACH PARTITION piece FOR VALUES FROM (0) TO (10);
+    INSERT INTO whole VALUES (99, 1); CREATE TABLE twin CLONE whole`);
+  expect(await all("twin")).toEqual(["99,1"]);
+});
+
+test("UNDROP runs a table's code as its owner", async () => {
+  const owner = `${db.name}_owner`;
+  await run(`CREATE ROLE ${owner}; CREATE SCHEMA closed;
+    CREATE FUNCTION who() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', current_user; RETURN 1; END $$;
+    CREATE TABLE closed.t (id int CHECK (id >= who())); CREATE INDEX ON closed.t ((id + who())); ALTER TABLE closed.t OWNER TO ${owner}`);
+  await run("DROP TABLE closed.t");
+  const callers = new Set<string>();
+  db.damson.on("notice", ({ message }) => callers.add(message!));
+  await run("UNDROP TABLE closed.t");
+  expect([...callers]).toEqual([owner]);
+  expect(await value(db.damson, "SELECT has_schema_privilege($1, 'closed', 'CREATE, USAGE')", [owner])).toBe("f");
+});
+
+test("UNDROP takes no other table or type for the one that had its name, and no constraint on trust", async () => {
+  const parent = "CREATE SCHEMA k; CREATE TABLE k.p (id int PRIMARY KEY); INSERT INTO k.p VALUES (1)";
+  await run(`${parent}; CREATE TABLE k.c (p int REFERENCES k.p ON DELETE CASCADE); INSERT INTO k.c VALUES (1);
+    CREATE DOMAIN price AS numeric(6, 2); CREATE TABLE priced AS SELECT 1 AS id, 1.75::price;
+    CREATE TABLE loose AS SELECT 1 AS id, NULL::int AS n`);
+  await run(`DROP SCHEMA k CASCADE; ${parent}; DROP TABLE priced; DROP DOMAIN price; CREATE DOMAIN price AS int;
+    DELETE FROM loose; ALTER TABLE loose ALTER n SET NOT NULL; DROP TABLE loose`);
+  await run("UNDROP SCHEMA k AS k2; DELETE FROM k.p");
+  expect([await all("k2.c"), await codeOf("INSERT INTO k2.c VALUES (2)")]).toEqual([["1"], "23503"]);
+  expect([await codeOf("UNDROP TABLE priced"), await codeOf("UNDROP TABLE loose")]).toEqual(["42804", "23502"]);
+  await run("DROP DOMAIN price; CREATE DOMAIN price AS numeric(6, 2); UNDROP TABLE priced");
+  expect(await all("priced")).toEqual(["1,1.75"]);
+});

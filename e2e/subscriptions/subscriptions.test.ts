@@ -93,6 +93,15 @@ test("a table with no key keeps its equal rows, and a column of its own keeps it
   await db.damson.query("DROP SUBSCRIPTION bag");
 });
 
+test("keys may pass from row to row under a deferrable key", async () => {
+  await subscribe("shifted", `CREATE TABLE shifted (id int PRIMARY KEY DEFERRABLE, n int);
+    ALTER TABLE shifted REPLICA IDENTITY FULL; INSERT INTO shifted SELECT n, n FROM generate_series(1, 5) n`);
+  await becomesEqual("shifted");
+  await source.query("UPDATE shifted SET id = id + 1");
+  await becomesEqual("shifted");
+  await db.damson.query("DROP SUBSCRIPTION shifted");
+});
+
 test("added columns follow with their older rows' values, and any other mismatch waits for its remedy", async () => {
   await subscribe("grow", "CREATE TABLE grow (id int PRIMARY KEY, old int); INSERT INTO grow VALUES (1, 1), (2, 2)");
   await becomesEqual("grow");

@@ -26,6 +26,9 @@ export type ColumnDefinition = Readonly<{
   attnum: number;
   name: string;
   type: string;
+  typeOid: number;
+  /** The same for two types that hold the same values in the same way. */
+  typeShape: string;
   isNotNull: boolean;
   /** The default, or how it is generated. */
   expression: string | null;
@@ -63,7 +66,9 @@ export type TableDefinition = Readonly<{
   partitionLevels: unknown;
   retention: string | null;
   columns: readonly ColumnDefinition[];
-  constraints: readonly Readonly<{ name: string; kind: "c" | "p" | "u" | "f"; definition: string }>[];
+  constraints: readonly Readonly<{ name: string; kind: "c" | "p" | "u" | "f"; definition: string; parent: number; parentName: string }>[];
+  /** The transaction that dropped it had removed rows, which its constraints may not hold for. */
+  wasWritten: boolean;
   indexes: readonly Readonly<{ name: string; isUnique: boolean; definition: string }>[];
   hasRowSecurity: boolean;
   forcesRowSecurity: boolean;
@@ -143,7 +148,7 @@ export class ManifestHistory {
       `WITH link AS (
          SELECT l.*, ARRAY(
            SELECT (SELECT attnum FROM json_to_recordset(columns) AS c (attnum int2, name name) WHERE name = attname)
-           FROM pg_attribute WHERE attrelid = target AND attnum > 0 ORDER BY attnum) AS numbers
+           FROM pg_attribute a WHERE attrelid = target AND a.attnum > 0 ORDER BY a.attnum) AS numbers
          FROM json_to_recordset($1::json) AS l (source oid, target oid, columns json, "sortOrder" name[],
            "partitionLevels" jsonb, retention interval, "isDeclared" boolean)
        ), options AS (

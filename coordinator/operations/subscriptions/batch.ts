@@ -134,7 +134,7 @@ export class Batch {
       isFull && table.primaryKey.length > 0 && table.primaryKey.every((name) => columns.includes(name));
     const key = usesOwnKey ? table.primaryKey : relation.keyColumns;
     const target = { table, published: columns, key, isKeyUnique: usesOwnKey || !isFull };
-    this.#pending.set(relation, { target, changes: new NetChanges(key) });
+    this.#pending.set(relation, { target, changes: new NetChanges(relation.keyColumns) });
   }
 
   async #follow(table: catalog.SubscribedTable, relation: Relation): Promise<catalog.SubscribedTable> {

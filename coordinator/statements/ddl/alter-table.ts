@@ -126,6 +126,7 @@ async function alterColumns(
   // USING can turn a value into NULL.
   const stillKnown = known.filter(({ kind, name }) => kind !== "notNull" || !namesOf(typeChanges).includes(name));
   await validateNewConstraints(session, oid, stillKnown);
+  await validateReferences(session, oid, namesOf(ofKind("AT_AlterColumnType", "AT_SetExpression")));
   return "ALTER TABLE";
 }
 

@@ -96,9 +96,10 @@ export async function isViolated(
   return (await runOnAllRows(session, table.oid, violation)).rows.length > 0;
 }
 
-/** After rows have left a table other than by a write. */
-export async function validateReferences(session: Session, oid: number): Promise<void> {
+/** After rows have left a table other than by a write, or the values of these `columns` have changed. */
+export async function validateReferences(session: Session, oid: number, columns?: readonly string[]): Promise<void> {
   for (const key of await foreignKeysOf(session, oid, "validation")) {
+    if (columns && !(key.isValidated && key.parentColumns.some((name) => columns.includes(name)))) continue;
     if (key.parentMembers.includes(oid))
       await (await KeyQueries.open(session, key)).requireParents(undefined, "parent");
   }

@@ -1,8 +1,9 @@
 // Makes tables from their definitions, with the user's own statements, and links stored rows into them.
-import { toSqlError } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../base/syntax/token-cursor.ts";
+import { actAs } from "../../context/act-as.ts";
 import type { Session } from "../../context/session.ts";
 import { findCreated, findRelation, fullName, quoteName } from "../../data/catalog/names.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
@@ -26,19 +27,33 @@ export async function rebuild(
 ): Promise<void> {
   const access = await Access.read(session);
   const families: Made[][] = [];
-  for (const original of originals) families.push(await createTables(session, original));
+  const wereDropped = purpose === "undrop";
+  // A definition holds its owner's code, which must not run with the rights of whoever brings it back.
+  const asMaker = <T>({ definitions, name }: Original, work: () => Promise<T>): Promise<T> =>
+    wereDropped ? asOwner(session, definitions[0].owner, name.schema!, work) : work();
   // The rows that the constraints were last known to hold for need no check.
-  const areTrusted = purpose === "undrop" || originals.every(({ moment }) => moment === NOW);
-  if (areTrusted) for (const made of families.flat()) await constrain(session, made);
-  await linkRows(session, families, originals[0]?.moment ?? NOW, purpose === "undrop");
-  if (!areTrusted) for (const made of families.flat()) await constrain(session, made);
+  const isTrusted = ({ definitions, moment }: Original): boolean =>
+    wereDropped ? !definitions.some(({ wasWritten }) => wasWritten) : moment === NOW;
+  for (const original of originals) {
+    await asMaker(original, async () => {
+      families.push(await createTables(session, original));
+      if (isTrusted(original)) for (const made of families.at(-1)!) await constrain(session, made);
+    });
+  }
+  await linkRows(session, families, originals[0]?.moment ?? NOW, wereDropped);
+  for (const [at, original] of originals.entries()) {
+    if (isTrusted(original)) continue;
+    await asMaker(original, async () => {
+      for (const made of families[at]) await constrain(session, made);
+    });
+  }
 
   for (const made of families.flat()) {
     const { source, target } = made;
     const table = quoteName(made);
     const statements = [...comments(table, source), ...access.rowSecurity(table, source)];
     if (purpose === "undrop") {
-      for (const key of source.constraints.filter(({ kind }) => kind === "f")) await addForeignKey(session, table, key);
+      for (const key of source.constraints.filter(({ kind }) => kind === "f")) await addForeignKey(session, table, key, families.flat());
       statements.push(...access.restore(`TABLE ${table}`, source, await access.granteesOf(session, target)));
     }
     for (const { name, sequence } of source.parent === null ? source.columns : []) {
@@ -78,9 +93,38 @@ async function createTables(session: Session, { definitions, name }: Original): 
     );
     const target = (await findCreated(session, { schemaname: own.schema, relname: own.name }))!;
     made.set(source.oid, { ...(await fullName(session, target)), source, target, rename });
-    if (!parent) await createSequences(session, made.get(source.oid)!);
+    if (parent) continue;
+    await requireSameTypes(session, source, target);
+    await createSequences(session, made.get(source.oid)!);
   }
   return [...made.values()];
+}
+
+/** A type may have been dropped too, and another made under its name. */
+async function requireSameTypes(session: Session, source: TableDefinition, target: number): Promise<void> {
+  const [{ columns }] = await manifestOf(session).history.define(target);
+  const changed = source.columns.find((old, at) => old.typeOid !== columns[at].typeOid && old.typeShape !== columns[at].typeShape);
+  if (!changed) return;
+  throw new SqlError(SQLSTATE.datatypeMismatch, `type ${changed.type} of column "${changed.name}" is not what it was`, {
+    detail: `It was ${changed.typeShape}.`,
+  });
+}
+
+/** An owner who may not create in the schema is lent that right meanwhile, if the caller can give it. */
+async function asOwner<T>(session: Session, owner: number, schema: string, work: () => Promise<T>): Promise<T> {
+  const { rows } = await session.host.query(
+    `SELECT rolname, pg_catalog.has_schema_privilege(oid, $2, 'USAGE'), pg_catalog.has_schema_privilege(oid, $2, 'CREATE')
+     FROM pg_catalog.pg_roles WHERE oid = $1 AND rolname <> current_user`,
+    [owner, schema],
+  );
+  if (rows.length === 0) return work();
+  const [[role, ...held]] = rows;
+  const lent = `${["USAGE", "CREATE"].filter((_, at) => held[at] !== "t").join(", ")} ON SCHEMA ${quoteIdentifier(schema)}`;
+  const isLent = held.includes("f");
+  if (isLent) await session.host.query(`GRANT ${lent} TO ${quoteIdentifier(role!)}`);
+  const result = await actAs(session, role!, work);
+  if (isLent) await session.host.query(`REVOKE ${lent} FROM ${quoteIdentifier(role!)}`);
+  return result;
 }
 
 function defineColumn({ name, type, expression, generated, identity, sequence }: ColumnDefinition): string {
@@ -172,11 +216,16 @@ function comments(table: string, { comment, columns }: TableDefinition): string[
 async function addForeignKey(
   session: Session,
   table: string,
-  { name, definition }: TableDefinition["constraints"][number],
+  { name, definition, parent, parentName }: TableDefinition["constraints"][number], made: readonly Made[],
 ): Promise<void> {
   await session.host.query("SAVEPOINT foreign_key");
   try {
-    await session.run(`ALTER TABLE ${table} ADD CONSTRAINT ${quoteIdentifier(name)} ${definition}`);
+    // By identity, since another table may have taken the name.
+    const back = made.find(({ source }) => source.oid === parent);
+    const found = back ?? (await manifestOf(session).tables.find(parent));
+    if (!found) throw new SqlError(SQLSTATE.undefinedTable, `the table that was ${parentName} is gone`);
+    const bound = definition.replace(`) REFERENCES ${parentName}(`, () => `) REFERENCES ${quoteName(found)}(`);
+    await session.run(`ALTER TABLE ${table} ADD CONSTRAINT ${quoteIdentifier(name)} ${bound}`);
   } catch (error) {
     await session.host.query("ROLLBACK TO foreign_key");
     const message = `foreign key "${name}" is left out: ${toSqlError(error).message}`;

@@ -39,6 +39,9 @@ TRUNCATE shop;
 INSERT INTO shop SELECT generate_series(10000, 12000);
 -- refused
 UPDATE shop SET id = id + 100000;
+-- refused
+WITH gone AS (DELETE FROM shop WHERE id >= 10000 RETURNING id) INSERT INTO shop SELECT id FROM gone;
+ALTER TABLE shop ALTER id TYPE bigint USING id + 1000000;
 
 -- A table that refers to itself, and two ways to one row.
 CREATE TABLE node (id int PRIMARY KEY, up int REFERENCES node ON DELETE CASCADE, link int REFERENCES node);

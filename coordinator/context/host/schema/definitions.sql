@@ -5,11 +5,25 @@ CREATE FUNCTION pg_damson.list_grants(acl aclitem[], column_name name DEFAULT NU
   FROM aclexplode(acl)
 $$;
 
+CREATE FUNCTION pg_damson.type_shape(type oid, typmod int) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT CASE
+    WHEN typtype = 'd' THEN pg_damson.type_shape(typbasetype, typtypmod)
+    WHEN typtype = 'e' THEN ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = type ORDER BY enumlabel)::text
+    WHEN typtype = 'r' THEN 'range ' || (SELECT pg_damson.type_shape(rngsubtype, -1) FROM pg_range WHERE rngtypid = type)
+    WHEN typtype = 'c' THEN 'row ' || ARRAY(
+      SELECT pg_damson.type_shape(atttypid, atttypmod) FROM pg_attribute
+      WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)::text
+    WHEN typcategory = 'A' AND typelem <> 0 THEN pg_damson.type_shape(typelem, typmod) || '[]'
+    ELSE format_type(type, typmod) END FROM pg_type WHERE oid = type);
+END $$;
+
 CREATE FUNCTION pg_damson.define_columns(t pg_damson.tables) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT coalesce(json_agg(json_build_object(
     'attnum', attnum, 'name', attname, 'isNotNull', attnotnull AND NOT EXISTS (
       SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'n' AND conkey = ARRAY[attnum] AND NOT convalidated),
     'type', format_type(atttypid, atttypmod) || coalesce(' COLLATE ' || nullif(attcollation, typcollation)::regcollation, ''),
+    'typeOid', atttypid::bigint, 'typeShape', pg_damson.type_shape(atttypid, atttypmod),
     'expression', pg_get_expr(adbin, adrelid), 'generated', attgenerated, 'identity', attidentity,
     'missingValue', t.missing_values -> attnum::text, 'comment', col_description(attrelid, attnum),
     'sequence', (
@@ -34,8 +48,14 @@ CREATE FUNCTION pg_damson.define_tables(root oid) RETURNS json LANGUAGE sql STAB
     'distribution', CASE WHEN relation IS NOT NULL THEN pg_get_table_distributedby(c.oid) END, 'isDeclared', declared,
     'placement', pg_damson.placement(t), 'sortOrder', pg_damson.column_names(c.oid, sort_order),
     'partitionLevels', partition_levels, 'retention', history_retention, 'columns', pg_damson.define_columns(t),
+    'wasWritten', EXISTS (
+      SELECT FROM pg_damson.removals r WHERE r.relation = c.oid AND removed_by = pg_current_xact_id_if_assigned()) OR EXISTS (
+      SELECT FROM pg_damson.buffer b WHERE b.relation = c.oid AND added_by = pg_current_xact_id_if_assigned()) OR EXISTS (
+      SELECT FROM pg_damson.delete_sets d JOIN pg_damson.stripes s ON s.id = d.stripe
+      WHERE s.relation = c.oid AND d.added_by = pg_current_xact_id_if_assigned()),
     'constraints', ARRAY(
-      SELECT json_build_object('name', conname, 'kind', contype, 'definition', pg_get_constraintdef(oid)) FROM pg_constraint
+      SELECT json_build_object('name', conname, 'kind', contype, 'definition', pg_get_constraintdef(oid),
+        'parent', confrelid::bigint, 'parentName', confrelid::regclass::text) FROM pg_constraint
       WHERE conrelid = c.oid AND contype IN ('c', 'p', 'u', 'f') AND (conislocal AND conparentid = 0 OR c.oid = root AND contype <> 'f')
       ORDER BY oid),
     'indexes', ARRAY(

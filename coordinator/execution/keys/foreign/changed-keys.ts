@@ -10,7 +10,7 @@ import type { GoneKey } from "./actions.ts";
 export type NewKeys = Readonly<{ keys: readonly Row[]; files: readonly string[] }>;
 
 /** `keys` is absent when the parent's old keys did not come back from the segments. */
-export type GoneKeys = Readonly<{ deletes: boolean; updates: boolean; keys?: readonly GoneKey[] }>;
+export type GoneKeys = Readonly<{ deletes: boolean; updates: boolean; inserts: boolean; keys?: readonly GoneKey[] }>;
 
 function readerOf(columns: readonly TableColumn[], names: readonly string[]): ((row: ChangedRow) => Row) | undefined {
   const places = names.map((name) => columns.findIndex((column) => column.name === name));
@@ -59,7 +59,7 @@ export function goneKeys(key: ForeignKey, written: readonly Written[]): GoneKeys
     parts.reduce((sum, part) => sum + rowsIn(part), 0),
   );
   const updates = replacements.some(({ table, assigned }) => assigns(table, assigned!, key.parentColumns));
-  const events = { deletes: removed > replaced, updates };
+  const events = { deletes: removed > replaced, updates, inserts: own.length > removals.length + replacements.length };
   if (!events.deletes && !updates) return { ...events, keys: [] };
 
   const fresh = new Map<string | undefined, Row>();

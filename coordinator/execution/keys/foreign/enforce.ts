@@ -125,12 +125,14 @@ async function earlierOrphans(queries: KeyQueries): Promise<Row[]> {
 async function followOrphans(
   session: Session,
   queries: KeyQueries,
-  { deletes, updates }: GoneKeys,
+  { deletes, updates, inserts }: GoneKeys,
   spared: readonly Row[],
 ): Promise<Check[]> {
   const { key } = queries;
   const event = deletes ? "onDelete" : "onUpdate";
   if (updates && (key.onUpdate !== "a" || key[event] !== "a")) throw cannotFollow(key);
+  // A key that goes and comes again leaves no orphan to find it by.
+  if (deletes && inserts && key.onDelete !== "a") throw cannotFollow(key);
   await queries.refuseUnseenChildren(undefined);
   const earlier = new Set(spared.map((values) => JSON.stringify(values)));
   const findNew = async (most: number): Promise<Row[]> =>
