@@ -94,8 +94,11 @@ test("a table with no key keeps its equal rows, and a column of its own keeps it
 });
 
 test("keys may pass from row to row under a deferrable key", async () => {
-  await subscribe("shifted", `CREATE TABLE shifted (id int PRIMARY KEY DEFERRABLE, n int);
-    ALTER TABLE shifted REPLICA IDENTITY FULL; INSERT INTO shifted SELECT n, n FROM generate_series(1, 5) n`);
+  await subscribe(
+    "shifted",
+    `CREATE TABLE shifted (id int PRIMARY KEY DEFERRABLE, n int);
+    ALTER TABLE shifted REPLICA IDENTITY FULL; INSERT INTO shifted SELECT n, n FROM generate_series(1, 5) n`,
+  );
   await becomesEqual("shifted");
   await source.query("UPDATE shifted SET id = id + 1");
   await becomesEqual("shifted");

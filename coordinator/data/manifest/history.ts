@@ -66,7 +66,13 @@ export type TableDefinition = Readonly<{
   partitionLevels: unknown;
   retention: string | null;
   columns: readonly ColumnDefinition[];
-  constraints: readonly Readonly<{ name: string; kind: "c" | "p" | "u" | "f"; definition: string; parent: number; parentName: string }>[];
+  constraints: readonly Readonly<{
+    name: string;
+    kind: "c" | "p" | "u" | "f";
+    definition: string;
+    parent: number;
+    parentName: string;
+  }>[];
   /** The transaction that dropped it had removed rows, which its constraints may not hold for. */
   wasWritten: boolean;
   indexes: readonly Readonly<{ name: string; isUnique: boolean; definition: string }>[];

@@ -53,7 +53,8 @@ export async function rebuild(
     const table = quoteName(made);
     const statements = [...comments(table, source), ...access.rowSecurity(table, source)];
     if (purpose === "undrop") {
-      for (const key of source.constraints.filter(({ kind }) => kind === "f")) await addForeignKey(session, table, key, families.flat());
+      for (const key of source.constraints.filter(({ kind }) => kind === "f"))
+        await addForeignKey(session, table, key, families.flat());
       statements.push(...access.restore(`TABLE ${table}`, source, await access.granteesOf(session, target)));
     }
     for (const { name, sequence } of source.parent === null ? source.columns : []) {
@@ -103,7 +104,9 @@ async function createTables(session: Session, { definitions, name }: Original): 
 /** A type may have been dropped too, and another made under its name. */
 async function requireSameTypes(session: Session, source: TableDefinition, target: number): Promise<void> {
   const [{ columns }] = await manifestOf(session).history.define(target);
-  const changed = source.columns.find((old, at) => old.typeOid !== columns[at].typeOid && old.typeShape !== columns[at].typeShape);
+  const changed = source.columns.find(
+    (old, at) => old.typeOid !== columns[at].typeOid && old.typeShape !== columns[at].typeShape,
+  );
   if (!changed) return;
   throw new SqlError(SQLSTATE.datatypeMismatch, `type ${changed.type} of column "${changed.name}" is not what it was`, {
     detail: `It was ${changed.typeShape}.`,
@@ -216,7 +219,8 @@ function comments(table: string, { comment, columns }: TableDefinition): string[
 async function addForeignKey(
   session: Session,
   table: string,
-  { name, definition, parent, parentName }: TableDefinition["constraints"][number], made: readonly Made[],
+  { name, definition, parent, parentName }: TableDefinition["constraints"][number],
+  made: readonly Made[],
 ): Promise<void> {
   await session.host.query("SAVEPOINT foreign_key");
   try {
