@@ -1,30 +1,14 @@
 // The keys by which buffered rows are found and locked: hashes of their values' canonical text.
 import { hash } from "node:crypto";
 import type { Table, TableColumn } from "./table.ts";
-import type { PgType, TypeKind } from "./type.ts";
+import { SPELLED_ONE_WAY, type PgType, type TypeKind } from "./type.ts";
 
 const asItIs = (text: string): string => text;
 const withoutSignOfZero = (text: string): string => (text === "-0" ? "0" : text);
 
 /** One spelling for all values that are equal. A column of any other type is left out, which only makes a key coarser. */
 const SPELLINGS: Readonly<Partial<Record<TypeKind, (text: string) => string>>> = {
-  ...Object.fromEntries(
-    [
-      "bool",
-      "int2",
-      "int4",
-      "int8",
-      "text",
-      "varchar",
-      "bytea",
-      "uuid",
-      "enum",
-      "date",
-      "time",
-      "timestamp",
-      "timestamptz",
-    ].map((kind) => [kind, asItIs]),
-  ),
+  ...Object.fromEntries(SPELLED_ONE_WAY.map((kind) => [kind, asItIs])),
   float4: withoutSignOfZero,
   float8: withoutSignOfZero,
   bpchar: (text) => text.replace(/(?<! ) +$/, ""),

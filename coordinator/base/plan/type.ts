@@ -83,3 +83,20 @@ export const TYPES = {
   uuid: builtIn("uuid", 2950),
   jsonb: builtIn("jsonb", 3802),
 } as const;
+
+/** Kinds that have one text for each value. */
+export const SPELLED_ONE_WAY: readonly TypeKind[] = [
+  "bool",
+  "int2",
+  "int4",
+  "int8",
+  "text",
+  "varchar",
+  "bytea",
+  "uuid",
+  "enum",
+  "date",
+  "time",
+  "timestamp",
+  "timestamptz",
+];

@@ -1,7 +1,7 @@
 import { unsupported } from "../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { Comparison, SortKey } from "../plan/scalar.ts";
-import { isRowPointer, type PgType } from "../plan/type.ts";
+import { isRowPointer, SPELLED_ONE_WAY, type PgType } from "../plan/type.ts";
 import { trimmedText } from "./convert.ts";
 import { intervalSpan } from "./datetime/interval.ts";
 import type { Bindings, Value } from "./form.ts";
@@ -16,24 +16,7 @@ export function segmentsCompare(type: PgType): boolean {
   return type.collation === undefined && !["json", "jsonb", "array", "opaque"].includes(type.kind);
 }
 
-/** Kinds that have one text for each value. */
-const SPELLED_ONE_WAY = [
-  "bool",
-  "int2",
-  "int4",
-  "int8",
-  "text",
-  "varchar",
-  "bytea",
-  "uuid",
-  "enum",
-  "date",
-  "time",
-  "timestamp",
-  "timestamptz",
-];
-
-/** So have these of the types that segments only store, by oid. */
+/** Of the types that segments only store, those that have one text for each value, by oid. */
 const STORED_ONE_WAY = new Set([
   ...[26, 650, 774, 829, 869, 1560, 1562, 3220], // oid, cidr, MAC addresses, inet, bit strings, pg_lsn
   ...[3904, 3908, 3910, 3912, 3926], // ranges of integers, dates and timestamps

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { to as copyTo } from "pg-copy-streams";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { quoteName } from "../catalog/names.ts";
 import { parseLsn, type Lsn } from "./lsn.ts";
 import { sourceError, type Source } from "./source.ts";
 
@@ -29,10 +30,6 @@ export type PublishedTable = TableName &
     key: readonly string[];
     columns: readonly PublishedColumn[];
   }>;
-
-export function spellTable({ schema, name }: TableName): string {
-  return `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
-}
 
 function textArray(texts: readonly string[]): string {
   return `ARRAY[${texts.map(quoteHostLiteral).join(", ")}]::text[]`;
@@ -75,7 +72,7 @@ export async function missingPublications(source: Source, publications: readonly
 /** In COPY's text format. */
 export async function* readPublished(source: Source, table: PublishedTable): AsyncGenerator<Buffer> {
   const columns = table.columns.map(({ name }) => quoteIdentifier(name)).join(", ");
-  const from = `${table.file === null ? "" : "ONLY "}${spellTable(table)}`;
+  const from = `${table.file === null ? "" : "ONLY "}${quoteName(table)}`;
   try {
     yield* source.client.query(copyTo(`COPY (SELECT ${columns} FROM ${from} WHERE ${table.filter ?? true}) TO STDOUT`));
   } catch (error) {

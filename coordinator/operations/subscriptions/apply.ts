@@ -3,8 +3,8 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { toText } from "../../../postgres/wire/requests.ts";
 import type { Session } from "../../context/session.ts";
+import { quoteName } from "../../data/catalog/names.ts";
 import type { SubscribedTable } from "../../data/subscriptions/catalog.ts";
-import { spellTable } from "../../data/subscriptions/published.ts";
 import type { NetChanges, Removal, Values } from "./net-changes.ts";
 
 /** Rows that are read back hold the values that were too large for the source to send. */
@@ -47,7 +47,7 @@ export async function applyChanges(session: Session, target: Target, changes: Ne
 
   const rows = added.map(({ values }) => values);
   if (!rows.every((values) => has(target.published, values))) {
-    throw new SqlError(SQLSTATE.dataException, `the publisher updated a row that ${spellTable(target.table)} lacks`);
+    throw new SqlError(SQLSTATE.dataException, `the publisher updated a row that ${quoteName(target.table)} lacks`);
   }
   // New rows take the defaults of the columns that only this table has.
   await load(
@@ -65,7 +65,7 @@ export async function applyChanges(session: Session, target: Target, changes: Ne
 }
 
 export function copyStatement(table: SubscribedTable, columns: readonly string[]): string {
-  return `COPY ${spellTable(table)} (${columns.map(quoteIdentifier).join(", ")}) FROM STDIN`;
+  return `COPY ${quoteName(table)} (${columns.map(quoteIdentifier).join(", ")}) FROM STDIN`;
 }
 
 /** Gives `returned` of each removed row, after the place of its key. */
@@ -85,7 +85,7 @@ async function remove(
   });
   const returning = ["k.place", ...returned.map((name) => `t.${quoteIdentifier(name)}`)];
   const { rows } = await session.run(
-    `DELETE FROM ${spellTable(table)} t
+    `DELETE FROM ${quoteName(table)} t
      USING unnest(${arrays.join(", ")}) WITH ORDINALITY k (${key.map((_, at) => `k${at}`).join(", ")}, place)
      WHERE ${matches.join(" AND ")} ${returned.length > 0 ? `RETURNING ${returning.join(", ")}` : ""}`,
     key.map((name) => toText(removals.map((removal) => removal.key[name] ?? null))),

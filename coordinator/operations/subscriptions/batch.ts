@@ -3,6 +3,7 @@ import type { Pgoutput } from "pg-logical-replication";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { actAs } from "../../context/act-as.ts";
 import type { Session } from "../../context/session.ts";
+import { quoteName } from "../../data/catalog/names.ts";
 import * as catalog from "../../data/subscriptions/catalog.ts";
 import type { Lsn } from "../../data/subscriptions/lsn.ts";
 import * as published from "../../data/subscriptions/published.ts";
@@ -52,10 +53,10 @@ export class Batch {
     if (waiting.length === 0) return undefined;
     return published.withSnapshot(source, async (point) => {
       const sources = new Map(
-        (await published.listPublished(source, publications)).map((table) => [published.spellTable(table), table]),
+        (await published.listPublished(source, publications)).map((table) => [quoteName(table), table]),
       );
       for (const table of waiting) {
-        const from = sources.get(published.spellTable(table));
+        const from = sources.get(quoteName(table));
         if (!from)
           throw mismatch(table, "it is no longer published", "Run ALTER SUBSCRIPTION ... REFRESH PUBLICATION.");
         await this.#asOwner(table, async () => {
@@ -67,7 +68,7 @@ export class Batch {
         await catalog.markCopied(session, oid, table.oid, true);
       }
       this.#tables = await catalog.readTables(session, oid);
-      this.#copied = { point, names: new Set(waiting.map(published.spellTable)) };
+      this.#copied = { point, names: new Set(waiting.map(quoteName)) };
       return { point, isAll: waiting.length === this.#tables.length };
     });
   }
@@ -92,18 +93,14 @@ export class Batch {
   }
 
   #holds(relation: Relation, commit: Lsn): boolean {
-    return (
-      this.#copied !== undefined &&
-      commit < this.#copied.point &&
-      this.#copied.names.has(published.spellTable(relation))
-    );
+    return this.#copied !== undefined && commit < this.#copied.point && this.#copied.names.has(quoteName(relation));
   }
 
   async #truncate(relations: readonly Relation[]): Promise<void> {
     await this.flush();
     for (const table of relations.map((relation) => this.#find(relation))) {
       // TRUNCATE would keep readers waiting until the batch commits, and show older snapshots an empty table.
-      if (table) await this.#asOwner(table, () => this.#session.run(`DELETE FROM ${published.spellTable(table)}`));
+      if (table) await this.#asOwner(table, () => this.#session.run(`DELETE FROM ${quoteName(table)}`));
     }
   }
 
@@ -111,11 +108,7 @@ export class Batch {
     const named = this.#tables.find((table) => table.schema === schema && table.name === name);
     const renamed = this.#tables.find(({ shape }) => shape?.oid === relationOid >>> 0);
     if (renamed && renamed !== named) {
-      throw mismatch(
-        renamed,
-        `the publisher calls it ${published.spellTable({ schema, name })}`,
-        "Rename it here too.",
-      );
+      throw mismatch(renamed, `the publisher calls it ${quoteName({ schema, name })}`, "Rename it here too.");
     }
     if (named?.shape && !renamed) throw new NeedsCopy(named);
     return named;

@@ -2,15 +2,16 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../context/session.ts";
+import { quoteName } from "../../data/catalog/names.ts";
 import { localType, type Shape, type SubscribedTable } from "../../data/subscriptions/catalog.ts";
-import { spellTable, type PublishedColumn, type PublishedTable } from "../../data/subscriptions/published.ts";
+import { type PublishedColumn, type PublishedTable } from "../../data/subscriptions/published.ts";
 
 /** The source changed rows in a way that it does not send, as an ALTER TABLE that rewrites them does. */
 export class NeedsCopy extends Error {
   readonly table: number;
 
   constructor(table: SubscribedTable) {
-    super(`${spellTable(table)} was rewritten on the publisher, and is copied again`);
+    super(`${quoteName(table)} was rewritten on the publisher, and is copied again`);
     this.table = table.oid;
   }
 }
@@ -20,7 +21,7 @@ export function shapeOf({ oid, file, lastColumn, columns }: PublishedTable): Sha
 }
 
 export function mismatch(table: SubscribedTable, cause: string, hint: string): SqlError {
-  return new SqlError(SQLSTATE.objectNotInPrerequisiteState, `cannot keep ${spellTable(table)} in step: ${cause}`, {
+  return new SqlError(SQLSTATE.objectNotInPrerequisiteState, `cannot keep ${quoteName(table)} in step: ${cause}`, {
     hint,
   });
 }
@@ -37,7 +38,7 @@ export async function prepareForCopy(session: Session, table: SubscribedTable, s
         "Remove it from the publication and REFRESH PUBLICATION. Then empty it, add it again and refresh.",
       );
     }
-    await session.run(`DELETE FROM ${spellTable(table)}`);
+    await session.run(`DELETE FROM ${quoteName(table)}`);
   }
   for (const column of source.columns) {
     if (!hasColumn(table, column.name)) await addColumn(session, table, column, null);
@@ -69,7 +70,7 @@ export async function followShape(
     else if (column.olderValue !== null) {
       const quoted = quoteIdentifier(name);
       await session.run(
-        `UPDATE ${spellTable(table)} SET ${quoted} = ${quoteHostLiteral(column.olderValue)} WHERE ${quoted} IS NULL`,
+        `UPDATE ${quoteName(table)} SET ${quoted} = ${quoteHostLiteral(column.olderValue)} WHERE ${quoted} IS NULL`,
       );
     }
   }
@@ -107,7 +108,7 @@ async function addColumn(
   column: PublishedColumn,
   value: string | null,
 ): Promise<void> {
-  const [altering, name] = [`ALTER TABLE ${spellTable(table)}`, quoteIdentifier(column.name)];
+  const [altering, name] = [`ALTER TABLE ${quoteName(table)}`, quoteIdentifier(column.name)];
   const type = await localType(session, column.typeNames);
   await session.run(
     `${altering} ADD COLUMN ${name} ${type} DEFAULT ${value === null ? "NULL" : quoteHostLiteral(value)}`,

@@ -2,13 +2,9 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { Session } from "../../context/session.ts";
+import { quoteName } from "../../data/catalog/names.ts";
 import { keepTables, localType, type Subscription } from "../../data/subscriptions/catalog.ts";
-import {
-  listPublished,
-  missingPublications,
-  spellTable,
-  type PublishedTable,
-} from "../../data/subscriptions/published.ts";
+import { listPublished, missingPublications, type PublishedTable } from "../../data/subscriptions/published.ts";
 import type { Source } from "../../data/subscriptions/source.ts";
 
 const FIND_TABLE = `SELECT pg_catalog.to_regnamespace($1) IS NOT NULL, pg_catalog.to_regclass($2)::pg_catalog.oid,
@@ -32,7 +28,7 @@ export async function refreshTables(
 }
 
 async function findOrCreate(session: Session, table: PublishedTable, mayCreate: boolean): Promise<number> {
-  const [schema, name] = [quoteIdentifier(table.schema), spellTable(table)];
+  const [schema, name] = [quoteIdentifier(table.schema), quoteName(table)];
   const [[hasSchema, oid, isDistributed]] = (await session.host.query(FIND_TABLE, [schema, name])).rows;
   if (isDistributed === "t") return Number(oid);
   if (oid !== null)
