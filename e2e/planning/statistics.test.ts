@@ -64,6 +64,17 @@ it("gathers statistics without being asked", async () => {
   expect(await run("SELECT n_distinct FROM pg_stats WHERE tablename = 'loaded' AND attname = 'k'")).toEqual([["7"]]);
 });
 
+it("fails no GRANT while it saves them", async () => {
+  await run("CREATE SCHEMA granted");
+  const saved = "SELECT count(*) FROM pg_class WHERE relnamespace = 'granted'::regnamespace AND reltuples > 0";
+  for (let round = 0; Number(await value(database.damson, saved)) < 4; round++) {
+    if (round % 50 === 0) await run(`CREATE TABLE granted.t${round} AS SELECT generate_series(1, 100) AS n`);
+    await run(`GRANT SELECT ON ALL TABLES IN SCHEMA granted TO PUBLIC; SELECT pg_sleep(0.01)`);
+    await run("DO $$ BEGIN REVOKE SELECT ON ALL TABLES IN SCHEMA granted FROM PUBLIC; END $$");
+  }
+  expect(await value(database.damson, "SELECT has_table_privilege('public', 'granted.t0', 'SELECT')")).toBe("f");
+});
+
 it("follows ANALYZE, its rollback and changes of type", async () => {
   const matching = () => estimate("SELECT FROM changing WHERE k = '1'");
   await run(`SET gp_autostats_mode = none; CREATE TABLE changing (id int, k int);

@@ -53,4 +53,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "cluster-state.sql",
   "last-operations.sql",
   "activity-views.sql",
+  "grant-turns.sql",
 ];

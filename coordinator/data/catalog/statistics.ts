@@ -2,6 +2,7 @@
 import { noteOperation } from "./operations.ts";
 import { LRUCache } from "lru-cache";
 import type { ColumnStatistics } from "../../base/plan/table.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 
 /** `rows` is what the table held when it was sampled, and `columns` goes by attnum. */
@@ -64,6 +65,11 @@ export function rememberStatistics(session: Session, oid: number, unsaved: Table
   const entry = cache.get(key);
   if (entry) cache.set(key, { ...entry, unsaved });
   session.onTransactionEnd((outcome) => outcome !== "committed" && cache.delete(key));
+}
+
+/** Until the transaction ends, since a grant on a table fails while its row count is being saved. */
+export async function holdGrantsBack({ host }: WithHost): Promise<void> {
+  await host.trusted("SELECT pg_advisory_xact_lock(pg_damson.grant_lock(), 0)");
 }
 
 export async function saveStatistics(session: Session, oid: number, { rows, columns }: TableStatistics): Promise<void> {

@@ -2,7 +2,7 @@
 import { describeTables } from "../../data/catalog/tables.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Services, Session } from "../../context/session.ts";
-import { cachedStatistics, saveStatistics } from "../../data/catalog/statistics.ts";
+import { cachedStatistics, holdGrantsBack, saveStatistics } from "../../data/catalog/statistics.ts";
 import { gatherStatistics } from "../../execution/statistics/sample.ts";
 import { hasChanged, isWanted } from "../../execution/statistics/fresh.ts";
 
@@ -42,6 +42,7 @@ async function analyzeIfStale(services: Services, database: string, oid: number)
     const known = cachedStatistics(session, oid);
     if (!table || !known || !hasChanged(known.saved.rows, table.rows, STALE)) return;
     const columns = known.unsaved?.rows === table.rows ? known.unsaved.columns : await gatherStatistics(session, table);
+    await holdGrantsBack(session);
     await saveStatistics(session, oid, { rows: table.rows, columns });
   };
   await services.withSession(database, work).catch((error: unknown) => {
