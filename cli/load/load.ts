@@ -10,10 +10,10 @@ import type { Dialect } from "../../engine/foreign/text/dialect.ts";
 import { SqlError } from "../../proto/errors.ts";
 import { quoteIdentifier } from "../../proto/quote.ts";
 import { ProgressLine } from "../progress.ts";
-import { openInput, type Format, type Input } from "./input.ts";
+import { openInput, Tail, type Format, type Input } from "./input.ts";
 import { copySql, createTableSql, mergeTypes, type Target } from "./statements.ts";
-import { surveyFile, type Surveying } from "./survey.ts";
-import { localWorkbench } from "./workbench.ts";
+import { surveyFile, type FileSurvey, type Surveying } from "./survey.ts";
+import { flagOf, localWorkbench } from "./workbench.ts";
 
 export type LoadFlags = Pick<
   Partial<Dialect>,
@@ -35,7 +35,7 @@ type Destination = Target & Readonly<{ tableColumns?: readonly string[] }>;
 type Plan = Readonly<{
   notes: readonly string[];
   create?: string;
-  copies: readonly Readonly<{ input: Input; sql: string }>[];
+  copies: readonly (FileSurvey & Readonly<{ sql: string }>)[];
 }>;
 
 export async function load(files: readonly string[], flags: LoadFlags): Promise<void> {
@@ -61,7 +61,7 @@ export async function load(files: readonly string[], flags: LoadFlags): Promise<
     if (flags.dryRun) return;
     const rows = await runPlan(client, plan).catch(async (error) => {
       // A value that its column refuses may only show that the first rows were not typical.
-      if (!/^22(?!P04|021)/.test(error.code ?? "")) throw error;
+      if (!(error instanceof pg.DatabaseError) || !/^22(?!P04|021)/.test(error.code ?? "")) throw error;
       const [first, revised] = [plan, (plan = await planFrom(true))];
       if (describePlan(revised) === describePlan(first)) throw error;
       console.log(`-- The first rows did not show all of the data. Starting again:\n${describePlan(revised)}`);
@@ -133,7 +133,7 @@ async function makePlan(inputs: readonly Input[], destination: Destination, surv
   return {
     notes: surveys.flatMap(({ input, columns, notes }) => (columns.length > 0 ? notes : [`${input.file} is empty`])),
     create: destination.tableColumns ? undefined : createTableSql(destination, types, files),
-    copies: files.map((file) => ({ input: file.input, sql: copySql(destination.name, types, file) })),
+    copies: files.map((file) => ({ ...file, sql: copySql(destination.name, types, file) })),
   };
 }
 
@@ -152,11 +152,12 @@ async function runPlan(client: pg.Client, { create, copies }: Plan): Promise<num
       copies.map(({ input }) => input),
       true,
       async (onRead) => {
-        for (const { input, sql } of copies) {
-          const copy = client.query(copyFrom(sql));
-          await pipeline(input.read(onRead), copy).catch((error) =>
+        for (const { input, sql, checkEnd } of copies) {
+          const [copy, tail] = [client.query(copyFrom(sql)), new Tail()];
+          await pipeline(tail.follow(input.read(onRead)), copy).catch((error) =>
             Promise.reject(Object.assign(error, { input: input.file })),
           );
+          await checkEnd?.(tail.bytes);
           rows += copy.rowCount;
         }
       },
@@ -188,7 +189,11 @@ function explained(
   error: Error & Partial<Pick<pg.DatabaseError, "detail" | "hint" | "where">> & Readonly<{ input?: string }>,
 ): Error {
   const { detail, hint, context } = error instanceof SqlError ? error.fields : { ...error, context: error.where };
-  const advice = hint?.replace(/the ENCODING option.*/, "--encoding, such as --encoding windows-1252.");
+  const advice = hint
+    ?.replace(/the ENCODING option.*/, "--encoding, such as --encoding windows-1252.")
+    .replace(/^Dates are read in the order that DateStyle.*/, "")
+    .replace("E'\\t'", "'\\t'")
+    .replace(/\b(DELIMITER|QUOTE|SKIP_LINES|DATE_ORDER|DECIMAL_MARK)\b/g, (option) => flagOf(option.toLowerCase()));
   const place = [error.input, context].filter(Boolean).join(": ");
   return new Error([error.message, detail, place && `In ${place}`, advice].filter(Boolean).join("\n  "));
 }

@@ -1,16 +1,17 @@
 // What each file holds, and how it is to be read.
 import { Readable } from "node:stream";
 import { ColumnSurvey } from "../../engine/foreign/sniff/column-survey.ts";
+import { checkLastRow } from "../../engine/foreign/sniff/last-row.ts";
 import { findLayout } from "../../engine/foreign/sniff/layout.ts";
 import { columnNames } from "../../engine/foreign/sniff/names.ts";
 import { ParquetColumns } from "../../engine/foreign/sniff/parquet-files.ts";
 import type { Workbench } from "../../engine/foreign/sniff/sniffer.ts";
-import { readHead, refuseTotals, surveyDelimited, surveyJson } from "../../engine/foreign/sniff/text-files.ts";
+import { readHead, surveyDelimited, surveyJson } from "../../engine/foreign/sniff/text-files.ts";
 import { chooseTypes, type Surveyed } from "../../engine/foreign/sniff/types.ts";
 import type { Dialect } from "../../engine/foreign/text/dialect.ts";
 import { asJsonLines } from "../../engine/foreign/text/json-records.ts";
 import { familyOf } from "../../engine/foreign/text/spellings.ts";
-import { footerOf, type Input } from "./input.ts";
+import { footerOf, Tail, type Input } from "./input.ts";
 
 const SAMPLE_BYTES = 2 ** 17;
 
@@ -33,6 +34,8 @@ export type FileSurvey = Readonly<{
   columns: readonly FileColumn[];
   dialect: Partial<Dialect>;
   notes: readonly string[];
+  /** For a file whose end the survey has not seen. */
+  checkEnd?(tail: Buffer): Promise<void>;
 }>;
 
 export function surveyFile(input: Input, surveying: Surveying): Promise<FileSurvey> {
@@ -43,9 +46,9 @@ async function surveyCsv(input: Input, surveying: Surveying): Promise<FileSurvey
   const { bench, given, tableColumns, declared, readsAll, onRead } = surveying;
   const head = await readHead(input.read(), SAMPLE_BYTES);
   // A file for a new table has a header, as a rule. For an existing one, its names show it.
-  const assumeHeader = (cells: readonly string[]): boolean | undefined =>
-    !tableColumns || cells.some((cell) => findColumn(cell, tableColumns, true)) || undefined;
-  const layout = await findLayout(bench, head.bytes, { file: input.file, given, assumeHeader });
+  const assumesHeader = (cells: readonly string[], isDoubtful: boolean): boolean =>
+    tableColumns ? cells.some((cell) => findColumn(cell, tableColumns, true)) : !isDoubtful;
+  const layout = await findLayout(bench, head.bytes, { file: input.file, given, assumesHeader });
   if (!layout) return { input, columns: [], dialect: {}, notes: [] };
   const byPosition = layout.dialect.header === "none" && tableColumns;
   if (byPosition && byPosition.length !== layout.names.length)
@@ -54,13 +57,12 @@ async function surveyCsv(input: Input, surveying: Surveying): Promise<FileSurvey
     );
   const names = byPosition || namesFor(layout.names, input, tableColumns);
   const surveys = names.map(() => new ColumnSurvey());
-  const last = await surveyDelimited(
-    readsAll ? input.read(onRead) : Readable.from([head.bytes]),
-    input.file,
-    layout,
-    surveys,
-  );
-  if (readsAll || head.isWhole) refuseTotals(last, input.file, surveys, (at) => declared.has(names[at]));
+  const [tail, seesEnd] = [new Tail(), readsAll || head.isWhole];
+  const text = readsAll ? input.read(onRead) : Readable.from([head.bytes]);
+  await surveyDelimited(tail.follow(text), input.file, layout, surveys);
+  const isDeclared = (at: number): boolean => declared.has(names[at]);
+  const checkEnd = (end: Buffer): Promise<void> => checkLastRow(end, { ...input, layout, isDeclared });
+  if (seesEnd) await checkEnd(tail.bytes);
   const found = await typed(
     input,
     surveying,
@@ -68,7 +70,12 @@ async function surveyCsv(input: Input, surveying: Surveying): Promise<FileSurvey
     layout.dialect,
   );
   const refusesLeadingZeros = found.columns.flatMap(({ name }, at) => (declared.has(name) ? [] : [at]));
-  return { ...found, dialect: { ...layout.dialect, ...found.dialect, refusesLeadingZeros } };
+  const dialect = { ...layout.dialect, ...found.dialect, refusesLeadingZeros };
+  if (seesEnd) return { ...found, dialect };
+  const unseen = found.columns.flatMap(({ name, type }) =>
+    type ? [] : [`column "${name}" has no value in the first rows of ${input.file}, so --type must give any type but text`],
+  );
+  return { ...found, dialect, notes: [...found.notes, ...(tableColumns ? [] : unseen)], checkEnd };
 }
 
 /** All of it, since any record may bring a new key. */
@@ -125,7 +132,7 @@ function namesFor(sourceNames: readonly string[], { file, format }: Input, table
   );
   if (lost < 0) return names as string[];
   if (!tableColumns)
-    throw new Error(`${file} has a column "${sourceNames[lost]}", whose name is empty or longer than 63 bytes`);
+    throw new Error(`${file} has a column "${sourceNames[lost]}", whose name is empty, longer than 63 bytes or that of a system column. IMPORT FOREIGN SCHEMA can read it under another`);
   throw new Error(
     `${file} has a column "${derived[lost]}", which the table lacks. Its columns are: ${tableColumns.join(", ")}`,
   );

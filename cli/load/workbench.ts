@@ -5,6 +5,10 @@ import { pathSql } from "../../engine/foreign/io/path-sql.ts";
 import type { Workbench } from "../../engine/foreign/sniff/sniffer.ts";
 import type { Row } from "../../engine/foreign/wrapper.ts";
 
+export function flagOf(option: string): string {
+  return `--${option.replaceAll("_", "-")}`;
+}
+
 /** A DuckDB of the client's own, which reads only samples in `folder`. */
 export async function localWorkbench(folder: string): Promise<Workbench> {
   const settings = { threads: "1", autoinstall_known_extensions: "false", temp_directory: folder };
@@ -18,7 +22,7 @@ export async function localWorkbench(folder: string): Promise<Workbench> {
     },
     spell(option, value) {
       if (option === "header") return value === "true" ? "--header" : "--no-header";
-      return `--${option.replaceAll("_", "-")} ${/^\w+$/.test(value) ? value : `'${value}'`}`;
+      return `${flagOf(option)} ${/^\w+$/.test(value) ? value : `'${value.replace("\t", "\\t")}'`}`;
     },
   };
 }

@@ -49,6 +49,7 @@ const VARIANTS: Record<string, string> = {
   "both line ends": CLEAN.replace("\n", "\r\n"),
   "a title": `Sales, by "day"\n\n${CLEAN}`,
   "a title that a spreadsheet padded": `Sales,,,,\n,,,,\n${CLEAN}`,
+  "a title as wide as the table": `Account,12345,EUR,Sales,North\n\n${CLEAN}`,
   "empty rows": `\n${CLEAN.replace("\n2", "\n\n  \n2")},,,,\n\n`,
   "capitals and spaces": CLEAN.replace(/.*/, (header) => header.toUpperCase()).replaceAll(",", ", "),
   "quotes everywhere": CLEAN.replace(/.+/g, (line) => `"${line.replaceAll(",", '","')}"`),
@@ -78,11 +79,38 @@ describe("IMPORT FOREIGN SCHEMA", () => {
     ["name,city\nAnn,Oslo\n", "a header or data", "header 'true'"],
     ["a,b\n1,2,3\n4,5,6\n", "may be a title", "skip_lines '0'"],
     ["id,total\n1,2\n2,3\nTotal,5\n", "may hold totals", "Remove the row"],
+    ["name,amount\na,2.5\nb,3.5\nTotal,6\n", "may hold totals", "Remove the row"],
+    ["id,name,amount\n1,a,2.5\n2,b,3.5\n,,6\n", "may hold totals", "Remove the row"],
+    ["id,amount\n1,2\n2,3\nPrinted on Monday,\n", "may be a note", "Remove the row"],
+    ["id,amount\n1,2\n2,3\nid,amount\n3,4\n", "repeats the header", "Remove the line"],
+    ["Sales, north, 2024\nid,name,amount\n1,a,2.5\n2,b,3\n", "may be the header", "skip_lines '1'"],
+    ["Sales\n\namount\n1\n2\n", "may be the header", "skip_lines '2'"],
+    ["country,2019,2020\nfi,1500,1600\npt,2500,2600\n", "a header or data", "header 'true'"],
+    ["id;amount\n1;1.234\n2;999\n", "decimal mark", "decimal_mark ','"],
+    ["1;2,5\n2;3,5\n", "may separate the fields", "delimiter ';'"],
   ])("says what is ambiguous in %j", async (content, message, hint) => {
     await expect(imported(content)).rejects.toMatchObject({
       message: expect.stringContaining(message),
       hint: expect.stringContaining(hint),
     });
+  });
+
+  it.each([
+    ["a;b\n1,5;2,5\n3,5;4,5\n", "a numeric, b numeric", ["1.5", "2.5"], ["3.5", "4.5"]],
+    ["id,tags\n1,a;b\n2,c;d\n", "id bigint, tags text", ["1", "a;b"], ["2", "c;d"]],
+    ["id,s\n1,'tis the dogs'\n2,x\n", "id bigint, s text", ["1", "'tis the dogs'"], ["2", "x"]],
+    ["id,s\n1,'a, b'\n2,x\n", "id bigint, s text", ["1", "a, b"], ["2", "x"]],
+    ["land,1/22/20\nfi,10\n", "land text, 1/22/20 bigint", ["fi", "10"]],
+    ["1,n/a\n2,3\n", "column1 bigint, column2 text", ["1", "n/a"], ["2", "3"]],
+    ["firm,n\nBP,1\nEni,2\nTotal,4\n", "firm text, n bigint", ["BP", "1"], ["Eni", "2"], ["Total", "4"]],
+    ["xmin,xmax\n1,2\n", "xmin_ bigint, xmax_ bigint", ["1", "2"]],
+  ])("reads %j as it was meant", async (content, ...expected) => {
+    expect(await imported(content)).toEqual(expected);
+  });
+
+  it("types JSON's exponents and escaped dates", async () => {
+    const json = String.raw`{"n": 1e5, "day": "15\/01\/2024"}`;
+    expect(await imported(json, "format 'json'")).toEqual(["n numeric, day date", ["100000", "2024-01-15"]]);
   });
 
   it("takes the answer as an option, and keeps as text what no other type holds exactly", async () => {
@@ -155,6 +183,9 @@ describe("damson load", () => {
     await expect(load("none", { "dates.csv": "id,day\n1,01/02/2024\n" })).rejects.toThrow(
       "--date-order dmy or --date-order mdy",
     );
+    await expect(load("none", { "places.csv": "Ann,Oslo\nBob,Oslo\n" })).rejects.toThrow("--header or --no-header");
+    const long = `name,amount\n${"a,1\n".repeat(40_000)}Total,40000\n`;
+    await expect(load("none", { "long.csv": long })).rejects.toThrow("may hold totals");
     await expect(run("TABLE none")).rejects.toMatchObject({ code: "42P01" });
     await expect(load("mixed", { "extra.csv": "id,colour\n1,red\n" })).rejects.toThrow(
       '"colour", which the table lacks',

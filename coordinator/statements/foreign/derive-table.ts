@@ -4,6 +4,7 @@ import { decompress } from "../../../engine/foreign/io/compression.ts";
 import { pathSql } from "../../../engine/foreign/io/path-sql.ts";
 import { folderValues } from "../../../engine/foreign/parquet/folders.ts";
 import { ColumnSurvey } from "../../../engine/foreign/sniff/column-survey.ts";
+import { checkLastRow } from "../../../engine/foreign/sniff/last-row.ts";
 import { findLayout, type Layout } from "../../../engine/foreign/sniff/layout.ts";
 import { columnNames } from "../../../engine/foreign/sniff/names.ts";
 import { optionsOf } from "../../../engine/foreign/sniff/options.ts";
@@ -11,7 +12,6 @@ import { ParquetColumns } from "../../../engine/foreign/sniff/parquet-files.ts";
 import type { Workbench } from "../../../engine/foreign/sniff/sniffer.ts";
 import {
   readHead,
-  refuseTotals,
   surveyDelimited,
   surveyJson,
   type Head,
@@ -119,7 +119,7 @@ async function fromDelimited(bench: Workbench, heads: Heads, given: Partial<Dial
   for await (const { file, bytes, isWhole } of heads) {
     const { delimiter, quote, escape, header } = first?.dialect ?? {};
     const known = first ? { ...given, delimiter, quote, escape, header } : given;
-    const layout = await findLayout(bench, bytes, { file, given: known, assumeHeader: () => undefined });
+    const layout = await findLayout(bench, bytes, { file, given: known, assumesHeader: () => false });
     if (!layout) continue;
     first ??= { ...layout, file, surveys: layout.names.map(() => new ColumnSurvey()) };
     const [own, expected] = [layout, first].map(({ names, dialect }) =>
@@ -131,8 +131,9 @@ async function fromDelimited(bench: Workbench, heads: Heads, given: Partial<Dial
         hint,
       });
     }
-    const last = await surveyDelimited(Readable.from([bytes]), file, first, first.surveys);
-    if (isWhole) refuseTotals(last, file, first.surveys, () => false);
+    const read = (): Readable => Readable.from([bytes]);
+    await surveyDelimited(read(), file, first, first.surveys);
+    if (isWhole) await checkLastRow(bytes, { file, layout: first, read, isDeclared: () => false });
   }
   if (!first) return { columns: [] };
   const { names, surveys, dialect } = first;

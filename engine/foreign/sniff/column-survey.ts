@@ -16,11 +16,16 @@ const KEY_SAMPLE = 1000;
 /** A value, and where it is, such as `line 7 of a.csv`. */
 export type Example = Readonly<{ text: string; place: string }>;
 
-/** Whether a text is one that some type other than text would hold. */
-export function isTypedValue(text: string): boolean {
+/** What exports write where a value is missing. */
+export const NO_VALUE = /^(#?n\/?a|null|none|nil|\\N|-+|\?|\.)$/i;
+
+/** Undefined for what only text would hold. */
+export function kindOfValue(text: string): "number" | "boolean" | "moment" | undefined {
   const survey = new ColumnSurvey();
   survey.add(text, () => "");
-  return survey.typed > 0;
+  const shape = survey.representatives.at(0);
+  if (shape === undefined) return undefined;
+  return shape === "true" ? "boolean" : /[-:]/.test(shape) ? "moment" : "number";
 }
 
 export class ColumnSurvey {
@@ -38,6 +43,8 @@ export class ColumnSurvey {
   unevenDate?: Example;
   numericDate?: Example;
   commaNumber?: Example;
+  /** A number whose point may separate thousands. */
+  pointNumber?: Example;
   hasGroups = false;
   /** One value of each shape, spelled as the sniffer knows it. */
   readonly #shapes = new Map<string, string>();
@@ -83,6 +90,7 @@ export class ColumnSurvey {
     if (point === undefined && !this.notWithMark.has(".")) this.notWithMark.set(".", example());
     if (comma === undefined && !this.notWithMark.has(",")) this.notWithMark.set(",", example());
     if (text.includes(",")) this.commaNumber ??= example();
+    else if (comma !== undefined && text.includes(".")) this.pointNumber ??= example();
     this.hasGroups ||= point !== text;
     return "0.5";
   }

@@ -13,7 +13,6 @@ import type { Layout } from "./layout.ts";
 
 /** Other sessions have their turn between chunks. */
 const CHUNK_BYTES = 2 ** 16;
-const TOTAL = /^(grand )?(totals?|sum):?$/i;
 
 /** A file's first whole lines, and whether they are all of it. */
 export type Head = Readonly<{ bytes: Buffer; isWhole: boolean }>;
@@ -34,13 +33,12 @@ export async function readHead(text: AsyncIterable<Buffer>, size: number): Promi
 }
 
 /** Rows that are not well formed are passed over: reading them for real reports them. */
-export async function surveyDelimited(
+export async function visitRows(
   text: AsyncIterable<Buffer>,
   file: string,
   { dialect, names }: Layout,
-  surveys: readonly ColumnSurvey[],
-): Promise<Row | undefined> {
-  let last: Row | undefined;
+  visit: (row: Row, place: () => string) => void,
+): Promise<void> {
   for await (const chunk of cutRows(text, {
     dialect,
     origin: { subject: file },
@@ -50,32 +48,26 @@ export async function surveyDelimited(
     await pause();
     const { bytes, locate } = parseDelimited(chunk, dialect, names);
     for (const [ordinal, values] of rowsOf(bytes)) {
-      if (ordinal < 0) continue;
-      const place = (): string => `line ${locate(ordinal).line} of ${file}`;
-      (last = values).forEach((value, at) => surveys[at].add(value, place));
+      if (ordinal >= 0) visit(values, () => `line ${locate(ordinal).line} of ${file}`);
     }
   }
-  return last;
 }
 
-/** A row of totals would be counted twice by every sum. A column that the user gave a type may hold the word. */
-export function refuseTotals(
-  last: Row | undefined,
+export function surveyDelimited(
+  text: AsyncIterable<Buffer>,
   file: string,
+  layout: Layout,
   surveys: readonly ColumnSurvey[],
-  isDeclared: (at: number) => boolean,
-): void {
-  const at = last?.findIndex(Boolean) ?? -1;
-  if (at < 0 || !TOTAL.test(last![at]!.trim()) || isDeclared(at)) return;
-  const { typed, untyped } = surveys[at];
-  if (!(typed > 0 && untyped === 1) && last!.filter(Boolean).length * 2 > last!.length) return;
-  throw new SqlError(
-    SQLSTATE.dataException,
-    `the last row of ${file} starts with "${last![at]}", and may hold totals`,
-    {
-      hint: "Remove the row. If it is data, declare its column as text.",
-    },
-  );
+): Promise<void> {
+  const { names } = layout;
+  const canRepeat = names.filter(Boolean).length > 1;
+  return visitRows(text, file, layout, (row, place) => {
+    if (canRepeat && names.every((name, at) => name === (row[at]?.trim() ?? "")))
+      throw new SqlError(SQLSTATE.dataException, `${place()} repeats the header`, {
+        hint: "Remove the line, or read the files that were joined into this one.",
+      });
+    row.forEach((value, at) => surveys[at].add(value, place));
+  });
 }
 
 /** Adds a survey for each new key. With `isStrict`, a line that is no object is an error. */
@@ -96,9 +88,15 @@ export async function surveyJson(
         const survey = surveys.get(key) ?? surveys.set(key, new ColumnSurvey()).get(key)!;
         const isString = value.startsWith('"');
         survey.hasNested ||= /^[[{]/.test(value);
-        // No type but text takes an empty string.
-        survey.add(value === "null" ? null : isString ? value.slice(1, -1).trim() || '""' : value, place, isString);
+        survey.add(value === "null" ? null : surveyedText(value), place, isString);
       }
     }
   }
+}
+
+function surveyedText(json: string): string {
+  // Only outside JSON may `1e5` be a code.
+  if (!json.startsWith('"')) return json.replace(/^(\d+e)(?=\d)/i, "$1+");
+  // No type but text takes an empty string.
+  return (JSON.parse(json) as string).trim() || '""';
 }

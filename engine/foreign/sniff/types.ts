@@ -2,7 +2,7 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { DateOrder, DecimalMark, Dialect } from "../text/dialect.ts";
 import { familyOf } from "../text/spellings.ts";
-import { DATE_ORDERS, type ColumnSurvey, type Example } from "./column-survey.ts";
+import { DATE_ORDERS, NO_VALUE, type ColumnSurvey, type Example } from "./column-survey.ts";
 import { Ambiguity, sniffTypes, type Workbench } from "./sniffer.ts";
 
 /** A fraction is never a float, so money stays exact. */
@@ -37,11 +37,13 @@ export async function chooseTypes(
   const notes: string[] = [];
   for (const [at, { name, survey, declared }] of columns.entries()) {
     const misfit = familyOf(types[at]) === "number" ? survey.notWithMark.get(decimalMark ?? ".") : undefined;
-    const isNearly = survey.typed >= survey.untyped || AMOUNT.test(survey.firstUntyped!.text);
+    const { typed, untyped, firstUntyped: { text = "" } = {} } = survey;
+    const isNearly = typed >= untyped || AMOUNT.test(text) || (typed > 0 && NO_VALUE.test(text));
     const odd = misfit ?? (isNearly && !survey.hasNested ? survey.firstUntyped : undefined);
     if (declared || !odd) continue;
     types[at] = "text";
-    notes.push(`column "${name}" is text because of ${quote(odd)}`);
+    const advice = NO_VALUE.test(odd.text) && given.delimiter ? `. If that is no value, give ${bench.spell("null", odd.text)}` : "";
+    notes.push(`column "${name}" is text because of ${quote(odd)}${advice}`);
   }
   return { types, spelling: { dateOrder, decimalMark }, notes };
 }
@@ -62,13 +64,20 @@ function chooseMark(bench: Workbench, columns: readonly Surveyed[], delimiter?: 
   const withCommas = columns.filter(
     ({ survey }) => survey.commaNumber && !survey.notWithMark.has(needsPoint ? "." : ","),
   );
+  const [comma, point] = [",", "."].map((mark) => bench.spell("decimal_mark", mark));
   if (needsPoint || withCommas.length === 0) {
+    // Semicolons separate fields where the comma is the decimal mark.
+    const grouped = !needsPoint && delimiter === ";" && columns.find(({ survey }) => survey.pointNumber);
+    if (grouped)
+      throw new Ambiguity(
+        `column "${grouped.name}" has ${quote(grouped.survey.pointNumber!)}, whose point may or may not be a decimal mark`,
+        `Give ${point} if it is, and ${comma} if not.`,
+      );
     return columns.some(({ survey }) => survey.hasGroups && !survey.notWithMark.has(".")) ? "." : undefined;
   }
   // Where commas separate fields, `1,2` is as likely a list.
   if (delimiter !== "," && withCommas.some(({ survey }) => survey.notWithMark.has("."))) return ",";
   const [{ name, survey }] = withCommas;
-  const [comma, point] = [",", "."].map((mark) => bench.spell("decimal_mark", mark));
   throw new Ambiguity(
     `column "${name}" has ${quote(survey.commaNumber!)}, whose comma may or may not be a decimal mark`,
     `Give ${comma} if it is, and ${point} if not.`,

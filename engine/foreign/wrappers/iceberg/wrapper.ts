@@ -1,5 +1,6 @@
 // Reads Iceberg tables, from a location or through a REST catalog.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { columnNames } from "../../sniff/names.ts";
 import type { Access, ForeignDataWrapper, ForeignTable, ImportedTable } from "../../wrapper.ts";
 import { checkPrefix, locationsOf, protocolOf } from "../external.ts";
 import { badLocation } from "../locations/protocol.ts";
@@ -103,7 +104,9 @@ async function load(table: ForeignTable, signal: AbortSignal): Promise<Loaded> {
 
 function imported(name: string, { metadata }: Loaded, options: ImportedTable["options"]): ImportedTable {
   const { fields } = schemaOf(metadata);
-  return { name, options, columns: fields.map((field) => ({ name: field.name, type: columnType(field.type) })) };
+  const names = columnNames(fields.map((field) => field.name), true);
+  const columns = fields.map((field, at) => ({ name: names[at], sourceName: field.name, type: columnType(field.type) }));
+  return { name, options, columns };
 }
 
 /** A time with any other spelling is before or after all history. */
