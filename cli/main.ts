@@ -116,7 +116,7 @@ program
   )
   .option("--encoding <name>", "such as windows-1252 or utf-16le (default: UTF-8)")
   .option("--delimiter <character>", "what separates fields; \\t is a tab")
-  .option("--quote <character>", "what encloses a field")
+  .option("--quote <character>", "what encloses a field; '' for nothing")
   .option("--escape <character>", "what stands before a quote inside a field")
   .option("--null <text>", "what stands for NULL (default: an empty field)")
   .option("--header", "the first row names the columns")

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
+import { NO_QUOTE } from "../../engine/foreign/sniff/punctuation.ts";
 import { Ambiguity } from "../../engine/foreign/sniff/sniffer.ts";
 import type { Dialect } from "../../engine/foreign/text/dialect.ts";
 import { SqlError } from "../../proto/errors.ts";
@@ -87,7 +88,8 @@ function givenDialect({
   ...rest
 }: LoadFlags): Partial<Dialect> {
   const given = {
-    ...{ quote, escape, skipLines, dateOrder, decimalMark, null: rest.null, trims: trimFields },
+    ...{ escape, skipLines, dateOrder, decimalMark, null: rest.null, trims: trimFields },
+    quote: quote === "" ? NO_QUOTE : quote,
     delimiter: delimiter === "\\t" ? "\t" : delimiter,
     header: header === undefined ? undefined : header ? "skip" : "none",
   };
@@ -192,6 +194,7 @@ function explained(
   const advice = hint
     ?.replace(/the ENCODING option.*/, "--encoding, such as --encoding windows-1252.")
     .replace(/^Dates are read in the order that DateStyle.*/, "")
+    .replace("set another QUOTE", "give --quote ''")
     .replace("E'\\t'", "'\\t'")
     .replace(/\b(DELIMITER|QUOTE|SKIP_LINES|DATE_ORDER|DECIMAL_MARK)\b/g, (option) => flagOf(option.toLowerCase()));
   const place = [error.input, context].filter(Boolean).join(": ");

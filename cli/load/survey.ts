@@ -73,7 +73,9 @@ async function surveyCsv(input: Input, surveying: Surveying): Promise<FileSurvey
   const dialect = { ...layout.dialect, ...found.dialect, refusesLeadingZeros };
   if (seesEnd) return { ...found, dialect };
   const unseen = found.columns.flatMap(({ name, type }) =>
-    type ? [] : [`column "${name}" has no value in the first rows of ${input.file}, so --type must give any type but text`],
+    type
+      ? []
+      : [`column "${name}" has no value in the first rows of ${input.file}, so --type must give any type but text`],
   );
   return { ...found, dialect, notes: [...found.notes, ...(tableColumns ? [] : unseen)], checkEnd };
 }
@@ -132,7 +134,9 @@ function namesFor(sourceNames: readonly string[], { file, format }: Input, table
   );
   if (lost < 0) return names as string[];
   if (!tableColumns)
-    throw new Error(`${file} has a column "${sourceNames[lost]}", whose name is empty, longer than 63 bytes or that of a system column. IMPORT FOREIGN SCHEMA can read it under another`);
+    throw new Error(
+      `${file} has a column "${sourceNames[lost]}", whose name is empty, longer than 63 bytes or that of a system column. IMPORT FOREIGN SCHEMA can read it under another`,
+    );
   throw new Error(
     `${file} has a column "${derived[lost]}", which the table lacks. Its columns are: ${tableColumns.join(", ")}`,
   );

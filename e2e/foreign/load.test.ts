@@ -164,13 +164,18 @@ describe("damson load", () => {
       "mdy",
       "--encoding",
       "windows-1252",
+      "--quote",
+      "",
     ];
     await load(
       'public."Odd Name"',
-      { "odd.csv": Buffer.from("Order ID,day,note\n007,01/02/2024,\x80\n", "latin1") },
+      { "odd.csv": Buffer.from('Order ID,day,note\n007,01/02/2024,"\x80"\n', "latin1") },
       ...flags,
     );
-    expect(await contentOf('"Odd Name"')).toEqual(["order id integer, day date, note text", ["7", "2024-01-02", "€"]]);
+    expect(await contentOf('"Odd Name"')).toEqual([
+      "order id integer, day date, note text",
+      ["7", "2024-01-02", '"€"'],
+    ]);
     expect(await run(`SELECT distkey FROM gp_distribution_policy WHERE localoid = '"Odd Name"'::regclass`)).toEqual([
       ["2"],
     ]);

@@ -10,12 +10,7 @@ import { columnNames } from "../../../engine/foreign/sniff/names.ts";
 import { optionsOf } from "../../../engine/foreign/sniff/options.ts";
 import { ParquetColumns } from "../../../engine/foreign/sniff/parquet-files.ts";
 import type { Workbench } from "../../../engine/foreign/sniff/sniffer.ts";
-import {
-  readHead,
-  surveyDelimited,
-  surveyJson,
-  type Head,
-} from "../../../engine/foreign/sniff/text-files.ts";
+import { readHead, surveyDelimited, surveyJson, type Head } from "../../../engine/foreign/sniff/text-files.ts";
 import { chooseTypes } from "../../../engine/foreign/sniff/types.ts";
 import type { Dialect } from "../../../engine/foreign/text/dialect.ts";
 import { asJsonLines } from "../../../engine/foreign/text/json-records.ts";

@@ -27,7 +27,12 @@ export function judgeRow({ cells }: Line, body: readonly Line[]): Verdict {
 }
 
 /** The index of the table's first row. `isKnownHeader` is true of a row that names an existing table's columns. */
-export function findStart(bench: Workbench, rows: readonly Line[], file: string, isKnownHeader: (row: Line) => boolean): number {
+export function findStart(
+  bench: Workbench,
+  rows: readonly Line[],
+  file: string,
+  isKnownHeader: (row: Line) => boolean,
+): number {
   const start = findFullRow(bench, rows, file);
   if (isKnownHeader(rows[start])) return start;
   return start + findLaterHeader(bench, rows.slice(start, start + MOST_TITLE_ROWS + VALUES_BELOW_HEADER), file);

@@ -30,7 +30,8 @@ export async function findLayout(bench: Workbench, head: Buffer, request: Layout
   const punctuation = await choosePunctuation(bench, sample, file, given);
   const rows = splitLines(sample, punctuation);
   if (rows.length === 0) return undefined;
-  const start = given.skipLines === undefined ? findStart(bench, rows, file, ({ cells }) => request.assumesHeader(cells, true)) : 0;
+  const start =
+    given.skipLines === undefined ? findStart(bench, rows, file, ({ cells }) => request.assumesHeader(cells, true)) : 0;
   const [first, ...body] = rows.slice(start);
   const verdict = given.header ? (given.header === "none" ? "data" : "header") : judgeRow(first, body);
   const hasHeader = verdict !== "data";

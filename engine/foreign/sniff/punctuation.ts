@@ -8,7 +8,7 @@ import { sniffPunctuation, type Workbench } from "./sniffer.ts";
 
 const ROWS_LOOKED_AT = 200;
 /** No text has it, so it turns quoting off. */
-const NO_QUOTE = "\x01";
+export const NO_QUOTE = "\x01";
 const RIVALS_OF_COMMA = [";", "\t", "|"];
 
 /** `cells` are trimmed, and `line` counts from 0. */
@@ -66,9 +66,13 @@ function findRival(bench: Workbench, sample: string, file: string, dialect: Dial
   const [[rival, rows]] = RIVALS_OF_COMMA.map((other) => [other, fit(other)] as const).sort((a, b) => b[1] - a[1]);
   const lead = rows > 0 ? rows - fit(",") : -1;
   if (lead !== 0) return lead > 0 ? rival : undefined;
-  throw new SqlError(SQLSTATE.dataException, `both "," and ${JSON.stringify(rival)} may separate the fields of ${file}`, {
-    hint: `Give ${bench.spell("delimiter", rival)} or ${bench.spell("delimiter", ",")}.`,
-  });
+  throw new SqlError(
+    SQLSTATE.dataException,
+    `both "," and ${JSON.stringify(rival)} may separate the fields of ${file}`,
+    {
+      hint: `Give ${bench.spell("delimiter", rival)} or ${bench.spell("delimiter", ",")}.`,
+    },
+  );
 }
 
 /** The number of fields that most rows have, and how many have it. */
@@ -83,7 +87,7 @@ export function usualWidth(rows: readonly Line[]): Readonly<{ width: number; cou
 export function splitLines(sample: string, dialect: Dialect): Line[] {
   const bytes = Buffer.from(sample);
   const rows: Line[] = [];
-  for (let start = 0, line = 0; start < bytes.length && rows.length < ROWS_LOOKED_AT; ) {
+  for (let start = 0, line = 0; start < bytes.length && rows.length < ROWS_LOOKED_AT;) {
     const found = nextRowEnd(bytes, start, dialect, LF);
     const row = bytes.subarray(start, found < 0 ? undefined : found);
     const split = splitRow(row, { ...dialect, isTidy: false });

@@ -42,7 +42,8 @@ export async function chooseTypes(
     const odd = misfit ?? (isNearly && !survey.hasNested ? survey.firstUntyped : undefined);
     if (declared || !odd) continue;
     types[at] = "text";
-    const advice = NO_VALUE.test(odd.text) && given.delimiter ? `. If that is no value, give ${bench.spell("null", odd.text)}` : "";
+    const advice =
+      NO_VALUE.test(odd.text) && given.delimiter ? `. If that is no value, give ${bench.spell("null", odd.text)}` : "";
     notes.push(`column "${name}" is text because of ${quote(odd)}${advice}`);
   }
   return { types, spelling: { dateOrder, decimalMark }, notes };

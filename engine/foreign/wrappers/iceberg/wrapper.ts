@@ -104,8 +104,15 @@ async function load(table: ForeignTable, signal: AbortSignal): Promise<Loaded> {
 
 function imported(name: string, { metadata }: Loaded, options: ImportedTable["options"]): ImportedTable {
   const { fields } = schemaOf(metadata);
-  const names = columnNames(fields.map((field) => field.name), true);
-  const columns = fields.map((field, at) => ({ name: names[at], sourceName: field.name, type: columnType(field.type) }));
+  const names = columnNames(
+    fields.map((field) => field.name),
+    true,
+  );
+  const columns = fields.map((field, at) => ({
+    name: names[at],
+    sourceName: field.name,
+    type: columnType(field.type),
+  }));
   return { name, options, columns };
 }
 
