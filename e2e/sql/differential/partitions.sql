@@ -66,3 +66,30 @@ CREATE TABLE words_a_no PARTITION OF words_a FOR VALUES IN (false);
 INSERT INTO words VALUES ('Ant', true), ('''tis', false);
 INSERT INTO words VALUES ('bee', true);
 SELECT tableoid::regclass, * FROM words WHERE NOT flag;
+
+-- Long runs of adjoining ranges, lone ones and gaps, with keys on and beside every bound.
+CREATE TABLE steps (id int, n int) PARTITION BY RANGE (n) DISTRIBUTED BY (id);
+DO $$ BEGIN
+  FOR at IN 0 .. 44 LOOP
+    CONTINUE WHEN at >= 20 AND at % 2 = 0 AND at <> 30;
+    EXECUTE format('CREATE TABLE steps_%s PARTITION OF steps FOR VALUES FROM (%s) TO (%s)', at, at * 3 - 9, at * 3 - 6);
+  END LOOP;
+END $$;
+INSERT INTO steps SELECT g, g FROM generate_series(-10, 0) g;
+INSERT INTO steps SELECT g, g FROM generate_series(50, 51) g;
+INSERT INTO steps SELECT g, nullif(g, 2) FROM generate_series(1, 3) g;
+CREATE TABLE steps_rest PARTITION OF steps DEFAULT;
+INSERT INTO steps SELECT g, nullif(g, 135) FROM generate_series(-12, 135) g;
+SELECT tableoid::regclass, * FROM steps;
+TRUNCATE steps;
+CREATE TABLE steps_low PARTITION OF steps FOR VALUES FROM (MINVALUE) TO (-9);
+CREATE TABLE steps_high PARTITION OF steps FOR VALUES FROM (123) TO (MAXVALUE);
+INSERT INTO steps SELECT g, nullif(g, 135) FROM generate_series(-12, 135) g;
+INSERT INTO steps VALUES (200, -10), (201, -9), (202, 50), (203, 51), (204, 123), (205, NULL);
+SELECT tableoid::regclass, * FROM steps;
+CREATE TABLE everything (word text) PARTITION BY RANGE (word);
+CREATE TABLE everything_low PARTITION OF everything FOR VALUES FROM (MINVALUE) TO ('m');
+CREATE TABLE everything_high PARTITION OF everything FOR VALUES FROM ('m') TO (MAXVALUE);
+INSERT INTO everything VALUES (NULL);
+INSERT INTO everything VALUES (''), ('l'), ('m'), ('z');
+SELECT tableoid::regclass, * FROM everything;

@@ -12,13 +12,15 @@ import {
   type Comparison,
   type Scalar,
 } from "../../../base/plan/scalar.ts";
-import type { Partition, RangeLimit } from "../../../base/plan/table.ts";
+import type { Partition, PartitionBound, RangeLimit } from "../../../base/plan/table.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { compareValues } from "../../../base/types/index.ts";
 import { bigint, choose, hostSql, listParts, raise } from "../build.ts";
 
 type Parent = Pick<Partition, "oid" | "name" | "partitioning" | "isExternal">;
 type KeyValue = (part: number | string) => Scalar;
+/** A partition by one key column. An absent limit is MINVALUE or MAXVALUE. */
+type Range = Readonly<{ child: Partition; from?: string; to?: string }>;
 
 /** Up to this many ranges are tried in turn. More are bisected. */
 const LINEAR_RANGES = 8;
@@ -38,29 +40,66 @@ export function leafOf({ oid, name, partitioning, isExternal }: Parent, valueOf:
         type: TYPES.int8,
         names: { table: name },
       });
-  const among = (children: readonly Partition[]): Scalar =>
-    choose(TYPES.int8, ...children.flatMap((child) => [holds(child, keys, oid), leafOf(child, valueOf)]), otherwise);
   const bounded = partitioning.children.filter((child) => child !== fallback);
   const sorted = keys.length === 1 ? sortedRanges(bounded, keys[0]) : undefined;
-  const bisect = (ranges: NonNullable<typeof sorted>): Scalar => {
-    if (ranges.length <= LINEAR_RANGES) return among(ranges.map(({ child }) => child));
-    const middle = ranges.length >> 1;
-    const isBelow = compare("<", keys[0], constant(ranges[middle].from ?? null, keys[0].type));
-    return choose(TYPES.int8, isBelow, bisect(ranges.slice(0, middle)), bisect(ranges.slice(middle)));
+  if (!sorted) {
+    const branches = bounded.flatMap((child) => [holds(child.bound, keys, oid), leafOf(child, valueOf)]);
+    return choose(TYPES.int8, ...branches, otherwise);
+  }
+  const isBelow = ({ from }: Range): Scalar => compare("<", keys[0], constant(from ?? null, keys[0].type));
+  // Every node compiles this for each insert, so a range that adjoins the last costs just one comparison.
+  const withinRun = (run: readonly Range[]): Scalar =>
+    bisect(run, isBelow, (few) => [
+      ...few.slice(1).flatMap((next, at) => [isBelow(next), leafOf(few[at].child, valueOf)]),
+      leafOf(few.at(-1)!.child, valueOf),
+    ]);
+  return bisect(
+    adjoiningRuns(sorted),
+    ([first]) => isBelow(first),
+    (runs) => [...runs.flatMap((run) => [holds(spanOf(run), keys, oid), withinRun(run)]), otherwise],
+  );
+}
+
+/** `branchesOf` gives a CASE's conditions and results for a few of the sorted parts. */
+function bisect<Part>(
+  parts: readonly Part[],
+  isBelow: (part: Part) => Scalar,
+  branchesOf: (few: readonly Part[]) => Scalar[],
+): Scalar {
+  if (parts.length <= LINEAR_RANGES) return choose(TYPES.int8, ...branchesOf(parts));
+  const middle = parts.length >> 1;
+  const halves = [parts.slice(0, middle), parts.slice(middle)].map((half) => bisect(half, isBelow, branchesOf));
+  return choose(TYPES.int8, isBelow(parts[middle]), ...halves);
+}
+
+function adjoiningRuns(sorted: readonly Range[]): Range[][] {
+  const runs: Range[][] = [];
+  for (const [at, range] of sorted.entries()) {
+    if (at > 0 && sorted[at - 1].to === range.from) runs.at(-1)!.push(range);
+    else runs.push([range]);
+  }
+  return runs;
+}
+
+function spanOf(run: readonly Range[]): PartitionBound {
+  const [{ from }, { to }] = [run[0], run.at(-1)!];
+  return {
+    kind: "range",
+    from: [from === undefined ? "min" : { value: from }],
+    to: [to === undefined ? "max" : { value: to }],
   };
-  return sorted ? bisect(sorted) : among(bounded);
 }
 
 /** By lower bound, which the first may lack. Undefined unless they are ranges that can be ordered here. */
-function sortedRanges(
-  children: readonly Partition[],
-  { type }: Scalar,
-): { child: Partition; from?: string }[] | undefined {
-  if (!children.every(({ bound }) => bound.kind === "range")) return undefined;
-  const ranges = children.map((child) => {
-    const from = child.bound.kind === "range" ? child.bound.from[0] : "min";
-    return { child, from: typeof from === "string" ? undefined : from.value };
-  });
+function sortedRanges(children: readonly Partition[], { type }: Scalar): Range[] | undefined {
+  const ranges: Range[] = [];
+  for (const child of children) {
+    if (child.bound.kind !== "range") return undefined;
+    const [from, to] = [child.bound.from, child.bound.to].map(([limit]) =>
+      typeof limit === "string" ? undefined : limit.value,
+    );
+    ranges.push({ child, from, to });
+  }
   let isOrdered = true;
   ranges.sort(({ from: a }, { from: b }) => {
     const order = a === undefined ? -1 : b === undefined ? 1 : compareValues(type, a, b);
@@ -70,7 +109,7 @@ function sortedRanges(
   return isOrdered ? ranges : undefined;
 }
 
-function holds({ bound }: Partition, keys: readonly Scalar[], parent: number): Scalar {
+function holds(bound: PartitionBound, keys: readonly Scalar[], parent: number): Scalar {
   switch (bound.kind) {
     case "list": {
       const values = bound.values.filter((value) => value !== null).map((value) => constant(value, keys[0].type));
