@@ -30,6 +30,11 @@ it.each([
   await expectSame(database, `${sql};`);
 });
 
+it("moves each row once, though its sort key has as many values as rows", async () => {
+  const plan = await rows(database.damson, "EXPLAIN SELECT id, rank() OVER (ORDER BY id) FROM readings");
+  expect(plan.join("\n").match(/Redistribute Motion/g)).toHaveLength(1);
+});
+
 it("computes percentiles by ranking", () =>
   expectSame(
     database,

@@ -59,9 +59,10 @@ export function estimateScalar(scalar: Scalar, input: Estimate): ColumnEstimate 
 function resultCount(scalar: Scalar, input: Estimate): number {
   const value = uncast(scalar);
   const [first, second] = value.args;
+  if (value.kind === "constant") return 1;
   if (value.kind === "case") {
     const results = value.args.filter((_, index) => index % 2 === 1 || index === value.args.length - 1);
-    return results.every((result) => uncast(result).kind === "constant") ? results.length : Infinity;
+    return results.reduce((sum, result) => sum + resultCount(result, input), 0);
   }
   if (value.kind !== "call") return Infinity;
   if (value.fn.operator === "%" && second?.kind === "constant") return clampRows(Math.abs(Number(second.value)));
