@@ -1,5 +1,6 @@
 // PostgreSQL's own parser, after Greenplum's clauses are taken out of the text.
 import { hasSqlDetails, loadModule, parseSync, type RawStmt, type Node } from "libpg-query";
+import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { GreenplumClauses } from "./greenplum/clauses.ts";
 import { withoutDistinctCases } from "./greenplum/distinct-cases.ts";
@@ -7,11 +8,22 @@ import { CLAUSE_READERS } from "./greenplum/readers.ts";
 import { Tokens } from "./greenplum/tokens.ts";
 import { splitAtSemicolons, type Span } from "./split.ts";
 import { hasLocation, withoutLocation } from "./tablespaces.ts";
+import { isQueryOrWrite } from "./tree.ts";
 
 type Parsed = Omit<Statement, "offset">;
 
+/** A query that comes again is the same object, so what others have learned of its tree still holds. */
+const recentQueries = new LRUCache<string, Statement>({
+  max: 500,
+  maxSize: 2 ** 18,
+  maxEntrySize: 2 ** 14,
+  sizeCalculation: (_, text) => text.length,
+});
+
 /** Splits and parses a client's text. No statement's text ends with its semicolon. */
 export async function parseStatements(text: string): Promise<Statement[]> {
+  const recent = recentQueries.get(text);
+  if (recent) return [recent];
   await loadModule();
   const bytes = Buffer.from(text);
   const parsed = tryParse(text);
@@ -19,7 +31,9 @@ export async function parseStatements(text: string): Promise<Statement[]> {
     parsed instanceof SqlError ? splitOrThrow(text, parsed) : parsed.map((raw) => spanOf(raw, bytes.length));
   if (spans.length === 1 && Array.isArray(parsed) && !hasLocation(parsed[0].stmt!)) {
     const own = bytes.toString("utf8", 0, spans[0].end);
-    return [{ text: own, hostText: own, ast: parsed[0].stmt!, greenplum: {}, offset: 0 }];
+    const statement = { text: own, hostText: own, ast: parsed[0].stmt!, greenplum: {}, offset: 0 };
+    if (isQueryOrWrite(statement)) recentQueries.set(text, statement);
+    return [statement];
   }
   let offset = 0;
   let counted = 0;

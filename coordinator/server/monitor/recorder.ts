@@ -107,13 +107,13 @@ function rounded(milliseconds: number): number {
   return Math.round(milliseconds * 10) / 10;
 }
 
-/** A cached plan is described once. */
-const planTexts = new WeakMap<Plan, string>();
+/** A cached plan is described once. Each execution has a copy of it, with the same operators. */
+const planTexts = new WeakMap<Plan["root"], string>();
 
 function planText(plan: Plan): string {
   const text =
-    planTexts.get(plan) ??
+    planTexts.get(plan.root) ??
     report({ plan, optimizer: "", planningMilliseconds: 0 }, readOptions([])).slice(0, -1).join("\n");
-  planTexts.set(plan, text);
+  planTexts.set(plan.root, text);
   return text;
 }

@@ -101,8 +101,12 @@ async function prepareWithCalls(
   };
 }
 
+const calledNames = new WeakMap<Statement["ast"], readonly string[]>();
+
 function callsStepped(session: ProceduralSession, { ast }: Statement): Promise<boolean> {
-  return runOf(session).routines.needCoordinator({ ...usesOfTree(ast), needsCoordinator: false });
+  const calls = calledNames.get(ast) ?? usesOfTree(ast).calls;
+  calledNames.set(ast, calls);
+  return runOf(session).routines.needCoordinator({ calls, needsCoordinator: false });
 }
 
 /** `make` makes a statement's calls, and gives what is left of it to run. */
