@@ -5,10 +5,13 @@ const MASK = "***";
 
 const SPEAKS_OF_SECRET = new RegExp(
   [
-    String.raw`\b(password|user\s+mapping|(create|alter)\s+subscription)\b`,
+    String.raw`\b(password|user\s+mapping|(create|alter)\s+subscription|identified\s+by)\b`,
+    // Apart from a setting and a date, a role has no string but its password, whatever word was typed before it.
+    String.raw`\b(create|alter)\s+(role|user|group)\s(?![^';]{0,200}\bset\s)[^';]{0,300}('[^']{0,60}'[^';]{1,300})?(?<!until)\s'`,
     // An option, or a part of a URL or of a command.
-    String.raw`(secret|token|passw|pwd|credential|(access|api|account|private)[._-]?key)\w{0,30}"?\s{0,9}['=]`,
-    String.raw`[?&._](pass|sig|signature)=|://[^\s/:@]{0,200}:[^\s/@]{1,200}@|\bauthorization:`,
+    String.raw`(secret|token|passw|pwd|credential|(access|api|account|private)[._-]?key)\w{0,30}"?\s{0,9}(['=]|:(?!:))`,
+    String.raw`[?&._-](pass|sig|signature)=|[?&](key|auth)=|://[^\s/:@]{0,200}:[^\s/@]{1,200}@|\bauthorization:`,
+    String.raw`\s(-u|--user)[\s=]["']{0,2}[^\s:]{1,200}:`,
     String.raw`\b(pgp_\w{1,30}|(en|de)?crypt(_iv)?|hmac)\s*\(`,
   ].join("|"),
   "i",
@@ -26,6 +29,7 @@ const LEXEME = new RegExp(
 );
 
 const BEFORE_CODE = /^(do|as|plpgsql)$/i;
+const BEFORE_PASSWORD = /^(password|identified)$/i;
 const ROLE_STATEMENT = /\b(create|alter)\s+(role|user|group)\b/i;
 
 export function speaksOfSecret(sql: string): boolean {
@@ -50,7 +54,12 @@ function withoutConstants(sql: string): string {
     end = index + lexeme.length;
     if (comment) masked += `/* ${MASK} */`;
     else if (tag && BEFORE_CODE.test(previous)) masked += tag + withoutConstants(body) + tag;
-    else if (setsRole && /^password$/i.test(previous) && !/^null$/i.test(lexeme) && !isWhole(sql, string ?? tag, end)) {
+    else if (
+      setsRole &&
+      BEFORE_PASSWORD.test(previous) &&
+      !/^null$/i.test(lexeme) &&
+      !isWhole(sql, string ?? tag, end)
+    ) {
       // A password that lacks its quotes, or has one too many, could end anywhere.
       return masked + MASK;
     } else masked += (string ?? tag) ? `'${MASK}'` : lexeme;
