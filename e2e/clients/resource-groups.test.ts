@@ -46,6 +46,8 @@ it.each([
   expect(await waiting).toBe("50000");
   await cancel(`${pool}1`);
   expect(await endless).toBe("57014");
+  await first.query("ALTER ROLE CURRENT_USER RESET ALL");
+  await database.damson.query(`ALTER ROLE ${pool}1 RESET ALL; ALTER ROLE ${pool}2 RESET ALL`);
   expect(await outcomeOf(database.damson, `DROP RESOURCE ${kind} ${pool}`)).toBe("2BP01");
   expect(await outcomeOf(first, `ALTER ROLE CURRENT_USER RESOURCE ${kind} none`)).toBe("42501");
 });
@@ -72,7 +74,11 @@ it("shows limits, removes them, and refuses bad ones", async () => {
   );
   await database.damson.query(`ALTER RESOURCE GROUP ${group} SET memory_limit -1`);
   expect(await rows(database.damson, config)).toEqual([["3", "20", "-1"]]);
-  expect(await outcomeOf(database.damson, `ALTER RESOURCE GROUP ${group} SET cpu_max_percent 101`)).toBe("22023");
+  for (const percent of [0, 101]) {
+    expect(await outcomeOf(database.damson, `ALTER RESOURCE GROUP ${group} SET cpu_max_percent ${percent}`)).toBe(
+      "22023",
+    );
+  }
   expect(await outcomeOf(database.damson, `ALTER RESOURCE GROUP ${group} SET concurency 1`)).toBe("42601");
   await database.damson.query(`DROP RESOURCE GROUP ${group}`);
   expect(await rows(database.damson, config)).toEqual([]);

@@ -23,6 +23,15 @@ export async function findGroup({ host }: WithHost, { kind, name }: ResourcePool
   };
 }
 
+/** Those that the role was put in, and not the defaults. */
+export async function assignedPools({ host }: WithHost, role: string): Promise<ResourcePool[]> {
+  const rows = await host.trusted(
+    "SELECT kind, name FROM pg_damson.group_members WHERE role = $1::name AND is_assigned",
+    [role],
+  );
+  return rows.map(([kind, name]) => ({ kind: kind as ResourcePool["kind"], name: name! }));
+}
+
 /** The role's group, and then its queue. */
 export async function groupsOf({ host }: WithHost, role: string): Promise<ResourceGroup[]> {
   const rows = await host.trusted(

@@ -1,12 +1,12 @@
 // Statements of Greenplum's dumps that are not about tables.
-import type { Node } from "libpg-query";
+import type { Node, RoleSpec } from "libpg-query";
 import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { adaptFunction } from "./function-options.ts";
 import { changedSetting, hasNoEffect } from "../../context/settings/without-effect.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
-import { assignPools, changePool } from "../settings/resource-pools.ts";
+import { assignPools, changePool, resetAllButPools } from "../settings/resource-pools.ts";
 
 /** Extensions whose objects are built in here, or that only reach into Greenplum's own storage. */
 const GREENPLUM_EXTENSIONS = new Set([
@@ -44,6 +44,7 @@ export function ignoredClauses(statement: Statement): readonly string[] {
 
 export function isForGreenplumAlone(statement: Statement): boolean {
   const { poolChange, rolePools } = statement.greenplum;
+  if (resetRole(statement.ast)) return true;
   return ignoredClauses(statement).length > 0 || (poolChange ?? rolePools ?? adaptFunction(statement)) !== undefined;
 }
 
@@ -51,14 +52,24 @@ export async function runGreenplumStatement(session: Session, statement: Stateme
   const { ast, greenplum } = statement;
   for (const message of ignoredClauses(statement)) session.notice({ severity: "NOTICE", code: "00000", message });
   if (greenplum.poolChange) return changePool(session, greenplum.poolChange);
+  const reset = resetRole(ast);
+  if (reset) return resetAllButPools(session, await nameOf(session, reset), statement.hostText);
   const tag = skipped(ast)?.tag ?? (await session.host.query(adaptFunction(statement)?.text ?? statement.hostText)).tag;
   if (greenplum.rolePools?.length) await assignPools(session, await roleOf(session, ast), greenplum.rolePools);
   return tag;
 }
 
-async function roleOf({ host }: WithHost, ast: Node): Promise<string> {
-  if ("CreateRoleStmt" in ast) return ast.CreateRoleStmt.role!;
-  const { rolename, roletype } = nodesOf([ast], "AlterRoleStmt")[0].role!;
+/** The role of `ALTER ROLE … RESET ALL`. */
+function resetRole(ast: Node): RoleSpec | undefined {
+  const [{ role, database, setstmt } = {}] = nodesOf([ast], "AlterRoleSetStmt");
+  return setstmt?.kind === "VAR_RESET_ALL" && !database ? role : undefined;
+}
+
+async function roleOf(session: WithHost, ast: Node): Promise<string> {
+  return "CreateRoleStmt" in ast ? ast.CreateRoleStmt.role! : nameOf(session, nodesOf([ast], "AlterRoleStmt")[0].role!);
+}
+
+async function nameOf({ host }: WithHost, { rolename, roletype }: RoleSpec): Promise<string> {
   const own = roletype === "ROLESPEC_SESSION_USER" ? "SELECT session_user" : "SELECT current_user";
   return rolename ?? (await host.query(own)).rows[0][0]!;
 }

@@ -4,7 +4,7 @@ import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import type { Session } from "../../context/session.ts";
 import type { GreenplumClauses, GroupLimits, ResourcePool } from "../../base/syntax/greenplum/clauses.ts";
-import { findGroup } from "../../data/catalog/resource-groups.ts";
+import { assignedPools, findGroup } from "../../data/catalog/resource-groups.ts";
 
 export async function changePool(
   session: Session,
@@ -34,6 +34,14 @@ export async function assignPools(session: Session, role: string, pools: readonl
     // Makes a concurrent DROP conflict, and names a group that format 1 stored with no member.
     await storeSetting(session, SYSTEM_ROLE, setting, spell(pool, limits));
   }
+}
+
+/** A role's group and queue are stored among its settings, but a superuser's `RESET ALL` must not free it of them. */
+export async function resetAllButPools(session: Session, role: string, sql: string): Promise<string> {
+  const before = await assignedPools(session, role);
+  const { tag } = await session.host.query(sql);
+  if ((await assignedPools(session, role)).length < before.length) await assignPools(session, role, before);
+  return tag;
 }
 
 function spell({ name }: ResourcePool, limits: GroupLimits): string {

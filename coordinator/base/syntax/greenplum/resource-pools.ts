@@ -60,8 +60,11 @@ function limitOf({ kind }: ResourcePool, name: string, text: string): GroupLimit
     return Number(text) === -1 ? undefined : Number(text);
   };
   if (name === "concurrency" || name === "active_statements") return { concurrency: whole(2 ** 31) };
-  if (name === "cpu_rate_limit" || name === "cpu_max_percent")
-    return { cpuPercent: (whole(100) ?? 0) % 100 || undefined };
+  if (name === "cpu_rate_limit" || name === "cpu_max_percent") {
+    const percent = whole(100);
+    if (percent === 0) throw invalid();
+    return { cpuPercent: percent === 100 ? undefined : percent };
+  }
   if (name === "memory_limit" && kind === "queue" && text !== "-1") {
     if (!/^\d+ *[kmg]b$/i.test(text)) throw invalid();
     return { memoryBytes: bytes(text)! || undefined };
