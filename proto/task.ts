@@ -21,6 +21,8 @@ export type Task = Readonly<{
   timeZone: string;
   profile: boolean;
   share?: Share;
+  /** Its query is expected to be short, and so may pass those that wait for the share's threads. */
+  isShort?: boolean;
   /** The spools whose names start with this will not be read again. */
   discard?: string;
 }>;

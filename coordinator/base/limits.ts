@@ -9,3 +9,6 @@ export const LIMITS = {
   /** A Bind with all of its parameters, or one piece of COPY data. */
   messageBytes: 256 * 2 ** 20,
 } as const;
+
+/** The estimated cost, which is in milliseconds, below which a query is short. */
+export const SHORT_COST = 50;

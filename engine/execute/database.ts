@@ -3,8 +3,8 @@ import type * as duckdb from "@duckdb/node-api";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { onAbort } from "../../runtime/abort.ts";
 import type { Connection } from "../base/context.ts";
+import { CappedThreads } from "./capped-threads.ts";
 import { translateError } from "./errors.ts";
-import { runOnWorkers } from "./run-on-workers.ts";
 
 // An import would first scan the package's many files for their exports, which takes twice as long as loading them.
 const { DuckDBInstance, JsonDuckDBValueConverter } = createRequire(import.meta.url)(
@@ -14,6 +14,14 @@ const { DuckDBInstance, JsonDuckDBValueConverter } = createRequire(import.meta.u
 /** DuckDB loses an interrupt that comes before its statement has started, so it is repeated. */
 const INTERRUPT_INTERVAL_MS = 5;
 const IDLE_CONNECTIONS = 8;
+
+const CAPPED_SETTINGS = {
+  external_threads: "0",
+  // Statements take turns on the threads, so that an endless one shuts no other out.
+  scheduler_process_partial: "true",
+  // A read that is a task of its own would get a turn only when the threads have nothing else to do.
+  debug_physical_table_scan_execution_strategy: "SYNCHRONOUS",
+};
 
 export type DatabaseOptions = Readonly<{
   /** The node, as errors name it. */
@@ -32,11 +40,13 @@ export type DatabaseOptions = Readonly<{
 export class Database {
   readonly #instance: duckdb.DuckDBInstance;
   readonly #options: DatabaseOptions;
+  readonly #capped?: CappedThreads;
   readonly #idle: DatabaseConnection[] = [];
 
   private constructor(instance: duckdb.DuckDBInstance, options: DatabaseOptions) {
     this.#instance = instance;
     this.#options = options;
+    if (options.capsThreads) this.#capped = new CappedThreads(options.threads);
   }
 
   get threads(): number {
@@ -65,8 +75,7 @@ export class Database {
       autoload_known_extensions: "false",
       // Several processes share the machine, and would all pin to the same cores.
       pin_threads: "off",
-      // Statements take turns on the threads, so that an endless one shuts no other out.
-      ...(options.capsThreads && { external_threads: "0", scheduler_process_partial: "true" }),
+      ...(options.capsThreads && CAPPED_SETTINGS),
     });
     const database = new Database(instance, options);
     await database.run(`
@@ -81,7 +90,7 @@ export class Database {
   }
 
   async connect(): Promise<DatabaseConnection> {
-    return new DatabaseConnection(await this.#instance.connect(), this.#options);
+    return new DatabaseConnection(await this.#instance.connect(), this.#options.where, this.#capped);
   }
 
   /** A connection that tracks its progress. Setting one up costs as much as a small task, so they are kept. */
@@ -100,9 +109,9 @@ export class Database {
     else connection.close();
   }
 
-  /** Runs housekeeping that no query's cancellation may interrupt. */
+  /** Runs housekeeping, which no query's cancellation may interrupt and which waits for no turn on the threads. */
   async run(sql: string): Promise<unknown[][]> {
-    const connection = await this.connect();
+    const connection = new DatabaseConnection(await this.#instance.connect(), this.#options.where);
     try {
       return await connection.run(sql);
     } finally {
@@ -119,13 +128,17 @@ export class Database {
 export class DatabaseConnection implements Connection {
   /** Interrupts the running statement, and refuses later ones. */
   signal?: AbortSignal;
+  /** Its statements are expected to end at once. */
+  isShort = false;
   #timeZone = "UTC";
   readonly #connection: duckdb.DuckDBConnection;
-  readonly #options: DatabaseOptions;
+  readonly #where: string;
+  readonly #capped?: CappedThreads;
 
-  constructor(connection: duckdb.DuckDBConnection, options: DatabaseOptions) {
+  constructor(connection: duckdb.DuckDBConnection, where: string, capped?: CappedThreads) {
     this.#connection = connection;
-    this.#options = options;
+    this.#where = where;
+    this.#capped = capped;
   }
 
   async run(sql: string): Promise<unknown[][]> {
@@ -144,12 +157,10 @@ export class DatabaseConnection implements Connection {
         interrupter = setInterval(() => this.#connection.interrupt(), INTERRUPT_INTERVAL_MS);
       });
     try {
-      const result = await (this.#options.capsThreads
-        ? runOnWorkers(this.#connection, sql)
-        : this.#connection.run(sql));
+      const result = await (this.#capped?.run(this.#connection, sql, this.isShort) ?? this.#connection.run(sql));
       return rowsOf(result);
     } catch (error) {
-      throw signal?.aborted ? signal.reason : translateError(error, this.#options.where);
+      throw signal?.aborted ? signal.reason : translateError(error, this.#where);
     } finally {
       stopListening?.();
       clearInterval(interrupter);

@@ -3,9 +3,15 @@ import type { Logger } from "pino";
 import type { Share } from "../../proto/task.ts";
 import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
+import { SpillWatch } from "./spill-watch.ts";
 import type { Store } from "./store.ts";
 
-export type Instance = Readonly<{ database: Database; stripes: AttachedStripes; spillDirectory: string }>;
+export type Instance = Readonly<{
+  database: Database;
+  stripes: AttachedStripes;
+  spill: SpillWatch;
+  spillDirectory: string;
+}>;
 
 export type Loan = Instance & Readonly<{ release(): void }>;
 
@@ -36,7 +42,7 @@ export class Instances {
 
   constructor(database: Database, options: DatabaseOptions, store: Store, attachments: number, log: Logger) {
     const stripes = new AttachedStripes(database, store, attachments);
-    this.common = { database, stripes, spillDirectory: options.spillDirectory };
+    this.common = { database, stripes, spill: new SpillWatch(database), spillDirectory: options.spillDirectory };
     this.#options = options;
     this.#store = store;
     this.#log = log;
@@ -80,7 +86,8 @@ export class Instances {
         capsThreads: true,
       });
       await this.#divideMemory(key);
-      return { database, stripes: new AttachedStripes(database, this.#store, GROUP_ATTACHMENTS), spillDirectory };
+      const stripes = new AttachedStripes(database, this.#store, GROUP_ATTACHMENTS);
+      return { database, stripes, spill: new SpillWatch(database), spillDirectory };
     };
     const group = { share, users: 0, opened: Promise.resolve().then(open) };
     group.opened.catch(() => this.#groups.delete(key));

@@ -21,7 +21,6 @@ import { countedLimits, parseProfile, type OperatorProfile } from "./profile.ts"
 import { mendingStripes } from "./repair.ts";
 import { runSink } from "./sinks.ts";
 import { bindSource } from "./sources.ts";
-import { watchSpill } from "./spill-watch.ts";
 
 /** One task, from binding its sources to the end of its sink. */
 export class TaskRun implements TaskContext {
@@ -102,6 +101,7 @@ export class TaskRun implements TaskContext {
       release = loan.release;
       this.#connection = await this.instance.database.borrow();
       this.#connection.signal = this.signal;
+      this.#connection.isShort = this.task.isShort ?? false;
       await this.#connection.useTimeZone(this.task.timeZone);
       const select = await this.#bind();
       const result = await mendingStripes(this, () => runSink(this.task.sink, select, this));
@@ -140,7 +140,7 @@ export class TaskRun implements TaskContext {
     if (path) await this.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteEngineLiteral(path)}`);
     this.#mainState = "running";
     const running = this.#connection!.runLazily(sql);
-    const rows = await watchSpill(this.instance.database, running, (bytes) => (this.#spillBytes = bytes));
+    const rows = await this.instance.spill.during(running, (bytes) => (this.#spillBytes = bytes));
     this.#mainState = "done";
     if (path) {
       this.profile = parseProfile(readFileSync(path, "utf8"));
@@ -225,6 +225,7 @@ export class TaskRun implements TaskContext {
   async #connectTo(database: Database): Promise<Connection> {
     const connection = await database.connect();
     connection.signal = this.signal;
+    connection.isShort = this.task.isShort ?? false;
     this.defer(() => connection.close());
     await connection.useTimeZone(this.task.timeZone);
     return connection;

@@ -2,6 +2,7 @@
 import type { DuckSql } from "../../../proto/sql.ts";
 import type { NodeId, Task, TaskResult } from "../../../proto/task.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
+import { SHORT_COST } from "../../base/limits.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot } from "../../context/storage.ts";
@@ -126,7 +127,7 @@ export class Dispatcher {
   }
 
   task(node: NodeId, task: Work & Partial<Omit<Task, "sql">>): Promise<TaskResult> {
-    const { query, session } = this.context;
+    const { query, session, plan } = this.context;
     this.#note(task.sql);
     session.current.log.trace({ node, sql: task.sql.text }, "dispatching a slice");
     return query.on(node).run({
@@ -135,6 +136,7 @@ export class Dispatcher {
       profile: false,
       timeZone: "UTC",
       share: session.current.share,
+      isShort: plan.root.estimate.cost < SHORT_COST,
       ...task,
       sql: task.sql.text,
     });

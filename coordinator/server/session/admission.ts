@@ -1,6 +1,7 @@
 import { Counter, Gauge, Histogram } from "prom-client";
 import type { Share } from "../../../proto/task.ts";
 import { onAbort } from "../../../runtime/abort.ts";
+import { SHORT_COST } from "../../base/limits.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { Services } from "../../context/session.ts";
 import { groupsOf, type ResourceGroup } from "../../data/catalog/resource-groups.ts";
@@ -22,8 +23,6 @@ type Ticket = Claim & {
 
 type Totals = { queued: number; executed: number; queuedMilliseconds: number };
 
-/** The estimated cost, which is in milliseconds, below which a query is short. */
-const SHORT_COST = 50;
 /** One that runs this long was wrongly expected to be short. */
 const LONGEST_SHORT_MS = 2_000;
 const CHECK_MS = 250;

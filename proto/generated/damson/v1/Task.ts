@@ -15,8 +15,10 @@ export interface Task {
   'profile'?: (boolean);
   'discard'?: (string);
   'share'?: (_damson_v1_Share | null);
+  'isShort'?: (boolean);
   '_discard'?: "discard";
   '_share'?: "share";
+  '_isShort'?: "isShort";
 }
 
 export interface Task__Output {
@@ -29,4 +31,5 @@ export interface Task__Output {
   'profile': (boolean);
   'discard'?: (string);
   'share'?: (_damson_v1_Share__Output | null);
+  'isShort'?: (boolean);
 }
