@@ -13,8 +13,7 @@ const FLOORS = {
 };
 
 const OPTIMIZER = "coordinator/planning/optimizer/";
-const IMPURE =
-  /^(coordinator\/(?!base\/|planning\/optimizer\/)|engine\/|postgres\/|runtime\/|@grpc\/|@duckdb\/|node:(fs|net|http|child_process|timers|worker_threads))/;
+const PURE = /^(coordinator\/(base|planning\/optimizer)\/|proto\/|zod$)/;
 
 export const SOURCES = FLOORS[""].flatMap((floor) => floor.split(" ")).map((folder) => `${folder}/**/*.{ts,cts}`);
 export const TESTS = ["**/*.test.ts", "**/testing/**"];
@@ -73,6 +72,12 @@ export function judgeAmong(imports) {
   };
 }
 
+function forbidden(file, target) {
+  if (file.startsWith(OPTIMIZER) && !PURE.test(target))
+    return "The optimizer is pure: a query and metadata in, a plan out.";
+  return /\/testing\/|\.test\.ts$/.test(target) ? "Only tests may import what belongs to tests." : undefined;
+}
+
 let judge;
 
 export const layers = {
@@ -83,10 +88,7 @@ export const layers = {
     const check = ({ source }) => {
       if (typeof source?.value !== "string") return;
       const target = targetOf(file, source.value);
-      const message =
-        file.startsWith(OPTIMIZER) && IMPURE.test(target)
-          ? "The optimizer is pure: a query and metadata in, a plan out."
-          : source.value.startsWith(".") && judge(file, target);
+      const message = forbidden(file, target) ?? (source.value.startsWith(".") && judge(file, target));
       if (message) context.report({ node: source, message });
     };
     return { "ImportDeclaration, ImportExpression, TSImportType, ExportNamedDeclaration, ExportAllDeclaration": check };

@@ -20,6 +20,8 @@ test.each([
   ["coordinator/planning/optimizer/memo/new.ts", 'import "../optimize.ts";', /closes a circle/],
   ["coordinator/planning/optimizer/new.ts", 'import "node:fs";', /is pure/],
   ["coordinator/planning/optimizer/new.ts", 'import "../../context/session.ts";', /is pure/],
+  ["coordinator/planning/optimizer/new.ts", 'import "pg";', /is pure/],
+  ["coordinator/execution/new.ts", 'import "../data/cluster/testing/test-cluster.ts";', /Only tests/],
 ])("%s may not %s", async (file, code, complaint) => {
   expect(await complaints(file, code)).toEqual([expect.stringMatching(complaint)]);
 });
