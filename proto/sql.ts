@@ -126,8 +126,3 @@ export function lambda(arity: number, body: (...parameters: DuckSql[]) => DuckSq
   const named = pieces.map((piece) => (own.includes(piece) ? `_${facts.lambdas}_${own.indexOf(piece)}` : piece));
   return sealed(concatenate(named).pieces, { ...facts, lambdas: facts.lambdas + 1 });
 }
-
-/** The one way in for raw text: a process of this cluster made it as a fragment, and it came over a trusted link. */
-export function composedByPeer(text: string): DuckSql {
-  return sealed([text]);
-}
