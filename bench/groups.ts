@@ -35,10 +35,12 @@ export async function benchmarkGroups(flags: Flags): Promise<void> {
       return sum(await sideBySide(reports, flags.runs));
     };
     const [ungrouped, alone] = [await time(admin), await time(analyst)];
+    const failures: unknown[] = [];
     for (let count = 0; count < flags.endless; count++)
-      (await logIn("heavy")).query(ENDLESS_QUERY).catch(() => undefined);
+      (await logIn("heavy")).query(ENDLESS_QUERY).catch((error) => failures.push(error));
     await sleep(3_000);
     const beside = await time(analyst);
+    if (failures.length > 0) throw new Error("an endless query ended early", { cause: failures[0] });
     await admin.query("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE usename = 'heavy'");
 
     printMachine();
