@@ -97,6 +97,8 @@ export interface Session {
   notice(notice: Notice): void;
   /** Runs as part of the current transaction if it is to commit, which it then does only if this succeeds. */
   beforeCommit(step: () => Promise<void>): void;
+  /** Called if the transaction rolls back to a savepoint that it has now. */
+  onUndo(step: () => void): void;
   /** Called once, after the current transaction has ended. */
   onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;
 }

@@ -58,7 +58,7 @@ export type WrittenFiles = Readonly<{
 
 /**
  * An inserted row has canonical text for each of its table's columns, and the `id` of any row that it replaces. A
- * deleted one has its id and its `keyColumns`.
+ * deleted one has its id and its `oldColumns`.
  */
 export type ChangedRow = Readonly<{ leaf: number; segment: NodeId; id?: string; values: Row }>;
 

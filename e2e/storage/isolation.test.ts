@@ -14,10 +14,12 @@ const TABLES = `
   CREATE TABLE p1 PARTITION OF p DEFAULT;
   CREATE TABLE parent (id int PRIMARY KEY, n int);
   CREATE TABLE child (id int REFERENCES parent ON DELETE CASCADE);
+  CREATE TABLE holder (id int REFERENCES parent, strictly int REFERENCES parent ON DELETE RESTRICT);
   CREATE VIEW v AS SELECT n, id FROM t WHERE n >= 0`;
 const SETUP = `
-  TRUNCATE t, u, p, parent, child;
-  INSERT INTO parent VALUES (1, 0), (2, 0);
+  TRUNCATE t, u, p, parent, child, holder;
+  INSERT INTO parent VALUES (1, 0), (2, 0), (3, 0), (4, 0);
+  INSERT INTO holder VALUES (3, 4);
   INSERT INTO t VALUES (1, 0), (2, 0), (3, 0);
   INSERT INTO u VALUES ('a', 0), ('b', 0);
   INSERT INTO p VALUES (1, 0), (2, 0)`;
@@ -45,6 +47,13 @@ const SCHEDULES: [name: string, levels: string[], steps: string][] = [
     "a parent's removal, and then a child",
     BOTH,
     "1 DELETE FROM parent WHERE ID = 1 | 2 INSERT INTO child VALUES (2) | 2 INSERT INTO child VALUES (1)",
+  ],
+  ["a child's removal, and then its parent's", BOTH, "1 DELETE FROM holder | 2 DELETE FROM parent WHERE ID = 3"],
+  ["the same under RESTRICT", RC, "1 DELETE FROM holder | 2 DELETE FROM parent WHERE ID = 4"],
+  [
+    "a child's removal that is rolled back",
+    RC,
+    "1 DELETE FROM holder | 2 DELETE FROM parent WHERE ID = 3 | 1 ROLLBACK",
   ],
   [
     "different rows",

@@ -129,7 +129,7 @@ export type CommonOperator = Readonly<
   /**
    * Writes return no rows, and those that are `counted` add up to the command tag's count. `values` follows
    * `table.columns`. `partition` (bigint) holds the oid of each row's leaf partition, `replaces` the id of the row that
-   * an update deletes for it, and `keys` follows `keyColumns(table)`.
+   * an update deletes for it, and `keys` follows `oldColumns(table)`.
    */
   | {
       kind: "insert";

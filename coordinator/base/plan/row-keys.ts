@@ -56,6 +56,11 @@ export function keyColumns(table: Table): TableColumn[] {
   ];
 }
 
+/** The values that a deleted row comes with: its keys, and what it refers to. */
+export function oldColumns(table: Table): TableColumn[] {
+  return [...new Set([...keyColumns(table), ...columnsOf(table, table.referringColumns ?? [])])];
+}
+
 /** For each unique key, its hash, or undefined if a NULL keeps it from conflicting. A partition and its parent agree. */
 export function lockKeys(table: Table, valueOf: ValueOf): (string | undefined)[] {
   return table.uniqueKeys.map((attnums) => {

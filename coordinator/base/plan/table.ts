@@ -70,6 +70,8 @@ export type Table = Readonly<{
   isUnpopulated?: true;
   /** Whether it, or one of its partitions or parents, is either end of an enforced one. */
   hasForeignKeys?: true;
+  /** The attnums in its own enforced foreign keys. */
+  referringColumns?: readonly number[];
   /** The past moment that a scan reads it at. */
   asOf?: string;
   partitioning?: Partitioning;

@@ -1,3 +1,4 @@
+import type { TransactionStmtKind } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { bind, execute, FLUSH, parse, readTag, simpleQuery, SYNC } from "../../../postgres/wire/requests.ts";
@@ -31,6 +32,8 @@ export class Transaction {
   #isKeptAwake = false;
   #listeners: ((outcome: Outcome) => void)[] = [];
   #lastSteps: ((commits: boolean) => Promise<void>)[] = [];
+  #savepoints: Readonly<{ name: string; undoSteps: number }>[] = [];
+  #undoSteps: (() => void | Promise<void>)[] = [];
 
   constructor(backend: Backend, onListenerError: (error: unknown) => void, confirmCommits: () => Promise<void>) {
     this.#confirmCommits = confirmCommits;
@@ -53,6 +56,20 @@ export class Transaction {
   /** For work that still needs the transaction, such as stopping a suspended query. */
   beforeEnd(step: (commits: boolean) => Promise<void>): void {
     this.#lastSteps.push(step);
+  }
+
+  /** Runs if the transaction rolls back to a savepoint that it has now. */
+  onUndo(step: () => void | Promise<void>): void {
+    if (this.#savepoints.length > 0) this.#undoSteps.push(step);
+  }
+
+  async followSavepoint(kind: TransactionStmtKind, name: string): Promise<void> {
+    if (kind === "TRANS_STMT_SAVEPOINT") return void this.#savepoints.push({ name, undoSteps: this.#undoSteps.length });
+    const index = this.#savepoints.findLastIndex((savepoint) => savepoint.name === name);
+    if (index < 0) return;
+    const undone = kind === "TRANS_STMT_ROLLBACK_TO" ? this.#undoSteps.splice(this.#savepoints[index].undoSteps) : [];
+    this.#savepoints.length = kind === "TRANS_STMT_RELEASE" ? index : index + 1;
+    for (const step of undone.reverse()) await step();
   }
 
   /** Any SQL that may come from a user passes through here. */
@@ -129,6 +146,7 @@ export class Transaction {
 
   ended(outcome: Outcome): void {
     this.number++;
+    [this.#savepoints, this.#undoSteps] = [[], []];
     this.#isOpen = this.#backend.status !== "I";
     this.isExplicit &&= this.#isOpen;
     for (const listener of this.#listeners.splice(0)) {

@@ -20,6 +20,7 @@ type StoredTable = Readonly<{
   name: string;
   populated: boolean;
   hasForeignKeys: boolean;
+  referringColumns: readonly number[];
   placement: StoredPlacement;
   sortOrder: readonly number[];
   columns: readonly StoredColumn[];
@@ -102,6 +103,7 @@ function buildTable(oid: number, stored: StoredTable, types: readonly PgType[], 
     hasComputedKeys: stored.hasComputedKeys || undefined,
     sortOrder,
     hasForeignKeys: stored.hasForeignKeys || undefined,
+    referringColumns: stored.referringColumns.length > 0 ? stored.referringColumns : undefined,
     isUnpopulated: !stored.populated || undefined,
     partitioning: partitionKey ? buildPartitioning(oid, partitionKey, partitions, rows) : undefined,
   };

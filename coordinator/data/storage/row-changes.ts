@@ -1,5 +1,5 @@
 // From the rows that a statement deletes and inserts, to entries for the buffer and the locks that they need.
-import { keyColumns, lockKeys, lookupKey, type ValueOf } from "../../base/plan/row-keys.ts";
+import { keyColumns, lockKeys, lookupKey, oldColumns, type ValueOf } from "../../base/plan/row-keys.ts";
 import type { Table, TableColumn } from "../../base/plan/table.ts";
 import type { ChangedRow } from "../../context/storage.ts";
 import type { Entry } from "../manifest/buffer.ts";
@@ -24,7 +24,7 @@ export function rowChanges(
   inserted: readonly ChangedRow[],
   newId: () => string,
 ): RowChanges {
-  const [oldValues, newValues] = [readerOf(keyColumns(table)), readerOf(table.columns)];
+  const [oldValues, newValues] = [readerOf(oldColumns(table)), readerOf(table.columns)];
   const [entries, rowClaims, keyClaims, newlyKeyed]: [Entry[], Claim[], Claim[], ChangedRow[]] = [[], [], [], []];
   const placeOf = (row: ChangedRow, valueOf: ValueOf): Pick<Entry, "leaf" | "segment" | "key"> => ({
     leaf: row.leaf,

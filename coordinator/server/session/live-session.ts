@@ -156,6 +156,10 @@ export class LiveSession implements Session {
     });
   }
 
+  onUndo(step: () => void): void {
+    this.transaction.onUndo(step);
+  }
+
   onTransactionEnd(listener: (outcome: Outcome) => void): void {
     this.transaction.onEnd(listener);
   }

@@ -54,6 +54,6 @@ export async function controlTransaction(
     if (hasRolledBackAndChained) transaction.ended("aborted");
   } else {
     await run();
-    await session.cursors.followSavepoint(kind, savepoint);
+    await transaction.followSavepoint(kind, savepoint);
   }
 }

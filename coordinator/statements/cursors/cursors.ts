@@ -1,16 +1,12 @@
-import type { TransactionStmtKind } from "libpg-query";
 import type { Transaction } from "../../context/host/transaction.ts";
 import type { Cursor } from "./cursor.ts";
 
-type Entry = Readonly<{ cursor: Cursor; number: number }>;
+type Entry = Readonly<{ cursor: Cursor }>;
 
 /** A session's cursors over distributed queries, for as long as PostgreSQL would keep them. The host has the others. */
 export class Cursors {
   readonly #transaction: Transaction;
   readonly #entries = new Map<string, Entry>();
-  #savepoints: Readonly<{ name: string; declared: number }>[] = [];
-  #savepointsOf = -1;
-  #declared = 0;
 
   constructor(transaction: Transaction) {
     this.#transaction = transaction;
@@ -21,9 +17,10 @@ export class Cursors {
   }
 
   add(name: string, cursor: Cursor): void {
-    const entry: Entry = { cursor, number: ++this.#declared };
+    const entry: Entry = { cursor };
     this.#entries.set(name, entry);
     const isOpen = (): boolean => this.#entries.get(name) === entry;
+    this.#transaction.onUndo(() => (isOpen() ? this.close(name) : undefined));
     this.#transaction.beforeEnd(async (commits) => {
       if (isOpen()) await (commits && cursor.definition.isHeld ? cursor.takeAllRows() : this.close(name));
     });
@@ -39,18 +36,7 @@ export class Cursors {
     await cursor?.close();
   }
 
-  async closeAll(declaredAfter = 0): Promise<void> {
-    for (const [name, { number }] of this.#entries) if (number > declaredAfter) await this.close(name);
-  }
-
-  /** Rolling back to a savepoint closes the cursors that were declared since. */
-  async followSavepoint(kind: TransactionStmtKind, name: string): Promise<void> {
-    if (this.#savepointsOf !== this.#transaction.number) this.#savepoints = [];
-    this.#savepointsOf = this.#transaction.number;
-    if (kind === "TRANS_STMT_SAVEPOINT") return void this.#savepoints.push({ name, declared: this.#declared });
-    const index = this.#savepoints.findLastIndex((savepoint) => savepoint.name === name);
-    if (index < 0) return;
-    if (kind === "TRANS_STMT_ROLLBACK_TO") await this.closeAll(this.#savepoints[index].declared);
-    this.#savepoints.length = kind === "TRANS_STMT_RELEASE" ? index : index + 1;
+  async closeAll(): Promise<void> {
+    for (const name of this.#entries.keys()) await this.close(name);
   }
 }

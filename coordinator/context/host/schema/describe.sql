@@ -48,6 +48,8 @@ BEGIN
     'hasForeignKeys', EXISTS (
       SELECT FROM pg_class WHERE oid = ANY (members) AND relhastriggers
         AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND tgconstrrelid <> 0)),
+    'referringColumns', ARRAY(
+      SELECT DISTINCT unnest(conkey) FROM pg_constraint WHERE conrelid = root AND contype = 'f' AND conenforced ORDER BY 1),
     'columns', ARRAY(
       SELECT json_build_object(
         'attnum', attnum, 'name', attname, 'oid', atttypid::bigint, 'typmod', atttypmod, 'collation', attcollation::bigint,

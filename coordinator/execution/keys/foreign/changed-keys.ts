@@ -1,5 +1,5 @@
 // What a statement's writes mean for one foreign key.
-import { keyColumns } from "../../../base/plan/row-keys.ts";
+import { oldColumns } from "../../../base/plan/row-keys.ts";
 import type { Table, TableColumn } from "../../../base/plan/table.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import type { ChangedRow, Written } from "../../../context/storage.ts";
@@ -32,11 +32,20 @@ export function newKeys(key: ForeignKey, written: readonly Written[]): NewKeys {
     !assigned || assigns(table, assigned, key.childColumns) || !members.has(table.oid);
   const parts = written.filter(isNew);
   const isOwn = ({ leaf }: Readonly<{ leaf: number }>): boolean => members.has(leaf);
-  const keys = parts.flatMap((part) =>
-    part.kind === "inserted"
-      ? part.rows.filter(isOwn).map((row) => readerOf(part.table.columns, key.childColumns)!(row))
-      : [],
-  );
+  const earlier = new Map<string, string>();
+  for (const part of written) {
+    if (part.kind !== "deleted" || !members.has(part.table.oid)) continue;
+    const oldKey = readerOf(oldColumns(part.table), key.childColumns)!;
+    for (const row of part.rows) earlier.set(`${row.leaf} ${row.id}`, JSON.stringify(oldKey(row)));
+  }
+  const keys = parts.flatMap((part) => {
+    if (part.kind !== "inserted") return [];
+    const newKey = (row: ChangedRow): Row => readerOf(part.table.columns, key.childColumns)!(row);
+    // As in PostgreSQL, a row that keeps its key is not checked again.
+    const hasChanged = (row: ChangedRow): boolean =>
+      earlier.get(`${row.leaf} ${row.id}`) !== JSON.stringify(newKey(row));
+    return part.rows.filter((row) => isOwn(row) && hasChanged(row)).map(newKey);
+  });
   const isChecked = (values: Row): boolean =>
     key.matchesFull ? values.some((value) => value !== null) : !values.includes(null);
   const files = parts.flatMap((part) =>
@@ -69,7 +78,7 @@ export function goneKeys(key: ForeignKey, written: readonly Written[]): GoneKeys
   }
   const keys: GoneKey[] = [];
   for (const part of removals) {
-    const oldKey = readerOf(keyColumns(part.table), key.parentColumns);
+    const oldKey = readerOf(oldColumns(part.table), key.parentColumns);
     if ("files" in part || !oldKey) return events;
     for (const row of part.rows.filter(isOwn)) keys.push({ old: oldKey(row), fresh: fresh.get(row.id) });
   }

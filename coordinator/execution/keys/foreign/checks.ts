@@ -85,34 +85,16 @@ export class KeyQueries {
 
   /** Locks the parents of these keys of the child against going, and gives a key that has none. */
   async lockParents(keys: readonly Row[]): Promise<Row | undefined> {
-    const [{ storage }, { locks }, table] = [this.#session.services, manifestOf(this.#session), this.tables.parent];
     for (;;) {
-      const [leaf, id] = [this.#ids.column("leaf", TYPES.int8), this.#ids.column("id", TYPES.int8)];
-      const parents = this.#scan(
-        "parent",
-        { keys, of: "child" },
-        new Map([
-          [SYSTEM_ATTNUM.tableOid, leaf],
-          [SYSTEM_ATTNUM.id, id],
-        ]),
-      );
-      const given = this.#values(keys, "child");
-      const { taken, release } = await storage.snapshot(this.#session, [{ table, partitions: [] }]);
-      release();
-      const found = await this.#read(this.#join("left", given, parents, "child"), [leaf, id, ...given.keys]);
-      const claims = found.flatMap(([of, row]) =>
-        row === null ? [] : [{ leaf: Number(of), id: row, strength: STRENGTH.keyShare }],
-      );
-      if (claims.length > 0 && !isTemporary(table)) {
-        await locks.take(claims);
-        storage.noteLocks(
-          this.#session,
-          claims.map((claim) => claim.leaf),
-        );
-        if (await locks.changesTo(claims, taken!)) continue;
-      }
-      return found.find(([, row]) => row === null)?.slice(2);
+      const found = await this.#readLocked("parent", keys, "child");
+      if (found) return found.find(([, row]) => row === null)?.slice(2);
     }
+  }
+
+  /** Whether a child with this key stays, once whoever may be deleting it has finished. */
+  async keepsChild(key: Row, of: Side): Promise<boolean> {
+    const found = await this.#readLocked("child", [key], of, 1);
+    return found !== undefined && found[0][1] !== null;
   }
 
   /** For too many keys to lock each: keeps out the parent's writers, but not other children's. */
@@ -195,8 +177,9 @@ export class KeyQueries {
         keys.length > 1 ? await this.#read({ kind: "filter", conditions, inputs: [relation] }, keys, 1) : [];
       if (partial) throw await this.violation("child", partial);
     }
-    const [orphan] = await this.findOrphans(among, 1);
-    if (orphan) throw await this.violation(blamed, orphan);
+    for (let orphan; ([orphan] = await this.findOrphans(among, 1)).length > 0;) {
+      if (blamed === "child" || (await this.keepsChild(orphan, "child"))) throw await this.violation(blamed, orphan);
+    }
   }
 
   async violation(blamed: Side, values: Row, isRestricted = false): Promise<SqlError> {
@@ -226,6 +209,30 @@ export class KeyQueries {
       `update or delete on table "${parent.name}" violates ${isRestricted ? "RESTRICT setting of " : ""}${constraint} on table "${child.name}"`,
       { detail: `${key} is ${isRestricted ? "" : "still "}referenced from table "${child.name}".`, ...names },
     );
+  }
+
+  /** For each key, the leaf and id of a row that has it, now locked against going, and the key. Nothing if one went first. */
+  async #readLocked(side: Side, keys: readonly Row[], of: Side, most?: number): Promise<Row[] | undefined> {
+    const [{ storage }, { locks }, table] = [this.#session.services, manifestOf(this.#session), this.tables[side]];
+    const [leaf, id] = [this.#ids.column("leaf", TYPES.int8), this.#ids.column("id", TYPES.int8)];
+    const place = new Map([
+      [SYSTEM_ATTNUM.tableOid, leaf],
+      [SYSTEM_ATTNUM.id, id],
+    ]);
+    const [given, stored] = [this.#values(keys, of), this.#scan(side, { keys, of }, place)];
+    const { taken, release } = await storage.snapshot(this.#session, [{ table, partitions: [] }]);
+    release();
+    const found = await this.#read(this.#join("left", given, stored, of), [leaf, id, ...given.keys], most);
+    const claims = found.flatMap(([within, row]) =>
+      row === null ? [] : [{ leaf: Number(within), id: row, strength: STRENGTH.keyShare }],
+    );
+    if (claims.length === 0 || isTemporary(table)) return found;
+    storage.noteLocks(
+      this.#session,
+      claims.map((claim) => claim.leaf),
+    );
+    const [, changes] = await Promise.all([locks.take(claims), locks.changesTo(claims, taken!)]);
+    return changes ? undefined : found;
   }
 
   /** Rows with a whole key. Lists of values let the scan skip what cannot match, and the joins decide the rest. */

@@ -13,7 +13,7 @@ type Waiting = Readonly<{ key: ForeignKey; side: Side; keys?: readonly Row[] }>;
 class Deferral {
   readonly #session: Session;
   readonly #waiting = new Map<string, Waiting>();
-  readonly #chosen = new Map<number, boolean>();
+  #chosen = new Map<number, boolean>();
   #defersAll?: boolean;
 
   constructor(session: Session) {
@@ -33,10 +33,10 @@ class Deferral {
 
   /** No `constraints` stands for all. */
   async set(constraints: readonly number[] | undefined, isDeferred: boolean): Promise<void> {
-    if (!constraints) {
-      this.#defersAll = isDeferred;
-      this.#chosen.clear();
-    }
+    const before = [this.#chosen, this.#defersAll] as const;
+    this.#session.onUndo(() => void ([this.#chosen, this.#defersAll] = before));
+    this.#chosen = new Map(constraints && this.#chosen);
+    if (!constraints) this.#defersAll = isDeferred;
     for (const oid of constraints ?? []) this.#chosen.set(oid, isDeferred);
     await this.#check((key) => !this.#isDeferred(key));
   }

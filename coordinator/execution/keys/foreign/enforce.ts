@@ -97,7 +97,9 @@ async function followKeys(session: Session, queries: KeyQueries, gone: readonly 
     let referenced: Row | undefined;
     for (const keys of pieces) {
       await queries.refuseUnseenChildren(keys);
-      if (key[event] !== "a") referenced ??= await queries.findReferenced(keys);
+      if (key[event] === "a" || referenced) continue;
+      do referenced = await queries.findReferenced(keys);
+      while (referenced && key[event] === "r" && !(await queries.keepsChild(referenced, "parent")));
     }
     if (referenced && key[event] === "r") throw await queries.violation("parent", referenced, true);
     // In one statement, or a row that got one changed key would be changed again for another.

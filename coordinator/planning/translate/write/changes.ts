@@ -1,5 +1,5 @@
 // Every write is a list of changes, each of which deletes some rows, stores some, or both.
-import { keyColumns } from "../../../base/plan/row-keys.ts";
+import { oldColumns } from "../../../base/plan/row-keys.ts";
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import {
@@ -49,7 +49,7 @@ export function rowIdentity(row: Range): Column[] {
 
 /** All that deleting a row of the statement's target needs: where it is, its id and its keys. */
 export function deletedColumns(row: Range, { catalog, query }: Scope): Column[] {
-  const keys = keyColumns(catalog.table(query!.rtable[query!.resultRelation - 1].relid));
+  const keys = oldColumns(catalog.table(query!.rtable[query!.resultRelation - 1].relid));
   return [...rowIdentity(row), ...columnsAt(row, [SYSTEM_ATTNUM.id, ...keys.map(({ attnum }) => attnum)])];
 }
 
@@ -89,22 +89,31 @@ export function insertion(rows: NewRows, order: readonly SortKey[], scope: Scope
   return { ...returning(withViewChecks(rows, scope), undefined, rows.range, scope), stored: rows, order };
 }
 
+/** `equals` has, by attnum, other columns that hold the very values of the old row. */
 export function replacement(
   input: Relation,
   oid: number,
   old: Range,
   entries: readonly TargetEntry[],
   scope: Scope,
+  equals?: ReadonlyMap<number, Scalar>,
 ): Change {
   const { relation, values } = assignments(input, entries, scope);
   const rows = newRows(relation, oid, new Map([...old.values, ...values]), scope, CHECK_OPTION.update);
   const generated = scope.catalog.relation(oid).columns.filter((column) => column.generated);
+  const changed = [...values].filter(
+    ([attnum, value]) => !isSameColumn(value, old.values.get(attnum)) && !isSameColumn(value, equals?.get(attnum)),
+  );
   return {
     ...returning(withViewChecks(rows, scope), old, rows.range, scope),
     deleted: deletedColumns(old, scope),
-    stored: { ...rows, assigned: [...values.keys(), ...generated.map(({ attnum }) => attnum)] },
+    stored: { ...rows, assigned: [...changed.map(([attnum]) => attnum), ...generated.map(({ attnum }) => attnum)] },
     order: [],
   };
+}
+
+function isSameColumn(a: Scalar, b: Scalar | undefined): boolean {
+  return a.kind === "column" && b?.kind === "column" && a.column.id === b.column.id;
 }
 
 export function deletion(input: Relation, old: Range, scope: Scope): Change {

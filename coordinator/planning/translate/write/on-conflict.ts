@@ -2,6 +2,7 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import type { UniqueKey } from "../../../data/catalog/relations.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
+import { isSpelled } from "../../../base/plan/row-keys.ts";
 import {
   and,
   compare,
@@ -16,7 +17,7 @@ import {
   type SortKey,
 } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
-import { TYPES } from "../../../base/plan/type.ts";
+import { SPELLED_ONE_WAY, TYPES } from "../../../base/plan/type.ts";
 import {
   assert,
   bigint,
@@ -94,7 +95,11 @@ export function resolveConflicts(
       filter(relation, [reference(copyOf(updates))]),
       checkOptions(CHECK_OPTION.conflict, old, scope),
     );
-    return { ...replacement(visible, oid, old, clause.onConflictSet, scope), order: ownOrder };
+    const matched = [...(scope.ranges.get(clause.exclRelIndex) as Range).values].filter(
+      ([attnum, { type }]) =>
+        keys[0].definition.attnums.includes(attnum) && SPELLED_ONE_WAY.includes(type.kind) && isSpelled(type),
+    );
+    return { ...replacement(visible, oid, old, clause.onConflictSet, scope, new Map(matched)), order: ownOrder };
   });
   return assemble([inserted, updated], oid, counted, scope, shared.enclose);
 }
