@@ -39,7 +39,7 @@ export class ManifestBuffer {
   }
 
   async nextIdBlock(): Promise<bigint> {
-    return BigInt((await this.#host.trusted("SELECT pg_damson.next_row_id_block()"))[0][0]!);
+    return BigInt((await this.#host.trusted("SELECT pg_damson.next_number('pg_damson.row_id_blocks')"))[0][0]!);
   }
 
   /** Takes the locks, and adds the entries unless what is claimed has changed since the snapshot `seen`. */

@@ -3,15 +3,6 @@
 -- A writer takes a block of ids at a time. They are negative, and those that stripes give their rows are positive.
 CREATE SEQUENCE pg_damson.row_id_blocks;
 
-CREATE FUNCTION pg_damson.next_row_id_block(OUT block bigint) LANGUAGE plpgsql AS $$
-BEGIN
-  LOCK TABLE pg_damson.manifest_ids_lock IN EXCLUSIVE MODE;
-  block := setval('pg_damson.row_id_blocks', coalesce(pg_sequence_last_value('pg_damson.row_id_blocks'), 0) + 1);
-  RAISE SQLSTATE 'DQ001';
-EXCEPTION WHEN SQLSTATE 'DQ001' THEN
-END $$;
-REVOKE ALL ON FUNCTION pg_damson.next_row_id_block FROM PUBLIC;
-
 -- Writers only add entries and a flush only removes them, so neither ever waits for the other or fails it. A row's last
 -- entry says what the row is now, and stands in for any row of that id in a stripe.
 CREATE TABLE pg_damson.buffer (
@@ -58,7 +49,11 @@ BEGIN
       IF NOT FOUND THEN
         RAISE serialization_failure USING MESSAGE = 'could not serialize access due to a concurrent DROP';
       END IF;
-      places := ARRAY(SELECT array_position(written, number) FROM unnest(pg_damson.column_map(leaf, root)) number);
+      IF leaf = root THEN
+        places := ARRAY(SELECT array_position(written, number::int2) FROM generate_series(1, written[cardinality(written)]) number);
+      ELSE
+        places := ARRAY(SELECT array_position(written, number) FROM unnest(pg_damson.column_map(leaf, root)) number);
+      END IF;
     END IF;
     INSERT INTO pg_damson.buffer VALUES (
       leaf, entry.id,

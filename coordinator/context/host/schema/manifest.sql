@@ -4,13 +4,18 @@ CREATE SEQUENCE pg_damson.manifest_ids;
 CREATE TABLE pg_damson.manifest_ids_lock ();
 
 -- nextval() would change what lastval() tells the user. Leaving the block by an error lets go of the lock.
-CREATE FUNCTION pg_damson.next_manifest_id(OUT id bigint) LANGUAGE plpgsql AS $$
+CREATE FUNCTION pg_damson.next_number(counter regclass, OUT number bigint) LANGUAGE plpgsql AS $$
 BEGIN
   LOCK TABLE pg_damson.manifest_ids_lock IN EXCLUSIVE MODE;
-  id := setval('pg_damson.manifest_ids', coalesce(pg_sequence_last_value('pg_damson.manifest_ids'), 0) + 1);
+  number := setval(counter, coalesce(pg_sequence_last_value(counter), 0) + 1);
   RAISE SQLSTATE 'DQ001';
 EXCEPTION WHEN SQLSTATE 'DQ001' THEN
 END $$;
+REVOKE ALL ON FUNCTION pg_damson.next_number FROM PUBLIC;
+
+CREATE FUNCTION pg_damson.next_manifest_id(OUT id bigint) LANGUAGE sql AS $$
+  SELECT pg_damson.next_number('pg_damson.manifest_ids')
+$$;
 REVOKE ALL ON FUNCTION pg_damson.next_manifest_id FROM PUBLIC;
 
 -- A row for each distributed table, partition and materialized view. The row is also the table's locks:
