@@ -59,6 +59,12 @@ export class ManifestLocks {
     );
   }
 
+  /** The transaction's snapshot, if it keeps one. */
+  async keptSnapshot(): Promise<string | undefined> {
+    const [row] = await this.#host.trusted("SELECT pg_current_snapshot() WHERE pg_damson.keeps_snapshot()");
+    return row?.[0] ?? undefined;
+  }
+
   /** Whether it got all of them exclusively, without waiting. */
   async tryLeaves(leaves: readonly number[]): Promise<boolean> {
     const sql =

@@ -9,7 +9,7 @@ import { spellAlike, valuesOf } from "../dispatch/lookups.ts";
 export type Scan = Extract<Relation, { kind: "scan" }>;
 type Of<Kind> = Extract<Relation, { kind: Kind }>;
 
-const MOST_ROWS = 200;
+export const MOST_ROWS = 200;
 
 /** Whether all rows with one value of the key are on one known segment, and JavaScript can tell equal values. */
 export function isLookupKey({ placement, columns, partitioning }: Table, key: readonly number[]): boolean {

@@ -133,15 +133,15 @@ ROLLBACK;
 
 -- Assigning a key the value that it has is no change.
 CREATE TABLE larder (id int PRIMARY KEY, n int);
-CREATE TABLE jar (id int PRIMARY KEY, larder int, n int);
+CREATE TABLE crock (id int PRIMARY KEY, larder int, n int);
 INSERT INTO larder SELECT n, 0 FROM generate_series(1, 1500) n;
-INSERT INTO jar VALUES (1, 1, 0), (2, -1, 0);
-ALTER TABLE jar ADD FOREIGN KEY (larder) REFERENCES larder ON UPDATE CASCADE NOT VALID;
-UPDATE jar SET larder = -1, n = 1 WHERE id = 2;
-UPDATE jar SET larder = larder + 0, n = n + 1;
-UPDATE jar SET larder = -1;
+INSERT INTO crock VALUES (1, 1, 0), (2, -1, 0);
+ALTER TABLE crock ADD FOREIGN KEY (larder) REFERENCES larder ON UPDATE CASCADE NOT VALID;
+UPDATE crock SET larder = -1, n = 1 WHERE id = 2;
+UPDATE crock SET larder = larder + 0, n = n + 1;
+UPDATE crock SET larder = -1;
 UPDATE larder SET id = id, n = 1;
 INSERT INTO larder SELECT n, 2 FROM generate_series(1, 1600) n ON CONFLICT (id) DO UPDATE SET id = excluded.id, n = excluded.n;
 INSERT INTO larder VALUES (1, 3) ON CONFLICT (id) DO UPDATE SET id = excluded.id + 2000;
-SELECT * FROM jar ORDER BY id;
+SELECT * FROM crock ORDER BY id;
 SELECT count(*), sum(id), sum(n) FROM larder;

@@ -1,4 +1,5 @@
 // The queries that test a foreign key. They read all rows, whatever the session's privileges and row security.
+import { isDeepStrictEqual } from "node:util";
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
 import {
@@ -17,11 +18,14 @@ import { TYPES } from "../../../base/plan/type.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import type { Session } from "../../../context/session.ts";
 import type { ForeignKey } from "../../../data/catalog/foreign-keys.ts";
+import { readCatalogVersion, recentTables } from "../../../data/catalog/recent-tables.ts";
 import { describeTable } from "../../../data/catalog/tables.ts";
 import { STRENGTH } from "../../../data/manifest/locks.ts";
 import { manifestOf } from "../../../data/manifest/manifest.ts";
 import { leavesOf } from "../../../data/storage/partition-tree.ts";
 import { concurrentUpdate } from "../../../data/storage/writes.ts";
+import { isLookupKey, MOST_ROWS } from "../../keyed/shape.ts";
+import { StoredRows } from "../../keyed/stored-rows.ts";
 import { planQuery } from "../../query/run.ts";
 import { scanTable } from "../../query/scans.ts";
 import { readText } from "../../run/execute.ts";
@@ -31,6 +35,9 @@ export type Side = "child" | "parent";
 
 /** Some of the child's rows: those with one of these keys, which have one side's types, or those in these stripes. */
 export type Among = Readonly<{ keys: readonly Row[]; of: Side } | { stripes: readonly number[] }>;
+
+/** For each key, the leaf and id of a row that has it, and the key. `seen` is no later than the snapshot of the rows. */
+type Found = Readonly<{ rows: Row[]; seen: string }>;
 
 type Scan = Readonly<{ relation: Relation; keys: readonly Column[] }>;
 
@@ -74,8 +81,13 @@ export class KeyQueries {
 
   /** `child` may be one of the child's partitions. */
   static async open(session: Session, key: ForeignKey, child = key.child): Promise<KeyQueries> {
-    await manifestOf(session).locks.lockTables([child, key.parent], "ROW SHARE");
-    return new KeyQueries(session, key, await describeTable(session, child), await describeTable(session, key.parent));
+    const [, version] = await Promise.all([
+      manifestOf(session).locks.lockTables([child, key.parent], "ROW SHARE"),
+      readCatalogVersion(session),
+    ]);
+    const recent = version === undefined ? undefined : await recentTables(session, [child, key.parent], version);
+    const describe = async (oid: number): Promise<Table> => recent?.get(oid) ?? describeTable(session, oid);
+    return new KeyQueries(session, key, await describe(child), await describe(key.parent));
   }
 
   columnsOf(side: Side): TableColumn[] {
@@ -86,15 +98,15 @@ export class KeyQueries {
   /** Locks the parents of these keys of the child against going, and gives a key that has none. */
   async lockParents(keys: readonly Row[]): Promise<Row | undefined> {
     for (;;) {
-      const found = await this.#readLocked("parent", keys, "child");
-      if (found) return found.find(([, row]) => row === null)?.slice(2);
+      const found = (await this.#lookUpParents(keys)) ?? (await this.#find("parent", keys, "child"));
+      if (await this.#keep("parent", found)) return found.rows.find(([, id]) => id === null)?.slice(2);
     }
   }
 
   /** Whether a child with this key stays, once whoever may be deleting it has finished. */
   async keepsChild(key: Row, of: Side): Promise<boolean> {
-    const found = await this.#readLocked("child", [key], of, 1);
-    return found !== undefined && found[0][1] !== null;
+    const found = await this.#find("child", [key], of, 1);
+    return found.rows[0][1] !== null && this.#keep("child", found);
   }
 
   /** For too many keys to lock each: keeps out the parent's writers, but not other children's. */
@@ -111,7 +123,7 @@ export class KeyQueries {
 
   /** A transaction that keeps its snapshot cannot see the children that others have since given these keys. */
   async refuseUnseenChildren(keys: readonly Row[] | undefined): Promise<void> {
-    const kept = await manifestOf(this.#session).locks.lockTables([], "ROW SHARE");
+    const kept = await manifestOf(this.#session).locks.keptSnapshot();
     if (!kept || isTemporary(this.tables.child)) return;
     const hasUnseen = await this.#session.services.withSession(this.#session.database, async (other) => {
       // It would otherwise queue behind an ALTER that waits for this very session.
@@ -211,28 +223,45 @@ export class KeyQueries {
     );
   }
 
-  /** For each key, the leaf and id of a row that has it, now locked against going, and the key. Nothing if one went first. */
-  async #readLocked(side: Side, keys: readonly Row[], of: Side, most?: number): Promise<Row[] | undefined> {
-    const [{ storage }, { locks }, table] = [this.#session.services, manifestOf(this.#session), this.tables[side]];
+  /** A few keys of the parent's own types need no plan. */
+  async #lookUpParents(keys: readonly Row[]): Promise<Found | undefined> {
+    const [{ parent }, columns, given] = [this.tables, this.columnsOf("parent"), this.columnsOf("child")];
+    const attnums = columns.map(({ attnum }) => attnum);
+    const areAlike = columns.every(({ type }, at) => isDeepStrictEqual(type, given[at].type));
+    if (keys.length > MOST_ROWS || !areAlike || isTemporary(parent) || !isLookupKey(parent, attnums)) return undefined;
+    const stored = new StoredRows(this.#session);
+    const found = await stored.find(parent, attnums, keys).finally(() => stored.close());
+    const rows = keys.map((key, at) => [String(parent.oid), found[at]?.get(SYSTEM_ATTNUM.id) ?? null, ...key]);
+    return { rows, seen: stored.seen! };
+  }
+
+  async #find(side: Side, keys: readonly Row[], of: Side, most?: number): Promise<Found> {
     const [leaf, id] = [this.#ids.column("leaf", TYPES.int8), this.#ids.column("id", TYPES.int8)];
     const place = new Map([
       [SYSTEM_ATTNUM.tableOid, leaf],
       [SYSTEM_ATTNUM.id, id],
     ]);
     const [given, stored] = [this.#values(keys, of), this.#scan(side, { keys, of }, place)];
-    const { taken, release } = await storage.snapshot(this.#session, [{ table, partitions: [] }]);
+    const { storage } = this.#session.services;
+    const { taken, release } = await storage.snapshot(this.#session, [{ table: this.tables[side], partitions: [] }]);
     release();
-    const found = await this.#read(this.#join("left", given, stored, of), [leaf, id, ...given.keys], most);
-    const claims = found.flatMap(([within, row]) =>
-      row === null ? [] : [{ leaf: Number(within), id: row, strength: STRENGTH.keyShare }],
+    const rows = await this.#read(this.#join("left", given, stored, of), [leaf, id, ...given.keys], most);
+    return { rows, seen: taken! };
+  }
+
+  /** Locks the rows against going. False if one has gone first. */
+  async #keep(side: Side, { rows, seen }: Found): Promise<boolean> {
+    const claims = rows.flatMap(([leaf, id]) =>
+      id === null ? [] : [{ leaf: Number(leaf), id, strength: STRENGTH.keyShare }],
     );
-    if (claims.length === 0 || isTemporary(table)) return found;
-    storage.noteLocks(
+    if (claims.length === 0 || isTemporary(this.tables[side])) return true;
+    this.#session.services.storage.noteLocks(
       this.#session,
-      claims.map((claim) => claim.leaf),
+      claims.map(({ leaf }) => leaf),
     );
-    const [, changes] = await Promise.all([locks.take(claims), locks.changesTo(claims, taken!)]);
-    return changes ? undefined : found;
+    const { locks } = manifestOf(this.#session);
+    const [, changes] = await Promise.all([locks.take(claims), locks.changesTo(claims, seen)]);
+    return !changes;
   }
 
   /** Rows with a whole key. Lists of values let the scan skip what cannot match, and the joins decide the rest. */
