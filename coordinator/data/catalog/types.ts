@@ -96,6 +96,8 @@ const KINDS = new Map<number, TypeKind>([
 
 /** The types and collations that one statement names, with those they are made of. */
 export class TypeCatalog {
+  /** Of the catalog, if what others have read at it may be used. */
+  version?: string;
   readonly entries = new Map<number, TypeEntry>();
   private readonly collations = new Map<number, CollationEntry>();
   private readonly described = new Map<string, PgType>();
@@ -103,7 +105,7 @@ export class TypeCatalog {
   async load(session: Session, typeOids: Iterable<number>, collationOids: Iterable<number>): Promise<void> {
     const collations = new Set(collationOids);
     for (let wanted = [...typeOids]; (wanted = wanted.filter((oid) => oid && !this.entries.has(oid))).length > 0;) {
-      const found = await lookUpTypes(session, new Set(wanted));
+      const found = await lookUpTypes(session, new Set(wanted), this.version);
       wanted = [];
       for (const [oid, entry] of found) {
         this.entries.set(oid, entry);

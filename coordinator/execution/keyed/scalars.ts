@@ -6,7 +6,7 @@ import { constant, type ColumnId, type Comparison, type Scalar } from "../../bas
 import { compareValues } from "../../base/types/index.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { columnsOf } from "../../planning/optimizer/isolate/operators.ts";
-import { fitsInteger, foldLocally } from "../../planning/translate/fold-locally.ts";
+import { foldLocally } from "../../planning/translate/fold-locally.ts";
 import { spellAlike } from "../dispatch/lookups.ts";
 
 export type Cell = string | null;
@@ -20,8 +20,6 @@ const HOLDS: Readonly<Partial<Record<Comparison, (order: number) => boolean>>> =
   ">": (order) => order > 0,
   ">=": (order) => order >= 0,
 };
-
-const INTEGER_OPERATOR = /^int[248]{1,2}(pl|mi|mul)$/;
 
 /** For each row, the value of each scalar. */
 export async function evaluate(
@@ -97,14 +95,6 @@ function evaluateHere(scalar: Scalar, row: Tuple): Cell | undefined {
     }
     case "call":
     case "convert": {
-      const name = scalar.kind === "call" && scalar.fn.schema === "pg_catalog" ? scalar.fn.name : "";
-      const operator = INTEGER_OPERATOR.exec(name)?.[1];
-      if (operator && isStrictNull) return null;
-      if (operator) {
-        const [a, b] = [BigInt(left!), BigInt(right!)];
-        const result = String(operator === "pl" ? a + b : operator === "mi" ? a - b : a * b);
-        return fitsInteger(result, scalar.type) ? result : undefined;
-      }
       const args = scalar.args.map(({ type }, at) => constant(operands[at]!, type));
       const folded = args.length > 0 ? foldLocally({ ...scalar, args }) : undefined;
       return folded?.kind === "constant" ? folded.value : undefined;

@@ -54,6 +54,7 @@ export class StatementCatalog {
 
   /** Finds Damson's tables without reading the tree, which most catalog queries never need. `version` allows recent ones. */
   async loadTables(text: string, version?: string): Promise<void> {
+    this.types.version = version;
     const [stored, foreign] = [new Set<number>(), new Set<number>()];
     for (const [, digits, kind] of text.matchAll(STORED_RELATION)) {
       const oid = Number(digits);
@@ -102,7 +103,9 @@ export class StatementCatalog {
 
   async loadRelations(oids: Iterable<number>): Promise<void> {
     const missing = [...new Set(oids)].filter((oid) => !this.relations.has(oid));
-    for (const [oid, entry] of await lookUpRelations(this.session, missing)) {
+    // The row count of any other relation changes without a new version.
+    const version = missing.every((oid) => this.tables.has(oid)) ? this.types.version : undefined;
+    for (const [oid, entry] of await lookUpRelations(this.session, missing, version)) {
       this.relations.set(oid, entry);
       const types = entry.columns.map((column) => column.oid);
       const collations = entry.columns.map((column) => column.collation);

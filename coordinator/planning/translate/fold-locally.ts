@@ -1,9 +1,11 @@
-// The casts that almost every statement puts on its constants, where the result is plain and they cannot fail.
+// The casts and sums that almost every statement has, where the result is plain and they cannot fail.
 import { constant, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 
 const INTEGER_BITS: Partial<Record<PgType["kind"], number>> = { int2: 16, int4: 32, int8: 64 };
 const TYPMOD_OFFSET = 4;
+const ARITHMETIC = /^(?:int[248]{1,2}(pl|mi|mul|div|mod)|numeric_(add|sub))$/;
+const DECIMAL = /^(-?\d{1,100})(?:\.(\d{1,100}))?$/;
 
 export function fitsInteger(text: string, type: PgType): boolean {
   const bits = INTEGER_BITS[type.kind];
@@ -17,9 +19,36 @@ export function foldLocally(scalar: Scalar): Scalar | undefined {
   const isCast =
     scalar.kind === "convert" || (scalar.kind === "call" && scalar.fn.isCast && scalar.fn.schema === "pg_catalog");
   if (scalar.kind === "isNull") return constant(operand.value === null ? "t" : "f", TYPES.bool);
-  if (!isCast) return undefined;
+  if (!isCast) return foldArithmetic(scalar);
   const value = operand.value === null ? null : castText(operand.value, operand.type, scalar.type);
   return value === undefined ? undefined : constant(value, scalar.type);
+}
+
+function foldArithmetic(scalar: Scalar): Scalar | undefined {
+  const match = scalar.kind === "call" && scalar.fn.schema === "pg_catalog" ? ARITHMETIC.exec(scalar.fn.name) : null;
+  if (!match) return undefined;
+  const [left, right] = scalar.args.map((arg) => (arg.kind === "constant" ? arg.value : null));
+  if (left === null || right === null) return constant(null, scalar.type);
+  const value = match[1] ? integerResult(match[1], BigInt(left), BigInt(right)) : decimalSum(left, right, match[2]);
+  return value !== undefined && (!match[1] || fitsInteger(value, scalar.type))
+    ? constant(value, scalar.type)
+    : undefined;
+}
+
+function integerResult(operator: string, a: bigint, b: bigint): string | undefined {
+  if (operator === "div" || operator === "mod")
+    return b === 0n ? undefined : String(operator === "div" ? a / b : a % b);
+  return String(operator === "pl" ? a + b : operator === "mi" ? a - b : a * b);
+}
+
+function decimalSum(left: string, right: string, operator: string): string | undefined {
+  const operands = [left, right].map((text) => DECIMAL.exec(text));
+  if (!operands.every((parts) => parts !== null)) return undefined;
+  const scale = Math.max(...operands.map(([, , fraction = ""]) => fraction.length));
+  const [a, b] = operands.map(([, whole, fraction = ""]) => BigInt(whole + fraction.padEnd(scale, "0")));
+  const sum = operator === "add" ? a + b : a - b;
+  const digits = String(sum < 0n ? -sum : sum).padStart(scale + 1, "0");
+  return (sum < 0n ? "-" : "") + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
 }
 
 function castText(value: string, from: PgType, to: PgType): string | undefined {

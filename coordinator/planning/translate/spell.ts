@@ -27,6 +27,9 @@ const OPERAND_TAGS = new Set([
 ]);
 const QUOTED_OR_PARAMETER = /'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\w$])\$(\d+)/g;
 
+/** CURRENT_TIMESTAMP and its few kin, by their trees. They are spelled alike in every database. */
+const keywords = new Map<string, string>();
+
 /** What is part of another's SQL, such as a column of JSON_TABLE, may have none of its own. */
 export function toSpell(nodes: readonly TreeNode[]): Expr[] {
   const all = nodes.filter(needsSpelling);
@@ -54,11 +57,12 @@ function literalValue(sql: string): string {
 
 export async function spellExpressions(session: Session, text: string, nodes: readonly Expr[]): Promise<Spelling[]> {
   const templates = nodes.map((node) => withHoles(text, node));
-  const spelled = await deparse(
-    session,
-    templates.map(({ tree }) => tree),
-  );
-  return spelled.map((sql, index) => {
+  const trees = templates.map(({ tree }) => tree);
+  const unknown = trees.filter((tree) => !keywords.has(withoutLocation(tree)));
+  const spelled = new Map((await deparse(session, unknown)).map((sql, index) => [unknown[index], sql]));
+  return trees.map((tree, index) => {
+    const sql = spelled.get(tree) ?? keywords.get(withoutLocation(tree))!;
+    if (nodes[index].tag === "SQLVALUEFUNCTION") keywords.set(withoutLocation(tree), sql);
     const parts = [];
     const operands = [];
     let from = 0;
@@ -70,6 +74,10 @@ export async function spellExpressions(session: Session, text: string, nodes: re
     }
     return { parts: [...parts, sql.slice(from)], operands, functions: templates[index].functions };
   });
+}
+
+function withoutLocation(tree: string): string {
+  return tree.replace(/\s+/g, " ").replace(/ :location -?\d+/, "");
 }
 
 function withHoles(text: string, node: Expr): { tree: string; holes: Expr[]; functions: number[] } {

@@ -142,3 +142,16 @@ SELECT id FROM stock;
 CREATE TABLE thinned AS SELECT g AS id, -g AS other FROM generate_series(1, 90) g DISTRIBUTED BY (id);
 DELETE FROM thinned WHERE id % 10 = 1;
 SELECT other FROM thinned ORDER BY id LIMIT 2;
+
+-- Arithmetic that the coordinator does itself, up to its limits.
+CREATE TABLE sums (id int PRIMARY KEY, whole bigint, free numeric, fixed numeric(6, 2));
+INSERT INTO sums VALUES (1, -7 / 2, 0.10 - 0.1, 1.5 + 2), (2, -7 % 2, -0.005 + 0.001, -0.25 - 0.5), (3, 7 % -2, 1 - 1.000, NULL + 1.0);
+INSERT INTO sums VALUES (4, (-2147483647 - 1) % -1, 'NaN'::numeric + 1, 0.004 + 0.001), (5, 5::int2 * 2147483647::int8, 'Infinity'::numeric - 1, 9999 + 0.99);
+INSERT INTO sums (id) VALUES ((-2147483647 - 1) / -1);
+INSERT INTO sums (id) VALUES (1 % 0);
+INSERT INTO sums (id) VALUES (32767::int2 + 1::int2);
+UPDATE sums SET whole = whole * 3 / 2 - id % 3, free = free + fixed - 100.12345, fixed = fixed - 3.5 WHERE id IN (1, 2, 3, 4);
+UPDATE sums SET fixed = fixed + 0.01 WHERE id = 5;
+UPDATE sums SET whole = whole * 9223372036854775807 WHERE id = 5;
+UPDATE sums SET whole = whole / (id - 5) WHERE id = 5;
+SELECT * FROM sums ORDER BY id;
