@@ -97,7 +97,7 @@ export interface Session {
   notice(notice: Notice): void;
   /** Runs as part of the current transaction if it is to commit, which it then does only if this succeeds. */
   beforeCommit(step: () => Promise<void>): void;
-  /** Called if the transaction rolls back to a savepoint that it has now. */
+  /** Called if the latest savepoint is rolled back, and forgotten if that is released. */
   onUndo(step: () => void): void;
   /** Called once, after the current transaction has ended. */
   onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;

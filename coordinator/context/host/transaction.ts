@@ -33,7 +33,7 @@ export class Transaction {
   #listeners: ((outcome: Outcome) => void)[] = [];
   #lastSteps: ((commits: boolean) => Promise<void>)[] = [];
   #savepoints: Readonly<{ name: string; undoSteps: number }>[] = [];
-  #undoSteps: (() => void | Promise<void>)[] = [];
+  #undoSteps: Readonly<{ step(): void | Promise<void>; outlivesRelease: boolean }>[] = [];
 
   constructor(backend: Backend, onListenerError: (error: unknown) => void, confirmCommits: () => Promise<void>) {
     this.#confirmCommits = confirmCommits;
@@ -58,18 +58,19 @@ export class Transaction {
     this.#lastSteps.push(step);
   }
 
-  /** Runs if the transaction rolls back to a savepoint that it has now. */
-  onUndo(step: () => void | Promise<void>): void {
-    if (this.#savepoints.length > 0) this.#undoSteps.push(step);
+  /** Runs if the latest savepoint is rolled back. With `outlivesRelease`, so it does if an earlier one is. */
+  onUndo(step: () => void | Promise<void>, outlivesRelease = false): void {
+    if (this.#savepoints.length > 0) this.#undoSteps.push({ step, outlivesRelease });
   }
 
   async followSavepoint(kind: TransactionStmtKind, name: string): Promise<void> {
     if (kind === "TRANS_STMT_SAVEPOINT") return void this.#savepoints.push({ name, undoSteps: this.#undoSteps.length });
     const index = this.#savepoints.findLastIndex((savepoint) => savepoint.name === name);
     if (index < 0) return;
-    const undone = kind === "TRANS_STMT_ROLLBACK_TO" ? this.#undoSteps.splice(this.#savepoints[index].undoSteps) : [];
+    const since = this.#undoSteps.splice(this.#savepoints[index].undoSteps);
     this.#savepoints.length = kind === "TRANS_STMT_RELEASE" ? index : index + 1;
-    for (const step of undone.reverse()) await step();
+    if (kind === "TRANS_STMT_ROLLBACK_TO") for (const { step } of since.reverse()) await step();
+    else for (const { step, outlivesRelease } of since) if (outlivesRelease) this.onUndo(step, true);
   }
 
   /** Any SQL that may come from a user passes through here. */

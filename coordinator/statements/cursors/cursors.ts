@@ -20,7 +20,7 @@ export class Cursors {
     const entry: Entry = { cursor };
     this.#entries.set(name, entry);
     const isOpen = (): boolean => this.#entries.get(name) === entry;
-    this.#transaction.onUndo(() => (isOpen() ? this.close(name) : undefined));
+    this.#transaction.onUndo(() => (isOpen() ? this.close(name) : undefined), true);
     this.#transaction.beforeEnd(async (commits) => {
       if (isOpen()) await (commits && cursor.definition.isHeld ? cursor.takeAllRows() : this.close(name));
     });

@@ -114,7 +114,7 @@ SET session_replication_role = replica;
 INSERT INTO pass VALUES (53);
 RESET session_replication_role;
 
--- A rollback to a savepoint takes SET CONSTRAINTS back.
+-- A rollback to a savepoint takes SET CONSTRAINTS back, unless a later savepoint that held it was released.
 BEGIN;
 SAVEPOINT s;
 SET CONSTRAINTS later IMMEDIATE;
@@ -127,6 +127,13 @@ SAVEPOINT s;
 SAVEPOINT t;
 SET CONSTRAINTS ALL DEFERRED;
 RELEASE t;
+ROLLBACK TO s;
+INSERT INTO pass VALUES (54);
+ROLLBACK;
+BEGIN;
+SET CONSTRAINTS ALL IMMEDIATE;
+SAVEPOINT s;
+SET CONSTRAINTS ALL DEFERRED;
 ROLLBACK TO s;
 INSERT INTO pass VALUES (54);
 ROLLBACK;

@@ -36,9 +36,6 @@ export type Side = "child" | "parent";
 /** Some of the child's rows: those with one of these keys, which have one side's types, or those in these stripes. */
 export type Among = Readonly<{ keys: readonly Row[]; of: Side } | { stripes: readonly number[] }>;
 
-/** For each key, the leaf and id of a row that has it, and the key. `seen` is no later than the snapshot of the rows. */
-type Found = Readonly<{ rows: Row[]; seen: string }>;
-
 type Scan = Readonly<{ relation: Relation; keys: readonly Column[] }>;
 
 const INTEGERS = ["int2", "int4", "int8"];
@@ -98,15 +95,15 @@ export class KeyQueries {
   /** Locks the parents of these keys of the child against going, and gives a key that has none. */
   async lockParents(keys: readonly Row[]): Promise<Row | undefined> {
     for (;;) {
-      const found = (await this.#lookUpParents(keys)) ?? (await this.#find("parent", keys, "child"));
-      if (await this.#keep("parent", found)) return found.rows.find(([, id]) => id === null)?.slice(2);
+      const found = await this.#findAndKeep("parent", keys, "child");
+      if (found) return found.find(([, id]) => id === null)?.slice(2);
     }
   }
 
   /** Whether a child with this key stays, once whoever may be deleting it has finished. */
   async keepsChild(key: Row, of: Side): Promise<boolean> {
-    const found = await this.#find("child", [key], of, 1);
-    return found.rows[0][1] !== null && this.#keep("child", found);
+    const found = await this.#findAndKeep("child", [key], of, 1);
+    return found !== undefined && found[0][1] !== null;
   }
 
   /** For too many keys to lock each: keeps out the parent's writers, but not other children's. */
@@ -223,45 +220,56 @@ export class KeyQueries {
     );
   }
 
-  /** A few keys of the parent's own types need no plan. */
-  async #lookUpParents(keys: readonly Row[]): Promise<Found | undefined> {
-    const [{ parent }, columns, given] = [this.tables, this.columnsOf("parent"), this.columnsOf("child")];
-    const attnums = columns.map(({ attnum }) => attnum);
-    const areAlike = columns.every(({ type }, at) => isDeepStrictEqual(type, given[at].type));
-    if (keys.length > MOST_ROWS || !areAlike || isTemporary(parent) || !isLookupKey(parent, attnums)) return undefined;
-    const stored = new StoredRows(this.#session);
-    const found = await stored.find(parent, attnums, keys).finally(() => stored.close());
-    const rows = keys.map((key, at) => [String(parent.oid), found[at]?.get(SYSTEM_ATTNUM.id) ?? null, ...key]);
-    return { rows, seen: stored.seen! };
-  }
-
-  async #find(side: Side, keys: readonly Row[], of: Side, most?: number): Promise<Found> {
+  /** For each key, the leaf and id of a row that has it, now locked against going, and the key. Nothing if one went first. */
+  async #findAndKeep(side: Side, keys: readonly Row[], of: Side, most?: number): Promise<Row[] | undefined> {
+    const table = this.tables[side];
+    // Each snapshot stays open to the end, since that keeps the marks of what has changed after it.
+    if (side === "parent" && this.#canLookUp(keys)) {
+      const stored = new StoredRows(this.#session);
+      try {
+        const attnums = this.columnsOf(side).map(({ attnum }) => attnum);
+        const found = await stored.find(table, attnums, keys);
+        const rows = keys.map((key, at) => [String(table.oid), found[at]?.get(SYSTEM_ATTNUM.id) ?? null, ...key]);
+        return await this.#keep(table, rows, stored.seen!);
+      } finally {
+        await stored.close();
+      }
+    }
     const [leaf, id] = [this.#ids.column("leaf", TYPES.int8), this.#ids.column("id", TYPES.int8)];
     const place = new Map([
       [SYSTEM_ATTNUM.tableOid, leaf],
       [SYSTEM_ATTNUM.id, id],
     ]);
-    const [given, stored] = [this.#values(keys, of), this.#scan(side, { keys, of }, place)];
-    const { storage } = this.#session.services;
-    const { taken, release } = await storage.snapshot(this.#session, [{ table: this.tables[side], partitions: [] }]);
-    release();
-    const rows = await this.#read(this.#join("left", given, stored, of), [leaf, id, ...given.keys], most);
-    return { rows, seen: taken! };
+    const given = this.#values(keys, of);
+    const joined = this.#join("left", given, this.#scan(side, { keys, of }, place), of);
+    const snapshot = await this.#session.services.storage.snapshot(this.#session, [{ table, partitions: [] }]);
+    try {
+      return await this.#keep(table, await this.#read(joined, [leaf, id, ...given.keys], most), snapshot.taken!);
+    } finally {
+      snapshot.release();
+    }
   }
 
-  /** Locks the rows against going. False if one has gone first. */
-  async #keep(side: Side, { rows, seen }: Found): Promise<boolean> {
+  /** A few keys of the parent's own types need no plan. */
+  #canLookUp(keys: readonly Row[]): boolean {
+    const [{ parent }, own, given] = [this.tables, this.columnsOf("parent"), this.columnsOf("child")];
+    const attnums = own.map(({ attnum }) => attnum);
+    const areAlike = own.every(({ type }, at) => isDeepStrictEqual(type, given[at].type));
+    return keys.length <= MOST_ROWS && areAlike && !isTemporary(parent) && isLookupKey(parent, attnums);
+  }
+
+  async #keep(table: Table, rows: Row[], seen: string): Promise<Row[] | undefined> {
     const claims = rows.flatMap(([leaf, id]) =>
       id === null ? [] : [{ leaf: Number(leaf), id, strength: STRENGTH.keyShare }],
     );
-    if (claims.length === 0 || isTemporary(this.tables[side])) return true;
+    if (claims.length === 0 || isTemporary(table)) return rows;
     this.#session.services.storage.noteLocks(
       this.#session,
       claims.map(({ leaf }) => leaf),
     );
     const { locks } = manifestOf(this.#session);
     const [, changes] = await Promise.all([locks.take(claims), locks.changesTo(claims, seen)]);
-    return !changes;
+    return changes ? undefined : rows;
   }
 
   /** Rows with a whole key. Lists of values let the scan skip what cannot match, and the joins decide the rest. */
