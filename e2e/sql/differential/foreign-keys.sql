@@ -152,3 +152,9 @@ INSERT INTO larder SELECT n, 2 FROM generate_series(1, 1600) n ON CONFLICT (id) 
 INSERT INTO larder VALUES (1, 3) ON CONFLICT (id) DO UPDATE SET id = excluded.id + 2000;
 SELECT * FROM crock ORDER BY id;
 SELECT count(*), sum(id), sum(n) FROM larder;
+
+-- A child's integers may be wider than its parent's.
+CREATE TABLE lid (larder bigint REFERENCES larder);
+INSERT INTO lid VALUES (2), (3);
+INSERT INTO lid VALUES (2), (4294967298);
+INSERT INTO lid VALUES (-2);

@@ -24,6 +24,7 @@ import { STRENGTH } from "../../../data/manifest/locks.ts";
 import { manifestOf } from "../../../data/manifest/manifest.ts";
 import { leavesOf } from "../../../data/storage/partition-tree.ts";
 import { concurrentUpdate } from "../../../data/storage/writes.ts";
+import { fitsInteger } from "../../../planning/translate/fold-locally.ts";
 import { isLookupKey, MOST_ROWS } from "../../keyed/shape.ts";
 import { StoredRows } from "../../keyed/stored-rows.ts";
 import { planQuery } from "../../query/run.ts";
@@ -250,11 +251,15 @@ export class KeyQueries {
     }
   }
 
-  /** A few keys of the parent's own types need no plan. */
+  /** A few keys that the parent's own types can hold need no plan. */
   #canLookUp(keys: readonly Row[]): boolean {
     const [{ parent }, own, given] = [this.tables, this.columnsOf("parent"), this.columnsOf("child")];
     const attnums = own.map(({ attnum }) => attnum);
-    const areAlike = own.every(({ type }, at) => isDeepStrictEqual(type, given[at].type));
+    const areAlike = own.every(
+      ({ type }, at) =>
+        isDeepStrictEqual(type, given[at].type) ||
+        (INTEGERS.includes(given[at].type.kind) && keys.every((key) => fitsInteger(key[at]!, type))),
+    );
     return keys.length <= MOST_ROWS && areAlike && !isTemporary(parent) && isLookupKey(parent, attnums);
   }
 
