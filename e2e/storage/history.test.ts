@@ -169,3 +169,79 @@ test("UNDROP takes no other table or type for the one that had its name, and no 
   await run("DROP DOMAIN price; CREATE DOMAIN price AS numeric(6, 2); UNDROP TABLE priced");
   expect(await all("priced")).toEqual(["1,1.75"]);
 });
+
+test("a new partition ends the history only if the default one may have had its rows", async () => {
+  await run(`CREATE TABLE days (id int, day int) PARTITION BY LIST (day); CREATE TABLE days_rest PARTITION OF days DEFAULT;
+    CREATE TABLE days_1 PARTITION OF days FOR VALUES IN (1); INSERT INTO days VALUES (1, 1)`);
+  const first = await now();
+  await run("CREATE TABLE days_2 PARTITION OF days FOR VALUES IN (2)");
+  expect(await all(`days ${first}`)).toEqual(["1,1"]);
+  await run("INSERT INTO days SELECT n, 3 FROM generate_series(1, 3000) n");
+  const second = await now();
+  await run("DELETE FROM days WHERE day = 3");
+  await run("CREATE TABLE days_3 PARTITION OF days FOR VALUES IN (3)");
+  expect(await codeOf(`SELECT FROM days ${second} WHERE day = 3`)).toBe("55000");
+  expect(await codeOf(`CREATE TABLE days_then CLONE days ${second}`)).toBe("55000");
+});
+
+test.each([
+  ["mood", "ENUM ('a')", "'{a}'", "RENAME VALUE 'a' TO 'z'"],
+  ["pair", "(a int, b int)", `'{"(1,2)"}'`, "DROP ATTRIBUTE a"],
+])("values of the type %s are not read once they would mean something else", async (type, shape, values, change) => {
+  await run(`CREATE TYPE ${type} AS ${shape}; CREATE TABLE ${type}s AS SELECT 1 AS id, ${values}::${type}[] AS held;
+    CREATE TABLE ${type}s_gone AS TABLE ${type}s`);
+  const [asOf, expected] = [await now(), await all(`${type}s`)];
+  await run(`TRUNCATE ${type}s; DROP TABLE ${type}s_gone`);
+  if (type === "mood") await run("ALTER TYPE mood ADD VALUE 'b'");
+  expect(await all(`${type}s ${asOf}`)).toEqual(expected);
+  await run(`ALTER TYPE ${type} ${change}`);
+  expect(await codeOf(`UNDROP TABLE ${type}s_gone`)).toBe("42804");
+  expect(await codeOf(`SELECT FROM ${type}s ${asOf}`)).toBe("55000");
+});
+
+test("a clone's sequences give no value twice, and its generated columns are computed", async () => {
+  await run("CREATE TABLE drawn (id serial, n int); INSERT INTO drawn (n) VALUES (1), (2), (3)");
+  const asOf = await now();
+  await run(`SELECT setval('drawn_id_seq', 9, false); CREATE TABLE drawn_now CLONE drawn; TRUNCATE drawn RESTART IDENTITY;
+    ALTER TABLE drawn ADD twice int NOT NULL GENERATED ALWAYS AS (n * 2) STORED, ADD word text GENERATED ALWAYS AS (n::text || '!')`);
+  await run(`CREATE TABLE drawn_then CLONE drawn ${asOf}; INSERT INTO drawn_then (n) VALUES (7)`);
+  expect(await all("drawn_then")).toEqual(["1,1,2,1!", "2,2,4,2!", "3,3,6,3!", "4,7,14,7!"]);
+  expect(await value(db.damson, "INSERT INTO drawn_now (n) VALUES (7) RETURNING id")).toBe("9");
+});
+
+test("a policy that names its table holds on a clone", async () => {
+  const role = `${db.name}_member`;
+  await run(`CREATE ROLE ${role}; CREATE TABLE teams AS SELECT 1 AS team; CREATE TABLE "Déjà" AS SELECT generate_series(1, 2) AS team;
+    ALTER TABLE "Déjà" ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY own ON "Déjà" USING ("Déjà".team::text <> 'é' AND EXISTS (SELECT FROM teams papers WHERE papers.team = "Déjà".team));
+    CREATE TABLE papers CLONE "Déjà"; GRANT SELECT ON teams, papers TO ${role}; SET ROLE ${role}`);
+  const seen = await all("papers");
+  await run("RESET ROLE");
+  expect(seen).toEqual(["1"]);
+});
+
+test("UNDROP fills a schema that was made again for its types, and brings back a partition of the classic kind", async () => {
+  const again = "CREATE SCHEMA shop; CREATE TYPE shop.state AS ENUM ('new', 'paid')";
+  await run(`${again}; CREATE TABLE shop.sale (id int, day int, state shop.state DEFAULT 'new')
+      PARTITION BY LIST (day) (PARTITION one VALUES (1), PARTITION two VALUES (2));
+    ALTER TABLE shop.sale_1_prt_two ALTER state SET DEFAULT 'paid'; INSERT INTO shop.sale VALUES (1, 1), (2, 2)`);
+  await run("DROP SCHEMA shop CASCADE");
+  expect(await codeOf("UNDROP SCHEMA shop")).toBe("42704");
+  await run(`${again}; CREATE TABLE shop.other (id int)`);
+  expect(await codeOf("UNDROP SCHEMA shop")).toBe("42P06");
+  await run("DROP TABLE shop.other; UNDROP SCHEMA shop; INSERT INTO shop.sale_1_prt_two VALUES (3, 2)");
+  await run("ALTER TABLE shop.sale DROP PARTITION two");
+  await run("UNDROP TABLE shop.sale_1_prt_two AS two");
+  expect([await all("shop.sale"), await all("shop.two")]).toEqual([["1,1,new"], ["2,2,new", "3,2,paid"]]);
+});
+
+test("a retention that would not be kept is refused", async () => {
+  await run("CREATE TABLE brief (id int)");
+  for (const sql of [
+    `ALTER DATABASE ${db.name} SET damson.history_retention = '30 dayz'`,
+    "ALTER TABLE brief SET (damson.history_retention = 7)",
+    "ALTER TABLE brief SET (damson.history_retention = '-1 day')",
+  ]) {
+    expect(await codeOf(sql), sql).toBe("22023");
+  }
+});

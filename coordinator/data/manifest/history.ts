@@ -1,3 +1,4 @@
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Host } from "../../context/host/host.ts";
 import type { LiveFile } from "../../context/storage.ts";
 import type { StoredLeaf } from "./stripes.ts";
@@ -12,11 +13,12 @@ const MOST_BUFFER_BYTES = 2 ** 28;
 /** Role 0 is PUBLIC. */
 export type Grant = Readonly<{ role: number; privilege: string; column: string | null; isGrantable: boolean }>;
 
-/** `call` is the default that draws from it. */
+/** `call` is the default that draws from it. One that has given no value since it was set has `next` and no `last`. */
 export type SequenceDefinition = Readonly<{
   name: string;
   call: string;
   last: string | null;
+  next: string | null;
   type: string;
   options: string;
   grants: readonly Grant[];
@@ -29,6 +31,8 @@ export type ColumnDefinition = Readonly<{
   typeOid: number;
   /** The same for two types that hold the same values in the same way. */
   typeShape: string;
+  /** The labels and fields inside the type, which its stored values rely on. */
+  typeParts: readonly string[] | null;
   isNotNull: boolean;
   /** The default, or how it is generated. */
   expression: string | null;
@@ -172,6 +176,17 @@ export class ManifestHistory {
 
   /** Null goes back to the database's. */
   async setRetention(root: number, retention: string | null): Promise<void> {
+    // A bare number would be seconds, where days are more likely meant.
+    const check = "SELECT WHERE $1::interval < '0' OR $1::interval <> '0' AND $1 !~* '[a-z:]'";
+    if ((await this.#host.trusted(check, [retention])).length > 0) {
+      throw new SqlError(
+        SQLSTATE.invalidParameterValue,
+        `invalid value for option "history_retention": "${retention}"`,
+        {
+          hint: "Give a time such as '36 hours' or '7 days'.",
+        },
+      );
+    }
     await this.#host.trusted("UPDATE pg_damson.tables SET history_retention = $2::interval WHERE relation = $1::oid", [
       root,
       retention,

@@ -1,10 +1,10 @@
 import { Counter } from "prom-client";
-import type { Services } from "../../context/session.ts";
+import type { Services, Session } from "../../context/session.ts";
 import { flushLog, isGone, listDatabases, listLockedDatabases, readHorizon } from "../../data/catalog/databases.ts";
 import type { Pins } from "../../data/storage/pins.ts";
 import type { LiveFile } from "../../context/storage.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
-import { expireHistory, readShortage } from "./history.ts";
+import { readShortage } from "./history.ts";
 
 const MOST_LISTINGS = 10;
 /** History grows old in an idle cluster too. */
@@ -13,30 +13,45 @@ const EXPIRY_INTERVAL_MS = 300_000;
 /** It is not complete while an open transaction has altered a database so that nobody can enter it. */
 type Listing = Readonly<{ files: readonly LiveFile[]; isComplete: boolean }>;
 
-/** Starts again if a database goes meanwhile, because it may only have been renamed. */
-export async function listLiveFiles(services: Services): Promise<Listing> {
+/**
+ * Given a `shortage`, it first lets each database's history expire. Starts again if a database goes meanwhile, because
+ * it may only have been renamed.
+ */
+export async function listLiveFiles(services: Services, shortage?: number): Promise<Listing> {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await readAllManifests(services);
+      return await readAllManifests(services, shortage);
     } catch (error) {
       if (!isGone(error) || attempt === MOST_LISTINGS) throw error;
     }
   }
 }
 
-async function readAllManifests(services: Services): Promise<Listing> {
+async function readAllManifests(services: Services, shortage?: number): Promise<Listing> {
   const files = new Map<string, LiveFile>();
   const locked = await listLockedDatabases(services);
   for (const database of await listDatabases(services)) {
     if (locked.includes(database)) continue;
-    await services.withSession(database, async (session) => {
-      // In this order, since a file goes from the first list to the second.
-      for (const live of await manifestOf(session).stripes.files()) files.set(live.file, live);
-      for (const past of await manifestOf(session).history.files())
-        if (!files.has(past.file)) files.set(past.file, past);
-    });
+    const [current, past] = await readManifest(services, database, shortage);
+    for (const one of current) files.set(one.file, one);
+    for (const one of past) if (!files.has(one.file)) files.set(one.file, one);
   }
   return { files: [...files.values()], isComplete: locked.length === 0 };
+}
+
+async function readManifest(services: Services, database: string, shortage?: number): Promise<(readonly LiveFile[])[]> {
+  const read = async (session: Session): Promise<(readonly LiveFile[])[]> => {
+    const { stripes, history } = manifestOf(session);
+    if (shortage !== undefined) await history.expire(shortage);
+    // In this order, since a file goes from the first list to the second.
+    return [await stripes.files(), await history.files()];
+  };
+  return services.withSession(database, read).catch((err) => {
+    if (shortage === undefined || isGone(err)) throw err;
+    // On a full disk the sweep must go on, to make room.
+    services.log.warn({ err, database }, "could not let history expire");
+    return readManifest(services, database);
+  });
 }
 
 /**
@@ -79,8 +94,7 @@ export class Sweeper {
     const horizon = await readHorizon(this.#services);
     const round = `${horizon.oldest} ${horizon.next} ${circumstances}`;
 
-    await expireHistory(this.#services, shortage);
-    const listing = await listLiveFiles(this.#services);
+    const listing = await listLiveFiles(this.#services, shortage);
     if (!listing.isComplete) return;
     const live = new Set(listing.files.map(({ file }) => file));
     const now = (await readHorizon(this.#services)).next;

@@ -1,5 +1,8 @@
 // The statements that give a table, sequence or schema its owner, privileges and policies again.
+import { parseSync, type Node } from "libpg-query";
 import { quoteIdentifier } from "../../../proto/quote.ts";
+import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
+import { namesOf, nodesOf, partsOf } from "../../base/syntax/tree.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { Grant, TableDefinition } from "../../data/manifest/history.ts";
 
@@ -48,7 +51,9 @@ export class Access {
     return rows.map(([role]) => this.#roles.get(Number(role))!);
   }
 
-  rowSecurity(table: string, { hasRowSecurity, forcesRowSecurity, policies }: TableDefinition): string[] {
+  rowSecurity(table: string, { name, hasRowSecurity, forcesRowSecurity, policies }: TableDefinition): string[] {
+    const clause = (words: string, condition: string | null): string =>
+      condition === null ? "" : `${words} (${requalify(condition, name, table)})`;
     return [
       ...(hasRowSecurity ? [`ALTER TABLE ${table} ENABLE ROW LEVEL SECURITY`] : []),
       ...(forcesRowSecurity ? [`ALTER TABLE ${table} FORCE ROW LEVEL SECURITY`] : []),
@@ -58,9 +63,20 @@ export class Access {
         return [
           `CREATE POLICY ${quoteIdentifier(policy.name)} ON ${table} AS ${policy.isPermissive ? "PERMISSIVE" : "RESTRICTIVE"}
            FOR ${COMMANDS[policy.command]} TO ${roles.join(", ")}
-           ${policy.using === null ? "" : `USING (${policy.using})`} ${policy.check === null ? "" : `WITH CHECK (${policy.check})`}`,
+           ${clause("USING", policy.using)} ${clause("WITH CHECK", policy.check)}`,
         ];
       }),
     ];
   }
+}
+
+/** A policy's subqueries name its table, and the host prints no other table under that name. */
+function requalify(condition: string, old: string, table: string): string {
+  const tokens = new Tokens(`SELECT ${condition}`);
+  for (const { fields, location } of nodesOf([...partsOf(parseSync(tokens.sql))] as Node[], "ColumnRef")) {
+    if (fields!.length !== 2 || namesOf(fields)[0] !== old) continue;
+    tokens.moveTo(location!);
+    tokens.replace(tokens.index, tokens.index + 1, table);
+  }
+  return tokens.edited().slice("SELECT ".length);
 }

@@ -19,11 +19,17 @@ export const historyHandler: StatementHandler = async (session, { ast, greenplum
   const request = greenplum.fromHistory;
   if (request) {
     const tag = `${request.verb === "clone" ? "CREATE" : "UNDROP"} ${request.object.toUpperCase()}`;
-    return command(() => (request.verb === "clone" ? clone : undrop)(session, request).then(() => tag));
+    const run = request.verb === "clone" ? clone : undrop;
+    return command(() => run(session, request).then(() => tag, withoutPosition));
   }
   if (!("DropStmt" in ast) || !["OBJECT_TABLE", "OBJECT_SCHEMA"].includes(ast.DropStmt.removeType!)) return undefined;
   return command(() => drop(session, ast.DropStmt, hostText));
 };
+
+/** It would point into a statement that the user never wrote. */
+function withoutPosition(error: unknown): never {
+  throw error instanceof SqlError ? SqlError.fromData({ ...error.toData(), position: undefined }) : error;
+}
 
 function nameFrom(parts: readonly string[]): RelationName {
   return { schema: parts.at(-2), name: parts.at(-1)! };
@@ -99,7 +105,7 @@ async function undrop(session: Session, { object, source, target = source }: Req
   }
   if (object === "schema") {
     const [made, access] = [`SCHEMA ${quoteIdentifier(target[0])}`, await Access.read(session)];
-    await session.run(`CREATE ${made}`);
+    if (!(await isOwnAndEmpty(session, target[0]))) await session.run(`CREATE ${made}`);
     for (const sql of access.restore(made, dropped[0].schema!)) await session.run(sql);
   }
   const originals = dropped.slice(0, object === "table" ? 1 : undefined).map(({ definitions, moment }) => {
@@ -108,4 +114,14 @@ async function undrop(session: Session, { object, source, target = source }: Req
     return { definitions, moment, name: { schema: chosen.schema ?? own.schema, name: chosen.name } };
   });
   await rebuild(session, originals, "undrop");
+}
+
+/** The types and functions that the tables need may have been made there again. */
+async function isOwnAndEmpty({ host }: Session, schema: string): Promise<boolean> {
+  const { rows } = await host.query(
+    `SELECT FROM pg_catalog.pg_namespace n WHERE nspname = $1 AND pg_catalog.pg_has_role(nspowner, 'USAGE')
+     AND NOT EXISTS (SELECT FROM pg_catalog.pg_class WHERE relnamespace = n.oid AND relkind IN ('r', 'p'))`,
+    [schema],
+  );
+  return rows.length > 0;
 }

@@ -12,6 +12,7 @@ import { manifestOf } from "../../data/manifest/manifest.ts";
 import { pastPlacement } from "../../data/storage/placement.ts";
 import { rewriteTable } from "../ddl/rewrite.ts";
 import { Access } from "./access.ts";
+import { resumeSequence } from "./sequences.ts";
 
 /** A table and its partitions, the moment whose rows are wanted, and the new table's name. */
 export type Original = Readonly<{ definitions: readonly TableDefinition[]; moment: string; name: RelationName }>;
@@ -44,10 +45,12 @@ export async function rebuild(
   for (const [at, original] of originals.entries()) {
     if (isTrusted(original)) continue;
     await asMaker(original, async () => {
+      for (const made of families[at]) await regenerate(session, made);
       for (const made of families[at]) await constrain(session, made);
     });
   }
 
+  const unchecked = new Set(families.filter((_, at) => !isTrusted(originals[at])).flat());
   for (const made of families.flat()) {
     const { source, target } = made;
     const table = quoteName(made);
@@ -57,12 +60,10 @@ export async function rebuild(
         await addForeignKey(session, table, key, families.flat());
       statements.push(...access.restore(`TABLE ${table}`, source, await access.granteesOf(session, target)));
     }
-    for (const { name, sequence } of source.parent === null ? source.columns : []) {
-      if (!sequence) continue;
-      const [[own]] = (await session.host.query("SELECT pg_catalog.pg_get_serial_sequence($1, $2)", [table, name]))
-        .rows;
-      if (sequence.last !== null) await session.host.query("SELECT pg_catalog.setval($1, $2)", [own, sequence.last]);
-      if (purpose === "undrop") statements.push(...access.restore(`SEQUENCE ${own}`, sequence));
+    for (const column of source.parent === null ? source.columns : []) {
+      if (!column.sequence) continue;
+      const own = await resumeSequence(session, table, column, unchecked.has(made));
+      if (purpose === "undrop") statements.push(...access.restore(`SEQUENCE ${own}`, column.sequence));
     }
     for (const sql of statements) await session.run(sql);
   }
@@ -86,7 +87,7 @@ async function createTables(session: Session, { definitions, name }: Original): 
       ? { schema: parent.schema, name: await freeName(session, parent.schema, rename(source.name)) }
       : name;
     const shape = parent
-      ? `PARTITION OF ${quoteName(parent)} ${source.bound}`
+      ? `PARTITION OF ${quoteName(parent)} ${ownExpressions(source, parent.source)} ${source.bound}`
       : `(${source.columns.map(defineColumn).join(", ")})`;
     await session.run(
       `CREATE ${source.isUnlogged ? "UNLOGGED " : ""}TABLE ${quoteName(own)} ${shape}
@@ -101,11 +102,22 @@ async function createTables(session: Session, { definitions, name }: Original): 
   return [...made.values()];
 }
 
-/** A type may have been dropped too, and another made under its name. */
+/** The defaults and generation expressions in which a partition differs from its parent. */
+function ownExpressions({ columns }: TableDefinition, parent: TableDefinition): string {
+  const inherited = new Map(parent.columns.map(({ name, expression }) => [name, expression]));
+  const own = columns
+    .filter(({ name, expression, sequence }) => expression !== null && !sequence && expression !== inherited.get(name))
+    .map((column) => defineColumn({ ...column, type: "WITH OPTIONS" }));
+  return own.length > 0 ? `(${own.join(", ")})` : "";
+}
+
+/** A type may have been altered since, or dropped too and another made under its name. */
 async function requireSameTypes(session: Session, source: TableDefinition, target: number): Promise<void> {
   const [{ columns }] = await manifestOf(session).history.define(target);
-  const changed = source.columns.find(
-    (old, at) => old.typeOid !== columns[at].typeOid && old.typeShape !== columns[at].typeShape,
+  const changed = source.columns.find((old, at) =>
+    old.typeOid === columns[at].typeOid
+      ? old.typeParts?.some((part) => !columns[at].typeParts?.includes(part))
+      : old.typeShape !== columns[at].typeShape,
   );
   if (!changed) return;
   throw new SqlError(SQLSTATE.datatypeMismatch, `type ${changed.type} of column "${changed.name}" is not what it was`, {
@@ -149,6 +161,21 @@ async function createSequences(session: Session, made: Made): Promise<void> {
     await session.run(`CREATE SEQUENCE ${own} AS ${sequence.type} ${sequence.options} OWNED BY ${table}.${column}`);
     const drawn = expression?.replaceAll(sequence.call, () => `nextval(${quoteHostLiteral(own)}::regclass)`);
     if (drawn) await session.run(`ALTER TABLE ${table} ALTER ${column} SET DEFAULT (${drawn})`);
+  }
+}
+
+/** Rows of the past may be older than a generated column, or than its expression. */
+async function regenerate(session: Session, made: Made): Promise<void> {
+  if (made.source.partitionKey !== null) return;
+  const table = quoteName(made);
+  for (const { name, type, expression } of made.source.columns.filter(({ generated }) => generated)) {
+    const column = quoteIdentifier(name);
+    const stale = await session.run(
+      `SELECT 1 FROM ${table}
+       WHERE ${column}::pg_catalog.text IS DISTINCT FROM ((${expression})::${type})::pg_catalog.text LIMIT 1`,
+    );
+    if (stale.rows.length > 0)
+      await session.run(`ALTER TABLE ${table} ALTER ${column} SET EXPRESSION AS (${expression})`);
   }
 }
 

@@ -32,7 +32,7 @@ export function requireEffectOf(ast: Node): void {
 /** Undefined for one of PostgreSQL's own settings. */
 export function hostSetClause(set: VariableSetStmt): string | undefined {
   checkRoleLimit(set);
-  const name = ownSetting(set.name);
+  const name = ownSetting(set.name?.replace(/^damson\./i, ""));
   if (!name) return undefined;
   if (set.kind === "VAR_RESET") return `RESET ${hostName(name)}`;
   const start = `SET ${set.is_local ? "LOCAL" : ""} ${hostName(name)}`;

@@ -24,11 +24,13 @@ CREATE FUNCTION pg_damson.define_columns(t pg_damson.tables) RETURNS json LANGUA
       SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'n' AND conkey = ARRAY[attnum] AND NOT convalidated),
     'type', format_type(atttypid, atttypmod) || coalesce(' COLLATE ' || nullif(attcollation, typcollation)::regcollation, ''),
     'typeOid', atttypid::bigint, 'typeShape', pg_damson.type_shape(atttypid, atttypmod),
+    'typeParts', nullif(ARRAY(SELECT pg_damson.type_parts(atttypid)), '{}'),
     'expression', pg_get_expr(adbin, adrelid), 'generated', attgenerated, 'identity', attidentity,
     'missingValue', t.missing_values -> attnum::text, 'comment', col_description(attrelid, attnum),
     'sequence', (
       SELECT json_build_object('name', relname, 'call', format('nextval(%L::regclass)', objid::regclass),
-        'last', pg_sequence_last_value(objid)::text, 'type', format_type(seqtypid, NULL), 'options',
+        'last', pg_sequence_last_value(objid)::text,
+        'next', (SELECT last_value::text FROM pg_get_sequence_data(objid) WHERE NOT is_called), 'type', format_type(seqtypid, NULL), 'options',
         format('INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %s', seqincrement, seqmin, seqmax, seqstart, seqcache,
                CASE WHEN seqcycle THEN 'CYCLE' END),
         'grants', ARRAY(SELECT pg_damson.list_grants(relacl)))

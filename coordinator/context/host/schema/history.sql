@@ -95,18 +95,44 @@ BEGIN
   RETURN OLD;
 END $$;
 
+-- What stored values rely on inside a type: each label of an enum, and the fields of a row. They keep their meaning for
+-- as long as none of these goes.
+CREATE FUNCTION pg_damson.type_parts(type oid) RETURNS SETOF text LANGUAGE sql STABLE AS $$
+  WITH RECURSIVE inside (oid) AS (
+    SELECT type WHERE type >= 16384
+    UNION SELECT unnest(ARRAY[typbasetype, typelem]
+      || ARRAY(SELECT rngsubtype FROM pg_range WHERE oid IN (rngtypid, rngmultitypid))
+      || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0))
+    FROM inside JOIN pg_type USING (oid))
+  SELECT e.oid || ' ' || enumlabel FROM inside JOIN pg_enum e ON enumtypid = inside.oid
+  UNION ALL
+  SELECT oid || ' ' || ARRAY(
+    SELECT atttypid || '/' || atttypmod FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 ORDER BY attnum)::text
+  FROM inside JOIN pg_type USING (oid) WHERE typtype = 'c'
+$$;
+
+-- Such rows may belong to a new partition, and a read of the past would look for them there.
+CREATE FUNCTION pg_damson.default_may_have_lost_rows(parent oid) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (
+    SELECT FROM pg_partitioned_table, unnest(pg_damson.family(partdefid)) leaf WHERE partrelid = parent AND (
+      EXISTS (SELECT FROM pg_damson.removals WHERE relation = leaf) OR EXISTS (SELECT FROM pg_damson.buffer WHERE relation = leaf)
+      OR EXISTS (SELECT FROM pg_damson.stripes JOIN pg_damson.delete_sets ON stripe = id WHERE relation = leaf)))
+$$;
+
 -- Notes what has changed in the tables' definitions. A wider varchar holds the same values in the same way.
 CREATE FUNCTION pg_damson.review_histories(relations oid[]) RETURNS void LANGUAGE sql AS $$
   WITH seen AS (
     SELECT h AS old, relpersistence = 'p' AS is_kept, (SELECT inhparent FROM pg_inherits WHERE inhrelid = relation) AS parent,
-      (SELECT coalesce(jsonb_object_agg(attnum, CASE WHEN atttypid IN (25, 1043) THEN 'text' ELSE atttypid || '/' || atttypmod END), '{}')
+      (SELECT coalesce(jsonb_object_agg(attnum, CASE WHEN atttypid IN (25, 1043) THEN 'text' ELSE atttypid || '/' || atttypmod END
+         || CASE WHEN atttypid >= 16384 THEN ARRAY(SELECT pg_damson.type_parts(atttypid)) END), '{}')
        FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped) AS types
     FROM pg_damson.histories h JOIN pg_class ON oid = relation WHERE relation = ANY (relations)
   ), cut AS (
     SELECT (old).relation FROM seen
-    WHERE is_kept <> (old).is_kept OR EXISTS (SELECT FROM jsonb_each(types) WHERE value <> (old).types -> key)
+    WHERE is_kept <> (old).is_kept OR EXISTS (SELECT FROM jsonb_each(types) WHERE NOT value @> ((old).types -> key))
     UNION SELECT unnest(ARRAY[parent, (old).parent]) FROM seen
     WHERE parent IS DISTINCT FROM (old).parent AND (old).created_by <> pg_current_xact_id()
+    UNION SELECT parent FROM seen WHERE parent IS DISTINCT FROM (old).parent AND pg_damson.default_may_have_lost_rows(parent)
   )
   UPDATE pg_damson.histories h SET is_kept = seen.is_kept, parent = seen.parent, types = seen.types,
     cut_by = CASE WHEN h.relation IN (TABLE cut) THEN pg_current_xact_id() ELSE h.cut_by END
@@ -120,7 +146,7 @@ BEGIN
   IF TG_OP = 'INSERT' THEN
     DELETE FROM pg_damson.histories WHERE relation = NEW.relation;
     INSERT INTO pg_damson.histories VALUES (NEW.relation);
-    PERFORM pg_damson.review_histories(ARRAY[NEW.relation]);
+    PERFORM pg_damson.review_histories(NEW.relation || ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = NEW.relation));
   ELSIF TG_OP = 'DELETE' THEN
     UPDATE pg_damson.histories SET cut_by = pg_current_xact_id()
     WHERE relation = (SELECT parent FROM pg_damson.histories JOIN pg_class ON oid = parent WHERE relation = OLD.relation);
@@ -135,8 +161,11 @@ SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   members oid[] := ARRAY(
     SELECT unnest(pg_damson.family(objid)) FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass);
+  altered oid[] := ARRAY(SELECT reltype FROM pg_class WHERE oid = ANY (members) AND reltype <> 0
+    UNION SELECT objid FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_type'::regclass);
 BEGIN
-  PERFORM pg_damson.review_histories(members || ARRAY(SELECT relation FROM pg_damson.histories WHERE parent = ANY (members)));
+  PERFORM pg_damson.review_histories(members || ARRAY(SELECT relation FROM pg_damson.histories WHERE parent = ANY (members))
+    || ARRAY(SELECT relation FROM unnest(altered) type, pg_damson.columns_using(type)));
 END $$;
 REVOKE ALL ON FUNCTION pg_damson.keep_removed, pg_damson.follow_table, pg_damson.follow_alter FROM PUBLIC;
 

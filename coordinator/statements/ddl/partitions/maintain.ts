@@ -41,6 +41,7 @@ export async function maintainPartitions(
     }
     case "drop":
     case "truncate": {
+      if (action.kind === "drop") await manifestOf(session).history.rememberBeforeDrop([child.oid], []);
       const verb = action.kind === "drop" && child.isExternal ? "drop FOREIGN" : action.kind;
       return void (await session.host.query(`${verb} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`));
     }
