@@ -245,3 +245,17 @@ test("a retention that would not be kept is refused", async () => {
     expect(await codeOf(sql), sql).toBe("22023");
   }
 });
+
+test("the past can be read in routines, and beside their calls", async () => {
+  await run("CREATE TABLE marks AS SELECT generate_series(1, 3) AS n");
+  const moment = await value(db.damson, "SELECT clock_timestamp()");
+  await run(`DELETE FROM marks WHERE n = 3;
+    CREATE FUNCTION sum_then(at timestamptz, low int) RETURNS bigint STABLE LANGUAGE sql
+      AS 'SELECT sum(n) FROM marks FOR SYSTEM_TIME AS OF at WHERE n >= low';
+    CREATE FUNCTION top_then(moment timestamptz) RETURNS int STABLE LANGUAGE plpgsql AS $$ DECLARE top int; BEGIN
+      SELECT max(n) INTO top FROM marks FOR SYSTEM_TIME AS OF moment; RETURN top; END $$`);
+  expect(await all(`sum_then('${moment}', 2)`)).toEqual(["5"]);
+  expect(
+    await all(`marks FOR SYSTEM_TIME AS OF '${moment}' WHERE n = top_then('${moment}') AND decode(n, 3, true, false)`),
+  ).toEqual(["3"]);
+});

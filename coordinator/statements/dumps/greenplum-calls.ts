@@ -4,6 +4,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import { ColumnNames } from "../../base/syntax/column-names.ts";
 import type { Session } from "../../context/session.ts";
 import { type Statement, parseStatements } from "../../base/syntax/parse.ts";
+import { readSystemTime } from "../../base/syntax/greenplum/system-time.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { namesOf, partsOf } from "../../base/syntax/tree.ts";
 import { userFunctionsAmong } from "../../data/catalog/routines.ts";
@@ -22,11 +23,23 @@ export function greenplumCallsIn(tree: unknown): FuncCall[] {
     .filter(isGreenplumCall);
 }
 
-/** The statement as PostgreSQL spells it, or undefined if it has no such call. A user's function of the name comes first. */
-export async function withoutGreenplumCalls(
-  session: Session,
-  { ast, text }: Statement,
-): Promise<Statement | undefined> {
+/** The statement as PostgreSQL spells its calls and its reads of the past, or undefined if it has neither. */
+export async function respell(session: Session, written: Statement): Promise<Statement | undefined> {
+  const marked = await withSystemTimeMarks(written);
+  return (await withoutGreenplumCalls(session, marked ?? written)) ?? marked;
+}
+
+/** A mark is longer than its clause, so the tree's locations do not hold for the text as it was written. */
+async function withSystemTimeMarks({ text, hostText, greenplum }: Statement): Promise<Statement | undefined> {
+  if (hostText === text || greenplum.fromHistory) return undefined;
+  const tokens = new Tokens(text);
+  readSystemTime(tokens);
+  const edited = tokens.edited();
+  return edited === text ? undefined : (await parseStatements(edited))[0];
+}
+
+/** A user's function of the name comes first. */
+async function withoutGreenplumCalls(session: Session, { ast, text }: Statement): Promise<Statement | undefined> {
   const calls = MENTION.test(text) ? greenplumCallsIn(ast) : [];
   if (calls.length === 0) return undefined;
   const nameOf = ({ funcname }: FuncCall): string => namesOf(funcname).at(-1)!;

@@ -3,11 +3,11 @@ import type { StatementHandler } from "../../context/session.ts";
 import { command } from "../commands.ts";
 import { commentOnTable } from "./comment.ts";
 import { grantRole } from "./grant-role.ts";
-import { withoutGreenplumCalls } from "./greenplum-calls.ts";
+import { respell } from "./greenplum-calls.ts";
 import { isForGreenplumAlone, runGreenplumStatement } from "./greenplum-statements.ts";
 
 export const greenplumCallsHandler: StatementHandler = async (session, statement, parameterTypes) => {
-  const respelled = await withoutGreenplumCalls(session, statement);
+  const respelled = await respell(session, statement);
   return respelled && session.prepare(respelled.text, parameterTypes);
 };
 

@@ -2,7 +2,7 @@
 import type { ColumnRef, Node, ParamRef, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
-import { withoutGreenplumCalls } from "../dumps/greenplum-calls.ts";
+import { respell } from "../dumps/greenplum-calls.ts";
 import { namesOf, partsOf, QUERY_KINDS } from "../../base/syntax/tree.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { Parameters } from "./parameters.ts";
@@ -41,7 +41,7 @@ export class VariableBinder {
   }
 
   async bind(written: Statement, scope: Namespace): Promise<Bound> {
-    const statement = (await withoutGreenplumCalls(this.#run.session, written)) ?? written;
+    const statement = (await respell(this.#run.session, written)) ?? written;
     const references = TAKES_VARIABLES.some((kind) => kind in statement.ast) ? findReferences(statement, scope) : [];
     const key = `${references.map(({ start }) => start).join()} ${statement.text}`;
     const columns = this.#columns.get(key) ?? (await this.#findColumns(statement, references));
