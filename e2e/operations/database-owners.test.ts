@@ -50,10 +50,12 @@ test("a database's own settings stop neither backups nor the VACUUM of another",
     "default_transaction_read_only = on",
     "statement_timeout = 1",
     "plpgsql.extra_errors = 'all'",
-    "damson.optimizer = 'perhaps'",
-    "damson.history_retention = 'a while'",
   ];
   await owner.query(`DO $$ BEGIN ${settings.map((each) => `ALTER DATABASE rented SET ${each};`).join("")} END $$`);
+  // ALTER DATABASE refuses these, but a stored catalog may hold them.
+  const { rowCount } = await admin.query(`UPDATE pg_db_role_setting
+    SET setconfig = setconfig || ARRAY['damson.optimizer=perhaps', 'damson.history_retention=a while'] WHERE setdatabase <> 0`);
+  expect(rowCount).toBe(1);
   await expectUpkeep({ sweeps: true });
   await owner.query("ALTER DATABASE rented RESET ALL");
 });
