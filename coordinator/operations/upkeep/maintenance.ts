@@ -27,6 +27,7 @@ export class Maintenance {
   readonly #written = new Set<string>();
   readonly #running: Promise<void>;
   readonly #stopping = new AbortController();
+  #waitingSweep?: Promise<void>;
   #background?: Readonly<{ database: string; interruption: AbortController }>;
 
   constructor(services: Services, pins: Pins) {
@@ -60,7 +61,7 @@ export class Maintenance {
         if ((await this.#compactor.pass(database, signal, relations)).merged === 0) return;
       }
     };
-    const sweep = (): Promise<unknown> => abortable(Promise.all([this.#sweep(), this.#sweep()]), signal);
+    const sweep = (): Promise<unknown> => abortable(this.#sweepTwice(), signal);
     await abortable(this.#oneCompaction(compact), signal).catch(async (error) => {
       if (toSqlError(error).code !== SQLSTATE.diskFull) throw error;
       // Dead files may take the room that a merge needs.
@@ -76,8 +77,18 @@ export class Maintenance {
     await Promise.all([this.#running, this.flusher.stop()]);
   }
 
+  /** A round covers the cluster, so one that has not begun serves all who ask, and cancelled VACUUMs leave no queue. */
   #sweep(): Promise<void> {
-    return this.#oneSweep(() => this.#sweeper.sweep());
+    return (this.#waitingSweep ??= this.#oneSweep(() => {
+      this.#waitingSweep = undefined;
+      return this.#sweeper.sweep();
+    }));
+  }
+
+  /** A file goes in the second round that finds it dead. */
+  async #sweepTwice(): Promise<void> {
+    await this.#sweep();
+    await this.#sweep();
   }
 
   async #run(): Promise<void> {
