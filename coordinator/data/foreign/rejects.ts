@@ -42,7 +42,8 @@ export function ignoreErrors(session: Session, subject: string, { limit, verbosi
       for (const row of rows) {
         if (row.column === undefined) throw rowError(row, subject);
         if (verbosity === "verbose") {
-          const where = `at line ${row.line} for column "${row.column}": "${shorten(row.value!)}"`;
+          const input = row.value === undefined ? "null input" : `"${shorten(row.value)}"`;
+          const where = `at line ${row.line} for column "${row.column}": ${input}`;
           notice(`skipping row due to data type incompatibility ${where}`);
         }
         if (++count <= (limit ?? Infinity)) continue;

@@ -37,6 +37,13 @@ COPY t FROM STDIN (FORMAT csv, ON_ERROR ignore, LOG_VERBOSITY verbose, REJECT_LI
 x,b,2024-01-01
 3,c,never
 \.
+CREATE DOMAIN given AS text NOT NULL;
+CREATE TABLE needy (id int, name given) DISTRIBUTED BY (id);
+COPY needy FROM STDIN (FORMAT csv, ON_ERROR ignore, LOG_VERBOSITY verbose);
+1,a
+2,
+\.
+SELECT * FROM needy;
 SELECT * FROM t;
 -- fails
 COPY t (nope) TO STDOUT;
