@@ -104,6 +104,9 @@ ROLLBACK;
 
 -- refused
 CREATE TABLE heir (extra int) INHERITS (hashed);
+CREATE TABLE second_parent (more int);
+-- refused
+CREATE TABLE heir () INHERITS (hashed, second_parent);
 -- refused
 CREATE TRIGGER quiet BEFORE UPDATE ON hashed FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
 -- refused

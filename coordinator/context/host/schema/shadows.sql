@@ -68,6 +68,10 @@ BEGIN
       MESSAGE = format('a table in a database with the encoding %s is not supported', getdatabaseencoding()),
       HINT = 'Create the database in UTF8. Clients may still use another client_encoding.';
   END IF;
+  -- What follows a new table takes its parent, of which it has one at most, for a partitioned table.
+  IF parent IS NOT NULL AND (SELECT NOT relispartition FROM pg_class WHERE oid = target) THEN
+    RAISE feature_not_supported USING MESSAGE = 'table inheritance is not supported';
+  END IF;
   IF pg_damson.pg_relation_size(target, 'main') > 0 THEN PERFORM pg_damson.refuse('filling new', target); END IF;
   -- A temporary table leaves its row behind, and its oid can come round again.
   DELETE FROM pg_damson.tables WHERE relation = target;
