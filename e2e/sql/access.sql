@@ -103,6 +103,34 @@ SET ROLE @owner;
 SELECT * FROM notes;
 ALTER TABLE notes FORCE ROW LEVEL SECURITY;
 SELECT * FROM notes;
+
+-- A foreign key's action reaches the rows that the child's owner is forced not to see, and leaves the force on.
+CREATE TABLE shelves (id int PRIMARY KEY);
+CREATE TABLE books (shelf int REFERENCES shelves ON DELETE CASCADE ON UPDATE CASCADE, is_shown boolean);
+INSERT INTO shelves VALUES (1), (2);
+INSERT INTO books VALUES (1, true), (1, false), (2, true), (2, false);
+CREATE POLICY shown ON books USING (is_shown);
+ALTER TABLE books ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+GRANT ALL ON shelves TO @clerk;
+BEGIN;
+UPDATE shelves SET id = 3 WHERE id = 2;
+SELECT * FROM books;
+COMMIT;
+SET ROLE @clerk;
+DELETE FROM shelves WHERE id = 1;
 RESET ROLE;
+SELECT *, (SELECT relforcerowsecurity FROM pg_class WHERE oid = 'books'::regclass) FROM books;
+
+-- MAINTAIN allows CLUSTER.
+CREATE INDEX by_shelf ON books (shelf);
+SET ROLE @clerk;
+CLUSTER books USING by_shelf;
+RESET ROLE;
+GRANT MAINTAIN ON books TO @clerk;
+SET ROLE @clerk;
+CLUSTER books USING by_shelf;
+SELECT * FROM books;
+RESET ROLE;
+SELECT * FROM books;
 DROP OWNED BY @owner, @clerk CASCADE;
 DROP ROLE @owner, @clerk;

@@ -1,6 +1,7 @@
 // Changes to the catalog that the host has no statement for, or would refuse on a shadow table.
 import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
+import { withSetting } from "../../context/host/local-setting.ts";
 
 export async function markPopulated(session: Session, oid: number): Promise<void> {
   await session.host.trusted("UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid", [oid]);
@@ -10,8 +11,19 @@ export async function clearOwnOptions({ host }: WithHost, oid: number): Promise<
   await host.trusted("SELECT pg_damson.set_own_options($1::oid, '{}')", [oid]);
 }
 
+/**
+ * For work that must reach all rows of a table. Its owner does, even under FORCE ROW LEVEL SECURITY. For any other role,
+ * a policy that would hide rows is an error.
+ */
+export async function reachingAllRows<T>(session: WithHost, oid: number, work: () => Promise<T>): Promise<T> {
+  const wasForced = await forceRowSecurity(session, oid, false);
+  const result = await withSetting(session, "row_security", "off", work);
+  if (wasForced) await forceRowSecurity(session, oid, true);
+  return result;
+}
+
 /** Says whether that changed anything. */
-export async function forceRowSecurity({ host }: WithHost, oid: number, isOn: boolean): Promise<boolean> {
+async function forceRowSecurity({ host }: WithHost, oid: number, isOn: boolean): Promise<boolean> {
   return (
     (
       await host.trusted(

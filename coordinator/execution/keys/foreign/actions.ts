@@ -3,9 +3,9 @@ import { quoteIdentifier } from "../../../../proto/quote.ts";
 import { toText } from "../../../../postgres/wire/requests.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import { actAs } from "../../../context/act-as.ts";
-import { withSetting } from "../../../context/host/local-setting.ts";
 import type { Session } from "../../../context/session.ts";
 import { quoteName } from "../../../data/catalog/names.ts";
+import { reachingAllRows } from "../../../data/catalog/overrides.ts";
 import type { KeyQueries, Side } from "./checks.ts";
 
 /** A parent's key that has gone, and under ON UPDATE the one that took its place. */
@@ -44,10 +44,7 @@ export async function runAction(
       ? `DELETE FROM ${child} USING`
       : `UPDATE ${child} SET ${assignments.join(", ")} FROM`;
   const parameters = lists.map(({ values }) => toText(values));
-  // A policy that the owner is forced to obey is then an error, rather than rows left behind.
-  await actAs(session, key.childOwner, () =>
-    withSetting(session, "row_security", "off", () =>
-      session.run(`${change} ${keys} WHERE ${matches.join(" AND ")}`, parameters),
-    ),
+  await reachingAllRows(session, queries.tables.child.oid, () =>
+    actAs(session, key.childOwner, () => session.run(`${change} ${keys} WHERE ${matches.join(" AND ")}`, parameters)),
   );
 }
