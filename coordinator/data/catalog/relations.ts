@@ -40,11 +40,11 @@ export type RelationEntry = Readonly<{
   uniqueKeys: readonly UniqueKey[];
   /** By a foreign key. */
   refersToItself: boolean;
-  /** False if a partition below it computes a generated column in its own way. */
+  /** False if a partition below it computes a virtual column in its own way, so that its value depends on who asks. */
   generatesAlike: boolean;
   /** For a partition, the SQL condition that its rows meet. */
   partitionCondition?: string;
-  /** Whether a partition below it has a CHECK or NOT NULL constraint of its own. */
+  /** Whether a partition below it has a CHECK, a NOT NULL or a generation expression of its own. */
   partitions: readonly Readonly<{ oid: number; hasOwnRules: boolean }>[];
 }>;
 

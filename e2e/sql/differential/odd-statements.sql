@@ -64,3 +64,18 @@ UNION ALL SELECT tableoid::regclass, n FROM dealt WHERE n = 3 UNION ALL SELECT t
 ALTER TABLE seeds ADD later int NOT NULL, ALTER later ADD GENERATED ALWAYS AS IDENTITY;
 ALTER TABLE seeds ADD twice int GENERATED ALWAYS AS (n * 2) STORED, ALTER twice SET EXPRESSION AS (n * 3);
 SELECT n, twice FROM seeds;
+
+-- A partition computes a stored column in its own way, also for rows that come through its parent.
+CREATE TABLE fares (zone int, base int, total numeric(6, 1) GENERATED ALWAYS AS (100 / base) STORED) PARTITION BY LIST (zone);
+CREATE TABLE fares_1 PARTITION OF fares FOR VALUES IN (1);
+CREATE TABLE fares_2 (total numeric(6, 1) GENERATED ALWAYS AS (base * 1.55) STORED CHECK (total < 50), base int, zone int);
+ALTER TABLE fares ATTACH PARTITION fares_2 FOR VALUES IN (2);
+INSERT INTO fares VALUES (1, 10), (2, 0), (2, 3) RETURNING *;
+INSERT INTO fares SELECT 1 + i % 2, i FROM generate_series(20, 23) i;
+INSERT INTO fares VALUES (2, 40);
+UPDATE fares SET zone = 3 - zone WHERE base > 0 RETURNING old.total, new.total;
+SELECT * FROM fares;
+CREATE TABLE tolls (zone int, twice int GENERATED ALWAYS AS (zone * 2) VIRTUAL) PARTITION BY LIST (zone);
+CREATE TABLE tolls_1 PARTITION OF tolls (twice GENERATED ALWAYS AS (zone * 3) VIRTUAL) FOR VALUES IN (1);
+-- refused
+INSERT INTO tolls VALUES (1);

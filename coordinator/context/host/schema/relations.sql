@@ -2,6 +2,11 @@
 CREATE FUNCTION pg_damson.is_computed(i pg_index) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN i.indexprs IS NOT NULL OR i.indpred IS NOT NULL OR i.indnullsnotdistinct;
 
+CREATE FUNCTION pg_damson.generation(relation oid, column_name name) RETURNS text LANGUAGE sql STABLE RETURN (
+  SELECT pg_get_expr(adbin, adrelid) FROM pg_attribute JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+  WHERE attrelid = relation AND attname = column_name AND attgenerated <> '');
+REVOKE ALL ON FUNCTION pg_damson.generation FROM PUBLIC;
+
 -- What coordinator/catalog/relations.ts reads. Every write asks, and a function keeps its plan.
 CREATE FUNCTION pg_damson.describe_relation(wanted oid) RETURNS json LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -29,16 +34,16 @@ BEGIN
       SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f'
         AND coalesce(pg_partition_root(confrelid), confrelid) = coalesce(pg_partition_root(c.oid), c.oid)),
     'generatesAlike', c.relkind <> 'p' OR NOT EXISTS (
-      SELECT FROM pg_attribute a JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
-      WHERE a.attrelid = c.oid AND a.attgenerated <> '' AND EXISTS (
-        SELECT FROM pg_attribute own JOIN pg_attrdef e ON e.adrelid = own.attrelid AND e.adnum = own.attnum
-        WHERE own.attrelid = ANY (pg_damson.family(c.oid)) AND own.attname = a.attname
-          AND pg_get_expr(e.adbin, e.adrelid) <> pg_get_expr(d.adbin, d.adrelid))),
+      SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 'v' AND EXISTS (
+        SELECT FROM unnest(pg_damson.family(c.oid)) relid
+        WHERE pg_damson.generation(relid, attname) <> pg_damson.generation(c.oid, attname))),
     'partitionCondition', CASE WHEN c.relispartition THEN pg_get_partition_constraintdef(c.oid) END,
     'partitions', CASE WHEN c.relkind = 'p' THEN ARRAY(
       SELECT json_build_object('oid', relid::int8, 'hasOwnRules',
         (SELECT count(*) FROM pg_constraint WHERE conrelid = relid AND contype IN ('c', 'n')) >
-        (SELECT count(*) FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'n')))
+        (SELECT count(*) FROM pg_constraint WHERE conrelid = c.oid AND contype IN ('c', 'n')) OR EXISTS (
+          SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's'
+            AND pg_damson.generation(relid, attname) <> pg_damson.generation(c.oid, attname)))
       FROM unnest(pg_damson.family(c.oid)) relid WHERE (SELECT relkind FROM pg_class WHERE oid = relid) <> 'p') ELSE '{}' END))
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = wanted;
 END $$;

@@ -4,7 +4,7 @@ import type { RelationColumn, RelationEntry } from "../../../data/catalog/relati
 import type { Relation } from "../../../base/plan/relation.ts";
 import { and, compare, constant, isNull, not, reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
-import { assert, bigint, isTrue, Projection, raise } from "../build.ts";
+import { assert, bigint, choose, isTrue, Projection, raise } from "../build.ts";
 import { toDomain, type Check } from "../domains.ts";
 import { scalarOf } from "../expression.ts";
 import { Scope, type Range } from "../scope.ts";
@@ -33,7 +33,7 @@ export function newRows(
   const table = scope.catalog.tables.get(oid);
   if (!described.generatesAlike) {
     throw unsupported(
-      `storing rows through "${described.name}", whose partitions have their own generation expressions,`,
+      `storing rows through "${described.name}", whose partitions compute a virtual column in their own way,`,
     );
   }
   const columns = new Map<number, Column>();
@@ -65,13 +65,25 @@ export function newRows(
     relation = routing.extended();
   }
   const generated = described.columns.filter((column) => column.generated);
-  relation = add(relation, generated, ({ expression }) => overRow(scope.catalog.stored(expression as string)));
+  relation = add(relation, generated, ({ name, expression }) => {
+    const usual = overRow(scope.catalog.stored(expression as string));
+    const branches = ownRules(described, values, partition, scope).flatMap((leaf) => {
+      const own = leaf.partition.columns.find((column) => column.name === name) as RelationColumn;
+      return [leaf.isInside, rowExpression(scope.catalog.stored(own.expression as string), leaf.values, scope)];
+    });
+    return choose(usual.type, ...branches, usual);
+  });
 
   const range = { values };
   const checks = [
     ...(policy === undefined ? [] : checkOptions(policy, range, scope)),
     ...(table ? constraints(described, values, scope) : []),
-    ...(partition ? partitionConstraints(described, values, partition, scope) : []),
+    ...ownRules(described, values, partition, scope).flatMap((leaf) =>
+      constraints(leaf.partition, leaf.values, scope).map(({ violated, error }) => ({
+        violated: and([leaf.isInside, violated]),
+        error,
+      })),
+    ),
   ];
   if (table && described.partitionCondition) {
     const violated = not(isTrue(overRow(scope.catalog.sql(described.partitionCondition, described))));
@@ -120,25 +132,22 @@ function constraints(table: RelationEntry, values: ReadonlyMap<number, Scalar>, 
   return [...notNull, ...checks];
 }
 
-/** A partition has its parent's columns by name, and may number them differently. */
-function partitionConstraints(
+/** The partitions with rules of their own. Each has its parent's columns by name, and may number them differently. */
+function ownRules(
   parent: RelationEntry,
   values: ReadonlyMap<number, Scalar>,
-  leaf: Column,
+  leaf: Column | undefined,
   scope: Scope,
-): Check[] {
+): { partition: RelationEntry; values: ReadonlyMap<number, Scalar>; isInside: Scalar }[] {
+  if (!leaf) return [];
   const byName = new Map(parent.columns.map(({ name, attnum }) => [name, values.get(attnum) as Scalar]));
   return parent.partitions
     .filter(({ hasOwnRules }) => hasOwnRules)
-    .flatMap(({ oid }) => {
+    .map(({ oid }) => {
       const partition = scope.catalog.relation(oid);
       const own = new Map(partition.columns.map(({ name, attnum }) => [attnum, byName.get(name) as Scalar]));
       own.set(SYSTEM_ATTNUM.tableOid, bigint(oid));
-      const isInside = compare("=", reference(leaf), bigint(oid));
-      return constraints(partition, own, scope).map(({ violated, error }) => ({
-        violated: and([isInside, violated]),
-        error,
-      }));
+      return { partition, values: own, isInside: compare("=", reference(leaf), bigint(oid)) };
     });
 }
 

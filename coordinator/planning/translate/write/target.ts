@@ -17,8 +17,9 @@ export async function loadTarget(oid: number, catalog: StatementCatalog, withDef
   await loadKeys(relation.uniqueKeys, catalog);
   const partitions = relation.partitions.filter(({ hasOwnRules }) => hasOwnRules).map((partition) => partition.oid);
   await catalog.loadRelations(partitions);
-  for (const { checks } of [relation, ...partitions.map((partition) => catalog.relation(partition))]) {
+  for (const { checks, columns } of [relation, ...partitions.map((partition) => catalog.relation(partition))]) {
     for (const { tree } of checks) await catalog.loadStored(tree);
+    for (const { generated, expression } of columns) if (generated) await catalog.loadStored(expression as string);
   }
   for (const sql of new Set([...conditionOf(relation), ...keyExpressions(table.partitioning)]))
     await catalog.loadSql(sql, relation);
