@@ -8,6 +8,7 @@ import { aggregateCall, choose, Projection } from "./build.ts";
 import { collated } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
 import type { OrderedRelation } from "./from.ts";
+import { typeOverRows } from "./row-values.ts";
 import type { Scope } from "./scope.ts";
 import { positionOf, sortKey } from "./select.ts";
 import { SetCalls } from "./set-calls.ts";
@@ -96,7 +97,8 @@ export class Grouping {
     const args = withinGroup
       ? direct
       : values.filter((_, at) => isArgument(at)).map((value) => this.withoutSubqueries(value, guarded));
-    return this.add(scope.column(ref.name, scope.type(node.aggtype, -1, node.aggcollid)), {
+    const type = typeOverRows(ref, scope.type(node.aggtype, -1, node.aggcollid), args);
+    return this.add(scope.column(ref.name, type), {
       fn: node.aggvariadic ? { ...ref, variadic: true } : ref,
       args,
       distinct: node.aggdistinct.length > 0,

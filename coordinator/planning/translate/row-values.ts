@@ -3,7 +3,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { RowField } from "../../data/catalog/types.ts";
 import { fromTextSql, isAnonymousRow } from "../../base/host-sql/scalar-sql.ts";
-import { and, builtInFunction, isNull, not, type Scalar } from "../../base/plan/scalar.ts";
+import { and, builtInFunction, isNull, not, type FunctionRef, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { bigint, call, hostSql, listParts } from "./build.ts";
 import { operandOf, operandsOf, viaText } from "./expression.ts";
@@ -38,6 +38,16 @@ export function withFieldsOf(type: PgType, parts: readonly PgType[]): PgType {
     JSON.stringify(fields, (key, value: unknown) => (key === "typmod" ? undefined : value));
   const fields = others.every((other) => shapeOf(other) === shapeOf(first)) ? first : undefined;
   return type.element ? { ...type, element: { ...type.element, fields } } : { ...type, fields };
+}
+
+/** These built-in aggregates and window functions give rows of their arguments, or an array of them. */
+const PASSES_ROWS = /^(min|max|any_value|array_agg|lag|lead|(first|last|nth)_value)$/;
+
+export function typeOverRows({ schema, name }: FunctionRef, type: PgType, args: readonly Scalar[]): PgType {
+  const types = args.map((arg) => arg.type);
+  // An array of rows is read back with one dimension, and `array_agg` of arrays has more.
+  const passesRows = schema === "pg_catalog" && PASSES_ROWS.test(name) && !types.some(({ element }) => element);
+  return passesRows ? withFieldsOf(type, types) : type;
 }
 
 export function rowConstructor(node: ExprOf<"ROWEXPR">, scope: Scope): Scalar {

@@ -6,6 +6,7 @@ import { Projection } from "./build.ts";
 import { collated } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
 import { KEEPS_ORDER } from "./grouping.ts";
+import { typeOverRows } from "./row-values.ts";
 import type { Scope } from "./scope.ts";
 import { positionOf, sortKey } from "./select.ts";
 import type { Expr, ExprOf, QueryNode, SortGroupClause, WindowClause } from "./tree/nodes.ts";
@@ -54,9 +55,9 @@ export class Windows {
     const { scope } = this;
     const clause = this.query.windowClause.find(({ winref }) => winref === node.winref) as WindowClause;
     const fn = scope.catalog.function(node.winfnoid).ref;
-    const column = scope.column(fn.name, scope.type(node.wintype, -1, node.wincollid));
     const operands = node.args.map((arg) => scalarOf(arg, scope));
     const args = collated(operands, node.inputcollid, scope);
+    const column = scope.column(fn.name, typeOverRows(fn, scope.type(node.wintype, -1, node.wincollid), args));
     const filter = node.aggfilter && scalarOf(node.aggfilter, scope);
     this.calls.push({ clause, call: { column, fn, args, ...(filter && { filter }), frame: frameOf(clause, scope) } });
     return reference(column);

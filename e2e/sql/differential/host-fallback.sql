@@ -37,6 +37,10 @@ SELECT array_agg(ROW(id, name) ORDER BY id) FROM sites;
 SELECT (address, id > 1) AS key, count(*) FROM sites GROUP BY 1 ORDER BY 1;
 SELECT (s.r).f1, to_json(r) FROM (SELECT ROW(id, name) AS r FROM sites ORDER BY id LIMIT 2) s;
 SELECT s FROM (SELECT name, id FROM sites) s ORDER BY s;
+SELECT min((address, id)), max((title, -id)), max(s), cardinality(array_agg(s)) FROM (SELECT id, address, title FROM sites) s;
+SELECT address, to_json(max((born, both_))), min((id, name)) < max((id, name)) FROM sites GROUP BY address ORDER BY max((id, 0));
+SELECT to_json(max(s) FILTER (WHERE id > 9)), to_json(array_agg(s ORDER BY id)) FROM (SELECT id, name FROM sites) s;
+SELECT id, to_json(lag(s) OVER w), first_value(s) OVER w = s FROM (SELECT id, name FROM sites) s WINDOW w AS (ORDER BY id);
 
 -- Collations
 SELECT title FROM sites ORDER BY title;
@@ -114,3 +118,12 @@ SELECT attname FROM pg_attribute WHERE attrelid = 'sites'::regclass AND attnum I
 SELECT id, column_name FROM sites JOIN information_schema.columns ON ordinal_position = id AND table_name = 'sites';
 CREATE TABLE type_names AS SELECT oid, typname, typlen FROM pg_type WHERE oid < 22;
 SELECT * FROM type_names WHERE typname > 'c' ORDER BY oid;
+
+-- Ranges that DuckDB would measure otherwise: a day of 23 hours, and numbers beyond its decimals.
+SET TimeZone = 'Europe/Lisbon';
+CREATE TABLE marks (id int, at timestamptz, size numeric) DISTRIBUTED BY (id);
+INSERT INTO marks VALUES (1, '2024-03-30 11:30', 'NaN'), (2, '2024-03-30 12:00', 1e40), (3, '2024-03-31 12:00', 1e40 + 1),
+  (4, '2024-04-30 12:00', '-Infinity'), (5, NULL, 1e-30), (6, 'infinity', 1);
+SELECT id, count(*) OVER (ORDER BY at RANGE '1 day' PRECEDING), count(*) OVER (ORDER BY at RANGE '24 hours' PRECEDING) FROM marks;
+SELECT id, sum(id) OVER (PARTITION BY id > 1 ORDER BY at DESC RANGE BETWEEN CURRENT ROW AND '1 month' FOLLOWING) FROM marks;
+SELECT id, sum(id) OVER (ORDER BY size RANGE BETWEEN 1 PRECEDING AND 0.5 FOLLOWING) FROM marks;

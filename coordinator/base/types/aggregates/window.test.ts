@@ -46,12 +46,9 @@ async function check(
     ${frame.unit} BETWEEN ${boundSql(frame.start)} AND ${boundSql(frame.end)} ${exclusion})`;
   const column = { id: 100, name, type: await resultTypeOf(engines, hostSql, "FROM operands") };
   const call: WindowCall = { column, fn: builtInFunction(name), args, frame };
-  expect(segmentsWindow(call)).toBe(true);
-  const value = compileWindow(
-    call,
-    { partition: [flag], order: [{ column: key, descending, nullsFirst: descending }] },
-    scope,
-  );
+  const order = [{ column: key, descending, nullsFirst: descending }];
+  expect(segmentsWindow(call, order, scope.settings)).toBe(true);
+  const value = compileWindow(call, { partition: [flag], order }, scope);
   const actual = await engines.duckdb(
     `SELECT ${canonicalText({ ...value, sql: duck`r` }).text} FROM (SELECT c0, ${value.sql.text} AS r FROM operands) ORDER BY c0`,
   );

@@ -11,7 +11,7 @@ import {
 import { comparisonKey, direction, numericKey, orderingKey } from "../compare.ts";
 import { isUsable } from "../declining.ts";
 import { commonFormOf, convertForm } from "../convert.ts";
-import { isInteger, type Bindings, type Settings, type Value } from "../form.ts";
+import { isInteger, storedForm, type Bindings, type Settings, type Value } from "../form.ts";
 import { forEach, indexOf } from "../functions/definition.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
 import { cast, choose, raise, refuse, share } from "../sql.ts";
@@ -23,6 +23,7 @@ import { scaleOf } from "../numeric/digits.ts";
 
 const MEASURED_SCALE = 20;
 const MEASURED_DECIMAL = `DECIMAL(38,${MEASURED_SCALE})` as const;
+const TOO_LONG = refuse(`RANGE with an offset over a numeric that does not fit ${MEASURED_DECIMAL}`);
 
 type Window = Readonly<{ partition: readonly Column[]; order: readonly SortKey[] }>;
 
@@ -80,21 +81,31 @@ function isPlainOffset(offset: Scalar): boolean {
   return offset.type.kind === "interval" ? !/-|inf/.test(offset.value) : /^\d{1,18}(\.\d{1,9})?$/.test(offset.value);
 }
 
-export function segmentsWindow(call: WindowCall, settings: Settings = {}): boolean {
-  return offsetsOf(call).every(isPlainOffset) && isUsable(build(call, duck``, placeholder, settings), settings);
+export function segmentsWindow(call: WindowCall, order: readonly SortKey[], settings: Settings = {}): boolean {
+  return (
+    offsetsOf(call).every(isPlainOffset) &&
+    (!isMeasured(call) || segmentsMeasure(order[0].column, offsetsOf(call), settings)) &&
+    isUsable(build(call, duck``, placeholder, settings), settings)
+  );
+}
+
+/** DuckDB adds days and months in UTC, and declines a numeric that has too many digits. */
+function segmentsMeasure(key: Column, offsets: readonly Scalar[], settings: Settings): boolean {
+  if (storedForm(key.type).kind === "digits") return isUsable(TOO_LONG, settings);
+  const movesCalendar = offsets.some((offset) => /[a-z]/.test(placeholder(offset).constant ?? ""));
+  return key.type.kind !== "timestamptz" || !movesCalendar || sessionZone(settings) === 0;
 }
 
 export function compileWindow(call: WindowCall, window: Window, scope: Bindings): Value {
   const compile = (scalar: Scalar): Value => compileScalar(scalar, scope);
-  const result = build(call, overClause(call, window, compile, scope.settings), compile, scope.settings);
+  const result = build(call, overClause(call, window, compile), compile, scope.settings);
   if (result === undefined) throw unsupported(`computing ${call.fn.name} over a window on segments`);
   const value = asValue(result, call.column.type);
   const key = isMeasured(call) ? compile(reference(window.order[0].column)) : undefined;
   if (key?.form.kind !== "digits") return value;
   // DuckDB allows nothing that raises an error in a window's ORDER BY.
   const isAnyLost = duck`bool_or(${key.sql} IS NOT NULL AND ${measuredDigits(key)} IS NULL) OVER ()`;
-  const tooLong = refuse(`RANGE with an offset over a numeric that does not fit ${MEASURED_DECIMAL}`);
-  return { sql: choose(isAnyLost, tooLong, value.sql), form: value.form };
+  return { sql: choose(isAnyLost, TOO_LONG, value.sql), form: value.form };
 }
 
 function isMeasured(call: WindowCall): boolean {
@@ -117,17 +128,11 @@ function build(
   return implementation?.(call.args.map(compile), { type: call.column.type, settings, over, ordered: over });
 }
 
-function overClause(
-  call: WindowCall,
-  { partition, order }: Window,
-  compile: (scalar: Scalar) => Value,
-  settings: Settings,
-): DuckSql {
+function overClause(call: WindowCall, { partition, order }: Window, compile: (scalar: Scalar) => Value): DuckSql {
   const { unit, start, end, exclude } = call.frame;
-  const movesCalendar = offsetsOf(call).some((offset) => /[a-z]/.test(compile(offset).constant ?? ""));
   const keys = order.map((key) => {
     const value = compile(reference(key.column));
-    return duck`${isMeasured(call) ? measurable(value, movesCalendar, settings) : orderingKey(value)} ${direction(key)}`;
+    return duck`${isMeasured(call) ? measurable(value) : orderingKey(value)} ${direction(key)}`;
   });
   const bound = (limit: FrameBound): DuckSql =>
     "offset" in limit ? duck`${compile(limit.offset).sql} ${limit.kind}` : FIXED_BOUNDS[limit.kind];
@@ -144,15 +149,12 @@ function overClause(
 }
 
 /** A key to which DuckDB can add a RANGE offset without overflow. */
-function measurable(value: Value, movesCalendar: boolean, settings: Settings): DuckSql {
+function measurable(value: Value): DuckSql {
   const { type } = value.form;
   if (isInteger(type)) return cast(value.sql, "HUGEINT");
   if (type.kind === "float4") return cast(value.sql, "DOUBLE");
   if (type.kind === "time") return duck`to_microseconds(epoch_us(${value.sql}))`;
   if (type.kind === "interval") return value.sql;
-  if (type.kind === "timestamptz" && movesCalendar && sessionZone(settings) !== 0) {
-    throw unsupported("RANGE with an offset of days or months over timestamptz outside UTC");
-  }
   return value.form.kind === "digits" ? measuredDigits(value) : orderingKey(value);
 }
 

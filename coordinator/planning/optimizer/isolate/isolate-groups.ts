@@ -141,7 +141,9 @@ function obstacleOf(relation: Grouped, isolation: Isolation): string | undefined
   const isLeft = ({ fn }: AggregateCall | WindowCall): boolean => isolation.prefersEvaluators && fn.schema !== "damson";
   const call =
     relation.kind === "window"
-      ? relation.calls.find((each) => isAwkward(each) || isLeft(each) || !segmentsWindow(each, settings))
+      ? relation.calls.find(
+          (each) => isAwkward(each) || isLeft(each) || !segmentsWindow(each, relation.order, settings),
+        )
       : relation.calls.find(
           (each) =>
             isAwkward(each) ||

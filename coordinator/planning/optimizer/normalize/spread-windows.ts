@@ -61,7 +61,7 @@ function isSpreadable(window: Window): boolean {
   };
   const isNative = (call: WindowCall): boolean =>
     call.fn.schema === "pg_catalog" &&
-    segmentsWindow(call) &&
+    segmentsWindow(call, window.order) &&
     ![...call.args, ...(call.filter ? [call.filter] : [])].some(isVolatile);
   const isOrdered = window.order.every(({ column }) => segmentsCompare(column.type));
   return window.calls.length > 0 && isOrdered && window.calls.every((call) => isNative(call) && isKnown(call));
