@@ -113,7 +113,7 @@ export async function segmentRejectLimit(
 function rowError({ error, file, line, column, value, raw }: BadRow, subject: string): SqlError {
   const shown = column === undefined ? raw : value;
   const where = `${describeLine({ subject, file }, line)}${column === undefined ? "" : `, column ${column}`}`;
-  const hint = error.hint ?? (column === undefined ? undefined : valueHint(error.code, line, column, value!));
+  const hint = error.hint ?? (column && value ? valueHint(error.code, line, column, value) : undefined);
   return SqlError.fromData({ ...error, hint, context: shown === undefined ? where : `${where}: "${shorten(shown)}"` });
 }
 
