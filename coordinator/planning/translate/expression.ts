@@ -9,7 +9,7 @@ import { toDomain } from "./domains.ts";
 import { MAX_EXPRESSION_NODES, tooComplex } from "./limits.ts";
 import { withOperand } from "./operands.ts";
 import { isRoutineCall, routineRows, routineValue } from "./routine-calls.ts";
-import { fieldOf, rowConstructor, rowConversion, rowNullTest } from "./row-values.ts";
+import { fieldOf, rowConstructor, rowConversion, rowNullTest, withOutputFields } from "./row-values.ts";
 import type { Scope } from "./scope.ts";
 import { subLink } from "./subqueries.ts";
 import type { Expr, ExprOf } from "./tree/nodes.ts";
@@ -43,7 +43,10 @@ export function operandOf(node: Expr, scope: Scope): Scalar {
     case "FUNCEXPR":
     case "OPEXPR": {
       const isRoutine = isRoutineCall(node, scope);
-      const plain = (): Scalar => applyCall(node, argumentsOf(node, scope), scope);
+      const plain = (): Scalar => {
+        const call = applyCall(node, argumentsOf(node, scope), scope);
+        return node.tag === "FUNCEXPR" ? withOutputFields(call, node.funcid, scope) : call;
+      };
       if (!(node.tag === "FUNCEXPR" ? node.funcretset : node.opretset))
         return isRoutine ? routineValue(node, scope) : plain();
       const setCalls = required(scope.setCalls, "a set-returning function");

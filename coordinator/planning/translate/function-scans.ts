@@ -25,16 +25,20 @@ export function scanFunctions(entry: RangeEntry, scope: Scope, left?: Relation):
     : scanTogether(entry, scope, left);
   // A row type's dropped columns keep their places.
   const rest = [...output];
-  const placed = entry.functions.flatMap((node) =>
-    placesOf(node, scope).map((isLive) => (isLive ? rest.shift() : undefined)),
-  );
+  const isAlone = entry.functions.length === 1 && !entry.funcordinality;
+  const placed = entry.functions.flatMap((node) => {
+    const own = placesOf(node, scope).map((isLive) => (isLive ? rest.shift() : undefined));
+    // A view has no place for the columns that the type has gained since, though a lone function's whole row holds them.
+    return isAlone ? own : own.slice(0, node.funccolcount);
+  });
   return { relation, output: [...placed, ...rest], order };
 }
 
 function placesOf(node: RangeFunction, { catalog: { types } }: Scope): boolean[] {
   const oid = typeOidOf(node.funcexpr);
   const fields = oid && node.funccolnames.length === 0 ? types.entry(types.type(oid).oid).fields : undefined;
-  return Array.from({ length: node.funccolcount }, (_, at) => fields?.some(({ attnum }) => attnum === at + 1) ?? true);
+  const length = Math.max(node.funccolcount, fields?.at(-1)?.attnum ?? 0);
+  return Array.from({ length }, (_, at) => fields?.some(({ attnum }) => attnum === at + 1) ?? true);
 }
 
 /** A routine that returns one plain value is an expression like any other. */

@@ -3,7 +3,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { RowField } from "../../data/catalog/types.ts";
 import { fromTextSql, isAnonymousRow } from "../../base/host-sql/scalar-sql.ts";
-import { and, builtInFunction, isNull, not, type FunctionRef, type Scalar } from "../../base/plan/scalar.ts";
+import { and, builtInFunction, constant, isNull, not, type FunctionRef, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { bigint, call, hostSql, listParts } from "./build.ts";
 import { operandOf, operandsOf, viaText } from "./expression.ts";
@@ -50,11 +50,23 @@ export function typeOverRows({ schema, name }: FunctionRef, type: PgType, args: 
   return passesRows ? withFieldsOf(type, types) : type;
 }
 
+/** The row that a function makes of its OUT parameters has those as its fields. */
+export function withOutputFields(call: Scalar, functionOid: number, scope: Scope): Scalar {
+  const { outputs } = scope.catalog.function(functionOid);
+  const isPolymorphic = outputs.some(({ oid }) => scope.catalog.types.entry(oid).sqlName.startsWith("pg_catalog.any"));
+  if (outputs.length < 2 || isPolymorphic || call.kind !== "call") return call;
+  const fields = outputs.map(({ name, oid }, at) => ({ name: name || `column${at + 1}`, type: scope.type(oid) }));
+  return { ...call, type: { ...call.type, fields } };
+}
+
 export function rowConstructor(node: ExprOf<"ROWEXPR">, scope: Scope): Scalar {
   const type = scope.type(node.row_typeid);
-  // A named type's constructor has a place for each dropped field too.
-  const args = isAnonymousRow(type) ? node.args : fieldsOfType(type, scope).map(({ attnum }) => node.args[attnum - 1]);
-  return makeRow(type, operandsOf(args, scope), node.colnames);
+  if (isAnonymousRow(type)) return makeRow(type, operandsOf(node.args, scope), node.colnames);
+  // A named type's constructor has a place for each dropped field too, but none for those added since it was stored.
+  const values = fieldsOfType(type, scope).map(({ attnum, oid }) =>
+    attnum <= node.args.length ? operandOf(node.args[attnum - 1], scope) : constant(null, scope.type(oid)),
+  );
+  return makeRow(type, values);
 }
 
 export function rowConversion(node: ExprOf<"CONVERTROWTYPEEXPR">, scope: Scope): Scalar {

@@ -79,3 +79,27 @@ CREATE TABLE tolls (zone int, twice int GENERATED ALWAYS AS (zone * 2) VIRTUAL) 
 CREATE TABLE tolls_1 PARTITION OF tolls (twice GENERATED ALWAYS AS (zone * 3) VIRTUAL) FOR VALUES IN (1);
 -- refused
 INSERT INTO tolls VALUES (1);
+
+-- Views keep their columns when a row type that they use gains one.
+CREATE TABLE crates (id int, gone int, label text);
+INSERT INTO crates VALUES (1, 0, 'a'), (2, 0, 'b');
+ALTER TABLE crates DROP gone;
+CREATE FUNCTION all_crates() RETURNS SETOF crates STABLE LANGUAGE sql AS 'SELECT * FROM crates ORDER BY id';
+CREATE FUNCTION no_crate(n int) RETURNS crates LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE VIEW beside AS SELECT * FROM ROWS FROM (all_crates(), generate_series(7, 9)) WITH ORDINALITY;
+CREATE VIEW counted AS SELECT c.id, ordinality FROM crates c, no_crate(c.id) WITH ORDINALITY;
+CREATE VIEW whole AS SELECT to_json(c)::text FROM all_crates() c;
+CREATE VIEW built AS SELECT ROW(id + 1, label)::crates::text FROM crates;
+ALTER TABLE crates ADD weight int DEFAULT 40;
+SELECT * FROM beside;
+SELECT * FROM counted;
+SELECT * FROM whole;
+SELECT * FROM built;
+
+-- The row of a function's OUT parameters is printed in the session's time zone.
+SET TimeZone = 'Asia/Kolkata';
+CREATE FUNCTION due(n int, OUT days int, OUT timestamptz) STABLE LANGUAGE sql
+AS $$ SELECT n, timestamptz '2024-01-01 00:00Z' + n * interval '1 day' $$;
+SELECT due(id), jsonb_each(jsonb_build_object(label, id)) FROM crates;
+SELECT to_json(d), (d).days, (e).* FROM (SELECT due(id) AS d, json_each_text(to_json(crates)) AS e FROM crates) q;
+SELECT (due(id)).*, (jsonb_each(jsonb_build_object(label, NULL))).* FROM crates;
