@@ -44,6 +44,17 @@ describe("parseStatements", () => {
   });
 
   it.each([
+    ["SELECT 1 'not supported'", "42601"],
+    ["SELECT sum(1) OVER (ROWS UNBOUNDED FOLLOWING)", "42P20"],
+    ["CREATE ROLE none", "42939"],
+    ["SELECT 1::float(0)", "22023"],
+    ["CREATE TABLE p PARTITION OF t FOR VALUES WITH (MODULUS 2, MODULUS 3)", "42710"],
+    ["ALTER TABLE t ADD CHECK (a > 0) DEFERRABLE", "0A000"],
+  ])("gives PostgreSQL's code for %s", async (sql, code) => {
+    await expect(parseStatements(sql)).rejects.toMatchObject({ code });
+  });
+
+  it.each([
     ["SELECT '😀'; SELECT 1 frm x", "42601", 26],
     ["SELECT 1; CREATE TABLE t (a int) DISTRIBUTED BY ()", "42601", 50],
     ["CREATE TABLE t (a int) PARTITION BY LIST (a) (VALUES (1)) oops", "42601", 59],

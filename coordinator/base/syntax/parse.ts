@@ -12,6 +12,16 @@ import { isQueryOrWrite } from "./tree.ts";
 
 type Parsed = Omit<Statement, "offset">;
 
+/** The library drops the SQLSTATE, so the wording must tell. The first entry is for messages that quote the user's text. */
+const GRAMMAR_CODES: readonly (readonly [RegExp, string])[] = [
+  [/ at or near "/, SQLSTATE.syntaxError],
+  [/^frame (start|end)/, SQLSTATE.windowingError],
+  [/^role name ".*" is reserved|cannot be used as a role name/, SQLSTATE.reservedName],
+  [/^(precision for type float|column number must be|unrecognized JSON encoding)/, SQLSTATE.invalidParameterValue],
+  [/for hash partition provided more than once/, SQLSTATE.duplicateObject],
+  [/not (yet )?(implemented|supported)|no longer supported|constraints cannot be /, SQLSTATE.featureNotSupported],
+];
+
 /** A query that comes again is the same object, so what others have learned of its tree still holds. */
 const recentQueries = new LRUCache<string, Statement>({
   max: 500,
@@ -97,9 +107,7 @@ function toParseError(error: unknown): SqlError {
     return new SqlError(SQLSTATE.statementTooComplex, "statement is nested too deeply to parse");
   }
   if (!hasSqlDetails(error)) throw error;
-  // The library drops the SQLSTATE. The grammar's own refusals are all worded in this way.
-  const isRefusal = /not (yet )?(implemented|supported)|no longer supported/.test(error.message);
-  const code = isRefusal ? SQLSTATE.featureNotSupported : SQLSTATE.syntaxError;
+  const code = GRAMMAR_CODES.find(([wording]) => wording.test(error.message))?.[1] ?? SQLSTATE.syntaxError;
   return new SqlError(code, error.message, { position: error.sqlDetails!.cursorPosition + 1 });
 }
 
