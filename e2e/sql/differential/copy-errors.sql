@@ -43,10 +43,6 @@ COPY needy FROM STDIN (FORMAT csv, ON_ERROR ignore, LOG_VERBOSITY verbose);
 1,a
 2,
 \.
-COPY needy FROM STDIN (FORMAT csv, ON_ERROR ignore, REJECT_LIMIT 1);
-3,
-4,
-\.
 SELECT * FROM needy;
 SELECT * FROM t;
 -- fails

@@ -155,5 +155,9 @@ COPY filled FROM STDIN (FORMAT csv, DEFAULT '?');
 COPY filled FROM STDIN (FORMAT csv, DEFAULT '?');
 4,1,?,,1
 \.
+COPY filled (k, r) FROM STDIN (FORMAT csv, ON_ERROR ignore, REJECT_LIMIT 1);
+5,
+6,
+\.
 SELECT * FROM filled ORDER BY k;
 COPY filled TO STDOUT (DEFAULT '?');

@@ -84,7 +84,7 @@ INSERT INTO tolls VALUES (1);
 CREATE TABLE crates (id int, gone int, label text);
 INSERT INTO crates VALUES (1, 0, 'a'), (2, 0, 'b');
 ALTER TABLE crates DROP gone;
-CREATE FUNCTION all_crates() RETURNS SETOF crates STABLE LANGUAGE sql AS 'SELECT * FROM crates ORDER BY id';
+CREATE FUNCTION all_crates() RETURNS SETOF crates LANGUAGE sql AS 'SELECT * FROM crates ORDER BY id';
 CREATE FUNCTION no_crate(n int) RETURNS crates LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 CREATE VIEW beside AS SELECT * FROM ROWS FROM (all_crates(), generate_series(7, 9)) WITH ORDINALITY;
 CREATE VIEW counted AS SELECT c.id, ordinality FROM crates c, no_crate(c.id) WITH ORDINALITY;
