@@ -103,3 +103,10 @@ AS $$ SELECT n, timestamptz '2024-01-01 00:00Z' + n * interval '1 day' $$;
 SELECT due(id), jsonb_each(jsonb_build_object(label, id)) FROM crates;
 SELECT to_json(d), (d).days, (e).* FROM (SELECT due(id) AS d, json_each_text(to_json(crates)) AS e FROM crates) q;
 SELECT (due(id)).*, (jsonb_each(jsonb_build_object(label, NULL))).* FROM crates;
+
+-- A product that would take minutes is refused at once.
+CREATE TABLE vast (id int, n numeric);
+INSERT INTO vast VALUES (1, 7e300 + 3), (2, 7e30000 + 3);
+SELECT md5((n * n)::text) FROM vast WHERE id = 1;
+-- refused
+SELECT variance(n) FROM vast;

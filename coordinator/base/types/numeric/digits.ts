@@ -2,12 +2,22 @@
  * Exact arithmetic of any length on numerics that are held as canonical text. Every operand here is finite, and is
  * a name, so that it may be repeated.
  */
+import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { MAX_PRECISION } from "../form.ts";
-import { cases, choose, DIVISION_BY_ZERO, lambda, mapList, share } from "../sql.ts";
+import { cases, choose, DIVISION_BY_ZERO, lambda, mapList, raise, share } from "../sql.ts";
 
 /** The product of two such pieces fits a HUGEINT. */
 const LIMB_DIGITS = 18;
+/**
+ * Each pair of pieces makes a number as long as the product, which takes the square of its length to read, and no cancel
+ * interrupts that. This is the work for two factors of 2,000 digits.
+ */
+const MOST_PRODUCT_WORK = 4_000 ** 2 * 2_000 * 2_000;
+const LONG_PRODUCT = raise(
+  SQLSTATE.featureNotSupported,
+  "multiplying numerics of thousands of digits is not supported",
+);
 /** A longer divisor is cut to this length, which leaves a quotient right to about as many digits. */
 const DIVISOR_DIGITS = 36;
 const QUOTIENT_DIGITS = 16;
@@ -82,9 +92,12 @@ export function multiplyDigits(a: DuckSql, b: DuckSql): DuckSql {
         (j) => duck`((${limb(x, i)} * ${limb(y, j)})::VARCHAR || ${zeros(duck`${i} + ${j}`)})::BIGNUM`,
       ),
     );
-    return choose(
-      duck`strlen(${x}) + strlen(${y}) <= ${MAX_PRECISION + 2}`,
-      duck`(${x}::HUGEINT * ${y}::HUGEINT)::VARCHAR`,
+    const length = duck`(strlen(${x}) + strlen(${y}))`;
+    return cases(
+      [
+        [duck`${length} <= ${MAX_PRECISION + 2}`, duck`(${x}::HUGEINT * ${y}::HUGEINT)::VARCHAR`],
+        [duck`pow(${length}, 2) * strlen(${x}) * strlen(${y}) > ${MOST_PRODUCT_WORK}`, LONG_PRODUCT],
+      ],
       duck`list_aggregate(flatten(${terms}), 'sum')::VARCHAR`,
     );
   });
