@@ -64,6 +64,8 @@ export class LiveSession implements Session {
   #settings?: Promise<Record<string, string>>;
   #ending?: SqlError;
   #input?: CopyChannel;
+  /** The host's latest error in the running statement. */
+  #hostError?: SqlError;
 
   constructor(
     services: Sessions,
@@ -202,6 +204,7 @@ export class LiveSession implements Session {
     if (this.isRunning) return void (this.current.text = text);
     this.current = new Activity(this.id, text, this.#log);
     this.isRunning = true;
+    this.#hostError = undefined;
     this.#settings = undefined;
     if (this.#basics.version === this.version) this.#limitTime();
   }
@@ -269,7 +272,14 @@ export class LiveSession implements Session {
     if (this.isRunning) this.current.signal.throwIfAborted();
     else if (!this.transaction.isOpen) throw new Error("the host was used between statements");
     const { version, transaction } = this;
-    if (this.#basics.version === version || transaction.hasFailed) return transaction.send(messages, listener);
-    return transaction.send(...this.#basics.askBefore(version, messages, listener, () => this.#limitTime()));
+    const sent =
+      this.#basics.version === version || transaction.hasFailed
+        ? transaction.send(messages, listener)
+        : transaction.send(...this.#basics.askBefore(version, messages, listener, () => this.#limitTime()));
+    // Several segments may ask the host, and the error of a later one can reach the client first.
+    return sent.catch((error: SqlError) => {
+      if (error.code !== SQLSTATE.inFailedSqlTransaction) this.#hostError = error;
+      throw this.#hostError ?? error;
+    });
   }
 }
