@@ -11,6 +11,7 @@ const EPOCH_MILLISECONDS = Date.UTC(2000, 0, 1);
 const DAY_MILLISECONDS = 86_400_000;
 const [FIRST_MILLISECOND, LAST_MILLISECOND] = [Date.UTC(1000, 0, 1), Date.UTC(9999, 0, 1)];
 const NEGATIVE_NUMERIC = 0x4000;
+const NEEDS_QUOTES = /^$|^null$|[{},"\\ \t-\r]/i;
 const [IPV4, IPV6] = [2, 3];
 
 const sized =
@@ -108,7 +109,7 @@ function array(bytes: Buffer, elementOid: number, decode: Decoder): string | und
     // How a NULL is spelled depends on a setting.
     const element = length < 0 ? undefined : decode(bytes.subarray(at + 4, (at += 4 + length)));
     if (element === undefined) return undefined;
-    elements.push(`"${element.replace(/["\\]/g, "\\$&")}"`);
+    elements.push(NEEDS_QUOTES.test(element) ? `"${element.replace(/["\\]/g, "\\$&")}"` : element);
   }
   return at === bytes.length && elements.length === bytes.readInt32BE(12) ? `{${elements.join(",")}}` : undefined;
 }

@@ -1,32 +1,36 @@
 import { writeFile } from "node:fs/promises";
 import type { ScanState } from "./scan-state.ts";
-import { fieldName, readCsvSql, type CsvOptions } from "./text/normal-rows.ts";
+import { usualValue } from "./spec.ts";
+import { readCsvSql, type CsvOptions } from "./text/normal-rows.ts";
 import type { PlainChunk } from "./text/plain.ts";
+
+type Files = { paths: string[]; largest: number; options: CsvOptions; columns: readonly string[] };
 
 /** Chunks of one input in which nothing can be wrong. The task's own statement reads them, which saves a frame. */
 export class CheckedChunks {
   readonly #scan: ScanState;
-  readonly #paths: string[] = [];
-  #largest = 0;
-  #options?: CsvOptions;
+  /** By their number of columns, since those in normal form have an ordinal. */
+  readonly #files = new Map<number, Files>();
 
   constructor(scan: ScanState) {
     this.#scan = scan;
   }
 
-  async add(bytes: Buffer, { count, options }: PlainChunk): Promise<void> {
+  async add({ bytes, count, options }: PlainChunk, columns: readonly string[]): Promise<void> {
     const path = this.#scan.context.scratchPath("csv");
     await writeFile(path, bytes);
-    this.#paths.push(path);
-    this.#largest = Math.max(this.#largest, bytes.length);
-    this.#options = options;
+    const files = this.#files.get(columns.length) ?? { paths: [], largest: 0, options, columns };
+    files.paths.push(path);
+    files.largest = Math.max(files.largest, bytes.length);
+    this.#files.set(columns.length, files);
     this.#scan.countRows(count);
   }
 
   selects(): string[] {
-    if (!this.#options) return [];
     const { fields } = this.#scan.spec;
-    const texts = readCsvSql(this.#paths, this.#largest, [...fields.keys()].map(fieldName), this.#options);
-    return [`SELECT ${this.#scan.selectList((field) => fields[field].fast!.value)} FROM ${texts}`];
+    const items = this.#scan.selectList((field) => usualValue(fields[field], field));
+    return [...this.#files.values()].map(
+      ({ paths, largest, columns, options }) => `SELECT ${items} FROM ${readCsvSql(paths, largest, columns, options)}`,
+    );
   }
 }

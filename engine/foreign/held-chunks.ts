@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { TextChunk } from "../../proto/questions.ts";
-import { LF, type Dialect } from "./text/dialect.ts";
+import type { Dialect } from "./text/dialect.ts";
 import type { PlainChunk } from "./text/plain.ts";
 
 const FULL_BYTES = 2 ** 19;
@@ -26,14 +26,12 @@ export class HeldChunks {
   }
 
   /** The chunks, and the same as one. */
-  take(): Readonly<{ chunks: readonly Held[]; joined: PlainChunk & { bytes: Buffer } }> | undefined {
+  take(): Readonly<{ chunks: readonly Held[]; joined: PlainChunk }> | undefined {
     const chunks = this.#chunks;
     [this.#chunks, this.#bytes] = [[], 0];
     if (chunks.length === 0) return undefined;
     const [{ options, usual }] = chunks.map(({ plain }) => plain);
-    const parts = chunks.flatMap(({ chunk: { bytes, newline } }) =>
-      bytes.at(-1) === LF ? [bytes] : [bytes, Buffer.from(newline === "LF" ? "\n" : "\r\n")],
-    );
+    const parts = chunks.map(({ plain }) => plain.bytes);
     const joined = {
       bytes: parts.length === 1 ? parts[0] : Buffer.concat(parts),
       options,

@@ -2,9 +2,10 @@ import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { TextChunk } from "../../proto/questions.ts";
 import type { ScanState } from "./scan-state.ts";
 import type { Dialect } from "./text/dialect.ts";
-import { fieldName, readCsvSql, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
+import { fieldName, ORDINAL, readCsvSql, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
 import { parseDelimited } from "./text/parse.ts";
-import { checkPlain } from "./text/plain.ts";
+import { checkNormal, checkPlain, type PlainChunk } from "./text/plain.ts";
+import type { Shape } from "./text/shapes.ts";
 import { Respeller } from "./text/spellings.ts";
 import type { TextRelation, Typist } from "./typing.ts";
 
@@ -15,18 +16,15 @@ export function delimitedPiece(scan: ScanState, chunk: TextChunk, dialect: Diale
   return async (typist) => {
     const { fields } = scan.spec;
     scan.countBytes(chunk.bytes.length);
-    const shapes = fields.map(({ fast }) => fast?.shape);
     const plain = scan.expectsOddValues
       ? undefined
       : checkPlain(
           chunk,
           dialect,
-          shapes,
+          shapesOf(scan),
           fields.map(({ family }) => family),
         );
-    if (plain?.usual.size === fields.length && scan.spec.input.kind === "coordinator") {
-      return scan.checkedChunks.add(chunk.bytes, plain);
-    }
+    if (plain && needsNoFrame(scan, plain)) return scan.checkedChunks.add(plain, fieldNames(scan));
     if (!plain || !typist.held.fits(plain)) await readHeld(scan, typist);
     if (!plain) return readParsed(scan, typist, chunk, dialect);
     typist.held.add({ chunk, dialect, plain });
@@ -54,11 +52,26 @@ function readParsed(scan: ScanState, typist: Typist, chunk: TextChunk, dialect: 
 
 export function parsedPiece(scan: ScanState, rows: ParsedRows, file?: string): Piece {
   return async (typist) => {
-    const sql = readNormalSql(await typist.spool(rows.bytes), rows.bytes.length, fieldNames(scan));
-    if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, { sql }, rows.count)))
+    const checked = checkNormal(rows.bytes, shapesOf(scan));
+    const { bytes, usual } = checked;
+    if (rows.faults.size === 0 && rows.count > 0 && needsNoFrame(scan, checked)) {
+      scan.expectsOddValues = false;
+      return scan.checkedChunks.add(checked, [ORDINAL, ...fieldNames(scan)]);
+    }
+    const relation = { sql: readNormalSql(await typist.spool(bytes), bytes.length, fieldNames(scan)), usual };
+    if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, relation, rows.count)))
       return;
-    await typist.readCarefully({ sql }, rows, file);
+    await typist.readCarefully(relation, rows, file);
   };
+}
+
+/** COPY keeps all of its rows, whereas a frame may be much smaller than a foreign table's text. */
+function needsNoFrame({ spec }: ScanState, { usual }: PlainChunk): boolean {
+  return usual.size === spec.fields.length && (spec.input.kind === "coordinator" || spec.input.kind === "binary");
+}
+
+function shapesOf({ spec }: ScanState): (Shape | undefined)[] {
+  return spec.fields.map(({ shape }) => shape);
 }
 
 async function readQuickly(scan: ScanState, typist: Typist, relation: TextRelation, count: number): Promise<boolean> {

@@ -36,7 +36,7 @@ export class ScanState {
     this.columns = columns;
     this.context = context;
     this.metrics = foreignMetrics(context.metrics);
-    this.expectsOddValues = spec.fields.some((field) => !field.fast);
+    this.expectsOddValues = spec.fields.some((field) => !field.fast && !field.shape);
     context.defer(onAbort(context.signal, () => this.stop(context.signal.reason)));
   }
 

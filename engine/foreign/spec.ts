@@ -1,6 +1,7 @@
 import type { ErrorData } from "../../proto/errors.ts";
 import type { Evaluation } from "../../proto/evaluation.ts";
 import type { BinaryForm } from "./binary-values.ts";
+import { fieldName } from "./text/normal-rows.ts";
 import type { Shape } from "./text/shapes.ts";
 import type { Family } from "./text/spellings.ts";
 import type { Filter, ForeignColumn, FileFormat, ScanRequest } from "./wrapper.ts";
@@ -17,13 +18,19 @@ export type FieldSpec = Readonly<{
   /** DuckDB's type for the stored value. */
   stored: string;
   /** Which texts a segment may cast by itself, and the value that it gets. */
-  fast?: Readonly<{ accepts: string; value: string; shape?: Shape }>;
+  fast?: Readonly<{ accepts: string; value: string }>;
+  shape?: Shape;
   /** Which of the scan's `conversions` reads its other texts. */
   conversion: number;
   converted: string;
-  /** Why its domain refuses a NULL. Such a field is never `fast`. */
+  /** Why its domain refuses a NULL. Such a field is never `fast`, and has no shape. */
   nullFault?: ErrorData;
 }>;
+
+/** The value of a text that is NULL, has the field's shape, or is one that it `fast.accepts`. */
+export function usualValue({ fast, shape }: FieldSpec, index: number): string {
+  return fast?.value ?? (shape ? fieldName(index) : "NULL");
+}
 
 /** `sql` reads the source's columns with the indexes in `columns`. `filter` says the same, if it is simple. */
 export type Condition = Readonly<{ sql: string; columns: readonly number[]; filter?: Filter }>;

@@ -6,7 +6,7 @@ import { writeFrameSql } from "../interconnect/frame.ts";
 import { errorOf } from "./conversions.ts";
 import { HeldChunks } from "./held-chunks.ts";
 import type { ScanState } from "./scan-state.ts";
-import { convertedName, type FieldSpec } from "./spec.ts";
+import { convertedName, usualValue, type FieldSpec } from "./spec.ts";
 import { fieldName, ORDINAL, type ParsedRows } from "./text/normal-rows.ts";
 
 /** Keeps a query's conditions from moving below the checks, where they would hide bad rows or trip on them. */
@@ -56,8 +56,7 @@ export class Typist {
       typed?.has(index) || usual?.has(index) ? [] : [`(${isUsual(field, index)})`],
     );
     const check = `CASE WHEN ${["true", ...tests].join(" AND ")} THEN true ELSE error('odd value') END`;
-    const valueOf = (index: number): string =>
-      typed?.has(index) ? fieldName(index) : (fields[index].fast?.value ?? "NULL");
+    const valueOf = (index: number): string => (typed?.has(index) ? fieldName(index) : usualValue(fields[index], index));
     try {
       return await this.#writeFrame(valueOf, `${sql} WHERE ${check}`);
     } catch {
@@ -90,7 +89,7 @@ export class Typist {
     const valueOf = (index: number): string => {
       const { fast, converted: fromHost } = fields[index];
       if (relation.typed?.has(index)) return fieldName(index);
-      if (!converted.some(({ field }) => field === index)) return fast?.value ?? "NULL";
+      if (!converted.some(({ field }) => field === index)) return usualValue(fields[index], index);
       return fast ? `CASE WHEN ${isUsual(fields[index], index)} THEN ${fast.value} ELSE ${fromHost} END` : fromHost;
     };
     const good = [`${ORDINAL} > 0`, ...refusing.map(({ field }) => `NOT refused${field}`)].join(" AND ");
@@ -99,8 +98,8 @@ export class Typist {
     for (const { results } of converted) await results.free();
   }
 
-  async #convertOddValues({ typed }: TextRelation): Promise<Converted[]> {
-    const checked = [...this.#scan.spec.fields.entries()].filter(([index]) => !typed?.has(index));
+  async #convertOddValues({ typed, usual }: TextRelation): Promise<Converted[]> {
+    const checked = [...this.#scan.spec.fields.entries()].filter(([index]) => !typed?.has(index) && !usual?.has(index));
     if (checked.length === 0) return [];
     const tests = checked.map(([index, field]) => `bool_or(NOT (${isUsual(field, index)}))`);
     const [hasOdd] = await this.connection.run(`SELECT ${tests.join(", ")} FROM texts`);

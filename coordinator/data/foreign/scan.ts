@@ -162,7 +162,8 @@ function fieldSpec(
     name,
     family: familyOf(type.kind),
     stored: engineType(storedForm(type)),
-    fast: fast && { accepts: fast.accepts.text, value: fast.value.text, shape: shapeOf(type) },
+    fast: fast && { accepts: fast.accepts.text, value: fast.value.text },
+    shape: domain ? undefined : shapeOf(type, fast !== undefined),
     converted: fromCanonicalText(duck.identifier(convertedName(index)), type).sql.text,
     nullFault: domain?.nullFault,
   };

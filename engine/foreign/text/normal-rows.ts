@@ -94,6 +94,8 @@ export type ParsedRows = Readonly<{
 
 export type CsvOptions = Readonly<{ delimiter: string; quote: string; null: string; newline: string }>;
 
+export const NORMAL_OPTIONS: CsvOptions = { delimiter: ",", quote: '"', null: "", newline: "\\n" };
+
 /** Reads scratch files of at most `bytes`, each serially, as text, guessing nothing. */
 export function readCsvSql(
   paths: readonly string[],
@@ -115,5 +117,5 @@ export function readCsvSql(
 }
 
 export function readNormalSql(path: string, bytes: number, columns: readonly string[]): string {
-  return readCsvSql([path], bytes, [ORDINAL, ...columns], { delimiter: ",", quote: '"', null: "", newline: "\\n" });
+  return readCsvSql([path], bytes, [ORDINAL, ...columns], NORMAL_OPTIONS);
 }

@@ -1,7 +1,8 @@
 import type { TextChunk } from "../../../proto/questions.ts";
-import { BOM, byteOf, CR, LF, type Dialect } from "./dialect.ts";
+import { BOM, byteOf, CR, CSV, LF, type Dialect } from "./dialect.ts";
 import { holds } from "./fields.ts";
-import type { CsvOptions } from "./normal-rows.ts";
+import { LongShapes, type ShapeTest } from "./long-shapes.ts";
+import { NORMAL_OPTIONS, type CsvOptions } from "./normal-rows.ts";
 import { isEmptyRow } from "./row-ends.ts";
 import { skipDate, skipNumber, skipTimestamp, type Shape } from "./shapes.ts";
 import type { Family } from "./spellings.ts";
@@ -15,9 +16,11 @@ const TEXT = 0;
 const NUMBER = 1;
 const DATE = 2;
 const TIMESTAMP = 3;
-const KINDS = { text: TEXT, number: NUMBER, date: DATE, timestamp: TIMESTAMP };
+const KINDS = { text: TEXT, number: NUMBER, date: DATE, timestamp: TIMESTAMP, pattern: TEXT, json: TEXT, jsonb: TEXT };
 
 export type PlainChunk = Readonly<{
+  /** They end in a newline. */
+  bytes: Buffer;
   count: number;
   options: CsvOptions;
   /** The fields whose every value is NULL or has the field's shape. */
@@ -41,8 +44,9 @@ export function checkPlain(
   if (dialect.trims || dialect.decimalMark || dialect.defaultMarker !== undefined) return undefined;
   if (bytes.subarray(0, BOM.length).equals(BOM) || !isText(bytes) || bytes.at(-1) === CR) return undefined;
   const ending = newline === "LF" ? "\n" : "\r\n";
-  const scanner = new PlainScanner(dialect, shapes, families, newline === "CRLF");
-  const count = scanner.countRows(bytes.at(-1) === LF ? bytes : Buffer.concat([bytes, Buffer.from(ending)]));
+  const rows = bytes.at(-1) === LF ? bytes : Buffer.concat([bytes, Buffer.from(ending)]);
+  const scanner = new PlainScanner(rows, dialect, shapes, families, newline === "CRLF");
+  const count = scanner.countRows();
   if (count < 0) return undefined;
   const options = {
     delimiter,
@@ -50,7 +54,16 @@ export function checkPlain(
     null: dialect.null,
     newline: newline === "LF" ? "\\n" : "\\r\\n",
   };
-  return { count, options, usual: scanner.usual };
+  return { bytes: scanner.longShapes.finish(), count, options, usual: scanner.usual };
+}
+
+/** The same for rows in normal form, whose ordinals are no field. */
+export function checkNormal(bytes: Buffer, shapes: readonly (Shape | undefined)[]): PlainChunk {
+  const scanner = new PlainScanner(bytes, CSV, [undefined, ...shapes], [], false);
+  const count = scanner.countRows();
+  if (count < 0) throw new Error("the rows are not in normal form");
+  const usual = new Set([...scanner.usual].map((field) => field - 1));
+  return { bytes: scanner.longShapes.finish(), count, options: NORMAL_OPTIONS, usual };
 }
 
 /** A blank, a plus or a zero before digits, or a date that does not start with its year. */
@@ -68,6 +81,9 @@ function isDigit(byte: number): boolean {
 /** Runs over all the input on one thread, so each field's shape is held as numbers. The bytes end in a newline. */
 class PlainScanner {
   readonly usual: Set<number>;
+  readonly longShapes: LongShapes;
+  readonly #bytes: Buffer;
+  readonly #tests: (ShapeTest | undefined)[];
   readonly #kinds: Int32Array;
   readonly #lengths: Int32Array;
   readonly #fractions: Int32Array;
@@ -83,6 +99,7 @@ class PlainScanner {
   readonly #null: Buffer;
 
   constructor(
+    bytes: Buffer,
     dialect: Dialect,
     shapes: readonly (Shape | undefined)[],
     families: readonly Family[],
@@ -99,7 +116,7 @@ class PlainScanner {
     this.usual = new Set([...shapes.keys()].filter((field) => shapes[field]));
     this.#kinds = Int32Array.from(known, ({ kind }) => KINDS[kind]);
     this.#lengths = Int32Array.from(known, ({ kind, maxBytes, whole }) =>
-      kind === "text" ? Math.min(maxBytes, UNLIMITED) : whole,
+      KINDS[kind] === TEXT ? Math.min(maxBytes, UNLIMITED) : whole,
     );
     this.#fractions = Int32Array.from(known, ({ fraction }) => fraction);
     this.#ends = Int32Array.from(known, (_, field) => (field < known.length - 1 ? delimiter : endsInReturn ? CR : LF));
@@ -111,12 +128,15 @@ class PlainScanner {
     this.#isCsv = dialect.csv;
     this.#special = byteOf(dialect.csv ? dialect.quote : dialect.escape);
     this.#null = Buffer.from(dialect.null);
+    this.#bytes = bytes;
+    this.longShapes = new LongShapes(bytes, this.#null);
+    this.#tests = shapes.map((shape) => this.longShapes.testFor(shape));
     for (const byte of [LF, CR, delimiter, this.#special]) if (byte >= 0) this.#stops[byte] = 1;
   }
 
   /** Gives -1 at a blank line, a wrong number of fields, a stray quote or CR, or an escape other than the null string. */
-  countRows(bytes: Buffer): number {
-    const [ends, guards] = [this.#ends, this.#guards];
+  countRows(): number {
+    const [bytes, ends, guards, tests] = [this.#bytes, this.#ends, this.#guards, this.#tests];
     let rows = 0;
     for (let at = 0; at < bytes.length; rows++) {
       if (bytes[at] === LF || bytes[at] === CR) return -1;
@@ -128,11 +148,18 @@ class PlainScanner {
           end = this.#skipOther(bytes, at, field);
           if (end < 0 || bytes[end] !== ends[field]) return -1;
         }
+        if (tests[field] !== undefined) this.#test(bytes, at, end, field);
         at = end + 1;
       }
       if (bytes[at - 1] === CR && bytes[at++] !== LF) return -1;
     }
     return rows;
+  }
+
+  #test(bytes: Buffer, start: number, end: number, field: number): void {
+    const quotes = this.#isCsv && bytes[start] === QUOTE ? 1 : 0;
+    if (!quotes && holds(bytes, start, end, this.#null)) return;
+    if (!this.#tests[field]!(start + quotes, end - quotes, quotes > 0)) this.#markOdd(field);
   }
 
   #skipUsual(bytes: Buffer, start: number, field: number): number {
@@ -183,6 +210,7 @@ class PlainScanner {
 
   #markOdd(field: number): void {
     this.usual.delete(field);
+    this.#tests[field] = undefined;
     this.#kinds[field] = TEXT;
     this.#lengths[field] = UNLIMITED;
   }

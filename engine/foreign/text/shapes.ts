@@ -1,12 +1,17 @@
 // The commonest spellings of values. Checking them while the bytes are scanned anyway is cheaper than in SQL.
 
-/** Every text of a field's shape is one that its `fast.accepts`. */
+/** Every text of a field's shape is one that its `fast.accepts`, or, if it has no `fast`, is canonical. */
 export type Shape = Readonly<
   | { kind: "text"; maxBytes: number }
   /** An optional minus, 1 to `whole` digits, and optionally a point and 1 to `fraction` digits. */
   | { kind: "number"; whole: number; fraction: number }
   | { kind: "date" }
   | { kind: "timestamp"; fraction: number }
+  /** Of bytes, not characters. If it `ascends`, its first group must be less than its second, where both match. */
+  | { kind: "pattern"; pattern: string; ascends?: boolean }
+  | { kind: "json" }
+  /** JSON, which is made canonical as it is checked. */
+  | { kind: "jsonb" }
 >;
 
 const ZERO = 0x30;

@@ -7,12 +7,13 @@ import { choose, literal } from "../sql.ts";
 export type FastInput = Readonly<{ accepts: DuckSql; value: DuckSql }>;
 
 const DAY = String.raw`[12]\d\d\d-\d\d-\d\d`;
-const OFFSET = String.raw`(Z|[-+](0\d|1[0-5])(:[0-5]\d)?)`;
+export const OFFSET = String.raw`(Z|[-+](0\d|1[0-5])(:[0-5]\d)?)`;
 
-const BOOLEANS = ["t", "f", "true", "false", "T", "F", "TRUE", "FALSE", "True", "False", "1", "0"];
+export const CANONICAL_NUMERIC = String.raw`-?[1-9]\d{0,999}(\.\d{1,999})?|0(\.\d{1,999})?|-0\.0{0,99}[1-9]\d{0,99}|NaN`;
+export const BOOLEANS = ["t", "f", "true", "false", "T", "F", "TRUE", "FALSE", "True", "False", "1", "0"];
 
 /** With no more digits of a second than the type keeps, since DuckDB would cut where PostgreSQL rounds. */
-function clockPattern({ typmod }: PgType): string {
+export function clockPattern({ typmod }: PgType): string {
   const fraction = typmod === 0 ? "" : String.raw`(\.\d{1,${typmod < 0 ? 6 : typmod}})?`;
   return String.raw`([01]\d|2[0-3]):[0-5]\d:[0-5]\d${fraction}`;
 }
@@ -48,10 +49,7 @@ export function fastInput(text: DuckSql, type: PgType, settings: Settings): Fast
     case "float8":
       return castIf(matches(String.raw`-?\d{1,40}(\.\d{1,40})?([eE][-+]?\d\d?)?|NaN|-?Infinity`));
     case "numeric": {
-      if (type.typmod < 0) {
-        const canonical = String.raw`-?[1-9]\d{0,999}(\.\d{1,999})?|0(\.\d{1,999})?|-0\.0{0,99}[1-9]\d{0,99}|NaN`;
-        return { accepts: matches(canonical), value: text };
-      }
+      if (type.typmod < 0) return { accepts: matches(CANONICAL_NUMERIC), value: text };
       const { precision, scale } = numericTypmod(type.typmod);
       if (form.kind !== "decimal" || scale < 0 || scale > precision) return undefined;
       if (scale === precision) return castIf(matches(String.raw`-?0(\.\d{1,${scale}})?`));
@@ -73,11 +71,12 @@ export function fastInput(text: DuckSql, type: PgType, settings: Settings): Fast
       const zone = sessionZone(settings);
       const local = `${DAY}[ T]${clockPattern(type)}`;
       // The cast to TIMESTAMP would drop an offset.
-      const instant = duck`timezone('UTC', TRY_CAST(${text} AS TIMESTAMPTZ))`;
+      const instant = duck`make_timestamp(epoch_us(TRY_CAST(${text} AS TIMESTAMPTZ)))`;
       const hasOffset = matches(local + OFFSET);
       if (zone === undefined) return { accepts: duck`(${value} IS NOT NULL AND ${hasOffset})`, value: instant };
       const { accepts } = castIf(matches(`${DAY}|${local}${OFFSET}?`));
-      return { accepts, value: choose(hasOffset, instant, duck`TRY(${fromLocal(value, zone)})`) };
+      const inAnyZone = choose(hasOffset, instant, duck`TRY(${fromLocal(value, zone)})`);
+      return { accepts, value: choose(duck`suffix(${text}, '+00') OR suffix(${text}, 'Z')`, value, inAnyZone) };
     }
     case "uuid":
       return castIf(matches("[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"));

@@ -44,14 +44,11 @@ export interface _damson_v1_ForeignScan_Input_Coordinator__Output {
 export interface _damson_v1_ForeignScan_Field_Fast {
   'accepts'?: (string);
   'value'?: (string);
-  'shape'?: (_damson_v1_Shape | null);
-  '_shape'?: "shape";
 }
 
 export interface _damson_v1_ForeignScan_Field_Fast__Output {
   'accepts': (string);
   'value': (string);
-  'shape'?: (_damson_v1_Shape__Output | null);
 }
 
 export interface _damson_v1_ForeignScan_Field {
@@ -62,8 +59,10 @@ export interface _damson_v1_ForeignScan_Field {
   'family'?: (string);
   'nullFault'?: (_damson_v1_Failure | null);
   'conversion'?: (number);
+  'shape'?: (_damson_v1_Shape | null);
   '_fast'?: "fast";
   '_nullFault'?: "nullFault";
+  '_shape'?: "shape";
 }
 
 export interface _damson_v1_ForeignScan_Field__Output {
@@ -74,6 +73,7 @@ export interface _damson_v1_ForeignScan_Field__Output {
   'family': (string);
   'nullFault'?: (_damson_v1_Failure__Output | null);
   'conversion': (number);
+  'shape'?: (_damson_v1_Shape__Output | null);
 }
 
 export interface _damson_v1_ForeignScan_Input_Binary_Form {

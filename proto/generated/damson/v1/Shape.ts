@@ -12,6 +12,17 @@ export interface _damson_v1_Shape_Number__Output {
   'fraction': (number);
 }
 
+export interface _damson_v1_Shape_Pattern {
+  'pattern'?: (string);
+  'ascends'?: (boolean);
+  '_ascends'?: "ascends";
+}
+
+export interface _damson_v1_Shape_Pattern__Output {
+  'pattern': (string);
+  'ascends'?: (boolean);
+}
+
 export interface _damson_v1_Shape_Text {
   'maxBytes'?: (number | string);
 }
@@ -33,7 +44,10 @@ export interface Shape {
   'number'?: (_damson_v1_Shape_Number | null);
   'date'?: (_damson_v1_Nothing | null);
   'timestamp'?: (_damson_v1_Shape_Timestamp | null);
-  'kind'?: "text"|"number"|"date"|"timestamp";
+  'pattern'?: (_damson_v1_Shape_Pattern | null);
+  'json'?: (_damson_v1_Nothing | null);
+  'jsonb'?: (_damson_v1_Nothing | null);
+  'kind'?: "text"|"number"|"date"|"timestamp"|"pattern"|"json"|"jsonb";
 }
 
 export interface Shape__Output {
@@ -41,4 +55,7 @@ export interface Shape__Output {
   'number'?: (_damson_v1_Shape_Number__Output | null);
   'date'?: (_damson_v1_Nothing__Output | null);
   'timestamp'?: (_damson_v1_Shape_Timestamp__Output | null);
+  'pattern'?: (_damson_v1_Shape_Pattern__Output | null);
+  'json'?: (_damson_v1_Nothing__Output | null);
+  'jsonb'?: (_damson_v1_Nothing__Output | null);
 }
