@@ -1,7 +1,7 @@
 // Adds the side columns to a stripe that is still being written.
 import { isAsWritten, jsonPath, numberPair, pathKey, ROOT_PATH, scaleOfText } from "../../proto/side-columns.ts";
 import { shownKey, sideColumn, sideField, UNSURE } from "../../proto/side-columns.ts";
-import { duck, type DuckSql } from "../../proto/sql.ts";
+import { duck, lambda, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn, WrittenFile } from "../../proto/task.ts";
 
 type Ranges = NonNullable<WrittenFile["ranges"]>;
@@ -66,11 +66,13 @@ async function addPaths(draft: Draft, column: string): Promise<Ranges> {
 
   const paths = [ROOT_PATH, ...frequent.map(({ path }) => path)];
   const parse = duck`json_extract(${text}, [${paths.slice(1).map(duck.literal)}])::VARCHAR[]`;
-  const values = frequent.map(({ key }, at) => exactly(duck`${side}[${at + 1}]`, text, key));
+  // The document is an argument too, because a lambda there cannot name a column.
+  const toRow = lambda(2, (parts, document) => {
+    const values = frequent.map(({ key }, at) => exactly(duck`${parts}[${at + 1}]`, document, key));
+    return duck`row(left(${document}, 1), ${values})`;
+  });
   const type = duck`STRUCT(${paths.map((path) => duck`${sideField(path)} VARCHAR`)})`;
-  // In two steps, because a lambda there cannot name a column.
-  await addColumn(draft, side, duck`VARCHAR[]`, parse);
-  await draft.run(duck`ALTER TABLE ${draft.table} ALTER ${side} TYPE ${type} USING row(left(${text}, 1), ${values})`);
+  await addColumn(draft, side, type, duck`invoke(${toRow}, ${parse}, ${text})`);
 
   const doubts = frequent.map(({ path }) => duck`bool_or(${side}.${sideField(path)} = ${UNSURE})`);
   const [isUnsure] = await draft.run(duck`SELECT false, ${doubts} FROM ${draft.table}`);
