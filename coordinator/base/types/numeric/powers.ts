@@ -51,44 +51,54 @@ export function wholePower(base: Value, { constant }: Value, settings: Settings)
   });
 }
 
-/** Logarithms are computed as integers, in units of this many places. */
-const PLACES = 30;
-const ENTRY_LENGTH = PLACES + 1;
-const tenTo = (power: number): DuckSql => duck`${10n ** BigInt(power)}::HUGEINT`;
+/** A logarithm is a BIGINT of units of this many places and a DOUBLE of the rest, since a HUGEINT divides very slowly. */
+const PLACES = 15;
+const UNIT = 10n ** BigInt(PLACES);
+/** The table is computed to this many further places. */
+const FURTHER = 10n ** 25n;
+/** Of an operand whose digits are padded to the longest. */
+const HUNDREDTH = 10n ** BigInt(LONGEST_LOGARITHM_OPERAND - 3);
 
-/** By the series for twice the inverse hyperbolic tangent, with ten digits to spare. */
+type Split = readonly [units: DuckSql, rest: DuckSql];
+
+/** By the series for twice the inverse hyperbolic tangent. */
 function logarithmOfHundredths(hundredths: bigint): bigint {
   const [above, below] = [hundredths - 100n, hundredths + 100n];
   let sum = 0n;
-  let term = (2n * 10n ** BigInt(PLACES + 10) * above) / below;
+  let term = (2n * UNIT * FURTHER * above) / below;
   for (let n = 1n; term > 0n; n += 2n, term = (term * above ** 2n) / below ** 2n) sum += term / n;
-  return sum / 10n ** 10n;
+  return sum;
 }
 
-/** The logarithms of 1.00 to 10.00, in one string because DuckDB indexes a list far more slowly. */
-const LOGARITHMS = literal(
-  Array.from({ length: 901 }, (_, at) => `${logarithmOfHundredths(BigInt(at + 100))}`.padStart(ENTRY_LENGTH, "0")).join(
-    "",
-  ),
-);
+/** Of 1.00 to 10.00. DuckDB parses one string sooner than a list of numbers. */
+const LOGARITHMS = Array.from({ length: 901 }, (_, at) => logarithmOfHundredths(BigInt(at + 100)));
+const unitsOf = (logarithm: bigint): string => `${logarithm / FURTHER}`;
+const restOf = (logarithm: bigint): string => (Number(logarithm % FURTHER) / Number(FURTHER)).toFixed(15);
+const UNITS = duck`${literal(`[${LOGARITHMS.map(unitsOf).join()}]`)}::BIGINT[]`;
+const RESTS = duck`${literal(`[${LOGARITHMS.map(restOf).join()}]`)}::DOUBLE[]`;
 
 /** The table gives it for the nearest three digits, and a short series for their ratio to the rest. */
-function fixedLogarithm(number: DuckSql, scale: number): DuckSql {
-  return share([duck`ltrim(replace(${number}::VARCHAR, '.', ''), '0')`], (digits) =>
-    share([duck`rpad(${digits}, ${LONGEST_LOGARITHM_OPERAND}, '0')::BIGINT`], (mantissa) =>
-      share([duck`(${mantissa} + ${5n * 10n ** 14n}) // ${10n ** 15n}`], (near) => {
-        const [above, below] = (["-", "+"] as const).map((sign) => duck`(${mantissa} ${sign} ${near} * ${10n ** 15n})`);
-        const firstTerm = duck`${above} * 2 * ${tenTo(23)} // ${below} * ${10 ** 7}`;
-        const remainder = duck`(${above} * 2 * ${tenTo(23)} % ${below})::DOUBLE / ${below} * 1e7`;
-        const otherTerms = share(
-          [duck`${above}::DOUBLE / ${below}`],
-          (z) =>
-            duck`2e${PLACES} * ${z} * ${z} * ${z} * (1e0 / 3 + ${z} * ${z} * (0.2e0 + ${z} * ${z} * (1e0 / 7 + ${z} * ${z} / 9)))`,
-        );
-        const entry = duck`decode(array_slice(${LOGARITHMS}::BLOB, (${near} - 100) * ${ENTRY_LENGTH} + 1, (${near} - 99) * ${ENTRY_LENGTH}))::HUGEINT`;
-        const decades = duck`(strlen(${digits}) - ${scale + 1}) * ${logarithmOfHundredths(1000n)}::HUGEINT`;
-        return duck`${decades} + ${entry} + ${firstTerm} + (${remainder} + ${otherTerms})::HUGEINT`;
-      }),
+function withLogarithm(number: DuckSql, scale: number, use: (logarithm: Split) => DuckSql): DuckSql {
+  const ofTen = LOGARITHMS.at(-1)!;
+  return share([duck`replace(${number}::VARCHAR, '.', '')::BIGINT`], (integer) =>
+    share([duck`strlen(${integer}::VARCHAR)`], (length) =>
+      share([duck`${integer} * pow(10, ${LONGEST_LOGARITHM_OPERAND} - ${length})::BIGINT`], (mantissa) =>
+        share([duck`(${mantissa} + ${HUNDREDTH / 2n}) // ${HUNDREDTH}`], (near) => {
+          const [above, below] = (["-", "+"] as const).map(
+            (sign) => duck`(${mantissa} ${sign} ${near} * ${HUNDREDTH})`,
+          );
+          return share([duck`${above}::DOUBLE / ${below}`], (z) => {
+            const firstTerm = duck`(2e${PLACES} * ${z})::BIGINT`;
+            const remainder = duck`(${above}::HUGEINT * ${2n * UNIT} - ${firstTerm}::HUGEINT * ${below})::DOUBLE / ${below}`;
+            const otherTerms = duck`2e${PLACES} * ${z} * ${z} * ${z} * (1e0 / 3 + ${z} * ${z} * (0.2e0 + ${z} * ${z} * (1e0 / 7 + ${z} * ${z} / 9)))`;
+            const decades = duck`(${length} - ${scale + 1})`;
+            return use([
+              duck`(${decades} * ${literal(unitsOf(ofTen))}::BIGINT + (${UNITS})[${near} - 99] + ${firstTerm})`,
+              duck`(${decades} * ${literal(restOf(ofTen))}::DOUBLE + (${RESTS})[${near} - 99] + ${remainder} + ${otherTerms})`,
+            ]);
+          });
+        }),
+      ),
     ),
   );
 }
@@ -110,17 +120,18 @@ function sizeOfLogarithm(x: DuckSql): DuckSql {
 export function logarithm(value: Value, settings: Settings): Value {
   return ofShort(value, settings, LONGEST_LOGARITHM_OPERAND, (x, shape) => {
     const ownScale = duck`greatest(${DIGITS} - ${sizeOfLogarithm(numberOf(x))}, ${shownScaleOf(x)})::TINYINT`;
-    const pair = share([fixedLogarithm(numberOf(x), shape.scale), ownScale], (fixed, scale) =>
-      share([duck`pow(10, ${PLACES} - ${scale})::BIGINT`], (unit) =>
-        share([duck`(abs(${fixed}) % ${unit})::BIGINT`], (rest) => {
-          const rounded = duck`${fixed} + sign(${fixed}) * ((2 * ${rest} >= ${unit})::BIGINT * ${unit} - ${rest})`;
-          const units = duck`((${rounded}) // ${10 ** (PLACES - QUOTIENT.scale)})::DECIMAL(38,0)`;
+    const pair = withLogarithm(numberOf(x), shape.scale, ([units, unscaled]) =>
+      share([unscaled, ownScale], (rest, scale) =>
+        share([duck`pow(10, ${scale} - ${PLACES})`], (factor) => {
+          const last = duck`(${rest} * ${factor})`;
+          const further = duck`${10 ** (QUOTIENT.scale - PLACES)}`;
+          const fixed = duck`${units}::HUGEINT * ${further} + ${last}::BIGINT * (${further} / ${factor})::BIGINT`;
           const number = cast(
-            duck`${units} * '1e-${QUOTIENT.scale}'::DECIMAL(38,${QUOTIENT.scale})`,
+            duck`(${fixed})::DECIMAL(38,0) * '1e-${QUOTIENT.scale}'::DECIMAL(38,${QUOTIENT.scale})`,
             decimalType(QUOTIENT),
           );
-          const error = duck`${unit} // 1000000 + ${choose(duck`${scale} > ${DIGITS + 2}`, duck`10000`, duck`4000000`)}`;
-          const isSure = duck`${scale} <= ${QUOTIENT.scale} AND abs(${rest} - ${unit} // 2) > ${error}`;
+          const error = duck`1e-6 + (abs(${rest}) + 50) * 2e-15 * ${factor}`;
+          const isSure = duck`${scale} <= ${QUOTIENT.scale} AND abs(${last} - floor(${last}) - 0.5e0) > ${error}`;
           return choose(isSure, duck`{number: ${number}, shown: ${scale}}`, DECLINED);
         }),
       ),
