@@ -19,7 +19,18 @@ const withoutBounds = (array: DuckSql): DuckSql => duck`substr(${array}, strpos(
 
 /** A list of the elements as they are written, in storage order. */
 export function tokensOf(array: DuckSql): DuckSql {
-  return duck`regexp_extract_all(${share([array], withoutBounds)}, ${literal(ELEMENT)})`;
+  return share([array], (x) =>
+    choose(
+      duck`contains(${x}, '"') OR prefix(${x}, '{{') OR prefix(${x}, '[') OR ${x} = '{}'`,
+      duck`regexp_extract_all(${withoutBounds(x)}, ${literal(ELEMENT)})`,
+      duck`string_split(substr(${x}, 2, length(${x}) - 2), ',')`,
+    ),
+  );
+}
+
+/** Whether one of the tokens is `word`, which has no character that an array or a pattern would quote. */
+export function hasToken(array: DuckSql, word: string): DuckSql {
+  return duck`regexp_matches(${array}, ${literal(`^(?s:[^"]|${QUOTED})*[{,]${word}[,}]`)})`;
 }
 
 export function unquote(token: DuckSql): DuckSql {

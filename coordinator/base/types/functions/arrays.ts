@@ -1,3 +1,4 @@
+import { SPELLED_ONE_WAY } from "../../plan/type.ts";
 import { comparisonKey, equalityKeys, segmentsCompare } from "../compare.ts";
 import {
   arrayFromTexts,
@@ -5,9 +6,11 @@ import {
   dimensionsOf,
   elementOf,
   hasPlainElements,
+  hasToken,
   joinList,
   lengthOf,
   lowerBoundOf,
+  parseVector,
   quote,
   textsOf,
   tokensOf,
@@ -19,6 +22,9 @@ import { cases, cast, choose, filterList, mapList, raise, share, shareValues } f
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { strict, strictly, type Functions, type Implementation } from "./definition.ts";
+
+/** Each is a search of its own, and more are slower than taking the array apart. */
+const MOST_WORDS = 8;
 
 const tokenOf = (value: Value): DuckSql => quote(canonicalText(value));
 
@@ -44,8 +50,23 @@ function tokenIs(
   return duck`(${duck.join(equalityKeys([elementOf(token, array.form.type), value]), operator)})`;
 }
 
-const anyEqual: Implementation = (args) =>
-  shareValues(args, (sought, array) =>
+/** Whether a constant is an element just where the array has it as a token. */
+function isWordOf({ form: { type } }: Value, text: string | null | undefined): text is string {
+  const { kind } = type.element!;
+  return SPELLED_ONE_WAY.includes(kind) && /^(?!null$)[\p{L}\d_-]+$/iu.test(text ?? "");
+}
+
+const anyEqual: Implementation = (args) => {
+  const [{ constant, form }, { sql, form: arrayForm }] = args;
+  if (form.type.kind === arrayForm.type.element!.kind && isWordOf(args[1], constant)) {
+    return share([sql], (x) =>
+      cases([
+        [hasToken(x, constant), duck`true`],
+        [duck`NOT contains(${x}, 'NULL') OR NOT ${hasToken(x, "NULL")}`, duck`false`],
+      ]),
+    );
+  }
+  return shareValues(args, (sought, array) =>
     share([mapList(tokensOf(array.sql), (token) => tokenIs(" = ", token, array, sought))], (results) =>
       cases([
         [duck`list_contains(${results}, true)`, duck`true`],
@@ -53,6 +74,7 @@ const anyEqual: Implementation = (args) =>
       ]),
     ),
   );
+};
 
 /** Keys that are equal across arrays whose elements have different typmods. */
 function keysOf({ sql, form: { type } }: Value): DuckSql {
@@ -62,9 +84,27 @@ function keysOf({ sql, form: { type } }: Value): DuckSql {
 
 /** A NULL element is contained in nothing. */
 const contains = (outer: Value, inner: Value): DuckSql =>
+  hasWords(outer, inner, " AND ") ??
   share([keysOf(outer), keysOf(inner)], (all, some) =>
     choose(duck`${all} IS NOT NULL`, duck`list_count(${some}) = len(${some}) AND list_has_all(${all}, ${some})`),
   );
+
+const overlaps = (a: Value, b: Value): DuckSql =>
+  hasWords(a, b, " OR ") ?? duck`list_has_any(${keysOf(a)}, ${keysOf(b)})`;
+
+/** Undefined unless `sought` is a constant of a few words. */
+function hasWords(array: Value, sought: Value, joiner: " AND " | " OR "): DuckSql | undefined {
+  const words = sought.constant ? parseVector(sought.constant) : undefined;
+  if (!words?.length || words.length > MOST_WORDS || !words.every((word) => isWordOf(array, word))) return undefined;
+  return share(
+    [array.sql],
+    (x) =>
+      duck`(${duck.join(
+        words.map((word) => hasToken(x, word)),
+        joiner,
+      )})`,
+  );
+}
 
 const subscript: Implementation = ([array, index]) => {
   const token = strictly([array, index], (x, at) =>
@@ -128,7 +168,7 @@ const FUNCTIONS: Functions = {
   "array_position(array,any)": comparing(position),
   "arraycontains(array,array)": comparing(([a, b]) => contains(a, b)),
   "arraycontained(array,array)": comparing(([a, b]) => contains(b, a)),
-  "arrayoverlap(array,array)": comparing(([a, b]) => duck`list_has_any(${keysOf(a)}, ${keysOf(b)})`),
+  "arrayoverlap(array,array)": comparing(([a, b]) => overlaps(a, b)),
   "array_append(array,any)": ([array, value]) =>
     concatenated(share([array.sql], vectorTokens), duck`[${tokenOf(value)}]`),
   "array_prepend(any,array)": ([value, array]) =>

@@ -21,6 +21,7 @@ const conditionOn = (subject: string): string => {
   return String.raw`\(${one}(?: (?:&&|\|\|) ${one})*\)`;
 };
 const STEP = String.raw`${ACCESSOR}|\?${conditionOn("@")}`;
+const PATH = String.raw`\$(?:${STEP})*`;
 
 /** Of a constant as PostgreSQL prints it. Its own escapes are JSON's. */
 function hasForm(path: string, form: string): boolean {
@@ -46,19 +47,31 @@ function follow(items: DuckSql, step: string): DuckSql {
   return present(mapList(each, (x) => partAt(item(x), [{ key: keyOf(step) }]).sql));
 }
 
-/** The list of what the steps lead to. `jsonb` may be repeated. */
-function itemsAt(jsonb: Value, path: string): DuckSql {
+/** The keys that a path starts with, and its other steps. */
+function stepsOf(path: string): Readonly<{ keys: readonly string[]; others: readonly string[] }> {
   const steps = path.match(new RegExp(STEP, "gs")) ?? ([] as string[]);
   const leading = [...steps, ""].findIndex((step) => !step.startsWith('."'));
-  const keys = steps.slice(0, leading);
-  const stepwise = keys.reduce(follow, duck`[${jsonb.sql}]`);
-  // Where keys alone lead to something, no array stood in their way.
-  const direct = partAt(
+  return { keys: steps.slice(0, leading), others: steps.slice(leading) };
+}
+
+/** Where keys alone lead to something, no array stood in their way. */
+const directly = (jsonb: Value, keys: readonly string[]): DuckSql =>
+  partAt(
     jsonb,
     keys.map((step) => ({ key: keyOf(step) })),
-  );
-  const start = share([direct.sql], (x) => choose(duck`${x} IS NOT NULL`, duck`[${x}]`, stepwise));
-  return steps.slice(leading).reduce(follow, leading === 0 ? stepwise : start);
+  ).sql;
+
+/** The list of what the steps lead to. `jsonb` may be repeated. */
+function itemsAt(jsonb: Value, path: string): DuckSql {
+  const { keys, others } = stepsOf(path);
+  const stepwise = keys.reduce(follow, duck`[${jsonb.sql}]`);
+  const start = share([directly(jsonb, keys)], (x) => choose(duck`${x} IS NOT NULL`, duck`[${x}]`, stepwise));
+  return others.reduce(follow, keys.length === 0 ? stepwise : start);
+}
+
+/** Mostly keys lead to one item that is no array, which `test` can take without any list. */
+function ofOneItem(jsonb: Value, keys: readonly string[], test: (x: DuckSql) => DuckSql, otherwise: DuckSql): DuckSql {
+  return share([directly(jsonb, keys)], (x) => choose(duck`NOT ${isArray(x)}`, test(x), otherwise));
 }
 
 /** NULL where the kinds differ, except that JSON's null is simply unequal to the rest. */
@@ -80,12 +93,14 @@ function holds(jsonb: Value, condition: string): DuckSql {
   const comparisons = [...condition.matchAll(new RegExp(`(&& |\\|\\| )?${COMPARISON}`, "gs"))];
   const tests = comparisons.map(([, joiner, path, operator, constant]) => {
     const test = (x: DuckSql): DuckSql => compared(x, operator as keyof typeof OPERATORS, constant);
-    const result = share([mapList(unwrapped(itemsAt(jsonb, path)), test)], (results) =>
+    const ofAny = share([mapList(unwrapped(itemsAt(jsonb, path)), test)], (results) =>
       cases([
         [duck`list_contains(${results}, true)`, duck`true`],
         [duck`list_count(${results}) = len(${results})`, duck`false`],
       ]),
     );
+    const { keys, others } = stepsOf(path);
+    const result = others.length === 0 ? ofOneItem(jsonb, keys, test, ofAny) : ofAny;
     return duck`${!joiner ? "" : joiner === "&& " ? " AND " : " OR "}${result}`;
   });
   return duck`(${duck.join(tests, "")})`;
@@ -97,7 +112,17 @@ function unlessNull(jsonb: Value, build: (shared: Value) => DuckSql): DuckSql {
 
 /** The list of a path's results. Undefined for a path beyond this part. */
 export function queryPath(jsonb: Value, { constant: path }: Value): DuckSql | undefined {
-  return path && hasForm(path, String.raw`\$(?:${STEP})*`) ? unlessNull(jsonb, (x) => itemsAt(x, path)) : undefined;
+  return path && hasForm(path, PATH) ? unlessNull(jsonb, (x) => itemsAt(x, path)) : undefined;
+}
+
+export function pathExists(jsonb: Value, { constant: path }: Value): DuckSql | undefined {
+  if (!path || !hasForm(path, PATH)) return undefined;
+  const { keys, others } = stepsOf(path);
+  return unlessNull(jsonb, (x) => {
+    const hasAny = duck`(len(${itemsAt(x, path)}) > 0)`;
+    if (others.length !== 1 || !others[0].startsWith("?")) return hasAny;
+    return ofOneItem(x, keys, (one) => duck`(${holds(item(one), others[0])} IS TRUE)`, hasAny);
+  });
 }
 
 export function matchPath(jsonb: Value, { constant: path }: Value): DuckSql | undefined {

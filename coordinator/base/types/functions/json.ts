@@ -13,7 +13,7 @@ import {
   isObject,
 } from "../containers/json-parts.ts";
 import { openingOf, partAt, roughPartAt } from "../containers/json-parts.ts";
-import { matchPath, queryPath } from "./json-path.ts";
+import { matchPath, pathExists, queryPath } from "./json-path.ts";
 import { containsConstant, holdsKeys } from "../containers/json-search.ts";
 import { toJson } from "../containers/json.ts";
 import { isString, type Value } from "../form.ts";
@@ -100,7 +100,7 @@ function ofPathResults(result: (list: DuckSql) => DuckSql): Implementation {
 
 const PATHS: Functions = {
   ...forEach(["", "_opr"], (suffix) => ({
-    [`jsonb_path_exists${suffix}(jsonb,jsonpath)`]: ofPathResults((list) => duck`(len(${list}) > 0)`),
+    [`jsonb_path_exists${suffix}(jsonb,jsonpath)`]: ([jsonb, path]) => pathExists(jsonb, path),
     [`jsonb_path_match${suffix}(jsonb,jsonpath)`]: ([jsonb, path]) => matchPath(jsonb, path),
   })),
   "jsonb_path_query_first(jsonb,jsonpath)": ofPathResults((list) => duck`(${list})[1]`),

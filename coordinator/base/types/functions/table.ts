@@ -7,6 +7,7 @@ import { INTEGER_FUNCTIONS } from "./integers.ts";
 import { LIKE_FUNCTIONS } from "./like.ts";
 import { NUMERIC_FUNCTIONS } from "./numerics.ts";
 import { STRING_FUNCTIONS } from "./strings.ts";
+import { ADDRESS_FUNCTIONS } from "./addresses.ts";
 import { ARRAY_FUNCTIONS } from "./arrays.ts";
 import { BYTE_FUNCTIONS } from "./bytes.ts";
 import { FORMATTING_FUNCTIONS } from "./formatting.ts";
@@ -30,6 +31,7 @@ export const FUNCTIONS: Functions = {
   ...BYTE_FUNCTIONS,
   ...ARRAY_FUNCTIONS,
   ...JSON_FUNCTIONS,
+  ...ADDRESS_FUNCTIONS,
   ...RANGE_FUNCTIONS,
   ...SPREAD_FUNCTIONS,
 };

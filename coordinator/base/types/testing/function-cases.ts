@@ -83,6 +83,8 @@ const JSON_PATHS = [
   '$."a"?(@ == 1.5 || @ == "1")',
   '$[*]?(@."a" != null && @."b" <= true)."a"',
   '$.*?(@[*] < "b")',
+  '$."a"."b"?(@ != true)',
+  '$."a"?(@."b" >= 0 || @ == null)',
 ];
 const JSON_CONDITIONS = [
   "($ >= 1)",
@@ -90,6 +92,8 @@ const JSON_CONDITIONS = [
   '($[*] != "1" || $.* == null && $."b" < -1.5)',
   "($.* <= null)",
 ];
+
+const NETWORKS = words("10.16.0.0/12 10.17.2.3/11 10.0.0.1 10.0.0.8/29 10.0.0.0/8 0.0.0.0/0 128.0.0.0/1 ::/0");
 
 const SAMPLES: readonly (readonly [RegExp, Samples])[] = [
   [/^(extract|date_part)\(/, { 0: UNITS }],
@@ -126,6 +130,8 @@ const SAMPLES: readonly (readonly [RegExp, Samples])[] = [
     /^to_date|^to_timestamp\(text/,
     { 0: DATE_TEXTS, 1: ["YYYY-MM-DD", "yyyymmdd", "DD/MM/YYYY HH24:MI:SS", "Mon DD, YYYY", "YYYY.MM", "YY-DDD"] },
   ],
+  [/^network_sub/, { 1: NETWORKS }],
+  [/^network_sup/, { 0: NETWORKS }],
   [/^convert_to/, { 1: words("UTF8 LATIN1") }],
   [/^(numeric_)?pow(er)?\(numeric/, { 1: words("1 2 3 2.0 4 0 -1 0.5") }],
   [/^width_bucket\(numeric/, { 1: words("0 -100.5 1 7"), 2: words("900 3.25 1 7"), 3: COUNTS }],

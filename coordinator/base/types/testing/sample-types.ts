@@ -8,7 +8,7 @@ export const MOOD: PgType = {
   sqlName: "mood",
   labels: ["sad", "so so", "it's ok", "happy"],
 };
-export const INET: PgType = { kind: "opaque", oid: 869, typmod: -1, sqlName: "inet" };
+export const INET: PgType = { kind: "opaque", oid: 869, typmod: -1, sqlName: "pg_catalog.inet" };
 
 const opaque = (name: string, oid: number): PgType => ({ ...INET, oid, sqlName: `pg_catalog.${name}` });
 
@@ -56,6 +56,7 @@ const VARIANTS: Readonly<Record<string, readonly PgType[]>> = {
   bpchar: [char(6), TYPES.bpchar, char(9)],
   enum: [MOOD],
   opaque: [INET],
+  inet: [INET],
   jsonpath: [opaque("jsonpath", 4072)],
   ...Object.fromEntries(Object.entries(RANGES).map(([name, [oid]]) => [name, [opaque(name, oid)]])),
   array: [TYPES.int4, TYPES.text, TYPES.numeric, TYPES.timestamp].map(arrayOf),

@@ -7,6 +7,9 @@ import { RANGES, spell } from "./sample-types.ts";
 
 /** Set these to try more values, or other ones. */
 export const ROWS = Number(process.env.DAMSON_TEST_ROWS ?? 40);
+
+const ADDRESSES =
+  "10.0.0.1|10.0.0.11|10.15.255.255|10.16.0.0/12|10.17.2.3/11|10.31.0.9/13|10.32.0.0|110.16.0.1|192.168.0.0/16|0.0.0.0/0|::1|::ffff:10.16.0.1|2001:db8::/32";
 export const SEED = Number(process.env.DAMSON_TEST_SEED ?? 1);
 
 type Texts = fc.Arbitrary<string>;
@@ -160,7 +163,7 @@ export function valuesOf(type: PgType): Texts {
     case "array":
       return arrays(type.element!);
     case "opaque":
-      return rangesOf(type) ?? oneOf("10.0.0.1|192.168.0.0/16|::1");
+      return rangesOf(type) ?? oneOf(ADDRESSES);
   }
 }
 
