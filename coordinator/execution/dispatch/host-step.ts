@@ -69,8 +69,8 @@ async function hasRepeatedArguments(
   rows: Rows,
   nodes: readonly NodeId[],
 ): Promise<boolean> {
-  if (step.volatile || step.mode === "across" || step.arguments.length === 0 || rows.count < LEAST_DISTINCT_ROWS)
-    return false;
+  // A step that takes groups of rows together counts each of them.
+  if (step.volatile || step.together || step.arguments.length === 0 || rows.count < LEAST_DISTINCT_ROWS) return false;
   if (rows.count < LEAST_PROBED_ROWS) return true;
   const sql = render(rows.select, [
     duck`approx_count_distinct(hash(${identities(step.arguments, rows.select)})) AS found`,

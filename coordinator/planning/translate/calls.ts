@@ -15,6 +15,7 @@ import { withFieldsOf } from "./row-values.ts";
 
 const CAST_FORMATS = new Set([1, 2]);
 const DEPENDS_ON_LETTER_CASE = /^(lower|upper|initcap|casefold|substring)$|icn?like|regex/;
+const ONLY_MATCHES = /^((text|bpchar)n?like|strpos|position|starts_with|replace|split_part)$/;
 const INTEGERS = new Set(["int2", "int4", "int8"]);
 
 /** Puts the operands under the collation that the operation uses. */
@@ -36,7 +37,8 @@ function withCollation(original: PgType, collation: string | undefined): PgType 
 
 /** A user's function may do anything with the collation of its arguments. */
 function useOf({ schema, name }: FunctionRef): CollationUse {
-  return schema !== "pg_catalog" || DEPENDS_ON_LETTER_CASE.test(name) ? "letterCase" : "order";
+  if (schema !== "pg_catalog" || DEPENDS_ON_LETTER_CASE.test(name)) return "letterCase";
+  return ONLY_MATCHES.test(name) ? "equality" : "order";
 }
 
 export function argumentsOf(node: ExprOf<"FUNCEXPR" | "OPEXPR">, scope: Scope): Scalar[] {
@@ -64,7 +66,10 @@ function applyFunction(node: ExprOf<"FUNCEXPR">, values: readonly Scalar[], scop
     const parts = [...before.map((label, at) => (at === 0 ? `${functionSql(ref)}(${label}` : `, ${label}`)), ")"];
     return hostSql(parts, type, args, ref.volatility);
   }
-  return call({ ...ref, ...(isCast && { isCast }), ...(node.funcvariadic && { variadic: true }) }, type, args);
+  const fn = { ...ref, ...(isCast && { isCast }), ...(node.funcvariadic && { variadic: true }) };
+  if (useOf(ref) !== "equality" || !isCollatable(type)) return call(fn, type, args);
+  // The arguments may have shed a collation that the result still has.
+  return relabel(call(fn, withCollation(type, args[0].type.collation), args), type);
 }
 
 function resultType({ schema, name }: FunctionRef, type: PgType, args: readonly Scalar[]): PgType {

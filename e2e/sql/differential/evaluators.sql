@@ -105,3 +105,22 @@ CREATE TABLE odd (d date, t text) DISTRIBUTED RANDOMLY;
 INSERT INTO odd VALUES ('infinity', '0x1F'), ('2024-01-01', '12');
 SELECT extract(year FROM d), t::int FROM odd;
 SELECT isfinite(d - timestamp '2000-01-01') FROM odd;
+
+-- Patterns stand for networks and for the words of an array, and a collation that is deterministic matches by bytes.
+CREATE TABLE tagged (id int, ip inet, words text[], numbers int[], name text COLLATE "en-US-x-icu") DISTRIBUTED BY (id);
+INSERT INTO tagged
+SELECT i, ('{10.16.0.1,10.16.0.0/12,10.32.0.0,10.17.2.3/11,::ffff:10.16.0.1,NULL}'::inet[])[i % 6 + 1],
+  (ARRAY['{a,b}', '{"x,a,y",NULL}', '{}', '{{é,c},{d,a}}', '[0:1]={b,aNULL}', NULL, '{"NULL","\",a,\"",ab}'])[i % 7 + 1]::text[],
+  (ARRAY['{1,-1}', '{11,NULL}', '[1:1][0:0]={{1}}', '{-1}'])[i % 4 + 1]::int[],
+  ('{Ärger-b,arg-Z,Zoë-ä,zoe-A,İi-É,NULL,"a b-"}'::text[])[i / 3 % 7 + 1]
+FROM generate_series(1, 210) i;
+SELECT DISTINCT ip::text, ip << '10.16.0.0/12', ip <<= cidr '10.16.0.0/12', '10.0.0.0/8' >> ip, host(ip), family(ip) FROM tagged;
+SELECT id, 'a' = ANY (words), 'é' <> ALL (words), 'NULL' = ANY (words), words @> '{a,b}', words && '{é,ab}', '{a}' <@ words,
+  1 = ANY (numbers), -1 = ANY (numbers), numbers @> '{1}', cardinality(words) FROM tagged WHERE id <= 28;
+SELECT DISTINCT name LIKE 'Ä%', name NOT LIKE '_o_-%', strpos(name, 'ä'), starts_with(name, 'a'), upper(replace(name, 'r', 'ß')),
+  split_part(name, '-', 2) < 'b', lower(split_part(name, '-', 1)) FROM tagged;
+SELECT min(split_part(name, '-', 2)), max(replace(name, 'Z', 'Ä')) FROM tagged;
+SELECT id FROM tagged ORDER BY split_part(name, '-', 2) DESC NULLS LAST, id LIMIT 40 OFFSET 3;
+SELECT id FROM tagged ORDER BY name, id DESC LIMIT 4;
+SELECT id FROM tagged ORDER BY id % 2, name DESC, id LIMIT 20;
+SELECT id FROM tagged ORDER BY name, id LIMIT 0;

@@ -70,9 +70,7 @@ export function estimateOperator(
     case "recursiveUnion":
       return { rows: clampRows(input.rows + RECURSIVE_STEPS * inputs[1].rows), columns: new Map() };
     case "host":
-      if (operator.mode === "perRow" || operator.mode === "ranks") return input;
-      if (operator.mode === "across")
-        return withRows(input, Math.min(input.rows, (operator.rows ?? Infinity) * context.segments));
+      if (operator.mode === "perRow" || operator.mode === "ranks" || operator.mode === "across") return input;
       if (operator.mode === "whole" && inputs.length > 1)
         return { rows: Math.max(input.rows, inputs[1].rows), columns: new Map() };
       if (operator.mode === "lateral") return withRows(input, clampRows(input.rows * (operator.rows ?? 1)));

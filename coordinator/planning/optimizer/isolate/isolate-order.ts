@@ -41,18 +41,22 @@ export class Ranking {
   }
 }
 
-/** If only the first `count` rows are wanted, each evaluator first drops all of its own rows but so many. */
+/**
+ * If only the first `count` rows are wanted, each evaluator first drops the rows that cannot be among them. It sees no
+ * key after the last that needs it, so that it can take each distinct value once, and DuckDB breaks the ties.
+ */
 export function isolateOrder(
   input: Relation,
   order: readonly SortKey[],
   isolation: Isolation,
   count = Infinity,
 ): Readonly<{ relation: Relation; order: readonly SortKey[] }> {
-  const keys = uniqueColumns(order.map(({ column }) => column));
+  const leading = order.slice(0, order.findLastIndex(({ column }) => isolation.comparisonObstacle([column])) + 1);
+  const keys = uniqueColumns(leading.map(({ column }) => column));
   const reason = isolation.comparisonObstacle(keys);
   if (!reason) return { relation: input, order };
-  const details = { reason, reliance: relianceOf(keys.map(reference)), rows: count };
-  const best = `SELECT n FROM input ${orderSql(order)} LIMIT ${count}`;
+  const details = { reason, reliance: relianceOf(keys.map(reference)) };
+  const best = `SELECT n FROM input ${orderSql(leading)} FETCH FIRST ${count} ROWS WITH TIES`;
   const ranking = new Ranking(
     count <= MOST_PRESORTED_ROWS ? hostStep("across", input, best, keys, [], details) : input,
     isolation,
