@@ -44,3 +44,16 @@ SELECT body #>> '{box,size}', body -> 'box' ->> 'id', body ->> 'id', body ->> 'o
 SELECT body ? 'os', body @> '{"box": {"size": 2}, "price": 1.5}', jsonb_typeof(body), body @? '$.price ? (@ >= 1)', count(*) FROM events GROUP BY 1, 2, 3, 4;
 SELECT a.body ->> 'price', count(b.body -> 'Os') FROM events a LEFT JOIN events b ON b.id = a.id AND b.body ->> 'os' = 'iOS' GROUP BY 1;
 SELECT body ->> 'price', n, count(*) FROM events, generate_series(1, (body ->> 'Os')::int) n GROUP BY 1, 2;
+
+-- Equal documents are one group, however their numbers are written.
+CREATE TABLE spelled (id int, doc jsonb) DISTRIBUTED BY (id);
+INSERT INTO spelled SELECT i, (ARRAY['1', '1.0', '10', '"1.0"', '"1"', '[1.50]', '[1.5]', '{"a": 0.0}', '{"a": 0}', 'null', NULL])[i % 11 + 1]::jsonb
+FROM generate_series(1, 50) i;
+SELECT jsonb_typeof(doc), doc IN ('1', '[1.5]'), count(*), min(id) FROM spelled GROUP BY doc;
+SELECT count(*) FROM (SELECT DISTINCT doc, doc -> 'a', id % 2 FROM spelled) kinds;
+SELECT count(*) FROM (SELECT doc FROM spelled UNION SELECT doc -> 0 FROM spelled) kinds;
+SELECT count(*) FROM (SELECT doc FROM spelled EXCEPT ALL SELECT doc FROM spelled WHERE id < 9) kinds;
+SELECT id, count(*) OVER (PARTITION BY doc), rank() OVER (PARTITION BY doc ORDER BY id) FROM spelled;
+SELECT min(id), count(doc), range_agg(int4range(id, id + 1)) FROM spelled GROUP BY doc ORDER BY doc;
+SELECT doc IS NULL, grouping(doc), count(*) FROM spelled GROUP BY ROLLUP (doc);
+SELECT min(id) FROM spelled GROUP BY doc HAVING doc > '1' ORDER BY doc DESC LIMIT 3;

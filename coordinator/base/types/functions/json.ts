@@ -15,7 +15,7 @@ import {
 import { openingOf, partAt, roughPartAt } from "../containers/json-parts.ts";
 import { matchPath, pathExists, queryPath } from "./json-path.ts";
 import { containsConstant, holdsKeys } from "../containers/json-search.ts";
-import { toJson } from "../containers/json.ts";
+import { jsonbKey, toJson } from "../containers/json.ts";
 import { isString, type Value } from "../form.ts";
 import { constantValue } from "../io/canonical-input.ts";
 import { numericFromText } from "../io/text-casts.ts";
@@ -176,6 +176,7 @@ export const JSON_FUNCTIONS: Functions = {
     strictly([key], (sql) => holdsKeys(jsonb, (holds) => holds({ ...key, sql }))),
   "jsonb_exists_any(jsonb,array)": holdsListedKeys(" OR "),
   "jsonb_exists_all(jsonb,array)": holdsListedKeys(" AND "),
+  "damson.jsonb_key(jsonb)": ([jsonb]) => jsonbKey(jsonb.sql),
   ...CASTS,
   ...PATHS,
 };

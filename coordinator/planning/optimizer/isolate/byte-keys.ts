@@ -1,7 +1,15 @@
 // Under most collations only the order of strings is special. Their groups are those of the bytes, which segments find.
-// The same goes for the types that have one text for each value.
+// The same goes for the types that have one text for each value, and for jsonb once its numbers are trimmed.
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
-import { reference, type Column, type Computed, type IdSource, type Scalar } from "../../../base/plan/scalar.ts";
+import {
+  builtInFunction,
+  reference,
+  type AggregateCall,
+  type Column,
+  type Computed,
+  type IdSource,
+  type Scalar,
+} from "../../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../../base/plan/type.ts";
 import { equalsAsText } from "../../../base/types/index.ts";
 
@@ -20,12 +28,25 @@ export function asBytes(value: Scalar): Scalar {
   return equalsByBytes ? relabel(value, type) : value;
 }
 
+const isJsonb = ({ type }: Column): boolean => type.kind === "jsonb";
+
+function jsonbKeyOf(column: Column): Scalar {
+  const fn = { ...builtInFunction("jsonb_key"), schema: "damson" };
+  return { kind: "call", fn, type: TYPES.text, args: [reference(column)] };
+}
+
+/** A jsonb value cannot be made of its key again, so any one of the group's is kept. */
+function anyValueOf(column: Column): AggregateCall {
+  return { column, fn: builtInFunction("any_value"), args: [reference(column)], distinct: false, order: [] };
+}
+
 export function groupByBytes(grouped: Grouped, ids: IdSource): Regrouped {
+  const hasSets = grouped.kind === "aggregate" && (grouped.sets !== undefined || !!grouped.groupings?.length);
   const keys = (grouped.kind === "window" ? grouped.partition : grouped.keys).filter(
-    ({ type }) => type.equalsByBytes || equalsAsText(type),
+    (key) => key.type.equalsByBytes || equalsAsText(key.type) || (isJsonb(key) && !hasSets),
   );
   const computed = keys.map((key): Computed => {
-    const value = asBytes(reference(key));
+    const value = isJsonb(key) ? jsonbKeyOf(key) : asBytes(reference(key));
     return { column: ids.column(key.name, value.type), value };
   });
   const standIn = (key: Column): Column => computed[keys.findIndex(({ id }) => id === key.id)]?.column ?? key;
@@ -33,18 +54,21 @@ export function groupByBytes(grouped: Grouped, ids: IdSource): Regrouped {
   if (grouped.kind === "window") {
     return { relation: { ...grouped, partition: grouped.partition.map(standIn), inputs }, above: (same) => same };
   }
+  const calls = grouped.calls.map((call) =>
+    call.fn.schema === "pg_catalog" && call.fn.name === "count" ? { ...call, args: call.args.map(asBytes) } : call,
+  );
   const relation: Grouped = {
     ...grouped,
     keys: grouped.keys.map(standIn),
-    calls: grouped.calls.map((call) =>
-      call.fn.schema === "pg_catalog" && call.fn.name === "count" ? { ...call, args: call.args.map(asBytes) } : call,
-    ),
+    calls: [...calls, ...keys.filter(isJsonb).map(anyValueOf)],
     sets: grouped.sets?.map((set) => set.map(standIn)),
     groupings: grouped.groupings?.map(({ column, of }) => ({ column, of: of.map(standIn) })),
     inputs,
   };
-  const kept = outputOf(grouped).filter((column) => standIn(column) === column);
-  const restored = keys.map((column) => ({ column, value: relabel(reference(standIn(column)), column.type) }));
+  const kept = outputOf(grouped).filter((column) => standIn(column) === column || isJsonb(column));
+  const restored = keys
+    .filter((key) => !isJsonb(key))
+    .map((column) => ({ column, value: relabel(reference(standIn(column)), column.type) }));
   return { relation, above: (result) => project(result, kept, restored) };
 }
 
