@@ -56,7 +56,8 @@ export class Typist {
       typed?.has(index) || usual?.has(index) ? [] : [`(${isUsual(field, index)})`],
     );
     const check = `CASE WHEN ${["true", ...tests].join(" AND ")} THEN true ELSE error('odd value') END`;
-    const valueOf = (index: number): string => (typed?.has(index) ? fieldName(index) : usualValue(fields[index], index));
+    const valueOf = (index: number): string =>
+      typed?.has(index) ? fieldName(index) : usualValue(fields[index], index);
     try {
       return await this.#writeFrame(valueOf, `${sql} WHERE ${check}`);
     } catch {

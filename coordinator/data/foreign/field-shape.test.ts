@@ -23,12 +23,16 @@ const SHAPED: PgType[] = [
 
 const HARD: Readonly<Record<string, readonly string[]>> = {
   jsonb: [
-    ...String.raw`{"b":1,"a":{"zz":[1,{"y":0,"x":-0.10}],"c":"\/"},"é":null,"ab":2} {"a":1,"a":2} -0.0 1. 01 tru [1,] {"a"}`.split(" "),
-    ...String.raw`"\u0000" "\ud83d\ude00\u0022\u005C\u000a\u007f\u2028" "\ud83d" "\ude00" "\U00e9" "\x" "a nullx 1e2`.split(" "),
+    ...String.raw`{"b":1,"a":{"zz":[1,{"y":0,"x":-0.10}],"c":"\/"},"é":null,"ab":2} {"a":1,"a":2} -0.0 1. 01 tru [1,] {"a"}`.split(
+      " ",
+    ),
+    ...String.raw`"\u0000" "\ud83d\ude00\u0022\u005C\u000a\u007f\u2028" "\ud83d" "\ude00" "\U00e9" "\x" "a nullx 1e2`.split(
+      " ",
+    ),
     `{${Array.from({ length: 600 }, (_, at) => `"${600 - at}":${at}`).join()}}`,
     "[".repeat(40) + "]".repeat(40),
   ],
-  array: ['{null}', '{"null"}', '{"a"}', '{a b}', '{"a b",à}', '{""}', "{a,}", "{-0}", "{99999}", "{1900-02-29}"],
+  array: ["{null}", '{"null"}', '{"a"}', "{a b}", '{"a b",à}', '{""}', "{a,}", "{-0}", "{99999}", "{1900-02-29}"],
   opaque: ["1.2.3.4/32", "1.2.3.04", "1.2.3.256", "[2024-02-01,2024-02-01)", "[2024-03-01,2024-02-01)", "[,)", "(,)"],
   timestamptz: ["2023-02-29 00:00:00Z", "2024-02-29T23:59:59.5-15:59", "1000-01-01 00:00:00+05:30"],
 };
@@ -39,7 +43,11 @@ function taken(text: string, type: PgType, isCsv: boolean): string | undefined {
   const field = isCsv ? `"${text.replaceAll('"', '""')}"` : text;
   const line = isCsv ? `a,${field},b\n` : `a\t${field}\tb\n`;
   const shapes = [undefined, shapeOf(type, fastInput(duck`c0`, type, {}) !== undefined), undefined];
-  const { usual, bytes } = checkPlain({ bytes: Buffer.from(line), firstLine: 1, newline: "LF" }, isCsv ? CSV : TEXT, shapes)!;
+  const { usual, bytes } = checkPlain(
+    { bytes: Buffer.from(line), firstLine: 1, newline: "LF" },
+    isCsv ? CSV : TEXT,
+    shapes,
+  )!;
   const written = bytes.toString().slice(2, -3);
   if (!usual.has(1)) return void expect(written).toBe(field);
   return isCsv ? written.slice(1, -1).replaceAll('""', '"') : written;
@@ -62,7 +70,9 @@ it.each(SHAPED)("a text with the shape of $sqlName is stored as PostgreSQL store
   await engines.store([TYPES.text, TYPES.text], pairs);
   const value = fastInput(duck`c1`, type, {})?.value ?? duck`c1`;
   const printed = canonicalText({ sql: duck`value`, form: storedForm(type) });
-  const stored = await engines.duckdb(`SELECT c0, ${printed.text} FROM (SELECT *, ${value.text} AS value FROM operands)`);
+  const stored = await engines.duckdb(
+    `SELECT c0, ${printed.text} FROM (SELECT *, ${value.text} AS value FROM operands)`,
+  );
   const expected = await engines.expected(`$1[1]::${type.sqlName}`, stored);
   expect(stored).toEqual(stored.map(([text], at) => [text, expected[at]]));
 });
