@@ -5,6 +5,7 @@ import { request as forward } from "node:http";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DuckDBInstance } from "@duckdb/node-api";
+import pLimit from "p-limit";
 import type pg from "pg";
 import { globSync } from "tinyglobby";
 import { serve } from "../e2e/foreign/http-server.ts";
@@ -19,6 +20,7 @@ import { tpcData } from "./support/tpc-data.ts";
 
 type Flags = Readonly<{ scale: string; segments: number; runs: number }>;
 
+const UPLOADS_AT_ONCE = 8;
 const PYTHON = fileURLToPath(new URL("../node_modules/.cache/iceberg/bin/python", import.meta.url));
 const WRITER = fileURLToPath(new URL("support/write-iceberg.py", import.meta.url));
 
@@ -27,7 +29,9 @@ export async function benchmarkIceberg({ scale, segments, runs }: Flags): Promis
   const [s3, cluster] = await Promise.all([startS3(), startCluster({ segments })]);
   try {
     execFileSync(PYTHON, [WRITER, folder, ...tables.map((table) => join(source, `${table}.parquet`))], { env: s3.env });
-    for (const file of globSync("**", { cwd: folder })) await s3.put(file, readFileSync(join(folder, file)));
+    await pLimit(UPLOADS_AT_ONCE).map(globSync("**", { cwd: folder }), (file) =>
+      s3.put(file, readFileSync(join(folder, file))),
+    );
     const duckdb = await (await DuckDBInstance.create()).connect();
     await duckdb.run("SET integer_division = true; SET default_null_order = 'postgres'");
     for (const table of tables)
