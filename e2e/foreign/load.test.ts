@@ -154,6 +154,22 @@ describe("damson load", () => {
     expect(await run("SELECT * FROM later WHERE id = -1")).toEqual([["-1", "1", "0.5", "2024-02-01"]]);
   });
 
+  it("drops no time of day or zone that only later rows have", async () => {
+    const rows = Array.from({ length: 6000 }, (_, id) => `${id},2024-01-01,2024-01-01 10:00:00\n`).join("");
+    await load("timed", { "timed.csv": `id,day,at\n${rows}-1,2024-01-02 10:30,2024-01-01 10:00:00\n` });
+    expect(await run("SELECT day FROM timed WHERE id = -1")).toEqual([["2024-01-02 10:30:00"]]);
+    await run("CREATE TABLE strict (day date, at timestamp)");
+    const copy = (row: string) =>
+      run(`COPY strict FROM '${new URL(write("strict.csv", row)).pathname}' (FORMAT csv, DATE_ORDER 'dmy')`);
+    for (const row of ["2024-01-01T00:00:01,", "1/2/24 12:00 PM,", ",2024-01-01 10:00:00+02", ",1/2/24 1:00 pm EST"])
+      await expect(copy(row)).rejects.toThrow("would lose its time");
+    await copy("2024-01-01 00:00:00.0+01:00,2024-01-01T10:00:00Z\n1/2/24 12:00 AM,1/2/24 1:00 PM +00:00\n");
+    expect(await run("TABLE strict ORDER BY 1")).toEqual([
+      ["2024-01-01", "2024-01-01 10:00:00"],
+      ["2024-02-01", "2024-02-01 13:00:00"],
+    ]);
+  });
+
   it("lets flags override its choices", async () => {
     const flags = [
       "--type",

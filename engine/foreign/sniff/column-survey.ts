@@ -10,6 +10,7 @@ const MONTH_THEN_DAY = new RegExp(`^${MONTH} (\\d\\d?),? (\\d{4})(,? \\d.*)?$`, 
 const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)([ T].*)?$/;
 const CLOCK = /^(\d\d?):(\d\d)(:\d\d(?:\.\d{1,6})?)?(?: ?[ap]m)?(Z| ?UTC| ?[-+]\d\d(?::?\d\d)?)?$/i;
 const NOT_A_NUMBER = /^(nan|[-+]?inf(inity)?)$/i;
+const SOME_DAY = "2000-01-01";
 const MOST_SHAPES = 200;
 const KEY_SAMPLE = 1000;
 
@@ -51,7 +52,9 @@ export class ColumnSurvey {
   #firstValues: Set<string> | undefined = new Set();
 
   get representatives(): string[] {
-    return [...this.#shapes.values()];
+    const values = [...this.#shapes.values()];
+    // The sniffer takes dates followed by timestamps for text, though a timestamp holds both.
+    return values.includes(`${SOME_DAY} 00:00:00`) ? values.filter((value) => value !== SOME_DAY) : values;
   }
 
   /** Whether the first values all differ, as a key's do. */
@@ -128,5 +131,5 @@ function isoMoment(text: string): string | undefined {
   if (!named && !(+month >= 1 && +month <= 12 && +day >= 1 && +day <= 31)) return undefined;
   const time = (named ? named[4] : rest)?.replace(/^,?[ T]/, "");
   const clock = time === undefined ? "" : isoClock(time);
-  return clock === undefined ? undefined : `2000-01-01${clock && ` ${clock}`}`;
+  return clock === undefined ? undefined : `${SOME_DAY}${clock && ` ${clock}`}`;
 }

@@ -1,7 +1,7 @@
 // From surveys of columns to their types, and to how a file spells its dates and numbers.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { DateOrder, DecimalMark, Dialect } from "../text/dialect.ts";
-import { familyOf } from "../text/spellings.ts";
+import { familyOf, hasDay, type Family } from "../text/spellings.ts";
 import { DATE_ORDERS, NO_VALUE, type ColumnSurvey, type Example } from "./column-survey.ts";
 import { Ambiguity, sniffTypes, type Workbench } from "./sniffer.ts";
 
@@ -31,9 +31,11 @@ export async function chooseTypes(
     open.map(({ survey }) => survey.representatives),
   );
   const types = columns.map((column) => column.declared ?? exactType(column.survey, sniffed[open.indexOf(column)]));
-  const ofFamily = (family: string): Surveyed[] => columns.filter((_, at) => familyOf(types[at]) === family);
-  const decimalMark = given.decimalMark ?? chooseMark(bench, ofFamily("number"), given.delimiter);
-  const dateOrder = given.dateOrder ?? chooseOrder(bench, ofFamily("date"));
+  const ofFamily = (test: (family: Family) => boolean): Surveyed[] =>
+    columns.filter((_, at) => test(familyOf(types[at])));
+  const numbers = ofFamily((family) => family === "number");
+  const decimalMark = given.decimalMark ?? chooseMark(bench, numbers, given.delimiter);
+  const dateOrder = given.dateOrder ?? chooseOrder(bench, ofFamily(hasDay));
   const notes: string[] = [];
   for (const [at, { name, survey, declared }] of columns.entries()) {
     const misfit = familyOf(types[at]) === "number" ? survey.notWithMark.get(decimalMark ?? ".") : undefined;

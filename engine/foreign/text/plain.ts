@@ -5,7 +5,7 @@ import { LongShapes, type ShapeTest } from "./long-shapes.ts";
 import { NORMAL_OPTIONS, type CsvOptions } from "./normal-rows.ts";
 import { isEmptyRow } from "./row-ends.ts";
 import { skipDate, skipNumber, skipTimestamp, type Shape } from "./shapes.ts";
-import type { Family } from "./spellings.ts";
+import { hasDay, mayLosePart, type Family } from "./spellings.ts";
 import { isText } from "./utf8.ts";
 
 const USUAL_DELIMITERS = new Set([",", ";", "|", "\t"]);
@@ -47,7 +47,8 @@ export function checkPlain(
   const rows = bytes.at(-1) === LF ? bytes : Buffer.concat([bytes, Buffer.from(ending)]);
   const scanner = new PlainScanner(rows, dialect, shapes, families, newline === "CRLF");
   const count = scanner.countRows();
-  if (count < 0) return undefined;
+  const mayLose = (family: Family, field: number): boolean => mayLosePart(family) && !scanner.usual.has(field);
+  if (count < 0 || (dialect.dateOrder && families.some(mayLose))) return undefined;
   const options = {
     delimiter,
     quote: dialect.csv ? '"' : "",
@@ -122,7 +123,7 @@ class PlainScanner {
     this.#ends = Int32Array.from(known, (_, field) => (field < known.length - 1 ? delimiter : endsInReturn ? CR : LF));
     this.#guards = Int32Array.from(known, (_, field) => {
       if (families[field] === "number" && dialect.refusesLeadingZeros?.includes(field)) return NUMBER;
-      return families[field] === "date" && dialect.dateOrder ? DATE : TEXT;
+      return hasDay(families[field]) && dialect.dateOrder ? DATE : TEXT;
     });
     this.#dialect = dialect;
     this.#isCsv = dialect.csv;

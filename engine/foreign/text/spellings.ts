@@ -3,7 +3,7 @@ import { SQLSTATE, type ErrorData } from "../../../proto/errors.ts";
 import type { DateOrder, DecimalMark, Dialect } from "./dialect.ts";
 
 /** What a type's values are, as far as spelling goes. */
-export type Family = "number" | "date" | "text" | "other";
+export type Family = "number" | "date" | "timestamp" | "timestamptz" | "text" | "other";
 
 /** Three numbers, and perhaps a time. */
 export const NUMERIC_DATE = /^(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)((?:,? |T).*)?$/s;
@@ -16,13 +16,36 @@ const GROUPED: Readonly<Record<DecimalMark, RegExp>> = {
   ".": /^[-+]?(\d*|[1-9]\d{0,2}([,'’\u00a0\u202f]\d{3})+)(\.\d+)?([eE][-+]?\d+)?$/,
   ",": /^[-+]?(\d*|[1-9]\d{0,2}([.'’\u00a0\u202f]\d{3})+)(,\d+)?([eE][-+]?\d+)?$/,
 };
+/** What PostgreSQL drops from a value in silence. Midnight and UTC are no loss. */
+const DROPPED: Partial<Record<Family, Readonly<{ part: string; pattern: RegExp; keeper: string }>>> = {
+  date: {
+    part: "time of day",
+    pattern: /[ T](?!(0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)(?![\d:.]))\d\d?:\d/i,
+    keeper: "timestamp",
+  },
+  timestamp: {
+    part: "time zone",
+    pattern: /:\d\d(\.\d+)?( ?[ap]m)? ?([-+](?=[\d:]*[1-9])|(?!(z|utc|gmt|[ap]m|ad|bc)\b)[a-z])/i,
+    keeper: "timestamptz",
+  },
+};
+
+/** Whether `DATE_ORDER` may refuse a value that PostgreSQL would take. */
+export function mayLosePart(family: Family): boolean {
+  return family in DROPPED;
+}
 
 /** `type` is as `pg_type` or SQL names it. */
 export function familyOf(type: string): Family {
   if (type.endsWith("]")) return "other";
   if (/^(int\d?|integer|smallint|bigint|numeric|decimal|float\d?|real|double precision)\b/i.test(type)) return "number";
-  if (/^(date|timestamp|timestamptz)\b/i.test(type)) return "date";
+  if (/^date\b/i.test(type)) return "date";
+  if (/^timestamp(tz)?\b/i.test(type)) return /^timestamptz|with time zone$/i.test(type) ? "timestamptz" : "timestamp";
   return /^(text|varchar|bpchar|char|character|name)\b/i.test(type) ? "text" : "other";
+}
+
+export function hasDay(family: Family): boolean {
+  return family === "date" || family === "timestamp" || family === "timestamptz";
 }
 
 /** Undefined unless the text is a number with this mark. */
@@ -51,18 +74,21 @@ export class Respeller {
   readonly #fields: readonly SpelledField[];
   /** For each field, how a value starts that may need respelling. */
   readonly #suspects: readonly (RegExp | undefined)[];
+  readonly #losses: readonly RegExp[];
 
   private constructor(dialect: Dialect, fields: readonly SpelledField[]) {
     this.#dialect = dialect;
     this.#fields = fields;
+    this.#losses = [...new Set(fields.flatMap(({ family }) => (dialect.dateOrder && DROPPED[family]?.pattern) || []))];
     this.#suspects = fields.map(({ family }, at) => {
       if (dialect.trims || (dialect.decimalMark && family === "number")) return /^/;
       const starts = [
         ...(dialect.isTidy && family !== "text" ? ["\\s*$"] : []),
-        ...(dialect.dateOrder && family === "date" ? ["\\s*\\d\\d?[-/.]"] : []),
+        ...(dialect.dateOrder && hasDay(family) ? ["\\s*\\d\\d?[-/.]"] : []),
+        ...(dialect.dateOrder && mayLosePart(family) ? [`.*${DROPPED[family]!.pattern.source}`] : []),
         ...(family === "number" && dialect.refusesLeadingZeros?.includes(at) ? ["\\s*(\\+|-?0\\d)"] : []),
       ];
-      return starts.length > 0 ? new RegExp(`^(${starts.join("|")})`) : undefined;
+      return starts.length > 0 ? new RegExp(`^(${starts.join("|")})`, "i") : undefined;
     });
   }
 
@@ -74,7 +100,8 @@ export class Respeller {
 
   /** A quick test of a whole row in normal form. */
   mayChange(row: string): boolean {
-    return this.#dialect.trims || this.#dialect.decimalMark !== undefined || SUSPECT_FIELD.test(row);
+    if (this.#dialect.trims || this.#dialect.decimalMark !== undefined) return true;
+    return SUSPECT_FIELD.test(row) || this.#losses.some((loss) => loss.test(row));
   }
 
   /** Gives the same array if nothing changes. */
@@ -94,7 +121,12 @@ export class Respeller {
     const { dateOrder, decimalMark, refusesLeadingZeros } = this.#dialect;
     const { name, family } = this.#fields[at];
     if (text === "") return null;
-    if (family === "date" && dateOrder && NUMERIC_DATE.test(text)) {
+    const dropped = dateOrder && DROPPED[family];
+    if (dropped?.pattern.test(text)) {
+      const message = `"${text}" would lose its ${dropped.part} in column "${name}"`;
+      return { code: SQLSTATE.invalidDatetimeFormat, message, hint: `Make the column ${dropped.keeper}.` };
+    }
+    if (hasDay(family) && dateOrder && NUMERIC_DATE.test(text)) {
       const message = `"${text}" in column "${name}" is not a date in the order ${dateOrder}`;
       return (
         isoDate(text, dateOrder) ?? { code: SQLSTATE.invalidDatetimeFormat, message, hint: "Set another DATE_ORDER." }
