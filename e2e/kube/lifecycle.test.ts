@@ -15,12 +15,19 @@ const backups = {
 };
 const destination = `/backups/${randomUUID()}`;
 
+const clientAuthority = await issueAuthority("The company's", new Date());
+const logins = {
+  rules: ["hostssl all loader all cert", "hostssl all all all scram-sha-256"],
+  clientCaSecretName: "client-authority",
+};
+
 const upgraded = {
   // Another name for the same image, which Kubernetes takes for a new one.
   image: { repository: "docker.io/library/damson" },
   cluster: {
     ...backups,
     mirrors: true,
+    logins,
     settings: { statement_timeout: "7min" },
     backup: { schedule: "0 0 29 2 *", destination },
   },
@@ -33,7 +40,19 @@ const uidOf = (object: string) => field(object, ".metadata.uid");
 const segmentsWithRows = async () =>
   (await query("demo", "SELECT DISTINCT gp_segment_id FROM accounts ORDER BY 1")).flat();
 
-beforeAll(prepareNamespace);
+async function expectLoginByCertificate(cluster: string) {
+  const { "ca.crt": ca } = await secretData(`${cluster}-server-tls`);
+  const { certificate: cert, key } = await issueLeaf(clientAuthority, ["loader"], new Date());
+  const client = await connect(cluster, { user: "loader", password: "", ssl: { ca, cert, key } });
+  const { rows } = await client.query("SELECT current_user AS name").finally(() => client.end());
+  expect(rows).toEqual([{ name: "loader" }]);
+  await expect(connect(cluster, { user: "loader" })).rejects.toMatchObject({ code: "28000" });
+}
+
+beforeAll(async () => {
+  await prepareNamespace();
+  await createSecret(logins.clientCaSecretName, { "ca.crt": clientAuthority.certificate });
+});
 
 afterEach(async ({ task }) => {
   if (task.result?.state === "fail") console.error(await describeEverything());
@@ -145,6 +164,11 @@ test("helm upgrade rolls out an image and settings, and keeps the scaling", asyn
   await ledger.verify();
 });
 
+test("the rules that came with it let a role in by its certificate alone", async () => {
+  await query("demo", "CREATE ROLE loader LOGIN");
+  await expectLoginByCertificate("demo");
+});
+
 test("a count that cannot work is refused with the reason", async () => {
   await expect(scale(0)).rejects.toThrow("should be greater than or equal to 1");
   await expect(scale(1)).rejects.toThrow("mirrors need at least 2 segments");
@@ -172,9 +196,10 @@ test("a backup restores into a second release, under Helm 3, which brings its ow
 
   await kubectl("create", "job", "now", "--from=cronjob/demo-backup");
   await kubectl("wait", "job/now", "--for=condition=Complete", "--timeout=120s");
-  const cluster = { ...backups, tls, segments: 4, restore: { source: destination } };
+  const cluster = { ...backups, tls, logins, segments: 4, restore: { source: destination } };
   await deploy("install", "copy", { cluster, anser: { enabled: false } }, "helm3");
   await ledger.verify("copy");
+  await expectLoginByCertificate("copy");
   expect((await secretData("copy-server-tls"))["tls.crt"]).toBe(certificate);
   await helm("uninstall", "copy", "--wait");
 });
