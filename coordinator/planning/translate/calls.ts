@@ -1,4 +1,5 @@
 // Functions and operators.
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import type { CollationUse } from "../../data/catalog/types.ts";
@@ -16,6 +17,8 @@ import { withFieldsOf } from "./row-values.ts";
 const CAST_FORMATS = new Set([1, 2]);
 const DEPENDS_ON_LETTER_CASE = /^(lower|upper|initcap|casefold|substring)$|icn?like|regex/;
 const ONLY_MATCHES = /^((text|bpchar)n?like|strpos|position|starts_with|replace|split_part)$/;
+const ALWAYS_COLLATES =
+  /^((text|bpchar)(_?(eq|ne|lt|le|gt|ge)|(ic)?(n?like|regex(eq|ne)))|lower|upper|initcap|casefold|starts_with)$/;
 const INTEGERS = new Set(["int2", "int4", "int8"]);
 
 /** Puts the operands under the collation that the operation uses. */
@@ -41,11 +44,22 @@ function useOf({ schema, name }: FunctionRef): CollationUse {
   return ONLY_MATCHES.test(name) ? "equality" : "order";
 }
 
+/** Operands whose collations conflict have none, which only some functions can do without. */
+function needsCollation(node: ExprOf<"FUNCEXPR" | "OPEXPR">, { catalog }: Scope): boolean {
+  const { ref } = catalog.function(node.tag === "FUNCEXPR" ? node.funcid : catalog.operator(node.opno).function);
+  return ref.schema === "pg_catalog" && ALWAYS_COLLATES.test(ref.name);
+}
+
 export function argumentsOf(node: ExprOf<"FUNCEXPR" | "OPEXPR">, scope: Scope): Scalar[] {
   return node.args.map((arg) => operandOf(arg.tag === "NAMEDARGEXPR" ? arg.arg : arg, scope));
 }
 
 export function applyCall(node: ExprOf<"FUNCEXPR" | "OPEXPR">, args: readonly Scalar[], scope: Scope): Scalar {
+  if (node.inputcollid === 0 && args.some(({ type }) => isCollatable(type)) && needsCollation(node, scope)) {
+    throw new SqlError(SQLSTATE.indeterminateCollation, "could not determine which collation to use", {
+      hint: "Use the COLLATE clause to set the collation explicitly.",
+    });
+  }
   if (node.tag === "FUNCEXPR") return applyFunction(node, args, scope);
   return applyOperator(node.opno, args, node.inputcollid, scope, scope.type(node.opresulttype, -1, node.opcollid));
 }
