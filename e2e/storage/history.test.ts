@@ -47,6 +47,17 @@ test.each([
   expect([...new Set(versions.flat())]).toEqual(["0", "5000", "2504", "1"]);
 });
 
+test("a key that came later decides no column of the past", async () => {
+  await run("CREATE TABLE keyed (id int, n int); INSERT INTO keyed VALUES (1, 1), (1, 2)");
+  const asOf = await now();
+  await run("DELETE FROM keyed WHERE n = 2");
+  await run("ALTER TABLE keyed ADD PRIMARY KEY (id)");
+  expect(await codeOf(`SELECT id, n FROM keyed ${asOf} GROUP BY id`)).toBe("0A000");
+  expect(await all(`(SELECT id, n, count(*) FROM keyed ${asOf} GROUP BY id, n) t`)).toEqual(["1,1,1", "1,2,1"]);
+  const joined = `SELECT k.n, sum(p.n) FROM keyed ${asOf} p JOIN keyed k ON k.id = p.id GROUP BY k.id`;
+  expect(await rows(db.damson, joined)).toEqual([["1", "3"]]);
+});
+
 test("a moment that cannot be read is an error, and only the owner may read any", async () => {
   const before = await now();
   await run(

@@ -37,7 +37,10 @@ export function translateItem(item: FromItem, scope: Scope): OrderedRelation {
   if (item.tag === "FROMEXPR") return translateFrom(item, scope);
   if (item.tag === "RANGETBLREF") return translateEntry(item.rtindex, scope);
   const past = systemTimeOf(item, scope);
-  if (past) return { relation: scanRelation(past.index, scope, past.asOf), order: [] };
+  if (past) {
+    scope.pastRanges.add(past.index);
+    return { relation: scanRelation(past.index, scope, past.asOf), order: [] };
+  }
   const left = translateItem(item.larg, scope).relation;
   const on = (): Scalar[] => conditionsOf(item.quals, scope);
   return { relation: joinWith(left, JOIN_TYPES[item.jointype], item.rarg, scope, on), order: [] };

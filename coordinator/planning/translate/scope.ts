@@ -68,6 +68,8 @@ export class Scope {
   /** Absent for a default or a constraint. */
   readonly query?: QueryNode;
   readonly ranges = new Map<number, Range>();
+  /** The ranges that are read as of an earlier moment, when today's keys may not have held. */
+  readonly pastRanges = new Set<number>();
   readonly commonTables = new Map<string, CommonTable>();
   placeholders: Placeholders = {};
   /** These collect calls while the select list is translated. */

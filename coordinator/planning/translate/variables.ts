@@ -44,6 +44,8 @@ function columnValue(node: Var, attnum: number, scope: Scope): Scalar {
     throw unsupported(`${name} of "${entry?.eref.aliasname}" in this statement on distributed tables`);
   }
   const grouped = entry?.rtekind === RTE.group ? value : (owner.grouping?.ungrouped(value) ?? value);
+  if (grouped !== value && owner.pastRanges.has(node.varno))
+    throw unsupported("naming a column of the past that is not in GROUP BY");
   return attnum === SYSTEM_ATTNUM.tableOid ? asOid(grouped, scope.type(node.vartype)) : grouped;
 }
 
