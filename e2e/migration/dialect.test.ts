@@ -72,6 +72,22 @@ it("enforces a key that Greenplum 6 adds to the root alone, and dumps and restor
   expect(await dump()).toBe(dumped);
 });
 
+it("does not take a partition's own key for its parent's on the same columns", async () => {
+  await db.damson.query(`
+    CREATE TABLE visits (id int, day int) DISTRIBUTED BY (id) PARTITION BY RANGE (day) (START (1) END (3) EVERY (1));
+    ALTER TABLE ONLY visits ADD UNIQUE (id, day);
+    ALTER TABLE ONLY visits_1_prt_1 ADD CONSTRAINT one_stranger UNIQUE NULLS NOT DISTINCT (id, day);
+    ALTER TABLE ONLY visits_1_prt_2 ADD CONSTRAINT postponable UNIQUE (id, day) DEFERRABLE;
+    INSERT INTO visits VALUES (NULL, 1), (NULL, 2), (NULL, 2)`);
+  await expect(db.damson.query("INSERT INTO visits VALUES (NULL, 1)")).rejects.toMatchObject({
+    code: "23505",
+    constraint: "one_stranger",
+  });
+  expect(
+    await rows(db.damson, "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conname = 'postponable'"),
+  ).toEqual([["UNIQUE (id, day) DEFERRABLE"]]);
+});
+
 it("reads CSV with no delimiter, and Greenplum 7's unquoted lists of columns", async () => {
   const read = async (name, columns, printed, options) => {
     await db.damson.query(`CREATE FOREIGN TABLE ${name} (${columns}) SERVER gp_exttable_server

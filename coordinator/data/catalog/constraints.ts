@@ -58,18 +58,27 @@ export async function uniqueKeyName({ host }: WithHost, oid: number, attnums: re
   )[0][0]!;
 }
 
-/** The index of a key on these columns that a partition got from its parent. */
+/** All that decides which rows a key refuses, and when. */
+export type KeyRule = Readonly<{
+  isPrimary: boolean;
+  columns: readonly string[];
+  nullsMatch: boolean;
+  isDeferrable: boolean;
+  isDeferred: boolean;
+}>;
+
+/** The index of such a key that a partition got from its parent. */
 export async function inheritedKeyIndex(
   { host }: WithHost,
   oid: number,
-  isPrimary: boolean,
-  columns: readonly string[],
+  { isPrimary, columns, nullsMatch, isDeferrable, isDeferred }: KeyRule,
 ): Promise<Readonly<{ schema: string; name: string }> | undefined> {
   const [row] = await host.trusted(
-    `SELECT nspname, conname FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace
+    `SELECT nspname, conname FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace JOIN pg_index ON indexrelid = conindid
      WHERE conrelid = $1::oid AND conparentid <> 0 AND contype = $2::"char"
-       AND pg_damson.column_names(conrelid, conkey)::text[] = $3::text[]`,
-    [oid, isPrimary ? "p" : "u", columns],
+       AND pg_damson.column_names(conrelid, conkey)::text[] = $3::text[]
+       AND indnullsnotdistinct = $4::bool AND condeferrable = $5::bool AND condeferred = $6::bool`,
+    [oid, isPrimary ? "p" : "u", columns, nullsMatch, isDeferrable, isDeferred],
   );
   return row && { schema: row[0]!, name: row[1]! };
 }

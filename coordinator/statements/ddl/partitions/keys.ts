@@ -33,7 +33,13 @@ export async function withKeysOnAllPartitions(
     tokens.blank(tokens.index, tokens.index + 1);
     return tokens.edited();
   }
-  const inherited = await inheritedKeyIndex(session, oid, key.contype === "CONSTR_PRIMARY", namesOf(key.keys));
+  const inherited = await inheritedKeyIndex(session, oid, {
+    isPrimary: key.contype === "CONSTR_PRIMARY",
+    columns: namesOf(key.keys),
+    nullsMatch: key.nulls_not_distinct ?? false,
+    isDeferrable: key.deferrable ?? false,
+    isDeferred: key.initdeferred ?? false,
+  });
   if (!inherited || key.conname === undefined) return text;
   // The partition has the key already, so the most that is left to do is to name it.
   if (inherited.name === key.conname) return `ALTER TABLE ONLY ${quoteName(table)} SET WITHOUT OIDS`;
