@@ -69,6 +69,15 @@ test("backups are taken while writes go on, and copy only what is new", async ()
   );
 });
 
+test.each(["segment-0/scratch/b", "segment-1/stripes", "coordinator/engine/scratch/a/b"])(
+  "a backup into %s, which would be erased, is refused",
+  async (path) => {
+    await expect(damson(cluster, "backup", "--to", join(original.dataDirectory, path))).rejects.toThrow(
+      /Damson clears/,
+    );
+  },
+);
+
 test("a backup mends what is damaged at the destination, which verify names until then", async () => {
   const { name } = await backUp();
   const { files } = JSON.parse(readFileSync(join(repository, "backups", `${name}.json`), "utf8"));

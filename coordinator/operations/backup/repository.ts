@@ -1,6 +1,6 @@
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { mkdir, readdir, rename, rm } from "node:fs/promises";
-import { dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { syncPath } from "../../../runtime/durable.ts";
@@ -18,6 +18,8 @@ export interface Repository {
 }
 
 const DRAFT = ".draft";
+/** A node removes whatever it does not know from these. */
+const SWEPT_FOLDERS = ["scratch", "stripes"];
 
 /** `signal` ends its connections. */
 export async function openRepository(location: string, signal = new AbortController().signal): Promise<Repository> {
@@ -26,7 +28,18 @@ export async function openRepository(location: string, signal = new AbortControl
   throw new SqlError(SQLSTATE.invalidParameterValue, `"${location}" is neither an absolute path nor an s3:// URL`);
 }
 
+function isSwept(path: string): boolean {
+  const parent = dirname(path);
+  if (SWEPT_FOLDERS.includes(basename(path)) && SWEPT_FOLDERS.every((name) => existsSync(join(parent, name))))
+    return true;
+  return parent !== path && isSwept(parent);
+}
+
 function folderRepository(root: string): Repository {
+  if (isSwept(resolve(root))) {
+    const message = `"${root}" is in a folder that Damson clears: keep backups outside the data directory`;
+    throw new SqlError(SQLSTATE.invalidParameterValue, message);
+  }
   return {
     location: root,
     list: async (folder) => (existsSync(join(root, folder)) ? readdir(join(root, folder)) : []),

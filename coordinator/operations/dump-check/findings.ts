@@ -106,7 +106,7 @@ export class DumpInspector {
     const distribution = this.#distributions.get(relname!);
     const misses = distribution?.kind === "hashed" && distribution.columns.some((name) => !columns.includes(name));
     if (misses || distribution?.kind === "random") yield refused("a unique key must include the distribution key");
-    else yield differs("transactions that insert into a table with a unique key take turns");
+    else yield differs("large inserts into a table with a unique key take turns");
   }
 }
 
