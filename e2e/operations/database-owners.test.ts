@@ -73,6 +73,17 @@ test.each(["RENAME TO elsewhere", "CONNECTION LIMIT 5"])("nor does an open trans
   await owner.query("ROLLBACK");
 });
 
+test("its owner can alter it while the coordinator keeps entering it", async () => {
+  let isVacuuming = true;
+  const vacuums = admin
+    .query("VACUUM")
+    .then(() => admin.query("VACUUM"))
+    .finally(() => (isVacuuming = false));
+  for (let limit = 10; isVacuuming; limit++) await owner.query(`ALTER DATABASE rented CONNECTION LIMIT ${limit}`);
+  await vacuums;
+  expect(await value(admin, "SELECT datconnlimit >= 10 FROM pg_database WHERE datname = 'rented'")).toBe("t");
+});
+
 test("the database has kept its rows", async () => {
   await owner.query("ALTER DATABASE rented ALLOW_CONNECTIONS true");
   expect(await withClient(asOwner("rented"), (client) => value(client, "SELECT sum(n) FROM kept"))).toBe("1250025000");

@@ -23,6 +23,8 @@ export interface HostServer {
   connectAsSystem(database: string): Promise<Backend>;
   /** Rejects if the database refuses connections, and a login that began at `since` got in all the same. */
   requireOpen(database: string, since: number): Promise<void>;
+  /** Resolves once a user may alter the database, which the coordinator then leaves alone until that has `ended`. */
+  pauseReopening(database: string, ended: Promise<void>): Promise<void>;
   /** Resolves once the standby, if there is one, has every commit so far. Nobody may hear of a commit before. */
   confirmCommits(): Promise<void>;
   stop(isAbrupt?: boolean): Promise<void>;
@@ -54,6 +56,7 @@ export async function startHost(options: HostOptions): Promise<HostServer> {
     connectAsSystem,
     confirmCommits: options.confirmCommits ?? (() => Promise.resolve()),
     requireOpen: (database, since) => system.requireOpen(database, since),
+    pauseReopening: (database, ended) => system.pauseReopening(database, ended),
     stop: (isAbrupt) => postmaster.stop(isAbrupt),
   };
 }

@@ -1,4 +1,5 @@
 // The coordinator's own sessions on the host. Nothing that a database's owner can set may keep them out or bend them.
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
@@ -28,6 +29,12 @@ const UNDO_DATABASE_SETTINGS = `
 /** Is set for a database while it is open only for the coordinator's sake, so that a crash does not leave it so. */
 const REOPENED = "damson_system.reopened";
 
+/** The longest that a reopening and an owner's ALTER DATABASE wait for each other. */
+const TURN_MS = 5_000;
+
+const briefly = (work?: Promise<unknown>): Promise<unknown> =>
+  Promise.race([Promise.allSettled([work]), sleep(TURN_MS, undefined, { ref: false })]);
+
 export async function runScript(backend: Backend, sql: string): Promise<Row[]> {
   const rows: Row[] = [];
   await backend.request([simpleQuery(Buffer.from(sql))], (type, message) => {
@@ -41,6 +48,8 @@ export class SystemSessions {
   readonly #oneReopening = pLimit(1);
   /** Until when each database was last open only for the coordinator's sake. */
   readonly #reopenedUntil = new Map<string, number>();
+  readonly #alterations = new Map<string, Promise<unknown>>();
+  #reopening?: Promise<Backend>;
 
   constructor(socketPath: () => string) {
     this.#socketPath = socketPath;
@@ -50,7 +59,10 @@ export class SystemSessions {
   async connect(database: string): Promise<Backend> {
     const backend = await this.#logIn(database).catch((error) => {
       if (!(error instanceof SqlError) || error.code !== SQLSTATE.objectNotInPrerequisiteState) throw error;
-      return this.#oneReopening(() => this.#enterClosed(database));
+      return this.#oneReopening(async () => {
+        await this.#alterations.get(database);
+        return (this.#reopening = this.#enterClosed(database));
+      });
     });
     try {
       if ((await runScript(backend, HAS_DATABASE_SETTINGS)).length > 0) await undoDatabaseSettings(backend);
@@ -59,6 +71,16 @@ export class SystemSessions {
       backend.close();
       throw error;
     }
+  }
+
+  /** Keeps such moments away until a user's ALTER DATABASE has `ended`, since two changes of one row fail the later. */
+  async pauseReopening(database: string, ended: Promise<void>): Promise<void> {
+    const closed = briefly(this.#reopening);
+    const alteration: Promise<unknown> = closed
+      .then(() => briefly(ended))
+      .then(() => this.#alterations.get(database) === alteration && this.#alterations.delete(database));
+    this.#alterations.set(database, alteration);
+    await closed;
   }
 
   /** Refuses a client that slipped in during such a moment. `since` is `performance.now()` before its login. */

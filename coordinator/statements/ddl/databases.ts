@@ -23,6 +23,11 @@ export function databaseToLeave(ast: Node): string | undefined {
   return template && "String" in template ? template.String.sval : "template1";
 }
 
+/** The database whose row in the catalog the statement changes. */
+export function alteredDatabase(ast: Node): string | undefined {
+  return "AlterDatabaseStmt" in ast ? ast.AlterDatabaseStmt.dbname : removedDatabase(ast);
+}
+
 function removedDatabase(ast: Node): string | undefined {
   if ("DropdbStmt" in ast) return ast.DropdbStmt.dbname;
   return "RenameStmt" in ast && ast.RenameStmt.renameType === "OBJECT_DATABASE" ? ast.RenameStmt.subname : undefined;

@@ -114,8 +114,8 @@ CREATE TABLE doubled (n int, twice int GENERATED ALWAYS AS (n * 2) STORED) PARTI
 CREATE TABLE doubled_1 PARTITION OF doubled FOR VALUES IN (1);
 INSERT INTO doubled VALUES (1) RETURNING *;
 CREATE TABLE doubled_2 PARTITION OF doubled (twice GENERATED ALWAYS AS (n * 3) STORED) FOR VALUES IN (2);
--- refused
-INSERT INTO doubled VALUES (2);
+INSERT INTO doubled VALUES (2) RETURNING *;
+SELECT tableoid::regclass, * FROM doubled;
 
 -- Views
 CREATE VIEW upstairs AS SELECT id, item AS name, shelf, amount * 2 AS twice FROM stock WHERE shelf = 3 WITH CHECK OPTION;
