@@ -1,25 +1,22 @@
 import type { Transaction } from "../../context/host/transaction.ts";
 import type { Cursor } from "./cursor.ts";
 
-type Entry = Readonly<{ cursor: Cursor }>;
-
 /** A session's cursors over distributed queries, for as long as PostgreSQL would keep them. The host has the others. */
 export class Cursors {
   readonly #transaction: Transaction;
-  readonly #entries = new Map<string, Entry>();
+  readonly #byName = new Map<string, Cursor>();
 
   constructor(transaction: Transaction) {
     this.#transaction = transaction;
   }
 
   find(name: string): Cursor | undefined {
-    return this.#entries.get(name)?.cursor;
+    return this.#byName.get(name);
   }
 
   add(name: string, cursor: Cursor): void {
-    const entry: Entry = { cursor };
-    this.#entries.set(name, entry);
-    const isOpen = (): boolean => this.#entries.get(name) === entry;
+    this.#byName.set(name, cursor);
+    const isOpen = (): boolean => this.find(name) === cursor;
     this.#transaction.onUndo(() => (isOpen() ? this.close(name) : undefined), true);
     this.#transaction.beforeEnd(async (commits) => {
       if (isOpen()) await (commits && cursor.definition.isHeld ? cursor.takeAllRows() : this.close(name));
@@ -32,11 +29,11 @@ export class Cursors {
 
   async close(name: string): Promise<void> {
     const cursor = this.find(name);
-    this.#entries.delete(name);
+    this.#byName.delete(name);
     await cursor?.close();
   }
 
   async closeAll(): Promise<void> {
-    for (const name of this.#entries.keys()) await this.close(name);
+    for (const name of this.#byName.keys()) await this.close(name);
   }
 }
