@@ -1,6 +1,6 @@
 // SQL as a value. A fragment is made of what the source spells out, numbers, quoted text and fragments of its own
 // dialect. Nothing else compiles, so text cannot become SQL by mistake.
-import { quoteEngineLiteral, quoteIdentifier } from "./quote.ts";
+import { quoteEngineLiteral, quoteHostLiteral, quoteIdentifier } from "./quote.ts";
 
 /** What is known of a fragment, and so of all that contains it. */
 type Facts = Readonly<{
@@ -39,8 +39,11 @@ class Fragment {
 type Sql<Dialect> = symbol & Readonly<{ dialect: Dialect; text: string; facts: Facts }>;
 export type DuckSql = Sql<"DuckDB">;
 
+/** It has no facts, so at run time it is its own text: it costs nothing, and travels in a plan or a message. */
+export type PgSql = string & Readonly<{ dialect: "PostgreSQL" }>;
+
 /** Text whose type lists its values, such as `"ASC" | "DESC"`, was written in the source. */
-type Spelled<Hole> = Hole extends string ? (Hole extends EngineType ? Hole : IfListed<Hole>) : Hole;
+type Spelled<Hole, Own> = Hole extends string ? (Hole extends Own | EngineType ? Hole : IfListed<Hole>) : Hole;
 type IfListed<Word extends string> = Record<never, never> extends Record<Word, 1> ? never : Word;
 
 export type DecimalType = `DECIMAL(${number},${number})`;
@@ -53,9 +56,9 @@ export interface Tag<Own> {
   /** A backslash stands for itself, and a list is joined with commas. */
   <Holes extends readonly (Own | readonly Own[] | number | bigint | boolean | string)[]>(
     source: TemplateStringsArray,
-    ...holes: Holes & { [At in keyof Holes]: Spelled<Holes[At]> }
+    ...holes: Holes & { [At in keyof Holes]: Spelled<Holes[At], Own> }
   ): Own;
-  join<Word extends string>(list: readonly Own[], separator: Own | (Word & Spelled<Word>), whenEmpty?: Own): Own;
+  join<Word extends string>(list: readonly Own[], separator: Own | (Word & Spelled<Word, Own>), whenEmpty?: Own): Own;
   literal(text: string): Own;
   identifier(name: string): Own;
 }
@@ -103,6 +106,26 @@ function tagOf<Own>(quoteLiteral: (text: string) => string): Tag<Own> {
 }
 
 export const duck: Tag<DuckSql> = tagOf(quoteEngineLiteral);
+
+export const pg: Tag<PgSql> = Object.assign(
+  ({ raw }: TemplateStringsArray, ...holes: readonly unknown[]): PgSql => {
+    let text = raw[0];
+    holes.forEach((hole, at) => (text += (Array.isArray(hole) ? hole.join(", ") : hole) + raw[at + 1]));
+    return text as PgSql;
+  },
+  {
+    join: (list: readonly PgSql[], separator: string, whenEmpty = "") =>
+      (list.length === 0 ? whenEmpty : list.join(separator)) as PgSql,
+    literal: quoteHostLiteral as (text: string) => PgSql,
+    identifier: quoteIdentifier as (name: string) => PgSql,
+  },
+);
+
+/** SQL that a user wrote as SQL, such as a statement, a routine's body or a part of one. Never a name or a value. */
+export const asWritten = (text: string): PgSql => text as PgSql;
+
+/** SQL that PostgreSQL printed, and so quoted: a definition, a type's name, a `regclass`. */
+export const deparsed = (text: string): PgSql => text as PgSql;
 
 const open = (sql: DuckSql): Fragment => sql as unknown as Fragment;
 const sealed = (pieces: readonly Piece[], facts?: Facts): DuckSql => new Fragment(pieces, facts) as unknown as DuckSql;
