@@ -134,6 +134,11 @@ export function isSql(value: unknown): value is DuckSql {
   return value instanceof Fragment;
 }
 
+/** The one way in for text: a part of a task, which the coordinator made with `duck` and its message carried as text. */
+export function taskSql(text: string): DuckSql {
+  return sealed([text]);
+}
+
 export function withFacts(sql: DuckSql, facts: Partial<Facts>): DuckSql {
   return sealed(open(sql).pieces, { ...sql.facts, ...facts });
 }

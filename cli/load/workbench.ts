@@ -18,7 +18,7 @@ export async function localWorkbench(folder: string): Promise<Workbench> {
     async query(content, _columns, sqlFor) {
       const path = join(folder, `sample${files++}`);
       await writeFile(path, content);
-      return (await connection.runAndReadAll(sqlFor(pathSql(path)))).getRowsJS() as Row[];
+      return (await connection.runAndReadAll(sqlFor(pathSql(path)).text)).getRowsJS() as Row[];
     },
     spell(option, value) {
       if (option === "header") return value === "true" ? "--header" : "--no-header";

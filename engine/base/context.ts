@@ -3,16 +3,17 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Evaluation } from "../../proto/evaluation.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
+import type { DuckSql } from "../../proto/sql.ts";
 import type { NodeId, Report } from "../../proto/task.ts";
 import type { KeptFiles } from "./kept-files.ts";
 
 /** A DuckDB connection whose statements stop when the query ends, and fail with a `SqlError`. */
 export interface Connection {
   /** Runs one or more statements, and returns the last one's rows. 64-bit integers arrive as strings. */
-  run(sql: string): Promise<unknown[][]>;
+  run(sql: DuckSql): Promise<unknown[][]>;
 }
 
-export type Evaluated = Readonly<{ sql: string; rows: number; free(): Promise<void> }>;
+export type Evaluated = Readonly<{ sql: DuckSql; rows: number; free(): Promise<void> }>;
 
 /** What the engine lends to a source or a sink for the length of one task. */
 export interface TaskContext {
@@ -39,7 +40,7 @@ export interface TaskContext {
    */
   evaluate(
     evaluation: Evaluation,
-    selects: readonly string[],
+    selects: readonly DuckSql[],
     connection: Connection,
     lanes: number,
   ): Promise<Evaluated>;

@@ -1,20 +1,24 @@
-import { quoteIdentifier } from "../../proto/quote.ts";
+import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 
 /** Names each column's value. A relation with no columns still has rows to count, so it gets a placeholder. */
 export function selectList(
   columns: readonly EngineColumn[],
-  valueOf: (column: EngineColumn, index: number) => string,
-): string {
-  if (columns.length === 0) return "true AS present";
-  return columns.map((column, index) => `${valueOf(column, index)} AS ${quoteIdentifier(column.name)}`).join(", ");
+  valueOf: (column: EngineColumn, index: number) => DuckSql,
+): DuckSql {
+  const items = columns.map((column, index) => duck`${valueOf(column, index)} AS ${duck.identifier(column.name)}`);
+  return duck.join(items, ", ", duck`true AS present`);
+}
+
+export function castTo(value: DuckSql, { type }: Pick<EngineColumn, "type">): DuckSql {
+  return duck`CAST(${value} AS ${taskSql(type)})`;
 }
 
 /** The column as its declared type, so that all files of a spool or a table agree. */
-export function typedColumn({ name, type }: EngineColumn): string {
-  return `CAST(${quoteIdentifier(name)} AS ${type})`;
+export function typedColumn(column: EngineColumn): DuckSql {
+  return castTo(duck.identifier(column.name), column);
 }
 
-export function emptyRelation(columns: readonly EngineColumn[]): string {
-  return `SELECT ${selectList(columns, ({ type }) => `CAST(NULL AS ${type})`)} WHERE false`;
+export function emptyRelation(columns: readonly EngineColumn[]): DuckSql {
+  return duck`SELECT ${selectList(columns, (column) => castTo(duck`NULL`, column))} WHERE false`;
 }

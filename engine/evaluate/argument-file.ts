@@ -1,6 +1,6 @@
 // Arguments on their way to PostgreSQL. DuckDB writes them as the rows of an array literal, which is only cut here.
 import { open, stat, type FileHandle } from "node:fs/promises";
-import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 
 const BATCH_BYTES = 2 ** 20;
 /** A smaller batch is not worth a backend of its own. */
@@ -9,15 +9,15 @@ const WINDOW_BYTES = 2 ** 14;
 const BETWEEN_ROWS = "},{";
 /** A quote inside a value follows a backslash, and one that ends a value is never followed by a digit. */
 const ROW_START = /\{"\d/;
-const FORMAT = String.raw`FORMAT csv, HEADER false, QUOTE '"', ESCAPE '\', FORCE_QUOTE *, NULLSTR 'NULL',
+const FORMAT = duck`FORMAT csv, HEADER false, QUOTE '"', ESCAPE '\', FORCE_QUOTE *, NULLSTR 'NULL',
   NEW_LINE '${BETWEEN_ROWS}', USE_TMP_FILE false`;
 
 /** The bytes of some whole rows. */
 export type Batch = Readonly<{ path: string; start: number; end: number }>;
 
 /** The first column of `select` is a number from 0 up, and the others are text. */
-export function writeArgumentsSql(select: string, path: string): string {
-  return `COPY (${select}) TO ${quoteEngineLiteral(path)} (${FORMAT})`;
+export function writeArgumentsSql(select: DuckSql, path: string): DuckSql {
+  return duck`COPY (${select}) TO ${duck.literal(path)} (${FORMAT})`;
 }
 
 /** Gives at least `parts` batches, if there is enough for so many. */

@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import pLimit from "p-limit";
 import { SqlError } from "../../proto/errors.ts";
 import { CLOCK_WORD, type Evaluation, type EvaluationNotice, type EvaluatorLogin } from "../../proto/evaluation.ts";
+import type { DuckSql } from "../../proto/sql.ts";
 import { COORDINATOR, type NodeId, type Task } from "../../proto/task.ts";
 import type { Connection, Evaluated, TaskContext } from "../base/context.ts";
 import { EvaluatorUnavailable, type Evaluator, type StandInReason } from "../base/evaluator.ts";
@@ -43,7 +44,7 @@ export class Evaluations {
   /** See `TaskContext.evaluate`. */
   async run(
     evaluation: Evaluation,
-    selects: readonly string[],
+    selects: readonly DuckSql[],
     connection: Connection,
     lanes: number,
   ): Promise<Evaluated> {

@@ -1,5 +1,6 @@
 // Results on their way from PostgreSQL. One pass over its DataRow messages makes files that DuckDB reads as text.
 import { rm, writeFile } from "node:fs/promises";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 import type { TaskContext } from "../base/context.ts";
 import { emptyRelation } from "../base/select-list.ts";
 import { NormalRows, readCsvSql } from "../foreign/text/normal-rows.ts";
@@ -61,11 +62,11 @@ export class ResultFiles {
 }
 
 /** Text, in columns named by `resultName`. */
-export function readResultsSql(results: readonly ResultFiles[], width: number): string {
+export function readResultsSql(results: readonly ResultFiles[], width: number): DuckSql {
   const files = results.flatMap((each) => each.files);
   const names = Array.from({ length: width }, (_, index) => resultName(index));
   if (files.length === 0) return emptyRelation(names.map((name) => ({ name, type: "VARCHAR" })));
   const largest = files.reduce((most, { bytes }) => Math.max(most, bytes), 0);
   const paths = files.map(({ path }) => path);
-  return `FROM ${readCsvSql(paths, largest, names, { delimiter: ",", quote: '"', null: "", newline: "\\n" })}`;
+  return duck`FROM ${readCsvSql(paths, largest, names.map(duck.identifier), { delimiter: ",", quote: '"', null: "", newline: "\\n" })}`;
 }

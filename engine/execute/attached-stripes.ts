@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { SQLSTATE, toSqlError } from "../../proto/errors.ts";
-import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 import type { Database } from "./database.ts";
 import type { Store } from "./store.ts";
 
@@ -10,7 +10,7 @@ export const STRIPE_TABLE = "stripe";
 const ATTACHED_AT_ONCE = 4;
 
 /** `attached` gives the rows in the file. */
-type Attachment = { readonly alias: string; readonly attached: Promise<number>; users: number };
+type Attachment = { readonly alias: DuckSql; readonly attached: Promise<number>; users: number };
 
 /** Keeps recently used stripes attached, read-only. Each holds a descriptor and about 70 KB. */
 export class AttachedStripes {
@@ -21,7 +21,6 @@ export class AttachedStripes {
   readonly #attachments = new Map<string, Attachment>();
   /** DuckDB refuses to attach a file whose detachment has not finished. */
   readonly #detaching = new Map<string, Promise<unknown>>();
-  #aliases = 0;
 
   constructor(database: Database, store: Store, capacity: number) {
     this.#database = database;
@@ -44,7 +43,7 @@ export class AttachedStripes {
   }
 
   /** Gives the stripe's table, which stays attached until `release`. */
-  async acquire(file: string): Promise<Readonly<{ table: string; rows: number; release(): Promise<void> }>> {
+  async acquire(file: string): Promise<Readonly<{ table: DuckSql; rows: number; release(): Promise<void> }>> {
     const attachment = this.#attachments.get(file) ?? this.#attach(file);
     this.#attachments.delete(file);
     this.#attachments.set(file, attachment);
@@ -56,7 +55,7 @@ export class AttachedStripes {
       throw error;
     }
     return {
-      table: `${attachment.alias}.main.${STRIPE_TABLE}`,
+      table: duck`${attachment.alias}.main.${STRIPE_TABLE}`,
       rows: await attachment.attached,
       release: async () => {
         attachment.users--;
@@ -71,7 +70,7 @@ export class AttachedStripes {
     if (!attachment) return;
     this.#attachments.delete(file);
     const detaching = attachment.attached.then(
-      () => this.#database.run(`DETACH ${attachment.alias}`),
+      () => this.#database.run(duck`DETACH ${attachment.alias}`),
       () => undefined,
     );
     this.#detaching.set(file, detaching);
@@ -86,16 +85,16 @@ export class AttachedStripes {
   #attach(file: string): Attachment {
     // Another query may be fetching the file, so after a failed ATTACH it is too late to learn that it was missing.
     this.#store.requireFile(file);
-    const alias = `stripe${this.#aliases++}`;
-    const path = quoteEngineLiteral(this.#store.pathOf(file));
+    const alias = this.#database.newAlias();
+    const path = duck.literal(this.#store.pathOf(file));
     const attach = async (): Promise<number> => {
       await this.#detaching.get(file);
       try {
-        const [[rows]] = await this.#database.run(`ATTACH ${path} AS ${alias} (TYPE duckdb, READ_ONLY);
+        const [[rows]] = await this.#database.run(duck`ATTACH ${path} AS ${alias} (TYPE duckdb, READ_ONLY);
           SELECT count(*) FROM ${alias}.main.${STRIPE_TABLE}`);
         return Number(rows);
       } catch (error) {
-        await this.#database.run(`DETACH DATABASE IF EXISTS ${alias}`);
+        await this.#database.run(duck`DETACH DATABASE IF EXISTS ${alias}`);
         this.#store.requireFile(file);
         const { code, message } = toSqlError(error);
         throw code === SQLSTATE.dataCorrupted ? this.#store.damaged(file, message) : error;

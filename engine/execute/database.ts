@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type * as duckdb from "@duckdb/node-api";
-import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 import { onAbort } from "../../runtime/abort.ts";
 import type { Connection } from "../base/context.ts";
 import { CappedThreads } from "./capped-threads.ts";
@@ -42,6 +42,7 @@ export class Database {
   readonly #options: DatabaseOptions;
   readonly #capped?: CappedThreads;
   readonly #idle: DatabaseConnection[] = [];
+  #aliases = 0;
 
   private constructor(instance: duckdb.DuckDBInstance, options: DatabaseOptions) {
     this.#instance = instance;
@@ -78,15 +79,20 @@ export class Database {
       ...(options.capsThreads && CAPPED_SETTINGS),
     });
     const database = new Database(instance, options);
-    await database.run(`
+    await database.run(duck`
       SET GLOBAL TimeZone = 'UTC';
       SET GLOBAL Calendar = 'gregorian';
-      SET allowed_directories = [${options.directories.map(quoteEngineLiteral).join(", ")}];
+      SET allowed_directories = [${options.directories.map(duck.literal)}];
       SET allowed_configs = ['TimeZone', 'memory_limit', 'enable_profiling', 'profiling_output', 'tracked_metrics',
         'enable_progress_bar', 'enable_progress_bar_print'];
       SET enable_external_access = false;
       SET lock_configuration = true`);
     return database;
+  }
+
+  /** A name under which no file has been attached. */
+  newAlias(): DuckSql {
+    return duck`attached${this.#aliases++}`;
   }
 
   async connect(): Promise<DatabaseConnection> {
@@ -98,7 +104,7 @@ export class Database {
     const idle = this.#idle.pop();
     if (idle) return idle;
     const connection = await this.connect();
-    await connection.run("SET enable_progress_bar = true; SET enable_progress_bar_print = false");
+    await connection.run(duck`SET enable_progress_bar = true; SET enable_progress_bar_print = false`);
     return connection;
   }
 
@@ -110,7 +116,7 @@ export class Database {
   }
 
   /** Runs housekeeping, which no query's cancellation may interrupt and which waits for no turn on the threads. */
-  async run(sql: string): Promise<unknown[][]> {
+  async run(sql: DuckSql): Promise<unknown[][]> {
     const connection = new DatabaseConnection(await this.#instance.connect(), this.#options.where);
     try {
       return await connection.run(sql);
@@ -141,12 +147,12 @@ export class DatabaseConnection implements Connection {
     this.#capped = capped;
   }
 
-  async run(sql: string): Promise<unknown[][]> {
+  async run(sql: DuckSql): Promise<unknown[][]> {
     return [...(await this.runLazily(sql))];
   }
 
   /** The statement has ended, but each row becomes JavaScript's only when it is asked for. */
-  async runLazily(sql: string): Promise<Iterable<unknown[]>> {
+  async runLazily({ text }: DuckSql): Promise<Iterable<unknown[]>> {
     const { signal } = this;
     signal?.throwIfAborted();
     let interrupter: NodeJS.Timeout | undefined;
@@ -157,7 +163,7 @@ export class DatabaseConnection implements Connection {
         interrupter = setInterval(() => this.#connection.interrupt(), INTERRUPT_INTERVAL_MS);
       });
     try {
-      const result = await (this.#capped?.run(this.#connection, sql, this.isShort) ?? this.#connection.run(sql));
+      const result = await (this.#capped?.run(this.#connection, text, this.isShort) ?? this.#connection.run(text));
       return rowsOf(result);
     } catch (error) {
       throw signal?.aborted ? signal.reason : translateError(error, this.#where);
@@ -169,7 +175,7 @@ export class DatabaseConnection implements Connection {
 
   async useTimeZone(timeZone: string): Promise<void> {
     if (timeZone === this.#timeZone) return;
-    await this.run(`SET TimeZone = ${quoteEngineLiteral(timeZone)}`);
+    await this.run(duck`SET TimeZone = ${duck.literal(timeZone)}`);
     this.#timeZone = timeZone;
   }
 

@@ -1,5 +1,5 @@
 import type { ConsumerReport, FilterChannel } from "../../proto/anser.ts";
-import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
 import type { Source } from "../../proto/task.ts";
 import { append } from "../base/small-files.ts";
 import type { OperatorProfile } from "./profile.ts";
@@ -15,8 +15,9 @@ const SAMPLE_ROWS = 30_000;
 const LEAST_REMOVED_FRACTION = 0.05;
 
 /** The source's rows, less some that the filter rules out. Without a filter, all of them. */
-export async function consumeFilter(source: FilteredSource, run: TaskRun): Promise<string> {
-  const { sql, channel, label } = source;
+export async function consumeFilter(source: FilteredSource, run: TaskRun): Promise<DuckSql> {
+  const { channel, label } = source;
+  const sql = taskSql(source.sql);
   const started = performance.now();
   const filter = await run.engine.anser.subscribe(channel, run.signal).catch(failOpenReason);
   run.signal.throwIfAborted();
@@ -34,40 +35,44 @@ export async function consumeFilter(source: FilteredSource, run: TaskRun): Promi
     return sql;
   }
   report({});
-  run.onProfile((profile) => report(countRows(profile, hashColumn(source))));
-  return `SELECT * EXCLUDE (${hashColumn(source)}) FROM (${hashed(source)}) ${probe(source, path)}`;
+  run.onProfile((profile) => report(countRows(profile, hashName(source))));
+  return duck`SELECT * EXCLUDE (${hashColumn(source)}) FROM (${hashed(source)}) ${probe(source, path)}`;
 }
 
-function hashColumn({ label }: FilteredSource): string {
+function hashName({ label }: FilteredSource): string {
   return `${label}_hash`;
 }
 
-function hashed(source: FilteredSource): string {
-  return `SELECT *, ${source.hash} AS ${hashColumn(source)} FROM (${source.sql})`;
+function hashColumn(source: FilteredSource): DuckSql {
+  return duck.identifier(hashName(source));
+}
+
+function hashed(source: FilteredSource): DuckSql {
+  return duck`SELECT *, ${taskSql(source.hash)} AS ${hashColumn(source)} FROM (${taskSql(source.sql)})`;
 }
 
 /** A join, since a predicate would merge into the scan and its removed rows could not be counted. */
-function probe(source: FilteredSource, path: string): string {
+function probe(source: FilteredSource, path: string): DuckSql {
   const { wordBits }: FilterChannel = source.channel;
   const hash = hashColumn(source);
-  const [index, item] = [`${hash}_index`, `${hash}_item`];
-  const list = `SELECT string_split(content, ',')[:-2] AS items FROM read_text(${quoteEngineLiteral(path)})`;
-  const items = `SELECT unnest(range(len(items)))::UBIGINT AS ${index}, unnest(items)::UBIGINT AS ${item} FROM (${list})`;
+  const [index, item] = ["index", "item"].map((part) => duck.identifier(`${hashName(source)}_${part}`));
+  const list = duck`SELECT string_split(content, ',')[:-2] AS items FROM read_text(${duck.literal(path)})`;
+  const items = duck`SELECT unnest(range(len(items)))::UBIGINT AS ${index}, unnest(items)::UBIGINT AS ${item} FROM (${list})`;
   const condition = wordBits
-    ? `${wordOf(hash, wordBits)} = ${index} AND ${hasBitsSql(item, hash)}`
-    : `${hash} = ${item}`;
-  return `SEMI JOIN (${items}) ON ${condition}`;
+    ? duck`${wordOf(hash, wordBits)} = ${index} AND ${hasBitsSql(item, hash)}`
+    : duck`${hash} = ${item}`;
+  return duck`SEMI JOIN (${items}) ON ${condition}`;
 }
 
 /** Tries the filter on a sample from all over the input: the first rows of a sorted table would mislead. */
 async function removesLittle(source: FilteredSource, path: string, run: TaskRun): Promise<boolean> {
   const rows = source.storedRows ?? 0;
   if (rows < LEAST_SAMPLED_ROWS[source.channel.wordBits ? "bloom" : "list"]) return false;
-  const percent = ((100 * SAMPLE_ROWS) / rows).toFixed(6);
-  const sample = `SELECT ${source.hash} AS ${hashColumn(source)}
-    FROM (SELECT * FROM (${source.sql}) USING SAMPLE ${percent} PERCENT (system, 1))`;
+  const percent = Number(((100 * SAMPLE_ROWS) / rows).toFixed(6));
+  const sample = duck`SELECT ${taskSql(source.hash)} AS ${hashColumn(source)}
+    FROM (SELECT * FROM (${taskSql(source.sql)}) USING SAMPLE ${percent} PERCENT (system, 1))`;
   const [[checked, passed]] = await run.run(
-    run.withInputs(`WITH tried AS MATERIALIZED (${sample})
+    run.withInputs(duck`WITH tried AS MATERIALIZED (${sample})
       SELECT (SELECT count(*) FROM tried), (SELECT count(*) FROM tried ${probe(source, path)})`),
   );
   return Number(passed) > Number(checked) * (1 - LEAST_REMOVED_FRACTION);

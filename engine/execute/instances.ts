@@ -1,5 +1,6 @@
 // A node's DuckDB instances. Threads and memory belong to an instance, so a resource group with limits has its own.
 import type { Logger } from "pino";
+import { duck } from "../../proto/sql.ts";
 import type { Share } from "../../proto/task.ts";
 import { AttachedStripes } from "./attached-stripes.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
@@ -120,7 +121,7 @@ export class Instances {
   async #divideMemory(opening?: string): Promise<void> {
     const limit = (database: Database, share?: Share): Promise<unknown> =>
       database
-        .run(`SET memory_limit = '${Math.floor(this.#memoryOf(share))}B'`)
+        .run(duck`SET memory_limit = '${Math.floor(this.#memoryOf(share))}B'`)
         .catch((err) => this.#log.warn({ err }, "running statements hold more memory than their group's new share"));
     for (const [key, { share, opened }] of this.#groups) {
       if (key !== opening) opened.then(({ database }) => limit(database, share)).catch(() => undefined);

@@ -1,5 +1,6 @@
 import { unlink } from "node:fs/promises";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 import { COORDINATOR, TARGET_COLUMN, type NodeId, type Sink } from "../../proto/task.ts";
 import type { SinkResult } from "./sinks.ts";
 import { readIfSmall } from "../base/small-files.ts";
@@ -9,12 +10,12 @@ import { splitFramesSql, splitValueOf, writeFrameSql, type Frame } from "../inte
 type SpoolSink = Extract<Sink, { kind: "spool" }>;
 
 /** Writes the rows as frames, and delivers them. Frames for this node stay where they were written. */
-export async function runMotion(sink: SpoolSink, select: string, run: TaskRun): Promise<SinkResult> {
+export async function runMotion(sink: SpoolSink, select: DuckSql, run: TaskRun): Promise<SinkResult> {
   const isSplit = sink.routed && sink.targets.length > 1;
   const path = run.scratchPath(isSplit ? "frames" : "frame");
   const { columns } = run.task;
   const sql = isSplit
-    ? splitFramesSql(select, columns, TARGET_COLUMN, path, sink)
+    ? splitFramesSql(select, columns, duck`${TARGET_COLUMN}`, path, sink)
     : writeFrameSql(select, columns, path, sink);
   const [[count, files]] = await run.runMain(sql);
   const rowCount = Number(count);

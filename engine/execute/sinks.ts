@@ -1,6 +1,6 @@
 import type { Carried } from "../../proto/codec.ts";
 import type { ForeignWrite__Output } from "../../proto/generated/damson/v1/ForeignWrite.ts";
-import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
 import { spellFewRows } from "./few-rows.ts";
 import { produceFilter } from "./filter-producer.ts";
@@ -16,20 +16,20 @@ export type SinkResult = Pick<TaskResult, "rowCount"> &
 const RESULT_FORMAT = "FORMAT csv, HEADER false, FORCE_QUOTE *, NULLSTR 'N', USE_TMP_FILE false";
 
 /** Runs `select` into the sink. */
-export async function runSink(sink: Sink, select: string, run: TaskRun): Promise<SinkResult> {
+export async function runSink(sink: Sink, select: DuckSql, run: TaskRun): Promise<SinkResult> {
   switch (sink.kind) {
     case "spool":
       return runMotion(sink, select, run);
     case "bytes": {
       if (sink.isFew) return spellFewRows(select, run);
       const path = run.outputPath;
-      const [[count]] = await run.runMain(`COPY (${select}) TO ${quoteEngineLiteral(path)} (${RESULT_FORMAT})`);
+      const [[count]] = await run.runMain(duck`COPY (${select}) TO ${duck.literal(path)} (${RESULT_FORMAT})`);
       return { rowCount: Number(count) };
     }
     case "rows": {
       const { columns } = run.task;
-      const values = selectList(columns, ({ name }) => `CAST(${quoteIdentifier(name)} AS VARCHAR)`);
-      const rows = (await run.runMain(`SELECT ${values} FROM (${select})`)) as (string | null)[][];
+      const values = selectList(columns, ({ name }) => duck`CAST(${duck.identifier(name)} AS VARCHAR)`);
+      const rows = (await run.runMain(duck`SELECT ${values} FROM (${select})`)) as (string | null)[][];
       return { rowCount: rows.length, rows: columns.length > 0 ? rows : rows.map(() => []) };
     }
     case "filter":

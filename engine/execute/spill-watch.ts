@@ -1,3 +1,4 @@
+import { duck } from "../../proto/sql.ts";
 import type { Database } from "./database.ts";
 
 const SAMPLE_MS = 250;
@@ -27,7 +28,7 @@ export class SpillWatch {
   }
 
   async #sample(): Promise<void> {
-    const [[bytes]] = await this.#database.run("SELECT sum(size) FROM duckdb_temporary_files()");
+    const [[bytes]] = await this.#database.run(duck`SELECT sum(size) FROM duckdb_temporary_files()`);
     for (const listener of this.#listeners) listener(Number(bytes));
   }
 }

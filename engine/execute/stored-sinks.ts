@@ -1,5 +1,4 @@
-import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
-import { duck } from "../../proto/sql.ts";
+import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
 import { GROUP_COLUMN, type EngineColumn, type NodeId, type Sink, type WrittenFile } from "../../proto/task.ts";
 import { splitFramesSql, splitValueOf } from "../interconnect/frame.ts";
 import { STRIPE_TABLE } from "./attached-stripes.ts";
@@ -22,25 +21,23 @@ const STORAGE_VERSION = "v1.5.0";
 
 const RANGED_TYPE = /^((TINY|SMALL|BIG)INT|INTEGER|DECIMAL\(.*\)|DATE|TIMESTAMP)$/i;
 
-let aliases = 0;
-
-export async function writeStripes(sink: StripesSink, select: string, run: TaskRun): Promise<SinkResult> {
+export async function writeStripes(sink: StripesSink, select: DuckSql, run: TaskRun): Promise<SinkResult> {
   const values = selectList(run.task.columns, typedColumn);
-  const order = sink.orderBy ? ` ORDER BY ${sink.orderBy}` : "";
+  const order = sink.orderBy ? duck` ORDER BY ${taskSql(sink.orderBy)}` : "";
   const files: WrittenFile[] = [];
   if (sink.grouped) {
     // Sorted, so that each group's scan skips the others' row groups.
-    await run.runMain(`CREATE TEMP TABLE staged AS SELECT * FROM (${select}) ORDER BY ${GROUP_COLUMN}`);
+    await run.runMain(duck`CREATE TEMP TABLE staged AS SELECT * FROM (${select}) ORDER BY ${GROUP_COLUMN}`);
     for (const [group, rows] of await run.connection.run(
-      `SELECT ${GROUP_COLUMN}, count(*) FROM temp.staged GROUP BY 1 ORDER BY 1`,
+      duck`SELECT ${GROUP_COLUMN}, count(*) FROM temp.staged GROUP BY 1 ORDER BY 1`,
     )) {
-      const rowsOfGroup = `SELECT ${values} FROM temp.staged WHERE ${GROUP_COLUMN} = ${Number(group)}${order}`;
-      const file = await writeStripe(sink, Number(rows), run, (into) => run.run(`${into} ${rowsOfGroup}`));
+      const rowsOfGroup = duck`SELECT ${values} FROM temp.staged WHERE ${GROUP_COLUMN} = ${Number(group)}${order}`;
+      const file = await writeStripe(sink, Number(rows), run, (into) => run.run(duck`${into} ${rowsOfGroup}`));
       if (file) files.push({ ...file, group: Number(group) });
     }
   } else {
-    const rows = `SELECT ${values} FROM (${select})${order}`;
-    const file = await writeStripe(sink, likelyRows(sink, run), run, (into) => run.runMain(`${into} ${rows}`));
+    const rows = duck`SELECT ${values} FROM (${select})${order}`;
+    const file = await writeStripe(sink, likelyRows(sink, run), run, (into) => run.runMain(duck`${into} ${rows}`));
     if (file) files.push(file);
   }
   return publish(files, sink.copyTo, run);
@@ -55,7 +52,7 @@ function likelyRows({ expectedRows }: StripesSink, { task, inputRows }: TaskRun)
     : Math.max(expectedRows ?? 0, inputRows);
 }
 
-type Fill = (createTableAs: string) => Promise<unknown[][]>;
+type Fill = (createTableAs: DuckSql) => Promise<unknown[][]>;
 type Draft = Readonly<{ path: string; rows: number; ranges: WrittenFile["ranges"] }>;
 
 /** Writes in scratch space, so that only whole files ever reach the store. Gives nothing for no rows. */
@@ -78,54 +75,53 @@ function blockSizeFor(rows: number): number {
 /** If the rows turn out to suit the other block size, they are copied to a second file. */
 async function writeDraft(blockSize: number, run: TaskRun, fill: Fill): Promise<Draft> {
   const path = run.scratchPath("stripe");
-  const alias = `writing${aliases++}`;
-  const table = `${alias}.main.${STRIPE_TABLE}`;
-  const options = `TYPE duckdb, BLOCK_SIZE ${blockSize}, STORAGE_VERSION '${STORAGE_VERSION}', RECOVERY_MODE no_wal_writes`;
+  const alias = run.instance.database.newAlias();
+  const table = duck`${alias}.main.${STRIPE_TABLE}`;
+  const options = duck`TYPE duckdb, BLOCK_SIZE ${blockSize}, STORAGE_VERSION '${STORAGE_VERSION}', RECOVERY_MODE no_wal_writes`;
   try {
-    await run.run(`ATTACH ${quoteEngineLiteral(path)} AS ${alias} (${options})`);
-    const rows = Number((await fill(`CREATE TABLE ${table} AS`))[0][0]);
+    await run.run(duck`ATTACH ${duck.literal(path)} AS ${alias} (${options})`);
+    const rows = Number((await fill(duck`CREATE TABLE ${table} AS`))[0][0]);
     const draft =
       rows > 0 && blockSizeFor(rows) !== blockSize
-        ? await writeDraft(blockSizeFor(rows), run, (into) => run.run(`${into} FROM ${table} ORDER BY rowid`))
-        : { path, rows, ranges: rows > 0 ? await finishDraft(alias, rows, run) : undefined };
+        ? await writeDraft(blockSizeFor(rows), run, (into) => run.run(duck`${into} FROM ${table} ORDER BY rowid`))
+        : { path, rows, ranges: rows > 0 ? await finishDraft(table, rows, run) : undefined };
     // A write that failed may say so only here.
-    await run.run(`DETACH ${alias}`);
+    await run.run(duck`DETACH ${alias}`);
     return draft;
   } catch (error) {
     await run.instance.database
-      .run(`DETACH DATABASE IF EXISTS ${alias}`)
+      .run(duck`DETACH DATABASE IF EXISTS ${alias}`)
       .catch((err) => run.log.debug({ err }, "abandoned a stripe"));
     throw error;
   }
 }
 
-async function finishDraft(alias: string, rows: number, run: TaskRun): Promise<WrittenFile["ranges"]> {
+async function finishDraft(table: DuckSql, rows: number, run: TaskRun): Promise<WrittenFile["ranges"]> {
   const { columns } = run.task;
-  const table = duck`${duck.identifier(alias)}.main.${STRIPE_TABLE}`;
-  const sides = await addSideColumns({ table, rows, run: (sql) => run.run(sql.text) }, columns);
-  return { ...(await readRanges(table.text, columns, run)), ...sides };
+  const sides = await addSideColumns({ table, rows, run: (sql) => run.run(sql) }, columns);
+  return { ...(await readRanges(table, columns, run)), ...sides };
 }
 
 async function readRanges(
-  table: string,
+  table: DuckSql,
   columns: readonly EngineColumn[],
   run: TaskRun,
 ): Promise<WrittenFile["ranges"]> {
   const names = columns.filter(({ type }) => RANGED_TYPE.test(type)).map(({ name }) => name);
   if (names.length === 0) return {};
-  const all = `COLUMNS([${names.map(quoteEngineLiteral).join(", ")}])`;
-  const [limits] = (await run.run(`SELECT min(${all})::VARCHAR, max(${all})::VARCHAR FROM ${table}`)) as string[][];
+  const all = duck`COLUMNS([${names.map(duck.literal)}])`;
+  const [limits] = (await run.run(duck`SELECT min(${all})::VARCHAR, max(${all})::VARCHAR FROM ${table}`)) as string[][];
   const ranges = names.map((name, index) => [name, [limits[index], limits[names.length + index]]] as const);
   return Object.fromEntries(ranges.filter(([, [minimum]]) => minimum !== null));
 }
 
-export async function writeDeleteSets(sink: DeleteSetsSink, select: string, run: TaskRun): Promise<SinkResult> {
+export async function writeDeleteSets(sink: DeleteSetsSink, select: DuckSql, run: TaskRun): Promise<SinkResult> {
   const { store } = run.engine;
-  const id = quoteIdentifier(run.task.columns[0].name);
+  const id = duck.identifier(run.task.columns[0].name);
   // A join can name a row twice, and a stripe's live rows are counted by subtracting its sets' rows.
-  const ids = `SELECT DISTINCT ${id} AS ${DELETED_ROW.name}, ${GROUP_COLUMN} FROM (${select})`;
+  const ids = duck`SELECT DISTINCT ${id} AS ${DELETED_ROW.name}, ${GROUP_COLUMN} FROM (${select})`;
   const written = await run.runMain(
-    splitFramesSql(ids, [DELETED_ROW], GROUP_COLUMN, run.scratchPath("frames"), { isCounted: true }),
+    splitFramesSql(ids, [DELETED_ROW], duck`${GROUP_COLUMN}`, run.scratchPath("frames"), { isCounted: true }),
   );
   const files = await Promise.all(
     written.map(async ([path, rows]) => ({

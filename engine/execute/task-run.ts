@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
-import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
 import { COORDINATOR, describeNode } from "../../proto/task.ts";
 import type { NodeId, Report, RunningTask, Task, TaskResult } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
@@ -38,7 +38,7 @@ export class TaskRun implements TaskContext {
   readonly #peers: readonly Peer[];
   readonly #started = performance.now();
   readonly #cleanUps: (() => void | Promise<void>)[] = [];
-  readonly #definitions: string[] = [];
+  readonly #definitions: DuckSql[] = [];
   readonly #profileListeners: ((profile: OperatorProfile) => void)[] = [];
   #evaluations?: Evaluations;
   #reports?: Record<string, Report>;
@@ -125,26 +125,26 @@ export class TaskRun implements TaskContext {
   }
 
   /** Runs a statement that leaves nothing behind on the connection. */
-  run(sql: string): Promise<unknown[][]> {
+  run(sql: DuckSql): Promise<unknown[][]> {
     return this.#connection!.run(sql);
   }
 
   /** Runs the one statement that holds the task's SQL. */
-  async runMain(sql: string): Promise<unknown[][]> {
+  async runMain(sql: DuckSql): Promise<unknown[][]> {
     return [...(await this.runMainLazily(sql))];
   }
 
-  async runMainLazily(sql: string): Promise<Iterable<unknown[]>> {
+  async runMainLazily(sql: DuckSql): Promise<Iterable<unknown[]>> {
     const isProfiled = this.task.profile || this.#profileListeners.length > 0;
     const path = isProfiled ? this.scratchPath("json") : undefined;
-    if (path) await this.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteEngineLiteral(path)}`);
+    if (path) await this.run(duck`SET enable_profiling = 'json'; SET profiling_output = ${duck.literal(path)}`);
     this.#mainState = "running";
     const running = this.#connection!.runLazily(sql);
     const rows = await this.instance.spill.during(running, (bytes) => (this.#spillBytes = bytes));
     this.#mainState = "done";
     if (path) {
       this.profile = parseProfile(readFileSync(path, "utf8"));
-      await this.run("RESET enable_profiling");
+      await this.run(duck`RESET enable_profiling`);
       if (this.profile) for (const listener of this.#profileListeners) listener(this.profile);
     }
     return rows;
@@ -156,10 +156,10 @@ export class TaskRun implements TaskContext {
   }
 
   /** Lets `sql` read the inputs that have been bound so far. */
-  withInputs(sql: string): string {
+  withInputs(sql: DuckSql): DuckSql {
     if (this.#definitions.length === 0) return sql;
     // Each level of nesting costs DuckDB as much as ten columns do.
-    return `WITH ${this.#definitions.join(",\n")}\n${sql.startsWith("SELECT ") ? sql : `SELECT * FROM (${sql})`}`;
+    return duck`WITH ${this.#definitions} ${sql.text.startsWith("SELECT ") ? sql : duck`SELECT * FROM (${sql})`}`;
   }
 
   connect(): Promise<Connection> {
@@ -183,7 +183,7 @@ export class TaskRun implements TaskContext {
 
   evaluate(
     evaluation: Evaluation,
-    selects: readonly string[],
+    selects: readonly DuckSql[],
     connection: Connection,
     lanes: number,
   ): Promise<Evaluated> {
@@ -215,11 +215,11 @@ export class TaskRun implements TaskContext {
     return performance.now() - this.#started;
   }
 
-  async #bind(): Promise<string> {
+  async #bind(): Promise<DuckSql> {
     for (const [name, source] of Object.entries(this.task.inputs)) {
-      this.#definitions.push(`${quoteIdentifier(name)} AS NOT MATERIALIZED (${await bindSource(source, this)})`);
+      this.#definitions.push(duck`${duck.identifier(name)} AS NOT MATERIALIZED (${await bindSource(source, this)})`);
     }
-    return this.withInputs(this.task.sql);
+    return this.withInputs(taskSql(this.task.sql));
   }
 
   async #connectTo(database: Database): Promise<Connection> {

@@ -1,6 +1,6 @@
 // What a scan's `conversions` say of texts that a segment cannot read by itself.
 import type { ErrorData } from "../../proto/errors.ts";
-import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 import type { ScanState } from "./scan-state.ts";
 
 /** Reads a row of `pg_input_error_info`. */
@@ -13,8 +13,8 @@ export function errorOf(json: string): ErrorData {
 export async function convertText(scan: ScanState, field: number, text: string): Promise<string | ErrorData> {
   const { conversions, fields } = scan.spec;
   const conversion = { ...conversions[fields[field].conversion], login: undefined };
-  const connection = { run: (sql: string) => scan.inspect(sql) };
-  const results = await scan.context.evaluate(conversion, [`SELECT 0, ${quoteEngineLiteral(text)}`], connection, 1);
+  const connection = { run: (sql: DuckSql) => scan.inspect(sql) };
+  const results = await scan.context.evaluate(conversion, [duck`SELECT 0, ${duck.literal(text)}`], connection, 1);
   if (results.rows === 0) return text;
   const [[, canonical, fault]] = (await connection.run(results.sql).finally(results.free)) as (string | null)[][];
   return canonical ?? errorOf(fault!);

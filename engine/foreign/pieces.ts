@@ -1,5 +1,6 @@
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { TextChunk } from "../../proto/questions.ts";
+import type { DuckSql } from "../../proto/sql.ts";
 import type { ScanState } from "./scan-state.ts";
 import type { Dialect } from "./text/dialect.ts";
 import { fieldName, ORDINAL, readCsvSql, readNormalSql, type ParsedRows } from "./text/normal-rows.ts";
@@ -87,6 +88,6 @@ async function readQuickly(scan: ScanState, typist: Typist, relation: TextRelati
   return true;
 }
 
-function fieldNames(scan: ScanState): string[] {
+function fieldNames(scan: ScanState): DuckSql[] {
   return scan.spec.fields.map((_, index) => fieldName(index));
 }

@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
 import type { Answer, BadRow, Question } from "../../proto/questions.ts";
+import { taskSql, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
 import type { Connection, TaskContext } from "../base/context.ts";
-import { selectList } from "../base/select-list.ts";
+import { castTo, selectList } from "../base/select-list.ts";
 import type { Frame } from "../interconnect/frame.ts";
 import { CheckedChunks } from "./checked-chunks.ts";
 import { foreignMetrics, type ForeignMetrics } from "./metrics.ts";
@@ -19,8 +20,10 @@ export class ScanState {
   readonly metrics: ForeignMetrics;
   readonly frames: Frame[] = [];
   /** SELECTs over files that need no checking, which the task's own statement reads. */
-  readonly selects: string[] = [];
+  readonly selects: DuckSql[] = [];
   readonly checkedChunks: CheckedChunks = new CheckedChunks(this);
+  /** A SELECT of each delete file, by its name. One serves many data files, and is fetched once. */
+  readonly deleteFiles = new Map<string, Promise<DuckSql>>();
   rowsRead = 0;
   bytesRead = 0;
   /** Whether the last chunk had values for the host, in which case the next probably has too. */
@@ -50,10 +53,10 @@ export class ScanState {
   }
 
   /** The source's columns, given SQL for each field's value. */
-  selectList(valueOf: (field: number) => string): string {
-    return selectList(this.columns, ({ type }, index) => {
+  selectList(valueOf: (field: number) => DuckSql): DuckSql {
+    return selectList(this.columns, (column, index) => {
       const value = this.spec.values[index];
-      return `CAST(${typeof value === "number" ? valueOf(value) : value} AS ${type})`;
+      return castTo(typeof value === "number" ? valueOf(value) : taskSql(value), column);
     });
   }
 
@@ -67,7 +70,7 @@ export class ScanState {
   }
 
   /** Runs a short statement outside any worker. */
-  inspect(sql: string): Promise<unknown[][]> {
+  inspect(sql: DuckSql): Promise<unknown[][]> {
     return this.#oneAtATime(async () => {
       this.signal.throwIfAborted();
       return (this.#inspector ??= await this.context.connectSerial()).run(sql);

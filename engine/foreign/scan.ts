@@ -1,4 +1,5 @@
 import type { TextChunk } from "../../proto/questions.ts";
+import type { DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import type { TaskContext } from "../base/context.ts";
@@ -22,7 +23,7 @@ export async function scanForeign(
   spec: ScanSpec,
   columns: readonly EngineColumn[],
   context: TaskContext,
-): Promise<Readonly<{ selects: readonly string[]; rows: number }>> {
+): Promise<Readonly<{ selects: readonly DuckSql[]; rows: number }>> {
   const scan = new ScanState(spec, columns, context);
   const planned = spec.workers ?? context.threads;
   const feeds = new Feeds(feedsOf(scan, planned));

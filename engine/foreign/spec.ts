@@ -1,5 +1,6 @@
 import type { ErrorData } from "../../proto/errors.ts";
 import type { Evaluation } from "../../proto/evaluation.ts";
+import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
 import type { BinaryForm } from "./binary-values.ts";
 import { fieldName } from "./text/normal-rows.ts";
 import type { Shape } from "./text/shapes.ts";
@@ -7,11 +8,11 @@ import type { Family } from "./text/spellings.ts";
 import type { Filter, ForeignColumn, FileFormat, ScanRequest } from "./wrapper.ts";
 
 /** The name under which SQL sees the canonical text that the host made of a field's text. */
-export function convertedName(index: number): string {
-  return `converted${index}`;
+export function convertedName(index: number): DuckSql {
+  return duck.identifier(`converted${index}`);
 }
 
-/** A field of the input. Its SQL reads `fieldName` and, in quotes, `convertedName`. */
+/** A field of the input. Its SQL reads `fieldName` and `convertedName`. */
 export type FieldSpec = Readonly<{
   name: string;
   family: Family;
@@ -28,12 +29,17 @@ export type FieldSpec = Readonly<{
 }>;
 
 /** The value of a text that is NULL, has the field's shape, or is one that it `fast.accepts`. */
-export function usualValue({ fast, shape }: FieldSpec, index: number): string {
-  return fast?.value ?? (shape ? fieldName(index) : "NULL");
+export function usualValue({ fast, shape }: FieldSpec, index: number): DuckSql {
+  return fast ? taskSql(fast.value) : shape ? fieldName(index) : duck`NULL`;
 }
 
 /** `sql` reads the source's columns with the indexes in `columns`. `filter` says the same, if it is simple. */
 export type Condition = Readonly<{ sql: string; columns: readonly number[]; filter?: Filter }>;
+
+export function allOf(conditions: readonly Condition[]): DuckSql {
+  const tests = conditions.map(({ sql }) => duck`(${taskSql(sql)})`);
+  return duck.join(tests, " AND ", duck`true`);
+}
 
 /** What a `foreign` source does on one node. */
 export type ScanSpec = Readonly<{

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
-import { quoteEngineLiteral } from "../../proto/quote.ts";
+import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
 import { abortable, onAbort, sharedController, within } from "../../runtime/abort.ts";
 import type { TaskContext } from "../base/context.ts";
 import { gzip, type Compression } from "./io/compression.ts";
@@ -47,16 +47,16 @@ export type WriteSpec = Readonly<{
 /** A write's first task puts its rows in scratch space. Its second, once the statement has succeeded, sends them. */
 export async function writeForeign(
   spec: WriteSpec,
-  select: string,
+  select: DuckSql,
   context: TaskContext,
-  runMain: (sql: string) => Promise<unknown[][]>,
+  runMain: (sql: DuckSql) => Promise<unknown[][]>,
 ): Promise<number> {
   if (spec.delivery) return deliver(spec, spec.delivery, context);
   const path = context.scratchPath("out");
-  const format = spec.isParquet ? `parquet, COMPRESSION ${spec.compression ?? "snappy"}` : "blob";
-  const order = spec.orderBy ? `ORDER BY ${spec.orderBy}` : "";
+  const format = spec.isParquet ? duck`parquet, COMPRESSION ${spec.compression ?? "snappy"}` : "blob";
+  const order = spec.orderBy ? duck`ORDER BY ${taskSql(spec.orderBy)}` : "";
   const [[count]] = await runMain(
-    `COPY (SELECT ${spec.select} FROM (${select}) AS written ${order}) TO ${quoteEngineLiteral(path)} (FORMAT ${format})`,
+    duck`COPY (SELECT ${taskSql(spec.select)} FROM (${select}) AS written ${order}) TO ${duck.literal(path)} (FORMAT ${format})`,
   );
   context.report(spec.topic, { kind: "spooled", path });
   return Number(count);

@@ -1,7 +1,8 @@
-import { quoteIdentifier } from "../../proto/quote.ts";
+import { duck, lambda, type DuckSql } from "../../proto/sql.ts";
+import { castTo } from "../base/select-list.ts";
 
 /** How values of one DuckDB type become values that Parquet keeps exactly, and come back. */
-export type Codec = Readonly<{ encode(sql: string): string; decode(sql: string): string }>;
+export type Codec = Readonly<{ encode(sql: DuckSql): DuckSql; decode(sql: DuckSql): DuckSql }>;
 
 const NATIVE_TYPE =
   /^(BOOL(EAN)?|U?(TINY|SMALL|BIG)INT|U?INTEGER|INT|FLOAT|REAL|DOUBLE|DECIMAL\(.*\)|VARCHAR|TEXT|BLOB|UUID|DATE|TIME|TIMESTAMP(TZ| WITH TIME ZONE)?)$/i;
@@ -11,48 +12,51 @@ const NATIVE: Codec = { encode: (sql) => sql, decode: (sql) => sql };
 // Parquet's own interval has no sign and only milliseconds, and DuckDB cannot parse the text of the largest ones.
 const INTERVAL: Codec = {
   encode: (sql) =>
-    `struct_pack(months := year(${sql}) * 12 + month(${sql}), days := day(${sql}), ` +
-    `micros := hour(${sql}) * 3600000000 + minute(${sql}) * 60000000 + microsecond(${sql}))`,
+    duck`struct_pack(months := year(${sql}) * 12 + month(${sql}), days := day(${sql}),
+      micros := hour(${sql}) * 3600000000 + minute(${sql}) * 60000000 + microsecond(${sql}))`,
   decode: (sql) =>
-    `(to_months((${sql}).months::INTEGER) + to_days((${sql}).days::INTEGER) + to_microseconds((${sql}).micros))`,
+    duck`(to_months((${sql}).months::INTEGER) + to_days((${sql}).days::INTEGER) + to_microseconds((${sql}).micros))`,
 };
 
 /** `type` is in DuckDB's spelling. What Parquet would change, such as HUGEINT or TIMETZ, travels as text. */
-export function codecFor(type: string, depth = 0): Codec {
+export function codecFor(type: string): Codec {
   const list = /^(.*)\[\d*\]$/s.exec(type);
-  if (list) return listCodec(codecFor(list[1].trim(), depth + 1), `element${depth}`);
+  if (list) return listCodec(codecFor(list[1].trim()));
   const [, constructor, members] = /^(STRUCT|MAP)\s*\((.*)\)$/is.exec(type) ?? [];
-  if (constructor?.toUpperCase() === "STRUCT") return structCodec(splitMembers(members), depth);
+  if (constructor?.toUpperCase() === "STRUCT") return structCodec(splitMembers(members));
   if (constructor) {
     const [key, value] = splitMembers(members);
-    const entries = codecFor(`STRUCT("key" ${key}, "value" ${value})[]`, depth);
+    const entries = codecFor(`STRUCT("key" ${key}, "value" ${value})[]`);
     return {
-      encode: (sql) => entries.encode(`map_entries(${sql})`),
-      decode: (sql) => `map_from_entries(${entries.decode(sql)})`,
+      encode: (sql) => entries.encode(duck`map_entries(${sql})`),
+      decode: (sql) => duck`map_from_entries(${entries.decode(sql)})`,
     };
   }
   if (NATIVE_TYPE.test(type)) return NATIVE;
   if (type.toUpperCase() === "INTERVAL") return INTERVAL;
-  return { encode: (sql) => `CAST(${sql} AS VARCHAR)`, decode: (sql) => `CAST(${sql} AS ${type})` };
+  return { encode: (sql) => duck`CAST(${sql} AS VARCHAR)`, decode: (sql) => castTo(sql, { type }) };
 }
 
-function listCodec(element: Codec, variable: string): Codec {
+function listCodec(element: Codec): Codec {
   if (element === NATIVE) return NATIVE;
   return {
-    encode: (sql) => `list_transform(${sql}, lambda ${variable}: ${element.encode(variable)})`,
-    decode: (sql) => `list_transform(${sql}, lambda ${variable}: ${element.decode(variable)})`,
+    encode: (sql) => duck`list_transform(${sql}, ${lambda(1, element.encode)})`,
+    decode: (sql) => duck`list_transform(${sql}, ${lambda(1, element.decode)})`,
   };
 }
 
-function structCodec(members: readonly string[], depth: number): Codec {
+function structCodec(members: readonly string[]): Codec {
   const fields = members.map((member) => {
     const [, name, type] = /^("(?:[^"]|"")*"|\S+)\s+(.*)$/s.exec(member)!;
-    return { name: name.startsWith('"') ? name : quoteIdentifier(name), codec: codecFor(type, depth) };
+    return {
+      name: duck.identifier(name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name),
+      codec: codecFor(type),
+    };
   });
   if (fields.every(({ codec }) => codec === NATIVE)) return NATIVE;
-  const convert = (direction: keyof Codec) => (sql: string) => {
-    const values = fields.map(({ name, codec }) => `${name} := ${codec[direction](`(${sql}).${name}`)}`);
-    return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${values.join(", ")}) END`;
+  const convert = (direction: keyof Codec) => (sql: DuckSql) => {
+    const values = fields.map(({ name, codec }) => duck`${name} := ${codec[direction](duck`(${sql}).${name}`)}`);
+    return duck`CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${values}) END`;
   };
   return { encode: convert("encode"), decode: convert("decode") };
 }

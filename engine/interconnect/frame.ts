@@ -1,6 +1,6 @@
-import { quoteEngineLiteral, quoteIdentifier } from "../../proto/quote.ts";
+import { duck, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
-import { emptyRelation, selectList, typedColumn } from "../base/select-list.ts";
+import { castTo, emptyRelation, selectList, typedColumn } from "../base/select-list.ts";
 import { codecFor } from "./frame-types.ts";
 
 export type Frame = Readonly<{ path: string; rows: number }>;
@@ -11,36 +11,37 @@ export type WholeFrame = Readonly<{ spool: string; content: Buffer; rows: number
 type FrameOptions = Readonly<{ isCompressed?: boolean; isCounted?: boolean }>;
 
 // A small dictionary halves the size of flags and codes; a large one costs more time than its bytes are worth.
-function optionsSql({ isCompressed, isCounted }: FrameOptions): string {
-  const [compression, returning] = [isCompressed ? "lz4" : "uncompressed", isCounted ? "RETURN_STATS" : "RETURN_FILES"];
-  return `FORMAT parquet, COMPRESSION ${compression}, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false, ${returning}`;
+function optionsSql({ isCompressed, isCounted }: FrameOptions): DuckSql {
+  const compression = isCompressed ? "lz4" : "uncompressed";
+  const returning = isCounted ? "RETURN_STATS" : "RETURN_FILES";
+  return duck`FORMAT parquet, COMPRESSION ${compression}, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false, ${returning}`;
 }
 
-function encoded(columns: readonly EngineColumn[]): string {
+function encoded(columns: readonly EngineColumn[]): DuckSql {
   return selectList(columns, (column) => codecFor(column.type).encode(typedColumn(column)));
 }
 
 /** Writes the rows as one frame, or with no rows no file. The statement returns the row count and a list of paths. */
 export function writeFrameSql(
-  select: string,
+  select: DuckSql,
   columns: readonly EngineColumn[],
   path: string,
   given: FrameOptions = {},
-): string {
-  const options = `${optionsSql(given)}, WRITE_EMPTY_FILE false`;
-  return `COPY (SELECT ${encoded(columns)} FROM (${select})) TO ${quoteEngineLiteral(path)} (${options})`;
+): DuckSql {
+  const options = duck`${optionsSql(given)}, WRITE_EMPTY_FILE false`;
+  return duck`COPY (SELECT ${encoded(columns)} FROM (${select})) TO ${duck.literal(path)} (${options})`;
 }
 
 /** Like `writeFrameSql`, in one pass, with a folder of frames for each value of the integer column `by`. */
 export function splitFramesSql(
-  select: string,
+  select: DuckSql,
   columns: readonly EngineColumn[],
-  by: string,
+  by: DuckSql,
   folder: string,
   given: FrameOptions,
-): string {
-  const options = `${optionsSql(given)}, PARTITION_BY (${by})`;
-  return `COPY (SELECT ${encoded(columns)}, ${by} FROM (${select})) TO ${quoteEngineLiteral(folder)} (${options})`;
+): DuckSql {
+  const options = duck`${optionsSql(given)}, PARTITION_BY (${by})`;
+  return duck`COPY (SELECT ${encoded(columns)}, ${by} FROM (${select})) TO ${duck.literal(folder)} (${options})`;
 }
 
 /** The value of `splitFramesSql`'s column for the frame at `path`. */
@@ -49,13 +50,18 @@ export function splitValueOf(path: string): number {
 }
 
 /** Reads columns of frames by name. `numberedAs` adds a BIGINT that is the same for a row whenever it is read. */
-export function readFramesSql(paths: readonly string[], columns: readonly EngineColumn[], numberedAs?: string): string {
+export function readFramesSql(
+  paths: readonly string[],
+  columns: readonly EngineColumn[],
+  numberedAs?: string,
+): DuckSql {
   if (paths.length === 0)
     return emptyRelation(numberedAs ? [...columns, { name: numberedAs, type: "BIGINT" }] : columns);
-  const number = numberedAs ? `, (file_index::BIGINT << 32) + file_row_number AS ${quoteIdentifier(numberedAs)}` : "";
-  const values = selectList(
-    columns,
-    ({ name, type }) => `CAST(${codecFor(type).decode(quoteIdentifier(name))} AS ${type})`,
+  const number = numberedAs
+    ? duck`, (file_index::BIGINT << 32) + file_row_number AS ${duck.identifier(numberedAs)}`
+    : "";
+  const values = selectList(columns, (column) =>
+    castTo(codecFor(column.type).decode(duck.identifier(column.name)), column),
   );
-  return `SELECT ${values}${number} FROM read_parquet([${paths.map(quoteEngineLiteral).join(", ")}], hive_partitioning = false)`;
+  return duck`SELECT ${values}${number} FROM read_parquet([${paths.map(duck.literal)}], hive_partitioning = false)`;
 }

@@ -157,14 +157,14 @@ function fieldSpec(
   settings: Settings,
   domain?: Domain,
 ): Omit<FieldSpec, "conversion"> {
-  const fast = domain ? undefined : fastInput(duck.identifier(fieldName(index)), type, settings);
+  const fast = domain ? undefined : fastInput(fieldName(index), type, settings);
   return {
     name,
     family: familyOf(type.kind),
     stored: engineType(storedForm(type)),
     fast: fast && { accepts: fast.accepts.text, value: fast.value.text },
     shape: domain ? undefined : shapeOf(type, fast !== undefined),
-    converted: fromCanonicalText(duck.identifier(convertedName(index)), type).sql.text,
+    converted: fromCanonicalText(convertedName(index), type).sql.text,
     nullFault: domain?.nullFault,
   };
 }

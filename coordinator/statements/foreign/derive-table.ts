@@ -73,7 +73,7 @@ function workbench(node: QueryNode): Workbench {
   let files = 0;
   return {
     async query(content, names, sqlFor) {
-      const sql = sqlFor(pathSql(await node.writeFile(`sample${files++}`, content)));
+      const sql = sqlFor(pathSql(await node.writeFile(`sample${files++}`, content))).text;
       const columns = names.map((name) => ({ name, type: "VARCHAR" }));
       const task = {
         slice: 0,

@@ -1,6 +1,6 @@
 // Leaves out of a data file the rows that a table format's delete files name.
-import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { pathSql } from "../io/path-sql.ts";
 import type { ScanState } from "../scan-state.ts";
 import type { DeleteFile, FileIdentity } from "../wrapper.ts";
@@ -12,10 +12,7 @@ import { describeSql, type SourceColumn } from "./schema.ts";
 export const ROW_NUMBER = "file_row_number";
 
 /** `joins` follow the data file, named `parquet`, in a FROM clause. They read these `chunks` of it. */
-export type Deletes = Readonly<{ joins: string; chunks: readonly number[] }>;
-
-/** A delete file serves many data files, and is fetched once. */
-const fetched = new WeakMap<ScanState, Map<string, Promise<string>>>();
+export type Deletes = Readonly<{ joins: DuckSql; chunks: readonly number[] }>;
 
 export async function joinDeletes(
   scan: ScanState,
@@ -23,7 +20,7 @@ export async function joinDeletes(
   footer: Footer,
   columns: readonly SourceColumn[],
 ): Promise<Deletes> {
-  const groups = new Map<string, Readonly<{ fields: DeleteFile["equalFields"]; selects: string[] }>>();
+  const groups = new Map<string, Readonly<{ fields: DeleteFile["equalFields"]; selects: DuckSql[] }>>();
   for (const file of deletes) {
     const key = String(file.equalFields?.map(({ id }) => id));
     if (!groups.has(key)) groups.set(key, { fields: file.equalFields, selects: [] });
@@ -31,40 +28,40 @@ export async function joinDeletes(
   }
   const chunks: number[] = [];
   const joins = [...groups.values()].map(({ fields, selects }, group) => {
-    const [rows, name] = [`(${selects.join(" UNION ALL ")})`, `deleted${group}`];
+    const [rows, name] = [duck`(${duck.join(selects, " UNION ALL ")})`, duck`deleted${group}`];
     if (!fields) {
-      const positions = `(SELECT pos FROM ${rows} WHERE file_path = ${quoteEngineLiteral(path)})`;
-      return `ANTI JOIN ${positions} AS ${name} ON parquet.${ROW_NUMBER} = ${name}.pos`;
+      const positions = duck`(SELECT pos FROM ${rows} WHERE file_path = ${duck.literal(path)})`;
+      return duck`ANTI JOIN ${positions} AS ${name} ON parquet.${ROW_NUMBER} = ${name}.pos`;
     }
     const tests = fields.map((field, at) => {
       const column = columns[indexOfField(field, footer.columns)] as SourceColumn | undefined;
       chunks.push(...(column?.chunks ?? []));
-      const constant = constants[field.id] === undefined ? "NULL" : quoteEngineLiteral(constants[field.id]!);
-      return `${column ? `parquet.${quoteIdentifier(column.engineName)}` : constant} IS NOT DISTINCT FROM ${name}.key${at}`;
+      const constant = constants[field.id] === undefined ? duck`NULL` : duck.literal(constants[field.id]!);
+      return duck`${column ? duck`parquet.${duck.identifier(column.engineName)}` : constant} IS NOT DISTINCT FROM ${name}.key${at}`;
     });
-    return `ANTI JOIN ${rows} AS ${name} ON ${tests.join(" AND ")}`;
+    return duck`ANTI JOIN ${rows} AS ${name} ON ${duck.join(tests, " AND ")}`;
   });
-  return { joins: joins.join(" "), chunks };
+  return { joins: duck.join(joins, " "), chunks };
 }
 
-function selectFrom(scan: ScanState, file: DeleteFile): Promise<string> {
-  const known = fetched.get(scan) ?? fetched.set(scan, new Map()).get(scan)!;
+function selectFrom(scan: ScanState, file: DeleteFile): Promise<DuckSql> {
+  const known = scan.deleteFiles;
   if (!known.has(file.file)) known.set(file.file, fetchFile(scan, file));
   return known.get(file.file)!;
 }
 
-async function fetchFile(scan: ScanState, file: DeleteFile): Promise<string> {
+async function fetchFile(scan: ScanState, file: DeleteFile): Promise<DuckSql> {
   const copy = new LocalCopy(file, scan);
   const footer = await copy.readFooter();
   await copy.start(footer);
   await copy.fetch([{ start: 0, end: Infinity }]);
-  const rows = `read_parquet(${pathSql(copy.path)}, hive_partitioning = false, can_have_nan = true)`;
-  if (!file.equalFields) return `SELECT file_path, pos FROM ${rows}`;
+  const rows = duck`read_parquet(${pathSql(copy.path)}, hive_partitioning = false, can_have_nan = true)`;
+  if (!file.equalFields) return duck`SELECT file_path, pos FROM ${rows}`;
   const described = await scan.inspect(describeSql(pathSql(copy.path)));
   const keys = file.equalFields.map((field, at) => {
     const name = described[indexOfField(field, footer.columns)]?.[0] as string | undefined;
-    if (name !== undefined) return `${quoteIdentifier(name)} AS key${at}`;
+    if (name !== undefined) return duck`${duck.identifier(name)} AS key${at}`;
     throw new SqlError(SQLSTATE.dataException, `the delete file ${file.file} lacks its column "${field.name}"`);
   });
-  return `SELECT ${keys.join(", ")} FROM ${rows}`;
+  return duck`SELECT ${keys} FROM ${rows}`;
 }

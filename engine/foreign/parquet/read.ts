@@ -1,11 +1,11 @@
 import { SqlError, unsupported } from "../../../proto/errors.ts";
-import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
-import { selectList } from "../../base/select-list.ts";
+import { duck, taskSql, type DuckSql } from "../../../proto/sql.ts";
+import { castTo, selectList } from "../../base/select-list.ts";
 import { pathSql } from "../io/path-sql.ts";
 import type { Piece } from "../pieces.ts";
 import { convertText } from "../conversions.ts";
 import type { ScanState } from "../scan-state.ts";
-import { convertedName } from "../spec.ts";
+import { allOf, convertedName } from "../spec.ts";
 import { CHUNK_BYTES } from "../text/cut.ts";
 import { fieldName, ORDINAL } from "../text/normal-rows.ts";
 import type { FileBatch, ForeignTable } from "../wrapper.ts";
@@ -31,7 +31,7 @@ type Mapped = Readonly<{
   engineType: string;
   isExact: boolean;
   /** Its value if `isExact`, or else its text. */
-  sql: string;
+  sql: DuckSql;
 }>;
 type Rows = Readonly<{ from: number; to: number }>;
 
@@ -68,15 +68,15 @@ export async function* readParquet(
     else await copy.fetch(ranges);
   };
   const typed = new Set([...spec.fields.keys()].filter((index) => mapped.every((m) => m.field !== index || m.isExact)));
-  const relation = ({ from, to }: Rows, isChecked: boolean): string => {
+  const relation = ({ from, to }: Rows, isChecked: boolean): DuckSql => {
     const values = mapped.map(({ field, subject, engineType, isExact, sql }) => {
       const mayHoldZero = isChecked && (!isExact || engineType === "VARCHAR");
-      return `${mayHoldZero ? refuseZeroBytes(sql, subject) : sql} AS ${fieldName(field)}`;
+      return duck`${mayHoldZero ? refuseZeroBytes(sql, subject) : sql} AS ${fieldName(field)}`;
     });
-    const fixed = [...constants].map(([field, sql]) => `${sql} AS ${fieldName(field)}`);
-    const where = to - from === fileRows ? "true" : `${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to}`;
+    const fixed = [...constants].map(([field, sql]) => duck`${sql} AS ${fieldName(field)}`);
+    const where = to - from === fileRows ? duck`true` : duck`${ROW_NUMBER} >= ${from} AND ${ROW_NUMBER} < ${to}`;
     // A float column's bounds leave NaN out.
-    return `(SELECT ${[`${ROW_NUMBER} - ${from} + 1 AS ${ORDINAL}`, ...values, ...fixed].join(", ")}
+    return duck`(SELECT ${[duck`${ROW_NUMBER} - ${from} + 1 AS ${ORDINAL}`, ...values, ...fixed]}
       FROM read_parquet(${copySql}, hive_partitioning = false, can_have_nan = true) AS parquet ${deletes?.joins ?? ""}
       WHERE ${where})`;
   };
@@ -110,16 +110,15 @@ export async function* readParquet(
 }
 
 /** The conditions come below the check of strings, so that DuckDB applies them as it decodes. */
-function directSelect(scan: ScanState, relation: string, mapped: readonly Mapped[]): string {
+function directSelect(scan: ScanState, relation: DuckSql, mapped: readonly Mapped[]): DuckSql {
   const { values, conditions } = scan.spec;
   const checked = selectList(scan.columns, ({ name }, index) => {
     const source = mapped.find(({ field }) => field === values[index]);
     return source?.engineType === "VARCHAR"
-      ? refuseZeroBytes(quoteIdentifier(name), source.subject)
-      : quoteIdentifier(name);
+      ? refuseZeroBytes(duck.identifier(name), source.subject)
+      : duck.identifier(name);
   });
-  const where = ["true", ...conditions.map(({ sql }) => `(${sql})`)].join(" AND ");
-  return `SELECT ${checked} FROM (SELECT ${scan.selectList(fieldName)} FROM ${relation}) WHERE ${where}`;
+  return duck`SELECT ${checked} FROM (SELECT ${scan.selectList(fieldName)} FROM ${relation}) WHERE ${allOf(conditions)}`;
 }
 
 /** SQL for each field that a Hive-style folder gives, and for each that is NULL since only other files have it. */
@@ -128,8 +127,8 @@ async function constantFields(
   table: Pick<ForeignTable, "columns">,
   file: string,
   places: readonly Place[],
-): Promise<Map<number, string>> {
-  const constants = new Map<number, string>();
+): Promise<Map<number, DuckSql>> {
+  const constants = new Map<number, DuckSql>();
   for (const [field, place] of places.entries()) {
     if (typeof place === "number") continue;
     const [{ name }, text] = [table.columns[field], place?.folder ?? null];
@@ -138,27 +137,23 @@ async function constantFields(
     if (result !== null && typeof result !== "string") {
       throw SqlError.fromData({ ...result, context: `${scan.spec.subject}, folder of ${file}, column ${name}` });
     }
-    const canonical = result === null ? "CAST(NULL AS VARCHAR)" : quoteEngineLiteral(result);
-    constants.set(
-      field,
-      `CAST(${converted.replaceAll(quoteIdentifier(convertedName(field)), () => canonical)} AS ${stored})`,
-    );
+    const canonical = result === null ? duck`CAST(NULL AS VARCHAR)` : duck.literal(result);
+    const value = duck.join(converted.split(convertedName(field).text).map(taskSql), canonical);
+    constants.set(field, castTo(value, { type: stored }));
   }
   return constants;
 }
 
-async function isRuledOut(scan: ScanState, constants: ReadonlyMap<number, string>): Promise<boolean> {
+async function isRuledOut(scan: ScanState, constants: ReadonlyMap<number, DuckSql>): Promise<boolean> {
   const { conditions, values, countsRejects } = scan.spec;
   const decided = conditions.filter(({ columns }) => columns.every((index) => constants.has(values[index] as number)));
   if (decided.length === 0 || countsRejects) return false;
-  const row = scan.selectList((field) => constants.get(field) ?? "NULL");
-  const kept = await scan.inspect(
-    `SELECT 1 FROM (SELECT ${row}) WHERE ${decided.map(({ sql }) => `(${sql})`).join(" AND ")}`,
-  );
+  const row = scan.selectList((field) => constants.get(field) ?? duck`NULL`);
+  const kept = await scan.inspect(duck`SELECT 1 FROM (SELECT ${row}) WHERE ${allOf(decided)}`);
   return kept.length === 0;
 }
 
-async function describeCopy(scan: ScanState, file: string, copySql: string, footer: Footer): Promise<SourceColumn[]> {
+async function describeCopy(scan: ScanState, file: string, copySql: DuckSql, footer: Footer): Promise<SourceColumn[]> {
   if (footer.columns.some(({ name }) => name.toLowerCase() === ROW_NUMBER))
     throw unsupported(`a Parquet column named ${ROW_NUMBER}`);
   const described = await scan.inspect(describeSql(copySql)).catch((error: Error) => {
@@ -186,7 +181,7 @@ function mapColumns(
     const type = identity ? withPresentFields(own, footer.columns[place], identity.fields[field]) : own;
     const isExact = castsExactly(type, column, spec.fields[field].stored);
     if (isExact && !isRead) return [];
-    const [subject, value] = [`column "${name}" of ${file}`, `parquet.${quoteIdentifier(engineName)}`];
+    const [subject, value] = [`column "${name}" of ${file}`, duck`parquet.${duck.identifier(engineName)}`];
     const sql = isExact ? exactValue(value, type) : inputText(value, type, column.type, subject);
     return [{ field, subject, chunks, engineType: engineTypeName(type), isExact, sql }];
   });
@@ -194,7 +189,7 @@ function mapColumns(
 
 function gradedRowGroups(
   scan: ScanState,
-  copySql: string,
+  copySql: DuckSql,
   mapped: readonly Mapped[],
   otherChunks: readonly number[],
 ): Promise<RowGroup[]> {

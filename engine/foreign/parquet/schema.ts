@@ -1,6 +1,7 @@
 // A file's columns: DuckDB's types, with what only the footer and Arrow's note in it say.
 import { tableFromIPC, Type, type DataType } from "@uwdata/flechette";
 import { unsupported } from "../../../proto/errors.ts";
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { Footer, FooterColumn } from "./footer.ts";
 import { MAX_DECIMAL_DIGITS } from "./wide-decimal.ts";
 
@@ -39,8 +40,8 @@ export type SourceColumn = Readonly<{
 const TOKEN = /"(?:[^"]|"")*"|'(?:[^']|'')*'|\[\]|[(),]|[^\s(),[]+/g;
 
 /** Gives a name, a type and Arrow's schema for each column. */
-export function describeSql(pathSql: string): string {
-  return `SELECT column_name, column_type, CASE WHEN row_number() OVER () = 1 THEN
+export function describeSql(pathSql: DuckSql): DuckSql {
+  return duck`SELECT column_name, column_type, CASE WHEN row_number() OVER () = 1 THEN
       (SELECT any_value(decode(value)) FROM parquet_kv_metadata(${pathSql}) WHERE key = 'ARROW:schema'::BLOB) END AS arrow
     FROM (SELECT *, row_number() OVER () AS place FROM (DESCRIBE FROM read_parquet(${pathSql}, hive_partitioning = false)))
     ORDER BY place`;

@@ -1,4 +1,5 @@
 // Which PostgreSQL types hold a Parquet column's values as they are.
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { ForeignColumn } from "../wrapper.ts";
 import type { SourceType } from "./schema.ts";
 
@@ -61,8 +62,8 @@ export function castsExactly(source: SourceType, { type, typmod }: ForeignColumn
 }
 
 /** For a value that `castsExactly`. An instant is stored as its time in UTC. */
-export function exactValue(sql: string, source: SourceType): string {
-  return engineTypeName(source) === INSTANT ? `timezone('UTC', ${sql})` : sql;
+export function exactValue(sql: DuckSql, source: SourceType): DuckSql {
+  return engineTypeName(source) === INSTANT ? duck`timezone('UTC', ${sql})` : sql;
 }
 
 /** Empty for a nested type. */

@@ -1,14 +1,14 @@
 import type { ErrorData } from "../../../proto/errors.ts";
-import { quoteEngineLiteral } from "../../../proto/quote.ts";
+import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { pathSql } from "../io/path-sql.ts";
 import { LF } from "./dialect.ts";
 
 /** The column that numbers a chunk's rows from 1. It is negative where a row lacks fields. */
-export const ORDINAL = "ordinal";
+export const ORDINAL: DuckSql = duck`ordinal`;
 
 /** The name under which SQL sees a field's text. */
-export function fieldName(index: number): string {
-  return `f${index}`;
+export function fieldName(index: number): DuckSql {
+  return duck.identifier(`f${index}`);
 }
 
 /**
@@ -100,22 +100,22 @@ export const NORMAL_OPTIONS: CsvOptions = { delimiter: ",", quote: '"', null: ""
 export function readCsvSql(
   paths: readonly string[],
   bytes: number,
-  columns: readonly string[],
+  columns: readonly DuckSql[],
   options: CsvOptions,
-): string {
-  const literal = quoteEngineLiteral;
-  const types = columns.map((name) => `${name}: '${name === ORDINAL ? "INTEGER" : "VARCHAR"}'`);
+): DuckSql {
+  const { literal } = duck;
+  const types = columns.map((name) => duck`${name}: '${name === ORDINAL ? "INTEGER" : "VARCHAR"}'`);
   // One buffer holds the file, so no row is too long and none straddles two.
   const size = bytes + 1024;
   // In strict mode DuckDB reads CRLF as data, and says nothing.
   const isStrict = options.newline === "\\n";
-  return `read_csv([${paths.map(pathSql).join(", ")}], columns = {${types.join(", ")}}, auto_detect = false,
+  return duck`read_csv([${paths.map(pathSql)}], columns = {${types}}, auto_detect = false,
     header = false, parallel = false, hive_partitioning = false, compression = 'none', strict_mode = ${isStrict}, comment = '',
     delim = ${literal(options.delimiter)}, quote = ${literal(options.quote)}, escape = ${literal(options.quote)},
     nullstr = ${literal(options.null)}, allow_quoted_nulls = false, new_line = ${literal(options.newline)},
     max_line_size = ${size}, buffer_size = ${size})`;
 }
 
-export function readNormalSql(path: string, bytes: number, columns: readonly string[]): string {
+export function readNormalSql(path: string, bytes: number, columns: readonly DuckSql[]): DuckSql {
   return readCsvSql([path], bytes, [ORDINAL, ...columns], NORMAL_OPTIONS);
 }

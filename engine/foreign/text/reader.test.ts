@@ -7,6 +7,7 @@ import { DuckDBInstance, type DuckDBConnection } from "@duckdb/node-api";
 import fc from "fast-check";
 import copyStreams from "pg-copy-streams";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { duck } from "../../../proto/sql.ts";
 import { rows } from "../../../e2e/testing/client.ts";
 import { removeFolder, temporaryFolder } from "../../../e2e/testing/cluster.ts";
 import { useOracle } from "../../../e2e/testing/database.ts";
@@ -82,11 +83,12 @@ async function damsonReads(input: string, dialect: Dialect, chunkBytes: number, 
     const { bytes, faults } = parseDelimited(chunk, dialect, options.columns);
     const plain = checkPlain(chunk, dialect, [undefined, undefined]);
     if (faults.size > 0) return plain ? "wrongly taken for plain" : "refused";
-    const parsed = await select(bytes, readNormalSql(file, bytes.length, options.columns));
+    const columns = options.columns.map(duck.identifier);
+    const parsed = await select(bytes, readNormalSql(file, bytes.length, columns).text);
     read.push(...parsed);
     if (!plain) continue;
     onPlain();
-    expect(await select(chunk.bytes, readCsvSql([file], chunk.bytes.length, options.columns, plain.options))).toEqual(
+    expect(await select(chunk.bytes, readCsvSql([file], chunk.bytes.length, columns, plain.options).text)).toEqual(
       parsed,
     );
     expect(plain.count).toBe(parsed.length);

@@ -29,10 +29,10 @@ describe.each(ALL_TYPES.map((type) => [spell(type), type] as const))("%s", (name
 
     const codec = codecFor(engineType(value.form));
     const frame = join(folder, "frame.parquet");
-    await engines.duckdb(`COPY (SELECT id, ${codec.encode("c0")} AS c0 FROM operands) TO '${frame}'`);
-    expect(await column(canonicalText(value).text, `(SELECT id, ${codec.decode("c0")} AS c0 FROM '${frame}')`)).toEqual(
-      texts,
-    );
+    await engines.duckdb(`COPY (SELECT id, ${codec.encode(duck`c0`).text} AS c0 FROM operands) TO '${frame}'`);
+    expect(
+      await column(canonicalText(value).text, `(SELECT id, ${codec.decode(duck`c0`).text} AS c0 FROM '${frame}')`),
+    ).toEqual(texts);
 
     const few = texts.slice(0, 12);
     expect(

@@ -5,7 +5,7 @@ import { rows } from "../../../../e2e/testing/client.ts";
 import { useOracle } from "../../../../e2e/testing/database.ts";
 import { Database, type DatabaseConnection } from "../../../../engine/execute/database.ts";
 import { SqlError } from "../../../../proto/errors.ts";
-import { duck } from "../../../../proto/sql.ts";
+import { duck, taskSql } from "../../../../proto/sql.ts";
 import { quoteEngineLiteral, quoteHostLiteral } from "../../../../proto/quote.ts";
 import type { PgType } from "../../plan/type.ts";
 import { engineType, fromCanonicalText, storedForm, type Settings, type Value } from "../index.ts";
@@ -51,7 +51,7 @@ export function useEngines() {
   });
 
   const postgres = (sql: string, values?: unknown[]) => rows(oracle.client, sql, values);
-  const duckdb = (sql: string) => connection.run(sql) as Promise<Text[][]>;
+  const duckdb = (sql: string) => connection.run(taskSql(sql)) as Promise<Text[][]>;
 
   return {
     postgres,
