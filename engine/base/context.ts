@@ -1,10 +1,10 @@
 // What sources and sinks may ask of the task that runs them.
 import type { Logger } from "pino";
-import type { Registry } from "prom-client";
 import type { Evaluation } from "../../proto/evaluation.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
 import type { DuckSql } from "../../proto/sql.ts";
 import type { NodeId, Report } from "../../proto/task.ts";
+import type { ForeignMetrics } from "./foreign-metrics.ts";
 import type { KeptFiles } from "./kept-files.ts";
 
 /** A DuckDB connection whose statements stop when the query ends, and fail with a `SqlError`. */
@@ -22,7 +22,7 @@ export interface TaskContext {
   /** Aborts when the query ends. */
   readonly signal: AbortSignal;
   readonly log: Logger;
-  readonly metrics: Registry;
+  readonly foreignMetrics: ForeignMetrics;
   readonly keptFiles: KeptFiles;
   /** The connection that runs the task's own SQL, and so shows it temporary tables and variables. */
   readonly connection: Connection;

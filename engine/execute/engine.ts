@@ -11,6 +11,7 @@ import type { Answerer } from "../../proto/questions.ts";
 import { describeNode, type NodeId, type RunningTask, type Workfiles } from "../../proto/task.ts";
 import type { Credentials } from "../../runtime/grpc.ts";
 import { AnserClients } from "../anser/clients.ts";
+import { createForeignMetrics, type ForeignMetrics } from "../base/foreign-metrics.ts";
 import { KeptFiles } from "../base/kept-files.ts";
 import type { Evaluator } from "../base/evaluator.ts";
 import { createEvaluationMetrics, type EvaluationMetrics } from "../evaluate/metrics.ts";
@@ -65,6 +66,7 @@ export class Engine {
   readonly anser: AnserClients;
   readonly metrics: EngineMetrics;
   readonly evaluationMetrics: EvaluationMetrics;
+  readonly foreignMetrics: ForeignMetrics;
   /** On the coordinator, who answers a topic's questions for all queries. */
   readonly answerers = new Map<string, Answerer>();
   readonly #databaseOptions: DatabaseOptions;
@@ -90,6 +92,7 @@ export class Engine {
     this.anser = new AnserClients(options);
     this.metrics = createEngineMetrics(options.metrics, async () => (await this.#scratchUse()).total);
     this.evaluationMetrics = createEvaluationMetrics(options.metrics);
+    this.foreignMetrics = createForeignMetrics(options.metrics);
     this.#quotaTimer = setInterval(() => void this.#enforceQuota(), QUOTA_INTERVAL_MS).unref();
   }
 

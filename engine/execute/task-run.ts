@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import type { Logger } from "pino";
-import type { Registry } from "prom-client";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
 import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
@@ -76,8 +75,8 @@ export class TaskRun implements TaskContext {
     return this.engine.keptFiles;
   }
 
-  get metrics(): Registry {
-    return this.engine.options.metrics;
+  get foreignMetrics(): TaskContext["foreignMetrics"] {
+    return this.engine.foreignMetrics;
   }
 
   /** Whoever takes this may leave state on it, so it is not used again. */

@@ -4,13 +4,12 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { ForeignDataWrapper, Options } from "./wrapper.ts";
 import { externalWrapper } from "./wrappers/external.ts";
-import { icebergWrapper } from "./wrappers/iceberg/wrapper.ts";
+import { IcebergWrapper } from "./wrappers/iceberg/wrapper.ts";
 import { postgresWrapper } from "./wrappers/postgres.ts";
 import { pxfWrappers } from "./wrappers/pxf.ts";
 
+const icebergWrapper = new IcebergWrapper();
 const BUILT_IN: readonly ForeignDataWrapper[] = [externalWrapper, icebergWrapper, postgresWrapper, ...pxfWrappers];
-
-let installed: Promise<ForeignDataWrapper[]> | undefined;
 
 /** A built-in wrapper, or the default export of one of the modules in DAMSON_WRAPPERS. */
 export async function findWrapper(name: string, { format }: Options = {}): Promise<ForeignDataWrapper | undefined> {
@@ -18,7 +17,7 @@ export async function findWrapper(name: string, { format }: Options = {}): Promi
   if (name === externalWrapper.name && format?.toLowerCase() === "iceberg") return icebergWrapper;
   const isNamed = (wrapper: ForeignDataWrapper): boolean => wrapper.name === name;
   const modules = (process.env.DAMSON_WRAPPERS ?? "").split(",").map((module) => module.trim());
-  return BUILT_IN.find(isNamed) ?? (await (installed ??= Promise.all(modules.filter(Boolean).map(load)))).find(isNamed);
+  return BUILT_IN.find(isNamed) ?? (await Promise.all(modules.filter(Boolean).map(load))).find(isNamed);
 }
 
 export async function requireWrapper(name: string): Promise<ForeignDataWrapper> {

@@ -4,10 +4,10 @@ import { taskSql, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 import { abortable, onAbort, sharedController } from "../../runtime/abort.ts";
 import type { Connection, TaskContext } from "../base/context.ts";
+import type { ForeignMetrics } from "../base/foreign-metrics.ts";
 import { castTo, selectList } from "../base/select-list.ts";
 import type { Frame } from "../interconnect/frame.ts";
 import { CheckedChunks } from "./checked-chunks.ts";
-import { foreignMetrics, type ForeignMetrics } from "./metrics.ts";
 import type { ScanSpec } from "./spec.ts";
 
 const REJECTS_PER_QUESTION = 500;
@@ -38,7 +38,7 @@ export class ScanState {
     this.spec = spec;
     this.columns = columns;
     this.context = context;
-    this.metrics = foreignMetrics(context.metrics);
+    this.metrics = context.foreignMetrics;
     this.expectsOddValues = spec.fields.some((field) => !field.fast && !field.shape);
     context.defer(onAbort(context.signal, () => this.stop(context.signal.reason)));
   }

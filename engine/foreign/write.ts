@@ -6,7 +6,6 @@ import type { TaskContext } from "../base/context.ts";
 import { gzip, type Compression } from "./io/compression.ts";
 import { discardQuietly } from "./io/discard.ts";
 import { StallWatch } from "./io/stall.ts";
-import { foreignMetrics } from "./metrics.ts";
 import { requireWrapper, wrapperError } from "./registry.ts";
 import { cutRows } from "./text/cut.ts";
 import { TEXT } from "./text/dialect.ts";
@@ -68,7 +67,7 @@ async function deliver(
   context: TaskContext,
 ): Promise<number> {
   const { path, rows: rowCount } = spec.spooled;
-  const metrics = foreignMetrics(context.metrics);
+  const metrics = context.foreignMetrics;
   const labels = { wrapper: spec.label, direction: "written" };
   const controller = sharedController();
   context.defer(onAbort(context.signal, () => controller.abort(context.signal.reason)));

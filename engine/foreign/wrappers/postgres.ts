@@ -1,7 +1,7 @@
 // Reads a table of another PostgreSQL on all segments at once, each a range of one column, under one snapshot.
 import type { Client } from "pg";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { onAbort } from "../../../runtime/abort.ts";
 import { TEXT } from "../text/dialect.ts";
 import type { Filter, ForeignDataWrapper, ForeignTable, ImportedTable, ScanRequest } from "../wrapper.ts";
@@ -24,7 +24,7 @@ const CONSTANT_TYPES: Readonly<Record<number, string>> = {
 
 const SPLITTABLE_TYPE = /^(smallint|integer|bigint|numeric|real|double precision|date|time.*|interval)$/;
 
-type Split = Readonly<{ snapshot?: string; range: string }>;
+type Split = Readonly<{ snapshot?: string; range: PgSql }>;
 
 export const postgresWrapper: ForeignDataWrapper<Split> = {
   name: "postgres_mpp_fdw",
@@ -48,26 +48,29 @@ export const postgresWrapper: ForeignDataWrapper<Split> = {
 
   async plan({ table, nodes, workers }, signal) {
     const column = table.options.partition_column;
-    if (column === undefined) return [{ split: { range: "true" } }];
+    if (column === undefined) return [{ split: { range: pg`true` } }];
     // This connection stays open until the scan has ended, since the snapshot goes with it.
     const client = await connect(table, signal);
-    const [[snapshot]] = await query(client, "SELECT pg_catalog.pg_export_snapshot()");
-    const name = quoteIdentifier(column);
+    const [[snapshot]] = await query(client, pg`SELECT pg_catalog.pg_export_snapshot()`);
+    const name = pg.identifier(column);
     const bounds = await findBounds(client, table, name, nodes.length * workers);
     const ranges = [...bounds, undefined].map((upper, index) => {
-      const tests = [index > 0 && `${name} >= ${bounds[index - 1]}`, upper && `${name} < ${upper}`].filter(Boolean);
-      return `${tests.join(" AND ") || "true"}${index === 0 ? ` OR ${name} IS NULL` : ""}`;
+      const tests = [
+        ...(index > 0 ? [pg`${name} >= ${bounds[index - 1]}`] : []),
+        ...(upper ? [pg`${name} < ${upper}`] : []),
+      ];
+      return pg`${pg.join(tests, " AND ", pg`true`)}${index === 0 ? pg` OR ${name} IS NULL` : ""}`;
     });
     return ranges.map((range, index) => ({ split: { snapshot, range }, node: index % nodes.length }));
   },
 
   async *scan({ snapshot, range }, request, signal) {
     const client = await connect(request.table, signal);
-    if (snapshot) await query(client, `SET TRANSACTION SNAPSHOT ${quoteHostLiteral(snapshot)}`);
+    if (snapshot) await query(client, pg`SET TRANSACTION SNAPSHOT ${pg.literal(snapshot)}`);
     const { to } = (await import("pg-copy-streams")).default;
     async function* read(): AsyncGenerator<Buffer> {
       try {
-        yield* client.query(to(`COPY (${selectSql(request, range)}) TO STDOUT`));
+        yield* client.query(to(pg`COPY (${selectSql(request, range)}) TO STDOUT`));
       } catch (error) {
         throw remoteError(error);
       }
@@ -79,9 +82,9 @@ export const postgresWrapper: ForeignDataWrapper<Split> = {
   async importSchema(schema, template, signal) {
     const rows = await query(
       await connect(template, signal),
-      `SELECT relname, attname, CASE WHEN typnamespace = 'pg_catalog'::regnamespace THEN format_type(atttypid, atttypmod) ELSE 'text' END
+      pg`SELECT relname, attname, CASE WHEN typnamespace = 'pg_catalog'::regnamespace THEN format_type(atttypid, atttypmod) ELSE 'text' END
        FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
-       WHERE nspname = ${quoteHostLiteral(schema)} AND relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
+       WHERE nspname = ${pg.literal(schema)} AND relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
          AND attnum > 0 AND NOT attisdropped ORDER BY relname, attnum`,
     );
     const tables = new Map<string, ImportedTable & { columns: { name: string; type: string }[] }>();
@@ -94,49 +97,55 @@ export const postgresWrapper: ForeignDataWrapper<Split> = {
   },
 };
 
-function remoteName({ options, schema, name }: ForeignTable): string {
-  return `${quoteIdentifier(options.schema_name ?? schema)}.${quoteIdentifier(options.table_name ?? name)}`;
+function remoteName({ options, schema, name }: ForeignTable): PgSql {
+  return pg`${pg.identifier(options.schema_name ?? schema)}.${pg.identifier(options.table_name ?? name)}`;
 }
 
 /** Literals that cut the column's values, which may be numbers, dates or times, into equally wide ranges. */
-async function findBounds(client: Client, table: ForeignTable, column: string, parts: number): Promise<string[]> {
-  const extremes = `SELECT min(${column}) AS low, max(${column}) AS high FROM ${remoteName(table)}`;
-  const [[type]] = await query(client, `SELECT pg_catalog.pg_typeof(low)::text FROM (${extremes} WHERE false) AS none`);
+async function findBounds(client: Client, table: ForeignTable, column: PgSql, parts: number): Promise<PgSql[]> {
+  const extremes = pg`SELECT min(${column}) AS low, max(${column}) AS high FROM ${remoteName(table)}`;
+  const [[type]] = await query(
+    client,
+    pg`SELECT pg_catalog.pg_typeof(low)::text FROM (${extremes} WHERE false) AS none`,
+  );
   if (!SPLITTABLE_TYPE.test(type)) {
     const message = `partition_column ${column} is of type ${type}, and not a number, a date or a time`;
     throw new SqlError(SQLSTATE.datatypeMismatch, message);
   }
-  const whole = `(low + (high::numeric - low) * part / ${parts})::${type}`;
-  const bound = /int|numeric/.test(type) && type !== "interval" ? whole : `low + (high - low) / ${parts} * part`;
+  const whole = pg`(low + (high::numeric - low) * part / ${parts})::${deparsed(type)}`;
+  const bound = /int|numeric/.test(type) && type !== "interval" ? whole : pg`low + (high - low) / ${parts} * part`;
   const rows = await query(
     client,
-    `SELECT bound::text FROM (SELECT DISTINCT ${bound} AS bound FROM (${extremes}) AS extremes,
+    pg`SELECT bound::text FROM (SELECT DISTINCT ${bound} AS bound FROM (${extremes}) AS extremes,
        pg_catalog.generate_series(1, ${parts - 1}) AS part WHERE low < high) AS bounds ORDER BY bounds.bound`,
   );
-  return rows.map(([text]) => quoteHostLiteral(text));
+  return rows.map(([text]) => pg.literal(text));
 }
 
-function selectSql({ table, columns, filters, limit }: ScanRequest, range: string): string {
-  const names = table.columns.map(({ sourceName }) => quoteIdentifier(sourceName));
+function selectSql({ table, columns, filters, limit }: ScanRequest, range: PgSql): PgSql {
+  const names = table.columns.map(({ sourceName }) => pg.identifier(sourceName));
   const tests = filters.map(({ column, op, values, typeOid }) => {
     if (op === "isNull" || op === "isNotNull")
-      return `pg_catalog.num_nulls(${names[column]}) = ${Number(op === "isNull")}`;
+      return pg`pg_catalog.num_nulls(${names[column]}) = ${Number(op === "isNull")}`;
     const type = CONSTANT_TYPES[typeOid];
-    const constants = values.map((value) => `${quoteHostLiteral(value)}::pg_catalog.${type}`).join(", ");
-    const operand = type === "text" ? `${names[column]}::pg_catalog.text COLLATE "C"` : names[column];
-    return `${operand} ${op} (${constants})`;
+    const constants = values.map((value) => pg`${pg.literal(value)}::pg_catalog.${pg.identifier(type)}`);
+    const operand = type === "text" ? pg`${names[column]}::pg_catalog.text COLLATE "C"` : names[column];
+    return pg`${operand} ${op} (${constants})`;
   });
-  const values = names.map((name, index) => (columns.includes(index) ? name : "NULL"));
-  const where = [range, ...tests].map((test) => `(${test})`).join(" AND ");
-  return `SELECT ${values.join(", ")} FROM ${remoteName(table)} WHERE ${where} LIMIT ${limit ?? "ALL"}`;
+  const values = names.map((name, index) => (columns.includes(index) ? name : pg`NULL`));
+  const where = pg.join(
+    [range, ...tests].map((test) => pg`(${test})`),
+    " AND ",
+  );
+  return pg`SELECT ${values} FROM ${remoteName(table)} WHERE ${where} LIMIT ${limit ?? "ALL"}`;
 }
 
 async function connect({ serverOptions, userOptions, user }: ForeignTable, signal: AbortSignal): Promise<Client> {
-  const { default: pg } = await import("pg");
+  const { default: driver } = await import("pg");
   const { host, port = "5432", dbname, sslmode = "disable" } = serverOptions;
   const remoteUser = userOptions.user ?? user.name;
   let wasAskedForPassword = false;
-  const client = new pg.Client({
+  const client = new driver.Client({
     host,
     port: Number(port),
     database: dbname ?? remoteUser,
@@ -158,13 +167,13 @@ async function connect({ serverOptions, userOptions, user }: ForeignTable, signa
   }
   await query(
     client,
-    `SET client_encoding = UTF8; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3;
+    pg`SET client_encoding = UTF8; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3;
      SET TimeZone = UTC; SET search_path = pg_catalog; BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`,
   );
   return client;
 }
 
-async function query(client: Client, text: string): Promise<string[][]> {
+async function query(client: Client, text: PgSql): Promise<string[][]> {
   const result = await client.query({ text, rowMode: "array" }).catch((error) => Promise.reject(remoteError(error)));
   return result.rows;
 }

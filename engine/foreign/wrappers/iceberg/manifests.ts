@@ -57,19 +57,26 @@ export type Entry = Readonly<{ file: ContentFile; spec: number; partition: reado
 
 type StoredEntry = Readonly<{ status: number; sequence_number?: bigint | null; data_file: ContentFile }>;
 
-/** No writer changes such a file, or uses its name twice. */
-const decoded = new LRUCache<string, readonly unknown[]>({ maxSize: CACHED_BYTES });
+/** Decoded files, by `Store.identify`. No writer changes such a file, or uses its name twice. */
+export class DecodedFiles extends LRUCache<string, readonly unknown[]> {
+  constructor() {
+    super({ maxSize: CACHED_BYTES });
+  }
+}
 
-export async function readManifestList(store: Store, snapshot?: Snapshot): Promise<readonly Manifest[]> {
+/** A statement's way to a table's manifests. */
+export type Source = Readonly<{ store: Store; decoded: DecodedFiles }>;
+
+export async function readManifestList(source: Source, snapshot?: Snapshot): Promise<readonly Manifest[]> {
   if (!snapshot) return [];
   if (!snapshot["manifest-list"]) throw unsupported("an Iceberg snapshot that has no manifest list");
-  return readAvro<Manifest>(store, snapshot["manifest-list"]);
+  return readAvro<Manifest>(source, snapshot["manifest-list"]);
 }
 
 /** The files that are in the snapshot. */
-export async function readEntries(store: Store, manifest: Manifest): Promise<Entry[]> {
+export async function readEntries(source: Source, manifest: Manifest): Promise<Entry[]> {
   if (manifest.key_metadata) throw unsupported("an encrypted Iceberg table");
-  const stored = await readAvro<StoredEntry>(store, manifest.manifest_path, Number(manifest.manifest_length));
+  const stored = await readAvro<StoredEntry>(source, manifest.manifest_path, Number(manifest.manifest_length));
   return stored
     .filter(({ status }) => status !== DELETED_ENTRY)
     .map(({ data_file: file, sequence_number: own }) => ({
@@ -84,7 +91,7 @@ export function valueFor<Value>(values: ByField<Value> | undefined, field: numbe
   return values?.find(({ key }) => key === field)?.value;
 }
 
-async function readAvro<Item>(store: Store, path: string, length?: number): Promise<readonly Item[]> {
+async function readAvro<Item>({ store, decoded }: Source, path: string, length?: number): Promise<readonly Item[]> {
   const key = store.identify(path);
   const known = decoded.get(key);
   if (known) return known as Item[];

@@ -1,7 +1,8 @@
 // Reads Iceberg tables, from a location or through a REST catalog.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { columnNames } from "../../sniff/names.ts";
-import type { Access, ForeignDataWrapper, ForeignTable, ImportedTable } from "../../wrapper.ts";
+import type { Access, Estimate, ForeignDataWrapper, ForeignTable, ImportedTable } from "../../wrapper.ts";
+import type { PlannedSplit, ScanRequest, Traits } from "../../wrapper.ts";
 import { checkPrefix, locationsOf, protocolOf } from "../external.ts";
 import { badLocation } from "../locations/protocol.ts";
 import { usesOwnIdentity } from "../locations/s3-client.ts";
@@ -11,61 +12,85 @@ import { columnType, fieldsFor } from "./columns.ts";
 import { estimateFrom } from "./estimate.ts";
 import { findFiles } from "./files.ts";
 import { loadFromLocation, parseLocation, type Loaded } from "./locate.ts";
-import { readManifestList } from "./manifests.ts";
+import { DecodedFiles, readManifestList } from "./manifests.ts";
 import { schemaOf, snapshotOf } from "./metadata.ts";
 import { Pruner } from "./prune.ts";
 import { planSplits, readSplit, type Split } from "./splits.ts";
 import { Store } from "./store.ts";
 import { floorDivide, microsecondsOf } from "./values.ts";
 
-/** A statement has one object for each of its tables, so all of its scans see one snapshot. */
-const loaded = new WeakMap<ForeignTable, Loaded>();
+export class IcebergWrapper implements ForeignDataWrapper<Split> {
+  readonly name = "iceberg_fdw";
+  readonly options = [
+    "location_uris",
+    "location_prefix",
+    "namespace",
+    "table_name",
+    ...CATALOG_OPTIONS,
+    ...s3Protocol.options,
+  ];
+  readonly format = { kind: "parquet" } as const;
+  readonly scan = readSplit;
+  /** A statement has one object for each of its tables, so all of its scans see one snapshot. */
+  readonly #loaded = new WeakMap<ForeignTable, Loaded>();
+  readonly #decoded = new DecodedFiles();
 
-export const icebergWrapper: ForeignDataWrapper<Split> = {
-  name: "iceberg_fdw",
-  options: ["location_uris", "location_prefix", "namespace", "table_name", ...CATALOG_OPTIONS, ...s3Protocol.options],
-  format: { kind: "parquet" },
+  validate(table: ForeignTable): Traits {
+    return {
+      access: table.options.location_uris === undefined ? validateCatalog(table) : validateLocation(table),
+      runsOn: "all segments",
+      isParallel: true,
+      hasHistory: true,
+      label: "iceberg",
+      pushdown: { filter: ({ op }) => (op === "<>" ? undefined : "inexact") },
+    };
+  }
 
-  validate: (table) => ({
-    access: table.options.location_uris === undefined ? validateCatalog(table) : validateLocation(table),
-    runsOn: "all segments",
-    isParallel: true,
-    hasHistory: true,
-    label: "iceberg",
-    pushdown: { filter: ({ op }) => (op === "<>" ? undefined : "inexact") },
-  }),
+  async estimate(table: ForeignTable, signal: AbortSignal): Promise<Estimate> {
+    const { metadata, settings } = await this.#load(table, signal);
+    const source = { store: new Store(table, settings, signal), decoded: this.#decoded };
+    const manifests = await readManifestList(source, snapshotOf(metadata));
+    return estimateFrom(source, manifests, fieldsFor(table.columns, metadata), table.columns);
+  }
 
-  async estimate(table, signal) {
-    const { metadata, settings } = await load(table, signal);
-    const store = new Store(table, settings, signal);
-    const manifests = await readManifestList(store, snapshotOf(metadata));
-    return estimateFrom(store, manifests, fieldsFor(table.columns, metadata), table.columns);
-  },
-
-  async plan(request, signal) {
+  async plan(request: ScanRequest, signal: AbortSignal): Promise<PlannedSplit<Split>[]> {
     const { table, filters, asOf } = request;
-    const found = await load(table, signal);
+    const found = await this.#load(table, signal);
     const { metadata, settings } = found;
     const snapshot = snapshotOf(metadata, asOf === undefined ? undefined : millisecondsOf(asOf));
     const fields = fieldsFor(table.columns, metadata, asOf === undefined ? undefined : snapshot);
-    const store = new Store(table, settings, signal);
+    const source = { store: new Store(table, settings, signal), decoded: this.#decoded };
     const pruner = new Pruner(metadata, fields, table.columns, filters);
-    const files = await findFiles(store, metadata, await readManifestList(store, snapshot), pruner);
+    const files = await findFiles(source, metadata, await readManifestList(source, snapshot), pruner);
     return planSplits(found, fields, files, request);
-  },
+  }
 
-  scan: readSplit,
-
-  async importSchema(schema, template, signal, isWanted) {
-    if (template.options.location_uris !== undefined) return [imported(schema, await load(template, signal), {})];
+  async importSchema(
+    schema: string,
+    template: ForeignTable,
+    signal: AbortSignal,
+    isWanted: (table: string) => boolean,
+  ): Promise<ImportedTable[]> {
+    if (template.options.location_uris !== undefined) return [imported(schema, await this.#load(template, signal), {})];
     const catalog = await connectCatalog(template, signal);
     const tables: ImportedTable[] = [];
     for (const name of (await catalog.tablesIn(schema)).filter(isWanted)) {
       tables.push(imported(name, await catalog.load(schema, name), { namespace: schema, table_name: name }));
     }
     return tables;
-  },
-};
+  }
+
+  async #load(table: ForeignTable, signal: AbortSignal): Promise<Loaded> {
+    if (this.#loaded.has(table)) return this.#loaded.get(table)!;
+    const { location_uris: location, namespace = table.schema, table_name: name = table.name } = table.options;
+    const found = await (location === undefined
+      ? (await connectCatalog(table, signal)).load(namespace, name)
+      : loadFromLocation(locationsOf(table)[0], table, signal));
+    // Another scan of the statement may have loaded it meanwhile.
+    if (!this.#loaded.has(table)) this.#loaded.set(table, found);
+    return this.#loaded.get(table)!;
+  }
+}
 
 function validateLocation(table: ForeignTable): readonly Access[] {
   const [location, ...others] = locationsOf(table);
@@ -89,17 +114,6 @@ function validateCatalog(table: ForeignTable): readonly Access[] {
   if (bad) throw invalid(`${bad} must be an http:// or https:// URL with no credentials in it`);
   usesOwnIdentity(table);
   return readsFiles(table) ? ["network", "readFiles"] : ["network"];
-}
-
-async function load(table: ForeignTable, signal: AbortSignal): Promise<Loaded> {
-  if (loaded.has(table)) return loaded.get(table)!;
-  const { location_uris: location, namespace = table.schema, table_name: name = table.name } = table.options;
-  const found = await (location === undefined
-    ? (await connectCatalog(table, signal)).load(namespace, name)
-    : loadFromLocation(locationsOf(table)[0], table, signal));
-  // Another scan of the statement may have loaded it meanwhile.
-  if (!loaded.has(table)) loaded.set(table, found);
-  return loaded.get(table)!;
 }
 
 function imported(name: string, { metadata }: Loaded, options: ImportedTable["options"]): ImportedTable {

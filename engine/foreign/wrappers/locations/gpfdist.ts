@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import type { OutgoingHttpHeaders } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -18,8 +19,6 @@ const REQUEST_TIMEOUT = 408;
 
 type Reader = Readonly<{ index: number; of: number; scanNumber: number }>;
 
-let scans = 0;
-
 /** All readers of a location join one session on the server, which deals out its blocks. */
 export const gpfdistProtocol: Protocol<Reader> = {
   options: ["certificate_directory"],
@@ -37,7 +36,7 @@ export const gpfdistProtocol: Protocol<Reader> = {
   },
 
   async plan(_location, { nodes, workers }) {
-    const [of, scanNumber] = [nodes.length * workers, scans++ % 2 ** 31];
+    const [of, scanNumber] = [nodes.length * workers, randomInt(2 ** 31)];
     return Array.from({ length: of }, (_, index) => ({ split: { index, of, scanNumber }, node: index % nodes.length }));
   },
 

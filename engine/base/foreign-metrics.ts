@@ -8,16 +8,14 @@ export type ForeignMetrics = Readonly<{
   rejects: Counter<"wrapper">;
 }>;
 
-const registered = new WeakMap<Registry, ForeignMetrics>();
-
-export function foreignMetrics(registry: Registry): ForeignMetrics {
+export function createForeignMetrics(registry: Registry): ForeignMetrics {
   const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
     name: `damson_${name}`,
     help,
     registers: [registry],
   });
   const labelNames = ["wrapper", "direction"] as const;
-  const metrics = registered.get(registry) ?? {
+  return {
     parallelism: new Histogram({
       ...named("scan_parallelism", "Workers that a foreign scan or COPY launched on this node."),
       buckets: [1, 2, 4, 8, 16, 32],
@@ -30,6 +28,4 @@ export function foreignMetrics(registry: Registry): ForeignMetrics {
       labelNames: ["wrapper"],
     }),
   };
-  registered.set(registry, metrics);
-  return metrics;
 }
