@@ -1,5 +1,6 @@
 // The binary forms of common types, as text that their input functions read as the same value under any settings.
 import { isUtf8 } from "node:buffer";
+import { quoteArrayElement } from "../../proto/array-element.ts";
 
 /** Gives undefined for a value that is rare or malformed, which PostgreSQL then reads or refuses. */
 export type Decoder = (bytes: Buffer) => string | undefined;
@@ -11,7 +12,6 @@ const EPOCH_MILLISECONDS = Date.UTC(2000, 0, 1);
 const DAY_MILLISECONDS = 86_400_000;
 const [FIRST_MILLISECOND, LAST_MILLISECOND] = [Date.UTC(1000, 0, 1), Date.UTC(9999, 0, 1)];
 const NEGATIVE_NUMERIC = 0x4000;
-const NEEDS_QUOTES = /^$|^null$|[{},"\\ \t-\r]/i;
 const [IPV4, IPV6] = [2, 3];
 
 const sized =
@@ -109,7 +109,7 @@ function array(bytes: Buffer, elementOid: number, decode: Decoder): string | und
     // How a NULL is spelled depends on a setting.
     const element = length < 0 ? undefined : decode(bytes.subarray(at + 4, (at += 4 + length)));
     if (element === undefined) return undefined;
-    elements.push(NEEDS_QUOTES.test(element) ? `"${element.replace(/["\\]/g, "\\$&")}"` : element);
+    elements.push(quoteArrayElement(element));
   }
   return at === bytes.length && elements.length === bytes.readInt32BE(12) ? `{${elements.join(",")}}` : undefined;
 }

@@ -1,3 +1,4 @@
+import { quoteArrayElement } from "../../proto/array-element.ts";
 import { SQLSTATE, type ErrorData } from "../../proto/errors.ts";
 import type { TextChunk } from "../../proto/questions.ts";
 import { formatFault } from "./faults.ts";
@@ -102,7 +103,7 @@ function inputText(json: string, type: string): string | null {
 function arrayText(json: string): string {
   if (json.match(TOKEN)!.includes("{")) return json;
   return json.replace(TOKEN, (token) => {
-    if (token[0] === '"') return `"${unquote(token).replace(/["\\]/g, "\\$&")}"`;
+    if (token[0] === '"') return quoteArrayElement(unquote(token));
     return token === "[" ? "{" : token === "]" ? "}" : token;
   });
 }

@@ -1,4 +1,5 @@
 // The messages that a backend is sent, and the replies that need decoding.
+import { quoteArrayElement } from "../../proto/array-element.ts";
 import type { Encoding } from "./encoding.ts";
 import { cstring, FieldReader, frame, int16, int32, list, nullable } from "./frames.ts";
 
@@ -69,9 +70,7 @@ export function closePortal(portal: string): Buffer {
 export function toText(value: HostValue): string | null {
   if (value === null) return null;
   if (typeof value !== "object") return String(value);
-  const elements = value.map((element) =>
-    element === null ? "NULL" : `"${String(element).replace(/["\\]/g, "\\$&")}"`,
-  );
+  const elements = value.map((element) => (element === null ? "NULL" : quoteArrayElement(String(element))));
   return `{${elements.join(",")}}`;
 }
 

@@ -1,4 +1,5 @@
 import type { Shape } from "../../../engine/foreign/text/shapes.ts";
+import { ARRAY_ELEMENT_PATTERN } from "../../../proto/array-element.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import { numericTypmod, TYPMOD_OFFSET } from "../../base/types/form.ts";
 import { BOOLEANS, CANONICAL_NUMERIC, clockPattern, OFFSET } from "../../base/types/io/fast-input.ts";
@@ -18,14 +19,9 @@ const TIMESTAMP = String.raw`${DATE} (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{0,
 const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 const OCTET = String.raw`(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
 
-const NULL_WORD = "[nN][uU][lL][lL]";
-const BARE = String.raw`[^{},"\\ \t-\r]`;
-const ESCAPED = String.raw`\\["\\]`;
-/** In quotes only where it needs them. What an unquoted NULL means depends on a setting. */
-const TEXT_ELEMENT = String.raw`(?!${NULL_WORD}[,}])${BARE}+|"(?:|${NULL_WORD}|${BARE}*(?:[{}, \t-\r]|${ESCAPED})(?:[^"\\]|${ESCAPED})*)"`;
-
 const matching = (pattern: string): Shape => ({ kind: "pattern", pattern });
 const integer = (digits: number): string => String.raw`0|-?[1-9]\d{0,${digits - 1}}`;
+/** With no NULL, whose meaning depends on a setting. */
 const arrayOf = (element: string): Shape => matching(String.raw`\{(?:(?:${element})(?:,(?:${element}))*)?\}`);
 /** Such bounds are in the order of their texts. */
 const rangeOf = (bound: string, quote = ""): Shape => ({
@@ -47,8 +43,8 @@ const CANONICAL = new Map<number, Shape>([
   [1005, arrayOf(integer(4))],
   [1007, arrayOf(integer(9))],
   [1016, arrayOf(integer(18))],
-  [1009, arrayOf(TEXT_ELEMENT)],
-  [1015, arrayOf(TEXT_ELEMENT)], // varchar[]
+  [1009, arrayOf(ARRAY_ELEMENT_PATTERN)],
+  [1015, arrayOf(ARRAY_ELEMENT_PATTERN)], // varchar[]
   [1182, arrayOf(DATE)],
   [1231, arrayOf(CANONICAL_NUMERIC)],
   [2951, arrayOf(UUID)],
