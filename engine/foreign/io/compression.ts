@@ -1,18 +1,25 @@
-import { pipeline, type Transform } from "node:stream";
-import { createGunzip, createGzip } from "node:zlib";
+import { pipeline } from "node:stream";
+import { createGzip } from "node:zlib";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { gunzip } from "./gunzip.ts";
 import { unzstd } from "./zstd.ts";
 
 export type Compression = "gzip" | "zstd";
 
-const MAGIC_BYTES = 4;
+export const MAGIC_BYTES = 4;
 const OUTPUT_BYTES = 2 ** 18;
 
 export function gzip(input: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  return through(input, createGzip({ chunkSize: OUTPUT_BYTES }));
+  // An error also destroys the compressor, whose reader gets it.
+  return pipeline(input, createGzip({ chunkSize: OUTPUT_BYTES }), () => undefined);
 }
 
 /** Recognizes gzip and zstd by their first bytes, with which no text starts. */
+export function compressionOf(head: Buffer): Compression | undefined {
+  const magic = head.toString("hex", 0, MAGIC_BYTES);
+  return magic.startsWith("1f8b") ? "gzip" : /^(28b52ffd|5.2a4d18)/.test(magic) ? "zstd" : undefined;
+}
+
 export async function* decompress(input: AsyncIterable<Buffer>, file: string): AsyncGenerator<Buffer> {
   const iterator = input[Symbol.asyncIterator]();
   let head: Buffer = Buffer.alloc(0);
@@ -32,9 +39,8 @@ export async function* decompress(input: AsyncIterable<Buffer>, file: string): A
       if (done) break;
       head = head.length > 0 ? Buffer.concat([head, value]) : value;
     }
-    const magic = head.toString("hex", 0, MAGIC_BYTES);
-    compression = magic.startsWith("1f8b") ? "gzip" : /^(28b52ffd|5.2a4d18)/.test(magic) ? "zstd" : undefined;
-    if (compression === "gzip") yield* through(whole(), createGunzip({ chunkSize: OUTPUT_BYTES }));
+    compression = compressionOf(head);
+    if (compression === "gzip") yield* gunzip(whole(), OUTPUT_BYTES);
     else yield* compression ? unzstd(whole()) : whole();
   } catch (error) {
     if (!compression || error === sourceError) throw error;
@@ -43,9 +49,4 @@ export async function* decompress(input: AsyncIterable<Buffer>, file: string): A
   } finally {
     iterator.return?.().catch(() => undefined);
   }
-}
-
-function through(input: AsyncIterable<Buffer>, transform: Transform): AsyncIterable<Buffer> {
-  // An error also destroys `transform`, whose reader gets it.
-  return pipeline(input, transform, () => undefined);
 }
