@@ -34,6 +34,32 @@ async function imported(name: string, location: string, format = "parquet"): Pro
 
 beforeAll(() => run("SET TimeZone = 'Asia/Tokyo'"));
 
+describe("page checksums", () => {
+  const sound = readFileSync(fixture("checksums"));
+  const columns = "amount bigint, word text";
+
+  it("pass in a sound file", async () => {
+    expect(await read(copyOf("checksums"), columns)).toEqual(
+      Array.from({ length: 40 }, (_, at) => [String(1000 + at), "sound"]),
+    );
+  });
+
+  it.each([
+    ["the last data page", Buffer.from(BigInt64Array.of(1039n).buffer)],
+    ["a dictionary", Buffer.from("sound")],
+  ])("find a flipped bit in %s, on disk and over HTTP", async (_, value) => {
+    const damaged = Buffer.from(sound);
+    damaged[sound.indexOf(value)] ^= 1;
+    const server = await serve((_request, response) => response.end(damaged));
+    onTestFinished(server.stop);
+    for (const location of [write("flipped.parquet", damaged), `http://127.0.0.1:${server.port}/flipped.parquet`])
+      await expect(read(location, columns)).rejects.toMatchObject({
+        message: expect.stringMatching(/flipped.parquet" is damaged/),
+        detail: expect.stringContaining("does not match its checksum"),
+      });
+  });
+});
+
 describe("values", () => {
   it.each(["double", "single"])("finds the NaN that the bounds of a %s leave out", async (column) => {
     const table = await external(copyOf("floats"), PARQUET, "id bigint, double float8, single float4");

@@ -25,6 +25,7 @@ durations = {unit: pa.array([90 * 1000**at, -(1000**at)], pa.duration(unit)) for
 write("durations", {**durations, "list": pa.array([[1500], []], pa.list_(pa.duration("ms")))})
 write("int96", {"at": [NOON], "list": [[NOON]]}, use_deprecated_int96_timestamps=True, store_schema=False)
 write("nanoseconds", {"at": pa.array([NOON], pa.timestamp("ns", "Europe/Paris")), "clock": pa.array([10**9], pa.time64("ns"))})
+write("checksums", {"amount": [1000 + n for n in range(40)], "word": ["sound"] * 40}, write_page_checksum=True, compression="none", use_dictionary=["word"], data_page_size=64, write_batch_size=8, row_group_size=20, write_statistics=False)
 write("twins", {"N": [700], "n": [7], "doc": [{"A": 1, "a": 2}]})
 doc = {"odd name": NAN, "low": -INFINITY, "sum": Decimal("12345678901234567890.12"), "part": Decimal("0.5"), "at": NOON, "raw": b"\0\xff", "tags": [["a\""], None]}
 write("nested", {

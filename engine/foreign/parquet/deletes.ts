@@ -7,6 +7,7 @@ import type { DeleteFile, FileIdentity } from "../wrapper.ts";
 import { indexOfField } from "./field-ids.ts";
 import type { Footer } from "./footer.ts";
 import { LocalCopy } from "./local-copy.ts";
+import { readRowGroups } from "./row-groups.ts";
 import { describeSql, type SourceColumn } from "./schema.ts";
 
 export const ROW_NUMBER = "file_row_number";
@@ -54,7 +55,8 @@ async function fetchFile(scan: ScanState, file: DeleteFile): Promise<DuckSql> {
   const copy = new LocalCopy(file, scan);
   const footer = await copy.readFooter();
   await copy.start(footer);
-  await copy.fetch([{ start: 0, end: Infinity }]);
+  const chunks = [...footer.columns.flatMap(({ leaves }) => leaves).keys()];
+  await copy.fetch((await readRowGroups(scan, pathSql(copy.path), chunks, [])).flatMap(({ ranges }) => ranges));
   const rows = duck`read_parquet(${pathSql(copy.path)}, hive_partitioning = false, can_have_nan = true)`;
   if (!file.equalFields) return duck`SELECT file_path, pos FROM ${rows}`;
   const described = await scan.inspect(describeSql(pathSql(copy.path)));

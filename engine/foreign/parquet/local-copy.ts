@@ -7,6 +7,7 @@ import type { KeptFile, KeptFiles } from "../../base/kept-files.ts";
 import type { ScanState } from "../scan-state.ts";
 import type { FileBatch } from "../wrapper.ts";
 import { notParquet, parseFooter, type Footer } from "./footer.ts";
+import { PageChecksums } from "./page-checksums.ts";
 
 const MAGIC = "PAR1";
 const TAIL_BYTES = 2 ** 16;
@@ -15,6 +16,8 @@ const MAX_FOOTER_BYTES = 2 ** 28;
 const GAP_BYTES = 2 ** 16;
 
 export type Range = Readonly<{ start: number; end: number }>;
+/** A column's pages in one row group, or else its bloom filter. */
+export type Part = Range & Readonly<{ isPages: boolean }>;
 
 /** DuckDB sees only scratch space. There a file is a second link to itself, or else has only the parts that are read. */
 export class LocalCopy {
@@ -24,12 +27,16 @@ export class LocalCopy {
   /** Where the part starts that is there from the outset. */
   #presentFrom = 0;
   readonly #keptFiles: KeptFiles;
+  readonly #checksums: PageChecksums;
+  readonly #signal: AbortSignal;
   #kept?: KeptFile;
 
   constructor(batch: FileBatch, scan: ScanState) {
     this.#batch = batch;
     this.path = scan.context.scratchPath("parquet");
     this.#keptFiles = scan.context.keptFiles;
+    this.#checksums = new PageChecksums(this.path, batch.file);
+    this.#signal = scan.signal;
     this.#count = (bytes) => scan.countBytes(bytes);
   }
 
@@ -62,13 +69,21 @@ export class LocalCopy {
     if (keptAs !== undefined && !isRelabelled) this.#kept = await this.#keptFiles.keep(keptAs, this.path, tail.length);
   }
 
-  async fetch(ranges: readonly Range[]): Promise<void> {
-    const missing = ranges
-      .map(({ start, end }) => ({ start, end: Math.min(end, this.#presentFrom), name: `${start}-${end}` }))
-      .filter(({ start, end, name }) => start < end && !this.#kept?.parts.has(name));
+  /** What is kept has been verified. */
+  async fetch(parts: readonly Part[]): Promise<void> {
+    const fresh = parts
+      .map((part) => ({ ...part, name: `${part.start}-${part.end}` }))
+      .filter(({ name }) => !this.#kept?.parts.has(name));
+    const missing = fresh
+      .map((part) => ({ ...part, end: Math.min(part.end, this.#presentFrom) }))
+      .filter(({ start, end }) => start < end);
     for (const range of coalesce(missing)) {
       if ((await this.#write(range.start, this.#batch.read(range))) !== range.end) throw changed(this.#batch);
     }
+    await this.#checksums.verify(
+      fresh.filter(({ isPages }) => isPages),
+      this.#signal,
+    );
     for (const { start, end, name } of this.#kept ? missing : []) this.#keptFiles.add(this.#kept!, name, end - start);
   }
 

@@ -65,7 +65,7 @@ export async function* readParquet(
   const fetch = async ({ ranges }: RowGroup): Promise<void> => {
     if (copy.isWhole)
       scan.countBytes(ranges.reduce((sum, { start, end }) => sum + Math.min(end - start, batch.size ?? 0), 0));
-    else await copy.fetch(ranges);
+    await copy.fetch(ranges);
   };
   const typed = new Set([...spec.fields.keys()].filter((index) => mapped.every((m) => m.field !== index || m.isExact)));
   const relation = ({ from, to }: Rows, isChecked: boolean): DuckSql => {

@@ -1,14 +1,14 @@
 import { duck, type DuckSql, type EngineType } from "../../../proto/sql.ts";
 import type { ScanState } from "../scan-state.ts";
 import type { Filter } from "../wrapper.ts";
-import type { Range } from "./local-copy.ts";
+import type { Part } from "./local-copy.ts";
 
 export type RowGroup = Readonly<{
   firstRow: number;
   rows: number;
   isPruned: boolean;
   /** The bytes that a read of the wanted columns touches. */
-  ranges: readonly Range[];
+  ranges: readonly Part[];
 }>;
 
 /** A filter on a column of the file that has the table's type. */
@@ -47,9 +47,12 @@ export async function readRowGroups(
     FROM parquet_metadata(${pathSql}) GROUP BY row_group_id ORDER BY row_group_id`);
   let firstRow = 0;
   return (rows as [string, boolean, (string | null)[][] | null][]).map(([count, isPruned, chunks]) => {
-    const range = (from: string | null, length: string | null): Range[] =>
-      from === null ? [] : [{ start: Number(from), end: Number(from) + Number(length) }];
-    const ranges = (chunks ?? []).flatMap((chunk) => [...range(chunk[0], chunk[1]), ...range(chunk[2], chunk[3])]);
+    const range = (from: string | null, length: string | null, isPages: boolean): Part[] =>
+      from === null ? [] : [{ start: Number(from), end: Number(from) + Number(length), isPages }];
+    const ranges = (chunks ?? []).flatMap((chunk) => [
+      ...range(chunk[0], chunk[1], true),
+      ...range(chunk[2], chunk[3], false),
+    ]);
     const group = { firstRow, rows: Number(count), isPruned, ranges };
     firstRow += group.rows;
     return group;
