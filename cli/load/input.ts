@@ -8,7 +8,6 @@ import type { Footer } from "../../engine/foreign/parquet/footer.ts";
 import { readFooter } from "../../engine/foreign/parquet/local-copy.ts";
 
 const READ_BYTES = 2 ** 18;
-const TAIL_BYTES = 2 ** 14;
 const EXTENSIONS = { csv: /\.(csv|tsv|tab|psv)$/i, jsonl: /\.(json|jsonl|ndjson)$/i, parquet: /\.parquet$/i };
 
 export type Format = keyof typeof EXTENSIONS;
@@ -59,22 +58,6 @@ async function* decode(content: AsyncIterable<Buffer>, encoding: string, file: s
   };
   for await (const piece of content) yield convert(piece);
   yield convert();
-}
-
-/** The end of the content that has passed. */
-export class Tail {
-  #pieces: readonly Buffer[] = [];
-
-  get bytes(): Buffer {
-    return Buffer.concat(this.#pieces).subarray(-TAIL_BYTES);
-  }
-
-  async *follow(content: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    for await (const piece of content) {
-      this.#pieces = piece.length >= TAIL_BYTES ? [piece] : [this.bytes, piece];
-      yield piece;
-    }
-  }
 }
 
 /** A Parquet file that was compressed as a whole is unpacked into `folder`. */

@@ -1,7 +1,7 @@
 // What each file holds, and how it is to be read.
 import { Readable } from "node:stream";
 import { ColumnSurvey } from "../../engine/foreign/sniff/column-survey.ts";
-import { checkLastRow } from "../../engine/foreign/sniff/last-row.ts";
+import { checkLastRow, Tail } from "../../engine/foreign/sniff/last-row.ts";
 import { findLayout } from "../../engine/foreign/sniff/layout.ts";
 import { columnNames } from "../../engine/foreign/sniff/names.ts";
 import { ParquetColumns } from "../../engine/foreign/sniff/parquet-files.ts";
@@ -11,7 +11,7 @@ import { chooseTypes, type Surveyed } from "../../engine/foreign/sniff/types.ts"
 import type { Dialect } from "../../engine/foreign/text/dialect.ts";
 import { asJsonLines } from "../../engine/foreign/text/json-records.ts";
 import { familyOf } from "../../engine/foreign/text/spellings.ts";
-import { footerOf, Tail, type Input } from "./input.ts";
+import { footerOf, type Input } from "./input.ts";
 
 const SAMPLE_BYTES = 2 ** 17;
 
@@ -45,9 +45,8 @@ export function surveyFile(input: Input, surveying: Surveying): Promise<FileSurv
 async function surveyCsv(input: Input, surveying: Surveying): Promise<FileSurvey> {
   const { bench, given, tableColumns, declared, readsAll, onRead } = surveying;
   const head = await readHead(input.read(), SAMPLE_BYTES);
-  // A file for a new table has a header, as a rule. For an existing one, its names show it.
-  const assumesHeader = (cells: readonly string[], isDoubtful: boolean): boolean =>
-    tableColumns ? cells.some((cell) => findColumn(cell, tableColumns, true)) : !isDoubtful;
+  const assumesHeader = (cells: readonly string[], looksLikeNames: boolean): boolean =>
+    tableColumns ? cells.some((cell) => findColumn(cell, tableColumns, true)) : looksLikeNames;
   const layout = await findLayout(bench, head.bytes, { file: input.file, given, assumesHeader });
   if (!layout) return { input, columns: [], dialect: {}, notes: [] };
   const byPosition = layout.dialect.header === "none" && tableColumns;
@@ -71,13 +70,15 @@ async function surveyCsv(input: Input, surveying: Surveying): Promise<FileSurvey
   );
   const refusesLeadingZeros = found.columns.flatMap(({ name }, at) => (declared.has(name) ? [] : [at]));
   const dialect = { ...layout.dialect, ...found.dialect, refusesLeadingZeros };
-  if (seesEnd) return { ...found, dialect };
+  const assumed = `${input.file} is all text, and its first row was taken for the header since only it is in lowercase. If it is data, give --no-header`;
+  const notes = [...(layout.isHeaderAssumed && !tableColumns ? [assumed] : []), ...found.notes];
+  if (seesEnd) return { ...found, dialect, notes };
   const unseen = found.columns.flatMap(({ name, type }) =>
     type
       ? []
       : [`column "${name}" has no value in the first rows of ${input.file}, so --type must give any type but text`],
   );
-  return { ...found, dialect, notes: [...found.notes, ...(tableColumns ? [] : unseen)], checkEnd };
+  return { ...found, dialect, notes: [...notes, ...(tableColumns ? [] : unseen)], checkEnd };
 }
 
 /** All of it, since any record may bring a new key. */

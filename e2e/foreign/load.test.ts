@@ -24,7 +24,7 @@ async function load(table: string, files: Record<string, string | Buffer>, ...fl
   return (await promisify(execFile)(process.execPath, command)).stdout;
 }
 
-async function imported(content: string, options = "format 'csv'") {
+async function imported(content: string | Buffer, options = "format 'csv'") {
   const table = `imported${count++}`;
   await run(`IMPORT FOREIGN SCHEMA ${table} FROM SERVER gp_exttable_server INTO public
     OPTIONS (location_uris '${write(table, content)}', ${options})`);
@@ -106,6 +106,16 @@ describe("IMPORT FOREIGN SCHEMA", () => {
     ["xmin,xmax\n1,2\n", "xmin_ bigint, xmax_ bigint", ["1", "2"]],
   ])("reads %j as it was meant", async (content, ...expected) => {
     expect(await imported(content)).toEqual(expected);
+  });
+
+  it("finds totals far from the start, also in a compressed file or another encoding", async () => {
+    const rows = `name,note,amount\n${`Zoë,${"x".repeat(600)},1\n`.repeat(2000)}`;
+    const file = `${rows}Total,,2000\n`;
+    for (const content of [file, gzipSync(file)]) await expect(imported(content)).rejects.toThrow("may hold totals");
+    await expect(imported(Buffer.from(file, "latin1"), "format 'csv', encoding 'LATIN1'")).rejects.toThrow(
+      "may hold totals",
+    );
+    expect(await imported(`${rows}Total,a firm,7\n`)).toContainEqual(["Total", "a firm", "7"]);
   });
 
   it("types JSON's exponents and escaped dates", async () => {
@@ -195,6 +205,15 @@ describe("damson load", () => {
     expect(await run(`SELECT distkey FROM gp_distribution_policy WHERE localoid = '"Odd Name"'::regclass`)).toEqual([
       ["2"],
     ]);
+  });
+
+  it("takes a row of text for the header only if it stands out, and says so", async () => {
+    expect(await load("towns", { "towns.csv": "name,town\nAnn,Oslo\n" })).toMatch(
+      /taken for the header[^]*Loaded 1 row/,
+    );
+    const unnamed = { "unnamed.csv": "Ann,Oslo\nBob,Rome\n" };
+    await expect(load("unnamed", unnamed)).rejects.toThrow(/no numbers or dates[^]*--header or --no-header/);
+    expect(await load("unnamed", unnamed, "--no-header")).toContain("Loaded 2 rows");
   });
 
   it("names the cause of a failure, and leaves nothing", async () => {

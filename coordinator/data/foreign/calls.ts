@@ -6,9 +6,14 @@ import type { Session } from "../../context/session.ts";
 import type { OpenTable } from "./open-table.ts";
 
 /** Waits for a wrapper no longer than the statement or the table's timeout allow. */
-export async function call<T>({ common, subject }: OpenTable, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+export async function call<T>(
+  { common, subject }: OpenTable,
+  signal: AbortSignal,
+  work: (watch: StallWatch) => Promise<T>,
+): Promise<T> {
   try {
-    return await abortable(new StallWatch(common.timeoutSeconds).during(work()), signal);
+    const watch = new StallWatch(common.timeoutSeconds);
+    return await abortable(watch.during(work(watch)), signal);
   } catch (error) {
     throw signal.aborted ? signal.reason : wrapperError(error, subject);
   }

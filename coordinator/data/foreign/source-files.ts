@@ -1,5 +1,6 @@
 // A table's files, as the coordinator reads them by itself to learn their columns.
 import { buffer } from "node:stream/consumers";
+import type { StallWatch } from "../../../engine/foreign/io/stall.ts";
 import { placeColumns } from "../../../engine/foreign/parquet/columns.ts";
 import { readFooter } from "../../../engine/foreign/parquet/local-copy.ts";
 import type { Footer } from "../../../engine/foreign/parquet/footer.ts";
@@ -22,11 +23,11 @@ export async function* readEachFile<Found>(
   const { wrapper } = open;
   const { signal, end } = statementLifetime(session);
   const request = { ...requestFor(session, open, [COORDINATOR]), columns: [], filters: [], workers: 1 };
-  const readSplit = async (split: unknown, isFirst: boolean): Promise<Found[]> => {
+  const readSplit = async (split: unknown, isFirst: boolean, watch: StallWatch): Promise<Found[]> => {
     const found: Found[] = [];
     for await (const batch of wrapper.scan(split, request, signal)) {
       if (!("file" in batch)) throw unsupported("deriving columns from this source");
-      found.push(await read(batch, isFirst && found.length === 0));
+      found.push(await read(watched(batch, watch), isFirst && found.length === 0));
     }
     return found;
   };
@@ -35,13 +36,26 @@ export async function* readEachFile<Found>(
     const splits = isLastFirst ? planned.toReversed() : planned;
     for (let start = 0; start < splits.length; start += SPLITS_AT_ONCE) {
       const some = splits.slice(start, start + SPLITS_AT_ONCE);
-      const reading = (): Promise<Found[][]> =>
-        Promise.all(some.map(({ split }, at) => readSplit(split, start + at === 0)));
+      const reading = (watch: StallWatch): Promise<Found[][]> =>
+        Promise.all(some.map(({ split }, at) => readSplit(split, start + at === 0, watch)));
       yield* (await call(open, signal, reading)).flat();
     }
   } finally {
     end();
   }
+}
+
+/** A long read is no stall while its bytes keep coming. */
+function watched(batch: FileBatch, watch: StallWatch): FileBatch {
+  return {
+    ...batch,
+    async *read(range) {
+      for await (const piece of batch.read(range)) {
+        watch.noteProgress();
+        yield piece;
+      }
+    },
+  };
 }
 
 export async function footerOf(batch: FileBatch): Promise<Footer> {

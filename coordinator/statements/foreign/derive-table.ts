@@ -1,10 +1,9 @@
 // A table's columns, and the options that read them, from all of its files.
 import { Readable } from "node:stream";
-import { decompress } from "../../../engine/foreign/io/compression.ts";
 import { pathSql } from "../../../engine/foreign/io/path-sql.ts";
 import { folderValues } from "../../../engine/foreign/parquet/folders.ts";
 import { ColumnSurvey } from "../../../engine/foreign/sniff/column-survey.ts";
-import { checkLastRow } from "../../../engine/foreign/sniff/last-row.ts";
+import { checkLastRow, hasSuspectEnd } from "../../../engine/foreign/sniff/last-row.ts";
 import { findLayout, type Layout } from "../../../engine/foreign/sniff/layout.ts";
 import { columnNames } from "../../../engine/foreign/sniff/names.ts";
 import { optionsOf } from "../../../engine/foreign/sniff/options.ts";
@@ -14,8 +13,7 @@ import { readHead, surveyDelimited, surveyJson, type Head } from "../../../engin
 import { chooseTypes } from "../../../engine/foreign/sniff/types.ts";
 import type { Dialect } from "../../../engine/foreign/text/dialect.ts";
 import { asJsonLines } from "../../../engine/foreign/text/json-records.ts";
-import { transcode } from "../../../engine/foreign/text/transcode.ts";
-import type { FileBatch, ImportedTable } from "../../../engine/foreign/wrapper.ts";
+import type { ImportedTable } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral } from "../../../proto/quote.ts";
 import { COORDINATOR, type QueryNode } from "../../../proto/task.ts";
@@ -23,8 +21,9 @@ import type { Session } from "../../context/session.ts";
 import { linesToUtf8 } from "../../data/foreign/convert.ts";
 import type { OpenTable } from "../../data/foreign/open-table.ts";
 import { footerOf, readEachFile } from "../../data/foreign/source-files.ts";
+import { MOST_STREAMED_BYTES, TextFiles } from "./file-ends.ts";
 
-const SAMPLE_BYTES = { first: 2 ** 20, later: 2 ** 16 };
+const sampleBytes = (isFirst: boolean): number => (isFirst ? 2 ** 20 : 2 ** 16);
 
 /** The parts of a dialect that an option settles, so that they are not derived. */
 const SETTLED_BY = {
@@ -94,24 +93,39 @@ function find(session: Session, open: OpenTable, bench: Workbench): Promise<Foun
   const { format, options } = open.table;
   if (format.kind === "parquet") return fromParquet(session, open, bench);
   const { encoding } = format.kind === "jsonl" ? format : format.dialect;
-  const heads = readEachFile(session, open, async (batch: FileBatch, isFirst) => {
-    const raw = decompress(batch.read(), batch.file);
-    const text = encoding === "UTF8" ? raw : transcode(raw, (lines) => linesToUtf8(session, encoding, lines));
-    const size = isFirst ? SAMPLE_BYTES.first : SAMPLE_BYTES.later;
-    return { file: batch.file, ...(await readHead(format.kind === "jsonl" ? asJsonLines(text) : text, size)) };
-  });
-  if (format.kind === "jsonl") return fromJson(bench, heads, format.dateOrder, !open.common.rejects);
+  const files = new TextFiles(encoding === "UTF8" ? undefined : (lines) => linesToUtf8(session, encoding, lines));
+  if (format.kind === "jsonl") {
+    const heads = readEachFile(session, open, async (batch, isFirst) => ({
+      file: batch.file,
+      ...(await readHead(asJsonLines(files.textOf(batch)), sampleBytes(isFirst))),
+    }));
+    return fromJson(bench, heads, format.dateOrder, !open.common.rejects);
+  }
   const settled = Object.entries(SETTLED_BY).filter(([, option]) => options[option] !== undefined);
   const given = Object.fromEntries(settled.map(([part]) => [part, format.dialect[part as keyof Dialect]]));
   // Only CSV is sniffed: the text format has its own defaults.
   const { csv, delimiter, escape, null: nullText } = format.dialect;
-  return fromDelimited(bench, heads, csv ? given : { csv, delimiter, escape, null: nullText, forceNull: [], ...given });
+  return fromDelimited(
+    session,
+    open,
+    bench,
+    files,
+    csv ? given : { csv, delimiter, escape, null: nullText, forceNull: [], ...given },
+  );
 }
 
 /** A table has one dialect, and its fields go by position. */
-async function fromDelimited(bench: Workbench, heads: Heads, given: Partial<Dialect>): Promise<Found> {
+async function fromDelimited(
+  session: Session,
+  open: OpenTable,
+  bench: Workbench,
+  files: TextFiles,
+  given: Partial<Dialect>,
+): Promise<Found> {
   let first: (Layout & Readonly<{ file: string; surveys: ColumnSurvey[] }>) | undefined;
-  for await (const { file, bytes, isWhole } of heads) {
+  const [suspectTails, unseenEnds] = [new Map<string, Buffer>(), new Array<string>()];
+  const ends = readEachFile(session, open, (batch, isFirst) => files.endsOf(batch, sampleBytes(isFirst)));
+  for await (const { file, bytes, isWhole, tail } of ends) {
     const { delimiter, quote, escape, header } = first?.dialect ?? {};
     const known = first ? { ...given, delimiter, quote, escape, header } : given;
     const layout = await findLayout(bench, bytes, { file, given: known, assumesHeader: () => false });
@@ -129,8 +143,11 @@ async function fromDelimited(bench: Workbench, heads: Heads, given: Partial<Dial
     const read = (): Readable => Readable.from([bytes]);
     await surveyDelimited(read(), file, first, first.surveys);
     if (isWhole) await checkLastRow(bytes, { file, layout: first, read, isDeclared: () => false });
+    else if (!tail) unseenEnds.push(file);
+    else if (hasSuspectEnd(tail, first)) suspectTails.set(file, tail);
   }
   if (!first) return { columns: [] };
+  if (suspectTails.size > 0) await checkLastRows(session, open, files, first, suspectTails);
   const { names, surveys, dialect } = first;
   const surveyed = columnNames(names).map((name, at) => ({ name, survey: surveys[at] }));
   const { types, spelling, notes } = await chooseTypes(bench, surveyed, dialect);
@@ -139,9 +156,29 @@ async function fromDelimited(bench: Workbench, heads: Heads, given: Partial<Dial
   const { header, skipLines, isTidy } = dialect;
   return {
     columns,
-    notes,
+    notes: unseenEnds.length > 0 ? [...notes, describeUnseen(unseenEnds)] : notes,
     dialect: dialect.csv ? { ...dialect, ...derived } : { header, skipLines, isTidy, ...derived },
   };
+}
+
+/** Whether a last row holds totals shows only beside all the others, so these files are read in full. */
+async function checkLastRows(
+  session: Session,
+  open: OpenTable,
+  files: TextFiles,
+  layout: Layout,
+  tails: ReadonlyMap<string, Buffer>,
+): Promise<void> {
+  const checks = readEachFile(session, open, async (batch) => {
+    const [{ file }, tail] = [batch, tails.get(batch.file)];
+    if (tail) await checkLastRow(tail, { file, layout, read: () => files.textOf(batch), isDeclared: () => false });
+  });
+  for await (const check of checks) void check;
+}
+
+function describeUnseen([file, ...others]: readonly string[]): string {
+  const which = others.length > 0 ? `${file} and ${others.length} more` : file;
+  return `the last row of ${which} was not checked for totals, since it lies past ${MOST_STREAMED_BYTES / 2 ** 30} GiB of compressed or streamed text`;
 }
 
 async function fromJson(

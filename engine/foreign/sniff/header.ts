@@ -26,6 +26,12 @@ export function judgeRow({ cells }: Line, body: readonly Line[]): Verdict {
   return cells.some((cell, at) => valuesAt(body, at).includes(cell)) ? "doubtful" : "unknown";
 }
 
+/** Among rows of text, only this one is spelled as programs name columns. */
+export function looksLikeNames(row: Line, body: readonly Line[]): boolean {
+  const isNames = ({ cells }: Line): boolean => cells.every((cell) => /^(\p{Ll}[\p{Ll}\d_ ]*)?$/u.test(cell));
+  return body.length > 0 && isNames(row) && !body.some(isNames);
+}
+
 /** The index of the table's first row. `isKnownHeader` is true of a row that names an existing table's columns. */
 export function findStart(
   bench: Workbench,

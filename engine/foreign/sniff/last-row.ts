@@ -8,6 +8,7 @@ import type { Layout } from "./layout.ts";
 import { splitLines } from "./punctuation.ts";
 import { visitRows } from "./text-files.ts";
 
+export const TAIL_BYTES = 2 ** 14;
 const LABEL = /^(grand )?(totals?|sum)\b(.*)$/is;
 const MARKS = [".", ","] as const;
 
@@ -19,10 +20,31 @@ export type EndedFile = Readonly<{
   isDeclared(at: number): boolean;
 }>;
 
-/** `tail` is the end of the file's text. Only if its last line is suspect is the file read again. */
+/** The end of the content that has passed. */
+export class Tail {
+  #pieces: readonly Buffer[] = [];
+
+  get bytes(): Buffer {
+    return Buffer.concat(this.#pieces).subarray(-TAIL_BYTES);
+  }
+
+  async *follow(content: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const piece of content) {
+      this.#pieces = piece.length >= TAIL_BYTES ? [piece] : [this.bytes, piece];
+      yield piece;
+    }
+  }
+}
+
+/** `tail` is the end of the file's text. */
+export function hasSuspectEnd(tail: Buffer, { names, dialect }: Layout): boolean {
+  return names.length > 1 && isSuspect(lastCells(tail, dialect));
+}
+
+/** Only if its last line is suspect is the file read again. */
 export async function checkLastRow(tail: Buffer, ended: EndedFile): Promise<void> {
   const { file, layout, read } = ended;
-  if (layout.names.length < 2 || !isSuspect(lastCells(tail, layout.dialect))) return;
+  if (!hasSuspectEnd(tail, layout)) return;
   const columns = layout.names.map(() => new Tally());
   let cells: string[] = [];
   await visitRows(read(), file, layout, (row: Row) => {

@@ -2,18 +2,18 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { refuseOtherFormats } from "../text/cut.ts";
 import type { Dialect } from "../text/dialect.ts";
-import { findStart, judgeRow } from "./header.ts";
+import { findStart, judgeRow, looksLikeNames } from "./header.ts";
 import { choosePunctuation, splitLines, type Line } from "./punctuation.ts";
 import type { Workbench } from "./sniffer.ts";
 
 /** `names` has one for each field, which is empty where the header has none. */
-export type Layout = Readonly<{ dialect: Dialect; names: readonly string[] }>;
+export type Layout = Readonly<{ dialect: Dialect; names: readonly string[]; isHeaderAssumed: boolean }>;
 export type LayoutRequest = Readonly<{
   file: string;
   /** What the user has said. */
   given: Partial<Dialect>;
   /** Whether a first row is the header where its values do not tell. If not, the user is asked. */
-  assumesHeader(cells: readonly string[], isDoubtful: boolean): boolean;
+  assumesHeader(cells: readonly string[], looksLikeNames: boolean): boolean;
 }>;
 
 /** `head` is the file's first whole lines, in UTF-8. Undefined if they are all empty. */
@@ -31,13 +31,17 @@ export async function findLayout(bench: Workbench, head: Buffer, request: Layout
   const rows = splitLines(sample, punctuation);
   if (rows.length === 0) return undefined;
   const start =
-    given.skipLines === undefined ? findStart(bench, rows, file, ({ cells }) => request.assumesHeader(cells, true)) : 0;
+    given.skipLines === undefined
+      ? findStart(bench, rows, file, ({ cells }) => request.assumesHeader(cells, false))
+      : 0;
   const [first, ...body] = rows.slice(start);
   const verdict = given.header ? (given.header === "none" ? "data" : "header") : judgeRow(first, body);
   const hasHeader = verdict !== "data";
-  if (hasHeader && verdict !== "header" && !request.assumesHeader(first.cells, verdict === "doubtful")) {
+  const isHeaderAssumed = hasHeader && verdict !== "header";
+  if (isHeaderAssumed && !request.assumesHeader(first.cells, verdict === "unknown" && looksLikeNames(first, body))) {
+    const cause = verdict === "unknown" ? ", since no numbers or dates tell them apart" : "";
     const hint = `Give ${bench.spell("header", "true")} or ${bench.spell("header", "false")}.`;
-    throw new SqlError(SQLSTATE.dataException, `the first row of ${file} may be a header or data`, {
+    throw new SqlError(SQLSTATE.dataException, `the first row of ${file} may be a header or data${cause}`, {
       detail: first.raw,
       hint,
     });
@@ -59,5 +63,9 @@ export async function findLayout(bench: Workbench, head: Buffer, request: Layout
     header: hasHeader ? "skip" : "none",
     skipLines: (given.skipLines ?? 0) + first.line,
   };
-  return { dialect, names: first.cells.slice(0, hasHeader ? width : undefined).map((cell) => (hasHeader ? cell : "")) };
+  return {
+    dialect,
+    isHeaderAssumed,
+    names: first.cells.slice(0, hasHeader ? width : undefined).map((cell) => (hasHeader ? cell : "")),
+  };
 }
