@@ -60,6 +60,10 @@ export function rowNumber(ids: IdSource): WindowCall {
   return { column: ids.column("row_number", TYPES.int8), fn: builtInFunction("row_number"), args: [], frame };
 }
 
+export function operation(name: string, type: PgType, ...args: Scalar[]): Scalar {
+  return { kind: "call", fn: builtInFunction(name), type, args };
+}
+
 export function bigint(value: number): Scalar {
   return constant(BigInt(value).toString(), TYPES.int8);
 }

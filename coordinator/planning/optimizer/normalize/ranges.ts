@@ -25,16 +25,24 @@ export function rangeNumbering(key: SortKey, input: Relation): ((column: Column)
   const all = segmentsCompare(type) ? histogramOf(key.column, input) : [];
   const bounds = all.filter((_, at) => at % Math.ceil(all.length / MOST_RANGES) === 0).slice(1);
   if (bounds.length === 0) return undefined;
-  const number = (at: number): Scalar => constant(String(at), TYPES.int4);
-  return (column) => {
-    const search = (low: number, high: number): Scalar => {
-      if (low === high) return number(key.descending ? bounds.length - low : low);
-      const middle = (low + high) >> 1;
-      const isBelow = compare("<", reference(column), constant(bounds[middle], type));
-      return caseOf(isBelow, search(low, middle), search(middle + 1, high));
-    };
-    return caseOf(isNull(reference(column)), number(key.nullsFirst ? -1 : MOST_RANGES + 1), search(0, bounds.length));
+  const ordered = (key.descending ? bounds.toReversed() : bounds).map((bound) => constant(bound, type));
+  const ofNulls = rangeNumber(key.nullsFirst ? -1 : MOST_RANGES + 1);
+  return (column) => caseOf(isNull(reference(column)), ofNulls, rangeAmong(ordered, { ...key, column }));
+}
+
+/** How many of the bounds, which are in the key's order, do not come after a row's value. For NULL, all. */
+export function rangeAmong(bounds: readonly Scalar[], { column, descending }: SortKey): Scalar {
+  const search = (low: number, high: number): Scalar => {
+    if (low === high) return rangeNumber(low);
+    const middle = (low + high) >> 1;
+    const isBefore = compare(descending ? ">" : "<", reference(column), bounds[middle]);
+    return caseOf(isBefore, search(low, middle), search(middle + 1, high));
   };
+  return search(0, bounds.length);
+}
+
+function rangeNumber(at: number): Scalar {
+  return constant(String(at), TYPES.int4);
 }
 
 function histogramOf(column: Column, relation: Relation): readonly string[] {

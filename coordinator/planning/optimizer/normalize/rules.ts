@@ -26,6 +26,7 @@ export const NORMALIZATION_RULES = {
 /** Rewrites that change a query too widely for the memo. The query is planned with and without each, and cost decides. */
 export const COSTED_REWRITES = {
   InlineSharedCte: "Gives each reader of a common table expression its own copy, narrowed by its own conditions.",
+  PercentileInRange: "Counts the rows in ranges of a percentile's order, and ranks only the range that holds it.",
   RecurseOnSegments: "Runs a recursion's steps on all segments, so that the tables it reads are not gathered.",
   SpreadWindow: "Computes a window with no PARTITION BY on all segments, a range of its order on each.",
   SubqueryToWindow: "Computes an aggregate subquery over the outer query's own table as a window function.",

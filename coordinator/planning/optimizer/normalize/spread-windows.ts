@@ -3,7 +3,17 @@ import { builtInFunction, compare, constant, isVolatile, mapScalar, reference } 
 import type { AggregateCall, Column, Computed, IdSource, Scalar, WindowCall } from "../../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../../base/plan/type.ts";
 import { segmentsCompare, segmentsWindow } from "../../../base/types/index.ts";
-import { aggregate, aggregateCall, bigint, caseOf, coalesce, extend, join, type RelationOf } from "./build.ts";
+import {
+  aggregate,
+  aggregateCall,
+  bigint,
+  caseOf,
+  coalesce,
+  extend,
+  join,
+  operation,
+  type RelationOf,
+} from "./build.ts";
 import { copyRelation, type Copy } from "./copy.ts";
 import { share } from "./decorrelate/share.ts";
 import { rangeNumbering } from "./ranges.ts";
@@ -71,10 +81,6 @@ function isOverAll({ fn, frame: { unit, start, end, exclude } }: WindowCall, { o
   const reachesEnd =
     end.kind === "unboundedFollowing" || (end.kind === "currentRow" && unit !== "rows" && order.length === 0);
   return ORDER_FREE.test(fn.name) && start.kind === "unboundedPreceding" && reachesEnd && !exclude;
-}
-
-function operation(name: string, type: PgType, ...args: Scalar[]): Scalar {
-  return { kind: "call", fn: builtInFunction(name), type, args };
 }
 
 const whole = (name: "pl" | "mi" | "mul" | "div" | "mod", left: Scalar, right: Scalar): Scalar =>
