@@ -37,3 +37,7 @@ export const sideField = (path: string): DuckSql => duck.identifier(`p${Buffer.f
 /** A stripe's ranges tell of its side columns under these keys: the shown scales, and each path with empty limits. */
 export const shownKey = (column: string): string => `${column} shown`;
 export const pathKey = (column: string, path: string): string => column + path;
+
+/** With the first key, they also have the number of NULLs, as both limits, for each column that has any. */
+export const NULLS_COUNTED = "nulls";
+export const nullsKey = (column: string): string => `${column} nulls`;

@@ -154,7 +154,7 @@ it.each([
   await client.query("BEGIN; DELETE FROM numbers");
   process.kill(victim(), "SIGKILL");
   await expect.poll(() => value(client, "SELECT 1").catch(() => "lost"), PATIENCE).toBe("lost");
-  await expect.poll(() => asOwner("SELECT count(*) FROM numbers"), PATIENCE).toEqual([["20000"]]);
+  await expect.poll(() => asOwner("SELECT sum(1) FROM numbers"), PATIENCE).toEqual([["20000"]]);
   expect(clusters.hostProcessId(cluster)).not.toBe(host);
   expect(await asOwner("SELECT usename FROM gp_query_history WHERE query LIKE 'SELECT repeat%500%'")).toEqual([
     ["damson"],

@@ -63,7 +63,7 @@ it("a group's own engine reads, writes and reports errors, and a query over its 
   const large = "SELECT length(string_agg(repeat(note, 100), '')) FROM busy";
   expect(await outcomeOf(client, large)).toBe("53200");
   expect(await value(database.damson, large)).toBe("160000000");
-  expect(await value(client, "SELECT count(*) FROM mine")).toBe("50000");
+  expect(await value(client, "SELECT sum(1) FROM mine")).toBe("50000");
 });
 
 it("shows limits, removes them, and refuses bad ones", async () => {

@@ -68,6 +68,6 @@ test("a deposed leader that runs on can neither commit nor sweep, and returns as
   expect(await commit).toBe("failed");
   await expect.poll(() => authority.roster, SOON).toMatchObject({ leader: 1, isStandbyReady: true });
   expect(readdirSync(join(folder, "segment", "stripes"))).toEqual(files);
-  const sql = "SELECT count(*) || ' ' || (to_regrole('stray') IS NULL) FROM kept";
+  const sql = "SELECT sum(1) || ' ' || (to_regrole('stray') IS NULL) FROM kept";
   expect(await withClient(newUrl, (client) => value(client, sql))).toBe("100000 true");
 });

@@ -40,6 +40,6 @@ test.each([
     await expect(client.query(sql)).rejects.toMatchObject({ code, message: `out of ${what}` });
     expect(await value(other, "FETCH held")).toBe("2");
   });
-  expect(await value(client, "SELECT count(*) FROM heavy WHERE other > 0")).toBe(String(ROWS));
+  expect(await value(client, "SELECT sum(1) FROM heavy WHERE other > 0")).toBe(String(ROWS));
   await expect.poll(() => leftovers(cluster), { timeout: 60_000 }).toEqual([]);
 });

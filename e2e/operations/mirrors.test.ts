@@ -64,7 +64,7 @@ test("reads and writes go on without a segment, which comes back empty and refil
   // Segment 2 had the other copy of everything that segment 1 holds.
   await withoutSegment(2, async () => {
     expect(await rows(client, AUDIT)).toEqual(audited());
-    expect(await value(client, "SELECT count(*) FROM transfer")).toBe(String(transfers));
+    expect(await value(client, "SELECT sum(1) FROM transfer")).toBe(String(transfers));
   });
   await expectRefilled(2);
 });

@@ -44,7 +44,7 @@ async function expectRelayed(): Promise<void> {
   expect(await totals("relayed")).toEqual(await totals(`(${made}) made`));
   // A join without motion finds a row only on the segment that should have it.
   const placed = await value(client, "SELECT count(*) FROM relayed JOIN account ON id = n");
-  expect(placed).toBe(await value(client, `SELECT count(*) FROM relayed WHERE n <= ${ACCOUNTS}`));
+  expect(placed).toBe(await value(client, `SELECT sum(1) FROM relayed WHERE n <= ${ACCOUNTS}`));
   const broadcast = "SELECT count(*) FROM account a, account b WHERE a.id <= b.id AND b.id <= 100";
   expect(await value(client, broadcast)).toBe("5050");
   await client.query("DROP TABLE relayed");
@@ -100,7 +100,7 @@ test("growing and shrinking under reads and writes fails no statement and loses 
     await expectRelayed();
     await scale(2);
   });
-  expect(await value(client, "SELECT count(*) FROM transfer")).toBe(String(transfers));
+  expect(await value(client, "SELECT sum(1) FROM transfer")).toBe(String(transfers));
   expect(await rows(client, AUDIT)).toEqual(audited());
   expect(await rows(client, "SELECT count(*), sum(n) FROM loose")).toEqual([["3000", "4501500"]]);
   expect(await spread("account")).toBe("0,1");
@@ -128,7 +128,7 @@ test("a resize waits for an open writer without blocking others, names it, and c
   await writer.end();
   await shrinking;
   expect(await outcome).toContain("another command has since asked for 2 segments");
-  expect(await value(client, "SELECT count(*) FROM loose")).toBe("3002");
+  expect(await value(client, "SELECT sum(1) FROM loose")).toBe("3002");
   await expectPlaced();
 });
 
@@ -142,7 +142,7 @@ test("a resize resumes after every process was killed", async () => {
   client = await connect(cluster.url());
   await expect.poll(() => metric(cluster, "damson_resize_in_progress"), SOON).toBe(0);
   expect(await spread("loose")).toBe("0,1,2");
-  expect(await value(client, "SELECT count(*) FROM loose")).toBe("3002");
+  expect(await value(client, "SELECT sum(1) FROM loose")).toBe("3002");
   expect(await rows(client, AUDIT)).toEqual(audited());
 });
 

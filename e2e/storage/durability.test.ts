@@ -159,9 +159,9 @@ describe("a fault of the disk", () => {
       const failure = await client.query(load).catch((error) => error);
       limitFiles("unlimited");
       expect(failure.code).toMatch(/^(53100|58030)$/);
-      expect(await value(client, "SELECT count(*) FROM roomy")).toBe("1");
+      expect(await value(client, "SELECT sum(1) FROM roomy")).toBe("1");
       await client.query(load);
-      expect(await value(client, "SELECT count(*) FROM roomy")).toBe("100001");
+      expect(await value(client, "SELECT sum(1) FROM roomy")).toBe("100001");
     });
   });
 });
@@ -232,7 +232,7 @@ describe("random transfers", () => {
       await ledger.transact(await session(), new Random(victim + step), strike);
       expect(death).toBeDefined();
       if (victim === "every process") cluster = await startCluster({ dataDirectory });
-      const isUp = () => withClient(cluster.url(), (client) => value(client, "SELECT count(*) > 0 FROM accounts"));
+      const isUp = () => withClient(cluster.url(), (client) => value(client, "SELECT sum(1) > 0 FROM accounts"));
       await expect.poll(isUp, patience).toBe("t");
       await ledger.expectModel(await session());
     },

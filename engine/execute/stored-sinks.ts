@@ -1,3 +1,4 @@
+import { NULLS_COUNTED, nullsKey } from "../../proto/side-columns.ts";
 import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
 import { GROUP_COLUMN, type EngineColumn, type NodeId, type Sink, type WrittenFile } from "../../proto/task.ts";
 import { splitFramesSql, splitValueOf } from "../interconnect/frame.ts";
@@ -99,7 +100,18 @@ async function writeDraft(blockSize: number, run: TaskRun, fill: Fill): Promise<
 async function finishDraft(table: DuckSql, rows: number, run: TaskRun): Promise<WrittenFile["ranges"]> {
   const { columns } = run.task;
   const sides = await addSideColumns({ table, rows, run: (sql) => run.run(sql) }, columns);
-  return { ...(await readRanges(table, columns, run)), ...sides };
+  return { ...(await readRanges(table, columns, run)), ...(await countNulls(table, columns, run)), ...sides };
+}
+
+async function countNulls(
+  table: DuckSql,
+  columns: readonly EngineColumn[],
+  run: TaskRun,
+): Promise<WrittenFile["ranges"]> {
+  const counts = columns.map(({ name }) => duck`(count(*) - count(${duck.identifier(name)}))::VARCHAR`);
+  const [nulls] = (counts.length > 0 ? await run.run(duck`SELECT ${counts} FROM ${table}`) : []) as string[][];
+  const found = columns.map(({ name }, at) => [nullsKey(name), [nulls[at], nulls[at]]] as const);
+  return { [NULLS_COUNTED]: ["", ""], ...Object.fromEntries(found.filter(([, [count]]) => count !== "0")) };
 }
 
 async function readRanges(

@@ -46,7 +46,12 @@ test("a stripe has its checksum, ranges, order and copies", async () => {
   const sql = "SELECT range AS a1, DATE '2020-01-01' + range::INTEGER AS a2, NULL AS a3, 'x' AS a4 FROM range(3)";
   const [stripe] = await write(sql, types, { copyTo: [0, 1], orderBy: "a1 DESC" });
   expect(stripe).toMatchObject({ rows: 3 });
-  expect(stripe.ranges).toEqual({ a1: ["0", "2"], a2: ["2020-01-01", "2020-01-03"] });
+  expect(stripe.ranges).toEqual({
+    a1: ["0", "2"],
+    a2: ["2020-01-01", "2020-01-03"],
+    nulls: ["", ""],
+    "a3 nulls": ["3", "3"],
+  });
   for (const segment of [0, 1]) {
     const content = await readFile(pathOf(stripe, segment));
     expect(stripe.checksum).toBe(`sha256:${createHash("sha256").update(content).digest("hex")}`);

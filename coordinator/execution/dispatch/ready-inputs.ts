@@ -1,4 +1,5 @@
 import type { PlanNode } from "../../base/plan/physical.ts";
+import type { Stripe } from "../../context/storage.ts";
 import type { Input } from "./input.ts";
 
 /** What a run has so far made ready for slices to read. */
@@ -7,6 +8,8 @@ export class ReadyInputs {
   readonly byOperator = new Map<number, Input>();
   /** Of the columns that have been scanned. A column keeps its id, and so these, across motions. */
   readonly magnitudes = new Map<number, number>();
+  /** By scan, the stripes that it leaves out because the manifest has answered for them. */
+  readonly answered = new Map<number, ReadonlySet<Stripe>>();
   readonly #times = new Map<number, number>();
 
   /** Without `input`, the operator is part of a slice's statement, and is ready when its own inputs are. */

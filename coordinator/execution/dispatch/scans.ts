@@ -33,7 +33,8 @@ export async function scanInput(
   above: readonly PlanNode[],
 ): Promise<Input> {
   const name = `scan${scan.id}`;
-  const all = dispatcher.context.snapshot.stripes(scan);
+  const answered = dispatcher.ready.answered.get(scan.id);
+  const all = dispatcher.context.snapshot.stripes(scan).filter((stripe) => !answered?.has(stripe));
   const matching = await filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
   const rounds = dispatcher.rounds.get(scan.id);
   const portions = rounds instanceof Portions ? rounds : undefined;

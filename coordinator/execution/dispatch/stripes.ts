@@ -26,7 +26,12 @@ export type Derivation = Readonly<{
 export const SAMPLED = "sampled";
 const SAMPLE_STEPS = 100_000_000;
 
-const MIRRORED: Readonly<Partial<Record<Comparison, Comparison>>> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
+export const MIRRORED: Readonly<Partial<Record<Comparison, Comparison>>> = {
+  "<": ">",
+  "<=": ">=",
+  ">": "<",
+  ">=": "<=",
+};
 
 export function stripesOn(segment: NodeId, stripes: readonly Stripe[]): readonly Stripe[] {
   return stripes.filter((stripe) => (stripe.segment ?? segment) === segment);

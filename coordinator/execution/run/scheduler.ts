@@ -7,6 +7,7 @@ import { RuntimeFilters } from "../anser/runtime-filters.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import { runHostStep } from "../dispatch/host-step.ts";
 import { spoolInput, type Input, type Spool } from "../dispatch/input.ts";
+import { totalsFromManifest } from "../dispatch/manifest-totals.ts";
 import { gatherEnough, spoolInPlace } from "../dispatch/motion.ts";
 import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
 import { recurseOnSegments } from "../dispatch/recursion.ts";
@@ -109,6 +110,8 @@ export class Scheduler implements Schedule {
       const offer = (last: Spool): unknown => this.#definitions.set(plan.cte, Promise.resolve(last));
       return spoolInput(await recurseOnSegments(this.#dispatcher, plan, offer));
     }
+    const totals = plan.kind === "aggregate" && totalsFromManifest(this.#dispatcher, plan, nodes);
+    if (totals) return totals;
     switch (plan.kind) {
       case "scan":
         return scanInput(this.#dispatcher, this.#filters, plan, nodes, above);
