@@ -11,14 +11,13 @@ export const TYPMOD_OFFSET = 4;
 
 /**
  * `wide` marks values that come from more than `NARROW_PRECISION` digits, and so may really fill a DECIMAL. When a
- * `tentative` value overflows, its query runs again: see `numeric/quotient.ts`. An `inexact` one came from a double.
+ * `tentative` value overflows, its query runs again: see `numeric/quotient.ts`.
  */
 export type Shape = Readonly<{
   precision: number;
   scale: number;
   wide: boolean;
   tentative?: boolean;
-  inexact?: boolean;
 }>;
 
 /** How a value is held in DuckDB. */
@@ -63,6 +62,8 @@ export type Bindings = Readonly<{
   settings: Settings;
   /** For some numeric columns, the furthest from zero that any value is. */
   magnitudes?: ReadonlyMap<ColumnId, number>;
+  /** The columns that the statement computes with integer arithmetic. */
+  overflowing?: ReadonlySet<ColumnId>;
 }>;
 
 const ENGINE_TYPES: Partial<Record<TypeKind, EngineType>> = {

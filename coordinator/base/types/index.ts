@@ -31,3 +31,4 @@ export { compileScalar, compileSetReturning, segmentsCompute } from "./scalar.ts
 export { share } from "./sql.ts";
 export { compareValues, stripeMayMatch, valueToNumber } from "./values.ts";
 export { FIT_SETTING } from "./numeric/forms.ts";
+export { mayOverflow } from "./overflow.ts";

@@ -12,6 +12,7 @@ import { constantValue } from "./io/canonical-input.ts";
 import { canOutputText, outputText } from "./io/output.ts";
 import { underFit } from "./numeric/forms.ts";
 import { narrowArithmetic } from "./numeric/magnitude.ts";
+import { alwaysComputed } from "./overflow.ts";
 import { cases, cast, choose, literal, raiseComputed, refuse, share, shareValues, type Branch } from "./sql.ts";
 import { arrayOf } from "./functions/arrays.ts";
 import { findSetFunction, type Rows } from "./functions/sets.ts";
@@ -40,7 +41,11 @@ export function segmentsCompute(scalar: Scalar, settings: Settings = {}): boolea
 export function compileScalar(scalar: Scalar, scope: Bindings): Value {
   if (scalar.kind === "column") return scope.column(scalar.column.id);
   if (scalar.kind === "constant") return constantValue(scalar.value, scalar.type);
-  const args = scalar.args.map((arg) => underFit(compileScalar(arg, scope), scope.settings));
+  const asksForNull = scalar.kind === "isNull" || (scalar.kind === "compare" && scalar.op === "notDistinct");
+  const args = scalar.args.map((arg) => {
+    const value = underFit(compileScalar(arg, scope), scope.settings);
+    return asksForNull ? alwaysComputed(arg, value, scope) : value;
+  });
   const compile = (operands: readonly Value[]): Value => {
     const result = narrowArithmetic(scalar, operands, scope) ?? compileNode(scalar, operands, scope.settings);
     if (result !== undefined) return asValue(result, scalar.type);

@@ -3,12 +3,13 @@ import { unsupported } from "../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { NodeId, Source } from "../../../proto/task.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
-import { TRUE, type Column, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
+import { TRUE, type Column, type ColumnId, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import {
   comparisonKey,
   compileScalar,
   compileWindow,
+  mayOverflow,
   segmentOf,
   sortKeySql,
   type Bindings,
@@ -57,6 +58,7 @@ export class Slice {
   readonly #options: SliceOptions;
   readonly #sources: Record<string, (node: NodeId) => Source> = {};
   readonly #workTables = new Map<number, Forms>();
+  readonly #overflowing = new Set<ColumnId>();
   /** While a recursion's step is compiled, the definitions of the inputs that it reads. */
   #stepInputs?: DuckSql[];
 
@@ -71,6 +73,7 @@ export class Slice {
     column: (id) => valueOf(select, id),
     settings: this.#options.settings,
     magnitudes: this.#options.magnitudes,
+    overflowing: this.#overflowing,
   });
 
   sourcesOn(node: NodeId): Record<string, Source> {
@@ -151,6 +154,7 @@ export class Slice {
       case "project": {
         const rows = input();
         const scope = this.scopeOf(rows);
+        for (const { column, value } of plan.computed) if (mayOverflow(value, scope)) this.#overflowing.add(column.id);
         return withValues(
           rows,
           plan.computed.map(({ column, value }) => [column.id, compileScalar(value, scope)]),

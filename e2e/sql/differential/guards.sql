@@ -36,3 +36,13 @@ SELECT d FROM divisors WHERE (d <> 0 AND 60 / d > 20)::int <> n;
 SELECT d FROM divisors WHERE n > 5 OR (d = 0 OR 60 / d > 20) IS TRUE;
 SELECT d FROM divisors WHERE COALESCE(CASE WHEN d = 0 THEN -1 END, 60 / d) < 20;
 SELECT a.d, b.d FROM divisors a JOIN divisors b ON (a.d <> 0 AND 60 / a.d > 20)::int = b.n;
+
+-- Arithmetic overflows even where it is only asked whether its result is NULL.
+CREATE TABLE counted AS SELECT generate_series(1, 30000) AS d DISTRIBUTED BY (d);
+SELECT count(*) FROM counted WHERE d * 1000000000 IS NULL;
+SELECT DISTINCT coalesce(d + 2147483647, 1) IS NOT NULL FROM counted;
+SELECT count(*) FROM counted WHERE d * 1000000000 IS DISTINCT FROM NULL;
+SELECT count(d * 1000000000) FROM counted;
+SELECT count(x) FROM (SELECT d * 1000000000 AS x FROM counted) s;
+SELECT count(*) FROM (SELECT d * 1000000000 AS x FROM counted GROUP BY 1) s WHERE x IS NULL;
+SELECT count(nullif(d, 3) * 2), count(*) FILTER (WHERE nullif(d, 3) + 1 IS NULL) FROM counted;

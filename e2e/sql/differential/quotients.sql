@@ -27,3 +27,11 @@ CREATE TABLE kept (id int, q numeric) DISTRIBUTED BY (id);
 INSERT INTO kept SELECT id, a / b FROM ratios;
 UPDATE kept SET q = a / n FROM ratios WHERE ratios.id = kept.id AND kept.id > 10;
 SELECT id, q::text FROM kept ORDER BY id;
+
+-- A deviation has every digit, whatever its size.
+CREATE TABLE spread AS SELECT n % 300 AS g, (n * n * 7919 % 10007)::int AS whole, (n * n * 104729 % 99991 / 100.0)::numeric(9,2) AS cents,
+  n * n * 15485863 % 1000003 * 10::numeric ^ (n % 300 / 2 - 60) AS free FROM generate_series(1::bigint, 1200) n DISTRIBUTED BY (whole);
+SELECT g, stddev(whole)::text, stddev_pop(cents)::text, stddev(whole % 3)::text, stddev(cents * 0.01)::text, stddev(whole * 100)::text FROM spread GROUP BY 1;
+SELECT g, stddev(free)::text, stddev_pop(whole * 123456789012345)::text, (stddev(whole) / avg(whole))::text FROM spread GROUP BY 1;
+-- A tie goes away from zero.
+SELECT whole, (whole / 131072.0)::text, (-cents / 524288)::text, ((whole + 131072) / (131072 + cents * 0))::text FROM spread WHERE whole > 100 AND cents > 100;

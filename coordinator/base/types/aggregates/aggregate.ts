@@ -4,6 +4,7 @@ import { reference, type AggregateCall, type Scalar } from "../../plan/scalar.ts
 import { comparisonKey, direction, orderingKey, segmentsCompare } from "../compare.ts";
 import { isUsable } from "../declining.ts";
 import type { Bindings, Settings, Value } from "../form.ts";
+import { alwaysComputed } from "../overflow.ts";
 import { asValue, compileScalar, placeholder } from "../scalar.ts";
 import { distinctAggregate } from "./distinct.ts";
 import { findAggregate } from "./table.ts";
@@ -14,7 +15,11 @@ export function segmentsAggregate(call: AggregateCall, settings: Settings = {}):
 }
 
 export function compileAggregate(call: AggregateCall, scope: Bindings): Value {
-  const result = build(call, (scalar) => compileScalar(scalar, scope), scope.settings);
+  const compile = (scalar: Scalar): Value => {
+    const value = compileScalar(scalar, scope);
+    return call.fn.name === "count" ? alwaysComputed(scalar, value, scope) : value;
+  };
+  const result = build(call, compile, scope.settings);
   if (result === undefined) throw unsupported(`computing ${call.fn.name} on segments`);
   return asValue(result, call.column.type);
 }

@@ -24,9 +24,7 @@ function tolerance(name: string, [type]: readonly PgType[]): Tolerance {
   if (name === "min" || name === "max") return (a, b) => a !== null && b !== null && compareValues(type, a, b) === 0;
   if (name.includes("_agg")) return (a, b) => a?.replace(/-0(?=[,\]}])/g, "0") === b?.replace(/-0(?=[,\]}])/g, "0");
   if (type?.kind === "float4" && name === "sum") return (a, b) => areClose(a, b, 1e-6);
-  if (!name.startsWith("stddev")) return (a, b) => type?.kind.startsWith("float") && areClose(a, b, 1e-9);
-  // PostgreSQL rounds a large deviation to a whole number, and before that the variance.
-  return (a, b) => areClose(a, b, 1e-9) || (/^\d{8,}$/.test(a!) && Math.abs(Number(a) - Number(b)) <= 1);
+  return (a, b) => type?.kind.startsWith("float") && areClose(a, b, 1e-9);
 }
 
 describe("gives PostgreSQL's result, at once and in two phases", () => {

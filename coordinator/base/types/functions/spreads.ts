@@ -3,9 +3,10 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { MAX_PRECISION, type Settings, type Value } from "../form.ts";
 import { forEach, type Functions } from "./definition.ts";
 import { add, divide, multiply } from "../numeric/arithmetic.ts";
-import { isSpecial, isZero, scaleOf } from "../numeric/digits.ts";
-import { decimal, digits, digitsOf, FIT_SETTING, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
-import { tentativeRoot } from "../numeric/quotient.ts";
+import { isSpecial, isZero } from "../numeric/digits.ts";
+import { decimal, digits, digitsOf, isFinite, numberOf, shapeOf } from "../numeric/forms.ts";
+import { quotient } from "../numeric/quotient.ts";
+import { rootOfDigits, rootOfQuotient } from "../numeric/roots.ts";
 import { cases, choose, share, shareValues } from "../sql.ts";
 import { integerAsNumeric } from "../numeric/casts.ts";
 
@@ -20,14 +21,6 @@ export const SPREADS: ReadonlyMap<string, Spread> = new Map([
   ["stddev", { isSample: true, isRoot: true }],
 ]);
 
-/** The square root of a quotient, with the digits of a double and the scale that a quotient of its size has. */
-function rootOfQuotient(dividend: DuckSql, divisor: DuckSql): DuckSql {
-  return share([duck`${dividend}::DOUBLE / ${divisor}::DOUBLE`], (variance) => {
-    const scale = duck`least(greatest(16 - 4 * floor(log10(${variance}) / 4), ${scaleOf(dividend)}), 1000)::INTEGER`;
-    return duck`printf('%.' || ${scale} || 'f', sqrt(${variance}))`;
-  });
-}
-
 function numerator([count, sum, squares]: readonly Value[]): Value {
   return add(multiply(count, squares), multiply(sum, sum), "-");
 }
@@ -37,15 +30,16 @@ function denominator(count: Value, { isSample }: Spread): Value {
   return multiply(count, isSample ? lessOne : count);
 }
 
-function tentativeDeviation(moments: readonly Value[], spread: Spread): Value {
-  const sql = shareValues(moments, (...shared) => {
-    const [top, bottom] = [numerator(shared), denominator(shared[0], spread)].map((each) => numberOf(each));
-    return share(
-      [duck`${top}::DOUBLE / nullif(${bottom}, 0)::DOUBLE`],
-      (variance) => tentativeRoot(variance, shapeOf(moments[2].form)!.scale).sql,
-    );
-  });
-  return { sql, form: tentativeRoot(duck`NULL`, 0).form };
+/** Undefined unless the variance is a tentative quotient. */
+function tentativeDeviation(moments: readonly Value[], spread: Spread, settings: Settings): Value | undefined {
+  const varianceOf = (top: Value, count: Value): Value => {
+    const bottom = denominator(count, spread);
+    return quotient(top, { ...bottom, sql: duck`nullif(${bottom.sql}, 0)` }, settings);
+  };
+  const { form } = varianceOf(numerator(moments), moments[0]);
+  if (!shapeOf(form)) return undefined;
+  const sql = shareValues(moments, (...shared) => rootOfQuotient(varianceOf(numerator(shared), shared[0])).sql);
+  return { sql, form };
 }
 
 /** The numerator as text. Its first term is the larger, and often more than a DECIMAL holds. */
@@ -62,8 +56,8 @@ function spreadDividend(count: Value, sum: Value, squares: Value): DuckSql {
 /** From the count, the sum and the sum of squares, which are exact, so that their difference loses nothing. */
 export function numericSpread(moments: readonly Value[], spread: Spread, settings: Settings): Value {
   const { isRoot } = spread;
-  const isDecimal = shapeOf(numerator(moments).form) !== undefined;
-  if (isRoot && isDecimal && settings[FIT_SETTING] === "tentative") return tentativeDeviation(moments, spread);
+  const tentative = isRoot && tentativeDeviation(moments, spread, settings);
+  if (tentative) return tentative;
   const sql = shareValues(moments, (count, sum, squares) => {
     return share([spreadDividend(count, sum, squares), digitsOf(denominator(count, spread))], (top, bottom) =>
       cases(
@@ -72,7 +66,7 @@ export function numericSpread(moments: readonly Value[], spread: Spread, setting
           !isFinite(sum.form) && [isSpecial(sum.sql), duck`'NaN'`],
           [isZero(top), duck`'0'`],
         ],
-        isRoot ? rootOfQuotient(top, bottom) : divide(digits(top, true), digits(bottom, true)).sql,
+        share([divide(digits(top, true), digits(bottom, true)).sql], isRoot ? rootOfDigits : (variance) => variance),
       ),
     );
   });

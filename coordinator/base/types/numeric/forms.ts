@@ -43,10 +43,9 @@ export function resultShape(whole: number, scale: number, operands: readonly Sha
   const wide = operands.some((operand) => operand.wide);
   const precision = Math.max(whole, 1) + scale;
   const tentative = operands.some((operand) => operand.tentative) || undefined;
-  const inexact = operands.some((operand) => operand.inexact) || undefined;
   const isAmple = MAX_PRECISION - scale >= (tentative ? TENTATIVE_WHOLE_DIGITS : AMPLE_WHOLE_DIGITS) && !wide;
   if (precision > MAX_PRECISION && !isAmple) return undefined;
-  return { precision: Math.min(precision, MAX_PRECISION), scale, wide, tentative, inexact };
+  return { precision: Math.min(precision, MAX_PRECISION), scale, wide, tentative };
 }
 
 /** A shape that holds the values of all the forms, with `extraDigits` to spare. */
@@ -68,10 +67,10 @@ export function digits(sql: DuckSql, finite: boolean): Value {
 
 /** `shownScale` must be NULL where `number` is. */
 export function mixedScale(number: DuckSql, shownScale: DuckSql, shape: Shape): Value {
-  const { precision, scale, wide, tentative, inexact } = shape;
+  const { precision, scale, wide, tentative } = shape;
   return {
     sql: packScale(number, shownScale),
-    form: { kind: "mixedScale", type: TYPES.numeric, precision, scale, wide, tentative, inexact },
+    form: { kind: "mixedScale", type: TYPES.numeric, precision, scale, wide, tentative },
     parts: { number, shownScale },
   };
 }

@@ -4,7 +4,7 @@ import { decimalType, storedForm, type Settings, type Shape, type Value } from "
 import { cases, cast, choose, literal, refuse, share, shareValues } from "../sql.ts";
 import { multiply } from "./arithmetic.ts";
 import { decimal, FIT_SETTING, mayNotFit, mixedScale, numberOf, shapeOf, shownScaleOf } from "./forms.ts";
-import { QUOTIENT } from "./quotient.ts";
+import { fromUnits, QUOTIENT } from "./quotient.ts";
 
 const DECLINED = refuse("this logarithm or power");
 /** PostgreSQL gives this many digits after the first, by its estimate of the result's size. */
@@ -126,13 +126,9 @@ export function logarithm(value: Value, settings: Settings): Value {
           const last = duck`(${rest} * ${factor})`;
           const further = duck`${10 ** (QUOTIENT.scale - PLACES)}`;
           const fixed = duck`${units}::HUGEINT * ${further} + ${last}::BIGINT * (${further} / ${factor})::BIGINT`;
-          const number = cast(
-            duck`(${fixed})::DECIMAL(38,0) * '1e-${QUOTIENT.scale}'::DECIMAL(38,${QUOTIENT.scale})`,
-            decimalType(QUOTIENT),
-          );
           const error = duck`1e-6 + (abs(${rest}) + 50) * 2e-15 * ${factor}`;
           const isSure = duck`${scale} <= ${QUOTIENT.scale} AND abs(${last} - floor(${last}) - 0.5e0) > ${error}`;
-          return choose(isSure, duck`{number: ${number}, shown: ${scale}}`, DECLINED);
+          return choose(isSure, duck`{number: ${fromUnits(fixed)}, shown: ${scale}}`, DECLINED);
         }),
       ),
     );

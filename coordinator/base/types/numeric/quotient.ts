@@ -4,16 +4,7 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, MAX_PRECISION, type Settings, type Shape, type Value } from "../form.ts";
 import { cases, cast, choose, DIVISION_BY_ZERO, literal, share, shareValues } from "../sql.ts";
 import { divide, multiply } from "./arithmetic.ts";
-import {
-  decimal,
-  DOES_NOT_FIT,
-  FIT_SETTING,
-  mixedScale,
-  numberOf,
-  shapeOf,
-  shownScaleOf,
-  wholeDigits,
-} from "./forms.ts";
+import { decimal, DOES_NOT_FIT, FIT_SETTING, mixedScale, numberOf, shapeOf } from "./forms.ts";
 
 export const QUOTIENT: Shape = { precision: MAX_PRECISION, scale: 24, wide: false, tentative: true };
 /** The scales that PostgreSQL gives to quotients below 10^12, the commonest first. */
@@ -25,45 +16,23 @@ const NUDGE = "1e-14";
 export function quotient(a: Value, b: Value, settings: Settings): Value {
   const [top, bottom] = [shapeOf(a.form), shapeOf(b.form)];
   if (settings[FIT_SETTING] !== "tentative" || !top || !bottom) return divide(a, b);
-  if (top.inexact || bottom.inexact) {
-    const sql = unlessUndefined(a, b, (x, y) =>
-      atOwnScale(
-        scaleFor(numberOf(x), numberOf(y)),
-        numberOf(x),
-        fromDouble(duck`${numberOf(x)}::DOUBLE / ${numberOf(y)}::DOUBLE`),
-        duck`greatest(${shownScaleOf(x)}, ${shownScaleOf(y)})`,
-      ),
-    );
-    return tentative(sql, true);
-  }
   if (Math.max(top.scale, bottom.scale) > LEAST_SCALE) return divide(a, b);
   const divided = (x: Value, y: Value): DuckSql =>
     atOwnScale(scaleFor(numberOf(x), numberOf(y)), numberOf(x), (scale) => {
-      const precision = Math.min(wholeDigits(top), MAX_PRECISION - scale - bottom.scale) + top.scale;
-      return duck`decimal_division(${numberOf(x, { ...top, precision })}, ${numberOf(y)}, ${scale})`;
+      // DuckDB rounds a tie to even. A last digit that is too small to change anything else takes it away from zero.
+      const finer = { ...QUOTIENT, scale: scale + bottom.scale + 1 };
+      const last = duck`'1e-${finer.scale}'::${decimalType(finer)}`;
+      const dividend = duck`${numberOf(x, finer)} + ${choose(duck`${numberOf(x)} < 0`, duck`-${last}`, last)}`;
+      return duck`decimal_division(${dividend}, ${numberOf(y)}, ${scale})`;
     });
-  return tentative(byReciprocal(a, top, b.constant) ?? unlessUndefined(a, b, divided));
+  const sql = byReciprocal(a, top, b.constant) ?? unlessUndefined(a, b, divided);
+  return { sql, form: mixedScale(sql, sql, QUOTIENT).form };
 }
 
-/** The square root of a double that is a name, at the scale that PostgreSQL gives to a quotient of that size. */
-export function tentativeRoot(square: DuckSql, leastScale: number): Value {
-  const scale = choose(
-    duck`${square} = 0`,
-    duck`0`,
-    duck`greatest(16 - 4 * floor(log10(${square}) / 4), ${leastScale})::INTEGER`,
-  );
-  return tentative(
-    choose(duck`${square} IS NOT NULL`, atOwnScale(scale, square, fromDouble(duck`sqrt(${square})`))),
-    true,
-  );
-}
-
-function tentative(sql: DuckSql, inexact?: boolean): Value {
-  return { sql, form: mixedScale(duck`NULL`, duck`NULL`, { ...QUOTIENT, inexact }).form };
-}
-
-function fromDouble(double: DuckSql): (scale: number) => DuckSql {
-  return (scale) => cast(double, decimalType({ ...QUOTIENT, scale }));
+/** The DECIMAL of a quotient, from a HUGEINT that counts units of its last place. */
+export function fromUnits(units: DuckSql): DuckSql {
+  const type = decimalType(QUOTIENT);
+  return cast(duck`(${units})::DECIMAL(38,0) * '1e-${QUOTIENT.scale}'::${type}`, type);
 }
 
 function unlessUndefined(a: Value, b: Value, divided: (x: Value, y: Value) => DuckSql): DuckSql {
@@ -77,17 +46,12 @@ function unlessUndefined(a: Value, b: Value, divided: (x: Value, y: Value) => Du
 }
 
 /** DuckDB takes only constant scales, so each has a branch. */
-function atOwnScale(
-  ownScale: DuckSql,
-  dividend: DuckSql,
-  numberAt: (scale: number) => DuckSql,
-  leastShown = duck`0`,
-): DuckSql {
+function atOwnScale(ownScale: DuckSql, dividend: DuckSql, numberAt: (scale: number) => DuckSql): DuckSql {
   return share([ownScale], (scale) => {
     const branches = SCALES.map((each) => duck`WHEN ${each} THEN ${cast(numberAt(each), decimalType(QUOTIENT))}`);
     // Zero is the same at any scale, but a tiny quotient would lose its digits.
     const beyond = choose(duck`${dividend} = 0`, duck`0`, DOES_NOT_FIT);
-    const shown = duck`least(greatest(${scale}, ${leastShown}), ${QUOTIENT.scale})::TINYINT`;
+    const shown = duck`least(greatest(${scale}, 0), ${QUOTIENT.scale})::TINYINT`;
     return duck`{number: CASE ${scale} ${duck.join(branches, " ")} ELSE ${beyond} END, shown: ${shown}}`;
   });
 }
