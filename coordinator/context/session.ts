@@ -19,7 +19,7 @@ export interface Services {
   readonly dataDirectory: string;
   /** Where clients connect, once they can. */
   readonly port?: number;
-  readonly host: Readonly<{ pauseReopening(database: string, ended: Promise<void>): Promise<void> }>;
+  readonly host: Readonly<{ pauseReopening(ended: Promise<void>): Promise<void> }>;
   readonly admission: Readonly<{ forgetLimits(): void }>;
   /** Runs background work as one transaction, in a superuser's session that has no client. The signal cancels it. */
   withSession<T>(database: string, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T>;

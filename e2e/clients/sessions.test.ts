@@ -230,3 +230,14 @@ describe("a role that may run one query at a time", () => {
     expect(stored).toEqual([["2"]]);
   });
 });
+
+it("tells any role the ends of its connection, also for a row that it stores", async () => {
+  const client = await database.connect(urlOf("ann"));
+  await client.query(`CREATE TEMP TABLE visits (n int, address inet DEFAULT inet_client_addr());
+    CREATE FUNCTION pg_temp.port(n int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN inet_client_port() + n; END';
+    INSERT INTO visits (n) VALUES (0)`);
+  const { localPort } = (client as unknown as { connection: { stream: { localPort: number } } }).connection.stream;
+  expect(
+    await rows(client, "SELECT address, pg_temp.port(n), inet_server_addr(), inet_server_port() FROM visits"),
+  ).toEqual([["127.0.0.1", String(localPort), "127.0.0.1", String(database.cluster.port)]]);
+});

@@ -3,7 +3,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, it } from "vitest";
+import { findEncoding } from "../../coordinator/base/syntax/encodings.ts";
 import { checkDump } from "../../coordinator/operations/dump-check/check-dump.ts";
+import { rows } from "../testing/client.ts";
 import { DAMSON, removeFolder, temporaryFolder } from "../testing/cluster.ts";
 import { useDatabase } from "../testing/database.ts";
 
@@ -44,6 +46,8 @@ it("refuses exactly the statements that a cluster refuses", async () => {
     "SELECT gp_execution_segment();",
     "DO 'BEGIN DELETE FROM t WHERE xmin = ''1''; END';",
     "SET gp_recursive_cte = on;",
+    "SET client_encoding = 'utf-9';",
+    "COPY t TO '/dev/null' ENCODING 'utf-9';",
     "SET gp_never_heard_of = on;",
     "SET default_with_oids = false;",
     "SET default_with_oids = true;",
@@ -62,6 +66,9 @@ it("refuses exactly the statements that a cluster refuses", async () => {
       "command 'true', format 'text', delimiter '||'",
       "command 'true', format 'csv', force_not_null 'missing'",
       "command 'true', colour 'blue'",
+      "command 'true', format 'csv', encoding 'cp1252'",
+      "command 'true', format 'csv', encoding 'Windows-1252'",
+      "command 'true', format 'csv', encoding '99'",
     ].map(
       (options, at) =>
         `CREATE FOREIGN TABLE outer_${at} ("Order" text, "user" text) SERVER gp_exttable_server OPTIONS (${options});`,
@@ -72,7 +79,28 @@ it("refuses exactly the statements that a cluster refuses", async () => {
   const { findings } = await checkDump(lines);
   const refused = findings.filter(({ verdict }) => verdict === "refused").flatMap((finding) => finding.lines);
   expect(refused.sort((a, b) => a - b)).toEqual(failed);
-  expect(failed).toHaveLength(27);
+  expect(failed).toHaveLength(31);
+});
+
+it("knows encodings by PostgreSQL's names and numbers", async () => {
+  const numbered = await rows(db.oracle, "SELECT n, pg_encoding_to_char(n) FROM generate_series(0, 50) n");
+  const names = [
+    ...numbered.flatMap(([, name]) => [
+      name,
+      name!.toLowerCase().replaceAll("_", "-"),
+      name!.replace("WIN", "Windows-"),
+    ]),
+    ...Array.from({ length: 18 }, (_, part) => `ISO-8859-${part}`),
+    ..."abc alt koi8 mskanji Shift_JIS tcvn tcvn5712 unicode vscii win windows ascii utf16 cp1252".split(" "),
+    ...[932, 936, 949, 950, 951].flatMap((page) => [`win${page}`, `windows${page}`]),
+  ];
+  const named = await rows(
+    db.oracle,
+    "SELECT n, pg_encoding_to_char(pg_char_to_encoding(n)) FROM unnest($1::name[]) n",
+    [names],
+  );
+  const expected = [...numbered, ...named];
+  expect(expected.map(([name]) => [name, findEncoding(name!) ?? ""])).toEqual(expected);
 });
 
 it("prints lines past comments, bodies and data, in a file saved on Windows", () => {

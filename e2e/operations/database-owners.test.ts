@@ -74,12 +74,21 @@ test.each(["RENAME TO elsewhere", "CONNECTION LIMIT 5"])("nor does an open trans
 });
 
 test("its owner can alter it while the coordinator keeps entering it", async () => {
+  const superuser = await connect(cluster.url());
   let isVacuuming = true;
   const vacuums = admin
     .query("VACUUM")
     .then(() => admin.query("VACUUM"))
     .finally(() => (isVacuuming = false));
-  for (let limit = 10; isVacuuming; limit++) await owner.query(`ALTER DATABASE rented CONNECTION LIMIT ${limit}`);
+  for (let limit = 10; isVacuuming; limit++) {
+    await owner.query(`ALTER DATABASE rented CONNECTION LIMIT ${limit}`);
+    await owner.query(`DO $$ BEGIN ALTER DATABASE rented CONNECTION LIMIT ${limit}; END $$`);
+    await owner.query(
+      limit % 2 ? "GRANT TEMP ON DATABASE rented TO PUBLIC" : "REVOKE TEMP ON DATABASE rented FROM PUBLIC",
+    );
+    await superuser.query("ALTER DATABASE rented OWNER TO damson; ALTER DATABASE rented OWNER TO tenant");
+  }
+  await superuser.end();
   await vacuums;
   expect(await value(admin, "SELECT datconnlimit >= 10 FROM pg_database WHERE datname = 'rented'")).toBe("t");
 });

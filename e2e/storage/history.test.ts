@@ -270,3 +270,33 @@ test("the past can be read in routines, and beside their calls", async () => {
     await all(`marks FOR SYSTEM_TIME AS OF '${moment}' WHERE n = top_then('${moment}') AND decode(n, 3, true, false)`),
   ).toEqual(["3"]);
 });
+
+test("generated columns of the past are computed by today's expressions", async () => {
+  await run(`CREATE TABLE grown (id int, n int) PARTITION BY RANGE (id);
+    CREATE TABLE grown_low PARTITION OF grown FOR VALUES FROM (0) TO (2); CREATE TABLE grown_rest PARTITION OF grown DEFAULT;
+    INSERT INTO grown VALUES (1, 10), (2, 20), (3, NULL)`);
+  const asOf = await now();
+  await run(`UPDATE grown SET n = 0; ALTER TABLE grown ADD twice int GENERATED ALWAYS AS (n * 2) STORED;
+    ALTER TABLE grown ADD half numeric(5,1) GENERATED ALWAYS AS (n / 4.0) VIRTUAL`);
+  expect(await all(`grown ${asOf}`)).toEqual(["1,10,20,2.5", "2,20,40,5.0", "3,,,"]);
+  await run("ALTER TABLE grown_rest ALTER twice SET EXPRESSION AS (n * 3)");
+  expect(await all(`(SELECT old FROM grown JOIN grown ${asOf} old USING (id) WHERE old.twice > 30) s`)).toEqual([
+    "(2,20,60,5.0)",
+  ]);
+});
+
+test("UNDROP gives nobody a privilege that they did not have, not even the owner", async () => {
+  const role = `${db.name}_modest`;
+  const privileges = `(SELECT relname, relacl FROM pg_class WHERE relnamespace = 'modest'::regnamespace AND relkind <> 'i'
+    UNION ALL SELECT attname, attacl FROM pg_attribute WHERE attrelid = 'modest.log'::regclass AND attnum > 0
+    UNION ALL SELECT nspname, nspacl FROM pg_namespace WHERE nspname = 'modest') s`;
+  await run(`CREATE ROLE ${role}; GRANT CREATE ON DATABASE ${db.name} TO ${role}; SET ROLE ${role}; CREATE SCHEMA modest;
+    CREATE TABLE modest.sealed (id int PRIMARY KEY); CREATE TABLE modest.log (id serial, note int REFERENCES modest.sealed);
+    REVOKE ALL ON modest.sealed FROM ${role}; REVOKE UPDATE, DELETE ON modest.log, modest.log_id_seq FROM ${role};
+    GRANT UPDATE (note) ON modest.log TO ${role}; REVOKE CREATE ON SCHEMA modest FROM ${role}`);
+  const original = await all(privileges);
+  await run(`DROP SCHEMA modest CASCADE; ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO PUBLIC;
+    ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC; UNDROP SCHEMA modest`);
+  expect([await all(privileges), await codeOf("DELETE FROM modest.log")]).toEqual([original, "42501"]);
+  await run("RESET ROLE");
+});

@@ -54,4 +54,5 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "last-operations.sql",
   "activity-views.sql",
   "grant-turns.sql",
+  "connection.sql",
 ];

@@ -24,7 +24,7 @@ export interface HostServer {
   /** Rejects if the database refuses connections, and a login that began at `since` got in all the same. */
   requireOpen(database: string, since: number): Promise<void>;
   /** Resolves once a user may alter the database, which the coordinator then leaves alone until that has `ended`. */
-  pauseReopening(database: string, ended: Promise<void>): Promise<void>;
+  pauseReopening(ended: Promise<void>): Promise<void>;
   /** Resolves once the standby, if there is one, has every commit so far. Nobody may hear of a commit before. */
   confirmCommits(): Promise<void>;
   stop(isAbrupt?: boolean): Promise<void>;
@@ -56,7 +56,7 @@ export async function startHost(options: HostOptions): Promise<HostServer> {
     connectAsSystem,
     confirmCommits: options.confirmCommits ?? (() => Promise.resolve()),
     requireOpen: (database, since) => system.requireOpen(database, since),
-    pauseReopening: (database, ended) => system.pauseReopening(database, ended),
+    pauseReopening: (ended) => system.pauseReopening(ended),
     stop: (isAbrupt) => postmaster.stop(isAbrupt),
   };
 }

@@ -48,7 +48,7 @@ export class SystemSessions {
   readonly #oneReopening = pLimit(1);
   /** Until when each database was last open only for the coordinator's sake. */
   readonly #reopenedUntil = new Map<string, number>();
-  readonly #alterations = new Map<string, Promise<unknown>>();
+  readonly #alterations = new Set<Promise<unknown>>();
   #reopening?: Promise<Backend>;
 
   constructor(socketPath: () => string) {
@@ -60,7 +60,7 @@ export class SystemSessions {
     const backend = await this.#logIn(database).catch((error) => {
       if (!(error instanceof SqlError) || error.code !== SQLSTATE.objectNotInPrerequisiteState) throw error;
       return this.#oneReopening(async () => {
-        await this.#alterations.get(database);
+        await Promise.all(this.#alterations);
         return (this.#reopening = this.#enterClosed(database));
       });
     });
@@ -73,13 +73,13 @@ export class SystemSessions {
     }
   }
 
-  /** Keeps such moments away until a user's ALTER DATABASE has `ended`, since two changes of one row fail the later. */
-  async pauseReopening(database: string, ended: Promise<void>): Promise<void> {
+  /** Keeps such moments away until a user's change of a database has `ended`, since two changes of one row fail the later. */
+  async pauseReopening(ended: Promise<void>): Promise<void> {
     const closed = briefly(this.#reopening);
     const alteration: Promise<unknown> = closed
       .then(() => briefly(ended))
-      .then(() => this.#alterations.get(database) === alteration && this.#alterations.delete(database));
-    this.#alterations.set(database, alteration);
+      .then(() => this.#alterations.delete(alteration));
+    this.#alterations.add(alteration);
     await closed;
   }
 

@@ -9,19 +9,6 @@ export function canonicalOutput(sql: string, type: PgType): string {
   return `pg_catalog.format('%s', ${canonicalSql(sql, type)})`;
 }
 
-/** PostgreSQL's own name for an encoding, given any of its names or its number. */
-export async function resolveEncoding(session: Session, name: string): Promise<string> {
-  if (/^utf-?8$/i.test(name)) return "UTF8";
-  const [[resolved]] = await session.host.trusted(
-    "SELECT pg_encoding_to_char(CASE WHEN $1 ~ '^[0-9]{1,4}$' THEN $1::int ELSE pg_char_to_encoding($1::name) END)",
-    [name],
-  );
-  if (resolved) return resolved === "SQL_ASCII" ? "UTF8" : resolved;
-  const hint = /^utf-?16/i.test(name) ? "Convert the file with: iconv -f UTF-16 -t UTF-8" : undefined;
-  const message = 'argument to option "encoding" must be a valid encoding name';
-  throw new SqlError(SQLSTATE.invalidParameterValue, message, { hint });
-}
-
 /** Converts whole lines to UTF-8. A line that cannot be converted is marked, and rejected when it is parsed. */
 export async function linesToUtf8(session: Session, encoding: string, lines: Buffer): Promise<Buffer> {
   const convert = async (parts: readonly Buffer[]): Promise<readonly (readonly (string | null)[])[]> => {

@@ -14,7 +14,7 @@ import type { Session } from "../../context/session.ts";
 import { checkOwnerAccess } from "./access.ts";
 import { readServer, type ServerEntry, type TableEntry } from "./catalog.ts";
 import { commandEnvironment } from "./command-environment.ts";
-import { resolveEncoding } from "./convert.ts";
+import { fileEncoding } from "../../base/syntax/encodings.ts";
 import type { Direction, WrittenDialect } from "./format-options.ts";
 import type { InputField } from "./scan.ts";
 import { checkOptionNames, COLUMN_OPTIONS, COMMON_OPTIONS, parseCommonOptions, parseFormat } from "./table-options.ts";
@@ -41,7 +41,6 @@ export async function openTable(session: Session, entry: TableEntry, use?: Direc
   const server = (await readServer(session, entry.serverOid))!;
   const open = await defineTable(entry, server, use, {
     database: session.database,
-    encodingNamed: (name) => resolveEncoding(session, name),
     columnTypes: () => describeTypes(session, entry.columns),
   });
   await checkOwnerAccess(session, entry, server.name, open.traits.access ?? []);
@@ -51,7 +50,6 @@ export async function openTable(session: Session, entry: TableEntry, use?: Direc
 /** What a table's definition needs of a database. */
 type Lookups = Readonly<{
   database: string;
-  encodingNamed(name: string): Promise<string>;
   columnTypes(): Promise<readonly InputField["type"][]>;
 }>;
 
@@ -75,7 +73,7 @@ export async function defineTable(
     throw unsupported("writing text compressed with zstd", { hint: "Use gzip, or the format parquet." });
   }
 
-  const encoding = await lookups.encodingNamed(options.encoding ?? "UTF8");
+  const encoding = fileEncoding(options.encoding ?? "UTF8");
   const formatOptions = wrapper.options.includes("format")
     ? { ...options, format: wireFormat(options.format) }
     : options;

@@ -3,6 +3,7 @@ import type { CreateForeignTableStmt, Node } from "libpg-query";
 import { findWrapper } from "../../../engine/foreign/registry.ts";
 import type { Options } from "../../../engine/foreign/wrapper.ts";
 import { TYPES } from "../../base/plan/type.ts";
+import { fileEncoding } from "../../base/syntax/encodings.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import type { ServerEntry, TableEntry } from "../../data/foreign/catalog.ts";
@@ -22,6 +23,7 @@ export class DefinitionChecker {
     if ("CreateStmt" in ast && ast.CreateStmt.options) withoutOwnOptions(hostText, false);
     if ("CreateTableAsStmt" in ast && ast.CreateTableAsStmt.into?.options) withoutOwnOptions(hostText, false);
     if ("AlterTableStmt" in ast && ast.AlterTableStmt.objtype === "OBJECT_TABLE") checkAlteredOptions(hostText);
+    if ("CopyStmt" in ast) fileEncoding(optionsOf(ast.CopyStmt.options?.filter(isEncoding)).encoding ?? "UTF8");
     if ("CreateForeignTableStmt" in ast) await this.#checkForeignTable(ast.CreateForeignTableStmt);
     if ("CreateForeignServerStmt" in ast) {
       const { servername, fdwname, options } = ast.CreateForeignServerStmt;
@@ -46,13 +48,14 @@ export class DefinitionChecker {
     };
     const open = await defineTable(entry, server, undefined, {
       database: "",
-      // Only a database knows the names of encodings and types.
-      encodingNamed: async (name) => (/^(utf-?8|unicode|sql_ascii|[06])$/i.test(name) ? "UTF8" : name),
+      // Only a database knows the names of types.
       columnTypes: async () => columns.map(() => TYPES.text),
     });
     distributionKey(open);
   }
 }
+
+const isEncoding = (option: Node): boolean => "DefElem" in option && option.DefElem.defname === "encoding";
 
 function serverEntry(name: string, wrapper: string, options: Options): ServerEntry {
   const user = { name: "", isSuperuser: true };

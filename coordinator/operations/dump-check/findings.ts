@@ -6,7 +6,8 @@ import { isProtocolFunction } from "../../statements/dumps/function-options.ts";
 import { ignoredClauses } from "../../statements/dumps/greenplum-statements.ts";
 import type { ClassicPartitions, Distribution } from "../../base/syntax/greenplum/clauses.ts";
 import { changedSetting, hasNoEffect } from "../../context/settings/without-effect.ts";
-import { nodesOf } from "../../base/syntax/tree.ts";
+import { findEncoding } from "../../base/syntax/encodings.ts";
+import { namesOf, nodesOf } from "../../base/syntax/tree.ts";
 import { isIgnoredOption } from "../../statements/ddl/options.ts";
 
 export type Finding = Readonly<{ verdict: "refused" | "differs"; message: string }>;
@@ -143,7 +144,8 @@ function* inspectOther(ast: Node): Iterable<Finding> {
   }
   if ("CreatedbStmt" in ast) {
     const encoding = nodesOf(ast.CreatedbStmt.options, "DefElem").find(({ defname }) => defname === "encoding")?.arg;
-    if (encoding && "String" in encoding && !/^(utf-?8|unicode)$/i.test(encoding.String.sval!)) {
+    const [{ ival = 0 } = {}] = nodesOf(encoding && [encoding], "Integer");
+    if (encoding && findEncoding(namesOf([encoding])[0] ?? String(ival)) !== "UTF8") {
       yield refused("tables need a database in UTF8: change ENCODING here, and leave client_encoding as it is");
     }
     const hasLocale = nodesOf(ast.CreatedbStmt.options, "DefElem").some(({ defname }) =>
@@ -157,6 +159,10 @@ function* inspectOther(ast: Node): Iterable<Finding> {
   }
   const setting = changedSetting(ast)?.name ?? "";
   if (setting === "default_with_oids" && /"(true|on)"/.test(JSON.stringify(ast))) yield refused(WITH_OIDS);
+  if (setting === "client_encoding" && "VariableSetStmt" in ast) {
+    const name = nodesOf(ast.VariableSetStmt.args, "A_Const")[0]?.sval?.sval;
+    if (name !== undefined && !findEncoding(name)) yield refused(`there is no encoding "${name}"`);
+  }
   if (GREENPLUM_SETTING.test(setting) && !(setting in SETTINGS) && !hasNoEffect(setting)) {
     yield refused(`there is no setting "${setting}"`);
   }

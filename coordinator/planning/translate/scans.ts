@@ -12,7 +12,7 @@ import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import { tableAsOf } from "../../data/storage/placement.ts";
-import { bigint, extend, filter } from "./build.ts";
+import { bigint, extend, filter, Projection } from "./build.ts";
 import type { StatementCatalog } from "./catalog.ts";
 import { checkForeignDomains } from "./domains.ts";
 import { scalarOf } from "./expression.ts";
@@ -22,6 +22,7 @@ import type { Scope } from "./scope.ts";
 import { noHistory } from "./system-time.ts";
 import { COLUMN_SET_OFFSET, RTE, type RangeEntry } from "./tree/nodes.ts";
 import { someNode } from "./tree/walk.ts";
+import { generatedValue } from "./write/new-rows.ts";
 
 type Scanned = Readonly<{ relation: Relation; columns: readonly Readonly<{ column: Column; attnum: number }>[] }>;
 
@@ -58,7 +59,9 @@ export function scanRelation(index: number, scope: Scope, asOf?: string): Relati
   if (mark && table?.asOf) throw unsupported("locking rows of the past");
   const isHosts = !table && !scope.catalog.foreignTables.has(entry.relid);
   const scanned = table
-    ? scanTable(table, entry, isTarget || (mark !== undefined && "locked"), scope)
+    ? table.asOf
+      ? scanPast(table, entry, scope)
+      : scanTable(table, entry, isTarget || (mark !== undefined && "locked"), scope)
     : isHosts
       ? scanHost(entry, isTarget, scope)
       : scanForeign(entry, scope, asOf);
@@ -102,6 +105,22 @@ function scanTable(table: Table, entry: RangeEntry, identified: boolean | "locke
   if (isParentAlone) return { relation: { ...scan, partitions: [] }, columns };
   if (sample && externalLeavesOf(table).length > 0) throw unsupported("TABLESAMPLE of an external partition");
   return withExternalPartitions(scan, scope);
+}
+
+/** A row may be older than a generated column or its expression, so those are computed anew. */
+function scanPast(table: Table, entry: RangeEntry, scope: Scope): Scanned {
+  const described = scope.catalog.relation(table.oid);
+  const generated = described.columns.filter(({ generated }) => generated);
+  const { relation, columns } = scanTable(table, entry, generated.length > 0 && "locked", scope);
+  const values = new Map(columns.map(({ attnum, column }) => [attnum, reference(column)]));
+  const leaf = columns.find(({ attnum }) => attnum === SYSTEM_ATTNUM.tableOid)?.column;
+  const projection = new Projection(relation, scope.translation.ids);
+  const current = columns.map(({ attnum, column }) => {
+    const own = generated.find((each) => each.attnum === attnum);
+    const value = own && generatedValue(described, own, values, leaf, scope);
+    return { attnum, column: value ? projection.newColumn(value, own.name) : column };
+  });
+  return { relation: projection.extended(), columns: current };
 }
 
 function sampleOf(clause: NonNullable<RangeEntry["tablesample"]>, scope: Scope): { percent: number; seed?: number } {

@@ -11,6 +11,10 @@ const IDLE_STATES = { I: "idle", T: "idle in transaction", E: "idle in transacti
 
 export function answerAboutSessions(sessions: Sessions, { history, statistics, tables }: Recorder): void {
   sessions.answer("sessions", () => sessions.clients().map(describeSession));
+  sessions.answer("connection", (pid) => {
+    const { address, port, server } = sessions.find(Number(pid))?.client ?? {};
+    return { address, port, server };
+  });
   sessions.answer("query history", (request) => history.page(JSON.parse(request)));
   sessions.answer("statement statistics", () => statistics.list());
   sessions.answer("statement statistics info", () => statistics.info);

@@ -27,6 +27,8 @@ import type { ProceduralSession } from "../../statements/procedural/run.ts";
 export interface Client {
   readonly address?: string;
   readonly port?: number;
+  /** The coordinator's end of the connection. */
+  readonly server: Readonly<{ address?: string; port?: number }>;
   /** What a CancelRequest must hold. */
   readonly secret: Buffer;
   readonly copy: CopyChannel;

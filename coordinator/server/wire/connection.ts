@@ -25,6 +25,7 @@ export class Connection {
   readonly #doorkeeper: Doorkeeper;
   readonly #address?: string;
   readonly #port?: number;
+  readonly #server: Client["server"];
   #channel: Channel;
   #session?: LiveSession;
   #hasEnded = false;
@@ -33,8 +34,9 @@ export class Connection {
     this.#channel = new Channel(socket);
     this.#sessions = sessions;
     this.#doorkeeper = doorkeeper;
-    this.#address = socket.remoteAddress?.replace(/^::ffff:(?=\d+\.)|%.*/, "");
+    this.#address = plainAddress(socket.remoteAddress);
     this.#port = socket.remotePort;
+    this.#server = { address: plainAddress(socket.localAddress), port: socket.localPort };
   }
 
   /** Undefined until the client has logged in. */
@@ -109,6 +111,7 @@ export class Connection {
     const client: Client = {
       address: this.#address,
       port: this.#port,
+      server: this.#server,
       secret: randomBytes(SECRET_BYTES),
       copy: copyChannel(channel, () => session.current.signal),
       isAwaited: () => channel.wait,
@@ -122,4 +125,8 @@ export class Connection {
     void sendNow(readyForQuery("I"));
     return session;
   }
+}
+
+function plainAddress(address?: string): string | undefined {
+  return address?.replace(/^::ffff:(?=\d+\.)|%.*/, "");
 }

@@ -1,6 +1,6 @@
 import type { CopyStmt, DefElem, Node } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { resolveEncoding } from "../../data/foreign/convert.ts";
+import { fileEncoding } from "../../base/syntax/encodings.ts";
 import {
   booleanOption,
   countOption,
@@ -48,7 +48,7 @@ export async function parseCopyOptions(
   // Stripes need no freezing.
   if (booleanOption(options, "freeze") && !copy.is_from) throw invalidOption("COPY FREEZE cannot be used with COPY TO");
   const named = textOption(options, "encoding") ?? (await session.settings()).client_encoding;
-  const encoding = await resolveEncoding(session, named);
+  const encoding = fileEncoding(named);
   const direction = copy.is_from ? "read" : "write";
   const dialect = parseDialect(format === "csv", options, direction, columns, isBinary ? "UTF8" : encoding);
   return { format, dialect, ignore: parseOnError(options, copy, isBinary) };

@@ -23,9 +23,12 @@ export function databaseToLeave(ast: Node): string | undefined {
   return template && "String" in template ? template.String.sval : "template1";
 }
 
-/** The database whose row in the catalog the statement changes. */
-export function alteredDatabase(ast: Node): string | undefined {
-  return "AlterDatabaseStmt" in ast ? ast.AlterDatabaseStmt.dbname : removedDatabase(ast);
+/** Whether the statement may change a database's row in the catalog. */
+export function altersDatabase(ast: Node): boolean {
+  if ("GrantStmt" in ast) return ast.GrantStmt.objtype === "OBJECT_DATABASE";
+  if ("AlterOwnerStmt" in ast) return ast.AlterOwnerStmt.objectType === "OBJECT_DATABASE";
+  const kinds = ["AlterDatabaseStmt", "AlterDatabaseRefreshCollStmt", "ReassignOwnedStmt", "DropOwnedStmt"];
+  return kinds.some((kind) => kind in ast) || removedDatabase(ast) !== undefined;
 }
 
 function removedDatabase(ast: Node): string | undefined {

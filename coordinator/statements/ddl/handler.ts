@@ -7,7 +7,7 @@ import { clusterTable } from "./cluster.ts";
 import { createIndex } from "./create-index.ts";
 import { prepareTableFromQuery, readTableFromQuery, runWithSegmentIds } from "./create-table-as.ts";
 import { createTable } from "./create-table.ts";
-import { alteredDatabase, databaseToLeave, protectOwnDatabases } from "./databases.ts";
+import { altersDatabase, databaseToLeave, protectOwnDatabases } from "./databases.ts";
 import { refreshMaterializedView } from "./materialized-view.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { renameInTable } from "./partitions/follow.ts";
@@ -25,10 +25,9 @@ export const ddlHandler: StatementHandler = async (session, statement, parameter
   protectOwnDatabases(ast);
   const database = databaseToLeave(ast);
   if (database) session.services.storage.leaveDatabase(database);
-  const altered = alteredDatabase(ast);
-  if (altered) {
+  if (altersDatabase(ast)) {
     const ended = new Promise<void>((resolve) => session.onTransactionEnd(() => resolve()));
-    await session.services.host.pauseReopening(altered, ended);
+    await session.services.host.pauseReopening(ended);
   }
   const run = commandFor(session, statement);
   return run && command(run);

@@ -4,9 +4,25 @@ import { quoteIdentifier } from "../../../proto/quote.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { namesOf, nodesOf, partsOf } from "../../base/syntax/tree.ts";
 import type { WithHost } from "../../context/host/host.ts";
+import type { Session } from "../../context/session.ts";
 import type { Grant, TableDefinition } from "../../data/manifest/history.ts";
 
 const COMMANDS = { r: "SELECT", a: "INSERT", w: "UPDATE", d: "DELETE", "*": "ALL" } as const;
+
+const heldOn = (catalog: string, prefix: string, kind: string): string =>
+  `SELECT ${prefix}owner, pg_catalog.to_json(ARRAY(
+     SELECT pg_damson.list_grants(coalesce(${prefix}acl, pg_catalog.acldefault('${kind}', ${prefix}owner)))))
+   FROM pg_catalog.pg_${catalog} WHERE oid = $1::pg_catalog.reg${catalog}`;
+
+/** Queries for an object's owner and grants. */
+const HELD = {
+  TABLE: heldOn("class", "rel", "r"),
+  SEQUENCE: heldOn("class", "rel", "s"),
+  SCHEMA: heldOn("namespace", "nsp", "n"),
+};
+
+/** A new object, with the owner and the grants of the one that it replaces. */
+export type Granted = Readonly<{ kind: keyof typeof HELD; name: string; owner: number; grants: readonly Grant[] }>;
 
 /** Leaves out the roles that have since been dropped. */
 export class Access {
@@ -23,32 +39,28 @@ export class Access {
     );
   }
 
-  /** `object` is its kind and its name. What default privileges gave the new object is taken back. */
-  restore(
-    object: string,
-    { owner, grants }: Readonly<{ owner?: number; grants: readonly Grant[] }>,
-    given: readonly string[] = [],
-  ): string[] {
-    const name = owner && this.#roles.get(owner);
-    return [
-      ...(given.length > 0 ? [`REVOKE ALL ON ${object} FROM ${given.join(", ")}`] : []),
-      ...(name ? [`ALTER ${object} OWNER TO ${name}`] : []),
-      ...grants.flatMap(({ role, privilege, column, isGrantable }) => {
-        const [to, columns] = [this.#roles.get(role), column === null ? "" : ` (${quoteIdentifier(column)})`];
-        return to && role !== owner
-          ? [`GRANT ${privilege}${columns} ON ${object} TO ${to}${isGrantable ? " WITH GRANT OPTION" : ""}`]
-          : [];
-      }),
-    ];
+  /** `object` is its kind and its name. */
+  ownership(object: string, owner: number): string[] {
+    return this.#roles.has(owner) ? [`ALTER ${object} OWNER TO ${this.#roles.get(owner)}`] : [];
   }
 
-  /** Those but the owner who have privileges on a relation. */
-  async granteesOf({ host }: WithHost, oid: number): Promise<string[]> {
-    const { rows } = await host.query(
-      "SELECT DISTINCT grantee FROM pg_catalog.pg_class, pg_catalog.aclexplode(relacl) WHERE oid = $1 AND grantee <> relowner",
-      [oid],
-    );
-    return rows.map(([role]) => this.#roles.get(Number(role))!);
+  /** Replaces those that the object has now, such as default privileges gave it. Its owner gets the old owner's. */
+  async restorePrivileges(session: Session, { kind, name, ...old }: Granted): Promise<void> {
+    const [[ownerOid, listed]] = (await session.host.query(HELD[kind], [name])).rows;
+    const [owner, held]: [number, Grant[]] = [Number(ownerOid), JSON.parse(listed!)];
+    const statementsFor = (grants: readonly Grant[]): string[] =>
+      grants.flatMap(({ role, privilege, column, isGrantable }) => {
+        const to = this.#roles.get(role === old.owner ? owner : role);
+        const columns = column === null ? "" : ` (${quoteIdentifier(column)})`;
+        return to
+          ? [`GRANT ${privilege}${columns} ON ${kind} ${name} TO ${to}${isGrantable ? " WITH GRANT OPTION" : ""}`]
+          : [];
+      });
+    const wanted = statementsFor(old.grants);
+    if (wanted.join() === statementsFor(held).join()) return;
+    const holders = new Set([owner, ...held.map(({ role }) => role)].map((role) => this.#roles.get(role)));
+    await session.run(`REVOKE ALL ON ${kind} ${name} FROM ${[...holders].join(", ")} CASCADE`);
+    for (const sql of wanted) await session.run(sql);
   }
 
   rowSecurity(table: string, { name, hasRowSecurity, forcesRowSecurity, policies }: TableDefinition): string[] {

@@ -103,10 +103,10 @@ async function undrop(session: Session, { object, source, target = source }: Req
       hint: "gp_table_history lists those that are.",
     });
   }
+  const [access, newSchema] = [await Access.read(session), quoteIdentifier(target[0])];
   if (object === "schema") {
-    const [made, access] = [`SCHEMA ${quoteIdentifier(target[0])}`, await Access.read(session)];
-    if (!(await isOwnAndEmpty(session, target[0]))) await session.run(`CREATE ${made}`);
-    for (const sql of access.restore(made, dropped[0].schema!)) await session.run(sql);
+    if (!(await isOwnAndEmpty(session, target[0]))) await session.run(`CREATE SCHEMA ${newSchema}`);
+    for (const sql of access.ownership(`SCHEMA ${newSchema}`, dropped[0].schema!.owner)) await session.run(sql);
   }
   const originals = dropped.slice(0, object === "table" ? 1 : undefined).map(({ definitions, moment }) => {
     const [own] = definitions;
@@ -114,6 +114,8 @@ async function undrop(session: Session, { object, source, target = source }: Req
     return { definitions, moment, name: { schema: chosen.schema ?? own.schema, name: chosen.name } };
   });
   await rebuild(session, originals, "undrop");
+  if (object === "schema")
+    await access.restorePrivileges(session, { ...dropped[0].schema!, kind: "SCHEMA", name: newSchema });
 }
 
 /** The types and functions that the tables need may have been made there again. */

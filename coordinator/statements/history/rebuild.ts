@@ -11,7 +11,7 @@ import { NOW, type ColumnDefinition, type TableDefinition } from "../../data/man
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { pastPlacement } from "../../data/storage/placement.ts";
 import { rewriteTable } from "../ddl/rewrite.ts";
-import { Access } from "./access.ts";
+import { Access, type Granted } from "./access.ts";
 import { resumeSequence } from "./sequences.ts";
 
 /** A table and its partitions, the moment whose rows are wanted, and the new table's name. */
@@ -51,22 +51,26 @@ export async function rebuild(
   }
 
   const unchecked = new Set(families.filter((_, at) => !isTrusted(originals[at])).flat());
+  const granted: Granted[] = [];
   for (const made of families.flat()) {
-    const { source, target } = made;
+    const { source } = made;
     const table = quoteName(made);
     const statements = [...comments(table, source), ...access.rowSecurity(table, source)];
     if (purpose === "undrop") {
       for (const key of source.constraints.filter(({ kind }) => kind === "f"))
         await addForeignKey(session, table, key, families.flat());
-      statements.push(...access.restore(`TABLE ${table}`, source, await access.granteesOf(session, target)));
+      statements.push(...access.ownership(`TABLE ${table}`, source.owner));
+      granted.push({ ...source, kind: "TABLE", name: table });
     }
     for (const column of source.parent === null ? source.columns : []) {
       if (!column.sequence) continue;
       const own = await resumeSequence(session, table, column, unchecked.has(made));
-      if (purpose === "undrop") statements.push(...access.restore(`SEQUENCE ${own}`, column.sequence));
+      if (purpose === "undrop") granted.push({ ...column.sequence, kind: "SEQUENCE", name: own, owner: source.owner });
     }
     for (const sql of statements) await session.run(sql);
   }
+  // Last, since an owner may have revoked from itself what the steps above need.
+  for (const object of granted) await access.restorePrivileges(session, object);
 }
 
 async function createTables(session: Session, { definitions, name }: Original): Promise<Made[]> {

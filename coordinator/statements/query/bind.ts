@@ -13,11 +13,12 @@ import { StatementCatalog } from "../../planning/translate/catalog.ts";
 import { withinStack } from "../../planning/translate/limits.ts";
 import { isHostView } from "../../planning/translate/scans.ts";
 import type { ForeignAccess } from "../../planning/translate/scope.ts";
+import { pastTablesOf } from "../../planning/translate/system-time.ts";
 import { translateStatement } from "../../planning/translate/translate.ts";
 import { COMMAND, RTE, type QueryNode, type TreeNode } from "../../planning/translate/tree/nodes.ts";
 import { readLoggedTree, type Tree } from "../../planning/translate/tree/read.ts";
 import { walk } from "../../planning/translate/tree/walk.ts";
-import { loadTarget } from "../../planning/translate/write/target.ts";
+import { loadGeneration, loadTarget } from "../../planning/translate/write/target.ts";
 import { loadOnce } from "./loaded.ts";
 import { parameterConstants } from "./parameters.ts";
 import { privilegeCheck } from "./privileges.ts";
@@ -132,6 +133,8 @@ async function load(
   }
   const trees = [tree, ...catalog.routines.trees];
   const nodes = trees.length === 1 ? tree.nodes : trees.flatMap((each) => each.nodes);
+  for (const oid of queriesIn(nodes).flatMap((query) => pastTablesOf(query, catalog)))
+    await loadGeneration(oid, catalog);
   const others = [...catalog.tables.values()].flatMap(externalLeavesOf);
   if (nodes.some((node) => node.tag === "RANGETBLENTRY" && node.relid && !catalog.tables.has(node.relid))) {
     walk(

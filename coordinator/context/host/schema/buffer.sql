@@ -64,10 +64,15 @@ BEGIN
   PERFORM pg_damson.note_serial_write(root);
 END $$;
 
--- Each buffered row's last entry, and whether it stands in for a row of a stripe. With `keys`, only those of these keys.
+-- A row's last entry as the coordinator reads it. The `net` of all its deltas tells whether it stands in for a stripe's row.
+CREATE FUNCTION pg_damson.buffer_entry(row_id bigint, serial int, segment int, net bigint, delta int2, columns int2[], cells text)
+RETURNS json LANGUAGE sql STABLE
+RETURN json_build_array(row_id::text, serial, segment, net - (delta >= 0)::int < 0, columns::text, cells::json);
+
+-- Each buffered row's last entry. With `keys`, only those of these keys.
 CREATE FUNCTION pg_damson.buffered_rows(leaves oid[], keys bigint[], low bigint, high bigint)
 RETURNS TABLE (relation oid, entry json) LANGUAGE sql STABLE AS $$
-  SELECT relation, json_build_array(row_id::text, serial, segment, net - (delta >= 0)::int < 0, columns::text, cells::json)
+  SELECT relation, pg_damson.buffer_entry(row_id, serial, segment, net, delta, columns, cells)
   FROM (
     SELECT DISTINCT ON (relation, row_id, segment) *, sum(delta) OVER (PARTITION BY relation, row_id, segment) AS net
     FROM (

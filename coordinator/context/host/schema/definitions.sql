@@ -33,7 +33,7 @@ CREATE FUNCTION pg_damson.define_columns(t pg_damson.tables) RETURNS json LANGUA
         'next', (SELECT last_value::text FROM pg_get_sequence_data(objid) WHERE NOT is_called), 'type', format_type(seqtypid, NULL), 'options',
         format('INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %s', seqincrement, seqmin, seqmax, seqstart, seqcache,
                CASE WHEN seqcycle THEN 'CYCLE' END),
-        'grants', ARRAY(SELECT pg_damson.list_grants(relacl)))
+        'grants', ARRAY(SELECT pg_damson.list_grants(coalesce(relacl, acldefault('s', relowner)))))
       FROM pg_depend JOIN pg_sequence ON seqrelid = objid JOIN pg_class s ON s.oid = objid
       WHERE classid = 'pg_class'::regclass AND (refclassid, refobjid, refobjsubid) = (classid, attrelid, attnum) LIMIT 1)
   ) ORDER BY attnum), '[]')
@@ -72,7 +72,7 @@ CREATE FUNCTION pg_damson.define_tables(root oid) RETURNS json LANGUAGE sql STAB
         'using', pg_get_expr(polqual, polrelid), 'check', pg_get_expr(polwithcheck, polrelid))
       FROM pg_policy WHERE polrelid = c.oid),
     'grants', ARRAY(
-      SELECT pg_damson.list_grants(relacl) UNION ALL
+      SELECT pg_damson.list_grants(coalesce(relacl, acldefault('r', relowner))) UNION ALL
       SELECT pg_damson.list_grants(attacl, attname) FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped)
   ) ORDER BY place)
   FROM unnest(pg_damson.family(root)) WITH ORDINALITY member (oid, place) JOIN pg_class c USING (oid)
@@ -87,7 +87,7 @@ DECLARE
 BEGIN
   FOR root IN
     SELECT relation, parent, nspname, relname, relowner, CASE WHEN nspname = ANY (schemas) THEN json_build_object(
-      'owner', nspowner::bigint, 'grants', ARRAY(SELECT pg_damson.list_grants(nspacl))) END AS dropped_schema
+      'owner', nspowner::bigint, 'grants', ARRAY(SELECT pg_damson.list_grants(coalesce(nspacl, acldefault('n', nspowner))))) END AS dropped_schema
     FROM unnest(going) WITH ORDINALITY g (relation, place) JOIN pg_damson.histories USING (relation)
     JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
     WHERE is_kept AND relkind <> 'm' AND (pg_has_role(caller, relowner, 'USAGE') OR pg_has_role(caller, nspowner, 'USAGE'))

@@ -86,8 +86,8 @@ BEGIN
         FROM pg_damson.delete_sets_at(leaf, moment) GROUP BY 1) d ON d.id = (s.stripe).id
       ORDER BY (s.stripe).id),
     'buffered', ARRAY(
-      SELECT DISTINCT ON (row_id, home) json_build_array(
-        row_id::text, serial, home, sum(delta) OVER (PARTITION BY row_id, home) - (delta >= 0)::int < 0, columns::text, cells::json)
+      SELECT DISTINCT ON (row_id, home) pg_damson.buffer_entry(
+        row_id, serial, home, sum(delta) OVER (PARTITION BY row_id, home), delta, columns, cells)
       FROM pg_damson.entries_at(leaf, moment), coalesce(segment, 0) home ORDER BY row_id, home, serial DESC))), '[]')
   FROM unnest(leaves) leaf);
 END $$;

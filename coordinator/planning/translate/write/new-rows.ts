@@ -65,14 +65,7 @@ export function newRows(
     relation = routing.extended();
   }
   const generated = described.columns.filter((column) => column.generated);
-  relation = add(relation, generated, ({ name, expression }) => {
-    const usual = overRow(scope.catalog.stored(expression as string));
-    const branches = ownRules(described, values, partition, scope).flatMap((leaf) => {
-      const own = leaf.partition.columns.find((column) => column.name === name) as RelationColumn;
-      return [leaf.isInside, rowExpression(scope.catalog.stored(own.expression as string), leaf.values, scope)];
-    });
-    return choose(usual.type, ...branches, usual);
-  });
+  relation = add(relation, generated, (column) => generatedValue(described, column, values, partition, scope));
 
   const range = { values };
   const checks = [
@@ -91,6 +84,22 @@ export function newRows(
     checks.push({ violated, error: raise(SQLSTATE.checkViolation, message, { names: namesOf(described) }) });
   }
   return { relation: assert(relation, checks), columns, partition, range };
+}
+
+/** `leaf` holds the row's partition, if the table has any. */
+export function generatedValue(
+  table: RelationEntry,
+  { name, expression }: RelationColumn,
+  values: ReadonlyMap<number, Scalar>,
+  leaf: Column | undefined,
+  scope: Scope,
+): Scalar {
+  const usual = rowExpression(scope.catalog.stored(expression as string), values, scope);
+  const branches = ownRules(table, values, leaf, scope).flatMap((rules) => {
+    const own = rules.partition.columns.find((column) => column.name === name) as RelationColumn;
+    return [rules.isInside, rowExpression(scope.catalog.stored(own.expression as string), rules.values, scope)];
+  });
+  return choose(usual.type, ...branches, usual);
 }
 
 function nullFor({ oid, typmod, collation }: RelationColumn, scope: Scope): Scalar {

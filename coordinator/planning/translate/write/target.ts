@@ -15,14 +15,22 @@ export async function loadTarget(oid: number, catalog: StatementCatalog, withDef
   const table = catalog.tables.get(oid);
   if (!table) return;
   await loadKeys(relation.uniqueKeys, catalog);
-  const partitions = relation.partitions.filter(({ hasOwnRules }) => hasOwnRules).map((partition) => partition.oid);
-  await catalog.loadRelations(partitions);
-  for (const { checks, columns } of [relation, ...partitions.map((partition) => catalog.relation(partition))]) {
+  for (const { checks } of await loadGeneration(oid, catalog))
     for (const { tree } of checks) await catalog.loadStored(tree);
-    for (const { generated, expression } of columns) if (generated) await catalog.loadStored(expression as string);
-  }
   for (const sql of new Set([...conditionOf(relation), ...keyExpressions(table.partitioning)]))
     await catalog.loadSql(sql, relation);
+}
+
+/** Gives the table, and its partitions that have rules of their own. */
+export async function loadGeneration(oid: number, catalog: StatementCatalog): Promise<RelationEntry[]> {
+  await catalog.loadRelations([oid]);
+  const own = catalog.relation(oid).partitions.filter(({ hasOwnRules }) => hasOwnRules);
+  const oids = [oid, ...own.map((partition) => partition.oid)];
+  await catalog.loadRelations(oids);
+  const relations = oids.map((each) => catalog.relation(each));
+  for (const { generated, expression } of relations.flatMap(({ columns }) => columns))
+    if (generated) await catalog.loadStored(expression as string);
+  return relations;
 }
 
 function conditionOf({ partitionCondition }: RelationEntry): string[] {
