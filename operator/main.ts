@@ -1,3 +1,4 @@
+// The Kubernetes operator. `control` observes and acts, `steps` decides, and `manifests` makes the objects.
 import { hostname } from "node:os";
 import { CoordinationV1Api, KubeConfig } from "@kubernetes/client-node";
 import type { Logger } from "pino";

@@ -15,7 +15,7 @@ export const PEER_TIMEOUT_MS = 7_500;
  * When any other silent connection is dropped. gRPC's clock also runs while this process is paused, and a coordinator
  * that is only slow must not lose its segments, so this is much longer.
  */
-export const SILENT_CONNECTION_MS = 45_000;
+const SILENT_CONNECTION_MS = 45_000;
 
 /** The name in every peer's certificate. Peers are dialled by address, so that is what a client verifies. */
 export const PEER_NAME = "damson-peer";

@@ -1,3 +1,4 @@
+// A segment's process: an engine over its own stripes, served by gRPC.
 import { resolve } from "node:path";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";

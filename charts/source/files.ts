@@ -1,3 +1,4 @@
+// The sources of the chart's generated files.
 import { stringify } from "yaml";
 import { customResourceDefinitions } from "../../operator/api/definitions.ts";
 import { DASHBOARDS } from "./dashboards/all.ts";

@@ -1,3 +1,4 @@
+// What a statement's handler is given, and what it gives back.
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ErrorData } from "../../proto/errors.ts";

@@ -1,3 +1,4 @@
+// The coordinator's process: its host, its link to the cluster, its work in the background, and the clients' listener.
 import { join } from "node:path";
 import { isCopy } from "../../postgres/copy.ts";
 import ms from "ms";

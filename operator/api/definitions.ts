@@ -1,3 +1,4 @@
+// The custom resources, from whose schemas the chart's CRDs are generated.
 import { z } from "zod";
 import { PoolSpec, PoolStatus } from "./anser-pool.ts";
 import { ClusterSpec, ClusterStatus } from "./damson-cluster.ts";

@@ -1,3 +1,4 @@
+// The operator's I/O: it observes a cluster, asks `steps` what to do, and does it.
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { SqlError } from "../../proto/errors.ts";

@@ -7,7 +7,7 @@ export type Owner = DamsonCluster | AnserPool;
 export type Labels = Record<string, string>;
 export type Manifest<T = KubernetesObject> = T & { apiVersion: string; kind: string; metadata: { name: string } };
 
-export function clusterNameOf(owner: Owner): string {
+function clusterNameOf(owner: Owner): string {
   return owner.kind === "AnserPool" ? owner.spec.cluster : owner.metadata.name;
 }
 

@@ -1,3 +1,4 @@
+// The Kubernetes objects that a cluster consists of, as functions of its spec.
 import type * as k8s from "@kubernetes/client-node";
 import { MEMBERS, type Roster } from "../../proto/succession.ts";
 import type { AnserPool } from "../api/anser-pool.ts";

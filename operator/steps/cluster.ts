@@ -1,3 +1,4 @@
+// The operator's decisions, made with no client and no clock.
 import { DEFAULT_SEGMENTS, type DamsonCluster } from "../api/damson-cluster.ts";
 import { workloadName } from "../api/names.ts";
 import { clientService, headlessService, networkPolicy } from "../manifests/network.ts";

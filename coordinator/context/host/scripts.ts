@@ -21,7 +21,7 @@ function checksumOf(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
 
-export async function parseScript(name: string, text: string): Promise<Script> {
+async function parseScript(name: string, text: string): Promise<Script> {
   await loadModule();
   const bytes = Buffer.from(text);
   const definitions: string[] = [];

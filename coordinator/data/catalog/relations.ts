@@ -33,7 +33,6 @@ export type RelationEntry = Readonly<{
   kind: string;
   temporary: boolean;
   rows: number;
-  rowType: number;
   columns: readonly RelationColumn[];
   /** Enforced CHECK constraints, as node trees. */
   checks: readonly Readonly<{ name: string; tree: string }>[];

@@ -41,7 +41,6 @@ export const TYPE_OID = {
   tid: 27,
   unknown: 705,
   record: 2249,
-  recordArray: 2287,
   void: 2278,
 } as const;
 const STRINGS = new Set<TypeKind>(["text", "varchar", "bpchar"]);

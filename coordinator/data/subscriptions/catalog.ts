@@ -3,7 +3,7 @@ import type { WithHost } from "../../context/host/host.ts";
 import { parseConninfo } from "./conninfo.ts";
 import { parseLsn, printLsn, type Lsn } from "./lsn.ts";
 import type { PublishedTable, TableName } from "./published.ts";
-import type { Login } from "./source.ts";
+import type { Login } from "./publisher.ts";
 
 export type Subscription = Login &
   Readonly<{

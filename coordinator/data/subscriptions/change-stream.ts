@@ -8,7 +8,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteEngineLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { deferred, within } from "../../../runtime/abort.ts";
 import { printLsn, type Lsn } from "./lsn.ts";
-import { sourceError, type Source } from "./source.ts";
+import { publisherError, type Publisher } from "./publisher.ts";
 
 declare module "pg-copy-streams" {
   export function both(sql: string, options: DuplexOptions & { alignOnCopyDataFrame: boolean }): Duplex & Submittable;
@@ -40,8 +40,8 @@ export class ChangeStream {
   #failure?: unknown;
   #arrival = deferred();
 
-  /** Ends with the source's connection. */
-  constructor({ client, signal }: Source, { slot, publications, origin }: StreamOptions, from: Lsn) {
+  /** Ends with the publisher's connection. */
+  constructor({ client, signal }: Publisher, { slot, publications, origin }: StreamOptions, from: Lsn) {
     this.#confirmed = from;
     // A replication command knows no escapes in its strings.
     const names = quoteEngineLiteral(publications.map(quoteIdentifier).join(","));
@@ -51,7 +51,7 @@ export class ChangeStream {
     const reports = setInterval(() => this.confirm(this.#confirmed), REPORT_EVERY_MS);
     const fail = (error: unknown): void => {
       clearInterval(reports);
-      this.#failure ??= signal.reason ?? sourceError(error);
+      this.#failure ??= signal.reason ?? publisherError(error);
       this.#arrival.resolve();
     };
     const ended = (): void => fail(new Error("it ended the stream"));
@@ -76,7 +76,7 @@ export class ChangeStream {
     }
   }
 
-  /** Lets the source forget the changes up to here, and asks it how far it has come. */
+  /** Lets the publisher forget the changes up to here, and asks it how far it has come. */
   confirm(lsn: Lsn): void {
     this.#confirmed = lsn;
     if (this.#failure) return;

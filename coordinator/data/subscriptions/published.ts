@@ -1,11 +1,11 @@
-// What a source publishes: its tables' definitions and rows, and the slots that keep its changes.
+// What a publisher has: its tables' definitions and rows, and the slots that keep its changes.
 import { randomBytes } from "node:crypto";
 import { to as copyTo } from "pg-copy-streams";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
 import { quoteName } from "../catalog/names.ts";
 import { parseLsn, type Lsn } from "./lsn.ts";
-import { sourceError, type Source } from "./source.ts";
+import { publisherError, type Publisher } from "./publisher.ts";
 
 export type TableName = Readonly<{ schema: string; name: string }>;
 
@@ -36,8 +36,8 @@ function textArray(texts: readonly string[]): string {
 }
 
 /** Goes through JSON, since column lists and row filters are younger than the oldest PostgreSQL that can publish. */
-export function listPublished(source: Source, publications: readonly string[]): Promise<PublishedTable[]> {
-  return source.query<PublishedTable>(`
+export function listPublished(publisher: Publisher, publications: readonly string[]): Promise<PublishedTable[]> {
+  return publisher.query<PublishedTable>(`
     WITH listed AS (
       SELECT c.oid, schemaname, tablename, to_jsonb(p) AS entry
       FROM pg_publication_tables p JOIN pg_namespace n ON nspname = schemaname
@@ -64,48 +64,50 @@ export function listPublished(source: Source, publications: readonly string[]): 
     FROM published p JOIN pg_class USING (oid) ORDER BY 2, 3`);
 }
 
-export async function missingPublications(source: Source, publications: readonly string[]): Promise<string[]> {
+export async function missingPublications(publisher: Publisher, publications: readonly string[]): Promise<string[]> {
   const sql = `SELECT unnest(${textArray(publications)}) AS name EXCEPT SELECT pubname FROM pg_publication`;
-  return (await source.query<{ name: string }>(sql)).map(({ name }) => name);
+  return (await publisher.query<{ name: string }>(sql)).map(({ name }) => name);
 }
 
 /** In COPY's text format. */
-export async function* readPublished(source: Source, table: PublishedTable): AsyncGenerator<Buffer> {
+export async function* readPublished(publisher: Publisher, table: PublishedTable): AsyncGenerator<Buffer> {
   const columns = table.columns.map(({ name }) => quoteIdentifier(name)).join(", ");
   const from = `${table.file === null ? "" : "ONLY "}${quoteName(table)}`;
   try {
-    yield* source.client.query(copyTo(`COPY (SELECT ${columns} FROM ${from} WHERE ${table.filter ?? true}) TO STDOUT`));
+    yield* publisher.client.query(
+      copyTo(`COPY (SELECT ${columns} FROM ${from} WHERE ${table.filter ?? true}) TO STDOUT`),
+    );
   } catch (error) {
-    throw source.signal.reason ?? sourceError(error);
+    throw publisher.signal.reason ?? publisherError(error);
   }
 }
 
 /** `work` reads exactly the transactions whose commits lie before `point`. */
-export async function withSnapshot<T>(source: Source, work: (point: Lsn) => Promise<T>): Promise<T> {
+export async function withSnapshot<T>(publisher: Publisher, work: (point: Lsn) => Promise<T>): Promise<T> {
   const slot = `damson_copy_${randomBytes(8).toString("hex")}`;
-  await source.query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
-  const [{ consistent_point }] = await source.query<{ consistent_point: string }>(
+  await publisher.query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
+  const [{ consistent_point }] = await publisher.query<{ consistent_point: string }>(
     `CREATE_REPLICATION_SLOT ${slot} TEMPORARY LOGICAL pgoutput USE_SNAPSHOT`,
   );
   const result = await work(parseLsn(consistent_point));
-  await source.query("COMMIT");
-  await dropSlot(source, slot);
+  await publisher.query("COMMIT");
+  await dropSlot(publisher, slot);
   return result;
 }
 
-export async function createSlot(source: Source, slot: string): Promise<void> {
-  await source.query(`CREATE_REPLICATION_SLOT ${quoteIdentifier(slot)} LOGICAL pgoutput NOEXPORT_SNAPSHOT`);
+export async function createSlot(publisher: Publisher, slot: string): Promise<void> {
+  await publisher.query(`CREATE_REPLICATION_SLOT ${quoteIdentifier(slot)} LOGICAL pgoutput NOEXPORT_SNAPSHOT`);
 }
 
-export async function dropSlot(source: Source, slot: string): Promise<void> {
-  await source.query(`DROP_REPLICATION_SLOT ${quoteIdentifier(slot)} WAIT`).catch((error: SqlError) => {
+export async function dropSlot(publisher: Publisher, slot: string): Promise<void> {
+  await publisher.query(`DROP_REPLICATION_SLOT ${quoteIdentifier(slot)} WAIT`).catch((error: SqlError) => {
     if (error.code !== SQLSTATE.undefinedObject) throw error;
   });
 }
 
 /** The slot can give no change from before this position. */
-export async function readSlotPosition(source: Source, slot: string): Promise<Lsn> {
-  const [found] = await source.query<{ lsn: string }>(
+export async function readSlotPosition(publisher: Publisher, slot: string): Promise<Lsn> {
+  const [found] = await publisher.query<{ lsn: string }>(
     `SELECT confirmed_flush_lsn AS lsn FROM pg_replication_slots
      WHERE slot_name = ${quoteHostLiteral(slot)} AND database = current_database()`,
   );

@@ -1,4 +1,4 @@
-// One transaction of Damson's, which takes whole transactions of the source.
+// One transaction of Damson's, which takes whole transactions of the publisher.
 import type { Pgoutput } from "pg-logical-replication";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { actAs } from "../../context/act-as.ts";
@@ -7,7 +7,7 @@ import { quoteName } from "../../data/catalog/names.ts";
 import * as catalog from "../../data/subscriptions/catalog.ts";
 import type { Lsn } from "../../data/subscriptions/lsn.ts";
 import * as published from "../../data/subscriptions/published.ts";
-import { withSource, type Source } from "../../data/subscriptions/source.ts";
+import { withPublisher, type Publisher } from "../../data/subscriptions/publisher.ts";
 import { applyChanges, copyStatement, type Target } from "./apply.ts";
 import { NetChanges } from "./net-changes.ts";
 import { followShape, mismatch, NeedsCopy, prepareForCopy, shapeOf } from "./shapes.ts";
@@ -17,7 +17,7 @@ export type Change = Extract<Pgoutput.Message, { tag: "insert" | "update" | "del
 type Relation = Pgoutput.MessageRelation;
 type Pending = Readonly<{ target: Target; changes: NetChanges }>;
 
-/** Foreign keys were checked on the source, and a row that is replaced must not cascade. No policy may hide a row. */
+/** Foreign keys were checked on the publisher, and a row that is replaced must not cascade. No policy may hide a row. */
 const SETTINGS = `SELECT set_config('session_replication_role', 'replica', true), set_config('row_security', 'off', true),
   set_config('synchronous_commit', 'on', true), set_config('extra_float_digits', '3', true),
   set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true)`;
@@ -26,7 +26,7 @@ export class Batch {
   readonly #session: Session;
   readonly #subscription: catalog.Subscription;
   #tables: catalog.SubscribedTable[];
-  /** The source sends a relation anew whenever it may have changed. Null for one that is not subscribed. */
+  /** The publisher sends a relation anew whenever it may have changed. Null for one that is not subscribed. */
   readonly #pending = new Map<Relation, Pending | null>();
   /** The tables that this batch copied hold every commit before this. */
   #copied?: Readonly<{ point: Lsn; names: ReadonlySet<string> }>;
@@ -47,13 +47,13 @@ export class Batch {
   }
 
   /** Copies the tables that wait for it. Says as of when, and whether others have yet to be brought that far. */
-  async copy(source: Source): Promise<Readonly<{ point: Lsn; isAll: boolean }> | undefined> {
+  async copy(publisher: Publisher): Promise<Readonly<{ point: Lsn; isAll: boolean }> | undefined> {
     const [session, { oid, publications }] = [this.#session, this.#subscription];
     const waiting = this.#tables.filter(({ isCopied }) => !isCopied);
     if (waiting.length === 0) return undefined;
-    return published.withSnapshot(source, async (point) => {
+    return published.withSnapshot(publisher, async (point) => {
       const sources = new Map(
-        (await published.listPublished(source, publications)).map((table) => [quoteName(table), table]),
+        (await published.listPublished(publisher, publications)).map((table) => [quoteName(table), table]),
       );
       for (const table of waiting) {
         const from = sources.get(quoteName(table));
@@ -62,7 +62,7 @@ export class Batch {
         await this.#asOwner(table, async () => {
           await prepareForCopy(session, table, from);
           const columns = from.columns.map(({ name }) => name);
-          await session.load(copyStatement(table, columns), published.readPublished(source, from));
+          await session.load(copyStatement(table, columns), published.readPublished(publisher, from));
         });
         await catalog.storeShape(session, oid, table.oid, shapeOf(from));
         await catalog.markCopied(session, oid, table.oid, true);
@@ -136,8 +136,8 @@ export class Batch {
     const { shape: before } = table;
     if (JSON.stringify(before?.types) === JSON.stringify(types)) return table;
     const describe = (): Promise<published.PublishedTable | undefined> =>
-      withSource(subscription, session.current.signal, async (source) =>
-        (await published.listPublished(source, subscription.publications)).find(
+      withPublisher(subscription, session.current.signal, async (publisher) =>
+        (await published.listPublished(publisher, subscription.publications)).find(
           ({ oid }) => oid === relation.relationOid >>> 0,
         ),
       );

@@ -6,15 +6,15 @@ import * as catalog from "../../data/subscriptions/catalog.ts";
 import { ChangeStream, type StreamMessage } from "../../data/subscriptions/change-stream.ts";
 import { parseLsn, printLsn, type Lsn } from "../../data/subscriptions/lsn.ts";
 import { readSlotPosition } from "../../data/subscriptions/published.ts";
-import { withSource, type Source } from "../../data/subscriptions/source.ts";
+import { withPublisher, type Publisher } from "../../data/subscriptions/publisher.ts";
 import { Batch } from "./batch.ts";
 import { NeedsCopy } from "./shapes.ts";
 
 /** A batch ends at the first commit after this long, which bounds both the lag and the rate of Damson's commits. */
 const BATCH_MS = 400;
-/** Changes are written once so many wait, also in the middle of a source transaction. */
+/** Changes are written once so many wait, also in the middle of one of the publisher's transactions. */
 const MOST_WAITING = { changes: 50_000, bytes: 16 * 2 ** 20 };
-/** How often a position that only other databases' or tables' commits have moved is stored, which frees the source's log. */
+/** How often a position that only other databases' or tables' commits have moved is stored, which frees the publisher's log. */
 const IDLE_STORE_MS = 10_000;
 const RETRY_MS = { first: 500, most: 30_000 };
 
@@ -32,7 +32,7 @@ export class Worker {
   readonly #stopping = new AbortController();
   /** The time of the oldest commit that may not have been applied. */
   #behindSince?: number = Date.now();
-  /** Just past the commit of the latest source transaction that was begun here. An error shows until it is passed. */
+  /** Just past the commit of the publisher's latest transaction that was begun here. An error shows until it is passed. */
   #lastCommit: Lsn = 0n;
   #retryMs = RETRY_MS.first;
 
@@ -59,7 +59,7 @@ export class Worker {
       try {
         const read = (subscription = await this.#transact((session) => catalog.readSubscription(session, { oid })));
         if (!read?.isEnabled) return;
-        await withSource(read, signal, (source) => this.#follow(read, source));
+        await withPublisher(read, signal, (publisher) => this.#follow(read, publisher));
       } catch (error) {
         if (signal.aborted) return;
         await this.#recover(error, subscription).catch(() => undefined);
@@ -85,18 +85,18 @@ export class Worker {
     if (subscription?.disablesOnError && !passes) await this.#transact((session) => catalog.disable(session, oid));
   }
 
-  async #follow(subscription: catalog.Subscription, source: Source): Promise<never> {
+  async #follow(subscription: catalog.Subscription, publisher: Publisher): Promise<never> {
     const { oid, publications, origin } = subscription;
     const slot = subscription.slot!;
-    const kept = await readSlotPosition(source, slot);
+    const kept = await readSlotPosition(publisher, slot);
     this.stream = undefined;
     const open = (from: Lsn): ChangeStream =>
-      (this.stream = new ChangeStream(source, { slot, publications, origin }, from));
+      (this.stream = new ChangeStream(publisher, { slot, publications, origin }, from));
     let position = await this.#transact(async (session) => {
       const stored = (await catalog.readPosition(session, oid)) ?? kept;
       const batch = await Batch.begin(session, oid);
       if (this.state !== "stopped") this.state = "copying";
-      const copied = await batch.copy(source);
+      const copied = await batch.copy(publisher);
       if (!copied?.isAll && kept > stored) throw lostChanges(slot, stored, kept);
       const from = copied?.isAll ? copied.point : stored;
       // The stream opens after the commit, since it confirms the position that it starts from.
@@ -127,7 +127,7 @@ export class Worker {
     }
   }
 
-  /** Applies whole source transactions, at least up to `least`, and stores the position after them. */
+  /** Applies whole transactions of the publisher's, at least up to `least`, and stores the position after them. */
   async #fill(
     session: Session,
     batch: Batch,

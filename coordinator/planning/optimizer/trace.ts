@@ -85,7 +85,7 @@ function rulesBehind({ expression, implementation, inputs }: Candidate, found: S
 }
 
 /** A relation's operators one by one. A subquery's relation follows its operator's inputs. */
-export function queryLines(root: Relation): string[] {
+function queryLines(root: Relation): string[] {
   const context: HeadingContext = { text: new ScalarText(), segments: 0, verbose: false };
   const { text } = context;
   const describe = (relation: Relation): Step => {

@@ -1,3 +1,4 @@
+// A coordinator that has a standby, or is one.
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";

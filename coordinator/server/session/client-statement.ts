@@ -20,7 +20,6 @@ const TAKES_PARAMETERS_OR_RETURNS_ROWS = [
 export class ClientStatement {
   readonly statement: Statement;
   readonly description: Description;
-  readonly preparedAt = new Date();
   readonly #session: LiveSession;
   #handled?: PreparedStatement;
   #version: number;

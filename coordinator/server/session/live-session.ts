@@ -1,3 +1,4 @@
+// A client's session: its backend, its statements and portals, and its turn to run.
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";

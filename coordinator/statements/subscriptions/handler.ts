@@ -1,4 +1,4 @@
-// CREATE, ALTER and DROP SUBSCRIPTION. The host keeps the catalog and checks privileges, but never reaches the source.
+// CREATE, ALTER and DROP SUBSCRIPTION. The host keeps the catalog and checks privileges, but never reaches the publisher.
 import type { AlterSubscriptionStmt, CreateSubscriptionStmt, Node } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
@@ -9,7 +9,7 @@ import type { Session, StatementHandler } from "../../context/session.ts";
 import * as catalog from "../../data/subscriptions/catalog.ts";
 import { parseConninfo, withoutPassword } from "../../data/subscriptions/conninfo.ts";
 import { createSlot, dropSlot } from "../../data/subscriptions/published.ts";
-import { withSource } from "../../data/subscriptions/source.ts";
+import { withPublisher } from "../../data/subscriptions/publisher.ts";
 import { command } from "../commands.ts";
 import { requireOwnTransaction } from "../commands.ts";
 import { SubscriptionOptions } from "./options.ts";
@@ -73,11 +73,11 @@ async function create(
   if (!connects) return;
 
   const subscription = (await catalog.readSubscription(session, { oid }))!;
-  await withSource(subscription, session.current.signal, async (source) => {
-    await refreshTables(session, subscription, source, copiesData);
+  await withPublisher(subscription, session.current.signal, async (publisher) => {
+    await refreshTables(session, subscription, publisher, copiesData);
     if (!createsSlot || subscription.slot === null) return;
     // Last, since no rollback takes it back.
-    await createSlot(source, subscription.slot);
+    await createSlot(publisher, subscription.slot);
     const message = `created replication slot "${subscription.slot}" on publisher`;
     session.notice({ severity: "NOTICE", code: "00000", message });
   });
@@ -108,8 +108,8 @@ async function alter(
   );
   if (!refreshes) return;
   const subscription = (await catalog.readSubscription(session, found))!;
-  await withSource(subscription, session.current.signal, (source) =>
-    refreshTables(session, subscription, source, copiesData),
+  await withPublisher(subscription, session.current.signal, (publisher) =>
+    refreshTables(session, subscription, publisher, copiesData),
   );
 }
 
@@ -125,7 +125,7 @@ async function drop(session: Session, workers: SubscriptionWorkers, name: string
   await session.host.query(text);
   if (!subscription?.slot) return;
   const { slot } = subscription;
-  await withSource(subscription, session.current.signal, (source) => dropSlot(source, slot)).catch(
+  await withPublisher(subscription, session.current.signal, (publisher) => dropSlot(publisher, slot)).catch(
     (error: SqlError) => {
       const hint = "To leave the slot behind, DISABLE the subscription and SET (slot_name = NONE) first.";
       throw new SqlError(error.code, error.message, { hint });

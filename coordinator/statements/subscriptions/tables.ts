@@ -5,7 +5,7 @@ import type { Session } from "../../context/session.ts";
 import { quoteName } from "../../data/catalog/names.ts";
 import { keepTables, localType, type Subscription } from "../../data/subscriptions/catalog.ts";
 import { listPublished, missingPublications, type PublishedTable } from "../../data/subscriptions/published.ts";
-import type { Source } from "../../data/subscriptions/source.ts";
+import type { Publisher } from "../../data/subscriptions/publisher.ts";
 
 const FIND_TABLE = `SELECT pg_catalog.to_regnamespace($1) IS NOT NULL, pg_catalog.to_regclass($2)::pg_catalog.oid,
   EXISTS (SELECT FROM pg_catalog.gp_distribution_policy WHERE localoid = pg_catalog.to_regclass($2))`;
@@ -13,15 +13,15 @@ const FIND_TABLE = `SELECT pg_catalog.to_regnamespace($1) IS NOT NULL, pg_catalo
 export async function refreshTables(
   session: Session,
   subscription: Subscription,
-  source: Source,
+  publisher: Publisher,
   copiesData: boolean,
 ): Promise<void> {
-  for (const name of await missingPublications(source, subscription.publications)) {
+  for (const name of await missingPublications(publisher, subscription.publications)) {
     const message = `publication "${name}" does not exist on the publisher`;
     session.notice({ severity: "WARNING", code: SQLSTATE.undefinedObject, message });
   }
   const tables: number[] = [];
-  for (const table of await listPublished(source, subscription.publications)) {
+  for (const table of await listPublished(publisher, subscription.publications)) {
     tables.push(await findOrCreate(session, table, subscription.createsTables));
   }
   await keepTables(session, subscription.oid, tables, !copiesData);

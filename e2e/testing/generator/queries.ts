@@ -4,11 +4,11 @@ import { Random } from "./random.ts";
 import { COLUMNS, literal, TABLES, type Kind } from "./tables.ts";
 
 type Term = Readonly<{ sql: string; kind: Kind }>;
-type Source = Readonly<{ name: string; columns: readonly Term[] }>;
+type FromItem = Readonly<{ name: string; columns: readonly Term[] }>;
 type From = Readonly<{ sql: string; columns: readonly Term[] }>;
 
 /** `depth` is how many more levels of subquery may follow. */
-type Scope = Readonly<{ own: readonly Term[]; outer: readonly Term[]; ctes: readonly Source[]; depth: number }>;
+type Scope = Readonly<{ own: readonly Term[]; outer: readonly Term[]; ctes: readonly FromItem[]; depth: number }>;
 
 const COMPARISONS = ["=", "=", "=", "<>", "<", "<=", ">", ">="];
 const TABLE_COLUMNS: readonly Term[] = [
@@ -162,7 +162,7 @@ class QueryMaker {
 
   private source(scope: Scope): From {
     const { random } = this;
-    const named = ({ name, columns }: Source) => this.aliased(name, columns);
+    const named = ({ name, columns }: FromItem) => this.aliased(name, columns);
     const row = () => `(${literal(random, "number")}, ${random.percent(20) ? "NULL::int" : literal(random, "number")})`;
     const numbers = (count: number): Term[] =>
       Array.from({ length: count }, (_, at) => ({ sql: `c${at}`, kind: "number" }));

@@ -1,3 +1,4 @@
+// Reads delimited text and JSON Lines into a normal form, which DuckDB cannot misread.
 import type { ErrorData } from "../../../proto/errors.ts";
 import type { TextChunk } from "../../../proto/questions.ts";
 import { formatFault } from "../faults.ts";

@@ -1,3 +1,4 @@
+// Greenplum's and Damson's additions to PostgreSQL's grammar. Each reader notes its clauses, and leaves text that the host takes.
 import { readCopy } from "./copy.ts";
 import { readExternalTable } from "./external-table.ts";
 import { readAlterTable } from "./alter-table.ts";

@@ -1,3 +1,4 @@
+// Aggregates as DuckDB's SQL. `table.ts` lists them, and `split.ts` cuts one into phases.
 import { unsupported } from "../../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { reference, type AggregateCall, type Scalar } from "../../plan/scalar.ts";

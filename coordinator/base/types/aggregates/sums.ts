@@ -102,7 +102,7 @@ const numericAverage: AggregateImplementation = ([x], context) => {
   return quotient(sumOfNumerics(numeric, context), countOf(x, context), context.settings);
 };
 
-export function sumOfIntervals(x: DuckSql, { over }: AggregateContext): DuckSql {
+function sumOfIntervals(x: DuckSql, { over }: AggregateContext): DuckSql {
   const [months, days, micros] = [monthsOf, daysOf, microsOf].map((part) => over("sum", share([x], part)));
   return checkedInterval(months, days, micros);
 }

@@ -14,7 +14,7 @@ export function jsonbKey(jsonb: DuckSql): DuckSql {
 }
 
 /** DuckDB writes the hexadecimal digits of an escape in upper case. */
-export function encodeString(text: DuckSql): DuckSql {
+function encodeString(text: DuckSql): DuckSql {
   return share([text], (x) => {
     const escaped = mapList(duck`string_split(${x}, '')`, (character) =>
       share([duck`(to_json(${character})::VARCHAR)[2:-2]`], (json) =>

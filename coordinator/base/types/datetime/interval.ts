@@ -3,8 +3,8 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { cases, choose, integer, literal, raise, refuse, share } from "../sql.ts";
 
 export const MICROS_PER_SECOND = 1_000_000;
-export const MICROS_PER_MINUTE = 60 * MICROS_PER_SECOND;
-export const MICROS_PER_HOUR = 60 * MICROS_PER_MINUTE;
+const MICROS_PER_MINUTE = 60 * MICROS_PER_SECOND;
+const MICROS_PER_HOUR = 60 * MICROS_PER_MINUTE;
 export const MICROS_PER_DAY = 24 * MICROS_PER_HOUR;
 export const DAYS_PER_MONTH = 30;
 

@@ -1,3 +1,4 @@
+// Scalar functions as DuckDB's SQL, in a file for each family, by PostgreSQL's signatures.
 import { SPREAD_FUNCTIONS } from "./spreads.ts";
 import { indexOf, type Functions } from "./definition.ts";
 import { DATETIME_FUNCTIONS } from "./datetimes.ts";

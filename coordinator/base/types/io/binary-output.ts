@@ -8,7 +8,7 @@ import { cases, choose, mapList, share } from "../sql.ts";
 import { canonicalText } from "./output.ts";
 
 /** The big-endian bytes of a number. */
-export const bytesOf = (sql: DuckSql, type: EngineType): DuckSql => duck`(${sql})::${type}::BIT::BLOB`;
+const bytesOf = (sql: DuckSql, type: EngineType): DuckSql => duck`(${sql})::${type}::BIT::BLOB`;
 
 export function canOutputBinary({ kind }: PgType): boolean {
   return kind !== "array" && kind !== "opaque";

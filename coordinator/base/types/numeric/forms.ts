@@ -1,3 +1,4 @@
+// A `numeric` is a DECIMAL where that is sure to hold it, and text otherwise. This folder computes on both.
 import { duck, withFacts, type DuckSql } from "../../../../proto/sql.ts";
 import { TYPES } from "../../plan/type.ts";
 import {

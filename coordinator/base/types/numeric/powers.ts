@@ -61,25 +61,26 @@ const HUNDREDTH = 10n ** BigInt(LONGEST_LOGARITHM_OPERAND - 3);
 
 type Split = readonly [units: DuckSql, rest: DuckSql];
 
-/** By the series for twice the inverse hyperbolic tangent. */
-function logarithmOfHundredths(hundredths: bigint): bigint {
-  const [above, below] = [hundredths - 100n, hundredths + 100n];
-  let sum = 0n;
-  let term = (2n * UNIT * FURTHER * above) / below;
-  for (let n = 1n; term > 0n; n += 2n, term = (term * above ** 2n) / below ** 2n) sum += term / n;
-  return sum;
+/** Of 1.00 to 10.00. Each is the last plus twice an inverse hyperbolic tangent, whose series has few terms. */
+function logarithmTable(): bigint[] {
+  const table = [0n];
+  for (let odd = 201n; odd < 2000n; odd += 2n) {
+    let sum = table.at(-1)!;
+    for (let n = 1n, term = (2n * UNIT * FURTHER) / odd; term > 0n; n += 2n, term /= odd * odd) sum += term / n;
+    table.push(sum);
+  }
+  return table;
 }
 
-/** Of 1.00 to 10.00. DuckDB parses one string sooner than a list of numbers. */
-const LOGARITHMS = Array.from({ length: 901 }, (_, at) => logarithmOfHundredths(BigInt(at + 100)));
 const unitsOf = (logarithm: bigint): string => `${logarithm / FURTHER}`;
 const restOf = (logarithm: bigint): string => (Number(logarithm % FURTHER) / Number(FURTHER)).toFixed(15);
-const UNITS = duck`${literal(`[${LOGARITHMS.map(unitsOf).join()}]`)}::BIGINT[]`;
-const RESTS = duck`${literal(`[${LOGARITHMS.map(restOf).join()}]`)}::DOUBLE[]`;
 
 /** The table gives it for the nearest three digits, and a short series for their ratio to the rest. */
 function withLogarithm(number: DuckSql, scale: number, use: (logarithm: Split) => DuckSql): DuckSql {
-  const ofTen = LOGARITHMS.at(-1)!;
+  const table = logarithmTable();
+  const ofTen = table.at(-1)!;
+  // DuckDB parses one string sooner than a list of numbers.
+  const [units, rests] = [unitsOf, restOf].map((part) => literal(`[${table.map(part).join()}]`));
   return share([duck`replace(${number}::VARCHAR, '.', '')::BIGINT`], (integer) =>
     share([duck`strlen(${integer}::VARCHAR)`], (length) =>
       share([duck`${integer} * pow(10, ${LONGEST_LOGARITHM_OPERAND} - ${length})::BIGINT`], (mantissa) =>
@@ -93,8 +94,8 @@ function withLogarithm(number: DuckSql, scale: number, use: (logarithm: Split) =
             const otherTerms = duck`2e${PLACES} * ${z} * ${z} * ${z} * (1e0 / 3 + ${z} * ${z} * (0.2e0 + ${z} * ${z} * (1e0 / 7 + ${z} * ${z} / 9)))`;
             const decades = duck`(${length} - ${scale + 1})`;
             return use([
-              duck`(${decades} * ${literal(unitsOf(ofTen))}::BIGINT + (${UNITS})[${near} - 99] + ${firstTerm})`,
-              duck`(${decades} * ${literal(restOf(ofTen))}::DOUBLE + (${RESTS})[${near} - 99] + ${remainder} + ${otherTerms})`,
+              duck`(${decades} * ${literal(unitsOf(ofTen))}::BIGINT + (${units}::BIGINT[])[${near} - 99] + ${firstTerm})`,
+              duck`(${decades} * ${literal(restOf(ofTen))}::DOUBLE + (${rests}::DOUBLE[])[${near} - 99] + ${remainder} + ${otherTerms})`,
             ]);
           });
         }),

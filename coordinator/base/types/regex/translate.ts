@@ -1,3 +1,4 @@
+// Rewrites PostgreSQL's regular expressions for DuckDB, where both would match alike.
 import { ANY_CHARACTER, overlaps, setPattern, type CharacterSet } from "./character-sets.ts";
 import { parseRegex, type Regex } from "./parse.ts";
 

@@ -13,7 +13,7 @@ SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
   RETURN json_strip_nulls(json_build_object(
     'schema', n.nspname, 'name', c.relname, 'kind', c.relkind, 'temporary', c.relpersistence = 't',
-    'rows', c.reltuples, 'rowType', c.reltype::int8,
+    'rows', c.reltuples,
     'columns', ARRAY(
       SELECT json_build_object('attnum', attnum, 'name', attname, 'oid', atttypid::int8, 'typmod', atttypmod,
         'collation', attcollation::int8, 'notNull', attnotnull, 'generated', attgenerated <> '',

@@ -1,3 +1,4 @@
+// Estimates how many rows each operator returns, from the tables' statistics.
 import type { Column, ColumnId } from "../../../base/plan/scalar.ts";
 import type { ColumnStatistics } from "../../../base/plan/table.ts";
 import type { PgType, TypeKind } from "../../../base/plan/type.ts";

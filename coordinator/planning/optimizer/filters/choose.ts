@@ -1,3 +1,4 @@
+// Chooses the joins that send a runtime filter, and `route.ts` the scans that get it.
 import type { JoinKey } from "../../../base/plan/physical.ts";
 import { keyEstimates, matchedFraction } from "../estimate/joins.ts";
 import { hashAlike } from "../memo/equivalences.ts";

@@ -1,3 +1,4 @@
+// Sets apart the work that only PostgreSQL can do exactly, so that the rest can run on the segments.
 import { mapInputs, someRelation } from "../normalize/traverse.ts";
 import { mayFail } from "../normalize/expressions.ts";
 import type { Verdicts } from "../../../base/plan/portability.ts";

@@ -3,7 +3,7 @@ import type { Relation } from "../../../base/plan/relation.ts";
 import { conjunctsOf, isVolatile, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 
 /** Estimating and ordering more inputs than this takes over a second. */
-export const MAX_JOIN_INPUTS = 128;
+const MAX_JOIN_INPUTS = 128;
 
 /** How the right side of a left, semi, anti or mark join attaches to the inputs that its conditions name. */
 export type Attachment = Readonly<{

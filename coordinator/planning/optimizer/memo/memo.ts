@@ -1,3 +1,4 @@
+// The plans that the search has met, in groups that return the same rows.
 import { outputColumns, type CommonOperator } from "../../../base/plan/relation.ts";
 import type { Column, ColumnId, IdSource } from "../../../base/plan/scalar.ts";
 import { widthOf, type ColumnEstimate, type Estimate } from "../estimate/estimate.ts";

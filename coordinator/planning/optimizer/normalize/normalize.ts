@@ -1,3 +1,4 @@
+// The rewrites that always pay, which need no search. `rules.ts` names them.
 import type { Query, Relation } from "../../../base/plan/relation.ts";
 import { idsOf } from "../memo/operators.ts";
 import { boundRecursion } from "./bound-recursion.ts";

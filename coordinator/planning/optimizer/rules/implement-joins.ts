@@ -25,7 +25,7 @@ import type { Alternative, ImplementationContext, ImplementationRule } from "./r
 /** Milliseconds added to a join that gathers both sides though the segments could do it. */
 const GATHERED_JOIN_PENALTY = 1000;
 
-export function joinAlternative(
+function joinAlternative(
   join: JoinOperator,
   requests: readonly Requirement[],
   settings: OptimizerSettings,

@@ -1,3 +1,4 @@
+// The search's rules. Some add equivalent expressions to the memo, and the others implement one.
 import { aggregateBelowJoin, deduplicateSemiJoinInput } from "./aggregate-early.ts";
 import { implementAggregate, implementLimit, implementWindow } from "./implement-groups.ts";
 import { colocateJoin, joinInOnePlace, replicateJoinInput } from "./implement-joins.ts";

@@ -4,7 +4,7 @@ import { requirementKey, type Candidate, type Requirement } from "../cost/proper
 import type { Option, Search } from "./search.ts";
 
 /** There are astronomically many. Each group keeps this many, taken in turn from its options so that they differ widely. */
-export const MAX_ENUMERATED_PLANS = 40;
+const MAX_ENUMERATED_PLANS = 40;
 
 export function enumeratePlans(search: Search, root: Group, rootRequirement: Requirement): readonly Candidate[] {
   const known = new Map<string, readonly Candidate[]>();

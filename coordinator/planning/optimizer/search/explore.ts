@@ -7,7 +7,7 @@ import type { OptimizerSettings } from "../settings.ts";
 /** Past this much work, counted in join pairs, only the basic rules run. Work, unlike time, is the same on every run. */
 const WORK_BUDGET = 60_000;
 const WORK_PER_GROUP = 20;
-export const MAX_GROUPS = 50_000;
+const MAX_GROUPS = 50_000;
 
 export function isEnabled({ name, level }: ExplorationRule | ImplementationRule, settings: OptimizerSettings): boolean {
   return level === "required" || (!settings.disabledRules.has(name) && (level === "basic" || settings.fullSearch));

@@ -1,3 +1,4 @@
+// The search for the cheapest plan, with the motions and sorts that it needs.
 import { chooseFilter, leastPassed } from "../filters/choose.ts";
 import type { Expression, Group, Memo } from "../memo/memo.ts";
 import type { Alternative, ImplementationContext, ImplementationRule } from "../rules/rule.ts";

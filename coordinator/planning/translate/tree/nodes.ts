@@ -112,7 +112,7 @@ export type Expr =
   | Tagged<"CASETESTEXPR" | "COERCETODOMAINVALUE" | "SETTODEFAULT", { typeId: number }>
   | Tagged<"ARRAYEXPR", { array_typeid: number; array_collid: number; elements: Exprs; multidims: boolean }>
   | Tagged<"ROWEXPR", { args: Exprs; row_typeid: number; colnames: readonly string[] }>
-  | Tagged<"ROWCOMPAREEXPR", { cmptype: number; opnos: Oids; inputcollids: Oids; largs: Exprs; rargs: Exprs }>
+  | Tagged<"ROWCOMPAREEXPR", { opnos: Oids; inputcollids: Oids; largs: Exprs; rargs: Exprs }>
   | Tagged<"COALESCEEXPR", { coalescetype: number; coalescecollid: number; args: Exprs }>
   | Tagged<"MINMAXEXPR", { minmaxtype: number; minmaxcollid: number; inputcollid: number; op: number; args: Exprs }>
   | Tagged<"NULLTEST", { arg: Expr; nulltesttype: number; argisrow: boolean }>
@@ -161,7 +161,7 @@ export type TargetEntry = Tagged<
 >;
 export type SortGroupClause = Tagged<
   "SORTGROUPCLAUSE",
-  { tleSortGroupRef: number; sortop: number; reverse_sort: boolean; nulls_first: boolean }
+  { tleSortGroupRef: number; sortop: number; nulls_first: boolean }
 >;
 export type GroupingSet = Tagged<"GROUPINGSET", { kind: number; content: readonly (GroupingSet | number)[] }>;
 export type WindowClause = Tagged<

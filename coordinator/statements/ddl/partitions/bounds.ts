@@ -52,7 +52,7 @@ export async function resolveBounds(
   return bounds;
 }
 
-export function rangeClause(from: string | undefined, to: string | undefined, types: readonly string[]): string {
+function rangeClause(from: string | undefined, to: string | undefined, types: readonly string[]): string {
   const unbounded = (word: string): string => types.map(() => word).join(", ");
   return `FOR VALUES FROM (${from ?? unbounded("MINVALUE")}) TO (${to ?? unbounded("MAXVALUE")})`;
 }

@@ -1,3 +1,4 @@
+// The places that external tables read and write, in a file for each scheme.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { CHUNK_BYTES } from "../../text/cut.ts";
 import type {

@@ -1,3 +1,4 @@
+// Turns subqueries and lateral joins into plain joins, since no segment can run a query for each row.
 import type { Relation } from "../../../../base/plan/relation.ts";
 import { conjunctsOf, type Scalar } from "../../../../base/plan/scalar.ts";
 import { filter, ONE_ROW, type RelationOf } from "../build.ts";

@@ -6,7 +6,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { abortable, onAbort } from "../../../runtime/abort.ts";
 import type { Conninfo } from "./conninfo.ts";
 
-/** Values must print in forms that read back exactly, and no setting of the source may hide rows or end a long copy. */
+/** Values must print in forms that read back exactly, and no setting of the publisher may hide rows or end a long copy. */
 const SETTINGS = [
   ...["datestyle=ISO", "intervalstyle=postgres", "extra_float_digits=3", "search_path=pg_catalog", "row_security=off"],
   ...["statement_timeout=0", "idle_in_transaction_session_timeout=0"],
@@ -16,7 +16,7 @@ const CONNECT_SECONDS = 30;
 /** `needsPassword` keeps an ordinary role from logging in by the coordinator's address, socket or files. */
 export type Login = Readonly<{ name: string; conninfo: Conninfo; needsPassword: boolean }>;
 
-export type Source = Readonly<{
+export type Publisher = Readonly<{
   client: pg.Client;
   signal: AbortSignal;
   /** One simple query, since a replication connection takes no parameters. */
@@ -24,10 +24,10 @@ export type Source = Readonly<{
 }>;
 
 /** The connection ends with the work, or as soon as the signal aborts. */
-export async function withSource<T>(
+export async function withPublisher<T>(
   login: Login,
   signal: AbortSignal,
-  work: (source: Source) => Promise<T>,
+  work: (publisher: Publisher) => Promise<T>,
 ): Promise<T> {
   const client = await connect(login, signal).catch((error: unknown) => {
     signal.throwIfAborted();
@@ -39,7 +39,7 @@ export async function withSource<T>(
   const query = <Row extends object>(sql: string): Promise<Row[]> =>
     client.query<Row>(sql).then(
       ({ rows }) => rows,
-      (error: unknown) => Promise.reject(signal.reason ?? sourceError(error)),
+      (error: unknown) => Promise.reject(signal.reason ?? publisherError(error)),
     );
   try {
     return await work({ client, signal, query });
@@ -49,7 +49,7 @@ export async function withSource<T>(
   }
 }
 
-export function sourceError(error: unknown): SqlError {
+export function publisherError(error: unknown): SqlError {
   if (error instanceof SqlError) return error;
   if (!(error instanceof pg.DatabaseError)) {
     return new SqlError(SQLSTATE.connectionFailure, `lost the publisher: ${(error as Error).message}`);
