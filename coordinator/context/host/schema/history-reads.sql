@@ -150,10 +150,13 @@ LANGUAGE plpgsql SET jit = off AS $$
 DECLARE
   leaves oid[];
   horizons timestamptz[];
-  gone oid[] := ARRAY(
+  gone oid[];
+BEGIN
+  -- Every sweep comes to every database, and planning the rest takes longer than running it.
+  IF NOT EXISTS (SELECT FROM pg_damson.histories) AND NOT EXISTS (SELECT FROM pg_damson.commits) THEN RETURN; END IF;
+  gone := ARRAY(
     SELECT relation FROM pg_damson.histories
     EXCEPT SELECT relation FROM pg_damson.tables EXCEPT SELECT unnest(members) FROM pg_damson.dropped_tables);
-BEGIN
   WITH named (id) AS MATERIALIZED (
     SELECT unnest(ARRAY[(stripe).added_by, (stripe).retired_by]) FROM pg_damson.all_stripes
     UNION SELECT added_by FROM pg_damson.all_delete_sets UNION SELECT removed_by FROM pg_damson.removals
