@@ -240,4 +240,5 @@ it("tells any role the ends of its connection, also for a row that it stores", a
   expect(
     await rows(client, "SELECT address, pg_temp.port(n), inet_server_addr(), inet_server_port() FROM visits"),
   ).toEqual([["127.0.0.1", String(localPort), "127.0.0.1", String(database.cluster.port)]]);
+  await client.query("DISCARD TEMP");
 });

@@ -66,11 +66,11 @@ export function numericSpread(moments: readonly Value[], spread: Spread, setting
           !isFinite(sum.form) && [isSpecial(sum.sql), duck`'NaN'`],
           [isZero(top), duck`'0'`],
         ],
-        share([divide(digits(top, true), digits(bottom, true)).sql], isRoot ? rootOfDigits : (variance) => variance),
+        divide(digits(top, true), digits(bottom, true)).sql,
       ),
     );
   });
-  return digits(sql, isFinite(moments[1].form));
+  return digits(isRoot ? rootOfDigits(sql) : sql, isFinite(moments[1].form));
 }
 
 export function floatSpread(count: DuckSql, distances: DuckSql, { isSample, isRoot }: Spread): DuckSql {

@@ -3,7 +3,7 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, type Value } from "../form.ts";
 import { cases, choose, lambda, mapList, share, shareValues } from "../sql.ts";
-import { isNegative, magnitudeOf, scaleOf, withPoint, zeros } from "./digits.ts";
+import { isNegative, isZero, magnitudeOf, scaleOf, withPoint, zeros } from "./digits.ts";
 import { DOES_NOT_FIT, numberOf, shownScaleOf } from "./forms.ts";
 import { fromUnits, QUOTIENT } from "./quotient.ts";
 
@@ -39,43 +39,55 @@ export function rootOfQuotient(square: Value): Value {
   return { sql, form: square.form };
 }
 
-/** Of canonical text that is a name, and is finite and not negative. */
-export function rootOfDigits(x: DuckSql): DuckSql {
-  return share([duck`${magnitudeOf(x)} || ${zeros(scaleOf(x))}`], (integer) =>
-    choose(duck`${magnitudeOf(x)} = ''`, x, withPoint(nearestRoot(integer), scaleOf(x))),
-  );
+/** Of canonical text that is not negative. */
+export function rootOfDigits(square: DuckSql): DuckSql {
+  return share([square], (x) => {
+    const root = withPoint(nearestRoot(duck`${magnitudeOf(x)} || ${zeros(scaleOf(x))}`), scaleOf(x));
+    return choose(duck`${x} IS NULL OR ${x} = 'NaN' OR ${isZero(x)}`, x, root);
+  });
 }
+
+/** Each stage gets the value of the last. DuckDB takes twice as long to plan for each level that they would nest. */
+const inStages = (start: DuckSql, ...stages: readonly ((last: DuckSql) => DuckSql)[]): DuckSql =>
+  stages.reduce((last, stage) => share([last], stage), start);
 
 const sum = (a: DuckSql, operator: "+" | "-", b: DuckSql): DuckSql =>
   duck`((${a})::BIGNUM ${operator} (${b})::BIGNUM)::VARCHAR`;
 
-/** Of the text of a positive integer. `first` is the root's leading digits, and `further` counts the others. */
+/** Of the text of a positive integer. `further` counts the root's digits after those that a double gives. */
 function nearestRoot(integer: DuckSql): DuckSql {
-  return share([duck`greatest((strlen(${integer}) + 1) // 2 - ${STEP_DIGITS}, 0)`], (further) =>
-    share([duck`left(${integer}, strlen(${integer}) - 2 * ${further})::HUGEINT`], (leading) =>
-      share([duck`sqrt(${leading}::DOUBLE)::HUGEINT`], (first) => {
-        const root = duck`(${first}::VARCHAR || ${zeros(further)})`;
-        const shifted = duck`((${leading} - ${first} * ${first})::VARCHAR || ${zeros(duck`2 * ${further}`)})`;
-        const tail = duck`('0' || right(${integer}, 2 * ${further}))`;
-        return choose(
-          duck`${further} <= ${MOST_SHORT_FURTHER}`,
-          inOneStep(duck`${root}::HUGEINT`, duck`${shifted}::HUGEINT + ${tail}::HUGEINT`),
-          inSteps(duck`${further} // ${SURE_DIGITS} + 1`, root, sum(shifted, "+", tail)),
-        );
-      }),
-    ),
+  return inStages(
+    integer,
+    (digits) => {
+      const further = duck`greatest((strlen(${digits}) + 1) // 2 - ${STEP_DIGITS}, 0)`;
+      const head = duck`left(${digits}, strlen(${digits}) - 2 * ${further})::HUGEINT`;
+      return duck`{further: ${further}, head: ${head}, tail: '0' || right(${digits}, 2 * ${further})}`;
+    },
+    (parts) => {
+      const [further, head, tail] = [duck`${parts}.further`, duck`${parts}.head`, duck`${parts}.tail`];
+      const first = duck`sqrt(${head}::DOUBLE)::HUGEINT`;
+      const root = duck`(${first}::VARCHAR || ${zeros(further)})`;
+      const shifted = duck`((${head} - ${first} * ${first})::VARCHAR || ${zeros(duck`2 * ${further}`)})`;
+      return choose(
+        duck`${further} <= ${MOST_SHORT_FURTHER}`,
+        inOneStep(duck`${root}::HUGEINT`, duck`${shifted}::HUGEINT + ${tail}::HUGEINT`),
+        inSteps(duck`${further} // ${SURE_DIGITS} + 1`, root, sum(shifted, "+", tail)),
+      );
+    },
   );
 }
 
 /** Newton's method. `rest` is what the integer has beyond the square of `root`, and ends within `root` of zero. */
 function inOneStep(estimate: DuckSql, excess: DuckSql): DuckSql {
-  return share([estimate, excess], (root, rest) =>
-    share([duck`(${rest}::DOUBLE / ${root}::DOUBLE / 2)::BIGINT`], (step) =>
-      share(
-        [duck`${root} + ${step}`, duck`${rest} - ${step} * (2 * ${root} + ${step})`],
-        (next, left) => duck`(${next} + (${left} > ${next})::INTEGER - (${left} <= -${next})::INTEGER)::VARCHAR`,
-      ),
-    ),
+  return inStages(
+    share([estimate, excess], (root, rest) => {
+      const step = duck`(${rest}::DOUBLE / ${root}::DOUBLE / 2)::BIGINT`;
+      return duck`{root: ${root} + ${step}, rest: ${rest} - ${step} * (2 * ${root} + ${step})}`;
+    }),
+    (last) => {
+      const [root, rest] = [duck`${last}.root`, duck`${last}.rest`];
+      return duck`(${root} + (${rest} > ${root})::INTEGER - (${rest} <= -${root})::INTEGER)::VARCHAR`;
+    },
   );
 }
 
@@ -94,27 +106,28 @@ function improved(state: DuckSql): DuckSql {
   const [root, rest] = [duck`${state}.root`, duck`${state}.rest`];
   const fraction = (text: DuckSql): DuckSql => duck`('0.' || left(ltrim(${text}, '-'), 20))::DOUBLE`;
   const sign = choose(isNegative(rest), duck`'-'`, duck`''`);
-  return share([duck`strlen(ltrim(${rest}, '-')) - strlen(${root})`], (length) => {
-    const size = duck`(${fraction(rest)} / ${fraction(root)} / 2 * pow(10, least(${length}, ${STEP_DIGITS})))::BIGINT`;
-    return share([size, zeros(duck`${length} - ${STEP_DIGITS}`)], (step, padding) =>
-      share([sum(root, "+", duck`${sign} || ${step} || ${padding}`)], (next) => {
-        const gained = duck`${sign} || ${timesShort(sum(root, "+", next), step)} || ${padding}`;
-        return choose(duck`${step} = 0`, state, duck`{root: ${next}, rest: ${sum(rest, "-", gained)}}`);
-      }),
-    );
-  });
+  const length = duck`strlen(ltrim(${rest}, '-')) - strlen(${root})`;
+  const size = duck`(${fraction(rest)} / ${fraction(root)} / 2 * pow(10, least(${length}, ${STEP_DIGITS})))::BIGINT`;
+  const padding = zeros(duck`${length} - ${STEP_DIGITS}`);
+  return inStages(
+    share([size], (step) => duck`{step: ${step}, next: ${sum(root, "+", duck`${sign} || ${step} || ${padding}`)}}`),
+    (made) => duck`{step: ${made}.step, next: ${made}.next, total: ${sum(root, "+", duck`${made}.next`)}}`,
+    (made) => {
+      const gained = duck`${sign} || ${timesShort(duck`${made}.total`, duck`${made}.step`)} || ${padding}`;
+      return choose(duck`${made}.step = 0`, state, duck`{root: ${made}.next, rest: ${sum(rest, "-", gained)}}`);
+    },
+  );
 }
 
 /** A positive integer's text times a BIGINT. The products of every other piece do not overlap, so they are only joined. */
 function timesShort(long: DuckSql, short: DuckSql): DuckSql {
   const pair = 2 * PIECE_DIGITS;
-  return share([share([long], (x) => duck`${zeros(duck`${pair} - strlen(${x}) % ${pair}`)} || ${x}`)], (padded) => {
-    const products = (offset: number): DuckSql => {
-      const pieces = mapList(duck`range(${1 + offset}, strlen(${padded}), ${pair})`, (at) => {
-        return duck`lpad((substr(${padded}, ${at}, ${PIECE_DIGITS})::HUGEINT * ${short})::VARCHAR, ${pair}, '0')`;
-      });
-      return duck`list_aggregate(${pieces}, 'string_agg', '')`;
-    };
-    return sum(duck`${products(0)} || ${zeros(duck`${PIECE_DIGITS}`)}`, "+", products(PIECE_DIGITS));
-  });
+  const products = (shift: number): DuckSql => {
+    const pieces = mapList(duck`range(${shift}, strlen(${long}) + ${PIECE_DIGITS}, ${pair})`, (dropped) => {
+      const piece = duck`('0' || right(left(${long}, greatest(strlen(${long}) - ${dropped}, 0)), ${PIECE_DIGITS}))`;
+      return duck`lpad((${piece}::HUGEINT * ${short})::VARCHAR, ${pair}, '0')`;
+    });
+    return duck`list_aggregate(list_reverse(${pieces}), 'string_agg', '') || ${zeros(duck`${shift}`)}`;
+  };
+  return sum(products(0), "+", products(PIECE_DIGITS));
 }
