@@ -1,5 +1,5 @@
 import { INVALID_LINE, UNTRANSLATABLE_LINE } from "../../../engine/foreign/text/utf8.ts";
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { SQLSTATE } from "../../../proto/errors.ts";
 import { canonicalSql } from "../../base/host-sql/scalar-sql.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";

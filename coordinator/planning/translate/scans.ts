@@ -18,11 +18,11 @@ import { checkForeignDomains } from "./domains.ts";
 import { scalarOf } from "./expression.ts";
 import { withExternalPartitions } from "./external-partitions.ts";
 import { bindRange, entryAt } from "./from.ts";
+import { generatedValue } from "./row-expressions.ts";
 import type { Scope } from "./scope.ts";
 import { noHistory } from "./system-time.ts";
 import { COLUMN_SET_OFFSET, RTE, type RangeEntry } from "./tree/nodes.ts";
 import { someNode } from "./tree/walk.ts";
-import { generatedValue } from "./write/new-rows.ts";
 
 type Scanned = Readonly<{ relation: Relation; columns: readonly Readonly<{ column: Column; attnum: number }>[] }>;
 

@@ -5,7 +5,7 @@ import { onlyIf } from "../../optimizer/normalize/build.ts";
 import type { StatementCatalog } from "../catalog.ts";
 import type { Scope } from "../scope.ts";
 import type { Expr } from "../tree/nodes.ts";
-import { rowExpression } from "./new-rows.ts";
+import { rowExpression } from "../row-expressions.ts";
 
 /** A row is in the index if `predicate` holds for it. */
 export type KeyValues = Readonly<{ parts: readonly Scalar[]; predicate?: Scalar }>;

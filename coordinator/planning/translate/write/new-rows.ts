@@ -2,12 +2,13 @@
 import { SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import type { RelationColumn, RelationEntry } from "../../../data/catalog/relations.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
-import { and, compare, constant, isNull, not, reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
+import { and, constant, isNull, not, reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
-import { assert, bigint, choose, isTrue, Projection, raise } from "../build.ts";
+import { assert, bigint, isTrue, Projection, raise } from "../build.ts";
 import { toDomain, type Check } from "../domains.ts";
 import { scalarOf } from "../expression.ts";
-import { Scope, type Range } from "../scope.ts";
+import { generatedValue, ownRules, rowExpression } from "../row-expressions.ts";
+import type { Range, Scope } from "../scope.ts";
 import type { Expr } from "../tree/nodes.ts";
 import { leafOf } from "./routing.ts";
 
@@ -86,33 +87,10 @@ export function newRows(
   return { relation: assert(relation, checks), columns, partition, range };
 }
 
-/** `leaf` holds the row's partition, if the table has any. */
-export function generatedValue(
-  table: RelationEntry,
-  { name, expression }: RelationColumn,
-  values: ReadonlyMap<number, Scalar>,
-  leaf: Column | undefined,
-  scope: Scope,
-): Scalar {
-  const usual = rowExpression(scope.catalog.stored(expression as string), values, scope);
-  const branches = ownRules(table, values, leaf, scope).flatMap((rules) => {
-    const own = rules.partition.columns.find((column) => column.name === name) as RelationColumn;
-    return [rules.isInside, rowExpression(scope.catalog.stored(own.expression as string), rules.values, scope)];
-  });
-  return choose(usual.type, ...branches, usual);
-}
-
 function nullFor({ oid, typmod, collation }: RelationColumn, scope: Scope): Scalar {
   return scope.translation.folder.fold(
     toDomain(() => constant(null, scope.type(oid, typmod, collation)), oid, scope, collation),
   );
-}
-
-/** Translates an expression from the catalog, in which the table is the first and only range. */
-export function rowExpression(expression: Expr, values: ReadonlyMap<number, Scalar>, { translation }: Scope): Scalar {
-  const scope = new Scope(translation);
-  scope.ranges.set(1, { values });
-  return scalarOf(expression, scope);
 }
 
 function namesOf({ schema, name }: RelationEntry): { schema: string; table: string } {
@@ -139,25 +117,6 @@ function constraints(table: RelationEntry, values: ReadonlyMap<number, Scalar>, 
     }),
   }));
   return [...notNull, ...checks];
-}
-
-/** The partitions with rules of their own. Each has its parent's columns by name, and may number them differently. */
-function ownRules(
-  parent: RelationEntry,
-  values: ReadonlyMap<number, Scalar>,
-  leaf: Column | undefined,
-  scope: Scope,
-): { partition: RelationEntry; values: ReadonlyMap<number, Scalar>; isInside: Scalar }[] {
-  if (!leaf) return [];
-  const byName = new Map(parent.columns.map(({ name, attnum }) => [name, values.get(attnum) as Scalar]));
-  return parent.partitions
-    .filter(({ hasOwnRules }) => hasOwnRules)
-    .map(({ oid }) => {
-      const partition = scope.catalog.relation(oid);
-      const own = new Map(partition.columns.map(({ name, attnum }) => [attnum, byName.get(name) as Scalar]));
-      own.set(SYSTEM_ATTNUM.tableOid, bigint(oid));
-      return { partition, values: own, isInside: compare("=", reference(leaf), bigint(oid)) };
-    });
 }
 
 /** The row security policies, or the views WITH CHECK OPTION, that `row` of the statement's target must satisfy. */
