@@ -68,6 +68,8 @@ export class Database {
       disabled_optimizers:
         "late_materialization,join_order,build_side_probe_side,partial_aggregate_pushdown,type_pushdown,top_n_window_elimination",
       preserve_insertion_order: "false",
+      // Rows that are split among frames stay in the processor's cache, which halves the cost of splitting them.
+      partitioned_write_flush_threshold: "65536",
       // A frame is read once, so caching it would only evict stripes.
       enable_external_file_cache: "false",
       // Stripes are immutable, so one statement's fatal error leaves nothing half changed for the others.
