@@ -37,6 +37,11 @@ export function codecFor(type: string): Codec {
   return { encode: (sql) => duck`CAST(${sql} AS VARCHAR)`, decode: (sql) => castTo(sql, { type }) };
 }
 
+/** Whether a frame gives values back in this very type. */
+export function keepsType(type: string): boolean {
+  return codecFor(type) === NATIVE && !/\[\d/.test(type);
+}
+
 function listCodec(element: Codec): Codec {
   if (element === NATIVE) return NATIVE;
   return {

@@ -1,7 +1,7 @@
 import { duck, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 import { castTo, emptyRelation, selectList, typedColumn } from "../base/select-list.ts";
-import { codecFor } from "./frame-types.ts";
+import { codecFor, keepsType } from "./frame-types.ts";
 
 export type Frame = Readonly<{ path: string; rows: number }>;
 /** A small frame on its way, in memory. */
@@ -60,8 +60,9 @@ export function readFramesSql(
   const number = numberedAs
     ? duck`, (file_index::BIGINT << 32) + file_row_number AS ${duck.identifier(numberedAs)}`
     : "";
-  const values = selectList(columns, (column) =>
-    castTo(codecFor(column.type).decode(duck.identifier(column.name)), column),
-  );
+  const values = selectList(columns, (column) => {
+    const stored = duck.identifier(column.name);
+    return keepsType(column.type) ? stored : castTo(codecFor(column.type).decode(stored), column);
+  });
   return duck`SELECT ${values}${number} FROM read_parquet([${paths.map(duck.literal)}], hive_partitioning = false)`;
 }

@@ -24,9 +24,9 @@ export function joinSql(join: Join, inputs: readonly Select[], scopeOf: (select:
   const both = withValues(left, right.values);
   const keys = join.keys.map((key) => {
     const [mine, theirs] = joinKeys(valueOf(left, key.left.id), valueOf(right, key.right.id));
-    return duck`(${mine}) ${key.nullsMatch ? "IS NOT DISTINCT FROM" : "="} (${theirs})`;
+    return duck`${mine} ${key.nullsMatch ? "IS NOT DISTINCT FROM" : "="} ${theirs}`;
   });
-  const tests = [...keys, ...join.residual.map((test) => duck`(${compileScalar(test, scopeOf(both)).sql})`)];
+  const tests = [...keys, ...join.residual.map((test) => compileScalar(test, scopeOf(both)).sql)];
   const on = duck.join(tests, " AND ", duck`true`);
   const joined = (from: DuckSql, { values }: Select): Select => ({ from, where: [], values, isJoin: true });
 

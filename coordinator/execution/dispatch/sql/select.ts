@@ -7,6 +7,7 @@ import { engineType, type Form, type Value } from "../../../base/types/index.ts"
 export type Select = Readonly<{
   /** A name, a parenthesized query, or a join of those. */
   from: DuckSql;
+  /** Each may stand beside an AND as it is. DuckDB's parser pays for a parenthesis as for a whole expression. */
   where: readonly DuckSql[];
   values: ReadonlyMap<ColumnId, Value>;
   isJoin?: boolean;
@@ -56,13 +57,7 @@ export function selectItems({ values }: Pick<Select, "values">): DuckSql[] {
 
 /** A relation with no columns still has rows to count, so it gets a placeholder. */
 export function render(select: Select, items: readonly DuckSql[] = selectItems(select)): DuckSql {
-  const where =
-    select.where.length > 0
-      ? duck` WHERE ${duck.join(
-          select.where.map((test) => duck`(${test})`),
-          " AND ",
-        )}`
-      : "";
+  const where = select.where.length > 0 ? duck` WHERE ${duck.join(select.where, " AND ")}` : "";
   return duck`SELECT ${duck.join(items, ", ", duck`true AS present`)} FROM ${select.from}${where}`;
 }
 
