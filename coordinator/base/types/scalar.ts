@@ -10,6 +10,7 @@ import { engineType, isString, nullOf, plain, storedForm, type Bindings, type Se
 import { findFunction } from "./functions/table.ts";
 import { constantValue } from "./io/canonical-input.ts";
 import { canOutputText, outputText } from "./io/output.ts";
+import { decidedByEstimates } from "./numeric/estimate.ts";
 import { underFit } from "./numeric/forms.ts";
 import { narrowArithmetic } from "./numeric/magnitude.ts";
 import { alwaysComputed } from "./overflow.ts";
@@ -53,7 +54,8 @@ export function compileScalar(scalar: Scalar, scope: Bindings): Value {
   };
   if (scalar.kind === "apply") return withShared(args, compile);
   const value = compile(args);
-  return isEager(scalar) && repeatsLongOperand(value, args) ? withShared(args, compile) : value;
+  const exact = isEager(scalar) && repeatsLongOperand(value, args) ? withShared(args, compile) : value;
+  return decidedByEstimates(scalar, args, exact, (part) => underFit(compileScalar(part, scope), scope.settings));
 }
 
 function withShared(args: readonly Value[], compile: (operands: readonly Value[]) => Value): Value {
