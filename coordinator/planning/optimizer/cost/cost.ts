@@ -1,7 +1,7 @@
 // The cost model. Rates are nanoseconds for each row, or each byte of a row; results are milliseconds on the busiest node.
 import { MOST_LISTED_ROWS } from "../../../../proto/anser.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
-import type { Column } from "../../../base/plan/scalar.ts";
+import { someScalar, type AggregateCall, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 import { columnOf, widthOf } from "../estimate/estimate.ts";
 import { RECURSIVE_STEPS, scannedRows } from "../estimate/operators.ts";
 import type { Group } from "../memo/memo.ts";
@@ -18,6 +18,8 @@ const RATE = {
   /** DuckDB parses and binds every constant of a VALUES list. */
   literal: 20_000,
   expression: 3,
+  /** With all of PostgreSQL's digits. */
+  quotient: 300,
   build: { row: 25, byte: 1.5 },
   probe: 6,
   /** Added to each lookup in a hash table that has outgrown the processor's cache. */
@@ -56,6 +58,15 @@ export type OwnCost = Readonly<{ fixed: number; rows: number }>;
 
 function perRow(rate: Readonly<{ row: number; byte: number }>, width: number): number {
   return rate.row + rate.byte * width;
+}
+
+export function isExactAverage({ fn, column }: AggregateCall): boolean {
+  return fn.schema === "pg_catalog" && fn.name === "avg" && column.type.kind === "numeric";
+}
+
+function expressionRate(value: Scalar): number {
+  const divides = someScalar(value, (part) => part.kind === "call" && part.fn.name === "numeric_div");
+  return divides ? RATE.quotient : RATE.expression;
 }
 
 function weight(locus: Locus): number {
@@ -154,7 +165,7 @@ export class CostModel {
       case "filter":
         return load(input) * RATE.expression * operator.conditions.length;
       case "project":
-        return output * RATE.expression * operator.computed.length;
+        return output * operator.computed.reduce((sum, { value }) => sum + expressionRate(value), 0);
       case "expand":
       case "assert":
       case "unionAll":
@@ -168,7 +179,8 @@ export class CostModel {
         const lookup = keys.length === 0 ? 0 : perRow(RATE.aggregate, widthOf(group.estimate, keys)) + 2 * misses;
         const distinct = calls.filter((call) => call.distinct || call.order.length > 0).length * RATE.sort.row;
         const each = lookup + RATE.aggregate.call * calls.length + distinct;
-        return load(input) * each * (sets?.length ?? 1) + output * perRow(RATE.group, group.width);
+        const finishing = perRow(RATE.group, group.width) + RATE.quotient * calls.filter(isExactAverage).length;
+        return load(input) * each * (sets?.length ?? 1) + output * finishing;
       }
       case "window":
       case "sort":

@@ -131,3 +131,12 @@ export function deriveEquivalences(
       return Equivalences.NONE;
   }
 }
+
+const SPELLED_BY_TYPMOD = ["numeric", "bpchar"];
+const SPELLED_FREELY = ["float4", "float8", "interval", "jsonb", "array", "opaque"];
+
+/** Whether equal values can still differ, as 1.0 and 1.00 do, so that an expression could tell them apart. */
+export function hasSeveralSpellings({ type }: Column): boolean {
+  if (type.collation) return true;
+  return SPELLED_BY_TYPMOD.includes(type.kind) ? type.typmod < 0 : SPELLED_FREELY.includes(type.kind);
+}

@@ -1,6 +1,7 @@
 // Removes the columns that nothing reads, and the operators that were there only for them.
 import type { Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Column, type ColumnId } from "../../../base/plan/scalar.ts";
+import { hasSeveralSpellings } from "../memo/equivalences.ts";
 import { idsIn, idsOf } from "../memo/operators.ts";
 import { ONE_ROW, type RelationOf } from "./build.ts";
 import { hasEffects, isScalarAggregate, isUniqueOn, notNullColumns, pinnedColumns } from "./properties.ts";
@@ -25,9 +26,11 @@ export function prune(root: Relation, rootNeeded: Ids, context: Context): Relati
     if (isNeedless(relation, needed, context)) return visit(relation.inputs[0], needed);
     if (isScalarAggregate(relation) && relation.calls.length === 0 && !hasEffects(relation)) return ONE_ROW;
     const named = idsIn(ownScalars(relation));
-    const inputs = relation.inputs.map((input) =>
-      visit(input, new Set([...outputIds(input)].filter((id) => needed.has(id) || named.has(id)))),
-    );
+    const inputs = relation.inputs.map((input, at) => {
+      const read = new Set([...outputIds(input)].filter((id) => needed.has(id) || named.has(id)));
+      const isIdle = ignoresDuplicates(relation, at) && isPlainDistinct(input) && !input.keys.some(hasSeveralSpellings);
+      return visit(isIdle && context.fire("RemoveRedundantDistinct") ? input.inputs[0] : input, read);
+    });
     if (relation.kind !== "project") return { ...relation, inputs };
     return { ...relation, keep: relation.keep.filter(({ id }) => outputIds(inputs[0]).has(id)), inputs };
   };
@@ -94,14 +97,24 @@ function isNeedless(relation: Relation, needed: Ids, context: Context): boolean 
     case "join":
       return addsNothing(relation, needed) && context.fire("RemoveUnusedJoin");
     case "aggregate": {
-      if (relation.calls.length > 0 || relation.sets || relation.groupings?.length || relation.keys.length === 0)
-        return false;
+      if (!isPlainDistinct(relation)) return false;
       const keys = relation.keys.filter(({ id }) => notNullColumns(input).has(id));
       return isUniqueOn(input, idsOf(keys)) && context.fire("RemoveRedundantDistinct");
     }
     default:
       return false;
   }
+}
+
+function isPlainDistinct(relation: Relation): relation is RelationOf<"aggregate"> & { sets: undefined } {
+  if (relation.kind !== "aggregate") return false;
+  return relation.calls.length === 0 && !relation.sets && !relation.groupings?.length && relation.keys.length > 0;
+}
+
+/** The search puts a DISTINCT back under a semi join where that pays. */
+function ignoresDuplicates(relation: Relation, input: number): boolean {
+  if (relation.kind !== "join") return isPlainDistinct(relation);
+  return input === 1 && ["semi", "anti", "mark"].includes(relation.type) && !relation.on.some(isVolatile);
 }
 
 function addsNothing({ type, mark, on, inputs: [, right] }: RelationOf<"join">, needed: Ids): boolean {

@@ -18,7 +18,7 @@ export const NORMALIZATION_RULES = {
   RemoveRename: "Reads a column itself instead of its copy.",
   PruneColumns: "Stops reading and computing the columns that nothing uses.",
   RemoveUnusedJoin: "Removes a left or mark join that adds neither rows nor used columns.",
-  RemoveRedundantDistinct: "Removes a DISTINCT over rows that are unique already.",
+  RemoveRedundantDistinct: "Removes a DISTINCT over rows that are unique already, or whose reader ignores duplicates.",
   PercentileToWindow: "Finds a percentile by ranking the rows, which can spill, instead of collecting their values.",
   EliminatePartitions: "Scans only the partitions whose bounds allow a matching row.",
 } as const;

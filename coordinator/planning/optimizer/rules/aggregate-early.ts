@@ -1,7 +1,8 @@
-import { isVolatile, someScalar, type AggregateCall, type Column, type Scalar } from "../../../base/plan/scalar.ts";
+import { isVolatile, reference, someScalar } from "../../../base/plan/scalar.ts";
+import type { AggregateCall, Column, Computed, Scalar } from "../../../base/plan/scalar.ts";
 import { groupCount } from "../estimate/estimate.ts";
-import { isHashable } from "../memo/equivalences.ts";
-import type { Expression, Group } from "../memo/memo.ts";
+import { hasSeveralSpellings, isHashable } from "../memo/equivalences.ts";
+import type { Expression, Group, Memo } from "../memo/memo.ts";
 import { idsIn, idsOf, scalarsOf, type JoinOperator } from "../memo/operators.ts";
 import { finish, ignoresNulls, splitCalls, type Aggregate } from "./aggregate-phases.ts";
 import { commuteJoin } from "./reorder-joins.ts";
@@ -12,7 +13,7 @@ const MIN_REDUCTION = 3;
 
 /**
  * Rows that agree on every column that the join and the grouping read have the same partners and the same group, so
- * they can be combined first.
+ * they can be combined first. Keys that are expressions are still computed after the join.
  *
  *   Aggregate by c.name: sum(o.total)   =>   Aggregate by c.name: sum(s)
  *     Join o.customer = c.id                   Join o.customer = c.id
@@ -24,9 +25,16 @@ export const aggregateBelowJoin: ExplorationRule<"aggregate"> = {
   description: "Combines the rows of one input of a join before the join, when an aggregate follows it.",
   matches: ["aggregate"],
   level: "full",
-  apply({ operator, inputs: [input] }, group, { memo }) {
+  apply({ operator, inputs: [top] }, group, { memo }) {
     if (operator.phase !== "single" || !operator.calls.every(mayRunOnExtraRows)) return [];
     const argumentIds = [...idsIn(scalarsOf({ ...operator, keys: [] }))];
+    const [{ operator: first, inputs: below }] = top.expressions;
+    const computed = first.kind === "project" ? first.computed : [];
+    if (computed.some(({ value }) => isVolatile(value))) return [];
+    const input = computed.length > 0 ? below[0] : top;
+    const keyValues = operator.keys.map(
+      (key) => computed.find(({ column }) => column.id === key.id)?.value ?? reference(key),
+    );
     const offered: Expression[] = [];
     for (const { operator: join, inputs: sides, rule } of input.expressions) {
       if (join.kind !== "join" || rule === commuteJoin.name || (join.type !== "inner" && join.type !== "left"))
@@ -36,21 +44,27 @@ export const aggregateBelowJoin: ExplorationRule<"aggregate"> = {
         const isPadded = join.type === "left" && index === 1;
         if (isPadded && !operator.calls.every((call) => ignoresNulls(call) && call.args[0].kind === "column")) continue;
         // Grouping the same rows again would gain nothing, and never end.
-        const [{ operator: top }] = side.expressions;
-        if (top.kind === "aggregate" && top.phase === "partial") continue;
-        const keys = argumentIds.every((id) => side.outputIds.has(id)) && earlyKeys(side, join, operator.keys);
+        const [{ operator: last }] = side.expressions;
+        if (last.kind === "aggregate" && last.phase === "partial") continue;
+        const keys = argumentIds.every((id) => side.outputIds.has(id)) && earlyKeys(side, join, keyValues);
         const phases = keys && splitCalls(operator.calls, memo.ids);
         if (!keys || !phases) continue;
         const early = memo.insert({ kind: "aggregate", phase: "partial", keys, calls: phases.partials }, [side]);
-        const needed = idsOf([...operator.keys, ...phases.partials.map(({ column }) => column)]);
+        const needed = new Set([...idsIn(keyValues), ...idsOf(phases.partials.map(({ column }) => column))]);
         const rows = Math.max(group.estimate.rows, (input.estimate.rows * early.estimate.rows) / side.estimate.rows);
         const joined = memo.insert(join, sides.with(index, early), { needed, rows });
-        offered.push(finish(memo, { ...operator, calls: phases.finals }, joined, phases.results, group.estimate.rows));
+        const keyed = withKeys(memo, joined, computed, operator.keys);
+        offered.push(finish(memo, { ...operator, calls: phases.finals }, keyed, phases.results, group.estimate.rows));
       }
     }
     return offered;
   },
 };
+
+function withKeys(memo: Memo, rows: Group, offered: readonly Computed[], keys: readonly Column[]): Group {
+  const computed = offered.filter(({ column }) => keys.some(({ id }) => id === column.id));
+  return computed.length === 0 ? rows : memo.insert({ kind: "project", keep: rows.output, computed }, [rows]);
+}
 
 /**
  * Whether a row has a partner does not depend on how many it has.
@@ -79,18 +93,15 @@ export const deduplicateSemiJoinInput: ExplorationRule<"join"> = {
   },
 };
 
-/** Equal values of these types can still differ, as 1.0 and 1.00 do, and a condition could tell them apart. */
-const HAS_SEVERAL_SPELLINGS = ["numeric", "float4", "float8", "interval", "bpchar", "jsonb", "array"];
-
 /** What one input of a join can be grouped by, if that is sound and worth it. */
-function earlyKeys(side: Group, join: JoinOperator, laterKeys: readonly Column[]): Column[] | undefined {
-  const read = new Set([...idsIn(scalarsOf(join)), ...idsOf(laterKeys)]);
-  const tested = idsIn(join.residual);
+function earlyKeys(side: Group, join: JoinOperator, laterKeys: readonly Scalar[]): Column[] | undefined {
+  const read = new Set([...idsIn(scalarsOf(join)), ...idsIn(laterKeys)]);
+  const tested = idsIn([...join.residual, ...laterKeys.filter(({ kind }) => kind !== "column")]);
   const keys = side.output.filter(({ id }) => read.has(id));
   const isSound =
     keys.length > 0 &&
     !join.residual.some(isVolatile) &&
-    keys.every((key) => isHashable(key) && !(tested.has(key.id) && HAS_SEVERAL_SPELLINGS.includes(key.type.kind)));
+    keys.every((key) => isHashable(key) && !(tested.has(key.id) && hasSeveralSpellings(key)));
   const groups = groupCount(side.estimate, side.equivalences.independent(keys));
   return isSound && groups * MIN_REDUCTION <= side.estimate.rows ? keys : undefined;
 }

@@ -1,5 +1,6 @@
 // The search's rules. Some add equivalent expressions to the memo, and the others implement one.
 import { aggregateBelowJoin, deduplicateSemiJoinInput } from "./aggregate-early.ts";
+import { divideAfterLimit } from "./divide-late.ts";
 import { implementAggregate, implementLimit, implementWindow } from "./implement-groups.ts";
 import { colocateJoin, joinInOnePlace, replicateJoinInput } from "./implement-joins.ts";
 import { implementHostStep } from "./implement-host-step.ts";
@@ -27,6 +28,7 @@ export const EXPLORATION_RULES: readonly ExplorationRule[] = [
   splitGroupingSets,
   aggregateBelowJoin,
   splitLimit,
+  divideAfterLimit,
 ];
 
 /** Of two plans that cost the same, the one from the earlier rule wins. */
