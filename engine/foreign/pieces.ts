@@ -38,7 +38,7 @@ export async function readHeld(scan: ScanState, typist: Typist): Promise<void> {
   const { chunks, joined } = typist.held.take() ?? {};
   if (!chunks || !joined) return;
   const { bytes, options, usual, count } = joined;
-  const sql = readCsvSql([await typist.spool(bytes)], bytes.length, fieldNames(scan), options);
+  const sql = readCsvSql([typist.spool(bytes)], bytes.length, fieldNames(scan), options);
   if (await readQuickly(scan, typist, { sql, usual }, count)) return;
   for (const { chunk, dialect } of chunks) await readParsed(scan, typist, chunk, dialect);
 }
@@ -59,7 +59,7 @@ export function parsedPiece(scan: ScanState, rows: ParsedRows, file?: string): P
       scan.expectsOddValues = false;
       return scan.checkedChunks.add(checked, [ORDINAL, ...fieldNames(scan)]);
     }
-    const relation = { sql: readNormalSql(await typist.spool(bytes), bytes.length, fieldNames(scan)), usual };
+    const relation = { sql: readNormalSql(typist.spool(bytes), bytes.length, fieldNames(scan)), usual };
     if (!scan.expectsOddValues && rows.faults.size === 0 && (await readQuickly(scan, typist, relation, rows.count)))
       return;
     await typist.readCarefully(relation, rows, file);

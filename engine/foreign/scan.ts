@@ -1,3 +1,4 @@
+import { setImmediate as pause } from "node:timers/promises";
 import type { TextChunk } from "../../proto/questions.ts";
 import type { DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
@@ -64,7 +65,7 @@ async function work(scan: ScanState, feeds: Feeds): Promise<void> {
       if (next.done) break;
       typist ??= new Typist(scan, await scan.context.connectSerial());
       await next.value(typist);
-      await typist.tidy();
+      typist.tidy();
     }
     feeds.finish(feed);
   }
@@ -122,10 +123,15 @@ function feedsOf(scan: ScanState, workers: number): Feed[] {
   }
 }
 
+/** Asks for the next chunk before it gives this one, so that the worker does not wait for the network. */
 async function* chunksFromCoordinator(scan: ScanState, pieceOf: (chunk: TextChunk) => Piece): Feed {
-  for (;;) {
-    const { chunk } = await scan.ask({ ask: "chunk" });
+  for (let coming = scan.ask({ ask: "chunk" }); ;) {
+    const { chunk } = await coming;
     if (!chunk) return;
+    coming = scan.ask({ ask: "chunk" });
+    coming.catch(() => undefined);
+    // The question leaves only when the event loop turns.
+    await pause();
     yield pieceOf(chunk);
   }
 }

@@ -1,4 +1,5 @@
-import { rm, writeFile } from "node:fs/promises";
+import { writeFileSync } from "node:fs";
+import { unlink } from "node:fs/promises";
 import type { ErrorData } from "../../proto/errors.ts";
 import type { BadRow } from "../../proto/questions.ts";
 import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
@@ -38,16 +39,20 @@ export class Typist {
     this.connection = connection;
   }
 
-  /** Stores bytes for SQL to read, until `tidy`. */
-  async spool(bytes: Buffer): Promise<string> {
+  /**
+   * Stores bytes for SQL to read, until `tidy`. Workers check their chunks on one thread, so if this one paused here, its
+   * statement would not start until another's check had ended, and the two would go on in step with a core idle.
+   */
+  spool(bytes: Buffer): string {
     const path = this.#scan.context.scratchPath("csv");
     this.#files.push(path);
-    await writeFile(path, bytes);
+    writeFileSync(path, bytes);
     return path;
   }
 
-  async tidy(): Promise<void> {
-    await Promise.all(this.#files.splice(0).map((path) => rm(path, { force: true })));
+  /** The query's end removes any rest. */
+  tidy(): void {
+    for (const path of this.#files.splice(0)) unlink(path).catch(() => undefined);
   }
 
   /** One pass that gives up at the first value which a segment may not cast. Returns the number of rows kept. */
