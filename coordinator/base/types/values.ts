@@ -44,6 +44,13 @@ function compareNumerics(a: string, b: string): number {
   return order(exact(a), exact(b));
 }
 
+/** Strings are in the order of their UTF-8 unless one has surrogates, and encoding them takes longer than comparing. */
+function compareBytes(a: string, b: string): number {
+  const surrogate = /[\ud800-\udfff]/;
+  if (surrogate.test(a) || surrogate.test(b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  return a < b ? -1 : Number(a > b);
+}
+
 /** Negative, zero or positive as PostgreSQL orders two values; undefined for a type that only it can order. */
 export function compareValues(type: PgType, a: string, b: string): number | undefined {
   if (type.collation !== undefined) return undefined;
@@ -56,7 +63,7 @@ export function compareValues(type: PgType, a: string, b: string): number | unde
   }
   if (type.kind === "bpchar") [a, b] = [withoutTrailingBlanks(a), withoutTrailingBlanks(b)];
   const isBytewise = isString(type) || ["bool", "uuid", "bytea"].includes(type.kind);
-  return isBytewise ? Buffer.compare(Buffer.from(a), Buffer.from(b)) : undefined;
+  return isBytewise ? compareBytes(a, b) : undefined;
 }
 
 /** A value's place on a line, for interpolating. Dates, times and intervals count days. */
