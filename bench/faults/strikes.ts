@@ -1,10 +1,10 @@
 // The faults that the benchmark draws from.
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { rows, withClient } from "../../e2e/testing/client.ts";
-import { isAlive, removeFolder } from "../../e2e/testing/cluster.ts";
+import { isAlive } from "../../e2e/testing/cluster.ts";
 import type { Random } from "../../e2e/testing/generator/random.ts";
 import { PEER_TIMEOUT_MS } from "../../runtime/grpc.ts";
 import type { Load } from "./load.ts";
@@ -45,7 +45,7 @@ export function faultsOf(cluster: SeverableCluster, load: Load, random: Random):
     signal(await hostOf(lost), "SIGKILL");
     kill(node);
     await sleep(0);
-    removeFolder(lost);
+    rmSync(lost, { recursive: true, force: true, maxRetries: 5 });
   };
   const cutOff = async (node: Node): Promise<void> => {
     node.setCutOff(true);

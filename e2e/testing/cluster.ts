@@ -1,7 +1,7 @@
 // Starts `damson start` as a user does, on free ports.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -38,8 +38,9 @@ export function temporaryFolder(): string {
   return folder;
 }
 
+/** In the background, since a data directory's thousands of flushed files take seconds of waiting for the disk. */
 export function removeFolder(folder: string): void {
-  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  spawn("rm", ["-rf", "--", folder], { stdio: "ignore", detached: true }).unref();
 }
 
 /** In place, as a disk would. By default in the file's middle. */
