@@ -286,3 +286,35 @@ test("no filter is placed to spare a scan its own conditions, which run first", 
   expect(plan.join("\n")).toContain("Hash Join");
   expect(plan.join("\n")).not.toContain("Anser");
 });
+
+describe("keys that have changed since their statistics", () => {
+  const ROWS = 1_300_000;
+  beforeAll(() =>
+    client.query(`SET gp_autostats_mode = none;
+      CREATE TABLE visit (id int, device bigint, guest int, cents int) DISTRIBUTED BY (id);
+      INSERT INTO visit SELECT n, n % 20000, n, 1 FROM generate_series(1, ${ROWS}) n;
+      CREATE TABLE guest AS SELECT n AS id, n / 2 AS guest FROM generate_series(1, ${ROWS}) n DISTRIBUTED BY (id);
+      ANALYZE visit, guest;
+      DELETE FROM visit;
+      INSERT INTO visit SELECT n, n - (n % 1000 = 0)::int, CASE n % 4 WHEN 0 THEN n WHEN 1 THEN NULL ELSE 7 END, nullif(n % 9, 0)
+      FROM generate_series(1, ${ROWS}) n;
+      DELETE FROM visit WHERE id IN (5, 6, 8); INSERT INTO visit VALUES (-1, 3, 7, 2)`),
+  );
+
+  test("a partial aggregate is dropped where it reduces little, and only there", async () => {
+    const groups = (key: string) => `SELECT n, known, count(*), sum(total), sum(least), max(mean)
+      FROM (SELECT count(*) n, count(cents) known, sum(cents) total, min(id) AS least, avg(cents) mean FROM visit GROUP BY ${key}) g
+      GROUP BY 1, 2 ORDER BY 1, 2`;
+    expect(await explain(groups("device"))).toContain("Grouping Dropped");
+    expect(await rows(client, groups("device"))).toEqual(await withoutAnser(groups("device")));
+    expect(await explain(groups("device % 9000"))).toMatch(/^(?![^]*Grouping Dropped)[^]*Partial HashAggregate/);
+  });
+
+  test("a join's hot keys are spread, NULL among them", async () => {
+    const sql =
+      "SELECT count(*), sum(v.id), count(g.id), sum(g.id) FROM visit v LEFT JOIN guest g ON g.guest = v.guest";
+    await client.query("SET optimizer_penalize_broadcast_threshold = 1");
+    expect(await explain(sql)).toContain("Hot Keys Spread: 2");
+    expect(await rows(client, sql)).toEqual(await withoutAnser(sql));
+  });
+});

@@ -11,7 +11,8 @@ export type Distribution = Readonly<
 export type MotionTarget = Readonly<
   /** `gather` goes to the coordinator, `oneSegment` to segment 0, and `spread` to any segment, evenly. */
   | { kind: "gather" | "broadcast" | "oneSegment" | "spread" }
-  | { kind: "hash"; keys: readonly Column[]; segments: number }
+  /** Rows whose keys have a hash that a run has found `hot` go to any segment. */
+  | { kind: "hash"; keys: readonly Column[]; segments: number; hot?: readonly bigint[] }
   /** To the segment whose number is in the column. */
   | { kind: "explicit"; segment: Column }
 >;

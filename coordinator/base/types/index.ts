@@ -1,7 +1,7 @@
 // How DuckDB holds each of PostgreSQL's types, and the SQL that computes each function exactly as PostgreSQL does.
 // What has no such SQL here is left to a PostgreSQL.
 export { compileAggregate, segmentsAggregate } from "./aggregates/aggregate.ts";
-export { splitAggregate } from "./aggregates/split.ts";
+export { ofOneRow, splitAggregate } from "./aggregates/split.ts";
 export { compileWindow, segmentsWindow } from "./aggregates/window.ts";
 export {
   comparisonKey,
@@ -22,6 +22,7 @@ export { canonicalText, outputText, printsCanonically } from "./io/output.ts";
 export {
   BUCKETS,
   bucketOf,
+  hasHashAmong,
   hashFamily,
   keyHash,
   ownerOfBucket,

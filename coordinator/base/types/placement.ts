@@ -30,6 +30,10 @@ export function keyHash(keys: readonly Value[]): DuckSql {
   return duck`hash(${keys.map(hashed)})`;
 }
 
+export function hasHashAmong(keys: readonly Value[], hashes: readonly bigint[]): DuckSql {
+  return duck`(${keyHash(keys)} IN (${hashes.map((hash) => duck`${hash}::UBIGINT`)}))`;
+}
+
 export function bucketOf(keys: readonly Value[]): DuckSql {
   return cast(duck`${keyHash(keys)} & ${BUCKETS - 1}`, "BIGINT");
 }

@@ -10,6 +10,7 @@ import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Column } from "../../base/plan/scalar.ts";
 import { segmentOf } from "../../base/types/index.ts";
 import { anserMetrics } from "../../data/cluster/anser-metrics.ts";
+import { withHotKeysSpread } from "./hot-keys.ts";
 import { readSpool } from "./publish.ts";
 import { switchableJoins, type SwitchableJoin } from "./switchable-joins.ts";
 
@@ -18,7 +19,7 @@ const SURPRISE = 100;
 /** Moving fewer rows than this is cheap whichever way they go. */
 const LEAST_ROWS = 10_000;
 
-type Candidate = SwitchableJoin & Readonly<{ isSwitched: Deferred<boolean> }>;
+type Candidate = SwitchableJoin & Readonly<{ isSwitched: Deferred<boolean>; built: Deferred<Spool> }>;
 
 /** Runs motions, and switches a join between broadcast and redistribution when its build side is a surprise. */
 export class AdaptiveJoins {
@@ -37,7 +38,7 @@ export class AdaptiveJoins {
     this.#dispatcher = dispatcher;
     this.#candidates = (isOn ? switchableJoins(plan.root) : [])
       .filter(({ build }) => isBroadcast(build) || build.estimate.rows >= LEAST_ROWS)
-      .map((candidate) => ({ ...candidate, isSwitched: deferred() }));
+      .map((candidate) => ({ ...candidate, isSwitched: deferred(), built: deferred() }));
   }
 
   async move(motion: NodeOf<"motion">, receivers: readonly NodeId[]): Promise<Input> {
@@ -52,6 +53,8 @@ export class AdaptiveJoins {
         probing.isSwitched.promise,
       ]);
       if (staysPut) return slice.asInput();
+      const spread = await withHotKeysSpread(this.#dispatcher, probing, motion, await probing.built.promise);
+      return spoolInput(await runMotion(this.#dispatcher, spread, receivers));
     }
     return spoolInput(await runMotion(this.#dispatcher, motion, receivers));
   }
@@ -91,6 +94,7 @@ export class AdaptiveJoins {
     const { build, probe } = candidate;
     const { allSegments } = this.#dispatcher;
     const sent = await runMotion(this.#dispatcher, build, allSegments);
+    candidate.built.resolve(sent);
     const isCheaper =
       sent.rows * allSegments.length * build.estimate.width < probe.estimate.rows * probe.estimate.width;
     const isSwitched = sent.rows * SURPRISE <= build.estimate.rows && isCheaper;

@@ -2,7 +2,7 @@
 import { duck, withFacts } from "../../../proto/sql.ts";
 import type { NodeId, Source, TaskResult } from "../../../proto/task.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
-import { spoolInput, type Input } from "../dispatch/input.ts";
+import { spoolInput, storedRows, type Input } from "../dispatch/input.ts";
 import { spoolInPlace } from "../dispatch/motion.ts";
 import { allNodes, type NodeOf } from "../dispatch/plan-walk.ts";
 import { ROW_GROUP } from "../dispatch/portions.ts";
@@ -172,9 +172,4 @@ function survivors(scan: NodeOf<"scan">, conditions: readonly Scalar[], stripes:
 
 function rowsOn(nodes: readonly NodeId[], stripes: readonly Stripe[]): number {
   return nodes.flatMap((node) => stripesOn(node, stripes)).reduce((sum, stripe) => sum + liveRows(stripe), 0);
-}
-
-function storedRows(sources: Readonly<Record<string, Source>>): number {
-  const stripes = Object.values(sources).flatMap((source) => (source.kind === "stripes" ? source.stripes : []));
-  return stripes.reduce((sum, { rows }) => sum + rows, 0);
 }

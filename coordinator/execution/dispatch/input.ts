@@ -39,3 +39,8 @@ export function spoolInput(spool: Spool): Input {
 export function sourcesOn({ sources }: Pick<Input, "sources">, node: NodeId): Record<string, Source> {
   return Object.fromEntries(Object.entries(sources).map(([name, source]) => [name, source(node)]));
 }
+
+export function storedRows(sources: Readonly<Record<string, Source>>): number {
+  const stripes = Object.values(sources).flatMap((source) => (source.kind === "stripes" ? source.stripes : []));
+  return stripes.reduce((sum, { rows }) => sum + rows, 0);
+}

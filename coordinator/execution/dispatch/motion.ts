@@ -2,7 +2,7 @@ import { duck, type DuckSql } from "../../../proto/sql.ts";
 import { COORDINATOR, TARGET_COLUMN, type NodeId } from "../../../proto/task.ts";
 import type { MotionTarget, PlanNode } from "../../base/plan/physical.ts";
 import { isSlowLink } from "../../planning/optimizer/cost/link.ts";
-import { segmentOf } from "../../base/types/index.ts";
+import { hasHashAmong, segmentOf } from "../../base/types/index.ts";
 import type { Dispatcher, Done } from "./dispatcher.ts";
 import { spoolInput, type Input, type Spool } from "./input.ts";
 import type { NodeOf } from "./plan-walk.ts";
@@ -101,6 +101,7 @@ function routing(
   rows: Select,
   receivers: readonly NodeId[],
 ): Readonly<{ targets: readonly NodeId[]; route?: DuckSql }> {
+  const anySegment = duck`CAST(floor(random() * ${allSegments.length}) AS INTEGER)`;
   switch (target.kind) {
     case "gather":
       return { targets: [COORDINATOR] };
@@ -109,12 +110,16 @@ function routing(
     case "broadcast":
       return { targets: receivers };
     case "spread":
-      return { targets: allSegments, route: duck`CAST(floor(random() * ${allSegments.length}) AS INTEGER)` };
+      return { targets: allSegments, route: anySegment };
     case "explicit":
       return { targets: allSegments, route: valueOf(rows, target.segment.id).sql };
     case "hash": {
       const keys = target.keys.map(({ id }) => valueOf(rows, id));
-      return { targets: allSegments.slice(0, target.segments), route: segmentOf(keys, target.segments) };
+      const owner = segmentOf(keys, target.segments);
+      const route = target.hot
+        ? duck`CASE WHEN ${hasHashAmong(keys, target.hot)} THEN ${anySegment} ELSE ${owner} END`
+        : owner;
+      return { targets: allSegments.slice(0, target.segments), route };
     }
   }
 }

@@ -3,6 +3,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import { duck } from "../../../proto/sql.ts";
 import type { NodeId, TaskResult } from "../../../proto/task.ts";
 import { AdaptiveJoins } from "../anser/adaptive-joins.ts";
+import { withoutGrouping } from "../anser/idle-aggregates.ts";
 import { RuntimeFilters } from "../anser/runtime-filters.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import { runHostStep } from "../dispatch/host-step.ts";
@@ -135,7 +136,7 @@ export class Scheduler implements Schedule {
         await Promise.all(plan.inputs.map((input) => this.prepare(input, nodes, [plan, ...above.slice(0, 3)])));
         const probe = await this.#joins.movedProbe(plan);
         if (probe) this.#dispatcher.ready.byOperator.set(plan.inputs[0].id, probe);
-        return undefined;
+        return above.length === 0 ? withoutGrouping(this.#dispatcher, plan, nodes) : undefined;
       }
     }
   }

@@ -1,6 +1,7 @@
 import {
   builtInFunction,
   constant,
+  isNull,
   reference,
   type AggregateCall,
   type FunctionRef,
@@ -67,6 +68,14 @@ export function splitAggregate(
     (name, type, ...args) => add(finals, name, type, args),
   );
   return result && { partials, finals, result };
+}
+
+/** The aggregate of a group of one row, if an expression gives that. */
+export function ofOneRow({ fn, args: [x], filter, distinct, column: { type } }: AggregateCall): Scalar | undefined {
+  if (fn.schema !== "pg_catalog" || filter || distinct) return undefined;
+  if (fn.name !== "count") return ["sum", "min", "max"].includes(fn.name) ? convert(x, type) : undefined;
+  const one = constant("1", type);
+  return x ? { kind: "case", type, args: [isNull(x), constant("0", type), one] } : one;
 }
 
 type AddCall = (name: string, type: PgType, ...args: Scalar[]) => Scalar;
