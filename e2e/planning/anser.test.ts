@@ -313,7 +313,7 @@ describe("keys that have changed since their statistics", () => {
   test("a join's hot keys are spread, NULL among them", async () => {
     const sql =
       "SELECT count(*), sum(v.id), count(g.id), sum(g.id) FROM visit v LEFT JOIN guest g ON g.guest = v.guest";
-    await client.query("SET optimizer_penalize_broadcast_threshold = 1");
+    await client.query("SET optimizer_join_order = query; SET optimizer_penalize_broadcast_threshold = 1");
     expect(await explain(sql)).toContain("Hot Keys Spread: 2");
     expect(await rows(client, sql)).toEqual(await withoutAnser(sql));
   });
