@@ -69,6 +69,10 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
       engine.requireLease(request.lease);
       return { files: await engine.store.list() };
     }),
+    TakeNewFiles: replying(async ({ request }) => {
+      engine.requireLease(request.lease);
+      return { files: await engine.store.takeNew() };
+    }),
     NoteEpoch: replying(async ({ request }) => {
       engine.requireLease(request.lease);
       await stamp.noteEpoch(request.epoch);
@@ -76,8 +80,7 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
     }),
     RemoveFiles: replying(async ({ request }) => {
       engine.requireLease(request.lease);
-      await engine.removeFiles(request.files);
-      return {};
+      return { bytes: await engine.removeFiles(request.files) };
     }),
     ReadStored: (call) =>
       void sendChunks(call, () => {

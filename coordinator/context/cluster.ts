@@ -22,7 +22,10 @@ export interface Cluster {
   /** The stripes and delete sets that a segment holds. */
   listFiles(segment: NodeId): Promise<readonly Readonly<{ file: string; bytes: number }>[]>;
   diskUse(segment: NodeId): Promise<DiskUse>;
-  removeFiles(segment: NodeId, files: readonly string[]): Promise<void>;
+  /** Those that have come since the last call. A segment that has just started names all. */
+  takeNewFiles(segment: NodeId): Promise<readonly string[]>;
+  /** Gives the size of those that the segment had. */
+  removeFiles(segment: NodeId, files: readonly string[]): Promise<number>;
   /** From now on the segments refuse any earlier copy of the catalog. */
   advanceEpoch(): Promise<void>;
   /** The tasks that run now, on the coordinator and on every segment that answers promptly. */

@@ -124,6 +124,8 @@ export interface Storage {
   flush(session: Session, roots: readonly number[]): Promise<void>;
   /** Flushes the tables, merges whatever is worth merging, and removes dead files. */
   vacuum(session: Session, relations: readonly number[]): Promise<void>;
+  /** Has the next sweep look at every stored file, and not only at those that are known to have come or gone. */
+  suspectAllFiles(): void;
   /** Stops the background work in a database, which is about to be dropped, renamed or copied. */
   leaveDatabase(database: string): void;
 }

@@ -16,6 +16,7 @@ import {
 import { openDatabase } from "../testing/database.ts";
 import { Random } from "../testing/generator/random.ts";
 import { describeIf } from "../testing/shared.ts";
+import { metric } from "../testing/metrics.ts";
 import { Ledger, STEPS, type Step } from "./ledger.ts";
 import { expectSample, SAMPLE } from "./sample.ts";
 
@@ -67,6 +68,7 @@ describe("upkeep", () => {
     const onDisk = () =>
       [0, 1].flatMap((segment) => readdirSync(storeOf(segment)).map((file) => join(storeOf(segment), file)));
     await client.query("DROP TABLE IF EXISTS trickle");
+    await client.query("VACUUM");
     const fill = (name: string) =>
       `${name} AS SELECT g, md5(g::text) FROM generate_series(1, 20000) g DISTRIBUTED BY (g)`;
     await client.query(`CREATE TABLE ${fill("shrunk")}; CREATE SCHEMA doomed; CREATE TABLE ${fill("doomed.t")}`);
@@ -74,12 +76,33 @@ describe("upkeep", () => {
     await client.query(`CREATE TEMP TABLE ${fill("fleeting")}; DISCARD TEMP`);
     const before = Number(await value(client, "SELECT pg_table_size('shrunk')"));
     await client.query("DELETE FROM shrunk WHERE g > 100");
-    await client.query("VACUUM");
+    await client.query("VACUUM shrunk");
     const paths = await pathsOf(client, "shrunk");
-    await expect.poll(() => client.query("VACUUM").then(() => onDisk().sort()), patience).toEqual(paths.sort());
+    await expect.poll(() => client.query("VACUUM shrunk").then(() => onDisk().sort()), patience).toEqual(paths.sort());
     const bytes = paths.reduce((sum, path) => sum + statSync(path).size, 0);
     expect(await value(client, "SELECT pg_table_size('shrunk')")).toBe(String(bytes));
     expect(bytes).toBeLessThan(before / 2);
+  });
+
+  it("looks up only the files that came or went, unless VACUUM names no table", async () => {
+    const client = await session();
+    await client.query("CREATE TABLE still AS SELECT generate_series(1, 5000) g DISTRIBUTED BY (g)");
+    await client.query("CREATE TABLE twin CLONE still");
+    await client.query("VACUUM");
+    const paths = await pathsOf(client, "still");
+    const checked = () => metric(cluster, "damson_sweep_checked_files_total");
+    const before = await checked();
+    await client.query("VACUUM still");
+    expect(await checked()).toBe(before);
+
+    const orphan = join(storeOf(0), "orphan-0.stripe");
+    writeFileSync(orphan, "");
+    await client.query("DROP TABLE still");
+    await client.query("VACUUM twin");
+    expect(await checked()).toBe(before + paths.length);
+    expect([...paths, orphan].map(existsSync)).toEqual([true, true, true]);
+    await expect.poll(() => client.query("VACUUM").then(() => existsSync(orphan)), patience).toBe(false);
+    expect(await value(client, "SELECT sum(g) FROM twin")).toBe("12502500");
   });
 
   it("takes no file from a cursor, an old snapshot, an open transaction or a copied database", async () => {

@@ -174,9 +174,9 @@ export class Engine {
     return [...held, ...spilled].filter(({ files }) => files > 0);
   }
 
-  async removeFiles(files: readonly string[]): Promise<void> {
+  async removeFiles(files: readonly string[]): Promise<number> {
     for (const { stripes } of await this.instances.all()) for (const file of files) await stripes.detach(file);
-    await this.store.remove(files);
+    return this.store.remove(files);
   }
 
   /** An instance where each statement has only its caller's thread. Few nodes ever need it. */

@@ -11,6 +11,9 @@ import { syncPath } from "../../runtime/durable.ts";
 export class Store {
   readonly directory: string;
   readonly #where: string;
+  /** Read from the directory once, and then kept up to date. */
+  #sizes?: Promise<Map<string, number>>;
+  #newFiles?: Set<string>;
 
   constructor(directory: string, where: string) {
     this.directory = directory;
@@ -37,6 +40,8 @@ export class Store {
     if (checksum !== undefined && found.checksum !== checksum)
       throw this.damaged(file, "Its copy has another checksum.");
     await (existsSync(this.pathOf(file)) ? overwrite(this.pathOf(file), path) : rename(path, this.pathOf(file)));
+    this.#newFiles?.add(file);
+    (await this.#sizes)?.set(file, found.bytes);
     return { file, ...found };
   }
 
@@ -73,9 +78,27 @@ export class Store {
     return files.flatMap((file, index) => (found[index]?.isFile() ? [{ file, bytes: found[index].size }] : []));
   }
 
+  /** The files that have come since the last call, or at first all. */
+  async takeNew(): Promise<string[]> {
+    const known = this.#newFiles;
+    this.#newFiles = new Set();
+    return known ? [...known] : (await this.list()).map(({ file }) => file);
+  }
+
   async diskUse(): Promise<DiskUse> {
-    const [{ blocks, bavail, bsize }, files] = await Promise.all([statfs(this.directory), this.list()]);
-    return { size: blocks * bsize, free: bavail * bsize, stored: files.reduce((sum, { bytes }) => sum + bytes, 0) };
+    const { blocks, bavail, bsize } = await statfs(this.directory);
+    const sizes = await (this.#sizes ??= this.list().then(
+      (files) => new Map(files.map(({ file, bytes }) => [file, bytes])),
+      (error) => {
+        this.#sizes = undefined;
+        throw error;
+      },
+    ));
+    return {
+      size: blocks * bsize,
+      free: bavail * bsize,
+      stored: [...sizes.values()].reduce((sum, bytes) => sum + bytes, 0),
+    };
   }
 
   async *read(file: string): AsyncIterable<Buffer> {
@@ -83,8 +106,15 @@ export class Store {
     yield* createReadStream(this.pathOf(file), { highWaterMark: 2 ** 20 });
   }
 
-  async remove(files: readonly string[]): Promise<void> {
-    await Promise.all(files.map((file) => rm(this.pathOf(file), { force: true })));
+  /** Gives the size of those that were there. */
+  async remove(files: readonly string[]): Promise<number> {
+    const removals = files.map(async (file) => {
+      const found = await stat(this.pathOf(file)).catch(() => undefined);
+      await rm(this.pathOf(file), { force: true });
+      (await this.#sizes)?.delete(file);
+      return found?.size ?? 0;
+    });
+    return (await Promise.all(removals)).reduce((sum, bytes) => sum + bytes, 0);
   }
 }
 

@@ -24,6 +24,7 @@ import type { EvaluatorLogin as _damson_v1_EvaluatorLogin, EvaluatorLogin__Outpu
 import type { Failure as _damson_v1_Failure, Failure__Output as _damson_v1_Failure__Output } from './damson/v1/Failure.ts';
 import type { FileFormat as _damson_v1_FileFormat, FileFormat__Output as _damson_v1_FileFormat__Output } from './damson/v1/FileFormat.ts';
 import type { FileList as _damson_v1_FileList, FileList__Output as _damson_v1_FileList__Output } from './damson/v1/FileList.ts';
+import type { FileNames as _damson_v1_FileNames, FileNames__Output as _damson_v1_FileNames__Output } from './damson/v1/FileNames.ts';
 import type { FilePart as _damson_v1_FilePart, FilePart__Output as _damson_v1_FilePart__Output } from './damson/v1/FilePart.ts';
 import type { FilterChannel as _damson_v1_FilterChannel, FilterChannel__Output as _damson_v1_FilterChannel__Output } from './damson/v1/FilterChannel.ts';
 import type { ForeignFilter as _damson_v1_ForeignFilter, ForeignFilter__Output as _damson_v1_ForeignFilter__Output } from './damson/v1/ForeignFilter.ts';
@@ -39,6 +40,7 @@ import type { Peer as _damson_v1_Peer, Peer__Output as _damson_v1_Peer__Output }
 import type { QueryKeys as _damson_v1_QueryKeys, QueryKeys__Output as _damson_v1_QueryKeys__Output } from './damson/v1/QueryKeys.ts';
 import type { QueryRef as _damson_v1_QueryRef, QueryRef__Output as _damson_v1_QueryRef__Output } from './damson/v1/QueryRef.ts';
 import type { Question as _damson_v1_Question, Question__Output as _damson_v1_Question__Output } from './damson/v1/Question.ts';
+import type { Removal as _damson_v1_Removal, Removal__Output as _damson_v1_Removal__Output } from './damson/v1/Removal.ts';
 import type { RemoveFilesRequest as _damson_v1_RemoveFilesRequest, RemoveFilesRequest__Output as _damson_v1_RemoveFilesRequest__Output } from './damson/v1/RemoveFilesRequest.ts';
 import type { Report as _damson_v1_Report, Report__Output as _damson_v1_Report__Output } from './damson/v1/Report.ts';
 import type { Row as _damson_v1_Row, Row__Output as _damson_v1_Row__Output } from './damson/v1/Row.ts';
@@ -96,6 +98,7 @@ export interface ProtoGrpcType {
       Failure: MessageTypeDefinition<_damson_v1_Failure, _damson_v1_Failure__Output>
       FileFormat: MessageTypeDefinition<_damson_v1_FileFormat, _damson_v1_FileFormat__Output>
       FileList: MessageTypeDefinition<_damson_v1_FileList, _damson_v1_FileList__Output>
+      FileNames: MessageTypeDefinition<_damson_v1_FileNames, _damson_v1_FileNames__Output>
       FilePart: MessageTypeDefinition<_damson_v1_FilePart, _damson_v1_FilePart__Output>
       FilterChannel: MessageTypeDefinition<_damson_v1_FilterChannel, _damson_v1_FilterChannel__Output>
       ForeignFilter: MessageTypeDefinition<_damson_v1_ForeignFilter, _damson_v1_ForeignFilter__Output>
@@ -111,6 +114,7 @@ export interface ProtoGrpcType {
       QueryKeys: MessageTypeDefinition<_damson_v1_QueryKeys, _damson_v1_QueryKeys__Output>
       QueryRef: MessageTypeDefinition<_damson_v1_QueryRef, _damson_v1_QueryRef__Output>
       Question: MessageTypeDefinition<_damson_v1_Question, _damson_v1_Question__Output>
+      Removal: MessageTypeDefinition<_damson_v1_Removal, _damson_v1_Removal__Output>
       RemoveFilesRequest: MessageTypeDefinition<_damson_v1_RemoveFilesRequest, _damson_v1_RemoveFilesRequest__Output>
       Report: MessageTypeDefinition<_damson_v1_Report, _damson_v1_Report__Output>
       Row: MessageTypeDefinition<_damson_v1_Row, _damson_v1_Row__Output>

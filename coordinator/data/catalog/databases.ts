@@ -30,14 +30,20 @@ export async function listLockedDatabases(services: Services): Promise<string[]>
   return (await queryDatabase(services, MAINTENANCE_DATABASE, sql)).map(([name]) => name!);
 }
 
-/** Every snapshot in the host shows the transactions before `oldest` as ended, and none from `next` on has ended. */
-export async function readHorizon(services: Services): Promise<Readonly<{ oldest: bigint; next: bigint }>> {
-  const [[oldest, next]] = await queryDatabase(
+/**
+ * Every snapshot in the host shows the transactions before `oldest` as ended, and none from `next` on has ended.
+ * `databases` changes whenever one comes or goes.
+ */
+export async function readHorizon(
+  services: Services,
+): Promise<Readonly<{ oldest: bigint; next: bigint; databases: string }>> {
+  const [[oldest, next, databases]] = await queryDatabase(
     services,
     MAINTENANCE_DATABASE,
-    "SELECT pg_damson.oldest_snapshot(false), pg_snapshot_xmax(pg_current_snapshot())",
+    `SELECT pg_damson.oldest_snapshot(false), pg_snapshot_xmax(pg_current_snapshot()),
+       ARRAY(SELECT oid FROM pg_database WHERE datconnlimit <> -2 ORDER BY oid)`,
   );
-  return { oldest: BigInt(oldest!), next: BigInt(next!) };
+  return { oldest: BigInt(oldest!), next: BigInt(next!), databases: databases! };
 }
 
 /** Makes every visible commit durable. One made with `synchronous_commit = off` could still be undone by a crash. */

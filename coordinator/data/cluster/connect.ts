@@ -120,6 +120,7 @@ export async function connectCluster(
     open: (id, signal) => new DistributedQuery(environment, id, signal),
     listFiles: (segment) => files.list(segment),
     diskUse: (segment) => files.diskUse(segment),
+    takeNewFiles: (segment) => files.takeNew(segment),
     removeFiles: (segment, names) => files.remove(segment, names),
     advanceEpoch: () => announceEpoch(state, membership.links),
     describeCoordinators: options.describeCoordinators ?? (() => ({ member: 0 })),

@@ -6,6 +6,8 @@ import type { CheckReply__Output } from "../../../proto/generated/damson/v1/Chec
 import type { Chunk__Output } from "../../../proto/generated/damson/v1/Chunk.ts";
 import type { DiskUse__Output } from "../../../proto/generated/damson/v1/DiskUse.ts";
 import type { FileList__Output } from "../../../proto/generated/damson/v1/FileList.ts";
+import type { FileNames__Output } from "../../../proto/generated/damson/v1/FileNames.ts";
+import type { Removal__Output } from "../../../proto/generated/damson/v1/Removal.ts";
 import { COORDINATOR, describeNode, type DiskUse, type NodeId, type StoredFile } from "../../../proto/task.ts";
 import { onAbort } from "../../../runtime/abort.ts";
 import { blame, checked, request } from "../../../runtime/grpc.ts";
@@ -50,9 +52,16 @@ export class StoredFiles {
     return (await listing.catch(rethrowFrom(segment))).files;
   }
 
-  async remove(segment: NodeId, files: readonly string[]): Promise<void> {
+  async takeNew(segment: NodeId): Promise<readonly string[]> {
     const { client, lease, lost } = await this.#lease(segment);
-    await request((done) => client.removeFiles({ lease, files: [...files] }, done), lost).catch(rethrowFrom(segment));
+    const taking = request<FileNames__Output>((done) => client.takeNewFiles({ lease }, done), lost);
+    return (await taking.catch(rethrowFrom(segment))).files;
+  }
+
+  async remove(segment: NodeId, files: readonly string[]): Promise<number> {
+    const { client, lease, lost } = await this.#lease(segment);
+    const removal = request<Removal__Output>((done) => client.removeFiles({ lease, files: [...files] }, done), lost);
+    return (await removal.catch(rethrowFrom(segment))).bytes;
   }
 
   async *read(segment: NodeId, file: string): AsyncIterable<Buffer> {

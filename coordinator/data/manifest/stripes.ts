@@ -193,6 +193,16 @@ export class ManifestStripes {
     );
   }
 
+  /** The files that have left the manifest or its history since the last call. */
+  async takeReleased(): Promise<string[]> {
+    return (await this.#host.trusted("SELECT pg_damson.take_released_files()")).map(([file]) => file!);
+  }
+
+  /** Those of the files that the manifest or its history names. */
+  async namedAmong(files: readonly string[]): Promise<string[]> {
+    return (await this.#host.trusted("SELECT pg_damson.named_among($1::text[])", [files])).map(([file]) => file!);
+  }
+
   /** Of the whole database. */
   async bytes(): Promise<number> {
     return Number((await this.#host.trusted("SELECT pg_damson.database_stripe_bytes()"))[0][0]);

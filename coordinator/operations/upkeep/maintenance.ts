@@ -18,9 +18,9 @@ const MOST_VACUUM_PASSES = 4;
 /** Schedules flushes, compaction and sweeping, in the background and for VACUUM. */
 export class Maintenance {
   readonly flusher: Flusher;
+  readonly sweeper: Sweeper;
   readonly #services: Services;
   readonly #compactor: Compactor;
-  readonly #sweeper: Sweeper;
   /** Two passes over one table would write the same merge twice. */
   readonly #oneCompaction = pLimit(1);
   readonly #oneSweep = pLimit(1);
@@ -35,7 +35,7 @@ export class Maintenance {
     const turns = new LeafTurns();
     this.flusher = new Flusher(services, pins, turns);
     this.#compactor = new Compactor(services, turns);
-    this.#sweeper = new Sweeper(services, pins);
+    this.sweeper = new Sweeper(services, pins);
     this.#running = this.#run();
   }
 
@@ -81,7 +81,7 @@ export class Maintenance {
   #sweep(): Promise<void> {
     return (this.#waitingSweep ??= this.#oneSweep(() => {
       this.#waitingSweep = undefined;
-      return this.#sweeper.sweep();
+      return this.sweeper.sweep();
     }));
   }
 

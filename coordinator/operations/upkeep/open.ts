@@ -8,7 +8,7 @@ import { Pins } from "../../data/storage/pins.ts";
 import { segmentConfiguration } from "../../data/cluster/segment-configuration.ts";
 import { takeSnapshot } from "../../data/storage/snapshot.ts";
 import type { Storage } from "../../context/storage.ts";
-import { listLiveFiles } from "./sweeper.ts";
+import { listLiveFiles } from "./live-files.ts";
 import { countScans, countWrites } from "../../data/storage/table-work.ts";
 import { keepPlacements, recordWrites } from "../../data/storage/writes.ts";
 import { AutomaticStatistics } from "./automatic-statistics.ts";
@@ -57,11 +57,12 @@ export function openStorage(): OpenStorage {
       return changes;
     },
     noteWrite: (session, table) => statistics.noteWrite(session, table),
-    liveFiles: async () => (await listLiveFiles(started!.services)).files,
+    liveFiles: () => listLiveFiles(started!.services),
     holdFiles: () => pins.holdAll(),
     spareStripes: (session, stripes) => session.onTransactionEnd(started!.maintenance.spare(session.database, stripes)),
     flush: ({ database, current }, roots) => started!.maintenance.flusher.flush(database, roots, current.signal),
     vacuum: (session, relations) => started!.maintenance.vacuum(session.database, relations, session.current.signal),
+    suspectAllFiles: () => started!.maintenance.sweeper.suspectAll(),
     leaveDatabase: (database) => started!.maintenance.leaveDatabase(database),
     start(services) {
       answerQuestions(services);

@@ -1,69 +1,34 @@
 import { Counter } from "prom-client";
+import type { NodeId } from "../../../proto/task.ts";
 import type { Services, Session } from "../../context/session.ts";
-import { flushLog, isGone, listDatabases, listLockedDatabases, readHorizon } from "../../data/catalog/databases.ts";
-import type { Pins } from "../../data/storage/pins.ts";
-import type { LiveFile } from "../../context/storage.ts";
+import { flushLog, isGone, readHorizon } from "../../data/catalog/databases.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
+import type { Pins } from "../../data/storage/pins.ts";
 import { readShortage } from "./history.ts";
+import { inEachDatabase, liveAmong } from "./live-files.ts";
 
-const MOST_LISTINGS = 10;
 /** History grows old in an idle cluster too. */
 const EXPIRY_INTERVAL_MS = 300_000;
-
-/** It is not complete while an open transaction has altered a database so that nobody can enter it. */
-type Listing = Readonly<{ files: readonly LiveFile[]; isComplete: boolean }>;
-
-/**
- * Given a `shortage`, it first lets each database's history expire. Starts again if a database goes meanwhile, because
- * it may only have been renamed.
- */
-export async function listLiveFiles(services: Services, shortage?: number): Promise<Listing> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await readAllManifests(services, shortage);
-    } catch (error) {
-      if (!isGone(error) || attempt === MOST_LISTINGS) throw error;
-    }
-  }
-}
-
-async function readAllManifests(services: Services, shortage?: number): Promise<Listing> {
-  const files = new Map<string, LiveFile>();
-  const locked = await listLockedDatabases(services);
-  for (const database of await listDatabases(services)) {
-    if (locked.includes(database)) continue;
-    const [current, past] = await readManifest(services, database, shortage);
-    for (const one of current) files.set(one.file, one);
-    for (const one of past) if (!files.has(one.file)) files.set(one.file, one);
-  }
-  return { files: [...files.values()], isComplete: locked.length === 0 };
-}
-
-async function readManifest(services: Services, database: string, shortage?: number): Promise<(readonly LiveFile[])[]> {
-  const read = async (session: Session): Promise<(readonly LiveFile[])[]> => {
-    const { stripes, history } = manifestOf(session);
-    if (shortage !== undefined) await history.expire(shortage);
-    // In this order, since a file goes from the first list to the second.
-    return [await stripes.files(), await history.files()];
-  };
-  return services.withSession(database, read).catch((err) => {
-    if (shortage === undefined || isGone(err)) throw err;
-    // On a full disk the sweep must go on, to make room.
-    services.log.warn({ err, database }, "could not let history expire");
-    return readManifest(services, database);
-  });
-}
+/** For files that came or died unnoticed. */
+const FULL_INTERVAL_MS = 3_600_000;
 
 /**
  * Removes the files that no manifest names. A file goes in the second round that finds it so, and only if every
  * transaction and snapshot of the first round had ended before the second began.
+ *
+ * A round looks up only suspects: files that are new on a segment, or have left a manifest. Whenever some of those may
+ * have been missed, every stored file is one.
  */
 export class Sweeper {
   readonly #services: Services;
   readonly #pins: Pins;
   readonly #removedBytes: Counter;
-  /** The files that the last round found dead, each with the host's next transaction when it was first found so. */
+  readonly #checkedFiles: Counter;
+  readonly #suspects = new Set<string>();
+  /** The suspects that the last round found dead, each with the host's next transaction when it was first found so. */
   #dead = new Map<string, bigint>();
+  /** The circumstances under which no suspect has been missed. */
+  #covered?: string;
   #lastRound = "";
 
   constructor(services: Services, pins: Pins) {
@@ -74,46 +39,102 @@ export class Sweeper {
       help: "The size of the dead files that were removed from the segments.",
       registers: [services.metrics],
     });
+    this.#checkedFiles = new Counter({
+      name: "damson_sweep_checked_files_total",
+      help: "Files that sweeps looked up in the manifests.",
+      registers: [services.metrics],
+    });
+  }
+
+  /** Has the next round that begins look at every stored file. */
+  suspectAll(): void {
+    this.#covered = undefined;
   }
 
   /** Rounds must not overlap. */
   async sweep(): Promise<void> {
     const { cluster, log } = this.#services;
-    const { oldest, next } = await readHorizon(this.#services);
-    const segments = cluster.describe().filter(({ up }) => up);
-    const stored = await Promise.all(segments.map(({ segment }) => cluster.listFiles(segment)));
-    // A file that is listed but not committed still has its prefix reserved, as long as this comes second.
-    const isReserved = this.#pins.reservedNow();
-    const names = stored.flat().flatMap(({ file }) => (isReserved(file) ? [] : [file]));
-    const shortage = await readShortage(cluster, segments);
-    const circumstances = `${names.length} ${shortage} ${Math.floor(Date.now() / EXPIRY_INTERVAL_MS)}`;
-    if (`${oldest} ${next} ${circumstances}` === this.#lastRound && this.#dead.size === 0) return;
-    // On a full disk this fails, and the sweep must go on to make room.
-    await cluster.advanceEpoch().catch((err) => log.warn({ err }, "could not record the catalog's epoch"));
-    // That was a commit too, and must not call for another round.
-    const horizon = await readHorizon(this.#services);
-    const round = `${horizon.oldest} ${horizon.next} ${circumstances}`;
+    const { oldest, next, databases } = await readHorizon(this.#services);
+    const up = cluster.describe().filter((each) => each.up);
+    const segments = up.map(({ segment }) => segment);
+    const shortage = await readShortage(cluster, up);
+    // A dropped database releases nothing, and a segment that was away has missed removals.
+    const circumstances = `${databases} ${segments.join()} ${Math.floor(performance.now() / FULL_INTERVAL_MS)}`;
+    const isFull = circumstances !== this.#covered;
+    this.#covered = circumstances;
+    const conditions = `${shortage} ${Math.floor(Date.now() / EXPIRY_INTERVAL_MS)}`;
+    try {
+      for (const files of await Promise.all(segments.map(cluster.takeNewFiles))) this.#suspect(files);
+      if (!isFull && `${oldest} ${next} ${conditions}` === this.#lastRound && this.#unreserved().length === 0) return;
+      // On a full disk this fails, and the sweep must go on to make room.
+      await cluster.advanceEpoch().catch((err) => log.warn({ err }, "could not record the catalog's epoch"));
+      // That was a commit too, and must not call for another round.
+      const horizon = await readHorizon(this.#services);
+      const hasAllReleased = await this.#takeReleased(shortage);
+      this.#lastRound = hasAllReleased ? `${horizon.oldest} ${horizon.next} ${conditions}` : "";
+      if (isFull || !hasAllReleased) {
+        for (const files of await Promise.all(segments.map(cluster.listFiles)))
+          this.#suspect(files.map(({ file }) => file));
+      }
+    } catch (error) {
+      this.suspectAll();
+      throw error;
+    }
+    await this.#removeDead(segments, oldest);
+  }
 
-    const listing = await listLiveFiles(this.#services, shortage);
-    if (!listing.isComplete) return;
-    const live = new Set(listing.files.map(({ file }) => file));
+  #suspect(files: readonly string[]): void {
+    for (const file of files) this.#suspects.add(file);
+  }
+
+  /** A file that is stored but not committed still has its prefix reserved. */
+  #unreserved(): string[] {
+    const isReserved = this.#pins.reservedNow();
+    return [...this.#suspects].filter((file) => !isReserved(file));
+  }
+
+  /** First lets history expire. Says whether that worked in every database that it entered. */
+  async #takeReleased(shortage: number): Promise<boolean> {
+    let hasAll = true;
+    const take = async (session: Session): Promise<void> => {
+      const { stripes, history } = manifestOf(session);
+      await history.expire(shortage);
+      this.#suspect(await stripes.takeReleased());
+    };
+    await inEachDatabase(this.#services, (database) =>
+      this.#services.withSession(database, take).catch((err) => {
+        if (isGone(err)) throw err;
+        // On a full disk the sweep must go on, to make room.
+        this.#services.log.warn({ err, database }, "could not let history expire");
+        hasAll = false;
+      }),
+    );
+    return hasAll;
+  }
+
+  async #removeDead(segments: readonly NodeId[], oldest: bigint): Promise<void> {
+    const names = this.#unreserved();
+    const live = names.length > 0 && (await liveAmong(this.#services, names));
+    if (!live) return;
+    this.#checkedFiles.inc(names.length);
+    for (const file of live) this.#suspects.delete(file);
     const now = (await readHorizon(this.#services)).next;
     const earlier = this.#dead;
     this.#dead = new Map(names.filter((file) => !live.has(file)).map((file) => [file, earlier.get(file) ?? now]));
-    this.#lastRound = round;
 
     const pinned = await this.#pins.pinned();
-    const isRemovable = (file: string): boolean =>
-      this.#dead.has(file) && earlier.has(file) && earlier.get(file)! <= oldest && !pinned.has(file);
-    if (names.some(isRemovable)) await flushLog(this.#services);
-    for (const [index, { segment }] of segments.entries()) {
-      const files = stored[index].filter(({ file }) => isRemovable(file));
-      if (files.length === 0 || this.#pins.isHoldingAll) continue;
-      await cluster.removeFiles(
-        segment,
-        files.map(({ file }) => file),
-      );
-      this.#removedBytes.inc(files.reduce((sum, { bytes }) => sum + bytes, 0));
+    const files = [...this.#dead.keys()].filter(
+      (file) => earlier.has(file) && earlier.get(file)! <= oldest && !pinned.has(file),
+    );
+    if (files.length === 0) return;
+    await flushLog(this.#services);
+    for (const segment of segments) {
+      if (this.#pins.isHoldingAll) return;
+      this.#removedBytes.inc(await this.#services.cluster.removeFiles(segment, files));
+    }
+    for (const file of files) {
+      this.#suspects.delete(file);
+      this.#dead.delete(file);
     }
   }
 }

@@ -23,6 +23,7 @@ export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promi
     const asksFor = (name: string): boolean =>
       nodesOf(vacuum.options, "DefElem").some((one) => one.defname === name && isOn(one));
     const relations = await maintainable(session, named.length > 0 ? tables : undefined);
+    if (named.length === 0) storage.suspectAllFiles();
     await storage.vacuum(session, relations);
     if (asksFor("full")) {
       const role = named.length > 0 ? undefined : (await session.host.query("SELECT current_user")).rows[0][0]!;

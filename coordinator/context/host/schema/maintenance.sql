@@ -9,14 +9,18 @@ CREATE FUNCTION pg_damson.oldest_snapshot(in_this_database boolean) RETURNS xid8
     AND (datname = current_database() OR NOT in_this_database)
 $$;
 
--- First forgets temporary tables, which go without firing an event trigger.
-CREATE FUNCTION pg_damson.named_files() RETURNS TABLE (file text, bytes bigint, checksum text, segment int)
-LANGUAGE sql AS $$
+-- Temporary tables go without firing an event trigger.
+CREATE FUNCTION pg_damson.forget_temporary_rows() RETURNS void LANGUAGE sql AS $$
   DELETE FROM pg_damson.tables WHERE relation IN (
     SELECT relation FROM pg_damson.tables WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)
     FOR UPDATE SKIP LOCKED);
   DELETE FROM pg_damson.stripes WHERE id IN (
     SELECT id FROM pg_damson.stripes WHERE only_in IS NOT NULL FOR UPDATE SKIP LOCKED);
+$$;
+
+CREATE FUNCTION pg_damson.named_files() RETURNS TABLE (file text, bytes bigint, checksum text, segment int)
+LANGUAGE sql AS $$
+  SELECT pg_damson.forget_temporary_rows();
   SELECT file, bytes, checksum, segment FROM pg_damson.stripes
   UNION ALL
   SELECT d.file, d.bytes, d.checksum, segment FROM pg_damson.delete_sets d JOIN pg_damson.stripes ON id = stripe;

@@ -10,10 +10,12 @@ import type { DiskUse as _damson_v1_DiskUse, DiskUse__Output as _damson_v1_DiskU
 import type { Done as _damson_v1_Done, Done__Output as _damson_v1_Done__Output } from '../../damson/v1/Done.ts';
 import type { EpochRequest as _damson_v1_EpochRequest, EpochRequest__Output as _damson_v1_EpochRequest__Output } from '../../damson/v1/EpochRequest.ts';
 import type { FileList as _damson_v1_FileList, FileList__Output as _damson_v1_FileList__Output } from '../../damson/v1/FileList.ts';
+import type { FileNames as _damson_v1_FileNames, FileNames__Output as _damson_v1_FileNames__Output } from '../../damson/v1/FileNames.ts';
 import type { Lease as _damson_v1_Lease, Lease__Output as _damson_v1_Lease__Output } from '../../damson/v1/Lease.ts';
 import type { LeaseRef as _damson_v1_LeaseRef, LeaseRef__Output as _damson_v1_LeaseRef__Output } from '../../damson/v1/LeaseRef.ts';
 import type { QueryKeys as _damson_v1_QueryKeys, QueryKeys__Output as _damson_v1_QueryKeys__Output } from '../../damson/v1/QueryKeys.ts';
 import type { QueryRef as _damson_v1_QueryRef, QueryRef__Output as _damson_v1_QueryRef__Output } from '../../damson/v1/QueryRef.ts';
+import type { Removal as _damson_v1_Removal, Removal__Output as _damson_v1_Removal__Output } from '../../damson/v1/Removal.ts';
 import type { RemoveFilesRequest as _damson_v1_RemoveFilesRequest, RemoveFilesRequest__Output as _damson_v1_RemoveFilesRequest__Output } from '../../damson/v1/RemoveFilesRequest.ts';
 import type { RunReply as _damson_v1_RunReply, RunReply__Output as _damson_v1_RunReply__Output } from '../../damson/v1/RunReply.ts';
 import type { RunRequest as _damson_v1_RunRequest, RunRequest__Output as _damson_v1_RunRequest__Output } from '../../damson/v1/RunRequest.ts';
@@ -112,14 +114,14 @@ export interface SegmentClient extends grpc.Client {
   readStored(argument: _damson_v1_StoredRef, metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
   readStored(argument: _damson_v1_StoredRef, options?: grpc.CallOptions): grpc.ClientReadableStream<_damson_v1_Chunk__Output>;
   
-  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
-  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
-  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
-  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
-  removeFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
-  removeFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
-  removeFiles(argument: _damson_v1_RemoveFilesRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
-  removeFiles(argument: _damson_v1_RemoveFilesRequest, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
+  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
+  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
+  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
+  RemoveFiles(argument: _damson_v1_RemoveFilesRequest, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
+  removeFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
+  removeFiles(argument: _damson_v1_RemoveFilesRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
+  removeFiles(argument: _damson_v1_RemoveFilesRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
+  removeFiles(argument: _damson_v1_RemoveFilesRequest, callback: grpc.requestCallback<_damson_v1_Removal__Output>): grpc.ClientUnaryCall;
   
   Run(metadata: grpc.Metadata, options?: grpc.CallOptions): grpc.ClientDuplexStream<_damson_v1_RunRequest, _damson_v1_RunReply__Output>;
   Run(options?: grpc.CallOptions): grpc.ClientDuplexStream<_damson_v1_RunRequest, _damson_v1_RunReply__Output>;
@@ -134,6 +136,15 @@ export interface SegmentClient extends grpc.Client {
   sendStored(argument: _damson_v1_SendRequest, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
   sendStored(argument: _damson_v1_SendRequest, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
   sendStored(argument: _damson_v1_SendRequest, callback: grpc.requestCallback<_damson_v1_Done__Output>): grpc.ClientUnaryCall;
+  
+  TakeNewFiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
+  TakeNewFiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
+  TakeNewFiles(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
+  TakeNewFiles(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
+  takeNewFiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
+  takeNewFiles(argument: _damson_v1_LeaseRef, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
+  takeNewFiles(argument: _damson_v1_LeaseRef, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
+  takeNewFiles(argument: _damson_v1_LeaseRef, callback: grpc.requestCallback<_damson_v1_FileNames__Output>): grpc.ClientUnaryCall;
   
   WriteFile(argument: _damson_v1_ScratchFile, metadata: grpc.Metadata, options: grpc.CallOptions, callback: grpc.requestCallback<_damson_v1_ScratchPath__Output>): grpc.ClientUnaryCall;
   WriteFile(argument: _damson_v1_ScratchFile, metadata: grpc.Metadata, callback: grpc.requestCallback<_damson_v1_ScratchPath__Output>): grpc.ClientUnaryCall;
@@ -169,11 +180,13 @@ export interface SegmentHandlers extends grpc.UntypedServiceImplementation {
   
   ReadStored: grpc.handleServerStreamingCall<_damson_v1_StoredRef__Output, _damson_v1_Chunk>;
   
-  RemoveFiles: grpc.handleUnaryCall<_damson_v1_RemoveFilesRequest__Output, _damson_v1_Done>;
+  RemoveFiles: grpc.handleUnaryCall<_damson_v1_RemoveFilesRequest__Output, _damson_v1_Removal>;
   
   Run: grpc.handleBidiStreamingCall<_damson_v1_RunRequest__Output, _damson_v1_RunReply>;
   
   SendStored: grpc.handleUnaryCall<_damson_v1_SendRequest__Output, _damson_v1_Done>;
+  
+  TakeNewFiles: grpc.handleUnaryCall<_damson_v1_LeaseRef__Output, _damson_v1_FileNames>;
   
   WriteFile: grpc.handleUnaryCall<_damson_v1_ScratchFile__Output, _damson_v1_ScratchPath>;
   
@@ -191,8 +204,9 @@ export interface SegmentDefinition extends grpc.ServiceDefinition {
   ReadDisk: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_DiskUse, _damson_v1_LeaseRef__Output, _damson_v1_DiskUse__Output>
   ReadFile: MethodDefinition<_damson_v1_ScratchFile, _damson_v1_Chunk, _damson_v1_ScratchFile__Output, _damson_v1_Chunk__Output>
   ReadStored: MethodDefinition<_damson_v1_StoredRef, _damson_v1_Chunk, _damson_v1_StoredRef__Output, _damson_v1_Chunk__Output>
-  RemoveFiles: MethodDefinition<_damson_v1_RemoveFilesRequest, _damson_v1_Done, _damson_v1_RemoveFilesRequest__Output, _damson_v1_Done__Output>
+  RemoveFiles: MethodDefinition<_damson_v1_RemoveFilesRequest, _damson_v1_Removal, _damson_v1_RemoveFilesRequest__Output, _damson_v1_Removal__Output>
   Run: MethodDefinition<_damson_v1_RunRequest, _damson_v1_RunReply, _damson_v1_RunRequest__Output, _damson_v1_RunReply__Output>
   SendStored: MethodDefinition<_damson_v1_SendRequest, _damson_v1_Done, _damson_v1_SendRequest__Output, _damson_v1_Done__Output>
+  TakeNewFiles: MethodDefinition<_damson_v1_LeaseRef, _damson_v1_FileNames, _damson_v1_LeaseRef__Output, _damson_v1_FileNames__Output>
   WriteFile: MethodDefinition<_damson_v1_ScratchFile, _damson_v1_ScratchPath, _damson_v1_ScratchFile__Output, _damson_v1_ScratchPath__Output>
 }
