@@ -38,6 +38,7 @@ program
   .command("growth")
   .description("the same small work on a table with many partitions and stripes, and on one with a tenth of them")
   .option("--partitions <count>", "partitions of the larger table", count(60, 10_000), 1_000)
+  .option("--stripes <count>", "stripes of the larger table", count(40, 100_000), 10_000)
   .option("--runs <count>", "timed runs of each statement", count(1), 21)
   .action(async (flags) => (await import("./growth.ts")).benchmarkGrowth(flags));
 
