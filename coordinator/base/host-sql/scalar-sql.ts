@@ -176,6 +176,12 @@ function callSql(fn: FunctionRef, args: readonly Scalar[]): string {
   if (fn.schema === "damson" && fn.name === "any_equal")
     return `(${scalarSql(args[0])} ${EQUALS} ANY (${scalarSql(args[1])}))`;
   if (fn.schema === "damson" && fn.name === "array_element") return `((${scalarSql(args[0])})[${scalarSql(args[1])}])`;
+  if (fn.schema === "damson" && fn.name === "range_choice") {
+    const [value, bounds, choices] = args.map((arg) => scalarSql(arg));
+    const type = `pg_catalog.${args[0].type.kind}`;
+    const place = `pg_catalog.width_bucket(${value}::${type}, ${bounds}::${type}[])`;
+    return `((${choices}::pg_catalog.int8[])[${place} OPERATOR(pg_catalog.+) 1])`;
+  }
   if (fn.schema === "damson" && fn.name === "row_field") {
     const row = args[0].kind === "column" ? columnName(args[0].column) : scalarSql(args[0]);
     return `((pg_damson.row_fields(pg_damson.canonical(${row})))[${scalarSql(args[1])}])`;

@@ -3,6 +3,7 @@ import { ReportedError, reportOf } from "../../../postgres/wire/reports.ts";
 import { SqlError } from "../../../proto/errors.ts";
 import { canonicalSql, columnName, fromTextSql, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, type ColumnId, type Comparison, type Scalar } from "../../base/plan/scalar.ts";
+import { chooseByRange } from "../../base/types/functions/range-choice.ts";
 import { compareValues } from "../../base/types/index.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { columnsOf } from "../../planning/optimizer/isolate/operators.ts";
@@ -95,6 +96,8 @@ function evaluateHere(scalar: Scalar, row: Tuple): Cell | undefined {
     }
     case "call":
     case "convert": {
+      if (scalar.kind === "call" && scalar.fn.schema === "damson" && scalar.fn.name === "range_choice")
+        return left && chooseByRange(scalar.args[0].type, left, right!, operands[2]!);
       const args = scalar.args.map(({ type }, at) => constant(operands[at]!, type));
       const folded = args.length > 0 ? foldLocally({ ...scalar, args }) : undefined;
       return folded?.kind === "constant" ? folded.value : undefined;

@@ -93,3 +93,17 @@ CREATE TABLE everything_high PARTITION OF everything FOR VALUES FROM ('m') TO (M
 INSERT INTO everything VALUES (NULL);
 INSERT INTO everything VALUES (''), ('l'), ('m'), ('z');
 SELECT tableoid::regclass, * FROM everything;
+
+-- Many adjoining ranges, with a gap, for few rows and for many.
+CREATE TABLE decades (id int, at timestamptz) PARTITION BY RANGE (at) DISTRIBUTED BY (id);
+CREATE TABLE decades_rest PARTITION OF decades DEFAULT;
+DO $$ BEGIN FOR n IN 0..40 LOOP
+  CONTINUE WHEN n = 37;
+  EXECUTE format('CREATE TABLE decades_%s PARTITION OF decades FOR VALUES FROM (%L) TO (%L)', n,
+    timestamptz '0044-03-15 00:00+00 BC' + n * interval '10 years', timestamptz '0044-03-15 00:00+00 BC' + (n + 1) * interval '10 years');
+END LOOP; END $$;
+INSERT INTO decades SELECT n, timestamptz '0054-03-15 00:00+00 BC' + n / 2 * interval '5 years' - n % 2 * interval '1 microsecond'
+FROM generate_series(0, 180) n;
+INSERT INTO decades VALUES (-1, '0044-03-15 00:00+00 BC'), (-2, '0007-03-15 00:00+00'), (-3, '0326-01-01 00:00+00'), (-4, NULL);
+UPDATE decades SET at = at + interval '10 years' WHERE id % 3 = 0;
+SELECT id, tableoid::regclass::text FROM decades;

@@ -8,8 +8,8 @@ import { FUNCTIONS } from "./table.ts";
 
 const engines = useEngines();
 
-/** Tested with the aggregates that they serve or with the tentative forms, or not repeatable. */
-const TESTED_ELSEWHERE = /^damson\.(var|stddev|jsonb_key)|random|^(ln|pow|power|numeric_power)\(numeric/;
+/** Tested with the aggregates that they serve, with the tentative forms or with partitions, or not repeatable. */
+const TESTED_ELSEWHERE = /^damson\.(var|stddev|jsonb_key|range_choice)|random|^(ln|pow|power|numeric_power)\(numeric/;
 
 /** These come from the C library, whose last bit may differ between builds. */
 const TRANSCENDENTAL = /^(a?(sin|cos|tan)h?|atan2|exp|ln|log|log10|d?pow|power|cbrt)\(float8/;

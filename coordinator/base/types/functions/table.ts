@@ -14,6 +14,7 @@ import { BYTE_FUNCTIONS } from "./bytes.ts";
 import { FORMATTING_FUNCTIONS } from "./formatting.ts";
 import { INTERVAL_FUNCTIONS } from "./intervals.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
+import { RANGE_CHOICES } from "./range-choice.ts";
 import { RANGE_FUNCTIONS } from "./ranges.ts";
 import { REGEX_FUNCTIONS } from "./regexes.ts";
 
@@ -34,6 +35,7 @@ export const FUNCTIONS: Functions = {
   ...JSON_FUNCTIONS,
   ...ADDRESS_FUNCTIONS,
   ...RANGE_FUNCTIONS,
+  ...RANGE_CHOICES,
   ...SPREAD_FUNCTIONS,
 };
 

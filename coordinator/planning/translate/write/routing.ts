@@ -14,6 +14,7 @@ import {
 } from "../../../base/plan/scalar.ts";
 import type { Partition, PartitionBound, RangeLimit } from "../../../base/plan/table.ts";
 import { TYPES } from "../../../base/plan/type.ts";
+import { rangeChoice } from "../../../base/types/functions/range-choice.ts";
 import { compareValues } from "../../../base/types/index.ts";
 import { bigint, choose, hostSql, listParts, raise } from "../build.ts";
 
@@ -24,6 +25,8 @@ type Range = Readonly<{ child: Partition; from?: string; to?: string }>;
 
 /** Up to this many ranges are tried in turn. More are bisected. */
 const LINEAR_RANGES = 8;
+/** More adjoining leaves than this are looked up in a list. */
+const SPELLED_RANGES = 32;
 
 /** The leaf's oid, or the error for a row that fits no partition. */
 export function leafOf({ oid, name, partitioning, isExternal }: Parent, valueOf: KeyValue): Scalar {
@@ -49,6 +52,7 @@ export function leafOf({ oid, name, partitioning, isExternal }: Parent, valueOf:
   const isBelow = ({ from }: Range): Scalar => compare("<", keys[0], constant(from ?? null, keys[0].type));
   // Every node compiles this for each insert, so a range that adjoins the last costs just one comparison.
   const withinRun = (run: readonly Range[]): Scalar =>
+    listed(run, keys[0]) ??
     bisect(run, isBelow, (few) => [
       ...few.slice(1).flatMap((next, at) => [isBelow(next), leafOf(few[at].child, valueOf)]),
       leafOf(few.at(-1)!.child, valueOf),
@@ -57,6 +61,15 @@ export function leafOf({ oid, name, partitioning, isExternal }: Parent, valueOf:
     adjoiningRuns(sorted),
     ([first]) => isBelow(first),
     (runs) => [...runs.flatMap((run) => [holds(spanOf(run), keys, oid), withinRun(run)]), otherwise],
+  );
+}
+
+function listed(run: readonly Range[], key: Scalar): Scalar | undefined {
+  if (run.length <= SPELLED_RANGES || run.some(({ child }) => child.partitioning || child.isExternal)) return undefined;
+  return rangeChoice(
+    key,
+    run.slice(1).map(({ from }) => from!),
+    run.map(({ child }) => child.oid),
   );
 }
 
