@@ -7,6 +7,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } 
 import { connect, postgresTool, psql, rows, value, withClient } from "../testing/client.ts";
 import {
   hostProcessId,
+  metric,
   processIds,
   removeFolder,
   startCluster,
@@ -16,7 +17,6 @@ import {
 import { openDatabase } from "../testing/database.ts";
 import { Random } from "../testing/generator/random.ts";
 import { describeIf } from "../testing/shared.ts";
-import { metric } from "../testing/metrics.ts";
 import { Ledger, STEPS, type Step } from "./ledger.ts";
 import { expectSample, SAMPLE } from "./sample.ts";
 

@@ -55,4 +55,6 @@ export const SCHEMA_SCRIPTS: readonly string[] = [
   "activity-views.sql",
   "grant-turns.sql",
   "connection.sql",
+  "stripe-versions.sql",
+  "sweeps.sql",
 ];

@@ -27,7 +27,10 @@ export type StoredLeaf = Readonly<{
   buffered: readonly StoredEntry[];
 }>;
 
-type StoredManifest = Readonly<{
+/** If `version` is the one that was asked with, `leaves` has only buffered rows. `length` is that of the text. */
+export type StoredManifest = Readonly<{
+  version: string | null;
+  length: number;
   root: number;
   taken: string;
   placement: StoredPlacement | null;
@@ -61,17 +64,23 @@ export class ManifestStripes {
 
   /** Reads all the tables under one host snapshot. */
   async read(
-    wanted: readonly Readonly<{ root: number; leaves: readonly number[]; keys?: readonly string[] }>[],
+    wanted: readonly Readonly<{
+      root: number;
+      leaves: readonly number[];
+      keys?: readonly string[];
+      version?: string;
+    }>[],
   ): Promise<StoredManifest[]> {
     const found = await this.#host.trusted(
-      `SELECT root, pg_current_snapshot(), pg_damson.read_table(root, leaves, keys)
-       FROM json_to_recordset($1::json) AS r (root oid, leaves oid[], keys bigint[])`,
+      `SELECT root, pg_current_snapshot(), pg_damson.read_table(root, leaves, keys, version)
+       FROM json_to_recordset($1::json) AS r (root oid, leaves oid[], keys bigint[], version text)`,
       [JSON.stringify(wanted)],
     );
     return found.map(([root, taken, json]) => ({
       ...(JSON.parse(json!) as StoredManifest),
       root: Number(root),
       taken: taken!,
+      length: json!.length,
     }));
   }
 

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 /** The files that no committed manifest may name, but that this coordinator's sessions still need. */
 export class Pins {
   readonly #prefixes = new Set<string>();
-  readonly #reads = new Set<Promise<readonly string[]>>();
+  readonly #reads = new Set<Promise<() => readonly string[]>>();
   #holds = 0;
 
   /** A prefix for new files, and the function that gives it up. */
@@ -20,8 +20,8 @@ export class Pins {
   }
 
   /** Takes a promise, because a file needs its pin from the moment that the manifest is read. */
-  pin(files: Promise<readonly string[]>): () => void {
-    const settled = files.catch(() => []);
+  pin(files: Promise<() => readonly string[]>): () => void {
+    const settled = files.catch(() => () => []);
     this.#reads.add(settled);
     return () => void this.#reads.delete(settled);
   }
@@ -33,7 +33,7 @@ export class Pins {
   }
 
   async pinned(): Promise<Set<string>> {
-    return new Set((await Promise.all(this.#reads)).flat());
+    return new Set((await Promise.all(this.#reads)).flatMap((list) => list()));
   }
 
   holdAll(): () => void {

@@ -34,7 +34,8 @@ export async function scanInput(
 ): Promise<Input> {
   const name = `scan${scan.id}`;
   const answered = dispatcher.ready.answered.get(scan.id);
-  const all = dispatcher.context.snapshot.stripes(scan).filter((stripe) => !answered?.has(stripe));
+  const stored = dispatcher.context.snapshot.stripes(scan);
+  const all = answered ? stored.filter((stripe) => !answered.has(stripe)) : stored;
   const matching = await filters.narrow(scan, nodes, matchingStripes(scan, conditionsOf(above), all));
   const rounds = dispatcher.rounds.get(scan.id);
   const portions = rounds instanceof Portions ? rounds : undefined;

@@ -8,7 +8,14 @@ import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Stripe } from "../../context/storage.ts";
 import { ID_COLUMN, idsIn } from "../../data/storage/row-ids.ts";
-import { engineType, fromCanonicalText, storedForm, stripeMayMatch, type Form } from "../../base/types/index.ts";
+import {
+  engineType,
+  fromCanonicalText,
+  storedForm,
+  stripeMayMatch,
+  valueToNumber,
+  type Form,
+} from "../../base/types/index.ts";
 
 export type Scan = Extract<PhysicalOperator, { kind: "scan" }>;
 
@@ -21,6 +28,8 @@ export type Derivation = Readonly<{
   fromSide(stored: string, ranges: Stripe["ranges"]): DuckSql | undefined;
   fromText(text: DuckSql): DuckSql;
 }>;
+
+type StripeTest = (stripe: Stripe) => boolean;
 
 /** The column of a sampled scan's source that says whether a row is in the sample. */
 export const SAMPLED = "sampled";
@@ -120,20 +129,47 @@ export function matchingStripes(
   stripes: readonly Stripe[],
 ): readonly Stripe[] {
   const attnums = new Map(scan.columns.map(({ column, attnum }) => [column.id, attnum]));
-  const mayHold = (stripe: Stripe, subject: Scalar, op: Comparison, bound: Scalar): boolean => {
-    if (subject.kind !== "column" || bound.kind !== "constant" || bound.value === null) return true;
-    const stored = stripe.columns.get(attnums.get(subject.column.id)!);
-    return !stored || stripeMayMatch(stripe.ranges, stored, subject.type, op, bound.value);
-  };
-  const mayMatch = (stripe: Stripe, condition: Scalar): boolean => {
+  const mayHold = (subject: Scalar, op: Comparison, bound: Scalar): StripeTest[] =>
+    subject.kind === "column" && bound.kind === "constant" && bound.value !== null
+      ? [rangeTest(attnums.get(subject.column.id)!, subject.type, op, bound.value)]
+      : [];
+  const testsOf = (condition: Scalar): StripeTest[] => {
     const [first, ...others] = condition.args;
-    if (condition.kind === "in") return others.some((value) => mayHold(stripe, first, "=", value));
-    if (condition.kind !== "compare") return true;
+    if (condition.kind === "in") {
+      const choices = others.flatMap((value) => mayHold(first, "=", value));
+      return choices.length < others.length ? [] : [(stripe) => choices.some((test) => test(stripe))];
+    }
+    if (condition.kind !== "compare") return [];
     const { op } = condition;
-    return mayHold(stripe, first, op, others[0]) && mayHold(stripe, others[0], MIRRORED[op] ?? op, first);
+    return [...mayHold(first, op, others[0]), ...mayHold(others[0], MIRRORED[op] ?? op, first)];
   };
-  const conjuncts = conditions.flatMap(conjunctsOf);
-  return stripes.filter((stripe) => conjuncts.every((condition) => mayMatch(stripe, condition)));
+  return conditions
+    .flatMap(conjunctsOf)
+    .flatMap(testsOf)
+    .reduce((left, test) => left.filter(test), stripes);
+}
+
+/** Gives a test that is false only if no row of a stripe can satisfy `column op value`. */
+export function rangeTest(attnum: number, type: PgType, op: Comparison, value: string): StripeTest {
+  const place = valueToNumber(type, value) ?? NaN;
+  const [takesGreater, takesLess] = [/^(<>|>=?)$/.test(op), op.startsWith("<")];
+  return ({ columns, ranges }) => {
+    const stored = columns.get(attnum);
+    const range = stored && ranges[stored];
+    if (!range) return true;
+    // Rounding keeps the order, so only a value near or in the range needs the exact and slower comparison.
+    const [low, high] = roundedRange(range, type);
+    if (place < low) return takesGreater;
+    return place > high ? takesLess : stripeMayMatch(ranges, stored, type, op, value);
+  };
+}
+
+const roundedRanges = new WeakMap<readonly string[], readonly number[]>();
+
+function roundedRange(range: readonly string[], type: PgType): readonly number[] {
+  let rounded = roundedRanges.get(range);
+  if (!rounded) roundedRanges.set(range, (rounded = range.map((limit) => valueToNumber(type, limit) ?? NaN)));
+  return rounded;
 }
 
 /** How far from zero a number in the column can be. */

@@ -7,13 +7,13 @@ import { constant } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table, type TableColumn } from "../../base/plan/table.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { canonicalText, compileScalar, fromCanonicalText, ownerOfInteger } from "../../base/types/index.ts";
-import { segmentOf, storedForm, stripeMayMatch, type Value } from "../../base/types/index.ts";
+import { segmentOf, storedForm, type Value } from "../../base/types/index.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Session } from "../../context/session.ts";
 import type { Snapshot, Stripe } from "../../context/storage.ts";
 import { bufferedText, ROW_ID } from "../dispatch/buffered-rows.ts";
-import { storedColumns, stripesOn, stripesSource, type ScannedColumn } from "../dispatch/stripes.ts";
+import { rangeTest, storedColumns, stripesOn, stripesSource, type ScannedColumn } from "../dispatch/stripes.ts";
 import { isDeleted, isKept } from "./deleted-rows.ts";
 import type { Cell } from "./scalars.ts";
 
@@ -71,8 +71,9 @@ export class StoredRows {
       const isWanted = (row: StoredRow): boolean => names.has(nameOf(key.map((attnum) => row.get(attnum)!)));
       keep(stripes.flatMap((stripe) => (stripe.buffered ? bufferedRows(table, stripe) : [])).filter(isWanted));
       const missing = wanted.filter((row) => !this.#known.get(nameOf(row)));
+      const tests = missing.map((row) => columns.map(({ attnum, type }, at) => rangeTest(attnum, type, "=", row[at]!)));
       const files = stripes.filter(
-        (stripe) => !stripe.buffered && missing.some((row) => mayHold(stripe, columns, row)),
+        (stripe) => !stripe.buffered && tests.some((own) => own.every((test) => test(stripe))),
       );
       if (files.length > 0) {
         const owners = await this.#owners(table, missing.map(valueIn));
@@ -173,13 +174,6 @@ export class StoredRows {
       .run({ ...task, columns: [{ name: "line", type: "VARCHAR" }], sink: { kind: "rows" } });
     return rows.map(([line]) => line!);
   }
-}
-
-function mayHold({ columns, ranges }: Stripe, key: readonly TableColumn[], values: Row): boolean {
-  return key.every(
-    ({ attnum, type }, at) =>
-      !columns.has(attnum) || stripeMayMatch(ranges, columns.get(attnum)!, type, "=", values[at]!),
-  );
 }
 
 function bufferedRows(table: Table, stripe: Stripe): StoredRow[] {

@@ -10,7 +10,7 @@ import type { IdRange } from "../../data/manifest/buffer.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import type { Files } from "../../data/manifest/stripes.ts";
 import { ALL_IDS } from "../../data/storage/row-ids.ts";
-import { stripesOf } from "../../data/storage/snapshot.ts";
+import { stripesOf } from "../../data/storage/leaf-stripes.ts";
 import { bufferedSql, byIds, ROW_ID } from "../../execution/dispatch/buffered-rows.ts";
 import { engineColumnsOf, storedColumns, stripesOn, stripesSource } from "../../execution/dispatch/stripes.ts";
 import { copiesOf, sortOrderOf } from "../../execution/dispatch/table-writes.ts";

@@ -4,6 +4,7 @@ import { sessionOfQuery } from "../../context/activity.ts";
 import type { Services } from "../../context/session.ts";
 import { PLACEMENT_FINGERPRINT } from "../../base/types/index.ts";
 import { Maintenance } from "./maintenance.ts";
+import { KnownStripes } from "../../data/storage/known-stripes.ts";
 import { Pins } from "../../data/storage/pins.ts";
 import { segmentConfiguration } from "../../data/cluster/segment-configuration.ts";
 import { takeSnapshot } from "../../data/storage/snapshot.ts";
@@ -23,6 +24,7 @@ export type OpenStorage = Storage & Readonly<{ start(services: Services): void; 
 /** The services need the storage and it needs them, hence `start`, which comes before the first session. */
 export function openStorage(): OpenStorage {
   const pins = new Pins();
+  const known = new KnownStripes();
   const statistics = new AutomaticStatistics();
   const transactions = new Transactions((database, entries) =>
     started!.maintenance.flusher.noteWrite(database, entries),
@@ -35,7 +37,7 @@ export function openStorage(): OpenStorage {
     awaitRoom: ({ database, current }) => started!.maintenance.flusher.awaitRoom(database, current.signal),
     snapshot(session, reads, rewritten) {
       countScans(session, reads);
-      return takeSnapshot(session, reads, pins, rewritten);
+      return takeSnapshot(session, reads, { pins, known }, rewritten);
     },
     reserveFilePrefix(session) {
       const [prefix, release] = pins.reserve();

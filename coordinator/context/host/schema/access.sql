@@ -23,12 +23,15 @@ CREATE FUNCTION pg_damson.stripe_entry(s pg_damson.stripes) RETURNS SETOF json L
       FROM pg_damson.delete_sets d WHERE d.stripe = s.id))
 $$;
 
--- Being STABLE, all calls within one statement share its snapshot.
-CREATE FUNCTION pg_damson.read_table(root oid, leaves oid[], keys bigint[]) RETURNS json LANGUAGE plpgsql STABLE
+-- Being STABLE, all calls within one statement share its snapshot. It leaves out the stripes if `known` is their version.
+CREATE FUNCTION pg_damson.read_table(root oid, leaves oid[], keys bigint[], known text) RETURNS json LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off AS $$
+DECLARE
+  found_version text := pg_damson.stripes_version(leaves);
 BEGIN
   IF current_setting('transaction_isolation') = 'serializable' THEN PERFORM pg_damson.note_serial_read(root, leaves); END IF;
   RETURN json_build_object(
+    'version', found_version,
     'placement', (SELECT pg_damson.placement(t) FROM pg_damson.tables t WHERE relation = root),
     'leaves', ARRAY(
       SELECT json_build_object(
@@ -38,6 +41,7 @@ BEGIN
         'buffered', coalesce(json_agg(part) FILTER (WHERE id IS NULL), '[]'))
       FROM (
         SELECT relation, id, part FROM pg_damson.live_stripes(leaves) s, pg_damson.stripe_entry(s) part
+        WHERE (found_version = known) IS NOT TRUE
         UNION ALL
         SELECT relation, NULL, entry FROM pg_damson.buffered_rows(leaves, keys, -9223372036854775807, 9223372036854775807)
       ) parts GROUP BY relation ORDER BY relation));

@@ -31,6 +31,7 @@ WHERE tgname = 'release' AND c.oid = tgrelid AND relnamespace = 'pg_damson'::reg
 
 CREATE FUNCTION pg_damson.take_released_files() RETURNS SETOF text LANGUAGE sql AS $$
   SELECT pg_damson.forget_temporary_rows();
+  DELETE FROM pg_damson.stripe_changes c WHERE NOT EXISTS (SELECT FROM pg_damson.tables WHERE relation = c.relation);
   DELETE FROM pg_damson.released_files RETURNING file;
 $$;
 
