@@ -4,12 +4,22 @@ import { LRUCache } from "lru-cache";
 import type { Table } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
-import { leavesOf } from "../storage/partition-tree.ts";
+import { manifestOf } from "../manifest/manifest.ts";
+import { leavesOf, withRows } from "../storage/partition-tree.ts";
 import { cachedStatistics } from "./statistics.ts";
 import { describeTables } from "./tables.ts";
 
-/** `table` is absent for a relation that is not distributed. `slack` is how many more rows may be written. */
-type Entry = { readonly version: string; readonly table?: Table; readonly statistics: unknown; slack: number };
+/**
+ * `table` is absent for a relation that is not distributed. `slack` is how many more rows may be written, and `written`
+ * has the partitions to count again after that.
+ */
+type Entry = {
+  readonly version: string;
+  readonly statistics: unknown;
+  readonly written: Set<number>;
+  table?: Table;
+  slack: number;
+};
 
 /** For rows that are written through another member of a partitioned table. */
 const KEPT_MILLISECONDS = 10_000;
@@ -37,24 +47,50 @@ export async function recentTables(
     const entry = entries.get(keyOf(session, oid));
     const isValid = entry?.version === version && entry.statistics === cachedStatistics(session, oid);
     if (!isValid) missing.push(oid);
-    else if (entry.table) tables.set(oid, entry.table);
+    else if (entry.table) tables.set(oid, entry.slack > 0 ? entry.table : await recount(session, entry));
   }
   if (missing.length === 0) return tables;
   const described = await describeTables(session, missing);
   for (const oid of missing) {
     const table = described.get(oid);
-    const slack = table ? Math.max(LEAST_SLACK, (SLACK_FRACTION * table.rows) / leavesOf(table).length) : 0;
-    entries.set(keyOf(session, oid), { version, table, statistics: cachedStatistics(session, oid), slack });
+    const statistics = cachedStatistics(session, oid);
+    entries.set(keyOf(session, oid), {
+      version,
+      table,
+      statistics,
+      written: new Set(),
+      slack: table ? slackOf(table) : 0,
+    });
     if (table) tables.set(oid, table);
   }
   return tables;
 }
 
-/** Has the table described again once enough rows have changed: now for this session, and at its end for the others. */
-export function noteChangedRows(session: Session, { oid }: Table, rows: number): void {
+function slackOf(table: Table): number {
+  return Math.max(LEAST_SLACK, (SLACK_FRACTION * table.rows) / leavesOf(table).length);
+}
+
+async function recount(session: WithHost, entry: Entry): Promise<Table> {
+  const leaves = [...entry.written];
+  entry.written.clear();
+  entry.slack = slackOf(entry.table!);
+  const rows = await manifestOf(session).tables.countRows(leaves);
+  return (entry.table = withRows(entry.table!, rows));
+}
+
+/** Has the table's rows counted again once enough have changed: now for this session, and at its end for the others. */
+export function noteChangedRows(session: Session, { oid, partitioning }: Table, rows: number): void {
   const key = keyOf(session, oid);
-  const entry = entries.peek(key);
-  if (entry && (entry.slack -= rows) > 0) return;
-  entries.delete(key);
-  session.onTransactionEnd(() => entries.delete(key));
+  const leaves = [...session.current.tableWork].flatMap(([leaf, work]) =>
+    work.inserted + work.deleted > 0 ? leaf : [],
+  );
+  const hasSlack = (written: number): boolean => {
+    const entry = entries.peek(key);
+    if (!entry) return false;
+    for (const leaf of leaves) entry.written.add(leaf);
+    entry.slack -= written;
+    if (entry.slack <= 0 && !partitioning) entries.delete(key);
+    return entry.slack > 0;
+  };
+  if (!hasSlack(rows)) session.onTransactionEnd(() => void hasSlack(Infinity));
 }

@@ -228,4 +228,13 @@ export class ManifestTables {
       [oid, columnsBefore],
     );
   }
+
+  /** The live rows of each of the leaves. */
+  async countRows(leaves: readonly number[]): Promise<Map<number, number>> {
+    const found = await this.#host.trusted("SELECT relation, sum(rows) FROM pg_damson.sizes($1::oid[]) GROUP BY 1", [
+      leaves,
+    ]);
+    const counted = found.map(([leaf, rows]) => [Number(leaf), Number(rows)] as const);
+    return new Map([...leaves.map((leaf) => [leaf, 0] as const), ...counted]);
+  }
 }

@@ -74,6 +74,17 @@ export function buildPartitioning(
   return level(root, rootKey);
 }
 
+/** With new counts for some of its leaves. */
+export function withRows<Part extends Member & Pick<Partition, "rows">>(
+  part: Part,
+  rows: ReadonlyMap<number, number>,
+): Part {
+  if (!part.partitioning) return rows.has(part.oid) ? { ...part, rows: rows.get(part.oid)! } : part;
+  const children = part.partitioning.children.map((child) => withRows(child, rows));
+  const total = children.reduce((sum, child) => sum + child.rows, 0);
+  return { ...part, rows: total, partitioning: { ...part.partitioning, children } };
+}
+
 /** The relations that hold a table's stripes: its leaf partitions, or itself. */
 export function leavesOf({ oid, partitioning, isExternal }: Member): number[] {
   return partitioning ? partitioning.children.flatMap(leavesOf) : isExternal ? [] : [oid];

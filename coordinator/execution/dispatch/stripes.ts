@@ -29,7 +29,8 @@ export type Derivation = Readonly<{
   fromText(text: DuckSql): DuckSql;
 }>;
 
-type StripeTest = (stripe: Stripe) => boolean;
+/** Takes a place in the list of stripes that it was made for. */
+type StripeTest = (at: number) => boolean;
 
 /** The column of a sampled scan's source that says whether a row is in the sample. */
 export const SAMPLED = "sampled";
@@ -131,45 +132,60 @@ export function matchingStripes(
   const attnums = new Map(scan.columns.map(({ column, attnum }) => [column.id, attnum]));
   const mayHold = (subject: Scalar, op: Comparison, bound: Scalar): StripeTest[] =>
     subject.kind === "column" && bound.kind === "constant" && bound.value !== null
-      ? [rangeTest(attnums.get(subject.column.id)!, subject.type, op, bound.value)]
+      ? [rangeTest(stripes, attnums.get(subject.column.id)!, subject.type, op, bound.value)]
       : [];
   const testsOf = (condition: Scalar): StripeTest[] => {
     const [first, ...others] = condition.args;
     if (condition.kind === "in") {
       const choices = others.flatMap((value) => mayHold(first, "=", value));
-      return choices.length < others.length ? [] : [(stripe) => choices.some((test) => test(stripe))];
+      return choices.length < others.length ? [] : [(at) => choices.some((test) => test(at))];
     }
     if (condition.kind !== "compare") return [];
     const { op } = condition;
     return [...mayHold(first, op, others[0]), ...mayHold(others[0], MIRRORED[op] ?? op, first)];
   };
-  return conditions
-    .flatMap(conjunctsOf)
-    .flatMap(testsOf)
-    .reduce((left, test) => left.filter(test), stripes);
+  const tests = conditions.flatMap(conjunctsOf).flatMap(testsOf);
+  return tests.length === 0 ? stripes : stripes.filter((_, at) => tests.every((test) => test(at)));
 }
 
 /** Gives a test that is false only if no row of a stripe can satisfy `column op value`. */
-export function rangeTest(attnum: number, type: PgType, op: Comparison, value: string): StripeTest {
+export function rangeTest(
+  stripes: readonly Stripe[],
+  attnum: number,
+  type: PgType,
+  op: Comparison,
+  value: string,
+): StripeTest {
+  const limits = roundedLimits(stripes, attnum, type);
   const place = valueToNumber(type, value) ?? NaN;
   const [takesGreater, takesLess] = [/^(<>|>=?)$/.test(op), op.startsWith("<")];
-  return ({ columns, ranges }) => {
-    const stored = columns.get(attnum);
-    const range = stored && ranges[stored];
-    if (!range) return true;
+  return (at) => {
     // Rounding keeps the order, so only a value near or in the range needs the exact and slower comparison.
-    const [low, high] = roundedRange(range, type);
-    if (place < low) return takesGreater;
-    return place > high ? takesLess : stripeMayMatch(ranges, stored, type, op, value);
+    if (place < limits[2 * at]) return takesGreater;
+    if (place > limits[2 * at + 1]) return takesLess;
+    const stored = stripes[at].columns.get(attnum);
+    return !stored || stripeMayMatch(stripes[at].ranges, stored, type, op, value);
   };
 }
 
-const roundedRanges = new WeakMap<readonly string[], readonly number[]>();
+/** A table's list of stripes is the same object for as long as it does not change. */
+const knownLimits = new WeakMap<readonly Stripe[], Map<number, Float64Array>>();
 
-function roundedRange(range: readonly string[], type: PgType): readonly number[] {
-  let rounded = roundedRanges.get(range);
-  if (!rounded) roundedRanges.set(range, (rounded = range.map((limit) => valueToNumber(type, limit) ?? NaN)));
-  return rounded;
+/** Each stripe's minimum and maximum in turn, or NaN. */
+function roundedLimits(stripes: readonly Stripe[], attnum: number, type: PgType): Float64Array {
+  const known = knownLimits.get(stripes) ?? knownLimits.set(stripes, new Map()).get(stripes)!;
+  if (known.has(attnum)) return known.get(attnum)!;
+  const limits = new Float64Array(2 * stripes.length).fill(NaN);
+  for (const [at, { columns, ranges }] of stripes.entries()) {
+    const range = ranges[columns.get(attnum) ?? ""];
+    if (range)
+      limits.set(
+        range.map((limit) => valueToNumber(type, limit) ?? NaN),
+        2 * at,
+      );
+  }
+  known.set(attnum, limits);
+  return limits;
 }
 
 /** How far from zero a number in the column can be. */

@@ -71,9 +71,11 @@ export class StoredRows {
       const isWanted = (row: StoredRow): boolean => names.has(nameOf(key.map((attnum) => row.get(attnum)!)));
       keep(stripes.flatMap((stripe) => (stripe.buffered ? bufferedRows(table, stripe) : [])).filter(isWanted));
       const missing = wanted.filter((row) => !this.#known.get(nameOf(row)));
-      const tests = missing.map((row) => columns.map(({ attnum, type }, at) => rangeTest(attnum, type, "=", row[at]!)));
+      const tests = missing.map((row) =>
+        columns.map(({ attnum, type }, at) => rangeTest(stripes, attnum, type, "=", row[at]!)),
+      );
       const files = stripes.filter(
-        (stripe) => !stripe.buffered && tests.some((own) => own.every((test) => test(stripe))),
+        (stripe, at) => !stripe.buffered && tests.some((own) => own.every((test) => test(at))),
       );
       if (files.length > 0) {
         const owners = await this.#owners(table, missing.map(valueIn));
