@@ -106,4 +106,9 @@ INSERT INTO decades SELECT n, timestamptz '0054-03-15 00:00+00 BC' + n / 2 * int
 FROM generate_series(0, 180) n;
 INSERT INTO decades VALUES (-1, '0044-03-15 00:00+00 BC'), (-2, '0007-03-15 00:00+00'), (-3, '0326-01-01 00:00+00'), (-4, NULL);
 UPDATE decades SET at = at + interval '10 years' WHERE id % 3 = 0;
+-- damson only
+SET evaluators = always;
+INSERT INTO decades SELECT id + 1000, at + interval '20 years' FROM decades WHERE id % 7 = 0;
+-- damson only
+RESET evaluators;
 SELECT id, tableoid::regclass::text FROM decades;

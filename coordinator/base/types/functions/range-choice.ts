@@ -2,7 +2,6 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { builtInFunction, constant, type Scalar } from "../../plan/scalar.ts";
 import { TYPES, type PgType } from "../../plan/type.ts";
-import { parseVector } from "../containers/array.ts";
 import { fromCanonicalText } from "../io/canonical-input.ts";
 import { literal, mapList, share } from "../sql.ts";
 import { compareValues } from "../values.ts";
@@ -22,26 +21,30 @@ export function rangeChoice(value: Scalar, bounds: readonly string[], choices: r
   return { kind: "call", fn, type: TYPES.int8, args: [value, ...lists] };
 }
 
+function itemsOf(list: string): string[] {
+  return list.slice(2, -2).split('","');
+}
+
 /** The call's value, from its operands' canonical text. */
 export function chooseByRange(type: PgType, value: string, bounds: string, choices: string): string {
-  const sorted = parseVector(bounds)!;
+  const sorted = itemsOf(bounds);
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (compareValues(type, value, sorted[middle]!)! < 0) high = middle;
+    if (compareValues(type, value, sorted[middle])! < 0) high = middle;
     else low = middle + 1;
   }
-  return parseVector(choices)![low]!;
+  return itemsOf(choices)[low];
 }
 
-function listOf(texts: readonly (string | null)[], type: PgType): DuckSql {
+function listOf(texts: readonly string[], type: PgType): DuckSql {
   const all = duck`from_json(${literal(JSON.stringify(texts))}, '["VARCHAR"]')`;
   return mapList(all, (text) => fromCanonicalText(text, type).sql);
 }
 
 /** Bisects, finding one more bit of the place at each step. A step lists only the bounds that it can reach. */
 const compile: Implementation = ([value, boundList, choiceList]) => {
-  const [bounds, choices] = [boundList, choiceList].map((list) => parseVector(list.constant!)!);
+  const [bounds, choices] = [boundList, choiceList].map((list) => itemsOf(list.constant!));
   const place = share([value.sql], (sought) => {
     let bits = duck`0`;
     for (let step = 2 ** Math.floor(Math.log2(bounds.length)); step >= 1; step /= 2) {
