@@ -175,7 +175,7 @@ export function cancelUnlessConnected(client: grpc.Client, call: Pick<grpc.Clien
   connected(client).catch(() => call.cancel());
 }
 
-type Reply = Readonly<{ error?: ErrorData | null }>;
+export type Reply = Readonly<{ error?: ErrorData | null }>;
 
 export function errorReply(error: unknown): Readonly<{ error: ErrorData }> {
   return { error: toSqlError(error).toData() };

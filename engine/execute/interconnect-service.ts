@@ -1,11 +1,12 @@
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import type { Delivery__Output } from "../../proto/generated/damson/v1/Delivery.ts";
 import type { FilePart__Output } from "../../proto/generated/damson/v1/FilePart.ts";
 import type { InterconnectHandlers } from "../../proto/generated/damson/v1/Interconnect.ts";
 import { ANSWER, QUESTION } from "../../proto/messages.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
 import { Interconnect } from "../../proto/services.ts";
 import type { NodeId } from "../../proto/task.ts";
-import { replying, type Service } from "../../runtime/grpc.ts";
+import { errorReply, replying, type Service } from "../../runtime/grpc.ts";
 import type { Engine } from "./engine.ts";
 import type { LocalQuery } from "./local-query.ts";
 import { append } from "../base/small-files.ts";
@@ -18,10 +19,14 @@ export function interconnectService(engine: Engine): Service {
       await receive(engine, call.iterator({ destroyOnReturn: false }));
       return {};
     }),
-    Deliver: replying(async ({ request: { query, frames } }) => {
-      await engine.query(query!).receiveFrames(frames);
-      return {};
-    }),
+    Deliver(call) {
+      const take = async ({ query, frames }: Delivery__Output): Promise<void> =>
+        engine.query(query!).receiveFrames(frames);
+      call.on("data", async (delivery: Delivery__Output) => {
+        const failure = await take(delivery).catch(errorReply);
+        if (!call.cancelled) call.write({ ...failure, number: delivery.number });
+      });
+    },
     Ask: replying(async ({ request: { query, from, topic, question } }) => ({
       answer: ANSWER.encode(await answerQuestion(engine.query(query!), topic, QUESTION.decode(question), from)),
     })),

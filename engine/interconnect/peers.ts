@@ -2,17 +2,21 @@
 import { open } from "node:fs/promises";
 import type { ClientWritableStream } from "@grpc/grpc-js";
 import type { AskReply__Output } from "../../proto/generated/damson/v1/AskReply.ts";
+import type { Delivery } from "../../proto/generated/damson/v1/Delivery.ts";
 import type { FilePart } from "../../proto/generated/damson/v1/FilePart.ts";
 import type { InterconnectClient } from "../../proto/generated/damson/v1/Interconnect.ts";
+import type { Receipt__Output } from "../../proto/generated/damson/v1/Receipt.ts";
 import { ANSWER, QUESTION } from "../../proto/messages.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
 import { Interconnect } from "../../proto/services.ts";
 import { describeNode, type NodeId } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import { blame, connected, dial, request, type Credentials } from "../../runtime/grpc.ts";
+import { StandingCall } from "../../runtime/standing-call.ts";
 import type { WholeFrame } from "./frame.ts";
 
 const PART_BYTES = 2 ** 20;
+const IDLE_CALL_MS = 1_000;
 
 export type QueryRef = Readonly<{ lease: string; key: string; id: string; node: NodeId }>;
 
@@ -24,10 +28,16 @@ export type Peer = Readonly<{ node: NodeId; address: string; lease: string }>;
 /** A frame for the spool `name`, or with a checksum the stored file `name`. */
 export type OutgoingFile = Readonly<{ name: string; path: string; rows: number; checksum?: string }>;
 
+type Link = Readonly<{
+  lease: string;
+  client: InterconnectClient;
+  deliveries: StandingCall<Delivery, Receipt__Output>;
+}>;
+
 /** This node's connections to the others, kept open between queries. */
 export class Peers {
   readonly #credentials: Credentials;
-  readonly #clients = new Map<string, Readonly<{ lease: string; client: InterconnectClient }>>();
+  readonly #links = new Map<string, Link>();
 
   constructor(credentials: Credentials) {
     this.#credentials = credentials;
@@ -35,7 +45,7 @@ export class Peers {
 
   /** Resolves, with the bytes sent, once the peer holds all the files. */
   async push(peer: Peer, query: Sender, files: readonly OutgoingFile[]): Promise<number> {
-    const client = await this.#connect(peer, query.signal);
+    const { client } = await this.#connect(peer, query.signal);
     query.signal.throwIfAborted();
     let call!: ClientWritableStream<FilePart>;
     const reply = request((done) => (call = client.push(done)), query.signal).catch((error) => {
@@ -58,16 +68,14 @@ export class Peers {
   }
 
   async deliver(peer: Peer, query: Sender, frames: WholeFrame[]): Promise<void> {
-    const client = await this.#connect(peer, query.signal);
-    await request((done) => client.deliver({ query: refOn(peer, query), frames }, done), query.signal).catch(
-      (error) => {
-        throw blame(describeNode(peer.node), error);
-      },
-    );
+    const { deliveries } = await this.#connect(peer, query.signal);
+    await abortable(deliveries.run({ query: refOn(peer, query), frames }), query.signal).catch((error) => {
+      throw blame(describeNode(peer.node), error);
+    });
   }
 
   async ask(peer: Peer, query: Sender, topic: string, question: Question): Promise<Answer> {
-    const client = await this.#connect(peer, query.signal);
+    const { client } = await this.#connect(peer, query.signal);
     const call = { query: refOn(peer, query), from: query.node, topic, question: QUESTION.encode(question) };
     const reply = await request<AskReply__Output>((done) => client.ask(call, done), query.signal).catch((error) => {
       throw blame(describeNode(peer.node), error);
@@ -76,22 +84,29 @@ export class Peers {
   }
 
   close(): void {
-    for (const { client } of this.#clients.values()) client.close();
-    this.#clients.clear();
+    for (const link of this.#links.values()) hangUp(link);
+    this.#links.clear();
   }
 
-  async #connect({ node, address, lease }: Peer, signal: AbortSignal): Promise<InterconnectClient> {
+  async #connect({ node, address, lease }: Peer, signal: AbortSignal): Promise<Link> {
     // A new lease may be a new process, which a channel that is backing off would find too late.
-    if (this.#clients.get(address)?.lease !== lease) {
-      this.#clients.get(address)?.client.close();
-      this.#clients.set(address, { lease, client: dial(Interconnect, address, this.#credentials) });
+    let link = this.#links.get(address);
+    if (link?.lease !== lease) {
+      if (link) hangUp(link);
+      const client = dial(Interconnect, address, this.#credentials);
+      link = { lease, client, deliveries: new StandingCall(() => client.deliver(), IDLE_CALL_MS) };
+      this.#links.set(address, link);
     }
-    const { client } = this.#clients.get(address)!;
-    await abortable(connected(client), signal).catch((error) => {
+    await abortable(connected(link.client), signal).catch((error) => {
       throw blame(describeNode(node), error);
     });
-    return client;
+    return link;
   }
+}
+
+function hangUp({ client, deliveries }: Link): void {
+  deliveries.close();
+  client.close();
 }
 
 function refOn({ lease, node }: Peer, { key, id }: Sender): QueryRef {

@@ -40,6 +40,7 @@ import type { Peer as _damson_v1_Peer, Peer__Output as _damson_v1_Peer__Output }
 import type { QueryKeys as _damson_v1_QueryKeys, QueryKeys__Output as _damson_v1_QueryKeys__Output } from './damson/v1/QueryKeys.ts';
 import type { QueryRef as _damson_v1_QueryRef, QueryRef__Output as _damson_v1_QueryRef__Output } from './damson/v1/QueryRef.ts';
 import type { Question as _damson_v1_Question, Question__Output as _damson_v1_Question__Output } from './damson/v1/Question.ts';
+import type { Receipt as _damson_v1_Receipt, Receipt__Output as _damson_v1_Receipt__Output } from './damson/v1/Receipt.ts';
 import type { Removal as _damson_v1_Removal, Removal__Output as _damson_v1_Removal__Output } from './damson/v1/Removal.ts';
 import type { RemoveFilesRequest as _damson_v1_RemoveFilesRequest, RemoveFilesRequest__Output as _damson_v1_RemoveFilesRequest__Output } from './damson/v1/RemoveFilesRequest.ts';
 import type { Report as _damson_v1_Report, Report__Output as _damson_v1_Report__Output } from './damson/v1/Report.ts';
@@ -114,6 +115,7 @@ export interface ProtoGrpcType {
       QueryKeys: MessageTypeDefinition<_damson_v1_QueryKeys, _damson_v1_QueryKeys__Output>
       QueryRef: MessageTypeDefinition<_damson_v1_QueryRef, _damson_v1_QueryRef__Output>
       Question: MessageTypeDefinition<_damson_v1_Question, _damson_v1_Question__Output>
+      Receipt: MessageTypeDefinition<_damson_v1_Receipt, _damson_v1_Receipt__Output>
       Removal: MessageTypeDefinition<_damson_v1_Removal, _damson_v1_Removal__Output>
       RemoveFilesRequest: MessageTypeDefinition<_damson_v1_RemoveFilesRequest, _damson_v1_RemoveFilesRequest__Output>
       Report: MessageTypeDefinition<_damson_v1_Report, _damson_v1_Report__Output>

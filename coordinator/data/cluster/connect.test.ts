@@ -13,7 +13,7 @@ import { COORDINATOR } from "../../../proto/task.ts";
 import { dial, listen, request } from "../../../runtime/grpc.ts";
 import { startSegment } from "../../../segment/main.ts";
 import { connectCluster } from "./connect.ts";
-import { TaskStream } from "./task-stream.ts";
+import { StandingCall } from "../../../runtime/standing-call.ts";
 import {
   columnsOf,
   ENDLESS,
@@ -96,9 +96,9 @@ test("a cancellation that overtakes its task still cancels it, and a stranger is
   const attendance = client.attend(stamp).on("error", () => undefined);
   const { lease } = await new Promise<{ lease: string }>((resolve) => attendance.on("data", resolve));
   const call = { query: { lease, key: "k", id: "" }, task: TASK.encode(ENDLESS) };
-  await expect(new TaskStream(stranger).run(call)).rejects.toThrow("UNAUTHENTICATED");
+  await expect(new StandingCall(() => stranger.run()).run(call)).rejects.toThrow("UNAUTHENTICATED");
   await request((done) => client.endQuery(call.query, done));
-  await expect(new TaskStream(client).run(call)).rejects.toMatchObject({ code: "57014" });
+  await expect(new StandingCall(() => client.run()).run(call)).rejects.toMatchObject({ code: "57014" });
   attendance.cancel();
 });
 

@@ -18,7 +18,9 @@ import {
 } from "../../../runtime/grpc.ts";
 import type { ClusterState } from "./cluster-state.ts";
 import { epochOf } from "./epoch.ts";
-import { TaskStream } from "./task-stream.ts";
+import { StandingCall } from "../../../runtime/standing-call.ts";
+import type { RunReply__Output } from "../../../proto/generated/damson/v1/RunReply.ts";
+import type { RunRequest } from "../../../proto/generated/damson/v1/RunRequest.ts";
 
 const RECONNECT_INTERVAL_MS = 100;
 /** Even a segment that has long been down is given a few tries, so that one that is just back is found. */
@@ -31,7 +33,7 @@ export type Lease = Readonly<{
   address: string;
   lease: string;
   client: SegmentClient;
-  tasks: TaskStream;
+  tasks: StandingCall<RunRequest, RunReply__Output>;
   /** Aborts, with an error that names the segment, when it dies, freezes or is cut off. */
   lost: AbortSignal;
 }>;
@@ -95,7 +97,7 @@ export class SegmentLink {
     const client = dial(Segment, this.address, credentials);
     const call = client.attend({ cluster, segment, epoch: epochOf(state) });
     const controller = sharedController();
-    const tasks = new TaskStream(client);
+    const tasks = new StandingCall(() => client.run());
     this.#hangUp = () => call.cancel();
     let failure: unknown = new Error("The segment ended the call.");
     let isSilent = false;
