@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import { quoteIdentifier } from "../../proto/quote.ts";
 import type { Share, TaskResult } from "../../proto/task.ts";
+import { pg } from "../../proto/sql.ts";
 import { sharedController } from "../../runtime/abort.ts";
 import type { Plan } from "../base/plan/physical.ts";
 import type { RelationName } from "../base/plan/table.ts";
@@ -90,7 +90,7 @@ export class Activity {
 
   noteTable(use: "read" | "written", { schema, name }: Required<RelationName>): void {
     const parts = [schema.replace(/^pg_temp_\d+$/, "pg_temp"), name];
-    const spelled = parts.map((part) => (/^[a-z_][a-z0-9_]*$/.test(part) ? part : quoteIdentifier(part)));
+    const spelled = parts.map((part) => (/^[a-z_][a-z0-9_]*$/.test(part) ? part : pg.identifier(part)));
     (use === "read" ? this.tablesRead : this.tablesWritten).add(spelled.join("."));
   }
 

@@ -1,15 +1,16 @@
 // What PostgreSQL calls a security-restricted operation: an object's owner's code runs for whoever maintains the object.
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
+import { pg } from "../../proto/sql.ts";
 import { actAs } from "./act-as.ts";
 import type { HostResult } from "./host/host.ts";
 import type { Session } from "./session.ts";
 
 /** No name is looked up, since the owner's code may have changed `search_path`. */
-const SETTINGS = "SELECT name, setting, source, context FROM pg_catalog.pg_show_all_settings()";
-const SET_ALL = `SELECT pg_catalog.pg_set_config(pg_catalog.unnest($1::pg_catalog.text[]),
+const SETTINGS = pg`SELECT name, setting, source, context FROM pg_catalog.pg_show_all_settings()`;
+const SET_ALL = pg`SELECT pg_catalog.pg_set_config(pg_catalog.unnest($1::pg_catalog.text[]),
   pg_catalog.unnest($2::pg_catalog.text[]), false)`;
 
-const TEMPORARY_OBJECTS = `SELECT array_agg(objid ORDER BY objid) FROM pg_depend
+const TEMPORARY_OBJECTS = pg`SELECT array_agg(objid ORDER BY objid) FROM pg_depend
   WHERE refclassid = 'pg_namespace'::regclass AND refobjid = pg_my_temp_schema()`;
 
 const OF_TRANSACTION = ["transaction_isolation", "transaction_read_only", "transaction_deferrable"];

@@ -2,6 +2,7 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ErrorData } from "../../proto/errors.ts";
+import type { PgSql } from "../../proto/sql.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Host } from "./host/host.ts";
 import type { Field, Row, Format, Parameter } from "../base/wire/rows.ts";
@@ -24,8 +25,8 @@ export interface Services {
   readonly admission: Readonly<{ forgetLimits(): void }>;
   /** Runs background work as one transaction, in a superuser's session that has no client. The signal cancels it. */
   withSession<T>(database: string, work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T>;
-  /** Runs the host's own VACUUM, which no transaction may hold. `tables` are SQL. */
-  vacuumOnHost(database: string, tables: readonly string[]): Promise<void>;
+  /** Runs the host's own VACUUM, which no transaction may hold. */
+  vacuumOnHost(database: string, tables: readonly PgSql[]): Promise<void>;
   /**
    * Answers `pg_damson.ask(topic, argument)` with JSON, for views of what only the coordinator knows. The backend that
    * asks is busy, so `respond` must not use that session's host.
@@ -87,11 +88,11 @@ export interface Session {
   /** TimeZone, DateStyle, IntervalStyle, extra_float_digits, bytea_output, client_encoding and Damson's own, by lowercase name. */
   settings(): Promise<Readonly<Record<string, string>>>;
   /** Prepares one statement through the handlers, as if the client had sent it. */
-  prepare(sql: string, parameterTypes?: readonly number[]): Promise<PreparedStatement>;
+  prepare(sql: PgSql, parameterTypes?: readonly number[]): Promise<PreparedStatement>;
   /** Prepares and executes one statement, and collects its rows as text. */
-  run(sql: string, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
+  run(sql: PgSql, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
   /** Runs a COPY FROM STDIN that reads these bytes. */
-  load(sql: string, input: AsyncIterable<Buffer>): Promise<void>;
+  load(sql: PgSql, input: AsyncIterable<Buffer>): Promise<void>;
   /** Waits until the running statement may start this plan, or a write that needs none. Comes before locks and snapshots. */
   admit(plan?: Plan): Promise<void>;
   /** The users' routines in SQL and PL/pgSQL that have one of the names. */

@@ -1,11 +1,12 @@
 import type { Node, ObjectType, RangeVar } from "libpg-query";
+import { pg } from "../../proto/sql.ts";
 import { namesOf, nodesOf } from "../base/syntax/tree.ts";
 import type { Session } from "../context/session.ts";
 import { nameOf, quoteName } from "../data/catalog/names.ts";
 
 const TABLES: readonly (ObjectType | undefined)[] = ["OBJECT_TABLE", "OBJECT_MATVIEW", "OBJECT_FOREIGN_TABLE"];
 
-const FULL_NAMES = `SELECT object_names[1], object_names[2]
+const FULL_NAMES = pg`SELECT object_names[1], object_names[2]
   FROM pg_catalog.unnest($1::pg_catalog.text[]) given, pg_catalog.to_regclass(given) found,
     pg_catalog.pg_identify_object_as_address('pg_catalog.pg_class'::pg_catalog.regclass, found, 0)
   WHERE found IS NOT NULL`;
@@ -16,7 +17,7 @@ export async function noteTargets(session: Session, ast: Node): Promise<void> {
   const created = createdBy(ast);
   if (created) {
     const given = created.relpersistence === "t" ? "pg_temp" : created.schemaname;
-    const schema = given ?? (await host.query("SELECT CURRENT_SCHEMA")).rows[0][0];
+    const schema = given ?? (await host.query(pg`SELECT CURRENT_SCHEMA`)).rows[0][0];
     if (schema) current.noteTable("written", { schema, name: created.relname! });
   }
   const names = changedBy(ast).map((table) => quoteName(nameOf(table)));

@@ -1,34 +1,40 @@
 // Relational operators as PostgreSQL SQL, over FROM items whose columns are named `c<id>`.
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { outputOf, type Relation } from "../plan/relation.ts";
 import { and, reference, type AggregateCall, type Column, type FrameBound } from "../plan/scalar.ts";
 import type { Scalar, SortKey, WindowCall } from "../plan/scalar.ts";
-import { argumentsSql, columnName, columnSql, functionSql, scalarSql } from "./scalar-sql.ts";
+import { argumentsSql, columnName, columnSql, functionSql, scalarSql, upperCase } from "./scalar-sql.ts";
 
 export type Renderable = Extract<Relation, { kind: "filter" | "project" | "aggregate" | "window" | "limit" | "join" }>;
 
 const RENDERABLE = new Set(["filter", "project", "aggregate", "window", "limit", "join"]);
-const JOINS = { inner: "JOIN", left: "LEFT JOIN", right: "RIGHT JOIN", full: "FULL JOIN" };
-const EXCLUSIONS = { currentRow: "CURRENT ROW", group: "GROUP", ties: "TIES" };
+const JOINS = { inner: "JOIN", left: "LEFT JOIN", right: "RIGHT JOIN", full: "FULL JOIN" } as const;
+const EXCLUSIONS = { currentRow: "CURRENT ROW", group: "GROUP", ties: "TIES" } as const;
+const BOUNDS = {
+  unboundedPreceding: "UNBOUNDED PRECEDING",
+  currentRow: "CURRENT ROW",
+  unboundedFollowing: "UNBOUNDED FOLLOWING",
+} as const;
 
 export function isRenderable(relation: Relation): relation is Renderable {
   return RENDERABLE.has(relation.kind);
 }
 
-export function fromItem(sql: string, alias: string, columns: readonly Column[]): string {
-  return `(${sql}) ${alias}${columns.length > 0 ? ` (${namesOf(columns)})` : ""}`;
+export function fromItem(sql: PgSql, alias: PgSql, columns: readonly Column[]): PgSql {
+  return pg`(${sql}) ${alias}${columns.length > 0 ? pg` (${namesOf(columns)})` : ""}`;
 }
 
-export function namesOf(columns: readonly Column[]): string {
-  return columns.map(columnName).join(", ");
+export function namesOf(columns: readonly Column[]): PgSql {
+  return pg.join(columns.map(columnName), ", ");
 }
 
 /** A query that returns `outputOf(relation)`, given a FROM item for each input. */
-export function relationSql(relation: Renderable, [from, right]: readonly string[]): string {
-  const select = (...items: (readonly string[])[]): string => `SELECT ${items.flat().join(", ")} FROM ${from}`;
+export function relationSql(relation: Renderable, [from, right]: readonly PgSql[]): PgSql {
+  const select = (...items: (readonly PgSql[])[]): PgSql => pg`SELECT ${items.flat()} FROM ${from}`;
   const passed = outputOf(relation.inputs[0]).map(columnName);
   switch (relation.kind) {
     case "filter":
-      return `${select(passed)} WHERE ${scalarSql(and(relation.conditions))}`;
+      return pg`${select(passed)} WHERE ${scalarSql(and(relation.conditions))}`;
     case "project":
       return select(
         relation.keep.map(columnName),
@@ -37,67 +43,66 @@ export function relationSql(relation: Renderable, [from, right]: readonly string
     case "aggregate": {
       const { keys, calls, sets, groupings = [] } = relation;
 
-      const grouped = groupings.map(({ of }) => `GROUPING(${namesOf(of)})`);
-      return `${select(keys.map(columnName), calls.map(aggregateSql), grouped)} ${groupsSql(keys, sets)}`;
+      const grouped = groupings.map(({ of }) => pg`GROUPING(${namesOf(of)})`);
+      return pg`${select(keys.map(columnName), calls.map(aggregateSql), grouped)} ${groupsSql(keys, sets)}`;
     }
     case "window":
       return select(passed, windowsSql(relation));
     case "limit":
-      return `${select(passed)} ${orderSql(relation.order)} LIMIT ${relation.count ?? "ALL"} OFFSET ${relation.offset}`;
+      return pg`${select(passed)} ${orderSql(relation.order)} LIMIT ${relation.count ?? "ALL"} OFFSET ${relation.offset}`;
     case "join": {
       const on = scalarSql(and(relation.on));
-      const exists = `EXISTS (SELECT FROM ${right} WHERE ${on})`;
+      const exists = pg`EXISTS (SELECT FROM ${right} WHERE ${on})`;
       if (relation.type === "mark") return select(passed, [exists]);
-      if (relation.type === "semi") return `${select(passed)} WHERE ${exists}`;
-      if (relation.type === "anti") return `${select(passed)} WHERE NOT ${exists}`;
-      return `${select(outputOf(relation).map(columnName))} ${JOINS[relation.type]} ${right} ON ${on}`;
+      if (relation.type === "semi") return pg`${select(passed)} WHERE ${exists}`;
+      if (relation.type === "anti") return pg`${select(passed)} WHERE NOT ${exists}`;
+      return pg`${select(outputOf(relation).map(columnName))} ${JOINS[relation.type]} ${right} ON ${on}`;
     }
   }
 }
 
-export function windowsSql({ partition, order, calls }: Extract<Relation, { kind: "window" }>): string[] {
-  const keys = partition.length > 0 ? `PARTITION BY ${partition.map(columnSql).join(", ")} ` : "";
-  return calls.map((call) => windowSql(call, keys + orderSql(order)));
+export function windowsSql({ partition, order, calls }: Extract<Relation, { kind: "window" }>): PgSql[] {
+  const keys = partition.length > 0 ? pg`PARTITION BY ${partition.map(columnSql)} ` : "";
+  return calls.map((call) => windowSql(call, pg`${keys}${orderSql(order)}`));
 }
 
 /** postgres_fdw pushes down no grouping sets, so they are written only where there are any. */
-function groupsSql(keys: readonly Column[], sets?: readonly (readonly Column[])[]): string {
-  const list = (columns: readonly Column[]): string => columns.map(columnSql).join(", ");
-  if (sets) return `GROUP BY GROUPING SETS (${sets.map((set) => `(${list(set)})`).join(", ")})`;
-  return keys.length > 0 ? `GROUP BY ${list(keys)}` : "HAVING true";
+function groupsSql(keys: readonly Column[], sets?: readonly (readonly Column[])[]): PgSql {
+  const list = (columns: readonly Column[]): PgSql => pg.join(columns.map(columnSql), ", ");
+  if (sets) return pg`GROUP BY GROUPING SETS (${sets.map((set) => pg`(${list(set)})`)})`;
+  return keys.length > 0 ? pg`GROUP BY ${list(keys)}` : pg`HAVING true`;
 }
 
-export function orderSql(order: readonly SortKey[]): string {
+export function orderSql(order: readonly SortKey[]): PgSql {
   const keys = order.map(
     ({ column, descending, nullsFirst }) =>
-      `${columnSql(column)}${descending ? " DESC" : ""} NULLS ${nullsFirst ? "FIRST" : "LAST"}`,
+      pg`${columnSql(column)}${descending ? " DESC" : ""} NULLS ${nullsFirst ? "FIRST" : "LAST"}`,
   );
-  return keys.length > 0 ? `ORDER BY ${keys.join(", ")}` : "";
+  return keys.length > 0 ? pg`ORDER BY ${keys}` : pg``;
 }
 
-function filterSql(filter: Scalar | undefined): string {
-  return filter ? ` FILTER (WHERE ${scalarSql(filter)})` : "";
+function filterSql(filter: Scalar | undefined): PgSql {
+  return filter ? pg` FILTER (WHERE ${scalarSql(filter)})` : pg``;
 }
 
-function aggregateSql({ fn, args, distinct, order, filter, withinGroup }: AggregateCall): string {
+function aggregateSql({ fn, args, distinct, order, filter, withinGroup }: AggregateCall): PgSql {
   if (fn.schema === "damson" && fn.name === "add_counts") {
-    return `COALESCE(pg_catalog.sum(${scalarSql(args[0])}), 0)::pg_catalog.int8`;
+    return pg`COALESCE(pg_catalog.sum(${scalarSql(args[0])}), 0)::pg_catalog.int8`;
   }
   const call = withinGroup
-    ? `(${args.map((arg) => scalarSql(arg)).join(", ")}) WITHIN GROUP (${orderSql(order)})`
-    : `(${distinct ? "DISTINCT " : ""}${argumentsSql(fn, args) || "*"} ${args.length > 0 ? orderSql(order) : ""})`;
-  return functionSql(fn) + call + filterSql(filter);
+    ? pg`(${args.map((arg) => scalarSql(arg))}) WITHIN GROUP (${orderSql(order)})`
+    : pg`(${distinct ? "DISTINCT " : ""}${argumentsSql(fn, args) || "*"} ${args.length > 0 ? orderSql(order) : ""})`;
+  return pg`${functionSql(fn)}${call}${filterSql(filter)}`;
 }
 
-function windowSql({ fn, args, filter, frame }: WindowCall, window: string): string {
-  const bounds = `${frame.unit.toUpperCase()} BETWEEN ${boundSql(frame.start)} AND ${boundSql(frame.end)}`;
-  const exclusion = frame.exclude ? ` EXCLUDE ${EXCLUSIONS[frame.exclude]}` : "";
-  return `${functionSql(fn)}(${argumentsSql(fn, args) || "*"})${filterSql(filter)} OVER (${window} ${bounds}${exclusion})`;
+function windowSql({ fn, args, filter, frame }: WindowCall, window: PgSql): PgSql {
+  const bounds = pg`${upperCase(frame.unit)} BETWEEN ${boundSql(frame.start)} AND ${boundSql(frame.end)}`;
+  const exclusion = frame.exclude ? pg` EXCLUDE ${EXCLUSIONS[frame.exclude]}` : "";
+  return pg`${functionSql(fn)}(${argumentsSql(fn, args) || "*"})${filterSql(filter)} OVER (${window} ${bounds}${exclusion})`;
 }
 
-function boundSql(bound: FrameBound): string {
-  if ("offset" in bound) return `${scalarSql(bound.offset)} ${bound.kind.toUpperCase()}`;
-  return bound.kind.replace(/[A-Z]/, " $&").toUpperCase();
+function boundSql(bound: FrameBound): PgSql {
+  return "offset" in bound ? pg`${scalarSql(bound.offset)} ${upperCase(bound.kind)}` : pg`${BOUNDS[bound.kind]}`;
 }
 
 /** Every expression that the operator computes, and the columns that it groups or sorts by. */

@@ -1,6 +1,6 @@
 // Scalars as PostgreSQL SQL. Names are qualified and constants typed, so the host finds the same functions again.
 import { unsupported } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import type { Column, Comparison, FunctionRef, Scalar } from "../plan/scalar.ts";
 import { isObjectReference, type PgType, type TypeKind } from "../plan/type.ts";
 
@@ -13,6 +13,8 @@ const ALWAYS_CANONICAL = new Set<TypeKind>([
   ...(["uuid", "json", "jsonb", "enum", "time"] as const),
 ]);
 
+export const upperCase = <Word extends string>(word: Word): Uppercase<Word> => word.toUpperCase() as Uppercase<Word>;
+
 /** The host can write such a value as text, but has no cast that reads it back. */
 export function isAnonymousRow(type: PgType): boolean {
   return ANONYMOUS_ROWS.has(type.sqlName);
@@ -24,35 +26,35 @@ export function isReadable(type: PgType): boolean {
 }
 
 /** Reads canonical text. An anonymous row is put together from its fields. */
-export function fromTextSql(sql: string, type: PgType): string {
+export function fromTextSql(sql: PgSql, type: PgType): PgSql {
   // Its cast from text takes only a name.
-  if (type.sqlName === "pg_catalog.regclass") return `pg_catalog.regclassin(${sql}::pg_catalog.cstring)`;
+  if (type.sqlName === "pg_catalog.regclass") return pg`pg_catalog.regclassin(${sql}::pg_catalog.cstring)`;
   if (!isAnonymousRow(type)) return castSql(sql, type);
   if (!isReadable(type)) return sql;
   if (type.element) {
-    const elements = `SELECT ${fromTextSql("element", type.element)} FROM pg_catalog.unnest(${sql}::pg_catalog.text[]) element`;
-    return `CASE WHEN ${sql} IS NOT NULL THEN ARRAY(${elements}) END`;
+    const elements = pg`SELECT ${fromTextSql(pg`element`, type.element)} FROM pg_catalog.unnest(${sql}::pg_catalog.text[]) element`;
+    return pg`CASE WHEN ${sql} IS NOT NULL THEN ARRAY(${elements}) END`;
   }
   const items = type.fields?.map(
-    ({ name, type }, at) => `${fromTextSql(`fields[${at + 1}]`, type)} AS ${quoteIdentifier(name)}`,
+    ({ name, type }, at) => pg`${fromTextSql(pg`fields[${at + 1}]`, type)} AS ${pg.identifier(name)}`,
   );
-  const row = `SELECT ${items?.join(", ")} FROM pg_damson.row_fields(${sql}) fields WHERE fields IS NOT NULL`;
-  return `(SELECT "whole row" FROM (${row}) "whole row")`;
+  const row = pg`SELECT ${items!} FROM pg_damson.row_fields(${sql}) fields WHERE fields IS NOT NULL`;
+  return pg`(SELECT "whole row" FROM (${row}) "whole row")`;
 }
 
-export function canonicalSql(sql: string, type: PgType): string {
-  if (isObjectReference(type.element ?? type)) return `(${sql})::pg_catalog.oid${type.element ? "[]" : ""}`;
+export function canonicalSql(sql: PgSql, type: PgType): PgSql {
+  if (isObjectReference(type.element ?? type)) return pg`(${sql})::pg_catalog.oid${type.element ? "[]" : ""}`;
   return ALWAYS_CANONICAL.has((type.element ?? type).kind) || type.sqlName === "pg_catalog.void"
     ? sql
-    : `pg_damson.canonical(${sql})`;
+    : pg`pg_damson.canonical(${sql})`;
 }
 
-export function columnName({ id }: Column): string {
-  return `c${id}`;
+export function columnName({ id }: Column): PgSql {
+  return pg`c${id}`;
 }
 
 /** A column whose value is computed with, and not just passed on. */
-export function columnSql(column: Column): string {
+export function columnSql(column: Column): PgSql {
   if (!isReadable(column.type)) {
     throw unsupported("computing with a column of anonymous rows from distributed tables", {
       hint: "Use its fields as separate columns, or cast it to a composite type.",
@@ -61,82 +63,91 @@ export function columnSql(column: Column): string {
   return columnName(column);
 }
 
-export function castSql(sql: string, { sqlName, collation }: PgType): string {
-  return `(${sql}::${sqlName}${collation ? ` COLLATE ${collation}` : ""})`;
+export function castSql(sql: PgSql, { sqlName, collation }: PgType): PgSql {
+  return pg`(${sql}::${sqlName}${collation ? pg` COLLATE ${collation}` : ""})`;
 }
 
 /** With the length or precision of a string or a number, for a column definition. */
-export function typeSql({ kind, sqlName, typmod }: PgType): string {
+export function typeSql({ kind, sqlName, typmod }: PgType): PgSql {
   const TYPMOD_OFFSET = 4;
   const size = typmod - TYPMOD_OFFSET;
   if (typmod < 0) return sqlName;
-  if (kind === "numeric") return `${sqlName}(${size >> 16}, ${((size & 0x7ff) ^ 0x400) - 0x400})`;
-  if (kind === "varchar" || kind === "bpchar") return `${sqlName}(${size})`;
-  if (kind.startsWith("time")) return `${sqlName}(${typmod})`;
+  if (kind === "numeric") return pg`${sqlName}(${size >> 16}, ${((size & 0x7ff) ^ 0x400) - 0x400})`;
+  if (kind === "varchar" || kind === "bpchar") return pg`${sqlName}(${size})`;
+  if (kind.startsWith("time")) return pg`${sqlName}(${typmod})`;
   throw unsupported(`a length or precision on type ${sqlName} in a function's column definition list`);
 }
 
-export function functionSql({ schema, name }: FunctionRef): string {
-  return `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
+export function functionSql({ schema, name }: FunctionRef): PgSql {
+  return pg`${pg.identifier(schema)}.${pg.identifier(name)}`;
 }
 
-export function argumentsSql(fn: FunctionRef, args: readonly Scalar[]): string {
-  return args.map((arg, at) => (fn.variadic && at === args.length - 1 ? "VARIADIC " : "") + scalarSql(arg)).join(", ");
+export function argumentsSql(fn: FunctionRef, args: readonly Scalar[]): PgSql {
+  return pg.join(
+    args.map((arg, at) => pg`${fn.variadic && at === args.length - 1 ? "VARIADIC " : ""}${scalarSql(arg)}`),
+    ", ",
+  );
 }
 
 /** The result needs no parentheses around it. A `bare` function call has none, as FROM requires. */
-export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
-  const operands = (): string[] => scalar.args.map((arg) => scalarSql(arg));
+export function scalarSql(scalar: Scalar, { bare = false } = {}): PgSql {
+  const operands = (): PgSql[] => scalar.args.map((arg) => scalarSql(arg));
   switch (scalar.kind) {
     case "column":
       return columnSql(scalar.column);
     case "constant":
-      return castSql(scalar.value === null ? "NULL" : quoteHostLiteral(scalar.value), scalar.type);
+      return castSql(scalar.value === null ? pg`NULL` : pg.literal(scalar.value), scalar.type);
     case "call":
       return callSql(scalar.fn, scalar.args);
     case "compare":
       return comparisonSql(scalar.op, scalar.args);
     case "and":
     case "or":
-      return `(${operands().join(` ${scalar.kind.toUpperCase()} `)})`;
+      return pg`(${pg.join(operands(), pg` ${upperCase(scalar.kind)} `)})`;
     case "not":
-      return `(NOT ${operands()[0]})`;
+      return pg`(NOT ${operands()[0]})`;
     case "isNull":
       // IS NULL would look inside a composite value.
       return scalar.args[0].type.kind === "opaque"
-        ? `(pg_catalog.num_nulls(${operands()[0]}) ${EQUALS} 1)`
-        : `(${operands()[0]} IS NULL)`;
+        ? pg`(pg_catalog.num_nulls(${operands()[0]}) ${EQUALS} 1)`
+        : pg`(${operands()[0]} IS NULL)`;
     case "coalesce":
     case "greatest":
     case "least":
-      return `${scalar.kind.toUpperCase()}(${operands().join(", ")})`;
+      return pg`${upperCase(scalar.kind)}(${operands()})`;
     case "array":
-      return castSql(`ARRAY[${operands().join(", ")}]`, scalar.type);
+      return castSql(pg`ARRAY[${operands()}]`, scalar.type);
     case "case":
       return caseSql(operands());
     case "in": {
       const [value, ...candidates] = operands();
       // There is no array of arrays.
       if (scalar.args[0].type.element)
-        return `(${candidates.map((each) => `${value} ${EQUALS} ${each}`).join(" OR ")})`;
-      return `(${value} ${operatorSql("=", scalar.args[0].type)} ANY (ARRAY[${candidates.join(", ")}]))`;
+        return pg`(${pg.join(
+          candidates.map((each) => pg`${value} ${EQUALS} ${each}`),
+          " OR ",
+        )})`;
+      return pg`(${value} ${operatorSql("=", scalar.args[0].type)} ANY (ARRAY[${candidates}]))`;
     }
     case "convert": {
       const dropsCollation = scalar.via === "relabel" && scalar.args[0].type.collation && !scalar.type.collation;
-      return castSql(operands()[0], dropsCollation ? { ...scalar.type, collation: 'pg_catalog."C"' } : scalar.type);
+      return castSql(operands()[0], dropsCollation ? { ...scalar.type, collation: pg`pg_catalog."C"` } : scalar.type);
     }
     case "raise": {
       const [message, detail = "NULL"] = operands();
-      const [code, names] = [scalar.code, JSON.stringify(scalar.names ?? {})].map(quoteHostLiteral);
-      return `pg_damson.raise_error(${castSql("NULL", scalar.type)}, ${code}, ${message}, ${detail}, ${names})`;
+      const [code, names] = [scalar.code, JSON.stringify(scalar.names ?? {})].map(pg.literal);
+      return pg`pg_damson.raise_error(${castSql(pg`NULL`, scalar.type)}, ${code}, ${message}, ${detail}, ${names})`;
     }
     case "apply": {
-      const shared = `(SELECT ${operands().join(", ")} OFFSET 0) shared (${scalar.parameters.map(columnName).join(", ")})`;
-      return `(SELECT ${scalarSql(scalar.body)} FROM ${shared})`;
+      const shared = pg`(SELECT ${operands()} OFFSET 0) shared (${scalar.parameters.map(columnName)})`;
+      return pg`(SELECT ${scalarSql(scalar.body)} FROM ${shared})`;
     }
     case "hostSql": {
-      const sql = operands().reduce((text, operand, at) => text + operand + scalar.parts[at + 1], scalar.parts[0]);
-      return bare ? sql : `(${sql})`;
+      const sql = operands().reduce(
+        (text, operand, at) => pg`${text}${operand}${scalar.parts[at + 1]}`,
+        scalar.parts[0],
+      );
+      return bare ? sql : pg`(${sql})`;
     }
     case "parameter":
       throw new Error("a plan needs a parameter's value in SQL for PostgreSQL");
@@ -146,49 +157,53 @@ export function scalarSql(scalar: Scalar, { bare = false } = {}): string {
 }
 
 /** PostgreSQL's own `=` would compare two `citext` values as text. */
-function operatorSql(name: string, { operatorSchema = "pg_catalog" }: PgType): string {
-  return `OPERATOR(${operatorSchema}.${name})`;
+function operatorSql(name: Exclude<Comparison, "notDistinct">, { operatorSchema = pg`pg_catalog` }: PgType): PgSql {
+  return pg`OPERATOR(${operatorSchema}.${name})`;
 }
 
-function comparisonSql(op: Comparison, [left, right]: readonly Scalar[]): string {
+function comparisonSql(op: Comparison, [left, right]: readonly Scalar[]): PgSql {
   const [a, b] = [scalarSql(left), scalarSql(right)];
-  if (op !== "notDistinct") return `(${a} ${operatorSql(op, left.type)} ${b})`;
+  if (op !== "notDistinct") return pg`(${a} ${operatorSql(op, left.type)} ${b})`;
   // Arrays take NULLs for equal, and the host can hash them.
-  if (left.type.oid === right.type.oid && !left.type.element) return `(ARRAY[${a}] ${EQUALS} ARRAY[${b}])`;
+  if (left.type.oid === right.type.oid && !left.type.element) return pg`(ARRAY[${a}] ${EQUALS} ARRAY[${b}])`;
   const [before, between, after] = notDistinctParts(operatorSql("=", left.type));
-  return before + a + between + b + after;
+  return pg`${before}${a}${between}${b}${after}`;
 }
 
 /** The text around the operands of IS NOT DISTINCT FROM, which itself cannot name its operator. */
-export function notDistinctParts(equals: string): string[] {
-  const test = `COALESCE(a ${equals} b, pg_catalog.num_nonnulls(a, b) ${EQUALS} 0)`;
-  return [`(SELECT ${test} FROM (SELECT `, ", ", " OFFSET 0) operands (a, b))"];
+export function notDistinctParts(equals: PgSql): PgSql[] {
+  const test = pg`COALESCE(a ${equals} b, pg_catalog.num_nonnulls(a, b) ${EQUALS} 0)`;
+  return [pg`(SELECT ${test} FROM (SELECT `, pg`, `, pg` OFFSET 0) operands (a, b))`];
 }
 
-function caseSql(operands: readonly string[]): string {
-  const keyword = (at: number): string => (at === operands.length - 1 ? "ELSE" : at % 2 === 0 ? "WHEN" : "THEN");
+function caseSql(operands: readonly PgSql[]): PgSql {
+  const keyword = (at: number): PgSql => (at === operands.length - 1 ? pg`ELSE` : at % 2 === 0 ? pg`WHEN` : pg`THEN`);
   return operands.length === 1
     ? operands[0]
-    : `CASE ${operands.map((sql, at) => `${keyword(at)} ${sql}`).join(" ")} END`;
+    : pg`CASE ${pg.join(
+        operands.map((sql, at) => pg`${keyword(at)} ${sql}`),
+        " ",
+      )} END`;
 }
 
-function callSql(fn: FunctionRef, args: readonly Scalar[]): string {
+function callSql(fn: FunctionRef, args: readonly Scalar[]): PgSql {
   if (fn.schema === "damson" && fn.name === "any_equal")
-    return `(${scalarSql(args[0])} ${EQUALS} ANY (${scalarSql(args[1])}))`;
-  if (fn.schema === "damson" && fn.name === "array_element") return `((${scalarSql(args[0])})[${scalarSql(args[1])}])`;
+    return pg`(${scalarSql(args[0])} ${EQUALS} ANY (${scalarSql(args[1])}))`;
+  if (fn.schema === "damson" && fn.name === "array_element")
+    return pg`((${scalarSql(args[0])})[${scalarSql(args[1])}])`;
   if (fn.schema === "damson" && fn.name === "range_choice") {
     const [value, bounds, choices] = args.map((arg) => scalarSql(arg));
-    const type = `pg_catalog.${args[0].type.kind}`;
-    const place = `pg_catalog.width_bucket(${value}::${type}, ${bounds}::${type}[])`;
-    return `((${choices}::pg_catalog.int8[])[${place} OPERATOR(pg_catalog.+) 1])`;
+    const type = pg`pg_catalog.${args[0].type.kind}`;
+    const place = pg`pg_catalog.width_bucket(${value}::${type}, ${bounds}::${type}[])`;
+    return pg`((${choices}::pg_catalog.int8[])[${place} OPERATOR(pg_catalog.+) 1])`;
   }
   if (fn.schema === "damson" && fn.name === "row_field") {
     const row = args[0].kind === "column" ? columnName(args[0].column) : scalarSql(args[0]);
-    return `((pg_damson.row_fields(pg_damson.canonical(${row})))[${scalarSql(args[1])}])`;
+    return pg`((pg_damson.row_fields(pg_damson.canonical(${row})))[${scalarSql(args[1])}])`;
   }
-  if (!fn.operator) return `${functionSql(fn)}(${argumentsSql(fn, args)})`;
+  if (!fn.operator) return pg`${functionSql(fn)}(${argumentsSql(fn, args)})`;
   const operands = args.map((arg) => scalarSql(arg));
-  return `(${[...operands.slice(0, -1), `OPERATOR(pg_catalog.${fn.operator})`, operands.at(-1)].join(" ")})`;
+  return pg`(${pg.join([...operands.slice(0, -1), pg`OPERATOR(pg_catalog.${deparsed(fn.operator)})`, operands.at(-1)!], " ")})`;
 }
 
 /** Why the host computes this node, for EXPLAIN. */

@@ -1,4 +1,5 @@
 // Plans are immutable data: relations and scalars before the optimizer, physical operators after it.
+import type { PgSql } from "../../../proto/sql.ts";
 import type { PhysicalOperator } from "./physical.ts";
 import type { Portability, Reliance, Verdicts } from "./portability.ts";
 import type { AggregateCall, Column, Computed, Scalar, SortKey, WindowCall } from "./scalar.ts";
@@ -105,7 +106,7 @@ export type CommonOperator = Readonly<
       kind: "host";
       mode: HostMode;
       /** Reads the arguments of its inputs by position, from `given0` and `given1`. */
-      sql: string;
+      sql: PgSql;
       arguments: readonly Column[];
       columns: readonly Column[];
       volatile: boolean;
@@ -116,7 +117,7 @@ export type CommonOperator = Readonly<
        * A call that uses distributed tables. Its `sql` gives the columns for one row of arguments, as canonical text.
        * `isAlone` if the statement has no other.
        */
-      routine?: Readonly<{ name: string; sql: string; isAlone: boolean }>;
+      routine?: Readonly<{ name: string; sql: PgSql; isAlone: boolean }>;
       /** What `sql` uses. Without it, only the coordinator may run the step. */
       reliance?: Reliance;
       /** The optimizer's finding on `reliance`. */

@@ -1,4 +1,5 @@
 // Users' functions and procedures.
+import type { PgSql } from "../../../proto/sql.ts";
 
 export type RoutineParameter = Readonly<{
   name: string;
@@ -6,7 +7,7 @@ export type RoutineParameter = Readonly<{
   mode: "i" | "o" | "b" | "v" | "t";
   typeOid: number;
   isPolymorphic: boolean;
-  default: string | null;
+  default: PgSql | null;
 }>;
 
 export type Routine = Readonly<{
@@ -14,7 +15,7 @@ export type Routine = Readonly<{
   name: string;
   /** The only ones in C are the forms of tablefunc's `crosstab`. */
   language: "plpgsql" | "sql" | "c";
-  body: string;
+  body: PgSql;
   isStandardBody: boolean;
   isProcedure: boolean;
   isVolatile: boolean;

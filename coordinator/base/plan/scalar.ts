@@ -1,3 +1,4 @@
+import type { PgSql } from "../../../proto/sql.ts";
 import type { Relation } from "./relation.ts";
 import { TYPES, type PgType } from "./type.ts";
 
@@ -52,7 +53,7 @@ export type Scalar = Readonly<
     /** Computes each operand once, and then `body`, which has no subquery and names no columns but `parameters`. */
     | { kind: "apply"; parameters: readonly Column[]; body: Scalar }
     /** PostgreSQL SQL that only the host evaluates: `parts[0]`, `args[0]`, `parts[1]` and so on. */
-    | { kind: "hostSql"; parts: readonly string[]; volatility: FunctionRef["volatility"] }
+    | { kind: "hostSql"; parts: readonly PgSql[]; volatility: FunctionRef["volatility"] }
     /**
      * Gone after normalization. `query` may name columns of enclosing operators. The one operand is an expression over
      * the query's columns: the value of a `scalar`, or the test of an `any`, which names enclosing columns too.

@@ -1,3 +1,4 @@
+import type { PgSql } from "../../../proto/sql.ts";
 import type { PgType } from "./type.ts";
 
 /** Where a table's rows are. `segments` is per table, so that a resize can go table by table. */
@@ -36,7 +37,7 @@ export type RangeLimit = "min" | "max" | Readonly<{ value: string }>;
 
 export type Partitioning = Readonly<{
   /** The attnums of the described table at every level, or for an expression its SQL. */
-  key: readonly (number | string)[];
+  key: readonly (number | PgSql)[];
   /** The key is hashed by an operator class that only the host knows. */
   hasOwnClass?: true;
   children: readonly Partition[];

@@ -1,3 +1,5 @@
+import { pg, type PgSql } from "../../../proto/sql.ts";
+
 /** How segments treat a value. An `opaque` value is kept as its canonical text, and only the host computes with it. */
 export type TypeKind =
   | "bool"
@@ -29,18 +31,18 @@ export type PgType = Readonly<{
   oid: number;
   typmod: number;
   /** Spelled for a cast on the host under any `search_path`, without the typmod. */
-  sqlName: string;
+  sqlName: PgSql;
   element?: PgType;
   /** The fields of an anonymous row, where they are known. */
   fields?: readonly Readonly<{ name: string; type: PgType }>[];
   /** An enum's labels, in their order. */
   labels?: readonly string[];
   /** The quoted name of a collation that does not order by bytes. */
-  collation?: string;
+  collation?: PgSql;
   /** Strings are equal under that collation only if their bytes are. */
   equalsByBytes?: boolean;
   /** The quoted schema of the comparison operators of an extension's type. */
-  operatorSchema?: string;
+  operatorSchema?: PgSql;
 }>;
 
 /** Objects below this oid are made by initdb, and are the same in every database. */
@@ -59,7 +61,7 @@ export function isObjectReference({ oid }: PgType): boolean {
 }
 
 function builtIn(kind: TypeKind, oid: number): PgType {
-  return { kind, oid, typmod: -1, sqlName: `pg_catalog.${kind}` };
+  return { kind, oid, typmod: -1, sqlName: pg`pg_catalog.${kind}` };
 }
 
 export const TYPES = {

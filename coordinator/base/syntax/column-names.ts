@@ -1,5 +1,5 @@
 import type { Node, ResTarget } from "libpg-query";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { partsOf } from "./tree.ts";
 
 /** A select list takes a column's name from a variable or a function, and must keep it when that is replaced. */
@@ -24,9 +24,9 @@ export class ColumnNames {
     return this.#items.has(node);
   }
 
-  keep(node: object, name: string, replacement: string): string {
-    const named = `${replacement} AS ${quoteIdentifier(name)} `;
-    return this.#items.has(node) ? named : this.#withinItems.has(node) ? `(SELECT ${named})` : replacement;
+  keep(node: object, name: string, replacement: PgSql): PgSql {
+    const named = pg`${replacement} AS ${pg.identifier(name)} `;
+    return this.#items.has(node) ? named : this.#withinItems.has(node) ? pg`(SELECT ${named})` : replacement;
   }
 }
 

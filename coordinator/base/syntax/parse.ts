@@ -2,6 +2,7 @@
 import { hasSqlDetails, loadModule, parseSync, type RawStmt, type Node } from "libpg-query";
 import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { asWritten, type PgSql } from "../../../proto/sql.ts";
 import type { GreenplumClauses } from "./greenplum/clauses.ts";
 import { withoutDistinctCases } from "./greenplum/distinct-cases.ts";
 import { CLAUSE_READERS } from "./greenplum/readers.ts";
@@ -31,7 +32,7 @@ const recentQueries = new LRUCache<string, Statement>({
 });
 
 /** Splits and parses a client's text. No statement's text ends with its semicolon. */
-export async function parseStatements(text: string): Promise<Statement[]> {
+export async function parseStatements(text: PgSql): Promise<Statement[]> {
   const recent = recentQueries.get(text);
   if (recent) return [recent];
   await loadModule();
@@ -40,7 +41,7 @@ export async function parseStatements(text: string): Promise<Statement[]> {
   const spans =
     parsed instanceof SqlError ? splitOrThrow(text, parsed) : parsed.map((raw) => spanOf(raw, bytes.length));
   if (spans.length === 1 && Array.isArray(parsed) && !hasLocation(parsed[0].stmt!)) {
-    const own = bytes.toString("utf8", 0, spans[0].end);
+    const own = asWritten(bytes.toString("utf8", 0, spans[0].end));
     const statement = { text: own, hostText: own, ast: parsed[0].stmt!, greenplum: {}, offset: 0 };
     if (isQueryOrWrite(statement)) recentQueries.set(text, statement);
     return [statement];
@@ -52,7 +53,7 @@ export async function parseStatements(text: string): Promise<Statement[]> {
     offset += [...bytes.toString("utf8", counted, start)].length;
     counted = start;
     try {
-      return { ...parseOne(bytes.toString("utf8", start, end)), offset };
+      return { ...parseOne(asWritten(bytes.toString("utf8", start, end))), offset };
     } catch (error) {
       if (!(error instanceof SqlError) || error.fields.position === undefined) throw error;
       throw new SqlError(error.code, error.message, { ...error.fields, position: error.fields.position + offset });
@@ -73,7 +74,7 @@ function splitOrThrow(text: string, parseError: SqlError): Span[] {
   }
 }
 
-function parseOne(text: string): Parsed {
+function parseOne(text: PgSql): Parsed {
   const plain = tryParse(text);
   if (Array.isArray(plain) && hasLocation(plain[0].stmt!)) return { ...parseOne(withoutLocation(text)), text };
   if (Array.isArray(plain)) return { text, hostText: text, ast: plain[0].stmt!, greenplum: {} };
@@ -113,9 +114,9 @@ function toParseError(error: unknown): SqlError {
 
 export type Statement = Readonly<{
   /** As the user wrote it. */
-  text: string;
+  text: PgSql;
   /** With Greenplum's clauses blanked out, so that PostgreSQL parses it and positions hold. */
-  hostText: string;
+  hostText: PgSql;
   /** The raw parse tree of `hostText`. Its locations count bytes from the start of `hostText`. */
   ast: Node;
   greenplum: GreenplumClauses;

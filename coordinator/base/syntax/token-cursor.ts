@@ -1,9 +1,10 @@
 import { scanSync, type ScanToken } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { asWritten, pg, type PgSql } from "../../../proto/sql.ts";
 
 /** Offsets in a JavaScript string. */
 export type Span = Readonly<{ start: number; end: number }>;
-export type Edit = Span & Readonly<{ text: string }>;
+export type Edit = Span & Readonly<{ text: PgSql }>;
 
 /** `word` is the token in lowercase, with its quotes. `location` counts bytes, as parse trees do. */
 export type Token = Span & Readonly<{ word: string; location: number; line: number; isString: boolean }>;
@@ -21,18 +22,23 @@ export function truncateName(name: string, bytes = MOST_NAME_BYTES): string {
   return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(bytes)).read);
 }
 
+/** The span must begin and end between tokens. */
+export function partOf(sql: PgSql, { start, end }: Span): PgSql {
+  return asWritten(sql.slice(start, end));
+}
+
+export function blanks(blank: " " | "\n", count: number): PgSql {
+  return asWritten(blank.repeat(count));
+}
+
 /** Edits must not overlap. */
-export function applyEdits(
-  text: string,
-  edits: readonly Edit[],
-  within: Span = { start: 0, end: text.length },
-): string {
-  let [result, done] = ["", within.start];
+export function applyEdits(text: PgSql, edits: readonly Edit[], within: Span = { start: 0, end: text.length }): PgSql {
+  let [result, done] = [pg``, within.start];
   for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
-    result += text.slice(done, edit.start) + edit.text;
+    result = pg`${result}${partOf(text, { start: done, end: edit.start })}${edit.text}`;
     done = edit.end;
   }
-  return result + text.slice(done, within.end);
+  return pg`${result}${partOf(text, { start: done, end: within.end })}`;
 }
 
 export function countLineEnds(text: string): number {
@@ -41,11 +47,11 @@ export function countLineEnds(text: string): number {
 
 /** A cursor over the tokens of a routine's body or of a statement, which knows the span and line of each. */
 export class TokenCursor {
-  readonly sql: string;
+  readonly sql: PgSql;
   readonly tokens: readonly Token[];
   index = 0;
 
-  constructor(text: string) {
+  constructor(text: PgSql) {
     const bytes = Buffer.from(text);
     let [offset, location, line] = [0, 0, 1];
     const advance = (to: number): number => {
@@ -138,8 +144,8 @@ export class TokenCursor {
     return { start, end: Math.max(start, this.tokens[this.index - 1]?.end ?? 0) };
   }
 
-  slice({ start, end }: Span): string {
-    return this.sql.slice(start, end);
+  slice(span: Span): PgSql {
+    return partOf(this.sql, span);
   }
 
   /** Moves to the token at a location of the parse tree. */

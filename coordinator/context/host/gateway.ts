@@ -2,7 +2,7 @@
 // statement can call a user's function, so all that happens outside is the reading of rows that are already stored.
 import { parseSync } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { readRows, type Field, type Format, type Parameter, type Row } from "../../base/wire/rows.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { asIfSentAlone } from "./gateway-reports.ts";
@@ -27,7 +27,7 @@ const FIRST_USER_OID = 16_384;
 const GIVEN = "'damson_saved.given'";
 const OUTCOME = "'damson_saved.outcome'";
 const HAS_ROWS = "rows";
-const setOutcome = (text: string): string => `PERFORM pg_catalog.pg_set_config(${OUTCOME}, ${text}, true);`;
+const setOutcome = (text: PgSql): PgSql => pg`PERFORM pg_catalog.pg_set_config(${OUTCOME}, ${text}, true);`;
 
 let namesGiven = 0;
 const newName = (): string => `damson gateway ${++namesGiven}`;
@@ -44,20 +44,20 @@ export class Gateway {
     this.#send = send;
   }
 
-  async describe(sql: string, types: readonly number[], sendAnalyzed?: SendAnalyzed): Promise<Description> {
+  async describe(sql: PgSql, types: readonly number[], sendAnalyzed?: SendAnalyzed): Promise<Description> {
     const kind = statementKind(sql);
     const name = newName();
     if (kind.isPreparable) return this.#describePrepared(name, sql, types, sendAnalyzed);
     await this.#requireDescribable(kind);
     const using = await this.#using(types);
-    const code = opening(name, using, setOutcome(`'${HAS_ROWS}'`), setOutcome("''"));
+    const code = opening(name, using, setOutcome(pg`'${HAS_ROWS}'`), setOutcome(pg`''`));
     const outcome = await this.#run(code, [sql], { sendAnalyzed });
     return { parameterTypes: types, fields: outcome === HAS_ROWS ? await this.#fieldsOf(name) : undefined };
   }
 
   /** Without `types`, the host infers them. */
   async start(
-    sql: string,
+    sql: PgSql,
     parameters: readonly Parameter[],
     formats: readonly Format[],
     types?: readonly number[],
@@ -66,18 +66,18 @@ export class Gateway {
     const cursor = newName();
     if (!types && parameters.length > 0) {
       types = (await this.#prepare(cursor, sql, [])).parameterTypes;
-      await this.#query(`DEALLOCATE ${quoteIdentifier(cursor)}`);
+      await this.#query(pg`DEALLOCATE ${pg.identifier(cursor)}`);
     }
     const [using, texts] = await Promise.all([this.#using(types ?? []), this.#asText(parameters, types ?? [])]);
-    const running = `EXECUTE given[1] ${using}; GET DIAGNOSTICS count = ROW_COUNT; ${setOutcome("count::pg_catalog.text")}`;
+    const running = pg`EXECUTE given[1] ${using}; GET DIAGNOSTICS count = ROW_COUNT; ${setOutcome(pg`count::pg_catalog.text`)}`;
     const close = (): Promise<void> => this.#send([requests.closePortal(cursor)], () => undefined);
     let isOpened = false;
     let count = 0;
     const next: Started["next"] = async (limit) => {
       const batch = newName();
       // The first move in a cursor over FETCH stores all of its rows.
-      const fetch = `FETCH ${limit === Infinity ? "ALL" : limit} FROM ${quoteIdentifier(cursor)}`;
-      const storing = `c := '${batch}'; OPEN c FOR EXECUTE '${fetch}'; MOVE FORWARD 0 IN c; ${setOutcome(`'${HAS_ROWS}'`)}`;
+      const fetch = pg`FETCH ${limit === Infinity ? "ALL" : limit} FROM ${pg.identifier(cursor)}`;
+      const storing = pg`c := ${pg.literal(batch)}; OPEN c FOR EXECUTE ${pg.literal(fetch)}; MOVE FORWARD 0 IN c; ${setOutcome(pg`'${HAS_ROWS}'`)}`;
       const outcome = await (isOpened
         ? this.#run(storing, [sql])
         : this.#run(opening(cursor, using, storing, running), [sql, ...texts]));
@@ -85,7 +85,7 @@ export class Gateway {
       if (outcome !== HAS_ROWS) return { messages: [], tag: `${verb} ${outcome}` };
       const messages: Buffer[] = [];
       let fetched = 0;
-      const reading = this.#messages(`FETCH ALL FROM ${quoteIdentifier(batch)}`, [], formats);
+      const reading = this.#messages(pg`FETCH ALL FROM ${pg.identifier(batch)}`, [], formats);
       await this.#send([...reading, requests.closePortal(batch)], (type, message) => {
         if (type === "D") messages.push(message);
         if (type === "C") fetched = Number(requests.readTag(message).split(" ")[1]);
@@ -100,12 +100,12 @@ export class Gateway {
 
   async #describePrepared(
     name: string,
-    sql: string,
+    sql: PgSql,
     types: readonly number[],
     send?: SendAnalyzed,
   ): Promise<Description> {
     const { parameterTypes, hasRows } = await this.#prepare(name, sql, types, send);
-    const quoted = quoteIdentifier(name);
+    const quoted = pg.identifier(name);
     let fields: Field[] | undefined;
     if (hasRows) {
       // The portal keeps the columns. Describing it would analyze a stale statement again, so a harmless one takes the name.
@@ -113,24 +113,26 @@ export class Gateway {
         requests.parse(Buffer.from(`EXECUTE ${quoted}`)),
         requests.bind(name, [], [], this.#backend.encoding),
       ];
-      const replaced = [`DEALLOCATE ${quoted}`, `PREPARE ${quoted} AS SELECT`].flatMap((each) => this.#messages(each));
+      const replaced = [pg`DEALLOCATE ${quoted}`, pg`PREPARE ${quoted} AS SELECT`].flatMap((each) =>
+        this.#messages(each),
+      );
       fields = await this.#fieldsOf(name, [...opened, ...replaced]);
     }
-    await this.#query(`DEALLOCATE ${quoted}`);
+    await this.#query(pg`DEALLOCATE ${quoted}`);
     return { parameterTypes, fields };
   }
 
   async #prepare(
     name: string,
-    sql: string,
+    sql: PgSql,
     types: readonly number[],
     sendAnalyzed?: SendAnalyzed,
   ): Promise<{ parameterTypes: number[]; hasRows: boolean }> {
-    const declared = types.length > 0 ? `(${(await this.#typeNames(types, "pg_catalog.unknown")).join(", ")})` : "";
-    const prefix = `PREPARE ${quoteIdentifier(name)} ${declared} AS `;
-    await this.#run("EXECUTE given[1];", [prefix + sql], { prefix, sendAnalyzed });
+    const declared = types.length > 0 ? pg`(${await this.#typeNames(types, pg`pg_catalog.unknown`)})` : "";
+    const prefix = pg`PREPARE ${pg.identifier(name)} ${declared} AS `;
+    await this.#run(pg`EXECUTE given[1];`, [prefix + sql], { prefix, sendAnalyzed });
     const [[inferred, results]] = await this.#query(
-      `SELECT parameter_types::pg_catalog.oid[], result_types FROM pg_catalog.pg_prepared_statement()
+      pg`SELECT parameter_types::pg_catalog.oid[], result_types FROM pg_catalog.pg_prepared_statement()
        WHERE pg_catalog.texteq(name, $1)`,
       [name],
     );
@@ -139,7 +141,7 @@ export class Gateway {
 
   /** The host describes these by way of a prepared statement, which it may analyze again. */
   async #requireDescribable({ node, fetchedCursor }: StatementKind): Promise<void> {
-    const sql = "SELECT statement FROM pg_catalog.pg_cursor() WHERE pg_catalog.texteq(name, $1)";
+    const sql = pg`SELECT statement FROM pg_catalog.pg_cursor() WHERE pg_catalog.texteq(name, $1)`;
     const [source] = fetchedCursor === undefined ? [] : await this.#query(sql, [fetchedCursor]);
     const nodes = source ? (parseSync(source[0]!).stmts ?? []).flatMap(({ stmt }) => Object.keys(stmt!)) : [];
     if (node === "ExecuteStmt" || nodes.includes("ExecuteStmt") || nodes.includes("FetchStmt")) {
@@ -155,16 +157,16 @@ export class Gateway {
     return fields;
   }
 
-  async #using(types: readonly number[]): Promise<string> {
-    if (types.length === 0) return "";
-    const names = await this.#typeNames(types, "pg_catalog.text");
-    return `USING ${names.map((name, at) => `given[${at + 2}]::${name}`).join(", ")}`;
+  async #using(types: readonly number[]): Promise<PgSql> {
+    if (types.length === 0) return pg``;
+    const names = await this.#typeNames(types, pg`pg_catalog.text`);
+    return pg`USING ${names.map((name, at) => pg`given[${at + 2}]::${name}`)}`;
   }
 
-  async #typeNames(types: readonly number[], unspecified: string): Promise<string[]> {
-    const sql = "SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)";
+  async #typeNames(types: readonly number[], unspecified: PgSql): Promise<PgSql[]> {
+    const sql = pg`SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)`;
     const rows = await this.#query(sql, [requests.toText(types)]);
-    return rows.map(([name], at) => (types[at] === 0 ? unspecified : name!));
+    return rows.map(([name], at) => (types[at] === 0 ? unspecified : deparsed(name!)));
   }
 
   /** Only the protocol reads binary values, and only a built-in type is sure to call no user's function for it. */
@@ -173,33 +175,32 @@ export class Gateway {
       if (!Buffer.isBuffer(value)) return value;
       if (types[at] >= FIRST_USER_OID)
         throw unsupported("a binary value of a user's type in a SECURITY DEFINER routine");
-      return (await this.#query("SELECT pg_damson.variable_text($1)", [value], [types[at]]))[0][0];
+      return (await this.#query(pg`SELECT pg_damson.variable_text($1)`, [value], [types[at]]))[0][0];
     });
     return Promise.all(texts);
   }
 
   /** Runs one line of PL/pgSQL in the gateway, and gives the outcome that it set. `given` starts with the statement. */
   async #run(
-    code: string,
+    code: PgSql,
     given: readonly [string, ...(string | null)[]],
     { prefix = "", sendAnalyzed }: Readonly<{ prefix?: string; sendAnalyzed?: SendAnalyzed }> = {},
   ): Promise<string | null> {
-    const block =
-      `DECLARE given pg_catalog.text[] := pg_catalog.pg_current_setting(${GIVEN}); c pg_catalog.refcursor; ` +
-      `count pg_catalog.int8; BEGIN PERFORM pg_catalog.pg_set_config(${GIVEN}, '', true); ${code} END`;
+    const variables = pg`given pg_catalog.text[] := pg_catalog.pg_current_setting(${GIVEN}); c pg_catalog.refcursor; count pg_catalog.int8;`;
+    const block = pg`DECLARE ${variables} BEGIN PERFORM pg_catalog.pg_set_config(${GIVEN}, '', true); ${code} END`;
     const call = this.#messages(
-      `SELECT pg_damson.as_${this.#role}($1) FROM pg_catalog.pg_set_config(${GIVEN}, $2, true)`,
-      [`DO /* gateway */ ${quoteHostLiteral(block)}`, requests.toText(given)],
+      pg`SELECT pg_damson.as_${this.#role}($1) FROM pg_catalog.pg_set_config(${GIVEN}, $2, true)`,
+      [pg`DO /* gateway */ ${pg.literal(block)}`, requests.toText(given)],
     );
     const [, [[outcome]]] = await Promise.all([
       sendAnalyzed ? sendAnalyzed(call, given[0]) : this.#send(call, () => undefined),
-      this.#query(`SELECT pg_catalog.pg_current_setting(${OUTCOME}, true)`),
+      this.#query(pg`SELECT pg_catalog.pg_current_setting(${OUTCOME}, true)`),
     ]).catch((error) => Promise.reject(asIfSentAlone(error, given[0], prefix)));
     return outcome;
   }
 
   /** Outside the gateway. */
-  async #query(sql: string, parameters: readonly Parameter[] = [], types: readonly number[] = []): Promise<Row[]> {
+  async #query(sql: PgSql, parameters: readonly Parameter[] = [], types: readonly number[] = []): Promise<Row[]> {
     const rows: Row[] = [];
     await this.#send(this.#messages(sql, parameters, [], types), (type, message) => {
       if (type === "D") rows.push(...readRows(message, this.#backend.encoding.decode));
@@ -208,7 +209,7 @@ export class Gateway {
   }
 
   #messages(
-    sql: string,
+    sql: PgSql,
     values: readonly Parameter[] = [],
     formats: readonly Format[] = [],
     types: readonly number[] = [],
@@ -222,9 +223,7 @@ export class Gateway {
 }
 
 /** Opens the statement as a cursor, which analyzes it and runs nothing. Only the host knows whether it returns rows. */
-function opening(cursor: string, using: string, ifRows: string, otherwise: string): string {
-  return (
-    `c := '${cursor}'; BEGIN OPEN c NO SCROLL FOR EXECUTE given[1] ${using}; ` +
-    `EXCEPTION WHEN invalid_cursor_definition THEN c := NULL; END; IF c IS NULL THEN ${otherwise} ELSE ${ifRows} END IF;`
-  );
+function opening(cursor: string, using: PgSql, ifRows: PgSql, otherwise: PgSql): PgSql {
+  const open = pg`BEGIN OPEN c NO SCROLL FOR EXECUTE given[1] ${using}; EXCEPTION WHEN invalid_cursor_definition THEN c := NULL; END;`;
+  return pg`c := ${pg.literal(cursor)}; ${open} IF c IS NULL THEN ${otherwise} ELSE ${ifRows} END IF;`;
 }

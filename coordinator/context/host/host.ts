@@ -1,4 +1,5 @@
 // The host, the private PostgreSQL that analyses statements and commits them: starting it, and talking to it.
+import type { PgSql } from "../../../proto/sql.ts";
 import type { HostValue } from "../../../postgres/wire/requests.ts";
 import type { Row, Field, Format } from "../../base/wire/rows.ts";
 
@@ -22,24 +23,24 @@ export type Description = Pick<Analysis, "parameterTypes" | "fields">;
  */
 export interface Host {
   /** Runs as the session's current role, under its settings and `search_path`. A Buffer is in binary format. */
-  query(sql: string, parameters?: readonly (HostValue | Buffer)[]): Promise<HostResult>;
+  query(sql: PgSql, parameters?: readonly (HostValue | Buffer)[]): Promise<HostResult>;
   /**
    * Runs as the host's superuser, with `search_path` set to `pg_catalog` and canonical output settings. Parameters
    * arrive as text: write `$1::oid`. The statement must never run a user's code.
    */
-  trusted(sql: string, parameters?: readonly HostValue[]): Promise<readonly Row[]>;
+  trusted(sql: PgSql, parameters?: readonly HostValue[]): Promise<readonly Row[]>;
   /**
    * Runs an `Evaluation`'s statement as `query` would, over the batches of each input. `onRows` gets whole DataRow
    * messages, and a promise that it returns holds back the rest.
    */
   evaluate(
-    sql: string,
+    sql: PgSql,
     inputs: readonly AsyncIterable<Buffer>[],
     formats: readonly Format[],
     onRows: (messages: Buffer) => void | Promise<void>,
   ): Promise<void>;
   /** Binds and rewrites one statement without running it. Its locks last until the transaction ends. */
-  analyze(sql: string, parameterTypes?: readonly number[]): Promise<Analysis>;
+  analyze(sql: PgSql, parameterTypes?: readonly number[]): Promise<Analysis>;
   readonly isInGateway: boolean;
   /** During `work`, users' SQL runs in the gateway of this role, or with undefined in none. See `actAs`. */
   inGateway<T>(role: number | undefined, work: () => Promise<T>): Promise<T>;

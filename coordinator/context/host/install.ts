@@ -2,7 +2,7 @@
 import { randomBytes, scryptSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
-import { quoteHostLiteral } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { writeDurably } from "../../../runtime/durable.ts";
 import { hostName, SETTINGS } from "../settings/definitions.ts";
 import type { Backend } from "../../../postgres/backend.ts";
@@ -48,26 +48,26 @@ export async function install(
 async function installEverywhere(connect: Connect, template: Backend): Promise<void> {
   const scripts = await readScripts();
   const halfDropped = "datconnlimit = -2";
-  const databases = await run(template, `SELECT datname FROM pg_database WHERE NOT ${halfDropped}`);
+  const databases = await run(template, pg`SELECT datname FROM pg_database WHERE NOT ${halfDropped}`);
   for (const [name] of databases as [string][]) {
     const backend = await connect(name);
     await installScripts((sql) => run(backend, sql), name, scripts).finally(() => backend.close());
   }
 }
 
-function clusterWideStatements(): string {
-  const settings = Object.keys(SETTINGS).map(hostName).join(", ");
+function clusterWideStatements(): PgSql {
+  const settings = Object.keys(SETTINGS).map(hostName).map(pg.identifier);
   // Query trees are sent at level LOG, and users' errors are theirs to see. The grant lets a role keep its own defaults.
-  return `ALTER ROLE ALL SET log_min_messages = fatal; GRANT SET ON PARAMETER ${settings} TO PUBLIC`;
+  return pg`ALTER ROLE ALL SET log_min_messages = fatal; GRANT SET ON PARAMETER ${settings} TO PUBLIC`;
 }
 
 async function createOwner(template: Backend): Promise<void> {
   const [[hasRole, hasDatabase]] = await run(
     template,
-    `SELECT to_regrole('${OWNER}'), (SELECT oid FROM pg_database WHERE datname = '${OWNER}')`,
+    pg`SELECT to_regrole('${OWNER}'), (SELECT oid FROM pg_database WHERE datname = '${OWNER}')`,
   );
-  if (!hasRole) await run(template, `CREATE ROLE ${OWNER} LOGIN SUPERUSER CREATEDB CREATEROLE BYPASSRLS`);
-  if (!hasDatabase) await run(template, `CREATE DATABASE ${OWNER} OWNER ${OWNER}`);
+  if (!hasRole) await run(template, pg`CREATE ROLE ${OWNER} LOGIN SUPERUSER CREATEDB CREATEROLE BYPASSRLS`);
+  if (!hasDatabase) await run(template, pg`CREATE DATABASE ${OWNER} OWNER ${OWNER}`);
 }
 
 /** The given password is set when it is new, so one chosen with ALTER ROLE outlasts a restart. */
@@ -76,7 +76,7 @@ async function applyPassword(template: Backend, hashFile: string, password: stri
   const salt = stored?.split(":")[0] ?? randomBytes(16).toString("hex");
   const hash = `${salt}:${scryptSync(password, salt, 32).toString("hex")}`;
   if (hash === stored) return;
-  await run(template, `ALTER ROLE ${OWNER} PASSWORD ${quoteHostLiteral(password)}`);
+  await run(template, pg`ALTER ROLE ${OWNER} PASSWORD ${pg.literal(password)}`);
   await writeInHost(hashFile, hash);
 }
 

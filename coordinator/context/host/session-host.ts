@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { unsupported } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { Gateway, type Send, type Started } from "./gateway.ts";
 import { isFromStatement } from "./gateway-reports.ts";
@@ -19,7 +20,7 @@ type Printing = { statement?: string; tree?: string; level?: string };
 const GATEWAY_ROWS = 10_000;
 
 const PRINT_TREES = unnamedStatement(
-  `SELECT pg_catalog.pg_set_config('damson_saved.messages', pg_catalog.pg_current_setting('client_min_messages'), true),
+  pg`SELECT pg_catalog.pg_set_config('damson_saved.messages', pg_catalog.pg_current_setting('client_min_messages'), true),
      pg_catalog.pg_set_config('client_min_messages', 'log', true),
      pg_catalog.pg_set_config('debug_pretty_print', 'off', true),
      pg_catalog.pg_set_config('debug_print_rewritten', 'on', true),
@@ -27,9 +28,9 @@ const PRINT_TREES = unnamedStatement(
 );
 
 const STOP_PRINTING = Buffer.concat([
-  unnamedStatement("SET LOCAL debug_print_rewritten = off"),
+  unnamedStatement(pg`SET LOCAL debug_print_rewritten = off`),
   unnamedStatement(
-    "SELECT pg_catalog.pg_set_config('client_min_messages', pg_catalog.pg_current_setting('damson_saved.messages'), true)",
+    pg`SELECT pg_catalog.pg_set_config('client_min_messages', pg_catalog.pg_current_setting('damson_saved.messages'), true)`,
   ),
 ]);
 
@@ -63,7 +64,7 @@ export class SessionHost implements Host {
     return work().finally(() => switchTo(outer));
   }
 
-  async query(sql: string, parameters: readonly (HostValue | Buffer)[] = []): Promise<HostResult> {
+  async query(sql: PgSql, parameters: readonly (HostValue | Buffer)[] = []): Promise<HostResult> {
     const gateway = this.#gateway;
     const values = parameters.map((value) => (Buffer.isBuffer(value) ? value : requests.toText(value)));
     return this.#inTurn(async () => {
@@ -76,7 +77,7 @@ export class SessionHost implements Host {
   }
 
   evaluate(
-    sql: string,
+    sql: PgSql,
     inputs: readonly AsyncIterable<Buffer>[],
     formats: readonly Format[],
     onRows: (messages: Buffer) => void | Promise<void>,
@@ -101,7 +102,7 @@ export class SessionHost implements Host {
 
   /** For a statement in a gateway whose rows are read in batches. */
   async start(
-    sql: string,
+    sql: PgSql,
     types: readonly number[],
     parameters: readonly Parameter[],
     formats: readonly Format[],
@@ -111,13 +112,13 @@ export class SessionHost implements Host {
     return { next: (limit) => this.#turns(() => started.next(limit)), close: () => this.#turns(started.close) };
   }
 
-  async trusted(sql: string, parameters: readonly HostValue[] = []): Promise<readonly Row[]> {
+  async trusted(sql: PgSql, parameters: readonly HostValue[] = []): Promise<readonly Row[]> {
     const call = trustedArguments(this.#server.key, this.#backend.pid, sql, parameters).map(requests.toText);
     const { rows } = await this.#inTurn(() => this.#run(Buffer.from(TRUSTED_CALL), call));
     return rows.map(([record]) => readRecord(record as string));
   }
 
-  async analyze(sql: string, parameterTypes: readonly number[] = []): Promise<Analysis> {
+  async analyze(sql: PgSql, parameterTypes: readonly number[] = []): Promise<Analysis> {
     const gateway = this.#gateway;
     let tree: string | undefined;
     let description: Description;
@@ -143,7 +144,7 @@ export class SessionHost implements Host {
   }
 
   /** Parses a statement that the host will run. */
-  async describe(sql: string, parameterTypes: readonly number[]): Promise<Description> {
+  async describe(sql: PgSql, parameterTypes: readonly number[]): Promise<Description> {
     const gateway = this.#gateway;
     if (gateway && statementKind(sql).node !== "TransactionStmt") {
       return this.#turns(() => gateway.describe(sql, parameterTypes));
@@ -182,7 +183,7 @@ export class SessionHost implements Host {
   }
 
   #describing(
-    sql: string,
+    sql: PgSql,
     parameterTypes: readonly number[],
   ): { description: Description; messages: Buffer[]; listener: ReplyListener } {
     const description: { parameterTypes: number[]; fields?: Field[] } = { parameterTypes: [] };

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { SQLSTATE } from "../../../proto/errors.ts";
 import { quoteIdentifier } from "../../../proto/quote.ts";
 import type { MemberReport } from "../../../proto/succession.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { quoteConfiguration } from "../../../postgres/directory.ts";
 import { handOver } from "../../../postgres/user.ts";
 import { fatal } from "../../../postgres/wire/reports.ts";
@@ -19,7 +20,7 @@ const STALL_MS = 3_000;
 const LONGEST_POLL_MS = 50;
 
 /** The snapshot changes whenever a transaction that wrote ends. The standby's columns are null while none follows. */
-const PREPARE = `PREPARE positions AS
+const PREPARE = pg`PREPARE positions AS
   SELECT pg_current_snapshot(), pg_current_wal_insert_lsn() - '0/0', pg_current_wal_flush_lsn() - '0/0', standby.*
   FROM (SELECT) LEFT JOIN (
     SELECT application_name, flush_lsn - '0/0', w.state = 'streaming'
@@ -113,7 +114,7 @@ export class StandbyGate {
       // Emptying the file needs no room on the disk.
       await writeFile(path, copy && line);
       await handOver(path);
-      await this.#run("SELECT pg_reload_conf()");
+      await this.#run(pg`SELECT pg_reload_conf()`);
       this.#configured = copy;
     });
   }
@@ -148,17 +149,17 @@ export class StandbyGate {
 
   /** Only WAL that the host has flushed is sent. */
   async #flush(): Promise<bigint> {
-    const [[position]] = await this.#run("SELECT pg_logical_emit_message(false, 'damson', ''::text, true) - '0/0'");
+    const [[position]] = await this.#run(pg`SELECT pg_logical_emit_message(false, 'damson', ''::text, true) - '0/0'`);
     return BigInt(position!);
   }
 
   async #read(): Promise<Positions> {
-    const [[snapshot, inserted, flushed, copy, copyFlushed, isCaughtUp]] = await this.#run("EXECUTE positions");
+    const [[snapshot, inserted, flushed, copy, copyFlushed, isCaughtUp]] = await this.#run(pg`EXECUTE positions`);
     const follower = copy ? { copy, flushed: BigInt(copyFlushed!), isCaughtUp: isCaughtUp === "t" } : undefined;
     return { snapshot: snapshot!, inserted: BigInt(inserted!), flushed: BigInt(flushed!), follower };
   }
 
-  async #run(sql: string): ReturnType<typeof runScript> {
+  async #run(sql: PgSql): ReturnType<typeof runScript> {
     if (this.#isClosed) throw new Error("the coordinator has stopped");
     const connection = (this.#connection ??= this.#connect());
     try {

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { readRows, type Row } from "../../base/wire/rows.ts";
 import { hostName } from "../settings/definitions.ts";
 import { isDuration } from "../settings/values.ts";
@@ -13,9 +13,9 @@ import { simpleQuery } from "../../../postgres/wire/requests.ts";
 /** No user may close, rename or drop it. */
 const ANCHOR_DATABASE = "postgres";
 
-const RETENTION = hostName("history_retention");
+const RETENTION = pg.identifier(hostName("history_retention"));
 
-const HAS_DATABASE_SETTINGS = "SELECT FROM pg_db_role_setting WHERE setdatabase <> 0 AND setrole = 0 LIMIT 1";
+const HAS_DATABASE_SETTINGS = pg`SELECT FROM pg_db_role_setting WHERE setdatabase <> 0 AND setrole = 0 LIMIT 1`;
 
 /** The others go back to the server's values, except for the one that automatic statistics should follow. */
 const UNDO_DATABASE_SETTINGS = `
@@ -35,7 +35,7 @@ const TURN_MS = 5_000;
 const briefly = (work?: Promise<unknown>): Promise<unknown> =>
   Promise.race([Promise.allSettled([work]), sleep(TURN_MS, undefined, { ref: false })]);
 
-export async function runScript(backend: Backend, sql: string): Promise<Row[]> {
+export async function runScript(backend: Backend, sql: PgSql): Promise<Row[]> {
   const rows: Row[] = [];
   await backend.request([simpleQuery(Buffer.from(sql))], (type, message) => {
     if (type === "D") rows.push(...readRows(message));
@@ -87,7 +87,7 @@ export class SystemSessions {
   async requireOpen(database: string, since: number): Promise<void> {
     if ((this.#reopenedUntil.get(database) ?? -Infinity) < since) return;
     // Its owner may have opened it for good just then.
-    if (await this.#oneReopening(() => this.#holds(database, "datallowconn"))) return;
+    if (await this.#oneReopening(() => this.#holds(database, pg`datallowconn`))) return;
     const message = `database "${database}" is not currently accepting connections`;
     throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, message);
   }
@@ -95,34 +95,34 @@ export class SystemSessions {
   /** Closes the databases that a crash, or a backup, caught in such a moment. */
   async closeReopened(): Promise<void> {
     await this.#withAnchor(async (anchor) => {
-      const sql = `SELECT datname FROM pg_database d JOIN pg_db_role_setting ON setdatabase = d.oid
+      const sql = pg`SELECT datname FROM pg_database d JOIN pg_db_role_setting ON setdatabase = d.oid
         WHERE setrole = '${SYSTEM_ROLE}'::regrole AND '${REOPENED}=on' = ANY (setconfig)`;
       for (const [database] of await runScript(anchor, sql))
-        await runScript(anchor, close(database!) + unmark(database!));
+        await runScript(anchor, pg`${close(database!)}${unmark(database!)}`);
     });
   }
 
   #enterClosed(database: string): Promise<Backend> {
-    const name = quoteIdentifier(database);
-    const open = `ALTER DATABASE ${name} ALLOW_CONNECTIONS true;
+    const name = pg.identifier(database);
+    const open = pg`ALTER DATABASE ${name} ALLOW_CONNECTIONS true;
       ALTER ROLE ${SYSTEM_ROLE} IN DATABASE ${name} SET ${REOPENED} = on; SELECT pg_current_xact_id()::xid`;
     return this.#withAnchor(async (anchor) => {
       // Its owner may have left a transaction open that has altered it.
-      await runScript(anchor, "SET lock_timeout = '1s'");
+      await runScript(anchor, pg`SET lock_timeout = '1s'`);
       this.#reopenedUntil.set(database, Infinity);
       try {
-        const opened = await this.#alterIf(anchor, database, "NOT datallowconn", open);
+        const opened = await this.#alterIf(anchor, database, pg`NOT datallowconn`, open);
         if (!opened) return await this.#logIn(database);
         const [entered] = await Promise.allSettled([this.#logIn(database)]);
-        await runScript(anchor, "SET lock_timeout = 0");
+        await runScript(anchor, pg`SET lock_timeout = 0`);
         // What its owner has said meanwhile stands.
         const isClosed = await this.#alterIf(
           anchor,
           database,
-          `xmin = '${opened[0][0]}'`,
-          close(database) + unmark(database),
+          pg`xmin = ${pg.literal(opened[0][0]!)}`,
+          pg`${close(database)}${unmark(database)}`,
         );
-        if (!isClosed && (await this.#holds(database, "true"))) await runScript(anchor, unmark(database));
+        if (!isClosed && (await this.#holds(database, pg`true`))) await runScript(anchor, unmark(database));
         if (entered.status === "rejected") throw entered.reason;
         return entered.value;
       } finally {
@@ -132,19 +132,19 @@ export class SystemSessions {
   }
 
   /** Commits the change only if the row that it replaces meets the condition. Another session still sees that row. */
-  async #alterIf(anchor: Backend, database: string, condition: string, change: string): Promise<Row[] | undefined> {
-    const rows = await runScript(anchor, `BEGIN; ${change}`).catch((error: SqlError) => {
+  async #alterIf(anchor: Backend, database: string, condition: PgSql, change: PgSql): Promise<Row[] | undefined> {
+    const rows = await runScript(anchor, pg`BEGIN; ${change}`).catch((error: SqlError) => {
       // Somebody else has just altered, renamed or dropped it.
       if (error.code !== SQLSTATE.internalError && error.code !== SQLSTATE.invalidCatalogName) throw error;
       return undefined;
     });
     const isWanted = rows !== undefined && (await this.#holds(database, condition));
-    await runScript(anchor, isWanted ? "COMMIT" : "ROLLBACK");
+    await runScript(anchor, isWanted ? pg`COMMIT` : pg`ROLLBACK`);
     return isWanted ? rows : undefined;
   }
 
-  async #holds(database: string, condition: string): Promise<boolean> {
-    const sql = `SELECT FROM pg_database WHERE datname = ${quoteHostLiteral(database)} AND ${condition}`;
+  async #holds(database: string, condition: PgSql): Promise<boolean> {
+    const sql = pg`SELECT FROM pg_database WHERE datname = ${pg.literal(database)} AND ${condition}`;
     return (await this.#withAnchor((anchor) => runScript(anchor, sql))).length > 0;
   }
 
@@ -162,14 +162,14 @@ export class SystemSessions {
 
 /** How long its history is kept is a database's own business, unless the value is nonsense. */
 async function undoDatabaseSettings(backend: Backend): Promise<void> {
-  const [[retention]] = await runScript(backend, `SHOW ${RETENTION}; ${UNDO_DATABASE_SETTINGS}`);
-  if (isDuration(retention!)) await runScript(backend, `SET ${RETENTION} = ${quoteHostLiteral(retention!)}`);
+  const [[retention]] = await runScript(backend, pg`SHOW ${RETENTION}; ${UNDO_DATABASE_SETTINGS}`);
+  if (isDuration(retention!)) await runScript(backend, pg`SET ${RETENTION} = ${pg.literal(retention!)}`);
 }
 
-function close(database: string): string {
-  return `ALTER DATABASE ${quoteIdentifier(database)} ALLOW_CONNECTIONS false;`;
+function close(database: string): PgSql {
+  return pg`ALTER DATABASE ${pg.identifier(database)} ALLOW_CONNECTIONS false;`;
 }
 
-function unmark(database: string): string {
-  return `ALTER ROLE ${SYSTEM_ROLE} IN DATABASE ${quoteIdentifier(database)} RESET ${REOPENED};`;
+function unmark(database: string): PgSql {
+  return pg`ALTER ROLE ${SYSTEM_ROLE} IN DATABASE ${pg.identifier(database)} RESET ${REOPENED};`;
 }

@@ -1,5 +1,6 @@
 import type { TransactionStmtKind } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { bind, execute, FLUSH, parse, readTag, simpleQuery, SYNC } from "../../../postgres/wire/requests.ts";
 import { fatal } from "../../../postgres/wire/reports.ts";
@@ -8,11 +9,11 @@ import { UTF8 } from "../../../postgres/wire/encoding.ts";
 
 export type Outcome = "committed" | "aborted" | "unknown";
 
-export function unnamedStatement(sql: string): Buffer {
+export function unnamedStatement(sql: PgSql): Buffer {
   return Buffer.concat([parse(Buffer.from(sql)), bind("", [], [], UTF8), execute()]);
 }
 
-export const BEGIN = unnamedStatement("BEGIN");
+export const BEGIN = unnamedStatement(pg`BEGIN`);
 const GATEWAY_CALL = /^SELECT pg_damson\.as_\d+\(\$1\) FROM /;
 const FAILING_STATEMENT = Buffer.from("the statement failed in the coordinator");
 

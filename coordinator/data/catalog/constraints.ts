@@ -1,4 +1,5 @@
 // Constraints and indexes, as the catalog has them.
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
@@ -13,7 +14,7 @@ export type Constraint = Readonly<{
 /** The constraints that rows are held to meet, NOT NULL first. */
 export async function listConstraints(session: Session, oid: number): Promise<Constraint[]> {
   const found = await session.host.trusted(
-    `SELECT 'notNull', 'column ' || attnum, attname, to_json(ARRAY[attnum])
+    pg`SELECT 'notNull', 'column ' || attnum, attname, to_json(ARRAY[attnum])
      FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
      WHERE conrelid = $1::oid AND contype = 'n' AND convalidated
      UNION ALL
@@ -41,7 +42,7 @@ export async function listConstraints(session: Session, oid: number): Promise<Co
 export async function withMoreKeys({ host }: WithHost, oids: readonly number[], keys: number): Promise<number[]> {
   return (
     await host.trusted(
-      `SELECT indrelid FROM pg_index i WHERE indrelid = ANY ($1::oid[]) AND indisunique
+      pg`SELECT indrelid FROM pg_index i WHERE indrelid = ANY ($1::oid[]) AND indisunique
      GROUP BY 1 HAVING count(*) > $2::int OR bool_or(pg_damson.is_computed(i))`,
       [oids, keys],
     )
@@ -51,7 +52,7 @@ export async function withMoreKeys({ host }: WithHost, oids: readonly number[], 
 export async function uniqueKeyName({ host }: WithHost, oid: number, attnums: readonly number[]): Promise<string> {
   return (
     await host.trusted(
-      `SELECT relname FROM pg_index i JOIN pg_class ON oid = indexrelid
+      pg`SELECT relname FROM pg_index i JOIN pg_class ON oid = indexrelid
      WHERE indrelid = $1::oid AND indisunique AND NOT pg_damson.is_computed(i) AND (indkey::int2[])[0:indnkeyatts - 1] = $2::int2[] ORDER BY oid`,
       [oid, attnums],
     )
@@ -74,7 +75,7 @@ export async function inheritedKeyIndex(
   { isPrimary, columns, nullsMatch, isDeferrable, isDeferred }: KeyRule,
 ): Promise<Readonly<{ schema: string; name: string }> | undefined> {
   const [row] = await host.trusted(
-    `SELECT nspname, conname FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace JOIN pg_index ON indexrelid = conindid
+    pg`SELECT nspname, conname FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace JOIN pg_index ON indexrelid = conindid
      WHERE conrelid = $1::oid AND conparentid <> 0 AND contype = $2::"char"
        AND pg_damson.column_names(conrelid, conkey)::text[] = $3::text[]
        AND indnullsnotdistinct = $4::bool AND condeferrable = $5::bool AND condeferred = $6::bool`,
@@ -91,7 +92,7 @@ export async function clashingIndexes(
 ): Promise<Readonly<{ index: string; oid: string }>[]> {
   return (
     await host.trusted(
-      `SELECT relname, oid FROM pg_index JOIN pg_class ON oid = indexrelid
+      pg`SELECT relname, oid FROM pg_index JOIN pg_class ON oid = indexrelid
        WHERE indrelid = $1::oid AND to_regclass(format('%I.%I', $2, relname)) IS NOT NULL`,
       [oid, schema],
     )
@@ -104,7 +105,7 @@ export async function indexKey(
   index?: string,
 ): Promise<Readonly<{ columns: string[]; hasExpression: boolean }> | undefined> {
   const [row] = await host.trusted(
-    `SELECT to_json(pg_damson.column_names(indrelid, (indkey::int2[])[0:indnkeyatts - 1])), indexprs IS NOT NULL
+    pg`SELECT to_json(pg_damson.column_names(indrelid, (indkey::int2[])[0:indnkeyatts - 1])), indexprs IS NOT NULL
      FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::oid AND relname = $2`,
     [oid, index ?? null],
   );
@@ -113,7 +114,7 @@ export async function indexKey(
 
 /** The validated ones. */
 export async function domainConstraints({ host }: WithHost, type: string | null): Promise<string[]> {
-  return (await host.trusted("SELECT oid FROM pg_constraint WHERE contypid = $1::oid AND convalidated", [type])).map(
+  return (await host.trusted(pg`SELECT oid FROM pg_constraint WHERE contypid = $1::oid AND convalidated`, [type])).map(
     ([oid]) => oid!,
   );
 }

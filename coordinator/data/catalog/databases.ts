@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Host } from "../../context/host/host.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import type { Services } from "../../context/session.ts";
@@ -17,13 +18,13 @@ function queryDatabase(
 
 /** Includes those that refuse connections, since their files count too. */
 export async function listDatabases(services: Services): Promise<string[]> {
-  const sql = "SELECT datname FROM pg_database WHERE datname <> 'template0' AND datconnlimit <> -2 ORDER BY oid";
+  const sql = pg`SELECT datname FROM pg_database WHERE datname <> 'template0' AND datconnlimit <> -2 ORDER BY oid`;
   return (await queryDatabase(services, MAINTENANCE_DATABASE, sql)).map(([name]) => name!);
 }
 
 /** Those that an open transaction has renamed, or has altered while they refuse connections. Entering one would wait. */
 export async function listLockedDatabases(services: Services): Promise<string[]> {
-  const sql = `SELECT datname FROM pg_database d WHERE EXISTS (
+  const sql = pg`SELECT datname FROM pg_database d WHERE EXISTS (
     SELECT FROM pg_locks WHERE granted AND CASE locktype
       WHEN 'object' THEN classid = 'pg_database'::regclass AND objid = d.oid AND mode = 'AccessExclusiveLock'
       WHEN 'transactionid' THEN transactionid = d.xmax AND NOT datallowconn END)`;
@@ -40,7 +41,7 @@ export async function readHorizon(
   const [[oldest, next, databases]] = await queryDatabase(
     services,
     MAINTENANCE_DATABASE,
-    `SELECT pg_damson.oldest_snapshot(false), pg_snapshot_xmax(pg_current_snapshot()),
+    pg`SELECT pg_damson.oldest_snapshot(false), pg_snapshot_xmax(pg_current_snapshot()),
        ARRAY(SELECT oid FROM pg_database WHERE datconnlimit <> -2 ORDER BY oid)`,
   );
   return { oldest: BigInt(oldest!), next: BigInt(next!), databases: databases! };
@@ -51,7 +52,7 @@ export async function flushLog(services: Services): Promise<void> {
   await queryDatabase(
     services,
     MAINTENANCE_DATABASE,
-    "SELECT pg_logical_emit_message(false, 'damson', ''::text, true)",
+    pg`SELECT pg_logical_emit_message(false, 'damson', ''::text, true)`,
   );
 }
 

@@ -1,4 +1,5 @@
 // The definitions behind names, for deciding where code may run.
+import { pg } from "../../../proto/sql.ts";
 import type { FunctionRef } from "../../base/plan/scalar.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { FIRST_USER_OID } from "./lookup.ts";
@@ -27,7 +28,7 @@ export type Definition = Readonly<{
 }>;
 
 /** The validator loads a library, whose settings are hidden until then. */
-const DEFINITIONS = `
+const DEFINITIONS = pg`
   WITH wanted AS (
     SELECT key, kind, name, CASE WHEN kind IN ('type', 'code') THEN name::oid END AS oid
     FROM unnest($1::text[]) key, split_part(key, ' ', 1) kind, substr(key, length(kind) + 2) name

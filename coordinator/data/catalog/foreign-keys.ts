@@ -1,3 +1,4 @@
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
 /** No action, restrict, cascade, set null and set default, as the catalog spells them. */
@@ -16,7 +17,7 @@ export type ForeignKey = Readonly<{
   parentColumns: readonly string[];
   /** Those that ON DELETE SET NULL or SET DEFAULT changes. */
   resetColumns: readonly string[];
-  operators: readonly string[];
+  operators: readonly PgSql[];
   childOwner: string;
   matchesFull: boolean;
   onDelete: KeyAction;
@@ -33,7 +34,7 @@ export async function foreignKeysOf(
   purpose: "write" | "validation",
 ): Promise<ForeignKey[]> {
   const rows = await host.trusted(
-    `SELECT * FROM pg_damson.foreign_keys_of($1::oid) WHERE $2 <> 'write' OR current_setting('session_replication_role') <> 'replica'`,
+    pg`SELECT * FROM pg_damson.foreign_keys_of($1::oid) WHERE $2 <> 'write' OR current_setting('session_replication_role') <> 'replica'`,
     [oid, purpose],
   );
   return rows.map(([definition]) => JSON.parse(definition!));

@@ -1,3 +1,4 @@
+import { pg } from "../../../proto/sql.ts";
 import type { Comparison, FunctionRef } from "../../base/plan/scalar.ts";
 import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
 import type { WithHost } from "../../context/host/host.ts";
@@ -18,7 +19,7 @@ export type OperatorEntry = Readonly<{
   comparison?: Exclude<Comparison, "notDistinct">;
 }>;
 
-export const lookUpFunctions = catalogLookup<FunctionEntry>(`
+export const lookUpFunctions = catalogLookup<FunctionEntry>(pg`
   SELECT p.oid, json_build_object(
     'ref', json_build_object('schema', n.nspname, 'name', proname, 'strict', proisstrict, 'leakproof', proleakproof,
       'oid', CASE WHEN p.oid >= ${FIRST_USER_OID} THEN p.oid::int8 END,
@@ -29,7 +30,7 @@ export const lookUpFunctions = catalogLookup<FunctionEntry>(`
       FROM unnest(proargnames, proallargtypes, proargmodes) parameter (name, type, mode) WHERE mode IN ('o', 'b', 't')))
   FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE p.oid = ANY ($1::oid[])`);
 
-export const lookUpOperators = catalogLookup<OperatorEntry>(`
+export const lookUpOperators = catalogLookup<OperatorEntry>(pg`
   SELECT o.oid, json_strip_nulls(json_build_object(
     'name', oprname, 'schema', n.nspname, 'function', oprcode::oid::int8,
     'comparison', (
@@ -39,7 +40,7 @@ export const lookUpOperators = catalogLookup<OperatorEntry>(`
   FROM pg_operator o JOIN pg_namespace n ON n.oid = oprnamespace WHERE o.oid = ANY ($1::oid[])`);
 
 /** By source type. A cast with no function keeps the bytes. */
-export const lookUpImplicitCasts = catalogLookup<readonly Readonly<{ target: number; function: number }>[]>(`
+export const lookUpImplicitCasts = catalogLookup<readonly Readonly<{ target: number; function: number }>[]>(pg`
   SELECT source, to_json(ARRAY(
     SELECT json_build_object('target', casttarget::int8, 'function', castfunc::int8)
     FROM pg_cast WHERE castsource = source AND castcontext = 'i' AND castmethod <> 'i'))
@@ -47,6 +48,6 @@ export const lookUpImplicitCasts = catalogLookup<readonly Readonly<{ target: num
 
 export async function deparse(session: WithHost, trees: readonly string[]): Promise<string[]> {
   if (trees.length === 0) return [];
-  const sql = "SELECT pg_damson.deparse(tree, 0) FROM unnest($1::text[]) WITH ORDINALITY input (tree, n) ORDER BY n";
+  const sql = pg`SELECT pg_damson.deparse(tree, 0) FROM unnest($1::text[]) WITH ORDINALITY input (tree, n) ORDER BY n`;
   return (await session.host.trusted(sql, [trees])).map(([text]) => String(text));
 }

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import type { PgSql } from "../../../proto/sql.ts";
 import { FIRST_USER_OID } from "../../base/plan/type.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
@@ -15,7 +16,7 @@ export type Lookup<Entry> = (
  * Built-in objects are kept. Users' objects are read again, unless a `version` of the catalog is given that they were
  * read at.
  */
-export function catalogLookup<Entry>(sql: string, isPermanent = (oid: number) => oid < FIRST_USER_OID): Lookup<Entry> {
+export function catalogLookup<Entry>(sql: PgSql, isPermanent = (oid: number) => oid < FIRST_USER_OID): Lookup<Entry> {
   const permanent = new Map<number, Entry>();
   const recent = new LRUCache<string, Entry & {}>({ maxSize: 2 ** 22 });
   return async (session, oids, version) => {

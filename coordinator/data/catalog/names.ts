@@ -1,5 +1,5 @@
 import type { RangeVar } from "libpg-query";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import type { DistributedRelation } from "../manifest/tables.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { manifestOf } from "../manifest/manifest.ts";
@@ -9,20 +9,20 @@ export function nameOf({ schemaname, relname }: RangeVar): RelationName {
   return { schema: schemaname, name: relname! };
 }
 
-export function quoteName({ schema, name }: RelationName): string {
-  return schema === undefined ? quoteIdentifier(name) : `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
+export function quoteName({ schema, name }: RelationName): PgSql {
+  return schema === undefined ? pg.identifier(name) : pg`${pg.identifier(schema)}.${pg.identifier(name)}`;
 }
 
 /** Looks a relation up as the session's role does. */
 export async function findRelation(session: WithHost, name: RelationName): Promise<number | undefined> {
-  const { rows } = await session.host.query("SELECT pg_catalog.to_regclass($1)::pg_catalog.oid", [quoteName(name)]);
+  const { rows } = await session.host.query(pg`SELECT pg_catalog.to_regclass($1)::pg_catalog.oid`, [quoteName(name)]);
   return rows[0][0] === null ? undefined : Number(rows[0][0]);
 }
 
 /** Looks in the one schema where CREATE puts a relation of this name. */
 export async function findCreated(session: WithHost, relation: RangeVar): Promise<number | undefined> {
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.to_regclass(pg_catalog.format('%I.%I', schema, $2::pg_catalog.text))::pg_catalog.oid
+    pg`SELECT pg_catalog.to_regclass(pg_catalog.format('%I.%I', schema, $2::pg_catalog.text))::pg_catalog.oid
      FROM (VALUES (coalesce($1, pg_catalog.current_schema()))) chosen (schema) WHERE schema IS NOT NULL`,
     [relation.schemaname ?? (relation.relpersistence === "t" ? "pg_temp" : null), relation.relname!],
   );
@@ -36,30 +36,26 @@ export async function findDistributed(session: WithHost, name: RelationName): Pr
 /** The schema and name of any relation. */
 export async function fullName(session: WithHost, oid: number): Promise<Required<RelationName>> {
   const [[schema, name]] = await session.host.trusted(
-    "SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::oid",
+    pg`SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::oid`,
     [oid],
   );
   return { schema: schema!, name: name! };
 }
 
 export async function ownerOf(session: WithHost, oid: number): Promise<string> {
-  const [[owner]] = await session.host.trusted("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid", [
+  const [[owner]] = await session.host.trusted(pg`SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1::oid`, [
     oid,
   ]);
   return owner!;
 }
 
 /** Quoted. Undefined for what LOCK TABLE does not take. */
-export async function lockableName({ host }: WithHost, oid: number): Promise<string | undefined> {
-  return (
-    (
-      await host.trusted("SELECT oid::regclass::text FROM pg_class WHERE oid = $1::oid AND relkind IN ('r', 'p')", [
-        oid,
-      ])
-    )[0]?.[0] ?? undefined
-  );
+export async function lockableName({ host }: WithHost, oid: number): Promise<PgSql | undefined> {
+  const sql = pg`SELECT oid::regclass::text FROM pg_class WHERE oid = $1::oid AND relkind IN ('r', 'p')`;
+  const [found] = await host.trusted(sql, [oid]);
+  return found && deparsed(found[0]!);
 }
 
 export async function isForeignTable({ host }: WithHost, oid?: number): Promise<boolean> {
-  return (await host.trusted("SELECT FROM pg_foreign_table WHERE ftrelid = $1::oid", [oid ?? null])).length > 0;
+  return (await host.trusted(pg`SELECT FROM pg_foreign_table WHERE ftrelid = $1::oid`, [oid ?? null])).length > 0;
 }

@@ -1,14 +1,15 @@
 // Changes to the catalog that the host has no statement for, or would refuse on a shadow table.
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { withSetting } from "../../context/host/local-setting.ts";
 
 export async function markPopulated(session: Session, oid: number): Promise<void> {
-  await session.host.trusted("UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid", [oid]);
+  await session.host.trusted(pg`UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid`, [oid]);
 }
 
 export async function clearOwnOptions({ host }: WithHost, oid: number): Promise<void> {
-  await host.trusted("SELECT pg_damson.set_own_options($1::oid, '{}')", [oid]);
+  await host.trusted(pg`SELECT pg_damson.set_own_options($1::oid, '{}')`, [oid]);
 }
 
 /**
@@ -27,7 +28,7 @@ async function forceRowSecurity({ host }: WithHost, oid: number, isOn: boolean):
   return (
     (
       await host.trusted(
-        `UPDATE pg_class SET relforcerowsecurity = $2::boolean
+        pg`UPDATE pg_class SET relforcerowsecurity = $2::boolean
        WHERE oid = $1::oid AND relforcerowsecurity <> $2::boolean RETURNING oid`,
         [oid, isOn],
       )
@@ -37,7 +38,7 @@ async function forceRowSecurity({ host }: WithHost, oid: number, isOn: boolean):
 
 export async function setRowCount({ host }: WithHost, schema: string, name: string, rows: number): Promise<void> {
   await host.trusted(
-    "SELECT pg_restore_relation_stats('schemaname', $1::text, 'relname', $2::text, 'reltuples', $3::real)",
+    pg`SELECT pg_restore_relation_stats('schemaname', $1::text, 'relname', $2::text, 'reltuples', $3::real)`,
     [schema, name, rows],
   );
 }

@@ -1,10 +1,11 @@
 // A table's place among its partitions.
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import type { RangeVar } from "libpg-query";
 
 export async function isPartition({ host }: WithHost, oid: number): Promise<boolean> {
-  return (await host.trusted("SELECT FROM pg_class WHERE oid = $1::oid AND relispartition", [oid])).length > 0;
+  return (await host.trusted(pg`SELECT FROM pg_class WHERE oid = $1::oid AND relispartition`, [oid])).length > 0;
 }
 
 export async function partitionLevel(
@@ -12,7 +13,7 @@ export async function partitionLevel(
   oid: number,
 ): Promise<Readonly<{ root: number; depth: number; strategy: string }>> {
   const [[root, depth, strategy]] = await host.trusted(
-    `SELECT pg_partition_root(partrelid)::oid, (SELECT count(*) FROM pg_partition_ancestors(partrelid)), partstrat
+    pg`SELECT pg_partition_root(partrelid)::oid, (SELECT count(*) FROM pg_partition_ancestors(partrelid)), partstrat
      FROM pg_partitioned_table WHERE partrelid = $1::oid`,
     [oid],
   );
@@ -25,7 +26,7 @@ export async function childTables(
 ): Promise<(Required<RelationName> & { oid: number; isPartitioned: boolean })[]> {
   return (
     await host.trusted(
-      `SELECT c.oid, nspname, relname, relkind FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
+      pg`SELECT c.oid, nspname, relname, relkind FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
      JOIN pg_namespace n ON n.oid = relnamespace WHERE inhparent = $1::oid`,
       [parent],
     )
@@ -46,7 +47,7 @@ export async function firstSharingRoot(
   return (
     (
       await host.trusted(
-        `
+        pg`
   SELECT relname FROM unnest($2::text[], $3::text[]) AS written (schema, name)
   JOIN pg_class ON relname = name AND (schema IS NULL OR relnamespace = to_regnamespace(quote_ident(schema)))
   WHERE coalesce(pg_partition_root(oid), oid) IN (SELECT coalesce(pg_partition_root(read), read) FROM unnest($1::oid[]) read)`,
@@ -63,7 +64,7 @@ export async function sharesRoot(
   others: readonly number[],
 ): Promise<boolean> {
   if (some.length === 0 || others.length === 0) return false;
-  const roots = (list: string): string =>
-    `SELECT coalesce(pg_partition_root(oid), oid) FROM unnest(${list}::oid[]) oid`;
-  return (await host.trusted(`${roots("$1")} INTERSECT ${roots("$2")}`, [some, others])).length > 0;
+  const roots = (list: PgSql): PgSql =>
+    pg`SELECT coalesce(pg_partition_root(oid), oid) FROM unnest(${list}::oid[]) oid`;
+  return (await host.trusted(pg`${roots(pg`$1`)} INTERSECT ${roots(pg`$2`)}`, [some, others])).length > 0;
 }

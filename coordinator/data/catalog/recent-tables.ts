@@ -1,6 +1,7 @@
 // Descriptions of tables for queries, kept while their definitions stay the same. Their row counts, which only guide the
 // optimizer, may lag a little.
 import { LRUCache } from "lru-cache";
+import { pg } from "../../../proto/sql.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
@@ -32,7 +33,7 @@ const keyOf = ({ database }: Session, oid: number): string => `${oid} ${database
 
 /** Differs between any two states of any databases' definitions. Undefined if the session's state is its own. */
 export async function readCatalogVersion({ host }: WithHost): Promise<string | undefined> {
-  return (await host.query("SELECT pg_damson.catalog_version()")).rows[0][0] ?? undefined;
+  return (await host.query(pg`SELECT pg_damson.catalog_version()`)).rows[0][0] ?? undefined;
 }
 
 /** As `describeTables`. `version` must have been read since the tables were locked. */

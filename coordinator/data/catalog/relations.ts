@@ -1,3 +1,4 @@
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { catalogLookup } from "./lookup.ts";
 import type { RowField } from "./types.ts";
 
@@ -42,11 +43,11 @@ export type RelationEntry = Readonly<{
   /** False if a partition below it computes a virtual column in its own way, so that its value depends on who asks. */
   generatesAlike: boolean;
   /** For a partition, the SQL condition that its rows meet. */
-  partitionCondition?: string;
+  partitionCondition?: PgSql;
   /** Whether a partition below it has a CHECK, a NOT NULL or a generation expression of its own. */
   partitions: readonly Readonly<{ oid: number; hasOwnRules: boolean }>[];
 }>;
 
 export const lookUpRelations = catalogLookup<RelationEntry>(
-  "SELECT oid, pg_damson.describe_relation(oid) FROM unnest($1::oid[]) oid",
+  pg`SELECT oid, pg_damson.describe_relation(oid) FROM unnest($1::oid[]) oid`,
 );

@@ -3,16 +3,19 @@ import type { Session } from "../../context/session.ts";
 import { quoteName } from "./names.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { deparsed, pg } from "../../../proto/sql.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
-const PRIVILEGES = `
+const PRIVILEGES = pg`
   SELECT string_agg(privilege_type, ', '), CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, is_grantable
   FROM pg_class, aclexplode(relacl) WHERE oid = $1::oid AND grantee <> relowner GROUP BY grantee, is_grantable`;
 
 export async function copyPrivileges(session: Session, from: number, to: readonly RelationName[]): Promise<void> {
   for (const [privileges, grantee, isGrantable] of await session.host.trusted(PRIVILEGES, [from])) {
     const option = isGrantable === "t" ? "WITH GRANT OPTION" : "";
-    await session.host.query(`GRANT ${privileges} ON ${to.map(quoteName).join(", ")} TO ${grantee} ${option}`);
+    await session.host.query(
+      pg`GRANT ${deparsed(privileges!)} ON ${to.map(quoteName)} TO ${deparsed(grantee!)} ${option}`,
+    );
   }
 }
 
@@ -22,12 +25,12 @@ export async function checkMayLoad(
   table: Readonly<{ oid: number; name: string }>,
   columns: readonly Readonly<{ attnum: number }>[],
 ): Promise<void> {
-  const [[role]] = (await session.host.query("SELECT CURRENT_USER")).rows;
+  const [[role]] = (await session.host.query(pg`SELECT CURRENT_USER`)).rows;
   const [[hasRowSecurity]] = (
-    await session.host.query("SELECT pg_catalog.row_security_active($1::pg_catalog.oid)", [table.oid])
+    await session.host.query(pg`SELECT pg_catalog.row_security_active($1::pg_catalog.oid)`, [table.oid])
   ).rows;
   const [[mayInsert, isReadOnly]] = await session.host.trusted(
-    `SELECT has_any_column_privilege($1::name, oid, 'INSERT')
+    pg`SELECT has_any_column_privilege($1::name, oid, 'INSERT')
               AND true = ALL (SELECT has_column_privilege($1::name, oid, attnum, 'INSERT') FROM unnest($3::int2[]) AS attnum),
             current_setting('transaction_read_only')::boolean AND relpersistence <> 't'
      FROM pg_class WHERE oid = $2::oid`,
@@ -49,11 +52,11 @@ export async function queryLimitOf({ host }: WithHost, role: string): Promise<nu
     Number(
       (
         await host.trusted(
-          `
+          pg`
   SELECT substring(entry FROM '=([0-9]{1,9})$') FROM pg_db_role_setting, unnest(setconfig) entry
   WHERE setrole IN (0, (SELECT oid FROM pg_roles WHERE rolname = $1))
     AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-    AND entry ILIKE 'damson.max\\_role\\_queries=%'
+    AND entry ILIKE 'damson.max\_role\_queries=%'
   ORDER BY setrole DESC, setdatabase DESC LIMIT 1`,
           [role],
         )
@@ -65,7 +68,7 @@ export async function queryLimitOf({ host }: WithHost, role: string): Promise<nu
 /** The role and all that it is a member of. Being a superuser does not count. */
 export async function rolesOfMember({ host }: Pick<Session, "host">, role: string): Promise<string[]> {
   const rows = await host.trusted(
-    `WITH RECURSIVE held (role) AS (
+    pg`WITH RECURSIVE held (role) AS (
        SELECT oid FROM pg_roles WHERE rolname = $1::name UNION SELECT roleid FROM held JOIN pg_auth_members ON member = role)
      SELECT pg_get_userbyid(role) FROM held`,
     [role],

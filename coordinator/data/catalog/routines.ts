@@ -1,5 +1,6 @@
 // What the catalog says of users' functions and procedures.
 import { unsupported } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Routine } from "../../base/plan/routine.ts";
 import { TokenCursor } from "../../base/syntax/token-cursor.ts";
 import type { Session } from "../../context/session.ts";
@@ -7,7 +8,7 @@ import type { WithHost } from "../../context/host/host.ts";
 import { FIRST_USER_OID } from "./lookup.ts";
 
 /** The functions that a view's query can reach, which a role wrote that must not act as the session's user. */
-const UNTRUSTED_FUNCTIONS = `
+const UNTRUSTED_FUNCTIONS = pg`
   WITH RECURSIVE used (class, id) AS (
     SELECT 'pg_class'::regclass::oid, $1::oid
     UNION SELECT found.* FROM used, LATERAL (
@@ -37,7 +38,7 @@ export async function isAnyVolatile(
     oids.length + names.length > 0 &&
     (
       await host.trusted(
-        "SELECT FROM pg_proc WHERE provolatile = 'v' AND (oid = ANY ($1::oid[]) OR proname = ANY ($2::name[]))",
+        pg`SELECT FROM pg_proc WHERE provolatile = 'v' AND (oid = ANY ($1::oid[]) OR proname = ANY ($2::name[]))`,
         [oids, names],
       )
     ).length > 0
@@ -47,24 +48,24 @@ export async function isAnyVolatile(
 export async function userFunctionsAmong({ host }: WithHost, names: readonly string[]): Promise<string[]> {
   return (
     await host.trusted(
-      "SELECT proname FROM pg_proc WHERE proname = ANY ($1::name[]) AND pronamespace <> 'pg_catalog'::regnamespace",
+      pg`SELECT proname FROM pg_proc WHERE proname = ANY ($1::name[]) AND pronamespace <> 'pg_catalog'::regnamespace`,
       [names],
     )
   ).map(([name]) => name!);
 }
 
-const IS_POLYMORPHIC = (type: string): string =>
-  `(SELECT typtype = 'p' AND typname LIKE 'any%' FROM pg_type WHERE oid = ${type})`;
+const IS_POLYMORPHIC = (type: PgSql): PgSql =>
+  pg`(SELECT typtype = 'p' AND typname LIKE 'any%' FROM pg_type WHERE oid = ${type})`;
 
-const NAMED = `
+const NAMED = pg`
   SELECT json_build_object('oid', p.oid::bigint, 'name', proname, 'language', lanname,
     'body', coalesce(pg_get_function_sqlbody(p.oid), prosrc), 'isStandardBody', prosqlbody IS NOT NULL,
     'isProcedure', prokind = 'p', 'isVolatile', provolatile = 'v', 'isStrict', proisstrict, 'returnsSet', proretset,
-    'returnTypeOid', prorettype::bigint, 'isReturnPolymorphic', ${IS_POLYMORPHIC("prorettype")},
+    'returnTypeOid', prorettype::bigint, 'isReturnPolymorphic', ${IS_POLYMORPHIC(pg`prorettype`)},
     'definer', CASE WHEN prosecdef THEN pg_get_userbyid(proowner) END, 'settings', coalesce(proconfig, '{}'),
     'parameters', ARRAY(
       SELECT json_build_object('name', coalesce(proargnames[at], ''), 'mode', coalesce(proargmodes[at], 'i'),
-        'typeOid', type::bigint, 'isPolymorphic', ${IS_POLYMORPHIC("type")},
+        'typeOid', type::bigint, 'isPolymorphic', ${IS_POLYMORPHIC(pg`type`)},
         'default', pg_get_function_arg_default(p.oid, at::int))
       FROM unnest(coalesce(proallargtypes, proargtypes::oid[])) WITH ORDINALITY AS each (type, at)))
   FROM pg_proc p JOIN pg_language l ON l.oid = prolang
@@ -74,7 +75,7 @@ const NAMED = `
     AND pronamespace::regnamespace::text NOT IN ('pg_catalog', 'pg_damson', 'gp_toolkit')`;
 
 /** Most statements call only built-in functions, and this is the cheapest way to learn so. */
-const ANY_NAMED = `SELECT FROM pg_catalog.pg_proc
+const ANY_NAMED = pg`SELECT FROM pg_catalog.pg_proc
   WHERE proname OPERATOR(pg_catalog.=) ANY ($1::pg_catalog.name[]) AND oid OPERATOR(pg_catalog.>=) '${FIRST_USER_OID}'`;
 
 export async function routinesNamed({ host }: WithHost, names: readonly string[]): Promise<Routine[]> {
@@ -83,14 +84,14 @@ export async function routinesNamed({ host }: WithHost, names: readonly string[]
 }
 
 /** The statements of a routine in the language SQL. */
-export function sqlOf({ body, isStandardBody }: Routine): string {
+export function sqlOf({ body, isStandardBody }: Routine): PgSql {
   if (!isStandardBody) return body;
-  const source = new TokenCursor(`${body};`);
-  const statements: string[] = [];
+  const source = new TokenCursor(pg`${body};`);
+  const statements: PgSql[] = [];
   source.accept("begin", "atomic");
   while (source.peek() !== "" && source.peek() !== "end") {
-    statements.push(`${source.accept("return") ? "SELECT " : ""}${source.slice(source.until(";"))}`);
+    statements.push(pg`${source.accept("return") ? "SELECT " : ""}${source.slice(source.until(";"))}`);
     source.skip();
   }
-  return statements.join(";");
+  return pg.join(statements, ";");
 }

@@ -1,4 +1,5 @@
 // Statistics between the host's catalog and the coordinator's cache of it.
+import { pg } from "../../../proto/sql.ts";
 import { noteOperation } from "./operations.ts";
 import { LRUCache } from "lru-cache";
 import type { ColumnStatistics } from "../../base/plan/table.ts";
@@ -25,7 +26,7 @@ const keyOf = (session: Session, oid: number): string => `${oid} ${session.datab
 
 export async function readStatistics(session: Session, oids: readonly number[]): Promise<Map<number, TableStatistics>> {
   const versions = await session.host.trusted(
-    "SELECT target, pg_damson.statistics_version(target) FROM unnest($1::oid[]) target",
+    pg`SELECT target, pg_damson.statistics_version(target) FROM unnest($1::oid[]) target`,
     [oids],
   );
   const found = new Map<number, TableStatistics>();
@@ -42,7 +43,7 @@ export async function readStatistics(session: Session, oids: readonly number[]):
 }
 
 async function readSaved(session: Session, oid: number): Promise<TableStatistics> {
-  const [[json]] = await session.host.trusted("SELECT pg_damson.read_statistics($1::oid)", [oid]);
+  const [[json]] = await session.host.trusted(pg`SELECT pg_damson.read_statistics($1::oid)`, [oid]);
   const { rows, columns } = (json ? JSON.parse(json) : { rows: 0, columns: [] }) as {
     rows: number;
     columns: StoredColumn[];
@@ -69,7 +70,7 @@ export function rememberStatistics(session: Session, oid: number, unsaved: Table
 
 /** Until the transaction ends, since a grant on a table fails while its row count is being saved. */
 export async function holdGrantsBack({ host }: WithHost): Promise<void> {
-  await host.trusted("SELECT pg_advisory_xact_lock(pg_damson.grant_lock(), 0)");
+  await host.trusted(pg`SELECT pg_advisory_xact_lock(pg_damson.grant_lock(), 0)`);
 }
 
 export async function saveStatistics(session: Session, oid: number, { rows, columns }: TableStatistics): Promise<void> {
@@ -80,9 +81,9 @@ export async function saveStatistics(session: Session, oid: number, { rows, colu
     fractions: mostCommon.map(({ fraction }) => fraction),
   }));
   await Promise.all([
-    session.host.trusted("SELECT pg_damson.write_row_counts($1::oid)", [oid]),
+    session.host.trusted(pg`SELECT pg_damson.write_row_counts($1::oid)`, [oid]),
     noteOperation(session, [oid], "ANALYZE"),
-    session.host.trusted("SELECT pg_damson.write_statistics($1::oid, $2::float8, $3::json)", [
+    session.host.trusted(pg`SELECT pg_damson.write_statistics($1::oid, $2::float8, $3::json)`, [
       oid,
       rows,
       JSON.stringify(stored),

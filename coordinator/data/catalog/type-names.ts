@@ -1,14 +1,15 @@
 import { LRUCache } from "lru-cache";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { FIRST_USER_OID } from "./lookup.ts";
 import type { Host } from "../../context/host/host.ts";
 import type { Field } from "../../base/wire/rows.ts";
 
 type Reference = Pick<Field, "typeOid" | "typmod">;
 
-const DESCRIBE = `SELECT format_type(type, typmod), oid, typtype = 'c'
+const DESCRIBE = pg`SELECT format_type(type, typmod), oid, typtype = 'c'
   FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY AS each (type, typmod, at)
   JOIN pg_type ON oid = pg_basetype(type) ORDER BY at`;
-const ATTRIBUTES = `SELECT attname, atttypid, atttypmod FROM pg_type JOIN pg_attribute ON attrelid = typrelid
+const ATTRIBUTES = pg`SELECT attname, atttypid, atttypmod FROM pg_type JOIN pg_attribute ON attrelid = typrelid
   WHERE pg_type.oid = $1::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
 
 /** Built-in types are the same in every database. */
@@ -44,7 +45,7 @@ export class Types {
           oid: missing[at].typeOid,
           baseOid: Number(baseOid),
           isComposite: isComposite === "t",
-          sql: sql!,
+          sql: deparsed(sql!),
         };
         this.#known.set(keyOf(missing[at]), type);
         if (type.oid < FIRST_USER_OID) builtIn.set(keyOf(missing[at]), type);
@@ -71,7 +72,7 @@ export class Types {
 
   /** The type itself if it is no array. */
   async element(type: Type): Promise<Type> {
-    const [[oid]] = await this.#host.trusted("SELECT typelem FROM pg_type WHERE oid = $1::oid", [type.baseOid]);
+    const [[oid]] = await this.#host.trusted(pg`SELECT typelem FROM pg_type WHERE oid = $1::oid`, [type.baseOid]);
     return oid === "0" ? type : this.of(Number(oid));
   }
 
@@ -86,7 +87,7 @@ export type Type = Readonly<{
   baseOid: number;
   isComposite: boolean;
   /** Holds under any `search_path`. */
-  sql: string;
+  sql: PgSql;
 }>;
 
 export type Column = Readonly<{ name: string; type: Type }>;

@@ -1,3 +1,4 @@
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { TYPES, type PgType, type TypeKind } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
@@ -7,12 +8,12 @@ export type TypeReference = Readonly<{ oid: number; typmod: number; collation?: 
 export type RowField = Required<TypeReference> & Readonly<{ attnum: number; name: string }>;
 
 export type TypeEntry = Readonly<{
-  sqlName: string;
+  sqlName: PgSql;
   name: string;
   element?: number;
   array?: number;
   labels?: readonly string[];
-  operatorSchema?: string;
+  operatorSchema?: PgSql;
   /** A composite type's live fields. */
   fields?: readonly RowField[];
   /** `checks` and `default` are node trees. */
@@ -26,7 +27,7 @@ export type TypeEntry = Readonly<{
 }>;
 
 type CollationEntry = Readonly<{
-  sqlName: string;
+  sqlName: PgSql;
   ordersByBytes: boolean;
   foldsAsciiOnly: boolean;
   deterministic: boolean;
@@ -46,7 +47,7 @@ export const TYPE_OID = {
 const STRINGS = new Set<TypeKind>(["text", "varchar", "bpchar"]);
 export const DEFAULT_COLLATION = 100;
 
-const lookUpTypes = catalogLookup<TypeEntry>(`
+const lookUpTypes = catalogLookup<TypeEntry>(pg`
   SELECT t.oid, json_strip_nulls(json_build_object(
     'sqlName', format('%s.%I', t.typnamespace::regnamespace, t.typname),
     'name', t.typname,
@@ -69,15 +70,15 @@ const lookUpTypes = catalogLookup<TypeEntry>(`
         FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY conname)) END))
   FROM pg_type t WHERE t.oid = ANY ($1::oid[])`);
 
-const ordersByBytes = (provider: string, locale: string): string =>
-  `(${provider} = 'b' OR ${provider} = 'c' AND ${locale} IN ('C', 'POSIX', 'C.UTF-8', 'C.utf8'))`;
+const ordersByBytes = (provider: PgSql, locale: PgSql): PgSql =>
+  pg`(${provider} = 'b' OR ${provider} = 'c' AND ${locale} IN ('C', 'POSIX', 'C.UTF-8', 'C.utf8'))`;
 
 /** On the host a string with no named collation has the database's, so that one must order by bytes too. */
-const COLLATIONS_SQL = `
+const COLLATIONS_SQL = pg`
   SELECT c.oid, json_build_object(
     'sqlName', format('%s.%I', c.collnamespace::regnamespace, c.collname),
     'deterministic', c.collisdeterministic,
-    'ordersByBytes', ${ordersByBytes("provider", "ordering")} AND ${ordersByBytes("datlocprovider", "datcollate")},
+    'ordersByBytes', ${ordersByBytes(pg`provider`, pg`ordering`)} AND ${ordersByBytes(pg`datlocprovider`, pg`datcollate`)},
     'foldsAsciiOnly', provider <> 'i' AND ctype IN ('C', 'POSIX'))
   FROM pg_collation c, pg_database d, LATERAL (
     SELECT d.datlocprovider, d.datcollate, coalesce(d.datlocale, d.datctype) WHERE c.collprovider = 'd' UNION ALL
@@ -140,7 +141,7 @@ export class TypeCatalog {
   }
 
   /** The name that `PgType.collation` holds. It is undefined where the collation does what segments do. */
-  collationName(oid: number, use: CollationUse = "order"): string | undefined {
+  collationName(oid: number, use: CollationUse = "order"): PgSql | undefined {
     const entry = this.collations.get(oid);
     if (!entry || (use === "equality" && entry.deterministic)) return undefined;
     const foldsOtherwise = entry.foldsAsciiOnly || oid !== DEFAULT_COLLATION;
@@ -168,7 +169,7 @@ export class TypeCatalog {
 }
 
 /** So that a described built-in type equals its entry in `TYPES`. */
-const SPELLED: Readonly<Record<number, string>> = Object.fromEntries(
+const SPELLED: Readonly<Record<number, PgSql>> = Object.fromEntries(
   Object.values(TYPES).map(({ oid, sqlName }) => [oid, sqlName]),
 );
 
@@ -182,17 +183,13 @@ export async function describeTypes(session: Session, references: readonly TypeR
   return references.map(({ oid, typmod, collation }) => catalog.type(oid, typmod, collation));
 }
 
-export async function binarySenderOf({ host }: WithHost, oid: number): Promise<string | undefined> {
-  return (
-    (
-      await host.trusted(
-        "SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid",
-        [oid],
-      )
-    )[0]?.[0] ?? undefined
-  );
+export async function binarySenderOf({ host }: WithHost, oid: number): Promise<PgSql | undefined> {
+  const sql = pg`SELECT format('%I.%I', nspname, proname) FROM pg_type t JOIN pg_proc p ON p.oid = typsend
+    JOIN pg_namespace n ON n.oid = pronamespace WHERE t.oid = $1::oid`;
+  const [found] = await host.trusted(sql, [oid]);
+  return found && deparsed(found[0]!);
 }
 
-export async function typeNames({ host }: WithHost, oids: readonly number[]): Promise<string[]> {
-  return (await host.trusted("SELECT format_type(unnest($1::oid[]), -1)", [oids])).map(([name]) => name!);
+export async function typeNames({ host }: WithHost, oids: readonly number[]): Promise<PgSql[]> {
+  return (await host.trusted(pg`SELECT format_type(unnest($1::oid[]), -1)`, [oids])).map(([name]) => deparsed(name!));
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { quoteHostLiteral } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { HostServer } from "../../context/host/server.ts";
 import { runScript } from "../../context/host/system-session.ts";
 
@@ -24,16 +24,16 @@ export interface ClusterState {
 
 /** The state is kept in the host, so that the standby has it. */
 export async function openClusterState(host: HostServer, dataDirectory: string): Promise<ClusterState> {
-  const run = async (sql: string): ReturnType<typeof runScript> => {
+  const run = async (sql: PgSql): ReturnType<typeof runScript> => {
     const backend = await host.connectAsSystem("postgres");
     return runScript(backend, sql).finally(() => backend.close());
   };
-  const values = new Map((await run("SELECT name, value FROM pg_damson.cluster_state")) as [StateName, string][]);
+  const values = new Map((await run(pg`SELECT name, value FROM pg_damson.cluster_state`)) as [StateName, string][]);
   const state: ClusterState = {
     get: (name) => values.get(name),
     async set(name, value) {
-      await run(`SET synchronous_commit = on;
-        INSERT INTO pg_damson.cluster_state VALUES ('${name}', ${quoteHostLiteral(value)})
+      await run(pg`SET synchronous_commit = on;
+        INSERT INTO pg_damson.cluster_state VALUES ('${name}', ${pg.literal(value)})
         ON CONFLICT (name) DO UPDATE SET value = excluded.value`);
       await host.confirmCommits();
       values.set(name, value);

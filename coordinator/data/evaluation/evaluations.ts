@@ -5,6 +5,7 @@ import { BUILD_SQL } from "../../../postgres/build.ts";
 import type { Evaluation } from "../../../proto/evaluation.ts";
 import type { Answer, Question } from "../../../proto/questions.ts";
 import { COORDINATOR, type TaskResult } from "../../../proto/task.ts";
+import type { PgSql } from "../../../proto/sql.ts";
 import type { Portability } from "../../base/plan/portability.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
 import type { Notice, Session } from "../../context/session.ts";
@@ -15,11 +16,11 @@ const PIECE_BYTES = 4 * 2 ** 20;
 
 export type Statement = Readonly<{
   /** The whole statement, given its select list. */
-  sqlWith(items: readonly string[]): string;
+  sqlWith(items: readonly PgSql[]): PgSql;
   /** The first is never NULL. */
-  items: readonly string[];
+  items: readonly PgSql[];
   isWhole: boolean;
-  hopefulSql?: string;
+  hopefulSql?: PgSql;
   /** Gives a batch's DataRow messages in the backend's place. `onHost` runs the statement after all. */
   computeBatch?(batch: Buffer, onHost: () => Promise<Buffer[]>): AsyncIterable<Buffer>;
   /** Absent for a statement that is the coordinator's. */

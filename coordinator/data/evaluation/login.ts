@@ -1,4 +1,5 @@
 import type { EvaluatorLogin } from "../../../proto/evaluation.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 
 export type SessionState = Readonly<{ login: EvaluatorLogin; hasChangedRelations: boolean; hasChangedOthers: boolean }>;
@@ -7,7 +8,7 @@ export type SessionState = Readonly<{ login: EvaluatorLogin; hasChangedRelations
  * A standby replays only whole records that have been flushed, and a commit need not have been. So if any WAL is
  * unflushed, an empty message flushes it and gives a position that a standby will reach.
  */
-const TRANSACTION_STATE = `
+const TRANSACTION_STATE = pg`
   SELECT CASE WHEN flushed = pg_current_wal_insert_lsn() THEN flushed ELSE pg_logical_emit_message(false, 'damson', '', true) END,
     CASE WHEN pg_current_xact_id_if_assigned() IS NOT NULL THEN (
       SELECT string_agg(mode, ' ') FROM pg_lock_status()
@@ -17,7 +18,7 @@ const TRANSACTION_STATE = `
 /** What an evaluator needs to compute as the session would now. */
 export async function readSessionState(session: Pick<Session, "host" | "settings">): Promise<SessionState> {
   const [{ rows }, [[position, locks]], { evaluators }] = await Promise.all([
-    session.host.query("SELECT pg_damson.login_parameters()"),
+    session.host.query(pg`SELECT pg_damson.login_parameters()`),
     session.host.trusted(TRANSACTION_STATE),
     session.settings(),
   ]);

@@ -1,6 +1,7 @@
 import type { Access } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
+import type { HostValue } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 import type { TableEntry } from "./catalog.ts";
 
@@ -13,7 +14,7 @@ export async function requireServerRole(
   action: string,
   hint?: string,
 ): Promise<void> {
-  const { rows } = await session.host.query("SELECT pg_catalog.pg_has_role($1::pg_catalog.name, 'USAGE')", [role]);
+  const { rows } = await session.host.query(pg`SELECT pg_catalog.pg_has_role($1::pg_catalog.name, 'USAGE')`, [role]);
   if (rows[0][0] === "t") return;
   throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied to ${action}`, {
     detail: `Only roles with privileges of the "${role}" role may ${action}.`,
@@ -40,15 +41,15 @@ export async function checkOwnerAccess(
   for (const kind of new Set(access)) {
     // Anybody may use the built-in server, so there the grant is on its wrapper.
     const isOnWrapper = server === "gp_exttable_server";
-    const [test, object] =
+    const [test, object]: [PgSql, HostValue] =
       kind !== "network"
-        ? ["pg_has_role($1::oid, $2::name, 'USAGE')", ROLES[kind][0]]
+        ? [pg`pg_has_role($1::oid, $2::name, 'USAGE')`, ROLES[kind][0]]
         : isOnWrapper
-          ? ["has_foreign_data_wrapper_privilege($1::oid, $2, 'USAGE')", wrapper]
-          : ["has_server_privilege($1::oid, $2::oid, 'USAGE')", serverOid];
-    const [[isAllowed, role]] = await session.host.trusted(`SELECT ${test}, $1::oid::regrole`, [owner, object]);
+          ? [pg`has_foreign_data_wrapper_privilege($1::oid, $2, 'USAGE')`, wrapper]
+          : [pg`has_server_privilege($1::oid, $2::oid, 'USAGE')`, serverOid];
+    const [[isAllowed, role]] = await session.host.trusted(pg`SELECT ${test}, $1::oid::regrole`, [owner, object]);
     if (isAllowed === "t") continue;
-    const usage = isOnWrapper ? `FOREIGN DATA WRAPPER ${wrapper}` : `FOREIGN SERVER ${quoteIdentifier(server)}`;
+    const usage = isOnWrapper ? `FOREIGN DATA WRAPPER ${wrapper}` : `FOREIGN SERVER ${pg.identifier(server)}`;
     const [grant, action] = kind === "network" ? [`USAGE ON ${usage}`, "reach the network"] : ROLES[kind];
     throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for table ${name} to ${action}`, {
       hint: `The table's owner needs: GRANT ${grant} TO ${role}`,

@@ -1,18 +1,19 @@
 import { INVALID_LINE, UNTRANSLATABLE_LINE } from "../../../engine/foreign/text/utf8.ts";
 import { SQLSTATE } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { canonicalSql } from "../../base/host-sql/scalar-sql.ts";
 import type { PgType } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 
 /** Host SQL for the canonical text of a value that is not NULL. */
-export function canonicalOutput(sql: string, type: PgType): string {
-  return `pg_catalog.format('%s', ${canonicalSql(sql, type)})`;
+export function canonicalOutput(sql: PgSql, type: PgType): PgSql {
+  return pg`pg_catalog.format('%s', ${canonicalSql(sql, type)})`;
 }
 
 /** Converts whole lines to UTF-8. A line that cannot be converted is marked, and rejected when it is parsed. */
 export async function linesToUtf8(session: Session, encoding: string, lines: Buffer): Promise<Buffer> {
   const convert = async (parts: readonly Buffer[]): Promise<readonly (readonly (string | null)[])[]> => {
-    const sql = `SELECT converted, failure
+    const sql = pg`SELECT converted, failure
       FROM pg_catalog.unnest($1::pg_catalog.text[]) AS part, pg_damson.to_utf8(part, $2)`;
     return (await session.host.query(sql, [parts.map((part) => part.toString("base64")), encoding])).rows;
   };
@@ -35,7 +36,7 @@ export async function linesToUtf8(session: Session, encoding: string, lines: Buf
 
 export async function linesFromUtf8(session: Session, encoding: string, lines: readonly Buffer[]): Promise<Buffer[]> {
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.encode(pg_catalog.convert(pg_catalog.decode(line, 'base64'), 'UTF8', $2), 'base64')
+    pg`SELECT pg_catalog.encode(pg_catalog.convert(pg_catalog.decode(line, 'base64'), 'UTF8', $2), 'base64')
      FROM pg_catalog.unnest($1::pg_catalog.text[]) AS line`,
     [lines.map((line) => line.toString("base64")), encoding],
   );

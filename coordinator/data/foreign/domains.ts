@@ -1,4 +1,5 @@
 import type { ErrorData } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
 export type Domain = Readonly<{ oid: number; name: string; nullFault?: ErrorData }>;
@@ -6,7 +7,7 @@ export type Domain = Readonly<{ oid: number; name: string; nullFault?: ErrorData
 export type Domains = ReadonlyMap<number, Domain>;
 
 /** A domain's checks are its owner's code, so they run as the session's role. Only in an array can a NULL be tried. */
-const DOMAINS = `
+const DOMAINS = pg`
   SELECT attnum, t.oid, pg_catalog.format_type(t.oid, NULL), sql_error_code, message
   FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid OPERATOR(pg_catalog.=) atttypid,
     pg_catalog.pg_input_error_info('{NULL}', pg_catalog.format_type(

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { appendFile, mkdir, readdir, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { BadRow } from "../../../proto/questions.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Services, Session } from "../../context/session.ts";
 
 const PAGE_BYTES = 4 * 2 ** 20;
@@ -24,7 +25,7 @@ export class ErrorLog {
 
   static async open(session: Session, table: LoggedTable, persistent: boolean): Promise<ErrorLog> {
     const [[name, started]] = await session.host.trusted(
-      "SELECT pg_damson.error_log_name($1::oid, $2::name, $3::name, $4::boolean), statement_timestamp()",
+      pg`SELECT pg_damson.error_log_name($1::oid, $2::name, $3::name, $4::boolean), statement_timestamp()`,
       [table.oid, table.schema, table.name, persistent],
     );
     const path = join(logFolder(session.services), name!);
@@ -89,7 +90,7 @@ function parseEntry(line: string): unknown[] {
 
 async function removeOrphans(session: Session, folder: string): Promise<void> {
   const oids = (await readdir(folder)).filter((name) => /^\d+$/.test(name));
-  const gone = await session.host.trusted("SELECT unnest($1::oid[]) EXCEPT SELECT oid FROM pg_class", [oids]);
+  const gone = await session.host.trusted(pg`SELECT unnest($1::oid[]) EXCEPT SELECT oid FROM pg_class`, [oids]);
   for (const [oid] of gone) {
     const path = join(folder, oid!);
     const changed = await stat(path).then(({ mtimeMs }) => mtimeMs, Date.now);

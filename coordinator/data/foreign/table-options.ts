@@ -3,6 +3,7 @@ import type { Compression } from "../../../engine/foreign/io/compression.ts";
 import { CSV } from "../../../engine/foreign/text/dialect.ts";
 import type { FileFormat, Options, Traits } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { asWritten, pg } from "../../../proto/sql.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import type { TableEntry } from "./catalog.ts";
 import {
@@ -149,7 +150,7 @@ function namedColumns(text: string, columns: TableEntry["columns"]): string[] {
 }
 
 function columnList(text: string): string[] {
-  const tokens = new Tokens(`(${text})`);
+  const tokens = new Tokens(pg`(${asWritten(text)})`);
   try {
     return tokens.list(() => tokens.identifier());
   } catch {

@@ -1,3 +1,4 @@
+import { pg } from "../../../proto/sql.ts";
 import { CHUNK_BYTES } from "../../../engine/foreign/text/cut.ts";
 import type { Estimate, PlannedSplit, ScanRequest } from "../../../engine/foreign/wrapper.ts";
 import type { ForeignRows } from "../../base/plan/relation.ts";
@@ -63,7 +64,7 @@ function estimatedStatistics({ fields }: OpenTable, { columns = [] }: Estimate):
 async function plannedWorkers(session: Session, open: OpenTable, estimate: Estimate): Promise<number> {
   const { common, traits, runsOn } = open;
   if (!(common.isParallel ?? traits.isParallel) || (await session.settings()).enable_parallel !== "on") return 1;
-  const { rows } = await session.host.query("SHOW max_parallel_workers_per_gather");
+  const { rows } = await session.host.query(pg`SHOW max_parallel_workers_per_gather`);
   const nodes =
     runsOn === "allSegments" ? Math.min(session.services.cluster.segments, await segmentLimit(session, open)) : 1;
   const useful = usefulWorkers((estimate.splits ?? 1) / nodes, (estimate.bytes ?? Infinity) / nodes);

@@ -1,3 +1,4 @@
+import { pg } from "../../../proto/sql.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Host } from "../../context/host/host.ts";
@@ -21,7 +22,7 @@ export type IdRange = readonly [low: bigint, high: bigint];
 
 export type Backlog = Readonly<{ leaf: number; entries: number; isPartition: boolean }>;
 
-export const BUFFER_TABLES = ["pg_damson.buffer", "pg_damson.row_locks", "pg_damson.row_marks"];
+export const BUFFER_TABLES = [pg`pg_damson.buffer`, pg`pg_damson.row_locks`, pg`pg_damson.row_marks`];
 
 type Batch = StoredLeaf & Readonly<{ hasMore: boolean }>;
 
@@ -39,7 +40,7 @@ export class ManifestBuffer {
   }
 
   async nextIdBlock(): Promise<bigint> {
-    return BigInt((await this.#host.trusted("SELECT pg_damson.next_number('pg_damson.row_id_blocks')"))[0][0]!);
+    return BigInt((await this.#host.trusted(pg`SELECT pg_damson.next_number('pg_damson.row_id_blocks')`))[0][0]!);
   }
 
   /** Takes the locks, and adds the entries unless what is claimed has changed since the snapshot `seen`. */
@@ -55,7 +56,7 @@ export class ManifestBuffer {
       entries: entries.map((entry) => ({ ...entry, cells: entry.cells && asciiJson(entry.cells) })),
     }));
     const [[changes]] = await this.#host.trusted(
-      "SELECT pg_damson.write_rows($1::json, $2::pg_snapshot, $3::boolean, $4::json)",
+      pg`SELECT pg_damson.write_rows($1::json, $2::pg_snapshot, $3::boolean, $4::json)`,
       [JSON.stringify(claims), seen ?? null, isPlainInsert, JSON.stringify(described)],
     );
     return (changes ?? undefined) as Changes | "keys";
@@ -63,13 +64,13 @@ export class ManifestBuffer {
 
   /** Of sealed leaves. */
   async clear(leaves: readonly number[]): Promise<void> {
-    await this.#host.trusted("DELETE FROM pg_damson.buffer WHERE relation = ANY ($1::oid[])", [leaves]);
+    await this.#host.trusted(pg`DELETE FROM pg_damson.buffer WHERE relation = ANY ($1::oid[])`, [leaves]);
   }
 
   /** The fullest leaves first. */
   async backlog(roots?: readonly number[]): Promise<Backlog[]> {
     const rows = await this.#host.trusted(
-      `SELECT relation, count(*), relispartition FROM pg_damson.buffer JOIN pg_class ON oid = relation
+      pg`SELECT relation, count(*), relispartition FROM pg_damson.buffer JOIN pg_class ON oid = relation
        WHERE $1 IS NULL OR relation IN (SELECT unnest(pg_damson.family(root)) FROM unnest($1::oid[]) root)
        GROUP BY 1, 3 ORDER BY 2 DESC`,
       [roots ?? null],
@@ -82,18 +83,21 @@ export class ManifestBuffer {
   }
 
   async readForFlush(leaf: number, [low, high]: IdRange, most: number): Promise<Batch> {
-    const sql = "SELECT pg_damson.read_for_flush($1::oid, $2::bigint, $3::bigint, $4::int)";
+    const sql = pg`SELECT pg_damson.read_for_flush($1::oid, $2::bigint, $3::bigint, $4::int)`;
     return JSON.parse((await this.#host.trusted(sql, [leaf, String(low), String(high), most]))[0][0]!) as Batch;
   }
 
   /** Removes the entries that `read` gave. The new delete sets take the place of the files in `replaced`. */
   async finishFlush({ relation, buffered }: StoredLeaf, deleteSets: Files, replaced: readonly string[]): Promise<void> {
-    await this.#host.trusted("SELECT pg_damson.finish_flush($1::oid, $2::json, $3::text[], $4::bigint[], $5::int[])", [
-      relation,
-      JSON.stringify(deleteSets.map((file) => ({ ...manifestEntry(file), stripe: file.group }))),
-      replaced,
-      buffered.map(([id]) => id),
-      buffered.map(([, serial]) => serial),
-    ]);
+    await this.#host.trusted(
+      pg`SELECT pg_damson.finish_flush($1::oid, $2::json, $3::text[], $4::bigint[], $5::int[])`,
+      [
+        relation,
+        JSON.stringify(deleteSets.map((file) => ({ ...manifestEntry(file), stripe: file.group }))),
+        replaced,
+        buffered.map(([id]) => id),
+        buffered.map(([, serial]) => serial),
+      ],
+    );
   }
 }

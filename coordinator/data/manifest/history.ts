@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Host } from "../../context/host/host.ts";
 import type { LiveFile } from "../../context/storage.ts";
 import type { StoredLeaf } from "./stripes.ts";
@@ -11,7 +12,7 @@ export const NOW = "infinity";
 const MOST_BUFFER_BYTES = 2 ** 28;
 
 /** Role 0 is PUBLIC. */
-export type Grant = Readonly<{ role: number; privilege: string; column: string | null; isGrantable: boolean }>;
+export type Grant = Readonly<{ role: number; privilege: PgSql; column: string | null; isGrantable: boolean }>;
 
 /** `call` is the default that draws from it. One that has given no value since it was set has `next` and no `last`. */
 export type SequenceDefinition = Readonly<{
@@ -19,15 +20,15 @@ export type SequenceDefinition = Readonly<{
   call: string;
   last: string | null;
   next: string | null;
-  type: string;
-  options: string;
+  type: PgSql;
+  options: PgSql;
   grants: readonly Grant[];
 }>;
 
 export type ColumnDefinition = Readonly<{
   attnum: number;
   name: string;
-  type: string;
+  type: PgSql;
   typeOid: number;
   /** The same for two types that hold the same values in the same way. */
   typeShape: string;
@@ -35,7 +36,7 @@ export type ColumnDefinition = Readonly<{
   typeParts: readonly string[] | null;
   isNotNull: boolean;
   /** The default, or how it is generated. */
-  expression: string | null;
+  expression: PgSql | null;
   generated: "" | "s" | "v";
   identity: "" | "a" | "d";
   missingValue: string | null;
@@ -48,8 +49,8 @@ export type PolicyDefinition = Readonly<{
   roles: readonly number[];
   isPermissive: boolean;
   command: "r" | "a" | "w" | "d" | "*";
-  using: string | null;
-  check: string | null;
+  using: PgSql | null;
+  check: PgSql | null;
 }>;
 
 /** Its types, expressions and clauses are SQL as the host prints it. An external partition has no `distribution`. */
@@ -60,10 +61,10 @@ export type TableDefinition = Readonly<{
   owner: number;
   isUnlogged: boolean;
   parent: number | null;
-  bound: string | null;
-  partitionKey: string | null;
+  bound: PgSql | null;
+  partitionKey: PgSql | null;
   comment: string | null;
-  distribution: string | null;
+  distribution: PgSql | null;
   isDeclared: boolean;
   placement: StoredPlacement;
   sortOrder: readonly string[];
@@ -73,13 +74,13 @@ export type TableDefinition = Readonly<{
   constraints: readonly Readonly<{
     name: string;
     kind: "c" | "p" | "u" | "f";
-    definition: string;
+    definition: PgSql;
     parent: number;
     parentName: string;
   }>[];
   /** The transaction that dropped it had removed rows, which its constraints may not hold for. */
   wasWritten: boolean;
-  indexes: readonly Readonly<{ name: string; isUnique: boolean; definition: string }>[];
+  indexes: readonly Readonly<{ name: string; isUnique: boolean; definition: PgSql }>[];
   hasRowSecurity: boolean;
   forcesRowSecurity: boolean;
   policies: readonly PolicyDefinition[];
@@ -104,28 +105,28 @@ export class ManifestHistory {
   }
 
   async read(root: number, leaves: readonly number[], moment: string): Promise<StoredLeaf[]> {
-    const sql = "SELECT pg_damson.read_past_table($1::oid, $2::oid[], $3::timestamptz, $4::name)";
+    const sql = pg`SELECT pg_damson.read_past_table($1::oid, $2::oid[], $3::timestamptz, $4::name)`;
     return JSON.parse((await this.#host.trusted(sql, [root, leaves, moment, await this.#caller()]))[0][0]!);
   }
 
   async requireMoment(root: number, moment: string): Promise<void> {
-    const sql = "SELECT pg_damson.require_moment($1::oid, $2::timestamptz, $3::name)";
+    const sql = pg`SELECT pg_damson.require_moment($1::oid, $2::timestamptz, $3::name)`;
     await this.#host.trusted(sql, [root, moment, await this.#caller()]);
   }
 
   async define(root: number): Promise<TableDefinition[]> {
-    return JSON.parse((await this.#host.trusted("SELECT pg_damson.define_tables($1::oid)", [root]))[0][0]!);
+    return JSON.parse((await this.#host.trusted(pg`SELECT pg_damson.define_tables($1::oid)`, [root]))[0][0]!);
   }
 
   async rememberBeforeDrop(tables: readonly number[], schemas: readonly string[]): Promise<void> {
-    const sql = "SELECT pg_damson.remember_tables($1::oid[], $2::name[], $3::name)";
+    const sql = pg`SELECT pg_damson.remember_tables($1::oid[], $2::name[], $3::name)`;
     await this.#host.trusted(sql, [tables, schemas, await this.#caller()]);
   }
 
   /** Takes the caller's latest dropped table of that name or, with no name, those that last went with a schema. */
   async takeDropped(schemas: readonly string[], name?: string): Promise<DroppedTable[]> {
     const rows = await this.#host.trusted(
-      `WITH found AS (
+      pg`WITH found AS (
          SELECT relation, rank() OVER (ORDER BY array_position($1::name[], schema), pg_damson.committed_at(dropped_by) DESC)
          FROM pg_damson.dropped_tables
          WHERE schema = ANY ($1::name[]) AND pg_damson.acts_for($3::name, owner)
@@ -146,7 +147,7 @@ export class ManifestHistory {
   }
 
   async wereMovedSince(relations: readonly number[], moment: string): Promise<boolean> {
-    const sql = `SELECT FROM pg_damson.histories
+    const sql = pg`SELECT FROM pg_damson.histories
       WHERE relation = ANY ($1::oid[]) AND pg_damson.committed_at(moved_by) > $2::timestamptz LIMIT 1`;
     return (await this.#host.trusted(sql, [relations, moment])).length > 0;
   }
@@ -155,7 +156,7 @@ export class ManifestHistory {
   async link(links: readonly Link[], moment: string, areScattered: boolean): Promise<void> {
     const described = links.map(({ source, target }) => ({ ...source, source: source.oid, target }));
     await this.#host.trusted(
-      `WITH link AS (
+      pg`WITH link AS (
          SELECT l.*, ARRAY(
            SELECT (SELECT attnum FROM json_to_recordset(columns) AS c (attnum int2, name name) WHERE name = attname)
            FROM pg_attribute a WHERE attrelid = target AND a.attnum > 0 ORDER BY a.attnum) AS numbers
@@ -171,13 +172,13 @@ export class ManifestHistory {
          $2::timestamptz, $3::boolean) FROM link`,
       [JSON.stringify(described), moment, areScattered],
     );
-    await this.#host.trusted("SELECT pg_damson.publish_distribution($1::oid[])", [links.map(({ target }) => target)]);
+    await this.#host.trusted(pg`SELECT pg_damson.publish_distribution($1::oid[])`, [links.map(({ target }) => target)]);
   }
 
   /** Null goes back to the database's. */
   async setRetention(root: number, retention: string | null): Promise<void> {
     // A bare number would be seconds, where days are more likely meant.
-    const check = "SELECT WHERE $1::interval < '0' OR $1::interval <> '0' AND $1 !~* '[a-z:]'";
+    const check = pg`SELECT WHERE $1::interval < '0' OR $1::interval <> '0' AND $1 !~* '[a-z:]'`;
     if ((await this.#host.trusted(check, [retention])).length > 0) {
       throw new SqlError(
         SQLSTATE.invalidParameterValue,
@@ -187,17 +188,17 @@ export class ManifestHistory {
         },
       );
     }
-    await this.#host.trusted("UPDATE pg_damson.tables SET history_retention = $2::interval WHERE relation = $1::oid", [
-      root,
-      retention,
-    ]);
-    await this.#host.trusted("SELECT pg_damson.publish_distribution(ARRAY[$1::oid])", [root]);
+    await this.#host.trusted(
+      pg`UPDATE pg_damson.tables SET history_retention = $2::interval WHERE relation = $1::oid`,
+      [root, retention],
+    );
+    await this.#host.trusted(pg`SELECT pg_damson.publish_distribution(ARRAY[$1::oid])`, [root]);
   }
 
   /** `shortage`, from 0 to 1, is the part of the kept time that goes early. Needs a session that has set nothing. */
   async expire(shortage: number): Promise<void> {
     await this.#host.trusted(
-      `SELECT pg_damson.expire_history(CASE WHEN pg_input_is_valid(usual, 'interval') THEN usual ELSE '24 hours' END::interval,
+      pg`SELECT pg_damson.expire_history(CASE WHEN pg_input_is_valid(usual, 'interval') THEN usual ELSE '24 hours' END::interval,
          $1::float8, $2::bigint) FROM current_setting('damson.history_retention') usual`,
       [shortage, MOST_BUFFER_BYTES],
     );
@@ -206,7 +207,7 @@ export class ManifestHistory {
   /** Of the tables and, for a role, of those that it could bring back. */
   async erase(roots: readonly number[], droppedBy?: string): Promise<void> {
     await this.#host.trusted(
-      `SELECT pg_damson.forget_history(array_agg(leaf), array_agg(clock_timestamp())) FROM (
+      pg`SELECT pg_damson.forget_history(array_agg(leaf), array_agg(clock_timestamp())) FROM (
          SELECT unnest(pg_damson.family(root)) FROM unnest($1::oid[]) root
          UNION SELECT unnest(members) FROM pg_damson.dropped_tables WHERE pg_damson.acts_for($2::name, owner)) leaves (leaf)`,
       [roots, droppedBy ?? null],
@@ -215,7 +216,7 @@ export class ManifestHistory {
 
   /** On the segments from `first` on, if that is given. */
   async files(first = 0): Promise<Required<LiveFile>[]> {
-    const sql = "SELECT file, bytes, checksum, segment FROM pg_damson.past_files WHERE segment >= $1::int";
+    const sql = pg`SELECT file, bytes, checksum, segment FROM pg_damson.past_files WHERE segment >= $1::int`;
     return (await this.#host.trusted(sql, [first])).map(([file, bytes, checksum, segment]) => ({
       file: file!,
       bytes: Number(bytes),
@@ -227,7 +228,7 @@ export class ManifestHistory {
   /** Says that what was on segment N is now on N modulo `segments`. */
   async foldInto(segments: number): Promise<void> {
     await this.#host.trusted(
-      `WITH stripes AS (UPDATE pg_damson.past_stripes SET segment = segment % $1::int WHERE segment >= $1::int RETURNING relation),
+      pg`WITH stripes AS (UPDATE pg_damson.past_stripes SET segment = segment % $1::int WHERE segment >= $1::int RETURNING relation),
          entries AS (UPDATE pg_damson.past_buffer SET segment = segment % $1::int WHERE segment >= $1::int RETURNING relation)
        UPDATE pg_damson.histories SET moved_by = pg_current_xact_id() WHERE relation IN (TABLE stripes UNION TABLE entries)`,
       [segments],
@@ -235,6 +236,6 @@ export class ManifestHistory {
   }
 
   async #caller(): Promise<string> {
-    return (await this.#host.query("SELECT current_user")).rows[0][0]!;
+    return (await this.#host.query(pg`SELECT current_user`)).rows[0][0]!;
   }
 }

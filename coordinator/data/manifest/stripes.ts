@@ -1,3 +1,4 @@
+import { pg } from "../../../proto/sql.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import type { Host } from "../../context/host/host.ts";
 import type { LiveFile, Stripe, WrittenFiles } from "../../context/storage.ts";
@@ -72,7 +73,7 @@ export class ManifestStripes {
     }>[],
   ): Promise<StoredManifest[]> {
     const found = await this.#host.trusted(
-      `SELECT root, pg_current_snapshot(), pg_damson.read_table(root, leaves, keys, version)
+      pg`SELECT root, pg_current_snapshot(), pg_damson.read_table(root, leaves, keys, version)
        FROM json_to_recordset($1::json) AS r (root oid, leaves oid[], keys bigint[], version text)`,
       [JSON.stringify(wanted)],
     );
@@ -85,18 +86,18 @@ export class ManifestStripes {
   }
 
   async allExist(ids: readonly number[]): Promise<boolean> {
-    const sql = `SELECT pg_damson.keeps_snapshot() OR (SELECT count(*) FROM pg_damson.stripes WHERE id = ANY ($1::bigint[])) = $2::int`;
+    const sql = pg`SELECT pg_damson.keeps_snapshot() OR (SELECT count(*) FROM pg_damson.stripes WHERE id = ANY ($1::bigint[])) = $2::int`;
     return (await this.#host.trusted(sql, [ids, new Set(ids).size]))[0][0] === "t";
   }
 
   async idsOf(leaves: readonly number[], files: readonly string[]): Promise<number[]> {
-    const sql = "SELECT id FROM pg_damson.stripes WHERE relation = ANY ($1::oid[]) AND file = ANY ($2::text[])";
+    const sql = pg`SELECT id FROM pg_damson.stripes WHERE relation = ANY ($1::oid[]) AND file = ANY ($2::text[])`;
     return (await this.#host.trusted(sql, [leaves, files])).map(([id]) => Number(id));
   }
 
   /** Whether the leaves have stripes or buffered rows that `seen` does not show. */
   async haveGrown(leaves: readonly number[], seen: string): Promise<boolean> {
-    const sql = `SELECT FROM (SELECT relation, added_by FROM pg_damson.stripes UNION ALL SELECT relation, added_by FROM pg_damson.buffer) parts
+    const sql = pg`SELECT FROM (SELECT relation, added_by FROM pg_damson.stripes UNION ALL SELECT relation, added_by FROM pg_damson.buffer) parts
       WHERE relation = ANY ($1::oid[]) AND pg_damson.is_unseen(added_by, $2::pg_snapshot) LIMIT 1`;
     return (await this.#host.trusted(sql, [leaves, seen])).length > 0;
   }
@@ -111,7 +112,7 @@ export class ManifestStripes {
       ranges: file.ranges ?? {},
     }));
     const added = await this.#host.trusted(
-      "SELECT * FROM pg_damson.add_stripes($1::oid, $2::int2[], $3::json, $4::boolean)",
+      pg`SELECT * FROM pg_damson.add_stripes($1::oid, $2::int2[], $3::json, $4::boolean)`,
       [table.oid, table.columns.map(({ attnum }) => attnum), JSON.stringify(entries), isMerge],
     );
     const byName = new Map(files.map((file) => [file.file, file]));
@@ -125,19 +126,21 @@ export class ManifestStripes {
 
   async addDeleteSets(files: Files): Promise<void> {
     const entries = files.map((file) => ({ ...manifestEntry(file), stripe: file.group }));
-    await this.#host.trusted("SELECT pg_damson.add_delete_sets($1::json)", [JSON.stringify(entries)]);
+    await this.#host.trusted(pg`SELECT pg_damson.add_delete_sets($1::json)`, [JSON.stringify(entries)]);
   }
 
   /** Of a sealed table and its partitions. */
   async removeAll(root: number): Promise<void> {
-    await this.#host.trusted(`DELETE FROM pg_damson.stripes WHERE relation = ANY (pg_damson.family($1::oid))`, [root]);
+    await this.#host.trusted(pg`DELETE FROM pg_damson.stripes WHERE relation = ANY (pg_damson.family($1::oid))`, [
+      root,
+    ]);
   }
 
   async exist(root: number): Promise<boolean> {
     return (
       (
         await this.#host.trusted(
-          "SELECT FROM pg_damson.stripes WHERE relation = ANY (pg_damson.family($1::oid)) LIMIT 1",
+          pg`SELECT FROM pg_damson.stripes WHERE relation = ANY (pg_damson.family($1::oid)) LIMIT 1`,
           [root],
         )
       ).length > 0
@@ -146,16 +149,16 @@ export class ManifestStripes {
 
   /** Seals a table and its partitions, and empties them. */
   async forget(root: number): Promise<void> {
-    await this.#host.trusted("SELECT pg_damson.forget_rows(pg_damson.family($1::oid))", [root]);
+    await this.#host.trusted(pg`SELECT pg_damson.forget_rows(pg_damson.family($1::oid))`, [root]);
   }
 
   /** Stripes that are added from now on have greater ids. */
   async nextId(): Promise<number> {
-    return Number((await this.#host.trusted("SELECT pg_damson.next_manifest_id()"))[0][0]);
+    return Number((await this.#host.trusted(pg`SELECT pg_damson.next_manifest_id()`))[0][0]);
   }
 
   async removeBefore(leaves: readonly number[], id: number): Promise<void> {
-    await this.#host.trusted("DELETE FROM pg_damson.stripes WHERE relation = ANY ($1::oid[]) AND id < $2::bigint", [
+    await this.#host.trusted(pg`DELETE FROM pg_damson.stripes WHERE relation = ANY ($1::oid[]) AND id < $2::bigint`, [
       leaves,
       id,
     ]);
@@ -163,7 +166,7 @@ export class ManifestStripes {
 
   /** The stripes of each leaf on each segment. */
   async mergeCandidates(relations?: readonly number[]): Promise<Merge[]> {
-    return (await this.#host.trusted("SELECT * FROM pg_damson.merge_candidates($1::oid[])", [relations ?? null])).map(
+    return (await this.#host.trusted(pg`SELECT * FROM pg_damson.merge_candidates($1::oid[])`, [relations ?? null])).map(
       ([relation, layout, stripes]) => ({
         relation: Number(relation),
         layout: layout!,
@@ -176,7 +179,7 @@ export class ManifestStripes {
   async retire(relation: number, layout: string, ids: readonly number[], deleteSets: number): Promise<boolean> {
     return (
       (
-        await this.#host.trusted("SELECT pg_damson.retire_stripes($1::oid, $2::bigint, $3::bigint[], $4::int)", [
+        await this.#host.trusted(pg`SELECT pg_damson.retire_stripes($1::oid, $2::bigint, $3::bigint[], $4::int)`, [
           relation,
           layout,
           ids,
@@ -188,11 +191,11 @@ export class ManifestStripes {
 
   /** Says whether any merge is still unsettled. */
   async settleMerges(): Promise<boolean> {
-    return (await this.#host.trusted("SELECT pg_damson.settle_merges()"))[0][0] === "t";
+    return (await this.#host.trusted(pg`SELECT pg_damson.settle_merges()`))[0][0] === "t";
   }
 
   async files(): Promise<LiveFile[]> {
-    return (await this.#host.trusted("SELECT * FROM pg_damson.named_files()")).map(
+    return (await this.#host.trusted(pg`SELECT * FROM pg_damson.named_files()`)).map(
       ([file, bytes, checksum, segment]) => ({
         file: file!,
         bytes: Number(bytes),
@@ -204,16 +207,16 @@ export class ManifestStripes {
 
   /** The files that have left the manifest or its history since the last call. */
   async takeReleased(): Promise<string[]> {
-    return (await this.#host.trusted("SELECT pg_damson.take_released_files()")).map(([file]) => file!);
+    return (await this.#host.trusted(pg`SELECT pg_damson.take_released_files()`)).map(([file]) => file!);
   }
 
   /** Those of the files that the manifest or its history names. */
   async namedAmong(files: readonly string[]): Promise<string[]> {
-    return (await this.#host.trusted("SELECT pg_damson.named_among($1::text[])", [files])).map(([file]) => file!);
+    return (await this.#host.trusted(pg`SELECT pg_damson.named_among($1::text[])`, [files])).map(([file]) => file!);
   }
 
   /** Of the whole database. */
   async bytes(): Promise<number> {
-    return Number((await this.#host.trusted("SELECT pg_damson.database_stripe_bytes()"))[0][0]);
+    return Number((await this.#host.trusted(pg`SELECT pg_damson.database_stripe_bytes()`))[0][0]);
   }
 }

@@ -1,3 +1,4 @@
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../base/plan/table.ts";
 import type { TableAccess } from "../../context/storage.ts";
@@ -5,7 +6,7 @@ import type { TableAccess } from "../../context/storage.ts";
 /** A NULL attnum stands for the next of the expressions. */
 export type StoredKey = Readonly<{
   attnums: readonly (number | null)[];
-  expressions: string | null;
+  expressions: PgSql | null;
   hasOwnClass: boolean;
 }>;
 
@@ -43,7 +44,7 @@ function valueOf(word: string): string {
 }
 
 function parseKey({ attnums, expressions }: StoredKey): Partitioning["key"] {
-  const tokens = expressions === null ? undefined : new Tokens(`(${expressions})`);
+  const tokens = expressions === null ? undefined : new Tokens(pg`(${expressions})`);
   const parts = tokens?.list(() => tokens.expression()) ?? [];
   return attnums.map((attnum) => attnum ?? parts.shift()!);
 }

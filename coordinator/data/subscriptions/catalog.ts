@@ -1,4 +1,5 @@
 // Subscriptions and their tables, as the host records them.
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { parseConninfo } from "./conninfo.ts";
 import { parseLsn, printLsn, type Lsn } from "./lsn.ts";
@@ -24,7 +25,7 @@ export type Subscription = Login &
 export type Shape = Pick<PublishedTable, "oid" | "file" | "lastColumn"> &
   Readonly<{ types: readonly (readonly [name: string, type: string])[] }>;
 
-export type LocalColumn = Readonly<{ name: string; type: string; isArray: boolean }>;
+export type LocalColumn = Readonly<{ name: string; type: PgSql; isArray: boolean }>;
 
 export type SubscribedTable = TableName &
   Readonly<{
@@ -46,7 +47,7 @@ export async function readSubscription(
   which: Readonly<{ oid?: number; name?: string }>,
 ): Promise<Subscription | undefined> {
   const [found] = await host.trusted(
-    `SELECT json_build_object('oid', s.oid::int8, 'name', subname, 'owner', rolname, 'isEnabled', subenabled,
+    pg`SELECT json_build_object('oid', s.oid::int8, 'name', subname, 'owner', rolname, 'isEnabled', subenabled,
        'slot', subslotname, 'publications', subpublications, 'origin', suborigin, 'runsAsOwner', subrunasowner,
        'disablesOnError', subdisableonerr, 'createsTables', coalesce(creates_tables, false),
        'needsPassword', subpasswordrequired AND NOT rolsuper), subconninfo, password, subskiplsn
@@ -67,8 +68,7 @@ export async function readSubscription(
 
 /** Of all databases. */
 export async function listEnabled({ host }: WithHost): Promise<{ oid: number; name: string; database: string }[]> {
-  const sql =
-    "SELECT s.oid, subname, datname FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid WHERE subenabled";
+  const sql = pg`SELECT s.oid, subname, datname FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid WHERE subenabled`;
   return (await host.trusted(sql)).map(([oid, name, database]) => ({
     oid: Number(oid),
     name: name!,
@@ -77,29 +77,29 @@ export async function listEnabled({ host }: WithHost): Promise<{ oid: number; na
 }
 
 export async function disable({ host }: WithHost, oid: number): Promise<void> {
-  await host.trusted("UPDATE pg_subscription SET subenabled = false WHERE oid = $1::oid", [oid]);
+  await host.trusted(pg`UPDATE pg_subscription SET subenabled = false WHERE oid = $1::oid`, [oid]);
 }
 
 export async function recordCreation({ host }: WithHost, oid: number, createsTables: boolean): Promise<void> {
-  await host.trusted("INSERT INTO pg_damson.subscriptions VALUES ($1::oid, $2::boolean)", [oid, createsTables]);
+  await host.trusted(pg`INSERT INTO pg_damson.subscriptions VALUES ($1::oid, $2::boolean)`, [oid, createsTables]);
 }
 
 export async function storePassword({ host }: WithHost, oid: number, password: string | undefined): Promise<void> {
-  await host.trusted("DELETE FROM pg_damson.subscription_passwords WHERE subscription = $1::oid", [oid]);
+  await host.trusted(pg`DELETE FROM pg_damson.subscription_passwords WHERE subscription = $1::oid`, [oid]);
   if (password)
-    await host.trusted("INSERT INTO pg_damson.subscription_passwords VALUES ($1::oid, $2)", [oid, password]);
+    await host.trusted(pg`INSERT INTO pg_damson.subscription_passwords VALUES ($1::oid, $2)`, [oid, password]);
 }
 
 export async function forgetSubscription(session: WithHost, oid: number): Promise<void> {
   await keepTables(session, oid, []);
   await storePassword(session, oid, undefined);
-  await session.host.trusted("DELETE FROM pg_damson.subscriptions WHERE subscription = $1::oid", [oid]);
+  await session.host.trusted(pg`DELETE FROM pg_damson.subscriptions WHERE subscription = $1::oid`, [oid]);
 }
 
 /** Waits for a batch that is still committing. */
 export async function readPosition({ host }: WithHost, oid: number): Promise<Lsn | undefined> {
   const [[position]] = await host.trusted(
-    `INSERT INTO pg_damson.subscriptions AS s VALUES ($1::oid)
+    pg`INSERT INTO pg_damson.subscriptions AS s VALUES ($1::oid)
      ON CONFLICT (subscription) DO UPDATE SET position = s.position RETURNING position`,
     [oid],
   );
@@ -107,7 +107,7 @@ export async function readPosition({ host }: WithHost, oid: number): Promise<Lsn
 }
 
 export async function storePosition({ host }: WithHost, oid: number, position: Lsn): Promise<void> {
-  await host.trusted("UPDATE pg_damson.subscriptions SET position = $2::pg_lsn WHERE subscription = $1::oid", [
+  await host.trusted(pg`UPDATE pg_damson.subscriptions SET position = $2::pg_lsn WHERE subscription = $1::oid`, [
     oid,
     printLsn(position),
   ]);
@@ -115,7 +115,7 @@ export async function storePosition({ host }: WithHost, oid: number, position: L
 
 export async function readTables({ host }: WithHost, oid: number): Promise<SubscribedTable[]> {
   const rows = await host.trusted(
-    `SELECT json_build_object('oid', c.oid::int8, 'schema', nspname, 'name', relname, 'owner', pg_get_userbyid(relowner),
+    pg`SELECT json_build_object('oid', c.oid::int8, 'schema', nspname, 'name', relname, 'owner', pg_get_userbyid(relowner),
        'mayActAsOwner', pg_has_role(subowner, relowner, 'SET'), 'isCopied', srsubstate = 'r', 'shape', shape,
        'isShared', EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid AND srsubid <> s.oid),
        'columns', (SELECT coalesce(json_agg(json_build_object('name', attname, 'type', format_type(atttypid, atttypmod),
@@ -140,7 +140,7 @@ export async function keepTables(
   areCopied = false,
 ): Promise<void> {
   await host.trusted(
-    `WITH entries AS (DELETE FROM pg_subscription_rel WHERE srsubid = $1::oid AND srrelid <> ALL ($2::oid[])),
+    pg`WITH entries AS (DELETE FROM pg_subscription_rel WHERE srsubid = $1::oid AND srrelid <> ALL ($2::oid[])),
        shapes AS (DELETE FROM pg_damson.subscribed_tables WHERE subscription = $1::oid AND relation <> ALL ($2::oid[]))
      INSERT INTO pg_subscription_rel (srsubid, srrelid, srsubstate)
      SELECT $1::oid, relation, $3::"char" FROM unnest($2::oid[]) relation
@@ -151,25 +151,25 @@ export async function keepTables(
 
 export async function markCopied({ host }: WithHost, oid: number, table: number, isCopied: boolean): Promise<void> {
   await host.trusted(
-    `UPDATE pg_subscription_rel SET srsubstate = $3::"char" WHERE srsubid = $1::oid AND srrelid = $2::oid`,
+    pg`UPDATE pg_subscription_rel SET srsubstate = $3::"char" WHERE srsubid = $1::oid AND srrelid = $2::oid`,
     [oid, table, isCopied ? "r" : "i"],
   );
 }
 
 export async function storeShape({ host }: WithHost, oid: number, table: number, shape: Shape): Promise<void> {
   await host.trusted(
-    `INSERT INTO pg_damson.subscribed_tables VALUES ($1::oid, $2::oid, $3::json)
+    pg`INSERT INTO pg_damson.subscribed_tables VALUES ($1::oid, $2::oid, $3::json)
      ON CONFLICT (subscription, relation) DO UPDATE SET shape = excluded.shape`,
     [oid, table, JSON.stringify(shape)],
   );
 }
 
 /** The first of a source's type names that this database has too, or else text, which holds any value. */
-export async function localType({ host }: WithHost, names: readonly string[]): Promise<string> {
+export async function localType({ host }: WithHost, names: readonly string[]): Promise<PgSql> {
   const [found] = await host.trusted(
-    `SELECT format_type(to_regtype(name), to_regtypemod(name)) FROM unnest($1::text[]) WITH ORDINALITY n (name, place)
+    pg`SELECT format_type(to_regtype(name), to_regtypemod(name)) FROM unnest($1::text[]) WITH ORDINALITY n (name, place)
      WHERE to_regtype(name) IS NOT NULL ORDER BY place LIMIT 1`,
     [names],
   );
-  return found?.[0] ?? "text";
+  return found?.[0] ? deparsed(found[0]) : pg`text`;
 }

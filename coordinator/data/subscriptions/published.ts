@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { to as copyTo } from "pg-copy-streams";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { quoteName } from "../catalog/names.ts";
 import { parseLsn, type Lsn } from "./lsn.ts";
 import { publisherError, type Publisher } from "./publisher.ts";
@@ -31,13 +31,13 @@ export type PublishedTable = TableName &
     columns: readonly PublishedColumn[];
   }>;
 
-function textArray(texts: readonly string[]): string {
-  return `ARRAY[${texts.map(quoteHostLiteral).join(", ")}]::text[]`;
+function textArray(texts: readonly string[]): PgSql {
+  return pg`ARRAY[${texts.map(pg.literal)}]::text[]`;
 }
 
 /** Goes through JSON, since column lists and row filters are younger than the oldest PostgreSQL that can publish. */
 export function listPublished(publisher: Publisher, publications: readonly string[]): Promise<PublishedTable[]> {
-  return publisher.query<PublishedTable>(`
+  return publisher.query<PublishedTable>(pg`
     WITH listed AS (
       SELECT c.oid, schemaname, tablename, to_jsonb(p) AS entry
       FROM pg_publication_tables p JOIN pg_namespace n ON nspname = schemaname
@@ -65,17 +65,19 @@ export function listPublished(publisher: Publisher, publications: readonly strin
 }
 
 export async function missingPublications(publisher: Publisher, publications: readonly string[]): Promise<string[]> {
-  const sql = `SELECT unnest(${textArray(publications)}) AS name EXCEPT SELECT pubname FROM pg_publication`;
+  const sql = pg`SELECT unnest(${textArray(publications)}) AS name EXCEPT SELECT pubname FROM pg_publication`;
   return (await publisher.query<{ name: string }>(sql)).map(({ name }) => name);
 }
 
 /** In COPY's text format. */
 export async function* readPublished(publisher: Publisher, table: PublishedTable): AsyncGenerator<Buffer> {
-  const columns = table.columns.map(({ name }) => quoteIdentifier(name)).join(", ");
-  const from = `${table.file === null ? "" : "ONLY "}${quoteName(table)}`;
+  const columns = table.columns.map(({ name }) => pg.identifier(name));
+  const from = pg`${table.file === null ? "" : "ONLY "}${quoteName(table)}`;
   try {
     yield* publisher.client.query(
-      copyTo(`COPY (SELECT ${columns} FROM ${from} WHERE ${table.filter ?? true}) TO STDOUT`),
+      copyTo(
+        pg`COPY (SELECT ${columns} FROM ${from} WHERE ${table.filter === null ? true : deparsed(table.filter)}) TO STDOUT`,
+      ),
     );
   } catch (error) {
     throw publisher.signal.reason ?? publisherError(error);
@@ -85,22 +87,22 @@ export async function* readPublished(publisher: Publisher, table: PublishedTable
 /** `work` reads exactly the transactions whose commits lie before `point`. */
 export async function withSnapshot<T>(publisher: Publisher, work: (point: Lsn) => Promise<T>): Promise<T> {
   const slot = `damson_copy_${randomBytes(8).toString("hex")}`;
-  await publisher.query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
+  await publisher.query(pg`BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ`);
   const [{ consistent_point }] = await publisher.query<{ consistent_point: string }>(
-    `CREATE_REPLICATION_SLOT ${slot} TEMPORARY LOGICAL pgoutput USE_SNAPSHOT`,
+    pg`CREATE_REPLICATION_SLOT ${pg.identifier(slot)} TEMPORARY LOGICAL pgoutput USE_SNAPSHOT`,
   );
   const result = await work(parseLsn(consistent_point));
-  await publisher.query("COMMIT");
+  await publisher.query(pg`COMMIT`);
   await dropSlot(publisher, slot);
   return result;
 }
 
 export async function createSlot(publisher: Publisher, slot: string): Promise<void> {
-  await publisher.query(`CREATE_REPLICATION_SLOT ${quoteIdentifier(slot)} LOGICAL pgoutput NOEXPORT_SNAPSHOT`);
+  await publisher.query(pg`CREATE_REPLICATION_SLOT ${pg.identifier(slot)} LOGICAL pgoutput NOEXPORT_SNAPSHOT`);
 }
 
 export async function dropSlot(publisher: Publisher, slot: string): Promise<void> {
-  await publisher.query(`DROP_REPLICATION_SLOT ${quoteIdentifier(slot)} WAIT`).catch((error: SqlError) => {
+  await publisher.query(pg`DROP_REPLICATION_SLOT ${pg.identifier(slot)} WAIT`).catch((error: SqlError) => {
     if (error.code !== SQLSTATE.undefinedObject) throw error;
   });
 }
@@ -108,8 +110,8 @@ export async function dropSlot(publisher: Publisher, slot: string): Promise<void
 /** The slot can give no change from before this position. */
 export async function readSlotPosition(publisher: Publisher, slot: string): Promise<Lsn> {
   const [found] = await publisher.query<{ lsn: string }>(
-    `SELECT confirmed_flush_lsn AS lsn FROM pg_replication_slots
-     WHERE slot_name = ${quoteHostLiteral(slot)} AND database = current_database()`,
+    pg`SELECT confirmed_flush_lsn AS lsn FROM pg_replication_slots
+     WHERE slot_name = ${pg.literal(slot)} AND database = current_database()`,
   );
   if (!found)
     throw new SqlError(SQLSTATE.undefinedObject, `replication slot "${slot}" does not exist on the publisher`);

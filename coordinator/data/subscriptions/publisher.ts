@@ -1,8 +1,9 @@
 // A replication connection to the PostgreSQL that publishes.
 import { readFile } from "node:fs/promises";
 import type { ConnectionOptions } from "node:tls";
-import pg from "pg";
+import driver from "pg";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import type { PgSql } from "../../../proto/sql.ts";
 import { abortable, onAbort } from "../../../runtime/abort.ts";
 import type { Conninfo } from "./conninfo.ts";
 
@@ -17,10 +18,10 @@ const CONNECT_SECONDS = 30;
 export type Login = Readonly<{ name: string; conninfo: Conninfo; needsPassword: boolean }>;
 
 export type Publisher = Readonly<{
-  client: pg.Client;
+  client: driver.Client;
   signal: AbortSignal;
   /** One simple query, since a replication connection takes no parameters. */
-  query<Row extends object>(sql: string): Promise<Row[]>;
+  query<Row extends object>(sql: PgSql): Promise<Row[]>;
 }>;
 
 /** The connection ends with the work, or as soon as the signal aborts. */
@@ -36,7 +37,7 @@ export async function withPublisher<T>(
   });
   const close = (): void => void client.connection.stream.destroy();
   const stopListening = onAbort(signal, close);
-  const query = <Row extends object>(sql: string): Promise<Row[]> =>
+  const query = <Row extends object>(sql: PgSql): Promise<Row[]> =>
     client.query<Row>(sql).then(
       ({ rows }) => rows,
       (error: unknown) => Promise.reject(signal.reason ?? publisherError(error)),
@@ -51,13 +52,13 @@ export async function withPublisher<T>(
 
 export function publisherError(error: unknown): SqlError {
   if (error instanceof SqlError) return error;
-  if (!(error instanceof pg.DatabaseError)) {
+  if (!(error instanceof driver.DatabaseError)) {
     return new SqlError(SQLSTATE.connectionFailure, `lost the publisher: ${(error as Error).message}`);
   }
   return new SqlError(error.code!, `the publisher says: ${error.message}`, { detail: error.detail, hint: error.hint });
 }
 
-async function connect(login: Login, signal: AbortSignal): Promise<pg.Client> {
+async function connect(login: Login, signal: AbortSignal): Promise<driver.Client> {
   const { sslmode = "prefer", sslrootcert, sslcert, sslkey, host = "" } = login.conninfo;
   if (login.needsPassword && (sslcert || sslkey || (sslrootcert ?? "system") !== "system" || /^[/@]/.test(host))) {
     throw new SqlError(SQLSTATE.insufficientPrivilege, "only a superuser's subscription may name a file or a socket");
@@ -77,11 +78,11 @@ async function connect(login: Login, signal: AbortSignal): Promise<pg.Client> {
   });
 }
 
-async function logIn(login: Login, ssl: ConnectionOptions | false, signal: AbortSignal): Promise<pg.Client> {
+async function logIn(login: Login, ssl: ConnectionOptions | false, signal: AbortSignal): Promise<driver.Client> {
   const { host = "localhost", hostaddr = host, port = "5432", user = "postgres", dbname = user } = login.conninfo;
   let wasAsked = false;
   // All of it is given, so that the library takes nothing from the coordinator's environment.
-  const config: pg.ClientConfig & { replication: string } = {
+  const config: driver.ClientConfig & { replication: string } = {
     host: hostaddr,
     port: Number(port),
     user,
@@ -99,7 +100,7 @@ async function logIn(login: Login, ssl: ConnectionOptions | false, signal: Abort
     keepAliveInitialDelayMillis: 10_000,
   };
   // A lost connection also fails whatever uses it.
-  const client = new pg.Client(config).on("error", () => undefined);
+  const client = new driver.Client(config).on("error", () => undefined);
   try {
     await abortable(client.connect(), signal);
     if (wasAsked || !login.needsPassword) return client;

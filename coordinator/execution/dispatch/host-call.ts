@@ -1,5 +1,5 @@
 // A host step's statement, and the tasks that run it over spooled arguments.
-import { duck, type DuckSql } from "../../../proto/sql.ts";
+import { duck, pg, type DuckSql, type PgSql } from "../../../proto/sql.ts";
 import type { NodeId, TaskResult } from "../../../proto/task.ts";
 import { keepsInputColumns } from "../../base/plan/relation.ts";
 import type { Column, ColumnId } from "../../base/plan/scalar.ts";
@@ -42,23 +42,23 @@ export class HostCall {
   static async offer(dispatcher: Dispatcher, step: HostStep): Promise<HostCall> {
     const given = step.inputs.map(
       (_, at) =>
-        `given${at} AS (${argumentsSql(
+        pg`given${at} AS (${argumentsSql(
           at,
           argumentsOf(step, at).map(({ type }) => type),
         )})`,
     );
     const isNumbered = keepsInputColumns(step.mode);
-    const nameOf = (column: Column): string => `r${step.columns.indexOf(column)}`;
-    const names = [...(isNumbered ? ["n"] : []), ...step.columns.map(nameOf)];
-    const result = `result${names.length > 0 ? ` (${names.join(", ")})` : ""} AS (${step.sql})`;
+    const nameOf = (column: Column): PgSql => pg`r${step.columns.indexOf(column)}`;
+    const names = [...(isNumbered ? [pg`n`] : []), ...step.columns.map(nameOf)];
+    const result = pg`result${names.length > 0 ? pg` (${names})` : ""} AS (${step.sql})`;
     // A volatile function may change a setting between two rows.
     const settings =
       step.volatile && (step.portability?.bound || !step.portability) ? undefined : dispatcher.context.settings;
     const calls = step.routine && new RoutineCalls(dispatcher.context.session, step, dispatcher.context.plan.root);
     const offer = await dispatcher.evaluations.offer({
-      sqlWith: (items) => `WITH ${[...given, result].join(", ")} SELECT ${items.join(", ")} FROM result`,
+      sqlWith: (items) => pg`WITH ${[...given, result]} SELECT ${items} FROM result`,
       items: [
-        isNumbered ? "n" : "0",
+        isNumbered ? pg`n` : pg`0`,
         ...resultsOf(step).map((column) => printableSql(nameOf(column), column.type, settings)),
       ],
       computeBatch: calls && ((batch, onHost) => calls.compute(batch, resultsOf(step), onHost)),

@@ -1,5 +1,6 @@
 // Output that the segments cannot produce exactly, such as a rare type's binary form, comes from the host.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { fromTextSql, isReadable } from "../../base/host-sql/scalar-sql.ts";
 import { type Row, type Format, dataRow } from "../../base/wire/rows.ts";
 import type { PgType } from "../../base/plan/type.ts";
@@ -19,16 +20,16 @@ export async function* outputOnHost(
   const items = await Promise.all(
     types.map(async (type, at) => {
       const { oid, sqlName } = type;
-      const text = `(texts OPERATOR(pg_catalog.->>) ${at})`;
-      const value = isReadable(type) ? fromTextSql(text, type) : `${text}::${sqlName}`;
+      const text = pg`(texts OPERATOR(pg_catalog.->>) ${at})`;
+      const value = isReadable(type) ? fromTextSql(text, type) : pg`${text}::${sqlName}`;
       if (formats[at] === "text") return value;
       const found = await binarySenderOf(session, oid);
       if (!found)
         throw new SqlError(SQLSTATE.undefinedFunction, `no binary output function available for type ${sqlName}`);
-      return `pg_catalog.encode(${found}(${value}), 'hex')`;
+      return pg`pg_catalog.encode(${found}(${value}), 'hex')`;
     }),
   );
-  const sql = `SELECT ${items.join(", ")} FROM pg_catalog.json_array_elements($1::pg_catalog.json) AS given(texts)`;
+  const sql = pg`SELECT ${items} FROM pg_catalog.json_array_elements($1::pg_catalog.json) AS given(texts)`;
   const encoded = (row: Row): (string | Buffer | null)[] =>
     row.map((text, at) => (text !== null && formats[at] === "binary" ? Buffer.from(text, "hex") : text));
   for await (const batch of decodeTextRows(messages, BATCH_ROWS)) {

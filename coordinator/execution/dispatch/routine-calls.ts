@@ -1,5 +1,6 @@
 // Calls a function that uses distributed tables, for the rows of a running statement. Each call is a statement of its own.
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { dataRow, readRows, type Row } from "../../base/wire/rows.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Column } from "../../base/plan/scalar.ts";
@@ -58,15 +59,15 @@ export class RoutineCalls {
   async #tryOnHost<T>(calls: number, evaluate: () => Promise<T>): Promise<T | undefined> {
     if (!this.#mayRunOnHost || calls < MANY_CALLS) return undefined;
     const { host } = this.#session;
-    await host.query("SAVEPOINT damson_calls");
+    await host.query(pg`SAVEPOINT damson_calls`);
     const result = await evaluate().catch(async (error: unknown) => {
       if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
       // Stepping raises again whatever was not the host's refusal.
       this.#mayRunOnHost = false;
-      await host.query("ROLLBACK TO damson_calls");
+      await host.query(pg`ROLLBACK TO damson_calls`);
       return undefined;
     });
-    await host.query("RELEASE damson_calls");
+    await host.query(pg`RELEASE damson_calls`);
     return result;
   }
 

@@ -1,6 +1,7 @@
 // Expressions over a few rows of canonical text. The plainest are computed here, and all others by the host.
 import { ReportedError, reportOf } from "../../../postgres/wire/reports.ts";
 import { SqlError } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { canonicalSql, columnName, fromTextSql, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, type ColumnId, type Comparison, type Scalar } from "../../base/plan/scalar.ts";
 import { chooseByRange } from "../../base/types/functions/range-choice.ts";
@@ -33,12 +34,13 @@ export async function evaluate(
   if (open.length === 0) return values as Cell[][];
   const columns = columnsOf(open.map((at) => scalars[at]));
   const inputs = columns.map(
-    (column, at) => `${fromTextSql(`(texts OPERATOR(pg_catalog.->>) ${at})`, column.type)} AS ${columnName(column)}`,
+    (column, at) =>
+      pg`${fromTextSql(pg`(texts OPERATOR(pg_catalog.->>) ${at})`, column.type)} AS ${columnName(column)}`,
   );
   const { rows: computed } = await host
     .query(
-      `SELECT ${open.map((at) => canonicalSql(scalarSql(scalars[at]), scalars[at].type)).join(", ")}
-     FROM (SELECT ${inputs.join(", ")} FROM pg_catalog.json_array_elements($1::pg_catalog.json) given (texts) OFFSET 0) input`,
+      pg`SELECT ${open.map((at) => canonicalSql(scalarSql(scalars[at]), scalars[at].type))}
+     FROM (SELECT ${inputs} FROM pg_catalog.json_array_elements($1::pg_catalog.json) given (texts) OFFSET 0) input`,
       [JSON.stringify(rows.map((row) => columns.map(({ id }) => row.get(id))))],
     )
     .catch(withoutOwnContext);

@@ -1,5 +1,6 @@
 // Unique keys that are partial, on expressions, or whose NULLs match. Their writers take turns, and each checks afterwards.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { compare, constant, isNull, not, reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
@@ -120,7 +121,7 @@ function isAmong(value: Scalar, list: readonly Scalar[]): Scalar {
 
 async function describe({ host }: WithHost, table: Table, key: UniqueKey, values: Row): Promise<string | undefined> {
   const { rows } = await host.query(
-    `SELECT pg_catalog.pg_get_indexdef($2, place, true) FROM pg_catalog.generate_series(1, $3::pg_catalog.int4) place
+    pg`SELECT pg_catalog.pg_get_indexdef($2, place, true) FROM pg_catalog.generate_series(1, $3::pg_catalog.int4) place
      WHERE pg_catalog.has_table_privilege($1::pg_catalog.oid, 'SELECT') AND NOT pg_catalog.row_security_active($1::pg_catalog.oid)`,
     [table.oid, key.index, key.attnums.length],
   );

@@ -1,6 +1,7 @@
 // Unique keys. There are no indexes, so a key is checked by a query.
 import type { Added } from "../../data/storage/writes.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import type { Relation } from "../../base/plan/relation.ts";
@@ -72,7 +73,7 @@ export async function checkLatest(session: Session, table: Table, rows: readonly
     const taken: Relation = { kind: "join", type: "semi", on, inputs: [scan.relation, given] };
     const values = await session.services.withSession(session.database, async (other) => {
       // It would otherwise queue behind an ALTER that waits for this very session.
-      await other.host.query("SET LOCAL lock_timeout = '1s'");
+      await other.host.query(pg`SET LOCAL lock_timeout = '1s'`);
       return findRow(other, taken, stored, ids);
     });
     if (values) throw await violation(session, table, key, values);
@@ -104,7 +105,7 @@ export async function describeKey(
   values: Row,
 ): Promise<string | undefined> {
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.bool_and(pg_catalog.has_column_privilege($1::pg_catalog.oid, attnum, 'SELECT'))
+    pg`SELECT pg_catalog.bool_and(pg_catalog.has_column_privilege($1::pg_catalog.oid, attnum, 'SELECT'))
        AND NOT pg_catalog.row_security_active($1::pg_catalog.oid),
        pg_catalog.string_agg(pg_catalog.quote_ident(name), ', ')
      FROM ROWS FROM (pg_catalog.unnest($2::pg_catalog.int2[]), pg_catalog.unnest($3::pg_catalog.text[])) k (attnum, name)`,

@@ -5,6 +5,7 @@ import ms from "ms";
 import { toSqlError } from "../../../proto/errors.ts";
 import type { ClusterStatus } from "../../../proto/generated/damson/v1/ClusterStatus.ts";
 import type { HealthLine } from "../../../proto/generated/damson/v1/HealthLine.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import type { Services } from "../../context/session.ts";
 import { listDatabases } from "../../data/catalog/databases.ts";
@@ -45,7 +46,7 @@ export async function reportHealth(
   return Promise.all(lines);
 }
 
-function query(services: Services, database: string, sql: string): Promise<readonly Row[]> {
+function query(services: Services, database: string, sql: PgSql): Promise<readonly Row[]> {
   return services.withSession(database, (session) => session.host.trusted(sql), AbortSignal.timeout(QUERY_MS));
 }
 
@@ -56,7 +57,7 @@ async function processes(
 ): Promise<Line> {
   const segments = cluster.describe();
   const down = segments.filter(({ up }) => !up).map(({ segment }) => segment);
-  const sql = "SELECT status = 'u' AND mode = 's' FROM gp_segment_configuration WHERE content = -1 AND role = 'm'";
+  const sql = pg`SELECT status = 'u' AND mode = 's' FROM gp_segment_configuration WHERE content = -1 AND role = 'm'`;
   const [standby] = await query(services, "postgres", sql);
   const parts = [
     "coordinator up",
@@ -97,7 +98,7 @@ async function disk({ dataDirectory }: Services, cluster: ManagedCluster): Promi
 }
 
 async function skew(services: Services): Promise<Line> {
-  const sql = `SELECT skew, format('%I.%I.%I', current_database(), schemaname, tablename) FROM gp_table_skew
+  const sql = pg`SELECT skew, format('%I.%I.%I', current_database(), schemaname, tablename) FROM gp_table_skew
     WHERE most_rows >= ${LARGE_TABLE_ROWS} ORDER BY skew DESC, most_rows DESC LIMIT 1`;
   const found: Row[] = [];
   for (const database of await listDatabases(services)) found.push(...(await query(services, database, sql)));
@@ -109,7 +110,7 @@ async function statements(services: Services): Promise<Line> {
   const [[sessions, running, queued, longest]] = await query(
     services,
     "postgres",
-    `SELECT count(*), count(*) FILTER (WHERE state = 'active' AND wait_event IS DISTINCT FROM 'Admission'),
+    pg`SELECT count(*), count(*) FILTER (WHERE state = 'active' AND wait_event IS DISTINCT FROM 'Admission'),
        count(*) FILTER (WHERE wait_event = 'Admission'),
        max(extract(epoch FROM clock_timestamp() - query_start) * 1000) FILTER (WHERE state = 'active')
      FROM pg_stat_activity WHERE backend_type = 'client backend'`,

@@ -1,7 +1,8 @@
+import type { PgSql } from "../../../proto/sql.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { bodyOf } from "../../statements/procedural/definitions.ts";
 import { parseProgram } from "../../statements/procedural/syntax/parse.ts";
-import { countLineEnds, TokenCursor, type Span } from "../../base/syntax/token-cursor.ts";
+import { countLineEnds, partOf, TokenCursor, type Span } from "../../base/syntax/token-cursor.ts";
 import { withDescendants, type Step } from "../../statements/procedural/syntax/steps.ts";
 import type { ScriptPart } from "./script.ts";
 
@@ -15,14 +16,14 @@ export function sqlOfBody({ ast, hostText }: Statement, line: number): ScriptPar
   source.accept("as");
   const first = line + source.token.line - 1;
   if (language === "sql") return [{ line: first, text }];
-  const partAt = (start: number, sql: string): ScriptPart => ({
+  const partAt = (start: number, sql: PgSql): ScriptPart => ({
     line: first + countLineEnds(text.slice(0, start)),
     text: sql,
   });
   return withDescendants(parseProgram(text).block).flatMap((step) =>
     "sql" in step
       ? [partAt(step.start, step.sql)]
-      : queriesOf(step).map(({ start, end }) => partAt(start, text.slice(start, end))),
+      : queriesOf(step).map((span) => partAt(span.start, partOf(text, span))),
   );
 }
 

@@ -1,5 +1,6 @@
 // Reads a Greenplum dump without a cluster, and names what Damson would refuse or do otherwise.
 import { SqlError } from "../../../proto/errors.ts";
+import { asWritten } from "../../../proto/sql.ts";
 import { parseStatements } from "../../base/syntax/parse.ts";
 import { sqlOfBody } from "./bodies.ts";
 import { DefinitionChecker } from "./definitions.ts";
@@ -27,7 +28,7 @@ export async function checkDump(lines: AsyncIterable<string> | Iterable<string>)
       found.set(entry.message, entry);
     };
     try {
-      const statements = await parseStatements(text);
+      const statements = await parseStatements(asWritten(text));
       for (const statement of statements) {
         const start = statement.offset + statement.text.search(/\S/);
         for (const { verdict, message } of inspector.inspect(statement)) add(verdict, message, start);

@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { lockableName } from "../../data/catalog/names.ts";
@@ -13,15 +14,15 @@ const LOCK_WAIT = "300ms";
 export async function tryLockOutWriters(session: Session, root: number): Promise<boolean> {
   const { host } = session;
   const named = await lockableName(session, root);
-  await host.query("SAVEPOINT before_lock");
+  await host.query(pg`SAVEPOINT before_lock`);
   try {
-    await host.query("SELECT set_config('lock_timeout', $1, true)", [LOCK_WAIT]);
-    if (named) await host.query(`LOCK TABLE ${named} IN EXCLUSIVE MODE`);
+    await host.query(pg`SELECT set_config('lock_timeout', $1, true)`, [LOCK_WAIT]);
+    if (named) await host.query(pg`LOCK TABLE ${named} IN EXCLUSIVE MODE`);
     await manifestOf(session).tables.sealFamily(root);
     return true;
   } catch (error) {
     if (!(error instanceof SqlError) || error.code !== SQLSTATE.lockNotAvailable) throw error;
-    await host.query("ROLLBACK TO before_lock");
+    await host.query(pg`ROLLBACK TO before_lock`);
     return false;
   }
 }

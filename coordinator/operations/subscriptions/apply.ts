@@ -1,6 +1,6 @@
 // Writes one table's net changes, as a DELETE and a COPY.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { toText } from "../../../postgres/wire/requests.ts";
 import type { Session } from "../../context/session.ts";
 import { quoteName } from "../../data/catalog/names.ts";
@@ -64,8 +64,8 @@ export async function applyChanges(session: Session, target: Target, changes: Ne
   );
 }
 
-export function copyStatement(table: SubscribedTable, columns: readonly string[]): string {
-  return `COPY ${quoteName(table)} (${columns.map(quoteIdentifier).join(", ")}) FROM STDIN`;
+export function copyStatement(table: SubscribedTable, columns: readonly string[]): PgSql {
+  return pg`COPY ${quoteName(table)} (${columns.map(pg.identifier)}) FROM STDIN`;
 }
 
 /** Gives `returned` of each removed row, after the place of its key. */
@@ -77,17 +77,17 @@ async function remove(
 ): Promise<[place: number, stored: Values][]> {
   if (removals.length === 0) return [];
   const columns = key.map((name) => table.columns.find((column) => column.name === name)!);
-  const arrays = columns.map(({ type, isArray }, at) => `$${at + 1}::${isArray ? "text" : type}[]`);
+  const arrays = columns.map(({ type, isArray }, at) => pg`$${at + 1}::${isArray ? "text" : type}[]`);
   const matches = columns.map(({ name, type, isArray }, at) => {
-    const [stored, sent] = [`t.${quoteIdentifier(name)}`, isArray ? `k.k${at}::${type}` : `k.k${at}`];
+    const [stored, sent] = [pg`t.${pg.identifier(name)}`, isArray ? pg`k.k${at}::${type}` : pg`k.k${at}`];
     // Not every type has an equality, and equal values may differ.
-    return isKeyUnique ? `${stored} = ${sent}` : `${stored}::text IS NOT DISTINCT FROM ${sent}::text`;
+    return isKeyUnique ? pg`${stored} = ${sent}` : pg`${stored}::text IS NOT DISTINCT FROM ${sent}::text`;
   });
-  const returning = ["k.place", ...returned.map((name) => `t.${quoteIdentifier(name)}`)];
+  const returning = [pg`k.place`, ...returned.map((name) => pg`t.${pg.identifier(name)}`)];
   const { rows } = await session.run(
-    `DELETE FROM ${quoteName(table)} t
-     USING unnest(${arrays.join(", ")}) WITH ORDINALITY k (${key.map((_, at) => `k${at}`).join(", ")}, place)
-     WHERE ${matches.join(" AND ")} ${returned.length > 0 ? `RETURNING ${returning.join(", ")}` : ""}`,
+    pg`DELETE FROM ${quoteName(table)} t
+     USING unnest(${arrays}) WITH ORDINALITY k (${key.map((_, at) => pg`k${at}`)}, place)
+     WHERE ${pg.join(matches, " AND ")} ${returned.length > 0 ? pg`RETURNING ${returning}` : ""}`,
     key.map((name) => toText(removals.map((removal) => removal.key[name] ?? null))),
   );
   return rows.map(([place, ...values]) => [
@@ -112,5 +112,5 @@ async function load(
       yield Buffer.from(`${lines.join("\n")}\n`);
     }
   }
-  await session.load(`${copyStatement(table, columns)} (FORMAT csv)`, pieces());
+  await session.load(pg`${copyStatement(table, columns)} (FORMAT csv)`, pieces());
 }

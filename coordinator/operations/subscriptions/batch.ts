@@ -1,6 +1,7 @@
 // One transaction of Damson's, which takes whole transactions of the publisher.
 import type { Pgoutput } from "pg-logical-replication";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { actAs } from "../../context/act-as.ts";
 import type { Session } from "../../context/session.ts";
 import { quoteName } from "../../data/catalog/names.ts";
@@ -18,7 +19,7 @@ type Relation = Pgoutput.MessageRelation;
 type Pending = Readonly<{ target: Target; changes: NetChanges }>;
 
 /** Foreign keys were checked on the publisher, and a row that is replaced must not cascade. No policy may hide a row. */
-const SETTINGS = `SELECT set_config('session_replication_role', 'replica', true), set_config('row_security', 'off', true),
+const SETTINGS = pg`SELECT set_config('session_replication_role', 'replica', true), set_config('row_security', 'off', true),
   set_config('synchronous_commit', 'on', true), set_config('extra_float_digits', '3', true),
   set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true)`;
 
@@ -100,7 +101,7 @@ export class Batch {
     await this.flush();
     for (const table of relations.map((relation) => this.#find(relation))) {
       // TRUNCATE would keep readers waiting until the batch commits, and show older snapshots an empty table.
-      if (table) await this.#asOwner(table, () => this.#session.run(`DELETE FROM ${quoteName(table)}`));
+      if (table) await this.#asOwner(table, () => this.#session.run(pg`DELETE FROM ${quoteName(table)}`));
     }
   }
 

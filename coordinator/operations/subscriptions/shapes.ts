@@ -1,6 +1,6 @@
 // Keeps a table's columns in step with its source's.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import { quoteName } from "../../data/catalog/names.ts";
 import { localType, type Shape, type SubscribedTable } from "../../data/subscriptions/catalog.ts";
@@ -38,7 +38,7 @@ export async function prepareForCopy(session: Session, table: SubscribedTable, s
         "Remove it from the publication and REFRESH PUBLICATION. Then empty it, add it again and refresh.",
       );
     }
-    await session.run(`DELETE FROM ${quoteName(table)}`);
+    await session.run(pg`DELETE FROM ${quoteName(table)}`);
   }
   for (const column of source.columns) {
     if (!hasColumn(table, column.name)) await addColumn(session, table, column, null);
@@ -68,9 +68,9 @@ export async function followShape(
     if (known.has(name)) await refuseOtherType(session, table, shape, column);
     else if (!hasColumn(table, name)) await addColumn(session, table, column, column.olderValue);
     else if (column.olderValue !== null) {
-      const quoted = quoteIdentifier(name);
+      const quoted = pg.identifier(name);
       await session.run(
-        `UPDATE ${quoteName(table)} SET ${quoted} = ${quoteHostLiteral(column.olderValue)} WHERE ${quoted} IS NULL`,
+        pg`UPDATE ${quoteName(table)} SET ${quoted} = ${pg.literal(column.olderValue)} WHERE ${quoted} IS NULL`,
       );
     }
   }
@@ -108,10 +108,8 @@ async function addColumn(
   column: PublishedColumn,
   value: string | null,
 ): Promise<void> {
-  const [altering, name] = [`ALTER TABLE ${quoteName(table)}`, quoteIdentifier(column.name)];
+  const [altering, name] = [pg`ALTER TABLE ${quoteName(table)}`, pg.identifier(column.name)];
   const type = await localType(session, column.typeNames);
-  await session.run(
-    `${altering} ADD COLUMN ${name} ${type} DEFAULT ${value === null ? "NULL" : quoteHostLiteral(value)}`,
-  );
-  await session.run(`${altering} ALTER COLUMN ${name} DROP DEFAULT`);
+  await session.run(pg`${altering} ADD COLUMN ${name} ${type} DEFAULT ${value === null ? "NULL" : pg.literal(value)}`);
+  await session.run(pg`${altering} ALTER COLUMN ${name} DROP DEFAULT`);
 }

@@ -1,4 +1,5 @@
 // Statistics without ANALYZE, saved in the background after a load.
+import { pg } from "../../../proto/sql.ts";
 import { describeTables } from "../../data/catalog/tables.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { Services, Session } from "../../context/session.ts";
@@ -37,7 +38,7 @@ export class AutomaticStatistics {
 async function analyzeIfStale(services: Services, database: string, oid: number): Promise<void> {
   const work = async (session: Session): Promise<void> => {
     // Rather than queue for a lock, and make users queue behind it, leave the table to the next write or query.
-    await session.host.query("SET LOCAL lock_timeout = '100ms'");
+    await session.host.query(pg`SET LOCAL lock_timeout = '100ms'`);
     const table = (await describeTables(session, [oid])).get(oid);
     const known = cachedStatistics(session, oid);
     if (!table || !known || !hasChanged(known.saved.rows, table.rows, STALE)) return;

@@ -2,6 +2,7 @@ import { once, EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, Gauge } from "prom-client";
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Services } from "../../context/session.ts";
 import { isGone, listDatabases } from "../../data/catalog/databases.ts";
 import { isAnySnapshotKept } from "../../data/catalog/transactions.ts";
@@ -153,7 +154,7 @@ export class Flusher {
   #flushLeaf(database: string, leaf: number, signal: AbortSignal): Promise<boolean> {
     return this.#services
       .withSession(database, async (session) => {
-        await session.host.query("SET LOCAL lock_timeout = '200ms'");
+        await session.host.query(pg`SET LOCAL lock_timeout = '200ms'`);
         if (!(await manifestOf(session).tables.tryToKeep(leaf))) return false;
         this.#flushed.inc(await flushLeaf(session, leaf, signal));
         return true;

@@ -1,3 +1,4 @@
+import { pg } from "../../../proto/sql.ts";
 import { ROW_ID } from "../../execution/dispatch/buffered-rows.ts";
 import { copiesOf, sortOrderOf } from "../../execution/dispatch/table-writes.ts";
 import { abortable } from "../../../runtime/abort.ts";
@@ -30,7 +31,7 @@ export async function queueWithLargeWrites(
     ({ rows, deleted, deleteSets }) => deleteSets > MOST_LOCKED.deleteSets || deleted > rows / 2,
   );
   if (!isUrgent && sources.reduce((sum, source) => sum + liveRows(source), 0) > MOST_LOCKED.rows) return;
-  await session.host.query(`SET LOCAL lock_timeout = ${lockWait(sources)}`);
+  await session.host.query(pg`SET LOCAL lock_timeout = ${lockWait(sources)}`);
   await abortable(manifestOf(session).locks.takeLeaves([relation], "shared"), signal);
 }
 
@@ -42,7 +43,7 @@ export async function mergeStripes(
 ): Promise<boolean> {
   const { host, services } = session;
   // Flushes of the leaf wait meanwhile, and writers may wait for those.
-  await host.query(`SET LOCAL lock_timeout = ${LOCK_WAIT_MS.least}`);
+  await host.query(pg`SET LOCAL lock_timeout = ${LOCK_WAIT_MS.least}`);
   const table = (await describeTables(session, [relation])).get(relation);
   if (!table) return false;
   const snapshot = await services.storage.snapshot(session, [{ table, keys: [] }]);

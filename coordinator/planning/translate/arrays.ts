@@ -1,4 +1,5 @@
 // Array constructors, casts and subscripts, and `op ANY (array)`.
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { columnName, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import {
@@ -37,9 +38,9 @@ export function arrayConstructor(node: ExprOf<"ARRAYEXPR">, scope: Scope): Scala
   if (args.length === 0) return constant("{}", type);
   const cast = elementCast(type, scope);
   if (cast && !node.multidims)
-    return hostSql(["ARRAY[", ...args.slice(1).map(() => `${cast}, `), `${cast}]`], type, args);
+    return hostSql([pg`ARRAY[`, ...args.slice(1).map(() => pg`${cast}, `), pg`${cast}]`], type, args);
   return node.multidims
-    ? hostSql(listParts("ARRAY[", args.length, "]"), type, args)
+    ? hostSql(listParts(pg`ARRAY[`, args.length, pg`]`), type, args)
     : {
         kind: "array",
         type: withFieldsOf(
@@ -51,8 +52,8 @@ export function arrayConstructor(node: ExprOf<"ARRAYEXPR">, scope: Scope): Scala
 }
 
 /** Only as a domain can an array be the element of another, and the plan knows a domain by its base type. */
-export function elementCast(array: PgType, { catalog: { types } }: Scope): string {
-  return array.element?.element ? `::${types.entry(types.entry(array.oid).element!).sqlName}` : "";
+export function elementCast(array: PgType, { catalog: { types } }: Scope): PgSql {
+  return array.element?.element ? pg`::${types.entry(types.entry(array.oid).element!).sqlName}` : pg``;
 }
 
 export function arrayCoercion(node: ExprOf<"ARRAYCOERCEEXPR">, scope: Scope): Scalar {
@@ -69,15 +70,15 @@ export function arrayCoercion(node: ExprOf<"ARRAYCOERCEEXPR">, scope: Scope): Sc
   if (isRelabelling && type.element?.kind === "text") return { kind: "convert", via: "relabel", type, args: [array] };
   if (node.resulttypmod < 0 && node.coerceformat !== EXPLICIT_CAST && someNode(node.elemexpr, isLengthCoercion)) {
     // A cast would cut the strings that an assignment to a domain refuses, so each element is assigned first.
-    const elements = `(SELECT pg_catalog.unnest(whole) AS ${columnName(element)}) elements`;
-    const assigned = `(SELECT pg_catalog.count(${scalarSql(converted)}) FROM ${elements})`;
-    const cast = `SELECT CASE WHEN ${assigned} IS NOT NULL THEN whole::${type.sqlName} END`;
-    return hostSql([`(${cast} FROM (SELECT `, " OFFSET 0) given (whole))"], type, [array], "stable");
+    const elements = pg`(SELECT pg_catalog.unnest(whole) AS ${columnName(element)}) elements`;
+    const assigned = pg`(SELECT pg_catalog.count(${scalarSql(converted)}) FROM ${elements})`;
+    const cast = pg`SELECT CASE WHEN ${assigned} IS NOT NULL THEN whole::${type.sqlName} END`;
+    return hostSql([pg`(${cast} FROM (SELECT `, pg` OFFSET 0) given (whole))`], type, [array], "stable");
   }
-  if (node.resulttypmod < 0) return hostSql(["(", `)::${type.sqlName}`], type, [array], "stable");
+  if (node.resulttypmod < 0) return hostSql([pg`(`, pg`)::${type.sqlName}`], type, [array], "stable");
   const isAssignment = node.coerceformat !== EXPLICIT_CAST;
-  const fitted = `, ${type.element?.oid}, ${node.resulttypmod}, ${isAssignment}, NULL::${type.sqlName})`;
-  return hostSql(["pg_damson.fit_array(", fitted], type, [array], "stable");
+  const fitted = pg`, ${type.element!.oid}, ${node.resulttypmod}, ${isAssignment}, NULL::${type.sqlName})`;
+  return hostSql([pg`pg_damson.fit_array(`, fitted], type, [array], "stable");
 }
 
 /** Such a function takes the value, the length, and whether the cast is explicit. */
@@ -87,13 +88,13 @@ function isLengthCoercion(node: TreeNode): boolean {
 
 export function subscript(node: ExprOf<"SUBSCRIPTINGREF">, container: Scalar, type: PgType, scope: Scope): Scalar {
   const isSlice = node.reflowerindexpr.length > 0;
-  const parts = ["(", ")"];
+  const parts = [pg`(`, pg`)`];
   const args = [container];
-  const add = (before: string, index: Expr | undefined): void => {
-    parts[parts.length - 1] += before;
+  const add = (before: "[" | ":" | "]", index: Expr | undefined): void => {
+    parts.push(pg`${parts.pop()!}${before}`);
     if (!index) return;
     args.push(operandOf(index, scope));
-    parts.push("");
+    parts.push(pg``);
   };
   node.refupperindexpr.forEach((upper, at) => {
     add("[", isSlice ? node.reflowerindexpr[at] : upper);
@@ -140,7 +141,7 @@ function testEach(node: ExprOf<"SCALARARRAYOPEXPR">, operand: () => Scalar, scop
     return node.useOr ? or(tests) : and(tests);
   }
   const { ref } = scope.catalog.function(scope.catalog.operator(node.opno).function);
-  const parts = ["", ` ${operatorSql(node.opno, scope)} ${node.useOr ? "ANY" : "ALL"} (`, ")"];
+  const parts = [pg``, pg` ${operatorSql(node.opno, scope)} ${node.useOr ? "ANY" : "ALL"} (`, pg`)`];
   return hostSql(parts, TYPES.bool, collated([left, array], node.inputcollid, scope), ref.volatility);
 }
 

@@ -1,5 +1,6 @@
 // Assignments to parts of a value: `SET c.phones[1] = ..., doc['a'] = ...`.
 import { unsupported } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { constant, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { elementCast, subscript } from "./arrays.ts";
@@ -40,20 +41,20 @@ export function storeSubscript(node: ExprOf<"SUBSCRIPTINGREF">, source: Expr, ty
   const args = [isList ? coalesce(container, constant("[]", type)) : container, ...path, value];
   if (type.kind !== "array" && type.kind !== "jsonb") {
     if (path.length > 1) throw unsupported(`assigning to several subscripts of type ${type.sqlName}`);
-    return hostSql(listParts("pg_damson.set_part(", args.length, ")"), type, args);
+    return hostSql(listParts(pg`pg_damson.set_part(`, args.length, pg`)`), type, args);
   }
   if (path.length > MAX_JSON_SUBSCRIPTS) throw unsupported(`assigning to more than ${MAX_JSON_SUBSCRIPTS} subscripts`);
-  const [name, cast] = type.kind === "jsonb" ? ["set_member", "::pg_catalog.text"] : ["set_element", ""];
-  const end = `${elementCast(type, scope)})`;
-  const parts = [`pg_damson.${name}(`, ", ARRAY[", ...path.slice(1).map(() => `${cast}, `), `${cast}], `, end];
+  const [name, cast] = type.kind === "jsonb" ? [pg`set_member`, pg`::pg_catalog.text`] : [pg`set_element`, pg``];
+  const end = pg`${elementCast(type, scope)})`;
+  const parts = [pg`pg_damson.${name}(`, pg`, ARRAY[`, ...path.slice(1).map(() => pg`${cast}, `), pg`${cast}], `, end];
   return hostSql(parts, type, args);
 }
 
 function storeSlice(node: ExprOf<"SUBSCRIPTINGREF">, array: Scalar, slice: Scalar, type: PgType, scope: Scope): Scalar {
   const written = node.refupperindexpr.flatMap((upper, at) => [node.reflowerindexpr[at], upper]);
   const bounds = written.map((bound) => (bound ? operandOf(bound, scope) : constant(null, TYPES.int4)));
-  const given = written.map((bound) => bound !== undefined).join(", ");
-  const parts = ["pg_damson.set_slices(", ...listParts(", ARRAY[", bounds.length, `], ARRAY[${given}], `), ")"];
+  const given = written.map((bound) => pg`${bound !== undefined}`);
+  const parts = [pg`pg_damson.set_slices(`, ...listParts(pg`, ARRAY[`, bounds.length, pg`], ARRAY[${given}], `), pg`)`];
   return hostSql(parts, type, [array, ...bounds, slice]);
 }
 

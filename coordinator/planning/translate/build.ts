@@ -1,4 +1,5 @@
 // Short ways to make the scalars and operators that translation needs again and again.
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { outputOf, type JoinType, type Relation } from "../../base/plan/relation.ts";
 import { builtInFunction, conjunctsOf, constant, FALSE, reference, uniqueColumns } from "../../base/plan/scalar.ts";
 import type {
@@ -118,7 +119,7 @@ export function call(fn: FunctionRef | string, type: PgType, args: readonly Scal
 }
 
 export function hostSql(
-  parts: readonly string[],
+  parts: readonly PgSql[],
   type: PgType,
   args: readonly Scalar[],
   volatility: FunctionRef["volatility"] = "immutable",
@@ -127,8 +128,8 @@ export function hostSql(
 }
 
 /** The parts of `before a, b, c after`. */
-export function listParts(before: string, count: number, after: string): string[] {
-  return count === 0 ? [before + after] : [before, ...Array<string>(count - 1).fill(", "), after];
+export function listParts(before: PgSql, count: number, after: PgSql): PgSql[] {
+  return count === 0 ? [pg`${before}${after}`] : [before, ...Array<PgSql>(count - 1).fill(pg`, `), after];
 }
 
 /** Conditions and their results in turn, then the ELSE result. */

@@ -1,6 +1,6 @@
 // Functions and operators.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import type { CollationUse } from "../../data/catalog/types.ts";
 import { functionSql, isAnonymousRow, notDistinctParts } from "../../base/host-sql/scalar-sql.ts";
@@ -32,7 +32,7 @@ function isCollatable({ kind, element, collation }: PgType): boolean {
   return element ? isCollatable(element) : ["text", "varchar", "bpchar"].includes(kind) || collation !== undefined;
 }
 
-function withCollation(original: PgType, collation: string | undefined): PgType {
+function withCollation(original: PgType, collation: PgSql | undefined): PgType {
   if (original.collation === collation) return original;
   const { collation: _, equalsByBytes: __, element, ...type } = original;
   return { ...type, ...(element && { element: withCollation(element, collation) }), ...(collation && { collation }) };
@@ -66,7 +66,7 @@ export function applyCall(node: ExprOf<"FUNCEXPR" | "OPEXPR">, args: readonly Sc
 
 function applyFunction(node: ExprOf<"FUNCEXPR">, values: readonly Scalar[], scope: Scope): Scalar {
   const { ref, parameterTypes } = scope.catalog.function(node.funcid);
-  const names = node.args.map((arg) => (arg.tag === "NAMEDARGEXPR" ? `${quoteIdentifier(arg.name)} => ` : ""));
+  const names = node.args.map((arg) => (arg.tag === "NAMEDARGEXPR" ? pg`${pg.identifier(arg.name)} => ` : pg``));
   const operands = node.args.map((arg, at) =>
     argument(values[at], parameterTypes[arg.tag === "NAMEDARGEXPR" ? arg.argnumber : at], scope),
   );
@@ -76,8 +76,10 @@ function applyFunction(node: ExprOf<"FUNCEXPR">, values: readonly Scalar[], scop
   const type = resultType(ref, scope.type(node.funcresulttype, typmod, node.funccollid), args);
   if (ref.schema === "pg_catalog" && ref.name === "pg_typeof") return declaredType(node.args[0], args[0], type, scope);
   if (names.some(Boolean) || (node.funcvariadic && ref.schema !== "pg_catalog")) {
-    const before = names.map((name, at) => (node.funcvariadic && at === names.length - 1 ? `VARIADIC ${name}` : name));
-    const parts = [...before.map((label, at) => (at === 0 ? `${functionSql(ref)}(${label}` : `, ${label}`)), ")"];
+    const before = names.map((name, at) =>
+      node.funcvariadic && at === names.length - 1 ? pg`VARIADIC ${name}` : name,
+    );
+    const parts = [...before.map((label, at) => (at === 0 ? pg`${functionSql(ref)}(${label}` : pg`, ${label}`)), pg`)`];
     return hostSql(parts, type, args, ref.volatility);
   }
   const fn = { ...ref, ...(isCast && { isCast }), ...(node.funcvariadic && { variadic: true }) };
@@ -99,13 +101,13 @@ function resultType({ schema, name }: FunctionRef, type: PgType, args: readonly 
 function argument(value: Scalar, declared: number | undefined, scope: Scope): Scalar {
   const parameter = declared === undefined ? undefined : scope.catalog.types.entry(declared);
   // The host finds a function by its argument types, and a domain is a type of its own there.
-  return parameter?.domain ? hostSql(["(", `)::${parameter.sqlName}`], value.type, [value], "stable") : value;
+  return parameter?.domain ? hostSql([pg`(`, pg`)::${parameter.sqlName}`], value.type, [value], "stable") : value;
 }
 
 /** The plan knows a domain only as its base type. */
 function declaredType(node: Expr, value: Scalar, regtype: PgType, scope: Scope): Scalar {
   const oid = typeOidOf(node) ?? value.type.oid;
-  return hostSql([`${oid}::pg_catalog.regtype`], scope.type(regtype.oid), [], "stable");
+  return hostSql([pg`${oid}::pg_catalog.regtype`], scope.type(regtype.oid), [], "stable");
 }
 
 export function applyOperator(
@@ -149,9 +151,9 @@ export function comparedOperands(
   return args.map((arg) => (arg.type.kind === "float4" ? call("float8", TYPES.float8, [arg]) : arg));
 }
 
-export function operatorSql(oid: number, scope: Scope): string {
+export function operatorSql(oid: number, scope: Scope): PgSql {
   const { schema, name } = scope.catalog.operator(oid);
-  return `OPERATOR(${quoteIdentifier(schema)}.${name})`;
+  return pg`OPERATOR(${pg.identifier(schema)}.${deparsed(name)})`;
 }
 
 export function isDistinct(node: ExprOf<"DISTINCTEXPR">, scope: Scope): Scalar {
@@ -184,8 +186,8 @@ function comparePairs(node: ExprOf<"ROWCOMPAREEXPR">, pair: (at: number) => Scal
   if (ops.includes(undefined) || pairs.flat().some(isVolatile)) {
     const sides = [0, 1].flatMap((side) => pairs.map((both, at) => collated(both, node.inputcollids[at], scope)[side]));
     const parts = [
-      ...listParts("ROW(", pairs.length, `) ${operatorSql(node.opnos[0], scope)} ROW(`),
-      ...listParts("", pairs.length, ")").slice(1),
+      ...listParts(pg`ROW(`, pairs.length, pg`) ${operatorSql(node.opnos[0], scope)} ROW(`),
+      ...listParts(pg``, pairs.length, pg`)`).slice(1),
     ];
     return hostSql(parts, TYPES.bool, sides, "stable");
   }
@@ -202,6 +204,6 @@ function comparePairs(node: ExprOf<"ROWCOMPAREEXPR">, pair: (at: number) => Scal
 
 /** The next value of an identity column, which needs no privilege on its sequence. */
 export function nextValue(sequence: number, type: PgType): Scalar {
-  const next = hostSql(["pg_damson.next_identity(", ")"], TYPES.int8, [bigint(sequence)], "volatile");
+  const next = hostSql([pg`pg_damson.next_identity(`, pg`)`], TYPES.int8, [bigint(sequence)], "volatile");
   return type.kind === "int8" ? next : call(type.kind, type, [next]);
 }

@@ -1,3 +1,4 @@
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { lookUpFunctions, lookUpImplicitCasts, lookUpOperators } from "../../data/catalog/functions.ts";
 import type { FunctionEntry, OperatorEntry } from "../../data/catalog/functions.ts";
 import { quoteName } from "../../data/catalog/names.ts";
@@ -122,7 +123,7 @@ export class StatementCatalog {
   }
 
   /** Prepares an expression over a table's columns that the catalog gives only as SQL. */
-  async loadSql(sql: string, table: RelationEntry): Promise<void> {
+  async loadSql(sql: PgSql, table: RelationEntry): Promise<void> {
     const select = selectOver(sql, table);
     const tree = readLoggedTree<QueryNode[]>((await this.session.host.analyze(select)).tree);
     this.storedExpressions.set(select, tree.root[0].targetList[0].expr);
@@ -144,7 +145,7 @@ export class StatementCatalog {
     return known(this.storedExpressions.get(text), "a stored expression");
   }
 
-  sql(sql: string, table: RelationEntry): Expr {
+  sql(sql: PgSql, table: RelationEntry): Expr {
     return this.stored(selectOver(sql, table));
   }
 
@@ -211,8 +212,8 @@ export class StatementCatalog {
   }
 }
 
-function selectOver(sql: string, table: RelationEntry): string {
-  return `SELECT ${sql} FROM ${quoteName(table)}`;
+function selectOver(sql: PgSql, table: RelationEntry): PgSql {
+  return pg`SELECT ${sql} FROM ${quoteName(table)}`;
 }
 
 function known<Entry>(entry: Entry | undefined, what: string): Entry {

@@ -1,4 +1,5 @@
 import { SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { isNull, isVolatile, not, reference, type Scalar } from "../../base/plan/scalar.ts";
 import { assert, choose, hostSql, raise, relabel } from "./build.ts";
@@ -18,7 +19,7 @@ function withChecks(value: () => Scalar, oid: number, scope: Scope, collation: n
   const result = relabel(first, scope.type(oid, -1, collation));
   const checks = domainChecks(value, oid, scope);
   if (checks.length > 0 && isVolatile(first)) {
-    return hostSql(["(", `)::${scope.catalog.types.entry(oid).sqlName}`], result.type, [first], "stable");
+    return hostSql([pg`(`, pg`)::${scope.catalog.types.entry(oid).sqlName}`], result.type, [first], "stable");
   }
   return choose(
     result.type,

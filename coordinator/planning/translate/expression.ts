@@ -1,4 +1,5 @@
 import { unsupported } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { and, constant, FALSE, isNull, isVolatile, not, or, TRUE, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { arrayConstructor, arrayCoercion, quantified, subscript } from "./arrays.ts";
@@ -190,7 +191,7 @@ function booleanTest(value: Scalar, test: number): Scalar {
 function nullIf(node: ExprOf<"NULLIFEXPR">, scope: Scope): Scalar {
   const build = (operand: () => Scalar): Scalar => {
     const [value, other] = [operand(), operandOf(node.args[1], scope)];
-    if (isVolatile(value)) return hostSql(["NULLIF(", ", ", ")"], value.type, [value, other]);
+    if (isVolatile(value)) return hostSql([pg`NULLIF(`, pg`, `, pg`)`], value.type, [value, other]);
     const isEqual = applyOperator(node.opno, [value, other], node.inputcollid, scope);
     return choose(value.type, isEqual, constant(null, value.type), operand());
   };
@@ -210,7 +211,7 @@ function caseExpression(node: ExprOf<"CASEEXPR">, scope: Scope): Scalar {
     const unused = [operand()];
     if (isVolatile(unused[0])) {
       const candidates = node.args.map(({ expr }) => operandOf((expr as ExprOf<"OPEXPR">).args[1], scope));
-      const parts = ["CASE ", ...node.args.flatMap(() => [" WHEN ", " THEN "]), " ELSE ", " END"];
+      const parts = [pg`CASE `, ...node.args.flatMap(() => [pg` WHEN `, pg` THEN `]), pg` ELSE `, pg` END`];
       return hostSql(parts, type, [...unused, ...interleaved(candidates)]);
     }
     const args = interleaved(scope.withPlaceholders({ operand: () => unused.pop() ?? operand() }, tests));

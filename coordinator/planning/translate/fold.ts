@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import { canonicalSql, isAnonymousRow, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, someInBody, someScalar, type Scalar } from "../../base/plan/scalar.ts";
@@ -8,7 +9,7 @@ import { narrowDateComparison } from "./date-comparisons.ts";
 import { foldLocally } from "./fold-locally.ts";
 
 /** Expressions with their SQL. */
-type Batch = readonly (readonly [string, Scalar])[];
+type Batch = readonly (readonly [PgSql, Scalar])[];
 
 /** PostgreSQL allows 1,664 columns in a select list. */
 const BATCH = 1000;
@@ -26,9 +27,9 @@ const everywhere = new LRUCache<string, { value: string | null }>({
  */
 export class Folder {
   private readonly known = new Map<string, { value: string | null }>();
-  private readonly wanted = new Map<string, Scalar>();
+  private readonly wanted = new Map<PgSql, Scalar>();
   /** Values in a branch that no row may take. If computing one fails, it is left for the rows that do take it. */
-  private readonly hoped = new Map<string, Scalar>();
+  private readonly hoped = new Map<PgSql, Scalar>();
   private readonly failed = new Set<string>();
   private isInBranch = false;
   private readonly standIns = new WeakSet<Scalar>();
@@ -59,17 +60,17 @@ export class Folder {
 
   private async attempt(session: Session, batch: Batch): Promise<void> {
     try {
-      await Promise.all([session.host.query("SAVEPOINT damson_fold"), this.compute(session, batch)]);
+      await Promise.all([session.host.query(pg`SAVEPOINT damson_fold`), this.compute(session, batch)]);
     } catch (error) {
       if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
-      await session.host.query("ROLLBACK TO damson_fold");
+      await session.host.query(pg`ROLLBACK TO damson_fold`);
       for (const [sql] of batch) this.failed.add(sql);
     }
-    await session.host.query("RELEASE damson_fold");
+    await session.host.query(pg`RELEASE damson_fold`);
   }
 
   private async compute(session: Session, batch: Batch): Promise<void> {
-    const query = `SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type)).join(", ")}`;
+    const query = pg`SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type))}`;
     // A user's function, as in a view or a default, may read distributed tables.
     const { rows } = await (callsUsersFunction(batch) ? session.run(query) : session.host.query(query));
     batch.forEach(([sql, scalar], index) => {
@@ -141,7 +142,7 @@ export class Folder {
   }
 }
 
-function takeBatches(pending: Map<string, Scalar>): Batch[] {
+function takeBatches(pending: Map<PgSql, Scalar>): Batch[] {
   const all = [...pending];
   pending.clear();
   return Array.from({ length: Math.ceil(all.length / BATCH) }, (_, at) => all.slice(at * BATCH, (at + 1) * BATCH));

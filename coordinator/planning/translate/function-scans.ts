@@ -1,6 +1,6 @@
 // Functions in FROM.
 import { unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { hostLateral, hostSource } from "../optimizer/isolate/operators.ts";
 import { isAnonymousRow, reasonOf, scalarSql, typeSql } from "../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
@@ -100,11 +100,11 @@ function scanTogether(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
   const isAlone = values.length === 1 && !ordinality && !hasDomains && !isVolatile(values[0]);
   const native = isAlone && jsonRows(values[0], output, input, scope);
   if (native) return { relation: native, output, order: [] };
-  const from = `ROWS FROM (${functions.map(functionItem).join(", ")})${ordinality ? " WITH ORDINALITY" : ""}`;
+  const from = pg`ROWS FROM (${functions.map(functionItem)})${ordinality ? " WITH ORDINALITY" : ""}`;
   const reason = reasonOf(values[0]);
   const relation =
     !left && projection.computed.length === 0
-      ? hostSource(`SELECT * FROM ${from}`, output, { reason, volatile: values.some(isVolatile) })
+      ? hostSource(pg`SELECT * FROM ${from}`, output, { reason, volatile: values.some(isVolatile) })
       : hostLateral(input, from, values, output, reason);
   return { relation, output, order: [] };
 }
@@ -164,8 +164,8 @@ function outputType(oid: number, call: ExprOf<"FUNCEXPR">, scope: Scope): PgType
   throw unsupported("a function in FROM whose output columns take their types from a range or a default");
 }
 
-function functionItem({ node, value, fields = [] }: Scanned): string {
-  const sql = node.funcexpr.tag === "FUNCEXPR" ? scalarSql(value, { bare: true }) : `COALESCE(${scalarSql(value)})`;
+function functionItem({ node, value, fields = [] }: Scanned): PgSql {
+  const sql = node.funcexpr.tag === "FUNCEXPR" ? scalarSql(value, { bare: true }) : pg`COALESCE(${scalarSql(value)})`;
   if (node.funccolnames.length === 0) return sql;
-  return `${sql} AS (${fields.map(({ name, type }) => `${quoteIdentifier(name)} ${typeSql(type)}`).join(", ")})`;
+  return pg`${sql} AS (${fields.map(({ name, type }) => pg`${pg.identifier(name)} ${typeSql(type)}`)})`;
 }

@@ -1,5 +1,6 @@
 // jsonb's functions that return rows of several columns, put in terms of those that the segments compute.
 import { SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import {
   builtInFunction,
@@ -14,8 +15,8 @@ import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { call, choose, extend, filter, raise, text } from "./build.ts";
 import type { Scope } from "./scope.ts";
 
-const JSON_PATH: PgType = { kind: "opaque", oid: 4072, typmod: -1, sqlName: "pg_catalog.jsonpath" };
-const TEXT_ARRAY: PgType = { kind: "array", oid: 1009, typmod: -1, sqlName: "pg_catalog._text", element: TYPES.text };
+const JSON_PATH: PgType = { kind: "opaque", oid: 4072, typmod: -1, sqlName: pg`pg_catalog.jsonpath` };
+const TEXT_ARRAY: PgType = { kind: "array", oid: 1009, typmod: -1, sqlName: pg`pg_catalog._text`, element: TYPES.text };
 const JSON_NULL = constant("null", TYPES.jsonb);
 /** Kinds that a record's field takes from the text of its value. */
 const READ_FROM_TEXT = /^(bool|int\d|float\d|numeric|text|varchar|uuid|date|time|timestamp|timestamptz)$/;

@@ -1,38 +1,38 @@
 // The query that has the host analyse a SQL function's body, apart from any call. The parameters are the columns of an
 // enclosing query, so that a table's column hides a parameter of the same name, as it does in the function.
 import { parseSync, scanSync, type SelectStmt } from "libpg-query";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { asWritten, pg, type PgSql } from "../../../proto/sql.ts";
 import { partsOf } from "../../base/syntax/tree.ts";
 import { isInput, type Routine } from "../../base/plan/routine.ts";
 import { sqlOf } from "../../data/catalog/routines.ts";
 
 /** For each input parameter, the number of the argument that it gets, or else the cast that its default needs. */
-export type Supply = readonly (number | Readonly<{ cast: string }>)[];
+export type Supply = readonly (number | Readonly<{ cast: PgSql }>)[];
 
 /**
  * Undefined unless the body is one plain SELECT. `casts` has one for each column of its result, and may hold "".
  * The body is the subquery of an EXISTS, and the first range entry gives the parameters.
  */
-export function bodyQuery(routine: Routine, supply: Supply, casts: readonly string[]): string | undefined {
+export function bodyQuery(routine: Routine, supply: Supply, casts: readonly PgSql[]): PgSql | undefined {
   const inputs = routine.parameters.filter(isInput);
   const body = soleSelect(sqlOf(routine), new Set(inputs.map(({ name }) => name)));
   if (body === undefined) return undefined;
   const values = supply.map((from, at) =>
-    typeof from === "number" ? `$${from + 1}` : `(${inputs[at].default})${from.cast}`,
+    typeof from === "number" ? pg`$${from + 1}` : pg`(${inputs[at].default!})${from.cast}`,
   );
-  const numbered = values.map((value, at) => `${value} AS ${positionalName(at + 1)}`);
-  const named = inputs.flatMap(({ name }, at) => (name ? [`${values[at]} AS ${quoteIdentifier(name)}`] : []));
-  const names = casts.map((_, at) => `"damson result ${at}"`);
-  const results = names.map((name, at) => name + casts[at]);
-  return `SELECT EXISTS (SELECT ${results.join(", ")} FROM (${body}\n) body (${names.join(", ")}))
-    FROM (SELECT ${[...numbered, ...named].join(", ")}) ${quoteIdentifier(routine.name)}`;
+  const numbered = values.map((value, at) => pg`${value} AS ${positionalName(at + 1)}`);
+  const named = inputs.flatMap(({ name }, at) => (name ? [pg`${values[at]} AS ${pg.identifier(name)}`] : []));
+  const names = casts.map((_, at) => pg`"damson result ${at}"`);
+  const results = names.map((name, at) => pg`${name}${casts[at]}`);
+  return pg`SELECT EXISTS (SELECT ${results} FROM (${body}${"\n"}) body (${names}))
+    FROM (SELECT ${[...numbered, ...named]}) ${pg.identifier(routine.name)}`;
 }
 
-function positionalName(number: number): string {
-  return `"damson $${number}"`;
+function positionalName(number: number): PgSql {
+  return pg`"damson $${number}"`;
 }
 
-function soleSelect(sql: string, parameters: ReadonlySet<string>): string | undefined {
+function soleSelect(sql: string, parameters: ReadonlySet<string>): PgSql | undefined {
   const [only, ...others] = statementsOf(sql);
   if (!only?.stmt || others.length > 0 || !("SelectStmt" in only.stmt)) return undefined;
   for (const part of partsOf(only.stmt)) {
@@ -49,7 +49,7 @@ function soleSelect(sql: string, parameters: ReadonlySet<string>): string | unde
     text += bytes.toString("utf8", from, start) + (token === ";" ? "" : ` ${positionalName(Number(token.slice(1)))} `);
     from = end;
   }
-  return text + bytes.toString("utf8", from);
+  return asWritten(text + bytes.toString("utf8", from));
 }
 
 /** A body may be malformed, or in Greenplum's syntax. */

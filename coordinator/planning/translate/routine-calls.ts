@@ -1,4 +1,5 @@
 // Decides how a call of a user's function is made: by its body, in a step of its own, or like any other function's.
+import type { PgSql } from "../../../proto/sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { compare, isVolatile, reference, someScalar, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";
@@ -32,7 +33,7 @@ export function routineRows(
   call: Call,
   scope: Scope,
   fields?: readonly Column[],
-  definitions: readonly string[] = [],
+  definitions: readonly PgSql[] = [],
 ): CallRows {
   const stepped = steppedCall(call, scope);
   const { routine, args } = stepped;

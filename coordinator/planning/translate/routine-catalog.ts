@@ -1,5 +1,6 @@
 // The users' functions that a statement calls, and the bodies of those that can take the place of their calls.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import { sharesRoot } from "../../data/catalog/partitions.ts";
@@ -92,12 +93,12 @@ export class RoutineCatalog {
     if (!results || types.length < args.length || ![0, DEFAULT_COLLATION].includes(call.inputcollid)) return undefined;
     const supply = routine.parameters.filter(isInput).map(({ typeOid }, place) => {
       const at = call.args.findIndex((arg, at) => (arg.tag === "NAMEDARGEXPR" ? arg.argnumber : at) === place);
-      return at >= 0 ? at : { cast: `::${this.#catalog.types.entry(typeOid).sqlName}` };
+      return at >= 0 ? at : { cast: pg`::${this.#catalog.types.entry(typeOid).sqlName}` };
     });
     // An explicit cast would cut a string that the function refuses, so such a column must fit as it is.
     const casts = results.map(({ oid, typmod }) => {
       const { sqlName, domain, element } = this.#catalog.types.entry(oid);
-      return typmod >= 0 || domain || (element && this.#catalog.types.entry(element).domain) ? "" : `::${sqlName}`;
+      return typmod >= 0 || domain || (element && this.#catalog.types.entry(element).domain) ? pg`` : pg`::${sqlName}`;
     });
     const sql = bodyQuery(routine, supply, casts);
     const key = JSON.stringify([routine.oid, sql, types, results]);
@@ -138,14 +139,14 @@ export class RoutineCatalog {
   }
 
   /** A body that fails here is called after all, and raises its error if a row reaches it. */
-  async #analyse(sql: string, types: readonly number[]): Promise<Tree<QueryNode[]> | undefined> {
+  async #analyse(sql: PgSql, types: readonly number[]): Promise<Tree<QueryNode[]> | undefined> {
     const { host } = this.#session;
-    await host.query("SAVEPOINT damson_body");
+    await host.query(pg`SAVEPOINT damson_body`);
     const analysis = await host.analyze(sql, types).catch(async (error: unknown) => {
       if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
-      await host.query("ROLLBACK TO damson_body");
+      await host.query(pg`ROLLBACK TO damson_body`);
     });
-    await host.query("RELEASE damson_body");
+    await host.query(pg`RELEASE damson_body`);
     return analysis ? readLoggedTree<QueryNode[]>(analysis.tree) : undefined;
   }
 

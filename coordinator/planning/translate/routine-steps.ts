@@ -1,5 +1,6 @@
 // Calls of functions that use distributed tables, which the coordinator makes while the statement runs.
 import { unsupported } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { canonicalSql, fromTextSql, isReadable, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
@@ -24,7 +25,7 @@ export function steppedValue(stepped: SteppedCall, scope: Scope): Scalar {
   const column = scope.column(stepped.routine.name, call.type);
   const step = finish(
     hostPerRow(input, [{ column, value: call }], ""),
-    (sql) => `SELECT ${canonicalSql(sql, call.type)}`,
+    (sql) => pg`SELECT ${canonicalSql(sql, call.type)}`,
   );
   return { ...scalarSubquery(step, reference(column)), ...(step.volatile && { isPerRow: true }) };
 }
@@ -33,19 +34,22 @@ export function steppedValue(stepped: SteppedCall, scope: Scope): Scalar {
 export function steppedRows(
   stepped: SteppedCall,
   columns: readonly Column[] | undefined,
-  definitions: readonly string[],
+  definitions: readonly PgSql[],
   scope: Scope,
 ): { relation: Relation; output: readonly Column[]; ordinality: Column } {
   const { input, call, finish } = prepare(stepped, scope);
   const output = columns ?? [scope.column(stepped.routine.name, call.type)];
   const ordinality = scope.column("ordinality", TYPES.int8);
-  const names = output.map((_, at) => `r${at}`);
-  const heading = names.map((name, at) => `${name} ${definitions[at] ?? ""}`).join(", ");
-  const rows = (sql: string): string =>
-    columns ? `SELECT * FROM ${sql} AS called${heading && ` (${heading})`}` : `SELECT ${sql} AS r0`;
-  const numbered = (sql: string, items: readonly string[]): string =>
-    `SELECT ${[...items, "pg_catalog.row_number() OVER ()"].join(", ")} FROM (${rows(sql)}) results`;
-  const from = `(${numbered(scalarSql(call, { bare: true }), names)})`;
+  const names = output.map((_, at) => pg`r${at}`);
+  const heading = pg.join(
+    names.map((name, at) => pg`${name} ${definitions[at] ?? ""}`),
+    ", ",
+  );
+  const rows = (sql: PgSql): PgSql =>
+    columns ? pg`SELECT * FROM ${sql} AS called${heading && pg` (${heading})`}` : pg`SELECT ${sql} AS r0`;
+  const numbered = (sql: PgSql, items: readonly PgSql[]): PgSql =>
+    pg`SELECT ${[...items, pg`pg_catalog.row_number() OVER ()`]} FROM (${rows(sql)}) results`;
+  const from = pg`(${numbered(scalarSql(call, { bare: true }), names)})`;
   const relation = finish(hostLateral(input, from, [call], [...output, ordinality], ""), (sql) =>
     numbered(
       sql,
@@ -59,7 +63,7 @@ type Prepared = Readonly<{
   input: Relation;
   call: Scalar;
   /** `statement` gives a query for the step's columns, given the SQL of one call. */
-  finish(step: Relation, statement: (call: string) => string): HostOperator;
+  finish(step: Relation, statement: (call: PgSql) => PgSql): HostOperator;
 }>;
 
 function prepare({ routine, args, apply }: SteppedCall, scope: Scope): Prepared {
@@ -74,7 +78,7 @@ function prepare({ routine, args, apply }: SteppedCall, scope: Scope): Prepared 
   const finish: Prepared["finish"] = (relation, statement) => {
     const step = relation as HostOperator;
     const parameters = step.arguments.map(({ id, type }, at) => {
-      const parameter = hostSql([fromTextSql(`$${at + 1}::pg_catalog.text`, type)], type, []);
+      const parameter = hostSql([fromTextSql(pg`$${at + 1}::pg_catalog.text`, type)], type, []);
       return [id, parameter] as const;
     });
     const sql = statement(scalarSql(substitute(call, new Map(parameters)), { bare: true }));

@@ -1,6 +1,6 @@
 // Composite values, which only the host builds and takes apart.
 import { unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { RowField } from "../../data/catalog/types.ts";
 import { fromTextSql, isAnonymousRow } from "../../base/host-sql/scalar-sql.ts";
 import { and, builtInFunction, constant, isNull, not, type FunctionRef, type Scalar } from "../../base/plan/scalar.ts";
@@ -17,17 +17,17 @@ export function fieldsOfType(type: PgType, scope: Scope): readonly RowField[] {
 
 /** `names` matter only to an anonymous row, where `to_json` shows them. */
 export function makeRow(type: PgType, values: readonly Scalar[], names: readonly string[] = []): Scalar {
-  if (!isAnonymousRow(type)) return hostSql(listParts("ROW(", values.length, `)::${type.sqlName}`), type, values);
+  if (!isAnonymousRow(type)) return hostSql(listParts(pg`ROW(`, values.length, pg`)::${type.sqlName}`), type, values);
   const shaped = {
     ...type,
     fields: values.map((value, at) => ({ name: names[at] ?? `f${at + 1}`, type: value.type })),
   };
   if (names.every((name, at) => name === `f${at + 1}`))
-    return hostSql(listParts("ROW(", values.length, ")"), shaped, values);
+    return hostSql(listParts(pg`ROW(`, values.length, pg`)`), shaped, values);
   const labels = names.map(
-    (name, at) => ` AS ${quoteIdentifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`,
+    (name, at) => pg` AS ${pg.identifier(name)}${at + 1 < names.length ? ", " : ') "whole row")'}`,
   );
-  return hostSql(['(SELECT "whole row" FROM (SELECT ', ...labels], shaped, values);
+  return hostSql([pg`(SELECT "whole row" FROM (SELECT `, ...labels], shaped, values);
 }
 
 /** An anonymous row, or an array of them, that is made of `parts` has the fields on which those all agree. */
@@ -71,11 +71,11 @@ export function rowConstructor(node: ExprOf<"ROWEXPR">, scope: Scope): Scalar {
 
 export function rowConversion(node: ExprOf<"CONVERTROWTYPEEXPR">, scope: Scope): Scalar {
   const type = scope.type(node.resulttype);
-  return hostSql(["(", `)::${type.sqlName}`], type, [operandOf(node.arg, scope)]);
+  return hostSql([pg`(`, pg`)::${type.sqlName}`], type, [operandOf(node.arg, scope)]);
 }
 
 export function selectField(row: Scalar, name: string, type: PgType): Scalar {
-  return hostSql(["(", `).${quoteIdentifier(name)}`], type, [row]);
+  return hostSql([pg`(`, pg`).${pg.identifier(name)}`], type, [row]);
 }
 
 export function fieldOf(node: ExprOf<"FIELDSELECT">, scope: Scope): Scalar {
@@ -91,7 +91,7 @@ export function fieldOf(node: ExprOf<"FIELDSELECT">, scope: Scope): Scalar {
 
 function nestedRow(text: Scalar, type: PgType | undefined): Scalar {
   if (!type) throw unsupported("selecting an anonymous row from another");
-  return hostSql([`(SELECT ${fromTextSql("nested", type)} FROM (SELECT `, ") field (nested))"], type, [text]);
+  return hostSql([pg`(SELECT ${fromTextSql(pg`nested`, type)} FROM (SELECT `, pg`) field (nested))`], type, [text]);
 }
 
 /** A row IS NULL when all its fields are, and IS NOT NULL when none is. */
@@ -99,7 +99,7 @@ export function rowNullTest(node: ExprOf<"NULLTEST">, scope: Scope): Scalar {
   const wantsNull = node.nulltesttype === 0;
   const fields = plainFields(node.arg, scope);
   if (fields) return and(fields.map((field) => (wantsNull ? isNull(field) : not(isNull(field)))));
-  return hostSql(["", wantsNull ? " IS NULL" : " IS NOT NULL"], TYPES.bool, [operandOf(node.arg, scope)]);
+  return hostSql([pg``, wantsNull ? pg` IS NULL` : pg` IS NOT NULL`], TYPES.bool, [operandOf(node.arg, scope)]);
 }
 
 function plainFields(row: Expr, scope: Scope): readonly Scalar[] | undefined {

@@ -1,7 +1,7 @@
 // Reading tables: distributed ones, those of Damson's wrappers, and the host's own.
 import { noteMarkedScan } from "./row-marks.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import { quoteName } from "../../data/catalog/names.ts";
 import { type RelationColumn, type RelationEntry } from "../../data/catalog/relations.ts";
 import { TYPE_OID } from "../../data/catalog/types.ts";
@@ -180,8 +180,8 @@ function scanHost(entry: RangeEntry, isTarget: boolean, scope: Scope): Scanned {
     ...selectedColumns(entry, scope),
     ...(isTarget ? [{ column: scope.column("ctid", scope.type(TYPE_OID.tid)), attnum: ROW_POINTER_ATTNUM }] : []),
   ];
-  const names = columns.map(({ column }) => quoteIdentifier(column.name)).join(", ");
-  const sql = `SELECT ${names} FROM ${entry.inh || entry.rtekind !== RTE.relation ? "" : "ONLY "}${quoteName(described)}`;
+  const names = columns.map(({ column }) => pg.identifier(column.name));
+  const sql = pg`SELECT ${names} FROM ${entry.inh || entry.rtekind !== RTE.relation ? "" : "ONLY "}${quoteName(described)}`;
   const relation = hostSource(
     sql,
     columns.map(({ column }) => column),

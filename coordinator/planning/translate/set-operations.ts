@@ -1,4 +1,5 @@
 // UNION, INTERSECT and EXCEPT.
+import { pg } from "../../../proto/sql.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { compare, reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import type { PgType } from "../../base/plan/type.ts";
@@ -89,6 +90,6 @@ export function operandRows(operand: Operand, columns: readonly Column[], scope:
 function implicitCast(value: Scalar, type: PgType, scope: Scope): Scalar {
   const cast = value.type.oid === type.oid ? 0 : scope.catalog.implicitCast(value.type.oid, type.oid);
   if (cast === 0) return relabel(value, type);
-  if (cast === undefined) return hostSql(["(", `)::${type.sqlName}`], type, [value], "stable");
+  if (cast === undefined) return hostSql([pg`(`, pg`)::${type.sqlName}`], type, [value], "stable");
   return call({ ...scope.catalog.function(cast).ref, isCast: true }, type, [value]);
 }

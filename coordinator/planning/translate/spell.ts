@@ -1,11 +1,12 @@
 // Has the host write SQL for nodes that translation does not take apart.
+import { deparsed, type PgSql } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import type { Const, Expr, TreeNode } from "./tree/nodes.ts";
 import { walk } from "./tree/walk.ts";
 import { deparse } from "../../data/catalog/functions.ts";
 
 /** SQL with holes: `parts[0]`, `operands[0]`, `parts[1]` and so on. */
-export type Spelling = Readonly<{ parts: readonly string[]; operands: readonly Expr[]; functions: readonly number[] }>;
+export type Spelling = Readonly<{ parts: readonly PgSql[]; operands: readonly Expr[]; functions: readonly number[] }>;
 
 const SPELLED_TAGS = new Set([
   "SQLVALUEFUNCTION",
@@ -72,7 +73,7 @@ export async function spellExpressions(session: Session, text: string, nodes: re
       operands.push(templates[index].holes[Number(match[1]) - 1]);
       from = match.index + match[0].length;
     }
-    return { parts: [...parts, sql.slice(from)], operands, functions: templates[index].functions };
+    return { parts: [...parts, sql.slice(from)].map(deparsed), operands, functions: templates[index].functions };
   });
 }
 

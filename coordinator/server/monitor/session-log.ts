@@ -1,6 +1,7 @@
 // PostgreSQL's logging settings, obeyed by the coordinator. The host would log the coordinator's SQL and not the client's.
 import type { Logger } from "pino";
 import { SQLSTATE, type SqlError } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { SYNC } from "../../../postgres/wire/requests.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
@@ -13,13 +14,18 @@ import { CLASSES, classOf, type StatementClass } from "./statement-class.ts";
 
 export const MOST_CHARACTERS = 100_000;
 
-const PER_STATEMENT = ["log_statement", "log_min_duration_statement", "log_duration", "log_min_error_statement"];
+const PER_STATEMENT = [
+  pg`log_statement`,
+  pg`log_min_duration_statement`,
+  pg`log_duration`,
+  pg`log_min_error_statement`,
+];
 /** SHOW takes no snapshot, so SET TRANSACTION may still follow. */
-const show = (names: readonly string[]): Buffer[] => names.map((name) => unnamedStatement(`SHOW ${name}`));
+const show = (names: readonly PgSql[]): Buffer[] => names.map((name) => unnamedStatement(pg`SHOW ${name}`));
 const SHOW_PER_STATEMENT = show(PER_STATEMENT);
 const AT_LOGIN = [
-  ...show([...PER_STATEMENT, "log_connections", "log_disconnections"]),
-  unnamedStatement(`SELECT usesysid, datid FROM pg_catalog.pg_stat_get_activity(pg_catalog.pg_backend_pid())`),
+  ...show([...PER_STATEMENT, pg`log_connections`, pg`log_disconnections`]),
+  unnamedStatement(pg`SELECT usesysid, datid FROM pg_catalog.pg_stat_get_activity(pg_catalog.pg_backend_pid())`),
 ];
 
 /** The settings are asked for again after such a statement, and otherwise only now and then, for a reload's sake. */

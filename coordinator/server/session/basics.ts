@@ -1,10 +1,11 @@
 // The two settings that the coordinator must obey itself: `statement_timeout` and `client_min_messages`.
+import { pg } from "../../../proto/sql.ts";
 import type { ReplyListener } from "../../../postgres/backend.ts";
 import { readRows } from "../../base/wire/rows.ts";
 import { unnamedStatement } from "../../context/host/transaction.ts";
 
 /** SHOW takes no snapshot, so SET TRANSACTION may still follow. */
-const SHOW_BASICS = Buffer.concat(["SHOW statement_timeout", "SHOW client_min_messages"].map(unnamedStatement));
+const SHOW_BASICS = Buffer.concat([pg`SHOW statement_timeout`, pg`SHOW client_min_messages`].map(unnamedStatement));
 
 export class Basics {
   timeout = 0;

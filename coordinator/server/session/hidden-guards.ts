@@ -1,3 +1,4 @@
+import { asWritten } from "../../../proto/sql.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 
 const CATALOG = "pg_catalog";
@@ -17,5 +18,5 @@ export function withoutGuards(statement: Statement): Statement {
   const bytes = Buffer.from(statement.hostText);
   if (bytes.indexOf(`${CATALOG}.`, table.location) !== table.location) return statement;
   bytes.write(FILTERED, table.location ?? 0);
-  return { ...statement, hostText: bytes.toString() };
+  return { ...statement, hostText: asWritten(bytes.toString()) };
 }

@@ -1,6 +1,7 @@
 // A client's session: its backend, its statements and portals, and its turn to run.
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
+import type { PgSql } from "../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { type Row, readRows, type Parameter } from "../../base/wire/rows.ts";
@@ -121,7 +122,7 @@ export class LiveSession implements Session {
     }));
   }
 
-  async prepare(sql: string, parameterTypes: readonly number[] = []): Promise<PreparedStatement> {
+  async prepare(sql: PgSql, parameterTypes: readonly number[] = []): Promise<PreparedStatement> {
     const statements = await parseStatements(sql);
     if (statements.length !== 1) {
       throw new SqlError(SQLSTATE.syntaxError, "cannot insert multiple commands into a prepared statement");
@@ -134,7 +135,7 @@ export class LiveSession implements Session {
     );
   }
 
-  async run(sql: string, parameters: readonly Parameter[] = []): Promise<{ rows: Row[]; tag: string }> {
+  async run(sql: PgSql, parameters: readonly Parameter[] = []): Promise<{ rows: Row[]; tag: string }> {
     const prepared = await this.prepare(sql);
     const execution = await prepared.execute(parameters, prepared.fields?.map(() => "text") ?? []);
     const rows: Row[] = [];
@@ -142,7 +143,7 @@ export class LiveSession implements Session {
     return { rows, tag: execution.tag() };
   }
 
-  async load(sql: string, input: AsyncIterable<Buffer>): Promise<void> {
+  async load(sql: PgSql, input: AsyncIterable<Buffer>): Promise<void> {
     this.#input = { receive: () => input, send: () => Promise.reject(new Error("a load sends nothing")) };
     await this.run(sql).finally(() => (this.#input = undefined));
   }

@@ -1,6 +1,6 @@
 // PREPARE, EXECUTE and DEALLOCATE. The host prepares each statement too, which checks it and lists it.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg } from "../../../proto/sql.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { splitExplain } from "../../statements/explain/inner-statement.ts";
@@ -45,7 +45,7 @@ export async function explainExecuteHandler(
   const source = session.prepared.has(name) ? session.prepared.get(name) : undefined;
   if (!source) return undefined;
   const { head, inner } = splitExplain(statement, explain);
-  const [explained] = await parseStatements(`${head} ${source.statement.hostText}`);
+  const [explained] = await parseStatements(pg`${head} ${source.statement.hostText}`);
   const prepared = await ClientStatement.prepare(session, explained, source.description.parameterTypes);
   return execute(session, inner, prepared, name, params.length);
 }
@@ -55,7 +55,7 @@ async function prepare(session: LiveSession, statement: Statement, name: string)
   await deallocateOnHost(session, name);
   await session.host.query(statement.hostText);
   const { rows } = await session.host.query(
-    "SELECT pg_catalog.unnest(parameter_types)::pg_catalog.oid FROM pg_catalog.pg_prepared_statements WHERE name = $1",
+    pg`SELECT pg_catalog.unnest(parameter_types)::pg_catalog.oid FROM pg_catalog.pg_prepared_statements WHERE name = $1`,
     [name],
   );
   const [inner] = await parseStatements(textAfter(statement, "as"));
@@ -94,14 +94,16 @@ async function evaluateArguments(session: LiveSession, statement: Statement, typ
   const tokens = new Tokens(statement.hostText);
   tokens.seek("(");
   const [{ rows: typeNames }] = await Promise.all([
-    host.query("SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)", [types]),
+    host.query(pg`SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)`, [types]),
     deallocateOnHost(session, ECHO),
   ]);
-  const echo = quoteIdentifier(ECHO);
+  const echo = pg.identifier(ECHO);
   const [, { rows }] = await Promise.all([
-    host.query(`PREPARE ${echo} (${typeNames.join()}) AS SELECT ${types.map((_, index) => `$${index + 1}`).join()}`),
-    host.query(`EXECUTE ${echo} (${tokens.group()})`),
-    host.query(`DEALLOCATE ${echo}`),
+    host.query(
+      pg`PREPARE ${echo} (${typeNames.map(([name]) => deparsed(name!))}) AS SELECT ${types.map((_, index) => pg`$${index + 1}`)}`,
+    ),
+    host.query(pg`EXECUTE ${echo} (${tokens.group()})`),
+    host.query(pg`DEALLOCATE ${echo}`),
   ]).catch((error: SqlError) => {
     throw new SqlError(error.code, error.message, { ...error.fields, position: undefined });
   });
@@ -109,6 +111,6 @@ async function evaluateArguments(session: LiveSession, statement: Statement, typ
 }
 
 async function deallocateOnHost({ host }: LiveSession, name: string): Promise<void> {
-  const { rows } = await host.query("SELECT FROM pg_catalog.pg_prepared_statements WHERE name = $1", [name]);
-  if (rows.length > 0) await host.query(`DEALLOCATE ${quoteIdentifier(name)}`);
+  const { rows } = await host.query(pg`SELECT FROM pg_catalog.pg_prepared_statements WHERE name = $1`, [name]);
+  if (rows.length > 0) await host.query(pg`DEALLOCATE ${pg.identifier(name)}`);
 }

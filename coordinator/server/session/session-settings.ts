@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { quoteHostLiteral } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Backend } from "../../../postgres/backend.ts";
 import type { Host } from "../../context/host/host.ts";
 import { hostName, SETTINGS } from "../../context/settings/definitions.ts";
@@ -10,8 +10,8 @@ const REPORTED = ["TimeZone", "DateStyle", "IntervalStyle", "client_encoding", "
 const ASKED = ["extra_float_digits", "bytea_output"];
 const OWN = Object.keys(SETTINGS);
 
-const NAMES = quoteHostLiteral(`{${[...ASKED, ...OWN.map(hostName)].join(",")}}`);
-const QUERY = `SELECT pg_catalog.to_json(ARRAY(SELECT pg_catalog.pg_current_setting(pg_catalog.unnest(${NAMES}::pg_catalog.text[]))))`;
+const NAMES = pg.literal(`{${[...ASKED, ...OWN.map(hostName)].join(",")}}`);
+const QUERY = pg`SELECT pg_catalog.to_json(ARRAY(SELECT pg_catalog.pg_current_setting(pg_catalog.unnest(${NAMES}::pg_catalog.text[]))))`;
 
 /** Equal settings are one object, so that plans can be kept by it. */
 const known = new LRUCache<string, Record<string, string>>({

@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { asWritten } from "../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { openHandled, repositioned } from "../session/client-statement.ts";
@@ -16,7 +17,7 @@ export async function readStatements(session: LiveSession, bytes: Buffer): Promi
     throw new SqlError(SQLSTATE.programLimitExceeded, message, { hint: "Load large data with COPY." });
   }
   session.current.text = session.backend.encoding.decode(bytes);
-  return parseStatements(session.current.text);
+  return parseStatements(asWritten(session.current.text));
 }
 
 /** The statements of one Query message share a transaction, unless they say otherwise. */

@@ -1,6 +1,6 @@
 // ANALYZE. The host's own would read the empty shadows.
 import type { VacuumRelation } from "libpg-query";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import { describeTables } from "../../data/catalog/tables.ts";
 import { analyzeForeignTable } from "./foreign-table.ts";
 import { command } from "../commands.ts";
@@ -23,14 +23,15 @@ export const analyzeHandler: StatementHandler = async (session, { ast }) => {
 };
 
 async function analyzeNamed(session: Session, { relation, va_cols: list = [] }: VacuumRelation): Promise<void> {
-  const name = [relation?.schemaname, relation?.relname]
-    .flatMap((part) => (part ? [quoteIdentifier(part)] : []))
-    .join(".");
+  const name = pg.join(
+    [relation?.schemaname, relation?.relname].flatMap((part) => (part ? [pg.identifier(part)] : [])),
+    ".",
+  );
   const columns = list.flatMap((node) => ("String" in node ? [node.String.sval ?? ""] : []));
-  const { rows } = await session.host.query("SELECT $1::pg_catalog.regclass::pg_catalog.oid", [name]);
+  const { rows } = await session.host.query(pg`SELECT $1::pg_catalog.regclass::pg_catalog.oid`, [name]);
   if (await analyzeTable(session, Number(rows[0][0]), columns)) return;
   if (await analyzeForeignTable(session, Number(rows[0][0]), columns)) return;
-  await session.host.query(`ANALYZE ${name}${columns.length > 0 ? ` (${columns.map(quoteIdentifier).join()})` : ""}`);
+  await session.host.query(pg`ANALYZE ${name}${columns.length > 0 ? pg` (${columns.map(pg.identifier)})` : ""}`);
 }
 
 /** Partitions are covered by their root. Other sessions' temporary tables are out of reach. */

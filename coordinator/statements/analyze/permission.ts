@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 
 /** The named columns, or all. Undefined, after a warning, if the user may not analyze the table. */
@@ -12,7 +13,7 @@ export async function columnsToAnalyze<Column extends Readonly<{ name: string }>
     throw new SqlError(SQLSTATE.undefinedColumn, `column "${unknown}" of relation "${table.name}" does not exist`);
   }
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.has_table_privilege($1::pg_catalog.oid, 'MAINTAIN') OR pg_catalog.pg_has_role('pg_database_owner', 'USAGE')`,
+    pg`SELECT pg_catalog.has_table_privilege($1::pg_catalog.oid, 'MAINTAIN') OR pg_catalog.pg_has_role('pg_database_owner', 'USAGE')`,
     [table.oid],
   );
   if (rows[0][0] === "t") return table.columns.filter(({ name }) => names.length === 0 || names.includes(name));

@@ -4,6 +4,7 @@ import { errorAtLine, formatFault, type Origin } from "../../../engine/foreign/f
 import { MAX_ROW_BYTES } from "../../../engine/foreign/text/cut.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Answer, Question, TextChunk } from "../../../proto/questions.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { canonicalOutput } from "../../data/foreign/convert.ts";
 import type { InputField } from "../../data/foreign/scan.ts";
 import type { PgType } from "../../base/plan/type.ts";
@@ -32,19 +33,19 @@ export async function decodeOnHost(
   { values, fromLine, toLine }: Extract<Question, { ask: "decode" }>,
 ): Promise<Answer> {
   const texts: string[] = [];
-  const run = async (from: string, parameters: readonly Buffer[]): Promise<void> => {
-    const sql = `SELECT ${canonicalOutput("v", type)} FROM (${from}) AS given (v)`;
+  const run = async (from: PgSql, parameters: readonly Buffer[]): Promise<void> => {
+    const sql = pg`SELECT ${canonicalOutput(pg`v`, type)} FROM (${from}) AS given (v)`;
     for (const [text] of (await session.host.query(sql, parameters)).rows) texts.push(text!);
   };
   try {
     if (!type.element) {
       // An array's elements are laid out as COPY's fields are, so a whole column is one parameter.
       const array = Buffer.concat([...[1, 0, type.oid, values.length, 1].map(int32), ...values.map(nullable)]);
-      await run(`SELECT pg_catalog.unnest($1::${type.sqlName}[])`, [array]);
+      await run(pg`SELECT pg_catalog.unnest($1::${type.sqlName}[])`, [array]);
     }
     for (let start = 0; type.element && start < values.length; start += PARAMETERS_PER_STATEMENT) {
       const batch = values.slice(start, start + PARAMETERS_PER_STATEMENT);
-      await run(`VALUES ${batch.map((_, index) => `($${index + 1}::${type.sqlName})`).join(", ")}`, batch);
+      await run(pg`VALUES ${batch.map((_, index) => pg`($${index + 1}::${type.sqlName})`)}`, batch);
     }
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;

@@ -1,7 +1,7 @@
 // COPY into and out of distributed tables.
 import type { CopyStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { describeTables } from "../../data/catalog/tables.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { findRelation, nameOf } from "../../data/catalog/names.ts";
@@ -51,13 +51,13 @@ async function prepareTable(
   }
   const name = spellRelation(copy.relation!);
   if (!copy.is_from) {
-    const columns = (await copiedColumns(session, oid, copy)).map((column) => quoteIdentifier(column.name));
-    return prepareExport(session, statement, copy, `SELECT ${columns.join(", ")} FROM ${name}`);
+    const columns = (await copiedColumns(session, oid, copy)).map((column) => pg.identifier(column.name));
+    return prepareExport(session, statement, copy, pg`SELECT ${columns} FROM ${name}`);
   }
   return command(async () => {
     await checkEndpoint(session, copy);
     // Analysis takes the writer's lock, after which the name may be another table's.
-    await session.host.analyze(`INSERT INTO ${name} DEFAULT VALUES`);
+    await session.host.analyze(pg`INSERT INTO ${name} DEFAULT VALUES`);
     const locked = (await findRelation(session, nameOf(copy.relation!)))!;
     const table = (await describeTables(session, [locked])).get(locked);
     if (!table) throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, `table ${name} was replaced during COPY`);
@@ -76,7 +76,7 @@ async function prepareExport(
   session: Session,
   statement: Statement,
   copy: CopyStmt,
-  sql: string,
+  sql: PgSql,
 ): Promise<PreparedStatement | undefined> {
   const bound = await bindQuery(session, sql, [], { always: isParquet(copy) });
   return bound && command(() => exportQuery(session, statement, copy, bound, []));

@@ -1,16 +1,17 @@
 import type { CopyStmt, RangeVar } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import { namesIn } from "./options.ts";
 import { listColumns } from "../../data/catalog/columns.ts";
 
 export type CopiedColumn = Readonly<{ attnum: number; name: string }>;
 
-export function spellRelation({ catalogname, schemaname, relname }: RangeVar): string {
-  return [catalogname, schemaname, relname]
-    .flatMap((part) => (part === undefined ? [] : quoteIdentifier(part)))
-    .join(".");
+export function spellRelation({ catalogname, schemaname, relname }: RangeVar): PgSql {
+  return pg.join(
+    [catalogname, schemaname, relname].flatMap((part) => (part === undefined ? [] : pg.identifier(part))),
+    ".",
+  );
 }
 
 /** The columns that the statement lists, or else all but the generated ones. */

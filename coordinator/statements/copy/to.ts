@@ -1,4 +1,5 @@
 import type { CopyStmt } from "libpg-query";
+import { pg } from "../../../proto/sql.ts";
 import { streamPlan } from "../../execution/run/execute.ts";
 import { linesFromUtf8 } from "../../data/foreign/convert.ts";
 import { headerLine, lineSql } from "../../data/foreign/format-line.ts";
@@ -116,7 +117,7 @@ function withHostOutput(query: Query, settings: Readonly<Record<string, string>>
   const output = query.output.map((column) => {
     if (canOutput(column.type, "text", settings)) return column;
     const args = [reference(column), reference(column)];
-    const parts = ["CASE WHEN pg_catalog.num_nulls(", ") = 0 THEN pg_catalog.format('%s', ", ") END"];
+    const parts = [pg`CASE WHEN pg_catalog.num_nulls(`, pg`) = 0 THEN pg_catalog.format('%s', `, pg`) END`];
     const printed = ids.column(column.name, TYPES.text);
     computed.push({ column: printed, value: { kind: "hostSql", parts, args, volatility: "stable", type: TYPES.text } });
     return printed;

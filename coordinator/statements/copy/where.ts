@@ -1,5 +1,6 @@
 import type { CopyStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { InputField } from "../../data/foreign/scan.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { columnsIn, IdSource, type Column, type Scalar } from "../../base/plan/scalar.ts";
@@ -33,7 +34,7 @@ export async function bindInput(
   if (JSON.stringify(copy.whereClause).includes('{"SubLink":')) {
     throw new SqlError(SQLSTATE.featureNotSupported, "cannot use subquery in COPY FROM WHERE condition");
   }
-  const sql = `SELECT FROM ${spellRelation(copy.relation!)} WHERE ${textAfter(statement, "where")}`;
+  const sql = pg`SELECT FROM ${spellRelation(copy.relation!)} WHERE ${textAfter(statement, "where")}`;
   const { root, nextId } = await (await bindQuery(session, sql))!.instantiate([]);
   const conditions: Scalar[] = [];
   let relation: Relation = root;

@@ -1,6 +1,7 @@
 // DECLARE, FETCH, MOVE and CLOSE.
 import type { DeclareCursorStmt, FetchStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { deparsed, pg } from "../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { type Field, readRows, type Format } from "../../base/wire/rows.ts";
 import { toText } from "../../../postgres/wire/requests.ts";
@@ -66,7 +67,7 @@ async function declare(
       if (!isHeld && !session.inTransactionBlock) {
         throw new SqlError(SQLSTATE.noActiveSqlTransaction, "DECLARE CURSOR can only be used in transaction blocks");
       }
-      const onHost = await session.host.query("SELECT FROM pg_catalog.pg_cursors WHERE name = $1", [name]);
+      const onHost = await session.host.query(pg`SELECT FROM pg_catalog.pg_cursors WHERE name = $1`, [name]);
       if (onHost.rows.length > 0) throw duplicate();
       const source = new ExecutionPortal(
         session,
@@ -118,15 +119,16 @@ async function* reformat(
   formats: readonly Format[],
 ): AsyncIterable<Buffer> {
   const typeOids = fields.map(({ typeOid }) => typeOid);
-  const types = await session.host.query("SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)", [
-    typeOids,
-  ]);
+  const types = await session.host.query(
+    pg`SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)`,
+    [typeOids],
+  );
   const columns = types.rows.map(([type], index) => {
-    const text = `pg_catalog.unnest($${index + 1}::pg_catalog.text[])`;
-    return formats[index] === "binary" ? `${text}::${type}` : text;
+    const text = pg`pg_catalog.unnest($${index + 1}::pg_catalog.text[])`;
+    return formats[index] === "binary" ? pg`${text}::${deparsed(type!)}` : text;
   });
   const rows = [...readRows(messages)];
   const arrays = fields.map((_, index) => toText(rows.map((row) => row[index])));
-  const [statement] = await parseStatements(`SELECT ${columns.join()}`);
+  const [statement] = await parseStatements(pg`SELECT ${columns}`);
   yield* (await session.prepareOnHost(statement, { parameterTypes: [], fields }).execute(arrays, formats)).rows;
 }

@@ -1,5 +1,5 @@
 import { unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
@@ -30,9 +30,9 @@ export async function fillColumns(session: Session, table: Table, changes: Colum
   if (ambiguous) throw unsupported(`adding column "${ambiguous}" and changing its default in one statement`);
   const assignments = [...new Set([...added, ...changes.recomputed])]
     .filter((name) => !changes.identified.includes(name))
-    .map((name) => `${quoteIdentifier(name)} = DEFAULT`);
+    .map((name) => pg`${pg.identifier(name)} = DEFAULT`);
   if (assignments.length === 0) return;
-  const update = `UPDATE ${quoteName(table)} SET ${assignments.join(", ")}`;
+  const update = pg`UPDATE ${quoteName(table)} SET ${assignments}`;
   await runOnAllRows(session, table.oid, update);
 }
 

@@ -1,5 +1,6 @@
 import type { AlterTableCmd, AlterTableStmt, AlterTableType } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
@@ -86,7 +87,7 @@ export async function alterTable(session: Session, statement: Statement, alter: 
 }
 
 /** Runs a statement that may add constraints, and holds the rows to them. */
-export async function runAndValidate(session: Session, oid: number, text: string): Promise<string> {
+export async function runAndValidate(session: Session, oid: number, text: PgSql): Promise<string> {
   const known = await listConstraints(session, oid);
   const { tag } = await session.host.query(text);
   await validateNewConstraints(session, oid, known);
@@ -96,12 +97,12 @@ export async function runAndValidate(session: Session, oid: number, text: string
 async function alterColumns(
   session: Session,
   table: DistributedRelation,
-  text: string,
+  text: PgSql,
   ofKind: (...kinds: AlterTableType[]) => AlterTableCmd[],
 ): Promise<string> {
   const { oid } = table;
   // An action that does nothing, once the host has checked the owner and taken the lock.
-  await session.host.query(`ALTER TABLE ${quoteName(table)} SET WITHOUT OIDS`);
+  await session.host.query(pg`ALTER TABLE ${quoteName(table)} SET WITHOUT OIDS`);
   await manifestOf(session).tables.seal(oid);
   const before = await describeTable(session, oid);
   if (before.rows === 0) {
@@ -132,7 +133,7 @@ async function alterColumns(
 
 async function attachPartition(
   session: Session,
-  text: string,
+  text: PgSql,
   parent: DistributedRelation,
   child?: number,
 ): Promise<string> {
@@ -143,7 +144,7 @@ async function attachPartition(
 }
 
 /** Takes Greenplum's storage options out of each SET (...) and RESET (...). */
-export function withoutOwnOptions(text: string): string {
+export function withoutOwnOptions(text: PgSql): PgSql {
   const tokens = new Tokens(text);
   while (!tokens.atEnd) {
     const start = tokens.index;
@@ -155,7 +156,7 @@ export function withoutOwnOptions(text: string): string {
     const { kept, own } = readTableOptions(tokens);
     if (own.distribution ?? own.levels)
       throw unsupported("changing the distribution or the partitioning by an option", { hint: "Use SET DISTRIBUTED." });
-    tokens.replace(start, tokens.index, kept.length > 0 ? `${verb} (${kept.join(", ")})` : "RESET (appendonly)");
+    tokens.replace(start, tokens.index, kept.length > 0 ? pg`${verb} (${kept})` : pg`RESET (appendonly)`);
   }
   return tokens.edited();
 }

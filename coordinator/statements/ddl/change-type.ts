@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { AlterTableCmd } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource } from "../../base/plan/scalar.ts";
 import type { Table, TableColumn } from "../../base/plan/table.ts";
@@ -25,7 +25,7 @@ const VARIABLE_TEXT = new Set(["text", "varchar"]);
 export async function changeTypes(
   session: Session,
   before: Table,
-  text: string,
+  text: PgSql,
   changes: readonly AlterTableCmd[],
 ): Promise<void> {
   const { host } = session;
@@ -53,11 +53,11 @@ export async function changeTypes(
   }
 
   const staging = { schema: "pg_temp", name: `altering_${randomBytes(6).toString("hex")}` };
-  const definitions = kept.map(({ attnum, definition }) => `a${attnum} ${definition}`);
-  await host.query(`CREATE TABLE ${quoteName(staging)} (${[...definitions, "leaf pg_catalog.int8"].join(", ")})`);
-  const values = kept.map(({ old }) => conversions.get(old.name) ?? quoteIdentifier(old.name));
-  const leaf = before.partitioning ? "tableoid::pg_catalog.int8" : "0";
-  const convert = `INSERT INTO ${quoteName(staging)} SELECT ${[...values, leaf].join(", ")} FROM ${quoteName(before)}`;
+  const definitions = kept.map(({ attnum, definition }) => pg`a${attnum} ${definition}`);
+  await host.query(pg`CREATE TABLE ${quoteName(staging)} (${[...definitions, pg`leaf pg_catalog.int8`]})`);
+  const values = kept.map(({ old }) => conversions.get(old.name) ?? pg.identifier(old.name));
+  const leaf = before.partitioning ? pg`tableoid::pg_catalog.int8` : pg`0`;
+  const convert = pg`INSERT INTO ${quoteName(staging)} SELECT ${[...values, leaf]} FROM ${quoteName(before)}`;
   await runOnAllRows(session, before.oid, convert);
   await host.query(text);
 
@@ -70,19 +70,19 @@ export async function changeTypes(
   // Columns that the same statement adds are filled afterwards.
   const stored = table.columns.filter(({ attnum }) => kept.some((column) => column.attnum === attnum));
   await replaceRows(session, { ...table, columns: stored }, rows, output.at(-1)!);
-  await host.query(`DROP TABLE ${quoteName(staging)}`);
+  await host.query(pg`DROP TABLE ${quoteName(staging)}`);
 }
 
 /** Tries the statement and takes it back, which also lets the host refuse it before any row is read. */
-async function preview(session: Session, oid: number, text: string): Promise<{ table: Table; columns: ColumnType[] }> {
+async function preview(session: Session, oid: number, text: PgSql): Promise<{ table: Table; columns: ColumnType[] }> {
   const { host } = session;
-  await host.query("SAVEPOINT damson_preview");
-  await host.query("SET LOCAL client_min_messages = error");
+  await host.query(pg`SAVEPOINT damson_preview`);
+  await host.query(pg`SET LOCAL client_min_messages = error`);
   await host.query(text);
   const table = await describeTable(session, oid);
   const columns = await columnTypes(session, oid);
-  await host.query("ROLLBACK TO damson_preview");
-  await host.query("RELEASE damson_preview");
+  await host.query(pg`ROLLBACK TO damson_preview`);
+  await host.query(pg`RELEASE damson_preview`);
   return { table, columns };
 }
 
@@ -94,7 +94,7 @@ function widens({ type: from }: TableColumn, { type: to }: TableColumn): boolean
   return VARIABLE_TEXT.has(from.kind) && (to.oid === TYPES.text.oid || to.kind === "varchar") && isLonger;
 }
 
-function usingOf(text: string, { def }: AlterTableCmd): string | undefined {
+function usingOf(text: PgSql, { def }: AlterTableCmd): PgSql | undefined {
   const [column] = nodesOf([def!], "ColumnDef");
   if (!column.raw_default) return undefined;
   const tokens = new Tokens(text);

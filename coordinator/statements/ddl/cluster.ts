@@ -1,7 +1,7 @@
 import type { ClusterStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import { actAs } from "../../context/act-as.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
@@ -28,9 +28,9 @@ export async function clusterTable(session: Session, statement: Statement, clust
   if (!table) return (await session.host.query(statement.hostText)).tag;
   const { indexname: index } = cluster;
   // Either action checks the owner. The host marks no index of a partitioned table.
-  const action = index && table.kind !== "partitioned" ? `CLUSTER ON ${quoteIdentifier(index)}` : "RESET (appendonly)";
+  const action = index && table.kind !== "partitioned" ? pg`CLUSTER ON ${pg.identifier(index)}` : "RESET (appendonly)";
   await clearOwnOptions(session, table.oid);
-  const alter = (): Promise<unknown> => session.host.query(`ALTER TABLE ${quoteName(table)} ${action}`);
+  const alter = (): Promise<unknown> => session.host.query(pg`ALTER TABLE ${quoteName(table)} ${action}`);
   const owner = await ownerIfMaintainedByOther(session, table.oid);
   await (owner === undefined ? alter() : actAs(session, owner, alter));
   await manifestOf(session).tables.seal(table.oid);
@@ -46,7 +46,7 @@ export async function clusterTable(session: Session, statement: Statement, clust
 /** The MAINTAIN privilege allows CLUSTER, but not the ALTER that does the host's part of it. */
 async function ownerIfMaintainedByOther(session: Session, oid: number): Promise<string | undefined> {
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.pg_get_userbyid(relowner) FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.=) $1::pg_catalog.oid
+    pg`SELECT pg_catalog.pg_get_userbyid(relowner) FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.=) $1::pg_catalog.oid
        AND pg_catalog.has_table_privilege(oid, 'MAINTAIN') AND NOT pg_catalog.pg_has_role(relowner, 'USAGE')`,
     [oid],
   );

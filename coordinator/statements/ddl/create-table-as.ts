@@ -1,5 +1,6 @@
 import type { IntoClause, Node, SelectStmt } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
@@ -25,9 +26,9 @@ import { typeNames } from "../../data/catalog/types.ts";
 export type TableFromQuery = Readonly<{
   into: IntoClause;
   /** The CREATE up to and including AS. */
-  head: string;
+  head: PgSql;
   /** With blanks in place of the rest of the statement, so that positions hold. */
-  query: string;
+  query: PgSql;
   isView: boolean;
   ifNotExists: boolean;
 }>;
@@ -57,7 +58,7 @@ function intoClauseOf(select: SelectStmt): IntoClause | undefined {
   return select.larg ? intoClauseOf(select.larg) : select.intoClause;
 }
 
-function readSelectInto(text: string, into: IntoClause): TableFromQuery {
+function readSelectInto(text: PgSql, into: IntoClause): TableFromQuery {
   const tokens = new Tokens(text);
   const relation = into.rel!;
   tokens.moveTo(relation.location!);
@@ -66,8 +67,8 @@ function readSelectInto(text: string, into: IntoClause): TableFromQuery {
   const end = tokens.index;
   for (tokens.index = nameStart; !tokens.at("into");) tokens.index--;
   tokens.blank(tokens.index, end);
-  const persistence = { t: "TEMP ", u: "UNLOGGED " }[relation.relpersistence!] ?? "";
-  const head = `CREATE ${persistence}TABLE ${quoteName(nameOf(relation))} AS`;
+  const persistence = { t: pg`TEMP `, u: pg`UNLOGGED ` }[relation.relpersistence!] ?? "";
+  const head = pg`CREATE ${persistence}TABLE ${quoteName(nameOf(relation))} AS`;
   return { into, head, query: tokens.edited(), isView: false, ifNotExists: false };
 }
 
@@ -84,7 +85,7 @@ export async function prepareTableFromQuery(
 
   const run = async (parameters: readonly Parameter[]): Promise<string> => {
     const select = isView ? source.query : await withNullParameters(session, source.query, parameterTypes);
-    const create = `${options.text} ${select}\nWITH NO DATA`;
+    const create = pg`${options.text} ${select}${"\n"}WITH NO DATA`;
     const createShadow = (): Promise<string> => runWithSegmentIds(session, create);
     if (source.ifNotExists && (await findCreated(session, into.rel!))) return createShadow();
     const query = into.skipData ? undefined : await bound.instantiate(parameters);
@@ -102,19 +103,19 @@ export async function prepareTableFromQuery(
 }
 
 /** Runs a definition whose query may name `gp_segment_id`, and gives its tag. */
-export async function runWithSegmentIds(session: Session, definition: string): Promise<string> {
+export async function runWithSegmentIds(session: Session, definition: PgSql): Promise<string> {
   return (await withSegmentIds(session, definition, (text) => session.host.query(text))).tag;
 }
 
 /** The host needs only the parameters' types to make the columns. */
-async function withNullParameters(session: Session, query: string, types: readonly number[]): Promise<string> {
+async function withNullParameters(session: Session, query: PgSql, types: readonly number[]): Promise<PgSql> {
   if (types.length === 0) return query;
   const names = await typeNames(session, types);
   const tokens = new Tokens(query);
   for (; !tokens.atEnd; tokens.index++) {
     const number = /^\$(\d+)$/.exec(tokens.peek())?.[1];
     if (number)
-      tokens.replace(tokens.index, tokens.index + 1, `(SELECT NULL::${names[Number(number) - 1]} AS "?column?")`);
+      tokens.replace(tokens.index, tokens.index + 1, pg`(SELECT NULL::${names[Number(number) - 1]} AS "?column?")`);
   }
   return tokens.edited();
 }

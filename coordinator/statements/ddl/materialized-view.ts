@@ -1,6 +1,6 @@
 import type { RefreshMatViewStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { runRestricted } from "../../context/restricted.ts";
 import { bindQuery } from "../query/bind.ts";
@@ -23,14 +23,14 @@ export async function refreshMaterializedView(
   if (view?.kind !== "materialized" || (concurrent && skipData)) return (await host.query(statement.hostText)).tag;
   const { oid } = view;
   if (concurrent) await lockForConcurrentRefresh(session, oid, view.name);
-  else await host.query(`REFRESH MATERIALIZED VIEW ${quoteName(view)} WITH NO DATA`);
+  else await host.query(pg`REFRESH MATERIALIZED VIEW ${quoteName(view)} WITH NO DATA`);
   await manifestOf(session).stripes.forget(oid);
   if (skipData) return "REFRESH MATERIALIZED VIEW";
   if (!concurrent) await markPopulated(session, oid);
   await requireTrustedFunctions(session, oid);
   await runRestricted(session, await ownerOf(session, oid), async () => {
-    const { rows } = await host.query("SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)", [oid]);
-    const bound = (await bindQuery(session, rows[0][0]!.replace(/;$/, ""), [], { always: true }))!;
+    const { rows } = await host.query(pg`SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.oid)`, [oid]);
+    const bound = (await bindQuery(session, deparsed(rows[0][0]!.replace(/;$/, "")), [], { always: true }))!;
     await fillTable(session, await describeTable(session, oid), await bound.instantiate([]));
   });
   return "REFRESH MATERIALIZED VIEW";
@@ -39,7 +39,7 @@ export async function refreshMaterializedView(
 /** Readers go on with the old stripes, so no unique index is needed. The manifest's lock queues other refreshes. */
 async function lockForConcurrentRefresh(session: Session, oid: number, name: string): Promise<void> {
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.has_table_privilege(oid, 'MAINTAIN'), relispopulated FROM pg_catalog.pg_class WHERE oid = $1`,
+    pg`SELECT pg_catalog.has_table_privilege(oid, 'MAINTAIN'), relispopulated FROM pg_catalog.pg_class WHERE oid = $1`,
     [oid],
   );
   const [[isAllowed, isPopulated]] = rows;
@@ -47,7 +47,7 @@ async function lockForConcurrentRefresh(session: Session, oid: number, name: str
     throw new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for materialized view ${name}`);
   }
   if (isPopulated !== "t") {
-    const message = `CONCURRENTLY cannot be used when materialized view ${quoteIdentifier(name)} is not populated`;
+    const message = `CONCURRENTLY cannot be used when materialized view ${pg.identifier(name)} is not populated`;
     throw new SqlError(SQLSTATE.featureNotSupported, message);
   }
 }

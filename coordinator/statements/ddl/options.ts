@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { asWritten, pg, type PgSql } from "../../../proto/sql.ts";
 import type { Distribution, PartitionLevel } from "../../base/syntax/greenplum/clauses.ts";
 import { readDistributionKey } from "../../base/syntax/greenplum/distribution.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
@@ -38,7 +39,9 @@ const OWN_OPTIONS = new Map<string, (value: string) => OwnOptions>([
   ],
   [
     "distributed_by",
-    (value) => ({ distribution: { kind: "hashed", columns: readDistributionKey(new Tokens(`(${value})`)) } }),
+    (value) => ({
+      distribution: { kind: "hashed", columns: readDistributionKey(new Tokens(pg`(${asWritten(value)})`)) },
+    }),
   ],
   ["history_retention", (retention) => ({ retention })],
   ["partition_levels", (value) => ({ levels: parseLevels(value) })],
@@ -47,7 +50,7 @@ const OWN_OPTIONS = new Map<string, (value: string) => OwnOptions>([
 const POLICIES = { randomly: "random", replicated: "replicated" } as const;
 
 /** Reads a parenthesized list of options. Those that PostgreSQL knows are `kept` as they were written. */
-export function readTableOptions(tokens: Tokens): Readonly<{ kept: readonly string[]; own: OwnOptions }> {
+export function readTableOptions(tokens: Tokens): Readonly<{ kept: readonly PgSql[]; own: OwnOptions }> {
   let own: OwnOptions = {};
   const kept = tokens.list(() => {
     const start = tokens.index;
@@ -77,11 +80,11 @@ function invalidValue(name: string, value: string): SqlError {
 }
 
 /** Takes the options that PostgreSQL does not know out of a CREATE statement. A partitioned table may have none. */
-export function withoutOwnOptions(text: string, keepsNone: boolean): OwnOptions & { text: string } {
+export function withoutOwnOptions(text: PgSql, keepsNone: boolean): OwnOptions & { text: PgSql } {
   const tokens = new Tokens(text);
   if (!tokens.seek("with", "(")) return { text };
   const start = tokens.index++;
   const { kept, own } = readTableOptions(tokens);
-  tokens.replace(start, tokens.index, kept.length > 0 && !keepsNone ? `WITH (${kept.join(", ")})` : "");
+  tokens.replace(start, tokens.index, kept.length > 0 && !keepsNone ? pg`WITH (${kept})` : pg``);
   return { text: tokens.edited(), ...own };
 }

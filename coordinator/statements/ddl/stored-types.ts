@@ -1,7 +1,7 @@
 // Changes of a type that concern the values which tables already hold.
 import type { Node, RangeVar } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { findRelation, nameOf, quoteName } from "../../data/catalog/names.ts";
@@ -16,7 +16,7 @@ export type TypeChange = Readonly<{ type: string; refused?: string }>;
 export function readTypeChange(ast: Node): TypeChange | undefined {
   const quote = (names?: Node[]): string =>
     nodesOf(names, "String")
-      .map(({ sval }) => quoteIdentifier(sval!))
+      .map(({ sval }) => pg.identifier(sval!))
       .join(".");
   if ("AlterEnumStmt" in ast) {
     const { typeName, oldVal } = ast.AlterEnumStmt;
@@ -29,9 +29,9 @@ export function readTypeChange(ast: Node): TypeChange | undefined {
   return constrains ? { type: quote(ast.AlterDomainStmt.typeName) } : undefined;
 }
 
-export async function changeType(session: Session, text: string, { type, refused }: TypeChange): Promise<string> {
+export async function changeType(session: Session, text: PgSql, { type, refused }: TypeChange): Promise<string> {
   const { host } = session;
-  const [[oid]] = (await host.query("SELECT pg_catalog.to_regtype($1)::pg_catalog.oid", [type])).rows;
+  const [[oid]] = (await host.query(pg`SELECT pg_catalog.to_regtype($1)::pg_catalog.oid`, [type])).rows;
   const known = await domainConstraints(session, oid);
   const { tag } = await host.query(text);
   const holder = await manifestOf(session).tables.firstStoring(oid);
@@ -45,12 +45,12 @@ export async function changeType(session: Session, text: string, { type, refused
 
 /** The host has refused a domain that is stored inside an array or a row. */
 async function validateDomain(session: Session, domain: string, constraint: string): Promise<void> {
-  const conditionQuery = "SELECT pg_catalog.pg_get_expr(conbin, 0) FROM pg_catalog.pg_constraint WHERE oid = $1";
+  const conditionQuery = pg`SELECT pg_catalog.pg_get_expr(conbin, 0) FROM pg_catalog.pg_constraint WHERE oid = $1`;
   const [[check]] = (await session.host.query(conditionQuery, [constraint])).rows;
   const columns = await manifestOf(session).tables.columnsStoring(domain);
   for (const [oid, schema, table, column] of columns) {
-    const violation = `SELECT 1 FROM (SELECT ${quoteIdentifier(column)} FROM ${quoteName({ schema, name: table })}) stored (value)
-      WHERE ${check === null ? "value IS NOT DISTINCT FROM NULL" : `NOT (${check})`} LIMIT 1`;
+    const violation = pg`SELECT 1 FROM (SELECT ${pg.identifier(column)} FROM ${quoteName({ schema, name: table })}) stored (value)
+      WHERE ${check === null ? "value IS NOT DISTINCT FROM NULL" : pg`NOT (${deparsed(check)})`} LIMIT 1`;
     if ((await runOnAllRows(session, Number(oid), violation)).rows.length === 0) continue;
     throw new SqlError(
       check === null ? SQLSTATE.notNullViolation : SQLSTATE.checkViolation,

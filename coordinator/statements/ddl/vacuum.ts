@@ -1,5 +1,5 @@
 import type { DefElem, VacuumStmt } from "libpg-query";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg } from "../../../proto/sql.ts";
 import { command } from "../commands.ts";
 import type { PreparedStatement, Session } from "../../context/session.ts";
 import { requireOwnTransaction } from "../commands.ts";
@@ -18,7 +18,7 @@ export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promi
   return command(async () => {
     requireOwnTransaction(session, "VACUUM");
     const names = named.map(({ relation }) => quoteName(nameOf(relation!)));
-    await session.host.query("SELECT $1::pg_catalog.regclass[]", [names]);
+    await session.host.query(pg`SELECT $1::pg_catalog.regclass[]`, [names]);
     const { storage } = session.services;
     const asksFor = (name: string): boolean =>
       nodesOf(vacuum.options, "DefElem").some((one) => one.defname === name && isOn(one));
@@ -26,7 +26,7 @@ export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promi
     if (named.length === 0) storage.suspectAllFiles();
     await storage.vacuum(session, relations);
     if (asksFor("full")) {
-      const role = named.length > 0 ? undefined : (await session.host.query("SELECT current_user")).rows[0][0]!;
+      const role = named.length > 0 ? undefined : (await session.host.query(pg`SELECT current_user`)).rows[0][0]!;
       // By itself, since the sweep must see it committed.
       await session.services.withSession(session.database, (other) => manifestOf(other).history.erase(relations, role));
       await storage.vacuum(session, []);
@@ -34,10 +34,10 @@ export async function prepareVacuum(session: Session, vacuum: VacuumStmt): Promi
     await noteOperation(session, relations, "VACUUM");
     if (asksFor("analyze")) {
       const targets = named.map(({ va_cols }, index) => {
-        const columns = nodesOf(va_cols, "String").map(({ sval }) => quoteIdentifier(sval!));
-        return names[index] + (columns.length > 0 ? ` (${columns.join(", ")})` : "");
+        const columns = nodesOf(va_cols, "String").map(({ sval }) => pg.identifier(sval!));
+        return pg`${names[index]}${columns.length > 0 ? pg` (${columns})` : ""}`;
       });
-      await session.run(`ANALYZE ${targets.join(", ")}`);
+      await session.run(pg`ANALYZE ${targets}`);
     }
     return "VACUUM";
   });
@@ -51,7 +51,7 @@ function isOn({ arg }: DefElem): boolean {
 /** Of the tables, or of all in the database, those that the role may vacuum. */
 async function maintainable(session: Session, tables?: readonly DistributedRelation[]): Promise<number[]> {
   const { rows } = await session.host.query(
-    `SELECT localoid FROM pg_catalog.gp_distribution_policy, pg_catalog.pg_database
+    pg`SELECT localoid FROM pg_catalog.gp_distribution_policy, pg_catalog.pg_database
      WHERE datname = pg_catalog.current_database() AND ($1::pg_catalog.oid[] IS NULL OR localoid = ANY ($1))
        AND (pg_catalog.has_table_privilege(localoid, 'MAINTAIN') OR pg_catalog.pg_has_role(datdba, 'USAGE'))`,
     [tables?.map(({ oid }) => oid) ?? null],

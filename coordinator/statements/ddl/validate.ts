@@ -1,5 +1,6 @@
 // The host checks a new constraint against the empty shadow. These check it against the rows.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource, isNull, reference } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
@@ -55,7 +56,7 @@ const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
   },
 
   async check(session, table, { id, name }) {
-    const condition = "SELECT pg_catalog.pg_get_expr(conbin, conrelid) FROM pg_catalog.pg_constraint WHERE oid = $1";
+    const condition = pg`SELECT pg_catalog.pg_get_expr(conbin, conrelid) FROM pg_catalog.pg_constraint WHERE oid = $1`;
     if (!(await isViolated(session, table, condition, id))) return;
     const message = `check constraint "${name}" of relation "${table.name}" is violated by some row`;
     throw new SqlError(SQLSTATE.checkViolation, message, { schema: table.schema, table: table.name, constraint: name });
@@ -87,12 +88,12 @@ const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
 export async function isViolated(
   session: Session,
   table: Table,
-  conditionQuery: string,
+  conditionQuery: PgSql,
   argument: string | number,
 ): Promise<boolean> {
   const [[condition]] = (await session.host.query(conditionQuery, [argument])).rows;
   if (condition === null) return false;
-  const violation = `SELECT 1 FROM ${quoteName(table)} WHERE NOT (${condition}) LIMIT 1`;
+  const violation = pg`SELECT 1 FROM ${quoteName(table)} WHERE NOT (${deparsed(condition)}) LIMIT 1`;
   return (await runOnAllRows(session, table.oid, violation)).rows.length > 0;
 }
 

@@ -1,5 +1,6 @@
 // What PostgreSQL can parse in a Greenplum function's definition, and would then refuse.
 import type { DefElem, Node } from "libpg-query";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { hostSetClause } from "../settings/statements.ts";
 import { hasNoEffect } from "../../context/settings/without-effect.ts";
@@ -8,9 +9,9 @@ import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** Dumps name these functions in CREATE PROTOCOL, and go on to give them an owner. */
 const PROTOCOL_LIBRARY = /^\$libdir\/(gps3ext|pxf)(\.so)?$/;
-const UNCALLABLE = `AS 'BEGIN RAISE feature_not_supported USING MESSAGE = ''calling the function of a protocol is not supported''; END'`;
+const UNCALLABLE = pg`AS 'BEGIN RAISE feature_not_supported USING MESSAGE = ''calling the function of a protocol is not supported''; END'`;
 
-export type AdaptedFunction = Readonly<{ text: string; notices: readonly string[] }>;
+export type AdaptedFunction = Readonly<{ text: PgSql; notices: readonly string[] }>;
 
 function optionsOf(ast: Node): DefElem[] {
   if ("CreateFunctionStmt" in ast) return nodesOf(ast.CreateFunctionStmt.options, "DefElem");
@@ -27,13 +28,13 @@ export function isProtocolFunction(ast: Node): boolean {
 export function adaptFunction({ ast, hostText }: Statement): AdaptedFunction | undefined {
   const isProtocol = isProtocolFunction(ast);
   const notices = isProtocol ? ["the function of a protocol cannot be called: s3 and pxf are built in"] : [];
-  const changes = optionsOf(ast).flatMap(({ defname, arg, location }): [number, string][] => {
-    if (isProtocol && defname === "language") return [[location!, "LANGUAGE plpgsql"]];
+  const changes = optionsOf(ast).flatMap(({ defname, arg, location }): [number, PgSql][] => {
+    if (isProtocol && defname === "language") return [[location!, pg`LANGUAGE plpgsql`]];
     if (isProtocol && defname === "as") return [[location!, UNCALLABLE]];
     if (!arg || !("VariableSetStmt" in arg)) return [];
     const { name = "" } = arg.VariableSetStmt;
     if (hasNoEffect(name)) notices.push(`setting "${name}" has no effect`);
-    const clause = hasNoEffect(name) ? "RESET damson.nothing" : hostSetClause(arg.VariableSetStmt);
+    const clause = hasNoEffect(name) ? pg`RESET damson.nothing` : hostSetClause(arg.VariableSetStmt);
     return clause ? [[location!, clause]] : [];
   });
   if (changes.length === 0) return undefined;

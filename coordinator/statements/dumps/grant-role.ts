@@ -1,4 +1,5 @@
 import type { GrantRoleStmt } from "libpg-query";
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
@@ -11,7 +12,7 @@ import { nodesOf } from "../../base/syntax/tree.ts";
 export async function grantRole(session: Session, { hostText }: Statement, grant: GrantRoleStmt): Promise<string> {
   const grantor = grant.grantor!.rolename!;
   const { rows } = await session.host.query(
-    `SELECT FROM pg_catalog.pg_roles r, pg_catalog.pg_roles g
+    pg`SELECT FROM pg_catalog.pg_roles r, pg_catalog.pg_roles g
      WHERE r.rolname = ANY ($1) AND g.rolname = $2 AND pg_catalog.current_setting('is_superuser') = 'on'
        AND NOT EXISTS (SELECT FROM pg_catalog.pg_auth_members WHERE roleid = r.oid AND member = g.oid AND admin_option)`,
     [nodesOf(grant.granted_roles, "AccessPriv").map(({ priv_name }) => priv_name!), grantor],

@@ -1,6 +1,7 @@
 // What looks like a call of a function, and is a part of Greenplum's grammar.
 import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { ColumnNames } from "../../base/syntax/column-names.ts";
 import type { Session } from "../../context/session.ts";
 import { type Statement, parseStatements } from "../../base/syntax/parse.ts";
@@ -61,18 +62,18 @@ async function withoutGreenplumCalls(session: Session, { ast, text }: Statement)
 }
 
 function respellMedian(tokens: Tokens, start: number, namesColumn: boolean): void {
-  tokens.replace(start, tokens.index + 1, "pg_catalog.percentile_cont(0.5) WITHIN GROUP (ORDER BY ");
+  tokens.replace(start, tokens.index + 1, pg`pg_catalog.percentile_cont(0.5) WITHIN GROUP (ORDER BY `);
   tokens.skip();
-  if (namesColumn) tokens.replace(tokens.index - 1, tokens.index, ") AS median ");
+  if (namesColumn) tokens.replace(tokens.index - 1, tokens.index, pg`) AS median `);
 }
 
 /** `DECODE(value, search, result, ..., default)`. */
 function respellDecode(tokens: Tokens, start: number): void {
-  tokens.replace(start, tokens.index + 1, " CASE (");
+  tokens.replace(start, tokens.index + 1, pg` CASE (`);
   const ends = tokens.list(() => (tokens.expression(), tokens.index));
   for (const [at, end] of ends.entries()) {
     const search = at === ends.length - 2 ? "ELSE" : "WHEN IS NOT DISTINCT FROM";
-    tokens.replace(end, end + 1, at === ends.length - 1 ? ") END " : `) ${at % 2 === 0 ? search : "THEN"} (`);
+    tokens.replace(end, end + 1, at === ends.length - 1 ? pg`) END ` : pg`) ${at % 2 === 0 ? search : "THEN"} (`);
   }
 }
 
@@ -84,13 +85,13 @@ async function respellDistRandom(session: Session, tokens: Tokens, start: number
   tokens.replace(start, tokens.index, await relationOnSegments(session, name));
 }
 
-async function relationOnSegments(session: Session, name: string): Promise<string> {
-  if (/^(pg_catalog\.)?gp_id$/i.test(name)) return "pg_damson.gp_id";
+async function relationOnSegments(session: Session, name: string): Promise<PgSql> {
+  if (/^(pg_catalog\.)?gp_id$/i.test(name)) return pg`pg_damson.gp_id`;
   const { rows } = await session.host.query(
-    `SELECT localoid::pg_catalog.regclass FROM pg_catalog.gp_distribution_policy
+    pg`SELECT localoid::pg_catalog.regclass FROM pg_catalog.gp_distribution_policy
      WHERE localoid = $1::pg_catalog.regclass AND policytype = 'p'`,
     [name],
   );
   if (rows.length === 0) throw unsupported(`gp_dist_random on "${name}", which is not a hashed or random table,`);
-  return rows[0][0]!;
+  return deparsed(rows[0][0]!);
 }

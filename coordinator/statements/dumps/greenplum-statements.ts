@@ -1,5 +1,6 @@
 // Statements of Greenplum's dumps that are not about tables.
 import type { Node, RoleSpec } from "libpg-query";
+import { pg } from "../../../proto/sql.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
@@ -70,6 +71,6 @@ async function roleOf(session: WithHost, ast: Node): Promise<string> {
 }
 
 async function nameOf({ host }: WithHost, { rolename, roletype }: RoleSpec): Promise<string> {
-  const own = roletype === "ROLESPEC_SESSION_USER" ? "SELECT session_user" : "SELECT current_user";
+  const own = roletype === "ROLESPEC_SESSION_USER" ? pg`SELECT session_user` : pg`SELECT current_user`;
   return rolename ?? (await host.query(own)).rows[0][0]!;
 }

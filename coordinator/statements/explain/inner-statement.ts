@@ -1,4 +1,5 @@
 import type { ExplainStmt } from "libpg-query";
+import type { PgSql } from "../../../proto/sql.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 
@@ -6,7 +7,7 @@ import type { Statement } from "../../base/syntax/parse.ts";
 export function splitExplain(
   statement: Statement,
   { options = [], query }: ExplainStmt,
-): Readonly<{ head: string; inner: Statement }> {
+): Readonly<{ head: PgSql; inner: Statement }> {
   const tokens = new Tokens(statement.hostText);
   tokens.index = 1;
   if (options.length > 0 && tokens.at("(")) tokens.group();

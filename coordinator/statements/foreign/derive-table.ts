@@ -15,8 +15,8 @@ import type { Dialect } from "../../../engine/foreign/text/dialect.ts";
 import { asJsonLines } from "../../../engine/foreign/text/json-records.ts";
 import type { ImportedTable } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteHostLiteral } from "../../../proto/quote.ts";
 import { COORDINATOR, type QueryNode } from "../../../proto/task.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import { linesToUtf8 } from "../../data/foreign/convert.ts";
 import type { OpenTable } from "../../data/foreign/open-table.ts";
@@ -85,7 +85,7 @@ function workbench(node: QueryNode): Workbench {
       } as const;
       return (await node.run(task)).rows ?? [];
     },
-    spell: (option, value) => `the option ${option} ${quoteHostLiteral(value)}`,
+    spell: (option, value) => `the option ${option} ${pg.literal(value)}`,
   };
 }
 

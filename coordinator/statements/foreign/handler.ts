@@ -1,5 +1,6 @@
 // Definitions of external and foreign tables, which their wrapper checks.
 import type { Node, RangeVar } from "libpg-query";
+import { pg } from "../../../proto/sql.ts";
 import { findWrapper } from "../../../engine/foreign/registry.ts";
 import { findRelation, nameOf } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
@@ -45,7 +46,7 @@ function definedTable(ast: Node): RangeVar | undefined {
 
 /** A bare name could find a temporary table first. */
 async function whereCreated(session: Session, relation: RangeVar): Promise<RangeVar> {
-  const schemaname = relation.schemaname ?? (await session.host.query("SELECT CURRENT_SCHEMA")).rows[0][0]!;
+  const schemaname = relation.schemaname ?? (await session.host.query(pg`SELECT CURRENT_SCHEMA`)).rows[0][0]!;
   return { ...relation, schemaname };
 }
 

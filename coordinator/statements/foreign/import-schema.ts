@@ -1,7 +1,7 @@
 import type { DefElem, ImportForeignSchemaStmt, RangeVar } from "libpg-query";
 import type { ForeignDataWrapper, ImportedTable, Options } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { namesIn } from "../copy/options.ts";
 import type { Session } from "../../context/session.ts";
 import { userOfServer, type ServerEntry } from "../../data/foreign/catalog.ts";
@@ -46,14 +46,14 @@ export async function importSchema(
       : await deriveTable(session, await open(table.name, own));
     const options = { ...own, ...derived };
     await session.run(
-      `CREATE FOREIGN TABLE ${quoteIdentifier(local)}.${quoteIdentifier(table.name)} (${columns.map(spellColumn).join(", ")})
-       SERVER ${quoteIdentifier(server.name)} ${optionsClause(Object.entries(options) as [string, string][])}`,
+      pg`CREATE FOREIGN TABLE ${pg.identifier(local)}.${pg.identifier(table.name)} (${columns.map(spellColumn)})
+       SERVER ${pg.identifier(server.name)} ${optionsClause(Object.entries(options) as [string, string][])}`,
     );
   }
   return "IMPORT FOREIGN SCHEMA";
 }
 
-function spellColumn({ name, type, sourceName }: NonNullable<ImportedTable["columns"]>[number]): string {
+function spellColumn({ name, type, sourceName }: NonNullable<ImportedTable["columns"]>[number]): PgSql {
   if (!TYPE_NAME.test(type)) throw new SqlError(SQLSTATE.fdwError, `"${type}" is not a type for column "${name}"`);
-  return `${quoteIdentifier(name)} ${type} ${optionsClause(sourceName && sourceName !== name ? [["column_name", sourceName]] : [])}`;
+  return pg`${pg.identifier(name)} ${deparsed(type)} ${optionsClause(sourceName && sourceName !== name ? [["column_name", sourceName]] : [])}`;
 }

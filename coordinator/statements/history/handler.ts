@@ -1,7 +1,7 @@
 // New tables from rows that are already stored: CLONE and UNDROP, and the DROP that must leave enough for UNDROP.
 import type { DropStmt } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import type { GreenplumClauses } from "../../base/syntax/greenplum/clauses.ts";
 import { namesOf, nodesOf } from "../../base/syntax/tree.ts";
@@ -35,7 +35,7 @@ function nameFrom(parts: readonly string[]): RelationName {
   return { schema: parts.at(-2), name: parts.at(-1)! };
 }
 
-async function drop(session: Session, { objects, behavior }: DropStmt, text: string): Promise<string> {
+async function drop(session: Session, { objects, behavior }: DropStmt, text: PgSql): Promise<string> {
   const tables = nodesOf(objects, "List").map(({ items }) => findRelation(session, nameFrom(namesOf(items))));
   const schemas = behavior === "DROP_CASCADE" ? nodesOf(objects, "String").map(({ sval }) => sval!) : [];
   const oids = (await Promise.all(tables)).filter((oid) => oid !== undefined);
@@ -46,14 +46,14 @@ async function drop(session: Session, { objects, behavior }: DropStmt, text: str
 async function clone(session: Session, { object, source, target, moment: expression }: Request): Promise<void> {
   const moment = expression === undefined ? NOW : await evaluateMoment(session, expression);
   const { rows } = await session.host.query(
-    `SELECT c.oid, pg_catalog.pg_has_role(relowner, 'USAGE'), relname, relkind FROM pg_catalog.pg_class c WHERE ${
+    pg`SELECT c.oid, pg_catalog.pg_has_role(relowner, 'USAGE'), relname, relkind FROM pg_catalog.pg_class c WHERE ${
       object === "table"
         ? "c.oid = $1::pg_catalog.regclass"
         : "relnamespace = $1::pg_catalog.regnamespace AND relkind IN ('r', 'p') AND NOT relispartition ORDER BY 1"
     }`,
     [quoteName(nameFrom(source))],
   );
-  if (object === "schema") await session.run(`CREATE SCHEMA ${quoteIdentifier(target![0])}`);
+  if (object === "schema") await session.run(pg`CREATE SCHEMA ${pg.identifier(target![0])}`);
   const originals: Original[] = [];
   for (const [oid, isOwner, name, kind] of rows) {
     if (isOwner !== "t")
@@ -69,9 +69,10 @@ async function clone(session: Session, { object, source, target, moment: express
   await rebuild(session, originals, "clone");
 }
 
-async function evaluateMoment(session: Session, expression: string): Promise<string> {
-  const [[json]] = (await session.run(`SELECT pg_catalog.to_json(CAST((${expression}\n) AS pg_catalog.timestamptz))`))
-    .rows;
+async function evaluateMoment(session: Session, expression: PgSql): Promise<string> {
+  const [[json]] = (
+    await session.run(pg`SELECT pg_catalog.to_json(CAST((${expression}${"\n"}) AS pg_catalog.timestamptz))`)
+  ).rows;
   if (json === null)
     throw new SqlError(SQLSTATE.nullValueNotAllowed, "the time of FOR SYSTEM_TIME AS OF cannot be null");
   return JSON.parse(json);
@@ -82,7 +83,7 @@ async function defineLocked(session: Session, oid: number, moment: string): Prom
   const table = await tables.find(oid);
   if (!table) throw unsupported("cloning a table that is not distributed");
   session.current.noteTable("read", table);
-  await session.host.query(`LOCK TABLE ${quoteName(table)} IN ACCESS SHARE MODE`);
+  await session.host.query(pg`LOCK TABLE ${quoteName(table)} IN ACCESS SHARE MODE`);
   await tables.keepPlacements([oid]);
   if (moment !== NOW) await history.requireMoment(oid, moment);
   return history.define(oid);
@@ -92,7 +93,7 @@ async function undrop(session: Session, { object, source, target = source }: Req
   const { schema, name } = object === "table" ? nameFrom(source) : { schema: source[0], name: undefined };
   const path = schema
     ? [[schema]]
-    : (await session.host.query("SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))")).rows;
+    : (await session.host.query(pg`SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))`)).rows;
   const dropped = await manifestOf(session).history.takeDropped(
     path.map(([one]) => one!),
     name,
@@ -103,10 +104,10 @@ async function undrop(session: Session, { object, source, target = source }: Req
       hint: "gp_table_history lists those that are.",
     });
   }
-  const [access, newSchema] = [await Access.read(session), quoteIdentifier(target[0])];
+  const [access, newSchema] = [await Access.read(session), pg.identifier(target[0])];
   if (object === "schema") {
-    if (!(await isOwnAndEmpty(session, target[0]))) await session.run(`CREATE SCHEMA ${newSchema}`);
-    for (const sql of access.ownership(`SCHEMA ${newSchema}`, dropped[0].schema!.owner)) await session.run(sql);
+    if (!(await isOwnAndEmpty(session, target[0]))) await session.run(pg`CREATE SCHEMA ${newSchema}`);
+    for (const sql of access.ownership(pg`SCHEMA ${newSchema}`, dropped[0].schema!.owner)) await session.run(sql);
   }
   const originals = dropped.slice(0, object === "table" ? 1 : undefined).map(({ definitions, moment }) => {
     const [own] = definitions;
@@ -121,7 +122,7 @@ async function undrop(session: Session, { object, source, target = source }: Req
 /** The types and functions that the tables need may have been made there again. */
 async function isOwnAndEmpty({ host }: Session, schema: string): Promise<boolean> {
   const { rows } = await host.query(
-    `SELECT FROM pg_catalog.pg_namespace n WHERE nspname = $1 AND pg_catalog.pg_has_role(nspowner, 'USAGE')
+    pg`SELECT FROM pg_catalog.pg_namespace n WHERE nspname = $1 AND pg_catalog.pg_has_role(nspowner, 'USAGE')
      AND NOT EXISTS (SELECT FROM pg_catalog.pg_class WHERE relnamespace = n.oid AND relkind IN ('r', 'p'))`,
     [schema],
   );

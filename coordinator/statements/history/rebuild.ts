@@ -1,6 +1,6 @@
 // Makes tables from their definitions, with the user's own statements, and links stored rows into them.
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../base/syntax/token-cursor.ts";
 import { actAs } from "../../context/act-as.ts";
@@ -59,7 +59,7 @@ export async function rebuild(
     if (purpose === "undrop") {
       for (const key of source.constraints.filter(({ kind }) => kind === "f"))
         await addForeignKey(session, table, key, families.flat());
-      statements.push(...access.ownership(`TABLE ${table}`, source.owner));
+      statements.push(...access.ownership(pg`TABLE ${table}`, source.owner));
       granted.push({ ...source, kind: "TABLE", name: table });
     }
     for (const column of source.parent === null ? source.columns : []) {
@@ -91,11 +91,11 @@ async function createTables(session: Session, { definitions, name }: Original): 
       ? { schema: parent.schema, name: await freeName(session, parent.schema, rename(source.name)) }
       : name;
     const shape = parent
-      ? `PARTITION OF ${quoteName(parent)} ${ownExpressions(source, parent.source)} ${source.bound}`
-      : `(${source.columns.map(defineColumn).join(", ")})`;
+      ? pg`PARTITION OF ${quoteName(parent)} ${ownExpressions(source, parent.source)} ${source.bound!}`
+      : pg`(${source.columns.map(defineColumn)})`;
     await session.run(
-      `CREATE ${source.isUnlogged ? "UNLOGGED " : ""}TABLE ${quoteName(own)} ${shape}
-       ${source.partitionKey === null ? "" : `PARTITION BY ${source.partitionKey}`} ${parent ? "" : source.distribution}`,
+      pg`CREATE ${source.isUnlogged ? "UNLOGGED " : ""}TABLE ${quoteName(own)} ${shape}
+       ${source.partitionKey === null ? "" : pg`PARTITION BY ${source.partitionKey}`} ${parent ? "" : source.distribution}`,
     );
     const target = (await findCreated(session, { schemaname: own.schema, relname: own.name }))!;
     made.set(source.oid, { ...(await fullName(session, target)), source, target, rename });
@@ -107,12 +107,12 @@ async function createTables(session: Session, { definitions, name }: Original): 
 }
 
 /** The defaults and generation expressions in which a partition differs from its parent. */
-function ownExpressions({ columns }: TableDefinition, parent: TableDefinition): string {
+function ownExpressions({ columns }: TableDefinition, parent: TableDefinition): PgSql {
   const inherited = new Map(parent.columns.map(({ name, expression }) => [name, expression]));
   const own = columns
     .filter(({ name, expression, sequence }) => expression !== null && !sequence && expression !== inherited.get(name))
-    .map((column) => defineColumn({ ...column, type: "WITH OPTIONS" }));
-  return own.length > 0 ? `(${own.join(", ")})` : "";
+    .map((column) => defineColumn({ ...column, type: pg`WITH OPTIONS` }));
+  return own.length > 0 ? pg`(${own})` : pg``;
 }
 
 /** A type may have been altered since, or dropped too and another made under its name. */
@@ -132,26 +132,26 @@ async function requireSameTypes(session: Session, source: TableDefinition, targe
 /** An owner who may not create in the schema is lent that right meanwhile, if the caller can give it. */
 async function asOwner<T>(session: Session, owner: number, schema: string, work: () => Promise<T>): Promise<T> {
   const { rows } = await session.host.query(
-    `SELECT rolname, pg_catalog.has_schema_privilege(oid, $2, 'USAGE'), pg_catalog.has_schema_privilege(oid, $2, 'CREATE')
+    pg`SELECT rolname, pg_catalog.has_schema_privilege(oid, $2, 'USAGE'), pg_catalog.has_schema_privilege(oid, $2, 'CREATE')
      FROM pg_catalog.pg_roles WHERE oid = $1 AND rolname <> current_user`,
     [owner, schema],
   );
   if (rows.length === 0) return work();
   const [[role, ...held]] = rows;
-  const lent = `${["USAGE", "CREATE"].filter((_, at) => held[at] !== "t").join(", ")} ON SCHEMA ${quoteIdentifier(schema)}`;
+  const lent = pg`${[pg`USAGE`, pg`CREATE`].filter((_, at) => held[at] !== "t")} ON SCHEMA ${pg.identifier(schema)}`;
   const isLent = held.includes("f");
-  if (isLent) await session.host.query(`GRANT ${lent} TO ${quoteIdentifier(role!)}`);
+  if (isLent) await session.host.query(pg`GRANT ${lent} TO ${pg.identifier(role!)}`);
   const result = await actAs(session, role!, work);
-  if (isLent) await session.host.query(`REVOKE ${lent} FROM ${quoteIdentifier(role!)}`);
+  if (isLent) await session.host.query(pg`REVOKE ${lent} FROM ${pg.identifier(role!)}`);
   return result;
 }
 
-function defineColumn({ name, type, expression, generated, identity, sequence }: ColumnDefinition): string {
-  const column = `${quoteIdentifier(name)} ${type}`;
+function defineColumn({ name, type, expression, generated, identity, sequence }: ColumnDefinition): PgSql {
+  const column = pg`${pg.identifier(name)} ${type}`;
   if (identity)
-    return `${column} GENERATED ${identity === "a" ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (${sequence!.options})`;
-  if (generated) return `${column} GENERATED ALWAYS AS (${expression}) ${generated === "s" ? "STORED" : "VIRTUAL"}`;
-  return expression === null || sequence ? column : `${column} DEFAULT (${expression})`;
+    return pg`${column} GENERATED ${identity === "a" ? "ALWAYS" : "BY DEFAULT"} AS IDENTITY (${sequence!.options})`;
+  if (generated) return pg`${column} GENERATED ALWAYS AS (${expression!}) ${generated === "s" ? "STORED" : "VIRTUAL"}`;
+  return expression === null || sequence ? column : pg`${column} DEFAULT (${expression!})`;
 }
 
 async function createSequences(session: Session, made: Made): Promise<void> {
@@ -161,10 +161,10 @@ async function createSequences(session: Session, made: Made): Promise<void> {
       schema: made.schema,
       name: await freeName(session, made.schema, made.rename(sequence.name)),
     });
-    const [table, column] = [quoteName(made), quoteIdentifier(name)];
-    await session.run(`CREATE SEQUENCE ${own} AS ${sequence.type} ${sequence.options} OWNED BY ${table}.${column}`);
-    const drawn = expression?.replaceAll(sequence.call, () => `nextval(${quoteHostLiteral(own)}::regclass)`);
-    if (drawn) await session.run(`ALTER TABLE ${table} ALTER ${column} SET DEFAULT (${drawn})`);
+    const [table, column] = [quoteName(made), pg.identifier(name)];
+    await session.run(pg`CREATE SEQUENCE ${own} AS ${sequence.type} ${sequence.options} OWNED BY ${table}.${column}`);
+    const drawn = expression?.replaceAll(sequence.call, () => `nextval(${pg.literal(own)}::regclass)`);
+    if (drawn) await session.run(pg`ALTER TABLE ${table} ALTER ${column} SET DEFAULT (${deparsed(drawn)})`);
   }
 }
 
@@ -173,13 +173,13 @@ async function regenerate(session: Session, made: Made): Promise<void> {
   if (made.source.partitionKey !== null) return;
   const table = quoteName(made);
   for (const { name, type, expression } of made.source.columns.filter(({ generated }) => generated)) {
-    const column = quoteIdentifier(name);
+    const column = pg.identifier(name);
     const stale = await session.run(
-      `SELECT 1 FROM ${table}
-       WHERE ${column}::pg_catalog.text IS DISTINCT FROM ((${expression})::${type})::pg_catalog.text LIMIT 1`,
+      pg`SELECT 1 FROM ${table}
+       WHERE ${column}::pg_catalog.text IS DISTINCT FROM ((${expression!})::${type})::pg_catalog.text LIMIT 1`,
     );
     if (stale.rows.length > 0)
-      await session.run(`ALTER TABLE ${table} ALTER ${column} SET EXPRESSION AS (${expression})`);
+      await session.run(pg`ALTER TABLE ${table} ALTER ${column} SET EXPRESSION AS (${expression!})`);
   }
 }
 
@@ -187,22 +187,22 @@ async function constrain(session: Session, made: Made): Promise<void> {
   const { source, schema, rename } = made;
   const table = quoteName(made);
   const { rows } = await session.host.query(
-    "SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attnotnull",
+    pg`SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attnotnull`,
     [made.target],
   );
   const notNull = source.columns.filter(
     ({ name, isNotNull }) => isNotNull && rows.some(([nullable]) => nullable === name),
   );
-  const actions = notNull.map(({ name }) => `ALTER ${quoteIdentifier(name)} SET NOT NULL`);
+  const actions = notNull.map(({ name }) => pg`ALTER ${pg.identifier(name)} SET NOT NULL`);
   for (const { name, kind, definition } of source.constraints.filter(({ kind }) => kind !== "f")) {
     actions.push(
-      `ADD CONSTRAINT ${quoteIdentifier(kind === "c" ? name : await freeName(session, schema, rename(name)))} ${definition}`,
+      pg`ADD CONSTRAINT ${pg.identifier(kind === "c" ? name : await freeName(session, schema, rename(name)))} ${definition}`,
     );
   }
-  if (actions.length > 0) await session.run(`ALTER TABLE ${table} ${actions.join(", ")}`);
+  if (actions.length > 0) await session.run(pg`ALTER TABLE ${table} ${actions}`);
   for (const { name, isUnique, definition } of source.indexes) {
-    const own = quoteIdentifier(await freeName(session, schema, rename(name)));
-    await session.run(`CREATE ${isUnique ? "UNIQUE " : ""}INDEX ${own} ON ${table} ${definition}`);
+    const own = pg.identifier(await freeName(session, schema, rename(name)));
+    await session.run(pg`CREATE ${isUnique ? "UNIQUE " : ""}INDEX ${own} ON ${table} ${definition}`);
   }
 }
 
@@ -236,37 +236,35 @@ async function linkRows(
   for (const [{ target }] of families) await storage.noteWrite(session, await describeTable(session, target));
 }
 
-function comments(table: string, { comment, columns }: TableDefinition): string[] {
+function comments(table: PgSql, { comment, columns }: TableDefinition): PgSql[] {
   const objects = [
-    [`TABLE ${table}`, comment],
-    ...columns.map((one) => [`COLUMN ${table}.${quoteIdentifier(one.name)}`, one.comment]),
+    [pg`TABLE ${table}`, comment] as const,
+    ...columns.map((one) => [pg`COLUMN ${table}.${pg.identifier(one.name)}`, one.comment] as const),
   ];
-  return objects.flatMap(([object, text]) =>
-    text === null ? [] : [`COMMENT ON ${object} IS ${quoteHostLiteral(text)}`],
-  );
+  return objects.flatMap(([object, text]) => (text === null ? [] : [pg`COMMENT ON ${object} IS ${pg.literal(text)}`]));
 }
 
 /** The other table may have gone or changed, which must not keep the rows from coming back. */
 async function addForeignKey(
   session: Session,
-  table: string,
+  table: PgSql,
   { name, definition, parent, parentName }: TableDefinition["constraints"][number],
   made: readonly Made[],
 ): Promise<void> {
-  await session.host.query("SAVEPOINT foreign_key");
+  await session.host.query(pg`SAVEPOINT foreign_key`);
   try {
     // By identity, since another table may have taken the name.
     const back = made.find(({ source }) => source.oid === parent);
     const found = back ?? (await manifestOf(session).tables.find(parent));
     if (!found) throw new SqlError(SQLSTATE.undefinedTable, `the table that was ${parentName} is gone`);
     const bound = definition.replace(`) REFERENCES ${parentName}(`, () => `) REFERENCES ${quoteName(found)}(`);
-    await session.run(`ALTER TABLE ${table} ADD CONSTRAINT ${quoteIdentifier(name)} ${bound}`);
+    await session.run(pg`ALTER TABLE ${table} ADD CONSTRAINT ${pg.identifier(name)} ${deparsed(bound)}`);
   } catch (error) {
-    await session.host.query("ROLLBACK TO foreign_key");
+    await session.host.query(pg`ROLLBACK TO foreign_key`);
     const message = `foreign key "${name}" is left out: ${toSqlError(error).message}`;
     session.notice({ severity: "WARNING", code: "01000", message, detail: definition });
   }
-  await session.host.query("RELEASE foreign_key");
+  await session.host.query(pg`RELEASE foreign_key`);
 }
 
 async function freeName(session: Session, schema: string, wanted: string): Promise<string> {

@@ -1,7 +1,7 @@
 // Turns the variables that a statement names into parameters.
 import type { ColumnRef, Node, ParamRef, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { respell } from "../dumps/greenplum-calls.ts";
 import { namesOf, partsOf, QUERY_KINDS } from "../../base/syntax/tree.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
@@ -148,9 +148,9 @@ function editsFor({ ast }: Statement, references: readonly Reference[], paramete
   });
 }
 
-function sqlFor({ variable, fields: [field] }: Reference, parameters: Parameters): string {
+function sqlFor({ variable, fields: [field] }: Reference, parameters: Parameters): PgSql {
   const { name, type, value, collation } = variable;
-  if (field === undefined) return collation ? `(${parameters.add(value)} ${collation})` : parameters.add(value);
+  if (field === undefined) return collation ? pg`(${parameters.add(value)} ${collation})` : parameters.add(value);
   const { columns } = value;
   if (!columns && value.type.oid === RECORD.oid && type.oid === RECORD.oid) {
     throw new SqlError(SQLSTATE.objectNotInPrerequisiteState, `record "${name}" is not assigned yet`, {
@@ -158,7 +158,7 @@ function sqlFor({ variable, fields: [field] }: Reference, parameters: Parameters
     });
   }
   if (!columns)
-    return field === "*" ? `${parameters.add(value)}.*` : `(${parameters.add(value)}.${quoteIdentifier(field)})`;
+    return field === "*" ? pg`${parameters.add(value)}.*` : pg`(${parameters.add(value)}.${pg.identifier(field)})`;
   if (field === "*") throw new SqlError(SQLSTATE.wrongObjectType, "record type has not been registered");
   const at = columns.findIndex((column) => column.name === field);
   if (at < 0) throw new SqlError(SQLSTATE.undefinedColumn, `record "${name}" has no field "${field}"`);

@@ -1,5 +1,6 @@
 // Takes DO, CALL and the statements that call functions, if the code may use distributed tables.
 import type { CopyStmt } from "libpg-query";
+import { pg } from "../../../proto/sql.ts";
 import { exportQuery } from "../copy/handler.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
@@ -45,7 +46,7 @@ export async function proceduralHandler(
 
 async function prepareBlock(
   session: ProceduralSession,
-  { language = "plpgsql", text = "" }: Body,
+  { language = "plpgsql", text = pg`` }: Body,
 ): Promise<PreparedStatement | undefined> {
   if (language !== "plpgsql" || !(await runOf(session).routines.needCoordinator(usesOfBody(text)))) return undefined;
   return command(() =>

@@ -1,6 +1,7 @@
 // In PostgreSQL a statement does not see what the functions that it calls write. Here they run before it, so it would.
 import type { InsertStmt, RangeVar, TruncateStmt } from "libpg-query";
 import { unsupported } from "../../../proto/errors.ts";
+import type { PgSql } from "../../../proto/sql.ts";
 import { nodesOf, partsOf } from "../../base/syntax/tree.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
@@ -11,7 +12,7 @@ import { firstSharingRoot } from "../../data/catalog/partitions.ts";
 const WRITES = ["InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CopyStmt", "RefreshMatViewStmt"];
 const INSERT_ONLY = "1";
 
-export async function noteWrites({ written }: Run, sql: string): Promise<void> {
+export async function noteWrites({ written }: Run, sql: PgSql): Promise<void> {
   if (!written) return;
   for (const part of partsOf((await parseStatements(sql)).map(({ ast }) => ast))) {
     const [[kind, node] = []] = Object.entries(part) as [string, InsertStmt & TruncateStmt][];

@@ -1,3 +1,4 @@
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Parameter } from "../../base/wire/rows.ts";
 import type { Bound } from "./statements.ts";
 import { cellsOf, selectList, type Value } from "./values.ts";
@@ -15,25 +16,25 @@ export class Parameters {
   }
 
   /** Gives an expression in parentheses, so that subscripts and fields may follow. */
-  add(value: Value): string {
+  add(value: Value): PgSql {
     const { type, columns, text } = value;
     if (columns && text !== null) {
-      return `(SELECT "damson record" FROM (SELECT ${selectList(columns, this.addCells(value))}) AS "damson record")`;
+      return pg`(SELECT "damson record" FROM (SELECT ${selectList(columns, this.addCells(value))}) AS "damson record")`;
     }
-    if (text === null) return `(NULL::${type.sql})`;
+    if (text === null) return pg`(NULL::${type.sql})`;
     const key = `${type.oid} ${text}`;
     if (!this.#numbers.has(key)) {
       this.#types.push(type.oid);
       this.#numbers.set(key, this.#values.push(text));
     }
-    return `($${this.#numbers.get(key)}::${type.sql})`;
+    return pg`($${this.#numbers.get(key)!}::${type.sql})`;
   }
 
-  addCells({ columns = [], text }: Value): string[] {
+  addCells({ columns = [], text }: Value): PgSql[] {
     return cellsOf(text, columns).map((cell, at) => this.add({ type: columns[at].type, text: cell }));
   }
 
-  bind(sql: string): Bound {
+  bind(sql: PgSql): Bound {
     return { sql, types: [...this.#types], values: [...this.#values] };
   }
 }

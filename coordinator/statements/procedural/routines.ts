@@ -1,4 +1,5 @@
 // Users' functions and procedures, and which of them the coordinator has to step through.
+import type { PgSql } from "../../../proto/sql.ts";
 import type { Host } from "../../context/host/host.ts";
 import { parseProgram } from "./syntax/parse.ts";
 import { usesOfSql, usesOfStep, type Uses } from "./syntax/uses.ts";
@@ -82,7 +83,7 @@ export class Routines {
 }
 
 /** A body that is malformed is left to the host, which says why. */
-export function usesOfBody(body: string): Uses {
+export function usesOfBody(body: PgSql): Uses {
   try {
     const program = parseProgram(body);
     return usesOfStep(program, program.block);

@@ -3,6 +3,7 @@ import type { Routines } from "./routines.ts";
 import type { Routine } from "../../base/plan/routine.ts";
 import type { Types } from "../../data/catalog/type-names.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import type { SessionHost } from "../../context/host/session-host.ts";
 import type { Backend } from "../../../postgres/backend.ts";
@@ -63,9 +64,9 @@ export async function withChanges<T>(run: Run, changes: Partial<Run>, work: () =
 /** Runs work that may fail, and takes back whatever it did. */
 export async function tryOut<T>({ session }: Run, work: () => Promise<T>): Promise<PromiseSettledResult<T>> {
   const { host } = session;
-  const [, result] = await Promise.allSettled([host.query('SAVEPOINT "damson trial"'), session.withoutNotices(work)]);
+  const [, result] = await Promise.allSettled([host.query(pg`SAVEPOINT "damson trial"`), session.withoutNotices(work)]);
   await session.backend.idle();
-  await Promise.all([host.query('ROLLBACK TO "damson trial"'), host.query('RELEASE "damson trial"')]);
+  await Promise.all([host.query(pg`ROLLBACK TO "damson trial"`), host.query(pg`RELEASE "damson trial"`)]);
   return result;
 }
 

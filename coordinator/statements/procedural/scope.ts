@@ -1,3 +1,4 @@
+import type { PgSql } from "../../../proto/sql.ts";
 import type { BoundCursor } from "./syntax/steps.ts";
 import { RECORD, type Value } from "./values.ts";
 import type { Type } from "../../data/catalog/type-names.ts";
@@ -7,7 +8,7 @@ export type Variable = {
   readonly type: Type;
   readonly isNotNull?: boolean;
   /** A COLLATE clause. */
-  readonly collation?: string;
+  readonly collation?: PgSql;
   readonly cursor?: BoundCursor & Readonly<{ scope: Namespace }>;
   readonly isConstant?: boolean;
   value: Value;

@@ -1,5 +1,6 @@
 // Runs a statement for procedural code, through the same handlers as a client's.
 import { unsupported } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { type Row, type Parameter, readRows } from "../../base/wire/rows.ts";
 import { noteWrites } from "./own-writes.ts";
 import { withChanges, type Run } from "./run.ts";
@@ -7,7 +8,7 @@ import { RECORD } from "./values.ts";
 import type { Column } from "../../data/catalog/type-names.ts";
 
 /** A statement with its parameters. */
-export type Bound = Readonly<{ sql: string; types: readonly number[]; values: readonly Parameter[] }>;
+export type Bound = Readonly<{ sql: PgSql; types: readonly number[]; values: readonly Parameter[] }>;
 
 export type Result = Readonly<{
   /** Absent when the statement returns no rows. */
@@ -22,7 +23,7 @@ export type Collected = Readonly<{ columns?: readonly Column[]; rows: readonly R
 /** `real`, `double precision` and arrays of them. */
 const FLOAT_TYPES = [700, 701, 1021, 1022];
 
-export function unbound(sql: string): Bound {
+export function unbound(sql: PgSql): Bound {
   return { sql, types: [], values: [] };
 }
 
@@ -73,9 +74,9 @@ export async function convertRows(
 ): Promise<Row[]> {
   if (rows.length === 0 || from.length === 0) return [...rows];
   const items = from.map(({ type }, at) => {
-    const cell = `pg_catalog.unnest($${at + 1}::pg_catalog.text[])`;
-    return type.oid === RECORD.oid ? cell : `pg_damson.variable_text(${cell}::${type.sql}::${to[at].type.sql})`;
+    const cell = pg`pg_catalog.unnest($${at + 1}::pg_catalog.text[])`;
+    return type.oid === RECORD.oid ? cell : pg`pg_damson.variable_text(${cell}::${type.sql}::${to[at].type.sql})`;
   });
   const arrays = from.map((_, at) => rows.map((row) => row[at]));
-  return [...(await run.session.host.query(`SELECT ${items.join(", ")}`, arrays)).rows];
+  return [...(await run.session.host.query(pg`SELECT ${items}`, arrays)).rows];
 }

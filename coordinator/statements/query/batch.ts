@@ -1,6 +1,7 @@
 // Runs the executions of one write, which a client has sent without waiting, as one statement.
 import { Readable } from "node:stream";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { isSpelled, keyText } from "../../base/plan/row-keys.ts";
 import type { Scalar } from "../../base/plan/scalar.ts";
 import { dataRow, readCells, type Format, type Parameter } from "../../base/wire/rows.ts";
@@ -27,14 +28,14 @@ export async function executeTogether(
   if (!shape || sets.length < shape.least) return [];
   const { host } = session;
   const [, results] = await Promise.all([
-    host.query("SAVEPOINT damson_batch"),
+    host.query(pg`SAVEPOINT damson_batch`),
     attempt(session, bound, shape, sets, formats).catch(async (error: unknown) => {
       if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
-      await host.query("ROLLBACK TO damson_batch");
+      await host.query(pg`ROLLBACK TO damson_batch`);
       return [];
     }),
   ]);
-  await host.query("RELEASE damson_batch");
+  await host.query(pg`RELEASE damson_batch`);
   return results;
 }
 

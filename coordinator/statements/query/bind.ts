@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { unsupported } from "../../../proto/errors.ts";
+import type { PgSql } from "../../../proto/sql.ts";
 import { readCatalogVersion } from "../../data/catalog/recent-tables.ts";
 import { requirePopulated } from "../../data/catalog/tables.ts";
 import type { MppForeignTable } from "../../data/foreign/describe.ts";
@@ -51,7 +52,7 @@ const PAUSE_MILLISECONDS = 10;
  */
 export async function bindQuery(
   session: Session,
-  sql: string,
+  sql: PgSql,
   declaredTypes: readonly number[] = [],
   { always = false, mayReuse = false } = {},
 ): Promise<BoundQuery | undefined> {

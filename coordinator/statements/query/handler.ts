@@ -1,6 +1,7 @@
 // Queries and writes: the host analyses them, and they are translated, planned and run on the segments.
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
+import type { PgSql } from "../../../proto/sql.ts";
 import { isQueryOrWrite, partsOf } from "../../base/syntax/tree.ts";
 import type { Execution, PreparedStatement, Session, StatementHandler } from "../../context/session.ts";
 import type { Format, Parameter } from "../../base/wire/rows.ts";
@@ -20,7 +21,7 @@ export const queryHandler: StatementHandler = async (session, { ast, hostText },
 
 export async function prepareQuery(
   session: Session,
-  hostText: string,
+  hostText: PgSql,
   parameterTypes: readonly number[],
 ): Promise<PreparedStatement | undefined> {
   const bind = (): Promise<BoundQuery | undefined> => bindQuery(session, hostText, parameterTypes, { mayReuse: true });

@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { pg } from "../../../proto/sql.ts";
 import { TYPE_OID, type TypeCatalog } from "../../data/catalog/types.ts";
 import { canonicalSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, type Scalar } from "../../base/plan/scalar.ts";
@@ -32,10 +33,10 @@ export async function parameterConstants(
     const batch = others.slice(from, from + BATCH);
     const items = batch.map((at, index) => {
       const { sqlName } = catalog.entry(oids[at] === TYPE_OID.unknown ? TYPES.text.oid : oids[at]);
-      return canonicalSql(`$${index + 1}::${sqlName}`, types[at]);
+      return canonicalSql(pg`$${index + 1}::${sqlName}`, types[at]);
     });
     const { rows } = await session.host.query(
-      `SELECT ${items.join(", ")}`,
+      pg`SELECT ${items}`,
       batch.map((at) => parameters[at]),
     );
     batch.forEach((at, index) => (values[at] = rows[0][index]));

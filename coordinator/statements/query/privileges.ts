@@ -1,12 +1,13 @@
 // Analysis checks no privileges, so each execution asks the host.
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { lookUpRelations } from "../../data/catalog/relations.ts";
 import type { Session } from "../../context/session.ts";
 import type { StatementCatalog } from "../../planning/translate/catalog.ts";
 import { COLUMN_SET_OFFSET, type PermissionInfo, type TreeNode } from "../../planning/translate/tree/nodes.ts";
 
-/** `holds` is SQL, made of nothing but numbers and fixed words. `usually` is a cheaper test that implies it. */
-type Requirement = Readonly<{ holds: string; usually?: string; error(): Promise<SqlError> | SqlError }>;
+/** `usually` is a cheaper test that implies `holds`. */
+type Requirement = Readonly<{ holds: PgSql; usually?: PgSql; error(): Promise<SqlError> | SqlError }>;
 
 const PRIVILEGES = [
   { bit: 1, name: "INSERT", columns: "insertedCols" },
@@ -22,7 +23,7 @@ const KIND_NAMES: Readonly<Record<string, string>> = {
   S: "sequence",
 };
 
-const oid = (value: number): string => `${value}::pg_catalog.oid`;
+const oid = (value: number): PgSql => pg`${value}::pg_catalog.oid`;
 
 /** Returns a function that throws unless the session's current role may run the statement now. */
 export function privilegeCheck(
@@ -41,9 +42,9 @@ export function privilegeCheck(
     ...[...catalog.called].map((id) => executable(id, catalog)),
   ];
   const requirements = [...new Map(all.map((requirement) => [requirement.holds, requirement])).values()];
-  const firstFailing = async (testOf: (requirement: Requirement) => string): Promise<string | null> => {
-    const cases = requirements.map((requirement, at) => `WHEN NOT (${testOf(requirement)}) THEN ${at}`);
-    return (await session.host.query(`SELECT CASE ${cases.join(" ")} END`)).rows[0][0];
+  const firstFailing = async (testOf: (requirement: Requirement) => PgSql): Promise<string | null> => {
+    const cases = requirements.map((requirement, at) => pg`WHEN NOT (${testOf(requirement)}) THEN ${at}`);
+    return (await session.host.query(pg`SELECT CASE ${pg.join(cases, " ")} END`)).rows[0][0];
   };
   return async () => {
     if (requirements.length === 0 || (await firstFailing(({ holds, usually }) => usually ?? holds)) === null) return;
@@ -60,26 +61,26 @@ function writable(relid: number, { tables, foreignTables }: StatementCatalog, co
     tables.get(relid)?.schema.startsWith("pg_temp_")
       ? unsupported("writing to a temporary table in a read-only transaction")
       : new SqlError(SQLSTATE.readOnlySqlTransaction, `cannot execute ${command} in a read-only transaction`);
-  return [{ holds: "NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool", error }];
+  return [{ holds: pg`NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool`, error }];
 }
 
 function accessible(access: PermissionInfo, session: Session): Requirement {
-  const subject = `${access.checkAsUser ? `${oid(access.checkAsUser)}, ` : ""}${oid(access.relid)}`;
+  const subject = pg`${access.checkAsUser ? pg`${oid(access.checkAsUser)}, ` : ""}${oid(access.relid)}`;
   const needed = PRIVILEGES.filter(({ bit }) => access.requiredPerms & bit);
-  const onTables = needed.map(({ name }) => `pg_catalog.has_table_privilege(${subject}, '${name}')`);
+  const onTables = needed.map(({ name }) => pg`pg_catalog.has_table_privilege(${subject}, '${name}')`);
   const tests = needed.map(({ name, columns }, at) => {
     const onTable = onTables[at];
     if (!columns) return onTable;
-    const onColumn = (attnum: number | string): string =>
-      `pg_catalog.has_column_privilege(${subject}, (${attnum})::pg_catalog.int2, '${name}')`;
-    const onAll = `(SELECT pg_catalog.bool_and(${onColumn("attnum")}) FROM pg_catalog.pg_attribute
+    const onColumn = (attnum: number | PgSql): PgSql =>
+      pg`pg_catalog.has_column_privilege(${subject}, (${attnum})::pg_catalog.int2, '${name}')`;
+    const onAll = pg`(SELECT pg_catalog.bool_and(${onColumn(pg`attnum`)}) FROM pg_catalog.pg_attribute
       WHERE attrelid OPERATOR(pg_catalog.=) ${oid(access.relid)} AND attnum OPERATOR(pg_catalog.>) 0) IS TRUE`;
     const each = access[columns].map((bit) => (bit === COLUMN_SET_OFFSET ? onAll : onColumn(bit - COLUMN_SET_OFFSET)));
-    return `(${onTable} OR ${each.join(" AND ") || `pg_catalog.has_any_column_privilege(${subject}, '${name}')`})`;
+    return pg`(${onTable} OR ${pg.join(each, " AND ") || pg`pg_catalog.has_any_column_privilege(${subject}, '${name}')`})`;
   });
   return {
-    holds: tests.join(" AND ") || "true",
-    usually: onTables.join(" AND ") || "true",
+    holds: pg.join(tests, " AND ") || pg`true`,
+    usually: pg.join(onTables, " AND ") || pg`true`,
     async error() {
       const { kind = "r", name = "" } = (await lookUpRelations(session, [access.relid])).get(access.relid) ?? {};
       return new SqlError(
@@ -97,7 +98,7 @@ function ownMapping({ relid, checkAsUser }: PermissionInfo, catalog: StatementCa
   const feature = `joining foreign table "${relation.name}" with distributed tables in another role's view`;
   return [
     {
-      holds: `pg_catalog.pg_get_userbyid(${oid(checkAsUser)}) OPERATOR(pg_catalog.=) current_user`,
+      holds: pg`pg_catalog.pg_get_userbyid(${oid(checkAsUser)}) OPERATOR(pg_catalog.=) current_user`,
       error: () => unsupported(feature),
     },
   ];
@@ -105,7 +106,7 @@ function ownMapping({ relid, checkAsUser }: PermissionInfo, catalog: StatementCa
 
 function executable(id: number, catalog: StatementCatalog): Requirement {
   return {
-    holds: `pg_catalog.has_function_privilege(${oid(id)}, 'EXECUTE')`,
+    holds: pg`pg_catalog.has_function_privilege(${oid(id)}, 'EXECUTE')`,
     error: () =>
       new SqlError(SQLSTATE.insufficientPrivilege, `permission denied for function ${catalog.function(id).ref.name}`),
   };

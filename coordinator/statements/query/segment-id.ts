@@ -1,6 +1,7 @@
 // `gp_segment_id` is not a column of the host's shadows, so it is rewritten to one that every table has.
 import { parse, scan } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { asWritten, pg, type PgSql } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import { SEGMENT_ID_SPELLING } from "../../planning/translate/variables.ts";
 
@@ -12,25 +13,21 @@ type Edit = Readonly<{ position: number; growth: number }>;
  * Runs `attempt` on `sql`. A subquery or a table may have a real column of that name, so only the references that the host
  * fails to find are rewritten, one for each new attempt.
  */
-export async function withSegmentIds<T>(
-  session: Session,
-  sql: string,
-  attempt: (sql: string) => Promise<T>,
-): Promise<T> {
+export async function withSegmentIds<T>(session: Session, sql: PgSql, attempt: (sql: PgSql) => Promise<T>): Promise<T> {
   if (!sql.toLowerCase().includes(NAME)) return attempt(sql);
   const edits: Edit[] = [];
-  await session.host.query("SAVEPOINT damson_segment_id");
+  await session.host.query(pg`SAVEPOINT damson_segment_id`);
   for (let text = sql; ;) {
     try {
       const result = await attempt(text);
-      await session.host.query("RELEASE damson_segment_id");
+      await session.host.query(pg`RELEASE damson_segment_id`);
       return result;
     } catch (error) {
       if (!(error instanceof SqlError) || !error.fields.position) throw error;
       const { position } = error.fields;
       const rewritten = error.code === SQLSTATE.undefinedColumn ? await rewriteAt(text, position) : undefined;
-      if (!rewritten) throw asWritten(error, position, edits);
-      await session.host.query("ROLLBACK TO damson_segment_id");
+      if (!rewritten) throw atWrittenPosition(error, position, edits);
+      await session.host.query(pg`ROLLBACK TO damson_segment_id`);
       edits.unshift({ position, growth: rewritten.length - text.length });
       text = rewritten;
     }
@@ -38,7 +35,7 @@ export async function withSegmentIds<T>(
 }
 
 /** Undefined unless a reference to gp_segment_id starts at the 1-based character `position`. */
-async function rewriteAt(sql: string, position: number): Promise<string | undefined> {
+async function rewriteAt(sql: PgSql, position: number): Promise<PgSql | undefined> {
   const start = Buffer.byteLength([...sql].slice(0, position - 1).join(""));
   const tokens = (await scan(sql)).tokens.filter((token) => token.start >= start);
   let last = 0;
@@ -46,7 +43,10 @@ async function rewriteAt(sql: string, position: number): Promise<string | undefi
   if (tokens[last]?.text.toLowerCase().replaceAll('"', "") !== NAME) return undefined;
   const alias = isUnnamedResult(await parse(sql), start) ? ` AS ${NAME}` : "";
   const bytes = Buffer.from(sql);
-  return `${bytes.subarray(0, tokens[last].start)}${SEGMENT_ID_SPELLING}${alias}${bytes.subarray(tokens[last].end)}`;
+  const [before, after] = [bytes.subarray(0, tokens[last].start), bytes.subarray(tokens[last].end)]
+    .map(String)
+    .map(asWritten);
+  return pg`${before}${SEGMENT_ID_SPELLING}${alias}${after}`;
 }
 
 function isUnnamedResult(ast: unknown, location: number): boolean {
@@ -62,7 +62,7 @@ function isUnnamedResult(ast: unknown, location: number): boolean {
   );
 }
 
-function asWritten(error: SqlError, position: number, edits: readonly Edit[]): SqlError {
+function atWrittenPosition(error: SqlError, position: number, edits: readonly Edit[]): SqlError {
   const original = edits.reduce(
     (at, edit) => (at > edit.position ? Math.max(edit.position, at - edit.growth) : at),
     position,

@@ -1,6 +1,6 @@
 // The statements on resource groups and queues. schema/resource-groups.sql says how they are stored.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import type { Session } from "../../context/session.ts";
 import type { GreenplumClauses, GroupLimits, ResourcePool } from "../../base/syntax/greenplum/clauses.ts";
@@ -27,7 +27,7 @@ export async function changePool(
 export async function assignPools(session: Session, role: string, pools: readonly ResourcePool[]): Promise<void> {
   for (const pool of pools) {
     const isNone = pool.name === "none";
-    await storeSetting(session, role, `damson.resource_${pool.kind}`, isNone ? undefined : pool.name);
+    await storeSetting(session, role, pg`damson.resource_${pool.kind}`, isNone ? undefined : pool.name);
     if (isNone) continue;
     const { setting, limits } = await findGroup(session, pool);
     if (!limits) throw problem(SQLSTATE.undefinedObject, pool, "does not exist");
@@ -37,7 +37,7 @@ export async function assignPools(session: Session, role: string, pools: readonl
 }
 
 /** A role's group and queue are stored among its settings, but a superuser's `RESET ALL` must not free it of them. */
-export async function resetAllButPools(session: Session, role: string, sql: string): Promise<string> {
+export async function resetAllButPools(session: Session, role: string, sql: PgSql): Promise<string> {
   const before = await assignedPools(session, role);
   const { tag } = await session.host.query(sql);
   if ((await assignedPools(session, role)).length < before.length) await assignPools(session, role, before);
@@ -49,9 +49,9 @@ function spell({ name }: ResourcePool, limits: GroupLimits): string {
 }
 
 /** Runs as the user, because the host lets only a superuser store such a setting. */
-async function storeSetting(session: Session, role: string, setting: string, value?: string): Promise<void> {
-  const change = value === undefined ? `RESET ${setting}` : `SET ${setting} = ${quoteHostLiteral(value)}`;
-  await session.host.query(`ALTER ROLE ${quoteIdentifier(role)} ${change}`);
+async function storeSetting(session: Session, role: string, setting: PgSql, value?: string): Promise<void> {
+  const change = value === undefined ? pg`RESET ${setting}` : pg`SET ${setting} = ${pg.literal(value)}`;
+  await session.host.query(pg`ALTER ROLE ${pg.identifier(role)} ${change}`);
   session.onTransactionEnd(() => session.services.admission.forgetLimits());
 }
 

@@ -1,7 +1,7 @@
 // CREATE, ALTER and DROP SUBSCRIPTION. The host keeps the catalog and checks privileges, but never reaches the publisher.
 import type { AlterSubscriptionStmt, CreateSubscriptionStmt, Node } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { abortable } from "../../../runtime/abort.ts";
 import { namesOf } from "../../base/syntax/tree.ts";
 import { withSetting } from "../../context/host/local-setting.ts";
@@ -15,7 +15,7 @@ import { requireOwnTransaction } from "../commands.ts";
 import { SubscriptionOptions } from "./options.ts";
 import { refreshTables } from "./tables.ts";
 
-const PUBLICATION_VERBS: Readonly<Record<string, string>> = {
+const PUBLICATION_VERBS: Readonly<Record<string, "SET" | "ADD" | "DROP">> = {
   ALTER_SUBSCRIPTION_SET_PUBLICATION: "SET",
   ALTER_SUBSCRIPTION_ADD_PUBLICATION: "ADD",
   ALTER_SUBSCRIPTION_DROP_PUBLICATION: "DROP",
@@ -60,16 +60,16 @@ async function create(
   const createsTables = options.take("create_tables") ?? false;
   if (createsSlot) requireOwnTransaction(session, "CREATE SUBSCRIPTION ... WITH (create_slot = true)");
 
-  const name = quoteIdentifier(statement.subname!);
+  const name = pg.identifier(statement.subname!);
   const conninfo = parseConninfo(statement.conninfo ?? "");
-  const sql = `CREATE SUBSCRIPTION ${name} CONNECTION ${quoteHostLiteral(withoutPassword(conninfo))}
-    PUBLICATION ${listOf(statement.publication)} ${options.forHost("connect = false")}`;
+  const sql = pg`CREATE SUBSCRIPTION ${name} CONNECTION ${pg.literal(withoutPassword(conninfo))}
+    PUBLICATION ${listOf(statement.publication)} ${options.forHost(pg`connect = false`)}`;
   // The host warns that it has not connected.
   await withSetting(session, "client_min_messages", connects ? "error" : "warning", () => session.host.query(sql));
   const { oid } = (await takeOver(session, workers, statement.subname!))!;
   await catalog.recordCreation(session, oid, createsTables);
   await catalog.storePassword(session, oid, conninfo.password);
-  if (isEnabled) await session.host.query(`ALTER SUBSCRIPTION ${name} ENABLE`);
+  if (isEnabled) await session.host.query(pg`ALTER SUBSCRIPTION ${name} ENABLE`);
   if (!connects) return;
 
   const subscription = (await catalog.readSubscription(session, { oid }))!;
@@ -87,14 +87,14 @@ async function alter(
   session: Session,
   workers: SubscriptionWorkers,
   statement: AlterSubscriptionStmt,
-  text: string,
+  text: PgSql,
 ): Promise<void> {
   const found = await takeOver(session, workers, statement.subname!);
-  const altering = `ALTER SUBSCRIPTION ${quoteIdentifier(statement.subname!)}`;
+  const altering = pg`ALTER SUBSCRIPTION ${pg.identifier(statement.subname!)}`;
   if (!found) throw new SqlError(SQLSTATE.undefinedObject, `subscription "${statement.subname}" does not exist`);
   if (statement.kind === "ALTER_SUBSCRIPTION_CONNECTION") {
     const conninfo = parseConninfo(statement.conninfo ?? "");
-    await session.host.query(`${altering} CONNECTION ${quoteHostLiteral(withoutPassword(conninfo))}`);
+    await session.host.query(pg`${altering} CONNECTION ${pg.literal(withoutPassword(conninfo))}`);
     return catalog.storePassword(session, found.oid, conninfo.password);
   }
   const options = new SubscriptionOptions(statement.options);
@@ -102,9 +102,9 @@ async function alter(
   if (!verb && statement.kind !== "ALTER_SUBSCRIPTION_REFRESH") return void (await session.host.query(text));
 
   const [refreshes = true, copiesData = true] = [options.take("refresh"), options.take("copy_data")];
-  const publications = verb ? listOf(statement.publication) : found.publications.map(quoteIdentifier).join(", ");
+  const publications = verb ? listOf(statement.publication) : pg.join(found.publications.map(pg.identifier), ", ");
   await session.host.query(
-    `${altering} ${verb ?? "SET"} PUBLICATION ${publications} ${options.forHost("refresh = false")}`,
+    pg`${altering} ${verb ?? "SET"} PUBLICATION ${publications} ${options.forHost(pg`refresh = false`)}`,
   );
   if (!refreshes) return;
   const subscription = (await catalog.readSubscription(session, found))!;
@@ -113,13 +113,13 @@ async function alter(
   );
 }
 
-async function drop(session: Session, workers: SubscriptionWorkers, name: string, text: string): Promise<void> {
+async function drop(session: Session, workers: SubscriptionWorkers, name: string, text: PgSql): Promise<void> {
   const subscription = await takeOver(session, workers, name);
   if (subscription?.slot) requireOwnTransaction(session, "DROP SUBSCRIPTION");
   if (subscription) {
     // With no slot and no tables, the host has no cause to connect.
-    await session.host.query(`ALTER SUBSCRIPTION ${quoteIdentifier(name)} DISABLE`);
-    await session.host.query(`ALTER SUBSCRIPTION ${quoteIdentifier(name)} SET (slot_name = NONE)`);
+    await session.host.query(pg`ALTER SUBSCRIPTION ${pg.identifier(name)} DISABLE`);
+    await session.host.query(pg`ALTER SUBSCRIPTION ${pg.identifier(name)} SET (slot_name = NONE)`);
     await catalog.forgetSubscription(session, subscription.oid);
   }
   await session.host.query(text);
@@ -142,7 +142,7 @@ async function takeOver(
 ): Promise<catalog.Subscription | undefined> {
   const subscription = await catalog.readSubscription(session, { name });
   if (!subscription) return undefined;
-  const { rows } = await session.host.query("SELECT pg_catalog.pg_has_role($1, 'USAGE')", [subscription.owner]);
+  const { rows } = await session.host.query(pg`SELECT pg_catalog.pg_has_role($1, 'USAGE')`, [subscription.owner]);
   if (rows[0][0] !== "t") throw new SqlError(SQLSTATE.insufficientPrivilege, `must be owner of subscription ${name}`);
   const { stopped, resume } = workers.pause(subscription.oid);
   session.onTransactionEnd(resume);
@@ -150,6 +150,6 @@ async function takeOver(
   return subscription;
 }
 
-function listOf(publications: readonly Node[] | undefined): string {
-  return namesOf(publications).map(quoteIdentifier).join(", ");
+function listOf(publications: readonly Node[] | undefined): PgSql {
+  return pg.join(namesOf(publications).map(pg.identifier), ", ");
 }

@@ -1,7 +1,7 @@
 // The WITH clause of a subscription's statements.
 import type { DefElem, Node } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../proto/sql.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 
 /** Damson takes the options that it acts on, and the host checks and stores the rest. */
@@ -24,9 +24,9 @@ export class SubscriptionOptions {
   }
 
   /** What is left, after Damson's own settings for the host. */
-  forHost(...own: readonly string[]): string {
-    const rest = [...this.#values].map(([name, value]) => `${quoteIdentifier(name)} = ${quoteHostLiteral(value)}`);
-    return `WITH (${[...own, ...rest].join(", ")})`;
+  forHost(...own: readonly PgSql[]): PgSql {
+    const rest = [...this.#values].map(([name, value]) => pg`${pg.identifier(name)} = ${pg.literal(value)}`);
+    return pg`WITH (${[...own, ...rest]})`;
   }
 
   #read(name: string): boolean | undefined {

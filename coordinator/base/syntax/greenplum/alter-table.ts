@@ -1,4 +1,5 @@
 import { unsupported } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import type { GreenplumClauses, PartitionAction } from "./clauses.ts";
 import { blankEncodingClauses } from "./create-table.ts";
 import { readDistribution } from "./distribution.ts";
@@ -6,7 +7,7 @@ import { readPartitionAction } from "./partition-actions.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** An action that PostgreSQL ignores, after it has found the table, checked its owner and locked it exclusively. */
-const NO_ACTION = { table: "SET WITHOUT OIDS", view: "SET TABLESPACE pg_default" };
+const NO_ACTION = { table: pg`SET WITHOUT OIDS`, view: pg`SET TABLESPACE pg_default` };
 
 export function readAlterTable(tokens: Tokens): GreenplumClauses | undefined {
   if (!tokens.accept("alter", "table") && !tokens.accept("alter", "materialized", "view")) return undefined;
@@ -29,7 +30,7 @@ export function readAlterTable(tokens: Tokens): GreenplumClauses | undefined {
 }
 
 /** `ALTER [COLUMN] name SET ENCODING (...)`. */
-function replaceEncodingChange(tokens: Tokens, noAction: string): boolean {
+function replaceEncodingChange(tokens: Tokens, noAction: PgSql): boolean {
   const start = tokens.index;
   const name = tokens.at("alter", "column") ? 2 : 1;
   if (!tokens.at("alter") || tokens.peek(name + 1) !== "set" || tokens.peek(name + 2) !== "encoding") return false;

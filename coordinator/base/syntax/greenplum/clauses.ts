@@ -1,11 +1,12 @@
 import type { Share } from "../../../../proto/task.ts";
 import type { Tokens } from "./tokens.ts";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import type { PgSql } from "../../../../proto/sql.ts";
 
 export type Distribution = Readonly<{ kind: "hashed"; columns: readonly string[] } | { kind: "random" | "replicated" }>;
 
 /** One end of a classic range partition. Values are SQL expressions. */
-export type RangeEnd = Readonly<{ values: readonly string[]; inclusive: boolean }>;
+export type RangeEnd = Readonly<{ values: readonly PgSql[]; inclusive: boolean }>;
 
 export type PartitionItem = Readonly<{
   name?: string;
@@ -13,8 +14,8 @@ export type PartitionItem = Readonly<{
   tableName?: string;
   bound: Readonly<
     | { kind: "default" }
-    | { kind: "list"; values: readonly string[] }
-    | { kind: "range"; start?: RangeEnd; end?: RangeEnd; every?: string }
+    | { kind: "list"; values: readonly PgSql[] }
+    | { kind: "range"; start?: RangeEnd; end?: RangeEnd; every?: PgSql }
   >;
   children?: readonly PartitionItem[];
 }>;
@@ -31,7 +32,7 @@ export type PartitionSelector = Readonly<
   | { kind: "default" }
   | { kind: "name"; name: string }
   | { kind: "rank"; rank: number }
-  | { kind: "value"; value: string }
+  | { kind: "value"; value: PgSql }
 >;
 
 /** An action of classic partition maintenance. */
@@ -71,7 +72,7 @@ export type GreenplumClauses = Readonly<{
     object: "table" | "schema";
     source: readonly string[];
     target?: readonly string[];
-    moment?: string;
+    moment?: PgSql;
   }>;
   /** The pools that CREATE ROLE or ALTER ROLE puts the role in. */
   rolePools?: readonly ResourcePool[];

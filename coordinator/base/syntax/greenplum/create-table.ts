@@ -1,4 +1,4 @@
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg } from "../../../../proto/sql.ts";
 import type { ClassicPartitions, Distribution, GreenplumClauses } from "./clauses.ts";
 import { readDistribution } from "./distribution.ts";
 import { atClassicPartitions, readClassicPartitions, skipColumnEncodings } from "./partitions.ts";
@@ -26,8 +26,8 @@ export function readCreateTable(tokens: Tokens): GreenplumClauses | undefined {
   if (partitions) {
     // PostgreSQL wants the key straight after the columns.
     const [{ strategy, columns }] = partitions.levels;
-    const key = `PARTITION BY ${strategy} (${columns.map(quoteIdentifier).join(", ")})`;
-    tokens.replace(columnsEnd - 1, columnsEnd, `${tokens.text(columnsEnd - 1, columnsEnd)} ${key}`);
+    const key = pg`PARTITION BY ${strategy} (${columns.map(pg.identifier)})`;
+    tokens.replace(columnsEnd - 1, columnsEnd, pg`${tokens.text(columnsEnd - 1, columnsEnd)} ${key}`);
   }
   return { distribution, partitions };
 }
@@ -36,7 +36,7 @@ export function readCreateTable(tokens: Tokens): GreenplumClauses | undefined {
 export function readRowOrientation(tokens: Tokens): undefined {
   for (; !tokens.atEnd; tokens.index++) {
     if (tokens.at("orientation", "=", "row") && ["(", ","].includes(tokens.peek(-1)) && tokens.peek(3) !== "(") {
-      tokens.replace(tokens.index + 2, tokens.index + 3, "'row'");
+      tokens.replace(tokens.index + 2, tokens.index + 3, pg`'row'`);
     }
   }
 }

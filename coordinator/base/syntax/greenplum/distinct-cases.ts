@@ -1,4 +1,5 @@
 import { unsupported } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { Tokens } from "./tokens.ts";
 
 const COMPARISON = ["is", "not", "distinct", "from"];
@@ -12,7 +13,7 @@ type Case = Readonly<{ start: number; whens: number[]; thens: number[] }>;
  * Spells Greenplum's `CASE a WHEN IS NOT DISTINCT FROM b`, which is also how its dumps write DECODE, as PostgreSQL does.
  * One that stands in another's operand is left for the next call.
  */
-export function withoutDistinctCases(text: string): string {
+export function withoutDistinctCases(text: PgSql): PgSql {
   const tokens = new Tokens(text);
   const open: Case[] = [];
   for (let at = 0; at < tokens.length; at++) {
@@ -42,7 +43,7 @@ function respell(tokens: Tokens, { start, whens, thens }: Case): void {
   if (VOLATILE_CALL.test(operand)) throw unsupported("DECODE of a volatile value by anything but constants");
   tokens.blank(start + 1, whens[0]);
   for (const { when, isDistinct, value, then } of branches) {
-    tokens.replace(when, value, `WHEN (${operand}) ${isDistinct ? "IS NOT DISTINCT FROM" : "="} (`);
-    tokens.replace(then, then + 1, ") THEN");
+    tokens.replace(when, value, pg`WHEN (${operand}) ${isDistinct ? "IS NOT DISTINCT FROM" : "="} (`);
+    tokens.replace(then, then + 1, pg`) THEN`);
   }
 }

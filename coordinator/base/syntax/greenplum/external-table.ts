@@ -1,7 +1,7 @@
 // Greenplum's EXTERNAL TABLE statements, rewritten as the FOREIGN TABLE statements that they stand for.
 import { checkFormatter, joinLocations } from "../../../../engine/foreign/wrappers/external.ts";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { readRejects } from "./copy.ts";
 import type { GreenplumClauses } from "./clauses.ts";
 import { readDistribution } from "./distribution.ts";
@@ -16,14 +16,14 @@ export function readExternalTable(tokens: Tokens): GreenplumClauses | undefined 
   const isWeb = tokens.accept("web");
   const isTemporary = verb === "create" && tokens.acceptOneOf("temp", "temporary") !== undefined;
   tokens.expect("table");
-  tokens.replace(1, tokens.index, "FOREIGN TABLE");
+  tokens.replace(1, tokens.index, pg`FOREIGN TABLE`);
   if (verb !== "create") return {};
 
   tokens.accept("if", "not", "exists");
   const nameStart = tokens.index;
   const [name, ...rest] = tokens.qualifiedName();
   if (isTemporary && rest.length > 0) throw invalid("cannot create temporary relation in non-temporary schema");
-  if (isTemporary) tokens.replace(nameStart, tokens.index, `pg_temp.${quoteIdentifier(name)}`);
+  if (isTemporary) tokens.replace(nameStart, tokens.index, pg`pg_temp.${pg.identifier(name)}`);
   tokens.group();
   const start = tokens.index;
   const isWritable = direction === "writable";
@@ -33,14 +33,14 @@ export function readExternalTable(tokens: Tokens): GreenplumClauses | undefined 
   tokens.replace(
     start,
     tokens.index,
-    `SERVER gp_exttable_server ${optionsClause([...options, ["is_writable", String(isWritable)]])}`,
+    pg`SERVER gp_exttable_server ${optionsClause([...options, ["is_writable", String(isWritable)]])}`,
   );
   return {};
 }
 
-export function optionsClause(options: readonly Option[]): string {
-  const spelled = options.map(([name, value]) => `${quoteIdentifier(name)} ${quoteHostLiteral(value)}`);
-  return options.length > 0 ? `OPTIONS (${spelled.join(", ")})` : "";
+export function optionsClause(options: readonly Option[]): PgSql {
+  const spelled = options.map(([name, value]) => pg`${pg.identifier(name)} ${pg.literal(value)}`);
+  return options.length > 0 ? pg`OPTIONS (${spelled})` : pg``;
 }
 
 function invalid(message: string, hint?: string): SqlError {
@@ -101,7 +101,7 @@ function readSetting(tokens: Tokens): Option {
 function readColumns(tokens: Tokens): string {
   const names = [tokens.identifier()];
   while (tokens.accept(",")) names.push(tokens.identifier());
-  return names.map(quoteIdentifier).join(",");
+  return names.map(pg.identifier).join(",");
 }
 
 function readTrailingClauses(tokens: Tokens, isWritable: boolean): Option[] {
@@ -123,6 +123,6 @@ function readTrailingClauses(tokens: Tokens, isWritable: boolean): Option[] {
   if (distribution && !isWritable) throw invalid("readable external tables can't specify a DISTRIBUTED BY clause");
   if (distribution?.kind === "replicated") throw invalid("external tables can't have a DISTRIBUTED REPLICATED clause");
   if (distribution?.kind === "hashed")
-    options.push(["distributed_by", distribution.columns.map(quoteIdentifier).join(",")]);
+    options.push(["distributed_by", distribution.columns.map(pg.identifier).join(",")]);
   return options;
 }

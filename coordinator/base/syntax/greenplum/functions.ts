@@ -1,3 +1,4 @@
+import { pg } from "../../../../proto/sql.ts";
 import type { GreenplumClauses } from "./clauses.ts";
 import type { Tokens } from "./tokens.ts";
 
@@ -27,7 +28,7 @@ export function readFunctionAttributes(tokens: Tokens): GreenplumClauses | undef
       continue;
     }
     // ALTER FUNCTION needs some action.
-    tokens.replace(start, tokens.index, isAlter ? "RESET damson.nothing" : "");
+    tokens.replace(start, tokens.index, isAlter ? pg`RESET damson.nothing` : pg``);
   }
   return ignored.length > 0 ? { ignored } : undefined;
 }

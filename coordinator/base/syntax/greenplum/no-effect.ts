@@ -1,10 +1,11 @@
 // Statements and words that tune what Damson does not have.
 import { unsupported } from "../../../../proto/errors.ts";
+import { pg } from "../../../../proto/sql.ts";
 import type { GreenplumClauses } from "./clauses.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** The host's text for a statement that is all Greenplum's. */
-export const NO_STATEMENT = "DO 'BEGIN END'";
+export const NO_STATEMENT = pg`DO 'BEGIN END'`;
 
 /** Greenplum's dumps create these, which are built in here. */
 const BUILT_IN_PROTOCOLS = ["s3", "pxf"];

@@ -1,4 +1,5 @@
 import { unsupported } from "../../../../proto/errors.ts";
+import type { PgSql } from "../../../../proto/sql.ts";
 import type { ClassicPartitions, PartitionItem, PartitionLevel, RangeEnd } from "./clauses.ts";
 import type { Tokens } from "./tokens.ts";
 
@@ -52,7 +53,7 @@ export function readPartitionItem(tokens: Tokens): PartitionItem {
 }
 
 export function readPartitionBound(tokens: Tokens): PartitionItem["bound"] {
-  const values = (): string[] => tokens.list(() => tokens.expression());
+  const values = (): PgSql[] => tokens.list(() => tokens.expression());
   if (tokens.accept("values")) return { kind: "list", values: values() };
   const readEnd = (word: string, inclusive: boolean): RangeEnd | undefined => {
     if (!tokens.accept(word)) return undefined;

@@ -1,3 +1,4 @@
+import { pg } from "../../../../proto/sql.ts";
 import type { GreenplumClauses } from "./clauses.ts";
 import type { Tokens } from "./tokens.ts";
 
@@ -33,9 +34,9 @@ export function readSystemTime(tokens: Tokens): GreenplumClauses | undefined {
       tokens.identifier();
       if (tokens.at("(")) tokens.skip();
     }
-    tokens.replace(table, table + 1, `(${tokens.text(table, table + 1)}`);
-    tokens.replace(clause, time, `${tokens.text(alias)} JOIN (SELECT) ON pg_damson.${SYSTEM_TIME_MARK}(`);
-    tokens.replace(alias - 1, tokens.index, `${tokens.text(alias - 1, alias)}))`);
+    tokens.replace(table, table + 1, pg`(${tokens.text(table, table + 1)}`);
+    tokens.replace(clause, time, pg`${tokens.text(alias)} JOIN (SELECT) ON pg_damson.${SYSTEM_TIME_MARK}(`);
+    tokens.replace(alias - 1, tokens.index, pg`${tokens.text(alias - 1, alias)}))`);
   }
   return undefined;
 }

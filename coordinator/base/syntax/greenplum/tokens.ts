@@ -1,6 +1,7 @@
 import { parseSync, type A_Const, type VariableSetStmt } from "libpg-query";
 import { SqlError } from "../../../../proto/errors.ts";
-import { applyEdits, TokenCursor, type Edit } from "../token-cursor.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
+import { applyEdits, blanks, TokenCursor, type Edit } from "../token-cursor.ts";
 
 /** A cursor that reads Greenplum's clauses, and collects the edits that turn a statement into PostgreSQL's. */
 export class Tokens extends TokenCursor {
@@ -55,7 +56,7 @@ export class Tokens extends TokenCursor {
   }
 
   /** The text up to the next comma or closing parenthesis of this level. */
-  expression(): string {
+  expression(): PgSql {
     const start = this.index;
     while (!this.atEnd && !this.at(",") && !this.at(")")) this.skip();
     if (this.index === start) throw this.syntaxError();
@@ -63,7 +64,7 @@ export class Tokens extends TokenCursor {
   }
 
   /** The text inside the parentheses that come next. */
-  group(): string {
+  group(): PgSql {
     if (!this.at("(")) throw this.syntaxError();
     const start = this.index;
     this.skip();
@@ -71,19 +72,19 @@ export class Tokens extends TokenCursor {
   }
 
   /** The source of the tokens from `from` up to, but not including, `to`. */
-  text(from: number, to = this.index): string {
-    return from < to ? this.sql.slice(this.tokens[from].start, this.tokens[to - 1].end) : "";
+  text(from: number, to = this.index): PgSql {
+    return from < to ? this.slice({ start: this.tokens[from].start, end: this.tokens[to - 1].end }) : pg``;
   }
 
   blank(from: number, to = this.index): void {
-    this.replace(from, to, "");
+    this.replace(from, to, pg``);
   }
 
   /** Pads with blanks, so that later positions hold unless the new text is the longer. */
-  replace(from: number, to: number, text: string): void {
+  replace(from: number, to: number, text: PgSql): void {
     if (from >= to) return;
-    const padding = " ".repeat(Math.max(0, [...this.text(from, to)].length - [...text].length));
-    this.#edits.push({ start: this.tokens[from].start, end: this.tokens[to - 1].end, text: text + padding });
+    const padding = blanks(" ", Math.max(0, [...this.text(from, to)].length - [...text].length));
+    this.#edits.push({ start: this.tokens[from].start, end: this.tokens[to - 1].end, text: pg`${text}${padding}` });
   }
 
   #outerEdits(): Edit[] {
@@ -105,7 +106,7 @@ export class Tokens extends TokenCursor {
   }
 
   /** The statement with its edits. An edit inside another is dropped. */
-  edited(): string {
+  edited(): PgSql {
     return applyEdits(this.sql, this.#outerEdits());
   }
 

@@ -1,5 +1,5 @@
 // CASCADE, SET NULL and SET DEFAULT, each as one statement on the child.
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { toText } from "../../../../postgres/wire/requests.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import { actAs } from "../../../context/act-as.ts";
@@ -23,28 +23,28 @@ export async function runAction(
   const types = queries.columnsOf(of).map(({ type }) => type);
   const isCopied = event === "onUpdate" && key.onUpdate === "c";
   const lists = (isCopied ? (["old", "fresh"] as const) : (["old"] as const)).flatMap((which) =>
-    types.map((type, at) => ({ type, name: `${which}${at}`, values: gone.map((one) => one[which]![at]) })),
+    types.map((type, at) => ({ type, name: pg`${which}${at}`, values: gone.map((one) => one[which]![at]) })),
   );
   // An array cannot hold arrays, so those come as text.
   const arrays = lists.map(
-    ({ type }, at) => `pg_catalog.unnest($${at + 1}::${type.element ? "pg_catalog.text" : type.sqlName}[])`,
+    ({ type }, at) => pg`pg_catalog.unnest($${at + 1}::${type.element ? "pg_catalog.text" : type.sqlName}[])`,
   );
-  const value = (which: string, at: number): string => `k.${which}${at}::${types[at].sqlName}`;
-  const keys = `ROWS FROM (${arrays.join(", ")}) k (${lists.map(({ name }) => name).join(", ")})`;
+  const value = (which: PgSql, at: number): PgSql => pg`k.${which}${at}::${types[at].sqlName}`;
+  const keys = pg`ROWS FROM (${arrays}) k (${lists.map(({ name }) => name)})`;
   const matches = key.childColumns.map(
-    (name, at) => `${value("old", at)} ${key.operators[at]} c.${quoteIdentifier(name)}`,
+    (name, at) => pg`${value(pg`old`, at)} ${key.operators[at]} c.${pg.identifier(name)}`,
   );
   const assignments = (event === "onDelete" ? key.resetColumns : key.childColumns).map(
     (name, at) =>
-      `${quoteIdentifier(name)} = ${isCopied ? value("fresh", at) : key[event] === "n" ? "NULL" : "DEFAULT"}`,
+      pg`${pg.identifier(name)} = ${isCopied ? value(pg`fresh`, at) : key[event] === "n" ? "NULL" : "DEFAULT"}`,
   );
-  const child = `${quoteName(queries.tables.child)} c`;
+  const child = pg`${quoteName(queries.tables.child)} c`;
   const change =
-    key[event] === "c" && !isCopied
-      ? `DELETE FROM ${child} USING`
-      : `UPDATE ${child} SET ${assignments.join(", ")} FROM`;
+    key[event] === "c" && !isCopied ? pg`DELETE FROM ${child} USING` : pg`UPDATE ${child} SET ${assignments} FROM`;
   const parameters = lists.map(({ values }) => toText(values));
   await reachingAllRows(session, queries.tables.child.oid, () =>
-    actAs(session, key.childOwner, () => session.run(`${change} ${keys} WHERE ${matches.join(" AND ")}`, parameters)),
+    actAs(session, key.childOwner, () =>
+      session.run(pg`${change} ${keys} WHERE ${pg.join(matches, " AND ")}`, parameters),
+    ),
   );
 }

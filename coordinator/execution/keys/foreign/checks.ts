@@ -1,6 +1,7 @@
 // The queries that test a foreign key. They read all rows, whatever the session's privileges and row security.
 import { isDeepStrictEqual } from "node:util";
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import { pg } from "../../../../proto/sql.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
 import {
   builtInFunction,
@@ -125,7 +126,7 @@ export class KeyQueries {
     if (!kept || isTemporary(this.tables.child)) return;
     const hasUnseen = await this.#session.services.withSession(this.#session.database, async (other) => {
       // It would otherwise queue behind an ALTER that waits for this very session.
-      await other.host.query("SET LOCAL lock_timeout = '1s'");
+      await other.host.query(pg`SET LOCAL lock_timeout = '1s'`);
       if (!(await manifestOf(other).stripes.haveGrown(leavesOf(this.tables.child), kept))) return false;
       return (
         !keys ||

@@ -1,3 +1,4 @@
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { constant, reference, type Column, type IdSource } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
@@ -5,7 +6,7 @@ import { namesOf } from "../../../base/host-sql/relation-sql.ts";
 import { columnName, EQUALS } from "../../../base/host-sql/scalar-sql.ts";
 
 /** `queries[i]` reads the rows of the ith relation back from `input`. */
-export type Carried = Readonly<{ relation: Relation; columns: readonly Column[]; queries: readonly string[] }>;
+export type Carried = Readonly<{ relation: Relation; columns: readonly Column[]; queries: readonly PgSql[] }>;
 
 /** Any number of relations travel to a host step in one, each row marked with its origin. */
 export function carryTogether(relations: readonly Relation[], ids: IdSource): Carried {
@@ -24,6 +25,8 @@ export function carryTogether(relations: readonly Relation[], ids: IdSource): Ca
   return {
     relation: { kind: "unionAll", columns, inputColumns: inputs.map(outputOf), inputs },
     columns,
-    queries: carried.map((own, at) => `SELECT ${namesOf(own)} FROM input WHERE ${columnName(origin)} ${EQUALS} ${at}`),
+    queries: carried.map(
+      (own, at) => pg`SELECT ${namesOf(own)} FROM input WHERE ${columnName(origin)} ${EQUALS} ${at}`,
+    ),
   };
 }

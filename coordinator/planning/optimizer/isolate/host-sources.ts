@@ -1,4 +1,5 @@
 // Work on the host's own rows stays in the host, where a wrapper such as postgres_fdw can push it further down.
+import { pg } from "../../../../proto/sql.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
 import { columnsOf, hostSource, type HostOperator } from "./operators.ts";
@@ -23,7 +24,7 @@ function isSource(relation: Relation): relation is HostOperator {
 export function mergeIntoSource(relation: Relation): Relation | undefined {
   const { inputs } = relation;
   if (!isRenderable(relation) || !inputs.every(isSource)) return undefined;
-  const from = inputs.map(({ sql, columns }, at) => fromItem(sql, `t${at}`, columns));
+  const from = inputs.map(({ sql, columns }, at) => fromItem(sql, pg`t${at}`, columns));
   return hostSource(relationSql(relation, from), outputOf(relation), {
     reason: [...new Set(inputs.flatMap(({ reason }) => reason.split("; ")))].join("; "),
     volatile: inputs.some(({ volatile }) => volatile) || scalarsOf(relation).some(isVolatile),

@@ -1,4 +1,5 @@
 // Aggregates and windows that need PostgreSQL: for their arguments, for the order of their keys, or altogether.
+import { pg } from "../../../../proto/sql.ts";
 import { relianceOf } from "../../../base/host-sql/portability.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import {
@@ -99,13 +100,13 @@ function onHost(relation: Grouped, reason: string): Extract<Relation, { kind: "h
   );
   const details = { reason, reliance, volatile: scalars.some(isVolatile) };
   if (relation.kind === "window") {
-    const sql = `SELECT n, ${windowsSql(relation).join(", ")} FROM input`;
+    const sql = pg`SELECT n, ${windowsSql(relation)} FROM input`;
     return hostStep("across", input, sql, columnsOf(scalars), columns, { ...details, together: relation.partition });
   }
   const { keys, sets } = relation;
   const together = keys.filter((key) => sets?.every((set) => set.some(({ id }) => id === key.id)) ?? true);
   const rows = keys.length === 0 ? 1 : undefined;
-  return hostStep("whole", input, relationSql(relation, ["input"]), columnsOf(scalars), outputOf(relation), {
+  return hostStep("whole", input, relationSql(relation, [pg`input`]), columnsOf(scalars), outputOf(relation), {
     ...details,
     together,
     rows,

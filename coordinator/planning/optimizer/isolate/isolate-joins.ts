@@ -1,4 +1,5 @@
 // Joins on conditions that need the host.
+import { pg } from "../../../../proto/sql.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
 import { relianceOf } from "../../../base/host-sql/portability.ts";
@@ -62,7 +63,7 @@ const BROADCASTABLE = { inner: [0, 1], left: [1], semi: [1], anti: [1], mark: [1
 
 function joinOnHost(join: Join, reason: string): Relation {
   const sides = join.inputs.map(outputOf);
-  return hostPair(join.inputs, relationSql(join, ["input", "other"]), sides, outputOf(join), {
+  return hostPair(join.inputs, relationSql(join, [pg`input`, pg`other`]), sides, outputOf(join), {
     reason,
     volatile: join.on.some(isVolatile),
     reliance: relianceOf(

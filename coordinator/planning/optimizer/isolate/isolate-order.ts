@@ -1,4 +1,5 @@
 // Orders that only PostgreSQL knows. It ranks a key's distinct values, and DuckDB sorts and groups by their ranks.
+import { pg } from "../../../../proto/sql.ts";
 import { relianceOf } from "../../../base/host-sql/portability.ts";
 import { orderSql } from "../../../base/host-sql/relation-sql.ts";
 import { columnSql, EQUALS } from "../../../base/host-sql/scalar-sql.ts";
@@ -27,8 +28,8 @@ export class Ranking {
     if (!reason) return column;
     if (!this.#ranks.has(column.id)) {
       const [key, rank] = [columnSql(column), this.#isolation.ids.column(column.name, TYPES.int8)];
-      const place = `pg_catalog.dense_rank() OVER (ORDER BY ${key})`;
-      const sql = `SELECT n, CASE WHEN pg_catalog.num_nulls(${key}) ${EQUALS} 0 THEN ${place} END FROM input`;
+      const place = pg`pg_catalog.dense_rank() OVER (ORDER BY ${key})`;
+      const sql = pg`SELECT n, CASE WHEN pg_catalog.num_nulls(${key}) ${EQUALS} 0 THEN ${place} END FROM input`;
       const reliance = relianceOf([reference(column)]);
       this.relation = hostStep("ranks", this.relation, sql, [column], [rank], { reason, reliance });
       this.#ranks.set(column.id, rank);
@@ -56,7 +57,7 @@ export function isolateOrder(
   const reason = isolation.comparisonObstacle(keys);
   if (!reason) return { relation: input, order };
   const details = { reason, reliance: relianceOf(keys.map(reference)) };
-  const best = `SELECT n FROM input ${orderSql(leading)} FETCH FIRST ${count} ROWS WITH TIES`;
+  const best = pg`SELECT n FROM input ${orderSql(leading)} FETCH FIRST ${count} ROWS WITH TIES`;
   const ranking = new Ranking(
     count <= MOST_PRESORTED_ROWS ? hostStep("across", input, best, keys, [], details) : input,
     isolation,

@@ -1,6 +1,6 @@
 // A recursive query whose step needs the host. The host then runs the whole loop, over rows that it gets once.
 import { unsupported } from "../../../../proto/errors.ts";
-import { duck } from "../../../../proto/sql.ts";
+import { duck, pg, type PgSql } from "../../../../proto/sql.ts";
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import type { Column } from "../../../base/plan/scalar.ts";
 import { comparisonKey, segmentsCompare, storedForm } from "../../../base/types/index.ts";
@@ -38,19 +38,19 @@ export function isolateRecursion(
   const fixed = inputs.flatMap(fixedParts);
   const ready = fixed.map(isolate);
   const carried = carryTogether(ready, isolation.ids);
-  const sqlOf = (part: Relation): string => {
+  const sqlOf = (part: Relation): PgSql => {
     const at = fixed.indexOf(part);
     if (at >= 0)
-      return `SELECT ${namesOf(outputOf(part))} FROM ${fromItem(carried.queries[at], "fixed", outputOf(ready[at]))}`;
-    if (part.kind === "cteScan") return `SELECT ${namesOf(part.columns.map(({ source }) => source))} FROM loop`;
+      return pg`SELECT ${namesOf(outputOf(part))} FROM ${fromItem(carried.queries[at], pg`fixed`, outputOf(ready[at]))}`;
+    if (part.kind === "cteScan") return pg`SELECT ${namesOf(part.columns.map(({ source }) => source))} FROM loop`;
     if (!isRenderable(part)) throw unsupported(`this form of recursive query with the ${reason}`);
     return relationSql(part, part.inputs.map(itemOf));
   };
-  const itemOf = (part: Relation, at: number): string => fromItem(sqlOf(part), `t${at}`, outputOf(part));
-  const [first, step] = inputs.map((input, at) => `SELECT ${namesOf(inputColumns[at])} FROM ${itemOf(input, 0)}`);
-  const loop = `loop (${namesOf(columns)}) AS (${first} UNION ${all ? "ALL " : ""}${step})`;
-  const sql = `(WITH RECURSIVE ${loop} TABLE loop LIMIT ${rowsWanted ?? "ALL"})`;
-  return hostStep("whole", carried.relation, `SELECT * FROM ${sql} looped`, carried.columns, columns, {
+  const itemOf = (part: Relation, at: number): PgSql => fromItem(sqlOf(part), pg`t${at}`, outputOf(part));
+  const [first, step] = inputs.map((input, at) => pg`SELECT ${namesOf(inputColumns[at])} FROM ${itemOf(input, 0)}`);
+  const loop = pg`loop (${namesOf(columns)}) AS (${first} UNION ${all ? "ALL " : ""}${step})`;
+  const sql = pg`(WITH RECURSIVE ${loop} TABLE loop LIMIT ${rowsWanted ?? "ALL"})`;
+  return hostStep("whole", carried.relation, pg`SELECT * FROM ${sql} looped`, carried.columns, columns, {
     reason,
     volatile: true,
   });

@@ -1,4 +1,5 @@
 // Sets apart the work that only PostgreSQL can do exactly, so that the rest can run on the segments.
+import { pg } from "../../../../proto/sql.ts";
 import { mapInputs, someRelation } from "../normalize/traverse.ts";
 import { mayFail } from "../normalize/expressions.ts";
 import type { Verdicts } from "../../../base/plan/portability.ts";
@@ -82,7 +83,7 @@ function isolateValues(values: RelationOf<"values">, isolation: Isolation): Rela
   const cells = values.rows.flat();
   const reason = isolation.obstacle(cells);
   if (!reason) return values;
-  const sql = `VALUES ${values.rows.map((row) => `(${row.map((cell) => scalarSql(cell)).join(", ")})`).join(", ")}`;
+  const sql = pg`VALUES ${values.rows.map((row) => pg`(${row.map((cell) => scalarSql(cell))})`)}`;
   return hostSource(sql, values.columns, { reason, volatile: cells.some(isVolatile), rows: values.rows.length });
 }
 
@@ -127,8 +128,8 @@ function isolateExpand(expand: RelationOf<"expand">, isolation: Isolation): Rela
   }
   const sets = values.map((value) => below.withNativeOperandsBelow(value));
   // Naming the input row keeps the host from computing a volatile call once for all rows.
-  const calls = `(SELECT ${sets.map((value) => scalarSql(value)).join(", ")} WHERE input.n IS NOT NULL)`;
-  const from = expand.ordinality ? `(SELECT *, pg_catalog.row_number() OVER () FROM ${calls} calls)` : calls;
+  const calls = pg`(SELECT ${sets.map((value) => scalarSql(value))} WHERE input.n IS NOT NULL)`;
+  const from = expand.ordinality ? pg`(SELECT *, pg_catalog.row_number() OVER () FROM ${calls} calls)` : calls;
   const columns = [...expand.calls.map(({ column }) => column), ...(expand.ordinality ? [expand.ordinality] : [])];
   return hostLateral(below.over(input), from, sets, columns, reason);
 }

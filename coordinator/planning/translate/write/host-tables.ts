@@ -1,6 +1,6 @@
 // Writes to a community wrapper's table, with rows that come from distributed tables. The host does the writing.
 import { unsupported } from "../../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { quoteName } from "../../../data/catalog/names.ts";
 import { hostStep } from "../../optimizer/isolate/operators.ts";
 import { columnName } from "../../../base/host-sql/scalar-sql.ts";
@@ -22,7 +22,7 @@ export function writeOnHost(query: QueryNode, oid: number, scope: Scope): Write 
   const assigned = described.columns
     .filter(({ attnum, generated }) => values.has(attnum) && !generated)
     .map(({ attnum, name }) => ({
-      name: quoteIdentifier(name),
+      name: pg.identifier(name),
       column: projection.columnFor(values.get(attnum) as Scalar, name),
     }));
   const pointer = scope.ranges.get(query.resultRelation)?.values.get(ROW_POINTER_ATTNUM);
@@ -30,8 +30,8 @@ export function writeOnHost(query: QueryNode, oid: number, scope: Scope): Write 
 
   const wanted = query.returningList.length > 0 ? selectedColumns(query.rtable[query.resultRelation - 1], scope) : [];
   const columns = [scope.column("written", TYPES.bool), ...wanted.map(({ column }) => column)];
-  const results = ["true", ...wanted.map(({ column }) => `target.${quoteIdentifier(column.name)}`)].join(", ");
-  const sql = `${statementSql(query, `${quoteName(described)} AS target`, assigned, identity)} RETURNING ${results}`;
+  const results = [pg`true`, ...wanted.map(({ column }) => pg`target.${pg.identifier(column.name)}`)];
+  const sql = pg`${statementSql(query, pg`${quoteName(described)} AS target`, assigned, identity)} RETURNING ${results}`;
   const args = uniqueColumns([...assigned.map(({ column }) => column), ...(identity ? [identity] : [])]);
   const reason = `the wrapper of ${described.name} runs in the host`;
   const written = hostStep("whole", projection.narrowed(args), sql, args, columns, { reason, volatile: true });
@@ -58,18 +58,18 @@ function refuseUnlessPlain(query: QueryNode, kind: string, name: string, scope: 
 
 function statementSql(
   query: QueryNode,
-  target: string,
-  assigned: readonly { name: string; column: Column }[],
+  target: PgSql,
+  assigned: readonly { name: PgSql; column: Column }[],
   identity?: Column,
-): string {
-  const valueOf = (column: Column): string => `input.${columnName(column)}`;
+): PgSql {
+  const valueOf = (column: Column): PgSql => pg`input.${columnName(column)}`;
   if (!identity) {
-    const names = assigned.map(({ name }) => name).join(", ");
-    const rows = `SELECT ${assigned.map(({ column }) => valueOf(column)).join(", ")} FROM input`;
-    return `INSERT INTO ${target} (${names}) OVERRIDING SYSTEM VALUE ${rows}${query.onConflict ? " ON CONFLICT DO NOTHING" : ""}`;
+    const names = assigned.map(({ name }) => name);
+    const rows = pg`SELECT ${assigned.map(({ column }) => valueOf(column))} FROM input`;
+    return pg`INSERT INTO ${target} (${names}) OVERRIDING SYSTEM VALUE ${rows}${query.onConflict ? " ON CONFLICT DO NOTHING" : ""}`;
   }
   // A wrapper would apply each of a row's matches, where PostgreSQL's own tables take one.
-  const matches = `(SELECT DISTINCT ON (${columnName(identity)}) * FROM input) input WHERE target.ctid = ${valueOf(identity)}`;
-  if (query.commandType === COMMAND.delete) return `DELETE FROM ${target} USING ${matches}`;
-  return `UPDATE ${target} SET ${assigned.map(({ name, column }) => `${name} = ${valueOf(column)}`).join(", ")} FROM ${matches}`;
+  const matches = pg`(SELECT DISTINCT ON (${columnName(identity)}) * FROM input) input WHERE target.ctid = ${valueOf(identity)}`;
+  if (query.commandType === COMMAND.delete) return pg`DELETE FROM ${target} USING ${matches}`;
+  return pg`UPDATE ${target} SET ${assigned.map(({ name, column }) => pg`${name} = ${valueOf(column)}`)} FROM ${matches}`;
 }

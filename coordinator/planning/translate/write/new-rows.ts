@@ -1,5 +1,6 @@
 // Completes and checks the rows that a statement is about to store.
 import { SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import type { PgSql } from "../../../../proto/sql.ts";
 import type { RelationColumn, RelationEntry } from "../../../data/catalog/relations.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
 import { and, constant, isNull, not, reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
@@ -59,7 +60,7 @@ export function newRows(
   let partition: Column | undefined;
   if (table?.partitioning) {
     const routing = new Projection(relation, scope.translation.ids);
-    const keyValue = (part: number | string): Scalar =>
+    const keyValue = (part: number | PgSql): Scalar =>
       typeof part === "number" ? (values.get(part) as Scalar) : overRow(scope.catalog.sql(part, described));
     partition = routing.newColumn(leafOf(table, keyValue), "partition");
     values.set(SYSTEM_ATTNUM.tableOid, reference(partition));

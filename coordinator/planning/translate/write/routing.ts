@@ -1,5 +1,6 @@
 // Finds each new row's leaf partition.
 import { SQLSTATE } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import {
   and,
   compare,
@@ -19,7 +20,7 @@ import { compareValues } from "../../../base/types/index.ts";
 import { bigint, choose, hostSql, listParts, raise } from "../build.ts";
 
 type Parent = Pick<Partition, "oid" | "name" | "partitioning" | "isExternal">;
-type KeyValue = (part: number | string) => Scalar;
+type KeyValue = (part: number | PgSql) => Scalar;
 /** A partition by one key column. An absent limit is MINVALUE or MAXVALUE. */
 type Range = Readonly<{ child: Partition; from?: string; to?: string }>;
 
@@ -133,8 +134,8 @@ function holds(bound: PartitionBound, keys: readonly Scalar[], parent: number): 
     case "range":
       return and([...keys.map((key) => not(isNull(key))), beyond(keys, bound.from, ">"), beyond(keys, bound.to, "<")]);
     case "hash": {
-      const before = `pg_catalog.satisfies_hash_partition(${parent}, ${bound.modulus}, ${bound.remainder}, `;
-      return hostSql(listParts(before, keys.length, ")"), TYPES.bool, keys);
+      const before = pg`pg_catalog.satisfies_hash_partition(${parent}, ${bound.modulus}, ${bound.remainder}, `;
+      return hostSql(listParts(before, keys.length, pg`)`), TYPES.bool, keys);
     }
     case "default":
       return TRUE;

@@ -1,4 +1,5 @@
 // Loads what writing to a table needs: defaults, constraints, domains and partition keys.
+import type { PgSql } from "../../../../proto/sql.ts";
 import type { RelationEntry } from "../../../data/catalog/relations.ts";
 import type { Partitioning } from "../../../base/plan/table.ts";
 import type { StatementCatalog } from "../catalog.ts";
@@ -33,11 +34,11 @@ export async function loadGeneration(oid: number, catalog: StatementCatalog): Pr
   return relations;
 }
 
-function conditionOf({ partitionCondition }: RelationEntry): string[] {
+function conditionOf({ partitionCondition }: RelationEntry): PgSql[] {
   return partitionCondition ? [partitionCondition] : [];
 }
 
-function keyExpressions(partitioning: Partitioning | undefined): string[] {
+function keyExpressions(partitioning: Partitioning | undefined): PgSql[] {
   if (!partitioning) return [];
   const own = partitioning.key.filter((part) => typeof part === "string");
   return [...own, ...partitioning.children.flatMap((child) => keyExpressions(child.partitioning))];

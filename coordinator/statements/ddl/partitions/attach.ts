@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { pg } from "../../../../proto/sql.ts";
 import { describeTable } from "../../../data/catalog/tables.ts";
 import type { Session } from "../../../context/session.ts";
 import { rewriteTable } from "../rewrite.ts";
@@ -6,7 +7,7 @@ import { isViolated, validateNewConstraints } from "../validate.ts";
 import type { Constraint } from "../../../data/catalog/constraints.ts";
 import { manifestOf } from "../../../data/manifest/manifest.ts";
 
-const PARTITION_CONSTRAINT = "SELECT pg_catalog.pg_get_partition_constraintdef($1)";
+const PARTITION_CONSTRAINT = pg`SELECT pg_catalog.pg_get_partition_constraintdef($1)`;
 
 /** Completes an ATTACH that the host has done. `known` is what the table's constraints were before it. */
 export async function completeAttach(

@@ -1,5 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import type { Session } from "../../../context/session.ts";
 import type { ClassicPartitions, PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/token-cursor.ts";
@@ -10,7 +10,7 @@ import { MOST_PARTITIONS, resolveBounds, type Bound } from "./bounds.ts";
 import { storeLevels } from "./levels.ts";
 import { keyTypes } from "../../../data/catalog/columns.ts";
 
-export type PlannedPartition = Readonly<{ name: RelationName; statement: string }>;
+export type PlannedPartition = Readonly<{ name: RelationName; statement: PgSql }>;
 
 /** Greenplum's name for a child. `depth` is 1 below the root. */
 export function partitionTableName(parent: string, depth: number, name: string): string {
@@ -56,10 +56,10 @@ export async function planPartitions(
       const label = item.name === undefined ? String(number) : item.name + (ordinal ? `_${ordinal}` : "");
       const name = item.tableName ?? partitionTableName(parent.name, depth + index, label);
       const child = { schema: table.schema, name };
-      const key = below ? ` PARTITION BY ${below.strategy} (${below.columns.map(quoteIdentifier).join(", ")})` : "";
+      const key = below ? pg` PARTITION BY ${below.strategy} (${below.columns.map(pg.identifier)})` : "";
       const count = statements.push({
         name: child,
-        statement: `CREATE TABLE ${quoteName(child)} PARTITION OF ${quoteName(parent)} ${clause}${key}`,
+        statement: pg`CREATE TABLE ${quoteName(child)} PARTITION OF ${quoteName(parent)} ${clause}${key}`,
       });
       if (count > MOST_PARTITIONS) {
         throw new SqlError(SQLSTATE.programLimitExceeded, `a statement may make at most ${MOST_PARTITIONS} partitions`);

@@ -1,6 +1,6 @@
 // A dump of Greenplum 6 never names classic partitions: they take their owner and their names from the root.
 import type { RenameStmt } from "libpg-query";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import type { Session } from "../../../context/session.ts";
 import { findDistributed, nameOf, ownerOf, quoteName } from "../../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../../data/manifest/tables.ts";
@@ -10,14 +10,14 @@ import { manifestOf } from "../../../data/manifest/manifest.ts";
 import { childTables } from "../../../data/catalog/partitions.ts";
 
 export async function followOwner(session: Session, root: number): Promise<void> {
-  const owner = quoteIdentifier(await ownerOf(session, root));
+  const owner = pg.identifier(await ownerOf(session, root));
   for (const partition of await manifestOf(session).tables.classicPartitions(root)) {
-    await session.host.query(`ALTER TABLE ${quoteName(partition)} OWNER TO ${owner}`);
+    await session.host.query(pg`ALTER TABLE ${quoteName(partition)} OWNER TO ${owner}`);
   }
 }
 
 /** Renames a table or one of its columns. */
-export async function renameInTable(session: Session, text: string, rename: RenameStmt): Promise<string> {
+export async function renameInTable(session: Session, text: PgSql, rename: RenameStmt): Promise<string> {
   const table = await findDistributed(session, nameOf(rename.relation!));
   const { tag } = await session.host.query(text);
   if (table?.kind !== "partitioned") return tag;
@@ -36,7 +36,7 @@ export async function followName(
     const [, depth = "", label = ""] = /.*_(\d+)_prt_(.*)$/s.exec(child.name) ?? [];
     const [before, after] = [parent.name, newName].map((each) => partitionTableName(each, Number(depth), label));
     if (child.name !== before || before === after) continue;
-    await session.host.query(`ALTER TABLE ${quoteName(child)} RENAME TO ${quoteIdentifier(after)}`);
+    await session.host.query(pg`ALTER TABLE ${quoteName(child)} RENAME TO ${pg.identifier(after)}`);
     if (child.isPartitioned) await followName(session, child, after);
   }
 }

@@ -1,7 +1,7 @@
 // Greenplum 6 dumps a classic table's key as ALTER TABLE ONLY on its root, and means all partitions. Later versions say
 // the same, and go on to add the key to each partition.
 import type { AlterTableStmt, Constraint } from "libpg-query";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { Tokens } from "../../../base/syntax/greenplum/tokens.ts";
 import { namesOf, nodesOf } from "../../../base/syntax/tree.ts";
 import type { Session } from "../../../context/session.ts";
@@ -17,14 +17,15 @@ export async function withKeysOnAllPartitions(
   session: Session,
   table: DistributedRelation,
   alter: AlterTableStmt,
-  text: string,
-): Promise<string> {
+  text: PgSql,
+): Promise<PgSql> {
   const key = keyAddedToOneTable(alter);
   if (!key) return text;
   const { oid } = table;
-  const { rows } = await session.host.query("SELECT pg_catalog.pg_partition_root($1::pg_catalog.oid)::pg_catalog.oid", [
-    oid,
-  ]);
+  const { rows } = await session.host.query(
+    pg`SELECT pg_catalog.pg_partition_root($1::pg_catalog.oid)::pg_catalog.oid`,
+    [oid],
+  );
   const root = Number(rows[0][0] ?? oid);
   if ((await readLevels(session, root)).length === 0) return text;
   if (root === oid) {
@@ -42,8 +43,8 @@ export async function withKeysOnAllPartitions(
   });
   if (!inherited || key.conname === undefined) return text;
   // The partition has the key already, so the most that is left to do is to name it.
-  if (inherited.name === key.conname) return `ALTER TABLE ONLY ${quoteName(table)} SET WITHOUT OIDS`;
-  return `ALTER TABLE ${quoteName(inherited)} RENAME TO ${quoteIdentifier(key.conname)}`;
+  if (inherited.name === key.conname) return pg`ALTER TABLE ONLY ${quoteName(table)} SET WITHOUT OIDS`;
+  return pg`ALTER TABLE ${quoteName(inherited)} RENAME TO ${pg.identifier(key.conname)}`;
 }
 
 function keyAddedToOneTable({ relation, cmds }: AlterTableStmt): Constraint | undefined {

@@ -1,7 +1,7 @@
 // Classic partition maintenance, as PostgreSQL statements that run with the user's own privileges.
 import { randomBytes } from "node:crypto";
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { deparsed, pg } from "../../../../proto/sql.ts";
 import type { Session } from "../../../context/session.ts";
 import type { PartitionAction, PartitionItem } from "../../../base/syntax/greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/token-cursor.ts";
@@ -43,7 +43,7 @@ export async function maintainPartitions(
     case "truncate": {
       if (action.kind === "drop") await manifestOf(session).history.rememberBeforeDrop([child.oid], []);
       const verb = action.kind === "drop" && child.isExternal ? "drop FOREIGN" : action.kind;
-      return void (await session.host.query(`${verb} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`));
+      return void (await session.host.query(pg`${verb} TABLE ${quoteName(child)} ${action.cascade ? "CASCADE" : ""}`));
     }
     case "rename": {
       const { name } = await rename(session, child, partitionTableName(table.name, parent.depth, action.name));
@@ -65,7 +65,7 @@ async function addPartitions(session: Session, parent: Parent, items: readonly P
   const planned = await planPartitions(session, table, levels, depth, items, lastNumber + 1);
   for (const { name, statement } of planned) {
     await session.run(statement);
-    await session.host.query(`ALTER TABLE ${quoteName(name)} OWNER TO ${quoteIdentifier(owner)}`);
+    await session.host.query(pg`ALTER TABLE ${quoteName(name)} OWNER TO ${pg.identifier(owner)}`);
   }
   await copyPrivileges(
     session,
@@ -90,7 +90,7 @@ async function setTemplate(
 }
 
 async function rename(session: Session, table: RelationName, name: string): Promise<RelationName> {
-  await session.host.query(`ALTER TABLE ${quoteName(table)} RENAME TO ${quoteIdentifier(name)}`);
+  await session.host.query(pg`ALTER TABLE ${quoteName(table)} RENAME TO ${pg.identifier(name)}`);
   return { ...table, name };
 }
 
@@ -107,15 +107,15 @@ async function exchange(session: Session, { table }: Parent, child: Child, parts
   const { host } = session;
   requireLeaf(child, "exchanging");
   const named = { schema: parts.at(-2), name: parts.at(-1)! };
-  const [[oid]] = (await host.query("SELECT $1::pg_catalog.regclass::pg_catalog.oid", [quoteName(named)])).rows;
+  const [[oid]] = (await host.query(pg`SELECT $1::pg_catalog.regclass::pg_catalog.oid`, [quoteName(named)])).rows;
   const other = { oid: Number(oid), ...(await fullName(session, Number(oid))) };
-  const printBound = "SELECT pg_catalog.pg_get_expr(relpartbound, oid) FROM pg_catalog.pg_class WHERE oid = $1";
+  const printBound = pg`SELECT pg_catalog.pg_get_expr(relpartbound, oid) FROM pg_catalog.pg_class WHERE oid = $1`;
   const [[bound]] = (await host.query(printBound, [child.oid])).rows;
-  await session.run(`ALTER TABLE ${quoteName(table)} DETACH PARTITION ${quoteName(child)}`);
+  await session.run(pg`ALTER TABLE ${quoteName(table)} DETACH PARTITION ${quoteName(child)}`);
   const leaving = { ...child, ...(await setAside(session, child)) };
   await move(session, { ...other, ...(await setAside(session, other)) }, child);
   await move(session, leaving, other);
-  await session.run(`ALTER TABLE ${quoteName(table)} ATTACH PARTITION ${quoteName(child)} ${bound}`);
+  await session.run(pg`ALTER TABLE ${quoteName(table)} ATTACH PARTITION ${quoteName(child)} ${deparsed(bound!)}`);
   await copyPrivileges(session, table.oid, [child]);
 }
 
@@ -131,18 +131,18 @@ async function move(
       const free = `${truncateName(index, MOST_NAME_BYTES - oid.length - 1)}_${oid}`;
       await rename(session, { schema: table.schema, name: index }, free);
     }
-    await session.host.query(`ALTER TABLE ${quoteName(table)} SET SCHEMA ${quoteIdentifier(schema)}`);
+    await session.host.query(pg`ALTER TABLE ${quoteName(table)} SET SCHEMA ${pg.identifier(schema)}`);
   }
   await rename(session, { schema, name: table.name }, name);
 }
 
 async function split(session: Session, parent: Parent, child: Child, items: readonly PartitionItem[]): Promise<void> {
   const table = quoteName(parent.table);
-  await session.run(`ALTER TABLE ${table} DETACH PARTITION ${quoteName(child)}`);
+  await session.run(pg`ALTER TABLE ${table} DETACH PARTITION ${quoteName(child)}`);
   const old = quoteName(await setAside(session, child));
   await addPartitions(session, { ...parent, levels: parent.levels.slice(0, 1) }, items);
   const columns = await writableColumns(session, child.oid);
-  const move = `INSERT INTO ${table} (${columns}) OVERRIDING SYSTEM VALUE SELECT ${columns} FROM ${old}`;
+  const move = pg`INSERT INTO ${table} (${columns}) OVERRIDING SYSTEM VALUE SELECT ${columns} FROM ${old}`;
   await withSetting(session, "row_security", "off", () => session.run(move));
-  await session.host.query(`DROP TABLE ${old}`);
+  await session.host.query(pg`DROP TABLE ${old}`);
 }

@@ -1,5 +1,5 @@
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
-import { quoteHostLiteral } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { describeTable } from "../../../data/catalog/tables.ts";
 import type { Partition, PartitionBound, RangeLimit, RelationName } from "../../../base/plan/table.ts";
 import type { Session } from "../../../context/session.ts";
@@ -20,7 +20,7 @@ export type Parent = Readonly<{
   levels: readonly PartitionLevel[];
   /** All levels from the root down, if the classic syntax declared them. */
   declared: readonly PartitionLevel[];
-  types: readonly string[];
+  types: readonly PgSql[];
   children: readonly Partition[];
 }>;
 
@@ -73,38 +73,42 @@ export function describeMissing({ table }: Parent, selector: PartitionSelector):
 
 async function selectOid(session: Session, parent: Parent, selector: PartitionSelector): Promise<number | undefined> {
   const { children, types, table } = parent;
-  const oidFrom = async (sql: string): Promise<number> => Number((await session.host.query(sql)).rows[0]?.[0]);
+  const oidFrom = async (sql: PgSql): Promise<number> => Number((await session.host.query(sql)).rows[0]?.[0]);
   switch (selector.kind) {
     case "default":
       return children.find(({ bound }) => bound.kind === "default")?.oid;
     case "name":
       return children.find(({ name }) => partitionLabel(name) === selector.name)?.oid;
     case "rank":
-      return oidFrom(`SELECT child FROM pg_damson.partition_ranks(${table.oid}) WHERE rank = ${selector.rank}`);
+      return oidFrom(pg`SELECT child FROM pg_damson.partition_ranks(${table.oid}) WHERE rank = ${selector.rank}`);
     case "value": {
       if (types.length > 1) throw unsupported("naming a partition by the values of several columns");
-      const cases = children.map(({ oid, bound }) => `WHEN ${holds(bound, "value")} THEN ${oid}`);
-      const value = `(SELECT CAST(${selector.value} AS ${types[0]})) chosen (value)`;
-      return oidFrom(`SELECT CASE WHEN false THEN 0 ${cases.join(" ")} END FROM ${value}`);
+      const cases = children.map(({ oid, bound }) => pg`WHEN ${holds(bound, pg`value`)} THEN ${oid}`);
+      const value = pg`(SELECT CAST(${selector.value} AS ${types[0]})) chosen (value)`;
+      return oidFrom(pg`SELECT CASE WHEN false THEN 0 ${pg.join(cases, " ")} END FROM ${value}`);
     }
   }
 }
 
 /** SQL for whether a value of a one-column key is within a bound. */
-function holds(bound: PartitionBound, value: string): string {
-  const limit = (op: string, end: RangeLimit): string =>
-    typeof end === "string" ? `${value} IS NOT NULL` : `${value} ${op} ${quoteHostLiteral(end.value)}`;
-  if (bound.kind === "range") return `${limit(">=", bound.from[0])} AND ${limit("<", bound.to[0])}`;
-  if (bound.kind !== "list") return "false";
-  return bound.values.map((each) => `${value} IS NOT DISTINCT FROM ${listLiteral(each)}`).join(" OR ");
+function holds(bound: PartitionBound, value: PgSql): PgSql {
+  const limit = (op: PgSql, end: RangeLimit): PgSql =>
+    typeof end === "string" ? pg`${value} IS NOT NULL` : pg`${value} ${op} ${pg.literal(end.value)}`;
+  if (bound.kind === "range") return pg`${limit(pg`>=`, bound.from[0])} AND ${limit(pg`<`, bound.to[0])}`;
+  if (bound.kind !== "list") return pg`false`;
+  return pg.join(
+    bound.values.map((each) => pg`${value} IS NOT DISTINCT FROM ${listLiteral(each)}`),
+    " OR ",
+  );
 }
 
-export function listLiteral(value: string | null): string {
-  return value === null ? "NULL" : quoteHostLiteral(value);
+export function listLiteral(value: string | null): PgSql {
+  return value === null ? pg`NULL` : pg.literal(value);
 }
 
-export function rangeLiterals(limits: readonly RangeLimit[]): string {
-  return limits
-    .map((limit) => (typeof limit === "string" ? `${limit}value` : quoteHostLiteral(limit.value)))
-    .join(", ");
+export function rangeLiterals(limits: readonly RangeLimit[]): PgSql {
+  return pg.join(
+    limits.map((limit) => (typeof limit === "string" ? pg`${limit}value` : pg.literal(limit.value))),
+    ", ",
+  );
 }

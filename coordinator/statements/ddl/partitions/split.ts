@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import type { Session } from "../../../context/session.ts";
 import type { PartitionAction, PartitionItem, PartitionSelector } from "../../../base/syntax/greenplum/clauses.ts";
 import { listLiteral, partitionLabel, rangeLiterals, type Child, type Parent } from "./select.ts";
@@ -34,22 +35,22 @@ export async function splitItems(
   if (at.kind !== "list") throw invalid("a partition that is not the default one is split with AT");
   const [first, second] = [nameOf(into[0]), nameOf(into[1])];
   if (bound.kind === "range") {
-    const range = (from: string, to: string): PartitionItem["bound"] => ({
+    const range = (from: PgSql, to: PgSql): PartitionItem["bound"] => ({
       kind: "range",
       start: { values: [from], inclusive: true },
       end: { values: [to], inclusive: false },
     });
-    const point = at.values.join(", ");
+    const point = pg.join(at.values, ", ");
     return [
       { name: first, bound: range(rangeLiterals(bound.from), point) },
       { name: second, bound: range(point, rangeLiterals(bound.to)) },
     ];
   }
   const values = bound.kind === "list" ? bound.values.map(listLiteral) : [];
-  const array = (items: readonly string[]): string =>
-    `ARRAY[${items.map((item) => `CAST(${item} AS ${parent.types[0]})`).join()}]`;
+  const array = (items: readonly PgSql[]): PgSql =>
+    pg`ARRAY[${items.map((item) => pg`CAST(${item} AS ${parent.types[0]})`)}]`;
   const { rows } = await session.host.query(
-    `SELECT pg_catalog.array_position(${array(values)}, value) FROM pg_catalog.unnest(${array(at.values)}) value`,
+    pg`SELECT pg_catalog.array_position(${array(values)}, value) FROM pg_catalog.unnest(${array(at.values)}) value`,
   );
   const moved = new Set(rows.map(([place]) => Number(place) - 1));
   if (moved.has(-1) || moved.size === values.length)

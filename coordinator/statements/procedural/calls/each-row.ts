@@ -2,6 +2,7 @@
 // their order, and may do anything to the tables that the query has read.
 import type { FuncCall, ResTarget, SelectStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { nodesOf, namesOf, partsOf } from "../../../base/syntax/tree.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import type { Field } from "../../../base/wire/rows.ts";
@@ -27,7 +28,7 @@ type Item = Readonly<{ call: FuncCall; written: WrittenCall; place: number }>;
 export type RowCalls = Readonly<{
   fields: readonly Field[];
   /** It has NULL in place of each call, and their arguments as further columns, which have the `types`. */
-  query: string;
+  query: PgSql;
   types: readonly number[];
   /** Their parameters are those further columns. */
   calls: readonly Readonly<{ resolved: ResolvedCall; place: number }>[];
@@ -58,10 +59,13 @@ export async function planRowCalls(
 
   const given = items.flatMap(varyingArguments);
   const query = applyEdits(text, [
-    ...items.map(({ written }) => ({ ...written, text: " NULL " })),
+    ...items.map(({ written }) => ({ ...written, text: pg` NULL ` })),
     {
       ...endOfList(select, source),
-      text: given.map((span) => `, (${source.slice(span)}) AS "damson argument" `).join(""),
+      text: pg.join(
+        given.map((span) => pg`, (${source.slice(span)}) AS "damson argument" `),
+        "",
+      ),
     },
   ]);
   const trial = await tryOut(run, () =>
@@ -71,7 +75,7 @@ export async function planRowCalls(
   const types = trial.value.fields!.slice(fields.length).map(({ typeOid }) => typeOid);
   const calls: RowCalls["calls"][number][] = [];
   for (const item of items) {
-    const edits = varyingArguments(item).map((span) => ({ ...span, text: ` $${given.indexOf(span) + 1} ` }));
+    const edits = varyingArguments(item).map((span) => ({ ...span, text: pg` $${given.indexOf(span) + 1} ` }));
     const resolved = await resolveAlone(run, applyEdits(text, edits, item.written), types);
     if (!resolved || resolved.routine.returnsSet || !(await mayAct(run, resolved))) return undefined;
     calls.push({ resolved, place: item.place });
@@ -97,7 +101,9 @@ export async function makeRowCalls(run: Run, { fields, query, types, calls }: Ro
   const results = rows.map((row) => row.slice(0, fields.length));
   for (const [at, row] of rows.entries()) {
     for (const { resolved, place } of calls) {
-      results[at][place] = (await invoke(run, resolved, { sql: "", types, values: row.slice(fields.length) })).rows[0];
+      results[at][place] = (
+        await invoke(run, resolved, { sql: pg``, types, values: row.slice(fields.length) })
+      ).rows[0];
     }
   }
   const parameters = new Parameters();
@@ -146,8 +152,8 @@ function endOfList({ targetList }: SelectStmt, source: TokenCursor): Span {
   return { start: source.token.start, end: source.token.start };
 }
 
-async function resolveAlone(run: Run, call: string, types: readonly number[]): Promise<ResolvedCall | undefined> {
-  const [{ ast, text }] = await parseStatements(`SELECT ${call}`);
+async function resolveAlone(run: Run, call: PgSql, types: readonly number[]): Promise<ResolvedCall | undefined> {
+  const [{ ast, text }] = await parseStatements(pg`SELECT ${call}`);
   const [{ val }] = nodesOf((ast as { SelectStmt: SelectStmt }).SelectStmt.targetList, "ResTarget");
   return resolveCall(run, new TokenCursor(text), (val as { FuncCall: FuncCall }).FuncCall, types, "SELECT");
 }

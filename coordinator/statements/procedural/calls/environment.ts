@@ -1,10 +1,11 @@
 // SECURITY DEFINER and SET clauses. Both are local settings of the host's, so the rollback that must follow any error
 // takes them back.
+import { pg } from "../../../../proto/sql.ts";
 import type { Routine } from "../../../base/plan/routine.ts";
 import { withChanges, type Run } from "../run.ts";
 import { actAs } from "../../../context/act-as.ts";
 
-const SET = "SELECT pg_catalog.pg_current_setting($1, true), pg_catalog.pg_set_config($1, $2, true)";
+const SET = pg`SELECT pg_catalog.pg_current_setting($1, true), pg_catalog.pg_set_config($1, $2, true)`;
 
 export async function withEnvironment(run: Run, routine: Routine, work: () => Promise<void>): Promise<void> {
   if (routine.definer === null) return withSettings(run, routine, work);

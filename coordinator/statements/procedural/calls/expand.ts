@@ -2,6 +2,7 @@
 // that depends on the statement's rows stays, and becomes part of the statement's plan.
 import type { Node } from "libpg-query";
 import { toSqlError } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import { namesOf, partsOf } from "../../../base/syntax/tree.ts";
 import { Parameters } from "../parameters.ts";
@@ -91,11 +92,11 @@ export async function expandCalls(
         : inExpression(site, resolved, output, parameters, names),
     );
   };
-  const withPending = async (standIn: (at: number, type: string) => string): Promise<Bound> => {
+  const withPending = async (standIn: (at: number, type: PgSql) => PgSql): Promise<Bound> => {
     const all: Edit[] = [];
     for (const [at, call] of calls.entries()) {
       const { written, fields } = call.resolved;
-      const text = edits.has(call) ? "" : standIn(at, (await run.types.of(fields![0].typeOid)).sql);
+      const text = edits.has(call) ? pg`` : standIn(at, (await run.types.of(fields![0].typeOid)).sql);
       all.push(edits.get(call) ?? { ...written, text: names.keep(call.site.call, written.name, text) });
     }
     return parameters.bind(applyEdits(statement.text, all));
@@ -104,7 +105,7 @@ export async function expandCalls(
   const isLate = ({ isRepeatable }: SteppedCall): number => Number(!isRepeatable);
   for (const call of calls.toSorted((a, b) => isLate(a) - isLate(b))) if (!isConditional(call)) await make(call);
   while (edits.size < calls.length) {
-    const probe = await withPending((at, type) => `(CASE WHEN pg_damson.reached(${at}) THEN NULL::${type} END)`);
+    const probe = await withPending((at, type) => pg`(CASE WHEN pg_damson.reached(${at}) THEN NULL::${type} END)`);
     const trial = await tryOut(run, async () => {
       const prepared = await run.session.prepare(probe.sql, probe.types);
       for await (const rows of (await prepared.execute(probe.values, prepared.fields?.map(() => "text") ?? [])).rows)
@@ -115,7 +116,7 @@ export async function expandCalls(
     if (error.code !== REACHED) throw error;
     await make(calls[Number(error.message)]);
   }
-  return withPending((_at, type) => `(NULL::${type})`);
+  return withPending((_at, type) => pg`(NULL::${type})`);
 }
 
 /** For `SELECT f(...)`, where only the call itself can tell the fields of the record that it returns. */

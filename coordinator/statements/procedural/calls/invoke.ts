@@ -1,5 +1,6 @@
 // One call of a routine: its privilege, its parameters, its role and settings, and its body.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { pg } from "../../../../proto/sql.ts";
 import { Output } from "../output.ts";
 import { isInput, type RoutineParameter } from "../../../base/plan/routine.ts";
 import { withChanges, type Run } from "../run.ts";
@@ -10,7 +11,7 @@ import type { Column } from "../../../data/catalog/type-names.ts";
 import { withEnvironment } from "./environment.ts";
 import { evaluateArguments, type ResolvedCall } from "./resolve.ts";
 
-const IDENTIFY = `SELECT $1::pg_catalog.oid::pg_catalog.regprocedure, pg_catalog.has_function_privilege($1, 'EXECUTE')`;
+const IDENTIFY = pg`SELECT $1::pg_catalog.oid::pg_catalog.regprocedure, pg_catalog.has_function_privilege($1, 'EXECUTE')`;
 
 /** `expected` are the columns that the query defines, for a function that goes by them. */
 export async function invoke(
@@ -70,7 +71,7 @@ async function columnsOf(
     ? parameters
     : routine.isProcedure || parameters.length === 1
       ? fields
-      : (await run.session.host.describe(`SELECT * FROM ${written.sql}`, types)).fields;
+      : (await run.session.host.describe(pg`SELECT * FROM ${written.sql}`, types)).fields;
   return run.types.columns(
     parameters.map(({ name }, at) => ({ name: name || `column${at + 1}`, typeOid: actual![at].typeOid, typmod: -1 })),
   );

@@ -1,5 +1,6 @@
 // CALL.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import { Parameters } from "../parameters.ts";
 import type { Run } from "../run.ts";
@@ -24,7 +25,7 @@ export async function callProcedure(run: Run, call: ResolvedCall, bound: Bound):
   const { type, columns, rows } = await invoke(run, call, bound);
   const parameters = new Parameters();
   return (
-    columns && parameters.bind(`SELECT ${selectList(columns, parameters.addCells({ type, columns, text: rows[0] }))}`)
+    columns && parameters.bind(pg`SELECT ${selectList(columns, parameters.addCells({ type, columns, text: rows[0] }))}`)
   );
 }
 
@@ -34,14 +35,19 @@ export async function outputArguments(
   statement: Statement,
   bound: Bound,
   scope: Namespace,
-): Promise<string[]> {
+): Promise<PgSql[]> {
   const resolved = await resolveProcedure(run, (await parseStatements(bound.sql))[0], bound.types);
   if (!resolved || !("CallStmt" in statement.ast)) return [];
   const source = new TokenCursor(statement.hostText);
   const given = argumentsByParameter({ ...resolved, written: readCall(source, statement.ast.CallStmt.funccall!) });
   return resolved.routine.parameters.flatMap(({ name, mode }, at) => {
     if (mode !== "o" && mode !== "b") return [];
-    const target = new TokenCursor(given[at].map((span) => source.slice(span)).join());
+    const target = new TokenCursor(
+      pg.join(
+        given[at].map((span) => source.slice(span)),
+        ",",
+      ),
+    );
     if (target.atName && scope.find(target.qualifiedName()) && target.peek() === "") return [target.sql];
     const parameter = name ? `"${name}"` : at + 1;
     throw new SqlError(

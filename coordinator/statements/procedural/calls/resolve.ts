@@ -1,6 +1,7 @@
 // Learns from the host which routine a call means, and evaluates its arguments.
 import type { FuncCall } from "libpg-query";
 import { unsupported } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { namesOf } from "../../../base/syntax/tree.ts";
 import type { Field } from "../../../base/wire/rows.ts";
 import { isInput, type Routine, type RoutineParameter } from "../../../base/plan/routine.ts";
@@ -13,7 +14,7 @@ import type { Value } from "../values.ts";
 import type { Type } from "../../../data/catalog/type-names.ts";
 
 export type WrittenCall = Span &
-  Readonly<{ name: string; sql: string; arguments: readonly Argument[]; isSpread: boolean }>;
+  Readonly<{ name: string; sql: PgSql; arguments: readonly Argument[]; isSpread: boolean }>;
 
 export type ResolvedCall = Readonly<{
   routine: Routine;
@@ -49,7 +50,7 @@ export async function resolveCall(
   verb: "SELECT" | "CALL",
 ): Promise<ResolvedCall | undefined> {
   const written = readCall(source, call);
-  const trial = await tryOut(run, () => run.session.host.analyze(`${verb} ${written.sql}`, types));
+  const trial = await tryOut(run, () => run.session.host.analyze(pg`${verb} ${written.sql}`, types));
   if (trial.status === "rejected") return undefined;
   // The host breaks lines in place of spaces.
   const tree = trial.value.tree.replaceAll("\n", " ");
@@ -80,9 +81,12 @@ export async function evaluateArguments(
   const { routine, written, source } = call;
   const inputs = argumentsByParameter(call).flatMap((spans, at) => {
     const parameter = routine.parameters[at];
-    const list = spans.map((span) => `(${source.slice(span)})`).join(", ");
+    const list = pg.join(
+      spans.map((span) => pg`(${source.slice(span)})`),
+      ", ",
+    );
     const isGathered = parameter.mode === "v" && !written.isSpread;
-    const sql = spans.length === 0 ? `(${parameter.default})` : isGathered ? `ARRAY[${list}]` : list;
+    const sql = spans.length === 0 ? pg`(${parameter.default!})` : isGathered ? pg`ARRAY[${list}]` : list;
     return isInput(parameter) ? [{ parameter, sql }] : [];
   });
   if (inputs.length === 0) return new Map();
@@ -91,12 +95,11 @@ export async function evaluateArguments(
     // Arguments of one polymorphic type take the type that they have in common.
     const family = inputs.filter((other) => other.parameter.typeOid === parameter.typeOid).map(({ sql }) => sql);
     const common =
-      parameter.isPolymorphic &&
-      (await run.session.host.describe(`SELECT coalesce(${family.join(", ")})`, bound.types));
+      parameter.isPolymorphic && (await run.session.host.describe(pg`SELECT coalesce(${family})`, bound.types));
     types.push(await run.types.of(common ? common.fields![0].typeOid : parameter.typeOid));
   }
-  const items = inputs.map(({ sql }, at) => `${sql}::${types[at].sql}`);
-  const { rows } = await collect(run, { ...bound, sql: `SELECT ${items.join(", ")}` }, 2);
+  const items = inputs.map(({ sql }, at) => pg`${sql}::${types[at].sql}`);
+  const { rows } = await collect(run, { ...bound, sql: pg`SELECT ${items}` }, 2);
   if (rows.length !== 1) throw unsupported(`a set of arguments for ${routine.name}, which uses distributed tables,`);
   return new Map(inputs.map(({ parameter }, at) => [parameter, { type: types[at], text: rows[0][at] }]));
 }

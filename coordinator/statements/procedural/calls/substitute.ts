@@ -1,6 +1,6 @@
 // The SQL that stands for what a call has returned.
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { namesOf } from "../../../base/syntax/tree.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import { toText } from "../../../../postgres/wire/requests.ts";
@@ -18,7 +18,7 @@ export function valueOf({ type, columns, rows: [text = null] }: Output): Value {
   return { type, text, columns: type.oid === RECORD.oid ? columns : undefined };
 }
 
-export function arraysOf(rows: readonly Row[], columns: readonly unknown[], parameters: Parameters): string[] {
+export function arraysOf(rows: readonly Row[], columns: readonly unknown[], parameters: Parameters): PgSql[] {
   return columns.map((_, at) => parameters.add({ type: TEXT_ARRAY, text: toText(rows.map((row) => row[at])) }));
 }
 
@@ -34,18 +34,21 @@ export function inExpression(
   names: ColumnNames,
 ): Edit {
   const { type, columns } = output;
-  const unnest = (array: string, { sql }: Column["type"]): string => `pg_catalog.unnest(${array})::${sql}`;
+  const unnest = (array: PgSql, { sql }: Column["type"]): PgSql => pg`pg_catalog.unnest(${array})::${sql}`;
   if (type.oid !== RECORD.oid || !columns) {
     if (!routine.returnsSet)
       return { ...written, text: names.keep(site.call, written.name, parameters.add(valueOf(output))) };
     const values = unnest(parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) }), type);
-    return { ...written, text: names.isItem(site.call) ? names.keep(site.call, written.name, values) : `(${values})` };
+    return {
+      ...written,
+      text: names.isItem(site.call) ? names.keep(site.call, written.name, values) : pg`(${values})`,
+    };
   }
   const cells = routine.returnsSet
     ? arraysOf(rowsOf(output), columns, parameters).map((array, at) => unnest(array, columns[at].type))
     : parameters.addCells(valueOf(output));
   if (!site.selector) {
-    const row = routine.returnsSet ? `ROW(${cells.join(", ")})` : parameters.add(valueOf(output));
+    const row = routine.returnsSet ? pg`ROW(${cells})` : parameters.add(valueOf(output));
     return { ...written, text: names.keep(site.call, written.name, row) };
   }
   // The host cannot look into a record of no named type, so the selector goes too.
@@ -75,7 +78,7 @@ export async function describeRange(
   if (alias) source.identifier();
   if (alias?.colnames ?? coldeflist) source.skip();
   const span = source.since(written.start);
-  const { fields = [] } = await run.session.host.describe(`SELECT * FROM ${source.slice(span)}`, types);
+  const { fields = [] } = await run.session.host.describe(pg`SELECT * FROM ${source.slice(span)}`, types);
   return { span, columns: await run.types.columns(fields) };
 }
 
@@ -88,17 +91,17 @@ export async function inFrom(
 ): Promise<Edit> {
   const { alias, ordinality, coldeflist } = site.range!;
   const { written } = resolved;
-  const { span, columns } = await describeRange(run, site, resolved, parameters.bind("").types);
-  const name = quoteIdentifier(alias?.aliasname ?? written.name);
+  const { span, columns } = await describeRange(run, site, resolved, parameters.bind(pg``).types);
+  const name = pg.identifier(alias?.aliasname ?? written.name);
   if (output.type.oid !== RECORD.oid) {
     const texts = parameters.add({ type: TEXT_ARRAY, text: toText(output.rows) });
     const values =
       output.type.oid === VOID.oid && output.rows.length === 1
-        ? `CAST('' AS ${VOID.sql})`
-        : `pg_damson.returned(${texts}, NULL::${output.type.sql})`;
-    const names = columns.map((column) => quoteIdentifier(column.name));
-    const rows = `${values} ${ordinality ? "WITH ORDINALITY" : ""}`;
-    return { ...span, text: `${rows} AS ${name} (${names.join(", ")})` };
+        ? pg`CAST('' AS ${VOID.sql})`
+        : pg`pg_damson.returned(${texts}, NULL::${output.type.sql})`;
+    const names = columns.map((column) => pg.identifier(column.name));
+    const rows = pg`${values} ${ordinality ? "WITH ORDINALITY" : ""}`;
+    return { ...span, text: pg`${rows} AS ${name} (${names})` };
   }
   const returned = output.columns ?? columns;
   if (
@@ -114,13 +117,13 @@ export async function inFrom(
       rows.map((row) => row[at]),
       type.sql,
     );
-  return { ...span, text: `(${rowsQuery(columns, arraysOf(rows, columns, parameters))}) AS ${name}` };
+  return { ...span, text: pg`(${rowsQuery(columns, arraysOf(rows, columns, parameters))}) AS ${name}` };
 }
 
 /** A cast would cut a string that is too long for its column. */
 async function requireFit({ session }: Run, texts: Row, type: string): Promise<void> {
   if (!type.includes("(")) return;
-  const sql = `SELECT sql_error_code, message FROM pg_catalog.unnest($1::pg_catalog.text[]) given,
+  const sql = pg`SELECT sql_error_code, message FROM pg_catalog.unnest($1::pg_catalog.text[]) given,
     pg_catalog.pg_input_error_info(given, $2) WHERE message IS NOT NULL LIMIT 1`;
   const [failure] = (await session.host.query(sql, [texts, type])).rows;
   if (failure) throw new SqlError(failure[0]!, failure[1]!);

@@ -1,6 +1,6 @@
 // Cursor variables name the session's own cursors, so a function can hand one to the client.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import type { Run } from "../run.ts";
 import { Namespace, variableOf, type Variable } from "../scope.ts";
 import { collect, countOf, unbound } from "../statements.ts";
@@ -42,8 +42,8 @@ export async function openCursor(frame: Frame, outer: Namespace, step: StepOf<"o
   const { query, scope } = step.query
     ? { query: step.query, scope: outer }
     : await boundQuery(frame, outer, variable, step.arguments);
-  const declare = `DECLARE ${quoteIdentifier(name)} ${variable.cursor?.scroll ?? step.scroll} CURSOR FOR`;
-  await withQuery(frame, scope, query, (bound) => collect(run, { ...bound, sql: `${declare} ${bound.sql}` }, 0));
+  const declare = pg`DECLARE ${pg.identifier(name)} ${variable.cursor?.scroll ?? step.scroll} CURSOR FOR`;
+  await withQuery(frame, scope, query, (bound) => collect(run, { ...bound, sql: pg`${declare} ${bound.sql}` }, 0));
   variable.value = { type: CURSOR, text: name };
 }
 
@@ -60,19 +60,23 @@ export async function fetchCursor(
     columns = [],
     rows,
     tag,
-  } = await collect(frame.run, unbound(`${title} ${direction} ${distance} FROM ${name}`), 1);
+  } = await collect(
+    frame.run,
+    unbound(pg`${title as "FETCH" | "MOVE"} ${direction} ${distance && Number(distance)} FROM ${name}`),
+    1,
+  );
   if (targets) await assignRow(frame, scope, { isStrict: false, targets }, columns, rows);
   frame.setRowCount(countOf(tag));
   frame.setFound(countOf(tag));
 }
 
 export async function closeCursor(frame: Frame, scope: Namespace, { cursor }: StepOf<"close">): Promise<void> {
-  await collect(frame.run, unbound(`CLOSE ${nameOf(variableNamed(scope, cursor))}`), 0);
+  await collect(frame.run, unbound(pg`CLOSE ${nameOf(variableNamed(scope, cursor))}`), 0);
 }
 
-function nameOf({ name, value }: Variable): string {
+function nameOf({ name, value }: Variable): PgSql {
   if (value.text === null) throw new SqlError(SQLSTATE.nullValueNotAllowed, `cursor variable "${name}" is null`);
-  return quoteIdentifier(value.text);
+  return pg.identifier(value.text);
 }
 
 async function unusedName(run: Run): Promise<string> {
@@ -84,6 +88,6 @@ async function unusedName(run: Run): Promise<string> {
 }
 
 async function exists({ session }: Run, name: string): Promise<boolean> {
-  const onHost = "SELECT FROM pg_catalog.pg_cursors WHERE name OPERATOR(pg_catalog.=) $1";
+  const onHost = pg`SELECT FROM pg_catalog.pg_cursors WHERE name OPERATOR(pg_catalog.=) $1`;
   return session.cursors.find(name) !== undefined || (await session.host.query(onHost, [name])).rows.length > 0;
 }

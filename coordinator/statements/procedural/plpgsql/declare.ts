@@ -1,5 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { nullVariable, Namespace, type Variable } from "../scope.ts";
 import { TokenCursor } from "../../../base/syntax/token-cursor.ts";
 import type { Declaration, StepOf } from "../syntax/steps.ts";
@@ -8,10 +8,10 @@ import type { Type } from "../../../data/catalog/type-names.ts";
 import { evaluateAs } from "./evaluate.ts";
 import type { Frame } from "./frame.ts";
 
-const NAMED_TYPE = "SELECT $1::pg_catalog.text::pg_catalog.regtype::pg_catalog.oid, pg_catalog.to_regtypemod($1)";
-const ROW_TYPE = `SELECT reltype, -1 FROM pg_catalog.pg_class
+const NAMED_TYPE = pg`SELECT $1::pg_catalog.text::pg_catalog.regtype::pg_catalog.oid, pg_catalog.to_regtypemod($1)`;
+const ROW_TYPE = pg`SELECT reltype, -1 FROM pg_catalog.pg_class
   WHERE oid OPERATOR(pg_catalog.=) $1::pg_catalog.text::pg_catalog.regclass`;
-const COLUMN_TYPE = `SELECT atttypid, atttypmod FROM pg_catalog.pg_attribute
+const COLUMN_TYPE = pg`SELECT atttypid, atttypmod FROM pg_catalog.pg_attribute
   WHERE attrelid OPERATOR(pg_catalog.=) $1::pg_catalog.text::pg_catalog.regclass AND attname OPERATOR(pg_catalog.=) $2`;
 
 /** The scope of a block, with its variables at their initial values. */
@@ -22,7 +22,7 @@ export async function declareVariables(
 ): Promise<Namespace> {
   const scope = new Namespace(outer, label);
   for (const declaration of declarations) {
-    frame.place = { line: declaration.line, title: "during statement block local variable initialization" };
+    frame.place = { line: declaration.line, title: pg`during statement block local variable initialization` };
     scope.names.set(declaration.name, await declare(frame, scope, declaration));
   }
   return scope;
@@ -55,8 +55,8 @@ export function variableNamed(scope: Namespace, parts: readonly string[]): Varia
 }
 
 /** Also reads `%TYPE` and `%ROWTYPE`, and arrays of them. */
-export async function resolveType({ run }: Frame, scope: Namespace, written: string): Promise<Type> {
-  const lookUp = async (sql: string, ...values: string[]): Promise<Type> => {
+export async function resolveType({ run }: Frame, scope: Namespace, written: PgSql): Promise<Type> {
+  const lookUp = async (sql: PgSql, ...values: string[]): Promise<Type> => {
     const [row] = (await run.session.host.query(sql, values)).rows;
     if (!row)
       throw new SqlError(SQLSTATE.undefinedColumn, `column "${values[1]}" of relation ${values[0]} does not exist`);
@@ -65,7 +65,7 @@ export async function resolveType({ run }: Frame, scope: Namespace, written: str
   const source = written.includes("%") ? new TokenCursor(written) : undefined;
   const parts = source?.qualifiedName() ?? [];
   if (!source?.accept("%")) return lookUp(NAMED_TYPE, written);
-  const quoted = (names: readonly string[]): string => names.map(quoteIdentifier).join(".");
+  const quoted = (names: readonly string[]): string => names.map(pg.identifier).join(".");
   const found = scope.find(parts);
   const element = source.accept("rowtype")
     ? await lookUp(ROW_TYPE, quoted(parts))

@@ -1,14 +1,15 @@
 // Expressions and queries of a routine, with its variables.
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
+import { asWritten, pg, type PgSql } from "../../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import { toText } from "../../../../postgres/wire/requests.ts";
-import { OWN } from "../own-names.ts";
+import { OWN, ownName } from "../own-names.ts";
 import { valueOfSoleCall } from "../calls/expand.ts";
 import { inStatement } from "../errors.ts";
 import { nullVariable, variableOf, type Namespace, type Variable } from "../scope.ts";
 import { collect, type Bound } from "../statements.ts";
-import { TokenCursor, type Span } from "../../../base/syntax/token-cursor.ts";
+import { partOf, TokenCursor, type Span } from "../../../base/syntax/token-cursor.ts";
 import type { Into, Query } from "../syntax/steps.ts";
 import { usesOfExpression } from "../syntax/uses.ts";
 import { RECORD, selectList, TEXT, TEXT_ARRAY, type Value } from "../values.ts";
@@ -16,15 +17,15 @@ import type { Column, Type } from "../../../data/catalog/type-names.ts";
 import type { Frame } from "./frame.ts";
 import { runOnHost, SIGNAL } from "./host-block.ts";
 
-export function textOf({ program }: Frame, { start, end }: Span): string {
-  return program.text.slice(start, end);
+export function textOf({ program }: Frame, span: Span): PgSql {
+  return partOf(program.text, span);
 }
 
 /** Binds a statement's variables, and gives errors their context. */
 export async function withStatement<T>(
   frame: Frame,
   scope: Namespace,
-  sql: string,
+  sql: PgSql,
   work: (bound: Bound, statement: Statement) => Promise<T>,
 ): Promise<T> {
   let positionsHold = true;
@@ -48,7 +49,7 @@ export async function queryValue(frame: Frame, scope: Namespace, expression: Spa
   const text = textOf(frame, expression);
   const [shown, noun] = assignment ? [textOf(frame, assignment), "PL/pgSQL assignment"] : [text, "PL/pgSQL expression"];
   const query = async (): Promise<Value | Readonly<{ columns: readonly Column[]; rows: readonly Row[] }>> => {
-    const [statement] = await parseStatements(`SELECT ${text}`);
+    const [statement] = await parseStatements(pg`SELECT ${text}`);
     const bound = await frame.binder.bind(statement, scope);
     return (await valueOfSoleCall(run, bound)) ?? { columns: [], ...(await collect(run, bound, 2, { stops: true })) };
   };
@@ -73,9 +74,9 @@ export async function queryValue(frame: Frame, scope: Namespace, expression: Spa
 
 let temporaries = 0;
 
-export function temporary(value: Value): Readonly<{ variable: Variable; sql: string }> {
+export function temporary(value: Value): Readonly<{ variable: Variable; sql: PgSql }> {
   const name = `${OWN} value ${++temporaries}`;
-  return { variable: variableOf(name, value), sql: `"${name}"` };
+  return { variable: variableOf(name, value), sql: pg.identifier(name) };
 }
 
 /** The expression as the host can evaluate it: itself, or a variable that holds its value. */
@@ -84,7 +85,7 @@ export async function forHost(
   scope: Namespace,
   expression: Span,
   assignment?: Span,
-): Promise<Readonly<{ scope: Namespace; sql: string }>> {
+): Promise<Readonly<{ scope: Namespace; sql: PgSql }>> {
   if (!(await needsCoordinator(frame, expression))) return { scope, sql: textOf(frame, expression) };
   const { variable, sql } = temporary(await queryValue(frame, scope, expression, assignment));
   return { scope: scope.with(variable), sql };
@@ -94,12 +95,12 @@ export async function forHost(
 export async function evaluateAs(frame: Frame, scope: Namespace, expression: Span, type: Type): Promise<Value> {
   const source = await forHost(frame, scope, expression);
   const target = nullVariable(`${OWN} target`, type);
-  await runOnHost(frame, source.scope.with(target), { text: `"${OWN} target" := ${source.sql};` });
+  await runOnHost(frame, source.scope.with(target), { text: pg`${ownName("target")} := ${source.sql};` });
   return target.value;
 }
 
-export async function holds(frame: Frame, scope: Namespace, condition: string): Promise<boolean> {
-  return (await runOnHost(frame, scope, { text: `IF ${condition} THEN ${SIGNAL} := 1; END IF;` })) !== null;
+export async function holds(frame: Frame, scope: Namespace, condition: PgSql): Promise<boolean> {
+  return (await runOnHost(frame, scope, { text: pg`IF ${condition} THEN ${SIGNAL} := 1; END IF;` })) !== null;
 }
 
 export async function isTrue(frame: Frame, scope: Namespace, condition: Span): Promise<boolean> {
@@ -118,12 +119,12 @@ export async function assignRow(
   const row = temporary({ type: TEXT_ARRAY, text: toText(rows[0] ?? []) });
   const cells = selectList(
     columns,
-    columns.map((_, at) => `${row.sql}[${at + 1}]`),
+    columns.map((_, at) => pg`${row.sql}[${at + 1}]`),
   );
-  const copies = rows.length === 1 ? "" : `FROM pg_catalog.generate_series(1, ${rows.length})`;
+  const copies = rows.length === 1 ? "" : pg`FROM pg_catalog.generate_series(1, ${rows.length})`;
   const found = frame.found.value;
   await runOnHost(frame, scope.with(row.variable), {
-    text: `SELECT ${cells} INTO ${isStrict ? "STRICT" : ""} ${targets} ${copies};`,
+    text: pg`SELECT ${cells} INTO ${isStrict ? "STRICT" : ""} ${targets} ${copies};`,
   });
   frame.found.value = found;
   // The host does not hand back the lengths and precisions of a record's fields.
@@ -141,7 +142,7 @@ export async function dynamicStatement(
   if (sql === null) throw new SqlError(SQLSTATE.nullValueNotAllowed, "query string argument of EXECUTE is null");
   const values: Value[] = [];
   for (const expression of query.using) values.push(await queryValue(frame, scope, expression));
-  return { sql, types: values.map(({ type }) => type.oid), values: values.map(({ text }) => text) };
+  return { sql: asWritten(sql), types: values.map(({ type }) => type.oid), values: values.map(({ text }) => text) };
 }
 
 export async function withQuery<T>(

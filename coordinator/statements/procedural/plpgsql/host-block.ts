@@ -1,31 +1,31 @@
 // Runs PL/pgSQL on the host as a DO block, which declares the variables that the code names and hands them back.
 import { SqlError, toSqlError, type ErrorData } from "../../../../proto/errors.ts";
-import { quoteHostLiteral, quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { ReportedError, reportOf } from "../../../../postgres/wire/reports.ts";
 import { withoutGateway } from "../../../context/host/gateway-reports.ts";
-import { OWN } from "../own-names.ts";
+import { ownName } from "../own-names.ts";
 import type { Namespace, Variable } from "../scope.ts";
 import { countLineEnds } from "../../../base/syntax/token-cursor.ts";
 import type { Place } from "../syntax/steps.ts";
 import { cellsOf, RECORD, selectList, type Value } from "../values.ts";
-import { ERROR_ITEMS } from "./diagnostics.ts";
+import { ERROR_ITEMS, type ErrorItem } from "./diagnostics.ts";
 import type { Frame } from "./frame.ts";
 
 /** Code assigns a number to this to tell the coordinator where it ended. */
-export const SIGNAL = `"${OWN} signal"`;
+export const SIGNAL = ownName("signal");
 /** Code appends text to this array. */
-export const ROWS = `"${OWN} rows"`;
+export const ROWS = ownName("rows");
 /** The label to EXIT to. */
-export const END = `"${OWN} end"`;
+export const END = ownName("end");
 
 /** Values travel in a setting, so that no statement's text holds them. */
 const STATE = "'damson_procedure.state'";
-const INPUT = `"${OWN} input"`;
-const FAILURE = `"${OWN} failure"`;
+const INPUT = ownName("input");
+const FAILURE = ownName("failure");
 const OWN_LINE = /(?:^|\n)PL\/pgSQL function inline_code_block (?:line (\d+) (?:at )?(.*)|.*)$/;
 
 export type HostCode = Readonly<{
-  text: string;
+  text: PgSql;
   /** The place to report for an error in the `line`th line of `text`, which the host calls `title`. */
   placeOf?(line: number, title: string): Place;
   /** Also gets the rows that were appended before an error which a handler may catch. */
@@ -41,14 +41,19 @@ export async function runOnHost(frame: Frame, scope: Namespace, code: HostCode):
   const whole = scope.with(frame.rowCount, frame.result);
   const variables = namedIn(code.text, whole, frame);
   const inputs: (string | null)[] = [];
-  const head = headOf(frame, whole, variables, (text) => `${INPUT}[${inputs.push(text)}]`);
-  const block = `${head}${code.text}\n${tailOf(frame, variables)}${"END; ".repeat(whole.chain().length)}END`;
-  const statement = `DO ${quoteHostLiteral(block)}`;
+  const head = headOf(frame, whole, variables, (text) => pg`${INPUT}[${inputs.push(text)}]`);
+  const block = pg`${head}${code.text}${"\n"}${tailOf(frame, variables)}${pg.join(
+    whole.chain().map(() => pg`END; `),
+    "",
+  )}END`;
+  const statement = pg`DO ${pg.literal(block)}`;
   const locate = (error: unknown): SqlError => relocated(frame, error, code, countLineEnds(head));
   const requests = [
-    session.host.query(`SELECT FROM pg_catalog.pg_set_config(${STATE}, $1, true)`, [inputs]),
+    session.host.query(pg`SELECT FROM pg_catalog.pg_set_config(${STATE}, $1, true)`, [inputs]),
     session.host.query(statement),
-    session.host.query(`SELECT pg_catalog.pg_current_setting(${STATE}), pg_catalog.pg_set_config(${STATE}, '', true)`),
+    session.host.query(
+      pg`SELECT pg_catalog.pg_current_setting(${STATE}), pg_catalog.pg_set_config(${STATE}, '', true)`,
+    ),
   ];
   const [
     ,
@@ -88,8 +93,8 @@ function namedIn(text: string, scope: Namespace, frame: Frame): Variable[] {
   return [...new Set([frame.found, ...named.map(([, variable]) => variable)])];
 }
 
-function aliasOf(at: number): string {
-  return `"${OWN} variable ${at}"`;
+function aliasOf(at: number): PgSql {
+  return ownName(`variable ${at}`);
 }
 
 /** A block for each scope. Every variable also gets an alias, which nothing hides. */
@@ -97,49 +102,49 @@ function headOf(
   frame: Frame,
   scope: Namespace,
   variables: readonly Variable[],
-  input: (text: string | null) => string,
-): string {
+  input: (text: string | null) => PgSql,
+): PgSql {
   const blocks = scope.chain().map(({ label, names }) => {
     const declarations = [...names].map(([name, variable]) => {
       const at = variables.indexOf(variable);
-      if (at < 0) return "";
+      if (at < 0) return pg``;
       if (variable === frame.found || name !== variable.name)
-        return `${quoteIdentifier(name)} ALIAS FOR ${aliasOf(at)};`;
-      return `${declarationOf(variable, input)} ${aliasOf(at)} ALIAS FOR ${quoteIdentifier(name)};`;
+        return pg`${pg.identifier(name)} ALIAS FOR ${aliasOf(at)};`;
+      return pg`${declarationOf(variable, input)} ${aliasOf(at)} ALIAS FOR ${pg.identifier(name)};`;
     });
-    return `${label === undefined ? "" : `<<${quoteIdentifier(label)}>>`} DECLARE ${declarations.join(" ")} BEGIN`;
+    return pg`${label === undefined ? "" : pg`<<${pg.identifier(label)}>>`} DECLARE ${pg.join(declarations, " ")} BEGIN`;
   });
   const records = variables.map(({ type, value }, at) => {
-    if (type.oid !== RECORD.oid || (value.type.oid === RECORD.oid && !value.columns)) return "";
-    if (!value.columns) return `${aliasOf(at)} := ${input(value.text)}::${value.type.sql};`;
-    return `SELECT ${selectList(value.columns, cellsOf(value.text, value.columns).map(input))} INTO ${aliasOf(at)};`;
+    if (type.oid !== RECORD.oid || (value.type.oid === RECORD.oid && !value.columns)) return pg``;
+    if (!value.columns) return pg`${aliasOf(at)} := ${input(value.text)}::${value.type.sql};`;
+    return pg`SELECT ${selectList(value.columns, cellsOf(value.text, value.columns).map(input))} INTO ${aliasOf(at)};`;
   });
-  const failures = Object.keys(ERROR_ITEMS).map((item) => `"${OWN} ${item}" pg_catalog.text;`);
-  return `${frame.program.options}
+  const failures = Object.keys(ERROR_ITEMS).map((item) => pg`${ownName(item)} pg_catalog.text;`);
+  return pg`${frame.program.options}
     DECLARE ${INPUT} pg_catalog.text[] := pg_catalog.pg_current_setting(${STATE});
     ${SIGNAL} pg_catalog.int4; ${ROWS} pg_catalog.text[] := '{}'; ${aliasOf(0)} ALIAS FOR found;
-    ${FAILURE} pg_catalog.json; ${frame.catchers > 0 ? failures.join(" ") : ""} BEGIN
-    ${blocks.join(" ")} ${records.join(" ")} ${aliasOf(0)} := ${frame.found.value.text === "t"}; <<${END}>> BEGIN\n`;
+    ${FAILURE} pg_catalog.json; ${frame.catchers > 0 ? pg.join(failures, " ") : ""} BEGIN
+    ${pg.join(blocks, " ")} ${pg.join(records, " ")} ${aliasOf(0)} := ${frame.found.value.text === "t"}; <<${END}>> BEGIN${"\n"}`;
 }
 
-function declarationOf(variable: Variable, input: (text: string | null) => string): string {
+function declarationOf(variable: Variable, input: (text: string | null) => PgSql): PgSql {
   const { name, type, value, collation = "", isConstant, isNotNull } = variable;
-  if (type.oid === RECORD.oid) return `${quoteIdentifier(name)} ${RECORD.sql};`;
-  const initial = value.text === null ? "" : `${isNotNull ? "NOT NULL" : ""} := ${input(value.text)}::${type.sql}`;
-  return `${quoteIdentifier(name)} ${isConstant ? "CONSTANT" : ""} ${type.sql} ${collation} ${initial};`;
+  if (type.oid === RECORD.oid) return pg`${pg.identifier(name)} ${RECORD.sql};`;
+  const initial = value.text === null ? "" : pg`${isNotNull ? "NOT NULL" : ""} := ${input(value.text)}::${type.sql}`;
+  return pg`${pg.identifier(name)} ${isConstant ? "CONSTANT" : ""} ${type.sql} ${collation} ${initial};`;
 }
 
 /** A handler sees the variables as the error left them, so the host catches the error and hands it over with them. */
-function tailOf(frame: Frame, variables: readonly Variable[]): string {
+function tailOf(frame: Frame, variables: readonly Variable[]): PgSql {
   const items = Object.entries(ERROR_ITEMS);
-  const handler = `EXCEPTION WHEN OTHERS OR assert_failure THEN
-    GET STACKED DIAGNOSTICS ${items.map(([item]) => `"${OWN} ${item}" = ${item}`).join(", ")};
-    ${FAILURE} := pg_catalog.json_build_object(${items.map(([item, field]) => `'${field}', "${OWN} ${item}"`).join(", ")});`;
+  const handler = pg`EXCEPTION WHEN OTHERS OR assert_failure THEN
+    GET STACKED DIAGNOSTICS ${items.map(([item]) => pg`${ownName(item)} = ${item as ErrorItem}`)};
+    ${FAILURE} := pg_catalog.json_build_object(${items.map(([item, field]) => pg`${pg.literal(field)}, ${ownName(item)}`)});`;
   const texts = variables.map(
-    ({ type }, at) => `pg_damson.${type.oid === RECORD.oid ? "record" : "variable"}_text(${aliasOf(at)})`,
+    ({ type }, at) => pg`pg_damson.${type.oid === RECORD.oid ? "record" : "variable"}_text(${aliasOf(at)})`,
   );
-  const state = `pg_catalog.json_build_array(${SIGNAL}, ${ROWS}, ${FAILURE}, ARRAY[${texts.join(", ")}])`;
-  return `${frame.catchers > 0 ? handler : ""} END; PERFORM pg_catalog.pg_set_config(${STATE}, ${state}::pg_catalog.text, true);`;
+  const state = pg`pg_catalog.json_build_array(${SIGNAL}, ${ROWS}, ${FAILURE}, ARRAY[${texts}])`;
+  return pg`${frame.catchers > 0 ? handler : ""} END; PERFORM pg_catalog.pg_set_config(${STATE}, ${state}::pg_catalog.text, true);`;
 }
 
 async function valueFrom({ run }: Frame, { type, value: before }: Variable, text: string | null): Promise<Value> {

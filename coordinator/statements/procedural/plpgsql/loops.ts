@@ -1,5 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
-import { quoteIdentifier } from "../../../../proto/quote.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { toText } from "../../../../postgres/wire/requests.ts";
 import { nullVariable, Namespace, variableOf } from "../scope.ts";
 import type { Span } from "../../../base/syntax/token-cursor.ts";
@@ -55,7 +55,7 @@ async function* roundsOf(frame: Frame, outer: Namespace, loop: Loop): AsyncItera
     case "cursor": {
       const source = await boundQuery(frame, outer, variableNamed(outer, head.cursor), head.arguments);
       scope.names.set(head.variable, nullVariable(head.variable, RECORD));
-      return yield* overRows(frame, scope, loop, quoteIdentifier(head.variable), source);
+      return yield* overRows(frame, scope, loop, pg.identifier(head.variable), source);
     }
   }
 }
@@ -71,7 +71,7 @@ async function* overRange(frame: Frame, outer: Namespace, loop: Loop, head: Head
   if (by <= 0) throw new SqlError(SQLSTATE.invalidParameterValue, "BY value of FOR loop must be greater than zero");
   const sign = head.isReverse ? -1 : 1;
   if (sign * from <= sign * to && !(await areStepped(frame, loop.body))) {
-    const text = `FOR ${quoteIdentifier(head.variable)} IN ${head.isReverse ? "REVERSE" : ""} ${from} .. ${to} BY ${by}`;
+    const text = pg`FOR ${pg.identifier(head.variable)} IN ${head.isReverse ? "REVERSE" : ""} ${from} .. ${to} BY ${by}`;
     return yield () => runStretch(frame, outer, loop.body, { loop: { step: loop, head: text } });
   }
   for (let at = from; sign * at <= sign * to; at += sign * by) {
@@ -87,25 +87,25 @@ async function* overArray(
   { targets, slice, array }: Head<"array">,
 ): AsyncIterable<Round> {
   const { variable, sql } = temporary(await queryValue(frame, scope, array));
-  const head = `FOREACH ${targets} ${slice} IN ARRAY`;
+  const head = pg`FOREACH ${targets} ${slice} IN ARRAY`;
   const inner = scope.with(variable);
   const isStepped = await areStepped(frame, loop.body);
   const element = slice && !/^SLICE\s+0$/.test(slice) ? variable.type : await frame.run.types.element(variable.type);
   const each = temporary({ type: element, text: null });
-  const append = `${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${each.sql}));`;
+  const append = pg`${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${each.sql}));`;
   const found = frame.found.value;
   let rows: readonly (string | null)[] = [];
   await runOnHost(frame, inner.with(each.variable), {
     takeRows: (elements) => (rows = elements),
-    text: `FOREACH ${each.sql} ${slice} IN ARRAY ${sql} LOOP ${append} ${isStepped ? "" : "EXIT;"} END LOOP;`,
+    text: pg`FOREACH ${each.sql} ${slice} IN ARRAY ${sql} LOOP ${append} ${isStepped ? "" : "EXIT;"} END LOOP;`,
   });
   frame.found.value = found;
   if (!isStepped && rows.length > 0)
-    return yield () => runStretch(frame, inner, loop.body, { loop: { step: loop, head: `${head} ${sql}` } });
+    return yield () => runStretch(frame, inner, loop.body, { loop: { step: loop, head: pg`${head} ${sql}` } });
   for (const text of rows) {
     each.variable.value = { type: element, text };
     const before = frame.found.value;
-    await runOnHost(frame, scope.with(each.variable), { text: `${head} ARRAY[${each.sql}] LOOP END LOOP;` });
+    await runOnHost(frame, scope.with(each.variable), { text: pg`${head} ARRAY[${each.sql}] LOOP END LOOP;` });
     frame.found.value = before;
     yield () => runSteps(frame, scope, loop.body);
   }
@@ -115,7 +115,7 @@ async function* overRows(
   frame: Frame,
   scope: Namespace,
   loop: Loop,
-  targets: string,
+  targets: PgSql,
   source: Readonly<{ query: Query; scope: Namespace }>,
 ): AsyncIterable<Round> {
   const { columns, count, batches, close } = await withQuery(frame, source.scope, source.query, (bound) =>
@@ -135,7 +135,7 @@ async function* overRows(
         continue;
       }
       const arrays = columns.map((_, at) => temporary({ type: TEXT_ARRAY, text: toText(rows.map((row) => row[at])) }));
-      const head = `FOR ${targets} IN ${rowsQuery(
+      const head = pg`FOR ${targets} IN ${rowsQuery(
         columns,
         arrays.map(({ sql }) => sql),
       )}`;

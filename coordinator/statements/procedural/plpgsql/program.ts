@@ -1,4 +1,5 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { pg } from "../../../../proto/sql.ts";
 import { OWN } from "../own-names.ts";
 import type { Conflict } from "../bind-variables.ts";
 import { type Run, nested } from "../run.ts";
@@ -41,6 +42,6 @@ export async function runProgram(
 
 async function conflictOf({ session }: Run, { options }: Program): Promise<Conflict> {
   const own = /variable_conflict\s+(\w+)/i.exec(options)?.[1].toLowerCase();
-  const setting = "SELECT pg_catalog.pg_current_setting('plpgsql.variable_conflict', true)";
+  const setting = pg`SELECT pg_catalog.pg_current_setting('plpgsql.variable_conflict', true)`;
   return (own ?? (await session.host.query(setting)).rows[0][0] ?? "error") as Conflict;
 }

@@ -1,5 +1,6 @@
 // The statements that run SQL: plain ones, PERFORM, EXECUTE, CALL and RETURN QUERY.
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../../base/syntax/parse.ts";
 import { isQueryOrWrite } from "../../../base/syntax/tree.ts";
 import { outputArguments } from "../calls/procedure.ts";
@@ -52,12 +53,12 @@ export async function runCall(
   { sql }: StepOf<"sql" | "perform" | "call">,
 ): Promise<void> {
   const { run } = frame;
-  let targets: string[] = [];
+  let targets: PgSql[] = [];
   const { columns, rows } = await withStatement(frame, scope, sql, async (bound, statement) => {
     targets = await outputArguments(run, statement, bound, scope);
     return runInner(run, statement, bound, 1);
   });
-  if (columns) await assignRow(frame, scope, { isStrict: false, targets: targets.join(", ") }, columns, rows);
+  if (columns) await assignRow(frame, scope, { isStrict: false, targets: pg.join(targets, ", ") }, columns, rows);
 }
 
 export async function runExecute(frame: Frame, scope: Namespace, { query, into }: StepOf<"execute">): Promise<void> {

@@ -1,5 +1,6 @@
 // Steps through the statements that need the coordinator, and hands the stretches between them to the host.
 import { SqlError } from "../../../../proto/errors.ts";
+import { pg } from "../../../../proto/sql.ts";
 import type { Namespace } from "../scope.ts";
 import type { Edit, Span } from "../../../base/syntax/token-cursor.ts";
 import { withDescendants, type Step, type StepOf } from "../syntax/steps.ts";
@@ -93,7 +94,7 @@ async function runBranches(
   const matches = async (condition: Span): Promise<boolean> => {
     if (!value) return isTrue(frame, scope, condition);
     const list = await forHost(frame, scope, condition);
-    return holds(frame, list.scope.with(value.variable), `${value.sql} IN (${list.sql})`);
+    return holds(frame, list.scope.with(value.variable), pg`${value.sql} IN (${list.sql})`);
   };
   for (const { condition, body } of branches) if (await matches(condition)) return runSteps(frame, scope, body);
   if (kind === "case" && !otherwise)

@@ -1,9 +1,9 @@
 // A stretch is a run of statements that need no coordinator. The host gets their own text, whole, and only what leaves
 // the stretch or asks about the routine is rewritten.
-import { quoteIdentifier } from "../../../../proto/quote.ts";
-import { OWN } from "../own-names.ts";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
+import { ownName } from "../own-names.ts";
 import type { Namespace } from "../scope.ts";
-import { applyEdits, countLineEnds, type Edit, type Span } from "../../../base/syntax/token-cursor.ts";
+import { applyEdits, blanks, countLineEnds, type Edit, type Span } from "../../../base/syntax/token-cursor.ts";
 import { childrenOf, type Step, type StepOf } from "../syntax/steps.ts";
 import { diagnosticsCode, outsideHandler } from "./diagnostics.ts";
 import type { Frame, Jump } from "./frame.ts";
@@ -16,7 +16,7 @@ export type StretchOptions = Readonly<{
   /** Expressions that the coordinator has evaluated, with the variables that hold their values. */
   replaced?: readonly Edit[];
   /** The statements are the body of this loop, and `head` makes the host go round it. An EXIT from it is reported. */
-  loop?: Readonly<{ step: StepOf<"loop">; head: string }>;
+  loop?: Readonly<{ step: StepOf<"loop">; head: PgSql }>;
 }>;
 
 export async function runStretch(
@@ -30,10 +30,10 @@ export async function runStretch(
   const rewriter = new Rewriter(frame, replaced, loop?.step);
   for (const step of steps) rewriter.visit(step, { targets: loop ? [loop.step] : [], isInHandler: false });
   const body = applyEdits(text, rewriter.edits(), span);
-  const label = loop?.step.label === undefined ? "" : `<<${quoteIdentifier(loop.step.label)}>>`;
-  const head = loop ? `${label} ${loop.head} LOOP\n` : "";
+  const label = loop?.step.label === undefined ? "" : pg`<<${pg.identifier(loop.step.label)}>>`;
+  const head = loop ? pg`${label} ${loop.head} LOOP${"\n"}` : "";
   const signal = await runOnHost(frame, scope, {
-    text: loop ? `${head}${body} END LOOP;` : body,
+    text: loop ? pg`${head}${body} END LOOP;` : body,
     placeOf(lineInCode, title) {
       if (lineInCode <= countLineEnds(head)) return frame.place;
       const line = countLineEnds(text.slice(0, span.start)) + lineInCode - countLineEnds(head);
@@ -75,7 +75,7 @@ class Rewriter {
     const { text } = this.#frame.program;
     return this.#edits.map((edit) => ({
       ...edit,
-      text: edit.text + "\n".repeat(countLineEnds(text.slice(edit.start, edit.end))),
+      text: pg`${edit.text}${blanks("\n", countLineEnds(text.slice(edit.start, edit.end)))}`,
     }));
   }
 
@@ -90,7 +90,7 @@ class Rewriter {
     } else if (step.kind === "return" || step.kind === "returnNext") {
       this.#return(step);
     } else if (step.kind === "sql" || step.kind === "perform") {
-      this.#edits.push({ start: step.end, end: step.end, text: ` GET DIAGNOSTICS "${OWN} count" = ROW_COUNT;` });
+      this.#edits.push({ start: step.end, end: step.end, text: pg` GET DIAGNOSTICS ${ownName("count")} = ROW_COUNT;` });
     } else if (step.kind === "reraise" && !around.isInHandler) {
       this.#replace(step, this.#leave({ kind: "reraise" }));
     } else if (step.kind === "diagnostics" && !(step.isStacked && around.isInHandler)) {
@@ -108,32 +108,32 @@ class Rewriter {
     const target = targets.findLast((each) => (label === undefined ? each.kind === "loop" : each.label === label));
     if (target && (kind === "continue" || target !== this.#batchedLoop)) return;
     const leave = this.#leave({ kind, label });
-    if (condition) this.#surround(step, condition, "IF", `THEN ${leave} END IF;`, "IF");
+    if (condition) this.#surround(step, condition, pg`IF`, pg`THEN ${leave} END IF;`, "IF");
     else this.#replace(step, leave);
   }
 
   #return(step: StepOf<"return" | "returnNext">): void {
-    const names = this.#frame.callee.outputs.map((_, at) => `"${OWN} output ${at}"`);
-    const row = step.value ? `"${OWN} result"` : names.length === 1 ? names[0] : `ROW(${names.join(", ")})`;
+    const names = this.#frame.callee.outputs.map((_, at) => ownName(`output ${at}`));
+    const row = step.value ? ownName("result") : names.length === 1 ? names[0] : pg`ROW(${names})`;
     const after =
       step.kind === "return"
         ? this.#leave({ kind: "return" })
-        : `${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${row}));`;
-    if (step.value) this.#surround(step, step.value, `"${OWN} result" :=`, `; ${after}`, "assignment");
+        : pg`${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${row}));`;
+    if (step.value) this.#surround(step, step.value, pg`${ownName("result")} :=`, pg`; ${after}`, "assignment");
     else this.#replace(step, after);
   }
 
-  #leave(leaving: Leaving): string {
-    return `${SIGNAL} := ${this.leavings.push(leaving) - 1}; EXIT ${END};`;
+  #leave(leaving: Leaving): PgSql {
+    return pg`${SIGNAL} := ${this.leavings.push(leaving) - 1}; EXIT ${END};`;
   }
 
-  #replace({ start, end }: Span, text: string): void {
+  #replace({ start, end }: Span, text: PgSql): void {
     this.#edits.push({ start, end, text });
   }
 
-  #surround(step: Step, inner: Span, before: string, after: string, hostTitle: string): void {
-    this.#replace({ start: step.start, end: inner.start }, `${before} `);
-    this.#replace({ start: inner.end, end: step.end }, hostTitle === "IF" ? ` ${after}` : after);
+  #surround(step: Step, inner: Span, before: PgSql, after: PgSql, hostTitle: string): void {
+    this.#replace({ start: step.start, end: inner.start }, pg`${before} `);
+    this.#replace({ start: inner.end, end: step.end }, hostTitle === "IF" ? pg` ${after}` : after);
     this.titles.set(`${step.line} ${hostTitle}`, step.title);
   }
 }

@@ -1,6 +1,6 @@
 // Exception blocks, which are savepoints, and COMMIT and ROLLBACK.
 import { SqlError, SQLSTATE, toSqlError } from "../../../../proto/errors.ts";
-import { quoteHostLiteral } from "../../../../proto/quote.ts";
+import { pg } from "../../../../proto/sql.ts";
 import { isFatal } from "../../../../postgres/wire/reports.ts";
 import { isRefusal } from "../errors.ts";
 import { forgetCatalog } from "../inner-statement.ts";
@@ -14,7 +14,7 @@ import { runOnHost, SIGNAL } from "./host-block.ts";
 import { runSteps } from "./steps.ts";
 
 const SAVEPOINT = '"damson exception block"';
-const CHARACTERISTICS = ["transaction_isolation", "transaction_read_only", "transaction_deferrable"];
+const CHARACTERISTICS = [pg`transaction_isolation`, pg`transaction_read_only`, pg`transaction_deferrable`];
 
 export async function runWithHandlers(
   frame: Frame,
@@ -23,21 +23,21 @@ export async function runWithHandlers(
 ): Promise<Jump | undefined> {
   const { run } = frame;
   const { session } = run;
-  await session.run(`SAVEPOINT ${SAVEPOINT}`);
+  await session.run(pg`SAVEPOINT ${SAVEPOINT}`);
   frame.catchers++;
   const [outcome] = await Promise.allSettled([
     withChanges(run, { subtransactions: run.subtransactions + 1 }, () => runSteps(frame, scope, body)),
   ]);
   frame.catchers--;
   if (outcome.status === "fulfilled") {
-    await session.run(`RELEASE ${SAVEPOINT}`);
+    await session.run(pg`RELEASE ${SAVEPOINT}`);
     return outcome.value;
   }
   const error = toSqlError(outcome.reason);
   if (session.current.signal.aborted || isFatal(error)) throw error;
   await session.backend.idle();
-  await session.run(`ROLLBACK TO ${SAVEPOINT}`);
-  await session.run(`RELEASE ${SAVEPOINT}`);
+  await session.run(pg`ROLLBACK TO ${SAVEPOINT}`);
+  await session.run(pg`RELEASE ${SAVEPOINT}`);
   forgetCatalog(run);
   const handler = isRefusal(error) ? undefined : await handlerFor(frame, handlers, error);
   if (!handler) throw error;
@@ -60,10 +60,10 @@ export async function runWithHandlers(
 
 /** The host knows the names of the conditions, and their classes. */
 async function handlerFor(frame: Frame, handlers: readonly Branch[], { code }: SqlError): Promise<Branch | undefined> {
-  const choices = handlers.map(({ condition }, at) => `WHEN ${textOf(frame, condition)} THEN ${SIGNAL} := ${at};`);
+  const choices = handlers.map(({ condition }, at) => pg`WHEN ${textOf(frame, condition)} THEN ${SIGNAL} := ${at};`);
   const signal = await runOnHost(frame, new Namespace(), {
-    text: `BEGIN RAISE SQLSTATE ${quoteHostLiteral(code)};
-      EXCEPTION ${choices.join(" ")} WHEN OTHERS OR query_canceled OR assert_failure THEN END;`,
+    text: pg`BEGIN RAISE SQLSTATE ${pg.literal(code)};
+      EXCEPTION ${pg.join(choices, " ")} WHEN OTHERS OR query_canceled OR assert_failure THEN END;`,
   });
   return signal === null ? undefined : handlers[signal];
 }
@@ -75,9 +75,9 @@ export async function endTransaction({ run }: Frame, { kind, chains }: StepOf<"c
     const verb = kind === "commit" ? "commit" : "roll back";
     throw new SqlError(SQLSTATE.invalidTransactionTermination, `cannot ${verb} while a subtransaction is active`);
   }
-  const kept = chains ? await Promise.all(CHARACTERISTICS.map((name) => host.query(`SHOW ${name}`))) : [];
+  const kept = chains ? await Promise.all(CHARACTERISTICS.map((name) => host.query(pg`SHOW ${name}`))) : [];
   await (kind === "commit" ? transaction.commitImplicit() : transaction.abort());
   forgetCatalog(run);
   for (const [at, { rows }] of kept.entries())
-    await host.query(`SET LOCAL ${CHARACTERISTICS[at]} = ${quoteHostLiteral(rows[0][0] as string)}`);
+    await host.query(pg`SET LOCAL ${CHARACTERISTICS[at]} = ${pg.literal(rows[0][0] as string)}`);
 }

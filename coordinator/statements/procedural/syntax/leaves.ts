@@ -1,5 +1,6 @@
 // The statements that hold no others. Each reader stops before the semicolon.
-import { applyEdits, type TokenCursor, type Span } from "../../../base/syntax/token-cursor.ts";
+import { asWritten, pg, type PgSql } from "../../../../proto/sql.ts";
+import { applyEdits, blanks, type Span, type TokenCursor } from "../../../base/syntax/token-cursor.ts";
 import type { Action, Argument, Into, Query } from "./steps.ts";
 
 type Leaf = Action & Readonly<{ title: string }>;
@@ -11,7 +12,7 @@ const READERS = new Map<string, (source: TokenCursor, start: number) => Leaf>([
   ["exit", (source) => readJump(source, "exit")],
   ["continue", (source) => readJump(source, "continue")],
   ["return", readReturn],
-  ["perform", (source) => ({ kind: "perform", title: "PERFORM", sql: `SELECT ${source.slice(source.until(";"))}` })],
+  ["perform", (source) => ({ kind: "perform", title: "PERFORM", sql: pg`SELECT ${source.slice(source.until(";"))}` })],
   [
     "call",
     (source, start) => ({ kind: "call", title: "CALL", sql: source.slice({ start, end: source.until(";").end }) }),
@@ -42,7 +43,7 @@ export function readLeaf(source: TokenCursor): Leaf {
   return read ? read(source, start) : readSql(source);
 }
 
-export function readTargets(source: TokenCursor): string {
+export function readTargets(source: TokenCursor): PgSql {
   const { start } = source.token;
   do source.qualifiedName();
   while (source.accept(","));
@@ -87,8 +88,8 @@ function readSql(source: TokenCursor): Leaf {
       [into, clause] = [readInto(source), { start: at, end: source.token.start }];
     else source.skip();
   }
-  const blank = { ...clause, text: " ".repeat(clause.end - clause.start) };
-  const sql = applyEdits(source.sql, [blank], { start, end: source.token.start }).trimEnd();
+  const blank = { ...clause, text: blanks(" ", clause.end - clause.start) };
+  const sql = asWritten(applyEdits(source.sql, [blank], { start, end: source.token.start }).trimEnd());
   return { kind: "sql", title: "SQL statement", sql, into };
 }
 
@@ -129,7 +130,7 @@ function readExecute(source: TokenCursor): Leaf {
 
 function readDiagnostics(source: TokenCursor): Leaf {
   const isStacked = source.acceptOneOf("current", "stacked") === "stacked";
-  const items: { target: string; item: string }[] = [];
+  const items: { target: PgSql; item: string }[] = [];
   while (source.acceptOneOf("diagnostics", ",")) {
     const target = source.slice(source.until(":=", "="));
     source.skip();
@@ -148,7 +149,7 @@ function readOpen(source: TokenCursor): Leaf {
 
 function readFetch(source: TokenCursor, title: string): Leaf {
   const word = source.acceptOneOf("next", "prior", "first", "last", "absolute", "relative", "forward", "backward");
-  const direction = `${word ?? ""} ${source.acceptOneOf("all") ?? ""}`;
+  const direction = pg`${word ?? ""} ${source.acceptOneOf("all") ?? ""}`;
   const first = source.index;
   const passed = source.until("from", "in", "into", ";");
   const hasPreposition = source.acceptOneOf("from", "in") !== undefined;

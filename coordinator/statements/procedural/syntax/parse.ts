@@ -1,5 +1,6 @@
 // Finds a body's structure. The host checks its syntax, and libpg-query's own reader keeps no spans.
 import { LRUCache } from "lru-cache";
+import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { readArguments, readLeaf, readQuery, readTargets } from "./leaves.ts";
 import { TokenCursor } from "../../../base/syntax/token-cursor.ts";
 import type { Action, Branch, Declaration, LoopHead, Parameter, Program, Step, StepOf } from "./steps.ts";
@@ -28,7 +29,7 @@ const LOOP_TITLES: Readonly<Record<LoopHead["kind"], string>> = {
   array: "FOREACH over array",
 };
 
-const programs = new LRUCache<string, Program>({
+const programs = new LRUCache<PgSql, Program>({
   maxSize: 8 * 1024 * 1024,
   sizeCalculation: (_program, text) => text.length + 1,
   memoMethod(text) {
@@ -41,7 +42,7 @@ const programs = new LRUCache<string, Program>({
   },
 });
 
-export function parseProgram(text: string): Program {
+export function parseProgram(text: PgSql): Program {
   return programs.memo(text);
 }
 
@@ -114,7 +115,7 @@ function readLoopHead(source: TokenCursor): LoopHead | undefined {
   if (source.accept("while")) return { kind: "while", condition: source.until("loop") };
   if (source.accept("foreach")) {
     const targets = readTargets(source);
-    const slice = source.accept("slice") ? `SLICE ${source.slice(source.until("in"))}` : "";
+    const slice = source.accept("slice") ? pg`SLICE ${source.slice(source.until("in"))}` : pg``;
     source.expect("in", "array");
     return { kind: "array", targets, slice, array: source.until("loop") };
   }
@@ -151,7 +152,7 @@ function readDeclaration(source: TokenCursor): Declaration {
   const { line } = source.token;
   const name = source.identifier();
   if (source.accept("alias", "for")) return { kind: "alias", name, line, of: source.qualifiedName() };
-  const scroll = source.accept("no", "scroll") ? "NO SCROLL" : source.accept("scroll") ? "SCROLL" : "";
+  const scroll = source.accept("no", "scroll") ? pg`NO SCROLL` : source.accept("scroll") ? pg`SCROLL` : pg``;
   if (source.accept("cursor")) {
     const parameters: Parameter[] = [];
     while (source.acceptOneOf("(", ",")) {

@@ -1,25 +1,26 @@
 // The structure of a PL/pgSQL body. Expressions and SQL stay text, for the host to make sense of.
+import type { PgSql } from "../../../../proto/sql.ts";
 import type { Span } from "../../../base/syntax/token-cursor.ts";
 
 export type Program = Readonly<{
-  text: string;
+  text: PgSql;
   /** The compiler options, such as `#variable_conflict use_column`. */
-  options: string;
+  options: PgSql;
   block: StepOf<"block">;
 }>;
 
-export type Parameter = Readonly<{ name: string; type: string }>;
-export type BoundCursor = Readonly<{ scroll: string; parameters: readonly Parameter[]; query: Span }>;
+export type Parameter = Readonly<{ name: string; type: PgSql }>;
+export type BoundCursor = Readonly<{ scroll: PgSql; parameters: readonly Parameter[]; query: Span }>;
 
 export type Declaration = Readonly<{ name: string; line: number }> &
   Readonly<
     | { kind: "alias"; of: readonly string[] }
     | { kind: "cursor"; cursor: BoundCursor }
-    | { kind: "variable"; type: string; isConstant: boolean; collation: string; isNotNull: boolean; initial?: Span }
+    | { kind: "variable"; type: PgSql; isConstant: boolean; collation: PgSql; isNotNull: boolean; initial?: Span }
   >;
 
 export type Query = Readonly<{ kind: "static"; sql: Span } | { kind: "dynamic"; sql: Span; using: readonly Span[] }>;
-export type Into = Readonly<{ isStrict: boolean; targets: string }>;
+export type Into = Readonly<{ isStrict: boolean; targets: PgSql }>;
 export type Argument = Readonly<{ name?: string; value: Span }>;
 export type Branch = Readonly<{ condition: Span; body: readonly Step[] }>;
 
@@ -27,9 +28,9 @@ export type LoopHead = Readonly<
   | { kind: "forever" }
   | { kind: "while"; condition: Span }
   | { kind: "range"; variable: string; isReverse: boolean; from: Span; to: Span; by?: Span }
-  | { kind: "query"; targets: string; query: Query }
+  | { kind: "query"; targets: PgSql; query: Query }
   | { kind: "cursor"; variable: string; cursor: readonly string[]; arguments: readonly Argument[] }
-  | { kind: "array"; targets: string; slice: string; array: Span }
+  | { kind: "array"; targets: PgSql; slice: PgSql; array: Span }
 >;
 
 export type Action = Readonly<
@@ -48,11 +49,11 @@ export type Action = Readonly<
   | { kind: "exit" | "continue"; label?: string; condition?: Span }
   | { kind: "return" | "returnNext"; value?: Span }
   | { kind: "returnQuery"; query: Query }
-  | { kind: "sql" | "perform" | "call"; sql: string; into?: Into }
+  | { kind: "sql" | "perform" | "call"; sql: PgSql; into?: Into }
   | { kind: "execute"; query: Query; into?: Into }
-  | { kind: "diagnostics"; isStacked: boolean; items: readonly Readonly<{ target: string; item: string }>[] }
-  | { kind: "open"; cursor: readonly string[]; scroll: string; query?: Query; arguments: readonly Argument[] }
-  | { kind: "fetch"; cursor: readonly string[]; direction: string; count?: Span; targets?: string }
+  | { kind: "diagnostics"; isStacked: boolean; items: readonly Readonly<{ target: PgSql; item: string }>[] }
+  | { kind: "open"; cursor: readonly string[]; scroll: PgSql; query?: Query; arguments: readonly Argument[] }
+  | { kind: "fetch"; cursor: readonly string[]; direction: PgSql; count?: Span; targets?: PgSql }
   | { kind: "close"; cursor: readonly string[] }
   | { kind: "commit" | "rollback"; chains: boolean }
 >;

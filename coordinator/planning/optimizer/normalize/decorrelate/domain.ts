@@ -1,5 +1,6 @@
 // The general way to remove a correlation (Neumann and Kemper, "Unnesting Arbitrary Queries"): run the subquery once
 // for the whole domain, the distinct values of the outer columns that it names, and join the result back on those.
+import { pg } from "../../../../../proto/sql.ts";
 import { isAnonymousRow } from "../../../../base/host-sql/scalar-sql.ts";
 import { outputOf, type Relation } from "../../../../base/plan/relation.ts";
 import {
@@ -106,7 +107,7 @@ function isIdentifiedByEquality({ kind, typmod, collation }: PgType): boolean {
 /** Text that reads back as the same value. What a session prints may not: its floats can be rounded. */
 function imageOf(column: Column, settings: Settings): Scalar {
   if (printsCanonically(column.type, settings) || isAnonymousRow(column.type)) return throughText(column, TYPES.text);
-  const parts = ["pg_damson.canonical(", ")"];
+  const parts = [pg`pg_damson.canonical(`, pg`)`];
   return { kind: "hostSql", parts, volatility: "stable", type: TYPES.text, args: [reference(column)] };
 }
 
