@@ -145,6 +145,22 @@ describe("maintenance of ranges", () => {
   });
 });
 
+it("takes one expression, and nothing after it, as a bound in a dumped template", async () => {
+  const create = (bound: string) => {
+    const template = [{ name: "north", bound: { kind: "list", values: [bound] } }];
+    const levels = [
+      { strategy: "range", columns: ["year"] },
+      { strategy: "list", columns: ["region"], template },
+    ];
+    return run(`CREATE TABLE dumped (id int, year int, region text) PARTITION BY RANGE (year)
+      WITH (partition_levels = $$${JSON.stringify(levels)}$$)`);
+  };
+  await expect(create("'se') PARTITION BY HASH (id")).rejects.toMatchObject({ code: "22023" });
+  await create("'se' -- Sweden");
+  await run("ALTER TABLE dumped ADD PARTITION a START (2023) END (2024); INSERT INTO dumped VALUES (1, 2023, 'se')");
+  expect(await contents("dumped")).toEqual({ dumped_1_prt_a_2_prt_north: "1" });
+});
+
 it("maintains lists below ranges, by their template", async () => {
   await run(`
     CREATE TABLE sales (id int, year int, region text) DISTRIBUTED BY (id) PARTITION BY RANGE (year)
