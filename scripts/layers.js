@@ -1,4 +1,4 @@
-// The lint rule that keeps imports pointing down. docs/architecture.md draws the layers.
+// The lint rule that keeps imports pointing down, and the superuser's SQL low. docs/architecture.md draws the layers.
 import { readFileSync } from "node:fs";
 import { posix, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -14,6 +14,9 @@ const FLOORS = {
 
 const OPTIMIZER = "coordinator/planning/optimizer/";
 const PURE = /^(coordinator\/(base|planning\/optimizer)\/|proto\/|zod$)/;
+const MAY_TRUST = /^(?!coordinator\/)|^coordinator\/(data|context)\//;
+/** Users' wrappers are modules that only the configuration names. */
+const LOADS_WRAPPERS = "engine/foreign/registry.ts";
 
 export const SOURCES = FLOORS[""].flatMap((floor) => floor.split(" ")).map((folder) => `${folder}/**/*.{ts,cts}`);
 export const TESTS = ["**/*.test.ts", "**/testing/**"];
@@ -25,10 +28,9 @@ function targetOf(file, specifier) {
 /** Each source file with each of the project's files that it imports, for types or for values. */
 export function readImports() {
   return globSync(SOURCES, { cwd: ROOT, ignore: TESTS }).flatMap((file) =>
-    [...readFileSync(ROOT + file, "utf8").matchAll(/\b(?:from |import |import\()"(\.[^"]*)"/g)].map(([, specifier]) => [
-      file,
-      targetOf(file, specifier),
-    ]),
+    [...readFileSync(ROOT + file, "utf8").matchAll(/\b(?:from |import |import\()["`](\.[^"`]*)["`]/g)].map(
+      ([, specifier]) => [file, targetOf(file, specifier)],
+    ),
   );
 }
 
@@ -78,6 +80,11 @@ function forbidden(file, target) {
   return /\/testing\/|\.test\.ts$/.test(target) ? "Only tests may import what belongs to tests." : undefined;
 }
 
+/** The text of a string, or of a template that has no holes. */
+function textOf(node) {
+  return node.type === "TemplateLiteral" && node.expressions.length === 0 ? node.quasis[0].value.cooked : node.value;
+}
+
 let judge;
 
 export const layers = {
@@ -85,12 +92,23 @@ export const layers = {
   create(context) {
     judge ??= judgeAmong(readImports());
     const file = relative(ROOT, context.filename).replaceAll(sep, "/");
+    const faultOf = (specifier) => {
+      if (typeof specifier !== "string") return file !== LOADS_WRAPPERS && "A computed import cannot be checked.";
+      const target = targetOf(file, specifier);
+      return forbidden(file, target) ?? (specifier.startsWith(".") && judge(file, target));
+    };
     const check = ({ source }) => {
-      if (typeof source?.value !== "string") return;
-      const target = targetOf(file, source.value);
-      const message = forbidden(file, target) ?? (source.value.startsWith(".") && judge(file, target));
+      const message = source && faultOf(textOf(source));
       if (message) context.report({ node: source, message });
     };
-    return { "ImportDeclaration, ImportExpression, TSImportType, ExportNamedDeclaration, ExportAllDeclaration": check };
+    const checkName = (node) => {
+      const name = node.property ?? node.key;
+      if (MAY_TRUST.test(file) || (node.computed ? textOf(name) : (name.name ?? name.value)) !== "trusted") return;
+      context.report({ node, message: "SQL that runs as the host's superuser belongs in data or context." });
+    };
+    return {
+      "ImportDeclaration, ImportExpression, TSImportType, ExportNamedDeclaration, ExportAllDeclaration": check,
+      "MemberExpression, ObjectPattern > Property": checkName,
+    };
   },
 };

@@ -15,6 +15,12 @@ test.each([
   ["coordinator/unlisted/new.ts", 'import "../base/limits.ts";', /not a layer below/],
   ["segment/new.ts", 'export * from "../coordinator/base/limits.ts";', /not a layer below/],
   ["engine/new.ts", 'await import("../segment/main.ts");', /not a layer below/],
+  ["engine/new.ts", "await import(`../segment/main.ts`);", /not a layer below/],
+  ["engine/new.ts", "await import(`../${process.title}/main.ts`);", /cannot be checked/],
+  ["engine/new.ts", 'await import("../segment" + "/main.ts");', /cannot be checked/],
+  ["coordinator/operations/new.ts", "session.host.trusted(sql);", /superuser/],
+  ["coordinator/statements/new.ts", "host[`trusted`](sql);", /superuser/],
+  ["coordinator/server/new.ts", "const { trusted: run } = host;", /superuser/],
   ["engine/interconnect/new.ts", 'import "../execute/engine.ts";', /closes a circle/],
   ["coordinator/planning/optimizer/memo/new.ts", 'import "../search/search.ts";', /closes a circle/],
   ["coordinator/planning/optimizer/memo/new.ts", 'import "../optimize.ts";', /closes a circle/],
@@ -29,4 +35,8 @@ test.each([
 test("an import that points down passes", async () => {
   const code = 'import "../../base/limits.ts"; import "../session/sessions.ts"; import "../../../proto/errors.ts";';
   expect(await complaints("coordinator/server/wire/new.ts", code)).toEqual([]);
+});
+
+test("data may run SQL as the superuser", async () => {
+  expect(await complaints("coordinator/data/catalog/new.ts", "host.trusted(sql);")).toEqual([]);
 });

@@ -5,10 +5,8 @@ import ms from "ms";
 import { toSqlError } from "../../../proto/errors.ts";
 import type { ClusterStatus } from "../../../proto/generated/damson/v1/ClusterStatus.ts";
 import type { HealthLine } from "../../../proto/generated/damson/v1/HealthLine.ts";
-import { pg, type PgSql } from "../../../proto/sql.ts";
-import type { Row } from "../../base/wire/rows.ts";
 import type { Services } from "../../context/session.ts";
-import { listDatabases } from "../../data/catalog/databases.ts";
+import { countSessions, findWorstSkew, isStandbyInStep } from "../../data/catalog/health.ts";
 import type { ManagedCluster } from "../../data/cluster/connect.ts";
 import { readDisks } from "./disks.ts";
 
@@ -19,7 +17,6 @@ const LEAST_FREE_SHARE = 0.1;
 const STALE_BACKUP_MS = 36 * 3_600_000;
 /** In a smaller table, skew costs next to nothing. */
 const LARGE_TABLE_ROWS = 10_000;
-const QUERY_MS = 10_000;
 
 export async function reportHealth(
   services: Services,
@@ -46,10 +43,6 @@ export async function reportHealth(
   return Promise.all(lines);
 }
 
-function query(services: Services, database: string, sql: PgSql): Promise<readonly Row[]> {
-  return services.withSession(database, (session) => session.host.trusted(sql), AbortSignal.timeout(QUERY_MS));
-}
-
 async function processes(
   services: Services,
   cluster: ManagedCluster,
@@ -57,15 +50,14 @@ async function processes(
 ): Promise<Line> {
   const segments = cluster.describe();
   const down = segments.filter(({ up }) => !up).map(({ segment }) => segment);
-  const sql = pg`SELECT status = 'u' AND mode = 's' FROM gp_segment_configuration WHERE content = -1 AND role = 'm'`;
-  const [standby] = await query(services, "postgres", sql);
+  const isInStep = await isStandbyInStep(services);
   const parts = [
     "coordinator up",
-    ...(standby ? [`standby ${standby[0] === "t" ? "in step" : "not ready to take over"}`] : []),
+    ...(isInStep === undefined ? [] : [`standby ${isInStep ? "in step" : "not ready to take over"}`]),
     `${segments.length - down.length} of ${segments.length} segments up${down.length > 0 ? ` (down: ${down.join(", ")})` : ""}`,
     `Anser workers up: ${anserWorkersUp}`,
   ];
-  return { text: parts.join("; "), needsAttention: down.length > 0 || standby?.[0] === "f" };
+  return { text: parts.join("; "), needsAttention: down.length > 0 || isInStep === false };
 }
 
 function resize({ targetSegments, tablesDone, tablesTotal, blockedBy, lastError }: ClusterStatus): Line {
@@ -98,24 +90,15 @@ async function disk({ dataDirectory }: Services, cluster: ManagedCluster): Promi
 }
 
 async function skew(services: Services): Promise<Line> {
-  const sql = pg`SELECT skew, format('%I.%I.%I', current_database(), schemaname, tablename) FROM gp_table_skew
-    WHERE most_rows >= ${LARGE_TABLE_ROWS} ORDER BY skew DESC, most_rows DESC LIMIT 1`;
-  const found: Row[] = [];
-  for (const database of await listDatabases(services)) found.push(...(await query(services, database, sql)));
-  const [worst] = found.sort((a, b) => Number(b[0]) - Number(a[0]));
-  return { text: worst ? `at worst ${worst[0]} times the average on one segment, in ${worst[1]}` : "no large tables" };
+  const worst = await findWorstSkew(services, LARGE_TABLE_ROWS);
+  return {
+    text: worst ? `at worst ${worst.skew} times the average on one segment, in ${worst.table}` : "no large tables",
+  };
 }
 
 async function statements(services: Services): Promise<Line> {
-  const [[sessions, running, queued, longest]] = await query(
-    services,
-    "postgres",
-    pg`SELECT count(*), count(*) FILTER (WHERE state = 'active' AND wait_event IS DISTINCT FROM 'Admission'),
-       count(*) FILTER (WHERE wait_event = 'Admission'),
-       max(extract(epoch FROM clock_timestamp() - query_start) * 1000) FILTER (WHERE state = 'active')
-     FROM pg_stat_activity WHERE backend_type = 'client backend'`,
-  );
-  const oldest = longest === null ? "" : `; the oldest began ${ms(Math.round(Number(longest)))} ago`;
+  const { sessions, running, queued, longestMilliseconds: longest } = await countSessions(services);
+  const oldest = longest === undefined ? "" : `; the oldest began ${ms(Math.round(longest))} ago`;
   return { text: `${running} running, ${queued} queued, in ${sessions} sessions${oldest}` };
 }
 
