@@ -11,8 +11,6 @@ import type { Statement } from "../base/syntax/parse.ts";
 /** Keeps the query ids of one start apart from those of another. */
 const START_ID = randomBytes(4).toString("hex");
 
-let started = 0;
-
 export function sessionOfQuery(queryId: string): number | undefined {
   return queryId.startsWith(START_ID) ? Number(queryId.split("-")[1]) : undefined;
 }
@@ -56,6 +54,8 @@ export class Activity {
   /** By the oid of a table or a leaf partition. */
   readonly tableWork = new Map<number, TableWork>();
   copying?: CopyProgress;
+  /** How many scans of external commands it has started. */
+  commands = 0;
   endedAt?: Date;
   readonly #controller = sharedController();
   readonly #parentLog: Logger;
@@ -63,8 +63,8 @@ export class Activity {
   #log?: Logger;
   #timer?: NodeJS.Timeout;
 
-  constructor(sessionId: number, text: string, log: Logger) {
-    this.queryId = `${START_ID}-${sessionId}-${++started}`;
+  constructor(sessionId: number, serial: number, text: string, log: Logger) {
+    this.queryId = `${START_ID}-${sessionId}-${serial}`;
     this.text = text;
     this.#parentLog = log;
   }

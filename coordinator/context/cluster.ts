@@ -1,3 +1,4 @@
+import type { Counter, Histogram } from "prom-client";
 import type { FailOpenReason, FilterChannel } from "../../proto/anser.ts";
 import type { Answerer } from "../../proto/questions.ts";
 import type { DiskUse, NodeId, QueryNode, RunningTask, Workfiles } from "../../proto/task.ts";
@@ -17,6 +18,7 @@ export interface ClusterQuery {
 export interface Cluster {
   /** The number of segments that a new table is placed on. */
   readonly segments: number;
+  readonly anserMetrics: AnserMetrics;
   /** `id` is unique among open queries. When `signal` aborts, all of the query's calls reject with its reason. */
   open(id: string, signal: AbortSignal): ClusterQuery;
   /** The stripes and delete sets that a segment holds. */
@@ -60,3 +62,13 @@ export type SegmentDescription = Readonly<{
 
 export type ChannelRequest = Pick<FilterChannel, "wordBits" | "timeoutMilliseconds"> &
   Readonly<{ parts: number; maxChannels: number }>;
+
+export type AnserMetrics = Readonly<{
+  rowsChecked: Counter;
+  rowsFiltered: Counter;
+  filterBytes: Counter;
+  dropped: Counter;
+  failOpens: Counter<"reason">;
+  switches: Counter<"to">;
+  waitSeconds: Histogram;
+}>;

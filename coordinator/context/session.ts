@@ -1,21 +1,36 @@
 // What a statement's handler is given, and what it gives back.
 import type { Logger } from "pino";
-import type { Registry } from "prom-client";
+import type { Histogram, Registry } from "prom-client";
 import type { ErrorData } from "../../proto/errors.ts";
 import type { PgSql } from "../../proto/sql.ts";
 import type { Cluster } from "./cluster.ts";
-import type { Host } from "./host/host.ts";
+import type { WithHost } from "./host/host.ts";
 import type { Field, Row, Format, Parameter } from "../base/wire/rows.ts";
 import type { Plan } from "../base/plan/physical.ts";
+import type { Query } from "../base/plan/relation.ts";
+import type { Deferral } from "./deferral.ts";
+import type { KnownTables } from "./known-tables.ts";
 import type { Storage } from "./storage.ts";
 import type { Activity } from "./activity.ts";
 import type { CalledRoutine } from "../base/plan/routine.ts";
 import type { Statement } from "../base/syntax/parse.ts";
 
+export interface Planner {
+  /** Runs the optimizer on another thread. */
+  optimize(query: Query, target: PlanTarget, signal: AbortSignal, trace: (text: string) => void): Promise<Plan>;
+  /** The plan that was kept for the query, or else the one that `optimize` gives. */
+  cached(query: Query, target: PlanTarget, optimize: () => Promise<Plan>): Promise<Plan>;
+  readonly duration: Histogram;
+}
+
+type PlanTarget = Readonly<{ segments: number; settings: Readonly<Record<string, string>> }>;
+
 /** What all sessions of a coordinator share. */
 export interface Services {
   readonly cluster: Cluster;
   readonly storage: Storage;
+  readonly planner: Planner;
+  readonly knownTables: KnownTables;
   readonly metrics: Registry;
   readonly log: Logger;
   readonly dataDirectory: string;
@@ -71,37 +86,66 @@ export interface CopyChannel {
   send(format: Format, columns: number, messages: AsyncIterable<Buffer>): Promise<void>;
 }
 
-/** A connection's state, free of the wire. Handlers always run inside a host transaction. */
-export interface Session {
+/** What the running statement is in the middle of, which the statements that it sets off must know. */
+export type Nesting = {
+  /** Of routines. `unfinished` are the tables whose new rows one would have to see, and cannot. */
+  calls: readonly Readonly<{ name: string; isAlone: boolean; unfinished: readonly number[] }>[];
+  /** Of foreign keys. A statement's checks wait for all that its cascades do, as in PostgreSQL. */
+  readonly cascades: { depth: number; checks: (() => Promise<void>)[] };
+};
+
+/** What sessions share, as one of them sees it. */
+export interface WithServices {
   readonly id: number;
   readonly database: string;
   readonly services: Services;
-  readonly host: Host;
+}
+
+/** The running statement, and its client. */
+export interface WithStatement {
   /** The running statement. `signal` aborts with the `SqlError` that the client is to see. */
   readonly current: Pick<
     Activity,
-    "queryId" | "text" | "signal" | "log" | "account" | "noteTable" | "tableWork" | "copying" | "share"
+    "queryId" | "text" | "signal" | "log" | "account" | "noteTable" | "tableWork" | "copying" | "share" | "commands"
   >;
   readonly copy?: CopyChannel;
-  /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
-  readonly inTransactionBlock: boolean;
   /** TimeZone, DateStyle, IntervalStyle, extra_float_digits, bytea_output, client_encoding and Damson's own, by lowercase name. */
   settings(): Promise<Readonly<Record<string, string>>>;
-  /** Prepares one statement through the handlers, as if the client had sent it. */
-  prepare(sql: PgSql, parameterTypes?: readonly number[]): Promise<PreparedStatement>;
-  /** Prepares and executes one statement, and collects its rows as text. */
-  run(sql: PgSql, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
-  /** Runs a COPY FROM STDIN that reads these bytes. */
-  load(sql: PgSql, input: AsyncIterable<Buffer>): Promise<void>;
-  /** Waits until the running statement may start this plan, or a write that needs none. Comes before locks and snapshots. */
-  admit(plan?: Plan): Promise<void>;
-  /** The users' routines in SQL and PL/pgSQL that have one of the names. */
-  describeRoutines(names: readonly string[]): Promise<CalledRoutine[]>;
   notice(notice: Notice): void;
+}
+
+/** The current transaction, and hooks on its end. */
+export interface WithTransaction {
+  /** True after the client's BEGIN, and for a statement that shares its implicit transaction with others. */
+  readonly inTransactionBlock: boolean;
   /** Runs as part of the current transaction if it is to commit, which it then does only if this succeeds. */
   beforeCommit(step: () => Promise<void>): void;
   /** Called if the latest savepoint is rolled back, and forgotten if that is released. */
   onUndo(step: () => void): void;
   /** Called once, after the current transaction has ended. */
   onTransactionEnd(listener: (outcome: "committed" | "aborted" | "unknown") => void): void;
+}
+
+/** Runs statements as a client would, on distributed tables too. */
+export interface WithSql extends WithHost {
+  /** Prepares one statement through the handlers, as if the client had sent it. */
+  prepare(sql: PgSql, parameterTypes?: readonly number[]): Promise<PreparedStatement>;
+  /** Prepares and executes one statement, and collects its rows as text. */
+  run(sql: PgSql, parameters?: readonly Parameter[]): Promise<Readonly<{ rows: readonly Row[]; tag: string }>>;
+  /** Runs a COPY FROM STDIN that reads these bytes. */
+  load(sql: PgSql, input: AsyncIterable<Buffer>): Promise<void>;
+  /** The users' routines in SQL and PL/pgSQL that have one of the names. */
+  describeRoutines(names: readonly string[]): Promise<CalledRoutine[]>;
+}
+
+/**
+ * A connection's state, free of the wire. Handlers always run inside a host transaction. A function that uses only one
+ * or two of the parts takes those.
+ */
+export interface Session extends WithServices, WithStatement, WithTransaction, WithSql {
+  readonly nesting: Nesting;
+  /** Of the current transaction. */
+  readonly deferral: Deferral;
+  /** Waits until the running statement may start this plan, or a write that needs none. Comes before locks and snapshots. */
+  admit(plan?: Plan): Promise<void>;
 }

@@ -102,3 +102,10 @@ export const SPELLED_ONE_WAY: readonly TypeKind[] = [
   "timestamp",
   "timestamptz",
 ];
+
+export type Collation = Readonly<{
+  sqlName: PgSql;
+  ordersByBytes: boolean;
+  foldsAsciiOnly: boolean;
+  deterministic: boolean;
+}>;

@@ -29,24 +29,23 @@ const OUTCOME = "'damson_saved.outcome'";
 const HAS_ROWS = "rows";
 const setOutcome = (text: PgSql): PgSql => pg`PERFORM pg_catalog.pg_set_config(${OUTCOME}, ${text}, true);`;
 
-let namesGiven = 0;
-const newName = (): string => `damson gateway ${++namesGiven}`;
-
 /** One call at a time. All names in the code that it sends are qualified, since `search_path` is the user's. */
 export class Gateway {
   readonly #role: number;
   readonly #backend: Pick<Backend, "encoding">;
   readonly #send: Send;
+  readonly #newName: () => string;
 
-  constructor(role: number, backend: Pick<Backend, "encoding">, send: Send) {
+  constructor(role: number, backend: Pick<Backend, "encoding">, send: Send, newName: () => string) {
     this.#role = role;
     this.#backend = backend;
     this.#send = send;
+    this.#newName = newName;
   }
 
   async describe(sql: PgSql, types: readonly number[], sendAnalyzed?: SendAnalyzed): Promise<Description> {
     const kind = statementKind(sql);
-    const name = newName();
+    const name = this.#newName();
     if (kind.isPreparable) return this.#describePrepared(name, sql, types, sendAnalyzed);
     await this.#requireDescribable(kind);
     const using = await this.#using(types);
@@ -63,7 +62,7 @@ export class Gateway {
     types?: readonly number[],
   ): Promise<Started> {
     const { verb } = statementKind(sql);
-    const cursor = newName();
+    const cursor = this.#newName();
     if (!types && parameters.length > 0) {
       types = (await this.#prepare(cursor, sql, [])).parameterTypes;
       await this.#query(pg`DEALLOCATE ${pg.identifier(cursor)}`);
@@ -74,7 +73,7 @@ export class Gateway {
     let isOpened = false;
     let count = 0;
     const next: Started["next"] = async (limit) => {
-      const batch = newName();
+      const batch = this.#newName();
       // The first move in a cursor over FETCH stores all of its rows.
       const fetch = pg`FETCH ${limit === Infinity ? "ALL" : limit} FROM ${pg.identifier(cursor)}`;
       const storing = pg`c := ${pg.literal(batch)}; OPEN c FOR EXECUTE ${pg.literal(fetch)}; MOVE FORWARD 0 IN c; ${setOutcome(pg`'${HAS_ROWS}'`)}`;

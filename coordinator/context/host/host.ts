@@ -1,6 +1,7 @@
 // The host, the private PostgreSQL that analyses statements and commits them: starting it, and talking to it.
 import type { PgSql } from "../../../proto/sql.ts";
 import type { HostValue } from "../../../postgres/wire/requests.ts";
+import type { Collation } from "../../base/plan/type.ts";
 import type { Row, Field, Format } from "../../base/wire/rows.ts";
 
 export type HostResult = Readonly<{ rows: readonly Row[]; tag: string }>;
@@ -41,6 +42,8 @@ export interface Host {
   ): Promise<void>;
   /** Binds and rewrites one statement without running it. Its locks last until the transaction ends. */
   analyze(sql: PgSql, parameterTypes?: readonly number[]): Promise<Analysis>;
+  /** The built-in collations that have been read. The default one is its database's, so sessions do not share them. */
+  readonly collations: Map<number, Collation>;
   readonly isInGateway: boolean;
   /** During `work`, users' SQL runs in the gateway of this role, or with undefined in none. See `actAs`. */
   inGateway<T>(role: number | undefined, work: () => Promise<T>): Promise<T>;

@@ -36,6 +36,7 @@ const STOP_PRINTING = Buffer.concat([
 
 /** The `Host` that handlers see. */
 export class SessionHost implements Host {
+  readonly collations: Host["collations"] = new Map();
   readonly #backend: Backend;
   readonly #transaction: Transaction;
   readonly #server: Pick<HostServer, "key" | "directory">;
@@ -60,7 +61,8 @@ export class SessionHost implements Host {
   async inGateway<T>(role: number | undefined, work: () => Promise<T>): Promise<T> {
     const switchTo = (gateway?: Gateway): Promise<void> => this.#turns(() => void (this.#gateway = gateway));
     const outer = this.#gateway;
-    await switchTo(role === undefined ? undefined : new Gateway(role, this.#backend, this.#send));
+    const newName = (): string => this.#transaction.newName("gateway");
+    await switchTo(role === undefined ? undefined : new Gateway(role, this.#backend, this.#send, newName));
     return work().finally(() => switchTo(outer));
   }
 

@@ -29,6 +29,7 @@ export class Transaction {
   readonly #backend: Backend;
   readonly #onListenerError: (error: unknown) => void;
   readonly #confirmCommits: () => Promise<void>;
+  #namesGiven = 0;
   #isOpen = false;
   #isKeptAwake = false;
   #listeners: ((outcome: Outcome) => void)[] = [];
@@ -48,6 +49,11 @@ export class Transaction {
 
   get hasFailed(): boolean {
     return this.#backend.status === "E";
+  }
+
+  /** For a portal, cursor or prepared statement of our own. None comes twice in a session. */
+  newName(kind: "portal" | "gateway"): string {
+    return `damson ${kind} ${++this.#namesGiven}`;
   }
 
   onEnd(listener: (outcome: Outcome) => void): void {

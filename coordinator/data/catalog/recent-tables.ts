@@ -1,33 +1,17 @@
 // Descriptions of tables for queries, kept while their definitions stay the same. Their row counts, which only guide the
 // optimizer, may lag a little.
-import { LRUCache } from "lru-cache";
 import { pg } from "../../../proto/sql.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
+import type { KnownDescription } from "../../context/known-tables.ts";
 import type { Session } from "../../context/session.ts";
 import { manifestOf } from "../manifest/manifest.ts";
 import { leavesOf, withRows } from "../storage/partition-tree.ts";
 import { cachedStatistics } from "./statistics.ts";
 import { describeTables } from "./tables.ts";
 
-/**
- * `table` is absent for a relation that is not distributed. `slack` is how many more rows may be written, and `written`
- * has the partitions to count again after that.
- */
-type Entry = {
-  readonly version: string;
-  readonly statistics: unknown;
-  readonly written: Set<number>;
-  table?: Table;
-  slack: number;
-};
-
-/** For rows that are written through another member of a partitioned table. */
-const KEPT_MILLISECONDS = 10_000;
 const LEAST_SLACK = 50;
 const SLACK_FRACTION = 0.1;
-
-const entries = new LRUCache<string, Entry>({ max: 5_000, ttl: KEPT_MILLISECONDS });
 
 const keyOf = ({ database }: Session, oid: number): string => `${oid} ${database}`;
 
@@ -42,6 +26,7 @@ export async function recentTables(
   oids: readonly number[],
   version: string,
 ): Promise<Map<number, Table>> {
+  const entries = session.services.knownTables.descriptions;
   const tables = new Map<number, Table>();
   const missing: number[] = [];
   for (const oid of oids) {
@@ -71,7 +56,7 @@ function slackOf(table: Table): number {
   return Math.max(LEAST_SLACK, (SLACK_FRACTION * table.rows) / leavesOf(table).length);
 }
 
-async function recount(session: WithHost, entry: Entry): Promise<Table> {
+async function recount(session: WithHost, entry: KnownDescription): Promise<Table> {
   const leaves = [...entry.written];
   entry.written.clear();
   entry.slack = slackOf(entry.table!);
@@ -81,7 +66,7 @@ async function recount(session: WithHost, entry: Entry): Promise<Table> {
 
 /** Has the table's rows counted again once enough have changed: now for this session, and at its end for the others. */
 export function noteChangedRows(session: Session, { oid, partitioning }: Table, rows: number): void {
-  const key = keyOf(session, oid);
+  const [entries, key] = [session.services.knownTables.descriptions, keyOf(session, oid)];
   const leaves = [...session.current.tableWork].flatMap(([leaf, work]) =>
     work.inserted + work.deleted > 0 ? leaf : [],
   );

@@ -1,26 +1,14 @@
 // Statistics between the host's catalog and the coordinator's cache of it.
 import { pg } from "../../../proto/sql.ts";
 import { noteOperation } from "./operations.ts";
-import { LRUCache } from "lru-cache";
 import type { ColumnStatistics } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
+import type { KnownStatistics, TableStatistics } from "../../context/known-tables.ts";
 import type { Session } from "../../context/session.ts";
 
 /** `rows` is what the table held when it was sampled, and `columns` goes by attnum. */
-export type TableStatistics = Readonly<{ rows: number; columns: ReadonlyMap<number, ColumnStatistics> }>;
-
-/** `unsaved` statistics were gathered for a plan, and stand in for the catalog's until those change. */
-type Entry = Readonly<{ version: string; saved: TableStatistics; unsaved?: TableStatistics }>;
-
 type StoredColumn = Omit<ColumnStatistics, "mostCommon"> &
   Readonly<{ attnum: number; values: readonly string[]; fractions: readonly number[] }>;
-
-const MAX_CACHED_COLUMNS = 5_000;
-
-const cache = new LRUCache<string, Entry>({
-  maxSize: MAX_CACHED_COLUMNS,
-  sizeCalculation: ({ saved, unsaved }) => 1 + saved.columns.size + (unsaved?.columns.size ?? 0),
-});
 
 const keyOf = (session: Session, oid: number): string => `${oid} ${session.database}`;
 
@@ -29,6 +17,7 @@ export async function readStatistics(session: Session, oids: readonly number[]):
     pg`SELECT target, pg_damson.statistics_version(target) FROM unnest($1::oid[]) target`,
     [oids],
   );
+  const cache = session.services.knownTables.statistics;
   const found = new Map<number, TableStatistics>();
   for (const [id, version] of versions) {
     const oid = Number(id);
@@ -56,13 +45,13 @@ async function readSaved(session: Session, oid: number): Promise<TableStatistics
 }
 
 /** What the last `readStatistics` of the table found. */
-export function cachedStatistics(session: Session, oid: number): Omit<Entry, "version"> | undefined {
-  return cache.get(keyOf(session, oid));
+export function cachedStatistics(session: Session, oid: number): KnownStatistics | undefined {
+  return session.services.knownTables.statistics.get(keyOf(session, oid));
 }
 
 /** Keeps statistics in memory only, since the transaction that needed them may be read-only. */
 export function rememberStatistics(session: Session, oid: number, unsaved: TableStatistics): void {
-  const key = keyOf(session, oid);
+  const [cache, key] = [session.services.knownTables.statistics, keyOf(session, oid)];
   const entry = cache.get(key);
   if (entry) cache.set(key, { ...entry, unsaved });
   session.onTransactionEnd((outcome) => outcome !== "committed" && cache.delete(key));
@@ -90,7 +79,7 @@ export async function saveStatistics(session: Session, oid: number, { rows, colu
     ]),
   ]);
   // Whoever keeps a description made from the old ones finds them gone.
-  const key = keyOf(session, oid);
+  const [cache, key] = [session.services.knownTables.statistics, keyOf(session, oid)];
   cache.delete(key);
   session.onTransactionEnd(() => cache.delete(key));
 }

@@ -1,5 +1,5 @@
 import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
-import { TYPES, type PgType, type TypeKind } from "../../base/plan/type.ts";
+import { type Collation, TYPES, type PgType, type TypeKind } from "../../base/plan/type.ts";
 import type { Session } from "../../context/session.ts";
 import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
 import type { WithHost } from "../../context/host/host.ts";
@@ -24,13 +24,6 @@ export type TypeEntry = Readonly<{
     checks: readonly Readonly<{ name: string; tree: string }>[];
     default?: string;
   }>;
-}>;
-
-type CollationEntry = Readonly<{
-  sqlName: PgSql;
-  ordersByBytes: boolean;
-  foldsAsciiOnly: boolean;
-  deterministic: boolean;
 }>;
 
 /** What an operation takes from its collation. */
@@ -86,8 +79,7 @@ const COLLATIONS_SQL = pg`
   ) locale (provider, ordering, ctype)
   WHERE c.oid = ANY ($1::oid[]) AND d.datname = current_database()`;
 
-/** The default collation is the database's, so each session has its own cache. */
-const collationLookups = new WeakMap<Session, ReturnType<typeof catalogLookup<CollationEntry>>>();
+const lookUpCollations = catalogLookup<Collation>(COLLATIONS_SQL, () => false);
 
 const KINDS = new Map<number, TypeKind>([
   ...Object.values(TYPES).map(({ oid, kind }) => [oid, kind] as const),
@@ -99,7 +91,7 @@ export class TypeCatalog {
   /** Of the catalog, if what others have read at it may be used. */
   version?: string;
   readonly entries = new Map<number, TypeEntry>();
-  private readonly collations = new Map<number, CollationEntry>();
+  private readonly collations = new Map<number, Collation>();
   private readonly described = new Map<string, PgType>();
 
   async load(session: Session, typeOids: Iterable<number>, collationOids: Iterable<number>): Promise<void> {
@@ -116,10 +108,16 @@ export class TypeCatalog {
         }
       }
     }
-    const lookUp = collationLookups.get(session) ?? catalogLookup<CollationEntry>(COLLATIONS_SQL);
-    collationLookups.set(session, lookUp);
-    const missing = [...collations].filter((oid) => !this.collations.has(oid));
-    for (const [oid, entry] of await lookUp(session, missing)) this.collations.set(oid, entry);
+    const missing = [];
+    for (const oid of collations) {
+      const known = this.collations.get(oid) ?? session.host.collations.get(oid);
+      if (known) this.collations.set(oid, known);
+      else if (oid !== 0) missing.push(oid);
+    }
+    for (const [oid, entry] of await lookUpCollations(session, missing)) {
+      this.collations.set(oid, entry);
+      if (oid < FIRST_USER_OID) session.host.collations.set(oid, entry);
+    }
   }
 
   entry(oid: number): TypeEntry {

@@ -1,27 +1,11 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import type { FailOpenReason } from "../../../proto/anser.ts";
-
-export type AnserMetrics = Readonly<{
-  rowsChecked: Counter;
-  rowsFiltered: Counter;
-  filterBytes: Counter;
-  dropped: Counter;
-  failOpens: Counter<"reason">;
-  switches: Counter<"to">;
-  waitSeconds: Histogram;
-}>;
+import type { AnserMetrics } from "../../context/cluster.ts";
 
 const REASONS: readonly FailOpenReason[] = ["timeout", "worker_lost", "channels_full", "too_large"];
 
-const known = new WeakMap<Registry, AnserMetrics>();
-
 /** Counted on the coordinator from what tasks report, so they are current when a query returns. */
 export function anserMetrics(registry: Registry): AnserMetrics {
-  if (!known.has(registry)) known.set(registry, createMetrics(registry));
-  return known.get(registry)!;
-}
-
-function createMetrics(registry: Registry): AnserMetrics {
   const registers = [registry];
   const counter = <Label extends string>(name: string, help: string, ...labelNames: Label[]): Counter<Label> =>
     new Counter({ name: `damson_anser_${name}_total`, help, labelNames, registers });

@@ -100,7 +100,6 @@ export async function connectCluster(
   }
 
   watchSegments(membership, metrics);
-  anserMetrics(metrics);
   const canceller = new Canceller(options.cancelTiming ?? CANCEL_TIMING, log, metrics);
   const files = new StoredFiles(membership, engine, canceller);
   engine.answerers.set(MISSING_FILE_TOPIC, {
@@ -113,6 +112,7 @@ export async function connectCluster(
     membership,
     files,
     anserWorkers,
+    anserMetrics: anserMetrics(metrics),
     openQueries,
     get segments() {
       return membership.topology.target;

@@ -6,8 +6,6 @@ import type { Session } from "../../context/session.ts";
 /** Linux starts no program with a variable of more than 128 KiB. */
 const MAX_QUERY_CHARACTERS = 30_000;
 
-let scans = 0;
-
 /** Those of Greenplum's variables that only the coordinator knows, for each node. */
 export function commandEnvironment({ services, current }: Session, nodes: readonly NodeId[]): Request["environment"] {
   const segments = services.cluster.describe();
@@ -16,7 +14,7 @@ export function commandEnvironment({ services, current }: Session, nodes: readon
     GP_MASTER_PORT: String(services.port),
     GP_QUERY_STRING: current.text.slice(0, MAX_QUERY_CHARACTERS),
     GP_CID: Number(/\d+$/.exec(current.queryId)).toString(16),
-    GP_SN: (scans++ % 2 ** 31).toString(16),
+    GP_SN: (current.commands++).toString(16),
     // A segment has no such file.
     GP_SEG_PG_CONF: "",
   };

@@ -9,7 +9,6 @@ import { engineColumns, render, selectItems, valueOf } from "../dispatch/sql/sel
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Column } from "../../base/plan/scalar.ts";
 import { segmentOf } from "../../base/types/index.ts";
-import { anserMetrics } from "../../data/cluster/anser-metrics.ts";
 import { withHotKeysSpread } from "./hot-keys.ts";
 import { readSpool } from "./publish.ts";
 import { switchableJoins, type SwitchableJoin } from "./switchable-joins.ts";
@@ -108,7 +107,7 @@ export class AdaptiveJoins {
     const [from, to] = isBroadcast(build) ? ["Broadcast", "Redistribute"] : ["Redistribute", "Broadcast"];
     const why = `the build side has ${rows} rows, not ${Math.round(build.estimate.rows)}`;
     this.#dispatcher.measurements.add(join.id, { details: { "Adaptive Switch": `${from} to ${to} (${why})` } });
-    anserMetrics(this.#dispatcher.context.session.services.metrics).switches.inc({ to: to.toLowerCase() });
+    this.#dispatcher.context.session.services.cluster.anserMetrics.switches.inc({ to: to.toLowerCase() });
   }
 
   /** By the keys, or with none to every segment. */

@@ -4,7 +4,7 @@ import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { Spool } from "../dispatch/input.ts";
 import type { NodeOf } from "../dispatch/plan-walk.ts";
 import { FALSE, type Column, type Scalar } from "../../base/plan/scalar.ts";
-import { anserMetrics, type AnserMetrics } from "../../data/cluster/anser-metrics.ts";
+import type { AnserMetrics } from "../../context/cluster.ts";
 import { publishFilter, type Publication } from "./publish.ts";
 import { canSummarize, conditionsOn, summarize, type KeySummary } from "./summary.ts";
 
@@ -30,7 +30,7 @@ export class RuntimeFilter {
   constructor(dispatcher: Dispatcher, producer: NodeOf<"filterProducer">) {
     this.#dispatcher = dispatcher;
     this.#producer = producer;
-    this.#metrics = anserMetrics(dispatcher.context.session.services.metrics);
+    this.#metrics = dispatcher.context.session.services.cluster.anserMetrics;
   }
 
   complete(build: Spool): void {

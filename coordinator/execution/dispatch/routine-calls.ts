@@ -12,14 +12,9 @@ import { allNodes, type NodeOf } from "./plan-walk.ts";
 /** With more calls than these, it pays to learn whether the function ever comes to a distributed table. */
 const MANY_CALLS = 1000;
 
-/** `unfinished` are the tables whose new rows it would have to see, and cannot. */
-type RunningCall = Readonly<{ name: string; isAlone: boolean; unfinished: readonly number[] }>;
-
-const running = new WeakMap<Session, readonly RunningCall[]>();
-
 /** A step makes all of its calls at once, where in PostgreSQL they would take turns with the rest of the statement. */
 export async function refuseOutOfTurn(session: Session, tables: readonly number[], writes: boolean): Promise<void> {
-  for (const { name, isAlone, unfinished } of running.get(session) ?? []) {
+  for (const { name, isAlone, unfinished } of session.nesting.calls) {
     if (writes && !isAlone) {
       throw unsupported(`writing in function ${name}, beside another call that uses distributed tables,`, {
         hint: "Call it in a statement of its own.",
@@ -79,15 +74,15 @@ export class RoutineCalls {
     const formats = prepared.fields!.map(() => "text" as const);
     for (const [number, ...values] of rows) {
       session.current.signal.throwIfAborted();
-      const outer = running.get(session) ?? [];
-      running.set(session, [...outer, { name, isAlone, unfinished: this.#unfinishedTables() }]);
+      const outer = session.nesting.calls;
+      session.nesting.calls = [...outer, { name, isAlone, unfinished: this.#unfinishedTables() }];
       const results: Row[] = [];
       try {
         for await (const messages of (await prepared.execute(values, formats)).rows) {
           for (const row of readRows(messages)) results.push([number, ...row]);
         }
       } finally {
-        running.set(session, outer);
+        session.nesting.calls = outer;
       }
       this.#calls++;
       yield* results;

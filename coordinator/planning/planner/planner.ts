@@ -1,21 +1,45 @@
 // Plans on other threads, so that no session waits for another's planning, and a cancel can stop it.
 import { Piscina } from "piscina";
+import { Counter, Histogram, type Registry } from "prom-client";
 import { SqlError } from "../../../proto/errors.ts";
 import type { Plan, PlanNode } from "../../base/plan/physical.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import type { Table } from "../../base/plan/table.ts";
+import type { Planner } from "../../context/session.ts";
 import { mapChildren } from "../optimizer/normalize/copy.ts";
 import { cached } from "../optimizer/normalize/traverse.ts";
 import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import { tooComplex, withinStack } from "../translate/limits.ts";
+import { PlanCache } from "./plan-cache.ts";
 import type { PlanReply, PlanRequest } from "./planner-thread.ts";
 import { shareTable } from "./shared-tables.ts";
 
 const MAX_THREAD_MEGABYTES = 1024;
 
-let threads: Piscina<PlanRequest, PlanReply> | undefined;
+type Threads = Piscina<PlanRequest, PlanReply>;
 
-function startThreads(): Piscina<PlanRequest, PlanReply> {
+export function createPlanner(metrics: Registry): Planner {
+  const registers = [metrics];
+  const cache = new PlanCache();
+  const hits = new Counter({ name: "damson_plan_cache_hits_total", help: "Queries that reused a plan.", registers });
+  let threads: Threads | undefined;
+  return {
+    optimize: (...request) => planOnThread((threads ??= startThreads()), ...request),
+    async cached(query, { settings, segments }, optimize) {
+      const { plan, isCached } = await cache.planOf(query, settings, segments, optimize);
+      if (isCached) hits.inc();
+      return plan;
+    },
+    duration: new Histogram({
+      name: "damson_planning_duration_seconds",
+      help: "Time that the optimizer spent on a query.",
+      buckets: [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
+      registers,
+    }),
+  };
+}
+
+function startThreads(): Threads {
   return new Piscina({
     filename: new URL("planner-thread.js", import.meta.url).href,
     minThreads: 1,
@@ -26,7 +50,8 @@ function startThreads(): Piscina<PlanRequest, PlanReply> {
   });
 }
 
-export async function planOnThread(
+async function planOnThread(
+  threads: Threads,
   query: Query,
   options: Omit<OptimizeOptions, "trace">,
   signal: AbortSignal,
@@ -49,7 +74,7 @@ export async function planOnThread(
   });
   try {
     const request = { ...options, query: { ...query, root: detach(query.root) }, tables: tables.map(shareTable) };
-    const reply = await (threads ??= startThreads()).run(request, { signal });
+    const reply = await threads.run(request, { signal });
     reply.traces.forEach((text) => trace(text));
     if ("refusal" in reply) throw SqlError.fromData(reply.refusal);
     return { ...reply.plan, root: attach(reply.plan.root) };

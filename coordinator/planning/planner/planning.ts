@@ -9,7 +9,6 @@ import type { Query } from "../../base/plan/relation.ts";
 import type { Session } from "../../context/session.ts";
 import type { Settings } from "../../base/types/index.ts";
 import { withVerdicts } from "./query-verdicts.ts";
-import { planOnThread } from "./planner.ts";
 
 const KEPT_MINIDUMPS = 50;
 
@@ -21,7 +20,7 @@ export async function planInSession(session: Session, given: Query, overrides?: 
   const dump = async (): Promise<void> => notify(`minidump written to ${await saveMinidump(session, query, options)}`);
   if (settings.optimizer_minidump === "always") await dump();
   try {
-    return { ...(await planOnThread(query, options, session.current.signal, notify)), query };
+    return { ...(await session.services.planner.optimize(query, options, session.current.signal, notify)), query };
   } catch (error) {
     session.current.signal.throwIfAborted();
     const isFault = !(error instanceof SqlError) || error.code === SQLSTATE.internalError;

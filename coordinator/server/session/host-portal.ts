@@ -29,8 +29,6 @@ const ROWS_PER_BATCH = 1_000;
 /** RowDescription, DataRow, and the messages of COPY TO. */
 const RELAYED = "TDHdc";
 
-let portalsNamed = 0;
-
 /** Relays the host's messages without decoding them. */
 export class HostPortal implements Portal {
   readonly #session: LiveSession;
@@ -90,7 +88,7 @@ export class HostPortal implements Portal {
     const sql = transaction.encode(withHostSettingNames(withoutGuards(this.#statement)));
     if (!this.#binding) return [requests.simpleQuery(sql)];
     const { parameterTypes, parameters, formats } = this.#binding;
-    this.#name = limit === Infinity ? "" : `damson portal ${++portalsNamed}`;
+    this.#name = limit === Infinity ? "" : transaction.newName("portal");
     const bind = requests.bind(this.#name, parameters, formats, backend.encoding);
     return [requests.parse(sql, parameterTypes), bind, requests.execute(this.#name, limit), requests.SYNC];
   }

@@ -8,6 +8,7 @@ import { type Row, readRows, type Parameter } from "../../base/wire/rows.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import { fatal, isFatal, type Report } from "../../../postgres/wire/reports.ts";
 import { Activity } from "../../context/activity.ts";
+import { Deferral } from "../../context/deferral.ts";
 import { Cursors } from "../../statements/cursors/cursors.ts";
 import { PreparedStatements } from "./prepared-statements.ts";
 import { hostStatement } from "./host-portal.ts";
@@ -53,6 +54,7 @@ export class LiveSession implements Session {
   readonly client?: Client;
   readonly prepared = new PreparedStatements();
   readonly cursors: Cursors;
+  readonly nesting: Session["nesting"] = { calls: [], cascades: { depth: 0, checks: [] } };
   readonly procedural: ProceduralSession["procedural"] = { unnamedCursors: 0 };
   /** The running statement, or else the last. */
   current: Activity;
@@ -66,6 +68,7 @@ export class LiveSession implements Session {
   readonly #basics = new Basics();
   readonly #notices = new Notices(this);
   #settings?: Promise<Record<string, string>>;
+  #deferral?: Deferral;
   #ending?: SqlError;
   #input?: CopyChannel;
   /** The host's latest error in the running statement. */
@@ -83,7 +86,7 @@ export class LiveSession implements Session {
     this.database = login.database;
     this.user = login.user;
     this.#log = services.log.child({ session: backend.pid });
-    this.current = new Activity(this.id, "", this.#log);
+    this.current = new Activity(this.id, ++services.statementsStarted, "", this.#log);
     this.transaction = new Transaction(
       backend,
       (err) => this.#log.error({ err }, "a transaction's listener failed"),
@@ -108,6 +111,11 @@ export class LiveSession implements Session {
 
   get inTransactionBlock(): boolean {
     return this.transaction.isExplicit || !this.isAlone;
+  }
+
+  get deferral(): Deferral {
+    if (!this.#deferral) this.onTransactionEnd(() => (this.#deferral = undefined));
+    return (this.#deferral ??= new Deferral(this));
   }
 
   /** Grows whenever a prepared statement may have lost its locks or changed its meaning. */
@@ -206,7 +214,7 @@ export class LiveSession implements Session {
   start(text: string): void {
     if (this.#ending) throw this.#ending;
     if (this.isRunning) return void (this.current.text = text);
-    this.current = new Activity(this.id, text, this.#log);
+    this.current = new Activity(this.id, ++this.services.statementsStarted, text, this.#log);
     this.isRunning = true;
     this.#hostError = undefined;
     this.#settings = undefined;

@@ -9,11 +9,13 @@ import type { Cluster } from "../../context/cluster.ts";
 import type { Backend } from "../../../postgres/backend.ts";
 import { SYSTEM_ROLE } from "../../context/host/directory.ts";
 import type { HostServer } from "../../context/host/server.ts";
+import { KnownTables } from "../../context/known-tables.ts";
+import { createPlanner } from "../../planning/planner/planner.ts";
 import type { Storage } from "../../context/storage.ts";
 import { fatal } from "../../../postgres/wire/reports.ts";
 import { Admission, type Places } from "./admission.ts";
 import { LiveSession, type Client } from "./live-session.ts";
-import type { Services, Session, StatementHandler } from "../../context/session.ts";
+import type { Planner, Services, Session, StatementHandler } from "../../context/session.ts";
 
 /** Is told of clients' sessions, and of the end of any session's statement. */
 export interface SessionObserver {
@@ -41,6 +43,8 @@ export function shutdown(): SqlError {
 export class Sessions implements Services {
   readonly cluster: Cluster;
   readonly storage: Storage;
+  readonly planner: Planner;
+  readonly knownTables = new KnownTables();
   readonly metrics: Registry;
   readonly log: Logger;
   readonly dataDirectory: string;
@@ -49,12 +53,14 @@ export class Sessions implements Services {
   readonly admission: Admission;
   readonly observer: SessionObserver;
   port?: number;
+  statementsStarted = 0;
   readonly #open = new Map<number, LiveSession>();
   readonly #responders = new Map<string, Responder>();
 
   constructor(parts: Parts) {
     this.cluster = parts.cluster;
     this.storage = parts.storage;
+    this.planner = createPlanner(parts.metrics);
     this.metrics = parts.metrics;
     this.log = parts.log;
     this.dataDirectory = parts.dataDirectory;

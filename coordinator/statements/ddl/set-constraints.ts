@@ -2,7 +2,6 @@ import type { ConstraintsSetStmt } from "libpg-query";
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import type { Session } from "../../context/session.ts";
-import { deferralOf } from "../../execution/keys/foreign/deferral.ts";
 
 /** All of a name in the first schema that has any. */
 const FIND = pg`SELECT c.oid FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_namespace n ON n.oid = connamespace,
@@ -21,6 +20,6 @@ export async function setConstraints(
       session.host.query(FIND, [relname!, schemaname ? [schemaname] : null]),
     ),
   );
-  await deferralOf(session).set(constraints && found.flatMap(({ rows }) => rows.map(([oid]) => Number(oid))), deferred);
+  await session.deferral.set(constraints && found.flatMap(({ rows }) => rows.map(([oid]) => Number(oid))), deferred);
   return tag;
 }

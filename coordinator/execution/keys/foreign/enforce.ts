@@ -8,7 +8,7 @@ import { manifestOf } from "../../../data/manifest/manifest.ts";
 import { runAction, type GoneKey } from "./actions.ts";
 import { goneKeys, newKeys, type GoneKeys, type NewKeys } from "./changed-keys.ts";
 import { KeyQueries } from "./checks.ts";
-import { deferralOf } from "./deferral.ts";
+import { defers } from "./deferral.ts";
 
 /** More keys than this are not locked one by one, nor listed in one query. */
 const MOST_LISTED = 2_000;
@@ -16,9 +16,6 @@ const KEYS_IN_AN_ACTION = 50_000;
 const MOST_CASCADES = 500;
 
 type Check = () => Promise<void>;
-
-/** A statement's checks wait for all that its cascades do, as in PostgreSQL. */
-const running = new WeakMap<Session, { depth: number; checks: Check[] }>();
 
 /** Runs `record`, which says whether the writes took place, and then holds them to the keys. */
 export async function withForeignKeys(
@@ -38,11 +35,10 @@ export async function withForeignKeys(
   }
   if (!(await record())) return;
 
-  const state = running.get(session) ?? { depth: 0, checks: [] };
+  const state = session.nesting.cascades;
   if (state.depth >= MOST_CASCADES) {
     throw new SqlError(SQLSTATE.statementTooComplex, `foreign keys cascade more than ${MOST_CASCADES} levels deep`);
   }
-  running.set(session, state);
   state.depth++;
   try {
     for (const { queries, added, gone, spared } of effects) {
@@ -59,7 +55,7 @@ export async function withForeignKeys(
     }
     if (state.depth === 1) for (const check of state.checks) await check();
   } finally {
-    if (--state.depth === 0) running.delete(session);
+    if (--state.depth === 0) state.checks = [];
   }
 }
 
@@ -68,7 +64,7 @@ function checksOfNew(session: Session, queries: KeyQueries, { keys, files }: New
   const check = async (): Promise<void> => {
     const partial = keys.find((values) => values.includes(null));
     if (partial) throw await queries.violation("child", partial);
-    if (deferralOf(session).defers(queries.key, "child", files.length === 0 ? keys : undefined)) return;
+    if (defers(session, queries.key, "child", files.length === 0 ? keys : undefined)) return;
     if (files.length > 0 || keys.length > MOST_LISTED) await queries.lockAllParents();
     for (const some of inPieces(keys, MOST_LISTED)) {
       // A cascade may since have changed the row.
@@ -107,7 +103,7 @@ async function followKeys(session: Session, queries: KeyQueries, gone: readonly 
     if (key[event] !== "a" && !(referenced && key[event] === "d")) continue;
     checks.push(async () => {
       for (const keys of pieces) {
-        if (key[event] === "a" && deferralOf(session).defers(key, "parent", keys)) continue;
+        if (key[event] === "a" && defers(session, key, "parent", keys)) continue;
         await queries.requireParents({ keys, of: "parent" }, "parent");
       }
     });
@@ -142,7 +138,7 @@ async function followOrphans(
       (values) => !earlier.has(JSON.stringify(values)),
     );
   const check = async (): Promise<void> => {
-    if (key[event] === "a" && deferralOf(session).defers(key, "parent", undefined)) return;
+    if (key[event] === "a" && defers(session, key, "parent", undefined)) return;
     const [orphan] = await findNew(1);
     if (orphan) throw await queries.violation("parent", orphan, key[event] === "r");
   };

@@ -47,6 +47,8 @@ export type GroupOptions = Readonly<{
 
 export class Memo {
   readonly groups: Group[] = [];
+  /** The joins that came of spreading hot keys, which are not split again. */
+  readonly hotKeyParts = new Set<Group>();
   readonly ids: IdSource;
   /** The number of segments that motions send to. */
   readonly segments: number;

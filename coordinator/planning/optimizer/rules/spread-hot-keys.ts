@@ -46,7 +46,7 @@ export const spreadHotKeys: ExplorationRule<"join"> = {
       [key.left, key.right].every(({ type }) => SPREADABLE_KINDS.includes(type.kind) && !type.collation) &&
       !operator.residual.some(isVolatile) &&
       inputs.every(isPlainScan);
-    if ((hot.length === 0 && !isHot(nullFraction)) || !isSound || isPart.has(group)) return [];
+    if ((hot.length === 0 && !isHot(nullFraction)) || !isSound || memo.hotKeyParts.has(group)) return [];
 
     const listed = (column: Column): Scalar => ({ kind: "in", type: TYPES.bool, args: [reference(column), ...hot] });
     const isCommon = (column: Column): Scalar =>
@@ -57,7 +57,7 @@ export const spreadHotKeys: ExplorationRule<"join"> = {
         memo.insert({ kind: "filter", conditions: [test(column)] }, [inputs[side]]),
       );
       const part = memo.insert(operator, sides, { needed: group.outputIds });
-      isPart.add(part);
+      memo.hotKeyParts.add(part);
       return part;
     });
     return [
@@ -68,8 +68,6 @@ export const spreadHotKeys: ExplorationRule<"join"> = {
     ];
   },
 };
-
-const isPart = new WeakSet<Group>();
 
 /** Anything else would be dear to compute twice, or might not give the same rows again. */
 function isPlainScan({ expressions: [{ operator, inputs }] }: Group): boolean {

@@ -72,10 +72,8 @@ export async function queryValue(frame: Frame, scope: Namespace, expression: Spa
   return value;
 }
 
-let temporaries = 0;
-
-export function temporary(value: Value): Readonly<{ variable: Variable; sql: PgSql }> {
-  const name = `${OWN} value ${++temporaries}`;
+export function temporary(frame: Frame, value: Value): Readonly<{ variable: Variable; sql: PgSql }> {
+  const name = `${OWN} value ${++frame.temporaries}`;
   return { variable: variableOf(name, value), sql: pg.identifier(name) };
 }
 
@@ -87,7 +85,7 @@ export async function forHost(
   assignment?: Span,
 ): Promise<Readonly<{ scope: Namespace; sql: PgSql }>> {
   if (!(await needsCoordinator(frame, expression))) return { scope, sql: textOf(frame, expression) };
-  const { variable, sql } = temporary(await queryValue(frame, scope, expression, assignment));
+  const { variable, sql } = temporary(frame, await queryValue(frame, scope, expression, assignment));
   return { scope: scope.with(variable), sql };
 }
 
@@ -116,7 +114,7 @@ export async function assignRow(
   columns: readonly Column[],
   rows: readonly Row[],
 ): Promise<void> {
-  const row = temporary({ type: TEXT_ARRAY, text: toText(rows[0] ?? []) });
+  const row = temporary(frame, { type: TEXT_ARRAY, text: toText(rows[0] ?? []) });
   const cells = selectList(
     columns,
     columns.map((_, at) => pg`${row.sql}[${at + 1}]`),

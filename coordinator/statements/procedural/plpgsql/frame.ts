@@ -35,6 +35,8 @@ export class Frame {
   caught?: SqlError;
   /** How many of this frame's blocks are ready to catch an error. */
   catchers = 0;
+  /** How many variables of our own it has named. */
+  temporaries = 0;
   readonly #located = new WeakSet<SqlError>();
 
   constructor(run: Run, program: Program, callee: Callee) {

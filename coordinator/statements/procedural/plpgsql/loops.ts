@@ -86,12 +86,12 @@ async function* overArray(
   loop: Loop,
   { targets, slice, array }: Head<"array">,
 ): AsyncIterable<Round> {
-  const { variable, sql } = temporary(await queryValue(frame, scope, array));
+  const { variable, sql } = temporary(frame, await queryValue(frame, scope, array));
   const head = pg`FOREACH ${targets} ${slice} IN ARRAY`;
   const inner = scope.with(variable);
   const isStepped = await areStepped(frame, loop.body);
   const element = slice && !/^SLICE\s+0$/.test(slice) ? variable.type : await frame.run.types.element(variable.type);
-  const each = temporary({ type: element, text: null });
+  const each = temporary(frame, { type: element, text: null });
   const append = pg`${ROWS} := pg_catalog.array_append(${ROWS}, pg_damson.variable_text(${each.sql}));`;
   const found = frame.found.value;
   let rows: readonly (string | null)[] = [];
@@ -134,7 +134,9 @@ async function* overRows(
         }
         continue;
       }
-      const arrays = columns.map((_, at) => temporary({ type: TEXT_ARRAY, text: toText(rows.map((row) => row[at])) }));
+      const arrays = columns.map((_, at) =>
+        temporary(frame, { type: TEXT_ARRAY, text: toText(rows.map((row) => row[at])) }),
+      );
       const head = pg`FOR ${targets} IN ${rowsQuery(
         columns,
         arrays.map(({ sql }) => sql),

@@ -90,7 +90,7 @@ async function runBranches(
   scope: Namespace,
   { kind, operand, branches, otherwise }: StepOf<"if" | "case">,
 ): Promise<Jump | undefined> {
-  const value = operand && temporary(await queryValue(frame, scope, operand));
+  const value = operand && temporary(frame, await queryValue(frame, scope, operand));
   const matches = async (condition: Span): Promise<boolean> => {
     if (!value) return isTrue(frame, scope, condition);
     const list = await forHost(frame, scope, condition);
