@@ -1,7 +1,7 @@
 import { unsupported } from "../../proto/errors.ts";
 import { pg } from "../../proto/sql.ts";
-import type { Host } from "./host/host.ts";
-import type { Session } from "./session.ts";
+import type { Host, WithHost } from "./host/host.ts";
+import type { WithServices } from "./session.ts";
 
 const MAY_SET_ROLE = pg`SELECT pg_catalog.pg_has_role(session_user, $1, 'SET'),
   pg_catalog.pg_current_setting('transaction_read_only')`;
@@ -22,7 +22,7 @@ const FIND_GATEWAY = pg`SELECT oid, EXISTS (
  * must follow any error takes it back.
  */
 export async function actAs<T>(
-  { host, services, database }: Pick<Session, "host" | "services" | "database">,
+  { host, services, database }: WithHost & WithServices,
   role: string,
   work: () => Promise<T>,
 ): Promise<T> {

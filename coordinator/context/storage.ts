@@ -1,7 +1,7 @@
 import type { NodeId, StoredFile, StripeRead, WrittenFile } from "../../proto/task.ts";
 import type { Row } from "../base/wire/rows.ts";
 import type { Table } from "../base/plan/table.ts";
-import type { Session } from "./session.ts";
+import type { Session, WithServices, WithStatement, WithTransaction } from "./session.ts";
 
 /** A statement that changes more rows of a table writes files, and locks whole partitions if it could conflict. */
 export const SMALL_WRITE_ROWS = 1_000;
@@ -102,11 +102,11 @@ export interface Storage {
    */
   isCrowded(session: Session, table: Table): Promise<boolean>;
   /** Waits while the buffer is full. */
-  awaitRoom(session: Session): Promise<void>;
+  awaitRoom(session: WithServices & WithStatement): Promise<void>;
   /** Reads the manifests of all the tables under one host snapshot, and pins their files. */
   snapshot(session: Session, reads: readonly TableRead[], rewritten?: number): Promise<Snapshot>;
   /** A prefix for new files, which the sweeper leaves alone until the transaction has ended. */
-  reserveFilePrefix(session: Session): string;
+  reserveFilePrefix(session: WithServices & WithTransaction): string;
   /**
    * Locks what a statement changes, adds all that it wrote in its transaction, and enforces unique keys. If others have
    * changed some of those rows, or a whole leaf, it only keeps the locks and says so: the statement must run again.
@@ -119,11 +119,11 @@ export interface Storage {
   /** Keeps the sweeper from removing any file, until the returned function is called. */
   holdFiles(): () => void;
   /** Keeps background merges from replacing these stripes, until the session's transaction ends. */
-  spareStripes(session: Session, stripes: readonly number[]): void;
+  spareStripes(session: WithServices & WithTransaction, stripes: readonly number[]): void;
   /** Moves the tables' buffered rows to the segments, in transactions of its own. */
-  flush(session: Session, roots: readonly number[]): Promise<void>;
+  flush(session: WithServices & WithStatement, roots: readonly number[]): Promise<void>;
   /** Flushes the tables, merges whatever is worth merging, and removes dead files. */
-  vacuum(session: Session, relations: readonly number[]): Promise<void>;
+  vacuum(session: WithServices & WithStatement, relations: readonly number[]): Promise<void>;
   /** Has the next sweep look at every stored file, and not only at those that are known to have come or gone. */
   suspectAllFiles(): void;
   /** Stops the background work in a database, which is about to be dropped, renamed or copied. */

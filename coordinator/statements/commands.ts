@@ -2,7 +2,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../proto/errors.ts";
 import { type Field, type Row, dataRow } from "../base/wire/rows.ts";
 import { TYPES } from "../base/plan/type.ts";
 import { TEXTUAL_TYPES } from "../base/wire/transcode.ts";
-import type { Execution, PreparedStatement, Session } from "../context/session.ts";
+import type { Execution, PreparedStatement, WithTransaction } from "../context/session.ts";
 
 /** A statement that returns no rows. `run` resolves to its command tag. */
 export function command(run: () => Promise<string>): PreparedStatement {
@@ -37,7 +37,7 @@ function finished(rows: readonly Row[], tag: string): Execution {
   return { rows: messages(), tag: () => tag };
 }
 
-export function requireOwnTransaction(session: Session, statement: string): void {
+export function requireOwnTransaction(session: WithTransaction, statement: string): void {
   if (!session.inTransactionBlock) return;
   throw new SqlError(SQLSTATE.activeSqlTransaction, `${statement} cannot run inside a transaction block`);
 }

@@ -1,7 +1,8 @@
 import type { Node, ObjectType, RangeVar } from "libpg-query";
 import { pg } from "../../proto/sql.ts";
 import { namesOf, nodesOf } from "../base/syntax/tree.ts";
-import type { Session } from "../context/session.ts";
+import type { WithStatement } from "../context/session.ts";
+import type { WithHost } from "../context/host/host.ts";
 import { nameOf, quoteName } from "../data/catalog/names.ts";
 
 const TABLES: readonly (ObjectType | undefined)[] = ["OBJECT_TABLE", "OBJECT_MATVIEW", "OBJECT_FOREIGN_TABLE"];
@@ -12,7 +13,7 @@ const FULL_NAMES = pg`SELECT object_names[1], object_names[2]
   WHERE found IS NOT NULL`;
 
 /** Notes for the history the tables that a command is about to make, change or drop. A query notes its own. */
-export async function noteTargets(session: Session, ast: Node): Promise<void> {
+export async function noteTargets(session: WithHost & WithStatement, ast: Node): Promise<void> {
   const { host, current } = session;
   const created = createdBy(ast);
   if (created) {

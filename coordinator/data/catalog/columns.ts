@@ -1,10 +1,9 @@
 // What the catalog says of a relation's columns.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
-export async function keyTypes(session: Session, oid: number, columns: readonly string[]): Promise<PgSql[]> {
+export async function keyTypes(session: WithHost, oid: number, columns: readonly string[]): Promise<PgSql[]> {
   const found = await session.host.trusted(
     pg`SELECT name, format_type(pg_basetype(atttypid), -1) FROM unnest($2::name[]) WITH ORDINALITY k (name, place)
      LEFT JOIN pg_attribute ON attrelid = $1::oid AND attname = name ORDER BY place`,

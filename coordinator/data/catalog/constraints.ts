@@ -1,6 +1,5 @@
 // Constraints and indexes, as the catalog has them.
 import { pg } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
 /** `id` tells a constraint from one that was dropped and made again. */
@@ -12,7 +11,7 @@ export type Constraint = Readonly<{
 }>;
 
 /** The constraints that rows are held to meet, NOT NULL first. */
-export async function listConstraints(session: Session, oid: number): Promise<Constraint[]> {
+export async function listConstraints(session: WithHost, oid: number): Promise<Constraint[]> {
   const found = await session.host.trusted(
     pg`SELECT 'notNull', 'column ' || attnum, attname, to_json(ARRAY[attnum])
      FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]

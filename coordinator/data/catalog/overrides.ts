@@ -1,10 +1,9 @@
 // Changes to the catalog that the host has no statement for, or would refuse on a shadow table.
 import { pg } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { withSetting } from "../../context/host/local-setting.ts";
 
-export async function markPopulated(session: Session, oid: number): Promise<void> {
+export async function markPopulated(session: WithHost, oid: number): Promise<void> {
   await session.host.trusted(pg`UPDATE pg_class SET relispopulated = true WHERE oid = $1::oid`, [oid]);
 }
 

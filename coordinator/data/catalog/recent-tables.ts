@@ -13,7 +13,7 @@ import { describeTables } from "./tables.ts";
 const LEAST_SLACK = 50;
 const SLACK_FRACTION = 0.1;
 
-const keyOf = ({ database }: Session, oid: number): string => `${oid} ${database}`;
+const keyOf = ({ database }: WithServices, oid: number): string => `${oid} ${database}`;
 
 /** Differs between any two states of any databases' definitions. Undefined if the session's state is its own. */
 export async function readCatalogVersion({ host }: WithHost): Promise<string | undefined> {
@@ -22,7 +22,7 @@ export async function readCatalogVersion({ host }: WithHost): Promise<string | u
 
 /** As `describeTables`. `version` must have been read since the tables were locked. */
 export async function recentTables(
-  session: Session,
+  session: WithHost & WithServices,
   oids: readonly number[],
   version: string,
 ): Promise<Map<number, Table>> {

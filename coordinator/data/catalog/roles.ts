@@ -1,5 +1,4 @@
 // Roles' privileges and settings.
-import type { Session } from "../../context/session.ts";
 import { quoteName } from "./names.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
@@ -10,7 +9,7 @@ const PRIVILEGES = pg`
   SELECT string_agg(privilege_type, ', '), CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, is_grantable
   FROM pg_class, aclexplode(relacl) WHERE oid = $1::oid AND grantee <> relowner GROUP BY grantee, is_grantable`;
 
-export async function copyPrivileges(session: Session, from: number, to: readonly RelationName[]): Promise<void> {
+export async function copyPrivileges(session: WithHost, from: number, to: readonly RelationName[]): Promise<void> {
   for (const [privileges, grantee, isGrantable] of await session.host.trusted(PRIVILEGES, [from])) {
     const option = isGrantable === "t" ? "WITH GRANT OPTION" : "";
     await session.host.query(
@@ -21,7 +20,7 @@ export async function copyPrivileges(session: Session, from: number, to: readonl
 
 /** What PostgreSQL checks before it loads a table. */
 export async function checkMayLoad(
-  session: Session,
+  session: WithHost,
   table: Readonly<{ oid: number; name: string }>,
   columns: readonly Readonly<{ attnum: number }>[],
 ): Promise<void> {
@@ -66,7 +65,7 @@ export async function queryLimitOf({ host }: WithHost, role: string): Promise<nu
 }
 
 /** The role and all that it is a member of. Being a superuser does not count. */
-export async function rolesOfMember({ host }: Pick<Session, "host">, role: string): Promise<string[]> {
+export async function rolesOfMember({ host }: WithHost, role: string): Promise<string[]> {
   const rows = await host.trusted(
     pg`WITH RECURSIVE held (role) AS (
        SELECT oid FROM pg_roles WHERE rolname = $1::name UNION SELECT roleid FROM held JOIN pg_auth_members ON member = role)

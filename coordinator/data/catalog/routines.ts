@@ -3,7 +3,6 @@ import { unsupported } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Routine } from "../../base/plan/routine.ts";
 import { TokenCursor } from "../../base/syntax/token-cursor.ts";
-import type { Session } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import { FIRST_USER_OID } from "./lookup.ts";
 
@@ -21,7 +20,7 @@ const UNTRUSTED_FUNCTIONS = pg`
     AND NOT pg_has_role(proowner, session_user, 'SET') LIMIT 1`;
 
 /** A function cannot leave the owner's role, but could leave prepared statements or cursors in the refreshing session. */
-export async function requireTrustedFunctions(session: Session, oid: number): Promise<void> {
+export async function requireTrustedFunctions(session: WithHost, oid: number): Promise<void> {
   const [row] = await session.host.trusted(UNTRUSTED_FUNCTIONS, [oid]);
   if (!row) return;
   throw unsupported(`refreshing another role's materialized view that calls ${row[0]}`, {

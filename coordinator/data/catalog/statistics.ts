@@ -4,15 +4,18 @@ import { noteOperation } from "./operations.ts";
 import type { ColumnStatistics } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { KnownStatistics, TableStatistics } from "../../context/known-tables.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices, WithTransaction } from "../../context/session.ts";
 
 /** `rows` is what the table held when it was sampled, and `columns` goes by attnum. */
 type StoredColumn = Omit<ColumnStatistics, "mostCommon"> &
   Readonly<{ attnum: number; values: readonly string[]; fractions: readonly number[] }>;
 
-const keyOf = (session: Session, oid: number): string => `${oid} ${session.database}`;
+const keyOf = (session: WithServices, oid: number): string => `${oid} ${session.database}`;
 
-export async function readStatistics(session: Session, oids: readonly number[]): Promise<Map<number, TableStatistics>> {
+export async function readStatistics(
+  session: WithHost & WithServices,
+  oids: readonly number[],
+): Promise<Map<number, TableStatistics>> {
   const versions = await session.host.trusted(
     pg`SELECT target, pg_damson.statistics_version(target) FROM unnest($1::oid[]) target`,
     [oids],
@@ -31,7 +34,7 @@ export async function readStatistics(session: Session, oids: readonly number[]):
   return found;
 }
 
-async function readSaved(session: Session, oid: number): Promise<TableStatistics> {
+async function readSaved(session: WithHost, oid: number): Promise<TableStatistics> {
   const [[json]] = await session.host.trusted(pg`SELECT pg_damson.read_statistics($1::oid)`, [oid]);
   const { rows, columns } = (json ? JSON.parse(json) : { rows: 0, columns: [] }) as {
     rows: number;
@@ -45,12 +48,16 @@ async function readSaved(session: Session, oid: number): Promise<TableStatistics
 }
 
 /** What the last `readStatistics` of the table found. */
-export function cachedStatistics(session: Session, oid: number): KnownStatistics | undefined {
+export function cachedStatistics(session: WithServices, oid: number): KnownStatistics | undefined {
   return session.services.knownTables.statistics.get(keyOf(session, oid));
 }
 
 /** Keeps statistics in memory only, since the transaction that needed them may be read-only. */
-export function rememberStatistics(session: Session, oid: number, unsaved: TableStatistics): void {
+export function rememberStatistics(
+  session: WithServices & WithTransaction,
+  oid: number,
+  unsaved: TableStatistics,
+): void {
   const [cache, key] = [session.services.knownTables.statistics, keyOf(session, oid)];
   const entry = cache.get(key);
   if (entry) cache.set(key, { ...entry, unsaved });

@@ -3,7 +3,8 @@ import { LRUCache } from "lru-cache";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { ColumnStatistics, Table, TableColumn } from "../../base/plan/table.ts";
 import type { PgType } from "../../base/plan/type.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithServices } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { readStatistics } from "./statistics.ts";
 import { buildPartitioning, type StoredKey, type StoredPartition } from "../storage/partition-tree.ts";
 import { effectivePlacement } from "../storage/placement.ts";
@@ -40,7 +41,10 @@ const described = new LRUCache<string, Readonly<{ table: Table; statistics: Stat
 });
 
 /** Describes those of the relations that are distributed. While nothing changes, a table is the same object. */
-export async function describeTables(session: Session, oids: Iterable<number>): Promise<Map<number, Table>> {
+export async function describeTables(
+  session: WithHost & WithServices,
+  oids: Iterable<number>,
+): Promise<Map<number, Table>> {
   const wanted = [...new Set(oids)];
   const [definitions, analyzed] = await Promise.all([
     manifestOf(session).tables.describe(wanted),
@@ -63,7 +67,7 @@ export async function describeTables(session: Session, oids: Iterable<number>): 
 }
 
 /** Describes a relation that is known to be distributed. */
-export async function describeTable(session: Session, oid: number): Promise<Table> {
+export async function describeTable(session: WithHost & WithServices, oid: number): Promise<Table> {
   const table = (await describeTables(session, [oid])).get(oid);
   if (!table) throw new SqlError(SQLSTATE.undefinedTable, `distributed table with OID ${oid} does not exist`);
   return table;

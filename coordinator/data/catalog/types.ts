@@ -1,6 +1,5 @@
 import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { type Collation, TYPES, type PgType, type TypeKind } from "../../base/plan/type.ts";
-import type { Session } from "../../context/session.ts";
 import { catalogLookup, FIRST_USER_OID } from "./lookup.ts";
 import type { WithHost } from "../../context/host/host.ts";
 
@@ -94,7 +93,7 @@ export class TypeCatalog {
   private readonly collations = new Map<number, Collation>();
   private readonly described = new Map<string, PgType>();
 
-  async load(session: Session, typeOids: Iterable<number>, collationOids: Iterable<number>): Promise<void> {
+  async load(session: WithHost, typeOids: Iterable<number>, collationOids: Iterable<number>): Promise<void> {
     const collations = new Set(collationOids);
     for (let wanted = [...typeOids]; (wanted = wanted.filter((oid) => oid && !this.entries.has(oid))).length > 0;) {
       const found = await lookUpTypes(session, new Set(wanted), this.version);
@@ -171,7 +170,7 @@ const SPELLED: Readonly<Record<number, PgSql>> = Object.fromEntries(
   Object.values(TYPES).map(({ oid, sqlName }) => [oid, sqlName]),
 );
 
-export async function describeTypes(session: Session, references: readonly TypeReference[]): Promise<PgType[]> {
+export async function describeTypes(session: WithHost, references: readonly TypeReference[]): Promise<PgType[]> {
   const catalog = new TypeCatalog();
   await catalog.load(
     session,

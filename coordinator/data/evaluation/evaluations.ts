@@ -8,7 +8,8 @@ import { COORDINATOR, type TaskResult } from "../../../proto/task.ts";
 import type { PgSql } from "../../../proto/sql.ts";
 import type { Portability } from "../../base/plan/portability.ts";
 import type { ClusterQuery } from "../../context/cluster.ts";
-import type { Notice, Session } from "../../context/session.ts";
+import type { Notice, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { utf8Sql } from "./evaluation-sql.ts";
 import { readSessionState, type SessionState } from "./login.ts";
 
@@ -31,7 +32,7 @@ export type Statement = Readonly<{
 export type Offer = Readonly<{ evaluation: Evaluation; standIn?: string }>;
 
 export class Evaluations {
-  readonly #session: Session;
+  readonly #session: WithHost & WithStatement;
   readonly #query: ClusterQuery;
   readonly #signal: AbortSignal;
   /** The session has one backend, and a call that waits for it must not start once the query has failed. */
@@ -40,7 +41,7 @@ export class Evaluations {
   #build?: Promise<Answer>;
   #offers = 0;
 
-  constructor(session: Session, query: ClusterQuery, signal: AbortSignal) {
+  constructor(session: WithHost & WithStatement, query: ClusterQuery, signal: AbortSignal) {
     this.#session = session;
     this.#query = query;
     this.#signal = signal;

@@ -1,6 +1,7 @@
 import type { EvaluatorLogin } from "../../../proto/evaluation.ts";
 import { pg } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 
 export type SessionState = Readonly<{ login: EvaluatorLogin; hasChangedRelations: boolean; hasChangedOthers: boolean }>;
 
@@ -16,7 +17,7 @@ const TRANSACTION_STATE = pg`
   FROM pg_current_wal_flush_lsn() flushed`;
 
 /** What an evaluator needs to compute as the session would now. */
-export async function readSessionState(session: Pick<Session, "host" | "settings">): Promise<SessionState> {
+export async function readSessionState(session: WithHost & Pick<WithStatement, "settings">): Promise<SessionState> {
   const [{ rows }, [[position, locks]], { evaluators }] = await Promise.all([
     session.host.query(pg`SELECT pg_damson.login_parameters()`),
     session.host.trusted(TRANSACTION_STATE),

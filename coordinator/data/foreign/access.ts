@@ -1,15 +1,14 @@
 import type { Access } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
-import type { HostValue } from "../../context/host/host.ts";
-import type { Session } from "../../context/session.ts";
+import type { HostValue, WithHost } from "../../context/host/host.ts";
 import type { TableEntry } from "./catalog.ts";
 
 export type ServerRole = "pg_read_server_files" | "pg_write_server_files" | "pg_execute_server_program";
 
 /** `action` completes "permission denied to". */
 export async function requireServerRole(
-  session: Session,
+  session: WithHost,
   role: ServerRole,
   action: string,
   hint?: string,
@@ -33,7 +32,7 @@ const ROLES = {
  * since options can also be changed where the coordinator does not see it.
  */
 export async function checkOwnerAccess(
-  session: Session,
+  session: WithHost,
   { owner, name, serverOid, wrapper }: TableEntry,
   server: string,
   access: readonly Access[],

@@ -2,7 +2,7 @@
 import { StallWatch } from "../../../engine/foreign/io/stall.ts";
 import { wrapperError } from "../../../engine/foreign/registry.ts";
 import { abortable, onAbort, sharedController } from "../../../runtime/abort.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement, WithTransaction } from "../../context/session.ts";
 import type { OpenTable } from "./open-table.ts";
 
 /** Waits for a wrapper no longer than the statement or the table's timeout allow. */
@@ -20,7 +20,9 @@ export async function call<T>(
 }
 
 /** A signal that aborts at `end`, with the statement, or at the latest with the transaction. */
-export function statementLifetime(session: Session): Readonly<{ signal: AbortSignal; end(): void }> {
+export function statementLifetime(
+  session: WithStatement & WithTransaction,
+): Readonly<{ signal: AbortSignal; end(): void }> {
   const controller = sharedController();
   const { signal } = session.current;
   const stopListening = onAbort(signal, () => controller.abort(signal.reason));

@@ -1,7 +1,6 @@
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Options } from "../../../engine/foreign/wrapper.ts";
 import type { WithHost } from "../../context/host/host.ts";
-import type { Session } from "../../context/session.ts";
 
 export type ServerEntry = Readonly<{
   oid: number;
@@ -31,7 +30,7 @@ const optionsOf = (array: PgSql): PgSql =>
   pg`(SELECT coalesce(json_object_agg(option_name, option_value), '{}') FROM pg_options_to_table(${array}))`;
 
 /** Those of the tables whose wrapper has no handler in the host, and so may be one of Damson's. */
-export async function readTables(session: Session, oids: readonly number[]): Promise<TableEntry[]> {
+export async function readTables(session: WithHost, oids: readonly number[]): Promise<TableEntry[]> {
   const rows = await session.host.trusted(
     pg`SELECT json_build_object(
        'oid', c.oid::int8, 'schema', n.nspname, 'name', c.relname, 'owner', c.relowner::int8, 'rows', c.reltuples,
@@ -49,7 +48,7 @@ export async function readTables(session: Session, oids: readonly number[]): Pro
 }
 
 /** A server, by oid or by name, as the current user sees it. Undefined if its wrapper has a handler in the host. */
-export async function readServer(session: Session, server: number | string): Promise<ServerEntry | undefined> {
+export async function readServer(session: WithHost, server: number | string): Promise<ServerEntry | undefined> {
   const [[user]] = (await session.host.query(pg`SELECT CURRENT_USER`)).rows;
   const mapping = pg`(SELECT umoptions FROM pg_user_mapping WHERE umserver = s.oid AND umuser IN (u.oid, 0)
     ORDER BY umuser DESC LIMIT 1)`;

@@ -1,13 +1,16 @@
 import { hostname } from "node:os";
 import type { Request } from "../../../engine/foreign/wrapper.ts";
 import type { NodeId } from "../../../proto/task.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithServices, WithStatement } from "../../context/session.ts";
 
 /** Linux starts no program with a variable of more than 128 KiB. */
 const MAX_QUERY_CHARACTERS = 30_000;
 
 /** Those of Greenplum's variables that only the coordinator knows, for each node. */
-export function commandEnvironment({ services, current }: Session, nodes: readonly NodeId[]): Request["environment"] {
+export function commandEnvironment(
+  { services, current }: WithServices & WithStatement,
+  nodes: readonly NodeId[],
+): Request["environment"] {
   const segments = services.cluster.describe();
   const shared = {
     GP_MASTER_HOST: hostname(),

@@ -4,7 +4,8 @@ import { mayHoldDates, namesObjects, portabilityOf, relianceOf } from "../../bas
 import { fromTextSql } from "../../base/host-sql/scalar-sql.ts";
 import { isObjectReference, TYPES, type PgType } from "../../base/plan/type.ts";
 import type { Settings } from "../../base/types/index.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { argumentsSql, printableSql } from "../evaluation/evaluation-sql.ts";
 import type { Evaluations, Offer, Statement } from "../evaluation/evaluations.ts";
 import { verdictsOn } from "../evaluation/verdicts.ts";
@@ -17,7 +18,7 @@ const TYPE_NAMES = pg`SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_cat
 
 /** Each statement is as `ScanSpec.conversions` describes. `indexes` has the one for each target. */
 export async function offerConversions(
-  session: Session,
+  session: WithHost & WithStatement,
   evaluations: Evaluations,
   all: readonly Target[],
 ): Promise<Readonly<{ offers: Offer[]; indexes: number[] }>> {

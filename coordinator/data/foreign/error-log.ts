@@ -3,7 +3,8 @@ import { appendFile, mkdir, readdir, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { BadRow } from "../../../proto/questions.ts";
 import { pg } from "../../../proto/sql.ts";
-import type { Services, Session } from "../../context/session.ts";
+import type { Services, WithServices } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 
 const PAGE_BYTES = 4 * 2 ** 20;
 const MAX_TEXT_LENGTH = 65_536;
@@ -23,7 +24,7 @@ export class ErrorLog {
     this.#shared = { cmdtime, relname };
   }
 
-  static async open(session: Session, table: LoggedTable, persistent: boolean): Promise<ErrorLog> {
+  static async open(session: WithHost & WithServices, table: LoggedTable, persistent: boolean): Promise<ErrorLog> {
     const [[name, started]] = await session.host.trusted(
       pg`SELECT pg_damson.error_log_name($1::oid, $2::name, $3::name, $4::boolean), statement_timestamp()`,
       [table.oid, table.schema, table.name, persistent],
@@ -88,7 +89,7 @@ function parseEntry(line: string): unknown[] {
   }
 }
 
-async function removeOrphans(session: Session, folder: string): Promise<void> {
+async function removeOrphans(session: WithHost, folder: string): Promise<void> {
   const oids = (await readdir(folder)).filter((name) => /^\d+$/.test(name));
   const gone = await session.host.trusted(pg`SELECT unnest($1::oid[]) EXCEPT SELECT oid FROM pg_class`, [oids]);
   for (const [oid] of gone) {

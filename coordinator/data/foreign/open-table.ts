@@ -10,7 +10,8 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import type { NodeId } from "../../../proto/task.ts";
 import { describeTypes } from "../catalog/types.ts";
 import type { ForeignRows } from "../../base/plan/relation.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithServices, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { checkOwnerAccess } from "./access.ts";
 import { readServer, type ServerEntry, type TableEntry } from "./catalog.ts";
 import { commandEnvironment } from "./command-environment.ts";
@@ -37,7 +38,11 @@ export type OpenTable = Readonly<{
 const RUNS_ON = { coordinator: "coordinator", any: "oneSegment", "all segments": "allSegments" } as const;
 
 /** Without `use`, for whichever the table was declared. */
-export async function openTable(session: Session, entry: TableEntry, use?: Direction): Promise<OpenTable> {
+export async function openTable(
+  session: WithHost & WithServices,
+  entry: TableEntry,
+  use?: Direction,
+): Promise<OpenTable> {
   const server = (await readServer(session, entry.serverOid))!;
   const open = await defineTable(entry, server, use, {
     database: session.database,
@@ -116,7 +121,11 @@ export function foreignColumn(
   return { name, sourceName, type: sqlName.replace(/^pg_catalog\./, ""), typeOid: oid, typmod };
 }
 
-export function requestFor(session: Session, { table }: OpenTable, nodes: readonly NodeId[]): Request {
+export function requestFor(
+  session: WithServices & WithStatement,
+  { table }: OpenTable,
+  nodes: readonly NodeId[],
+): Request {
   const segments = session.services.cluster.describe();
   const hostOf = (node: NodeId): string => segments.find(({ segment }) => segment === node)?.host ?? "localhost";
   const described = nodes.map((segment) => ({ segment, host: hostOf(segment) }));

@@ -3,7 +3,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { BadRow } from "../../../proto/questions.ts";
 import type { NodeId } from "../../../proto/task.ts";
 import type { RejectLimit } from "../../base/syntax/greenplum/clauses.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithStatement } from "../../context/session.ts";
 import { ErrorLog, type LoggedTable } from "./error-log.ts";
 
 const SHOWN_BYTES = 100;
@@ -30,7 +30,11 @@ export function rejectNothing(subject: string): RejectPolicy {
   };
 }
 
-export function ignoreErrors(session: Session, subject: string, { limit, verbosity }: IgnoreErrors): RejectPolicy {
+export function ignoreErrors(
+  session: WithStatement,
+  subject: string,
+  { limit, verbosity }: IgnoreErrors,
+): RejectPolicy {
   let count = 0;
   const notice = (message: string): void => session.notice({ severity: "NOTICE", code: "00000", message });
   return {

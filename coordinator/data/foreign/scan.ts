@@ -11,7 +11,8 @@ import type { NodeMeasurement } from "../../base/plan/physical.ts";
 import type { CommonOperator } from "../../base/plan/relation.ts";
 import { columnsIn, isVolatile, someScalar, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type TableColumn } from "../../base/plan/table.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import {
   compileScalar,
   engineType,
@@ -82,7 +83,7 @@ export type OpenScan = Readonly<{
 }>;
 
 export async function openForeignScan(
-  session: Session,
+  session: WithHost & WithStatement,
   query: ClusterQuery,
   evaluations: Evaluations,
   scan: ForeignScan,
@@ -140,7 +141,7 @@ export async function openForeignScan(
   };
 }
 
-function answererFor(session: Session, input: ScanInput): Answerer {
+function answererFor(session: WithHost, input: ScanInput): Answerer {
   return {
     chunk: async () => ({ chunk: await input.nextChunk!() }),
     decode: input.decode,

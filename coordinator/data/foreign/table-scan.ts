@@ -3,7 +3,7 @@ import { CHUNK_BYTES } from "../../../engine/foreign/text/cut.ts";
 import type { Estimate, PlannedSplit, ScanRequest } from "../../../engine/foreign/wrapper.ts";
 import type { ForeignRows } from "../../base/plan/relation.ts";
 import type { ColumnStatistics } from "../../base/plan/table.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithStatement } from "../../context/session.ts";
 import { readStatistics } from "../catalog/statistics.ts";
 import { call, statementLifetime } from "./calls.ts";
 import { requestFor, type OpenTable } from "./open-table.ts";
@@ -71,7 +71,7 @@ async function plannedWorkers(session: Session, open: OpenTable, estimate: Estim
   return Math.max(1, Math.min(Number(rows[0][0]), common.maxWorkers, useful, MAX_WORKERS));
 }
 
-async function segmentLimit(session: Session, { common, traits }: OpenTable): Promise<number> {
+async function segmentLimit(session: WithStatement, { common, traits }: OpenTable): Promise<number> {
   const isGpfdist = traits.label?.startsWith("gpfdist");
   return Math.min(
     common.segments ?? Infinity,

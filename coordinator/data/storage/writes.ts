@@ -2,9 +2,10 @@
 // it relied on has changed in between.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { isTemporary, type Table } from "../../base/plan/table.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices } from "../../context/session.ts";
 import { type ChangedRow, type Recording, type TableAccess } from "../../context/storage.ts";
 import type { Written, WrittenFiles, WrittenRows } from "../../context/storage.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Changes } from "../manifest/locks.ts";
 import { manifestOf } from "../manifest/manifest.ts";
 import type { NewStripe } from "../manifest/stripes.ts";
@@ -41,17 +42,21 @@ export function concurrentUpdate(): SqlError {
   return new SqlError(SQLSTATE.serializationFailure, "could not serialize access due to concurrent update");
 }
 
-export async function keepPlacements(session: Session, tables: readonly Table[]): Promise<void> {
+export async function keepPlacements(session: WithHost, tables: readonly Table[]): Promise<void> {
   const placements = await manifestOf(session).tables.keepPlacements(tables.map(({ oid }) => oid));
   for (const table of tables) requirePlacement(table, placements[table.oid]);
 }
 
-export async function lockWhole(session: Session, accesses: readonly TableAccess[]): Promise<void> {
+export async function lockWhole(session: WithHost & WithServices, accesses: readonly TableAccess[]): Promise<void> {
   await lockLeaves(session, accesses.filter(({ table }) => !isTemporary(table)).flatMap(accessedLeaves));
 }
 
 /** Says whether others have changed the leaves since `seen`, unless that is an error. */
-async function lockLeaves(session: Session, leaves: readonly number[], seen?: string): Promise<boolean> {
+async function lockLeaves(
+  session: WithHost & WithServices,
+  leaves: readonly number[],
+  seen?: string,
+): Promise<boolean> {
   if (leaves.length === 0) return false;
   const { locks } = manifestOf(session);
   const kept = await locks.takeLeaves(leaves, "exclusive");

@@ -1,10 +1,10 @@
 // Output that the segments cannot produce exactly, such as a rare type's binary form, comes from the host.
+import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg } from "../../../proto/sql.ts";
 import { fromTextSql, isReadable } from "../../base/host-sql/scalar-sql.ts";
 import { type Row, type Format, dataRow } from "../../base/wire/rows.ts";
 import type { PgType } from "../../base/plan/type.ts";
-import type { Session } from "../../context/session.ts";
 import { decodeTextRows } from "./text-rows.ts";
 import { binarySenderOf } from "../../data/catalog/types.ts";
 
@@ -12,7 +12,7 @@ const BATCH_ROWS = 5_000;
 
 /** Turns the messages of `encodeTextRow` into DataRow messages. */
 export async function* outputOnHost(
-  session: Session,
+  session: WithHost,
   types: readonly PgType[],
   formats: readonly Format[],
   messages: AsyncIterable<Buffer>,

@@ -11,6 +11,7 @@ import { TYPES } from "../../base/plan/type.ts";
 import { dataRow, type Format, type Row } from "../../base/wire/rows.ts";
 import type { Session } from "../../context/session.ts";
 import type { ChangedRow, Written, WrittenRows } from "../../context/storage.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
 import { STRENGTH, type Changes } from "../../data/manifest/locks.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
@@ -103,7 +104,7 @@ function scanned({ columns }: Scan, row: StoredRow | undefined, beside: Tuple = 
 }
 
 function printed(
-  session: Session,
+  session: WithHost,
   rows: readonly Row[],
   output: readonly Column[],
   formats: readonly Format[],

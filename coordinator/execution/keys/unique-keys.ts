@@ -18,11 +18,12 @@ import {
 } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices } from "../../context/session.ts";
 import { compareValues } from "../../base/types/index.ts";
 import { checkComputedKeys } from "./computed-keys.ts";
 import { findRow, scanTable } from "../query/scans.ts";
 import { SMALL_WRITE_ROWS, type ChangedRow, type TableAccess } from "../../context/storage.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { NewStripe } from "../../data/manifest/stripes.ts";
 import { uniqueKeyName } from "../../data/catalog/constraints.ts";
 
@@ -61,7 +62,11 @@ async function checkKey(session: Session, access: TableAccess, key: readonly num
 }
 
 /** Fails if one of the rows has a key that is in the table now, whatever the session's snapshot shows. */
-export async function checkLatest(session: Session, table: Table, rows: readonly ChangedRow[]): Promise<void> {
+export async function checkLatest(
+  session: WithHost & WithServices,
+  table: Table,
+  rows: readonly ChangedRow[],
+): Promise<void> {
   for (const key of table.uniqueKeys) {
     const ids = new IdSource();
     const scan = scanTable({ table }, ids);
@@ -85,7 +90,7 @@ export function keysOf(table: Table, key: readonly number[], rows: readonly Chan
   return rows.map(({ values }) => places.map((at) => values[at]));
 }
 
-async function violation(session: Session, table: Table, key: readonly number[], values: Row): Promise<SqlError> {
+async function violation(session: WithHost, table: Table, key: readonly number[], values: Row): Promise<SqlError> {
   const { oid, schema, name } = table;
   const constraint = await uniqueKeyName(session, oid, key);
   const shown = await describeKey(session, table, key, values);
@@ -99,7 +104,7 @@ async function violation(session: Session, table: Table, key: readonly number[],
 
 /** As `(a, b)=(1, 2)`, or undefined if the role may not read those columns. */
 export async function describeKey(
-  session: Session,
+  session: WithHost,
   table: Table,
   key: readonly number[],
   values: Row,

@@ -2,7 +2,7 @@
 import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import type { Row, Format } from "../../base/wire/rows.ts";
 import type { NodeMeasurement, Plan } from "../../base/plan/physical.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithTransaction } from "../../context/session.ts";
 import type { Snapshot, Written } from "../../context/storage.ts";
 import { lockWhole } from "../../data/storage/writes.ts";
 import { readsOf } from "../dispatch/lookups.ts";
@@ -152,7 +152,7 @@ export async function streamPlan(
 }
 
 /** Gives a function that cleans up once. Rows that nobody reads are cleaned up when the transaction ends. */
-function untilTransactionEnd(session: Session, cleanUp: () => Promise<void>): () => Promise<void> {
+function untilTransactionEnd(session: WithTransaction, cleanUp: () => Promise<void>): () => Promise<void> {
   let pending: typeof cleanUp | undefined = cleanUp;
   const once = async (): Promise<void> => {
     const run = pending;

@@ -3,7 +3,7 @@ import { mapChildren } from "../../planning/optimizer/normalize/copy.ts";
 import { childrenOf, someRelation } from "../../planning/optimizer/normalize/traverse.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import type { Table } from "../../base/plan/table.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithStatement } from "../../context/session.ts";
 import { withinStack } from "../../planning/translate/limits.ts";
 import { cachedStatistics, rememberStatistics } from "../../data/catalog/statistics.ts";
 import { gatherStatistics } from "./sample.ts";
@@ -18,7 +18,7 @@ export function hasChanged(sampledRows: number, rows: number, factor: number): b
   return more - fewer >= MIN_CHANGE && more > fewer * factor;
 }
 
-export async function isWanted(session: Session, { columns }: Table): Promise<boolean> {
+export async function isWanted(session: WithStatement, { columns }: Table): Promise<boolean> {
   const mode = (await session.settings()).gp_autostats_mode;
   return mode === "on_no_stats" ? !columns.some(({ statistics }) => statistics) : mode !== "none";
 }

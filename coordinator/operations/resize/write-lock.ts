@@ -1,6 +1,6 @@
+import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { lockableName } from "../../data/catalog/names.ts";
 
@@ -11,7 +11,7 @@ const LOCK_WAIT = "300ms";
  * Keeps writers out of a table and its partitions until the transaction ends, unless those at work take too long.
  * The manifest's row locks alone would not do: new writers overtake whoever waits for those.
  */
-export async function tryLockOutWriters(session: Session, root: number): Promise<boolean> {
+export async function tryLockOutWriters(session: WithHost, root: number): Promise<boolean> {
   const { host } = session;
   const named = await lockableName(session, root);
   await host.query(pg`SAVEPOINT before_lock`);

@@ -2,7 +2,7 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import { toText } from "../../../postgres/wire/requests.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
 import { quoteName } from "../../data/catalog/names.ts";
 import type { SubscribedTable } from "../../data/subscriptions/catalog.ts";
 import type { NetChanges, Removal, Values } from "./net-changes.ts";
@@ -19,7 +19,7 @@ export type Target = Readonly<{
   isKeyUnique: boolean;
 }>;
 
-export async function applyChanges(session: Session, target: Target, changes: NetChanges): Promise<void> {
+export async function applyChanges(session: WithSql, target: Target, changes: NetChanges): Promise<void> {
   const all = target.table.columns.map(({ name }) => name);
   const has = (columns: readonly string[], values: Values): boolean =>
     columns.every((name) => values[name] !== undefined);
@@ -70,7 +70,7 @@ export function copyStatement(table: SubscribedTable, columns: readonly string[]
 
 /** Gives `returned` of each removed row, after the place of its key. */
 async function remove(
-  session: Session,
+  session: WithSql,
   { table, key, isKeyUnique }: Target,
   removals: readonly Removal[],
   returned: readonly string[],
@@ -97,7 +97,7 @@ async function remove(
 }
 
 async function load(
-  session: Session,
+  session: WithSql,
   table: SubscribedTable,
   columns: readonly string[],
   rows: readonly Values[],

@@ -1,7 +1,8 @@
 // Keeps a table's columns in step with its source's.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { quoteName } from "../../data/catalog/names.ts";
 import { localType, type Shape, type SubscribedTable } from "../../data/subscriptions/catalog.ts";
 import { type PublishedColumn, type PublishedTable } from "../../data/subscriptions/published.ts";
@@ -27,7 +28,7 @@ export function mismatch(table: SubscribedTable, cause: string, hint: string): S
 }
 
 /** Before a copy. A table that was copied before must hold nothing but the source's rows, since it is emptied. */
-export async function prepareForCopy(session: Session, table: SubscribedTable, source: PublishedTable): Promise<void> {
+export async function prepareForCopy(session: WithSql, table: SubscribedTable, source: PublishedTable): Promise<void> {
   if (table.shape) {
     refuseLostColumns(table, table.shape, shapeOf(source).types);
     for (const column of source.columns) await refuseOtherType(session, table, table.shape, column);
@@ -47,7 +48,7 @@ export async function prepareForCopy(session: Session, table: SubscribedTable, s
 
 /** Follows the source from the table's shape to `types`. `describe` gives the source's table as it is now, maybe later still. */
 export async function followShape(
-  session: Session,
+  session: WithSql,
   table: SubscribedTable,
   shape: Shape,
   types: Shape["types"],
@@ -89,7 +90,7 @@ function refuseLostColumns(table: SubscribedTable, shape: Shape, types: Shape["t
 }
 
 async function refuseOtherType(
-  session: Session,
+  session: WithHost,
   table: SubscribedTable,
   shape: Shape,
   column: PublishedColumn,
@@ -103,7 +104,7 @@ async function refuseOtherType(
 }
 
 async function addColumn(
-  session: Session,
+  session: WithSql,
   table: SubscribedTable,
   column: PublishedColumn,
   value: string | null,

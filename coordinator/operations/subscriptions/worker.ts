@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import type { Services, Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import * as catalog from "../../data/subscriptions/catalog.ts";
 import { ChangeStream, type StreamMessage } from "../../data/subscriptions/change-stream.ts";
 import { parseLsn, printLsn, type Lsn } from "../../data/subscriptions/lsn.ts";
@@ -129,7 +130,7 @@ export class Worker {
 
   /** Applies whole transactions of the publisher's, at least up to `least`, and stores the position after them. */
   async #fill(
-    session: Session,
+    session: WithHost,
     batch: Batch,
     stream: ChangeStream,
     from: Lsn,

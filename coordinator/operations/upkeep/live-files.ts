@@ -1,6 +1,7 @@
 // Which files the manifests of all databases name.
-import type { Services, Session } from "../../context/session.ts";
+import type { Services } from "../../context/session.ts";
 import type { LiveFile } from "../../context/storage.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { isGone, listDatabases, listLockedDatabases } from "../../data/catalog/databases.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
@@ -24,7 +25,7 @@ export async function inEachDatabase(services: Services, work: (database: string
 
 export async function listLiveFiles(services: Services): Promise<LiveFile[]> {
   const files = new Map<string, LiveFile>();
-  const read = async (session: Session): Promise<void> => {
+  const read = async (session: WithHost): Promise<void> => {
     const { stripes, history } = manifestOf(session);
     // In this order, since a file goes from the first list to the second.
     for (const one of await stripes.files()) files.set(one.file, one);
@@ -37,7 +38,7 @@ export async function listLiveFiles(services: Services): Promise<LiveFile[]> {
 /** Undefined while some database cannot be asked. */
 export async function liveAmong(services: Services, files: readonly string[]): Promise<Set<string> | undefined> {
   const live = new Set<string>();
-  const read = async (session: Session): Promise<void> => {
+  const read = async (session: WithHost): Promise<void> => {
     for (const file of await manifestOf(session).stripes.namedAmong(files)) live.add(file);
   };
   return (await inEachDatabase(services, (database) => services.withSession(database, read))) ? live : undefined;

@@ -10,10 +10,11 @@ import {
   stripesSource,
 } from "../../execution/dispatch/stripes.ts";
 import type { Table } from "../../base/plan/table.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices, WithTransaction } from "../../context/session.ts";
 import { liveRows } from "./merge-policy.ts";
 import type { Candidate, Files, Merge } from "../../data/manifest/stripes.ts";
 import type { Stripe } from "../../context/storage.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** Each file slows the table's writers, so a wait that did not grow with the files would never be long enough again. */
@@ -23,7 +24,7 @@ const MOST_LOCKED = { rows: 200_000, deleteSets: 48 };
 
 /** For a merge that large writes have overtaken, so that a busy table is served too. Small writes do not wait for it. */
 export async function queueWithLargeWrites(
-  session: Session,
+  session: WithHost,
   { relation, sources }: Merge,
   signal: AbortSignal,
 ): Promise<void> {
@@ -72,7 +73,7 @@ function lockWait(sources: readonly Candidate[]): number {
 }
 
 async function writeMerged(
-  session: Session,
+  session: WithServices & WithTransaction,
   table: Table,
   stripes: readonly Stripe[],
   signal: AbortSignal,

@@ -1,6 +1,7 @@
 import { Counter } from "prom-client";
 import type { NodeId } from "../../../proto/task.ts";
-import type { Services, Session } from "../../context/session.ts";
+import type { Services } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { flushLog, isGone, readHorizon } from "../../data/catalog/databases.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import type { Pins } from "../../data/storage/pins.ts";
@@ -96,7 +97,7 @@ export class Sweeper {
   /** First lets history expire. Says whether that worked in every database that it entered. */
   async #takeReleased(shortage: number): Promise<boolean> {
     let hasAll = true;
-    const take = async (session: Session): Promise<void> => {
+    const take = async (session: WithHost): Promise<void> => {
       const { stripes, history } = manifestOf(session);
       await history.expire(shortage);
       this.#suspect(await stripes.takeReleased());

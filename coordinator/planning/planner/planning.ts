@@ -6,7 +6,7 @@ import { writeMinidump } from "../optimizer/minidump.ts";
 import type { OptimizeOptions } from "../optimizer/optimize.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import type { Query } from "../../base/plan/relation.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices } from "../../context/session.ts";
 import type { Settings } from "../../base/types/index.ts";
 import { withVerdicts } from "./query-verdicts.ts";
 
@@ -29,7 +29,7 @@ export async function planInSession(session: Session, given: Query, overrides?: 
   }
 }
 
-async function saveMinidump(session: Session, query: Query, options: OptimizeOptions): Promise<string> {
+async function saveMinidump(session: WithServices, query: Query, options: OptimizeOptions): Promise<string> {
   const folder = join(session.services.dataDirectory, "minidumps");
   const path = join(folder, `${new Date().toISOString().replaceAll(":", "")}-${session.id}.json`);
   await mkdir(folder, { recursive: true, mode: 0o700 });

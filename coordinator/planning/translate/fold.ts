@@ -4,7 +4,7 @@ import { pg, type PgSql } from "../../../proto/sql.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import { canonicalSql, isAnonymousRow, scalarSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, someInBody, someScalar, type Scalar } from "../../base/plan/scalar.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
 import { narrowDateComparison } from "./date-comparisons.ts";
 import { foldLocally } from "./fold-locally.ts";
 
@@ -35,7 +35,7 @@ export class Folder {
   private readonly standIns = new WeakSet<Scalar>();
 
   /** Runs `pass` until it has had every value that it asks for. */
-  async settle<T>(session: Session, pass: () => T): Promise<T> {
+  async settle<T>(session: WithSql, pass: () => T): Promise<T> {
     for (;;) {
       const result = pass();
       if (this.wanted.size + this.hoped.size === 0) return result;
@@ -58,7 +58,7 @@ export class Folder {
     return this.standIns.has(scalar);
   }
 
-  private async attempt(session: Session, batch: Batch): Promise<void> {
+  private async attempt(session: WithSql, batch: Batch): Promise<void> {
     try {
       await Promise.all([session.host.query(pg`SAVEPOINT damson_fold`), this.compute(session, batch)]);
     } catch (error) {
@@ -69,7 +69,7 @@ export class Folder {
     await session.host.query(pg`RELEASE damson_fold`);
   }
 
-  private async compute(session: Session, batch: Batch): Promise<void> {
+  private async compute(session: WithSql, batch: Batch): Promise<void> {
     const query = pg`SELECT ${batch.map(([sql, { type }]) => canonicalSql(sql, type))}`;
     // A user's function, as in a view or a default, may read distributed tables.
     const { rows } = await (callsUsersFunction(batch) ? session.run(query) : session.host.query(query));

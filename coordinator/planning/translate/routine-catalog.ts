@@ -1,7 +1,7 @@
 // The users' functions that a statement calls, and the bodies of those that can take the place of their calls.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import { sharesRoot } from "../../data/catalog/partitions.ts";
 import { isInput, type CalledRoutine } from "../../base/plan/routine.ts";
@@ -30,7 +30,7 @@ type ResultColumn = Readonly<{ oid: number; typmod: number }>;
 export class RoutineCatalog {
   /** Of every body, for what they read and need privileges on. */
   readonly trees: Tree<QueryNode[]>[] = [];
-  readonly #session: Session;
+  readonly #session: WithSql;
   readonly #catalog: StatementCatalog;
   readonly #routines = new Map<number, CalledRoutine | undefined>();
   readonly #bodies = new Map<Call, Body>();
@@ -40,7 +40,7 @@ export class RoutineCatalog {
   /** The calls that could tell what another has written. */
   tableCalls = 0;
 
-  constructor(session: Session, catalog: StatementCatalog) {
+  constructor(session: WithSql, catalog: StatementCatalog) {
     this.#session = session;
     this.#catalog = catalog;
   }

@@ -1,6 +1,6 @@
 // Has the host write SQL for nodes that translation does not take apart.
+import type { WithHost } from "../../context/host/host.ts";
 import { deparsed, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
 import type { Const, Expr, TreeNode } from "./tree/nodes.ts";
 import { walk } from "./tree/walk.ts";
 import { deparse } from "../../data/catalog/functions.ts";
@@ -44,7 +44,7 @@ function needsSpelling(node: TreeNode): node is Expr {
 }
 
 /** The canonical text of constants. `text` is the tree that holds them. */
-export async function spellConstants(session: Session, text: string, nodes: readonly Const[]): Promise<string[]> {
+export async function spellConstants(session: WithHost, text: string, nodes: readonly Const[]): Promise<string[]> {
   const trees = nodes.map(({ start, end }) => text.slice(start, end));
   const distinct = [...new Set(trees)];
   const spelled = new Map((await deparse(session, distinct)).map((sql, index) => [distinct[index], literalValue(sql)]));
@@ -56,7 +56,7 @@ function literalValue(sql: string): string {
   return quoted ? quoted[1].replaceAll("''", "'") : sql.replace(/::.*/s, "");
 }
 
-export async function spellExpressions(session: Session, text: string, nodes: readonly Expr[]): Promise<Spelling[]> {
+export async function spellExpressions(session: WithHost, text: string, nodes: readonly Expr[]): Promise<Spelling[]> {
   const templates = nodes.map((node) => withHoles(text, node));
   const trees = templates.map(({ tree }) => tree);
   const unknown = trees.filter((tree) => !keywords.has(withoutLocation(tree)));

@@ -2,7 +2,7 @@
 import type { RowLocking } from "./row-marks.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import { IdSource, type Scalar } from "../../base/plan/scalar.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
 import type { StatementCatalog } from "./catalog.ts";
 import { Folder } from "./fold.ts";
 import { withinStack } from "./limits.ts";
@@ -20,7 +20,7 @@ export type TranslationInputs = Readonly<{
   newLocking?: () => RowLocking;
 }>;
 
-export function translateStatement(session: Session, statement: QueryNode, inputs: TranslationInputs): Promise<Query> {
+export function translateStatement(session: WithSql, statement: QueryNode, inputs: TranslationInputs): Promise<Query> {
   return translateUntilSettled(session, inputs, (translation) => {
     if (statement.commandType === COMMAND.select) return translateSelect(statement, translation);
     const { returning, enclose, alone } = translateWrite(statement, translation);
@@ -32,7 +32,7 @@ export function translateStatement(session: Session, statement: QueryNode, input
 
 /** Repeats `pass` until the host has computed all of its constant expressions. */
 export function translateUntilSettled(
-  session: Session,
+  session: WithSql,
   {
     catalog,
     foreign = { scans: new Map(), inserts: new Map() },

@@ -1,10 +1,11 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 
 /** The named columns, or all. Undefined, after a warning, if the user may not analyze the table. */
 export async function columnsToAnalyze<Column extends Readonly<{ name: string }>>(
-  session: Session,
+  session: WithHost & WithStatement,
   table: Readonly<{ oid: number; name: string; columns: readonly Column[] }>,
   names: readonly string[],
 ): Promise<Column[] | undefined> {

@@ -1,4 +1,5 @@
 // PostgreSQL's binary COPY format. Segments read the common types' values, and the host any other.
+import type { WithHost } from "../../context/host/host.ts";
 import type { BinaryForm } from "../../../engine/foreign/binary-values.ts";
 import { errorAtLine, formatFault, type Origin } from "../../../engine/foreign/faults.ts";
 import { MAX_ROW_BYTES } from "../../../engine/foreign/text/cut.ts";
@@ -8,7 +9,6 @@ import { pg, type PgSql } from "../../../proto/sql.ts";
 import { canonicalOutput } from "../../data/foreign/convert.ts";
 import type { InputField } from "../../data/foreign/scan.ts";
 import type { PgType } from "../../base/plan/type.ts";
-import type { Session } from "../../context/session.ts";
 import { ByteQueue, int16, int32, nullable } from "../../../postgres/wire/frames.ts";
 
 const SIGNATURE = Buffer.from("PGCOPY\n\xff\r\n\0", "latin1");
@@ -27,7 +27,7 @@ export function binaryFormOf(type: PgType, isUtf8: boolean): BinaryForm {
 }
 
 export async function decodeOnHost(
-  session: Session,
+  session: WithHost,
   { name, type }: InputField,
   subject: string,
   { values, fromLine, toLine }: Extract<Question, { ask: "decode" }>,

@@ -4,14 +4,15 @@ import { readLocalFile, writeLocalFile } from "../../../engine/foreign/io/local-
 import { readProgram, writeProgram } from "../../../engine/foreign/io/program.ts";
 import { unsupported } from "../../../proto/errors.ts";
 import { requireServerRole } from "../../data/foreign/access.ts";
-import type { CopyChannel, Session } from "../../context/session.ts";
+import type { CopyChannel, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Format } from "../../base/wire/rows.ts";
 import { endOf, HEADER_BYTES } from "../../../postgres/wire/frames.ts";
 
 const CLIENT_HINT = "Anyone can COPY to stdout or from stdin. psql's \\copy command also works for anyone.";
 const FILE_HINT = "COPY reaches the server's files. For a file on the client, use psql's \\copy.";
 
-export async function checkEndpoint(session: Session, { filename, is_from, is_program }: CopyStmt): Promise<void> {
+export async function checkEndpoint(session: WithHost, { filename, is_from, is_program }: CopyStmt): Promise<void> {
   if (filename === undefined) return;
   if (is_program) {
     await requireServerRole(session, "pg_execute_server_program", "COPY to or from an external program", CLIENT_HINT);
@@ -23,7 +24,7 @@ export async function checkEndpoint(session: Session, { filename, is_from, is_pr
 }
 
 export async function* receive(
-  session: Session,
+  session: WithStatement,
   { filename, is_program }: CopyStmt,
   format: Format,
   columns: number,
@@ -40,7 +41,7 @@ export async function* receive(
 
 /** Takes CopyData messages. */
 export function send(
-  session: Session,
+  session: WithStatement,
   { filename, is_program }: CopyStmt,
   format: Format,
   columns: number,
@@ -56,7 +57,10 @@ export function send(
     : writeLocalFile(filename, content(), FILE_HINT);
 }
 
-async function* counted({ current: { copying } }: Session, batches: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+async function* counted(
+  { current: { copying } }: WithStatement,
+  batches: AsyncIterable<Buffer>,
+): AsyncGenerator<Buffer> {
   for await (const batch of batches) {
     let rows = 0;
     for (let start = 0; start < batch.length; start = endOf(batch, start)) rows++;
@@ -74,7 +78,7 @@ export function bodiesOf(messages: Buffer): Buffer[] {
   return bodies;
 }
 
-function clientOf({ copy }: Session): CopyChannel {
+function clientOf({ copy }: WithStatement): CopyChannel {
   if (!copy) throw unsupported("COPY to or from the client inside a function");
   return copy;
 }

@@ -17,7 +17,8 @@ import type { Table } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { runQuery } from "../../execution/query/run.ts";
 import type { CopyProgress } from "../../context/activity.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { filter } from "../../planning/translate/build.ts";
 import { buildInsert } from "../../planning/translate/insert.ts";
@@ -134,7 +135,7 @@ function chunkFormat({ format, dialect }: CopyOptions): FileFormat {
 }
 
 function readChunks(
-  session: Session,
+  session: WithHost & WithStatement,
   copy: CopyStmt,
   bytes: AsyncGenerator<Buffer>,
   fields: readonly InputField[],

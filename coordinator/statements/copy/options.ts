@@ -15,7 +15,7 @@ import {
   type WrittenDialect,
 } from "../../data/foreign/format-options.ts";
 import type { IgnoreErrors } from "../../data/foreign/rejects.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 
@@ -31,7 +31,7 @@ export type CopyOptions = Readonly<{
 }>;
 
 export async function parseCopyOptions(
-  session: Session,
+  session: WithStatement,
   { greenplum }: Statement,
   copy: CopyStmt,
   columns: readonly string[],

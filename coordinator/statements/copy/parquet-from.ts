@@ -7,7 +7,7 @@ import { placeColumns } from "../../../engine/foreign/parquet/columns.ts";
 import { readFooter } from "../../../engine/foreign/parquet/local-copy.ts";
 import type { FileBatch, ForeignColumn } from "../../../engine/foreign/wrapper.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithServices } from "../../context/session.ts";
 
 const NAME = "the input";
 
@@ -15,7 +15,7 @@ export type HeldFile = Readonly<{ size: number; range(start: number, end: number
 
 /** The file has no name, so it goes with the statement or the process. */
 export async function holdInput(
-  { services }: Session,
+  { services }: WithServices,
   input: AsyncIterable<Buffer>,
   until: AbortSignal,
 ): Promise<HeldFile> {

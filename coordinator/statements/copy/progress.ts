@@ -1,10 +1,15 @@
 import { stat } from "node:fs/promises";
 import type { CopyStmt } from "libpg-query";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { findRelation, nameOf } from "../../data/catalog/names.ts";
 
 /** Shows the COPY in `pg_stat_progress_copy` while it runs. Those who move its bytes and rows count them. */
-export async function withProgress(session: Session, copy: CopyStmt, work: () => Promise<string>): Promise<string> {
+export async function withProgress(
+  session: WithHost & WithStatement,
+  copy: CopyStmt,
+  work: () => Promise<string>,
+): Promise<string> {
   const { relation, filename, is_from: isFrom, is_program: isProgram } = copy;
   const { current } = session;
   const type = filename === undefined ? "PIPE" : isProgram ? "PROGRAM" : "FILE";

@@ -1,7 +1,7 @@
 import type { CopyStmt, RangeVar } from "libpg-query";
+import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
 import { namesIn } from "./options.ts";
 import { listColumns } from "../../data/catalog/columns.ts";
 
@@ -15,7 +15,7 @@ export function spellRelation({ catalogname, schemaname, relname }: RangeVar): P
 }
 
 /** The columns that the statement lists, or else all but the generated ones. */
-export async function copiedColumns(session: Session, oid: number, copy: CopyStmt): Promise<CopiedColumn[]> {
+export async function copiedColumns(session: WithHost, oid: number, copy: CopyStmt): Promise<CopiedColumn[]> {
   const columns = await listColumns(session, oid);
   if (!copy.attlist) return columns.filter(({ isGenerated }) => !isGenerated);
   return namesIn(copy.attlist).map((name, index, names) => {

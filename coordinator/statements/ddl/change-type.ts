@@ -6,7 +6,8 @@ import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource } from "../../base/plan/scalar.ts";
 import type { Table, TableColumn } from "../../base/plan/table.ts";
 import { TYPES } from "../../base/plan/type.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import { scanTable } from "../../execution/query/scans.ts";
 import { runOnAllRows } from "./all-rows.ts";
@@ -74,7 +75,11 @@ export async function changeTypes(
 }
 
 /** Tries the statement and takes it back, which also lets the host refuse it before any row is read. */
-async function preview(session: Session, oid: number, text: PgSql): Promise<{ table: Table; columns: ColumnType[] }> {
+async function preview(
+  session: WithHost & WithServices,
+  oid: number,
+  text: PgSql,
+): Promise<{ table: Table; columns: ColumnType[] }> {
   const { host } = session;
   await host.query(pg`SAVEPOINT damson_preview`);
   await host.query(pg`SET LOCAL client_min_messages = error`);

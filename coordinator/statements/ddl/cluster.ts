@@ -4,6 +4,7 @@ import { describeTable } from "../../data/catalog/tables.ts";
 import { pg } from "../../../proto/sql.ts";
 import { actAs } from "../../context/act-as.ts";
 import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { findDistributed, nameOf, quoteName } from "../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../data/manifest/tables.ts";
@@ -13,7 +14,7 @@ import { indexKey } from "../../data/catalog/constraints.ts";
 import { clearOwnOptions } from "../../data/catalog/overrides.ts";
 
 /** Makes an index's columns the order of the table's future stripes. Without an index, forgets the order. */
-export async function recordSortOrder(session: Session, table: DistributedRelation, index?: string): Promise<void> {
+export async function recordSortOrder(session: WithHost, table: DistributedRelation, index?: string): Promise<void> {
   const key = await indexKey(session, table.oid, index);
   if (index !== undefined && !key) {
     throw new SqlError(SQLSTATE.undefinedObject, `index "${index}" for table "${table.name}" does not exist`);
@@ -44,7 +45,7 @@ export async function clusterTable(session: Session, statement: Statement, clust
 }
 
 /** The MAINTAIN privilege allows CLUSTER, but not the ALTER that does the host's part of it. */
-async function ownerIfMaintainedByOther(session: Session, oid: number): Promise<string | undefined> {
+async function ownerIfMaintainedByOther(session: WithHost, oid: number): Promise<string | undefined> {
   const { rows } = await session.host.query(
     pg`SELECT pg_catalog.pg_get_userbyid(relowner) FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.=) $1::pg_catalog.oid
        AND pg_catalog.has_table_privilege(oid, 'MAINTAIN') AND NOT pg_catalog.pg_has_role(relowner, 'USAGE')`,

@@ -9,6 +9,7 @@ import { planQuery } from "../../execution/query/run.ts";
 import { withSegmentIds } from "../query/segment-id.ts";
 import { command } from "../commands.ts";
 import type { PreparedStatement, Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Parameter } from "../../base/wire/rows.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { setPolicy, wantsRandomDefault } from "./distribution.ts";
@@ -103,12 +104,12 @@ export async function prepareTableFromQuery(
 }
 
 /** Runs a definition whose query may name `gp_segment_id`, and gives its tag. */
-export async function runWithSegmentIds(session: Session, definition: PgSql): Promise<string> {
+export async function runWithSegmentIds(session: WithHost, definition: PgSql): Promise<string> {
   return (await withSegmentIds(session, definition, (text) => session.host.query(text))).tag;
 }
 
 /** The host needs only the parameters' types to make the columns. */
-async function withNullParameters(session: Session, query: PgSql, types: readonly number[]): Promise<PgSql> {
+async function withNullParameters(session: WithHost, query: PgSql, types: readonly number[]): Promise<PgSql> {
   if (types.length === 0) return query;
   const names = await typeNames(session, types);
   const tokens = new Tokens(query);

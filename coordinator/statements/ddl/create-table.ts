@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { CreateStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { announceDefault, setPolicy, wantsRandomDefault } from "./distribution.ts";
 import type { Policy } from "../../data/manifest/tables.ts";
@@ -48,14 +49,14 @@ export async function createTable(session: Session, statement: Statement, create
   return tag;
 }
 
-async function policyOfModel(session: Session, create: CreateStmt): Promise<Policy | undefined> {
+async function policyOfModel(session: WithHost, create: CreateStmt): Promise<Policy | undefined> {
   const [like] = nodesOf(create.tableElts, "TableLikeClause");
   const model = like && (await findRelation(session, nameOf(like.relation!)));
   const policy = model ? await manifestOf(session).tables.policy(model) : undefined;
   return policy && { ...policy, isDeclared: false };
 }
 
-export async function requireParentsDistribution(session: Session, oid: number, wanted: Distribution): Promise<void> {
+export async function requireParentsDistribution(session: WithHost, oid: number, wanted: Distribution): Promise<void> {
   if (isDeepStrictEqual((await manifestOf(session).tables.policy(oid))!.distribution, wanted)) return;
   throw new SqlError(SQLSTATE.invalidTableDefinition, "a partition must be distributed as its parent is");
 }

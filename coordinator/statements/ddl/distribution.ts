@@ -1,17 +1,18 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Distribution } from "../../base/syntax/greenplum/clauses.ts";
 import type { Policy } from "../../data/manifest/tables.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 
 /** Changes the manifest of a table and its partitions, and moves no rows. */
-export async function setPolicy(session: Session, oid: number, policy: Policy): Promise<void> {
+export async function setPolicy(session: WithHost, oid: number, policy: Policy): Promise<void> {
   await manifestOf(session).tables.setPolicy(oid, policy);
   await requireKeysFitPolicy(session, oid);
 }
 
 /** Greenplum's rule. A table whose distribution nobody chose may have any unique key, so PostgreSQL's schemas load. */
-export async function requireKeysFitPolicy(session: Session, oid: number): Promise<void> {
+export async function requireKeysFitPolicy(session: WithHost, oid: number): Promise<void> {
   const misfit = await manifestOf(session).tables.misfitKey(oid);
   if (!misfit) return;
   const { index, clause } = misfit;
@@ -20,11 +21,11 @@ export async function requireKeysFitPolicy(session: Session, oid: number): Promi
   });
 }
 
-export async function wantsRandomDefault(session: Session): Promise<boolean> {
+export async function wantsRandomDefault(session: WithStatement): Promise<boolean> {
   return (await session.settings()).gp_create_table_random_default_distribution === "on";
 }
 
-export function announceDefault(session: Session, table: string, distribution: Distribution): void {
+export function announceDefault(session: WithStatement, table: string, distribution: Distribution): void {
   const how = distribution.kind === "hashed" ? `by (${distribution.columns.join(", ")})` : "randomly";
   session.notice({
     severity: "NOTICE",

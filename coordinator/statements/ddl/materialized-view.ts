@@ -5,6 +5,7 @@ import { describeTable } from "../../data/catalog/tables.ts";
 import { runRestricted } from "../../context/restricted.ts";
 import { bindQuery } from "../query/bind.ts";
 import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { fillTable } from "./fill.ts";
 import { findDistributed, nameOf, ownerOf, quoteName } from "../../data/catalog/names.ts";
@@ -37,7 +38,7 @@ export async function refreshMaterializedView(
 }
 
 /** Readers go on with the old stripes, so no unique index is needed. The manifest's lock queues other refreshes. */
-async function lockForConcurrentRefresh(session: Session, oid: number, name: string): Promise<void> {
+async function lockForConcurrentRefresh(session: WithHost, oid: number, name: string): Promise<void> {
   const { rows } = await session.host.query(
     pg`SELECT pg_catalog.has_table_privilege(oid, 'MAINTAIN'), relispopulated FROM pg_catalog.pg_class WHERE oid = $1`,
     [oid],

@@ -2,7 +2,8 @@
 import type { Node, RangeVar } from "libpg-query";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { runOnAllRows } from "./all-rows.ts";
 import { findRelation, nameOf, quoteName } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
@@ -29,7 +30,7 @@ export function readTypeChange(ast: Node): TypeChange | undefined {
   return constrains ? { type: quote(ast.AlterDomainStmt.typeName) } : undefined;
 }
 
-export async function changeType(session: Session, text: PgSql, { type, refused }: TypeChange): Promise<string> {
+export async function changeType(session: WithSql, text: PgSql, { type, refused }: TypeChange): Promise<string> {
   const { host } = session;
   const [[oid]] = (await host.query(pg`SELECT pg_catalog.to_regtype($1)::pg_catalog.oid`, [type])).rows;
   const known = await domainConstraints(session, oid);
@@ -44,7 +45,7 @@ export async function changeType(session: Session, text: PgSql, { type, refused 
 }
 
 /** The host has refused a domain that is stored inside an array or a row. */
-async function validateDomain(session: Session, domain: string, constraint: string): Promise<void> {
+async function validateDomain(session: WithSql, domain: string, constraint: string): Promise<void> {
   const conditionQuery = pg`SELECT pg_catalog.pg_get_expr(conbin, 0) FROM pg_catalog.pg_constraint WHERE oid = $1`;
   const [[check]] = (await session.host.query(conditionQuery, [constraint])).rows;
   const columns = await manifestOf(session).tables.columnsStoring(domain);
@@ -62,7 +63,7 @@ async function validateDomain(session: Session, domain: string, constraint: stri
 
 /** Runs a statement that may add columns to a relation, whose rows can be values in other tables. */
 export async function keepingRowType(
-  session: Session,
+  session: WithHost,
   relation: RangeVar,
   run: () => Promise<string>,
 ): Promise<string> {

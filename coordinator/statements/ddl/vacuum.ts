@@ -1,7 +1,8 @@
 import type { DefElem, VacuumStmt } from "libpg-query";
 import { pg } from "../../../proto/sql.ts";
 import { command } from "../commands.ts";
-import type { PreparedStatement, Session } from "../../context/session.ts";
+import type { PreparedStatement, Session, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { requireOwnTransaction } from "../commands.ts";
 import { findDistributed, nameOf, quoteName } from "../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../data/manifest/tables.ts";
@@ -49,7 +50,10 @@ function isOn({ arg }: DefElem): boolean {
 }
 
 /** Of the tables, or of all in the database, those that the role may vacuum. */
-async function maintainable(session: Session, tables?: readonly DistributedRelation[]): Promise<number[]> {
+async function maintainable(
+  session: WithHost & WithStatement,
+  tables?: readonly DistributedRelation[],
+): Promise<number[]> {
   const { rows } = await session.host.query(
     pg`SELECT localoid FROM pg_catalog.gp_distribution_policy, pg_catalog.pg_database
      WHERE datname = pg_catalog.current_database() AND ($1::pg_catalog.oid[] IS NULL OR localoid = ANY ($1))

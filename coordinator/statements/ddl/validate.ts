@@ -4,7 +4,7 @@ import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { IdSource, isNull, reference } from "../../base/plan/scalar.ts";
 import type { Table } from "../../base/plan/table.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithSql } from "../../context/session.ts";
 import { findRow, scanTable } from "../../execution/query/scans.ts";
 import { findRepeat } from "../../execution/keys/computed-keys.ts";
 import { describeKey, findDuplicate } from "../../execution/keys/unique-keys.ts";
@@ -86,7 +86,7 @@ const VALIDATORS: Readonly<Record<Constraint["kind"], Validator>> = {
 
 /** Whether a row fails the condition that `conditionQuery` prints for `argument`. */
 export async function isViolated(
-  session: Session,
+  session: WithSql,
   table: Table,
   conditionQuery: PgSql,
   argument: string | number,

@@ -1,6 +1,7 @@
 import type { GrantRoleStmt } from "libpg-query";
 import { pg } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
@@ -9,7 +10,11 @@ import { nodesOf } from "../../base/syntax/tree.ts";
  * Greenplum's dumps say who granted each membership. PostgreSQL 18 wants that role to hold the ADMIN option, which
  * Greenplum did not, so a superuser who restores the dump grants it in its own name.
  */
-export async function grantRole(session: Session, { hostText }: Statement, grant: GrantRoleStmt): Promise<string> {
+export async function grantRole(
+  session: WithHost & WithStatement,
+  { hostText }: Statement,
+  grant: GrantRoleStmt,
+): Promise<string> {
   const grantor = grant.grantor!.rolename!;
   const { rows } = await session.host.query(
     pg`SELECT FROM pg_catalog.pg_roles r, pg_catalog.pg_roles g

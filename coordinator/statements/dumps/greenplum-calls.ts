@@ -1,9 +1,9 @@
 // What looks like a call of a function, and is a part of Greenplum's grammar.
 import type { FuncCall } from "libpg-query";
+import type { WithHost } from "../../context/host/host.ts";
 import { unsupported } from "../../../proto/errors.ts";
 import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { ColumnNames } from "../../base/syntax/column-names.ts";
-import type { Session } from "../../context/session.ts";
 import { type Statement, parseStatements } from "../../base/syntax/parse.ts";
 import { readSystemTime } from "../../base/syntax/greenplum/system-time.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
@@ -25,7 +25,7 @@ export function greenplumCallsIn(tree: unknown): FuncCall[] {
 }
 
 /** The statement as PostgreSQL spells its calls and its reads of the past, or undefined if it has neither. */
-export async function respell(session: Session, written: Statement): Promise<Statement | undefined> {
+export async function respell(session: WithHost, written: Statement): Promise<Statement | undefined> {
   const marked = await withSystemTimeMarks(written);
   return (await withoutGreenplumCalls(session, marked ?? written)) ?? marked;
 }
@@ -40,7 +40,7 @@ async function withSystemTimeMarks({ text, hostText, greenplum }: Statement): Pr
 }
 
 /** A user's function of the name comes first. */
-async function withoutGreenplumCalls(session: Session, { ast, text }: Statement): Promise<Statement | undefined> {
+async function withoutGreenplumCalls(session: WithHost, { ast, text }: Statement): Promise<Statement | undefined> {
   const calls = MENTION.test(text) ? greenplumCallsIn(ast) : [];
   if (calls.length === 0) return undefined;
   const nameOf = ({ funcname }: FuncCall): string => namesOf(funcname).at(-1)!;
@@ -78,14 +78,14 @@ function respellDecode(tokens: Tokens, start: number): void {
 }
 
 /** It reads a relation on every segment: a hashed or random table as it is, or a row for each segment from `gp_id`. */
-async function respellDistRandom(session: Session, tokens: Tokens, start: number): Promise<void> {
+async function respellDistRandom(session: WithHost, tokens: Tokens, start: number): Promise<void> {
   tokens.expect("(");
   const name = tokens.string();
   tokens.expect(")");
   tokens.replace(start, tokens.index, await relationOnSegments(session, name));
 }
 
-async function relationOnSegments(session: Session, name: string): Promise<PgSql> {
+async function relationOnSegments(session: WithHost, name: string): Promise<PgSql> {
   if (/^(pg_catalog\.)?gp_id$/i.test(name)) return pg`pg_damson.gp_id`;
   const { rows } = await session.host.query(
     pg`SELECT localoid::pg_catalog.regclass FROM pg_catalog.gp_distribution_policy

@@ -6,7 +6,8 @@ import { findRelation, nameOf } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { validateDefaultPartition } from "../ddl/partitions/attach.ts";
 import { command } from "../commands.ts";
-import type { Session, StatementHandler } from "../../context/session.ts";
+import type { StatementHandler, WithServices } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { readServer, readTables } from "../../data/foreign/catalog.ts";
 import { importSchema } from "./import-schema.ts";
 import { openTable } from "../../data/foreign/open-table.ts";
@@ -45,12 +46,12 @@ function definedTable(ast: Node): RangeVar | undefined {
 }
 
 /** A bare name could find a temporary table first. */
-async function whereCreated(session: Session, relation: RangeVar): Promise<RangeVar> {
+async function whereCreated(session: WithHost, relation: RangeVar): Promise<RangeVar> {
   const schemaname = relation.schemaname ?? (await session.host.query(pg`SELECT CURRENT_SCHEMA`)).rows[0][0]!;
   return { ...relation, schemaname };
 }
 
-async function checkDefinition(session: Session, oid: number): Promise<void> {
+async function checkDefinition(session: WithHost & WithServices, oid: number): Promise<void> {
   for (const entry of await readTables(session, [oid])) {
     if (await findWrapper(entry.wrapper)) distributionKey(await openTable(session, entry));
   }

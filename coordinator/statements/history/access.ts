@@ -4,7 +4,7 @@ import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { namesOf, nodesOf, partsOf } from "../../base/syntax/tree.ts";
 import type { WithHost } from "../../context/host/host.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
 import type { Grant, TableDefinition } from "../../data/manifest/history.ts";
 
 const COMMANDS = { r: "SELECT", a: "INSERT", w: "UPDATE", d: "DELETE", "*": "ALL" } as const;
@@ -45,7 +45,7 @@ export class Access {
   }
 
   /** Replaces those that the object has now, such as default privileges gave it. Its owner gets the old owner's. */
-  async restorePrivileges(session: Session, { kind, name, ...old }: Granted): Promise<void> {
+  async restorePrivileges(session: WithSql, { kind, name, ...old }: Granted): Promise<void> {
     const [[ownerOid, listed]] = (await session.host.query(HELD[kind], [name])).rows;
     const [owner, held]: [number, Grant[]] = [Number(ownerOid), JSON.parse(listed!)];
     const statementsFor = (grants: readonly Grant[]): PgSql[] =>

@@ -5,7 +5,8 @@ import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import type { GreenplumClauses } from "../../base/syntax/greenplum/clauses.ts";
 import { namesOf, nodesOf } from "../../base/syntax/tree.ts";
-import type { Session, StatementHandler } from "../../context/session.ts";
+import type { Session, StatementHandler, WithSql, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { findRelation, quoteName } from "../../data/catalog/names.ts";
 import { NOW, type TableDefinition } from "../../data/manifest/history.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
@@ -35,7 +36,7 @@ function nameFrom(parts: readonly string[]): RelationName {
   return { schema: parts.at(-2), name: parts.at(-1)! };
 }
 
-async function drop(session: Session, { objects, behavior }: DropStmt, text: PgSql): Promise<string> {
+async function drop(session: WithHost, { objects, behavior }: DropStmt, text: PgSql): Promise<string> {
   const tables = nodesOf(objects, "List").map(({ items }) => findRelation(session, nameFrom(namesOf(items))));
   const schemas = behavior === "DROP_CASCADE" ? nodesOf(objects, "String").map(({ sval }) => sval!) : [];
   const oids = (await Promise.all(tables)).filter((oid) => oid !== undefined);
@@ -69,7 +70,7 @@ async function clone(session: Session, { object, source, target, moment: express
   await rebuild(session, originals, "clone");
 }
 
-async function evaluateMoment(session: Session, expression: PgSql): Promise<string> {
+async function evaluateMoment(session: WithSql, expression: PgSql): Promise<string> {
   const [[json]] = (
     await session.run(pg`SELECT pg_catalog.to_json(CAST((${expression}${"\n"}) AS pg_catalog.timestamptz))`)
   ).rows;
@@ -78,7 +79,11 @@ async function evaluateMoment(session: Session, expression: PgSql): Promise<stri
   return JSON.parse(json);
 }
 
-async function defineLocked(session: Session, oid: number, moment: string): Promise<TableDefinition[]> {
+async function defineLocked(
+  session: WithHost & WithStatement,
+  oid: number,
+  moment: string,
+): Promise<TableDefinition[]> {
   const { history, tables } = manifestOf(session);
   const table = await tables.find(oid);
   if (!table) throw unsupported("cloning a table that is not distributed");
@@ -120,7 +125,7 @@ async function undrop(session: Session, { object, source, target = source }: Req
 }
 
 /** The types and functions that the tables need may have been made there again. */
-async function isOwnAndEmpty({ host }: Session, schema: string): Promise<boolean> {
+async function isOwnAndEmpty({ host }: WithHost, schema: string): Promise<boolean> {
   const { rows } = await host.query(
     pg`SELECT FROM pg_catalog.pg_namespace n WHERE nspname = $1 AND pg_catalog.pg_has_role(nspowner, 'USAGE')
      AND NOT EXISTS (SELECT FROM pg_catalog.pg_class WHERE relnamespace = n.oid AND relkind IN ('r', 'p'))`,

@@ -4,7 +4,8 @@ import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../base/syntax/token-cursor.ts";
 import { actAs } from "../../context/act-as.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices, WithSql, WithStatement } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { findCreated, findRelation, fullName, quoteName } from "../../data/catalog/names.ts";
 import { describeTable } from "../../data/catalog/tables.ts";
 import { NOW, type ColumnDefinition, type TableDefinition } from "../../data/manifest/history.ts";
@@ -73,7 +74,7 @@ export async function rebuild(
   for (const object of granted) await access.restorePrivileges(session, object);
 }
 
-async function createTables(session: Session, { definitions, name }: Original): Promise<Made[]> {
+async function createTables(session: WithSql & WithStatement, { definitions, name }: Original): Promise<Made[]> {
   const [top] = definitions;
   const rename = (old: string): string => (old.startsWith(top.name) ? name.name + old.slice(top.name.length) : old);
   const made = new Map<number, Made>();
@@ -116,7 +117,7 @@ function ownExpressions({ columns }: TableDefinition, parent: TableDefinition): 
 }
 
 /** A type may have been altered since, or dropped too and another made under its name. */
-async function requireSameTypes(session: Session, source: TableDefinition, target: number): Promise<void> {
+async function requireSameTypes(session: WithHost, source: TableDefinition, target: number): Promise<void> {
   const [{ columns }] = await manifestOf(session).history.define(target);
   const changed = source.columns.find((old, at) =>
     old.typeOid === columns[at].typeOid
@@ -130,7 +131,12 @@ async function requireSameTypes(session: Session, source: TableDefinition, targe
 }
 
 /** An owner who may not create in the schema is lent that right meanwhile, if the caller can give it. */
-async function asOwner<T>(session: Session, owner: number, schema: string, work: () => Promise<T>): Promise<T> {
+async function asOwner<T>(
+  session: WithHost & WithServices,
+  owner: number,
+  schema: string,
+  work: () => Promise<T>,
+): Promise<T> {
   const { rows } = await session.host.query(
     pg`SELECT rolname, pg_catalog.has_schema_privilege(oid, $2, 'USAGE'), pg_catalog.has_schema_privilege(oid, $2, 'CREATE')
      FROM pg_catalog.pg_roles WHERE oid = $1 AND rolname <> current_user`,
@@ -154,7 +160,7 @@ function defineColumn({ name, type, expression, generated, identity, sequence }:
   return expression === null || sequence ? column : pg`${column} DEFAULT (${expression!})`;
 }
 
-async function createSequences(session: Session, made: Made): Promise<void> {
+async function createSequences(session: WithSql, made: Made): Promise<void> {
   for (const { name, sequence, identity, expression } of made.source.columns) {
     if (!sequence || identity) continue;
     const own = quoteName({
@@ -169,7 +175,7 @@ async function createSequences(session: Session, made: Made): Promise<void> {
 }
 
 /** Rows of the past may be older than a generated column, or than its expression. */
-async function regenerate(session: Session, made: Made): Promise<void> {
+async function regenerate(session: WithSql, made: Made): Promise<void> {
   if (made.source.partitionKey !== null) return;
   const table = quoteName(made);
   for (const { name, type, expression } of made.source.columns.filter(({ generated }) => generated)) {
@@ -183,7 +189,7 @@ async function regenerate(session: Session, made: Made): Promise<void> {
   }
 }
 
-async function constrain(session: Session, made: Made): Promise<void> {
+async function constrain(session: WithSql, made: Made): Promise<void> {
   const { source, schema, rename } = made;
   const table = quoteName(made);
   const { rows } = await session.host.query(
@@ -246,7 +252,7 @@ function comments(table: PgSql, { comment, columns }: TableDefinition): PgSql[] 
 
 /** The other table may have gone or changed, which must not keep the rows from coming back. */
 async function addForeignKey(
-  session: Session,
+  session: WithSql & WithStatement,
   table: PgSql,
   { name, definition, parent, parentName }: TableDefinition["constraints"][number],
   made: readonly Made[],
@@ -267,7 +273,7 @@ async function addForeignKey(
   await session.host.query(pg`RELEASE foreign_key`);
 }
 
-async function freeName(session: Session, schema: string, wanted: string): Promise<string> {
+async function freeName(session: WithHost, schema: string, wanted: string): Promise<string> {
   for (let attempt = 0; ; attempt++) {
     const suffix = attempt === 0 ? "" : String(attempt);
     const name = truncateName(wanted, MOST_NAME_BYTES - suffix.length) + suffix;

@@ -1,13 +1,13 @@
 // Where the sequences of a table that was made again go on.
 import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql } from "../../context/session.ts";
 import type { ColumnDefinition } from "../../data/manifest/history.ts";
 
 const INTEGERS = new Set(["smallint", "integer", "bigint"]);
 
 /** Gives the sequence's name. Rows of the past may be ahead of it, as after TRUNCATE ... RESTART IDENTITY. */
 export async function resumeSequence(
-  session: Session,
+  session: WithSql,
   table: PgSql,
   { name, sequence, typeShape }: ColumnDefinition,
   mayBeBehind: boolean,

@@ -8,6 +8,7 @@ import type { Field, Parameter } from "../../base/wire/rows.ts";
 import type { Query } from "../../base/plan/relation.ts";
 import type { Scalar } from "../../base/plan/scalar.ts";
 import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import { refuseOutOfTurn } from "../../execution/dispatch/routine-calls.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
 import { StatementCatalog } from "../../planning/translate/catalog.ts";
@@ -121,7 +122,7 @@ async function pauseIfLarge(tree: string): Promise<void> {
 
 /** Gives the nodes of the statement, and of the functions' bodies that become part of it. */
 async function load(
-  session: Session,
+  session: WithHost,
   catalog: StatementCatalog,
   tree: Tree<unknown>,
   parameterTypes: readonly number[],

@@ -1,10 +1,10 @@
+import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg } from "../../../proto/sql.ts";
 import { TYPE_OID, type TypeCatalog } from "../../data/catalog/types.ts";
 import { canonicalSql } from "../../base/host-sql/scalar-sql.ts";
 import { constant, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
-import type { Session } from "../../context/session.ts";
 import type { Parameter } from "../../base/wire/rows.ts";
 import { fitsInteger } from "../../planning/translate/fold-locally.ts";
 
@@ -13,7 +13,7 @@ const BATCH = 1000;
 
 /** A client's parameters as constants. The host reads all but the plainest, so its rules and errors apply. */
 export async function parameterConstants(
-  session: Session,
+  session: WithHost,
   catalog: TypeCatalog,
   oids: readonly number[],
   parameters: readonly Parameter[],

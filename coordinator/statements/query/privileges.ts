@@ -1,8 +1,8 @@
 // Analysis checks no privileges, so each execution asks the host.
+import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import { lookUpRelations } from "../../data/catalog/relations.ts";
-import type { Session } from "../../context/session.ts";
 import type { StatementCatalog } from "../../planning/translate/catalog.ts";
 import { COLUMN_SET_OFFSET, type PermissionInfo, type TreeNode } from "../../planning/translate/tree/nodes.ts";
 
@@ -27,7 +27,7 @@ const oid = (value: number): PgSql => pg`${value}::pg_catalog.oid`;
 
 /** Returns a function that throws unless the session's current role may run the statement now. */
 export function privilegeCheck(
-  session: Session,
+  session: WithHost,
   nodes: readonly TreeNode[],
   catalog: StatementCatalog,
   command: string,
@@ -64,7 +64,7 @@ function writable(relid: number, { tables, foreignTables }: StatementCatalog, co
   return [{ holds: pg`NOT pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool`, error }];
 }
 
-function accessible(access: PermissionInfo, session: Session): Requirement {
+function accessible(access: PermissionInfo, session: WithHost): Requirement {
   const subject = pg`${access.checkAsUser ? pg`${oid(access.checkAsUser)}, ` : ""}${oid(access.relid)}`;
   const needed = PRIVILEGES.filter(({ bit }) => access.requiredPerms & bit);
   const onTables = needed.map(({ name }) => pg`pg_catalog.has_table_privilege(${subject}, '${name}')`);

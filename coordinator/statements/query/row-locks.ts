@@ -3,6 +3,7 @@ import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import type { Query, Relation } from "../../base/plan/relation.ts";
 import type { Row } from "../../base/wire/rows.ts";
 import type { Session } from "../../context/session.ts";
+import type { WithHost } from "../../context/host/host.ts";
 import type { Claim } from "../../data/manifest/locks.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { lockWhole } from "../../data/storage/writes.ts";
@@ -92,7 +93,7 @@ function claimsOf({ scans }: LockingLevel, rows: readonly Row[]): Claim[] {
   );
 }
 
-async function lockRows(session: Session, level: LockingLevel, rows: Row[], policy: number): Promise<Row[]> {
+async function lockRows(session: WithHost, level: LockingLevel, rows: Row[], policy: number): Promise<Row[]> {
   const { locks } = manifestOf(session);
   const claims = claimsOf(level, rows);
   if (policy === WAIT_POLICY.wait) return locks.take(claims).then(() => rows);

@@ -1,8 +1,8 @@
 // `gp_segment_id` is not a column of the host's shadows, so it is rewritten to one that every table has.
 import { parse, scan } from "libpg-query";
+import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { asWritten, pg, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
 import { SEGMENT_ID_SPELLING } from "../../planning/translate/variables.ts";
 
 const NAME = "gp_segment_id";
@@ -13,7 +13,11 @@ type Edit = Readonly<{ position: number; growth: number }>;
  * Runs `attempt` on `sql`. A subquery or a table may have a real column of that name, so only the references that the host
  * fails to find are rewritten, one for each new attempt.
  */
-export async function withSegmentIds<T>(session: Session, sql: PgSql, attempt: (sql: PgSql) => Promise<T>): Promise<T> {
+export async function withSegmentIds<T>(
+  session: WithHost,
+  sql: PgSql,
+  attempt: (sql: PgSql) => Promise<T>,
+): Promise<T> {
   if (!sql.toLowerCase().includes(NAME)) return attempt(sql);
   const edits: Edit[] = [];
   await session.host.query(pg`SAVEPOINT damson_segment_id`);

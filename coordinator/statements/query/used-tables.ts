@@ -1,11 +1,15 @@
-import type { Session } from "../../context/session.ts";
+import type { WithStatement } from "../../context/session.ts";
 import type { StatementCatalog } from "../../planning/translate/catalog.ts";
 import type { TreeNode } from "../../planning/translate/tree/nodes.ts";
 
 const [INSERT, SELECT, DELETE] = [1, 2, 8];
 
 /** Notes for the history each table that the statement needs a privilege on, also through a view. */
-export function noteUsedTables({ current }: Session, nodes: readonly TreeNode[], catalog: StatementCatalog): void {
+export function noteUsedTables(
+  { current }: WithStatement,
+  nodes: readonly TreeNode[],
+  catalog: StatementCatalog,
+): void {
   for (const node of nodes) {
     if (node.tag !== "RTEPERMISSIONINFO") continue;
     const { relid, requiredPerms, updatedCols } = node;

@@ -1,7 +1,7 @@
 // Matches a subscription's tables with those that its publications have now.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
-import type { Session } from "../../context/session.ts";
+import type { WithSql, WithStatement } from "../../context/session.ts";
 import { quoteName } from "../../data/catalog/names.ts";
 import { keepTables, localType, type Subscription } from "../../data/subscriptions/catalog.ts";
 import { listPublished, missingPublications, type PublishedTable } from "../../data/subscriptions/published.ts";
@@ -11,7 +11,7 @@ const FIND_TABLE = pg`SELECT pg_catalog.to_regnamespace($1) IS NOT NULL, pg_cata
   EXISTS (SELECT FROM pg_catalog.gp_distribution_policy WHERE localoid = pg_catalog.to_regclass($2))`;
 
 export async function refreshTables(
-  session: Session,
+  session: WithSql & WithStatement,
   subscription: Subscription,
   publisher: Publisher,
   copiesData: boolean,
@@ -27,7 +27,7 @@ export async function refreshTables(
   await keepTables(session, subscription.oid, tables, !copiesData);
 }
 
-async function findOrCreate(session: Session, table: PublishedTable, mayCreate: boolean): Promise<number> {
+async function findOrCreate(session: WithSql, table: PublishedTable, mayCreate: boolean): Promise<number> {
   const [schema, name] = [pg.identifier(table.schema), quoteName(table)];
   const [[hasSchema, oid, isDistributed]] = (await session.host.query(FIND_TABLE, [schema, name])).rows;
   if (isDistributed === "t") return Number(oid);

@@ -3,7 +3,7 @@ import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { toText } from "../../../../postgres/wire/requests.ts";
 import type { Row } from "../../../base/wire/rows.ts";
 import { actAs } from "../../../context/act-as.ts";
-import type { Session } from "../../../context/session.ts";
+import type { WithServices, WithSql } from "../../../context/session.ts";
 import { quoteName } from "../../../data/catalog/names.ts";
 import { reachingAllRows } from "../../../data/catalog/overrides.ts";
 import type { KeyQueries, Side } from "./checks.ts";
@@ -13,7 +13,7 @@ export type GoneKey = Readonly<{ old: Row; fresh?: Row }>;
 
 /** Runs as the child's owner, as in PostgreSQL. `of` says whose types the keys have. */
 export async function runAction(
-  session: Session,
+  session: WithSql & WithServices,
   queries: KeyQueries,
   event: "onDelete" | "onUpdate",
   gone: readonly GoneKey[],

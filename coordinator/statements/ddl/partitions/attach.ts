@@ -1,7 +1,7 @@
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { pg } from "../../../../proto/sql.ts";
 import { describeTable } from "../../../data/catalog/tables.ts";
-import type { Session } from "../../../context/session.ts";
+import type { Session, WithServices, WithSql } from "../../../context/session.ts";
 import { rewriteTable } from "../rewrite.ts";
 import { isViolated, validateNewConstraints } from "../validate.ts";
 import type { Constraint } from "../../../data/catalog/constraints.ts";
@@ -31,7 +31,11 @@ export async function completeAttach(
 }
 
 /** The default partition must hold no rows that belong in a new one. */
-export async function validateDefaultPartition(session: Session, parent: number, added: number): Promise<void> {
+export async function validateDefaultPartition(
+  session: WithSql & WithServices,
+  parent: number,
+  added: number,
+): Promise<void> {
   const oid = await manifestOf(session).tables.defaultPartition(parent, added);
   if (oid === undefined) return;
   await manifestOf(session).tables.seal(oid);

@@ -1,7 +1,7 @@
 // Turns classic partition items into PostgreSQL's bounds, whose ranges always include the start and exclude the end.
+import type { WithHost } from "../../../context/host/host.ts";
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../../proto/sql.ts";
-import type { Session } from "../../../context/session.ts";
 import type { PartitionItem, PartitionLevel, RangeEnd } from "../../../base/syntax/greenplum/clauses.ts";
 
 /** The most partitions that one statement may make. Each holds several of the host's locks until the commit. */
@@ -21,7 +21,7 @@ export type Bound = Readonly<{ item: PartitionItem; clause: PgSql; ordinal?: num
 
 /** `types` are those of the level's key. */
 export async function resolveBounds(
-  session: Session,
+  session: WithHost,
   level: PartitionLevel,
   types: readonly PgSql[],
   items: readonly PartitionItem[],
@@ -73,7 +73,7 @@ function successor({ values }: RangeEnd, types: readonly PgSql[]): PgSql {
 
 /** The limits from `from` to `to`, both included, as literals. */
 async function stepThrough(
-  session: Session,
+  session: WithHost,
   from: PgSql | undefined,
   to: PgSql | undefined,
   every: PgSql,

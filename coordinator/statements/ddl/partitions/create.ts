@@ -1,6 +1,6 @@
+import type { WithHost } from "../../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../../proto/sql.ts";
-import type { Session } from "../../../context/session.ts";
 import type { ClassicPartitions, PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/token-cursor.ts";
 import { quoteName } from "../../../data/catalog/names.ts";
@@ -19,7 +19,7 @@ export function partitionTableName(parent: string, depth: number, name: string):
 }
 
 export async function createClassicPartitions(
-  session: Session,
+  session: WithHost,
   table: DistributedRelation,
   { levels, items }: ClassicPartitions,
 ): Promise<void> {
@@ -33,7 +33,7 @@ export async function createClassicPartitions(
  * at `depth`. Unnamed partitions are numbered from `firstNumber`.
  */
 export async function planPartitions(
-  session: Session,
+  session: WithHost,
   table: DistributedRelation,
   levels: readonly PartitionLevel[],
   depth: number,

@@ -1,7 +1,7 @@
 // A dump of Greenplum 6 never names classic partitions: they take their owner and their names from the root.
 import type { RenameStmt } from "libpg-query";
+import type { WithHost } from "../../../context/host/host.ts";
 import { pg, type PgSql } from "../../../../proto/sql.ts";
-import type { Session } from "../../../context/session.ts";
 import { findDistributed, nameOf, ownerOf, quoteName } from "../../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../../data/manifest/tables.ts";
 import { partitionTableName } from "./create.ts";
@@ -9,7 +9,7 @@ import { readLevels, storeLevels } from "./levels.ts";
 import { manifestOf } from "../../../data/manifest/manifest.ts";
 import { childTables } from "../../../data/catalog/partitions.ts";
 
-export async function followOwner(session: Session, root: number): Promise<void> {
+export async function followOwner(session: WithHost, root: number): Promise<void> {
   const owner = pg.identifier(await ownerOf(session, root));
   for (const partition of await manifestOf(session).tables.classicPartitions(root)) {
     await session.host.query(pg`ALTER TABLE ${quoteName(partition)} OWNER TO ${owner}`);
@@ -17,7 +17,7 @@ export async function followOwner(session: Session, root: number): Promise<void>
 }
 
 /** Renames a table or one of its columns. */
-export async function renameInTable(session: Session, text: PgSql, rename: RenameStmt): Promise<string> {
+export async function renameInTable(session: WithHost, text: PgSql, rename: RenameStmt): Promise<string> {
   const table = await findDistributed(session, nameOf(rename.relation!));
   const { tag } = await session.host.query(text);
   if (table?.kind !== "partitioned") return tag;
@@ -28,7 +28,7 @@ export async function renameInTable(session: Session, text: PgSql, rename: Renam
 
 /** Renames the partitions that are named after a table, which frees their names for the one that a job swaps in next. */
 export async function followName(
-  session: Session,
+  session: WithHost,
   parent: Pick<DistributedRelation, "oid" | "name">,
   newName: string,
 ): Promise<void> {
@@ -41,7 +41,7 @@ export async function followName(
   }
 }
 
-async function followColumnName(session: Session, root: number, old: string, newName: string): Promise<void> {
+async function followColumnName(session: WithHost, root: number, old: string, newName: string): Promise<void> {
   const levels = await readLevels(session, root);
   const renamed = levels.map((level) => ({
     ...level,

@@ -1,10 +1,10 @@
 // Greenplum 6 dumps a classic table's key as ALTER TABLE ONLY on its root, and means all partitions. Later versions say
 // the same, and go on to add the key to each partition.
 import type { AlterTableStmt, Constraint } from "libpg-query";
+import type { WithHost } from "../../../context/host/host.ts";
 import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { Tokens } from "../../../base/syntax/greenplum/tokens.ts";
 import { namesOf, nodesOf } from "../../../base/syntax/tree.ts";
-import type { Session } from "../../../context/session.ts";
 import { inheritedKeyIndex } from "../../../data/catalog/constraints.ts";
 import { quoteName } from "../../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../../data/manifest/tables.ts";
@@ -14,7 +14,7 @@ const KEYS = ["CONSTR_PRIMARY", "CONSTR_UNIQUE", "CONSTR_FOREIGN"];
 
 /** The statement to run in place of `text`. */
 export async function withKeysOnAllPartitions(
-  session: Session,
+  session: WithHost,
   table: DistributedRelation,
   alter: AlterTableStmt,
   text: PgSql,

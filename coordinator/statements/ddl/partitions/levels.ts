@@ -1,7 +1,7 @@
 // The levels of classic partitioning that ADD PARTITION follows, as the manifest and dumps hold them.
 import { z } from "zod";
+import type { WithHost } from "../../../context/host/host.ts";
 import { asWritten } from "../../../../proto/sql.ts";
-import type { Session } from "../../../context/session.ts";
 import type { PartitionItem, PartitionLevel } from "../../../base/syntax/greenplum/clauses.ts";
 import { Tokens } from "../../../base/syntax/greenplum/tokens.ts";
 import { manifestOf } from "../../../data/manifest/manifest.ts";
@@ -39,11 +39,11 @@ export function parseLevels(json: string): PartitionLevel[] {
 }
 
 /** None unless the classic syntax made the table. */
-export async function readLevels(session: Session, root: number): Promise<PartitionLevel[]> {
+export async function readLevels(session: WithHost, root: number): Promise<PartitionLevel[]> {
   const json = await manifestOf(session).tables.partitionLevels(root);
   return parseLevels(json ?? "[]");
 }
 
-export async function storeLevels(session: Session, root: number, levels: readonly PartitionLevel[]): Promise<void> {
+export async function storeLevels(session: WithHost, root: number, levels: readonly PartitionLevel[]): Promise<void> {
   await manifestOf(session).tables.setPartitionLevels(root, JSON.stringify(levels));
 }

@@ -2,10 +2,11 @@
 import { randomBytes } from "node:crypto";
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { deparsed, pg } from "../../../../proto/sql.ts";
-import type { Session } from "../../../context/session.ts";
+import type { Session, WithSql } from "../../../context/session.ts";
 import type { PartitionAction, PartitionItem } from "../../../base/syntax/greenplum/clauses.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../../base/syntax/token-cursor.ts";
 import { withSetting } from "../../../context/host/local-setting.ts";
+import type { WithHost } from "../../../context/host/host.ts";
 import { fullName, ownerOf, quoteName } from "../../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../../data/manifest/tables.ts";
 import type { RelationName } from "../../../base/plan/table.ts";
@@ -58,7 +59,7 @@ export async function maintainPartitions(
   }
 }
 
-async function addPartitions(session: Session, parent: Parent, items: readonly PartitionItem[]): Promise<void> {
+async function addPartitions(session: WithSql, parent: Parent, items: readonly PartitionItem[]): Promise<void> {
   const { table, levels, depth, children } = parent;
   const lastNumber = children.reduce((last, { name }) => Math.max(last, Number(partitionLabel(name)) || 0), 0);
   const owner = await ownerOf(session, table.oid);
@@ -75,7 +76,7 @@ async function addPartitions(session: Session, parent: Parent, items: readonly P
 }
 
 async function setTemplate(
-  session: Session,
+  session: WithHost,
   { table, root, depth, levels, declared }: Parent,
   items: readonly PartitionItem[],
 ): Promise<void> {
@@ -89,12 +90,12 @@ async function setTemplate(
   );
 }
 
-async function rename(session: Session, table: RelationName, name: string): Promise<RelationName> {
+async function rename(session: WithHost, table: RelationName, name: string): Promise<RelationName> {
   await session.host.query(pg`ALTER TABLE ${quoteName(table)} RENAME TO ${pg.identifier(name)}`);
   return { ...table, name };
 }
 
-function setAside(session: Session, table: RelationName): Promise<RelationName> {
+function setAside(session: WithHost, table: RelationName): Promise<RelationName> {
   return rename(session, table, `aside_${randomBytes(8).toString("hex")}`);
 }
 
@@ -103,7 +104,7 @@ function requireLeaf(child: Child, action: string): void {
 }
 
 /** The two tables swap places and names. No row is copied unless their distributions differ. */
-async function exchange(session: Session, { table }: Parent, child: Child, parts: readonly string[]): Promise<void> {
+async function exchange(session: WithSql, { table }: Parent, child: Child, parts: readonly string[]): Promise<void> {
   const { host } = session;
   requireLeaf(child, "exchanging");
   const named = { schema: parts.at(-2), name: parts.at(-1)! };
@@ -121,7 +122,7 @@ async function exchange(session: Session, { table }: Parent, child: Child, parts
 
 /** Indexes move with their table, so one whose name is taken there gets another. */
 async function move(
-  session: Session,
+  session: WithHost,
   table: Pick<Child, "oid" | "schema" | "name">,
   { schema, name }: Required<RelationName>,
 ): Promise<void> {
@@ -136,7 +137,7 @@ async function move(
   await rename(session, { schema, name: table.name }, name);
 }
 
-async function split(session: Session, parent: Parent, child: Child, items: readonly PartitionItem[]): Promise<void> {
+async function split(session: WithSql, parent: Parent, child: Child, items: readonly PartitionItem[]): Promise<void> {
   const table = quoteName(parent.table);
   await session.run(pg`ALTER TABLE ${table} DETACH PARTITION ${quoteName(child)}`);
   const old = quoteName(await setAside(session, child));

@@ -1,7 +1,7 @@
 // In Greenplum a partition has its root's privileges, and jobs rely on that to load or truncate one by its own name.
 import type { GrantStmt } from "libpg-query";
+import type { WithHost } from "../../../context/host/host.ts";
 import { pg, type PgSql } from "../../../../proto/sql.ts";
-import type { Session } from "../../../context/session.ts";
 import { Tokens } from "../../../base/syntax/greenplum/tokens.ts";
 import { findRelation, nameOf, quoteName } from "../../../data/catalog/names.ts";
 import type { RelationName } from "../../../base/plan/table.ts";
@@ -10,7 +10,7 @@ import { noteOperation } from "../../../data/catalog/operations.ts";
 import { manifestOf } from "../../../data/manifest/manifest.ts";
 
 /** GRANT or REVOKE on a list of tables, to which it adds their classic partitions. */
-export async function grantOnTables(session: Session, text: PgSql, { objects, is_grant }: GrantStmt): Promise<string> {
+export async function grantOnTables(session: WithHost, text: PgSql, { objects, is_grant }: GrantStmt): Promise<string> {
   const tables = nodesOf(objects, "RangeVar");
   const partitions: RelationName[] = [];
   for (const table of tables) {

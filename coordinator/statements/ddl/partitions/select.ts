@@ -2,7 +2,8 @@ import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../../proto/sql.ts";
 import { describeTable } from "../../../data/catalog/tables.ts";
 import type { Partition, PartitionBound, RangeLimit, RelationName } from "../../../base/plan/table.ts";
-import type { Session } from "../../../context/session.ts";
+import type { WithServices } from "../../../context/session.ts";
+import type { WithHost } from "../../../context/host/host.ts";
 import type { PartitionLevel, PartitionSelector } from "../../../base/syntax/greenplum/clauses.ts";
 import { fullName } from "../../../data/catalog/names.ts";
 import type { DistributedRelation } from "../../../data/manifest/tables.ts";
@@ -26,7 +27,7 @@ export type Parent = Readonly<{
 
 export type Child = Required<RelationName> & Pick<Partition, "oid" | "bound" | "partitioning" | "isExternal">;
 
-export async function describeParent(session: Session, table: DistributedRelation): Promise<Parent> {
+export async function describeParent(session: WithHost & WithServices, table: DistributedRelation): Promise<Parent> {
   const { partitioning, columns: all } = await describeTable(session, table.oid);
   if (!partitioning) throw new SqlError(SQLSTATE.wrongObjectType, `table "${table.name}" is not partitioned`);
   const { root, depth, strategy } = await partitionLevel(session, table.oid);
@@ -52,7 +53,7 @@ export function partitionLabel(tableName: string): string {
 }
 
 export async function findChild(
-  session: Session,
+  session: WithHost,
   parent: Parent,
   selector: PartitionSelector,
 ): Promise<Child | undefined> {
@@ -71,7 +72,7 @@ export function describeMissing({ table }: Parent, selector: PartitionSelector):
   return `${which} of table "${table.name}" does not exist`;
 }
 
-async function selectOid(session: Session, parent: Parent, selector: PartitionSelector): Promise<number | undefined> {
+async function selectOid(session: WithHost, parent: Parent, selector: PartitionSelector): Promise<number | undefined> {
   const { children, types, table } = parent;
   const oidFrom = async (sql: PgSql): Promise<number> => Number((await session.host.query(sql)).rows[0]?.[0]);
   switch (selector.kind) {

@@ -1,6 +1,6 @@
+import type { WithHost } from "../../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../../proto/sql.ts";
-import type { Session } from "../../../context/session.ts";
 import type { PartitionAction, PartitionItem, PartitionSelector } from "../../../base/syntax/greenplum/clauses.ts";
 import { listLiteral, partitionLabel, rangeLiterals, type Child, type Parent } from "./select.ts";
 
@@ -12,7 +12,7 @@ function invalid(message: string): SqlError {
 
 /** The two partitions that take a split one's place. As in Greenplum, the values of AT go to the second. */
 export async function splitItems(
-  session: Session,
+  session: WithHost,
   parent: Parent,
   child: Child,
   { at, into }: Split,
