@@ -4,7 +4,7 @@ import { pg } from "../../../proto/sql.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { KnownDescription } from "../../context/known-tables.ts";
-import type { Session } from "../../context/session.ts";
+import type { Session, WithServices } from "../../context/session.ts";
 import { manifestOf } from "../manifest/manifest.ts";
 import { leavesOf, withRows } from "../storage/partition-tree.ts";
 import { cachedStatistics } from "./statistics.ts";

@@ -233,7 +233,7 @@ export class ManifestTables {
 
   /** The live rows of each of the leaves. */
   async countRows(leaves: readonly number[]): Promise<Map<number, number>> {
-    const found = await this.#host.trusted("SELECT relation, sum(rows) FROM pg_damson.sizes($1::oid[]) GROUP BY 1", [
+    const found = await this.#host.trusted(pg`SELECT relation, sum(rows) FROM pg_damson.sizes($1::oid[]) GROUP BY 1`, [
       leaves,
     ]);
     const counted = found.map(([leaf, rows]) => [Number(leaf), Number(rows)] as const);
