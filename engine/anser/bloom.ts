@@ -3,6 +3,8 @@
 import { duck, type DuckSql } from "../../proto/sql.ts";
 
 const BIT_SHIFTS = [0, 6, 12];
+const WORD_DIGITS = 16;
+const WORD_TEXT = `0x${"0".repeat(WORD_DIGITS)},`;
 
 export function wordOf(hash: DuckSql, wordBits: number): DuckSql {
   return duck`(${hash} >> ${64 - wordBits}::UBIGINT)`;
@@ -25,6 +27,11 @@ export function hasBitsSql(word: DuckSql, hash: DuckSql): DuckSql {
 }
 
 /** The words in the form of a list of hashes: each followed by a comma. */
-export function wordsAsText(filter: Buffer): string {
-  return filter.toString("hex").replace(/.{16}/g, "0x$&,");
+export function wordsAsText(filter: Buffer): Buffer {
+  const digits = Buffer.from(filter.toString("hex"), "latin1");
+  const text = Buffer.alloc((digits.length / WORD_DIGITS) * WORD_TEXT.length, WORD_TEXT);
+  for (let from = 0, to = "0x".length; from < digits.length; to += "0x,".length) {
+    for (const end = from + WORD_DIGITS; from < end;) text[to++] = digits[from++];
+  }
+  return text;
 }

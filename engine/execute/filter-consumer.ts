@@ -29,7 +29,7 @@ export async function consumeFilter(source: FilteredSource, run: TaskRun): Promi
     return sql;
   }
   const path = run.scratchPath("filter");
-  await append(path, channel.wordBits ? Buffer.from(wordsAsText(filter), "latin1") : filter);
+  await append(path, channel.wordBits ? wordsAsText(filter) : filter);
   if (await removesLittle(source, path, run)) {
     report({ isDropped: true });
     return sql;
