@@ -137,6 +137,10 @@ describe("one large file with quoted newlines", () => {
     expect(await metric(database.cluster, "damson_scan_parallelism_count")).toBeGreaterThan(0);
   });
 
+  it("groups by several columns before the motion, though it has no statistics", async () => {
+    expect(await explain(`SELECT count(*) FROM ${table} GROUP BY id, name`)).toMatch(/Motion[^]*Partial HashAggregate/);
+  });
+
   it("shows its workers, which settings and options turn off", async () => {
     const count = `SELECT count(*) FROM ${table}`;
     expect(await explain(count, "ANALYZE")).toMatch(

@@ -106,15 +106,19 @@ export function widthOf(estimate: Estimate, columns: readonly Column[]): number 
   return columns.reduce((sum, column) => sum + (estimate.columns.get(column.id)?.width ?? typeWidth(column.type)), 0);
 }
 
-/** Without statistics, a grouping key is taken to repeat this often. */
+/** Grouping keys that have no statistics are taken to repeat this often, each of them and all together. */
 const GUESSED_GROUP_SIZE = 10;
+
+const guessedGroups = (most: number): number => Math.max(Math.min(most, 200), most / GUESSED_GROUP_SIZE);
 
 /** How many different rows `keys` have. */
 export function groupCount(estimate: Estimate, keys: readonly Column[]): number {
   const byOrigin = new Map<ColumnId, number>();
+  let guessesLeft = guessedGroups(estimate.rows);
   for (const key of keys) {
     const { distinct, nullFraction, origin, guessed } = columnOf(estimate, key);
-    const values = guessed ? Math.max(Math.min(distinct, 200), distinct / GUESSED_GROUP_SIZE) : distinct;
+    const values = guessed ? Math.min(guessedGroups(distinct), guessesLeft) : distinct;
+    if (guessed) guessesLeft /= values;
     const id = origin?.id ?? -key.id;
     const combined = (byOrigin.get(id) ?? 1) * (values + (nullFraction > 0 ? 1 : 0));
     byOrigin.set(id, Math.min(combined, origin?.rows ?? Infinity));
