@@ -1,5 +1,6 @@
 // What a task has PostgreSQL compute. evaluation.proto has the messages.
 import type { ErrorData } from "./errors.ts";
+import type { PgSql } from "./sql.ts";
 
 /** In text that is read as a date, these go by the start of the session's transaction. */
 export const CLOCK_WORD = /\b(now|today|tomorrow|yesterday)\b/i;
@@ -11,9 +12,9 @@ export const CLOCK_WORD = /\b(now|today|tomorrow|yesterday)\b/i;
 export type Evaluation = Readonly<{
   /** Where the coordinator answers for the same statement, on the session's own backend. */
   topic: string;
-  sql: string;
+  sql: PgSql;
   /** Faster, and the same unless it fails on bad data. Only an evaluator can try it: an error ends a transaction. */
-  hopefulSql?: string;
+  hopefulSql?: PgSql;
   /** The number of its results' columns. */
   width: number;
   /** It must see all rows at once. Otherwise it runs for each batch. */

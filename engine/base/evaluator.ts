@@ -1,8 +1,9 @@
 import type { EvaluationNotice, EvaluatorLogin } from "../../proto/evaluation.ts";
+import type { PgSql } from "../../proto/sql.ts";
 
 /** One run of an `Evaluation`'s statement. */
 export type EvaluatorCall = Readonly<{
-  sql: string;
+  sql: PgSql;
   login: EvaluatorLogin;
   /** Calls of one resource group take turns on so many backends. */
   group?: Readonly<{ name: string; backends: number }>;

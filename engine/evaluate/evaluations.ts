@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import pLimit from "p-limit";
 import { SqlError } from "../../proto/errors.ts";
 import { CLOCK_WORD, type Evaluation, type EvaluationNotice, type EvaluatorLogin } from "../../proto/evaluation.ts";
-import type { DuckSql } from "../../proto/sql.ts";
+import type { DuckSql, PgSql } from "../../proto/sql.ts";
 import { COORDINATOR, type NodeId, type Task } from "../../proto/task.ts";
 import type { Connection, Evaluated, TaskContext } from "../base/context.ts";
 import { EvaluatorUnavailable, type Evaluator, type StandInReason } from "../base/evaluator.ts";
@@ -86,7 +86,7 @@ export class Evaluations {
     try {
       if (login && this.#evaluator) {
         const notices: EvaluationNotice[] = [];
-        const run = (sql: string): Promise<ResultFiles> =>
+        const run = (sql: PgSql): Promise<ResultFiles> =>
           this.#collect("evaluator", (files) =>
             this.#onEvaluator({ ...evaluation, sql }, login, inputs, deadline, files, notices),
           );

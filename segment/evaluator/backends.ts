@@ -4,6 +4,7 @@ import { SYSTEM_SESSION } from "../../postgres/system-session.ts";
 import { UTF8 } from "../../postgres/wire/encoding.ts";
 import { FieldReader, HEADER_BYTES } from "../../postgres/wire/frames.ts";
 import { bind, execute, parse, SYNC } from "../../postgres/wire/requests.ts";
+import type { PgSql } from "../../proto/sql.ts";
 
 const IDLE_MILLISECONDS = 30_000;
 const MOST_IDLE = 8;
@@ -22,7 +23,7 @@ const FIXED_PARAMETERS = {
 
 type Idle = Readonly<{ key: string; backend: Backend; timer: NodeJS.Timeout }>;
 
-export function statement(sql: string, parameters: readonly string[]): Buffer[] {
+export function statement(sql: PgSql, parameters: readonly string[]): Buffer[] {
   return [parse(Buffer.from(sql)), bind("", parameters, [], UTF8), execute(), SYNC];
 }
 
@@ -57,7 +58,7 @@ export class Backends {
   }
 
   /** The one value of a query about the evaluator itself. */
-  async inquire(sql: string, ...parameters: string[]): Promise<string | undefined> {
+  async inquire(sql: PgSql, ...parameters: string[]): Promise<string | undefined> {
     const backend = await (this.#system ??= this.#logInAsSystem());
     let value: string | undefined;
     try {

@@ -8,6 +8,7 @@ import { withBatches } from "../../postgres/batches.ts";
 import { BUILD_SQL } from "../../postgres/build.ts";
 import { ReportedError } from "../../postgres/wire/reports.ts";
 import { SqlError } from "../../proto/errors.ts";
+import { pg } from "../../proto/sql.ts";
 import { abortable, onAbort, within } from "../../runtime/abort.ts";
 import { statement, type Backends } from "./backends.ts";
 import { HostCopy, removeLeftovers, type CopyOptions } from "./host-copy.ts";
@@ -15,8 +16,8 @@ import { HostCopy, removeLeftovers, type CopyOptions } from "./host-copy.ts";
 const IDLE_MILLISECONDS = 600_000;
 const PAUSE_AFTER_FAILURE_MILLISECONDS = { least: 1000, most: 60_000 };
 const LOCK_CHECK_MILLISECONDS = 250;
-const HAS_REPLAYED = "SELECT pg_last_wal_replay_lsn() >= $1::pg_lsn";
-const IS_BLOCKED = "SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND ($1::int IN (pid, 0)))";
+const HAS_REPLAYED = pg`SELECT pg_last_wal_replay_lsn() >= $1::pg_lsn`;
+const IS_BLOCKED = pg`SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND ($1::int IN (pid, 0)))`;
 
 /** What is known of the running copy. */
 type Findings = { isSameBuild?: Promise<boolean>; replayed?: string };
