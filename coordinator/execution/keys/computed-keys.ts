@@ -9,7 +9,8 @@ import type { Row } from "../../base/wire/rows.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { Session } from "../../context/session.ts";
 import { isComputed, type UniqueKey } from "../../data/catalog/relations.ts";
-import { aggregateCall, bigint, filter, join, Projection } from "../../planning/translate/build.ts";
+import { aggregate, aggregateCall, bigint, filter, join } from "../../base/plan/build.ts";
+import { Projection } from "../../planning/translate/build.ts";
 import { StatementCatalog } from "../../planning/translate/catalog.ts";
 import { Scope } from "../../planning/translate/scope.ts";
 import { translateUntilSettled } from "../../planning/translate/translate.ts";
@@ -89,15 +90,8 @@ function repeatedKeys(
     compare(key.nullsMatch ? "notDistinct" : "=", reference(column), reference((added?.output ?? output)[at])),
   );
   const candidates = added ? join("semi", stored, added.relation, on) : stored;
-  const count = scope.column("count", TYPES.int8);
-  const groups: Relation = {
-    kind: "aggregate",
-    phase: "single",
-    keys: output,
-    calls: [aggregateCall("count", count, [])],
-    inputs: [candidates],
-  };
-  const repeated = filter(groups, [compare(">", reference(count), bigint(1))]);
+  const count = aggregateCall(scope.translation.ids, "count", [], TYPES.int8);
+  const repeated = filter(aggregate(candidates, output, [count]), [compare(">", reference(count.column), bigint(1))]);
   return { relation: { kind: "limit", phase: "single", order: [], count: 1, offset: 0, inputs: [repeated] }, output };
 }
 

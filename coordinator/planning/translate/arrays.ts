@@ -16,7 +16,8 @@ import {
 } from "../../base/plan/scalar.ts";
 import type { Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
-import { call, hostSql, listParts, withCommonTypmod } from "./build.ts";
+import { call } from "../../base/plan/build.ts";
+import { hostSql, listParts, withCommonTypmod } from "./build.ts";
 import { applyOperator, collated, comparedOperands, comparisonOf, operatorSql } from "./calls.ts";
 import { operandOf, operandsOf } from "./expression.ts";
 import { withOperand } from "./operands.ts";

@@ -1,47 +1,14 @@
-// Short ways to make the scalars and operators that translation needs again and again.
+// The scalars and operators that only translation makes. `base/plan/build.ts` has those that rewrites make too.
 import { pg, type PgSql } from "../../../proto/sql.ts";
-import { outputOf, type JoinType, type Relation } from "../../base/plan/relation.ts";
-import { builtInFunction, conjunctsOf, constant, FALSE, reference, uniqueColumns } from "../../base/plan/scalar.ts";
-import type {
-  AggregateCall,
-  Column,
-  Computed,
-  FunctionRef,
-  IdSource,
-  Scalar,
-  SortKey,
-} from "../../base/plan/scalar.ts";
+import { DEFAULT_FRAME, extend } from "../../base/plan/build.ts";
+import { outputOf, type Relation } from "../../base/plan/relation.ts";
+import { builtInFunction, constant, reference, uniqueColumns } from "../../base/plan/scalar.ts";
+import type { Column, Computed, FunctionRef, IdSource, Scalar, SortKey } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
-
-const DEFAULT_FRAME = { unit: "range", start: { kind: "unboundedPreceding" }, end: { kind: "currentRow" } } as const;
-
-export function oneRow(): Relation {
-  return { kind: "values", columns: [], rows: [[]], inputs: [] };
-}
-
-export function filter(input: Relation, conditions: readonly Scalar[]): Relation {
-  return conditions.length > 0
-    ? { kind: "filter", conditions: conditions.flatMap(conjunctsOf), inputs: [input] }
-    : input;
-}
-
-export function join(
-  type: JoinType,
-  left: Relation,
-  right: Relation,
-  on: readonly Scalar[],
-  lateral = false,
-): Relation {
-  return { kind: "join", type, on: on.flatMap(conjunctsOf), ...(lateral && { lateral }), inputs: [left, right] };
-}
 
 export function distinct(input: Relation, keys: readonly Column[]): Relation {
   if (keys.length === 0) return { kind: "limit", phase: "single", order: [], count: 1, offset: 0, inputs: [input] };
   return { kind: "aggregate", phase: "single", keys: uniqueColumns(keys), calls: [], inputs: [input] };
-}
-
-export function extend(input: Relation, computed: readonly Computed[]): Relation {
-  return computed.length > 0 ? { kind: "project", keep: outputOf(input), computed, inputs: [input] } : input;
 }
 
 /** Gives values columns of their own on top of a relation. */
@@ -106,16 +73,8 @@ export function overPartition(
   return { kind: "window", partition: uniqueColumns(partition), order: [], calls, inputs: [input] };
 }
 
-export function aggregateCall(name: string, column: Column, args: readonly Scalar[]): AggregateCall {
-  return { column, fn: builtInFunction(name), args, distinct: false, order: [] };
-}
-
 export function ascending(column: Column): SortKey {
   return { column, descending: false, nullsFirst: false };
-}
-
-export function call(fn: FunctionRef | string, type: PgType, args: readonly Scalar[]): Scalar {
-  return { kind: "call", fn: typeof fn === "string" ? builtInFunction(fn) : fn, type, args };
 }
 
 export function hostSql(
@@ -132,25 +91,8 @@ export function listParts(before: PgSql, count: number, after: PgSql): PgSql[] {
   return count === 0 ? [pg`${before}${after}`] : [before, ...Array<PgSql>(count - 1).fill(pg`, `), after];
 }
 
-/** Conditions and their results in turn, then the ELSE result. */
-export function choose(type: PgType, ...args: readonly Scalar[]): Scalar {
-  return args.length === 1 ? args[0] : { kind: "case", type, args };
-}
-
-export function coalesce(value: Scalar, otherwise: Scalar): Scalar {
-  return { kind: "coalesce", type: value.type, args: [value, otherwise] };
-}
-
-export function isTrue(condition: Scalar): Scalar {
-  return coalesce(condition, FALSE);
-}
-
 export function text(value: string): Scalar {
   return constant(value, TYPES.text);
-}
-
-export function bigint(value: number): Scalar {
-  return constant(String(value), TYPES.int8);
 }
 
 export function raise(

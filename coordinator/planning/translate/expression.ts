@@ -4,7 +4,8 @@ import { and, constant, FALSE, isNull, isVolatile, not, or, TRUE, type Scalar } 
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 import { arrayConstructor, arrayCoercion, quantified, subscript } from "./arrays.ts";
 import { storeFields, storeSubscript } from "./assignments.ts";
-import { choose, coalesce, hostSql, relabel, withCommonTypmod } from "./build.ts";
+import { choose, coalesce } from "../../base/plan/build.ts";
+import { hostSql, relabel, withCommonTypmod } from "./build.ts";
 import { applyCall, applyOperator, argumentsOf, collated, isDistinct, nextValue, rowComparison } from "./calls.ts";
 import { toDomain } from "./domains.ts";
 import { MAX_EXPRESSION_NODES, tooComplex } from "./limits.ts";

@@ -4,7 +4,8 @@ import type { Relation } from "../../base/plan/relation.ts";
 import { compare, reference, type Column } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM, type Table } from "../../base/plan/table.ts";
 import { externalLeavesOf } from "../../data/storage/partition-tree.ts";
-import { assert, bigint, extend, raise } from "./build.ts";
+import { bigint, extend } from "../../base/plan/build.ts";
+import { assert, raise } from "./build.ts";
 import { checkForeignDomains } from "./domains.ts";
 import type { Scope } from "./scope.ts";
 

@@ -3,7 +3,8 @@ import { unsupported } from "../../../proto/errors.ts";
 import type { JoinType, Relation } from "../../base/plan/relation.ts";
 import { reference, someScalar, TRUE, type Column, type Scalar, type SortKey } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";
-import { ascending, bigint, extend, filter, join, oneRow, Projection, relabel, withCommonTypmod } from "./build.ts";
+import { bigint, extend, filter, join, oneRow } from "../../base/plan/build.ts";
+import { ascending, Projection, relabel, withCommonTypmod } from "./build.ts";
 import { readCommonTable } from "./common-tables.ts";
 import { conditionsOf, scalarOf } from "./expression.ts";
 import { scanFunctions } from "./function-scans.ts";
@@ -57,7 +58,7 @@ function joinWith(left: Relation, type: JoinType, item: FromItem, scope: Scope, 
     const { relation, output } = scanFunctions(entryAt(item.rtindex, scope), scope, left);
     return filter(bindRange(item.rtindex, relation, byPosition(output), scope), on());
   }
-  return join(type, left, translateItem(item, scope).relation, on(), lateral);
+  return join(type, left, translateItem(item, scope).relation, on(), { lateral });
 }
 
 function isLateral(item: FromItem, scope: Scope): boolean {

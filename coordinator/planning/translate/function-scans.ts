@@ -6,7 +6,8 @@ import { isAnonymousRow, reasonOf, scalarSql, typeSql } from "../../base/host-sq
 import type { Relation } from "../../base/plan/relation.ts";
 import { isVolatile, reference, someScalar, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
-import { ascending, bigint, extend, join, oneRow, Projection } from "./build.ts";
+import { bigint, extend, join, oneRow } from "../../base/plan/build.ts";
+import { ascending, Projection } from "./build.ts";
 import { applyCall, argumentsOf } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
 import { jsonRows } from "./json-rows.ts";
@@ -64,7 +65,7 @@ function scanEach(entry: RangeEntry, scope: Scope, left?: Relation): Rows {
     const numbered = { relation, ordinality: output.at(-1)! };
     return { relation, output: output.slice(0, -1), order: [], numbered: () => numbered };
   });
-  const beside = (rows: Relation): Relation => (left ? join("inner", left, rows, [], true) : rows);
+  const beside = (rows: Relation): Relation => (left ? join("inner", left, rows, [], { lateral: true }) : rows);
   if (parts.length === 1 && !entry.funcordinality) return { ...parts[0], relation: beside(parts[0].relation) };
   const { relation, ordinality } = inStep(
     parts.map((part) => part.numbered()),

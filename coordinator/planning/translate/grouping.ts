@@ -4,7 +4,8 @@ import type { Relation } from "../../base/plan/relation.ts";
 import { constant, isVolatile, reference, someScalar, TRUE, uniqueColumns } from "../../base/plan/scalar.ts";
 import type { AggregateCall, Column, Scalar, SortKey } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";
-import { aggregateCall, choose, Projection } from "./build.ts";
+import { aggregateCall, choose } from "../../base/plan/build.ts";
+import { Projection } from "./build.ts";
 import { collated } from "./calls.ts";
 import { scalarOf } from "./expression.ts";
 import type { OrderedRelation } from "./from.ts";
@@ -111,7 +112,13 @@ export class Grouping {
   /** A column that is not grouped by can be named when a grouped primary key decides it. */
   ungrouped(value: Scalar): Scalar {
     if (this.readsInput || value.kind !== "column") return value;
-    const { column, ...call } = aggregateCall("any_value", this.scope.column(value.column.name, value.type), [value]);
+    const { column, ...call } = aggregateCall(
+      this.scope.translation.ids,
+      "any_value",
+      [value],
+      value.type,
+      value.column.name,
+    );
     return this.add(column, call);
   }
 

@@ -12,7 +12,8 @@ import {
   type Scalar,
 } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
-import { call, choose, extend, filter, raise, text } from "./build.ts";
+import { call, choose, extend, filter } from "../../base/plan/build.ts";
+import { raise, text } from "./build.ts";
 import type { Scope } from "./scope.ts";
 
 const JSON_PATH: PgType = { kind: "opaque", oid: 4072, typmod: -1, sqlName: pg`pg_catalog.jsonpath` };

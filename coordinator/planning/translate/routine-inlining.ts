@@ -7,7 +7,8 @@ import { substituteWithin } from "../optimizer/normalize/copy.ts";
 import { hasSubquery, sizeOf, yieldsNull } from "../optimizer/normalize/expressions.ts";
 import { hasExactlyOneRow } from "../optimizer/normalize/properties.ts";
 import { freeColumns, subqueriesIn } from "../optimizer/normalize/traverse.ts";
-import { choose, filter, join, oneRow, Projection, relabel } from "./build.ts";
+import { choose, filter, join, oneRow } from "../../base/plan/build.ts";
+import { Projection, relabel } from "./build.ts";
 import { operandOf } from "./expression.ts";
 import { Scope, type Rows } from "./scope.ts";
 import { translateSelect } from "./select.ts";
@@ -33,7 +34,9 @@ export function inlineRows({ body, args, isStrict }: Inlining, scope: Scope): Ro
   const rows = translateSelect(body.select, enclosing);
   const tests = isStrict ? parameters.map((value) => folder.fold(not(isNull(value)))) : [];
   const isPlain = once.computed.length === 0 && tests.length === 0;
-  return isPlain ? rows : { ...rows, relation: join("inner", filter(once.extended(), tests), rows.relation, [], true) };
+  return isPlain
+    ? rows
+    : { ...rows, relation: join("inner", filter(once.extended(), tests), rows.relation, [], { lateral: true }) };
 }
 
 function mayRepeat(arg: Scalar): boolean {

@@ -8,7 +8,8 @@ import { TYPES } from "../../base/plan/type.ts";
 import type { CalledRoutine } from "../../base/plan/routine.ts";
 import { hostLateral, hostPerRow, type HostOperator } from "../optimizer/isolate/operators.ts";
 import { substitute } from "../optimizer/normalize/expressions.ts";
-import { hostSql, oneRow, Projection } from "./build.ts";
+import { oneRow } from "../../base/plan/build.ts";
+import { hostSql, Projection } from "./build.ts";
 import type { Scope } from "./scope.ts";
 import { scalarSubquery } from "./subqueries.ts";
 

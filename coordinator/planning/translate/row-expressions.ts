@@ -2,7 +2,7 @@
 import { compare, reference, type Column, type Scalar } from "../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../base/plan/table.ts";
 import type { RelationColumn, RelationEntry } from "../../data/catalog/relations.ts";
-import { bigint, choose } from "./build.ts";
+import { bigint, choose } from "../../base/plan/build.ts";
 import { scalarOf } from "./expression.ts";
 import { Scope } from "./scope.ts";
 import type { Expr } from "./tree/nodes.ts";

@@ -1,7 +1,8 @@
 // `ctid`, which is a row's permanent id written as a `tid`.
 import { builtInFunction, compare, constant, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
-import { call, choose, text } from "./build.ts";
+import { call, choose } from "../../base/plan/build.ts";
+import { text } from "./build.ts";
 
 const power = (bits: number): Scalar => constant(String(2n ** BigInt(bits)), TYPES.int8);
 

@@ -12,7 +12,8 @@ import {
   type SortKey,
 } from "../../base/plan/scalar.ts";
 import { segmentsCompute } from "../../base/types/index.ts";
-import { bigint, distinct, filter, numbered, Projection } from "./build.ts";
+import { bigint, filter } from "../../base/plan/build.ts";
+import { distinct, numbered, Projection } from "./build.ts";
 import { translateCommonTables } from "./common-tables.ts";
 import { conditionsOf, scalarOf } from "./expression.ts";
 import { translateFrom, type OrderedRelation } from "./from.ts";

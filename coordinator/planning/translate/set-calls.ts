@@ -2,7 +2,8 @@ import type { Relation } from "../../base/plan/relation.ts";
 import { columnsIn, reference, someScalar, type ColumnId, type Computed, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES } from "../../base/plan/type.ts";
 import { freeColumns } from "../optimizer/normalize/traverse.ts";
-import { join, oneRow, Projection } from "./build.ts";
+import { join, oneRow } from "../../base/plan/build.ts";
+import { Projection } from "./build.ts";
 import { inStep, type CallRows } from "./routine-calls.ts";
 import type { Scope } from "./scope.ts";
 
@@ -37,12 +38,13 @@ export class SetCalls {
   apply(input: Relation): Relation {
     return this.levels.reduce<Relation>((relation, { calls, routines }) => {
       if (routines.length === 0) return this.expand(relation, calls);
-      if (routines.length + calls.length === 1) return join("inner", relation, routines[0].relation, [], true);
+      if (routines.length + calls.length === 1)
+        return join("inner", relation, routines[0].relation, [], { lateral: true });
       const ordinality = this.scope.column("ordinality", TYPES.int8);
       const others =
         calls.length > 0 ? [{ relation: { ...this.expand(oneRow(), calls), ordinality }, ordinality }] : [];
       const all = inStep([...routines.map((rows) => rows.numbered()), ...others], this.scope);
-      return join("inner", relation, all.relation, [], true);
+      return join("inner", relation, all.relation, [], { lateral: true });
     }, input);
   }
 

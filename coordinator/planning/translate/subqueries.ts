@@ -2,7 +2,7 @@ import { unsupported } from "../../../proto/errors.ts";
 import { constant, not, reference, type Scalar } from "../../base/plan/scalar.ts";
 import type { Relation } from "../../base/plan/relation.ts";
 import { TYPES } from "../../base/plan/type.ts";
-import { aggregateCall, coalesce } from "./build.ts";
+import { aggregate, aggregateCall, coalesce } from "../../base/plan/build.ts";
 import { operandOf } from "./expression.ts";
 import type { Rows, Scope } from "./scope.ts";
 import { translateSelect } from "./select.ts";
@@ -43,8 +43,7 @@ export function scalarSubquery(query: Relation, value: Scalar): Scalar {
 
 function arraySubquery({ relation, output: [element], order }: Rows, scope: Scope): Scalar {
   const type = element.type.kind === "array" ? element.type : scope.catalog.types.arrayOf(element.type);
-  const array = scope.column("array", type);
-  const calls = [{ ...aggregateCall("array_agg", array, [reference(element)]), order }];
-  const query: Relation = { kind: "aggregate", phase: "single", keys: [], calls, inputs: [relation] };
-  return coalesce(scalarSubquery(query, reference(array)), constant("{}", type));
+  const gathered = aggregateCall(scope.translation.ids, "array_agg", [reference(element)], type, "array");
+  const query = aggregate(relation, [], [{ ...gathered, order }]);
+  return coalesce(scalarSubquery(query, reference(gathered.column)), constant("{}", type));
 }

@@ -20,7 +20,7 @@ import type { CopyProgress } from "../../context/activity.ts";
 import type { Session, WithStatement } from "../../context/session.ts";
 import type { WithHost } from "../../context/host/host.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
-import { filter } from "../../planning/translate/build.ts";
+import { filter } from "../../base/plan/build.ts";
 import { buildInsert } from "../../planning/translate/insert.ts";
 import { binaryFormOf, cutTuples, decodeOnHost } from "./binary.ts";
 import { receive } from "./endpoint.ts";

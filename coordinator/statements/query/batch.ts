@@ -7,7 +7,7 @@ import type { Scalar } from "../../base/plan/scalar.ts";
 import { dataRow, readCells, type Format, type Parameter } from "../../base/wire/rows.ts";
 import type { Execution, Session } from "../../context/session.ts";
 import { runQuery } from "../../execution/query/run.ts";
-import { bigint } from "../../planning/translate/build.ts";
+import { bigint } from "../../base/plan/build.ts";
 import { overRows } from "../../planning/translate/tree/batch.ts";
 import { batchShape, type BatchShape } from "./batch-shape.ts";
 import type { BoundQuery } from "./bind.ts";

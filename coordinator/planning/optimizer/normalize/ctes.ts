@@ -1,7 +1,7 @@
 // Common table expressions: which are put in place of their readers, and what the shared ones need to keep.
 import type { Relation } from "../../../base/plan/relation.ts";
 import { and, or, reference, type Scalar } from "../../../base/plan/scalar.ts";
-import { filter, type RelationOf } from "./build.ts";
+import { filter, type RelationOf } from "../../../base/plan/build.ts";
 import { copyRelation, mapChildren } from "./copy.ts";
 import { impliedFor } from "./disjunctions.ts";
 import { distinctScalars, substitute } from "./expressions.ts";

@@ -1,7 +1,7 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type ColumnId, type Computed, type Scalar } from "../../../base/plan/scalar.ts";
 import { idsOf } from "../memo/operators.ts";
-import { extend } from "./build.ts";
+import { extend } from "../../../base/plan/build.ts";
 import { mapChildren } from "./copy.ts";
 import { mayFail, partition, yieldsNull } from "./expressions.ts";
 import { hasEffects, isRisky } from "./properties.ts";

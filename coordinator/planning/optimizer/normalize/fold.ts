@@ -12,7 +12,7 @@ import {
   type Comparison,
   type Scalar,
 } from "../../../base/plan/scalar.ts";
-import { UNKNOWN } from "./build.ts";
+import { UNKNOWN } from "../../../base/plan/build.ts";
 import { distinctScalars, isConstant } from "./expressions.ts";
 import type { Context } from "./rules.ts";
 import { withOrder } from "./value-sets.ts";

@@ -2,7 +2,7 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import type { Scalar } from "../../../base/plan/scalar.ts";
 import type { Partition, PartitionBound, Partitioning, RangeLimit } from "../../../base/plan/table.ts";
-import { noRows, type RelationOf } from "./build.ts";
+import { noRows, type RelationOf } from "../../../base/plan/build.ts";
 import { partitionHash } from "./partition-hash.ts";
 import type { Context } from "./rules.ts";
 import { mapInputs } from "./traverse.ts";

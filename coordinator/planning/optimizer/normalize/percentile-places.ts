@@ -3,7 +3,7 @@ import { compare, constant, and, isNull, reference } from "../../../base/plan/sc
 import type { AggregateCall, Column, Scalar } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { parseVector } from "../../../base/types/containers/array.ts";
-import { caseOf, operation } from "./build.ts";
+import { call, caseOf } from "../../../base/plan/build.ts";
 
 /**
  * A row fills the place `last`, counted from 1, or all places after `before` as far as that. `count` of its group's
@@ -17,7 +17,7 @@ export type Pick = (value: Scalar, condition?: Scalar) => Scalar;
 
 const ONE = constant("1", TYPES.float8);
 
-const float = (name: string, ...args: Scalar[]): Scalar => operation(name, TYPES.float8, ...args);
+const float = (name: string, ...args: Scalar[]): Scalar => call(name, TYPES.float8, [...args]);
 
 /** Undefined unless they are constants that PostgreSQL accepts. */
 export function fractionsOf({ args: [given] }: AggregateCall): readonly (string | null)[] | undefined {
@@ -73,6 +73,6 @@ function fills({ before, last }: Places, place: Scalar): Scalar {
 function between(low: Scalar, high: Scalar, share: Scalar): Scalar {
   const { type } = low;
   if (type.kind !== "interval") return float("float8pl", low, float("float8mul", share, float("float8mi", high, low)));
-  const part = operation("interval_mul", type, operation("interval_mi", type, high, low), share);
-  return operation("interval_pl", type, part, low);
+  const part = call("interval_mul", type, [call("interval_mi", type, [high, low]), share]);
+  return call("interval_pl", type, [part, low]);
 }

@@ -3,7 +3,7 @@ import type { Relation } from "../../../base/plan/relation.ts";
 import { builtInFunction, compare, constant, isNull, not, or, reference } from "../../../base/plan/scalar.ts";
 import type { AggregateCall, Column, IdSource, SortKey, WindowCall } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { aggregate, aggregateCall, bigint, extend, filter, join, operation } from "./build.ts";
+import { aggregate, aggregateCall, bigint, call, extend, filter, join } from "../../../base/plan/build.ts";
 import { copyRelation } from "./copy.ts";
 import { share } from "./decorrelate/share.ts";
 import { fractionsOf, neededBy, type Places, type Ranked } from "./percentile-places.ts";
@@ -78,7 +78,7 @@ export function rankNeededRanges(
     ids,
   );
   const [before, last] = [places.before, places.last].map((own) =>
-    operation("int8pl", TYPES.int8, reference(earlier), own),
+    call("int8pl", TYPES.int8, [reference(earlier), own]),
   );
   return { rows: enclose(rows), ranked: { value: order.column, before, last, count: reference(count) } };
 }
@@ -97,8 +97,8 @@ function placed(
     column: ids.column("sum", TYPES.numeric),
     frame,
   }));
-  const [last, count] = calls.map(({ column }) => operation("int8", TYPES.int8, reference(column)));
-  const before = operation("int8mi", TYPES.int8, last, reference(weight));
+  const [last, count] = calls.map(({ column }) => call("int8", TYPES.int8, [reference(column)]));
+  const before = call("int8mi", TYPES.int8, [last, reference(weight)]);
   return {
     rows: { kind: "window", partition, order: [order], calls, inputs: [input] },
     places: { before, last, count },

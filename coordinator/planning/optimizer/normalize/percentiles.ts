@@ -3,7 +3,15 @@ import { compare, isVolatile, reference } from "../../../base/plan/scalar.ts";
 import type { AggregateCall, Computed, IdSource, Scalar, SortKey } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { segmentsAggregate, segmentsCompare } from "../../../base/types/index.ts";
-import { aggregate, aggregateCall, extend, join, onlyIf, rowNumber, type RelationOf } from "./build.ts";
+import {
+  aggregate,
+  aggregateCall,
+  extend,
+  join,
+  onlyIf,
+  rowNumber,
+  type RelationOf,
+} from "../../../base/plan/build.ts";
 import { copyRelation, type Copy } from "./copy.ts";
 import { share } from "./decorrelate/share.ts";
 import { keyOf, valuesById } from "./expressions.ts";

@@ -2,7 +2,7 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { columnsIn, isVolatile, type Column, type ColumnId, type Scalar } from "../../../base/plan/scalar.ts";
 import { plainColumn } from "../memo/equivalences.ts";
-import type { RelationOf } from "./build.ts";
+import type { RelationOf } from "../../../base/plan/build.ts";
 import { isNeverNull, mayFail, mentions, rejectsNulls } from "./expressions.ts";
 import { cached, childrenOf, outputIds, ownScalars } from "./traverse.ts";
 

@@ -3,7 +3,7 @@ import type { Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Column, type ColumnId } from "../../../base/plan/scalar.ts";
 import { hasSeveralSpellings } from "../memo/equivalences.ts";
 import { idsIn, idsOf } from "../memo/operators.ts";
-import { ONE_ROW, type RelationOf } from "./build.ts";
+import { oneRow, type RelationOf } from "../../../base/plan/build.ts";
 import { hasEffects, isScalarAggregate, isUniqueOn, notNullColumns, pinnedColumns } from "./properties.ts";
 import type { Context } from "./rules.ts";
 import { outputIds, ownScalars } from "./traverse.ts";
@@ -24,7 +24,7 @@ export function prune(root: Relation, rootNeeded: Ids, context: Context): Relati
     const relation = narrow(original, needed);
     if (relation.kind === "cteScan") for (const { source } of relation.columns) read.add(source.id);
     if (isNeedless(relation, needed, context)) return visit(relation.inputs[0], needed);
-    if (isScalarAggregate(relation) && relation.calls.length === 0 && !hasEffects(relation)) return ONE_ROW;
+    if (isScalarAggregate(relation) && relation.calls.length === 0 && !hasEffects(relation)) return oneRow();
     const named = idsIn(ownScalars(relation));
     const inputs = relation.inputs.map((input, at) => {
       const read = new Set([...outputIds(input)].filter((id) => needed.has(id) || named.has(id)));

@@ -2,7 +2,7 @@
 import type { Relation } from "../../../base/plan/relation.ts";
 import { columnsIn, isVolatile, reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 import { idsOf } from "../memo/operators.ts";
-import { filter, type RelationOf } from "./build.ts";
+import { filter, type RelationOf } from "../../../base/plan/build.ts";
 import {
   distinctScalars,
   isLeakproof,

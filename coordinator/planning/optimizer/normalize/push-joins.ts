@@ -1,7 +1,7 @@
 // Decides, for each condition at or above a join, on which side of it or where in it the condition goes.
 import { outputOf, type JoinType, type Relation } from "../../../base/plan/relation.ts";
 import { isVolatile, type Scalar } from "../../../base/plan/scalar.ts";
-import { filter, join, padWithNulls, type RelationOf } from "./build.ts";
+import { filter, join, padWithNulls, type RelationOf } from "../../../base/plan/build.ts";
 import { impliedFor } from "./disjunctions.ts";
 import { distinctScalars, keyOf, mayFail, mentions, mentionsOnly, partition, rejectsNulls } from "./expressions.ts";
 import { notNullColumns } from "./properties.ts";

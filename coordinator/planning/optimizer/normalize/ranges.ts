@@ -11,7 +11,7 @@ import {
 } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { segmentsCompare } from "../../../base/types/index.ts";
-import { caseOf } from "./build.ts";
+import { caseOf } from "../../../base/plan/build.ts";
 
 const MOST_RANGES = 32;
 const EXACT_NUMBERS = ["int2", "int4", "int8", "numeric"];

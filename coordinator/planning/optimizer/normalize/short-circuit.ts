@@ -14,7 +14,7 @@ import {
   type Scalar,
   type WindowCall,
 } from "../../../base/plan/scalar.ts";
-import { caseOf, onlyIf } from "./build.ts";
+import { caseOf, onlyIf } from "../../../base/plan/build.ts";
 import { mayFail, partition, sizeOf } from "./expressions.ts";
 import { mapInputs, mapOwnScalars } from "./traverse.ts";
 

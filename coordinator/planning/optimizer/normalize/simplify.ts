@@ -1,7 +1,7 @@
 // Folds every expression, and removes the operators that turn out to do nothing or to return nothing.
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import { columnsIn, FALSE, type Column, type Scalar } from "../../../base/plan/scalar.ts";
-import { extend, filter, noRows, padWithNulls, type RelationOf } from "./build.ts";
+import { extend, filter, noRows, padWithNulls, type RelationOf } from "../../../base/plan/build.ts";
 import { mapChildren } from "./copy.ts";
 import { factorDisjunction } from "./disjunctions.ts";
 import { distinctScalars, isConstant } from "./expressions.ts";

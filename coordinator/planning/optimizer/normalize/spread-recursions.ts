@@ -1,7 +1,7 @@
 import type { Relation } from "../../../base/plan/relation.ts";
 import { isVolatile } from "../../../base/plan/scalar.ts";
 import { hashAlike, isHashable } from "../memo/equivalences.ts";
-import type { RelationOf } from "./build.ts";
+import type { RelationOf } from "../../../base/plan/build.ts";
 import type { Context } from "./rules.ts";
 import { mapInputs, ownScalars, someRelation } from "./traverse.ts";
 

@@ -7,13 +7,13 @@ import {
   aggregate,
   aggregateCall,
   bigint,
+  call,
   caseOf,
   coalesce,
   extend,
   join,
-  operation,
   type RelationOf,
-} from "./build.ts";
+} from "../../../base/plan/build.ts";
 import { copyRelation, type Copy } from "./copy.ts";
 import { share } from "./decorrelate/share.ts";
 import { rangeNumbering } from "./ranges.ts";
@@ -84,9 +84,13 @@ function isOverAll({ fn, frame: { unit, start, end, exclude } }: WindowCall, { o
 }
 
 const whole = (name: "pl" | "mi" | "mul" | "div" | "mod", left: Scalar, right: Scalar): Scalar =>
-  operation(`int8${name}`, TYPES.int8, left, right);
+  call(`int8${name}`, TYPES.int8, [left, right]);
 const ratio = (...parts: [Scalar, Scalar]): Scalar =>
-  operation("float8div", TYPES.float8, ...parts.map((part) => operation("float8", TYPES.float8, part)));
+  call(
+    "float8div",
+    TYPES.float8,
+    parts.map((part) => call("float8", TYPES.float8, [part])),
+  );
 const [ZERO, ONE] = [bigint(0), bigint(1)];
 
 /** Collects what one window's calls need: of each range's rows, of the ranges' totals, and of all rows. */
@@ -138,8 +142,8 @@ class Spreading {
     return { kind: "project", keep: outputOf(this.#window), computed: [], inputs: [relation] };
   }
 
-  #valueOf(call: WindowCall): Scalar {
-    const { fn, args, column, frame } = call;
+  #valueOf(own: WindowCall): Scalar {
+    const { fn, args, column, frame } = own;
     const plain = (name: string): WindowCall => ({
       column: this.#ids.column(name, TYPES.int8),
       fn: builtInFunction(name),
@@ -163,28 +167,28 @@ class Spreading {
         );
       }
       case "ntile":
-        return tileOf(whole("mi", place("row_number"), ONE), rows(), operation("int8", TYPES.int8, args[0]));
+        return tileOf(whole("mi", place("row_number"), ONE), rows(), call("int8", TYPES.int8, [args[0]]));
       case "dense_rank": {
         const values = { ...plain("count"), args: [reference(this.#window.order[0].column)] };
         const distinct = this.#total({ ...asAggregate(values, this.#counted, this.#ids), distinct: true });
         // The range of NULLs counts no value, and has one rank.
         const ranks: Scalar = { kind: "greatest", type: TYPES.int8, args: [distinct, ONE] };
-        return whole("pl", this.#local(call), coalesce(this.#summed(ranks, EARLIER), ZERO));
+        return whole("pl", this.#local(own), coalesce(this.#summed(ranks, EARLIER), ZERO));
       }
       case "count":
-        if (frame.end.kind === "unboundedFollowing") return this.#count(call, WHOLE);
-        return whole("pl", this.#local(call), this.#count(call, EARLIER));
+        if (frame.end.kind === "unboundedFollowing") return this.#count(own, WHOLE);
+        return whole("pl", this.#local(own), this.#count(own, EARLIER));
       case "sum": {
-        const [own, earlier] = [this.#local(call), this.#summed(this.#totalOf(call), EARLIER)];
-        const both = operation(ADDITIONS[column.type.kind], column.type, earlier, own);
-        return { kind: "coalesce", type: column.type, args: [both, own, earlier] };
+        const [local, earlier] = [this.#local(own), this.#summed(this.#totalOf(own), EARLIER)];
+        const both = call(ADDITIONS[column.type.kind], column.type, [earlier, local]);
+        return { kind: "coalesce", type: column.type, args: [both, local, earlier] };
       }
       default: {
-        const earlier = this.#overTotal(fn.name, column.type, this.#totalOf(call), EARLIER);
+        const earlier = this.#overTotal(fn.name, column.type, this.#totalOf(own), EARLIER);
         return {
           kind: fn.name === "min" ? "least" : "greatest",
           type: column.type,
-          args: [this.#local(call), earlier],
+          args: [this.#local(own), earlier],
         };
       }
     }
@@ -213,7 +217,7 @@ class Spreading {
   /** PostgreSQL's sum of bigints is a numeric. */
   #summed(total: Scalar, frame: Frame): Scalar {
     if (total.type.kind !== "int8") return this.#overTotal("sum", total.type, total, frame);
-    return operation("int8", TYPES.int8, this.#overTotal("sum", TYPES.numeric, total, frame));
+    return call("int8", TYPES.int8, [this.#overTotal("sum", TYPES.numeric, total, frame)]);
   }
 
   #count(call: WindowCall, frame: Frame): Scalar {
@@ -236,5 +240,5 @@ function tileOf(index: Scalar, rows: Scalar, tiles: Scalar): Scalar {
     whole("div", index, largerSize),
     whole("div", whole("mi", index, larger), size),
   );
-  return operation("int4", TYPES.int4, whole("pl", tile, ONE));
+  return call("int4", TYPES.int4, [whole("pl", tile, ONE)]);
 }

@@ -14,7 +14,8 @@ import {
 } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
 import { TYPES } from "../../../base/plan/type.ts";
-import { assert, bigint, extend, join, numbered, Projection, raise } from "../build.ts";
+import { bigint, extend, join } from "../../../base/plan/build.ts";
+import { assert, numbered, Projection, raise } from "../build.ts";
 import { defineCommonTable, readCommonTable, type Enclosure, type Write } from "../common-tables.ts";
 import { scalarOf } from "../expression.ts";
 import { requireStored } from "../external-partitions.ts";
@@ -69,7 +70,7 @@ export function assignments(
       SQLSTATE.cardinalityViolation,
       "more than one row returned by a subquery used as an expression",
     );
-    relation = assert(join("left", relation, counted.relation, [], true), [
+    relation = assert(join("left", relation, counted.relation, [], { lateral: true }), [
       { violated: compare(">", counted.number, bigint(1)), error },
     ]);
     assigned.set(expr.subLinkId, rows.output.map(reference));

@@ -1,7 +1,7 @@
 // The values by which a unique index tells rows apart.
 import type { Scalar } from "../../../base/plan/scalar.ts";
 import type { UniqueKey } from "../../../data/catalog/relations.ts";
-import { onlyIf } from "../../optimizer/normalize/build.ts";
+import { onlyIf } from "../../../base/plan/build.ts";
 import type { StatementCatalog } from "../catalog.ts";
 import type { Scope } from "../scope.ts";
 import type { Expr } from "../tree/nodes.ts";

@@ -5,7 +5,8 @@ import type { RelationColumn, RelationEntry } from "../../../data/catalog/relati
 import type { Relation } from "../../../base/plan/relation.ts";
 import { and, constant, isNull, not, reference, type Column, type Scalar } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
-import { assert, bigint, isTrue, Projection, raise } from "../build.ts";
+import { bigint, isTrue } from "../../../base/plan/build.ts";
+import { assert, Projection, raise } from "../build.ts";
 import { toDomain, type Check } from "../domains.ts";
 import { scalarOf } from "../expression.ts";
 import { generatedValue, ownRules, rowExpression } from "../row-expressions.ts";

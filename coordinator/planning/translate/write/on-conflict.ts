@@ -18,19 +18,8 @@ import {
 } from "../../../base/plan/scalar.ts";
 import { SYSTEM_ATTNUM } from "../../../base/plan/table.ts";
 import { SPELLED_ONE_WAY, TYPES } from "../../../base/plan/type.ts";
-import {
-  assert,
-  bigint,
-  choose,
-  extend,
-  filter,
-  isTrue,
-  join,
-  numbered,
-  overPartition,
-  Projection,
-  raise,
-} from "../build.ts";
+import { bigint, choose, extend, filter, isTrue, join } from "../../../base/plan/build.ts";
+import { assert, numbered, overPartition, Projection, raise } from "../build.ts";
 import { conditionsOf } from "../expression.ts";
 import { scanOfTable } from "../scans.ts";
 import type { Range, Scope } from "../scope.ts";

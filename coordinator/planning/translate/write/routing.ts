@@ -17,7 +17,8 @@ import type { Partition, PartitionBound, RangeLimit } from "../../../base/plan/t
 import { TYPES } from "../../../base/plan/type.ts";
 import { rangeChoice } from "../../../base/types/functions/range-choice.ts";
 import { compareValues } from "../../../base/types/index.ts";
-import { bigint, choose, hostSql, listParts, raise } from "../build.ts";
+import { bigint, choose } from "../../../base/plan/build.ts";
+import { hostSql, listParts, raise } from "../build.ts";
 
 type Parent = Pick<Partition, "oid" | "name" | "partitioning" | "isExternal">;
 type KeyValue = (part: number | PgSql) => Scalar;

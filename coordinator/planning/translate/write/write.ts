@@ -2,7 +2,8 @@
 import { SqlError, SQLSTATE, unsupported } from "../../../../proto/errors.ts";
 import type { Relation } from "../../../base/plan/relation.ts";
 import { compare, isVolatile } from "../../../base/plan/scalar.ts";
-import { bigint, distinct, filter, numbered } from "../build.ts";
+import { bigint, filter } from "../../../base/plan/build.ts";
+import { distinct, numbered } from "../build.ts";
 import { translateCommonTables, type Write } from "../common-tables.ts";
 import { entryAt, translateFrom } from "../from.ts";
 import { inOrder } from "../limit.ts";

@@ -1,7 +1,7 @@
 // What the two ways of removing a correlation have in common.
 import type { Relation } from "../../../../base/plan/relation.ts";
 import { compare, reference, type Column, type IdSource, type Scalar } from "../../../../base/plan/scalar.ts";
-import { bigint, filter, rowNumber, type RelationOf } from "../build.ts";
+import { bigint, filter, rowNumber, type RelationOf } from "../../../../base/plan/build.ts";
 
 /**
  * A correlated relation as a join: for each row of `left`, it returns the rows of `right` that meet `on`.

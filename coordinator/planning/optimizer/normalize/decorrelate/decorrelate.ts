@@ -1,7 +1,7 @@
 // Turns subqueries and lateral joins into plain joins, since no segment can run a query for each row.
 import type { Relation } from "../../../../base/plan/relation.ts";
 import { conjunctsOf, type Scalar } from "../../../../base/plan/scalar.ts";
-import { filter, ONE_ROW, type RelationOf } from "../build.ts";
+import { filter, oneRow, type RelationOf } from "../../../../base/plan/build.ts";
 import { hasSubquery, partition } from "../expressions.ts";
 import type { Context } from "../rules.ts";
 import { childrenOf, dependsOn, mapInputs, mapOwnScalars, outputIds } from "../traverse.ts";
@@ -55,7 +55,7 @@ function decorrelateJoin(
 
   // A subquery that names one side only is computed on that side.
   const names = (scalar: Scalar, side: SubqueryJoiner): boolean =>
-    dependsOn(filter(ONE_ROW, [scalar]), outputIds(side.relation));
+    dependsOn(filter(oneRow(), [scalar]), outputIds(side.relation));
   const onOneSide = (scalar: Scalar): Scalar => {
     if (scalar.kind !== "subquery")
       return hasSubquery(scalar) ? { ...scalar, args: scalar.args.map(onOneSide) } : scalar;

@@ -13,7 +13,7 @@ import {
 } from "../../../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../../../base/plan/type.ts";
 import { printsCanonically, type Settings } from "../../../../base/types/index.ts";
-import { aggregate, extend, filter, rowNumber } from "../build.ts";
+import { aggregate, extend, filter, rowNumber } from "../../../../base/plan/build.ts";
 import { copyRelation } from "../copy.ts";
 import { hasEffects } from "../properties.ts";
 import type { Context } from "../rules.ts";

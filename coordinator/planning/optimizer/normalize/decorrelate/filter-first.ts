@@ -1,7 +1,7 @@
 import type { Relation } from "../../../../base/plan/relation.ts";
 import { conjunctsOf, isVolatile, reference, type ColumnId, type Scalar } from "../../../../base/plan/scalar.ts";
 import { idsOf } from "../../memo/operators.ts";
-import { filter, ONE_ROW, type RelationOf } from "../build.ts";
+import { filter, oneRow, type RelationOf } from "../../../../base/plan/build.ts";
 import { substituteWithin } from "../copy.ts";
 import { hasSubquery, partition, valuesById } from "../expressions.ts";
 import { hasEffects, hasGrandTotal, isRisky } from "../properties.ts";
@@ -71,7 +71,7 @@ export function filterFirst(relation: Relation): Relation {
 }
 
 function avoids(condition: Scalar, ids: ReadonlySet<ColumnId>): boolean {
-  const alone = filter(ONE_ROW, [condition]);
+  const alone = filter(oneRow(), [condition]);
   return !hasEffects(alone) && !dependsOn(alone, ids);
 }
 

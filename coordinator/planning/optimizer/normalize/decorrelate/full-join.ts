@@ -1,6 +1,6 @@
 import { outputOf, type Relation } from "../../../../base/plan/relation.ts";
 import type { IdSource } from "../../../../base/plan/scalar.ts";
-import { join, padWithNulls, type RelationOf } from "../build.ts";
+import { join, padWithNulls, type RelationOf } from "../../../../base/plan/build.ts";
 import { copyRelation } from "../copy.ts";
 import { share } from "./share.ts";
 

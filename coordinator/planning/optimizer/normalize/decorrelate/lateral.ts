@@ -14,7 +14,16 @@ import {
   type Scalar,
 } from "../../../../base/plan/scalar.ts";
 import { splitConditions, type Equality } from "../../memo/make-join.ts";
-import { bigint, caseOf, coalesce, extend, filter, isTrue, join, type RelationOf } from "../build.ts";
+import {
+  bigint,
+  caseOf,
+  coalesce,
+  extend,
+  filter,
+  isTrue,
+  join,
+  type RelationOf,
+} from "../../../../base/plan/build.ts";
 import { mayFail, mayFailOrOverflow, mentions, partition, substitute, valuesById } from "../expressions.ts";
 import { hasEffects, hasExactlyOneRow, hasGrandTotal, isRisky, isScalarAggregate } from "../properties.ts";
 import type { Context } from "../rules.ts";
@@ -46,7 +55,7 @@ export function lateralJoin(lateral: LateralJoin, context: Context): Relation {
   const simpler = testsExistence ? peelForExistence(lateral) : undefined;
   if (simpler) return lateralJoin(simpler, context);
   if (!lateral.isPerRow && !dependsOn(right, outputIds(left))) {
-    if (!lateral.isLazy || !isRisky(right)) return join(type, left, right, guarded(on, right, lateral), mark);
+    if (!lateral.isLazy || !isRisky(right)) return join(type, left, right, guarded(on, right, lateral), { mark });
     if (hasEffects(right)) return unnest(lateral, context);
   }
 
@@ -92,7 +101,7 @@ function unnest(lateral: LateralJoin, context: Context, sparse?: Relation): Rela
   const conditions = guarded([...unnested.on, ...on], unnested.right, lateral);
   // The domain has no row for a left row that the guard excludes.
   const keeping = type === "inner" && guard.length > 0 ? "left" : type;
-  return unnested.enclose(join(keeping, unnested.left, unnested.right, conditions, mark));
+  return unnested.enclose(join(keeping, unnested.left, unnested.right, conditions, { mark }));
 }
 
 /** Takes off the right input's top operator, if whether a row matches can be told without it. */

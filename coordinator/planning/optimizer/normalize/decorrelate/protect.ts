@@ -10,7 +10,7 @@ import {
   type IdSource,
   type Scalar,
 } from "../../../../base/plan/scalar.ts";
-import { extend, filter, join, ONE_ROW, onlyIf } from "../build.ts";
+import { extend, filter, join, oneRow, onlyIf } from "../../../../base/plan/build.ts";
 import { hasSubquery, mayFail, mentions } from "../expressions.ts";
 import { isRisky } from "../properties.ts";
 import { dependsOn, mapInputs, mapOwnScalars, namedBy, outputIds, someRelation } from "../traverse.ts";
@@ -68,7 +68,7 @@ export function gate(left: Relation, right: Relation, ids: IdSource): { left: Re
     const isSplit = scalar.kind === "compare" || scalar.kind === "and";
     return isSplit ? { ...scalar, args: scalar.args.map(gateScalar) } : onlyIf(reached, scalar);
   };
-  const gateRows = (input: Relation): Relation => join("inner", input, filter(ONE_ROW, reached), []);
+  const gateRows = (input: Relation): Relation => join("inner", input, filter(oneRow(), reached), []);
   const visit = (original: Relation): Relation => {
     if (!isRisky(original)) return original;
     const relation = mapOwnScalars(mapInputs(original, visit), gateScalar);

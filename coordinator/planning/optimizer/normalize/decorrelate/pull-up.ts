@@ -11,7 +11,7 @@ import {
   type IdSource,
   type Scalar,
 } from "../../../../base/plan/scalar.ts";
-import { extend, filter } from "../build.ts";
+import { extend, filter } from "../../../../base/plan/build.ts";
 import { mayFail, mentions, partition } from "../expressions.ts";
 import { hasGrandTotal } from "../properties.ts";
 import { dependsOn, outputIds, ownScalars } from "../traverse.ts";

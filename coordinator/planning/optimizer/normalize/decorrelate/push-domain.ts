@@ -16,7 +16,7 @@ import {
   type Scalar,
 } from "../../../../base/plan/scalar.ts";
 import { TYPES } from "../../../../base/plan/type.ts";
-import { aggregateCall, bigint, coalesce, extend, filter, join, type RelationOf } from "../build.ts";
+import { aggregateCall, bigint, coalesce, extend, filter, join, type RelationOf } from "../../../../base/plan/build.ts";
 import { substitute } from "../expressions.ts";
 import { hasEffects, hasGrandTotal } from "../properties.ts";
 import { dependsOn, mapOwnScalars, someRelation } from "../traverse.ts";

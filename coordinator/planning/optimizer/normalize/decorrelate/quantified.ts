@@ -17,7 +17,7 @@ import {
   type Scalar,
 } from "../../../../base/plan/scalar.ts";
 import { TYPES } from "../../../../base/plan/type.ts";
-import { aggregate, aggregateCall, bigint, caseOf, filter, isTrue, UNKNOWN } from "../build.ts";
+import { UNKNOWN, aggregate, aggregateCall, bigint, caseOf, filter, isTrue } from "../../../../base/plan/build.ts";
 import { copyRelation } from "../copy.ts";
 import { isNeverNull, mentions, mentionsOnly } from "../expressions.ts";
 import { isRepeatable, notNullColumns } from "../properties.ts";

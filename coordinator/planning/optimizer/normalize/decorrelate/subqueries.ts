@@ -4,7 +4,16 @@ import { isAnonymousRow } from "../../../../base/host-sql/scalar-sql.ts";
 import type { Relation } from "../../../../base/plan/relation.ts";
 import { compare, constant, isNull, isVolatile, not, reference, type Scalar } from "../../../../base/plan/scalar.ts";
 import { TYPES } from "../../../../base/plan/type.ts";
-import { aggregate, aggregateCall, bigint, caseOf, extend, filter, isTrue, onlyIf } from "../build.ts";
+import {
+  aggregate,
+  aggregateCall,
+  bigint,
+  caseOf,
+  extend,
+  filter,
+  isTrue,
+  onlyIf,
+} from "../../../../base/plan/build.ts";
 import { hasSubquery, mayFail, mentions, partition, substitute, valuesById } from "../expressions.ts";
 import { hasExactlyOneRow, isRepeatable, isUniqueOn, notNullColumns } from "../properties.ts";
 import type { Context } from "../rules.ts";

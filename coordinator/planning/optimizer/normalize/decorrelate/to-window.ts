@@ -10,7 +10,7 @@ import {
   type WindowCall,
 } from "../../../../base/plan/scalar.ts";
 import { plainColumn } from "../../memo/equivalences.ts";
-import type { RelationOf } from "../build.ts";
+import type { RelationOf } from "../../../../base/plan/build.ts";
 import { mayFail, mentionsOnly, partition, substitute } from "../expressions.ts";
 import { hasEffects } from "../properties.ts";
 import type { Context } from "../rules.ts";

@@ -1,6 +1,6 @@
 import type { Relation } from "../../../../base/plan/relation.ts";
 import type { IdSource } from "../../../../base/plan/scalar.ts";
-import { extend, ONE_ROW, type RelationOf } from "../build.ts";
+import { extend, oneRow, type RelationOf } from "../../../../base/plan/build.ts";
 
 /** One projection for each row, so that each has an input to join with. */
 export function valuesAsUnion({ columns, rows }: RelationOf<"values">, ids: IdSource): Relation {
@@ -8,7 +8,7 @@ export function valuesAsUnion({ columns, rows }: RelationOf<"values">, ids: IdSo
     rows.length === 1 ? [columns] : rows.map(() => columns.map(({ name, type }) => ids.column(name, type)));
   const inputs = rows.map((row, index) =>
     extend(
-      ONE_ROW,
+      oneRow(),
       row.map((value, at) => ({ column: inputColumns[index][at], value })),
     ),
   );
