@@ -23,6 +23,10 @@ it.each([
   `WITH RECURSIVE above AS (SELECT id, parent, name FROM parts WHERE name = 'none' UNION
      SELECT p.id, p.parent, p.name FROM above a JOIN parts p ON p.id = a.parent)
    SELECT count(name) FROM above`,
+  // A cycle of 70 steps, whose first rows have been merged twice when it closes.
+  `WITH RECURSIVE ring AS (SELECT id, name FROM parts WHERE id IN (1, 71) UNION
+     SELECT p.id, p.name FROM ring r JOIN parts p ON p.id = (r.id - 1) / 70 * 70 + r.id % 70 + 1)
+   SELECT * FROM ring`,
 ])("leaves a large table on the segments: %s", async (sql) => {
   expect((await rows(database.damson, `EXPLAIN ${sql}`)).join("\n")).toMatch(
     /Recursive Union.*\n *Steps: on all segments/,

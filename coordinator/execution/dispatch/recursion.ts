@@ -2,7 +2,8 @@
 import { duck, type DuckSql } from "../../../proto/sql.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import { sourcesOn, spoolInput, type Spool } from "./input.ts";
+import { FoundRows } from "./found-rows.ts";
+import { sourcesOn, type Input, type Spool } from "./input.ts";
 import { tally } from "./motion.ts";
 import { allNodes, type NodeOf } from "./plan-walk.ts";
 import { Rounds } from "./rounds.ts";
@@ -14,14 +15,14 @@ export async function recurseOnSegments(
   dispatcher: Dispatcher,
   { cte, all, columns, inputColumns, inputs }: NodeOf<"recursiveUnion">,
   offer: (last: Spool) => void,
-): Promise<Spool> {
+): Promise<Input> {
   const forms = storedForms(columns);
-  let found: Spool = { name: `recursion${cte}`, forms, rows: 0, holders: new Set() };
+  const found = new FoundRows(`recursion${cte}`, forms);
   const add = async (at: number, name: string): Promise<Spool> => {
     const slice = await dispatcher.slice(inputs[at], dispatcher.allSegments);
     const rows = branchSql(slice.select, inputColumns[at], columns, forms);
-    const earlier = spoolInput(found);
-    const hold = { spool: found.name, above: Infinity };
+    const earlier = found.input;
+    const hold = { spool: found.newest, above: Infinity };
     const done = await dispatcher.run(slice, (node) => ({
       sql: all ? rows : unseen(rows, earlier.select.from, forms),
       inputs: all ? {} : sourcesOn(earlier, node),
@@ -29,7 +30,8 @@ export async function recurseOnSegments(
       sink: { kind: "spool", spool: name, targets: [node], routed: false, hold },
     }));
     const added = { name, forms, ...tally(done) };
-    found = { ...found, rows: found.rows + added.rows, holders: new Set([...found.holders, ...added.holders]) };
+    found.add(added);
+    if (!all && added.rows > 0) await found.merge(dispatcher);
     return added;
   };
 
@@ -38,11 +40,11 @@ export async function recurseOnSegments(
   const steps = dispatcher.repeat(
     new Rounds([inputs[1], ...inputs[1].inputs.flatMap((input) => allNodes(input)).filter(readsLast)]),
   );
-  for (let last = await add(0, `${found.name}_first`); last.rows > 0; dispatcher.nextRound(steps)) {
+  for (let last = await add(0, `recursion${cte}_first`); last.rows > 0; dispatcher.nextRound(steps)) {
     offer(last);
-    last = await add(1, `${found.name}_step${steps.round}`);
+    last = await add(1, `recursion${cte}_step${steps.round}`);
   }
-  return found;
+  return found.input;
 }
 
 /** Equal rows are on one segment. The hash table is built on the new ones, which are fewer. */

@@ -109,7 +109,7 @@ export class Scheduler implements Schedule {
     if (this.#filters.runs(plan)) return this.#filters.run(plan, nodes);
     if (plan.kind === "recursiveUnion" && plan.isSpread) {
       const offer = (last: Spool): unknown => this.#definitions.set(plan.cte, Promise.resolve(last));
-      return spoolInput(await recurseOnSegments(this.#dispatcher, plan, offer));
+      return recurseOnSegments(this.#dispatcher, plan, offer);
     }
     const totals = plan.kind === "aggregate" && totalsFromManifest(this.#dispatcher, plan, nodes);
     if (totals) return totals;
