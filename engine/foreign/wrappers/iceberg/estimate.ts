@@ -1,6 +1,6 @@
 // What a table's manifests tell the optimizer.
 import type { ColumnEstimate, Estimate, ForeignColumn } from "../../wrapper.ts";
-import { readEntries, valueFor, type ContentFile, type Manifest, type Source } from "./manifests.ts";
+import { readEntries, valueFor, type ContentFile, type Manifest, type ManifestReader } from "./manifests.ts";
 import type { Field } from "./metadata.ts";
 import { compare, fromBound, keepsOrder, toText, type Value } from "./values.ts";
 
@@ -10,7 +10,7 @@ const MOST = { manifests: 32, bytes: 2 ** 19 };
 const SHOWABLE = { timestamp: 253_402_300_799_999_999n, date: 2_932_896n };
 
 export async function estimateFrom(
-  source: Source,
+  reader: ManifestReader,
   all: readonly Manifest[],
   fields: readonly Field[],
   columns: readonly ForeignColumn[],
@@ -20,7 +20,7 @@ export async function estimateFrom(
     const rows = sum(manifests, (each) => (each.added_rows_count ?? 0n) + (each.existing_rows_count ?? 0n));
     return { rows: rows || undefined, splits: manifests.length };
   }
-  const entries = await Promise.all(manifests.map((manifest) => readEntries(source, manifest)));
+  const entries = await Promise.all(manifests.map((manifest) => readEntries(reader, manifest)));
   const files = entries.flat().map(({ file }) => file);
   const rows = sum(files, (file) => file.record_count);
   return {

@@ -2,7 +2,7 @@
 import { setImmediate as pause } from "node:timers/promises";
 import pLimit from "p-limit";
 import { unsupported } from "../../../../proto/errors.ts";
-import { CONTENT, readEntries, valueFor, type Entry, type Manifest, type Source } from "./manifests.ts";
+import { CONTENT, readEntries, valueFor, type Entry, type Manifest, type ManifestReader } from "./manifests.ts";
 import { fieldById, specOf, type Metadata } from "./metadata.ts";
 import type { Pruner } from "./prune.ts";
 import { fromBound, kindOf } from "./values.ts";
@@ -16,7 +16,7 @@ const EVERY_PARTITION = "";
 export type DataFile = Readonly<{ entry: Entry; deletes: readonly Entry[] }>;
 
 export async function findFiles(
-  source: Source,
+  reader: ManifestReader,
   metadata: Metadata,
   manifests: readonly Manifest[],
   pruner: Pruner,
@@ -25,7 +25,7 @@ export async function findFiles(
     pruner.keepsPartition(entry) && (isDelete(entry) || pruner.keepsRows(entry));
   const read = await pLimit(MANIFESTS_AT_ONCE).map(
     manifests.filter((manifest) => pruner.keepsManifest(manifest)),
-    async (manifest) => (await pause(), (await readEntries(source, manifest)).filter(isWanted)),
+    async (manifest) => (await pause(), (await readEntries(reader, manifest)).filter(isWanted)),
   );
   const entries = read.flat();
   const deletes = new Map<string, Entry[]>();

@@ -65,18 +65,18 @@ export class DecodedFiles extends LRUCache<string, readonly unknown[]> {
 }
 
 /** A statement's way to a table's manifests. */
-export type Source = Readonly<{ store: Store; decoded: DecodedFiles }>;
+export type ManifestReader = Readonly<{ store: Store; decoded: DecodedFiles }>;
 
-export async function readManifestList(source: Source, snapshot?: Snapshot): Promise<readonly Manifest[]> {
+export async function readManifestList(reader: ManifestReader, snapshot?: Snapshot): Promise<readonly Manifest[]> {
   if (!snapshot) return [];
   if (!snapshot["manifest-list"]) throw unsupported("an Iceberg snapshot that has no manifest list");
-  return readAvro<Manifest>(source, snapshot["manifest-list"]);
+  return readAvro<Manifest>(reader, snapshot["manifest-list"]);
 }
 
 /** The files that are in the snapshot. */
-export async function readEntries(source: Source, manifest: Manifest): Promise<Entry[]> {
+export async function readEntries(reader: ManifestReader, manifest: Manifest): Promise<Entry[]> {
   if (manifest.key_metadata) throw unsupported("an encrypted Iceberg table");
-  const stored = await readAvro<StoredEntry>(source, manifest.manifest_path, Number(manifest.manifest_length));
+  const stored = await readAvro<StoredEntry>(reader, manifest.manifest_path, Number(manifest.manifest_length));
   return stored
     .filter(({ status }) => status !== DELETED_ENTRY)
     .map(({ data_file: file, sequence_number: own }) => ({
@@ -91,7 +91,11 @@ export function valueFor<Value>(values: ByField<Value> | undefined, field: numbe
   return values?.find(({ key }) => key === field)?.value;
 }
 
-async function readAvro<Item>({ store, decoded }: Source, path: string, length?: number): Promise<readonly Item[]> {
+async function readAvro<Item>(
+  { store, decoded }: ManifestReader,
+  path: string,
+  length?: number,
+): Promise<readonly Item[]> {
   const key = store.identify(path);
   const known = decoded.get(key);
   if (known) return known as Item[];

@@ -48,9 +48,9 @@ export class IcebergWrapper implements ForeignDataWrapper<Split> {
 
   async estimate(table: ForeignTable, signal: AbortSignal): Promise<Estimate> {
     const { metadata, settings } = await this.#load(table, signal);
-    const source = { store: new Store(table, settings, signal), decoded: this.#decoded };
-    const manifests = await readManifestList(source, snapshotOf(metadata));
-    return estimateFrom(source, manifests, fieldsFor(table.columns, metadata), table.columns);
+    const reader = { store: new Store(table, settings, signal), decoded: this.#decoded };
+    const manifests = await readManifestList(reader, snapshotOf(metadata));
+    return estimateFrom(reader, manifests, fieldsFor(table.columns, metadata), table.columns);
   }
 
   async plan(request: ScanRequest, signal: AbortSignal): Promise<PlannedSplit<Split>[]> {
@@ -59,9 +59,9 @@ export class IcebergWrapper implements ForeignDataWrapper<Split> {
     const { metadata, settings } = found;
     const snapshot = snapshotOf(metadata, asOf === undefined ? undefined : millisecondsOf(asOf));
     const fields = fieldsFor(table.columns, metadata, asOf === undefined ? undefined : snapshot);
-    const source = { store: new Store(table, settings, signal), decoded: this.#decoded };
+    const reader = { store: new Store(table, settings, signal), decoded: this.#decoded };
     const pruner = new Pruner(metadata, fields, table.columns, filters);
-    const files = await findFiles(source, metadata, await readManifestList(source, snapshot), pruner);
+    const files = await findFiles(reader, metadata, await readManifestList(reader, snapshot), pruner);
     return planSplits(found, fields, files, request);
   }
 
