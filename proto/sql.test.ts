@@ -12,7 +12,7 @@ test("SQL for PostgreSQL quotes names and text, and joins lists", () => {
 });
 
 test("text that is not quoted does not compile, nor does the other dialect", () => {
-  const accepted = ["run(pg`SELECT ${pg.literal(text)}, ${1}, ${[pg`a`]} ${text ? 'ASC' : 'DESC'}`)"];
+  const accepted = ["run(pg`SELECT ${pg.literal(text)}, ${1}, ${!text}, ${[pg`a`]} ${text ? 'ASC' : 'DESC'}`)"];
   const refused = [
     "run(text)",
     "run('SELECT 1')",
@@ -21,6 +21,9 @@ test("text that is not quoted does not compile, nor does the other dialect", () 
     "run(duck`SELECT 1`)",
     "pg`SELECT ${text}`",
     "pg`SELECT ${[text]}`",
+    "pg`SELECT ${JSON.parse(text)}`",
+    "duck`SELECT ${JSON.parse(text)}`",
+    "pg`SELECT 1 ${text === '' && pg`LIMIT 1`}`",
     "pg`SELECT ${duck`1`}`",
     "pg.join([pg`a`], text)",
     "duck`SELECT ${pg`1`}`",

@@ -46,6 +46,11 @@ export type PgSql = string & Readonly<{ dialect: "PostgreSQL" }>;
 type Spelled<Hole, Own> = Hole extends string ? (Hole extends Own | EngineType ? Hole : IfListed<Hole>) : Hole;
 type IfListed<Word extends string> = Record<never, never> extends Record<Word, 1> ? never : Word;
 
+/** `any` may be text, and the `false` of `condition && fragment` would be written out. */
+type Checked<Hole, Own> = unknown extends Hole
+  ? never
+  : Spelled<[Hole] extends [boolean] ? Hole : Exclude<Hole, false>, Own>;
+
 export type DecimalType = `DECIMAL(${number},${number})`;
 export type EngineType =
   | ("BOOLEAN" | "TINYINT" | "SMALLINT" | "INTEGER" | "BIGINT" | "HUGEINT" | "FLOAT" | "DOUBLE" | DecimalType)
@@ -56,7 +61,7 @@ export interface Tag<Own> {
   /** A backslash stands for itself, and a list is joined with commas. */
   <Holes extends readonly (Own | readonly Own[] | number | bigint | boolean | string)[]>(
     source: TemplateStringsArray,
-    ...holes: Holes & { [At in keyof Holes]: Spelled<Holes[At], Own> }
+    ...holes: Holes & { [At in keyof Holes]: Checked<Holes[At], Own> }
   ): Own;
   join<Word extends string>(list: readonly Own[], separator: Own | (Word & Spelled<Word, Own>), whenEmpty?: Own): Own;
   literal(text: string): Own;
