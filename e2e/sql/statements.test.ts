@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { rows, value } from "../testing/client.ts";
 import { useDatabase } from "../testing/database.ts";
-import { expectSame } from "../testing/differential.ts";
+import { expectSame, outcomes } from "../testing/differential.ts";
 
 const database = useDatabase();
 
@@ -184,5 +184,35 @@ describe("a database with a locale", () => {
     );
     expect(plan.join("\n")).not.toMatch(/On (Coordinator|Evaluator)/);
     expect((await rows(damson, "EXPLAIN SELECT min(word) FROM words")).join("\n")).toMatch(/On Evaluator/);
+  });
+});
+
+describe("with standard_conforming_strings off", () => {
+  async function turnOff() {
+    const [damson, oracle] = await Promise.all([database.url, database.oracleUrl].map((url) => database.connect(url)));
+    await expectSame({ damson, oracle }, "SET standard_conforming_strings = off");
+    return { damson, oracle };
+  }
+
+  it("a backslash escapes in a client's strings, and nowhere else", async () => {
+    const pair = await turnOff();
+    const statements = String.raw`CREATE TABLE escaped (id int, "it's\" text DEFAULT 'x\\y')
+      INSERT INTO escaped VALUES (1, 'it\'s'), (2, 'a\\b\nc'), (3, '\'); DROP TABLE escaped; --'), (4, DEFAULT)
+      INSERT INTO escaped /* ' /* ' */ ' */ VALUES (5, '\t'), (6, $a$'\t$a$), (7, E'\'\t'), (8, N'\t'), (9, text'\t')
+      DO 'BEGIN INSERT INTO escaped VALUES (10, E''p\\\\q''); END'
+      COPY (SELECT * FROM escaped ORDER BY id) TO STDOUT (DELIMITER '\t', NULL '\\0')
+      SELECT * FROM escaped ORDER BY id`.split("\n");
+    for (const sql of [...statements, "SELECT 'a' -- it's\n '\\'b' FROM escaped -- '\\"]) {
+      const { actual, expected } = await outcomes(pair, { sql: sql.trim(), isOrdered: true });
+      expect(expected.code, sql).toBeUndefined();
+      expect(actual, sql).toEqual(expected);
+    }
+  });
+
+  it("a routine's string that could be misread is refused", async () => {
+    const { damson } = await turnOff();
+    await damson.query("CREATE TABLE misread (word text)");
+    const block = String.raw`DO $$ BEGIN INSERT INTO misread VALUES ('p\\q'); END $$`;
+    await expect(damson.query(block)).rejects.toMatchObject({ code: "0A000" });
   });
 });

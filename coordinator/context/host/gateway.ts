@@ -8,6 +8,7 @@ import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { asIfSentAlone } from "./gateway-reports.ts";
 import type { Description } from "./host.ts";
 import * as requests from "../../../postgres/wire/requests.ts";
+import { requireStandardStrings } from "../../base/syntax/old-strings.ts";
 import { statementKind, type StatementKind } from "./statement-kind.ts";
 
 /** Sends messages inside the running statement's transaction. */
@@ -32,11 +33,11 @@ const setOutcome = (text: PgSql): PgSql => pg`PERFORM pg_catalog.pg_set_config($
 /** One call at a time. All names in the code that it sends are qualified, since `search_path` is the user's. */
 export class Gateway {
   readonly #role: number;
-  readonly #backend: Pick<Backend, "encoding">;
+  readonly #backend: Pick<Backend, "encoding" | "reported">;
   readonly #send: Send;
   readonly #newName: () => string;
 
-  constructor(role: number, backend: Pick<Backend, "encoding">, send: Send, newName: () => string) {
+  constructor(role: number, backend: Pick<Backend, "encoding" | "reported">, send: Send, newName: () => string) {
     this.#role = role;
     this.#backend = backend;
     this.#send = send;
@@ -44,6 +45,7 @@ export class Gateway {
   }
 
   async describe(sql: PgSql, types: readonly number[], sendAnalyzed?: SendAnalyzed): Promise<Description> {
+    requireStandardStrings(sql, this.#backend.reported);
     const kind = statementKind(sql);
     const name = this.#newName();
     if (kind.isPreparable) return this.#describePrepared(name, sql, types, sendAnalyzed);
@@ -61,6 +63,7 @@ export class Gateway {
     formats: readonly Format[],
     types?: readonly number[],
   ): Promise<Started> {
+    requireStandardStrings(sql, this.#backend.reported);
     const { verb } = statementKind(sql);
     const cursor = this.#newName();
     if (!types && parameters.length > 0) {

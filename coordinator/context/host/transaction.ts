@@ -4,6 +4,7 @@ import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { Backend, ReplyListener } from "../../../postgres/backend.ts";
 import { bind, execute, FLUSH, parse, readTag, simpleQuery, SYNC } from "../../../postgres/wire/requests.ts";
 import { fatal } from "../../../postgres/wire/reports.ts";
+import { requireStandardStrings } from "../../base/syntax/old-strings.ts";
 import { TRUSTED_CALL } from "./trusted.ts";
 import { UTF8 } from "../../../postgres/wire/encoding.ts";
 
@@ -81,10 +82,11 @@ export class Transaction {
   }
 
   /** Any SQL that may come from a user passes through here. */
-  encode(sql: string): Buffer {
+  encode(sql: PgSql): Buffer {
     if (sql === TRUSTED_CALL || GATEWAY_CALL.test(sql)) {
       throw new SqlError(SQLSTATE.insufficientPrivilege, "permission denied for a function of Damson's own");
     }
+    requireStandardStrings(sql, this.#backend.reported);
     return this.#backend.encoding.encode(sql);
   }
 

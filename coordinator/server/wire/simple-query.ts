@@ -1,5 +1,6 @@
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { asWritten } from "../../../proto/sql.ts";
+import { withStandardStrings } from "../../base/syntax/old-strings.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { openHandled, repositioned } from "../session/client-statement.ts";
@@ -17,7 +18,7 @@ export async function readStatements(session: LiveSession, bytes: Buffer): Promi
     throw new SqlError(SQLSTATE.programLimitExceeded, message, { hint: "Load large data with COPY." });
   }
   session.current.text = session.backend.encoding.decode(bytes);
-  return parseStatements(asWritten(session.current.text));
+  return parseStatements(withStandardStrings(asWritten(session.current.text), session.backend.reported));
 }
 
 /** The statements of one Query message share a transaction, unless they say otherwise. */
