@@ -1,7 +1,7 @@
 import { once, EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, Gauge } from "prom-client";
-import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { pg } from "../../../proto/sql.ts";
 import type { Services } from "../../context/session.ts";
 import { isGone, listDatabases } from "../../data/catalog/databases.ts";
@@ -84,7 +84,7 @@ export class Flusher {
   }
 
   async stop(): Promise<void> {
-    this.#stopping.abort();
+    this.#stopping.abort(new SqlError(SQLSTATE.queryCanceled, "the flush was stopped"));
     await this.#running;
   }
 

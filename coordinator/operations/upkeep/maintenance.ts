@@ -2,7 +2,7 @@ import { Flusher } from "./flusher.ts";
 import { LeafTurns } from "./leaf-turns.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import { abortable } from "../../../runtime/abort.ts";
 import type { Services } from "../../context/session.ts";
 import { Compactor } from "./compactor.ts";
@@ -44,7 +44,7 @@ export class Maintenance {
   }
 
   leaveDatabase(database: string): void {
-    if (this.#background?.database === database) this.#background.interruption.abort();
+    if (this.#background?.database === database) this.#interrupt();
   }
 
   spare(database: string, stripes: readonly number[]): () => void {
@@ -54,7 +54,7 @@ export class Maintenance {
   }
 
   async vacuum(database: string, relations: readonly number[], signal: AbortSignal): Promise<void> {
-    this.#background?.interruption.abort();
+    this.#interrupt();
     const compact = async (): Promise<void> => {
       await this.flusher.flush(database, relations, signal);
       for (let passes = 0; passes < MOST_VACUUM_PASSES; passes++) {
@@ -73,8 +73,13 @@ export class Maintenance {
 
   async stop(): Promise<void> {
     this.#stopping.abort();
-    this.#background?.interruption.abort();
+    this.#interrupt();
     await Promise.all([this.#running, this.flusher.stop()]);
+  }
+
+  /** With no reason, the merge's session would log an internal error. */
+  #interrupt(): void {
+    this.#background?.interruption.abort(new SqlError(SQLSTATE.queryCanceled, "the merge was interrupted"));
   }
 
   /** A round covers the cluster, so one that has not begun serves all who ask, and cancelled VACUUMs leave no queue. */
