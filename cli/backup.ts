@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import bytes from "bytes";
+import { quoteShellWord } from "../proto/quote.ts";
 import { findBackup } from "../coordinator/operations/backup/backup-list.ts";
 import type { Progress } from "../coordinator/operations/backup/copying.ts";
 import { openRepository } from "../coordinator/operations/backup/repository.ts";
@@ -147,5 +148,5 @@ export async function restore(flags: RestoreFlags): Promise<void> {
     await cluster.stop();
     lock.close();
   }
-  console.log(`Restored backup ${name}. Run it with: damson start --data-dir ${flags.dataDir}`);
+  console.log(`Restored backup ${name}. Run it with: damson start --data-dir ${quoteShellWord(flags.dataDir)}`);
 }

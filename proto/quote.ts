@@ -13,3 +13,8 @@ export function quoteHostLiteral(text: string): string {
   const quoted = quoteEngineLiteral(text);
   return text.includes("\\") ? `E${quoted.replaceAll("\\", "\\\\")}` : quoted;
 }
+
+/** Quotes an argument of a command that is shown for the user to paste into a shell. */
+export function quoteShellWord(word: string): string {
+  return /^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
