@@ -42,7 +42,7 @@ it.each([
     const application = join(folder, "application");
     mkdirSync(application);
     writeFileSync(join(application, "package.json"), "{}");
-    await run(application, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await locate(folder));
+    await run(application, "npm", "install", "--no-audit", "--no-fund", await locate(folder));
 
     writeFileSync(
       join(application, "wrapper.mts"),
