@@ -18,8 +18,7 @@ const tolerance =
   (signature: string): Expression["tolerates"] =>
   (expected, actual) => {
     if (actual === "ERROR 22008" && /^2942[4-7]\d-/.test(expected!)) return true; // DuckDB's calendar ends earlier.
-    if (TRANSCENDENTAL.test(signature)) return areClose(expected, actual, 1e-15);
-    return signature.startsWith("numeric_div") && (expected?.length ?? 0) > 36 && areClose(expected, actual, 1e-15);
+    return TRANSCENDENTAL.test(signature) && areClose(expected, actual, 1e-15);
   };
 
 function callSql(signature: string, args: string[]): string {

@@ -1,10 +1,8 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, MAX_PRECISION, type Shape, type Value } from "../form.ts";
-import { cases, cast, choose, DIVISION_BY_ZERO, integer, isAtom, refuse, share, shareValues } from "../sql.ts";
+import { cases, cast, choose, DIVISION_BY_ZERO, integer, isAtom, share, shareValues } from "../sql.ts";
 import {
   addDigits,
-  divideDigits,
-  divideWhole,
   isNegative,
   isSpecial,
   isZero,
@@ -13,6 +11,7 @@ import {
   roundDigits,
   type Rounding,
 } from "./digits.ts";
+import { divideDigits, divideWhole } from "./division.ts";
 import {
   anySpecial,
   commonShape,
@@ -124,13 +123,11 @@ const specialQuotient: OnDigits = (x, y) =>
   choose(duck`${isZero(y)} AND ${x} <> 'NaN'`, DIVISION_BY_ZERO, byStandIns("/")(x, y));
 
 export function divide(a: Value, b: Value): Value {
-  return onDigits(a, b, divideDigits, specialQuotient);
+  return onDigits(a, b, (x, y) => divideDigits(x, y, shapeOf(b.form)?.precision), specialQuotient);
 }
 
-const LONG_DIVISOR = refuse("div or mod by a numeric of more than 37 digits");
-
 export function wholeQuotient(a: Value, b: Value): Value {
-  return onDigits(a, b, (x, y) => divideWhole(x, y, "quotient", LONG_DIVISOR), specialQuotient);
+  return onDigits(a, b, (x, y) => divideWhole(x, y, "quotient"), specialQuotient);
 }
 
 export function remainder(a: Value, b: Value): Value {
@@ -148,7 +145,7 @@ export function remainder(a: Value, b: Value): Value {
       ],
       x,
     );
-  return onDigits(a, b, (x, y) => divideWhole(x, y, "remainder", LONG_DIVISOR), special);
+  return onDigits(a, b, (x, y) => divideWhole(x, y, "remainder"), special);
 }
 
 function keepingScale(value: Value, onNumber: (x: DuckSql) => DuckSql, onText: (x: DuckSql) => DuckSql): Value {

@@ -5,7 +5,7 @@
 import { SQLSTATE } from "../../../../proto/errors.ts";
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { MAX_PRECISION } from "../form.ts";
-import { cases, choose, DIVISION_BY_ZERO, lambda, mapList, raise, share } from "../sql.ts";
+import { cases, choose, mapList, raise, share } from "../sql.ts";
 
 /** The product of two such pieces fits a HUGEINT. */
 const LIMB_DIGITS = 18;
@@ -18,10 +18,6 @@ const LONG_PRODUCT = raise(
   SQLSTATE.featureNotSupported,
   "multiplying numerics of thousands of digits is not supported",
 );
-/** A longer divisor is cut to this length, which leaves a quotient right to about as many digits. */
-const DIVISOR_DIGITS = 36;
-const QUOTIENT_DIGITS = 16;
-const MAX_QUOTIENT_SCALE = 1000;
 
 export type Rounding = "round" | "trunc" | "ceil" | "floor";
 
@@ -62,8 +58,8 @@ export function withPoint(integer: DuckSql, scale: DuckSql): DuckSql {
   );
 }
 
-const signOf = (isBelowZero: DuckSql): DuckSql => choose(isBelowZero, duck`'-'`, duck`''`);
-const signOfProduct = (a: DuckSql, b: DuckSql): DuckSql => signOf(duck`${isNegative(a)} <> ${isNegative(b)}`);
+export const signOf = (isBelowZero: DuckSql): DuckSql => choose(isBelowZero, duck`'-'`, duck`''`);
+export const signOfProduct = (a: DuckSql, b: DuckSql): DuckSql => signOf(duck`${isNegative(a)} <> ${isNegative(b)}`);
 
 export function negateDigits(x: DuckSql): DuckSql {
   return cases(
@@ -102,80 +98,6 @@ export function multiplyDigits(a: DuckSql, b: DuckSql): DuckSql {
     );
   });
   return withPoint(duck`${signOfProduct(a, b)} || ${product}`, duck`${scaleOf(a)} + ${scaleOf(b)}`);
-}
-
-/** PostgreSQL gives a quotient at least 16 digits, judging its size by the operands' first digits in base 10,000. */
-function quotientScale(x: DuckSql, xScale: DuckSql, y: DuckSql, yScale: DuckSql): DuckSql {
-  const exponents = [
-    choose(duck`${x} = ''`, duck`0`, duck`strlen(${x}) - ${xScale} - 1`),
-    duck`strlen(${y}) - ${yScale} - 1`,
-  ];
-  return share(exponents, (xExponent, yExponent) => {
-    const first = (digits: DuckSql, exponent: DuckSql): DuckSql =>
-      duck`left(${digits} || '000', (${exponent} & 3) + 1)::INTEGER`;
-    const weight = duck`(${xExponent} >> 2) - (${yExponent} >> 2) - (${first(x, xExponent)} <= ${first(y, yExponent)})::INTEGER`;
-    return duck`least(greatest(${QUOTIENT_DIGITS} - 4 * (${weight}), ${xScale}, ${yScale}), ${MAX_QUOTIENT_SCALE})`;
-  });
-}
-
-/** Long division, taking as many digits at a step as fit beside the remainder. */
-function longDivision(dividend: DuckSql, divisor: DuckSql): DuckSql {
-  return share([duck`${MAX_PRECISION} - strlen(${divisor})`, duck`${divisor}::HUGEINT`], (step, by) => {
-    const pieces = mapList(
-      duck`range(1, strlen(${dividend}) + 1, ${step})`,
-      (at) => duck`{digits: substr(${dividend}, ${at}, ${step}), rest: ''}`,
-    );
-    const next = lambda(2, (state, piece) =>
-      share([duck`(${state}.rest || ${piece}.digits)::HUGEINT`], (part) => {
-        const digits = duck`lpad((${part} // ${by})::VARCHAR, strlen(${piece}.digits)::INTEGER, '0')`;
-        return duck`{digits: ${state}.digits || ${digits}, rest: (${part} % ${by})::VARCHAR}`;
-      }),
-    );
-    return duck`list_reduce(${pieces}, ${next}, {digits: '0', rest: ''})`;
-  });
-}
-
-export function divideDigits(a: DuckSql, b: DuckSql): DuckSql {
-  return share([magnitudeOf(a), scaleOf(a), magnitudeOf(b), scaleOf(b)], (x, xScale, y, yScale) => {
-    const quotient = share(
-      [quotientScale(x, xScale, y, yScale), duck`left(${y}, ${DIVISOR_DIGITS})`],
-      (scale, divisor) => {
-        // One digit more than the result has, to round by.
-        const length = duck`strlen(${x}) + ${scale} + 1 + ${yScale} - ${xScale} - strlen(${y}) + strlen(${divisor})`;
-        const rounded = share([duck`rpad(${x}, greatest(${length}, 1)::INTEGER, '0')`], (dividend) =>
-          choose(
-            duck`strlen(${dividend}) <= ${MAX_PRECISION}`,
-            duck`(${dividend}::HUGEINT // ${divisor}::HUGEINT + 5)::VARCHAR`,
-            duck`((${longDivision(dividend, divisor)}).digits::BIGNUM + 5::BIGNUM)::VARCHAR`,
-          ),
-        );
-        return withPoint(duck`${signOfProduct(a, b)} || left(${rounded}, -1)`, scale);
-      },
-    );
-    return choose(duck`${y} = '' AND ${x} IS NOT NULL`, DIVISION_BY_ZERO, quotient);
-  });
-}
-
-/** The whole quotient or the remainder. `tooLong` is the result for a divisor that long division cannot take. */
-export function divideWhole(a: DuckSql, b: DuckSql, result: "quotient" | "remainder", tooLong: DuckSql): DuckSql {
-  return share([duck`greatest(${scaleOf(a)}, ${scaleOf(b)})`], (scale) =>
-    share(
-      [duck`'0' || ltrim(${scaledUp(a, scale)}, '-')`, duck`ltrim(${scaledUp(b, scale)}, '-0')`],
-      (dividend, divisor) => {
-        const division = duck`(${longDivision(dividend, divisor)})`;
-        return cases(
-          [
-            [duck`${dividend} IS NULL OR ${divisor} IS NULL`, duck`NULL`],
-            [duck`${divisor} = ''`, DIVISION_BY_ZERO],
-            [duck`strlen(${divisor}) >= ${MAX_PRECISION}`, tooLong],
-          ],
-          result === "quotient"
-            ? withPoint(duck`${signOfProduct(a, b)} || ${division}.digits`, duck`0`)
-            : withPoint(duck`${signOf(isNegative(a))} || ${division}.rest`, scale),
-        );
-      },
-    ),
-  );
 }
 
 /** Keeps `places` digits after the point, or with a negative number clears that many before it. */

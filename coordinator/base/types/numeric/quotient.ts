@@ -1,4 +1,4 @@
-// A quotient of any size needs the text of `digits.ts`, which is slow to plan and to run. Nearly all fit a DECIMAL, so a
+// A quotient of any size needs the text of `division.ts`, which is slow to plan and to run. Nearly all fit a DECIMAL, so a
 // query that can safely run again tries that first. What does not fit raises an error, and the second run uses text.
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, MAX_PRECISION, type Settings, type Shape, type Value } from "../form.ts";
