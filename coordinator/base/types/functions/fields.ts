@@ -76,7 +76,9 @@ function findField(unit: string, kind: string, zone: Zone | undefined): Field | 
   return field && { ...field, count: (x) => share([toLocal(x, zone)], field.count) };
 }
 
-const canBeInfinite = ({ form }: Value): boolean => form.type.kind !== "time" && form.type.kind !== "interval";
+/** Any other field of an infinite value is NULL, in DuckDB too. */
+const canGrowInfinite = ({ grows = false }: Field, { form }: Value): boolean =>
+  grows && form.type.kind !== "time" && form.type.kind !== "interval";
 
 const extract: Implementation = ([unit, value], { settings }) => {
   const field = findField(unitOf(unit), value.form.type.kind, sessionZone(settings));
@@ -86,9 +88,8 @@ const extract: Implementation = ([unit, value], { settings }) => {
   const sql = share([value.sql], (x) => {
     const whole = cast(field.count(x), `DECIMAL(${shape.precision},0)`);
     const number = scale === 0 ? whole : cast(duck`${whole} * ${1 / 10 ** scale}`, decimalType(shape));
-    if (!canBeInfinite(value)) return number;
     const infinite = refuse(`extract(${unitOf(unit)}) of an infinite value`, { hint: "Use date_part." });
-    return choose(duck`isinf(${x})`, field.grows ? infinite : duck`NULL`, number);
+    return cases([canGrowInfinite(field, value) && [duck`isinf(${x})`, infinite]], number);
   });
   return decimal(sql, shape);
 };
@@ -102,10 +103,8 @@ function partOf(unit: string, value: Value, zone: Zone | undefined): DuckSql | u
   const field = findField(unit, kind, zone);
   if (!field) return undefined;
   return share([value.sql], (x) => {
-    const infinite = field.grows
-      ? duck`${choose(duck`${x} > '2000-01-01'`, duck`'inf'`, duck`'-inf'`)}::DOUBLE`
-      : duck`NULL`;
-    return cases([canBeInfinite(value) && [duck`isinf(${x})`, infinite]], floatField(unit, kind, field, x));
+    const infinite = duck`${choose(duck`${x} > '2000-01-01'`, duck`'inf'`, duck`'-inf'`)}::DOUBLE`;
+    return cases([canGrowInfinite(field, value) && [duck`isinf(${x})`, infinite]], floatField(unit, kind, field, x));
   });
 }
 
