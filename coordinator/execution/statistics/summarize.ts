@@ -24,7 +24,8 @@ export function summarize(sample: ColumnSample, type: PgType, tableRows: number)
   const repeated = [...counts].filter(([, count]) => count > 1).sort(([, a], [, b]) => b - a);
   const seen = counts.size + unseen;
   const nullFraction = size === 0 ? 0 : nulls / size;
-  const distinct = estimateDistinct(present, seen, seen - repeated.length, tableRows * (1 - nullFraction));
+  const [once, twice] = [seen - repeated.length, repeated.filter(([, count]) => count === 2).length];
+  const distinct = estimateDistinct({ sampled: present, seen, once, twice }, tableRows * (1 - nullFraction));
 
   // Among many values, one is common only if chance does not explain its count.
   const mean = present / Math.max(1, distinct);
@@ -36,10 +37,18 @@ export function summarize(sample: ColumnSample, type: PgType, tableRows: number)
   return { nullFraction, distinct, width, mostCommon, histogram: histogramOf(counts, type) };
 }
 
-/** The estimator of Haas and Stokes, from the values that the sample holds once. */
-function estimateDistinct(sampled: number, seen: number, once: number, total: number): number {
+/** Of so many `sampled` values, `seen` were different, and some of those came just `once` or `twice`. */
+type Frequencies = Readonly<{ sampled: number; seen: number; once: number; twice: number }>;
+
+/**
+ * The estimator of Haas and Stokes suits values that are about equally common, and one very common value makes it a
+ * hundred times too low. That of Chao and Lin is a lower bound which looks only at the rare values.
+ */
+function estimateDistinct({ sampled, seen, once, twice }: Frequencies, total: number): number {
   if (sampled === 0 || sampled >= total) return seen;
-  return Math.round(Math.min(total, (sampled * seen) / (sampled - once + (once * sampled) / total)));
+  const ifEven = (sampled * seen) / (sampled - once + (once * sampled) / total);
+  const atLeast = seen + (once * (once - 1)) / (2 * (twice + 1) + (once * sampled) / (total - sampled));
+  return Math.round(Math.min(total, Math.max(ifEven, atLeast)));
 }
 
 function histogramOf(counts: ReadonlyMap<string, number>, type: PgType): string[] {
