@@ -10,7 +10,8 @@ import type { Frame, WholeFrame } from "../interconnect/frame.ts";
 import type { Peer, QueryRef } from "../interconnect/peers.ts";
 import type { Engine } from "./engine.ts";
 import { translateError } from "./errors.ts";
-import { followFile, type ScratchFolder } from "./scratch.ts";
+import { followFile } from "../base/follow-file.ts";
+import type { ScratchFolder } from "./scratch.ts";
 import { readIfSmall } from "../base/small-files.ts";
 import { TaskRun } from "./task-run.ts";
 
@@ -89,7 +90,7 @@ export class LocalQuery {
   async *readFile(name: string): AsyncIterable<Buffer> {
     try {
       const { path, writing, isResult } = await abortable(this.#file(name).promise, this.signal);
-      for await (const chunk of followFile(path, writing)) {
+      for await (const chunk of followFile(path, writing, "result")) {
         this.signal.throwIfAborted();
         yield chunk;
       }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import {
   columnsOf,
@@ -7,6 +8,7 @@ import {
   type TestCluster,
 } from "../../coordinator/data/cluster/testing/test-cluster.ts";
 import { COORDINATOR } from "../../proto/task.ts";
+import { measureFolder } from "./scratch.ts";
 
 let test3: TestCluster;
 beforeAll(async () => void (test3 = await startTestCluster(3)));
@@ -31,6 +33,32 @@ test("a redistribution brings each row to its target, in frames of many parts", 
       const { rows } = await query.on(node).run(task(check, { n: "", owners: "", ok: "" }, undefined, from(types)));
       expect(rows).toEqual([["150000", String(1 << node), "true"]]);
     }
+  }));
+
+test.each([
+  ["gathered", spool([1])],
+  ["redistributed", spool([0, 1], true)],
+])("%s rows leave while their slice runs", async (_, sink) => {
+  const arrived = async () => (await measureFolder(join(test3.segments[1].dataDirectory, "scratch"))).bytes;
+  await test3.query(async (query) => {
+    // After its first rows, the slice reads on without end.
+    const sql = `SELECT range AS a, (range % 2)::INTEGER AS target FROM range(1e15::BIGINT)
+      WHERE range < 2000000 OR hash(range) = 0`;
+    query
+      .on(0)
+      .run(task(sql, { a: "BIGINT" }, sink))
+      .catch(() => undefined);
+    await expect.poll(arrived, { timeout: 30_000 }).toBeGreaterThan(2 ** 22);
+  });
+  await expect.poll(arrived, { timeout: 30_000 }).toBe(0);
+});
+
+test("a slice that fails after rows have left gives its own error, and no frame", () =>
+  test3.query(async (query) => {
+    const sql = "SELECT CASE WHEN range < 9000000 THEN range ELSE error('late') END AS a FROM range(10000000)";
+    await expect(query.on(0).run(task(sql, { a: "BIGINT" }, spool([1])))).rejects.toThrow("late");
+    const count = task("SELECT count(*) AS n FROM m", { n: "" }, undefined, from({ a: "BIGINT" }));
+    expect((await query.on(1).run(count)).rows).toEqual([["0"]]);
   }));
 
 test("a broadcast counts only the frames that leave, and rows without columns keep their number", () =>

@@ -1,11 +1,6 @@
 import { mkdirSync } from "node:fs";
-import { mkdir, open, readdir, rm, stat, statfs } from "node:fs/promises";
+import { mkdir, readdir, rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { SqlError, SQLSTATE } from "../../proto/errors.ts";
-import { within } from "../../runtime/abort.ts";
-
-const CHUNK_BYTES = 2 ** 20;
-const FOLLOW_INTERVAL_MS = 10;
 
 /** Empties the scratch space that an earlier process left, and returns the default quota: half of the free disk. */
 export async function resetScratch(directory: string): Promise<number> {
@@ -48,51 +43,5 @@ export class ScratchFolder {
 
   async remove(): Promise<void> {
     if (this.#files > 0) await rm(this.#directory, { recursive: true, force: true });
-  }
-}
-
-/** Reads a file while `writing` makes it, to its end. Fails as `writing` does. */
-export async function* followFile(path: string, writing: Promise<unknown>): AsyncIterable<Buffer> {
-  const writer = { done: false, wake: (): void => {} };
-  const finish = (): void => {
-    writer.done = true;
-    writer.wake();
-  };
-  writing.then(finish, finish);
-  const pause = (): Promise<unknown> => within(FOLLOW_INTERVAL_MS, new Promise<void>((wake) => (writer.wake = wake)));
-
-  while (!writer.done) {
-    await pause();
-    if (writer.done || (await stat(path).catch(() => undefined))) break;
-  }
-  if (writer.done) await writing;
-  // A writer that fails removes its file. Then its error is the one to tell, unless it has begun again.
-  const file = await open(path).catch(() => writing.then(() => open(path)));
-  try {
-    for (let position = 0; ;) {
-      const isComplete = writer.done;
-      if (isComplete) await writing;
-      const { size, nlink } = await file.stat();
-      if (nlink === 0) {
-        await writing;
-        if (position === 0) return yield* followFile(path, writing);
-        throw new SqlError(SQLSTATE.serializationFailure, "a damaged file was repaired after some rows had been sent", {
-          hint: "Run the statement again.",
-        });
-      }
-      while (position < size) {
-        const { buffer, bytesRead } = await file.read({
-          buffer: Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position)),
-          position,
-        });
-        if (bytesRead === 0) break;
-        position += bytesRead;
-        yield buffer.subarray(0, bytesRead);
-      }
-      if (isComplete) return;
-      if (!writer.done) await pause();
-    }
-  } finally {
-    await file.close();
   }
 }

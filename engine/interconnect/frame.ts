@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { duck, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 import { castTo, emptyRelation, selectList, typedColumn } from "../base/select-list.ts";
@@ -42,6 +43,11 @@ export function splitFramesSql(
 ): DuckSql {
   const options = duck`${optionsSql(given)}, PARTITION_BY (${by})`;
   return duck`COPY (SELECT ${encoded(columns)}, ${by} FROM (${select})) TO ${duck.literal(folder)} (${options})`;
+}
+
+/** Where `splitFramesSql` writes a value's first frame, which is most often its only one. */
+export function firstSplitFrame(folder: string, by: DuckSql, value: number): string {
+  return join(folder, `${by.text}=${value}`, "data_0.parquet");
 }
 
 /** The value of `splitFramesSql`'s column for the frame at `path`. */

@@ -1,5 +1,5 @@
 // The interconnect: frames of rows, and copies of stored files, sent from node to node.
-import { open } from "node:fs/promises";
+import { createReadStream } from "node:fs";
 import type { ClientWritableStream } from "@grpc/grpc-js";
 import type { AskReply__Output } from "../../proto/generated/damson/v1/AskReply.ts";
 import type { Delivery } from "../../proto/generated/damson/v1/Delivery.ts";
@@ -13,9 +13,9 @@ import { describeNode, type NodeId } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
 import { blame, connected, dial, request, type Credentials } from "../../runtime/grpc.ts";
 import { StandingCall } from "../../runtime/standing-call.ts";
+import { CHUNK_BYTES, followFile } from "../base/follow-file.ts";
 import type { WholeFrame } from "./frame.ts";
 
-const PART_BYTES = 2 ** 20;
 const IDLE_CALL_MS = 1_000;
 
 export type QueryRef = Readonly<{ lease: string; key: string; id: string; node: NodeId }>;
@@ -25,8 +25,13 @@ type Sender = Omit<QueryRef, "lease"> & Readonly<{ signal: AbortSignal }>;
 
 export type Peer = Readonly<{ node: NodeId; address: string; lease: string }>;
 
-/** A frame for the spool `name`, or with a checksum the stored file `name`. */
-export type OutgoingFile = Readonly<{ name: string; path: string; rows: number; checksum?: string }>;
+/** A frame for the spool `name`, or with a checksum the stored file `name`. One that still grows is whole once `rows` answers. */
+export type OutgoingFile = Readonly<{
+  name: string;
+  path: string;
+  rows: number | (() => Promise<number>);
+  checksum?: string;
+}>;
 
 type Link = Readonly<{
   lease: string;
@@ -114,20 +119,13 @@ function refOn({ lease, node }: Peer, { key, id }: Sender): QueryRef {
 }
 
 async function* partsOf(files: readonly OutgoingFile[]): AsyncIterable<FilePart & { content: Buffer }> {
-  for (const { path, ...header } of files) {
-    const file = await open(path);
-    try {
-      const { size } = await file.stat();
-      for (let position = 0; position < size;) {
-        const { buffer, bytesRead } = await file.read({
-          buffer: Buffer.allocUnsafe(Math.min(PART_BYTES, size - position)),
-        });
-        if (bytesRead === 0) throw new Error(`file "${path}" shrank while it was sent`);
-        position += bytesRead;
-        yield { ...header, content: buffer.subarray(0, bytesRead), last: position === size };
-      }
-    } finally {
-      await file.close();
-    }
+  for (const { path, rows, ...header } of files) {
+    const count = typeof rows === "number" ? rows : rows();
+    const contents =
+      typeof count === "number"
+        ? createReadStream(path, { highWaterMark: CHUNK_BYTES })
+        : followFile(path, count, "frame");
+    for await (const content of contents) yield { ...header, content };
+    yield { ...header, content: Buffer.alloc(0), rows: await count, last: true };
   }
 }
