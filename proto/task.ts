@@ -57,6 +57,8 @@ export type StripeRead = Readonly<{
   deleteSets: readonly (StoredFile & Readonly<{ rows: number }>)[];
   /** Only the rows from the position `from`, and before `to`. */
   part?: Readonly<{ from: number; to: number }>;
+  /** Only about so many of the rows, in blocks. The others are not read. */
+  sample?: Readonly<{ percent: number; seed: number }>;
 }>;
 
 /** The column of a task's rows that names the node each row goes to. */

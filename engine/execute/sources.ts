@@ -60,12 +60,13 @@ async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], 
     throw run.engine.store.damaged(stripe.file, `It has ${rows} rows, not ${stripe.rows}.`);
   }
   run.defer(release);
-  const { part } = stripe;
+  const { part, sample } = stripe;
   run.inputRows += part ? part.to - part.from : stripe.rows;
   const values = selectList(columns, (column, index) => castTo(taskSql(stripe.values[index]), column));
   const { join = duck``, tests } = await run.engine.deleteSets.exclusion(stripe, run);
   const all = part ? [duck`rowid >= ${part.from}`, duck`rowid < ${part.to}`, ...tests] : tests;
-  return duck`SELECT ${values} FROM ${table}${join}${all.length > 0 ? duck` WHERE ${duck.join(all, " AND ")}` : ""}`;
+  const some = sample ? duck` TABLESAMPLE ${sample.percent} PERCENT (system, ${sample.seed})` : "";
+  return duck`SELECT ${values} FROM ${table}${some}${join}${all.length > 0 ? duck` WHERE ${duck.join(all, " AND ")}` : ""}`;
 }
 
 /** A balanced tree, since a chain of a thousand would pass DuckDB's limit on nesting. */

@@ -36,11 +36,8 @@ export async function sampleKeys(
   const stored = storedRows(sources);
   if (stored < LEAST_ROWS) return undefined;
   const fraction = Math.max(LEAST_SAMPLED_ROWS, ROWS_PER_ROOT * Math.sqrt(stored)) / stored;
-  // The last of a scan's sources unites the others.
-  const name = Object.keys(sources).at(-1)!;
-  const { [name]: whole, ...others } = sources;
-  const some = duck`FROM unsampled USING SAMPLE ${Number((100 * fraction).toFixed(5))} PERCENT (system, 1)`;
-  const inputs: Record<string, Source> = { ...others, unsampled: whole, [name]: { kind: "query", sql: some.text } };
+  const percent = Number((100 * fraction).toFixed(5));
+  const inputs = Object.fromEntries(Object.entries(sources).map(([name, source]) => [name, sampled(source, percent)]));
   const hashes = render(slice.select, [duck`${keyHash(keys.map(({ id }) => valueOf(slice.select, id)))} AS hash`]);
   return {
     fraction,
@@ -57,4 +54,10 @@ function scanUnder(plan: PlanNode): PlanNode | undefined {
   const scalars =
     plan.kind === "filter" ? plan.conditions : plan.kind === "project" && plan.computed.map(({ value }) => value);
   return scalars && !scalars.some(isVolatile) ? scanUnder(plan.inputs[0]) : undefined;
+}
+
+/** DuckDB skips rows only if the sample is asked of the table itself. The few rows of the write buffer are all taken. */
+function sampled(source: Source, percent: number): Source {
+  if (source.kind !== "stripes") return source;
+  return { ...source, stripes: source.stripes.map((stripe, seed) => ({ ...stripe, sample: { percent, seed } })) };
 }

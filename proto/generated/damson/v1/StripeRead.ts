@@ -13,6 +13,16 @@ export interface _damson_v1_StripeRead_Part__Output {
   'to': (number);
 }
 
+export interface _damson_v1_StripeRead_Sample {
+  'percent'?: (number | string);
+  'seed'?: (number);
+}
+
+export interface _damson_v1_StripeRead_Sample__Output {
+  'percent': (number);
+  'seed': (number);
+}
+
 export interface StripeRead {
   'file'?: (string);
   'values'?: (string)[];
@@ -20,7 +30,9 @@ export interface StripeRead {
   'deleteSets'?: (_damson_v1_DeleteSet)[];
   'checksum'?: (string);
   'part'?: (_damson_v1_StripeRead_Part | null);
+  'sample'?: (_damson_v1_StripeRead_Sample | null);
   '_part'?: "part";
+  '_sample'?: "sample";
 }
 
 export interface StripeRead__Output {
@@ -30,4 +42,5 @@ export interface StripeRead__Output {
   'deleteSets': (_damson_v1_DeleteSet__Output)[];
   'checksum': (string);
   'part'?: (_damson_v1_StripeRead_Part__Output | null);
+  'sample'?: (_damson_v1_StripeRead_Sample__Output | null);
 }
