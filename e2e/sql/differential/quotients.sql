@@ -35,3 +35,7 @@ SELECT g, stddev(whole)::text, stddev_pop(cents)::text, stddev(whole % 3)::text,
 SELECT g, stddev(free)::text, stddev_pop(whole * 123456789012345)::text, (stddev(whole) / avg(whole))::text FROM spread GROUP BY 1;
 -- A tie goes away from zero.
 SELECT whole, (whole / 131072.0)::text, (-cents / 524288)::text, ((whole + 131072) / (131072 + cents * 0))::text FROM spread WHERE whole > 100 AND cents > 100;
+-- A divisor of any length gives every digit, also one that is itself a quotient.
+SELECT whole, (whole / (cents + 1.0000000000000000000000000000000000000000007))::text, (free / (free * free + 1e-50))::text,
+  (cents / (whole / 7.0 * 100000000000 / 3 + 1))::text, (cents / (whole / 1e-8 / 7 + 1))::text, mod(free * 1e40, whole + 1e-40)::text FROM spread WHERE g % 10 = 0;
+SELECT whole, (cents / ((whole + 1) / 700000007.0 + 99999999999999))::text FROM spread WHERE g % 10 = 0;

@@ -123,7 +123,9 @@ const specialQuotient: OnDigits = (x, y) =>
   choose(duck`${isZero(y)} AND ${x} <> 'NaN'`, DIVISION_BY_ZERO, byStandIns("/")(x, y));
 
 export function divide(a: Value, b: Value): Value {
-  return onDigits(a, b, (x, y) => divideDigits(x, y, shapeOf(b.form)?.precision), specialQuotient);
+  const { precision = Infinity, tentative = false } = shapeOf(b.form) ?? {};
+  const length = precision < MAX_PRECISION ? "short" : tentative ? "likelyShort" : "any";
+  return onDigits(a, b, (x, y) => divideDigits(x, y, length), specialQuotient);
 }
 
 export function wholeQuotient(a: Value, b: Value): Value {

@@ -4,6 +4,7 @@ import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { MAX_PRECISION } from "../form.ts";
 import { cases, choose, DIVISION_BY_ZERO, filterList, lambda, mapList, raise, share } from "../sql.ts";
 import { isNegative, magnitudeOf, scaledUp, scaleOf, signOf, signOfProduct, withPoint } from "./digits.ts";
+import { DOES_NOT_FIT } from "./forms.ts";
 
 const QUOTIENT_DIGITS = 16;
 const MAX_QUOTIENT_SCALE = 1000;
@@ -79,9 +80,17 @@ function bySubtraction(dividend: DuckSql, divisor: DuckSql): DuckSql {
   });
 }
 
-/** Knowing that `b` has few digits spares DuckDB the planning of a longer division. */
-export function divideDigits(a: DuckSql, b: DuckSql, mostDivisorDigits = Infinity): DuckSql {
-  const divided = mostDivisorDigits < MAX_PRECISION ? byHugeInteger : longDivision;
+/** What is known of a divisor's length. DuckDB plans a division faster if it need not allow for a long one. */
+export type DivisorLength = "any" | "short" | "likelyShort";
+
+const DIVISIONS: Readonly<Record<DivisorLength, typeof longDivision>> = {
+  any: longDivision,
+  short: byHugeInteger,
+  likelyShort: (dividend, divisor) =>
+    choose(duck`strlen(${divisor}) < ${MAX_PRECISION}`, byHugeInteger(dividend, divisor), DOES_NOT_FIT),
+};
+
+export function divideDigits(a: DuckSql, b: DuckSql, divisorLength: DivisorLength): DuckSql {
   return share([magnitudeOf(a), scaleOf(a), magnitudeOf(b), scaleOf(b)], (x, xScale, y, yScale) => {
     const quotient = share([quotientScale(x, xScale, y, yScale)], (scale) => {
       // One digit more than the result has, to round by.
@@ -90,7 +99,7 @@ export function divideDigits(a: DuckSql, b: DuckSql, mostDivisorDigits = Infinit
         choose(
           duck`greatest(strlen(${dividend}), strlen(${y})) <= ${MAX_PRECISION}`,
           duck`(${dividend}::HUGEINT // ${y}::HUGEINT + 5)::VARCHAR`,
-          duck`((${divided(dividend, y)}).digits::BIGNUM + 5::BIGNUM)::VARCHAR`,
+          duck`((${DIVISIONS[divisorLength](dividend, y)}).digits::BIGNUM + 5::BIGNUM)::VARCHAR`,
         ),
       );
       return withPoint(duck`${signOfProduct(a, b)} || left(${rounded}, -1)`, scale);
