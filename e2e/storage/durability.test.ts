@@ -145,17 +145,17 @@ describe("upkeep", () => {
 
   it("logs no internal error when VACUUM interrupts a merge in the background", async () => {
     const [admin, writer] = [await session(), await session()];
-    await admin.query("CREATE TABLE held (id int) DISTRIBUTED REPLICATED; CREATE TABLE idle (id int)");
-    await writer.query(`BEGIN; ${"INSERT INTO held SELECT generate_series(1, 1001);".repeat(6)}
-      COMMIT; BEGIN; DELETE FROM held`);
+    await admin.query("CREATE TABLE contested (id int) DISTRIBUTED REPLICATED; CREATE TABLE idle (id int)");
+    await writer.query(`BEGIN; ${"INSERT INTO contested SELECT generate_series(1, 1001);".repeat(6)}
+      COMMIT; BEGIN; DELETE FROM contested`);
     const isWaiting = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted";
-    const merges = "SELECT count(*) FROM pg_damson.live_stripes(ARRAY['held'::regclass::oid])";
+    const merges = "SELECT count(*) FROM pg_damson.live_stripes(ARRAY['contested'::regclass::oid])";
     // A merge that came before the DELETE leaves nothing to interrupt.
     const isReady = async () => (await value(admin, isWaiting)) !== "0" || (await value(admin, merges)) === "1";
     await expect.poll(isReady, patience).toBe(true);
     const earlier = cluster.logs().length;
     await admin.query("VACUUM idle");
-    await writer.query("ROLLBACK; DROP TABLE held, idle");
+    await writer.query("ROLLBACK; DROP TABLE contested, idle");
     expect(cluster.logs().slice(earlier)).not.toContain("internal error");
   });
 
