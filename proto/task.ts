@@ -59,6 +59,8 @@ export type StripeRead = Readonly<{
   part?: Readonly<{ from: number; to: number }>;
   /** Only about so many of the rows, in blocks. The others are not read. */
   sample?: Readonly<{ percent: number; seed: number }>;
+  /** The stripe is about to be replaced, and then only history keeps its file. */
+  isLastRead?: boolean;
 }>;
 
 /** The column of a task's rows that names the node each row goes to. */

@@ -1,6 +1,6 @@
 // These need a cluster of their own: they kill its processes, and any other session's snapshot would hold files back.
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type pg from "pg";
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest";
@@ -141,6 +141,22 @@ describe("upkeep", () => {
     await admin.query("VACUUM merged");
     expect(await pathsOf(admin, "merged")).toHaveLength(1);
     expect(await ids()).toBe("2 10 2999");
+  });
+
+  it.runIf(existsSync("/proc"))("lets go of merged stripes whose files must stay", async () => {
+    const [admin, older] = [await session(), await session()];
+    await admin.query("CREATE TABLE piled (id int) DISTRIBUTED BY (id)");
+    await admin.query("INSERT INTO piled SELECT generate_series(1, 1001);".repeat(3));
+    await older.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT sum(id) FROM piled");
+    const paths = await pathsOf(admin, "piled");
+    const folders = [0, 1].map((segment) => `/proc/${processIds(cluster)[`segment-${segment}`]}/fd`);
+    const opened = (folder: string) => readdirSync(folder).map((name) => readlinkSync(join(folder, name)));
+    const stillOpen = () => folders.flatMap(opened).filter((path) => paths.includes(path)).length;
+    await expect.poll(stillOpen, patience).toBe(6);
+    await admin.query("VACUUM piled");
+    await expect.poll(stillOpen, patience).toBe(0);
+    expect(await value(older, "SELECT sum(id) FROM piled")).toBe("1504503");
+    await older.query("COMMIT; DROP TABLE piled");
   });
 
   it("logs no internal error when VACUUM interrupts a merge in the background", async () => {

@@ -77,7 +77,7 @@ export class AttachedStripes {
     await detaching.finally(() => this.#detaching.get(file) === detaching && this.#detaching.delete(file));
   }
 
-  /** Lets go of a file that has been repaired, since what was read of it may have been another stripe's. */
+  /** Forgets what was read of a file that has been replaced or repaired. */
   async detachIfUnused(file: string): Promise<void> {
     if (this.#attachments.get(file)?.users === 0) await this.detach(file);
   }

@@ -59,7 +59,10 @@ async function bindStripe(stripe: StripeRead, columns: readonly EngineColumn[], 
     await release();
     throw run.engine.store.damaged(stripe.file, `It has ${rows} rows, not ${stripe.rows}.`);
   }
-  run.defer(release);
+  run.defer(async () => {
+    await release();
+    if (stripe.isLastRead) await run.instance.stripes.detachIfUnused(stripe.file);
+  });
   const { part, sample } = stripe;
   run.inputRows += part ? part.to - part.from : stripe.rows;
   const values = selectList(columns, (column, index) => castTo(taskSql(stripe.values[index]), column));

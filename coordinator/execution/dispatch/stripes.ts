@@ -78,7 +78,7 @@ export function stripesSource(
   stripes: readonly Stripe[],
   segment: NodeId,
   sample?: Scan["sample"],
-): Source {
+): Extract<Source, { kind: "stripes" }> {
   return {
     kind: "stripes",
     columns: [...engineColumnsOf(columns), ...(sample ? [{ name: SAMPLED, type: "BOOLEAN" }] : [])],

@@ -88,7 +88,7 @@ async function writeMerged(
   try {
     const { files = [] } = await query.on(segment).run({
       slice: 0,
-      inputs: { sources: source },
+      inputs: { sources: { ...source, stripes: source.stripes.map((stripe) => ({ ...stripe, isLastRead: true })) } },
       sql: "SELECT * FROM sources",
       columns: engineColumnsOf(columns),
       sink: {

@@ -31,8 +31,10 @@ export interface StripeRead {
   'checksum'?: (string);
   'part'?: (_damson_v1_StripeRead_Part | null);
   'sample'?: (_damson_v1_StripeRead_Sample | null);
+  'isLastRead'?: (boolean);
   '_part'?: "part";
   '_sample'?: "sample";
+  '_isLastRead'?: "isLastRead";
 }
 
 export interface StripeRead__Output {
@@ -43,4 +45,5 @@ export interface StripeRead__Output {
   'checksum': (string);
   'part'?: (_damson_v1_StripeRead_Part__Output | null);
   'sample'?: (_damson_v1_StripeRead_Sample__Output | null);
+  'isLastRead'?: (boolean);
 }
