@@ -76,9 +76,9 @@ export class LocalAdmin {
     signal?: AbortSignal,
   ): Promise<Reply> {
     const { coordinatorDirectory, secret } = this.#cluster;
-    const address = await readFile(join(coordinatorDirectory, ADMIN_ADDRESS_FILE), "utf8").catch((cause) => {
-      throw new Error(`${COORDINATOR_LOST} "${coordinatorDirectory}", which is starting`, { cause });
-    });
+    // The file is written in place, which needs no room on a full disk, so for a moment it is empty.
+    const address = await readFile(join(coordinatorDirectory, ADMIN_ADDRESS_FILE), "utf8").catch(() => "");
+    if (!address) throw new Error(`${COORDINATOR_LOST} "${coordinatorDirectory}", which is starting`);
     return askCoordinator(address, { secret }, start, signal);
   }
 }

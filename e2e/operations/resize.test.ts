@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { ADMIN_ADDRESS_FILE } from "../../proto/admin.ts";
 import { connect, rows, value, withClient } from "../testing/client.ts";
 import {
   isAlive,
@@ -144,6 +145,19 @@ test("a resize resumes after every process was killed", async () => {
   expect(await spread("loose")).toBe("0,1,2");
   expect(await value(client, "SELECT sum(1) FROM loose")).toBe("3002");
   expect(await rows(client, AUDIT)).toEqual(audited());
+});
+
+test("a command that follows a resize waits while a coordinator writes its address", async () => {
+  await client.query("BEGIN; INSERT INTO loose VALUES (0)");
+  const shrinking = scale(2);
+  await expect.poll(shrinking.printed, SOON).toContain("waiting for");
+  const path = join(dataDirectory, "coordinator", ADMIN_ADDRESS_FILE);
+  const address = readFileSync(path);
+  writeFileSync(path, "");
+  await expect(damson(cluster, "status")).rejects.toThrow("which is starting");
+  writeFileSync(path, address);
+  await client.query("ROLLBACK");
+  expect(await shrinking).toContain("The cluster has 2 segments");
 });
 
 test("no segments, and a cluster that is not running, are refused with the reason", async () => {

@@ -152,8 +152,9 @@ test("a resize and a backup go on when the leader's volume is lost", async () =>
   const backingUp = damson(cluster, "backup", "--to", join(folder, "backups"));
   await expect.poll(() => existsSync(join(folder, "backups")), { ...SOON, interval: 5 }).toBe(true);
   rmSync(join(dataDirectory, leader()), { recursive: true, force: true, maxRetries: 20 });
-  expect(await resizing).toContain("The cluster has 3 segments");
-  expect(await backingUp).toContain("Backup");
+  const [resized, backedUp] = await Promise.all([resizing, backingUp]);
+  expect(resized).toContain("The cluster has 3 segments");
+  expect(backedUp).toContain("Backup");
   expect(leader()).toBe("coordinator");
   await expectNothingLost();
   await blocker.end();
