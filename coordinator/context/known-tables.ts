@@ -22,7 +22,11 @@ const MAX_CACHED_COLUMNS = 5_000;
 /** For rows that are written through another member of a partitioned table. */
 const KEPT_MILLISECONDS = 10_000;
 
-/** What a coordinator's sessions have learned of tables, by oid and database. `data/catalog` keeps it true. */
+export function tableKey({ database }: Readonly<{ database: string }>, oid: number): string {
+  return `${oid} ${database}`;
+}
+
+/** What a coordinator's sessions have learned of tables, by `tableKey`. `data/catalog` keeps it true. */
 export class KnownTables {
   readonly descriptions = new LRUCache<string, KnownDescription>({ max: 5_000, ttl: KEPT_MILLISECONDS });
   readonly statistics = new LRUCache<string, KnownStatistics>({

@@ -26,13 +26,12 @@ function watch(writing: Promise<unknown>, kind: Followed): Writer {
 }
 
 /** Whether the file has so many bytes before `writing` ends. */
-export async function growsTo(
-  bytes: number,
-  path: string,
-  writing: Promise<unknown>,
-  kind: Followed,
-): Promise<boolean> {
-  for (const writer = watch(writing, kind); ;) {
+export function growsTo(bytes: number, path: string, writing: Promise<unknown>, kind: Followed): Promise<boolean> {
+  return reaches(bytes, path, watch(writing, kind));
+}
+
+async function reaches(bytes: number, path: string, writer: Writer): Promise<boolean> {
+  for (;;) {
     await writer.pause();
     if (writer.done) return false;
     if ((statSync(path, { throwIfNoEntry: false })?.size ?? -1) >= bytes) return true;
@@ -42,7 +41,7 @@ export async function growsTo(
 /** Reads a file while `writing` makes it, to its end. Fails as `writing` does. */
 export async function* followFile(path: string, writing: Promise<unknown>, kind: Followed): AsyncIterable<Buffer> {
   const writer = watch(writing, kind);
-  if (!existsSync(path) && !(await growsTo(0, path, writing, kind))) await writing;
+  if (!existsSync(path) && !(await reaches(0, path, writer))) await writing;
   // A writer that fails removes its file. Then its error is the one to tell, unless it has begun again.
   const file = await open(path).catch(() => writing.then(() => open(path)));
   try {

@@ -13,6 +13,14 @@ export function quoteName({ schema, name }: RelationName): PgSql {
   return schema === undefined ? pg.identifier(name) : pg`${pg.identifier(schema)}.${pg.identifier(name)}`;
 }
 
+/** As it was written, with its database if it names one. */
+export function spellRelation({ catalogname, schemaname, relname }: RangeVar): PgSql {
+  return pg.join(
+    [catalogname, schemaname, relname].flatMap((part) => (part === undefined ? [] : pg.identifier(part))),
+    ".",
+  );
+}
+
 /** Looks a relation up as the session's role does. */
 export async function findRelation(session: WithHost, name: RelationName): Promise<number | undefined> {
   const { rows } = await session.host.query(pg`SELECT pg_catalog.to_regclass($1)::pg_catalog.oid`, [quoteName(name)]);

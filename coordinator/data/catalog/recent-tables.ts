@@ -3,7 +3,7 @@
 import { pg } from "../../../proto/sql.ts";
 import type { Table } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
-import type { KnownDescription } from "../../context/known-tables.ts";
+import { tableKey, type KnownDescription } from "../../context/known-tables.ts";
 import type { Session, WithServices } from "../../context/session.ts";
 import { manifestOf } from "../manifest/manifest.ts";
 import { leavesOf, withRows } from "../storage/partition-tree.ts";
@@ -12,8 +12,6 @@ import { describeTables } from "./tables.ts";
 
 const LEAST_SLACK = 50;
 const SLACK_FRACTION = 0.1;
-
-const keyOf = ({ database }: WithServices, oid: number): string => `${oid} ${database}`;
 
 /** Differs between any two states of any databases' definitions. Undefined if the session's state is its own. */
 export async function readCatalogVersion({ host }: WithHost): Promise<string | undefined> {
@@ -30,7 +28,7 @@ export async function recentTables(
   const tables = new Map<number, Table>();
   const missing: number[] = [];
   for (const oid of oids) {
-    const entry = entries.get(keyOf(session, oid));
+    const entry = entries.get(tableKey(session, oid));
     const isValid = entry?.version === version && entry.statistics === cachedStatistics(session, oid);
     if (!isValid) missing.push(oid);
     else if (entry.table) tables.set(oid, entry.slack > 0 ? entry.table : await recount(session, entry));
@@ -40,7 +38,7 @@ export async function recentTables(
   for (const oid of missing) {
     const table = described.get(oid);
     const statistics = cachedStatistics(session, oid);
-    entries.set(keyOf(session, oid), {
+    entries.set(tableKey(session, oid), {
       version,
       table,
       statistics,
@@ -66,7 +64,7 @@ async function recount(session: WithHost, entry: KnownDescription): Promise<Tabl
 
 /** Has the table's rows counted again once enough have changed: now for this session, and at its end for the others. */
 export function noteChangedRows(session: Session, { oid, partitioning }: Table, rows: number): void {
-  const [entries, key] = [session.services.knownTables.descriptions, keyOf(session, oid)];
+  const [entries, key] = [session.services.knownTables.descriptions, tableKey(session, oid)];
   const leaves = [...session.current.tableWork].flatMap(([leaf, work]) =>
     work.inserted + work.deleted > 0 ? leaf : [],
   );

@@ -3,14 +3,12 @@ import { pg } from "../../../proto/sql.ts";
 import { noteOperation } from "./operations.ts";
 import type { ColumnStatistics } from "../../base/plan/table.ts";
 import type { WithHost } from "../../context/host/host.ts";
-import type { KnownStatistics, TableStatistics } from "../../context/known-tables.ts";
+import { tableKey, type KnownStatistics, type TableStatistics } from "../../context/known-tables.ts";
 import type { Session, WithServices, WithTransaction } from "../../context/session.ts";
 
 /** `rows` is what the table held when it was sampled, and `columns` goes by attnum. */
 type StoredColumn = Omit<ColumnStatistics, "mostCommon"> &
   Readonly<{ attnum: number; values: readonly string[]; fractions: readonly number[] }>;
-
-const keyOf = (session: WithServices, oid: number): string => `${oid} ${session.database}`;
 
 export async function readStatistics(
   session: WithHost & WithServices,
@@ -24,10 +22,10 @@ export async function readStatistics(
   const found = new Map<number, TableStatistics>();
   for (const [id, version] of versions) {
     const oid = Number(id);
-    let entry = cache.get(keyOf(session, oid));
+    let entry = cache.get(tableKey(session, oid));
     if (entry?.version !== version) {
       entry = { version: version ?? "", saved: await readSaved(session, oid) };
-      cache.set(keyOf(session, oid), entry);
+      cache.set(tableKey(session, oid), entry);
     }
     found.set(oid, entry.unsaved ?? entry.saved);
   }
@@ -49,7 +47,7 @@ async function readSaved(session: WithHost, oid: number): Promise<TableStatistic
 
 /** What the last `readStatistics` of the table found. */
 export function cachedStatistics(session: WithServices, oid: number): KnownStatistics | undefined {
-  return session.services.knownTables.statistics.get(keyOf(session, oid));
+  return session.services.knownTables.statistics.get(tableKey(session, oid));
 }
 
 /** Keeps statistics in memory only, since the transaction that needed them may be read-only. */
@@ -58,7 +56,7 @@ export function rememberStatistics(
   oid: number,
   unsaved: TableStatistics,
 ): void {
-  const [cache, key] = [session.services.knownTables.statistics, keyOf(session, oid)];
+  const [cache, key] = [session.services.knownTables.statistics, tableKey(session, oid)];
   const entry = cache.get(key);
   if (entry) cache.set(key, { ...entry, unsaved });
   session.onTransactionEnd((outcome) => outcome !== "committed" && cache.delete(key));
@@ -86,7 +84,7 @@ export async function saveStatistics(session: Session, oid: number, { rows, colu
     ]),
   ]);
   // Whoever keeps a description made from the old ones finds them gone.
-  const [cache, key] = [session.services.knownTables.statistics, keyOf(session, oid)];
+  const [cache, key] = [session.services.knownTables.statistics, tableKey(session, oid)];
   cache.delete(key);
   session.onTransactionEnd(() => cache.delete(key));
 }

@@ -1,6 +1,5 @@
 // Calls a function that uses distributed tables, for the rows of a running statement. Each call is a statement of its own.
-import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
-import { pg } from "../../../proto/sql.ts";
+import { unsupported } from "../../../proto/errors.ts";
 import { dataRow, readRows, type Row } from "../../base/wire/rows.ts";
 import type { PlanNode } from "../../base/plan/physical.ts";
 import type { Column } from "../../base/plan/scalar.ts";
@@ -8,6 +7,7 @@ import type { Session } from "../../context/session.ts";
 import { sharesRoot } from "../../data/catalog/partitions.ts";
 import { rowsOfBatch } from "../../data/evaluation/evaluation-sql.ts";
 import { allNodes, type NodeOf } from "./plan-walk.ts";
+import { orElse } from "../../context/host/savepoint.ts";
 
 /** With more calls than these, it pays to learn whether the function ever comes to a distributed table. */
 const MANY_CALLS = 1000;
@@ -53,17 +53,11 @@ export class RoutineCalls {
   /** Undefined if the calls must be made one by one. Often only a rare branch or an EXECUTE makes it look as if they must. */
   async #tryOnHost<T>(calls: number, evaluate: () => Promise<T>): Promise<T | undefined> {
     if (!this.#mayRunOnHost || calls < MANY_CALLS) return undefined;
-    const { host } = this.#session;
-    await host.query(pg`SAVEPOINT damson_calls`);
-    const result = await evaluate().catch(async (error: unknown) => {
-      if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
+    return orElse<T | undefined>(this.#session.host, evaluate, () => {
       // Stepping raises again whatever was not the host's refusal.
       this.#mayRunOnHost = false;
-      await host.query(pg`ROLLBACK TO damson_calls`);
       return undefined;
     });
-    await host.query(pg`RELEASE damson_calls`);
-    return result;
   }
 
   /** Each row is a number and the arguments. Each result starts with that number. */

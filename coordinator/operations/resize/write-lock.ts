@@ -1,8 +1,9 @@
 import type { WithHost } from "../../context/host/host.ts";
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
+import { SQLSTATE } from "../../../proto/errors.ts";
 import { pg } from "../../../proto/sql.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
 import { lockableName } from "../../data/catalog/names.ts";
+import { orElse } from "../../context/host/savepoint.ts";
 
 /** The longest that writers queue behind a resize that is itself waiting. */
 const LOCK_WAIT = "300ms";
@@ -14,15 +15,11 @@ const LOCK_WAIT = "300ms";
 export async function tryLockOutWriters(session: WithHost, root: number): Promise<boolean> {
   const { host } = session;
   const named = await lockableName(session, root);
-  await host.query(pg`SAVEPOINT before_lock`);
-  try {
+  const lock = async (): Promise<boolean> => {
     await host.query(pg`SELECT set_config('lock_timeout', $1, true)`, [LOCK_WAIT]);
     if (named) await host.query(pg`LOCK TABLE ${named} IN EXCLUSIVE MODE`);
     await manifestOf(session).tables.sealFamily(root);
     return true;
-  } catch (error) {
-    if (!(error instanceof SqlError) || error.code !== SQLSTATE.lockNotAvailable) throw error;
-    await host.query(pg`ROLLBACK TO before_lock`);
-    return false;
-  }
+  };
+  return orElse(host, lock, (error) => (error.code === SQLSTATE.lockNotAvailable ? false : Promise.reject(error)));
 }

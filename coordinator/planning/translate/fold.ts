@@ -1,5 +1,4 @@
 import { LRUCache } from "lru-cache";
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
 import { canonicalSql, isAnonymousRow, scalarSql } from "../../base/host-sql/scalar-sql.ts";
@@ -7,6 +6,7 @@ import { constant, someInBody, someScalar, type Scalar } from "../../base/plan/s
 import type { WithSql } from "../../context/session.ts";
 import { narrowDateComparison } from "./date-comparisons.ts";
 import { foldLocally } from "./fold-locally.ts";
+import { orElse } from "../../context/host/savepoint.ts";
 
 /** Expressions with their SQL. */
 type Batch = readonly (readonly [PgSql, Scalar])[];
@@ -58,15 +58,12 @@ export class Folder {
     return this.standIns.has(scalar);
   }
 
-  private async attempt(session: WithSql, batch: Batch): Promise<void> {
-    try {
-      await Promise.all([session.host.query(pg`SAVEPOINT damson_fold`), this.compute(session, batch)]);
-    } catch (error) {
-      if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
-      await session.host.query(pg`ROLLBACK TO damson_fold`);
-      for (const [sql] of batch) this.failed.add(sql);
-    }
-    await session.host.query(pg`RELEASE damson_fold`);
+  private attempt(session: WithSql, batch: Batch): Promise<void> {
+    return orElse(
+      session.host,
+      () => this.compute(session, batch),
+      () => batch.forEach(([sql]) => this.failed.add(sql)),
+    );
   }
 
   private async compute(session: WithSql, batch: Batch): Promise<void> {

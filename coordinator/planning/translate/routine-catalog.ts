@@ -1,5 +1,4 @@
 // The users' functions that a statement calls, and the bodies of those that can take the place of their calls.
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import type { WithSql } from "../../context/session.ts";
 import { FIRST_USER_OID } from "../../data/catalog/lookup.ts";
@@ -19,6 +18,7 @@ import {
 import { readLoggedTree, type Tree } from "./tree/read.ts";
 import { typeOidOf } from "./tree/type-of.ts";
 import { bodyQuery } from "./routine-body-query.ts";
+import { orElse } from "../../context/host/savepoint.ts";
 
 export type Call = ExprOf<"FUNCEXPR" | "OPEXPR">;
 
@@ -141,12 +141,11 @@ export class RoutineCatalog {
   /** A body that fails here is called after all, and raises its error if a row reaches it. */
   async #analyse(sql: PgSql, types: readonly number[]): Promise<Tree<QueryNode[]> | undefined> {
     const { host } = this.#session;
-    await host.query(pg`SAVEPOINT damson_body`);
-    const analysis = await host.analyze(sql, types).catch(async (error: unknown) => {
-      if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
-      await host.query(pg`ROLLBACK TO damson_body`);
-    });
-    await host.query(pg`RELEASE damson_body`);
+    const analysis = await orElse(
+      host,
+      () => host.analyze(sql, types),
+      () => undefined,
+    );
     return analysis ? readLoggedTree<QueryNode[]>(analysis.tree) : undefined;
   }
 

@@ -1,6 +1,6 @@
 // PREPARE, EXECUTE and DEALLOCATE. The host prepares each statement too, which checks it and lists it.
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { deparsed, pg } from "../../../proto/sql.ts";
+import { pg } from "../../../proto/sql.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { splitExplain } from "../../statements/explain/inner-statement.ts";
@@ -11,6 +11,7 @@ import { hostStatement } from "./host-portal.ts";
 import { textAfter } from "../../base/syntax/inner-statement.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { PreparedStatement } from "../../context/session.ts";
+import { typeNames } from "../../data/catalog/types.ts";
 
 const ECHO = "damson arguments";
 
@@ -93,15 +94,10 @@ async function evaluateArguments(session: LiveSession, statement: Statement, typ
   const { host } = session;
   const tokens = new Tokens(statement.hostText);
   tokens.seek("(");
-  const [{ rows: typeNames }] = await Promise.all([
-    host.query(pg`SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)`, [types]),
-    deallocateOnHost(session, ECHO),
-  ]);
+  const [names] = await Promise.all([typeNames(session, types), deallocateOnHost(session, ECHO)]);
   const echo = pg.identifier(ECHO);
   const [, { rows }] = await Promise.all([
-    host.query(
-      pg`PREPARE ${echo} (${typeNames.map(([name]) => deparsed(name!))}) AS SELECT ${types.map((_, index) => pg`$${index + 1}`)}`,
-    ),
+    host.query(pg`PREPARE ${echo} (${names}) AS SELECT ${types.map((_, index) => pg`$${index + 1}`)}`),
     host.query(pg`EXECUTE ${echo} (${tokens.group()})`),
     host.query(pg`DEALLOCATE ${echo}`),
   ]).catch((error: SqlError) => {

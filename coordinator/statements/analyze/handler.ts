@@ -9,6 +9,7 @@ import { columnsToAnalyze } from "./permission.ts";
 import { saveStatistics } from "../../data/catalog/statistics.ts";
 import { gatherStatistics } from "../../execution/statistics/sample.ts";
 import { manifestOf } from "../../data/manifest/manifest.ts";
+import { spellRelation } from "../../data/catalog/names.ts";
 
 export const analyzeHandler: StatementHandler = async (session, { ast }) => {
   if (!("VacuumStmt" in ast) || ast.VacuumStmt.is_vacuumcmd) return undefined;
@@ -23,10 +24,7 @@ export const analyzeHandler: StatementHandler = async (session, { ast }) => {
 };
 
 async function analyzeNamed(session: Session, { relation, va_cols: list = [] }: VacuumRelation): Promise<void> {
-  const name = pg.join(
-    [relation?.schemaname, relation?.relname].flatMap((part) => (part ? [pg.identifier(part)] : [])),
-    ".",
-  );
+  const name = spellRelation(relation!);
   const columns = list.flatMap((node) => ("String" in node ? [node.String.sval ?? ""] : []));
   const { rows } = await session.host.query(pg`SELECT $1::pg_catalog.regclass::pg_catalog.oid`, [name]);
   if (await analyzeTable(session, Number(rows[0][0]), columns)) return;

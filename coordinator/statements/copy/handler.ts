@@ -4,7 +4,7 @@ import { SqlError, SQLSTATE, unsupported } from "../../../proto/errors.ts";
 import { pg, type PgSql } from "../../../proto/sql.ts";
 import { describeTables } from "../../data/catalog/tables.ts";
 import { Tokens } from "../../base/syntax/greenplum/tokens.ts";
-import { findRelation, nameOf } from "../../data/catalog/names.ts";
+import { spellRelation, findRelation, nameOf } from "../../data/catalog/names.ts";
 import { describeForeignTables } from "../../data/foreign/describe.ts";
 import { bindQuery, type BoundQuery } from "../query/bind.ts";
 import { command } from "../commands.ts";
@@ -15,7 +15,7 @@ import { checkEndpoint } from "./endpoint.ts";
 import { copyFrom } from "./from.ts";
 import { isParquet, parseCopyOptions } from "./options.ts";
 import { withProgress } from "./progress.ts";
-import { copiedColumns, spellRelation } from "./target.ts";
+import { copiedColumns } from "./target.ts";
 import { copyTo } from "./to.ts";
 
 /** Takes a COPY that touches distributed data. */

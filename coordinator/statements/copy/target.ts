@@ -1,18 +1,10 @@
-import type { CopyStmt, RangeVar } from "libpg-query";
+import type { CopyStmt } from "libpg-query";
 import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { pg, type PgSql } from "../../../proto/sql.ts";
 import { namesIn } from "./options.ts";
 import { listColumns } from "../../data/catalog/columns.ts";
 
 export type CopiedColumn = Readonly<{ attnum: number; name: string }>;
-
-export function spellRelation({ catalogname, schemaname, relname }: RangeVar): PgSql {
-  return pg.join(
-    [catalogname, schemaname, relname].flatMap((part) => (part === undefined ? [] : pg.identifier(part))),
-    ".",
-  );
-}
 
 /** The columns that the statement lists, or else all but the generated ones. */
 export async function copiedColumns(session: WithHost, oid: number, copy: CopyStmt): Promise<CopiedColumn[]> {

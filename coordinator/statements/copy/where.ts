@@ -8,7 +8,7 @@ import { bindQuery } from "../query/bind.ts";
 import { textAfter } from "../../base/syntax/inner-statement.ts";
 import type { Session } from "../../context/session.ts";
 import type { Statement } from "../../base/syntax/parse.ts";
-import { spellRelation } from "./target.ts";
+import { spellRelation } from "../../data/catalog/names.ts";
 
 export type InputRows = Readonly<{
   ids: IdSource;

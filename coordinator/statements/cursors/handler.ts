@@ -1,7 +1,7 @@
 // DECLARE, FETCH, MOVE and CLOSE.
 import type { DeclareCursorStmt, FetchStmt } from "libpg-query";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { deparsed, pg } from "../../../proto/sql.ts";
+import { pg } from "../../../proto/sql.ts";
 import { parseStatements, type Statement } from "../../base/syntax/parse.ts";
 import { type Field, readRows, type Format } from "../../base/wire/rows.ts";
 import { toText } from "../../../postgres/wire/requests.ts";
@@ -15,6 +15,7 @@ import type { SessionHost } from "../../context/host/session-host.ts";
 import type { Description } from "../../context/host/host.ts";
 import type { Activity } from "../../context/activity.ts";
 import type { Cursors } from "./cursors.ts";
+import { typeNames } from "../../data/catalog/types.ts";
 
 export interface CursorSession extends Session {
   readonly host: SessionHost;
@@ -118,14 +119,13 @@ async function* reformat(
   fields: readonly Field[],
   formats: readonly Format[],
 ): AsyncIterable<Buffer> {
-  const typeOids = fields.map(({ typeOid }) => typeOid);
-  const types = await session.host.query(
-    pg`SELECT pg_catalog.format_type(pg_catalog.unnest($1::pg_catalog.oid[]), -1)`,
-    [typeOids],
+  const types = await typeNames(
+    session,
+    fields.map(({ typeOid }) => typeOid),
   );
-  const columns = types.rows.map(([type], index) => {
+  const columns = types.map((type, index) => {
     const text = pg`pg_catalog.unnest($${index + 1}::pg_catalog.text[])`;
-    return formats[index] === "binary" ? pg`${text}::${deparsed(type!)}` : text;
+    return formats[index] === "binary" ? pg`${text}::${type}` : text;
   });
   const rows = [...readRows(messages)];
   const arrays = fields.map((_, index) => toText(rows.map((row) => row[index])));

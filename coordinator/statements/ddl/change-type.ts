@@ -16,6 +16,7 @@ import { findRelation, quoteName } from "../../data/catalog/names.ts";
 import { nodesOf } from "../../base/syntax/tree.ts";
 import { replaceRows } from "./rewrite.ts";
 import { columnTypes, type ColumnType } from "../../data/catalog/columns.ts";
+import { withoutKeeping } from "../../context/host/savepoint.ts";
 
 const VARIABLE_TEXT = new Set(["text", "varchar"]);
 
@@ -75,20 +76,17 @@ export async function changeTypes(
 }
 
 /** Tries the statement and takes it back, which also lets the host refuse it before any row is read. */
-async function preview(
+function preview(
   session: WithHost & WithServices,
   oid: number,
   text: PgSql,
 ): Promise<{ table: Table; columns: ColumnType[] }> {
   const { host } = session;
-  await host.query(pg`SAVEPOINT damson_preview`);
-  await host.query(pg`SET LOCAL client_min_messages = error`);
-  await host.query(text);
-  const table = await describeTable(session, oid);
-  const columns = await columnTypes(session, oid);
-  await host.query(pg`ROLLBACK TO damson_preview`);
-  await host.query(pg`RELEASE damson_preview`);
-  return { table, columns };
+  return withoutKeeping(host, async () => {
+    await host.query(pg`SET LOCAL client_min_messages = error`);
+    await host.query(text);
+    return { table: await describeTable(session, oid), columns: await columnTypes(session, oid) };
+  });
 }
 
 /** Whether every stored value of the old type is the same value of the new one, stored and placed alike. */

@@ -1,5 +1,5 @@
 // Makes tables from their definitions, with the user's own statements, and links stored rows into them.
-import { SqlError, SQLSTATE, toSqlError } from "../../../proto/errors.ts";
+import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { deparsed, pg, type PgSql } from "../../../proto/sql.ts";
 import type { RelationName } from "../../base/plan/table.ts";
 import { MOST_NAME_BYTES, truncateName } from "../../base/syntax/token-cursor.ts";
@@ -14,6 +14,7 @@ import { pastPlacement } from "../../data/storage/placement.ts";
 import { rewriteTable } from "../ddl/rewrite.ts";
 import { Access, type Granted } from "./access.ts";
 import { resumeSequence } from "./sequences.ts";
+import { orElse } from "../../context/host/savepoint.ts";
 
 /** A table and its partitions, the moment whose rows are wanted, and the new table's name. */
 export type Original = Readonly<{ definitions: readonly TableDefinition[]; moment: string; name: RelationName }>;
@@ -257,20 +258,18 @@ async function addForeignKey(
   { name, definition, parent, parentName }: TableDefinition["constraints"][number],
   made: readonly Made[],
 ): Promise<void> {
-  await session.host.query(pg`SAVEPOINT foreign_key`);
-  try {
+  const add = async (): Promise<void> => {
     // By identity, since another table may have taken the name.
     const back = made.find(({ source }) => source.oid === parent);
     const found = back ?? (await manifestOf(session).tables.find(parent));
     if (!found) throw new SqlError(SQLSTATE.undefinedTable, `the table that was ${parentName} is gone`);
     const bound = definition.replace(`) REFERENCES ${parentName}(`, () => `) REFERENCES ${quoteName(found)}(`);
     await session.run(pg`ALTER TABLE ${table} ADD CONSTRAINT ${pg.identifier(name)} ${deparsed(bound)}`);
-  } catch (error) {
-    await session.host.query(pg`ROLLBACK TO foreign_key`);
-    const message = `foreign key "${name}" is left out: ${toSqlError(error).message}`;
+  };
+  await orElse(session.host, add, (error) => {
+    const message = `foreign key "${name}" is left out: ${error.message}`;
     session.notice({ severity: "WARNING", code: "01000", message, detail: definition });
-  }
-  await session.host.query(pg`RELEASE foreign_key`);
+  });
 }
 
 async function freeName(session: WithHost, schema: string, wanted: string): Promise<string> {

@@ -3,7 +3,6 @@ import type { Routines } from "./routines.ts";
 import type { Routine } from "../../base/plan/routine.ts";
 import type { Types } from "../../data/catalog/type-names.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { pg } from "../../../proto/sql.ts";
 import type { Session } from "../../context/session.ts";
 import type { SessionHost } from "../../context/host/session-host.ts";
 import type { Backend } from "../../../postgres/backend.ts";
@@ -11,6 +10,7 @@ import type { Transaction } from "../../context/host/transaction.ts";
 import type { Cursors } from "../cursors/cursors.ts";
 import type { Namespace, Variable } from "./scope.ts";
 import type { Output } from "./output.ts";
+import { withoutKeeping } from "../../context/host/savepoint.ts";
 
 const MAX_DEPTH = 100;
 
@@ -62,12 +62,12 @@ export async function withChanges<T>(run: Run, changes: Partial<Run>, work: () =
 }
 
 /** Runs work that may fail, and takes back whatever it did. */
-export async function tryOut<T>({ session }: Run, work: () => Promise<T>): Promise<PromiseSettledResult<T>> {
-  const { host } = session;
-  const [, result] = await Promise.allSettled([host.query(pg`SAVEPOINT "damson trial"`), session.withoutNotices(work)]);
-  await session.backend.idle();
-  await Promise.all([host.query(pg`ROLLBACK TO "damson trial"`), host.query(pg`RELEASE "damson trial"`)]);
-  return result;
+export function tryOut<T>({ session }: Run, work: () => Promise<T>): Promise<PromiseSettledResult<T>> {
+  return withoutKeeping(session.host, async () => {
+    const [result] = await Promise.allSettled([session.withoutNotices(work)]);
+    await session.backend.idle();
+    return result;
+  });
 }
 
 /** `contextLine` says where the routine is, for the routines that it calls. */

@@ -1,7 +1,5 @@
 // Runs the executions of one write, which a client has sent without waiting, as one statement.
 import { Readable } from "node:stream";
-import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
-import { pg } from "../../../proto/sql.ts";
 import { isSpelled, keyText } from "../../base/plan/row-keys.ts";
 import type { Scalar } from "../../base/plan/scalar.ts";
 import { dataRow, readCells, type Format, type Parameter } from "../../base/wire/rows.ts";
@@ -12,6 +10,7 @@ import { overRows } from "../../planning/translate/tree/batch.ts";
 import { batchShape, type BatchShape } from "./batch-shape.ts";
 import type { BoundQuery } from "./bind.ts";
 import { parameterConstants } from "./parameters.ts";
+import { orElse } from "../../context/host/savepoint.ts";
 
 /**
  * Gives the results of as many of the first executions as could run together. With none, nothing has happened. So it is
@@ -26,17 +25,11 @@ export async function executeTogether(
   const { statement, nodes, catalog } = bound.analysed;
   const shape = batchShape(statement, nodes, catalog);
   if (!shape || sets.length < shape.least) return [];
-  const { host } = session;
-  const [, results] = await Promise.all([
-    host.query(pg`SAVEPOINT damson_batch`),
-    attempt(session, bound, shape, sets, formats).catch(async (error: unknown) => {
-      if (!(error instanceof SqlError) || error.code === SQLSTATE.queryCanceled) throw error;
-      await host.query(pg`ROLLBACK TO damson_batch`);
-      return [];
-    }),
-  ]);
-  await host.query(pg`RELEASE damson_batch`);
-  return results;
+  return orElse(
+    session.host,
+    () => attempt(session, bound, shape, sets, formats),
+    () => [],
+  );
 }
 
 async function attempt(

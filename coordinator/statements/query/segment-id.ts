@@ -4,6 +4,7 @@ import type { WithHost } from "../../context/host/host.ts";
 import { SqlError, SQLSTATE } from "../../../proto/errors.ts";
 import { asWritten, pg, type PgSql } from "../../../proto/sql.ts";
 import { SEGMENT_ID_SPELLING } from "../../planning/translate/variables.ts";
+import { orElse } from "../../context/host/savepoint.ts";
 
 const NAME = "gp_segment_id";
 
@@ -19,23 +20,19 @@ export async function withSegmentIds<T>(
   attempt: (sql: PgSql) => Promise<T>,
 ): Promise<T> {
   if (!sql.toLowerCase().includes(NAME)) return attempt(sql);
-  const edits: Edit[] = [];
-  await session.host.query(pg`SAVEPOINT damson_segment_id`);
-  for (let text = sql; ;) {
-    try {
-      const result = await attempt(text);
-      await session.host.query(pg`RELEASE damson_segment_id`);
-      return result;
-    } catch (error) {
-      if (!(error instanceof SqlError) || !error.fields.position) throw error;
-      const { position } = error.fields;
-      const rewritten = error.code === SQLSTATE.undefinedColumn ? await rewriteAt(text, position) : undefined;
-      if (!rewritten) throw atWrittenPosition(error, position, edits);
-      await session.host.query(pg`ROLLBACK TO damson_segment_id`);
-      edits.unshift({ position, growth: rewritten.length - text.length });
-      text = rewritten;
-    }
-  }
+  const attemptWith = (text: PgSql, edits: readonly Edit[]): Promise<T> =>
+    orElse(
+      session.host,
+      () => attempt(text),
+      async (error) => {
+        const { position } = error.fields;
+        if (!position) throw error;
+        const rewritten = error.code === SQLSTATE.undefinedColumn ? await rewriteAt(text, position) : undefined;
+        if (!rewritten) throw atWrittenPosition(error, position, edits);
+        return attemptWith(rewritten, [{ position, growth: rewritten.length - text.length }, ...edits]);
+      },
+    );
+  return attemptWith(sql, []);
 }
 
 /** Undefined unless a reference to gp_segment_id starts at the 1-based character `position`. */

@@ -26,11 +26,13 @@ function quotientScale(x: DuckSql, xScale: DuckSql, y: DuckSql, yScale: DuckSql)
   });
 }
 
+const isShort = (divisor: DuckSql): DuckSql => duck`strlen(${divisor}) < ${MAX_PRECISION}`;
+
 /** Gives the `digits` of the whole quotient of two unsigned integers, and the `rest`. */
 function longDivision(dividend: DuckSql, divisor: DuckSql): DuckSql {
   return cases(
     [
-      [duck`strlen(${divisor}) < ${MAX_PRECISION}`, byHugeInteger(dividend, divisor)],
+      [isShort(divisor), byHugeInteger(dividend, divisor)],
       [
         duck`pow(strlen(${divisor}), 2) * greatest(strlen(${dividend}) - strlen(${divisor}), 1) > ${MOST_DIVISION_WORK}`,
         LONG_DIVISION,
@@ -86,8 +88,7 @@ export type DivisorLength = "any" | "short" | "likelyShort";
 const DIVISIONS: Readonly<Record<DivisorLength, typeof longDivision>> = {
   any: longDivision,
   short: byHugeInteger,
-  likelyShort: (dividend, divisor) =>
-    choose(duck`strlen(${divisor}) < ${MAX_PRECISION}`, byHugeInteger(dividend, divisor), DOES_NOT_FIT),
+  likelyShort: (dividend, divisor) => choose(isShort(divisor), byHugeInteger(dividend, divisor), DOES_NOT_FIT),
 };
 
 export function divideDigits(a: DuckSql, b: DuckSql, divisorLength: DivisorLength): DuckSql {
