@@ -5,8 +5,6 @@ import type { TextRow } from "./client.ts";
 export type Leeway = "none" | "numeric" | "float";
 
 const RELATIVE_ERROR = 1e-9;
-/** PostgreSQL prints a quotient with at least this many digits. */
-const QUOTIENT_DIGITS = 16;
 
 export function leewayOf({ dataTypeID, tableID }: Readonly<{ dataTypeID: number; tableID: number }>): Leeway {
   if (tableID !== 0) return "none";
@@ -20,10 +18,7 @@ function withoutTrailingZeros(number: string): string {
 function isSame(actual: string | null, expected: string | null, leeway: Leeway): boolean {
   if (actual === expected) return true;
   if (actual === null || expected === null || leeway === "none") return false;
-  if (leeway === "numeric") {
-    if (withoutTrailingZeros(actual) === withoutTrailingZeros(expected)) return true;
-    if (expected.replace(/\D/g, "").length < QUOTIENT_DIGITS) return false;
-  }
+  if (leeway === "numeric") return withoutTrailingZeros(actual) === withoutTrailingZeros(expected);
   return Math.abs(Number(actual) - Number(expected)) <= RELATIVE_ERROR * Math.abs(Number(expected));
 }
 

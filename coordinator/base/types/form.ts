@@ -28,7 +28,7 @@ export type Form = Readonly<
       | { kind: "plain" }
       /** A numeric whose every value has the same scale. */
       | ({ kind: "decimal" } & Shape)
-      /** A DECIMAL beside the scale that it is shown with, such as `coalesce(price, 0)`. */
+      /** A DECIMAL beside the scale that it is shown with, such as `coalesce(price, 0)`. A tentative one may show more than it holds. */
       | ({ kind: "mixedScale" } & Shape)
       /** Any numeric, as canonical text. `finite` rules out NaN and the infinities. */
       | { kind: "digits"; finite: boolean }

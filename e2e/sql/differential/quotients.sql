@@ -8,6 +8,11 @@ SELECT avg(a)::text, avg(n)::text, sum(a / 2)::text, max(a / b)::text, count(DIS
 SELECT id, (avg(a) OVER (ORDER BY id))::text FROM ratios WHERE a > (SELECT avg(b) FROM ratios) - 5000 ORDER BY id;
 SELECT x.id, y.id FROM ratios x JOIN ratios y ON x.a / x.b = y.n / 1000.0 ORDER BY 1, 2;
 SELECT a / (b - 3) FROM ratios;
+-- Zero shows more decimals the larger its divisor is, and passes them on.
+CREATE TABLE shares AS SELECT id, 0::numeric(9,2) AS part, (3 * 10::numeric ^ id)::numeric(30,0) AS whole FROM generate_series(0, 28, 2) id;
+SELECT id, (part / whole)::text, (part / whole + 1.5)::text, (100.0 * -(part / whole))::text, scale(part / whole),
+  (part / whole + 1.000000000000000000000001)::text, (part / whole / 3)::text, round(part / whole, 26)::text FROM shares;
+SELECT id / 10, sum(part / whole)::text, avg(part / whole + id)::text, stddev(part / whole + id)::text FROM shares GROUP BY 1;
 -- A divisor with an exact reciprocal, on both sides of the sizes at which the scale changes.
 CREATE TABLE sizes AS SELECT id, (v * s)::numeric(12,4) AS v FROM unnest('{0,0.0003,0.0099,0.0101,2.9999,3,100.9999,101,29999.9999,30000,1009999,1010000,NULL}'::numeric[]) WITH ORDINALITY u (v, id), (VALUES (1), (-1)) signs (s);
 SELECT v, (v / 2)::text, (v / 100)::text, (v / 1)::text, (v / 625)::text, (coalesce(v, 7) / 8)::text FROM sizes ORDER BY v;

@@ -86,7 +86,8 @@ function onDecimals(
 /** Undefined when an operand with a fixed scale has the largest one anyway. */
 function largerScale(operands: readonly Value[], shape: Shape): ((...scales: DuckSql[]) => DuckSql) | undefined {
   const isFixed = operands.some(({ form }) => form.kind === "decimal" && form.scale === shape.scale);
-  return isFixed
+  const mayShowMore = operands.some(({ form }) => form.kind === "mixedScale" && form.tentative);
+  return isFixed && !mayShowMore
     ? undefined
     : (...scales) =>
         share(scales, (a, b) =>

@@ -11,7 +11,7 @@ import {
   type Value,
 } from "../form.ts";
 import { cases, cast, choose, isAtom, literal, outOfRange, refuse, share } from "../sql.ts";
-import { isSpecial } from "./digits.ts";
+import { zeros, isSpecial } from "./digits.ts";
 
 /**
  * Set by the dispatcher for a query that can safely run twice. The `tentative` run keeps in DECIMALs what nearly always
@@ -117,7 +117,7 @@ export function digitsOf(value: Value): DuckSql {
   if (form.kind !== "mixedScale") return sql;
   return share([sql], (pair) =>
     share([duck`${pair}.number::VARCHAR`, duck`${form.scale} - ${pair}.shown`], (text, hidden) =>
-      choose(duck`${hidden} = 0`, text, duck`rtrim(left(${text}, -${hidden}), '.')`),
+      choose(duck`${hidden} > 0`, duck`rtrim(left(${text}, -${hidden}), '.')`, duck`${text} || ${zeros(duck`-${hidden}`)}`),
     ),
   );
 }

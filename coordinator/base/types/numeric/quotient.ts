@@ -51,7 +51,7 @@ function atOwnScale(ownScale: DuckSql, dividend: DuckSql, numberAt: (scale: numb
     const branches = SCALES.map((each) => duck`WHEN ${each} THEN ${cast(numberAt(each), decimalType(QUOTIENT))}`);
     // Zero is the same at any scale, but a tiny quotient would lose its digits.
     const beyond = choose(duck`${dividend} = 0`, duck`0`, DOES_NOT_FIT);
-    const shown = duck`least(greatest(${scale}, 0), ${QUOTIENT.scale})::TINYINT`;
+    const shown = duck`greatest(${scale}, 0)::TINYINT`;
     return duck`{number: CASE ${scale} ${duck.join(branches, " ")} ELSE ${beyond} END, shown: ${shown}}`;
   });
 }
