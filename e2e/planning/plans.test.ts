@@ -2,7 +2,7 @@
  * Runs plans/*.txt against the tables of plans/schema.sql. A case is a directive, optional settings, a
  * query, `----` and the expected text; blank lines separate cases. The directive is `plan` for EXPLAIN's text or
  * `normalized` for the query before the search, then `fires=Rule,...` and `never=Rule,...`. Each query's rows are also
- * compared with PostgreSQL's. `npx vitest run e2e/plans.test.ts -u` rewrites the expected texts: read the diff.
+ * compared with PostgreSQL's. `npm test -- plans.test -u` rewrites the expected texts: read the diff.
  */
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";

@@ -9,7 +9,7 @@ import { hasEffects, isRepeatable, writes } from "./properties.ts";
 import { pushFilters } from "./push-filters.ts";
 import type { Context } from "./rules.ts";
 import { simplifyConditions } from "./simplify.ts";
-import { cached, childrenOf, mapInputs, outputIds } from "./traverse.ts";
+import { operatorCount, cached, childrenOf, mapInputs, outputIds } from "./traverse.ts";
 
 type Reader = Readonly<{ scan: RelationOf<"cteScan">; conditions: readonly Scalar[] }>;
 
@@ -26,10 +26,6 @@ const readersIn: (relation: Relation) => readonly Reader[] = cached((relation) =
 function readersOf({ cte, inputs }: RelationOf<"with">): Reader[] {
   return readersIn(inputs[1]).filter(({ scan }) => scan.cte === cte);
 }
-
-const operatorCount: (relation: Relation) => number = cached((relation) =>
-  childrenOf(relation).reduce((count, child) => count + operatorCount(child), 1),
-);
 
 /** Reading a table again is no dearer than reading a spool, and lets each reader skip what it does not need. */
 function isOnlyScans(relation: Relation): boolean {

@@ -12,6 +12,7 @@ import { prune } from "./prune.ts";
 import { pushFilters } from "./push-filters.ts";
 import { removeRenames } from "./renames.ts";
 import type { Context, NormalizationRule } from "./rules.ts";
+import { shareRepeats } from "./share-repeats.ts";
 import { shortCircuit } from "./short-circuit.ts";
 import { simplify } from "./simplify.ts";
 import { spreadRecursions } from "./spread-recursions.ts";
@@ -52,6 +53,7 @@ export function normalize(
   });
   const inline = onRoot(inlineCtes);
   const passes: readonly ((query: Query) => Query)[] = [
+    onRoot(shareRepeats),
     inline,
     onRoot(simplify),
     onRoot(deferFailingSubqueries),

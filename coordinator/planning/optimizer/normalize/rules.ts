@@ -28,6 +28,7 @@ export const COSTED_REWRITES = {
   InlineSharedCte: "Gives each reader of a common table expression its own copy, narrowed by its own conditions.",
   PercentileInRange: "Counts the rows in ranges of a percentile's order, and ranks only the range that holds it.",
   RecurseOnSegments: "Runs a recursion's steps on all segments, so that the tables it reads are not gathered.",
+  ShareRepeatedAggregate: "Computes an aggregate once for all the views and subqueries that spell it alike.",
   SpreadWindow: "Computes a window with no PARTITION BY on all segments, a range of its order on each.",
   SubqueryToWindow: "Computes an aggregate subquery over the outer query's own table as a window function.",
 } as const;

@@ -102,6 +102,10 @@ export const childrenOf: (relation: Relation) => readonly Relation[] = cached((r
   ownScalars(relation).reduce((found, scalar) => subqueriesIn(scalar, found), [...relation.inputs]),
 );
 
+export const operatorCount: (relation: Relation) => number = cached((relation) =>
+  childrenOf(relation).reduce((count, child) => count + operatorCount(child), 1),
+);
+
 export function someRelation(relation: Relation, test: (part: Relation) => boolean): boolean {
   return test(relation) || childrenOf(relation).some((child) => someRelation(child, test));
 }
