@@ -34,7 +34,8 @@ COPY --from=program /out /opt/damson
 
 ENV DAMSON_PG_BINDIR=/opt/postgres/bin \
     PATH=/opt/damson/bin:/opt/postgres/bin:$PATH \
-    NODE_ENV=production
+    NODE_ENV=production \
+    MALLOC_ARENA_MAX=4
 LABEL org.opencontainers.image.title=damson org.opencontainers.image.licenses=Apache-2.0
 
 USER 1000:1000

@@ -9,7 +9,9 @@ import { familyMemory } from "./support/process-memory.ts";
 type Flags = Readonly<{ sessions: number; seconds: number; rows: number; segments: number }>;
 type Outcome = Readonly<{ perSecond: number; latencies: Latencies }>;
 
-const MEMORY_SAMPLES = 10;
+const MEMORY_ROWS = 10;
+/** The JavaScript heaps swing by a fifth between collections, so a row is a median. */
+const SAMPLES_PER_ROW = 15;
 const LONGEST_BASELINE_SECONDS = 60;
 const LOOKUPS = 50;
 const ENDLESS = "SELECT max(md5(a.shop::text || b.id)) FROM sale a, sale b";
@@ -53,12 +55,20 @@ async function printMemory(cluster: TestCluster, seconds: number): Promise<void>
   const resident = async (role: string): Promise<number> =>
     (await metric(cluster, "process_resident_memory_bytes", { role })) / 2 ** 20;
   printRow("", "coordinator", "segments", "host", "queued");
-  for (let sample = 1; sample <= MEMORY_SAMPLES; sample++) {
-    const [coordinator, segments, queued] = await sleep((seconds * 1_000) / MEMORY_SAMPLES).then(() =>
-      Promise.all([resident("coordinator"), resident("segment"), metric(cluster, "damson_queries_queued")]),
+  const sample = async (): Promise<number[]> => {
+    await sleep((seconds * 1_000) / MEMORY_ROWS / SAMPLES_PER_ROW);
+    const host = familyMemory(hostProcessId(cluster));
+    return Promise.all([resident("coordinator"), resident("segment"), host, metric(cluster, "damson_queries_queued")]);
+  };
+  const start = performance.now();
+  for (let row = 1; row <= MEMORY_ROWS; row++) {
+    const samples: number[][] = [];
+    while (samples.length === 0 || performance.now() < start + (seconds * 1_000 * row) / MEMORY_ROWS)
+      samples.push(await sample());
+    printRow(
+      `${(100 * row) / MEMORY_ROWS}% of the run`,
+      ...samples[0].map((_, at) => median(samples.map((each) => each[at]))),
     );
-    const label = `${(100 * sample) / MEMORY_SAMPLES}% of the run`;
-    printRow(label, coordinator, segments, familyMemory(hostProcessId(cluster)), String(queued));
   }
 }
 

@@ -32,6 +32,12 @@ export type LocalClusterOptions = Partial<Resources> &
     restoring?: Readonly<{ from: string; backup: string; isPeek?: boolean; onProgress?(progress: Progress): void }>;
   }>;
 
+/**
+ * Statements run on any thread of a large pool, and glibc gives those threads up to eight heaps for each core. Each heap
+ * keeps the most that it ever held, so together they would grow for hours. The image sets this too.
+ */
+const FEW_ARENAS = { MALLOC_ARENA_MAX: "4" };
+
 /** The processes of a cluster on one machine. `processes.json` in the data directory lists their ids and ports. */
 export class LocalCluster {
   readonly pair?: LocalPair;
@@ -168,7 +174,7 @@ export class LocalCluster {
       port: 0,
       ...more,
       cwd: this.#options.cwd,
-      env: { ...process.env, DAMSON_PASSWORD: undefined, DAMSON_SECRET: this.secret, ...env },
+      env: { ...FEW_ARENAS, ...process.env, DAMSON_PASSWORD: undefined, DAMSON_SECRET: this.secret, ...env },
       log: this.#log,
       onProgress: this.#options.restoring?.onProgress,
       onReady: () => this.#listProcesses(),
