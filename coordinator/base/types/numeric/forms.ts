@@ -117,7 +117,11 @@ export function digitsOf(value: Value): DuckSql {
   if (form.kind !== "mixedScale") return sql;
   return share([sql], (pair) =>
     share([duck`${pair}.number::VARCHAR`, duck`${form.scale} - ${pair}.shown`], (text, hidden) =>
-      choose(duck`${hidden} > 0`, duck`rtrim(left(${text}, -${hidden}), '.')`, duck`${text} || ${zeros(duck`-${hidden}`)}`),
+      choose(
+        duck`${hidden} > 0`,
+        duck`rtrim(left(${text}, -${hidden}), '.')`,
+        duck`${text} || ${zeros(duck`-${hidden}`)}`,
+      ),
     ),
   );
 }
