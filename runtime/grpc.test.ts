@@ -1,9 +1,19 @@
+import { connect } from "node:http2";
 import { Registry } from "prom-client";
 import { expect, onTestFinished, test } from "vitest";
 import { anserService } from "../engine/anser/service.ts";
 import { issueAuthority, issueLeaf } from "../operator/certificates.ts";
 import { Anser } from "../proto/services.ts";
-import { dial, formatAddress, listen, parseAddress, PEER_NAME, request, type Credentials } from "./grpc.ts";
+import {
+  dial,
+  formatAddress,
+  listen,
+  parseAddress,
+  PEER_NAME,
+  request,
+  WINDOW_BYTES,
+  type Credentials,
+} from "./grpc.ts";
 
 async function issue(name = PEER_NAME, given?: Awaited<ReturnType<typeof issueAuthority>>) {
   const authority = given ?? (await issueAuthority("test", new Date()));
@@ -29,6 +39,15 @@ test("with mutual TLS both sides need a certificate of the one authority, and th
   expect(await reaches(member, { secret: "s", peerTls: { ...foreign.tls, ca: own.tls.ca } })).toBe(false);
   expect(await reaches({ secret: "s", peerTls: { ...foreign.tls, ca: own.tls.ca } }, member)).toBe(false);
   expect(await reaches({ secret: "s", peerTls: (await issue("elsewhere", own.authority)).tls }, member)).toBe(false);
+});
+
+test.for(["http", "https"])("over %s a caller may send megabytes before it hears back", async (scheme) => {
+  const peerTls = scheme === "https" ? (await issue()).tls : undefined;
+  const listener = await listen({ secret: "s", peerTls, host: "127.0.0.1", port: 0 }, []);
+  const session = connect(`${scheme}://127.0.0.1:${listener.port}`, { ...peerTls, servername: PEER_NAME });
+  onTestFinished(() => (session.destroy(), listener.stop()));
+  await expect.poll(() => session.remoteSettings.initialWindowSize).toBe(WINDOW_BYTES);
+  await expect.poll(() => session.state.remoteWindowSize).toBe(WINDOW_BYTES);
 });
 
 test("an address is read back as it was written, and anything else is refused", () => {

@@ -1,5 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { readFile } from "node:fs/promises";
+import type { Http2Server } from "node:http2";
 import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -30,6 +31,9 @@ export type Endpoint = Readonly<{ host: string; port: number }>;
 
 export const IDLE_CONNECTION_MS = 20_000;
 
+/** What a peer may send before it hears back. HTTP/2's own 64 KB would allow 32 MB/s over a round trip of 2 ms. */
+export const WINDOW_BYTES = 4 * 2 ** 20;
+
 const SECRET_HEADER = "authorization";
 const PROTOCOL_HEADER = "damson-protocol";
 /** The operator, the `damson` command and the standby may be of any version. */
@@ -49,7 +53,7 @@ const CHANNEL_OPTIONS: grpc.ChannelOptions = {
   "grpc.service_config_disable_resolution": 1,
   // A new client must not inherit the back-off of one that knew the peer's previous life.
   "grpc.use_local_subchannel_pool": 1,
-  "grpc-node.flow_control_window": 4 * 2 ** 20,
+  "grpc-node.flow_control_window": WINDOW_BYTES,
 };
 
 export function formatAddress(host: string, port: number): string {
@@ -124,6 +128,7 @@ export async function listen(
   for (const [definition, handlers] of services) server.addService(definition, handlers);
   const bind = promisify(server.bindAsync.bind(server));
   const bound = await bind(formatAddress(host, port), serverCredentials(peerTls));
+  widenWindows(server);
   return {
     port: bound,
     stop() {
@@ -132,6 +137,14 @@ export async function listen(
       server.forceShutdown();
     },
   };
+}
+
+/** grpc-js sets the window of clients alone, and has no public way to a server's. */
+function widenWindows(server: grpc.Server): void {
+  for (const listening of server["http2Servers"].keys() as Iterable<Http2Server>) {
+    listening.updateSettings({ initialWindowSize: WINDOW_BYTES });
+    listening.on("session", (session) => session.setLocalWindowSize(WINDOW_BYTES));
+  }
 }
 
 type ClientClass<C> = new (address: string, credentials: grpc.ChannelCredentials, options: grpc.ClientOptions) => C;
