@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Random } from "../e2e/testing/generator/random.ts";
 import { HANG_MS, Load } from "./faults/load.ts";
-import { enterOwnNetwork, LOOPBACK } from "./faults/network.ts";
 import { startSeverableCluster } from "./faults/severable-cluster.ts";
 import { faultsOf, isRedundant } from "./faults/strikes.ts";
 import { median, printMachine, printRow } from "./support/measure.ts";
+import { enterOwnNetwork, LOOPBACK } from "./support/network.ts";
 
 type Flags = Readonly<{
   faults: number;

@@ -4,6 +4,13 @@ import { count, size } from "../cli/flags.ts";
 
 const program = new Command("npm run bench --");
 
+const LINK = new Option("--link <mbit>", "put each segment behind a link of this speed; needs Linux and root")
+  .argParser(count(1, 1e5))
+  .conflicts(["memoryLimit", "pinned"]);
+const DELAY = new Option("--delay <ms>", "delay that link, each way; needs vde-switch and vde-wirefilter")
+  .argParser(count(1, 1_000))
+  .conflicts(["memoryLimit", "pinned"]);
+
 for (const benchmark of ["tpch", "tpcds"] as const) {
   program
     .command(benchmark)
@@ -14,6 +21,8 @@ for (const benchmark of ["tpch", "tpcds"] as const) {
     .option("--runs <count>", "timed runs of each query, after one that warms up", count(1), 3)
     .option("--queries <numbers>", "only these, with commas between")
     .option("--pinned", "compare 1 segment with 2 instead, each pinned to a core")
+    .addOption(LINK)
+    .addOption(DELAY)
     .option("--chart <file>", "draw the times as SVG")
     .option("--no-postgres", "do not time PostgreSQL, which TPC-DS never does")
     .action(async (flags) => (await import("./tpc.ts")).benchmarkTpc(benchmark, flags));
@@ -66,7 +75,8 @@ program
   .description("runtime filters on against off: a few rows joined to many wide ones, or a TPC benchmark")
   .addOption(new Option("--tpc <benchmark>", "run these queries instead").choices(["tpch", "tpcds"]))
   .option("--scale <factor>", "scale factor", "1")
-  .option("--link <mbit>", "limit all traffic to this many Mbit/s, as root on Linux", count(1, 1e5))
+  .addOption(LINK)
+  .addOption(DELAY)
   .option("--rows <count>", "wide rows", count(1_000, 1e8), 1_000_000)
   .option("--segments <count>", "segments", count(1), 3)
   .option("--runs <count>", "timed runs of each query", count(1), 5)

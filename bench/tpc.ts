@@ -3,26 +3,29 @@ import { psql, type TextRow } from "../e2e/testing/client.ts";
 import { queriesOf, schemaOf, tablesOf, type Benchmark } from "../e2e/testing/tpc.ts";
 import { barChart } from "./support/chart.ts";
 import { geometricMean, printMachine, printRow, printTimes, sideBySide, sum } from "./support/measure.ts";
+import { enterOwnNetwork, isShaped, type Link } from "./support/network.ts";
 import {
   agree,
   damsonSubject,
   duckdbSubject,
   pinnedSubject,
   postgresSubject,
+  spreadSubject,
   type Subject,
 } from "./support/subjects.ts";
 import { tpcData } from "./support/tpc-data.ts";
 
-type Flags = Readonly<{
-  scale: string;
-  segments: number;
-  memoryLimit?: string;
-  runs: number;
-  queries?: string;
-  postgres: boolean;
-  pinned?: boolean;
-  chart?: string;
-}>;
+type Flags = Link &
+  Readonly<{
+    scale: string;
+    segments: number;
+    memoryLimit?: string;
+    runs: number;
+    queries?: string;
+    postgres: boolean;
+    pinned?: boolean;
+    chart?: string;
+  }>;
 
 /** A query on which the subjects disagree, with the rows of each that is Damson. */
 type Dispute = Readonly<{ name: string; sql: string; answers: readonly TextRow[][] }>;
@@ -31,16 +34,20 @@ const LARGEST_TABLE = { tpch: "lineitem", tpcds: "store_sales" };
 
 export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<void> {
   const folder = tpcData(benchmark, flags.scale);
+  const network = isShaped(flags) ? enterOwnNetwork() : undefined;
   const subjects: Subject[] = [];
   try {
     const limit = flags.memoryLimit ? ["--memory-limit", flags.memoryLimit] : [];
-    if (flags.pinned) {
+    if (network) {
+      for (const wire of [flags, {}])
+        subjects.push(await spreadSubject(schemaOf(benchmark), flags.segments, network, wire));
+    } else if (flags.pinned) {
       for (const segments of [1, 2]) subjects.push(await pinnedSubject(schemaOf(benchmark), segments, limit));
     } else {
       subjects.push(await damsonSubject(schemaOf(benchmark), { segments: flags.segments, flags: limit }));
       subjects.push(await duckdbSubject(schemaOf(benchmark)));
+      if (flags.postgres && benchmark === "tpch") subjects.push(await indexedPostgres(benchmark));
     }
-    if (flags.postgres && !flags.pinned && benchmark === "tpch") subjects.push(await indexedPostgres(benchmark));
     printMachine();
     console.log(
       `Scale ${flags.scale}, ${flags.segments} segments. Milliseconds; a query's time is its median of ${flags.runs}.\n`,
@@ -55,6 +62,7 @@ export async function benchmarkTpc(benchmark: Benchmark, flags: Flags): Promise<
     if (disputes.length > 0) await askPostgres(benchmark, folder, disputes);
   } finally {
     for (const subject of subjects) await subject.stop();
+    network?.close();
   }
 }
 
@@ -111,7 +119,7 @@ async function measureQueries(benchmark: Benchmark, subjects: readonly Subject[]
     );
     firstRuns.push(await sideBySide(keeping, 1));
     const isAgreed = results.every((rows) => agree(results[0], rows));
-    if (!isAgreed) disputes.push({ name, sql, answers: flags.pinned ? results : [results[0]] });
+    if (!isAgreed) disputes.push({ name, sql, answers: flags.pinned || isShaped(flags) ? results : [results[0]] });
     measured.push(
       await sideBySide(
         subjects.map(

@@ -8,7 +8,8 @@ import { isAlive } from "../../e2e/testing/cluster.ts";
 import type { Random } from "../../e2e/testing/generator/random.ts";
 import { PEER_TIMEOUT_MS } from "../../runtime/grpc.ts";
 import type { Load } from "./load.ts";
-import type { Node, SeverableCluster } from "./severable-cluster.ts";
+import type { Node } from "../support/spread-cluster.ts";
+import type { SeverableCluster } from "./severable-cluster.ts";
 
 const SHORT_FREEZE_MS = 1_500;
 /** Long enough for the others to give the process up. */

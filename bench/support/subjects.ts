@@ -15,6 +15,8 @@ import {
 import { startOracle } from "../../e2e/testing/oracle.ts";
 import { quoteEngineLiteral } from "../../proto/quote.ts";
 import { peakMemory } from "./measure.ts";
+import { isShaped, type Link, type Network } from "./network.ts";
+import { startSpreadCluster } from "./spread-cluster.ts";
 import { copyTables } from "./tpc-data.ts";
 
 export type Subject = Readonly<{
@@ -30,6 +32,8 @@ export type Subject = Readonly<{
   stop(): Promise<void>;
 }>;
 
+type Running = Readonly<{ url: string; processes(): Record<string, number>; stop(): Promise<void> }>;
+
 const POSTGRES_SETTINGS = {
   shared_buffers: "4GB",
   work_mem: "256MB",
@@ -44,7 +48,7 @@ function plainSchema(schema: string): string {
 }
 
 export async function damsonSubject(schema: string, options: StartOptions): Promise<Subject> {
-  return subjectOn(await startCluster(options), schema);
+  return localSubject(await startCluster(options), schema);
 }
 
 /** Each segment has one thread, on a core of its own. Only Linux has `taskset`. */
@@ -53,11 +57,23 @@ export async function pinnedSubject(schema: string, segments: number, flags: rea
   for (let segment = 0; segment < segments; segment++) {
     execFileSync("taskset", ["-apc", String(segment), String(processIds(cluster)[`segment-${segment}`])]);
   }
-  return { ...(await subjectOn(cluster, schema)), name: `${segments} pinned` };
+  return { ...(await localSubject(cluster, schema)), name: `${segments} pinned` };
 }
 
-async function subjectOn(cluster: TestCluster, schema: string): Promise<Subject> {
-  const url = cluster.url();
+/** Each process has a network namespace, and each segment has such a wire. */
+export async function spreadSubject(schema: string, segments: number, network: Network, wire: Link): Promise<Subject> {
+  const { url, stop, coordinators, segments: nodes } = await startSpreadCluster({ segments, wire }, network);
+  const processes = (): Record<string, number> =>
+    Object.fromEntries([...coordinators, ...nodes].map(({ name, pid }) => [name, pid!]));
+  return { ...(await subjectOn({ url, processes, stop }, schema)), name: isShaped(wire) ? "linked" : "unlimited" };
+}
+
+function localSubject(cluster: TestCluster, schema: string): Promise<Subject> {
+  const processes = (): Record<string, number> => ({ ...processIds(cluster), host: hostProcessId(cluster) });
+  return subjectOn({ url: cluster.url(), processes, stop: cluster.stop }, schema);
+}
+
+async function subjectOn({ url, processes, stop }: Running, schema: string): Promise<Subject> {
   await psql(url, schema);
   const client = await connect(url);
   return {
@@ -66,14 +82,8 @@ async function subjectOn(cluster: TestCluster, schema: string): Promise<Subject>
     load: (folder, tables) => copyTables(url, folder, tables),
     settle: () => client.query("ANALYZE"),
     query: (sql) => rows(client, sql),
-    peakMemory: () =>
-      Object.fromEntries(
-        Object.entries({ ...processIds(cluster), host: hostProcessId(cluster) }).map(([name, pid]) => [
-          name,
-          peakMemory(pid),
-        ]),
-      ),
-    stop: () => client.end().then(cluster.stop),
+    peakMemory: () => Object.fromEntries(Object.entries(processes()).map(([name, pid]) => [name, peakMemory(pid)])),
+    stop: () => client.end().then(stop),
   };
 }
 
