@@ -44,3 +44,10 @@ SELECT whole, (whole / 131072.0)::text, (-cents / 524288)::text, ((whole + 13107
 SELECT whole, (whole / (cents + 1.0000000000000000000000000000000000000000007))::text, (free / (free * free + 1e-50))::text,
   (cents / (whole / 7.0 * 100000000000 / 3 + 1))::text, (cents / (whole / 1e-8 / 7 + 1))::text, mod(free * 1e40, whole + 1e-40)::text FROM spread WHERE g % 10 = 0;
 SELECT whole, (cents / ((whole + 1) / 700000007.0 + 99999999999999))::text FROM spread WHERE g % 10 = 0;
+
+-- An operand that is one unit short of a round number has the smaller number's first digit.
+CREATE TABLE nines (a numeric(18, 2), b numeric(18, 2), fine numeric(20, 8), plain numeric) DISTRIBUTED BY (a);
+INSERT INTO nines VALUES (999999999999.99, 9999.70, 199999.99999999, 199999.99999999), (0, 999999999999.99, 0, 0);
+SELECT a / b, fine / 19.7, plain / 19.7 FROM nines;
+SELECT count(*) FROM nines WHERE a / b = 999999999999.99 / 9999.70;
+SELECT avg(a) FROM nines GROUP BY b;

@@ -4,7 +4,7 @@ import { decimalType, storedForm, type Settings, type Shape, type Value } from "
 import { cases, cast, choose, literal, refuse, share, shareValues } from "../sql.ts";
 import { multiply } from "./arithmetic.ts";
 import { decimal, FIT_SETTING, mayNotFit, mixedScale, numberOf, shapeOf, shownScaleOf } from "./forms.ts";
-import { fromUnits, QUOTIENT } from "./quotient.ts";
+import { fromUnits, QUOTIENT, SURE_DIGITS } from "./quotient.ts";
 
 const DECLINED = refuse("this logarithm or power");
 /** PostgreSQL gives this many digits after the first, by its estimate of the result's size. */
@@ -34,7 +34,7 @@ export function wholePower(base: Value, { constant }: Value, settings: Settings)
   const [, whole, fraction = ""] = /^([1-8])(?:\.(0{1,8}))?$/.exec(constant ?? "") ?? [];
   if (!whole) return undefined;
   const exponent = Number(whole);
-  return ofShort(base, settings, EXACT_POWER_DIGITS / exponent, (x, shape) => {
+  return ofShort(base, settings, Math.min(SURE_DIGITS, EXACT_POWER_DIGITS / exponent), (x, shape) => {
     const factor = decimal(numberOf(x), shape);
     const product = Array.from({ length: exponent }, () => factor).reduce(multiply);
     const size = duck`coalesce(trunc(${exponent} * log10(abs(nullif(${factor.sql}, 0))::DOUBLE)), 0)`;
@@ -105,11 +105,11 @@ function withLogarithm(number: DuckSql, scale: number, use: (logarithm: Split) =
 }
 
 /** PostgreSQL's estimate of the power of ten in a logarithm, which it takes from the operand's first digits. */
-function sizeOfLogarithm(x: DuckSql): DuckSql {
-  const distance = duck`abs(${x} - 1)::DOUBLE`;
+function sizeOfLogarithm(x: DuckSql, scale: number): DuckSql {
+  const digitsOfDistance = duck`strlen(ltrim(abs(${x} - 1)::VARCHAR, '0.'))`;
   return cases(
     [
-      [duck`${x} BETWEEN 0.9 AND 1.1 AND ${x} <> 1`, duck`floor(log10(${distance}) + 1e-14)::INTEGER`],
+      [duck`${x} BETWEEN 0.9 AND 1.1 AND ${x} <> 1`, duck`${digitsOfDistance} - ${scale + 1}`],
       [duck`${x} > 1.1 AND ${x} < 1.1052`, duck`-1`],
       [duck`${x} >= 22027 OR ${x} < 0.00004539993`, duck`1`],
     ],
@@ -120,7 +120,7 @@ function sizeOfLogarithm(x: DuckSql): DuckSql {
 /** Neither PostgreSQL's last digits nor these are certain, so a result within a millionth of a tie is declined. */
 export function logarithm(value: Value, settings: Settings): Value {
   return ofShort(value, settings, LONGEST_LOGARITHM_OPERAND, (x, shape) => {
-    const ownScale = duck`greatest(${DIGITS} - ${sizeOfLogarithm(numberOf(x))}, ${shownScaleOf(x)})::TINYINT`;
+    const ownScale = duck`greatest(${DIGITS} - ${sizeOfLogarithm(numberOf(x), shape.scale)}, ${shownScaleOf(x)})::TINYINT`;
     const pair = withLogarithm(numberOf(x), shape.scale, ([units, unscaled]) =>
       share([unscaled, ownScale], (rest, scale) =>
         share([duck`pow(10, ${scale} - ${PLACES})`], (factor) => {

@@ -13,10 +13,10 @@ const engines = useEngines();
 /** A tentative run may also end with the error that asks for an exact one. */
 async function check(expression: Expression, leastAgreed: number) {
   const findings = await checkExpression(engines, {
-    ...expression,
     rows: ROWS * 10,
     settings: { [FIT_SETTING]: "tentative" },
     tolerates: (_, actual) => expression.operands[0].type.kind === "text" && actual === "ERROR 22003",
+    ...expression,
   });
   expect(findings!.differences.slice(0, 5)).toEqual([]);
   expect(findings!.agreed).toBeGreaterThan(leastAgreed * ROWS * 10);
@@ -45,6 +45,42 @@ it.each(["1", "2", "3", "2.000", "4"])("raises to the power %s", async (exponent
   for (const base of [positives(4, 2, "0", "-10", "10", "0.1", "-1"), positives(2, 4, "1", "-0.5", "0.1", "10")]) {
     await check(call("power", base, { type: TYPES.numeric, constant: exponent }), 0.4);
   }
+});
+
+/** Round numbers of every size, and their neighbours, where PostgreSQL's scale changes. */
+function aroundRound(precision: number, scale: number): Operand {
+  const units = [1n, 2n, 3n, 8n, 101n, 1999n, 9999n].flatMap((first) =>
+    Array.from({ length: precision }, (_, power) => first * 10n ** BigInt(power)).flatMap((n) => [n - 1n, n, 1n - n]),
+  );
+  const fitting = units.filter((n) => `${n}`.replace("-", "").length <= Math.min(precision, scale + 16));
+  return { type: numeric(precision, scale), values: fitting.map((n) => `${n}e-${scale}`) };
+}
+
+function quotientOf(...operands: Operand[]): Expression {
+  const fits = (text: string) => /^-?\d{1,12}\.\d{8,24}$/.test(text);
+  return {
+    ...call("numeric_div", ...operands),
+    tolerates: (expected, actual) => actual === "ERROR 22003" && !fits(expected!),
+  };
+}
+
+it.each([
+  [18, 2],
+  [20, 8],
+  [38, 0],
+  [12, 4],
+])("gives a quotient of numeric(%i, %i) its scale on either side of a round number", async (precision, scale) => {
+  const operand = aroundRound(precision, scale);
+  await check(quotientOf(operand, operand), 0.3);
+  for (const constant of ["2", "100", "10000", "19.7", "7999.99999999"]) {
+    await check(quotientOf(operand, { type: TYPES.numeric, constant }), 0.3);
+  }
+});
+
+it("sizes a logarithm and a power just short of a round number", async () => {
+  const nearOne = ["1.0099999999999999", "0.9900000000000001", "1.01", "0.999", "1.0009999999999999"];
+  await check(call("ln", { type: numeric(17, 16), values: nearOne }), 0.5);
+  await check(call("power", aroundRound(12, 1), { type: TYPES.numeric, constant: "1" }), 0.5);
 });
 
 it("reads short numbers from text with their scale", () => {
