@@ -73,7 +73,7 @@ export type Plan = Readonly<{
   order: readonly SortKey[];
   /** The number of segments that take part. */
   segments: number;
-  /** What was planned, to be planned again if a native form declines a value. */
+  /** What was planned, to be planned again if a rare value defeats this plan. */
   query?: Query;
 }>;
 

@@ -22,6 +22,8 @@ export type FunctionRef = Readonly<{
   isCast?: boolean;
   /** The last argument is the array of a VARIADIC parameter. */
   variadic?: boolean;
+  /** It fails only on extreme values, and this plan must reckon with those. */
+  isSuspect?: boolean;
 }>;
 
 export type Comparison = "=" | "<>" | "<" | "<=" | ">" | ">=" | "notDistinct";

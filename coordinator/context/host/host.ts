@@ -44,6 +44,8 @@ export interface Host {
   analyze(sql: PgSql, parameterTypes?: readonly number[]): Promise<Analysis>;
   /** The built-in collations that have been read. The default one is its database's, so sessions do not share them. */
   readonly collations: Map<number, Collation>;
+  /** Whether an error has aborted the transaction. */
+  readonly hasFailed: boolean;
   readonly isInGateway: boolean;
   /** During `work`, users' SQL runs in the gateway of this role, or with undefined in none. See `actAs`. */
   inGateway<T>(role: number | undefined, work: () => Promise<T>): Promise<T>;

@@ -54,6 +54,10 @@ export class SessionHost implements Host {
     this.#send = send;
   }
 
+  get hasFailed(): boolean {
+    return this.#transaction.hasFailed;
+  }
+
   get isInGateway(): boolean {
     return this.#gateway !== undefined;
   }

@@ -24,6 +24,7 @@ export type Result = Readonly<{
 }>;
 
 const FEW_ROWS = 200;
+const HELD_BYTES = 2 ** 16;
 
 /** One run of the last slice. */
 type Round = Readonly<{
@@ -88,7 +89,7 @@ export async function startResult(
   async function* inRounds(): AsyncIterable<Buffer> {
     for (let round: Round | undefined = first; round; round = await round.next()) {
       void round.next();
-      yield* round.rows();
+      yield* round === first && !limit ? heldWhileShort(round.rows()) : round.rows();
     }
   }
   let count = 0;
@@ -102,6 +103,17 @@ export async function startResult(
     if (limit) measurements.add(limit.id, { rows: count, milliseconds: elapsed });
   }
   return { writeAll, rows: rows(), count: () => count };
+}
+
+/** A short result waits for every node, since only until the first row can another run mend a failure. */
+async function* heldWhileShort(rows: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  const held: Buffer[] = [];
+  let bytes = 0;
+  for await (const messages of rows) {
+    held.push(messages);
+    if ((bytes += messages.length) > HELD_BYTES) yield* held.splice(0);
+  }
+  yield* held;
 }
 
 /** Starts the slice, and gives a way to read its nodes' rows, which are merged if they have an order. */

@@ -7,13 +7,15 @@ import { allNodes, bodyOf, isWrite } from "../dispatch/plan-walk.ts";
 import { startResult, type Result, type RowEncoder } from "../dispatch/result.ts";
 import { Scheduler } from "./scheduler.ts";
 
+export type RunContext = Omit<DispatchContext, "query" | "signal">;
+
 /** One run of a plan on the cluster. */
 class Run {
   readonly dispatcher: Dispatcher;
   readonly #controller = sharedController();
   readonly #stopListening: () => void;
 
-  constructor(context: Omit<DispatchContext, "query" | "signal">) {
+  constructor(context: RunContext) {
     const { current: statement, services } = context.session;
     const { signal } = this.#controller;
     this.#stopListening = onAbort(statement.signal, () => this.#controller.abort(statement.signal.reason));
@@ -52,12 +54,12 @@ const RERUN_PAUSE_MS = 100;
 
 /** A run of a plan. A read that loses a mirrored segment before its first row is run again, under the same snapshot. */
 export class Attempt {
-  readonly #context: ConstructorParameters<typeof Run>[0];
+  readonly #context: RunContext;
   #run: Run;
   #runs = 1;
   #isClosed = false;
 
-  constructor(context: ConstructorParameters<typeof Run>[0]) {
+  constructor(context: RunContext) {
     this.#context = context;
     this.#run = new Run(context);
   }
@@ -66,29 +68,11 @@ export class Attempt {
     return this.#run.dispatcher;
   }
 
-  async start(encode: RowEncoder): Promise<Result | undefined> {
-    const again = async (error: unknown): Promise<Result | undefined> => {
-      await this.#replaceRun(error);
-      return this.#run.start(encode).catch(again);
-    };
-    const first = await this.#run.start(encode).catch(again);
-    if (!first) return undefined;
-    let result = first;
-    async function* rows(): AsyncIterable<Buffer> {
-      for (let hasRows = false; ;) {
-        try {
-          for await (const messages of result.rows) {
-            hasRows ||= messages.length > 0;
-            yield messages;
-          }
-          return;
-        } catch (error) {
-          if (hasRows) throw error;
-          result = (await again(error))!;
-        }
-      }
-    }
-    return { writeAll: () => result.writeAll(), rows: rows(), count: () => result.count() };
+  start(encode: RowEncoder): Promise<Result | undefined> {
+    return startingAgain(
+      () => this.#run.start(encode),
+      (error) => this.#replaceRun(error),
+    );
   }
 
   close(): Promise<void> {
@@ -110,4 +94,33 @@ export class Attempt {
     if (this.#isClosed || session.current.signal.aborted) throw error;
     this.#run = new Run(this.#context);
   }
+}
+
+/** Starts again after each failure that comes before the first row, unless `mend` throws. */
+export async function startingAgain(
+  start: () => Promise<Result | undefined>,
+  mend: (error: unknown) => Promise<void>,
+): Promise<Result | undefined> {
+  const again = async (error: unknown): Promise<Result | undefined> => {
+    await mend(error);
+    return start().catch(again);
+  };
+  const first = await start().catch(again);
+  if (!first) return undefined;
+  let result = first;
+  async function* rows(): AsyncIterable<Buffer> {
+    for (let hasRows = false; ;) {
+      try {
+        for await (const messages of result.rows) {
+          hasRows ||= messages.length > 0;
+          yield messages;
+        }
+        return;
+      } catch (error) {
+        if (hasRows) throw error;
+        result = (await again(error))!;
+      }
+    }
+  }
+  return { writeAll: () => result.writeAll(), rows: rows(), count: () => result.count() };
 }

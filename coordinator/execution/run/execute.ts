@@ -1,5 +1,4 @@
 // A plan's life: locks, one snapshot, the slices, the manifest, the rows, and letting go.
-import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import type { Row, Format } from "../../base/wire/rows.ts";
 import type { NodeMeasurement, Plan } from "../../base/plan/physical.ts";
 import type { Session, WithTransaction } from "../../context/session.ts";
@@ -8,18 +7,13 @@ import { lockWhole } from "../../data/storage/writes.ts";
 import { readsOf } from "../dispatch/lookups.ts";
 import { accessOf, locksFirst, recheckSnapshot, reliesOnSnapshot } from "./write-conflicts.ts";
 import { noteChangedRows } from "../../data/catalog/recent-tables.ts";
-import { canOutput, FIT_SETTING, NO_DECLINING_SETTING, outputField } from "../../base/types/index.ts";
-import { mayRunTwice } from "../../base/plan/relation.ts";
-import { planInSession } from "../../planning/planner/planning.ts";
-import { Attempt } from "./attempt.ts";
+import { canOutput, outputField } from "../../base/types/index.ts";
+import { Computation } from "./computation.ts";
 import { DATA_ROW } from "../dispatch/frame-rows.ts";
 import { outputOnHost } from "../dispatch/host-output.ts";
 import { allNodes } from "../dispatch/plan-walk.ts";
 import type { Result, RowEncoder } from "../dispatch/result.ts";
 import { collectTextRows, encodeTextRow } from "../dispatch/text-rows.ts";
-
-/** A DECIMAL that overflows is out of range or, where PostgreSQL would go on, refused. */
-const OVERFLOWS: readonly string[] = [SQLSTATE.numericValueOutOfRange, SQLSTATE.featureNotSupported];
 
 /** `Storage` explains `rewritten`. */
 type RunOptions = Readonly<{ profile?: boolean; rewritten?: number; mayBuffer?: boolean }>;
@@ -30,8 +24,8 @@ export type RunningPlan = Readonly<{
   /** The rows written or, once `rows` has ended, the rows returned. */
   count(): number;
   measurements(): ReadonlyMap<number, NodeMeasurement>;
-  /** The one that ran, which is another than was given if a native form declined a value. */
-  plan: Plan;
+  /** The one that ran, which may be another than was given. */
+  plan(): Plan;
 }>;
 
 /** Gives DataRow messages. Writes are done and recorded before this resolves. */
@@ -87,53 +81,36 @@ export async function streamPlan(
   };
   const [settings, first] = await Promise.all([session.settings(), takeSnapshot()]);
 
-  let attempt: Attempt | undefined;
-  const close = untilTransactionEnd(session, async () => {
-    await attempt?.close().finally(() => snapshots.forEach(({ release }) => release()));
-  });
-  const start = (tried: Plan, snapshot: Snapshot, isTentative: boolean): Promise<Result | undefined> => {
-    const own = isRepeatable ? { ...settings, [FIT_SETTING]: isTentative ? "tentative" : "exact" } : settings;
-    attempt = new Attempt({ session, plan: tried, snapshot, settings: own, isProfiled, mayBuffer });
-    return attempt.start(encode);
-  };
-  const isRepeatable = nodes.every(mayRunTwice);
-  const compute = (snapshot: Snapshot): Promise<Result | undefined> =>
-    start(plan, snapshot, isRepeatable)
-      .catch(async (error) => {
-        if (!attempt!.dispatcher.isTentative || !OVERFLOWS.includes(toSqlError(error).code)) throw error;
-        await attempt!.close();
-        return start(plan, snapshot, false);
-      })
-      .catch(async (error) => {
-        const isDeclined = attempt!.dispatcher.mayDecline && toSqlError(error).code === SQLSTATE.featureNotSupported;
-        if (!isDeclined || !isRepeatable || !plan.query) throw error;
-        await attempt!.close();
-        return start(await planInSession(session, plan.query, { [NO_DECLINING_SETTING]: "on" }), snapshot, false);
-      });
+  const compute = (snapshot: Snapshot): Computation =>
+    new Computation({ session, plan, snapshot, settings, isProfiled, mayBuffer }, encode);
+  let computation = compute(first);
+  const close = untilTransactionEnd(session, () =>
+    computation.close().finally(() => snapshots.forEach(({ release }) => release())),
+  );
   let result: Result | undefined;
   try {
     const resolvesConflicts = writes.some((write) => "onConflict" in write);
     let firstFound: readonly Written[] | undefined;
     for (let snapshot = first; ;) {
-      result = await compute(snapshot);
-      const { written } = attempt!.dispatcher.effects;
+      result = await computation.start();
+      const { written } = computation.dispatcher.effects;
       const seen = reliant.length > 0 && !isLocked ? snapshot.taken : undefined;
       const changes =
         written.length > 0 && (await storage.record(session, written, { seen, rewritten, resolvesConflicts }));
       if (!changes) break;
-      await attempt!.close();
+      await computation.close();
       // After a large write, rows have other ids.
       firstFound = changes === "rows" && snapshots.length === 1 ? written : changes === "rows" ? firstFound : undefined;
       snapshot = firstFound ? recheckSnapshot(first, await takeSnapshot(), firstFound, nodes) : await takeSnapshot();
+      computation = compute(snapshot);
     }
     for (const { table } of writes) await storage.noteWrite(session, table);
-    for (const deliver of attempt!.dispatcher.effects.deliveries) await deliver();
-    for (const { table } of writes) noteChangedRows(session, table, attempt!.dispatcher.effects.rows || Infinity);
+    for (const deliver of computation.dispatcher.effects.deliveries) await deliver();
+    for (const { table } of writes) noteChangedRows(session, table, computation.dispatcher.effects.rows || Infinity);
   } catch (error) {
     await close();
     throw error;
   }
-  const { dispatcher } = attempt!;
   if (!result) await close();
 
   async function* rows(): AsyncIterable<Buffer> {
@@ -145,9 +122,9 @@ export async function streamPlan(
   }
   return {
     rows: rows(),
-    count: () => result?.count() ?? dispatcher.effects.rows,
-    measurements: () => dispatcher.measurements.byNode,
-    plan: dispatcher.context.plan,
+    count: () => result?.count() ?? computation.dispatcher.effects.rows,
+    measurements: () => computation.dispatcher.measurements.byNode,
+    plan: () => computation.dispatcher.context.plan,
   };
 }
 

@@ -63,5 +63,5 @@ async function measure(session: Session, plan: Plan): Promise<Explained["run"] &
   const started = performance.now();
   const running = await executePlan(session, plan, { formats: [], profile: true });
   for await (const discarded of running.rows) void discarded;
-  return { milliseconds: performance.now() - started, measurements: running.measurements(), plan: running.plan };
+  return { milliseconds: performance.now() - started, measurements: running.measurements(), plan: running.plan() };
 }

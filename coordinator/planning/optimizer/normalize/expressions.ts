@@ -106,14 +106,14 @@ const TOTAL_FOR_CONSTANTS = new Set(words("~ !~ ~* !~* regexp_like regexp_replac
 const WIDENING_CASTS = new Set(["int8", "numeric", "float8", "text", "bpchar", "date", "timestamp", "timestamptz"]);
 const STRINGS = new Set(["text", "varchar", "bpchar"]);
 
-/** Whether ordinary values, such as a zero divisor, can make an expression fail. Overflow does not count. */
+/** Whether ordinary values, such as a zero divisor, can make an expression fail. Overflow counts only in a wary plan. */
 export function mayFail(scalar: Scalar): boolean {
   return someScalar(scalar, (part) => {
     if (part.kind === "convert") return part.via === "text" && !STRINGS.has(part.type.kind);
     if (part.kind !== "call") return part.kind === "raise" || part.kind === "hostSql";
-    const { schema, name, operator = "", isCast, leakproof } = part.fn;
+    const { schema, name, operator = "", isCast, leakproof, isSuspect } = part.fn;
     if (leakproof) return false;
-    if (schema !== "pg_catalog" && schema !== "damson") return true;
+    if (isSuspect || (schema !== "pg_catalog" && schema !== "damson")) return true;
     if (operator === "/" || operator === "%") return part.args[1].kind !== "constant" || !Number(part.args[1].value);
     if (isCast) return !WIDENING_CASTS.has(name) || part.args[0].type.kind === "jsonb";
     if (TOTAL_FOR_CONSTANTS.has(operator || name)) return part.args[1]?.kind !== "constant";

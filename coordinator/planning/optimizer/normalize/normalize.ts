@@ -17,6 +17,7 @@ import { shortCircuit } from "./short-circuit.ts";
 import { simplify } from "./simplify.ts";
 import { spreadRecursions } from "./spread-recursions.ts";
 import { spreadWindows } from "./spread-windows.ts";
+import { suspectExtremes } from "./wary.ts";
 
 export type NormalizeOptions = Readonly<{
   settings: Context["settings"];
@@ -53,6 +54,7 @@ export function normalize(
   });
   const inline = onRoot(inlineCtes);
   const passes: readonly ((query: Query) => Query)[] = [
+    onRoot(suspectExtremes),
     onRoot(shareRepeats),
     inline,
     onRoot(simplify),

@@ -1,6 +1,13 @@
 // What is certain of a relation's rows. "No" always means "not proven".
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
-import { columnsIn, isVolatile, type Column, type ColumnId, type Scalar } from "../../../base/plan/scalar.ts";
+import {
+  columnsIn,
+  isVolatile,
+  type AggregateCall,
+  type Column,
+  type ColumnId,
+  type Scalar,
+} from "../../../base/plan/scalar.ts";
 import { plainColumn } from "../memo/equivalences.ts";
 import type { RelationOf } from "../../../base/plan/build.ts";
 import { isNeverNull, mayFail, mentions, rejectsNulls } from "./expressions.ts";
@@ -20,12 +27,25 @@ export const hasEffects: (relation: Relation) => boolean = cached(
     childrenOf(relation).some(hasEffects),
 );
 
+/** Whether ordinary values, such as a NULL key, can make an aggregate fail. */
+function aggregateMayFail({ fn, args }: Pick<AggregateCall, "fn" | "args">): boolean {
+  if (fn.isSuspect || (fn.schema !== "pg_catalog" && fn.schema !== "damson")) return true;
+  if (fn.name === "array_agg") return args[0].type.kind === "array";
+  if (!fn.name.startsWith("percentile_")) return fn.name.includes("object_agg");
+  return args[0].kind !== "constant" || Math.abs(Number(args[0].value) - 0.5) > 0.5;
+}
+
+export function hasFailingCall(relation: Relation): boolean {
+  return (relation.kind === "aggregate" || relation.kind === "window") && relation.calls.some(aggregateMayFail);
+}
+
 /** Whether running a relation can fail or never end, so that it must run only where PostgreSQL would run it. */
 export const isRisky: (relation: Relation) => boolean = cached(
   (relation) =>
     relation.kind === "recursiveUnion" ||
     (relation.kind === "host" && relation.mode !== "source") ||
     ownScalars(relation).some(mayFail) ||
+    hasFailingCall(relation) ||
     childrenOf(relation).some(isRisky),
 );
 

@@ -17,6 +17,7 @@ import {
 import { caseOf, onlyIf } from "../../../base/plan/build.ts";
 import { mayFail, partition, sizeOf } from "./expressions.ts";
 import { mapInputs, mapOwnScalars } from "./traverse.ts";
+import { suspected } from "./wary.ts";
 
 /** Guarding repeats the operands, which would double an expression at each level of nesting. */
 const MAX_GUARDED_SIZE = 2000;
@@ -30,8 +31,9 @@ export function shortCircuit(original: Relation): Relation {
       return { ...relation, conditions: safeFirst(relation.conditions) };
     case "join":
       return { ...relation, on: safeFirst(relation.on) };
+    // Its rows may be with the client by the time that one overflows, and it is then too late for a wary plan.
     case "project":
-      return guarded(relation);
+      return guarded(mapOwnScalars(relation, suspectLaterOperands));
     case "aggregate":
       return guarded({ ...relation, calls: relation.calls.map(guardArguments) });
     case "window":
@@ -39,6 +41,14 @@ export function shortCircuit(original: Relation): Relation {
     default:
       return relation;
   }
+}
+
+function suspectLaterOperands(scalar: Scalar): Scalar {
+  return mapScalar(scalar, (part) =>
+    part.kind === "and" || part.kind === "or" || part.kind === "coalesce"
+      ? { ...part, args: part.args.map((arg, at) => (at > 0 ? suspected(arg) : arg)) }
+      : part,
+  );
 }
 
 /** PostgreSQL tests the cheapest condition first, so `10 / x > 1 AND x <> 0` does not fail there. */

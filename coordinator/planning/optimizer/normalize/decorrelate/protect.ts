@@ -12,7 +12,7 @@ import {
 } from "../../../../base/plan/scalar.ts";
 import { extend, filter, join, oneRow, onlyIf } from "../../../../base/plan/build.ts";
 import { hasSubquery, mayFail, mentions } from "../expressions.ts";
-import { isRisky } from "../properties.ts";
+import { hasFailingCall, isRisky } from "../properties.ts";
 import { dependsOn, mapInputs, mapOwnScalars, namedBy, outputIds, someRelation } from "../traverse.ts";
 
 /**
@@ -72,7 +72,9 @@ export function gate(left: Relation, right: Relation, ids: IdSource): { left: Re
   const visit = (original: Relation): Relation => {
     if (!isRisky(original)) return original;
     const relation = mapOwnScalars(mapInputs(original, visit), gateScalar);
-    const isRowsAtStake = ["expand", "host", "recursiveUnion"].includes(relation.kind) && relation.inputs.length > 0;
+    const isRowsAtStake =
+      hasFailingCall(relation) ||
+      (["expand", "host", "recursiveUnion"].includes(relation.kind) && relation.inputs.length > 0);
     return isRowsAtStake ? { ...relation, inputs: relation.inputs.with(0, gateRows(relation.inputs[0])) } : relation;
   };
   return { left: extend(left, [{ column, value: TRUE }]), right: visit(right) };

@@ -13,7 +13,7 @@ import {
 } from "../../../../base/plan/scalar.ts";
 import { extend, filter } from "../../../../base/plan/build.ts";
 import { mayFail, mentions, partition } from "../expressions.ts";
-import { hasGrandTotal } from "../properties.ts";
+import { hasGrandTotal, hasFailingCall } from "../properties.ts";
 import { dependsOn, outputIds, ownScalars } from "../traverse.ts";
 import { limitPerGroup } from "./correlation.ts";
 
@@ -45,6 +45,7 @@ export function pullUp(
     }
     // The operator would now see rows that no outer row asks for, and must not fail on them.
     if (ownScalars(relation).some((scalar) => isCorrelated(scalar) || mayFail(scalar))) return undefined;
+    if (hasFailingCall(relation)) return undefined;
     if (relation.kind === "project") {
       return { ...below, relation: { ...relation, keep: outputOf(below.relation), inputs: [below.relation] } };
     }

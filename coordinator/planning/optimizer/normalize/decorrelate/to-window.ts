@@ -50,7 +50,7 @@ export function asWindow(left: Relation, aggregate: RelationOf<"aggregate">, con
     aggregate.calls.length > 0 &&
     aggregate.calls.every(
       ({ fn, distinct, order }) =>
-        fn.schema === "pg_catalog" && WINDOWED.has(fn.name) && !distinct && order.length === 0,
+        fn.schema === "pg_catalog" && WINDOWED.has(fn.name) && !fn.isSuspect && !distinct && order.length === 0,
     ) &&
     [...ownScalars(aggregate), ...local].every((scalar) => mentionsOnly(scalar, outputIds(inner)) && !mayFail(scalar));
   if (!isPlain || correlated.length === 0) return undefined;
