@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import ts from "typescript";
 import { expect, test } from "vitest";
-import { pg } from "./sql.ts";
+import { duck, pg, templateOf, varying } from "./sql.ts";
 
 test("SQL for PostgreSQL quotes names and text, and joins lists", () => {
   const values = [pg.literal("it's"), pg.literal("a\\b"), pg`${-1}`];
@@ -39,4 +39,10 @@ test("text that is not quoted does not compile, nor does the other dialect", () 
   const faults = program.getSemanticDiagnostics(source);
   const faulty = faults.map(({ start }) => lines[source.getLineAndCharacterOfPosition(start!).line]);
   expect([...new Set(faulty)]).toEqual(refused);
+});
+
+test("a varying literal is quoted in a statement's text, and is a parameter of its template", () => {
+  const sql = duck`f(${[varying("it's"), duck.literal("$1"), duck`g(${varying("b")})`]})`;
+  expect(sql.text).toBe("f('it''s', '$1', g('b'))");
+  expect(templateOf(sql)).toEqual({ text: "f($1, '$1', g($2))", values: ["it's", "b"] });
 });

@@ -13,8 +13,17 @@ type Facts = Readonly<{
 }>;
 const NO_FACTS: Facts = { isTentative: false, mayDecline: false, lambdas: 0 };
 
+/** Text that differs between runs of what is otherwise one statement. */
+class Varying {
+  readonly value: string;
+
+  constructor(value: string) {
+    this.value = value;
+  }
+}
+
 /** A symbol is the parameter of a lambda whose body is still being written. */
-type Piece = string | symbol;
+type Piece = string | symbol | Varying;
 
 class Fragment {
   readonly pieces: readonly Piece[];
@@ -27,7 +36,15 @@ class Fragment {
 
   /** Inside a lambda's body, its parameters all read `_`. */
   get text(): string {
-    return this.pieces.reduce<string>((text, piece) => text + (typeof piece === "string" ? piece : "_"), "");
+    return this.spelled(quoteEngineLiteral);
+  }
+
+  spelled(spellVarying: (value: string) => string): string {
+    let text = "";
+    for (const piece of this.pieces) {
+      text += typeof piece === "string" ? piece : piece instanceof Varying ? spellVarying(piece.value) : "_";
+    }
+    return text;
   }
 
   toString(): never {
@@ -79,11 +96,10 @@ function concatenate(parts: readonly unknown[]): Fragment {
       mayDecline ||= part.facts.mayDecline;
       lambdas = Math.max(lambdas, part.facts.lambdas);
     } else if (Array.isArray(part)) separated(part, ", ").forEach(append);
-    else if (typeof part !== "symbol") text += part;
-    else {
+    else if (typeof part === "symbol" || part instanceof Varying) {
       pieces.push(text, part);
       text = "";
-    }
+    } else text += part;
   };
   parts.forEach(append);
   pieces.push(text);
@@ -142,6 +158,19 @@ export function isSql(value: unknown): value is DuckSql {
 /** The one way in for text: a part of a task, which the coordinator made with `duck` and its message carried as text. */
 export function taskSql(text: string): DuckSql {
   return sealed([text]);
+}
+
+/** A literal that is new in each run, such as a path in scratch space. */
+export function varying(text: string): DuckSql {
+  return sealed([new Varying(text)]);
+}
+
+/** A statement with `$1`, `$2` and so on for its varying literals, and their values. */
+export type Template = Readonly<{ text: string; values: readonly string[] }>;
+
+export function templateOf(sql: DuckSql): Template {
+  const values: string[] = [];
+  return { text: open(sql).spelled((value) => `$${values.push(value)}`), values };
 }
 
 export function withFacts(sql: DuckSql, facts: Partial<Facts>): DuckSql {

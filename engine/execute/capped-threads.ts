@@ -1,6 +1,6 @@
 // How statements share the threads of a resource group's instance.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DuckDBConnection, DuckDBMaterializedResult } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBMaterializedResult, DuckDBPreparedStatement } from "@duckdb/node-api";
 import bindings from "@duckdb/node-bindings";
 
 const LONGEST_PAUSE_MS = 25;
@@ -13,6 +13,13 @@ const { SET, ATTACH, DETACH } = bindings.StatementType;
 /** They compute nothing, and so wait for no turn. */
 const COMMANDS = [SET, ATTACH, DETACH];
 
+/** The text of one or more statements, or one that is prepared and has its values. */
+export type Runnable = string | DuckDBPreparedStatement;
+
+export function runOnCaller(connection: DuckDBConnection, sql: Runnable): Promise<DuckDBMaterializedResult> {
+  return typeof sql === "string" ? connection.run(sql) : sql.run();
+}
+
 /**
  * A turn on the threads can take a second, so short statements run on their callers instead. Only as many do at once as
  * there are threads, which bounds what wrong estimates can take.
@@ -24,29 +31,31 @@ export class CappedThreads {
     this.#freeCallers = threads;
   }
 
-  async run(connection: DuckDBConnection, sql: string, isShort: boolean): Promise<DuckDBMaterializedResult> {
+  async run(connection: DuckDBConnection, sql: Runnable, isShort: boolean): Promise<DuckDBMaterializedResult> {
     for (let pause = 0; isShort && this.#freeCallers === 0 && pause < SHORT_PAUSES; pause++)
       await sleep(SHORT_PAUSE_MS);
     if (!isShort || this.#freeCallers === 0) return runOnWorkers(connection, sql);
     this.#freeCallers--;
-    return connection.run(sql).finally(() => this.#freeCallers++);
+    return runOnCaller(connection, sql).finally(() => this.#freeCallers++);
   }
 }
 
 /** Leaves the statements to the instance's own threads. DuckDB tells of their end only when asked. */
-async function runOnWorkers(connection: DuckDBConnection, sql: string): Promise<DuckDBMaterializedResult> {
+async function runOnWorkers(connection: DuckDBConnection, sql: Runnable): Promise<DuckDBMaterializedResult> {
+  if (typeof sql !== "string") {
+    const pending = sql.start();
+    try {
+      if (!COMMANDS.includes(sql.statementType)) await untilDone(connection, pending["pending_result"]);
+      return (await pending.getResult()) as DuckDBMaterializedResult;
+    } finally {
+      pending.closeSync();
+    }
+  }
   const statements = await connection.extractStatements(sql);
   let result: DuckDBMaterializedResult;
   for (let index = 0; index < statements.count; index++) {
     const prepared = await statements.prepare(index);
-    const pending = prepared.start();
-    try {
-      if (!COMMANDS.includes(prepared.statementType)) await untilDone(connection, pending["pending_result"]);
-      result = (await pending.getResult()) as DuckDBMaterializedResult;
-    } finally {
-      pending.closeSync();
-      prepared.destroySync();
-    }
+    result = await runOnWorkers(connection, prepared).finally(() => prepared.destroySync());
   }
   return result!;
 }

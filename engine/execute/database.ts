@@ -1,10 +1,11 @@
 import { createRequire } from "node:module";
 import type * as duckdb from "@duckdb/node-api";
-import { duck, type DuckSql } from "../../proto/sql.ts";
+import { duck, type DuckSql, type Template } from "../../proto/sql.ts";
 import { onAbort } from "../../runtime/abort.ts";
 import type { Connection } from "../base/context.ts";
-import { CappedThreads } from "./capped-threads.ts";
+import { CappedThreads, runOnCaller, type Runnable } from "./capped-threads.ts";
 import { translateError } from "./errors.ts";
+import { ParsedStatements } from "./parsed-statements.ts";
 
 // An import would first scan the package's many files for their exports, which takes twice as long as loading them.
 const { DuckDBInstance, JsonDuckDBValueConverter } = createRequire(import.meta.url)(
@@ -38,6 +39,7 @@ export type DatabaseOptions = Readonly<{
 
 /** An in-memory DuckDB instance, confined to a few directories. */
 export class Database {
+  readonly parsed: ParsedStatements<DatabaseConnection>;
   readonly #instance: duckdb.DuckDBInstance;
   readonly #options: DatabaseOptions;
   readonly #capped?: CappedThreads;
@@ -47,6 +49,7 @@ export class Database {
   private constructor(instance: duckdb.DuckDBInstance, options: DatabaseOptions) {
     this.#instance = instance;
     this.#options = options;
+    this.parsed = new ParsedStatements(options.memoryLimit, () => this.#connectTracking());
     if (options.capsThreads) this.#capped = new CappedThreads(options.threads);
   }
 
@@ -103,11 +106,7 @@ export class Database {
 
   /** A connection that tracks its progress. Setting one up costs as much as a small task, so they are kept. */
   async borrow(): Promise<DatabaseConnection> {
-    const idle = this.#idle.pop();
-    if (idle) return idle;
-    const connection = await this.connect();
-    await connection.run(duck`SET enable_progress_bar = true; SET enable_progress_bar_print = false`);
-    return connection;
+    return this.#idle.pop() ?? this.#connectTracking();
   }
 
   /** Takes back a borrowed connection that holds no temporary tables, variables or settings but its time zone. */
@@ -129,7 +128,14 @@ export class Database {
 
   close(): void {
     for (const connection of this.#idle.splice(0)) connection.close();
+    this.parsed.clear();
     this.#instance.closeSync();
+  }
+
+  async #connectTracking(): Promise<DatabaseConnection> {
+    const connection = await this.connect();
+    await connection.run(duck`SET enable_progress_bar = true; SET enable_progress_bar_print = false`);
+    return connection;
   }
 }
 
@@ -139,6 +145,7 @@ export class DatabaseConnection implements Connection {
   /** Its statements are expected to end at once. */
   isShort = false;
   #timeZone = "UTC";
+  #prepared?: duckdb.DuckDBPreparedStatement;
   readonly #connection: duckdb.DuckDBConnection;
   readonly #where: string;
   readonly #capped?: CappedThreads;
@@ -154,7 +161,20 @@ export class DatabaseConnection implements Connection {
   }
 
   /** The statement has ended, but each row becomes JavaScript's only when it is asked for. */
-  async runLazily({ text }: DuckSql): Promise<Iterable<unknown[]>> {
+  runLazily({ text }: DuckSql): Promise<Iterable<unknown[]>> {
+    return this.#execute(() => text);
+  }
+
+  /** Parses the template only the first time, so a connection must always be given the same one. */
+  runTemplate({ text, values }: Template): Promise<Iterable<unknown[]>> {
+    return this.#execute(async () => {
+      const prepared = (this.#prepared ??= await this.#connection.prepare(text));
+      values.forEach((value, at) => prepared.bindVarchar(at + 1, value));
+      return prepared;
+    });
+  }
+
+  async #execute(statement: () => Runnable | Promise<Runnable>): Promise<Iterable<unknown[]>> {
     const { signal } = this;
     signal?.throwIfAborted();
     let interrupter: NodeJS.Timeout | undefined;
@@ -165,7 +185,9 @@ export class DatabaseConnection implements Connection {
         interrupter = setInterval(() => this.#connection.interrupt(), INTERRUPT_INTERVAL_MS);
       });
     try {
-      const result = await (this.#capped?.run(this.#connection, text, this.isShort) ?? this.#connection.run(text));
+      const sql = await statement();
+      const result = await (this.#capped?.run(this.#connection, sql, this.isShort) ??
+        runOnCaller(this.#connection, sql));
       return rowsOf(result);
     } catch (error) {
       throw signal?.aborted ? signal.reason : translateError(error, this.#where);
@@ -187,6 +209,7 @@ export class DatabaseConnection implements Connection {
   }
 
   close(): void {
+    this.#prepared?.destroySync();
     this.#connection.closeSync();
   }
 }

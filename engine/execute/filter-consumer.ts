@@ -1,5 +1,5 @@
 import type { ConsumerReport, FilterChannel } from "../../proto/anser.ts";
-import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
+import { duck, taskSql, varying, type DuckSql } from "../../proto/sql.ts";
 import type { Source } from "../../proto/task.ts";
 import { append } from "../base/small-files.ts";
 import type { OperatorProfile } from "./profile.ts";
@@ -56,7 +56,7 @@ function probe(source: FilteredSource, path: string): DuckSql {
   const { wordBits }: FilterChannel = source.channel;
   const hash = hashColumn(source);
   const [index, item] = ["index", "item"].map((part) => duck.identifier(`${hashName(source)}_${part}`));
-  const list = duck`SELECT string_split(content, ',')[:-2] AS items FROM read_text(${duck.literal(path)})`;
+  const list = duck`SELECT string_split(content, ',')[:-2] AS items FROM read_text(${varying(path)})`;
   const items = duck`SELECT unnest(range(len(items)))::UBIGINT AS ${index}, unnest(items)::UBIGINT AS ${item} FROM (${list})`;
   const condition = wordBits
     ? duck`${wordOf(hash, wordBits)} = ${index} AND ${hasBitsSql(item, hash)}`

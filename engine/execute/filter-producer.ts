@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { HASH_COLUMN, PRODUCER_REPORT, type FilterChannel } from "../../proto/anser.ts";
-import { duck, type DuckSql } from "../../proto/sql.ts";
+import { duck, varying, type DuckSql } from "../../proto/sql.ts";
 import type { SinkResult } from "./sinks.ts";
 import type { TaskRun } from "./task-run.ts";
 import { buildBloomSql } from "../anser/bloom.ts";
@@ -26,6 +26,6 @@ async function listPart(select: DuckSql, run: TaskRun): Promise<Buffer> {
 async function bloomPart(select: DuckSql, wordBits: number, run: TaskRun): Promise<Buffer> {
   const path = run.scratchPath("bloom");
   const bloom = buildBloomSql(select, duck`${HASH_COLUMN}`, wordBits);
-  const [[count]] = await run.runMain(duck`COPY (${bloom}) TO ${duck.literal(path)} (FORMAT blob)`);
+  const [[count]] = await run.runMain(duck`COPY (${bloom}) TO ${varying(path)} (FORMAT blob)`);
   return Number(count) === 0 ? Buffer.alloc(0) : readFile(path);
 }

@@ -1,6 +1,6 @@
 import type { Carried } from "../../proto/codec.ts";
 import type { ForeignWrite__Output } from "../../proto/generated/damson/v1/ForeignWrite.ts";
-import { duck, type DuckSql } from "../../proto/sql.ts";
+import { duck, varying, type DuckSql } from "../../proto/sql.ts";
 import type { Sink, TaskResult } from "../../proto/task.ts";
 import { spellFewRows } from "./few-rows.ts";
 import { produceFilter } from "./filter-producer.ts";
@@ -23,7 +23,7 @@ export async function runSink(sink: Sink, select: DuckSql, run: TaskRun): Promis
     case "bytes": {
       if (sink.isFew) return spellFewRows(select, run);
       const path = run.outputPath;
-      const [[count]] = await run.runMain(duck`COPY (${select}) TO ${duck.literal(path)} (${RESULT_FORMAT})`);
+      const [[count]] = await run.runMain(duck`COPY (${select}) TO ${varying(path)} (${RESULT_FORMAT})`);
       return { rowCount: Number(count) };
     }
     case "rows": {

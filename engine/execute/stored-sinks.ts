@@ -27,9 +27,10 @@ export async function writeStripes(sink: StripesSink, select: DuckSql, run: Task
   const order = sink.orderBy ? duck` ORDER BY ${taskSql(sink.orderBy)}` : "";
   const files: WrittenFile[] = [];
   if (sink.grouped) {
+    const { connection } = run;
     // Sorted, so that each group's scan skips the others' row groups.
     await run.runMain(duck`CREATE TEMP TABLE staged AS SELECT * FROM (${select}) ORDER BY ${GROUP_COLUMN}`);
-    for (const [group, rows] of await run.connection.run(
+    for (const [group, rows] of await connection.run(
       duck`SELECT ${GROUP_COLUMN}, count(*) FROM temp.staged GROUP BY 1 ORDER BY 1`,
     )) {
       const rowsOfGroup = duck`SELECT ${values} FROM temp.staged WHERE ${GROUP_COLUMN} = ${Number(group)}${order}`;

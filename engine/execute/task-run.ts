@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Logger } from "pino";
 import { SqlError, SQLSTATE } from "../../proto/errors.ts";
 import type { Answer, Question } from "../../proto/questions.ts";
-import { duck, taskSql, type DuckSql } from "../../proto/sql.ts";
+import { duck, taskSql, templateOf, type DuckSql } from "../../proto/sql.ts";
 import { COORDINATOR, describeNode } from "../../proto/task.ts";
 import type { NodeId, Report, RunningTask, Task, TaskResult } from "../../proto/task.ts";
 import { abortable } from "../../runtime/abort.ts";
@@ -43,7 +43,8 @@ export class TaskRun implements TaskContext {
   #reports?: Record<string, Report>;
   #connection?: DatabaseConnection;
   #isConnectionClean = true;
-  #mainState: "waiting" | "running" | "done" = "waiting";
+  /** While the main statement runs, its connection. */
+  #main: "waiting" | DatabaseConnection | "done" = "waiting";
   #outputPath?: string;
   #spillBytes?: number;
 
@@ -98,10 +99,7 @@ export class TaskRun implements TaskContext {
     try {
       const loan = (this.instance = await this.engine.instances.borrow(this.task.share));
       release = loan.release;
-      this.#connection = await this.instance.database.borrow();
-      this.#connection.signal = this.signal;
-      this.#connection.isShort = this.task.isShort ?? false;
-      await this.#connection.useTimeZone(this.task.timeZone);
+      await this.#setUp((this.#connection = await this.instance.database.borrow()));
       const select = await this.#bind();
       const result = await mendingStripes(this, () => runSink(this.task.sink, select, this));
       outcome = "succeeded";
@@ -128,25 +126,21 @@ export class TaskRun implements TaskContext {
     return this.#connection!.run(sql);
   }
 
-  /** Runs the one statement that holds the task's SQL. */
+  /** Runs the one statement that holds the task's SQL. Until `connection` is taken, that may be on another. */
   async runMain(sql: DuckSql): Promise<unknown[][]> {
     return [...(await this.runMainLazily(sql))];
   }
 
   async runMainLazily(sql: DuckSql): Promise<Iterable<unknown[]>> {
-    const isProfiled = this.task.profile || this.#profileListeners.length > 0;
-    const path = isProfiled ? this.scratchPath("json") : undefined;
-    if (path) await this.run(duck`SET enable_profiling = 'json'; SET profiling_output = ${duck.literal(path)}`);
-    this.#mainState = "running";
-    const running = this.#connection!.runLazily(sql);
-    const rows = await this.instance.spill.during(running, (bytes) => (this.#spillBytes = bytes));
-    this.#mainState = "done";
-    if (path) {
-      this.profile = parseProfile(readFileSync(path, "utf8"));
-      await this.run(duck`RESET enable_profiling`);
-      if (this.profile) for (const listener of this.#profileListeners) listener(this.profile);
-    }
-    return rows;
+    const template = templateOf(sql);
+    const runParsed = async (connection: DatabaseConnection): Promise<Iterable<unknown[]>> => {
+      await this.#setUp(connection);
+      return this.#measured(connection, () => connection.runTemplate(template));
+    };
+    const repeated = this.#isConnectionClean
+      ? this.instance.database.parsed.ifRepeated(template, runParsed)
+      : undefined;
+    return repeated ?? this.#measured(this.#connection!, () => this.#connection!.runLazily(sql));
   }
 
   /** Has the main statement profiled, whether or not the task asks for that. */
@@ -205,8 +199,8 @@ export class TaskRun implements TaskContext {
   }
 
   describe(): RunningTask {
-    const progress = this.#mainState === "running" ? this.#connection?.progress : Number(this.#mainState === "done");
-    const rows = Math.round((progress ?? 0) * this.inputRows);
+    const progress = typeof this.#main === "string" ? Number(this.#main === "done") : this.#main.progress;
+    const rows = Math.round(progress * this.inputRows);
     return { query: this.query.id, node: this.node, slice: this.task.slice, milliseconds: this.#milliseconds, rows };
   }
 
@@ -221,13 +215,33 @@ export class TaskRun implements TaskContext {
     return this.withInputs(taskSql(this.task.sql));
   }
 
+  async #measured<Rows>(connection: DatabaseConnection, runStatement: () => Promise<Rows>): Promise<Rows> {
+    const isProfiled = this.task.profile || this.#profileListeners.length > 0;
+    const path = isProfiled ? this.scratchPath("json") : undefined;
+    if (path) await connection.run(duck`SET enable_profiling = 'json'; SET profiling_output = ${duck.literal(path)}`);
+    this.#main = connection;
+    const rows = await this.instance.spill
+      .during(runStatement(), (bytes) => (this.#spillBytes = bytes))
+      .finally(() => (this.#main = "done"));
+    if (path) {
+      this.profile = parseProfile(readFileSync(path, "utf8"));
+      await connection.run(duck`RESET enable_profiling`);
+      if (this.profile) for (const listener of this.#profileListeners) listener(this.profile);
+    }
+    return rows;
+  }
+
   async #connectTo(database: Database): Promise<Connection> {
     const connection = await database.connect();
+    this.defer(() => connection.close());
+    await this.#setUp(connection);
+    return connection;
+  }
+
+  #setUp(connection: DatabaseConnection): Promise<void> {
     connection.signal = this.signal;
     connection.isShort = this.task.isShort ?? false;
-    this.defer(() => connection.close());
-    await connection.useTimeZone(this.task.timeZone);
-    return connection;
+    return connection.useTimeZone(this.task.timeZone);
   }
 
   async #finish(succeeded: boolean): Promise<void> {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { duck, type DuckSql } from "../../proto/sql.ts";
+import { duck, varying, type DuckSql } from "../../proto/sql.ts";
 import type { EngineColumn } from "../../proto/task.ts";
 import { castTo, emptyRelation, selectList, typedColumn } from "../base/select-list.ts";
 import { codecFor, keepsType } from "./frame-types.ts";
@@ -30,7 +30,7 @@ export function writeFrameSql(
   given: FrameOptions = {},
 ): DuckSql {
   const options = duck`${optionsSql(given)}, WRITE_EMPTY_FILE false`;
-  return duck`COPY (SELECT ${encoded(columns)} FROM (${select})) TO ${duck.literal(path)} (${options})`;
+  return duck`COPY (SELECT ${encoded(columns)} FROM (${select})) TO ${varying(path)} (${options})`;
 }
 
 /** Like `writeFrameSql`, in one pass, with a folder of frames for each value of the integer column `by`. */
@@ -42,7 +42,7 @@ export function splitFramesSql(
   given: FrameOptions,
 ): DuckSql {
   const options = duck`${optionsSql(given)}, PARTITION_BY (${by})`;
-  return duck`COPY (SELECT ${encoded(columns)}, ${by} FROM (${select})) TO ${duck.literal(folder)} (${options})`;
+  return duck`COPY (SELECT ${encoded(columns)}, ${by} FROM (${select})) TO ${varying(folder)} (${options})`;
 }
 
 /** Where `splitFramesSql` writes a value's first frame, which is most often its only one. */
@@ -70,5 +70,5 @@ export function readFramesSql(
     const stored = duck.identifier(column.name);
     return keepsType(column.type) ? stored : castTo(codecFor(column.type).decode(stored), column);
   });
-  return duck`SELECT ${values}${number} FROM read_parquet([${paths.map(duck.literal)}], hive_partitioning = false)`;
+  return duck`SELECT ${values}${number} FROM read_parquet([${paths.map(varying)}], hive_partitioning = false)`;
 }
