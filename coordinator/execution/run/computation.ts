@@ -3,7 +3,7 @@ import { SQLSTATE, toSqlError } from "../../../proto/errors.ts";
 import type { Plan } from "../../base/plan/physical.ts";
 import { mayRunTwice } from "../../base/plan/relation.ts";
 import { FIT_SETTING, NO_DECLINING_SETTING, type Settings } from "../../base/types/index.ts";
-import { WARY_SETTING } from "../../planning/optimizer/normalize/wary.ts";
+import { EXTREMES, WARY_SETTING } from "../../planning/optimizer/normalize/wary.ts";
 import { planInSession } from "../../planning/planner/planning.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import { allNodes } from "../dispatch/plan-walk.ts";
@@ -12,7 +12,6 @@ import { Attempt, startingAgain, type RunContext } from "./attempt.ts";
 
 /** A DECIMAL that overflows is out of range or, where PostgreSQL would go on, refused. */
 const OVERFLOWS: readonly string[] = [SQLSTATE.numericValueOutOfRange, SQLSTATE.featureNotSupported];
-const DATA_EXCEPTIONS = "22";
 
 /** A plan's rows under one snapshot. */
 export class Computation {
@@ -70,7 +69,7 @@ export class Computation {
 
   /** Throws the error unless it may be from a row that PostgreSQL would have passed over. */
   async #waryPlan(error: unknown): Promise<Plan> {
-    if (!toSqlError(error).code.startsWith(DATA_EXCEPTIONS) || this.#settings[WARY_SETTING]) throw error;
+    if (!EXTREMES.includes(toSqlError(error).code) || this.#settings[WARY_SETTING]) throw error;
     const wary = await this.#planAgain(WARY_SETTING, error);
     if (workOf(wary) === workOf(this.dispatcher.context.plan)) throw error;
     return wary;

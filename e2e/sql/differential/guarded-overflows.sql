@@ -22,6 +22,7 @@ SELECT CASE WHEN id < 0 THEN (SELECT array_agg(list) FROM nums) END FROM asked;
 SELECT CASE WHEN id < 0 THEN (SELECT percentile_cont(2) WITHIN GROUP (ORDER BY n) FROM nums) END FROM asked;
 SELECT CASE WHEN id < 0 THEN (SELECT max(total) FROM (SELECT sum(span) OVER () AS total FROM nums) s) END FROM asked;
 SELECT CASE WHEN id < 0 THEN (SELECT max(substr('abc', 1, -n)) FROM nums) END FROM asked;
+SELECT CASE WHEN id < 0 THEN (SELECT percentile_disc('NaN'::float8) WITHIN GROUP (ORDER BY n) FROM nums) END FROM asked;
 SELECT coalesce(note, (SELECT jsonb_object_agg(k, n)::text FROM nums)) FROM asked;
 SELECT id > 0 OR EXISTS (SELECT FROM nums WHERE big + big < 0) FROM asked;
 SELECT id FROM asked WHERE id > 0 OR id IN (SELECT n * n FROM nums);
@@ -37,10 +38,31 @@ SELECT id FROM nums a WHERE n < 10 AND span <= (SELECT sum(span) FROM nums b WHE
 SELECT id, square FROM asked JOIN (SELECT id, n * n AS square FROM nums) s USING (id);
 SELECT id, square FROM asked, LATERAL (SELECT max(n * n) AS square FROM nums WHERE nums.id = asked.id) s;
 SELECT note, sum(span) FROM asked JOIN nums USING (id) GROUP BY note;
+SELECT id, (SELECT max(n::numeric(5, 2)) FROM nums WHERE nums.id = asked.id) FROM asked;
+SELECT asked.id FROM asked JOIN nums ON asked.id = nums.id AND n * n > asked.id;
+SELECT asked.id FROM asked JOIN nums ON asked.id = nums.id AND n / (9 - nums.id) < asked.id;
+SELECT asked.id, n FROM asked LEFT JOIN copied ON asked.id = copied.id AND NOT n / (9 - copied.id) > asked.id;
+SELECT id FROM asked WHERE NOT EXISTS (SELECT FROM copied WHERE asked.id = copied.id AND n / (9 - copied.id) <> asked.id);
+
+-- Rows past a LIMIT.
+SELECT id, (SELECT sum(n * n) FROM nums b WHERE b.id = a.id) FROM nums a ORDER BY id LIMIT 2;
+SELECT id, (SELECT sum(n / (9 - id)) FROM nums b WHERE b.id = a.id) FROM nums a ORDER BY id LIMIT 1 OFFSET 1;
+SELECT (SELECT max(10 / n) FROM nums b WHERE b.id = a.id) AS key, (SELECT min(10 / n) FROM nums b WHERE b.id <= a.id)
+FROM nums a ORDER BY key DESC LIMIT 2;
+SELECT array_agg(x) FROM (SELECT (SELECT max(10 / n) FROM nums b WHERE b.id = a.id) AS x FROM nums a ORDER BY id DESC LIMIT 3) s;
+CREATE TABLE numbered (place serial, a int, b int) DISTRIBUTED BY (a);
+INSERT INTO numbered (a, b) WITH RECURSIVE t (a) AS (SELECT 1 UNION ALL SELECT a + 1 FROM t)
+SELECT a, (SELECT max(n + 1) FROM nums WHERE id = a) FROM t LIMIT 2;
+INSERT INTO numbered (a, b) SELECT id, (SELECT max(n * n) FROM nums b WHERE b.id = a.id) FROM nums a WHERE id < 5 ORDER BY id DESC LIMIT 2;
+SELECT * FROM numbered;
+WITH RECURSIVE t (a) AS (SELECT 1 UNION ALL SELECT a + 1 FROM t)
+SELECT a, (SELECT jsonb_object_agg(k, n) FROM nums WHERE id = a), (SELECT sum(n / (9 - id)) FROM nums WHERE id = a) FROM t LIMIT 2;
 
 -- Operands that an earlier one makes needless.
 SELECT id, n < 10 AND n * n > 5, n > 10 OR n * n > 5 FROM nums;
 SELECT id, coalesce(nullif(n, 2), n * n), coalesce(nullif(n, 3), n * n + 1) FROM nums;
+SELECT id, n < 1000 AND n::numeric(5, 2) > 2 FROM nums;
+SELECT sum(f::numeric(5, 2)) FILTER (WHERE n < 1000) FROM nums;
 SELECT id FROM nums WHERE n < 10 AND n * n > 5;
 SELECT id FROM nums WHERE n * n > 5 AND n < 10;
 SELECT id FROM nums WHERE n > 10 OR n * n > 5;

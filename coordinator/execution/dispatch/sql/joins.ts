@@ -1,5 +1,6 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
+import { someScalar, type Scalar } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { compileScalar, joinKeys, storedForm, type Bindings } from "../../../base/types/index.ts";
 import { formsOf, joinable, nested, render, selectFrom, valueOf, withValues, type Select } from "./select.ts";
@@ -18,6 +19,14 @@ const JOIN_SYNTAX = {
   anti: "ANTI JOIN",
 } as const;
 
+/** DuckDB would compute each side of a bare comparison for the rows that no key matches too, and might fail on those. */
+function isComputedApart(test: Scalar): boolean {
+  if (test.kind === "not") return isComputedApart(test.args[0]);
+  const mayFail = (part: Scalar): boolean =>
+    part.kind === "call" ? !part.fn.leakproof : part.kind === "convert" && part.via === "text";
+  return test.kind === "compare" && someScalar(test, mayFail);
+}
+
 /** With its own join ordering off, DuckDB builds on whichever input is written on the right. */
 export function joinSql(join: Join, inputs: readonly Select[], scopeOf: (select: Select) => Bindings): Select {
   const [left, right] = inputs.map(joinable);
@@ -26,7 +35,11 @@ export function joinSql(join: Join, inputs: readonly Select[], scopeOf: (select:
     const [mine, theirs] = joinKeys(valueOf(left, key.left.id), valueOf(right, key.right.id));
     return duck`${mine} ${key.nullsMatch ? "IS NOT DISTINCT FROM" : "="} ${theirs}`;
   });
-  const tests = [...keys, ...join.residual.map((test) => compileScalar(test, scopeOf(both)).sql)];
+  const residual = join.residual.map((test) => {
+    const { sql } = compileScalar(test, scopeOf(both));
+    return keys.length > 0 && isComputedApart(test) ? duck`coalesce(${sql}, false)` : sql;
+  });
+  const tests = [...keys, ...residual];
   const on = duck.join(tests, " AND ", duck`true`);
   const joined = (from: DuckSql, { values }: Select): Select => ({ from, where: [], values, isJoin: true });
 

@@ -25,9 +25,18 @@ export function deferFailing(root: Relation): Relation {
   return defer(root, mayFail);
 }
 
-/** The same for subqueries, while they still are expressions. */
+/** The same for subqueries, while they still are expressions. PostgreSQL also runs those only for the rows of a LIMIT. */
 export function deferFailingSubqueries(root: Relation): Relation {
-  return defer(root, (value) => subqueriesIn(value).some(isRisky));
+  const isLate: Test = (value) => subqueriesIn(value).some(isRisky);
+  return pastLimits(defer(root, isLate), isLate);
+}
+
+function pastLimits(original: Relation, isLate: Test): Relation {
+  const relation = mapChildren(original, (child) => pastLimits(child, isLate));
+  if (relation.kind !== "limit" || relation.count === undefined) return relation;
+  const keys = idsOf(relation.order.map(({ column }) => column));
+  const { relation: input, later } = peel(relation.inputs[0], keys, false, isLate);
+  return later.length === 0 ? relation : later.reduce<Relation>(extend, { ...relation, inputs: [input] });
 }
 
 function defer(original: Relation, isLate: Test): Relation {

@@ -32,7 +32,8 @@ function aggregateMayFail({ fn, args }: Pick<AggregateCall, "fn" | "args">): boo
   if (fn.isSuspect || (fn.schema !== "pg_catalog" && fn.schema !== "damson")) return true;
   if (fn.name === "array_agg") return args[0].type.kind === "array";
   if (!fn.name.startsWith("percentile_")) return fn.name.includes("object_agg");
-  return args[0].kind !== "constant" || Math.abs(Number(args[0].value) - 0.5) > 0.5;
+  const fraction = args[0].kind === "constant" ? Number(args[0].value) : NaN;
+  return !(fraction >= 0 && fraction <= 1);
 }
 
 export function hasFailingCall(relation: Relation): boolean {
