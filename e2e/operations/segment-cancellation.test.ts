@@ -54,7 +54,8 @@ test("a recursion whose step reads a table stops at whatever moment it is cancel
 });
 
 test("an error on one segment, and a LIMIT that is met, stop the others", async () => {
-  const failing = "SELECT max(md5(a.note || b.note)), max(1 / (a.id - 1 + b.k - b.k)) FROM busy a, busy b";
+  // Either side fails, since the broadcast one's rows arrive in any order and its first id might come minutes late.
+  const failing = "SELECT max(md5(a.note || b.note)), max(1 / (least(a.id, b.id) - 1)) FROM busy a, busy b";
   await expect(client.query(failing)).rejects.toMatchObject({ code: "22012" });
   expect(
     await rows(client, "SELECT a.id FROM busy a, busy b, busy c WHERE a.id = 1 + b.k * 0 + c.k * 0 LIMIT 2"),
