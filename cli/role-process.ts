@@ -11,7 +11,13 @@ export type RoleContext = Credentials & Readonly<{ log: Logger; metrics: Registr
 export type RunningRole = Readonly<{ port: number; stop(): Promise<void> }>;
 
 /** What a process tells the `damson start` that forked it. */
-export type ChildMessage = Readonly<{ ready?: number; failed?: string; metrics?: object[]; progress?: Progress }>;
+export type ChildMessage = Readonly<{
+  ready?: number;
+  failed?: string;
+  metrics?: object[];
+  progress?: Progress;
+  hasClient?: number;
+}>;
 
 export function tell(message: ChildMessage): void {
   if (process.connected) process.send!(message);

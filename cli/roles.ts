@@ -54,7 +54,11 @@ export async function runCoordinator(flags: CoordinatorFlags): Promise<void> {
       return { port: (await door.listen(flags, log).catch(closeAndThrow)).port, stop };
     }
     // Under `damson start` the port is the supervisor's, which hands the clients over.
-    process.on("message", (_message, client) => client instanceof Socket && door.admit(client));
+    process.on("message", (message: Readonly<{ client: number }>, socket) => {
+      if (!(socket instanceof Socket)) return;
+      tell({ hasClient: message.client });
+      door.admit(socket);
+    });
     if (port !== 0) await door.listen(flags, log);
     const onFatal = (reason: string): void => {
       log.warn(`${reason}; ending the process`);

@@ -42,6 +42,9 @@ export class SupervisedProcess {
   readonly #definition: ProcessDefinition;
   #child?: ChildProcess;
   #isStopping = false;
+  /** By number, the clients that the process has not yet said it has. Node.js would leave them open if it died. */
+  readonly #clientsUnderWay = new Map<number, Socket>();
+  #clients = 0;
   #metricsRequests: ((metrics: object[]) => void)[] = [];
 
   constructor(definition: ProcessDefinition) {
@@ -71,7 +74,8 @@ export class SupervisedProcess {
     const child = fork(program, [...command(), portFlag, String(this.port)], { cwd, env, detached: true, ...through });
     this.#child = child;
     return new Promise((resolve, reject) => {
-      child.on("message", ({ ready, failed, metrics, progress }: ChildMessage) => {
+      child.on("message", ({ ready, failed, metrics, progress, hasClient }: ChildMessage) => {
+        if (hasClient) this.#closeOwnCopies(hasClient);
         if (metrics) for (const answer of this.#metricsRequests.splice(0)) answer(metrics);
         if (progress) onProgress?.(progress);
         if (failed) reject(new Error(failed));
@@ -80,6 +84,7 @@ export class SupervisedProcess {
         this.isUp = true;
         child.once("exit", (code, signal) => {
           this.isUp = false;
+          this.#closeOwnCopies(Infinity);
           this.onExit?.();
           void this.#restart(signal ?? code);
         });
@@ -93,7 +98,9 @@ export class SupervisedProcess {
 
   /** Gives the process a client's connection. */
   handOver(socket: Socket): void {
-    this.#child!.send("client", socket, (error) => error && socket.destroy());
+    const client = ++this.#clients;
+    this.#clientsUnderWay.set(client, socket);
+    this.#child!.send({ client }, socket, { keepOpen: true }, (error) => error && socket.destroy());
   }
 
   /** Ends the process as it runs now, so that it is started again. */
@@ -118,6 +125,14 @@ export class SupervisedProcess {
     child.kill("SIGCONT");
     if (!(await within(STOP_WAIT_MS, exited))) child.kill("SIGKILL");
     await exited;
+  }
+
+  #closeOwnCopies(lastClient: number): void {
+    for (const [client, socket] of this.#clientsUnderWay) {
+      if (client > lastClient) break;
+      socket.destroy();
+      this.#clientsUnderWay.delete(client);
+    }
   }
 
   async #restart(cause: string | number | null): Promise<void> {
