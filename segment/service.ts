@@ -26,7 +26,7 @@ export function segmentService(engine: Engine, stamp: Stamp, watchdog: Watchdog,
   const handlers: SegmentHandlers = {
     Attend: async (call) => {
       try {
-        await stamp.admit(call.request.cluster, call.request.segment, call.request.epoch);
+        await stamp.admit(call.request);
       } catch (error) {
         call.write(errorReply(error));
         call.end();

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { SqlError, SQLSTATE } from "../proto/errors.ts";
+import type { AttendRequest__Output } from "../proto/generated/damson/v1/AttendRequest.ts";
 import { writeDurably } from "../runtime/durable.ts";
 
 const FORMAT = 2;
@@ -53,7 +54,8 @@ export class Stamp {
   }
 
   /** Throws unless the coordinator is looking for this very segment. */
-  async admit(cluster: string, segment: number, epoch: number): Promise<void> {
+  async admit(caller: AttendRequest__Output): Promise<void> {
+    const { cluster, segment, epoch, isReturning } = caller;
     if (segment !== this.#content.segment) {
       throw refusal(`the address of segment ${segment} is answered by segment ${this.#content.segment}`);
     }
@@ -64,6 +66,8 @@ export class Stamp {
       );
     }
     if (epoch < this.#content.epoch) {
+      if (isReturning)
+        throw new SqlError(SQLSTATE.connectionFailure, "another coordinator has taken over: connect again");
       throw refusal(
         `the coordinator's folder is an older copy than segment ${segment} has served: bring the newer one back, or restore a backup`,
       );
@@ -71,7 +75,7 @@ export class Stamp {
     // On a full disk the segment must still be reached, to be swept.
     await this.noteEpoch(epoch).catch(() => undefined);
     // A successor may have come meanwhile.
-    if (epoch < this.#content.epoch) return this.admit(cluster, segment, epoch);
+    if (epoch < this.#content.epoch) return this.admit(caller);
   }
 
   async noteEpoch(epoch: number): Promise<void> {

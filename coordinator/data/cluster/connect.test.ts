@@ -208,6 +208,21 @@ test("a segment's directory refuses another cluster, another segment and another
   await expect(open(1)).rejects.toThrow("which says whose they are, is missing");
 });
 
+test("a coordinator that returns after its successor has come tells its clients to connect again", async () => {
+  const cluster = await start(1);
+  await cluster.segments[0].stop();
+  const path = join(cluster.segments[0].dataDirectory, "segment.json");
+  const stamp = JSON.parse(await readFile(path, "utf8"));
+  await writeFile(path, JSON.stringify({ ...stamp, epoch: stamp.epoch + 1 }));
+  await cluster.startAgain(0);
+  const failure = () =>
+    cluster.query((query) => query.on(0).run(task("SELECT 1 AS v", { v: "" }))).catch((error) => error);
+  await expect
+    .poll(failure, { timeout: 30_000 })
+    .toMatchObject({ code: "08006", message: expect.stringContaining("taken over") });
+  await expect(reconnect(cluster, {})).rejects.toThrow("is an older copy");
+});
+
 async function reconnect(cluster: TestCluster, options: Partial<TestCluster["options"]>) {
   await cluster.cluster.stop();
   const coordinator = await connectCluster({ ...cluster.options, metrics: new Registry(), ...options });

@@ -59,6 +59,7 @@ export class SegmentLink {
   #downSince = Date.now();
   #failure?: SqlError;
   #hangUp?: () => void;
+  #wasAdmitted = false;
   #isStopped = false;
 
   constructor(options: LinkOptions) {
@@ -95,7 +96,7 @@ export class SegmentLink {
   async #attend(): Promise<void> {
     const { segment, cluster, state, credentials, log } = this.options;
     const client = dial(Segment, this.address, credentials);
-    const call = client.attend({ cluster, segment, epoch: epochOf(state) });
+    const call = client.attend({ cluster, segment, epoch: epochOf(state), isReturning: this.#wasAdmitted });
     const controller = sharedController();
     const tasks = new StandingCall(() => client.run());
     this.#hangUp = () => call.cancel();
@@ -111,6 +112,7 @@ export class SegmentLink {
         if (this.#current) continue;
         const { lease, dataDirectory, zone, protocol } = checked(reply);
         if (protocol !== PROTOCOL) throw new Error(otherProtocol(PROTOCOL, protocol));
+        this.#wasAdmitted = true;
         this.zone = zone;
         this.dataDirectory = dataDirectory;
         this.#current = { node: segment, address: call.getPeer(), lease, client, tasks, lost: controller.signal };
