@@ -1,4 +1,5 @@
 // The casts and sums that almost every statement has, where the result is plain and they cannot fail.
+import { decimalText } from "../../../proto/decimal-text.ts";
 import { constant, type Scalar } from "../../base/plan/scalar.ts";
 import { TYPES, type PgType } from "../../base/plan/type.ts";
 
@@ -46,9 +47,7 @@ function decimalSum(left: string, right: string, operator: string): string | und
   if (!operands.every((parts) => parts !== null)) return undefined;
   const scale = Math.max(...operands.map(([, , fraction = ""]) => fraction.length));
   const [a, b] = operands.map(([, whole, fraction = ""]) => BigInt(whole + fraction.padEnd(scale, "0")));
-  const sum = operator === "add" ? a + b : a - b;
-  const digits = String(sum < 0n ? -sum : sum).padStart(scale + 1, "0");
-  return (sum < 0n ? "-" : "") + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
+  return decimalText(operator === "add" ? a + b : a - b, scale);
 }
 
 function castText(value: string, from: PgType, to: PgType): string | undefined {

@@ -1,5 +1,6 @@
 // A quotient of any size needs the text of `division.ts`, which is slow to plan and to run. Nearly all fit a DECIMAL, so a
 // query that can safely run again tries that first. What does not fit raises an error, and the second run uses text.
+import { decimalText } from "../../../../proto/decimal-text.ts";
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import { decimalType, MAX_PRECISION, type Settings, type Shape, type Value } from "../form.ts";
 import { cases, cast, choose, DIVISION_BY_ZERO, literal, share, shareValues, type Branch } from "../sql.ts";
@@ -103,9 +104,7 @@ function leastOf(shape: Shape, digits: number, power: number): DuckSql | undefin
   const shift = power + shape.scale;
   const units = shift >= 0 ? `${digits}${"0".repeat(shift)}` : `${Math.ceil(digits / 10 ** -shift)}`;
   if (units.length > shape.precision) return undefined;
-  const padded = units.padStart(shape.scale + 1, "0");
-  const point = padded.length - shape.scale;
-  return duck`${literal(`${padded.slice(0, point)}.${padded.slice(point)}0`)}::${decimalType(shape)}`;
+  return duck`${literal(decimalText(BigInt(units), shape.scale))}::${decimalType(shape)}`;
 }
 
 /** In base 10,000, and good for the first digit in that base. A long number gives its first four decimal digits. */

@@ -1,4 +1,5 @@
 // Values as Iceberg orders them: every number, date and time as a count of its smallest unit, and a string as its bytes.
+import { decimalText } from "../../../../proto/decimal-text.ts";
 import type { Filter, ForeignColumn } from "../../wrapper.ts";
 import type { IcebergType } from "./metadata.ts";
 
@@ -121,11 +122,7 @@ export function toText(value: unknown, type: IcebergType): string {
   if (Buffer.isBuffer(value) && kind === "decimal") return toText(fromBound(value, type), type);
   if (Buffer.isBuffer(value))
     return kind === "string" ? value.toString() : (kind === "uuid" ? "" : "\\x") + value.toString("hex");
-  if (kind === "decimal") {
-    const [count, { scale }] = [value as bigint, digitsOf(type)];
-    const digits = String(count < 0n ? -count : count).padStart(scale + 1, "0");
-    return (count < 0n ? "-" : "") + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
-  }
+  if (kind === "decimal") return decimalText(value as bigint, digitsOf(type).scale);
   if (kind !== "date" && !kind.startsWith("time")) return Object.is(value, -0) ? "-0" : String(value);
   const count = BigInt(value as number | bigint) * (kind === "date" ? DAY_MICROSECONDS : 1n);
   const seconds = floorDivide(count, 1_000_000n);
