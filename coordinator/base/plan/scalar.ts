@@ -137,6 +137,11 @@ export function builtInFunction(name: string): FunctionRef {
   return { schema: "pg_catalog", name, volatility: "immutable", strict: true, leakproof: false };
 }
 
+/** Whether it is neither PostgreSQL's own nor one that exists only inside plans. */
+export function isUserDefined({ schema }: FunctionRef): boolean {
+  return schema !== "pg_catalog" && schema !== "damson";
+}
+
 /** Does not look inside a subquery's relation. */
 export function someScalar(scalar: Scalar, test: (part: Scalar) => boolean): boolean {
   return test(scalar) || scalar.args.some((arg) => someScalar(arg, test)) || someInBody(scalar, test);

@@ -1,5 +1,5 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
-import type { FunctionRef } from "../../plan/scalar.ts";
+import { isUserDefined, type FunctionRef } from "../../plan/scalar.ts";
 import type { PgType } from "../../plan/type.ts";
 import type { Settings, Value } from "../form.ts";
 import { cases, share } from "../sql.ts";
@@ -80,7 +80,7 @@ export function indexOf<Entry>(table: Table<Entry>): (fn: FunctionRef, types: re
     overloads.set(name, [...(overloads.get(name) ?? []), { parameters, entry }]);
   }
   return (fn, types) => {
-    if (fn.schema !== "pg_catalog" && fn.schema !== "damson") return undefined;
+    if (isUserDefined(fn)) return undefined;
     const kinds = types.map(({ kind, sqlName }) =>
       kind === "varchar" ? "text" : kind === "opaque" ? /^pg_catalog\.(.*)/.exec(sqlName)?.[1] : kind,
     );

@@ -1,5 +1,6 @@
 // What can be told of an expression by looking at it.
 import {
+  isUserDefined,
   isVolatile,
   mapScalar,
   someScalar,
@@ -111,9 +112,9 @@ export function mayFail(scalar: Scalar): boolean {
   return someScalar(scalar, (part) => {
     if (part.kind === "convert") return part.via === "text" && !STRINGS.has(part.type.kind);
     if (part.kind !== "call") return part.kind === "raise" || part.kind === "hostSql";
-    const { schema, name, operator = "", isCast, leakproof, isSuspect } = part.fn;
+    const { name, operator = "", isCast, leakproof, isSuspect } = part.fn;
     if (leakproof) return false;
-    if (isSuspect || (schema !== "pg_catalog" && schema !== "damson")) return true;
+    if (isSuspect || isUserDefined(part.fn)) return true;
     if (operator === "/" || operator === "%") return part.args[1].kind !== "constant" || !Number(part.args[1].value);
     if (isCast) return !WIDENING_CASTS.has(name) || part.args[0].type.kind === "jsonb";
     if (TOTAL_FOR_CONSTANTS.has(operator || name)) return part.args[1]?.kind !== "constant";

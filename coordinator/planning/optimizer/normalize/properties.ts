@@ -2,6 +2,7 @@
 import { outputOf, type Relation } from "../../../base/plan/relation.ts";
 import {
   columnsIn,
+  isUserDefined,
   isVolatile,
   type AggregateCall,
   type Column,
@@ -29,7 +30,7 @@ export const hasEffects: (relation: Relation) => boolean = cached(
 
 /** Whether ordinary values, such as a NULL key, can make an aggregate fail. */
 function aggregateMayFail({ fn, args }: Pick<AggregateCall, "fn" | "args">): boolean {
-  if (fn.isSuspect || (fn.schema !== "pg_catalog" && fn.schema !== "damson")) return true;
+  if (fn.isSuspect || isUserDefined(fn)) return true;
   if (fn.name === "array_agg") return args[0].type.kind === "array";
   if (!fn.name.startsWith("percentile_")) return fn.name.includes("object_agg");
   const fraction = args[0].kind === "constant" ? Number(args[0].value) : NaN;
