@@ -1,8 +1,9 @@
 import { duck, type DuckSql } from "../../../../proto/sql.ts";
 import type { PhysicalOperator } from "../../../base/plan/physical.ts";
-import { someScalar, type Scalar } from "../../../base/plan/scalar.ts";
+import type { Scalar } from "../../../base/plan/scalar.ts";
 import { TYPES } from "../../../base/plan/type.ts";
 import { compileScalar, joinKeys, storedForm, type Bindings } from "../../../base/types/index.ts";
+import { isLeakproof } from "../../../planning/optimizer/normalize/expressions.ts";
 import { formsOf, joinable, nested, render, selectFrom, valueOf, withValues, type Select } from "./select.ts";
 
 type Join = Extract<PhysicalOperator, { kind: "join" }>;
@@ -22,9 +23,7 @@ const JOIN_SYNTAX = {
 /** DuckDB would compute each side of a bare comparison for the rows that no key matches too, and might fail on those. */
 function isComputedApart(test: Scalar): boolean {
   if (test.kind === "not") return isComputedApart(test.args[0]);
-  const mayFail = (part: Scalar): boolean =>
-    part.kind === "call" ? !part.fn.leakproof : part.kind === "convert" && part.via === "text";
-  return test.kind === "compare" && someScalar(test, mayFail);
+  return test.kind === "compare" && !isLeakproof(test);
 }
 
 /** With its own join ordering off, DuckDB builds on whichever input is written on the right. */
