@@ -27,6 +27,7 @@ export async function writeStripes(sink: StripesSink, select: DuckSql, run: Task
   const order = sink.orderBy ? duck` ORDER BY ${taskSql(sink.orderBy)}` : "";
   const files: WrittenFile[] = [];
   if (sink.grouped) {
+    // Taken first, so that the temporary table is made on it.
     const { connection } = run;
     // Sorted, so that each group's scan skips the others' row groups.
     await run.runMain(duck`CREATE TEMP TABLE staged AS SELECT * FROM (${select}) ORDER BY ${GROUP_COLUMN}`);

@@ -132,15 +132,15 @@ export class TaskRun implements TaskContext {
   }
 
   async runMainLazily(sql: DuckSql): Promise<Iterable<unknown[]>> {
+    const runAsText = (): Promise<Iterable<unknown[]>> =>
+      this.#measured(this.#connection!, () => this.#connection!.runLazily(sql));
+    if (!this.#isConnectionClean) return runAsText();
     const template = templateOf(sql);
     const runParsed = async (connection: DatabaseConnection): Promise<Iterable<unknown[]>> => {
       await this.#setUp(connection);
       return this.#measured(connection, () => connection.runTemplate(template));
     };
-    const repeated = this.#isConnectionClean
-      ? this.instance.database.parsed.ifRepeated(template, runParsed)
-      : undefined;
-    return repeated ?? this.#measured(this.#connection!, () => this.#connection!.runLazily(sql));
+    return this.instance.database.parsed.ifRepeated(template, runParsed) ?? runAsText();
   }
 
   /** Has the main statement profiled, whether or not the task asks for that. */
